@@ -1,0 +1,36 @@
+"""Work is ready when no decision blocks it."""
+
+from collections.abc import Collection
+
+from decide.domain.ledger import Ledger
+from decide.domain.records import BlockState, Decision, Work
+
+
+def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work_id in work_ids:
+        work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
+        if decision.id not in work.blocked_by:
+            ledger.put(work.but(blocked_by=(*work.blocked_by, decision.id), changed_at=ledger.now))
+    return _marked(decision, work_ids, "blocking")
+
+
+def hold(decision: Decision) -> Decision:
+    return _marked(decision, decision.work("blocking"), "held")
+
+
+def unblock(ledger: Ledger, decision: Decision) -> Decision:
+    work_ids = decision.work("blocking", "held")
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work_id in work_ids:
+        work = ledger.get(Work, work_id)
+        assert work is not None
+        others = tuple(other for other in work.blocked_by if other != decision.id)
+        ledger.put(work.but(blocked_by=others, changed_at=ledger.now))
+        if not others:
+            ledger.unblocked.append(work_id)
+    return _marked(decision, work_ids, "released")
+
+
+def _marked(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
+    return decision.but(blocks=decision.blocks | dict.fromkeys(work_ids, state))

@@ -1,0 +1,98 @@
+"""What anyone may ask the bead worker to do."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from decide.domain import limits
+from decide.domain.actors import Actor
+from decide.domain.errors import BadInput
+from decide.domain.kinds import Authority
+from decide.domain.question import Choice, Question
+from decide.domain.records import Decision, Receipt, Versioned
+from decide.domain.validation import Input
+
+
+class Reply(Input):
+    """An answer as its sender writes it."""
+
+    choice: Choice | list[Choice] | None = None
+    answer: str | None = None
+    rationale: str = ""
+    release: bool | None = None
+    """For a destructive question that names no approving options: whether its work goes ahead."""
+
+    @field_validator("answer", "rationale")
+    @classmethod
+    def _fits(cls, text: str | None, info: Any) -> str | None:
+        limits.at_most_bytes(limits.RATIONALE_BYTES, text or "", f"The {info.field_name}")
+        return text
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.answer is not None and not self.answer.strip():
+            raise BadInput("The answer is empty. Choose an option, or write what to do instead.")
+        if not self.choices and self.answer is None:
+            raise BadInput("Give a choice (--choice N), or an answer in your own words (--answer).")
+        limits.at_most(limits.MAX_OPTIONS, len(self.choices), "The list of choices", "entries")
+        return self
+
+    @property
+    def choices(self) -> list[int | str]:
+        if self.choice is None:
+            return []
+        return self.choice if isinstance(self.choice, list) else [self.choice]
+
+
+class Reason(Input):
+    reason: str = ""
+
+    @field_validator("reason")
+    @classmethod
+    def _fits(cls, text: str) -> str:
+        limits.at_most_bytes(limits.RATIONALE_BYTES, text, "The reason")
+        return text
+
+
+class Ask(BaseModel, frozen=True):
+    verb: Literal["ask"] = "ask"
+    question: Question
+
+
+class Change(BaseModel, frozen=True):
+    """An action on a decision that exists."""
+
+    decision_id: str
+
+
+class Resolve(Change, frozen=True):
+    verb: Literal["resolve"] = "resolve"
+    reply: Reply
+    authority: Authority
+
+
+class Cancel(Change, frozen=True):
+    verb: Literal["cancel"] = "cancel"
+    reason: str = ""
+
+
+class Release(Change, frozen=True):
+    verb: Literal["release"] = "release"
+
+
+Action = Ask | Resolve | Cancel | Release
+
+
+class Command(Versioned, frozen=True):
+    id: str
+    """Its idempotency key, already scoped to the sender."""
+    actor: Actor
+    action: Annotated[Action, Field(discriminator="verb")]
+    reply_to: str | None = None
+
+
+class Outcome(BaseModel, frozen=True):
+    """The reply to a command."""
+
+    receipt: Receipt
+    decision: Decision | None = None

@@ -1,0 +1,74 @@
+"""Named refusals, each with its exit code and HTTP status."""
+
+from typing import Any, ClassVar
+
+
+class DecideError(Exception):
+    """Something that decide could not or would not do. The message names the cause and the fix."""
+
+    code: ClassVar[str] = "unexpected"
+    exit_code: ClassVar[int] = 1
+    status: ClassVar[int] = 500
+
+    def __init__(self, message: str, decision: Any = None) -> None:
+        super().__init__(message)
+        self.decision = decision
+        """The decision that the refusal is about, where it helps: the winning answer, say."""
+
+
+class BadInput(DecideError):
+    code, exit_code, status = "bad-input", 2, 422
+
+
+class TooLarge(BadInput):
+    code, status = "too-large", 413
+
+
+class BadSettings(BadInput):
+    code = "bad-settings"
+
+
+class NotFound(DecideError):
+    code, exit_code, status = "not-found", 3, 404
+
+
+class NotAllowed(DecideError):
+    code, exit_code, status = "not-allowed", 4, 403
+
+
+class Unauthenticated(NotAllowed):
+    code, status = "unauthenticated", 401
+
+
+class Conflict(DecideError):
+    code, exit_code, status = "conflict", 5, 409
+
+
+class Unreachable(DecideError):
+    """Trying again can help."""
+
+    code, exit_code, status = "unreachable", 6, 503
+
+
+class NoAnswer(DecideError):
+    """The time ran out. The question still stands."""
+
+    code, exit_code, status = "no-answer", 7, 202
+
+
+class Queued(NoAnswer):
+    """The command is stored, and is applied once a bead worker runs."""
+
+    code = "queued"
+
+
+class Cancelled(DecideError):
+    code, exit_code, status = "cancelled", 8, 409
+
+
+def named(code: str, kind: type[DecideError] = DecideError) -> type[DecideError]:
+    """The error class with this code, or the base class for a code that is unknown here."""
+    if kind.code == code:
+        return kind
+    found = (named(code, child) for child in kind.__subclasses__())
+    return next((child for child in found if child is not DecideError), DecideError)

@@ -1,0 +1,62 @@
+"""A decision's timeline: its events and deliveries, each with a line that says what happened."""
+
+from collections.abc import Iterable
+
+from decide.domain import views
+from decide.domain.deliveries import Delivery
+from decide.domain.records import Decision, Event
+from decide.domain.shapes import EventJson
+from decide.domain.times import iso
+
+_DELIVERY_EVENTS = {
+    "sent": "notified",
+    "owed": "notice_owed",
+    "failed": "notice_failed",
+    "skipped": "notice_skipped",
+}
+
+
+def timeline(
+    decision: Decision, events: Iterable[Event], deliveries: Iterable[Delivery]
+) -> list[EventJson]:
+    rows: list[EventJson] = [
+        {**views.event_json(event), "detail": _detail(decision, event)} for event in events
+    ]
+    rows += map(_delivery_row, sorted(deliveries, key=lambda each: (each.number, each.contact)))
+    return sorted(rows, key=lambda row: row["at"])
+
+
+def _detail(decision: Decision, event: Event) -> str:
+    data, parts = event.data, []
+    if event.type == "requested":
+        parts.append(decision.question)
+        if data.get("claimed"):
+            parts.append("sent on the requests stream, where the sender's name is a claim")
+        if decision.never_auto:
+            parts.append(f"stored as destructive: it mentions {decision.never_auto}")
+    elif event.type == "resolved" and decision.answer:
+        text = decision.answer_text or ""
+        automatic = decision.answer.authority == "auto"
+        parts.append(views.auto_line(decision.question, text) if automatic else text)
+        parts.append(decision.answer.rationale)
+    elif event.type == "cancelled" and decision.cancellation:
+        parts.append(decision.cancellation.reason)
+    parts += [f"{name}: {', '.join(data[name])}" for name in ("unblocked", "held") if name in data]
+    return "; ".join(filter(None, parts))
+
+
+def _delivery_row(delivery: Delivery) -> EventJson:
+    detail = f"{delivery.contact} ({delivery.event})"
+    if delivery.error:
+        detail += f": {delivery.error}"
+    elif delivery.held and delivery.state == "owed":
+        detail += ": held for quiet hours"
+    return {
+        "type": _DELIVERY_EVENTS[delivery.state],
+        "at": iso(delivery.at),
+        "actor": "notifier",
+        "decision_id": delivery.decision_id,
+        "format": delivery.format,
+        "data": dict(delivery.json_view()),
+        "detail": detail,
+    }

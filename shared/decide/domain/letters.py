@@ -1,0 +1,130 @@
+"""What a notice says, in plain text."""
+
+from collections.abc import Sequence
+
+from decide.domain.records import Decision, Event, Refusal
+from decide.domain.shapes import MailJson
+from decide.domain.text import hanging, indented, one_line, shorten
+from decide.domain.times import iso, to_the_second
+
+_SUBJECT_CHARS = 120
+_WORK_NAMED = 20
+
+
+def some(items: Sequence[str]) -> str:
+    more = len(items) - _WORK_NAMED
+    return ", ".join(items[:_WORK_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def headline(decision: Decision, event: str) -> str:
+    if decision.cancellation and event != "released":
+        return "Decision cancelled"
+    if event == "released":
+        return "Work released"
+    if decision.answer:
+        automatic = decision.answer.authority == "auto"
+        return "Decision resolved automatically" if automatic else "Decision resolved"
+    marks = "[HIGH] " * (decision.urgency == "high")
+    marks += "[DESTRUCTIVE] " * (decision.kind == "destructive")
+    return marks + ("Reminder, decision needed" if event == "reminded" else "Decision needed")
+
+
+def subject(decision: Decision, event: str) -> str:
+    answer = f" → {shorten(decision.answer_text, 60)}" if decision.answer_text else ""
+    return f"{headline(decision, event)}: {shorten(decision.question, _SUBJECT_CHARS)}{answer}"
+
+
+def question_lines(decision: Decision, *, whole: bool) -> list[str]:
+    """The question and its options; with `whole`, the context and descriptions too."""
+    lines = [f"Question: {hanging(decision.question, 2)}"]
+    if whole and decision.context.strip():
+        lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]
+    lines.append("Options:")
+    for number, option in enumerate(decision.options, 1):
+        lines.append(f"  {number}. {one_line(option.label)}{' (Recommended)' * option.recommended}")
+        if whole and option.description:
+            lines.append(indented(option.description, 5))
+    facts = {
+        "Requested by": some([asker.name for asker in decision.requestors]),
+        "Project": one_line(decision.place.project or ""),
+        "Urgency": decision.urgency,
+        "Kind": decision.kind if decision.kind != "configuration" else "",
+        "Assigned to": some(decision.assignees),
+        "Blocking": some(decision.work("blocking")),
+        "Deadline": deadline_text(decision),
+    }
+    return [*lines, "", *(f"{name}: {value}" for name, value in facts.items() if value)]
+
+
+def deadline_text(decision: Decision) -> str:
+    if not decision.deadline or not decision.recommended:
+        return ""
+    default = one_line(decision.option_labels[decision.recommended - 1])
+    return f"{to_the_second(iso(decision.deadline))}, when {default} is chosen automatically"
+
+
+def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[str]:
+    answer, cancellation = decision.answer, decision.cancellation
+    facts = {
+        "Question": decision.question,
+        "Answer": decision.answer_text,
+        "Rationale": answer and answer.rationale,
+        "Resolved by": answer and answer.by,
+        "Cancelled by": cancellation and cancellation.by,
+        "Reason": cancellation and cancellation.reason,
+        caption: some(work),
+        "Held until a person releases it": some(decision.work("held")),
+    }
+    return [f"{name}: {hanging(str(value), 2)}" for name, value in facts.items() if value]
+
+
+def mail(decision: Decision, event: Event, to: str) -> MailJson:
+    """The mailbox entry. It tells of the decision as it stands, which may be past the event."""
+    title = subject(decision, event.type)
+    asker = next((each for each in decision.requestors if each.name == to), None)
+    if event.type == "requested" and asker and not asker.is_person:
+        title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
+        lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
+    elif decision.status != "pending":
+        lines = ending_lines(decision, event.data.get("unblocked", ()), "Unblocked")
+    else:
+        lines = question_lines(decision, whole=False)
+        lines += ["", f"To read it all: decide show {decision.id}"]
+        lines += [f"To answer: decide resolve {decision.id} --choice N"]
+    return {
+        "at": iso(event.at),
+        "decision_id": decision.id,
+        "event": event.type,
+        "subject": title,
+        "body": "\n".join(lines),
+        "status": decision.status,
+        "answer": decision.answer_text,
+        "chosen_index": decision.chosen_index,
+        "key": asker.key if asker else None,
+    }
+
+
+def replay_mail(decision: Decision, now: float, asker: str, key: str | None) -> MailJson:
+    """For a sender on the stream that repeats itself: its receipt again, or the answer."""
+    event = Event(
+        type={"pending": "requested", "cancelled": "cancelled"}.get(decision.status, "resolved"),
+        decision_id=decision.id,
+        number=decision.events,
+        at=now,
+        actor=asker,
+    )
+    return {**mail(decision, event, asker), "key": key}
+
+
+def refusal_mail(
+    refusal: Refusal, now: float, decision_id: str | None, key: str | None
+) -> MailJson:
+    return {
+        "at": iso(now),
+        "decision_id": decision_id,
+        "event": "refused",
+        "subject": f"Refused: {shorten(refusal.message, _SUBJECT_CHARS)}",
+        "body": refusal.message,
+        "error": refusal.code,
+        "key": key,
+    }

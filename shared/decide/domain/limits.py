@@ -1,0 +1,39 @@
+"""The stated limits. Input past one is refused by name; nothing is cut."""
+
+from decide.domain.errors import BadInput
+
+KIB = 1024
+
+QUESTION_CHARS = 2_000
+CONTEXT_BYTES = 64 * KIB
+MIN_OPTIONS, MAX_OPTIONS = 2, 20
+OPTION_LABEL_CHARS = 200
+OPTION_DESCRIPTION_CHARS = 4_000
+RATIONALE_BYTES = 16 * KIB
+BLOCKERS = 1_000
+LABELS = 100
+ASSIGNEES = 100
+NAME_CHARS = 200
+BODY_BYTES = KIB * KIB
+PAGE_ROWS = 500
+LONGEST_WAIT = 300.0
+"""Seconds that one HTTP call waits. Clients wait longer by calling again."""
+
+DAY = 86_400
+MAIL_RETENTION = 30 * DAY
+RECEIPT_RETENTION = DAY
+DEAD_LETTER_RETENTION = 30 * DAY
+DEAD_LETTERS_KEPT = 10_000
+
+
+def at_most(limit: int, found: int, what: str, unit: str) -> None:
+    if found > limit:
+        raise BadInput(f"{what} has {found:,} {unit}; the limit is {limit:,}. Make it shorter.")
+
+
+def at_most_bytes(limit: int, text: str, what: str) -> None:
+    if (size := len(text.encode())) > limit:
+        raise BadInput(
+            f"{what} has {size:,} bytes; the limit is {limit // KIB} KiB ({limit:,} bytes). "
+            "Make it shorter."
+        )

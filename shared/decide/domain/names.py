@@ -1,0 +1,42 @@
+"""Names of people, agents and work."""
+
+import re
+from typing import Literal, get_args
+
+from decide.domain import limits
+from decide.domain.errors import BadInput
+from decide.domain.text import CONTROLS, shorten
+
+Role = Literal["viewer", "agent", "human", "admin"]
+ROLES: tuple[Role, ...] = get_args(Role)
+PERSON_ROLES: tuple[Role, ...] = ("human", "admin")
+
+OWNER = "human"
+AUTO = "auto"
+RESERVED = frozenset({OWNER, "overseer", AUTO})
+"""Names that no agent may use."""
+
+_WORD = re.compile(rf"[^\s{CONTROLS}]+")
+
+
+def checked(name: str, what: str) -> str:
+    name = name.strip()
+    limits.at_most(limits.NAME_CHARS, len(name), what, "characters")
+    if not _WORD.fullmatch(name):
+        raise BadInput(f"{what} {shorten(name, 60)!r} must be one word, with no spaces in it.")
+    return name
+
+
+def address(name: str) -> str:
+    """The one spelling of a mailbox: `overseer` is Gas Town's name for `human`."""
+    return OWNER if name == "overseer" else name
+
+
+def key(name: str) -> str:
+    """The form in which look-alike names (`Human`, `human/`) collide."""
+    return name.casefold().strip("/@")
+
+
+def token_role(token: str) -> str:
+    """A token spells out its role, so that a client can refuse one without sending it."""
+    return token.removeprefix("decide_").partition("_")[0]

@@ -1,0 +1,180 @@
+"""A question as its sender writes it, checked against every limit."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    StrictInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+from pydantic import field_validator as checks
+
+from decide.domain import limits, names, options
+from decide.domain.errors import BadInput
+from decide.domain.kinds import Kind, Urgency
+from decide.domain.text import folded, one_line, shorten
+from decide.domain.validation import Input
+
+STATE_LABELS = ("gt:decision", "decision:", "chosen:", "resolved_by:", "requested_by:", "urgency:")
+"""Labels that the service derives from the record."""
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        raise ValueError("give an option's position (from 1) or its label")
+    return handler(value)
+
+
+AnyCase = BeforeValidator(_lowered)
+Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
+
+
+class NewOption(Input):
+    label: str
+    description: str = ""
+    recommended: bool = False
+
+    @checks("label")
+    @classmethod
+    def _label(cls, label: str) -> str:
+        if not (label := label.strip()):
+            raise BadInput("An option has no label. Write it as 'Label' or 'Label: Description'.")
+        limits.at_most(limits.OPTION_LABEL_CHARS, len(label), "An option's label", "characters")
+        return label
+
+    @checks("description")
+    @classmethod
+    def _description(cls, text: str) -> str:
+        limit = limits.OPTION_DESCRIPTION_CHARS
+        limits.at_most(limit, len(text), "An option's description", "characters")
+        return text
+
+
+def _written(option: Any) -> Any:
+    if isinstance(option, str):
+        return dict(zip(("label", "description"), options.split(option), strict=True))
+    return option
+
+
+class Question(Input):
+    question: str
+    options: list[Annotated[NewOption, BeforeValidator(_written, NewOption | str)]]
+    context: str = ""
+    recommend: Choice | None = None
+    multiple: bool = False
+    blockers: list[str] = []
+    urgency: Annotated[Urgency, AnyCase] = "medium"
+    labels: list[str] = []
+    kind: Annotated[Kind, AnyCase] = "configuration"
+    low_risk: bool = False
+    approve: list[Choice] = []
+    assignees: list[str] = []
+    project: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    host: str | None = None
+    key: str | None = None
+
+    @checks("question")
+    @classmethod
+    def _question(cls, text: str) -> str:
+        if not (text := text.strip()):
+            raise BadInput("The question is empty. Say what has to be decided.")
+        limits.at_most(limits.QUESTION_CHARS, len(text), "The question", "characters")
+        return text
+
+    @checks("context")
+    @classmethod
+    def _context(cls, text: str) -> str:
+        limits.at_most_bytes(limits.CONTEXT_BYTES, text, "The context")
+        return text
+
+    @checks("blockers")
+    @classmethod
+    def _blockers(cls, blockers: list[str]) -> list[str]:
+        limits.at_most(limits.BLOCKERS, len(blockers), "The list of blockers", "entries")
+        return list(dict.fromkeys(names.checked(work, "The blocker") for work in blockers))
+
+    @checks("assignees")
+    @classmethod
+    def _assignees(cls, people: list[str]) -> list[str]:
+        return checked_assignees(people)
+
+    @checks("labels")
+    @classmethod
+    def _labels(cls, labels: list[str]) -> list[str]:
+        limits.at_most(limits.LABELS, len(labels), "The list of labels", "entries")
+        for label in (labels := [label.strip() for label in labels]):
+            limits.at_most(limits.NAME_CHARS, len(label), "A label", "characters")
+            if not label or label != one_line(label):
+                raise BadInput(f"The label {shorten(label, 60)!r} must be one line of text.")
+            if label.lower().startswith(STATE_LABELS):
+                raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
+        return list(dict.fromkeys(labels))
+
+    @checks("project", "branch", "commit", "host", "key")
+    @classmethod
+    def _short(cls, text: str | None, info: Any) -> str | None:
+        limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
+        return text or None
+
+    @model_validator(mode="after")
+    def _options(self) -> Self:
+        fewest = 1 if self.kind == "informational" else limits.MIN_OPTIONS
+        if len(self.options) < fewest:
+            raise BadInput(
+                f"A question needs at least {limits.MIN_OPTIONS} options; this has "
+                f"{len(self.options)}. Add one, or give a one-option notice the kind informational."
+            )
+        limits.at_most(limits.MAX_OPTIONS, len(self.options), "The list of options", "entries")
+        limits.at_most(limits.MAX_OPTIONS, len(self.approve), "The approve list", "entries")
+        seen = set()
+        for option in self.options:
+            if (label := folded(option.label)) in seen:
+                raise BadInput(f"Duplicate option {option.label!r}. Give each a label of its own.")
+            seen.add(label)
+        self.recommended()
+        if not self.approving() and self.blockers and self.kind in ("destructive", "confirmation"):
+            raise BadInput(
+                f"A {self.kind} question that blocks work must name the options that let the work "
+                "go ahead, so that a 'no' does not release it. Add --approve N (`approve` in JSON)."
+            )
+        return self
+
+    def recommended(self) -> int | None:
+        marked = {n for n, option in enumerate(self.options, 1) if option.recommended}
+        if self.recommend is not None:
+            marked.add(self._position(self.recommend, "The recommendation"))
+        if len(marked) > 1:
+            raise BadInput("More than one option is recommended. Recommend one at most.")
+        return next(iter(marked), None)
+
+    def approving(self) -> tuple[int, ...]:
+        return tuple(sorted({self._position(choice, "Approve") for choice in self.approve}))
+
+    def _position(self, choice: int | str, what: str) -> int:
+        return options.position(choice, [option.label for option in self.options], what)
+
+    def fingerprint(self) -> str:
+        """Equal for a request and its repeat, even from another checkout or host."""
+        # Defaults are left out, so that a field added later changes no stored fingerprint.
+        passing = {"branch", "commit", "host", "key", "deadline"}
+        return digest(self.model_dump(exclude=passing, exclude_defaults=True))
+
+
+def checked_assignees(people: list[str]) -> list[str]:
+    limits.at_most(limits.ASSIGNEES, len(people), "The list of assignees", "entries")
+    checked = (names.address(names.checked(name, "The assignee")) for name in people)
+    return list(dict.fromkeys(checked))
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

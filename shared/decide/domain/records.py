@@ -1,0 +1,201 @@
+"""What the store keeps. Times are seconds since the epoch; options count from 1."""
+
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, field_validator
+
+from decide.domain import limits
+from decide.domain.actors import Actor
+from decide.domain.errors import DecideError
+from decide.domain.kinds import Authority, Kind, Status, Urgency
+
+FORMAT = 1
+"""The version of the stored format that this release reads and writes."""
+
+ID_PREFIX = "hq-dec-"
+
+
+class NewerFormat(DecideError):
+    code = "newer-format"
+
+
+class Versioned(BaseModel, frozen=True):
+    format: int = FORMAT
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > FORMAT:
+            raise NewerFormat(
+                f"The store holds data in format {version}, and this release reads up to "
+                f"format {FORMAT}. Upgrade decide."
+            )
+        return version
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Record(Versioned, frozen=True):
+    """Something that commits read and write under a version check."""
+
+    table: ClassVar[str]
+    retention: ClassVar[int | None] = None
+    id: str
+
+
+class Option(BaseModel, frozen=True):
+    label: str
+    description: str = ""
+    recommended: bool = False
+
+
+class Place(BaseModel, frozen=True):
+    """Where a question was asked."""
+
+    project: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    host: str | None = None
+
+
+class Answer(BaseModel, frozen=True):
+    chosen: tuple[int, ...] = ()
+    text: str | None = None
+    """Free text, given when none of the options fits."""
+    rationale: str = ""
+    by: str
+    at: float
+    authority: Authority
+
+
+class Cancellation(BaseModel, frozen=True):
+    by: str
+    at: float
+    reason: str = ""
+
+
+class Vote(BaseModel, frozen=True):
+    by: str
+    at: float
+    choice: int
+    rationale: str = ""
+
+
+class Requestor(Actor, frozen=True):
+    key: str | None = None
+    """The idempotency key that it sent, by which it recognises its mail."""
+
+
+BlockState = Literal["blocking", "held", "released"]
+"""`held` is a block that outlasts its question, until a person releases it."""
+
+
+class Decision(Record, frozen=True):
+    table: ClassVar[str] = "decision"
+
+    origin: Literal["requested", "tracked"] = "requested"
+    status: Status = "pending"
+    question: str
+    context: str = ""
+    options: tuple[Option, ...] = ()
+    multiple: bool = False
+    kind: Kind = "configuration"
+    never_auto: str | None = None
+    """The pattern that made this destructive, when its sender had claimed another kind."""
+    low_risk: bool = False
+    approve: tuple[int, ...] = ()
+    urgency: Urgency = "medium"
+    labels: tuple[str, ...] = ()
+    place: Place = Place()
+    requestors: tuple[Requestor, ...]
+    created_at: float
+    fingerprint: str = ""
+    blocks: dict[str, BlockState] = {}
+    deadline: float | None = None
+    assignees: tuple[str, ...] = ()
+    quorum: int | None = None
+    votes: tuple[Vote, ...] = ()
+    after: tuple[str, ...] = ()
+    topic: str | None = None
+    answer: Answer | None = None
+    cancellation: Cancellation | None = None
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    events: int = 0
+    """How many events it has had, which numbers the next."""
+
+    @property
+    def option_labels(self) -> list[str]:
+        return [option.label for option in self.options]
+
+    @property
+    def recommended(self) -> int | None:
+        return next((n for n, option in enumerate(self.options, 1) if option.recommended), None)
+
+    @property
+    def chosen_index(self) -> int:
+        return self.answer.chosen[0] if self.answer and self.answer.chosen else -1
+
+    @property
+    def answer_text(self) -> str | None:
+        if self.answer is None:
+            return None
+        parts = [self.options[number - 1].label for number in self.answer.chosen]
+        return ", ".join([*parts, self.answer.text] if self.answer.text else parts)
+
+    @property
+    def changed_at(self) -> float:
+        """When it was settled or, until then, asked."""
+        ending = self.answer or self.cancellation
+        return ending.at if ending else self.created_at
+
+    def work(self, *states: BlockState) -> list[str]:
+        return [work for work, state in self.blocks.items() if state in states]
+
+
+class Work(Record, frozen=True):
+    """A piece of work, and the decisions that block it now."""
+
+    table: ClassVar[str] = "work"
+
+    blocked_by: tuple[str, ...] = ()
+    changed_at: float
+
+
+class Pointer(Record, frozen=True):
+    """Leads from an idempotency key, or a pending request's fingerprint, to its decision."""
+
+    table: ClassVar[str] = "pointer"
+
+    decision_id: str
+    fingerprint: str
+
+
+class Refusal(BaseModel, frozen=True):
+    code: str
+    message: str
+
+
+class Receipt(Record, frozen=True):
+    """What came of a command, kept so that a repeat gets the same reply."""
+
+    table: ClassVar[str] = "receipt"
+    retention: ClassVar[int | None] = limits.RECEIPT_RETENTION
+
+    decision_id: str | None = None
+    replayed: bool = False
+    refusal: Refusal | None = None
+    unblocked: tuple[str, ...] = ()
+    """Work that this command left with no blocker."""
+
+
+class Event(Versioned, frozen=True):
+    """A change to a decision. It holds none of the users' text, which lives in the record alone."""
+
+    type: str
+    decision_id: str
+    number: int
+    at: float
+    actor: str
+    data: dict[str, Any] = {}

@@ -1,0 +1,61 @@
+"""Applies one command: (state, command, time) gives new state and events, or a named refusal."""
+
+from typing import assert_never
+
+from decide.domain import asking, settling
+from decide.domain.commands import Action, Ask, Cancel, Change, Command, Outcome, Release, Resolve
+from decide.domain.errors import DecideError
+from decide.domain.ledger import Ledger, Ref
+from decide.domain.records import Decision, Receipt, Refusal
+
+
+def first_reads(command: Command) -> list[Ref]:
+    """Records that the command is sure to need."""
+    refs: list[Ref] = [(Receipt, command.id)] if command.reply_to else []
+    if isinstance(command.action, Change):
+        refs.append((Decision, command.action.decision_id))
+    return refs
+
+
+def apply(ledger: Ledger, command: Command) -> Outcome:
+    # A sender that awaits a reply may repeat its command. One that does not has no use for a
+    # receipt: its stream entry is acknowledged in the same commit that applies it.
+    if command.reply_to is None:
+        receipt = _attempt(ledger, command)
+    elif earlier := ledger.get(Receipt, command.id):
+        receipt = earlier
+    else:
+        ledger.put(receipt := _attempt(ledger, command))
+    decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
+    return Outcome(receipt=receipt, decision=decision)
+
+
+def _attempt(ledger: Ledger, command: Command) -> Receipt:
+    action, replayed = command.action, False
+    try:
+        if isinstance(action, Ask):
+            decision, replayed = asking.ask(ledger, action.question)
+        else:
+            decision = _change(ledger, action)
+    except DecideError as error:
+        ledger.roll_back()
+        return Receipt(
+            id=command.id,
+            decision_id=action.decision_id if isinstance(action, Change) else None,
+            refusal=Refusal(code=error.code, message=str(error)),
+        )
+    unblocked = tuple(ledger.unblocked)
+    return Receipt(id=command.id, decision_id=decision.id, replayed=replayed, unblocked=unblocked)
+
+
+def _change(ledger: Ledger, action: Action) -> Decision:
+    assert not isinstance(action, Ask)
+    match action:
+        case Resolve():
+            return settling.resolve(ledger, action)
+        case Cancel():
+            return settling.cancel(ledger, action)
+        case Release():
+            return settling.release(ledger, action)
+        case _:
+            assert_never(action)

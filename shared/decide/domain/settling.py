@@ -1,0 +1,150 @@
+"""How a decision ends: answered or cancelled, with its work released or held."""
+
+from decide.domain import blocking, kinds, options
+from decide.domain.actors import Actor
+from decide.domain.commands import Cancel, Release, Reply, Resolve
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.kinds import Authority
+from decide.domain.ledger import Ledger
+from decide.domain.names import AUTO
+from decide.domain.records import Answer, Cancellation, Decision, Pointer
+from decide.domain.text import shorten
+
+
+def resolve(ledger: Ledger, action: Resolve) -> Decision:
+    decision = ledger.decision(action.decision_id)
+    must_be_entitled(ledger.actor, decision, action.authority)
+    must_be_pending(decision)
+    answer = read_reply(ledger, decision, action.reply, action.authority)
+    return settle(ledger, decision, answer, action.reply.release)
+
+
+def apply_default(ledger: Ledger, decision: Decision, **event: bool) -> Decision:
+    answer = Answer(chosen=(decision.recommended or 1,), by=AUTO, at=ledger.now, authority="auto")
+    return settle(ledger, decision, answer, None, **event)
+
+
+def settle(
+    ledger: Ledger, decision: Decision, answer: Answer, release: bool | None, **event: bool
+) -> Decision:
+    """The one way in which a decision gets its answer."""
+    _must_have_authority(decision, answer.authority)
+    decision = decision.but(status="resolved", answer=answer)
+    decision, unblocked = _close(ledger, decision, _goes_ahead(decision, answer, release))
+    return ledger.record(
+        decision,
+        "resolved",
+        answer.by,
+        authority=answer.authority,
+        unblocked=unblocked,
+        held=decision.work("held"),
+        **event,
+    )
+
+
+def cancel(ledger: Ledger, action: Cancel) -> Decision:
+    decision, actor = ledger.decision(action.decision_id), ledger.actor
+    actor.must_not_be_viewer("cancel")
+    if not actor.is_person and all(asker.name != actor.name for asker in decision.requestors):
+        raise NotAllowed(
+            f"An agent may cancel only its own question, and {actor.name} did not ask."
+        )
+    must_be_pending(decision)
+    return withdraw(ledger, decision, action.reason)
+
+
+def withdraw(ledger: Ledger, decision: Decision, reason: str) -> Decision:
+    ending = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
+    decision = decision.but(status="cancelled", cancellation=ending)
+    decision, unblocked = _close(ledger, decision, not _is_gate(decision))
+    return ledger.record(decision, "cancelled", unblocked=unblocked, held=decision.work("held"))
+
+
+def release(ledger: Ledger, action: Release) -> Decision:
+    decision = ledger.decision(action.decision_id)
+    ledger.actor.must_be_person("release held work")
+    _must_be_assignee(ledger.actor, decision)
+    if decision.status == "pending":
+        raise Conflict(f"{decision.id} is still pending. Answer it or cancel it first.")
+    if not decision.work("held"):
+        raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
+    decision = blocking.unblock(ledger, decision)
+    return ledger.record(decision, "released", unblocked=list(ledger.unblocked))
+
+
+def must_be_pending(decision: Decision) -> None:
+    if decision.answer:
+        raise Conflict(
+            f"{decision.id} was already answered by {decision.answer.by}: "
+            f"{shorten(decision.answer_text or '', 200)}. The first answer stands."
+        )
+    if decision.cancellation:
+        raise Conflict(f"{decision.id} was already cancelled by {decision.cancellation.by}.")
+
+
+def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> None:
+    actor.must_not_be_viewer("answer")
+    if not actor.is_person:
+        if actor.name not in decision.assignees:
+            raise NotAllowed(
+                f"An agent may answer only what is assigned to it by name, and {decision.id} is "
+                f"not assigned to {actor.name}. Wait for a person: decide wait {decision.id}"
+            )
+        for asker in decision.requestors:
+            if asker.credential == actor.credential or asker.name == actor.name:
+                raise NotAllowed("An agent may not answer what was asked with its own credential.")
+    _must_be_assignee(actor, decision)
+    _must_have_authority(decision, authority)
+
+
+def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Authority) -> Answer:
+    chosen = sorted({options.position(choice, decision.option_labels) for choice in reply.choices})
+    if not decision.multiple and len(chosen) + (reply.answer is not None) > 1:
+        raise BadInput("This question takes one answer: one choice, or your own words.")
+    return Answer(
+        chosen=tuple(chosen),
+        text=reply.answer and reply.answer.strip(),
+        rationale=reply.rationale,
+        by=ledger.actor.name,
+        at=ledger.now,
+        authority=authority,
+    )
+
+
+def _must_be_assignee(actor: Actor, decision: Decision) -> None:
+    if decision.assignees and actor.name not in decision.assignees:
+        raise NotAllowed(f"{decision.id} is assigned to {', '.join(decision.assignees)}.")
+
+
+def _must_have_authority(decision: Decision, authority: Authority) -> None:
+    if not kinds.may_answer(authority, decision.kind, decision.low_risk):
+        raise NotAllowed(f"{decision.id} stays pending: {kinds.why_a_person(decision.kind)}.")
+
+
+def _is_gate(decision: Decision) -> bool:
+    """Whether some answers mean that the work must not go ahead."""
+    return bool(decision.approve) or decision.kind in ("destructive", "confirmation")
+
+
+def _goes_ahead(decision: Decision, answer: Answer, release: bool | None) -> bool:
+    if answer.authority == "reported" or release is False:
+        return False
+    if not decision.approve:
+        return not _is_gate(decision) or bool(release)
+    approved = answer.text is None and set(answer.chosen) <= set(decision.approve)
+    if release and not approved:
+        raise BadInput(
+            "That answer does not approve the work, so it cannot also release it. "
+            f"Answer first; then, if the work should go ahead: decide release {decision.id}"
+        )
+    return approved
+
+
+def _close(ledger: Ledger, decision: Decision, goes_ahead: bool) -> tuple[Decision, list[str]]:
+    # An identical request from now on is a new question: yesterday's yes does not answer it.
+    pending = ledger.get(Pointer, decision.fingerprint)
+    if pending and pending.decision_id == decision.id:
+        ledger.delete(pending)
+    before = len(ledger.unblocked)
+    decision = blocking.unblock(ledger, decision) if goes_ahead else blocking.hold(decision)
+    return decision, ledger.unblocked[before:]

@@ -1,0 +1,208 @@
+"""The JSON that users see. These types document the HTTP API and type the client."""
+
+from typing import Any, Generic, Literal, NotRequired, TypeVar
+
+from typing_extensions import TypedDict
+
+from decide.domain.kinds import Authority, Kind, Status, Urgency
+
+Row = TypeVar("Row")
+
+
+class OptionJson(TypedDict):
+    label: str
+    description: str
+    recommended: bool
+
+
+class BlockJson(TypedDict):
+    id: str
+    state: Literal["blocking", "held", "released"]
+
+
+class DecisionJson(TypedDict):
+    id: str
+    type: Literal["decision"]
+    format: int
+    origin: Literal["requested", "tracked"]
+    status: Status
+    title: str
+    question: str
+    context: str
+    options: list[OptionJson]
+    multiple: bool
+    chosen_index: int
+    chosen: list[int]
+    answer: str | None
+    rationale: str | None
+    urgency: Urgency
+    priority: int
+    kind: Kind
+    never_auto: str | None
+    low_risk: bool
+    approve: list[int]
+    blockers: list[str]
+    blocks: list[BlockJson]
+    labels: list[str]
+    requested_by: str
+    requested_by_claimed: bool
+    requestors: list[str]
+    assignees: list[str]
+    created_at: str
+    resolved_by: str | None
+    resolved_at: str | None
+    authority: Authority | None
+    cancelled_by: str | None
+    cancelled_at: str | None
+    cancel_reason: str | None
+    project: str | None
+    branch: str | None
+    commit: str | None
+    host: str | None
+    deadline: str | None
+    supersedes: str | None
+    superseded_by: str | None
+    revision: int
+    replayed: NotRequired[bool]
+    unblocked: NotRequired[list[str]]
+
+
+class EventJson(TypedDict):
+    type: str
+    at: str
+    actor: str
+    decision_id: str
+    format: int
+    data: dict[str, Any]
+    detail: NotRequired[str]
+
+
+class AnswerJson(TypedDict):
+    decision_id: str
+    status: Status
+    question: str
+    answer: str | None
+    rationale: str | None
+    resolved_by: str | None
+
+
+class WorkJson(TypedDict):
+    id: str
+    blocked_by: list[str]
+    held_by: list[str]
+    answers: list[AnswerJson]
+    answers_total: int
+
+
+class MailJson(TypedDict):
+    id: NotRequired[str]
+    at: str
+    decision_id: str | None
+    event: str
+    subject: str
+    body: str
+    status: NotRequired[Status]
+    answer: NotRequired[str | None]
+    chosen_index: NotRequired[int]
+    key: NotRequired[str | None]
+    error: NotRequired[str]
+
+
+class DeliveryJson(TypedDict):
+    decision_id: str
+    event: str
+    revision: int
+    channel: str
+    to: str
+    state: str
+    at: str
+    attempts: int
+    error: str | None
+
+
+class DeliveriesJson(TypedDict):
+    planned: bool
+    """Whether a notifier has dealt with the event yet."""
+    deliveries: list[DeliveryJson]
+
+
+class Page(TypedDict, Generic[Row]):
+    items: list[Row]
+    next_cursor: str | None
+    total: int | None
+
+
+class DashboardJson(TypedDict):
+    pending: list[DecisionJson]
+    pending_total: int
+    recently_resolved: list[DecisionJson]
+    stale: list[DecisionJson]
+    stale_total: int
+    stale_after: dict[Urgency, float]
+    held_total: int
+
+
+class IdentityJson(TypedDict):
+    name: str
+    role: str
+    token: str
+
+
+class TokenJson(TypedDict):
+    name: str
+    role: str
+    pattern: str | None
+    created_at: str
+    token: NotRequired[str]
+
+
+class ProblemJson(TypedDict):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str
+    decision: NotRequired[DecisionJson]
+
+
+class QueuedJson(TypedDict):
+    status: Literal["queued"]
+    command: str
+    detail: str
+
+
+class QueueJson(TypedDict):
+    stream: str
+    group: str
+    depth: int
+    lag: int
+    in_progress: int
+    oldest_seconds: float | None
+
+
+class WorkerJson(TypedDict):
+    role: str
+    name: str
+    seen_seconds_ago: float
+
+
+class ContactStatusJson(TypedDict):
+    contact: str
+    owed: int
+    last_sent_at: str | None
+    failing_since: str | None
+    error: str | None
+
+
+class StatusJson(TypedDict):
+    ok: bool
+    problems: list[str]
+    decisions: dict[Status, int]
+    queues: list[QueueJson]
+    workers: list[WorkerJson]
+    outbox: list[ContactStatusJson]
+    failed_deliveries: int
+    failures: list[DeliveryJson]
+    dead_letters: int

@@ -1,0 +1,42 @@
+"""Keeps users' text inert wherever it is shown."""
+
+import re
+import unicodedata
+
+# Control codes other than tab and newline, and the marks that reorder or break a line unseen.
+CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
+_CONTROL = re.compile(f"[{CONTROLS}]")
+
+
+def printable(text: str) -> str:
+    """The text with each control code spelt out, so that a terminal shows it and does not obey."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def shorten(text: str, width: int) -> str:
+    """One line of at most `width` characters, visibly cut."""
+    line = one_line(text)
+    return line if len(line) <= width else line[: max(width - 1, 0)].rstrip() + "…"
+
+
+def indented(text: str, spaces: int) -> str:
+    """Every line indented, so that none can pass for a line of the layout around it."""
+    return "\n".join(" " * spaces + line if line else "" for line in printable(text).split("\n"))
+
+
+def hanging(text: str, spaces: int) -> str:
+    """As `indented`, for text that starts after a caption."""
+    return indented(text, spaces).lstrip()
+
+
+def folded(text: str) -> str:
+    """The form in which two spellings count as the same words."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,51 @@
+"""Times are seconds since the epoch inside the service, and ISO 8601 in UTC outside it."""
+
+from datetime import UTC, datetime
+
+from decide.domain.errors import BadInput
+from decide.domain.limits import DAY
+
+LONGEST_DURATION = 3650 * DAY
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def epoch(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()
+
+
+def to_the_second(stamp: str) -> str:
+    return stamp[:19] + "Z"
+
+
+def duration(value: str | float) -> float:
+    """Seconds in `90s`, `1h30m`, `7d` or `1 week`. A bare number is seconds."""
+    from pytimeparse2 import parse  # Most commands take no duration, and start faster without it.
+
+    # "1:30" is a clock time to one person and 90 seconds to another.
+    seconds = None if ":" in str(value) or len(str(value)) > 100 else parse(value)
+    if not isinstance(seconds, int | float) or not 0 <= seconds <= LONGEST_DURATION:
+        raise BadInput(
+            f"{str(value)[:100]!r} is not a duration of up to ten years. "
+            "Write it like 90s, 1h30m, 7d or '1 week'."
+        )
+    return float(seconds)
+
+
+def since(value: str, now: float) -> float:
+    """The moment that a duration ago, a date or a time names. Without a zone it is UTC."""
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        return now - duration(value)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def age(seconds: float) -> str:
+    """The largest whole unit: `45s`, `30m`, `2h`, `3d`."""
+    for size, unit in ((DAY, "d"), (3600, "h"), (60, "m")):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(int(seconds), 0)}s"

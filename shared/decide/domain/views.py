@@ -1,0 +1,102 @@
+"""Derives what users see from what is stored."""
+
+from decide.domain.kinds import PRIORITY
+from decide.domain.records import Decision, Event
+from decide.domain.shapes import AnswerJson, DecisionJson, EventJson
+from decide.domain.text import one_line, shorten
+from decide.domain.times import iso
+
+_TITLE_CHARS = 200
+
+
+def labels(decision: Decision) -> list[str]:
+    derived = ["gt:decision", f"decision:{decision.status}"]
+    if answer := decision.answer:
+        derived += [*(f"chosen:{number}" for number in answer.chosen), f"resolved_by:{answer.by}"]
+    derived += [f"requested_by:{asker.name}" for asker in decision.requestors]
+    return list(dict.fromkeys([*derived, f"urgency:{decision.urgency}", *decision.labels]))
+
+
+def title(decision: Decision) -> str:
+    question = shorten(decision.question, _TITLE_CHARS)
+    if decision.answer_text is not None:
+        return f"{question} [RESOLVED: {shorten(decision.answer_text, _TITLE_CHARS)}]"
+    return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def decision_json(decision: Decision) -> DecisionJson:
+    answer, cancellation, place = decision.answer, decision.cancellation, decision.place
+    return {
+        "id": decision.id,
+        "type": "decision",
+        "format": decision.format,
+        "origin": decision.origin,
+        "status": decision.status,
+        "title": title(decision),
+        "question": decision.question,
+        "context": decision.context,
+        "options": [
+            {"label": each.label, "description": each.description, "recommended": each.recommended}
+            for each in decision.options
+        ],
+        "multiple": decision.multiple,
+        "chosen_index": decision.chosen_index,
+        "chosen": list(answer.chosen) if answer else [],
+        "answer": decision.answer_text,
+        "rationale": answer.rationale if answer else None,
+        "urgency": decision.urgency,
+        "priority": PRIORITY[decision.urgency],
+        "kind": decision.kind,
+        "never_auto": decision.never_auto,
+        "low_risk": decision.low_risk,
+        "approve": list(decision.approve),
+        "blockers": list(decision.blocks),
+        "blocks": [{"id": work, "state": state} for work, state in decision.blocks.items()],
+        "labels": labels(decision),
+        "requested_by": decision.requestors[0].name,
+        "requested_by_claimed": decision.requestors[0].claimed,
+        "requestors": [asker.name for asker in decision.requestors],
+        "assignees": list(decision.assignees),
+        "created_at": iso(decision.created_at),
+        "resolved_by": answer.by if answer else None,
+        "resolved_at": iso(answer.at) if answer else None,
+        "authority": answer.authority if answer else None,
+        "cancelled_by": cancellation.by if cancellation else None,
+        "cancelled_at": iso(cancellation.at) if cancellation else None,
+        "cancel_reason": cancellation.reason if cancellation else None,
+        "project": place.project,
+        "branch": place.branch,
+        "commit": place.commit,
+        "host": place.host,
+        "deadline": iso(decision.deadline) if decision.deadline else None,
+        "supersedes": decision.supersedes,
+        "superseded_by": decision.superseded_by,
+        "revision": decision.events,
+    }
+
+
+def answer_json(decision: Decision) -> AnswerJson:
+    answer = decision.answer
+    return {
+        "decision_id": decision.id,
+        "status": decision.status,
+        "question": decision.question,
+        "answer": decision.answer_text,
+        "rationale": answer.rationale if answer else None,
+        "resolved_by": answer.by if answer else None,
+    }
+
+
+def event_json(event: Event) -> EventJson:
+    return {
+        "type": event.type,
+        "at": iso(event.at),
+        "actor": event.actor,
+        "decision_id": event.decision_id,
+        "format": event.format,
+        "data": event.data,
+    }
+
+
+def auto_line(question: str, default: str) -> str:
+    return f"[auto] {one_line(question)} -> {one_line(default)}"
