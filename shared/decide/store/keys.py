@@ -1,0 +1,53 @@
+"""The name of every key. docs/storage.md describes what each holds."""
+
+from decide.domain.ledger import Ref
+
+PREFIX = "decide:"
+
+FORMAT = "decide:format"
+COMMANDS = "decide:commands"
+REQUESTS = "decide:requests"
+EVENTS = "decide:events"
+DEAD_LETTERS = "decide:dead-letters"
+WORKERS = "decide:workers"
+CREDENTIALS = "decide:credentials"
+SECRET = "decide:secret"
+PEOPLE = "decide:people"
+OUTBOX_CONTACTS = "decide:outbox-contacts"
+OUTBOX_FAILED = "decide:outbox-failed"
+OUTBOX_HEALTH = "decide:outbox-health"
+
+BEADS_GROUP = "beads"
+NOTIFIER_GROUP = "notifier"
+
+
+def record(ref: Ref) -> str:
+    return f"decide:{ref[0].table}:{ref[1]}"
+
+
+def index(name: str) -> str:
+    return f"decide:index:{name}"
+
+
+def history(decision_id: str) -> str:
+    return f"decide:history:{decision_id}"
+
+
+def deliveries(decision_id: str) -> str:
+    return f"decide:deliveries:{decision_id}"
+
+
+def mail(address: str) -> str:
+    return f"decide:mail:{address}"
+
+
+def outbox(contact: str) -> str:
+    return f"decide:outbox:{contact}"
+
+
+def outbox_gate(contact: str) -> str:
+    return f"decide:outbox-gate:{contact}"
+
+
+def replies(process: str) -> str:
+    return f"decide:replies:{process}"

@@ -1,0 +1,83 @@
+"""Reads and writes versioned records. Each is one string: a version token, then JSON."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from decide.domain.ledger import Ledger, Ref
+from decide.domain.records import Decision, Event, Record
+from decide.store import indexes, keys
+from decide.store.commit import Commit
+from decide.store.connection import Redis
+
+R = TypeVar("R", bound=Record)
+
+VERSION_LENGTH = 16
+
+
+def decode(table: type[R], stored: str) -> R:
+    return table.model_validate_json(stored[VERSION_LENGTH:])
+
+
+async def get(client: Redis, table: type[R], record_id: str) -> R | None:
+    stored = await client.get(keys.record((table, record_id)))
+    return decode(table, stored) if stored else None
+
+
+async def get_stored(client: Redis, table: type[R], ids: Sequence[str]) -> list[str]:
+    found = await client.mget([keys.record((table, each)) for each in ids]) if ids else []
+    return [stored for stored in found if stored]
+
+
+async def get_many(client: Redis, table: type[R], ids: Sequence[str]) -> list[R]:
+    return [decode(table, stored) for stored in await get_stored(client, table, ids)]
+
+
+async def decisions_by_id(client: Redis, ids: Iterable[str]) -> dict[str, Decision]:
+    return {each.id: each for each in await get_many(client, Decision, list(set(ids)))}
+
+
+async def events_of(client: Redis, decision_id: str) -> list[Event]:
+    stored = await client.lrange(keys.history(decision_id), 0, -1)
+    return [Event.model_validate_json(event) for event in stored]
+
+
+class Snapshot:
+    """Records as they were read, overlaid with the commits planned since.
+
+    A planned commit's new version is a fresh token. If that commit loses a race the token never
+    reaches Redis, so every later commit that built on it fails its own check too.
+    """
+
+    def __init__(self) -> None:
+        self.known: dict[Ref, Record | None] = {}
+        self._versions: dict[Ref, str] = {}
+
+    async def load(self, client: Redis, refs: Iterable[Ref]) -> None:
+        if not (wanted := [ref for ref in set(refs) if ref not in self.known]):
+            return
+        for ref, stored in zip(wanted, await client.mget(map(keys.record, wanted)), strict=True):
+            self.known[ref] = decode(ref[0], stored) if stored else None
+            self._versions[ref] = stored[:VERSION_LENGTH] if stored else ""
+
+    def copy(self) -> "Snapshot":
+        twin = Snapshot()
+        twin.known, twin._versions = self.known.copy(), self._versions.copy()
+        return twin
+
+    def plan(self, ledger: Ledger, commit: Commit) -> None:
+        """Adds a ledger's changes to a commit, and lets later ledgers see them."""
+        commit.expected += [(keys.record(ref), self._versions[ref]) for ref in ledger.read]
+        for ref, record in ledger.written.items():
+            version = secrets.token_hex(VERSION_LENGTH // 2) if record else ""
+            if record is None:
+                commit.write("DEL", keys.record(ref))
+            else:
+                expiry = ("EX", str(record.retention)) if record.retention else ()
+                commit.write("SET", keys.record(ref), version + record.model_dump_json(), *expiry)
+            indexes.update(commit, self.known[ref], record)
+            self.known[ref], self._versions[ref] = record, version
+        for event in ledger.events:
+            encoded = event.model_dump_json()
+            commit.write("XADD", keys.EVENTS, "*", "json", encoded)
+            commit.write("RPUSH", keys.history(event.decision_id), encoded)

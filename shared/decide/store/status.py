@@ -1,0 +1,109 @@
+"""The state of the queues, workers and channels, for operators."""
+
+from typing import Any
+
+import redis
+
+from decide.domain.kinds import STATUSES
+from decide.domain.shapes import ContactStatusJson, QueueJson, StatusJson
+from decide.domain.text import counted
+from decide.domain.times import age, iso
+from decide.store import indexes, keys, outbox, presence
+from decide.store.commit import entry_time
+from decide.store.connection import Redis, now
+
+_QUEUES = (
+    (keys.COMMANDS, keys.BEADS_GROUP),
+    (keys.REQUESTS, keys.BEADS_GROUP),
+    (keys.EVENTS, keys.NOTIFIER_GROUP),
+)
+_NEEDED = {
+    "beads": "questions and answers are queued but not applied",
+    "notifier": "nobody is told of questions or answers",
+}
+_SLOW_AFTER = 60
+_FAILURES_SHOWN = 20
+
+
+async def _queue(client: Redis, stream: str, group: str, moment: float) -> QueueJson:
+    depth = await client.xlen(stream)
+    try:
+        groups = await client.xinfo_groups(stream)
+    except redis.ResponseError:  # No worker has made the stream yet.
+        groups = []
+    info: dict[str, Any] = next((each for each in groups if each["name"] == group), {})
+    held = info.get("pending", 0)
+    unread = await client.xrange(stream, f"({info.get('last-delivered-id', '0-0')}", "+", 1)
+    oldest = (await client.xpending(stream, group))["min"] if held else None
+    oldest = oldest or (unread[0][0] if unread else None)
+    # Redis cannot count the lag of a stream with deletions; there, all that is left is owed.
+    lag = (info.get("lag") or 0) if stream == keys.EVENTS and info else depth - held
+    return {
+        "stream": stream,
+        "group": group,
+        "depth": depth,
+        "lag": max(lag, 0),
+        "in_progress": held,
+        "oldest_seconds": round(max(moment - entry_time(oldest), 0), 3) if oldest else None,
+    }
+
+
+async def _contacts(client: Redis) -> list[ContactStatusJson]:
+    health = await outbox.health(client)
+    rows: list[ContactStatusJson] = []
+    for contact in sorted(health.keys() | await client.smembers(keys.OUTBOX_CONTACTS)):
+        state = health.get(contact, outbox.ContactHealth())
+        rows.append(
+            {
+                "contact": contact,
+                "owed": await client.zcard(keys.outbox(contact)),
+                "last_sent_at": iso(state.sent_at) if state.sent_at else None,
+                "failing_since": iso(state.failing_since) if state.failing_since else None,
+                "error": state.error,
+            }
+        )
+    return rows
+
+
+async def report(client: Redis) -> StatusJson:
+    moment = await now(client)
+    workers = await presence.alive(client)
+    status: StatusJson = {
+        "ok": True,
+        "problems": [],
+        "decisions": {name: await client.zcard(indexes.status(name)) for name in STATUSES},
+        "queues": [await _queue(client, *queue, moment) for queue in _QUEUES],
+        "workers": [
+            {"role": each.role, "name": each.name, "seen_seconds_ago": round(moment - each.at, 1)}
+            for each in workers
+        ],
+        "outbox": await _contacts(client),
+        "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
+        "failures": [each.json_view() for each in await outbox.failed(client, _FAILURES_SHOWN)],
+        "dead_letters": await client.xlen(keys.DEAD_LETTERS),
+    }
+    status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
+    status["ok"] = not status["problems"]
+    return status
+
+
+def _problems(status: StatusJson) -> list[str]:
+    roles = {worker["role"] for worker in status["workers"]}
+    found = [
+        f"No {role} worker is running: {effect}. Start one with `decide worker {role}`."
+        for role, effect in _NEEDED.items()
+        if role not in roles
+    ]
+    found += [
+        f"{queue['stream']} has an entry that {queue['group']} has left for {age(waited)}."
+        for queue in status["queues"]
+        if (waited := queue["oldest_seconds"] or 0) > _SLOW_AFTER
+    ]
+    found += [
+        f"{row['contact']} is failing: {row['error']}."
+        for row in status["outbox"]
+        if row["error"] and row["owed"]
+    ]
+    if failed := status["failed_deliveries"]:
+        found.append(f"{counted(failed, 'notice')} failed for a day. Run `decide status --retry`.")
+    return found
