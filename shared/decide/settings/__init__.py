@@ -1,0 +1,1 @@
+"""Configuration: the environment, the data folder and the settings files."""

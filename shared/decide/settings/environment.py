@@ -1,0 +1,44 @@
+"""The environment variables that the service's own processes read."""
+
+from typing import Literal
+
+from pydantic import ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from decide.domain.errors import BadSettings
+from decide.domain.validation import explain
+from decide.settings import home
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="DECIDE_", env_ignore_empty=True)
+
+    redis_url: str | None = None
+    public_url: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, level: str) -> str:
+        return level.lower()
+
+    @field_validator("public_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("http://", "https://")):
+            raise ValueError("it must start with https:// or http://")
+        return url and url.rstrip("/")
+
+    def redis(self) -> str:
+        """The Redis that is named, or else the one that `decide up` runs."""
+        if url := self.redis_url or home.read(home.SERVICE).get("redis_url"):
+            return str(url)
+        raise BadSettings("There is no Redis to use. Set DECIDE_REDIS_URL, or run `decide up`.")
+
+
+def environment() -> Environment:
+    try:
+        return Environment()
+    except ValidationError as error:
+        found = ({**each, "loc": [f"DECIDE_{each['loc'][0]}".upper()]} for each in error.errors())
+        raise BadSettings(explain(found)) from None

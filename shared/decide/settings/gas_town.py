@@ -1,0 +1,85 @@
+"""Reads Gas Town's escalation.json: its contacts, and the specification's `routes.decision`.
+
+The file belongs to another program, so a key that is unknown here is refused only when it looks
+like a slip of a known one.
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from decide.domain.errors import BadInput
+from decide.domain.validation import unknown
+
+_KEYS = ("type", "version", "routes", "contacts", "stale_threshold", "max_reescalations")
+_ROUTES = ("low", "medium", "high", "critical", "decision")
+_CONTACTS = (
+    "human_email", "human_sms", "slack_webhook", "sms_webhook",
+    "smtp_host", "smtp_port", "smtp_from", "smtp_user", "smtp_pass",
+)  # fmt: skip
+
+NEEDS = {
+    "email:human": "contacts.human_email and contacts.smtp_host",
+    "sms:human": "contacts.human_sms and contacts.sms_webhook",
+    "slack:town": "contacts.slack_webhook",
+}
+"""What this file must hold for each of its actions."""
+
+
+def _section(value: Any, place: str, known: Iterable[str]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BadInput(f"{place or 'the file'} must be a JSON object")
+    for name in value.keys() - known:
+        if get_close_matches(name, known, 1, 0.85):
+            raise BadInput(f"{place}{': ' * bool(place)}{unknown('key', name, known)}")
+    return {name: each for name, each in value.items() if each not in (None, "")}
+
+
+def sections(content: Any) -> tuple[Any, dict[str, str]]:
+    """The decision route, if any, and the contact fields."""
+    top = _section(content, "", _KEYS)
+    fields = _section(top.get("contacts", {}), "contacts", _CONTACTS)
+    route = _section(top.get("routes", {}), "routes", _ROUTES).get("decision")
+    return route, {name: str(each) for name, each in fields.items() if name in _CONTACTS}
+
+
+def contacts(fields: dict[str, str]) -> dict[str, dict[str, str]]:
+    """The same contacts as apprise URLs, by person and channel."""
+    human, town = {}, {}
+    if "human_email" in fields and "smtp_host" in fields:
+        human["email"] = _email(fields)
+    if "human_sms" in fields and "sms_webhook" in fields:
+        body = {":message": "body", ":to": fields["human_sms"]}
+        human["sms"] = _webhook(fields, "sms_webhook", body)
+    if "slack_webhook" in fields:
+        town["slack"] = _webhook(fields, "slack_webhook", {":message": "text"})
+    return {who: channels for who, channels in (("human", human), ("town", town)) if channels}
+
+
+def _email(fields: dict[str, str]) -> str:
+    host, port = fields["smtp_host"], fields.get("smtp_port", "587")
+    if not port.isdecimal():
+        raise BadInput("contacts.smtp_port: write a port number, like 587")
+    plain = host in ("localhost", "127.0.0.1") or (port == "25" and "smtp_user" not in fields)
+    query = {
+        "smtp": host,
+        "from": fields.get("smtp_from", "gastown@localhost"),
+        "to": fields["human_email"],
+        "mode": "ssl" if port == "465" else "insecure" if plain else "starttls",
+    }
+    if "smtp_user" in fields:
+        query |= {"user": fields["smtp_user"], "pass": fields.get("smtp_pass", "")}
+    return f"mailto://{host}:{port}?{urlencode(query, quote_via=quote)}"
+
+
+def _webhook(fields: dict[str, str], name: str, body: dict[str, str]) -> str:
+    """A JSON POST with the fields that Gas Town sends, and none of apprise's own."""
+    if not fields[name].startswith(("http://", "https://")):
+        raise BadInput(f"contacts.{name}: it must start with https:// or http://")
+    url = urlsplit(fields[name])
+    dropped = dict.fromkeys((":version", ":title", ":attachments", ":type"), "")
+    # apprise passes on a query parameter whose name starts with a minus.
+    query = [f"-{pair}" for pair in url.query.split("&") if pair]
+    query.append(urlencode(body | dropped, safe=":", quote_via=quote))
+    return f"{url.scheme.replace('http', 'json')}://{url.netloc}{url.path}?{'&'.join(query)}"

@@ -1,0 +1,54 @@
+"""The data folder: stored credentials, and the address of the service that they belong to."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from decide.domain.errors import BadSettings
+
+SERVICE = "service.json"
+"""Written by `decide up`: its address, its Redis and its credentials."""
+LOGIN = "login.json"
+"""Written by `decide login`: a remote service's address and credentials."""
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("DECIDE_HOME"):
+        return Path(chosen).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("decide", appauthor=False)
+
+
+def settings_folder() -> Path:
+    if chosen := os.environ.get("DECIDE_SETTINGS"):
+        return Path(chosen).expanduser().absolute()
+    town = os.environ.get("GT_ROOT")
+    return (Path(town).expanduser().absolute() if town else folder()) / "settings"
+
+
+def read(name: str) -> dict[str, Any]:
+    path = folder() / name
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, TypeError) as error:
+        raise BadSettings(f"{path} cannot be read ({error}). Mend it or delete it.") from None
+
+
+def write(name: str, content: dict[str, Any]) -> None:
+    write_privately(folder() / name, json.dumps(content, indent=2) + "\n")
+
+
+def write_privately(path: Path, text: str) -> None:
+    """Replaces a file in one step, readable by its owner alone."""
+    import tempfile
+
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    Path(file.name).replace(path)

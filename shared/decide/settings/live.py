@@ -1,0 +1,89 @@
+"""Settings that follow their files, and keep the last good version through a broken edit."""
+
+import json
+import os
+import threading
+import time
+from functools import cache
+from pathlib import Path
+
+import structlog
+
+from decide.domain.errors import BadSettings
+from decide.settings import home, loading
+from decide.settings.model import Settings
+
+LAST_GOOD_VARIABLE = "DECIDE_LAST_GOOD_SETTINGS"
+"""A file that `decide up` gives its children, so that one can restart during a broken edit."""
+
+_CHECK_EVERY = 0.2
+log = structlog.get_logger()
+
+
+class LiveSettings:
+    def __init__(self, folder: Path, *, with_secrets: bool, last_good: Path | None = None) -> None:
+        self.folder, self._with_secrets, self._last_good = folder, with_secrets, last_good
+        self._lock = threading.Lock()
+        self._seen = self._file_stamps()
+        self._checked_at = time.monotonic()
+        self._problem: str | None = None
+        try:
+            self._settings = self._load()
+        except BadSettings as error:
+            if not (last_good and last_good.exists()):
+                raise
+            texts = json.loads(last_good.read_bytes())
+            self._settings = loading.parse(folder, texts, with_secrets=with_secrets)
+            self._keep_last_good(error)
+
+    def current(self) -> Settings:
+        with self._lock:
+            if time.monotonic() - self._checked_at >= _CHECK_EVERY:
+                self._checked_at = time.monotonic()
+                self._reload_if_edited()
+            return self._settings
+
+    def problem(self) -> str | None:
+        self.current()
+        return self._problem
+
+    def _reload_if_edited(self) -> None:
+        if (stamps := self._file_stamps()) == self._seen:
+            return
+        self._seen = stamps
+        try:
+            self._settings, self._problem = self._load(), None
+            log.info("settings reloaded")
+        except BadSettings as error:
+            self._keep_last_good(error)
+
+    def _keep_last_good(self, error: BadSettings) -> None:
+        self._problem = f"The last good settings are still in use, because of {error}"
+        log.error(self._problem)
+
+    def _load(self) -> Settings:
+        texts = loading.read(self.folder)
+        settings = loading.parse(self.folder, texts, with_secrets=self._with_secrets)
+        if self._last_good and self._with_secrets:
+            home.write_privately(self._last_good, json.dumps(texts))
+        return settings
+
+    def _file_stamps(self) -> list[tuple[int, ...] | None]:
+        def stamp(path: Path) -> tuple[int, ...] | None:
+            try:
+                found = path.stat()
+            except OSError:
+                return None
+            return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+
+        return [stamp(self.folder / name) for name in (loading.DECISIONS, loading.ESCALATION)]
+
+
+@cache
+def of_this_process(with_secrets: bool) -> LiveSettings:
+    last_good = os.environ.get(LAST_GOOD_VARIABLE)
+    return LiveSettings(
+        home.settings_folder(),
+        with_secrets=with_secrets,
+        last_good=Path(last_good) if last_good else None,
+    )

@@ -1,0 +1,38 @@
+"""Structured logs on stderr: JSON lines, or aligned text on a terminal."""
+
+import logging
+import sys
+from typing import Any
+
+import structlog
+from structlog.typing import EventDict, Processor
+
+from decide.domain.text import printable
+
+
+def _inert(_logger: Any, _level: str, entry: EventDict) -> EventDict:
+    return {name: printable(v) if isinstance(v, str) else v for name, v in entry.items()}
+
+
+def configure(role: str, level: str) -> None:
+    # Tracebacks are plain: the rich ones print local variables, and those hold secrets.
+    renderer: Processor = structlog.processors.JSONRenderer(ensure_ascii=False)
+    if sys.stderr.isatty():
+        plain = structlog.dev.plain_traceback
+        renderer = structlog.dev.ConsoleRenderer(exception_formatter=plain, pad_event_to=12)
+    structlog.configure(
+        processors=[
+            lambda _logger, _level, entry: {**entry, "role": role},
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.format_exc_info,
+            _inert,
+            renderer,
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    # apprise logs URLs, tokens and phone numbers.
+    logging.getLogger("apprise").propagate = False
+    logging.getLogger("apprise").addHandler(logging.NullHandler())

@@ -1,0 +1,169 @@
+"""The shape of decisions.json."""
+
+import re
+from datetime import datetime, time, timedelta
+from typing import Annotated, Any, Generic, Literal, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from decide.domain import names, times
+from decide.domain.errors import BadInput
+from decide.domain.kinds import URGENCIES, Urgency
+from decide.domain.limits import DAY
+from decide.domain.validation import Input
+
+T = TypeVar("T")
+
+EVERY_CHANNEL = "*"
+MOST_REMINDERS = 20
+STALE_AFTER: dict[Urgency, float] = {"high": DAY, "medium": 2 * DAY, "low": 7 * DAY}
+REACH_THE_OVERSEER = ["mail:human", f"{EVERY_CHANNEL}:human"]
+# Gas Town's one-word actions. Every decision is a bead, so `bead` has nothing left to do.
+_SHORT_ACTIONS = {"bead": "bead:-", "log": "log:service", "slack": "slack:town"}
+
+
+def _seconds(value: Any) -> float:
+    try:
+        return times.duration(value if isinstance(value, str) else repr(value))
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+
+
+def _action(text: str) -> str:
+    channel, _, who = _SHORT_ACTIONS.get(text.strip(), text.strip()).partition(":")
+    if "://" in text:
+        raise ValueError("an action is CHANNEL:WHO; a URL belongs under contacts")
+    if not re.fullmatch(r"[\w*-]+", channel) or not re.fullmatch(r"\S+", who):
+        raise ValueError(
+            f"unknown action {text[:60]!r}; write CHANNEL:WHO (like mail:human or email:human), "
+            "or bead, log or slack"
+        )
+    return f"{channel}:{names.address(who)}"
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return text
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds)]
+Actions = Annotated[
+    list[Annotated[str, AfterValidator(_action)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+
+
+class ByUrgency(Input, Generic[T]):
+    """One value for every urgency, or a map by urgency."""
+
+    high: T | None = None
+    medium: T | None = None
+    low: T | None = None
+    default: T | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_for_all(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | ByUrgency) else {"default": value}
+
+    def of(self, urgency: Urgency, otherwise: T) -> T:
+        chosen = (getattr(self, urgency), self.default)
+        return next((each for each in chosen if each is not None), otherwise)
+
+
+class QuietHours(Input):
+    start: time
+    end: time
+    timezone: ZoneInfo
+
+    @field_validator("start", "end", mode="before")
+    @classmethod
+    def _clock_time(cls, value: Any) -> time:
+        if not (found := re.fullmatch(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}", str(value))):
+            raise ValueError("write a time on the 24-hour clock, like 22:00")
+        hour, minute, *second = map(int, found[0].split(":"))
+        return time(hour, minute, sum(second))
+
+    def until(self, now: float) -> float | None:
+        """When they end, if they are in force."""
+        local = datetime.fromtimestamp(now, self.timezone)
+        clock, overnight = local.time(), self.start > self.end
+        started, unfinished = clock >= self.start, clock < self.end
+        if not ((started or unfinished) if overnight else (started and unfinished)):
+            return None
+        day = local.date() + timedelta(days=0 if unfinished else 1)
+        return max(datetime.combine(day, self.end, self.timezone).timestamp(), now + 1)
+
+
+class Channel(Input):
+    url: str = Field(repr=False)
+    private: bool | None = None
+    """Whether only this person reads it. E-mail and SMS to one person are, unless set otherwise."""
+    group_wait: Seconds | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _url_alone(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class Contact(Input):
+    channels: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Channel] = {}
+    quiet_hours: QuietHours | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _channels_by_name(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            raise ValueError('write channels by name, like {"email": "mailto://..."}')
+        channels = {name: each for name, each in value.items() if name != "quiet_hours"}
+        for name in channels:
+            if name in ("mail", "log", "bead"):
+                raise ValueError(f"{name!r} is built in; give this channel another name")
+            if name.lower().startswith("quiet"):
+                raise ValueError(f"unknown key {name!r} (did you mean 'quiet_hours'?)")
+        return {"channels": channels, "quiet_hours": value.get("quiet_hours")}
+
+
+class Settings(Input):
+    type: Literal["decision"] = "decision"
+    version: Literal[1] = 1
+    notify_on_request: ByUrgency[Actions] = ByUrgency[Actions]()
+    notify_on_resolve: ByUrgency[Actions] = ByUrgency[Actions]()
+    stale_threshold: ByUrgency[Annotated[Seconds, Field(gt=0)]] = ByUrgency[Seconds]()
+    stale_action: ByUrgency[Actions] = ByUrgency[Actions]()
+    reminder_ladder: ByUrgency[list[Actions]] = ByUrgency[list[Actions]]()
+    max_reminders: int = Field(3, ge=0, le=MOST_REMINDERS)
+    group_wait: Seconds = 10.0
+    contacts: dict[Annotated[str, AfterValidator(names.address)], Contact] = {}
+    never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]] = []
+
+    def request_actions(self, urgency: Urgency) -> list[str]:
+        return self.notify_on_request.of(urgency, REACH_THE_OVERSEER)
+
+    def resolve_actions(self, urgency: Urgency) -> list[str]:
+        return self.notify_on_resolve.of(urgency, ["mail:requestor"])
+
+    def ladder_step(self, urgency: Urgency, reminder: int) -> list[str] | None:
+        """Reminders count from 1. Past the top of the ladder, the last step repeats."""
+        ladder = self.reminder_ladder.of(urgency, [])
+        return ladder[min(reminder, len(ladder)) - 1] if ladder else None
+
+    def reminder_actions(self, urgency: Urgency, reminder: int) -> list[str]:
+        step = self.ladder_step(urgency, reminder)
+        return (
+            self.stale_action.of(urgency, self.request_actions(urgency)) if step is None else step
+        )
+
+    @property
+    def stale_after(self) -> dict[Urgency, float]:
+        return {each: self.stale_threshold.of(each, STALE_AFTER[each]) for each in URGENCIES}
+
+    def channel(self, contact: str) -> Channel | None:
+        """The channel behind `CHANNEL:WHO`."""
+        name, _, who = contact.partition(":")
+        return self.contacts[who].channels.get(name) if who in self.contacts else None

@@ -1,0 +1,63 @@
+"""Who is told of an event, and by which channel."""
+
+from collections.abc import Iterator
+
+from decide.domain.deliveries import MAILBOX
+from decide.domain.names import OWNER
+from decide.domain.records import Decision, Event
+from decide.settings.model import EVERY_CHANNEL, Settings
+
+LOG = "log"
+
+
+def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[str]:
+    """Each as `CHANNEL:WHO`."""
+    asking = settings.request_actions(decision.urgency)
+    if event.type == "requested":
+        found = [*_expanded(settings, decision, [*asking, "mail:requestor"])]
+        if decision.kind == "informational":
+            found = [each for each in found if each.startswith((f"{MAILBOX}:", f"{LOG}:"))]
+    elif event.type == "reminded":
+        actions = settings.reminder_actions(decision.urgency, event.data["reminder"])
+        found = [*_expanded(settings, decision, actions)]
+    elif event.type in ("resolved", "cancelled", "released"):
+        actions = settings.resolve_actions(decision.urgency)
+        found = [*_expanded(settings, decision, actions + asking * ("deadline" in event.data))]
+        # A sender on the stream has no other way to learn the answer.
+        found += [f"{MAILBOX}:{asker.name}" for asker in decision.requestors if asker.claimed]
+    else:
+        found = []
+    return list(dict.fromkeys(found))
+
+
+def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> Iterator[str]:
+    for action in actions:
+        channel, _, who = action.partition(":")
+        if channel == LOG:
+            yield action
+        elif channel != "bead":
+            for person in _people(decision, who):
+                stand_in = who == OWNER and person != OWNER
+                for name in _channels(settings, decision, channel, person, stand_in):
+                    yield f"{name}:{person}"
+
+
+def _people(decision: Decision, who: str) -> list[str]:
+    if who == "requestor":
+        return [asker.name for asker in decision.requestors]
+    # An assigned question is no longer the overseer's to answer, so its notices follow it.
+    if who in (OWNER, "assignee"):
+        return list(decision.assignees) or [OWNER]
+    return [who]
+
+
+def _channels(
+    settings: Settings, decision: Decision, channel: str, person: str, stand_in: bool
+) -> list[str]:
+    own = list(settings.contacts[person].channels) if person in settings.contacts else []
+    if channel == MAILBOX or channel in own:
+        return [channel]
+    if channel != EVERY_CHANNEL and not stand_in:
+        return []
+    # An SMS costs money and attention, so it is kept for urgent questions if there is a choice.
+    return own if decision.urgency == "high" else [name for name in own if name != "sms"] or own
