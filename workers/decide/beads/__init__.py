@@ -1,0 +1,1 @@
+"""The bead worker: the only process that changes a decision."""

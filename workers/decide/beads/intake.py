@@ -1,0 +1,69 @@
+"""Reads a stream entry as a command, or as the reason why it is not one."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from decide.domain import limits, names
+from decide.domain.actors import Actor
+from decide.domain.commands import Ask, Command
+from decide.domain.errors import BadInput, DecideError, TooLarge
+from decide.domain.question import Question
+from decide.domain.records import NewerFormat, Refusal
+from decide.domain.validation import parse
+from decide.store import keys
+from decide.store.commit import Entry
+
+
+@dataclass(frozen=True)
+class Unusable:
+    refusal: Refusal
+    sender: str | None = None
+    key: str | None = None
+
+
+def read(entry: Entry) -> Command | Unusable:
+    sender = key = None
+    try:
+        payload = _payload(entry)
+        if entry.stream == keys.COMMANDS:
+            return parse(Command, payload)
+        body = _json_object(payload)
+        sender = _sender(body)
+        if isinstance(body.get("key"), str):
+            key = body["key"][: limits.NAME_CHARS]
+        action = Ask(question=parse(Question, body))
+        return Command(
+            id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), action=action
+        )
+    except NewerFormat:
+        raise  # Left for a worker of that release.
+    except DecideError as error:
+        return Unusable(Refusal(code=error.code, message=str(error)), sender, key)
+
+
+def _payload(entry: Entry) -> bytes:
+    if "json" not in entry.fields:
+        raise BadInput("The entry has no `json` field. Send: XADD decide:requests * json '{...}'")
+    payload = entry.fields["json"].encode(errors="surrogateescape")
+    if entry.stream == keys.REQUESTS and len(payload) > limits.BODY_BYTES:
+        raise TooLarge(f"The entry has {len(payload):,} bytes; the limit is 1 MiB.")
+    return payload
+
+
+def _json_object(payload: bytes) -> dict[str, Any]:
+    try:
+        body = from_json(payload.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise BadInput(f"The `json` field is not JSON in UTF-8: {error}.") from None
+    if not isinstance(body, dict):
+        raise BadInput("The `json` field must hold an object.")
+    return body
+
+
+def _sender(body: dict[str, Any]) -> str:
+    if not isinstance(sender := body.pop("requested_by", None), str):
+        raise BadInput("Add `requested_by`: the address of the agent that asks.")
+    return names.checked(sender, "requested_by")
