@@ -1,0 +1,1 @@
+"""The notifier: writes mailboxes, and reaches people outside through apprise."""

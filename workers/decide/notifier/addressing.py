@@ -1,0 +1,44 @@
+"""Which link a reader gets: one that answers, or one that needs sign-in."""
+
+from dataclasses import dataclass
+
+from decide.domain import kinds, names
+from decide.domain.records import Decision
+from decide.notifier.channels import Medium
+from decide.settings.environment import environment
+from decide.settings.model import Channel
+from decide.store import credentials, links
+from decide.store.connection import Redis
+
+
+@dataclass(frozen=True)
+class Links:
+    base: str | None
+    reader: str = ""
+    signer: links.AnswerLinks | None = None
+    """Set only where nobody but the reader sees the channel."""
+    known_person: bool = False
+
+    def answering(self, decision: Decision) -> str | None:
+        entitled = self.reader in decision.assignees if decision.assignees else self.known_person
+        allowed = decision.status == "pending" and kinds.may_answer("link", decision.kind, False)
+        if self.base and self.signer and entitled and allowed:
+            return f"{self.base}/a/{self.signer.sign(decision.id, self.reader)}"
+        return None
+
+    def page(self, decision: Decision) -> str | None:
+        return self.base and f"{self.base}/d/{decision.id}"
+
+    def inbox(self) -> str | None:
+        return self.base and f"{self.base}/"
+
+
+async def links_for(client: Redis, contact: str, channel: Channel, medium: Medium) -> Links:
+    base, reader = environment().public_url, contact.partition(":")[2]
+    standing = await credentials.standing(client, reader)
+    private = medium.one_reader if channel.private is None else channel.private
+    if not private or standing == "barred":
+        return Links(base)
+    # An address such as `email:ops` may be a list, so it answers only if it is said to be private.
+    known = standing == "person" or reader == names.OWNER or bool(channel.private)
+    return Links(base, reader, await links.answer_links(client), known)

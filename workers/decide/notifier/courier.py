@@ -1,0 +1,106 @@
+"""The RQ job: one turn at one contact's outbox.
+
+A job carries only the contact's name and a lease. The message and its links are made here, at
+sending time, so RQ stores neither them nor any secret.
+"""
+
+import asyncio
+
+import structlog
+
+from decide.domain.deliveries import Delivery
+from decide.notifier import addressing, channels, messages, pacing
+from decide.notifier.pacing import Notice
+from decide.settings import live
+from decide.settings.environment import environment
+from decide.settings.model import Settings
+from decide.store import commit as commits
+from decide.store import outbox, records
+from decide.store.commit import Commit
+from decide.store.connection import OUTAGES, Redis, connect, now
+from decide.store.outbox import ContactHealth
+
+_MOST_IN_ONE_TURN = 500
+log = structlog.get_logger()
+
+
+def deliver(contact: str, lease: str) -> None:
+    try:
+        asyncio.run(_deliver(contact, lease))
+    except OUTAGES:
+        log.warning("Redis went away during a delivery, which stays owed", contact=contact)
+
+
+async def _deliver(contact: str, lease: str) -> None:
+    async with connect(environment().redis()) as client:
+        if not await outbox.hold_gate(client, contact, lease, outbox.LEASE):
+            return
+        settings = live.of_this_process(with_secrets=True).current()
+        turn = asyncio.ensure_future(take_turn(client, contact, settings))
+        while not (await asyncio.wait([turn], timeout=outbox.LEASE / 4))[0]:
+            await outbox.hold_gate(client, contact, lease, outbox.LEASE)
+        await outbox.hold_gate(client, contact, lease, turn.result())
+
+
+async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
+    """Sends what is due, and returns how long to gather notices before the next turn."""
+    owed = await outbox.owed(client, contact, _MOST_IN_ONE_TURN)
+    moment, commit = await now(client), Commit()
+    if (channel := settings.channel(contact)) is None:
+        _skip(commit, owed, "the contact is no longer in the settings", moment)
+        await commits.apply(client, [commit])
+        return 0
+
+    decisions = await records.decisions_by_id(client, (each.decision_id for each in owed))
+    hours = settings.contacts[contact.partition(":")[2]].quiet_hours
+    quiet_until = hours.until(moment) if hours else None
+    group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
+    health = (await outbox.health(client)).get(contact, ContactHealth())
+    turn = pacing.take_turn(
+        [Notice(each, decisions[each.decision_id]) for each in owed],
+        quiet=quiet_until is not None,
+        group_wait=group_wait,
+        last_sent=health.sent_at,
+        now=moment,
+    )
+    _skip(commit, [each.delivery for each in turn.drop], "it was settled meanwhile", moment)
+    for notice in turn.hold:
+        outbox.put(commit, notice.delivery.but(held=True), quiet_until)
+    await commits.apply(client, [commit])
+    if not turn.send:
+        return 0
+
+    medium = channels.medium(contact, channel.url)
+    links = await addressing.links_for(client, contact, channel, medium)
+    error = await asyncio.to_thread(
+        lambda: channels.send(channel.url, messages.compose(turn.send, medium, links))
+    )
+    await _record(client, contact, turn.send, health, error)
+    return 0 if error else group_wait
+
+
+def _skip(commit: Commit, deliveries: list[Delivery], why: str, moment: float) -> None:
+    for delivery in deliveries:
+        outbox.put(commit, delivery.but(state="skipped", error=why, at=moment))
+
+
+async def _record(
+    client: Redis, contact: str, sent: list[Notice], health: ContactHealth, error: str | None
+) -> None:
+    moment, commit = await now(client), Commit()
+    for delivery in (notice.delivery for notice in sent):
+        about = {"decision_id": delivery.decision_id, "contact": contact}
+        if error:
+            outbox.put(commit, *pacing.after_failure(delivery, error, moment))
+            log.warning("delivery failed", **about, error=error)
+        else:
+            attempts = delivery.attempts + 1
+            outbox.put(commit, delivery.but(state="sent", at=moment, attempts=attempts, error=None))
+            log.info("delivered", **about)
+    if error:
+        since = health.failing_since or moment
+        health = ContactHealth(sent_at=health.sent_at, failing_since=since, error=error)
+    else:
+        health = ContactHealth(sent_at=moment)
+    outbox.put_health(commit, contact, health)
+    await commits.apply(client, [commit])

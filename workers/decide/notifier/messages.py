@@ -1,0 +1,167 @@
+"""Writes a message to suit its channel. Whatever has to be cut, the link stays."""
+
+import base64
+import html
+import re
+from dataclasses import replace
+
+from decide.domain import letters, views
+from decide.domain.records import ID_PREFIX, Decision
+from decide.domain.text import counted, one_line, shorten
+from decide.notifier.addressing import Links
+from decide.notifier.channels import Medium, Message
+from decide.notifier.pacing import Notice
+
+_BUTTONS, _BUTTON_CHARS = 3, 24
+_CUT = "\n[… cut to fit; the rest is behind the link]"
+# Slack's <!channel> and <@user>, and the @everyone of Discord, Mattermost and Matrix.
+_MENTION = re.compile(r"<(?=[!@#])|(?<!\w)@(?=\w)|(?<=\])(?=\()")
+
+
+def compose(notices: list[Notice], medium: Medium, links: Links) -> Message:
+    # A question and its reminder may both be owed. The later says it all.
+    notices = list({(each.decision.id, each.asks): each for each in notices}.values())
+    if medium.style == "sms":
+        return Message("", _sms(notices, medium.capacity, links))
+    write = _single if len(notices) == 1 else _digest
+    message = write(notices, medium, links)
+    title = _safe(message.title, medium)
+    fields = {
+        "event": notices[0].delivery.event if len(notices) == 1 else "digest",
+        "decision_ids": ",".join(each.decision.id for each in notices),
+    }
+    if medium.has_title:
+        return replace(message, title=title, fields=fields)
+    return replace(message, title="", body=f"{title}\n{message.body}")
+
+
+def _safe(text: str, medium: Medium) -> str:
+    if medium.is_email:
+        # A mail reader would decode `=?utf-8?...?=` in a subject into text that nobody checked.
+        return text.replace("=?", "=\u200b?") if "\n" not in text else text
+    text = _MENTION.sub("\\g<0>\u200b", text)
+    return html.escape(text, quote=False) if medium.raw_slack else text
+
+
+def _room(medium: Medium, title: str, tail: str) -> int:
+    return medium.capacity - len(f"{_safe(title, medium)}\n\n\n{tail}".encode())
+
+
+def _way_in(decision: Decision, links: Links) -> str:
+    if link := links.answering(decision):
+        return f"Answer: {link}"
+    if page := links.page(decision):
+        return f"Sign in to answer: {page}" if decision.status == "pending" else page
+    return f"decide show {decision.id}"
+
+
+def _single(notices: list[Notice], medium: Medium, links: Links) -> Message:
+    decision, event = notices[0].decision, notices[0].delivery.event
+    title, tail = letters.subject(decision, event), _way_in(decision, links)
+    if notices[0].asks:
+        wordings = [letters.question_lines(decision, whole=whole) for whole in (True, False)]
+        if medium.style == "letter":
+            tail += f"\nOr in a terminal: decide resolve {decision.id} --choice N"
+    else:
+        wordings = [_ending(notices[0])]
+    whole, room = _safe("\n".join(wordings[0]), medium), _room(medium, title, tail)
+    if len(whole.encode()) <= room:
+        # One tap answers only what the person has been shown in full.
+        actions = _buttons(decision, links) if medium.has_buttons and notices[0].asks else ""
+        return Message(title, f"{whole}\n\n{tail}", actions)
+    short = _safe("\n".join(wordings[-1]), medium).encode()[: max(room - len(_CUT.encode()), 0)]
+    return Message(title, f"{short.decode(errors='ignore')}{_CUT}\n\n{tail}")
+
+
+def _ending(notice: Notice) -> list[str]:
+    decision = notice.decision
+    lines = letters.ending_lines(decision, decision.work("released"), "Released")
+    if decision.answer and decision.answer.authority == "auto":
+        return [views.auto_line(decision.question, decision.answer_text or ""), "", *lines]
+    return lines
+
+
+def _section(notice: Notice) -> int:
+    answer = notice.decision.answer
+    return 0 if notice.asks else 1 if answer and answer.authority == "auto" else 2
+
+
+def _summary(notices: list[Notice]) -> str:
+    waiting, automatic, other = (sum(_section(each) == n for each in notices) for n in range(3))
+    parts = [
+        f"{counted(waiting, 'decision')} needed" if waiting else "",
+        f"{automatic} answered automatically" if automatic else "",
+        f"{other} updated" if other else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _digest(notices: list[Notice], medium: Medium, links: Links) -> Message:
+    title, tail = _summary(notices), links.inbox() or "decide list"
+    headings = ["Waiting for an answer", "Answered automatically", "Updated"]
+    ordered = sorted(notices, key=lambda each: (_section(each), each.decision.urgency != "high"))
+    room, rows, section = _room(medium, title, f"… and 1,000 more\n\n{tail}"), [], None
+    for notice in ordered:
+        row = _digest_row(notice, medium, links)
+        if _section(notice) != section:
+            section = _section(notice)
+            row = f"{headings[section]}:\n\n{row}"
+        if (room := room - len(row.encode()) - 2) < 0:
+            break
+        rows.append(row)
+    if left := len(notices) - len(rows):
+        rows.append(f"… and {left:,} more")
+    return Message(title, "\n\n".join([*rows, tail]))
+
+
+def _digest_row(notice: Notice, medium: Medium, links: Links) -> str:
+    decision = notice.decision
+    if not notice.asks:
+        outcome = shorten(decision.answer_text or decision.status, 100)
+        text = f"{decision.id}: {shorten(decision.question, 200)} -> {outcome}"
+        return _safe(text, medium)
+    if medium.style == "letter":
+        heading = f"{decision.id}: {letters.headline(decision, notice.delivery.event)}"
+        text = "\n".join([heading, *filter(None, letters.question_lines(decision, whole=False))])
+    else:
+        text = f"[{decision.urgency.upper()}] {shorten(decision.question, 100)}"
+    return f"{_safe(text, medium)}\n{_way_in(decision, links)}"
+
+
+def _sms(notices: list[Notice], length: int, links: Links) -> str:
+    decision = notices[0].decision
+    if len(notices) > 1:
+        text, link = _summary(notices), links.inbox() or "decide list"
+    else:
+        link = links.answering(decision) or links.page(decision) or decision.id
+        if notices[0].asks:
+            mark = "Reminder: " if notices[0].delivery.event == "reminded" else ""
+            mark += "DESTRUCTIVE: " * (decision.kind == "destructive")
+            text = f"{mark}{decision.question} ({' / '.join(decision.option_labels)})"
+        else:
+            outcome = shorten(decision.answer_text or decision.status, 40).replace("…", "...")
+            mark = "[auto] " * (_section(notices[0]) == 1)
+            text = f"{mark}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"
+    # Three dots, because one character outside GSM's alphabet triples the cost of the message.
+    text, room = one_line(text), length - len(link) - 1
+    if len(text) > room:
+        text = f"{text[: room - 3].rstrip()}..." if room > 3 else ""
+    return f"{text} {link}".lstrip()
+
+
+def _buttons(decision: Decision, links: Links) -> str:
+    if not (link := links.answering(decision)) or decision.multiple:
+        return ""
+    numbers = list(range(1, len(decision.options) + 1))
+    if overflow := len(numbers) > _BUTTONS:
+        numbers = sorted(numbers, key=lambda n: n != decision.recommended)[: _BUTTONS - 1]
+    actions = []
+    for number in numbers:
+        # These characters structure the header.
+        label = re.sub(r"""[,;="'\\]""", " ", decision.option_labels[number - 1])
+        label = f"{number}. {shorten(label, _BUTTON_CHARS)}"
+        actions.append(f"http, {label}, {link}/{number}, method=POST, clear=true")
+    header = "; ".join(actions + [f"view, All options, {link}"] * overflow)
+    return (
+        header if header.isascii() else f"=?UTF-8?B?{base64.b64encode(header.encode()).decode()}?="
+    )
