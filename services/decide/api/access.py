@@ -1,0 +1,62 @@
+"""Routes for tokens and identity."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+
+from decide.api.context import Caller, reply
+from decide.domain.names import Role
+from decide.domain.question import AnyCase
+from decide.domain.shapes import IdentityJson, TokenJson
+from decide.domain.validation import Input
+from decide.store import credentials
+
+router = APIRouter(prefix="/v1", tags=["access"])
+
+
+class NewToken(Input):
+    name: str
+    role: Annotated[Role, AnyCase]
+    pattern: str | None = None
+    add: bool = False
+
+
+@router.get("/whoami", response_model=IdentityJson)
+async def whoami(call: Caller) -> Response:
+    """Who the service takes the caller to be."""
+    return reply({"name": call.actor.name, "role": call.actor.role, "token": call.credential.name})
+
+
+@router.post("/tokens", status_code=201, response_model=TokenJson)
+async def create_token(call: Caller, new: NewToken) -> Response:
+    """Makes a token. This is the only time that it is shown."""
+    call.actor.must_be_admin("create tokens")
+    made = await credentials.create(
+        call.redis, new.name, new.role, pattern=new.pattern, add=new.add
+    )
+    return reply(made, 201)
+
+
+@router.get("/tokens", response_model=list[TokenJson])
+async def list_tokens(call: Caller) -> Response:
+    """Names and roles; never the tokens themselves."""
+    call.actor.must_be_admin("list tokens")
+    return reply(await credentials.listed(call.redis))
+
+
+@router.delete("/tokens/{name:path}", response_model=list[TokenJson])
+async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Response:
+    """Revokes every credential of a name, at once."""
+    call.actor.must_be_admin("revoke tokens")
+    return reply(await credentials.revoke(call.redis, name, keep_newest))
+
+
+@router.post("/login", status_code=201, response_model=TokenJson)
+async def login(call: Caller) -> Response:
+    """Gives a person a token for the agents on their machine. It is revoked with their own."""
+    call.actor.must_be_person("log in")
+    name = call.actor.name
+    made = await credentials.create(
+        call.redis, f"{name}/agents", "agent", pattern="*", owner=name, add=True
+    )
+    return reply(made, 201)

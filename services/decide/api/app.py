@@ -1,0 +1,82 @@
+"""Wires the service together and runs it."""
+
+import asyncio
+import socket
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+
+from decide.api import access, decisions, operations, overview, problems
+from decide.api.bodies import BodyLimit
+from decide.api.context import Service
+from decide.api.gateway import Gateway
+from decide.api.watching import Watcher
+from decide.settings import live
+from decide.settings.environment import environment
+from decide.store.connection import check_format, connect
+from decide.store.running import forever, patiently
+
+_KEEP_ALIVE = 75
+"""Longer than the minute for which proxies keep an idle connection."""
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="decide",
+        version=version("decision-beads"),
+        responses=problems.DOCUMENTED,
+        # FastAPI's documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.service = service
+    app.add_middleware(BodyLimit)
+    problems.install(app)
+    for module in (decisions, overview, access, operations):
+        app.include_router(module.router)
+    return app
+
+
+class _Server(uvicorn.Server):
+    watcher: Watcher
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.watcher.close()
+        await super().shutdown(sockets)
+
+
+async def run(redis_url: str, listener: socket.socket) -> None:
+    async with connect(redis_url) as client:
+        service = Service(
+            client,
+            Gateway(client),
+            Watcher(client),
+            live.of_this_process(with_secrets=False),
+            environment().public_url,
+        )
+        config = uvicorn.Config(
+            create_app(service),
+            lifespan="off",
+            ws="none",
+            log_level="warning",
+            access_log=False,  # Paths hold answer links.
+            server_header=False,
+            backlog=8192,
+            timeout_keep_alive=_KEEP_ALIVE,
+            timeout_graceful_shutdown=3,
+        )
+        server = _Server(config)
+        server.watcher = service.watcher
+
+        async def background() -> None:
+            await patiently(lambda: check_format(client))
+            await asyncio.gather(forever(service.gateway.listen), forever(service.watcher.step))
+
+        # If either ends, so does the process: a service that cannot wake waiters must not linger.
+        tasks = [asyncio.ensure_future(each) for each in (server.serve([listener]), background())]
+        done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in running:
+            task.cancel()
+        for task in done:
+            task.result()

@@ -1,0 +1,138 @@
+"""Routes that ask, answer and read decisions."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Path, Query, Response
+
+from decide.api.context import Call, Caller, reply
+from decide.api.gateway import StillQueued, accepted, outcome_json
+from decide.api.problems import MAY_QUEUE
+from decide.domain import history, limits, settling, views
+from decide.domain.commands import Ask, Cancel, Reason, Release, Reply, Resolve
+from decide.domain.errors import BadInput
+from decide.domain.kinds import Authority
+from decide.domain.question import Question
+from decide.domain.records import Decision
+from decide.domain.shapes import DecisionJson, DeliveriesJson, EventJson, Page
+from decide.store import outbox, presence, queries, records
+
+router = APIRouter(prefix="/v1", tags=["decisions"])
+
+Wait = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds; 300 at most count.")]
+
+
+@router.post(
+    "/decisions",
+    status_code=201,
+    response_model=DecisionJson,
+    responses={200: {"model": DecisionJson, "description": "Asked before"}, **MAY_QUEUE},
+)
+async def ask(
+    call: Caller, question: Question, idempotency_key: Annotated[str | None, Header()] = None
+) -> Response:
+    """Asks a question. Repeating it with its key gives the same decision, settled or not."""
+    call.actor.must_not_be_viewer("ask")
+    if idempotency_key:
+        if question.key not in (None, idempotency_key):
+            raise BadInput("`key` and the Idempotency-Key header differ. Send one of them.")
+        limits.at_most(limits.NAME_CHARS, len(idempotency_key), "The key", "characters")
+        question = question.model_copy(update={"key": idempotency_key})
+    record = outcome_json(await call.submit(Ask(question=question)))
+    location = {"Location": f"/v1/decisions/{record['id']}"}
+    return reply(record, 200 if record["replayed"] else 201, location)
+
+
+@router.get("/decisions/{decision_id}", response_model=DecisionJson)
+async def show(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
+    """The record, as soon as it is settled or `wait` seconds are up."""
+    if not wait:
+        return reply(views.decision_json(await queries.find(call.redis, decision_id)))
+    full_id = await queries.full_id(call.redis, decision_id)
+    gone: asyncio.Future[object] = asyncio.ensure_future(_disconnected(call))
+    try:
+        decision = await call.service.watcher.until(
+            full_id, lambda each: each.status != "pending", min(wait, limits.LONGEST_WAIT), gone
+        )
+    finally:
+        gone.cancel()
+    return reply(views.decision_json(decision or await queries.find(call.redis, full_id)))
+
+
+async def _disconnected(call: Call) -> None:
+    while (await call.request.receive())["type"] != "http.disconnect":
+        pass
+
+
+@router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
+async def resolve(call: Caller, decision_id: str, answer: Reply) -> Response:
+    """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
+    authority: Authority = "person" if call.actor.is_person else "agent"
+    full_id = await queries.full_id(call.redis, decision_id)
+    if not call.actor.is_person:
+        # Told at once, even while no worker runs. The worker checks again.
+        settling.must_be_entitled(call.actor, await queries.find(call.redis, full_id), authority)
+    action = Resolve(decision_id=full_id, reply=answer, authority=authority)
+    return reply(outcome_json(await call.submit(action)))
+
+
+@router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
+async def cancel(call: Caller, decision_id: str, body: Reason | None = None) -> Response:
+    """Withdraws a question. The work of a destructive question or a confirmation stays held."""
+    call.actor.must_not_be_viewer("cancel")
+    full_id = await queries.full_id(call.redis, decision_id)
+    action = Cancel(decision_id=full_id, reason=body.reason if body else "")
+    return reply(outcome_json(await call.submit(action)))
+
+
+@router.post("/decisions/{decision_id}/release", response_model=DecisionJson, responses=MAY_QUEUE)
+async def release(call: Caller, decision_id: str) -> Response:
+    """Lets work go ahead that a "no" kept held."""
+    call.actor.must_be_person("release held work")
+    action = Release(decision_id=await queries.full_id(call.redis, decision_id))
+    return reply(outcome_json(await call.submit(action)))
+
+
+@router.get("/decisions", response_model=Page[DecisionJson])
+async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Response:
+    """Pending decisions, oldest first; with `status` or `search`, others too, newest first."""
+    return reply(await queries.decisions(call.redis, query))
+
+
+@router.get("/decisions/{decision_id}/history", response_model=list[EventJson])
+async def show_history(call: Caller, decision_id: str) -> Response:
+    """What happened to a decision, and who was told."""
+    return reply(await timeline(call, await queries.find(call.redis, decision_id)))
+
+
+async def timeline(call: Call, decision: Decision) -> list[EventJson]:
+    events = (await records.events_of(call.redis, decision.id))[: decision.events]
+    _, deliveries = await outbox.of_decision(call.redis, decision.id)
+    return history.timeline(decision, events, deliveries)
+
+
+@router.get("/decisions/{decision_id}/deliveries", response_model=DeliveriesJson)
+async def deliveries(
+    call: Caller, decision_id: str, revision: Annotated[int, Query(ge=1)] = 1, wait: Wait = 0
+) -> Response:
+    """The notices of the event that made a revision. Waits for a running notifier to plan them."""
+    full_id = await queries.full_id(call.redis, decision_id)
+    give_up, pause = time.monotonic() + min(wait, limits.LONGEST_WAIT), 0.002
+    while True:
+        planned, found = await outbox.of_decision(call.redis, full_id)
+        over = revision in planned or time.monotonic() >= give_up
+        if over or not await presence.alive(call.redis, "notifier"):
+            rows = [each.json_view() for each in found if each.number == revision]
+            return reply({"planned": revision in planned, "deliveries": rows})
+        await asyncio.sleep(pause := min(pause * 1.5, 0.2))
+
+
+@router.get("/commands/{command_id}", response_model=DecisionJson, responses=MAY_QUEUE)
+async def queued(
+    call: Caller, command_id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
+) -> Response:
+    """What came of a call that got 202. Kept for a day."""
+    if (outcome := await call.service.gateway.outcome(command_id)) is None:
+        raise StillQueued(command_id)
+    return reply(outcome_json(accepted(outcome)))

@@ -1,0 +1,92 @@
+"""Publishes commands and waits for the bead worker's replies."""
+
+import asyncio
+import secrets
+import time
+
+from decide.domain import errors, views
+from decide.domain.actors import Actor
+from decide.domain.commands import Action, Command, Outcome
+from decide.domain.errors import Queued
+from decide.domain.question import digest
+from decide.domain.records import Decision, Receipt
+from decide.domain.shapes import DecisionJson
+from decide.store import keys, presence, records
+from decide.store.connection import Redis
+
+_CHECK_EVERY = 0.5
+_PATIENCE, _PATIENCE_WITH_NO_WORKER = 10.0, 1.5
+
+
+class StillQueued(Queued):
+    def __init__(self, command_id: str) -> None:
+        super().__init__(
+            "It is stored, but no bead worker has applied it yet. It takes effect when one does, "
+            "and a refusal would arrive in your mail. See `decide status`."
+        )
+        self.command_id = command_id
+
+
+class Gateway:
+    def __init__(self, client: Redis) -> None:
+        self._client, self._name = client, secrets.token_hex(8)
+        self._awaited: dict[str, set[asyncio.Future[Outcome]]] = {}
+
+    async def listen(self) -> None:
+        async with self._client.pubsub(ignore_subscribe_messages=True) as replies:
+            await replies.subscribe(keys.replies(self._name))
+            while True:
+                if message := await replies.get_message(timeout=1.0):
+                    outcome = Outcome.model_validate_json(message["data"])
+                    for future in self._awaited.get(outcome.receipt.id, ()):
+                        if not future.done():
+                            future.set_result(outcome)
+
+    async def submit(self, actor: Actor, action: Action, key: str | None = None) -> Outcome:
+        """Raises the refusal, if there is one. The same key and action get the same reply."""
+        if key is None:
+            command_id = secrets.token_hex(16)
+        else:
+            command_id = digest(actor.name, key, action.model_dump_json())
+        command = Command(id=command_id, actor=actor, action=action, reply_to=self._name)
+        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._awaited.setdefault(command_id, set()).add(future)
+        try:
+            await self._client.xadd(keys.COMMANDS, {"json": command.model_dump_json()})
+            return accepted(await self._reply(command_id, future))
+        finally:
+            self._awaited[command_id].discard(future)
+            if not self._awaited[command_id]:
+                del self._awaited[command_id]
+
+    async def _reply(self, command_id: str, future: "asyncio.Future[Outcome]") -> Outcome:
+        started = time.monotonic()
+        while not (await asyncio.wait([future], timeout=_CHECK_EVERY))[0]:
+            # A published reply is lost if the subscription was down. The receipt is not.
+            if outcome := await self.outcome(command_id):
+                return outcome
+            working = await presence.alive(self._client, "beads")
+            if time.monotonic() - started > (_PATIENCE if working else _PATIENCE_WITH_NO_WORKER):
+                raise StillQueued(command_id)
+        return future.result()
+
+    async def outcome(self, command_id: str) -> Outcome | None:
+        if (receipt := await records.get(self._client, Receipt, command_id)) is None:
+            return None
+        decision = await records.get(self._client, Decision, receipt.decision_id or "")
+        return Outcome(receipt=receipt, decision=decision)
+
+
+def accepted(outcome: Outcome) -> Outcome:
+    if refusal := outcome.receipt.refusal:
+        about = outcome.decision and views.decision_json(outcome.decision)
+        raise errors.named(refusal.code)(refusal.message, about)
+    return outcome
+
+
+def outcome_json(outcome: Outcome) -> DecisionJson:
+    assert outcome.decision
+    record = views.decision_json(outcome.decision)
+    record["replayed"] = outcome.receipt.replayed
+    record["unblocked"] = list(outcome.receipt.unblocked)
+    return record

@@ -1,0 +1,80 @@
+"""Routes that look across decisions: work, mail, the dashboard and the event stream."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query, Response
+from pydantic_core import to_json
+from sse_starlette import EventSourceResponse
+
+from decide.api.context import Call, Caller, reply
+from decide.domain import views
+from decide.domain.errors import NotFound, Unauthenticated
+from decide.domain.records import Work
+from decide.domain.shapes import DashboardJson, MailJson, Page, WorkJson
+from decide.domain.text import shorten
+from decide.store import credentials, indexes, mailboxes, queries, records
+from decide.store.connection import OUTAGES
+from decide.store.queries import Paging
+
+router = APIRouter(prefix="/v1", tags=["overview"])
+
+_RECHECK_TOKEN = 15.0
+
+
+@router.get("/dashboard", response_model=DashboardJson)
+async def dashboard(call: Caller) -> Response:
+    """Pending, stale and recently resolved decisions."""
+    return reply(await queries.dashboard(call.redis, call.service.settings.current().stale_after))
+
+
+@router.get("/blocked", response_model=Page[WorkJson])
+async def blocked(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
+    """Work that a decision blocks or holds."""
+    return reply(await queries.work_page(call.redis, indexes.BLOCKED_WORK, paging))
+
+
+@router.get("/ready", response_model=Page[WorkJson])
+async def ready(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
+    """Work that nothing blocks any more, with the answers that released it."""
+    return reply(await queries.work_page(call.redis, indexes.READY_WORK, paging))
+
+
+@router.get("/work/{work_id:path}", response_model=WorkJson)
+async def work(call: Caller, work_id: str) -> Response:
+    """One piece of work."""
+    if (found := await records.get(call.redis, Work, work_id)) is None:
+        raise NotFound(f"No decision has named the work {shorten(work_id, 60)!r}.")
+    return reply((await queries.work_rows(call.redis, [found]))[0])
+
+
+@router.get("/mail", response_model=Page[MailJson])
+async def mail(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
+    """The caller's mailbox, newest first."""
+    call.actor.must_not_be_viewer("read mail")
+    return reply(await mailboxes.page(call.redis, call.actor.name, paging.limit, paging.cursor))
+
+
+@router.get(
+    "/events", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}}
+)
+async def events(call: Caller, last_event_id: Annotated[str | None, Header()] = None) -> Response:
+    """Server-sent events from now, or from after `Last-Event-ID` (`0` for the whole trail)."""
+    return await event_stream(call, last_event_id)
+
+
+async def event_stream(call: Call, last_event_id: str | None) -> Response:
+    watcher = call.service.watcher
+    after = mailboxes.checked_entry_id(last_event_id or await watcher.latest(), "Last-Event-ID")
+
+    async def stream() -> AsyncIterator[dict[str, str]]:
+        try:
+            async for batch in watcher.follow(after, _RECHECK_TOKEN):
+                await credentials.still_valid(call.redis, call.credential)
+                for entry_id, event in batch:
+                    data = to_json(views.event_json(event)).decode()
+                    yield {"id": entry_id, "event": event.type, "data": data}
+        except (Unauthenticated, *OUTAGES):
+            return  # The client reconnects with its last ID, and learns the cause then.
+
+    return EventSourceResponse(stream())

@@ -1,0 +1,86 @@
+"""Every error leaves as an RFC 9457 problem."""
+
+import json
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from decide.api.context import reply
+from decide.api.gateway import StillQueued
+from decide.domain.errors import BadInput, DecideError, NotFound, Unreachable
+from decide.domain.shapes import ProblemJson, QueuedJson
+from decide.domain.validation import explain
+from decide.store.connection import OUTAGES
+
+MEDIA_TYPE = "application/problem+json"
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    span: {
+        "description": "A problem (RFC 9457)",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemJson"}}},
+    }
+    for span in ("4XX", "5XX")
+}
+DOCUMENTED["default"] = {"model": ProblemJson}
+MAY_QUEUE: dict[int | str, dict[str, Any]] = {
+    202: {"model": QueuedJson, "description": "Stored, but not yet applied"}
+}
+
+log = structlog.get_logger()
+
+
+def as_refusal(error: Exception) -> DecideError:
+    if isinstance(error, DecideError):
+        return error
+    if isinstance(error, RequestValidationError):
+        if any(each["type"] == "json_invalid" for each in error.errors()):
+            return BadInput("The body is not valid JSON.")
+        if any(
+            tuple(each["loc"]) == ("body",) and each["type"] == "missing" for each in error.errors()
+        ):
+            return BadInput("The body is empty. Send a JSON object.")
+        return BadInput(explain(error.errors()))
+    if isinstance(error, HTTPException):
+        if error.status_code == 400:
+            return BadInput("The body is not valid JSON in UTF-8.")
+        return (NotFound if error.status_code == 404 else BadInput)(f"{error.detail}.")
+    if isinstance(error, OUTAGES):
+        log.warning("Redis is not available", error=str(error)[:300])
+        return Unreachable("The service cannot use Redis just now. Try again; repeating is safe.")
+    return DecideError("The service hit an internal error. Its log has the details.")
+
+
+def problem(error: DecideError, status: int | None = None, headers: Any = None) -> Response:
+    status = status or error.status
+    body: ProblemJson = {
+        "type": f"urn:decide:problem:{error.code}",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "detail": str(error),
+        "code": error.code,
+    }
+    if error.decision:
+        body["decision"] = error.decision
+    usual = {
+        401: {"WWW-Authenticate": "Bearer"},
+        429: {"Retry-After": "5"},
+        503: {"Retry-After": "1"},
+    }
+    return Response(json.dumps(body), status, headers or usual.get(status), MEDIA_TYPE)
+
+
+async def _handle(_request: Request, error: Exception) -> Response:
+    if isinstance(error, StillQueued):
+        queued = {"status": "queued", "command": error.command_id, "detail": str(error)}
+        return reply(queued, 202, {"Location": f"/v1/commands/{error.command_id}"})
+    if isinstance(error, HTTPException):
+        return problem(as_refusal(error), error.status_code, error.headers)
+    return problem(as_refusal(error))
+
+
+def install(app: FastAPI) -> None:
+    for kind in (DecideError, RequestValidationError, HTTPException, *OUTAGES, Exception):
+        app.add_exception_handler(kind, _handle)
