@@ -1,0 +1,1 @@
+"""The `decide` command. It reaches the service through the client alone."""

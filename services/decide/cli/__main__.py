@@ -1,0 +1,3 @@
+from decide.cli.main import main
+
+main()

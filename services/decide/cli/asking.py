@@ -1,0 +1,160 @@
+"""Commands of the one who asks."""
+
+import time
+from typing import IO, Any
+
+import click
+
+from decide.cli import layouts, reporting
+from decide.cli.common import client, id_argument, json_flag, note, read_text, say, say_json
+from decide.client import BadInput, Cancelled, Decision, NoAnswer
+from decide.client.operations import seconds
+from decide.domain.kinds import KINDS, URGENCIES
+
+timeout_flag = click.option(
+    "--timeout", metavar="DURATION", help="Stop waiting after this long: 90s, 10m, 2h."
+)
+option_flag = click.option(
+    "--option", "options", multiple=True, metavar='"LABEL: DESCRIPTION"', help="Repeat for each."
+)
+options_flag = click.option("--options", "short_list", metavar="A,B,C", help="Labels, in short.")
+context_flag = click.option("--context", help="What the person needs to know. Markdown.")
+context_file_flag = click.option(
+    "--context-file", type=click.File("rb"), metavar="PATH", help="The same, from a file or -."
+)
+low_risk_flag = click.option(
+    "--low-risk", is_flag=True, help="Lets a confirmation be answered without a person."
+)
+
+
+def all_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
+    if short_list is None:
+        return list(options)
+    if options:
+        raise BadInput("Use --option or --options, not both: the positions would be unclear.")
+    import csv
+
+    labels = next(csv.reader([" ".join(short_list.splitlines())], skipinitialspace=True), [])
+    return [label for label in labels if label.strip()]
+
+
+def whole_context(context: str | None, file: IO[bytes] | None) -> str:
+    if file and context:
+        raise BadInput("Use --context or --context-file, not both.")
+    return read_text(file, "The context") if file else context or ""
+
+
+@click.command(
+    epilog="""\b
+Example:
+  decide request --question "Which auth approach?" \\
+    --option "JWT tokens: Stateless, scalable" --option "Sessions: Simpler" \\
+    --recommend 1 --blocker gt-work-xyz --wait"""
+)
+@click.option("--question", required=True, help="What has to be decided.")
+@option_flag
+@options_flag
+@context_flag
+@context_file_flag
+@click.option("--recommend", metavar="N", help="The option that you would choose, from 1.")
+@click.option("--blocker", "blockers", multiple=True, metavar="ID", help="Work that must wait.")
+@click.option("--urgency", type=click.Choice(URGENCIES, False), help="[default: medium]")
+@click.option("--label", "labels", multiple=True, help="A label to find it by, like area:auth.")
+@click.option("--kind", type=click.Choice(KINDS, False), help="[default: configuration]")
+@low_risk_flag
+@click.option(
+    "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
+)
+@click.option("--multiple", is_flag=True, help="Several options may be chosen.")
+@click.option("--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer.")
+@click.option("--project", help="[default: the git repository's name]")
+@click.option("--key", help="Repeating the request with this key gives the same decision.")
+@click.option("--wait", "waiting", is_flag=True, help="Then wait for the answer.")
+@timeout_flag
+@json_flag
+def request(
+    options: tuple[str, ...],
+    short_list: str | None,
+    context: str | None,
+    context_file: IO[bytes] | None,
+    waiting: bool,
+    timeout: str | None,
+    as_json: bool,
+    **fields: Any,
+) -> None:
+    """Ask a question, and block the work that depends on it."""
+    if timeout and not waiting:
+        raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
+    give_up = time.monotonic() + seconds(timeout)
+    record = client().request(
+        options=all_options(options, short_list),
+        context=whole_context(context, context_file),
+        queue_timeout=timeout if waiting else 0,
+        **fields,
+    )
+    if not as_json:
+        say(*layouts.requested(record), "")
+        say(*_sequel(record))
+    elif record.never_auto:
+        note(f"Stored as destructive: it mentions {record.never_auto}.")
+    if waiting:
+        if as_json and record.status == "pending":
+            note(f"Waiting for an answer to {record.id}")
+        was_pending = record.status == "pending"
+        record = _answer(record.id, give_up - time.monotonic(), as_json)
+        if was_pending and not as_json:
+            say("", *layouts.settled(record), *layouts.held(record))
+    if as_json:
+        say_json(record)
+
+
+def _sequel(record: Decision) -> list[str]:
+    if record.replayed:
+        lines = ["→ Already asked; nobody is told again"]
+    else:
+        lines = reporting.notices(
+            record, 1, None if record.requested_by == "human" else record.requested_by
+        )
+    if record.status != "pending":
+        lines += ["", *layouts.settled(record), *layouts.held(record)]
+    return lines
+
+
+def _answer(decision_id: str, timeout: float, as_json: bool) -> Decision:
+    try:
+        return client().wait(decision_id, timeout)
+    except (Cancelled, NoAnswer) as error:
+        if as_json:
+            say_json(error.decision)
+        raise
+
+
+@click.command()
+@id_argument()
+@timeout_flag
+@json_flag
+def wait(decision_id: str, timeout: str | None, as_json: bool) -> None:
+    """Wait for the answer and print it.
+
+    The answer alone goes to stdout; who gave it and why go to stderr. The wait outlives restarts
+    of the service. It exits 7 at the timeout, and 8 if the question is cancelled.
+    """
+    record = _answer(decision_id, seconds(timeout), as_json)
+    if as_json:
+        say_json(record)
+        return
+    say(record.answer or "")
+    about = layouts.facts({"Resolved by": record.resolved_by, "Rationale": record.rationale})
+    note(*about, *layouts.held(record))
+
+
+@click.command()
+@id_argument()
+@click.option("--reason", default="", help="Why it no longer needs an answer.")
+@json_flag
+def cancel(decision_id: str, reason: str, as_json: bool) -> None:
+    """Withdraw a pending question.
+
+    Its work is released, unless the question was destructive, a confirmation or had --approve.
+    """
+    reporting.changed(client().cancel(decision_id, reason), as_json)

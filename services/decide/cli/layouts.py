@@ -1,0 +1,236 @@
+"""The text that the commands print. Users' words are one line, or indented under a caption."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from decide.client import Decision, Rows
+from decide.domain.text import counted, hanging, indented, one_line, shorten
+from decide.domain.times import age, epoch, to_the_second
+
+if TYPE_CHECKING:
+    from decide.domain import shapes
+
+_MARKS = {"pending": "●", "resolved": "✓", "cancelled": "✗", "superseded": "↺"}
+_LINE = 160
+
+
+def since(stamp: str) -> str:
+    return age(time.time() - epoch(stamp))
+
+
+def work(record: Mapping[str, Any], state: str) -> str:
+    return ", ".join(block["id"] for block in record["blocks"] if block["state"] == state)
+
+
+def facts(named: Mapping[str, Any], margin: int = 0) -> list[str]:
+    given = {name: str(value) for name, value in named.items() if value}
+    return [f"{' ' * margin}{name}: {hanging(text, margin + 2)}" for name, text in given.items()]
+
+
+def _labels(record: Decision, star: str = "") -> str:
+    return ", ".join(one_line(e["label"]) + star * e["recommended"] for e in record.options)
+
+
+def _kind(record: Decision) -> str:
+    if record.never_auto:
+        return f"destructive (it mentions {record.never_auto}, so only a person may answer)"
+    kind = record.kind + " (low risk)" * record.low_risk
+    return "" if kind == "configuration" else kind
+
+
+def _deadline(record: Decision) -> str:
+    if not record.deadline or record.status != "pending":
+        return ""
+    default = next(each["label"] for each in record.options if each["recommended"])
+    return f"{to_the_second(record.deadline)} (then: {one_line(default)})"
+
+
+def requested(record: Decision) -> list[str]:
+    named = {
+        "Question": record.question,
+        "Options": _labels(record),
+        "Blocking": work(record, "blocking"),
+        "Kind": _kind(record),
+        "Assigned to": ", ".join(record.assignees),
+        "Deadline": _deadline(record),
+    }
+    return [f"📋 Decision requested: {record.id}", *facts(named, 3)]
+
+
+def settled(record: Decision) -> list[str]:
+    if record.status == "cancelled":
+        return [f"✗ Cancelled {record.id}", *facts({"Reason": record.cancel_reason}, 2)]
+    headline = f"✓ Resolved {record.id}: {hanging(record.answer or '', 4)}"
+    return [headline, *facts({"Rationale": record.rationale}, 2)]
+
+
+def consequences(record: Decision) -> list[str]:
+    """What a command did to the work. Work that another decision blocks is not "unblocked"."""
+    freed = record.get("unblocked", [])
+    lines = [f"→ Unblocked: {', '.join(freed)}"] if freed else []
+    released = [block["id"] for block in record.blocks if block["state"] == "released"]
+    if waiting := [each for each in released if each not in freed]:
+        lines.append(f"→ Still blocked by another decision: {', '.join(waiting)}")
+    return lines + held(record)
+
+
+def held(record: Decision) -> list[str]:
+    if not (ids := work(record, "held")):
+        return []
+    return [f"→ Still held: {ids}. A person can let it go ahead: decide release {record.id}"]
+
+
+def notices(report: shapes.DeliveriesJson | None) -> list[str]:
+    if not report or not report["planned"]:
+        return ["→ Mail is queued; no notifier has sent it yet (see `decide status`)"]
+    lines = []
+    for each in sorted(report["deliveries"], key=lambda row: row["channel"] != "mail"):
+        if each["channel"] == "mail":
+            lines.append(f"→ Mailed {each['to']}{' (overseer)' * (each['to'] == 'human')}")
+        elif each["channel"] != "log" and each["state"] != "skipped":
+            verb = "Sent" if each["state"] == "sent" else "Queued"
+            lines.append(f"→ {verb} {each['channel']} for {each['to']}")
+    return lines
+
+
+def listing(rows: Rows[Decision], pending: bool) -> list[str]:
+    count = f"{len(rows):,}" + (f" of {rows.total:,}" if rows.more and rows.total else "")
+    lines = [f"📋 {'Pending ' * pending}Decisions ({count})"]
+    for record in rows:
+        tags = f"[{record.urgency.upper()}]" + " [DESTRUCTIVE]" * (record.kind == "destructive")
+        ending = record.answer and f"{shorten(record.answer, _LINE)} (by {record.resolved_by})"
+        named = {
+            "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
+            "Options": _labels(record, "*"),
+            "Blocking": work(record, "blocking"),
+            "Deadline": _deadline(record),
+            "Answer": ending,
+            "Cancelled by": record.cancelled_by,
+            "Holding": work(record, "held"),
+        }
+        headline = f"  {_MARKS[record.status]} {record.id} {tags} {shorten(record.question, _LINE)}"
+        lines += ["", headline, *facts(named, 4)]
+    starred = any(option["recommended"] for record in rows for option in record.options)
+    return lines + ["", "(* = recommended)"] * starred
+
+
+def details(record: Decision, hint: bool = True) -> list[str]:
+    lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
+    lines += facts({"Question": record.question})
+    if record.context.strip():
+        lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
+    lines += ["", f"Options{' (choose any number)' * record.multiple}:"] if record.options else [""]
+    for number, option in enumerate(record.options, 1):
+        marks = " (Recommended)" * option["recommended"]
+        marks += " (lets the work go ahead)" * (number in record.approve and bool(record.blocks))
+        marks += " ✓ CHOSEN" * (number in record.chosen)
+        lines.append(f"  {number}. {one_line(option['label'])}{marks}")
+        lines += [indented(option["description"], 5), ""] if option["description"] else []
+    lines += [""] if lines[-1] else []
+    own_labels = record.labels[record.labels.index(f"urgency:{record.urgency}") + 1 :]
+    lines += facts(
+        {
+            "Requested by": ", ".join(record.requestors)
+            + " (claimed)" * record.requested_by_claimed,
+            "Requested at": to_the_second(record.created_at),
+            "Urgency": record.urgency,
+            "Blocking": work(record, "blocking"),
+            "Holding": work(record, "held"),
+            "Released": work(record, "released"),
+            "Kind": _kind(record),
+            "Assigned to": ", ".join(record.assignees),
+            "Deadline": _deadline(record),
+            "Project": record.project,
+            "Labels": ", ".join(own_labels),
+        }
+    )
+    ended_at = record.resolved_at or record.cancelled_at
+    unusual = f" ({record.authority})" * (record.authority not in ("person", "auto"))
+    ending = {
+        "Chosen" if record.chosen else "Answer": record.answer,
+        "Rationale": record.rationale,
+        "Resolved by": record.resolved_by and record.resolved_by + unusual,
+        "Reason": record.cancel_reason,
+        "Cancelled by": record.cancelled_by,
+        "Resolved at" if record.resolved_at else "Cancelled at": ended_at
+        and to_the_second(ended_at),
+    }
+    lines += ["", *facts(ending)] if ended_at else []
+    if hint and record.status == "pending":
+        lines += ["", f'To resolve: decide resolve {record.id} --choice 1 --rationale "..."']
+    elif hint and work(record, "held"):
+        lines += ["", f"To let the work go ahead: decide release {record.id}"]
+    return lines
+
+
+def dashboard(board: shapes.DashboardJson) -> list[str]:
+    from humanize import naturaltime
+
+    def name(record: shapes.DecisionJson) -> str:
+        return f"{record['id']}: {shorten(record['question'], 100)}"
+
+    def rest(total: int, shown: int) -> list[str]:
+        return [f"  ... and {total - shown:,} more"] * (total > shown)
+
+    lines = ["📋 Decision Dashboard", "", f"Pending ({board['pending_total']:,})"]
+    lines += [
+        f"  ● [{each['urgency'].upper()}] {name(each)} ({since(each['created_at'])})"
+        for each in board["pending"]
+    ]
+    lines += rest(board["pending_total"], len(board["pending"]))
+    lines += ["", f"Recently Resolved ({len(board['recently_resolved'])})"]
+    for each in board["recently_resolved"]:
+        when = naturaltime(max(time.time() - epoch(each["resolved_at"] or ""), 0))
+        answer = shorten(each["answer"] or "", 60)
+        lines.append(f'  ✓ {name(each)} → "{answer}" ({when.replace("a day ago", "yesterday")})')
+    spans = {urgency: _span(seconds) for urgency, seconds in board["stale_after"].items()}
+    after = ", ".join(f"{span} {urgency}" for urgency, span in spans.items())
+    after = spans["high"] if len(set(spans.values())) == 1 else after
+    lines += ["", f"Stale (unresolved > {after}): {board['stale_total']:,}"]
+    lines += [f"  ⚠ {name(each)} ({since(each['created_at'])} old)" for each in board["stale"]]
+    lines += rest(board["stale_total"], len(board["stale"]))
+    if board["held_total"]:
+        lines += ["", f"Work is held by {counted(board['held_total'], 'settled decision')}."]
+        lines += ["Run 'decide blocked' to see which"]
+    return [*lines, "", "Run 'decide list' for details"]
+
+
+def _span(seconds: float) -> str:
+    units = [(86400, "d")] * (seconds > 2 * 86400) + [(3600, "h"), (60, "m")]
+    exact = (f"{seconds / size:g}{unit}" for size, unit in units if seconds % size == 0)
+    return next(exact, f"{seconds:g}s")
+
+
+def work_rows(rows: list[shapes.WorkJson], title: str) -> list[str]:
+    lines = [f"{title} ({len(rows):,})"]
+    for row in rows:
+        lines += ["", f"  {'●' if row['blocked_by'] else '○'} {row['id']}"]
+        waiting = [each for each in row["blocked_by"] if each not in row["held_by"]]
+        lines += facts({"Blocked by": ", ".join(waiting), "Held by": ", ".join(row["held_by"])}, 4)
+        for each in row["answers"]:
+            outcome = shorten(each["answer"] or "(cancelled)", 100)
+            question = shorten(each["question"], 100)
+            lines.append(
+                f"    {_MARKS[each['status']]} {each['decision_id']}: {question} → {outcome}"
+            )
+    return lines
+
+
+def history(events: list[shapes.EventJson]) -> list[str]:
+    width = max((len(event["type"]) for event in events), default=0)
+    return [
+        f"{to_the_second(event['at'])}  {event['type']:{width}}  {event['actor']}"
+        + (f": {hanging(detail, 4)}" if (detail := event.get("detail")) else "")
+        for event in events
+    ]
+
+
+def mailbox(rows: list[shapes.MailJson]) -> list[str]:
+    lines = [f"📬 Mail ({len(rows):,})"]
+    for mail in rows:
+        lines += ["", f"{to_the_second(mail['at'])}  {mail['decision_id'] or ''}"]
+        lines += [f"  {one_line(mail['subject'])}", indented(mail["body"], 4)]
+    return lines

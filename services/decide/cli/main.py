@@ -1,0 +1,94 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from decide.domain.errors import DecideError
+from decide.domain.text import hanging
+
+SECTIONS = {
+    "Ask": {"cli.asking": ["request", "wait", "cancel"]},
+    "Answer": {"cli.answering": ["resolve", "release"]},
+    "Look": {
+        "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
+    },
+    "Sign in": {"cli.account": ["login", "logout", "whoami"]},
+    "Run": {
+        "local.commands": ["up", "serve", "worker"],
+        "local.operating": ["status", "token"],
+        "cli.completion": ["completion"],
+    },
+}
+_MODULES = {
+    name: module
+    for section in SECTIONS.values()
+    for module, names in section.items()
+    for name in names
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        found = vars(import_module(f"decide.{_MODULES[cmd_name]}")).values()
+        return next(e for e in found if isinstance(e, click.Command) and e.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for near in get_close_matches(args[0], _MODULES, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            found = (self.get_command(ctx, name) for names in section.values() for name in names)
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in found if c])
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Exit codes: 0 done, 1 unexpected, 2 bad input or settings, 3 not found, 4 not allowed,
+5 conflict, 6 service unreachable, 7 no answer yet, 8 cancelled or refused.""",
+)
+@click.version_option(package_name="decision-beads", prog_name="decide")
+def cli() -> None:
+    """Put a question to a person, hold back the work that depends on it, get one answer.
+
+    Start with `decide up`, then `decide request --help`.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(cli(prog_name="decide", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("DECIDE_DEBUG"):
+            raise
+        message = str(error)
+        if not isinstance(error, DecideError):
+            message = f"{type(error).__name__}: {error}. DECIDE_DEBUG=1 shows where."
+        click.echo(f"decide: {hanging(message, 2)}", err=True)
+        sys.exit(getattr(error, "exit_code", 1))

@@ -1,0 +1,26 @@
+"""Says what a change did. It claims a notice only once the notifier has recorded it."""
+
+from decide.cli import layouts
+from decide.cli.common import client, say, say_json
+from decide.client import DecideError, Decision
+
+_WAIT_FOR_NOTIFIER = 2.0
+
+
+def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:
+    path = f"/v1/decisions/{record.id}/deliveries"
+    try:
+        report = client().call("GET", path, wait=_WAIT_FOR_NOTIFIER, revision=revision)
+    except DecideError:
+        return layouts.notices(None)  # The change itself is committed, and that is the result.
+    report["deliveries"] = [each for each in report["deliveries"] if each["to"] != leave_out]
+    return layouts.notices(report)
+
+
+def changed(record: Decision, as_json: bool, headline: list[str] | None = None) -> None:
+    if as_json:
+        say_json(record)
+        return
+    say(*(headline or layouts.settled(record)))
+    if effects := layouts.consequences(record) + notices(record, record.revision):
+        say("", *effects)

@@ -1,0 +1,31 @@
+"""The Python client. It imports little, because the CLI starts through it."""
+
+from decide.client.clients import AsyncClient, Client
+from decide.client.operations import Decision, Rows
+from decide.domain.errors import (
+    BadInput,
+    Cancelled,
+    Conflict,
+    DecideError,
+    NoAnswer,
+    NotAllowed,
+    NotFound,
+    Queued,
+    Unreachable,
+)
+
+__all__ = [
+    "AsyncClient",
+    "BadInput",
+    "Cancelled",
+    "Client",
+    "Conflict",
+    "DecideError",
+    "Decision",
+    "NoAnswer",
+    "NotAllowed",
+    "NotFound",
+    "Queued",
+    "Rows",
+    "Unreachable",
+]

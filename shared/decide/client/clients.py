@@ -1,0 +1,149 @@
+"""The blocking and the asynchronous client: the same operations, driven two ways."""
+
+import time
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from decide.client import operations as ops
+from decide.client import transport
+from decide.client.identity import Identity
+from decide.client.operations import Steps
+from decide.client.transport import Call
+from decide.domain.errors import DecideError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _blocking(operation: Callable[P, Steps[T]]) -> Callable[Concatenate["Client", P], T]:
+    @wraps(operation, assigned=("__name__", "__doc__"))
+    def method(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return client.run(operation(*args, **kwargs))
+
+    del method.__wrapped__  # Its signature lacks the client.
+    return method
+
+
+def _awaitable(
+    operation: Callable[P, Steps[T]],
+) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
+    @wraps(operation, assigned=("__name__", "__doc__"))
+    async def method(client: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await client.run(operation(*args, **kwargs))
+
+    del method.__wrapped__
+    return method
+
+
+class Client:
+    """Talks to the service at `url`, or the one that the environment or data folder names.
+
+    It never loads a person's stored credential. Threads may share one.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        actor: str | None = None,
+        identity: Identity | None = None,
+    ) -> None:
+        self.transport = transport.Blocking(identity or Identity(url, token, actor))
+
+    def run(self, steps: Steps[T]) -> T:
+        try:
+            step = next(steps)
+            while True:
+                try:
+                    reply = self._take(step)
+                except DecideError as error:
+                    step = steps.throw(error)
+                else:
+                    step = steps.send(reply)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    def _take(self, step: Call | float) -> Any:
+        if isinstance(step, Call):
+            return self.transport.send(step)
+        time.sleep(step)
+        return None
+
+    def close(self) -> None:
+        self.transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    request = _blocking(ops.request)
+    get = _blocking(ops.get)
+    wait = _blocking(ops.wait)
+    resolve = _blocking(ops.resolve)
+    cancel = _blocking(ops.cancel)
+    release = _blocking(ops.release)
+    list = _blocking(ops.list_decisions)
+    history = _blocking(ops.history)
+    blocked = _blocking(ops.blocked)
+    ready = _blocking(ops.ready)
+    mail = _blocking(ops.mail)
+    call = _blocking(ops.call)
+
+
+class AsyncClient:
+    """`Client`, with every method a coroutine."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        actor: str | None = None,
+        identity: Identity | None = None,
+    ) -> None:
+        self.transport = transport.Awaitable(identity or Identity(url, token, actor))
+
+    async def run(self, steps: Steps[T]) -> T:
+        from asyncio import sleep
+
+        try:
+            step = next(steps)
+            while True:
+                try:
+                    reply = await (
+                        self.transport.send(step) if isinstance(step, Call) else sleep(step)
+                    )
+                except DecideError as error:
+                    step = steps.throw(error)
+                else:
+                    step = steps.send(reply)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    async def close(self) -> None:
+        await self.transport.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    request = _awaitable(ops.request)
+    get = _awaitable(ops.get)
+    wait = _awaitable(ops.wait)
+    resolve = _awaitable(ops.resolve)
+    cancel = _awaitable(ops.cancel)
+    release = _awaitable(ops.release)
+    list = _awaitable(ops.list_decisions)
+    history = _awaitable(ops.history)
+    blocked = _awaitable(ops.blocked)
+    ready = _awaitable(ops.ready)
+    mail = _awaitable(ops.mail)
+    call = _awaitable(ops.call)

@@ -1,0 +1,102 @@
+"""Finds the service, and chooses the credential that this process may use."""
+
+import os
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from decide.client import place
+from decide.domain.errors import BadInput, NotAllowed, Unauthenticated, Unreachable
+from decide.domain.names import PERSON_ROLES, token_role
+from decide.settings import home
+
+_ADDRESSES = ("DECIDE_ACTOR", "BD_ACTOR")
+RUNTIMES = {
+    "GT_ROLE": "gastown",
+    "CLAUDECODE": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+    "GEMINI_CLI": "gemini-cli",
+    "CURSOR_AGENT": "cursor",
+    "OPENCODE": "opencode",
+    "CLINE_ACTIVE": "cline",
+    "AI_AGENT": "agent",
+}
+"""Variables that agents' runtimes set for the commands that they run."""
+
+
+class NoService(Unreachable):
+    """None is configured, as opposed to one that does not answer."""
+
+
+class Target(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    stored_person: bool
+
+
+def agent_mark() -> str | None:
+    """The variable that shows this process to be an agent's."""
+    return next((name for name in (*_ADDRESSES, *RUNTIMES) if os.environ.get(name)), None)
+
+
+def checked_url(url: str) -> str:
+    try:
+        parts = urlsplit(url := url.strip().rstrip("/"))
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isascii() or " " in url:
+        raise BadInput("The service's address must be a URL, like https://decide.example.com.")
+    return url
+
+
+class Identity(NamedTuple):
+    url: str | None = None
+    token: str | None = None
+    actor: str | None = None
+    runtime: str = "python"
+    """Names an agent that has no address and no runtime's mark."""
+    may_be_person: bool = False
+    """Whether a stored person's credential may be used. Only the CLI sets it."""
+    always_agent: bool = False
+
+    def target(self) -> Target:
+        url = self.url or os.environ.get("DECIDE_URL")
+        url = url and checked_url(url)
+        token = (self.token or os.environ.get("DECIDE_TOKEN") or "").strip()
+        mark = agent_mark()
+        stored: dict[str, str] = {}
+        if not (url and token):
+            # A stored credential goes only to the service that it was stored for.
+            known = (home.read(name) for name in (home.LOGIN, home.SERVICE))
+            usable = (each for each in known if each.get("url") and url in (None, "", each["url"]))
+            stored = next(usable, {})
+        if not (url := url or stored.get("url")):
+            raise NoService(
+                "No decide service is running. Start one with `decide up`, or name one with "
+                "`decide login URL` or DECIDE_URL."
+            )
+        stored_person = not token and self.may_be_person and not mark
+        token = token or stored.get("person_token" if stored_person else "agent_token", "")
+        if not token:
+            raise Unauthenticated(f"There is no token for {url}. Set DECIDE_TOKEN, or log in.")
+        if not (token.isascii() and token.isprintable()):
+            raise Unauthenticated("That is not a decide token. Was all of it copied?")
+        headers = {"Authorization": f"Bearer {token}"}
+        if token_role(token) not in PERSON_ROLES:
+            headers |= self._agent_name()
+        elif self.always_agent or self.actor or (mark and not self.token):
+            why = f" ({mark} is set)" if mark else ""
+            raise NotAllowed(
+                f"This process is an agent's{why}, and the token is a person's. "
+                "Unset DECIDE_TOKEN, or give it an agent's token."
+            )
+        return Target(url, headers, stored_person)
+
+    def _agent_name(self) -> dict[str, str]:
+        if address := self.actor or next(filter(None, map(os.environ.get, _ADDRESSES)), None):
+            return {"Decide-Actor": quote(address, errors="replace")}
+        runtime = RUNTIMES.get(agent_mark() or "", self.runtime)
+        project = "-".join(place.here().get("project", "local")[:100].split())
+        return {"Decide-Runtime": quote(f"{project}/{runtime}")}

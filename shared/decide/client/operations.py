@@ -1,0 +1,273 @@
+"""What a client can do, written once for both clients.
+
+Each operation is a generator. It yields a call (or seconds to pause), and is sent the reply or
+thrown the error. `clients.py` drives it, blocking or not.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote
+
+from decide.client import place
+from decide.client.transport import Accepted, Call
+from decide.domain import limits, times
+from decide.domain.errors import BadInput, Cancelled, NoAnswer, NotFound, Unreachable
+
+if TYPE_CHECKING:
+    from decide.domain import shapes
+
+T = TypeVar("T")
+Steps = Generator[Call | float, Any, T]
+OptionLike = str | Mapping[str, Any]
+Duration = float | str
+
+_ONE_POLL = 25.0
+"""Under the idle timeout of common proxies."""
+_RETRY_EVERY = 0.25
+_FIRST_CONTACT = 3.0
+"""How long a wait looks for a service that it has never reached."""
+
+
+class Decision(dict[str, Any]):
+    """The record of docs/api.md. Each key is also an attribute."""
+
+    id: str
+    status: str
+    question: str
+    answer: str | None
+    chosen_index: int
+    rationale: str | None
+    resolved_by: str | None
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+class Rows(list[T]):
+    more = False
+    """Whether the limit cut the list."""
+    total: int | None = None
+
+
+def seconds(duration: Duration | None) -> float:
+    if duration is None:
+        return math.inf
+    return times.duration(duration) if isinstance(duration, str) else duration
+
+
+def segment(text: str, what: str = "ID") -> str:
+    if not text.strip(" ."):
+        raise BadInput(f"The {what} is empty.")
+    return quote(text.strip()[:1000], safe="", errors="replace")
+
+
+def about(decision_id: str, action: str = "") -> str:
+    return f"/v1/decisions/{segment(decision_id)}" + (f"/{action}" if action else "")
+
+
+def many(values: Any) -> list[Any]:
+    """A lone string is one value, not a sequence of letters."""
+    return [values] if isinstance(values, str | int) else list(values)
+
+
+def request(
+    question: str,
+    options: Sequence[OptionLike],
+    *,
+    context: str = "",
+    recommend: int | str | None = None,
+    blockers: Sequence[str] = (),
+    urgency: str | None = None,
+    labels: Sequence[str] = (),
+    kind: str | None = None,
+    low_risk: bool = False,
+    approve: Sequence[int | str] | int | str = (),
+    multiple: bool = False,
+    assignees: Sequence[str] = (),
+    project: str | None = None,
+    key: str | None = None,
+    queue_timeout: Duration | None = 0,
+) -> Steps[Decision]:
+    """Asks, and returns once the question is on record.
+
+    An option is `"Label"`, `"Label: Description"` or a mapping. While no bead worker runs, it
+    waits `queue_timeout` for one, and then raises `Queued`.
+    """
+    given = {
+        "context": context,
+        "blockers": many(blockers),
+        "urgency": urgency,
+        "labels": many(labels),
+        "kind": kind,
+        "low_risk": low_risk,
+        "approve": many(approve),
+        "multiple": multiple,
+        "assignees": many(assignees),
+        "project": project,
+        "key": key,
+    }
+    body = {"question": question, "options": many(options), "recommend": recommend, **place.here()}
+    body |= {name: value for name, value in given.items() if value}
+    return (yield from change(Call("POST", "/v1/decisions", body=body), queue_timeout))
+
+
+def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
+    give_up = time.monotonic() + seconds(queue_timeout)
+    queued: Accepted | None = None
+    while True:
+        try:
+            return Decision((yield call))
+        except Accepted as accepted:
+            queued, call = accepted, Call("GET", f"/v1/commands/{accepted.command}")
+        except Unreachable:
+            if queued is None:
+                raise
+        if time.monotonic() >= give_up:
+            raise queued
+        yield _RETRY_EVERY
+
+
+def get(decision_id: str) -> Steps[Decision]:
+    """The record as it stands. An ID may be a unique prefix or suffix."""
+    return Decision((yield Call("GET", about(decision_id))))
+
+
+def wait(decision_id: str, timeout: Duration | None = None) -> Steps[Decision]:
+    """The record once it is answered, through any restart of the service.
+
+    Raises `Cancelled`, or `NoAnswer` at the timeout; both carry the record as `decision`.
+    """
+    started = time.monotonic()
+    give_up = started + seconds(timeout)
+    record: Decision | None = None
+    while True:
+        # The first call returns at once, which tells a wrong address from a restart.
+        poll = max(min(give_up - time.monotonic(), _ONE_POLL), 0) if record else 0
+        try:
+            record = Decision((yield Call("GET", about(decision_id), wait=poll)))
+            decision_id = record.id
+        except Unreachable:
+            if record is None and time.monotonic() >= min(started + _FIRST_CONTACT, give_up):
+                raise
+            yield _RETRY_EVERY
+        if record is None:
+            continue
+        if record.status == "cancelled":
+            why = f": {record.cancel_reason}" if record.cancel_reason else "."
+            raise Cancelled(f"{record.id} was cancelled by {record.cancelled_by}{why}", record)
+        if record.status != "pending":
+            return record
+        if time.monotonic() >= give_up:
+            raise NoAnswer(f"No answer yet. To go on waiting: decide wait {record.id}", record)
+
+
+def resolve(
+    decision_id: str,
+    choice: int | str | Sequence[int | str] | None = None,
+    *,
+    answer: str | None = None,
+    rationale: str = "",
+    release: bool | None = None,
+) -> Steps[Decision]:
+    """Answers with a position, a label or free text. A late answer is a `Conflict`."""
+    body = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    return (yield from change(Call("POST", about(decision_id, "resolve"), body=body)))
+
+
+def cancel(decision_id: str, reason: str = "") -> Steps[Decision]:
+    """Withdraws a pending question."""
+    return (yield from change(Call("POST", about(decision_id, "cancel"), body={"reason": reason})))
+
+
+def release(decision_id: str) -> Steps[Decision]:
+    """Lets work go ahead that a "no" kept held."""
+    return (yield from change(Call("POST", about(decision_id, "release"))))
+
+
+def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:
+    rows: Rows[Any] = Rows()
+    cursor = None
+    while True:
+        size = min(limit - len(rows), limits.PAGE_ROWS) if limit else limits.PAGE_ROWS
+        page = yield Call("GET", path, {**(query or {}), "limit": size, "cursor": cursor})
+        rows += page["items"]
+        cursor = page["next_cursor"]
+        rows.more, rows.total = cursor is not None, page["total"] if cursor else len(rows)
+        if cursor is None or len(rows) == limit:
+            return rows
+
+
+def list_decisions(
+    *,
+    status: str | None = None,
+    urgency: str | None = None,
+    requestor: str | None = None,
+    resolver: str | None = None,
+    project: str | None = None,
+    blocker: str | None = None,
+    blocking: bool = False,
+    labels: Sequence[str] = (),
+    since: str | None = None,
+    search: str | None = None,
+    limit: int = 50,
+) -> Steps[Rows[Decision]]:
+    """Pending decisions, or those of `status` (`"all"` for every one). Limit 0 is no limit."""
+    query = {
+        "status": status,
+        "urgency": urgency,
+        "requestor": requestor,
+        "resolver": resolver,
+        "project": project,
+        "blocker": blocker,
+        "blocking": blocking or None,
+        "label": many(labels),
+        "since": since,
+        "search": search,
+        # A decision that is settled meanwhile moves to the new end, so this way none is missed.
+        "order": None if limit else "oldest",
+    }
+    rows = yield from pages("/v1/decisions", limit, query)
+    rows[:] = {row["id"]: Decision(row) for row in rows}.values()
+    if not limit and any(row.status != "pending" for row in rows):
+        rows.reverse()
+    return rows
+
+
+def history(decision_id: str) -> Steps[list[shapes.EventJson]]:
+    """What happened to a decision and who was told, in order."""
+    return list((yield Call("GET", about(decision_id, "history"))))
+
+
+def blocked(work: str | None = None, *, limit: int = 50) -> Steps[Rows[shapes.WorkJson]]:
+    """Work that is blocked; with `work`, that one if it is."""
+    if work is None:
+        return (yield from pages("/v1/blocked", limit))
+    try:
+        row = yield Call("GET", f"/v1/work/{segment(work, 'work ID')}")
+    except NotFound:
+        return Rows()
+    return Rows([row] if row["blocked_by"] else [])
+
+
+def ready(*, limit: int = 50) -> Steps[Rows[shapes.WorkJson]]:
+    """Work that nothing blocks any more, with the answers that released it."""
+    return (yield from pages("/v1/ready", limit))
+
+
+def mail(*, limit: int = 50) -> Steps[Rows[shapes.MailJson]]:
+    """The caller's latest mail, in the order in which it came."""
+    rows = yield from pages("/v1/mail", limit)
+    rows.reverse()
+    return rows
+
+
+def call(method: str, path: str, body: Any = None, *, wait: float = 0, **query: Any) -> Steps[Any]:
+    """Any route of docs/api.md, for what has no method of its own."""
+    return (yield Call(method, path, query, body, wait))

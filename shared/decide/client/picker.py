@@ -1,0 +1,68 @@
+"""An arrow-key picker. It draws on stderr, so that stdout carries the result alone."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import questionary
+from prompt_toolkit.output import create_output
+
+from decide.domain.text import one_line
+
+_UNDECIDED, _OTHER = 0, -1
+
+
+class Picked(NamedTuple):
+    chosen: list[int]
+    text: str | None = None
+
+
+def _asked(question: questionary.Question) -> Any:
+    try:
+        return question.unsafe_ask()
+    except EOFError:
+        return None
+
+
+def text(prompt: str) -> str | None:
+    typed: str | None = _asked(questionary.text(prompt, output=create_output(sys.stderr)))
+    return typed
+
+
+def pick(
+    prompt: str,
+    options: Sequence[Mapping[str, Any]],
+    *,
+    careful: bool,
+    multiple: bool = False,
+    free_text: bool = False,
+) -> Picked | None:
+    """None if the person gave no answer. When `careful`, a stray Enter chooses nothing."""
+    choices = [
+        questionary.Choice(
+            f"{number}. {one_line(option['label'])}{' (Recommended)' * option['recommended']}",
+            number,
+            description=one_line(option["description"]) or None,
+        )
+        for number, option in enumerate(options, 1)
+    ]
+    choices += [questionary.Choice("None of these…", _OTHER)] * free_text
+    start = next((n for n, option in enumerate(options, 1) if option["recommended"]), 1)
+    if careful and not multiple:
+        choices, start = (
+            [questionary.Choice("(move to an option)", _UNDECIDED), *choices],
+            _UNDECIDED,
+        )
+    chosen: list[int] | None = []
+    while chosen in ([], [_UNDECIDED]):
+        screen = create_output(sys.stderr)
+        if multiple:
+            chosen = _asked(questionary.checkbox(prompt, choices, output=screen))
+        else:
+            default = next(choice for choice in choices if choice.value == start)
+            one = _asked(questionary.select(prompt, choices, default, output=screen))
+            chosen = None if one is None else [one]
+    if chosen is None or _OTHER not in chosen:
+        return Picked(chosen) if chosen else None
+    words = text("Your answer:")
+    return Picked([n for n in chosen if n != _OTHER], words) if words and words.strip() else None

@@ -1,0 +1,162 @@
+"""Carries calls over HTTP, blocking or not, and turns problems back into exceptions."""
+
+import http.client
+import json
+import os
+import threading
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from decide.client.identity import Identity, Target
+from decide.domain import errors, limits
+from decide.domain.errors import DecideError, Queued, TooLarge, Unreachable
+
+if TYPE_CHECKING:
+    import httpx
+
+_CONNECT_TIMEOUT = 5.0
+_REPLY_TIMEOUT = 30.0
+
+
+class Call(NamedTuple):
+    method: str
+    path: str
+    query: dict[str, Any] | None = None
+    body: Any = None
+    wait: float = 0
+    """How long the service is asked to hold the call."""
+
+
+class Accepted(Queued):
+    """A 202, with the ID under which the outcome will appear."""
+
+    command = ""
+
+
+class _Transport:
+    def __init__(self, identity: Identity) -> None:
+        self._identity = identity
+        self._target: Target | None = None
+
+    def target(self) -> Target:
+        target = self._target = self._target or self._identity.target()
+        return target
+
+    def _unreachable(self, url: str, error: Exception) -> Unreachable:
+        self._target = None  # A restarted service may have another address.
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        return Unreachable(
+            f"Cannot reach the decide service at {url} ({cause}). Is it running? `decide up` "
+            "starts a local one."
+        )
+
+
+def _encoded(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, str]]:
+    query = {name: value for name, value in (call.query or {}).items() if value is not None}
+    query |= {"wait": round(call.wait, 3)} if call.wait else {}
+    path = call.path + ("?" + urlencode(query, doseq=True, errors="replace") if query else "")
+    if call.method == "GET":
+        return path, None, target.headers
+    try:
+        body = json.dumps(call.body or {}, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise errors.BadInput("Some of the text is not valid Unicode. Pass it as UTF-8.") from None
+    if len(body) > limits.BODY_BYTES:
+        raise TooLarge(f"The request has {len(body):,} bytes; the limit is 1 MiB.")
+    # With this ID the service knows a call that is sent again after its reply was lost.
+    extra = {"Content-Type": "application/json", "Decide-Request-Id": os.urandom(12).hex()}
+    return path, body, target.headers | extra
+
+
+def _decoded(url: str, status: int, body: bytes) -> Any:
+    try:
+        content = json.loads(body)
+    except ValueError:
+        content = None
+    if status == 202 and content:
+        accepted = Accepted(content["detail"])
+        accepted.command = content["command"]
+        raise accepted
+    if status < 300 and content is not None:
+        return content
+    if isinstance(content, dict) and "code" in content and "detail" in content:
+        raise errors.named(content["code"])(content["detail"], content.get("decision"))
+    kind = DecideError if status == 500 else Unreachable
+    raise kind(f"{url} answered HTTP {status}, and not as a decide service does. Is it running?")
+
+
+class Blocking(_Transport):
+    """One kept-alive connection for each thread."""
+
+    def __init__(self, identity: Identity) -> None:
+        super().__init__(identity)
+        self._local = threading.local()
+
+    def send(self, call: Call) -> Any:
+        target = self.target()
+        path, body, headers = _encoded(call, target)
+        for last_try in (False, True):
+            try:
+                connection = self._connection(target.url)
+                connection.sock.settimeout(call.wait + _REPLY_TIMEOUT)
+                connection.request(call.method, urlsplit(target.url).path + path, body, headers)
+                response = connection.getresponse()
+                status, content = response.status, response.read()
+                break
+            except BaseException as error:
+                self.close()
+                if not isinstance(error, OSError | http.client.HTTPException):
+                    raise
+                if last_try or isinstance(error, TimeoutError):
+                    raise self._unreachable(target.url, error) from None
+        return _decoded(target.url, status, content)
+
+    def _connection(self, url: str) -> http.client.HTTPConnection:
+        kept: http.client.HTTPConnection | None = getattr(self._local, "connection", None)
+        if kept and kept.sock and self._local.owner == (url, os.getpid()):
+            return kept
+        parts = urlsplit(url)
+        kind = (
+            http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+        )
+        fresh = kind(parts.netloc.rpartition("@")[2], timeout=_CONNECT_TIMEOUT)
+        fresh.connect()
+        self._local.connection, self._local.owner = fresh, (url, os.getpid())
+        return fresh
+
+    def close(self) -> None:
+        if kept := getattr(self._local, "connection", None):
+            kept.close()
+
+
+class Awaitable(_Transport):
+    _http: "httpx.AsyncClient | None" = None
+
+    async def send(self, call: Call) -> Any:
+        import ssl
+
+        import httpx
+
+        target = self.target()
+        path, body, headers = _encoded(call, target)
+        if self._http is None:
+            # As the blocking transport: the system's certificates, and no proxy.
+            trust = ssl.create_default_context()
+            unlimited = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+            self._http = httpx.AsyncClient(verify=trust, trust_env=False, limits=unlimited)
+        timeout = httpx.Timeout(call.wait + _REPLY_TIMEOUT, connect=_CONNECT_TIMEOUT)
+        for last_try in (False, True):
+            try:
+                response = await self._http.request(
+                    call.method, target.url + path, content=body, headers=headers, timeout=timeout
+                )
+                break
+            except httpx.TransportError as error:
+                if last_try or isinstance(error, httpx.TimeoutException):
+                    raise self._unreachable(target.url, error) from None
+        return _decoded(target.url, response.status_code, response.content)
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.aclose()
+            self._http = None
