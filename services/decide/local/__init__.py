@@ -1,0 +1,1 @@
+"""Running and operating the service: the commands that may talk to Redis themselves."""

@@ -1,0 +1,63 @@
+"""Commands that run the service's processes."""
+
+import os
+from collections.abc import Callable, Coroutine
+from importlib import import_module
+from typing import Any
+
+import click
+
+WORKERS = ("beads", "notifier")
+DEFAULT_PORT = 7420
+LISTENER_VARIABLE = "DECIDE_LISTEN_FD"
+"""`decide up` keeps the listening socket, so that calls queue up while the API restarts."""
+
+_port = click.IntRange(0, 65535)
+
+
+def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
+    import uvloop
+
+    from decide.settings import logs
+    from decide.settings.environment import environment
+
+    variables = environment()
+    logs.configure(role, variables.log_level)
+    uvloop.run(main(variables.redis()))
+
+
+@click.command()
+@click.option(
+    "--port", type=_port, help=f"0 picks a free one. [default: the last, or {DEFAULT_PORT}]"
+)
+def up(port: int | None) -> None:
+    """Run everything in the foreground: Redis, the API and the workers.
+
+    Data lives in DECIDE_HOME. With DECIDE_REDIS_URL, it uses that Redis. Ctrl-C stops it all.
+    """
+    from decide.local import startup
+
+    startup.run(port)
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=_port, default=DEFAULT_PORT, show_default=True)
+def serve(host: str, port: int) -> None:
+    """Run the API alone, on the Redis at DECIDE_REDIS_URL."""
+    import socket
+
+    from decide.api import app
+    from decide.local.listening import listen, raise_file_limit
+
+    raise_file_limit()
+    inherited = os.environ.get(LISTENER_VARIABLE)
+    listener = socket.socket(fileno=int(inherited)) if inherited else listen(host, port)
+    _run("api", lambda redis_url: app.run(redis_url, listener))
+
+
+@click.command()
+@click.argument("role", type=click.Choice(WORKERS))
+def worker(role: str) -> None:
+    """Run one worker, on the Redis at DECIDE_REDIS_URL. Run as many as you like."""
+    _run(role, import_module(f"decide.{role}.main").run)

@@ -1,0 +1,108 @@
+"""Keeps child processes running, and leaves none behind."""
+
+import contextlib
+import ctypes
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+
+import psutil
+import structlog
+
+from decide.settings import home
+
+_CHILDREN = "children.json"
+_GRACE = 5.0
+_FIRST_PAUSE, _LONGEST_PAUSE, _STEADY_AFTER = 0.1, 5.0, 10.0
+_PR_SET_PDEATHSIG = 1
+
+log = structlog.get_logger()
+
+
+def _die_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+@dataclass
+class Child:
+    name: str
+    command: list[str]
+    environment: dict[str, str] | None = None
+    descriptors: tuple[int, ...] = ()
+    process: psutil.Popen | None = field(default=None, init=False)
+    started_at: float = field(default=0.0, init=False)
+    pause: float = field(default=_FIRST_PAUSE, init=False)
+    restart_at: float | None = field(default=None, init=False)
+
+    @property
+    def exit_code(self) -> int | None:
+        return self.process.poll() if self.process else None
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.children: list[Child] = []
+
+    def start(self, child: Child) -> None:
+        child.process = psutil.Popen(
+            child.command,
+            env=child.environment,
+            stdin=subprocess.DEVNULL,
+            pass_fds=child.descriptors,
+            # Ctrl-C reaches only the supervisor, which stops Redis last.
+            start_new_session=True,
+            preexec_fn=_die_with_parent,
+        )
+        child.started_at, child.restart_at = time.monotonic(), None
+        if child not in self.children:
+            self.children.append(child)
+        running = {str(e.process.pid): _birth(e.process) for e in self.children if e.process}
+        home.write(_CHILDREN, running)
+
+    def restart_the_dead(self) -> None:
+        now = time.monotonic()
+        for child in self.children:
+            if child.exit_code is None:
+                continue
+            if child.restart_at is None:
+                steady = now - child.started_at > _STEADY_AFTER
+                child.pause = _FIRST_PAUSE if steady else min(child.pause * 2, _LONGEST_PAUSE)
+                child.restart_at = now + child.pause
+                log.warning("a process died; restarting it", child=child.name, code=child.exit_code)
+            elif now >= child.restart_at:
+                self.start(child)
+
+    def stop(self) -> None:
+        for last in (False, True):
+            group = (each for each in self.children if (each.name == "redis") == last)
+            _end([each.process for each in group if each.process and each.exit_code is None])
+        (home.folder() / _CHILDREN).unlink(missing_ok=True)
+
+
+def _birth(process: psutil.Process) -> float | None:
+    with contextlib.suppress(psutil.Error):
+        return process.create_time()
+    return None
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    for signal_number in (signal.SIGTERM, signal.SIGKILL):
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                process.send_signal(signal_number)
+        _, processes = psutil.wait_procs(processes, _GRACE)
+
+
+def end_leftovers() -> None:
+    """Stops the children of a supervisor that was killed, where the system did not."""
+    found = []
+    for pid, born in home.read(_CHILDREN).items():
+        with contextlib.suppress(psutil.Error):
+            # The time of birth tells our child from a later process with the same ID.
+            process = psutil.Process(int(pid))
+            if _birth(process) == born and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    _end(found)
