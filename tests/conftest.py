@@ -1,0 +1,72 @@
+import os
+import tempfile
+
+import hypothesis
+import pytest
+
+from support.processes import RedisServer
+from support.receivers import HttpReceiver, SmtpReceiver
+from support.stack import Stack
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+_PASSED_ON = ("PATH", "CI", "TMPDIR", "PYTEST_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment():
+    """No test sees the user's home, settings, proxies or agent marks."""
+    with tempfile.TemporaryDirectory() as home, pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if not name.startswith(_PASSED_ON):
+                patch.delenv(name)
+        patch.setenv("HOME", home)
+        patch.setenv("LANG", "C.UTF-8")
+        patch.setenv("DECIDE_HOME", f"{home}/decide")
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI skips nothing: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory, own_environment):
+    with RedisServer(tmp_path_factory.mktemp("redis"), "--appendfsync", "no") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory, own_environment):
+    """A running service with default settings, shared by the tests that leave it as it is."""
+    with Stack(tmp_path_factory.mktemp("service")) as stack:
+        yield stack.up()
+
+
+@pytest.fixture
+def stack(tmp_path):
+    """A service of the test's own, not yet started."""
+    with Stack(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def smtp():
+    with SmtpReceiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def http():
+    with HttpReceiver() as receiver:
+        yield receiver

@@ -1,0 +1,127 @@
+import itertools
+
+import pytest
+
+from decide.domain import kinds
+from decide.domain.commands import Cancel, Release
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from support.world import AGENT, World, agent, person
+
+
+@pytest.fixture
+def world():
+    return World()
+
+
+def test_work_is_ready_only_after_its_last_decision(world):
+    first, second = (world.ask(text, blockers=["w"]) for text in ("One?", "Two?"))
+
+    world.resolve(first, 1)
+    assert (world.blockers("w"), world.receipt.unblocked) == ([second.id], ())
+
+    world.resolve(second, 2)
+    assert (world.blockers("w"), world.receipt.unblocked) == ([], ("w",))
+
+
+@pytest.mark.parametrize("kind", ["destructive", "confirmation"])
+@pytest.mark.parametrize("ending", [{"choice": 2}, {"answer": "Yes"}, "cancel"])
+def test_anything_but_approval_keeps_the_work_held_until_a_person_releases_it(world, kind, ending):
+    asked = world.ask(kind=kind, approve=[1], blockers=["w"])
+
+    if ending == "cancel":
+        world.do(Cancel(decision_id=asked.id), AGENT)
+    else:
+        world.resolve(asked, **ending)
+
+    assert world.blockers("w") == [asked.id]
+    with pytest.raises(NotAllowed):
+        world.do(Release(decision_id=asked.id), AGENT)
+    world.do(Release(decision_id=asked.id))
+    assert world.blockers("w") == []
+
+
+def test_approval_releases_the_work(world):
+    world.resolve(world.ask(kind="destructive", approve=["yes"], blockers=["w"]), "YES")
+    assert world.blockers("w") == []
+
+
+@pytest.mark.parametrize(("release", "held"), [(None, True), (False, True), (True, False)])
+def test_a_question_found_destructive_releases_work_only_when_told_to(world, release, held):
+    asked = world.ask("Drop the users table?", blockers=["w"])
+    assert (asked.kind, asked.never_auto) == ("destructive", "dropping or truncating tables")
+
+    world.resolve(asked, 1, release=release)
+
+    assert bool(world.blockers("w")) == held
+
+
+def test_the_loser_is_told_who_won_and_what_was_chosen(world):
+    asked = world.ask()
+    world.resolve(asked, 2, person("ana"))
+
+    with pytest.raises(Conflict, match="answered by ana: No"):
+        world.resolve(asked, 1)
+    assert world.fresh(asked).chosen_index == 2
+
+
+def test_a_key_gives_the_same_decision_before_and_after_the_answer(world):
+    asked = world.ask(key="k")
+    assert world.ask(key="k").id == asked.id
+    world.resolve(asked, 1)
+
+    assert world.ask(key="k").answer_text == "Yes"
+    assert [event.type for event in world.events] == ["requested", "resolved"]
+    with pytest.raises(Conflict, match="belongs to another question"):
+        world.ask("Another?", key="k")
+    assert world.ask(key="k", by=agent("crew/b")).id != asked.id
+
+
+def test_without_a_key_yesterdays_yes_does_not_answer_todays_question(world):
+    asked = world.ask()
+    assert world.ask().id == asked.id
+    world.resolve(asked, 1)
+
+    assert world.ask().status == "pending"
+
+
+def test_an_agent_answers_only_what_is_assigned_to_it_and_not_asked_with_its_credential(world):
+    open_to_people, assigned = world.ask(), world.ask(assignees=["mayor"])
+
+    for decision, by in ((open_to_people, agent("mayor", "own")), (assigned, agent("mayor"))):
+        with pytest.raises(NotAllowed):
+            world.resolve(decision, 1, by)
+    with pytest.raises(NotAllowed, match="assigned to mayor"):
+        world.resolve(assigned, 1)
+    assert world.resolve(assigned, 1, agent("mayor", "own")).answer.authority == "agent"
+
+
+def test_an_agent_cancels_only_its_own_question(world):
+    with pytest.raises(NotAllowed):
+        world.do(Cancel(decision_id=world.ask().id), agent("crew/b"))
+
+
+def test_only_a_person_may_answer_a_destructive_question():
+    authorities = ("person", "link", "agent", "auto", "precedent", "reported")
+    allowed = {
+        authority
+        for authority, low_risk in itertools.product(authorities, (True, False))
+        if kinds.may_answer(authority, "destructive", low_risk)
+    }
+    assert allowed == {"person"}
+
+
+def test_an_informational_notice_is_answered_at_once(world):
+    noted = world.ask("Deleted the old files.", ["OK"], kind="informational")
+    assert (noted.kind, noted.answer_text, noted.answer.by) == ("informational", "OK", "auto")
+
+
+@pytest.mark.parametrize("choice", [0, 3, -1, "Maybe", "", [1, 2]])
+def test_a_choice_that_is_no_option_changes_nothing(world, choice):
+    asked = world.ask()
+    with pytest.raises(BadInput):
+        world.resolve(asked, choice)
+    assert world.fresh(asked) == asked
+
+
+def test_a_number_is_a_position_even_when_a_label_is_a_number(world):
+    assert world.resolve(world.ask(options=["2", "1"]), "1").answer_text == "2"

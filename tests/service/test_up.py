@@ -1,0 +1,56 @@
+import signal
+
+import pytest
+
+from decide.client import Queued
+from support.processes import RedisServer, eventually, free_port
+from support.stack import running
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_up_keeps_its_children_alive_and_leaves_none_behind(stack, stop):
+    asked = stack.up().ask()
+    assert stack.url in stack.log
+    assert "request --question" in stack.log
+    assert stack.redis.config_get("appendfsync") == {"appendfsync": "always"}
+    assert (stack.home / "service.json").stat().st_mode & 0o777 == 0o600
+    assert "already running" in stack.run("up", "--port", "0", code=5).stderr
+
+    for child in stack.children():
+        child.kill()
+    eventually(lambda: stack.http().get("/readyz").status_code == 200)
+    assert stack.agent.request("Back?", ["A", "B"], queue_timeout=30).status == "pending"
+    assert stack.agent.get(asked.id).question == asked.question
+
+    children = stack.children()
+    stack.process.send_signal(stop)
+    assert stack.process.wait(30) == 0
+    assert not any(map(running, children))
+    assert "Traceback" not in stack.log
+
+
+def test_up_starts_again_after_it_alone_was_killed(stack):
+    asked = stack.up().ask()
+    children = stack.children()
+
+    stack.process.kill()
+
+    assert stack.up().agent.get(asked.id).status == "pending"
+    assert not any(map(running, children))
+
+
+def test_a_question_asked_while_no_worker_runs_is_queued_and_not_lost(stack, tmp_path):
+    with RedisServer(tmp_path / "redis") as server:
+        stack.env["DECIDE_REDIS_URL"], port = server.url, free_port()
+        token = stack.json("token", "create", "fleet", "--role", "agent")["token"]
+        stack.spawn("serve", "--port", port)
+        stack.url = f"http://127.0.0.1:{port}"
+        eventually(lambda: stack.http().get("/healthz").is_success, errors=(Exception,))
+        agent = stack.client(token)
+
+        assert stack.http().get("/readyz").status_code == 503
+        with pytest.raises(Queued):
+            agent.request("Kept?", ["A", "B"])
+        stack.spawn("worker", "beads")
+
+        assert eventually(agent.list)[0].question == "Kept?"

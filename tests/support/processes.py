@@ -1,0 +1,65 @@
+"""Starts real programs, and waits for what they should do."""
+
+import shutil
+import socket
+import subprocess
+import time
+
+import pytest
+import redis
+
+from decide.local import redis_server
+
+
+def eventually(check, seconds=30.0, errors=(AssertionError,)):
+    """The first true result of `check`."""
+    give_up = time.monotonic() + seconds
+    while True:
+        try:
+            if result := check():
+                return result
+            assert time.monotonic() < give_up, f"still {result!r} after {seconds} s"
+        except errors:
+            if time.monotonic() >= give_up:
+                raise
+        time.sleep(0.03)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def program(*names):
+    """The first of these programs that is installed. Without any, the test is skipped."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or pytest.skip(f"{names[0]} is not installed")
+
+
+class RedisServer:
+    def __init__(self, folder, *options, binary=None, password=None):
+        folder.mkdir(exist_ok=True)
+        self.port = free_port()
+        self.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{self.port}"
+        self.command = [
+            *(binary or redis_server.choose(folder), "--dir", folder, "--bind", "127.0.0.1"),
+            *("--port", str(self.port), "--save", "", "--logfile", folder / "log"),
+            *("--appendonly", "yes", "--appendfsync", "always", *options),
+            *(("--requirepass", password) if password else ()),
+        ]
+        self.client = redis.Redis.from_url(self.url, decode_responses=True, protocol=2)
+
+    def start(self):
+        self.process = subprocess.Popen(self.command)
+        eventually(self.client.ping, errors=(redis.RedisError,))
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.client.close()
+        self.kill()

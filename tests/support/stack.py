@@ -1,0 +1,164 @@
+"""A whole service as real processes, driven as its users drive it."""
+
+import contextlib
+import json
+import os
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pexpect
+import psutil
+import redis
+
+from decide.client import Client
+from support.processes import eventually
+
+DECIDE = str(Path(sys.executable).with_name("decide"))
+AGENT = "gastown/crew/db_lead"
+
+
+def unique(prefix):
+    return f"{prefix}-{secrets.token_hex(4)}"
+
+
+class Stack:
+    def __init__(self, folder, program=DECIDE):
+        self.folder, self.program, self.home = folder, program, folder / "home"
+        self.env = {**os.environ, "DECIDE_HOME": str(self.home), "TERM": "xterm"}
+        self.env["PATH"] = f"{Path(program).parent}:{self.env['PATH']}"
+        self.process, self._cleanup = None, contextlib.ExitStack()
+
+    def settings(self, name="decisions.json", **content):
+        (self.home / "settings").mkdir(parents=True, exist_ok=True)
+        draft = self.home / "settings" / "draft"
+        draft.write_text(json.dumps(content))
+        draft.replace(self.home / "settings" / name)
+        return self
+
+    def up(self):
+        first = self.process is None
+        with (self.folder / "up.log").open("w") as log:
+            self.process = self.spawn("up", *["--port", "0"] * first, stdout=log, stderr=log)
+        eventually(lambda: "Ctrl-C" in self.log or self.process.poll() is not None, 90)
+        assert self.process.poll() is None, self.log
+        self.stored = json.loads((self.home / "service.json").read_text())
+        self.url = self.stored["url"]
+        self.person, self.agent = self.client(self.stored["person_token"]), self.as_agent(AGENT)
+        self.redis = self._cleanup.enter_context(
+            redis.Redis.from_url(self.stored["redis_url"], decode_responses=True, protocol=2)
+        )
+        return self
+
+    @property
+    def log(self):
+        return (self.folder / "up.log").read_text()
+
+    def client(self, token, actor=None):
+        return self._cleanup.enter_context(Client(self.url, token, actor=actor))
+
+    def as_agent(self, address):
+        return self.client(self.stored["agent_token"], address)
+
+    def token(self, name, role, **more):
+        return self.person.call("POST", "/v1/tokens", {"name": name, "role": role, **more})["token"]
+
+    def colleague(self, name, role="human"):
+        return self.client(self.token(name, role))
+
+    def http(self, token=None, **options):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        made = httpx.Client(base_url=self.url, headers=headers, timeout=30, **options)
+        return self._cleanup.enter_context(contextlib.closing(made))
+
+    def ask(self, question=None, options=("JWT", "Sessions"), **fields):
+        return self.agent.request(question or unique("Which one"), options, **fields)
+
+    def events(self, decision_id):
+        return [each["type"] for each in self.person.history(decision_id)]
+
+    def _environment(self, agent, env):
+        actor = {"DECIDE_ACTOR": AGENT if agent is True else agent} if agent else {}
+        return self.env | actor | (env or {})
+
+    def spawn(self, *args, agent=None, env=None, **streams):
+        pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE) | {"stdin": subprocess.DEVNULL}
+        process = subprocess.Popen(
+            [self.program, *map(str, args)],
+            env=self._environment(agent, env),
+            cwd=self.folder,
+            text=True,
+            **pipes | streams,
+        )
+        self._cleanup.callback(_end, process)
+        return process
+
+    def run(self, *args, code=0, input="", **options):
+        process = self.spawn(*args, stdin=subprocess.PIPE, **options)
+        out, err = process.communicate(input, timeout=120)
+        assert process.returncode == code, f"exit {process.returncode}: {out}{err}"
+        assert "Traceback" not in err
+        return subprocess.CompletedProcess(args, code, out, err)
+
+    def json(self, *args, **options):
+        return json.loads(self.run(*args, "--json", **options).stdout)
+
+    def terminal(self, *args, agent=None, program=None):
+        child = pexpect.spawn(
+            program or self.program,
+            list(args),
+            env=self._environment(agent, {"PROMPT_TOOLKIT_NO_CPR": "1"}),
+            cwd=self.folder,
+            encoding="utf-8",
+            timeout=30,
+            dimensions=(50, 160),
+        )
+        self._cleanup.callback(child.close)
+        return child
+
+    def children(self, word=""):
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with contextlib.suppress(psutil.Error):
+                if word in " ".join(child.cmdline()[1:] if word else "") or word in child.name():
+                    found.append(child)
+        return found
+
+    def kill_everything(self):
+        children = self.children()
+        self.process.kill()
+        self.process.wait()
+        for child in children:
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+        eventually(lambda: not any(map(running, children)))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+
+
+def running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def exit_code(terminal):
+    terminal.expect(pexpect.EOF)
+    terminal.close()
+    return terminal.exitstatus
+
+
+def _end(process):
+    with process:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()

@@ -1,0 +1,50 @@
+"""The workers' steps, run one at a time against a Redis."""
+
+from decide.beads.worker import BeadWorker
+from decide.domain.records import Decision, Receipt
+from decide.notifier import planner
+from decide.settings.model import Settings
+from decide.store import keys, mailboxes, records
+from decide.store.consumer import Consumer
+from support.world import AGENT, HUMAN, asking, command
+
+
+class Store:
+    def __init__(self, client):
+        self.redis, self.settings = client, Settings()
+        self.worker = BeadWorker(client, lambda: self.settings)
+        self.consumer = self.bead_consumer("one")
+        self.events = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, "one")
+
+    def bead_consumer(self, name, **options):
+        streams = [keys.COMMANDS, keys.REQUESTS]
+        return Consumer(self.redis, streams, keys.BEADS_GROUP, name, **options)
+
+    async def publish(self, sent):
+        await self.redis.xadd(keys.COMMANDS, {"json": sent.model_dump_json()})
+        return sent
+
+    async def drain(self):
+        while entries := await self.consumer.read(None):
+            await self.worker.process(entries)
+        while entries := await self.events.read(None):
+            await planner.plan(self.redis, entries, self.settings)
+
+    async def receipt(self, sent):
+        return await records.get(self.redis, Receipt, sent.id)
+
+    async def do(self, action, by=HUMAN):
+        sent = await self.publish(command(action, by))
+        await self.drain()
+        return await self.receipt(sent)
+
+    async def ask(self, *args, by=AGENT, **fields):
+        receipt = await self.do(asking(*args, **fields), by)
+        assert not receipt.refusal, receipt.refusal
+        return await self.get(receipt.decision_id)
+
+    async def get(self, decision_id):
+        return await records.get(self.redis, Decision, decision_id)
+
+    async def mail(self, address):
+        return (await mailboxes.page(self.redis, address, 500, None))["items"][::-1]

@@ -1,0 +1,73 @@
+"""The rules, run against a dictionary."""
+
+import secrets
+
+from decide.domain import errors, rules
+from decide.domain.actors import Actor
+from decide.domain.commands import Ask, Command, Reply, Resolve
+from decide.domain.ledger import Ledger, Policy, Unloaded
+from decide.domain.question import Question
+from decide.domain.records import Decision, Work
+from decide.domain.validation import parse
+
+
+def person(name="human", role="human"):
+    return Actor(name=name, role=role, credential=f"token of {name}")
+
+
+def agent(name="crew/a", credential="fleet"):
+    return Actor(name=name, role="agent", credential=credential)
+
+
+HUMAN, AGENT = person(), agent()
+
+
+def asking(question="Which?", options=("Yes", "No"), **fields):
+    return Ask(question=parse(Question, {"question": question, "options": list(options), **fields}))
+
+
+def resolving(decision_id, choice=None, authority="person", **reply):
+    given = parse(Reply, {"choice": choice, **reply})
+    return Resolve(decision_id=decision_id, reply=given, authority=authority)
+
+
+def command(action, by):
+    return Command(id=secrets.token_hex(16), actor=by, action=action, reply_to="test")
+
+
+class World:
+    def __init__(self, **policy):
+        self.records, self.events, self.now = {}, [], 1_800_000_000.0
+        self.policy = Policy(**policy)
+
+    def do(self, action, by=HUMAN):
+        """The decision, or the refusal raised."""
+        self.now += 1
+        sent = command(action, by)
+        while True:
+            ledger = Ledger(self.records, self.now, by, sent.id, self.policy)
+            try:
+                outcome = rules.apply(ledger, sent)
+                break
+            except Unloaded as unloaded:
+                self.records |= dict.fromkeys(unloaded.refs)
+        self.records |= ledger.written
+        self.events += ledger.events
+        self.receipt = outcome.receipt
+        if refusal := outcome.receipt.refusal:
+            raise errors.named(refusal.code)(refusal.message)
+        return outcome.decision
+
+    def ask(self, *args, by=AGENT, **fields):
+        return self.do(asking(*args, **fields), by)
+
+    def resolve(self, decision, choice=None, by=HUMAN, **reply):
+        reply.setdefault("authority", "person" if by.is_person else "agent")
+        return self.do(resolving(decision.id, choice, **reply), by)
+
+    def fresh(self, decision):
+        return self.records[Decision, decision.id]
+
+    def blockers(self, work):
+        found = self.records.get((Work, work))
+        return list(found.blocked_by) if found else []
