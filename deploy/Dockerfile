@@ -1,0 +1,15 @@
+FROM python:3.11-slim
+
+WORKDIR /src
+COPY pyproject.toml constraints.txt README.md ./
+COPY shared shared
+COPY services services
+COPY workers workers
+RUN pip install --no-cache-dir -c constraints.txt . \
+    && useradd --system --uid 10001 --no-create-home decide
+
+USER 10001
+WORKDIR /
+ENV HOME=/tmp DECIDE_HOME=/tmp/decide
+EXPOSE 7420
+CMD ["decide", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,91 @@
+# docs/deploying.md explains each step.
+#   echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env
+#   docker compose up -d --build
+#   docker compose exec api decide token create human --role admin
+name: decide
+
+x-decide: &decide
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  environment: &environment
+    DECIDE_REDIS_URL: redis://:${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}@redis:6379
+    DECIDE_PUBLIC_URL: ${DECIDE_PUBLIC_URL:-http://127.0.0.1:7420}
+    DECIDE_SETTINGS: /settings
+  volumes:
+    - ./settings:/settings:ro
+  depends_on:
+    redis:
+      condition: service_healthy
+
+x-checked: &checked
+  interval: 15s
+  timeout: 10s
+  start_period: 20s
+
+services:
+  redis:
+    image: redis:7.2-alpine
+    restart: unless-stopped
+    command:
+      - redis-server
+      - --requirepass
+      - ${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --maxmemory
+      - ${REDIS_MAXMEMORY:-2gb}
+      - --maxmemory-policy
+      - noeviction
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}
+    volumes:
+      - data:/data
+    healthcheck:
+      <<: *checked
+      interval: 3s
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+  api:
+    <<: *decide
+    command: [decide, serve, --host, 0.0.0.0, --port, "7420"]
+    ports:
+      - 127.0.0.1:7420:7420
+    healthcheck:
+      <<: *checked
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:7420/healthz')"]
+
+  beads:
+    <<: *decide
+    command: [decide, worker, beads]
+    healthcheck:
+      <<: *checked
+      test: [CMD, decide, status, --worker, beads]
+
+  notifier:
+    <<: *decide
+    command: [decide, worker, notifier]
+    # Only the notifier needs the secrets that the settings name as ${VAR}.
+    env_file:
+      - path: secrets.env
+        required: false
+    healthcheck:
+      <<: *checked
+      test: [CMD, decide, status, --worker, notifier]
+
+  scheduler:
+    <<: *decide
+    command: [decide, worker, scheduler]
+    healthcheck:
+      <<: *checked
+      test: [CMD, decide, status, --worker, scheduler]
+
+volumes:
+  data:
