@@ -45,7 +45,7 @@ class World:
         self.now += 1
         sent = command(action, by)
         while True:
-            ledger = Ledger(self.records, self.now, by, sent.id, self.policy)
+            ledger = Ledger(self.records, self.now, by, sent.id, self.policy, self.now)
             try:
                 outcome = rules.apply(ledger, sent)
                 break

@@ -16,6 +16,7 @@ from decide.settings import live
 from decide.settings.environment import environment
 from decide.store.connection import check_format, connect
 from decide.store.running import forever, patiently
+from decide.web import site
 
 _KEEP_ALIVE = 75
 """Longer than the minute for which proxies keep an idle connection."""
@@ -35,6 +36,7 @@ def create_app(service: Service) -> FastAPI:
     problems.install(app)
     for module in (decisions, overview, access, operations):
         app.include_router(module.router)
+    site.install(app)
     return app
 
 

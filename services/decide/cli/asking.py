@@ -65,6 +65,9 @@ Example:
 @click.option(
     "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
 )
+@click.option(
+    "--deadline", metavar="2h|TIME", help="Then the recommended option is chosen, if that is safe."
+)
 @click.option("--multiple", is_flag=True, help="Several options may be chosen.")
 @click.option("--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer.")
 @click.option("--project", help="[default: the git repository's name]")

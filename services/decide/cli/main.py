@@ -20,6 +20,7 @@ SECTIONS = {
     "Run": {
         "local.commands": ["up", "serve", "worker"],
         "local.operating": ["status", "token"],
+        "local.doctor": ["doctor"],
         "cli.completion": ["completion"],
     },
 }

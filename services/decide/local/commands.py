@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-WORKERS = ("beads", "notifier")
+WORKERS = ("beads", "notifier", "scheduler")
 DEFAULT_PORT = 7420
 LISTENER_VARIABLE = "DECIDE_LISTEN_FD"
 """`decide up` keeps the listening socket, so that calls queue up while the API restarts."""
@@ -31,7 +31,7 @@ def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
     "--port", type=_port, help=f"0 picks a free one. [default: the last, or {DEFAULT_PORT}]"
 )
 def up(port: int | None) -> None:
-    """Run everything in the foreground: Redis, the API and the workers.
+    """Run Redis, the API and the workers in the foreground.
 
     Data lives in DECIDE_HOME. With DECIDE_REDIS_URL, it uses that Redis. Ctrl-C stops it all.
     """

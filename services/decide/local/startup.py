@@ -24,10 +24,9 @@ from decide.local import redis_server
 from decide.local.commands import DEFAULT_PORT, LISTENER_VARIABLE, WORKERS
 from decide.local.listening import listen
 from decide.local.supervisor import Child, Supervisor, end_leftovers
-from decide.settings import home, logs
+from decide.settings import advice, home, logs
 from decide.settings.environment import environment
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
-from decide.settings.model import Settings
 from decide.store import credentials, presence
 from decide.store.connection import OUTAGES, Redis, check_format, connect
 
@@ -84,11 +83,13 @@ def _start(port: int | None, cleanup: ExitStack) -> Supervisor:
     tokens = _once_ready(supervisor, redis_url, lambda client: _tokens(client, stored), patience)
     # Without an address in it, no client offers its token to whatever takes the port next.
     cleanup.callback(home.write, home.SERVICE, {**tokens, "port": port})
-    home.write(home.SERVICE, {**tokens, "port": port, "url": url, "redis_url": redis_url})
+    public_url = variables.public_url or url
+    addresses = {"port": port, "url": url, "public_url": public_url, "redis_url": redis_url}
+    home.write(home.SERVICE, tokens | addresses)
 
     inherited = os.environ | {
         "DECIDE_REDIS_URL": redis_url,
-        "DECIDE_PUBLIC_URL": variables.public_url or url,
+        "DECIDE_PUBLIC_URL": public_url,
         LAST_GOOD_VARIABLE: str(last_good),
     }
     # -P keeps a `decide` folder in the current directory from standing in for the package.
@@ -98,7 +99,7 @@ def _start(port: int | None, cleanup: ExitStack) -> Supervisor:
     for role in WORKERS:
         supervisor.start(Child(role, [*program, "worker", role], inherited))
     _once_ready(supervisor, redis_url, lambda client: _serving(client, supervisor, url), 120)
-    _welcome(url, settings.current())
+    _welcome(url, advice.warnings(settings.current(), public_url))
     return supervisor
 
 
@@ -177,13 +178,14 @@ async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
         return True
 
 
-def _welcome(url: str, settings: Settings) -> None:
+def _welcome(url: str, warnings: list[str]) -> None:
     script = Path(sys.executable).with_name("decide")
     program = (
         "decide" if shutil.which("decide") or not script.exists() else shlex.quote(str(script))
     )
     lines = [f"decide is up at {url}", f"  Data:     {home.folder()}"]
     lines.append(f"  Settings: {home.settings_folder()}")
+    lines += [""] * bool(warnings) + [f"⚠ {warning}" for warning in warnings]
     if remote := home.read(home.LOGIN).get("url"):
         lines += ["", f"Your commands still go to {remote}. To use this service: decide logout"]
     say(

@@ -90,6 +90,7 @@ def request(
     low_risk: bool = False,
     approve: Sequence[int | str] | int | str = (),
     multiple: bool = False,
+    deadline: Duration | None = None,
     assignees: Sequence[str] = (),
     project: str | None = None,
     key: str | None = None,
@@ -113,7 +114,8 @@ def request(
         "project": project,
         "key": key,
     }
-    body = {"question": question, "options": many(options), "recommend": recommend, **place.here()}
+    body: dict[str, Any] = {"question": question, "options": many(options), **place.here()}
+    body |= {"recommend": recommend, "deadline": deadline}
     body |= {name: value for name, value in given.items() if value}
     return (yield from change(Call("POST", "/v1/decisions", body=body), queue_timeout))
 

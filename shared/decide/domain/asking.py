@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from itertools import count
 
-from decide.domain import blocking, names, never_auto, settling
+from decide.domain import blocking, names, never_auto, settling, timers
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.ledger import Ledger, Policy, Ref
 from decide.domain.question import Question, digest
@@ -54,6 +54,7 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
         return ledger.decision(earlier.decision_id), True
 
     decision = _drafted(ledger, question, fingerprint)
+    decision = timers.started(timers.with_deadline(ledger, decision, question.deadline), ledger.now)
     for pointer in filter(None, (key, fingerprint)):
         if not ledger.get(Pointer, pointer):
             ledger.put(Pointer(id=pointer, decision_id=decision.id, fingerprint=fingerprint))

@@ -80,7 +80,18 @@ class Release(Change, frozen=True):
     verb: Literal["release"] = "release"
 
 
-Action = Ask | Resolve | Cancel | Release
+class Remind(Change, frozen=True):
+    verb: Literal["remind"] = "remind"
+    reminder: int
+    stand_ins: tuple[str, ...] = ()
+
+
+class Expire(Change, frozen=True):
+    verb: Literal["expire"] = "expire"
+    reached: bool
+
+
+Action = Ask | Resolve | Cancel | Release | Remind | Expire
 
 
 class Command(Versioned, frozen=True):

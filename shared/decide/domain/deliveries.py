@@ -6,7 +6,8 @@ from decide.domain.records import Versioned
 from decide.domain.shapes import DeliveryJson
 from decide.domain.times import iso
 
-MAILBOX = "mail"
+MAILBOX, LOG = "mail", "log"
+ASKING_EVENTS = ("requested", "reminded", "assigned", "opened")
 
 
 class Delivery(Versioned, frozen=True):
@@ -29,6 +30,15 @@ class Delivery(Versioned, frozen=True):
     @property
     def contact(self) -> str:
         return f"{self.channel}:{self.to}"
+
+    @property
+    def outside(self) -> bool:
+        """Whether it leaves the service."""
+        return self.channel not in (MAILBOX, LOG)
+
+    @property
+    def asks(self) -> bool:
+        return self.event in ASKING_EVENTS
 
     def json_view(self) -> DeliveryJson:
         return {

@@ -39,6 +39,10 @@ def _detail(decision: Decision, event: Event) -> str:
         automatic = decision.answer.authority == "auto"
         parts.append(views.auto_line(decision.question, text) if automatic else text)
         parts.append(decision.answer.rationale)
+        if data.get("unreached"):
+            parts.append("nobody was reached, except through the built-in mailbox")
+    elif event.type == "reminded":
+        parts.append(f"reminder {data['reminder']}")
     elif event.type == "cancelled" and decision.cancellation:
         parts.append(decision.cancellation.reason)
     parts += [f"{name}: {', '.join(data[name])}" for name in ("unblocked", "held") if name in data]

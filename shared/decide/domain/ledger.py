@@ -39,6 +39,8 @@ class Ledger:
     seed: str
     """Unique to the command; new IDs are derived from it."""
     policy: Policy = field(default_factory=Policy)
+    sent_at: float = 0
+    """When the command entered its stream, which may be long before `now`."""
     read: set[Ref] = field(default_factory=set)
     written: dict[Ref, Record | None] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
+    StrictFloat,
     StrictInt,
     ValidatorFunctionWrapHandler,
     WrapValidator,
@@ -13,7 +14,7 @@ from pydantic import (
 )
 from pydantic import field_validator as checks
 
-from decide.domain import limits, names, options
+from decide.domain import limits, names, options, times
 from decide.domain.errors import BadInput
 from decide.domain.kinds import Kind, Urgency
 from decide.domain.text import folded, one_line, shorten
@@ -76,6 +77,7 @@ class Question(Input):
     kind: Annotated[Kind, AnyCase] = "configuration"
     low_risk: bool = False
     approve: list[Choice] = []
+    deadline: str | StrictFloat | None = None
     assignees: list[str] = []
     project: str | None = None
     branch: str | None = None
@@ -102,6 +104,13 @@ class Question(Input):
     def _blockers(cls, blockers: list[str]) -> list[str]:
         limits.at_most(limits.BLOCKERS, len(blockers), "The list of blockers", "entries")
         return list(dict.fromkeys(names.checked(work, "The blocker") for work in blockers))
+
+    @checks("deadline")
+    @classmethod
+    def _deadline(cls, written: str | float) -> str | float:
+        if times.zoned_time(written) is None and times.duration(written) == 0:
+            raise BadInput("The deadline leaves no time to answer. Give a duration like 2h.")
+        return written
 
     @checks("assignees")
     @classmethod

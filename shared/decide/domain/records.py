@@ -113,7 +113,16 @@ class Decision(Record, frozen=True):
     fingerprint: str = ""
     blocks: dict[str, BlockState] = {}
     deadline: float | None = None
+    window: float | None = None
+    """Seconds that it gives people to answer, if it has a deadline."""
+    opening_event: int = 0
+    """The number of the event that put it to people."""
+    noticed_at: float | None = None
+    """When people were last asked or reminded. None until its clocks run."""
+    reminders: int = 0
     assignees: tuple[str, ...] = ()
+    stand_ins: tuple[str, ...] = ()
+    """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
     quorum: int | None = None
     votes: tuple[Vote, ...] = ()
     after: tuple[str, ...] = ()
@@ -149,6 +158,9 @@ class Decision(Record, frozen=True):
         """When it was settled or, until then, asked."""
         ending = self.answer or self.cancellation
         return ending.at if ending else self.created_at
+
+    def is_for(self, name: str) -> bool:
+        return not self.assignees or name in self.assignees or name in self.stand_ins
 
     def work(self, *states: BlockState) -> list[str]:
         return [work for work, state in self.blocks.items() if state in states]

@@ -1,12 +1,21 @@
 """Applies one command: (state, command, time) gives new state and events, or a named refusal."""
 
-from typing import assert_never
+from collections.abc import Callable
+from typing import Any
 
-from decide.domain import asking, settling
-from decide.domain.commands import Action, Ask, Cancel, Change, Command, Outcome, Release, Resolve
+from decide.domain import asking, settling, timers
+from decide.domain.commands import Ask, Change, Command, Outcome
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.records import Decision, Receipt, Refusal
+
+_CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
+    "resolve": settling.resolve,
+    "cancel": settling.cancel,
+    "release": settling.release,
+    "remind": timers.remind,
+    "expire": timers.expire,
+}
 
 
 def first_reads(command: Command) -> list[Ref]:
@@ -36,7 +45,7 @@ def _attempt(ledger: Ledger, command: Command) -> Receipt:
         if isinstance(action, Ask):
             decision, replayed = asking.ask(ledger, action.question)
         else:
-            decision = _change(ledger, action)
+            decision = _CHANGES[action.verb](ledger, action)
     except DecideError as error:
         ledger.roll_back()
         return Receipt(
@@ -46,16 +55,3 @@ def _attempt(ledger: Ledger, command: Command) -> Receipt:
         )
     unblocked = tuple(ledger.unblocked)
     return Receipt(id=command.id, decision_id=decision.id, replayed=replayed, unblocked=unblocked)
-
-
-def _change(ledger: Ledger, action: Action) -> Decision:
-    assert not isinstance(action, Ask)
-    match action:
-        case Resolve():
-            return settling.resolve(ledger, action)
-        case Cancel():
-            return settling.cancel(ledger, action)
-        case Release():
-            return settling.release(ledger, action)
-        case _:
-            assert_never(action)

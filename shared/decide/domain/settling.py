@@ -112,7 +112,7 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
 
 
 def _must_be_assignee(actor: Actor, decision: Decision) -> None:
-    if decision.assignees and actor.name not in decision.assignees:
+    if not decision.is_for(actor.name):
         raise NotAllowed(f"{decision.id} is assigned to {', '.join(decision.assignees)}.")
 
 

@@ -1,5 +1,6 @@
 """Times are seconds since the epoch inside the service, and ISO 8601 in UTC outside it."""
 
+import re
 from datetime import UTC, datetime
 
 from decide.domain.errors import BadInput
@@ -32,6 +33,22 @@ def duration(value: str | float) -> float:
             "Write it like 90s, 1h30m, 7d or '1 week'."
         )
     return float(seconds)
+
+
+def zoned_time(value: str | float) -> float | None:
+    """The moment that a time with a zone names, or None if this is not written as a time."""
+    if not isinstance(value, str) or not re.match(r"\s*\d{4}-\d\d-\d\d", value):
+        return None
+    try:
+        moment = datetime.fromisoformat(value.strip())
+    except ValueError:
+        moment = None
+    if moment is None or moment.tzinfo is None or not 1970 < moment.year < 3000:
+        raise BadInput(
+            f"{value[:100]!r} is not a time with a zone. Write it like 2030-01-31T17:00+01:00 "
+            "(or end it with Z for UTC), or give a duration like 2h."
+        )
+    return moment.timestamp()
 
 
 def since(value: str, now: float) -> float:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from decide.domain.deliveries import MAILBOX
+from decide.domain.deliveries import LOG, MAILBOX
+from decide.domain.kinds import Urgency
 from decide.domain.names import OWNER
-from decide.domain.records import Decision, Event
+from decide.domain.records import Decision, Event, Requestor
 from decide.settings.model import EVERY_CHANNEL, Settings
-
-LOG = "log"
 
 
 def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[str]:
@@ -28,6 +27,22 @@ def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[s
     else:
         found = []
     return list(dict.fromkeys(found))
+
+
+def preview(settings: Settings, event: str, urgency: Urgency, reminder: int = 0) -> list[str]:
+    """Where an event of an unassigned question would go."""
+    asker = Requestor(name="requestor", role="agent", credential="any")
+    decision = Decision(id="", question="", urgency=urgency, requestors=(asker,), created_at=0)
+    data = {"reminder": reminder}
+    sample = Event(type=event, decision_id="", number=1, at=0, actor="", data=data)
+    return contacts_for(settings, decision, sample)
+
+
+def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
+    """The colleagues that this step of a ladder names."""
+    step = settings.ladder_step(decision.urgency, reminder) or []
+    named = (action.partition(":")[2] for action in step if not action.startswith((LOG, "bead")))
+    return tuple(who for who in named if who not in (OWNER, "assignee", "requestor"))
 
 
 def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> Iterator[str]:

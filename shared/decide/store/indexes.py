@@ -15,6 +15,7 @@ IDS = keys.index("ids")
 IDS_REVERSED = keys.index("ids-reversed")
 BLOCKING = keys.index("blocking")
 HOLDING = keys.index("holding")
+DEADLINES = keys.index("deadlines")
 BLOCKED_WORK = keys.index("blocked-work")
 READY_WORK = keys.index("ready-work")
 
@@ -32,6 +33,10 @@ def status(name: str) -> str:
 
 def pending(urgency: str) -> str:
     return keys.index(f"pending:{urgency}")
+
+
+def reminders(urgency: str, sent: int) -> str:
+    return keys.index(f"reminders:{urgency}:{sent}")
 
 
 def project(name: str) -> str:
@@ -70,6 +75,10 @@ def entries(record: Record | None) -> Entries:
         sets.append(HOLDING)
     member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)
     found: Entries = {(key, member): 0 for key in sets}
+    if record.status == "pending" and record.noticed_at is not None:
+        found[reminders(record.urgency, record.reminders), record.id] = record.noticed_at
+        if record.deadline:
+            found[DEADLINES, record.id] = record.deadline
     return found | {(IDS, short_id): 0, (IDS_REVERSED, short_id[::-1]): 0}
 
 

@@ -20,6 +20,7 @@ _QUEUES = (
 _NEEDED = {
     "beads": "questions and answers are queued but not applied",
     "notifier": "nobody is told of questions or answers",
+    "scheduler": "no reminder or deadline fires",
 }
 _SLOW_AFTER = 60
 _FAILURES_SHOWN = 20

@@ -94,7 +94,7 @@ def _plan_one(
         _mail_refusal(commit, job, policy, moment)
         return _Planned(commit, [])
 
-    ledger = Ledger(snapshot.known, moment, job.actor, job.id, policy)
+    ledger = Ledger(snapshot.known, moment, job.actor, job.id, policy, entry.added_at)
     outcome = rules.apply(ledger, job)
     snapshot.plan(ledger, commit)
     if job.reply_to:

@@ -20,7 +20,7 @@ class Links:
     known_person: bool = False
 
     def answering(self, decision: Decision) -> str | None:
-        entitled = self.reader in decision.assignees if decision.assignees else self.known_person
+        entitled = decision.is_for(self.reader) if decision.assignees else self.known_person
         allowed = decision.status == "pending" and kinds.may_answer("link", decision.kind, False)
         if self.base and self.signer and entitled and allowed:
             return f"{self.base}/a/{self.signer.sign(decision.id, self.reader)}"

@@ -9,8 +9,6 @@ from decide.domain.records import Decision
 FIRST_RETRY, LONGEST_RETRY = 2.0, 300.0
 GIVE_UP_AFTER = DAY
 
-ASKING_EVENTS = ("requested", "reminded", "assigned", "opened")
-
 
 @dataclass(frozen=True)
 class Notice:
@@ -19,7 +17,7 @@ class Notice:
 
     @property
     def asks(self) -> bool:
-        return self.delivery.event in ASKING_EVENTS
+        return self.delivery.asks
 
 
 @dataclass

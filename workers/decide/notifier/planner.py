@@ -4,7 +4,7 @@ import structlog
 from pydantic import ValidationError
 
 from decide.domain import letters
-from decide.domain.deliveries import MAILBOX, Delivery
+from decide.domain.deliveries import LOG, MAILBOX, Delivery
 from decide.domain.records import Decision, Event
 from decide.settings import routing
 from decide.settings.model import Settings
@@ -48,7 +48,7 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
         channel, _, to = contact.partition(":")
         if channel == MAILBOX:
             mailboxes.post(commit, to, letters.mail(decision, event, to), now)
-        elif channel == routing.LOG:
+        elif channel == LOG:
             log.info(letters.subject(decision, event.type), decision_id=decision.id)
         delivery = Delivery(
             decision_id=decision.id,
@@ -56,7 +56,7 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
             event=event.type,
             channel=channel,
             to=to,
-            state="sent" if channel in (MAILBOX, routing.LOG) else "owed",
+            state="sent" if channel in (MAILBOX, LOG) else "owed",
             owed_at=now,
             at=now,
         )

@@ -1,0 +1,76 @@
+"""`decide doctor`: checks this host's settings, and shows where each event would go."""
+
+from typing import Any
+
+import click
+
+from decide.cli.common import json_flag, show
+from decide.domain.kinds import URGENCIES
+
+
+@click.command()
+@click.option("--send", "--test", is_flag=True, help="Also send a test to each contact.")
+@json_flag
+def doctor(send: bool, as_json: bool) -> int:
+    """Check the settings, and show where each event would go."""
+    from decide.settings import advice, home, loading, logs, routing
+    from decide.settings.environment import environment
+
+    logs.configure("doctor", "error")
+    folder = home.settings_folder()
+    texts = loading.read(folder)
+    settings = loading.parse(folder, texts, with_secrets=True)
+    public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
+    reminders = range(1, settings.max_reminders + 1)
+    events = {"requested": ("requested", 0), "resolved": ("resolved", 0)}
+    events |= {f"reminder {number}": ("reminded", number) for number in reminders}
+    urls = {
+        f"{name}:{who}": channel.url
+        for who, contact in settings.contacts.items()
+        for name, channel in contact.channels.items()
+    }
+    report: dict[str, Any] = {
+        "settings": str(folder),
+        "files": list(texts),
+        "public_url": public_url,
+        "routes": {
+            name: {each: routing.preview(settings, event, each, number) for each in URGENCIES}
+            for name, (event, number) in events.items()
+        },
+        "contacts": list(urls),
+        "warnings": advice.warnings(settings, public_url),
+        "tests": _send_tests(urls) if send else {},
+    }
+    show(report, as_json, _lines)
+    return int(any(result != "sent" for result in report["tests"].values()))
+
+
+def _send_tests(urls: dict[str, str]) -> dict[str, str]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from decide.notifier import channels
+
+    def attempt(contact: str) -> str:
+        message = channels.Message("decide: a test", f"This reached you as {contact}.")
+        return channels.send(urls[contact], message) or "sent"
+
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(urls, pool.map(attempt, urls), strict=True))
+
+
+def _lines(report: dict[str, Any]) -> list[str]:
+    files = ", ".join(report["files"]) or "no files, so the defaults apply"
+    lines = [f"✓ Settings in {report['settings']}: {files}", ""]
+    for event, by_urgency in report["routes"].items():
+        routes = {urgency: ", ".join(to) or "nobody" for urgency, to in by_urgency.items()}
+        if len(set(routes.values())) == 1:
+            routes = {"any urgency": routes["high"]}
+        lines += [f"  {event:12} {urgency:12} → {to}" for urgency, to in routes.items()]
+    lines += ["", f"Contacts: {', '.join(report['contacts']) or 'none'}"]
+    lines += [
+        f"  {'✓' if result == 'sent' else '✗'} {contact}: {result}"
+        for contact, result in report["tests"].items()
+    ]
+    if report["contacts"] and not report["tests"]:
+        lines.append("  To send each a test: decide doctor --send")
+    return lines + [f"⚠ {warning}" for warning in report["warnings"]]

@@ -1,0 +1,1 @@
+"""Pages for people: the inbox, answer links and the ops view."""

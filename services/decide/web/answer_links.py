@@ -1,0 +1,72 @@
+"""The page behind a link in an e-mail or SMS.
+
+Mail scanners follow every link and run its scripts. So the page has no script, and only a POST
+with a choice changes anything.
+"""
+
+from fastapi import Request, Response
+
+from decide.api.context import Service, service_of
+from decide.domain import kinds
+from decide.domain.actors import Actor
+from decide.domain.commands import Resolve
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.records import Decision
+from decide.store import credentials, links, queries
+from decide.web.forms import Draft
+from decide.web.rendering import page, page_router, redirect
+
+router = page_router()
+
+
+async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
+    decision_id, person = (await links.answer_links(service.redis)).read(token)
+    listed = person in service.settings.current().contacts
+    standing = await credentials.standing(service.redis, person)
+    if standing == "barred" or (standing == "unknown" and not listed):
+        raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
+    actor = Actor(name=person, role="human", credential="link")
+    return await queries.find(service.redis, decision_id), actor
+
+
+@router.get("/a/{token}")
+@router.get("/a/{token}/{_choice}")
+@router.head("/a/{token}")
+async def show(request: Request, token: str) -> Response:
+    decision, actor = await _opened(service_of(request), token)
+    if not kinds.may_answer("link", decision.kind, decision.low_risk):
+        return redirect(f"/d/{decision.id}")
+    return _page(decision, actor, token, Draft())
+
+
+@router.post("/a/{token}")
+async def answer(request: Request, token: str) -> Response:
+    refused = await _answer(service_of(request), token, await Draft.posted(request))
+    return refused or redirect(f"/a/{token}")
+
+
+@router.post("/a/{token}/{choice}")
+async def answer_by_button(request: Request, token: str, choice: str) -> Response:
+    """What a button on a push notification calls."""
+    refused = await _answer(service_of(request), token, Draft((choice,)))
+    return refused or await show(request, token)
+
+
+async def _answer(service: Service, token: str, draft: Draft) -> Response | None:
+    decision, actor = await _opened(service, token)
+    try:
+        action = Resolve(decision_id=decision.id, reply=draft.reply(), authority="link")
+        # The key makes a double tap one answer.
+        await service.gateway.submit(actor, action, token)
+    except (BadInput, Conflict, NotAllowed) as error:
+        decision = await queries.find(service.redis, decision.id)
+        return _page(decision, actor, token, draft, str(error), error.status)
+    return None
+
+
+def _page(
+    decision: Decision, actor: Actor, token: str, draft: Draft, problem: str = "", status: int = 200
+) -> Response:
+    return page(
+        "link.html", status, d=decision, reader=actor, token=token, draft=draft, problem=problem
+    )

@@ -1,0 +1,52 @@
+"""The answer form, as a browser posts it."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+
+from decide.domain.commands import Reply
+from decide.domain.errors import BadInput
+from decide.domain.validation import parse
+
+OTHER = "other"
+
+
+async def fields(request: Request) -> dict[str, str]:
+    """Browsers send every line break as CRLF."""
+    form = await request.form()
+    return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a person entered. It is shown again with any refusal, so that nothing typed is lost."""
+
+    choices: tuple[str, ...] = ()
+    answer: str = ""
+    rationale: str = ""
+    release: str = ""
+    confirmed: bool = False
+
+    @classmethod
+    async def posted(cls, request: Request) -> "Draft":
+        given = await fields(request)
+        return cls(
+            tuple(map(str, (await request.form()).getlist("choice"))),
+            **{name: given.get(name, "") for name in ("answer", "rationale", "release")},
+            confirmed="confirmed" in given,
+        )
+
+    def reply(self) -> Reply:
+        numbers = [each for each in self.choices if each != OTHER]
+        own_words = OTHER in self.choices or bool(self.answer.strip())
+        if not (numbers or own_words):
+            raise BadInput("Choose an option, or write what to do instead.")
+        return parse(
+            Reply,
+            {
+                "choice": numbers,
+                "answer": self.answer if own_words else None,
+                "rationale": self.rationale,
+                "release": {"yes": True, "no": False}.get(self.release),
+            },
+        )

@@ -1,0 +1,1 @@
+"""The scheduler: turns due reminders and deadlines into commands."""
