@@ -23,7 +23,8 @@ HUMAN, AGENT = person(), agent()
 
 
 def asking(question="Which?", options=("Yes", "No"), **fields):
-    return Ask(question=parse(Question, {"question": question, "options": list(options), **fields}))
+    asked = parse(Question, {"question": question, "options": list(options), **fields})
+    return Ask(question=asked.must_offer_a_choice())
 
 
 def resolving(decision_id, choice=None, authority="person", **reply):

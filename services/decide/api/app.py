@@ -7,13 +7,14 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import access, decisions, operations, overview, problems
+from decide.api import access, agents, decisions, operations, overview, problems
 from decide.api.bodies import BodyLimit
 from decide.api.context import Service
 from decide.api.gateway import Gateway
 from decide.api.watching import Watcher
 from decide.settings import live
 from decide.settings.environment import environment
+from decide.store import attention
 from decide.store.connection import check_format, connect
 from decide.store.running import forever, patiently
 from decide.web import site
@@ -34,7 +35,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(BodyLimit)
     problems.install(app)
-    for module in (decisions, overview, access, operations):
+    for module in (decisions, overview, agents, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app
@@ -54,6 +55,7 @@ async def run(redis_url: str, listener: socket.socket) -> None:
             client,
             Gateway(client),
             Watcher(client),
+            attention.Attendance(client),
             live.of_this_process(with_secrets=False),
             environment().public_url,
         )
@@ -73,7 +75,11 @@ async def run(redis_url: str, listener: socket.socket) -> None:
 
         async def background() -> None:
             await patiently(lambda: check_format(client))
-            await asyncio.gather(forever(service.gateway.listen), forever(service.watcher.step))
+            await asyncio.gather(
+                forever(service.gateway.listen),
+                forever(service.watcher.step),
+                forever(service.attendance.flush, attention.FLUSH_EVERY),
+            )
 
         # If either ends, so does the process: a service that cannot wake waiters must not linger.
         tasks = [asyncio.ensure_future(each) for each in (server.serve([listener]), background())]

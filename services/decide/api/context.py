@@ -15,6 +15,7 @@ from decide.domain.commands import Action, Outcome
 from decide.domain.errors import Unauthenticated
 from decide.settings.live import LiveSettings
 from decide.store import credentials
+from decide.store.attention import Attendance
 from decide.store.connection import Redis
 from decide.store.credentials import Credential
 
@@ -24,6 +25,7 @@ class Service:
     redis: Redis
     gateway: Gateway
     watcher: Watcher
+    attendance: Attendance
     settings: LiveSettings
     public_url: str | None
 

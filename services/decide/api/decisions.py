@@ -21,6 +21,7 @@ from decide.store import outbox, presence, queries, records
 router = APIRouter(prefix="/v1", tags=["decisions"])
 
 Wait = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds; 300 at most count.")]
+_BETWEEN_POLLS = 1.0
 
 
 @router.post(
@@ -34,6 +35,7 @@ async def ask(
 ) -> Response:
     """Asks a question. Repeating it with its key gives the same decision, settled or not."""
     call.actor.must_not_be_viewer("ask")
+    question.must_offer_a_choice()
     if idempotency_key:
         if question.key not in (None, idempotency_key):
             raise BadInput("`key` and the Idempotency-Key header differ. Send one of them.")
@@ -47,17 +49,30 @@ async def ask(
 @router.get("/decisions/{decision_id}", response_model=DecisionJson)
 async def show(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
     """The record, as soon as it is settled or `wait` seconds are up."""
-    if not wait:
-        return reply(views.decision_json(await queries.find(call.redis, decision_id)))
-    full_id = await queries.full_id(call.redis, decision_id)
+    decision = await queries.find(call.redis, decision_id)
+    if wait and decision.status == "pending":
+        decision = await _waited_for(call, decision, min(wait, limits.LONGEST_WAIT))
+    if decision.status != "pending" and call.actor.role == "agent":
+        call.service.attendance.collected(decision.id, call.actor.name)
+    return reply(views.decision_json(decision))
+
+
+async def _waited_for(call: Call, decision: Decision, seconds: float) -> Decision:
+    def present_until(moment: float) -> None:
+        if call.actor.role == "agent":
+            call.service.attendance.waits(decision.id, call.actor.name, moment)
+
     gone: asyncio.Future[object] = asyncio.ensure_future(_disconnected(call))
+    present_until(time.time() + seconds)
     try:
-        decision = await call.service.watcher.until(
-            full_id, lambda each: each.status != "pending", min(wait, limits.LONGEST_WAIT), gone
+        found = await call.service.watcher.until(
+            decision.id, lambda each: each.status != "pending", seconds, gone
         )
+        # One that has gone away has not read the answer.
+        return decision if gone.done() or found is None else found
     finally:
+        present_until(time.time() + _BETWEEN_POLLS)
         gone.cancel()
-    return reply(views.decision_json(decision or await queries.find(call.redis, full_id)))
 
 
 async def _disconnected(call: Call) -> None:

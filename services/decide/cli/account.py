@@ -59,3 +59,15 @@ def whoami(as_json: bool) -> None:
     me = client().call("GET", "/v1/whoami") | {"url": client().transport.target().url}
     why = f", because {mark} is set" if (mark := agent_mark()) else ""
     show(me, as_json, lambda _: [f"{me['name']} ({me['role']}{why}) at {me['url']}"])
+
+
+@click.command()
+@click.argument("state", type=click.Choice(["on", "off"], False), required=False)
+@json_flag
+def away(state: str | None, as_json: bool) -> None:
+    """Say whether agents' own prompts should come to you through decide."""
+    method, body = ("PUT", {"away": state == "on"}) if state else ("GET", None)
+    switch = client().call(method, "/v1/away", body)
+    on = "on: agents' questions come to you through decide"
+    off = "off: agents use their own prompts, and your answers are recorded"
+    show(switch, as_json, lambda _: [f"Away is {on if switch['away'] else off}"])

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from decide.cli import layouts, reporting
-from decide.cli.common import at_terminal, client, id_argument, json_flag, note, require_presence
+from decide.cli.common import at_terminal, client, id_argument, json_flag, require_presence
 from decide.client import BadInput, Conflict, Decision
 
 
@@ -53,9 +53,8 @@ def _picked(record: Decision, rationale: str) -> dict[str, Any]:
     if record.status != "pending":
         by = record.resolved_by or record.cancelled_by
         raise Conflict(f"{record.id} was already {record.status} by {by}: {record.answer or ''}")
-    note(*layouts.details(record, hint=False), "")
     picked = picker.pick(
-        "Your answer:",
+        [*layouts.details(record, hint=False), ""],
         record.options,
         careful=record.kind == "destructive",
         multiple=record.multiple,

@@ -22,6 +22,12 @@ context_flag = click.option("--context", help="What the person needs to know. Ma
 context_file_flag = click.option(
     "--context-file", type=click.File("rb"), metavar="PATH", help="The same, from a file or -."
 )
+urgency_flag = click.option(
+    "--urgency", type=click.Choice(URGENCIES, False), help="[default: medium]"
+)
+key_flag = click.option(
+    "--key", help="Repeating the request with this key gives the same decision."
+)
 low_risk_flag = click.option(
     "--low-risk", is_flag=True, help="Lets a confirmation be answered without a person."
 )
@@ -58,7 +64,7 @@ Example:
 @context_file_flag
 @click.option("--recommend", metavar="N", help="The option that you would choose, from 1.")
 @click.option("--blocker", "blockers", multiple=True, metavar="ID", help="Work that must wait.")
-@click.option("--urgency", type=click.Choice(URGENCIES, False), help="[default: medium]")
+@urgency_flag
 @click.option("--label", "labels", multiple=True, help="A label to find it by, like area:auth.")
 @click.option("--kind", type=click.Choice(KINDS, False), help="[default: configuration]")
 @low_risk_flag
@@ -71,7 +77,7 @@ Example:
 @click.option("--multiple", is_flag=True, help="Several options may be chosen.")
 @click.option("--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer.")
 @click.option("--project", help="[default: the git repository's name]")
-@click.option("--key", help="Repeating the request with this key gives the same decision.")
+@key_flag
 @click.option("--wait", "waiting", is_flag=True, help="Then wait for the answer.")
 @timeout_flag
 @json_flag

@@ -11,12 +11,13 @@ from decide.domain.errors import DecideError
 from decide.domain.text import hanging
 
 SECTIONS = {
-    "Ask": {"cli.asking": ["request", "wait", "cancel"]},
+    "Ask": {"cli.asking": ["request", "wait", "cancel"], "cli.deciding": ["ask", "confirm"]},
     "Answer": {"cli.answering": ["resolve", "release"]},
     "Look": {
         "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
     },
-    "Sign in": {"cli.account": ["login", "logout", "whoami"]},
+    "Sign in": {"cli.account": ["login", "logout", "whoami", "away"]},
+    "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
     "Run": {
         "local.commands": ["up", "serve", "worker"],
         "local.operating": ["status", "token"],

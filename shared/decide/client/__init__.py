@@ -1,6 +1,6 @@
 """The Python client. It imports little, because the CLI starts through it."""
 
-from decide.client.clients import AsyncClient, Client
+from decide.client.clients import AsyncClient, Client, decide, decide_async
 from decide.client.operations import Decision, Rows
 from decide.domain.errors import (
     BadInput,
@@ -28,4 +28,6 @@ __all__ = [
     "Queued",
     "Rows",
     "Unreachable",
+    "decide",
+    "decide_async",
 ]

@@ -1,14 +1,14 @@
 """The blocking and the asynchronous client: the same operations, driven two ways."""
 
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from decide.client import operations as ops
-from decide.client import transport
+from decide.client import primitive, transport
 from decide.client.identity import Identity
-from decide.client.operations import Steps
+from decide.client.operations import Step, Steps
 from decide.client.transport import Call
 from decide.domain.errors import DecideError
 
@@ -66,9 +66,11 @@ class Client:
             result: T = finished.value
             return result
 
-    def _take(self, step: Call | float) -> Any:
+    def _take(self, step: Step) -> Any:
         if isinstance(step, Call):
             return self.transport.send(step)
+        if callable(step):
+            return step()
         time.sleep(step)
         return None
 
@@ -93,6 +95,7 @@ class Client:
     ready = _blocking(ops.ready)
     mail = _blocking(ops.mail)
     call = _blocking(ops.call)
+    decide = _blocking(primitive.decide)
 
 
 class AsyncClient:
@@ -109,15 +112,11 @@ class AsyncClient:
         self.transport = transport.Awaitable(identity or Identity(url, token, actor))
 
     async def run(self, steps: Steps[T]) -> T:
-        from asyncio import sleep
-
         try:
             step = next(steps)
             while True:
                 try:
-                    reply = await (
-                        self.transport.send(step) if isinstance(step, Call) else sleep(step)
-                    )
+                    reply = await self._take(step)
                 except DecideError as error:
                     step = steps.throw(error)
                 else:
@@ -125,6 +124,16 @@ class AsyncClient:
         except StopIteration as finished:
             result: T = finished.value
             return result
+
+    async def _take(self, step: Step) -> Any:
+        import asyncio
+
+        if isinstance(step, Call):
+            return await self.transport.send(step)
+        if not callable(step):
+            return await asyncio.sleep(step)
+        result = await asyncio.to_thread(step)
+        return await result if isinstance(result, Awaitable) else result
 
     async def close(self) -> None:
         await self.transport.close()
@@ -147,3 +156,26 @@ class AsyncClient:
     ready = _awaitable(ops.ready)
     mail = _awaitable(ops.mail)
     call = _awaitable(ops.call)
+    decide = _awaitable(primitive.decide)
+
+
+def _on_its_own(operation: Callable[P, Steps[T]]) -> Callable[P, T]:
+    @wraps(operation)
+    def function(*args: P.args, **kwargs: P.kwargs) -> T:
+        with Client() as client:
+            return client.run(operation(*args, **kwargs))
+
+    return function
+
+
+def _on_its_own_async(operation: Callable[P, Steps[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @wraps(operation)
+    async def function(*args: P.args, **kwargs: P.kwargs) -> T:
+        async with AsyncClient() as client:
+            return await client.run(operation(*args, **kwargs))
+
+    return function
+
+
+decide = _on_its_own(primitive.decide)
+decide_async = _on_its_own_async(primitive.decide)

@@ -37,7 +37,12 @@ class Target(NamedTuple):
 
 def agent_mark() -> str | None:
     """The variable that shows this process to be an agent's."""
-    return next((name for name in (*_ADDRESSES, *RUNTIMES) if os.environ.get(name)), None)
+    return next(filter(os.environ.get, _ADDRESSES), runtime_mark())
+
+
+def runtime_mark() -> str | None:
+    """The variable that shows a model, and not a script, to have started this process."""
+    return next(filter(os.environ.get, RUNTIMES), None)
 
 
 def checked_url(url: str) -> str:

@@ -1,14 +1,14 @@
 """What a client can do, written once for both clients.
 
-Each operation is a generator. It yields a call (or seconds to pause), and is sent the reply or
-thrown the error. `clients.py` drives it, blocking or not.
+Each operation is a generator. It yields a call, seconds to pause or a function that blocks, and is
+sent the result or thrown the error. `clients.py` drives it, blocking or not.
 """
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from decide.domain import shapes
 
 T = TypeVar("T")
-Steps = Generator[Call | float, Any, T]
+Step = Call | float | Callable[[], object]
+Steps = Generator[Step, Any, T]
 OptionLike = str | Mapping[str, Any]
 Duration = float | str
 

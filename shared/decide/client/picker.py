@@ -1,13 +1,17 @@
 """An arrow-key picker. It draws on stderr, so that stdout carries the result alone."""
 
+import asyncio
+import math
 import sys
+import termios
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import questionary
 from prompt_toolkit.output import create_output
 
-from decide.domain.text import one_line
+from decide.domain.text import one_line, printable
 
 _UNDECIDED, _OTHER = 0, -1
 
@@ -17,9 +21,15 @@ class Picked(NamedTuple):
     text: str | None = None
 
 
-def _asked(question: questionary.Question) -> Any:
+def _asked(question: questionary.Question, give_up: float = math.inf) -> Any:
+    def set_alarm() -> None:
+        if give_up < math.inf:
+            asyncio.get_running_loop().call_later(give_up - time.monotonic(), application.exit)
+
+    application = question.application
     try:
-        return question.unsafe_ask()
+        # In a thread of its own, since the caller may be inside an event loop.
+        return application.run(set_alarm, in_thread=True)
     except EOFError:
         return None
 
@@ -30,12 +40,13 @@ def text(prompt: str) -> str | None:
 
 
 def pick(
-    prompt: str,
+    introduction: Sequence[str],
     options: Sequence[Mapping[str, Any]],
     *,
     careful: bool,
     multiple: bool = False,
     free_text: bool = False,
+    give_up: float = math.inf,
 ) -> Picked | None:
     """None if the person gave no answer. When `careful`, a stray Enter chooses nothing."""
     choices = [
@@ -53,16 +64,21 @@ def pick(
             [questionary.Choice("(move to an option)", _UNDECIDED), *choices],
             _UNDECIDED,
         )
+    if careful:
+        # Keys that were pressed before the question showed are not an answer to it.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    print(printable("\n".join(introduction)), file=sys.stderr, flush=True)
+    prompt = "Your answer:"
     chosen: list[int] | None = []
     while chosen in ([], [_UNDECIDED]):
         screen = create_output(sys.stderr)
         if multiple:
-            chosen = _asked(questionary.checkbox(prompt, choices, output=screen))
+            chosen = _asked(questionary.checkbox(prompt, choices, output=screen), give_up)
         else:
             default = next(choice for choice in choices if choice.value == start)
-            one = _asked(questionary.select(prompt, choices, default, output=screen))
+            one = _asked(questionary.select(prompt, choices, default, output=screen), give_up)
             chosen = None if one is None else [one]
     if chosen is None or _OTHER not in chosen:
         return Picked(chosen) if chosen else None
-    words = text("Your answer:")
+    words = text(prompt)
     return Picked([n for n in chosen if n != _OTHER], words) if words and words.strip() else None

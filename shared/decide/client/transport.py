@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import httpx
 
 _CONNECT_TIMEOUT = 5.0
-_REPLY_TIMEOUT = 30.0
 
 
 class Call(NamedTuple):
@@ -25,6 +24,8 @@ class Call(NamedTuple):
     body: Any = None
     wait: float = 0
     """How long the service is asked to hold the call."""
+    patience: float = 30.0
+    """How much longer to wait for its reply."""
 
 
 class Accepted(Queued):
@@ -97,8 +98,8 @@ class Blocking(_Transport):
         path, body, headers = _encoded(call, target)
         for last_try in (False, True):
             try:
-                connection = self._connection(target.url)
-                connection.sock.settimeout(call.wait + _REPLY_TIMEOUT)
+                connection = self._connection(target.url, min(call.patience, _CONNECT_TIMEOUT))
+                connection.sock.settimeout(call.wait + call.patience)
                 connection.request(call.method, urlsplit(target.url).path + path, body, headers)
                 response = connection.getresponse()
                 status, content = response.status, response.read()
@@ -111,7 +112,7 @@ class Blocking(_Transport):
                     raise self._unreachable(target.url, error) from None
         return _decoded(target.url, status, content)
 
-    def _connection(self, url: str) -> http.client.HTTPConnection:
+    def _connection(self, url: str, timeout: float) -> http.client.HTTPConnection:
         kept: http.client.HTTPConnection | None = getattr(self._local, "connection", None)
         if kept and kept.sock and self._local.owner == (url, os.getpid()):
             return kept
@@ -119,7 +120,7 @@ class Blocking(_Transport):
         kind = (
             http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
         )
-        fresh = kind(parts.netloc.rpartition("@")[2], timeout=_CONNECT_TIMEOUT)
+        fresh = kind(parts.netloc.rpartition("@")[2], timeout=timeout)
         fresh.connect()
         self._local.connection, self._local.owner = fresh, (url, os.getpid())
         return fresh
@@ -144,7 +145,9 @@ class Awaitable(_Transport):
             trust = ssl.create_default_context()
             unlimited = httpx.Limits(max_connections=None, max_keepalive_connections=20)
             self._http = httpx.AsyncClient(verify=trust, trust_env=False, limits=unlimited)
-        timeout = httpx.Timeout(call.wait + _REPLY_TIMEOUT, connect=_CONNECT_TIMEOUT)
+        timeout = httpx.Timeout(
+            call.wait + call.patience, connect=min(call.patience, _CONNECT_TIMEOUT)
+        )
         for last_try in (False, True):
             try:
                 response = await self._http.request(

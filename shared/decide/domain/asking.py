@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterator
 from itertools import count
 
-from decide.domain import blocking, names, never_auto, settling, timers
+from decide.domain import blocking, names, settling, timers
 from decide.domain.errors import Conflict, NotAllowed
-from decide.domain.ledger import Ledger, Policy, Ref
+from decide.domain.ledger import Ledger, Ref
 from decide.domain.question import Question, digest
 from decide.domain.records import ID_PREFIX, Decision, Option, Place, Pointer, Requestor, Work
 
@@ -24,28 +24,36 @@ def new_id(ledger: Ledger) -> str:
     return next(free for free in candidate_ids(ledger.seed) if not ledger.get(Decision, free))
 
 
-def dangerous(question: Question, policy: Policy) -> str | None:
-    """The `never_auto` pattern that overrides the claimed kind, if any."""
-    if question.kind == "destructive" or len(question.options) == 1:
-        return None
-    texts = (f"{option.label} {option.description}" for option in question.options)
-    return never_auto.match([question.question, *texts], policy.never_auto)
-
-
 def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
     """The decision, and whether it was there before."""
+    question.must_offer_a_choice()
+    decision, known = find_or_draft(ledger, question, join_pending=True)
+    if known:
+        return decision, True
+    decision = timers.started(timers.with_deadline(ledger, decision, question.deadline), ledger.now)
+    decision = blocking.block(ledger, decision, question.blockers)
+    decision = ledger.record(decision, "requested", claimed=ledger.actor.claimed)
+    if decision.kind == "informational":
+        decision = settling.apply_default(ledger, decision)
+    return decision, False
+
+
+def find_or_draft(
+    ledger: Ledger, question: Question, *, join_pending: bool
+) -> tuple[Decision, bool]:
+    """The decision that this repeats, or else a new one that is not yet recorded."""
     actor = ledger.actor
     actor.must_not_be_viewer("ask")
     if actor.claimed and names.key(actor.name) in names.RESERVED | ledger.policy.people:
         raise NotAllowed(f"{actor.name!r} is a person's name. Send an agent's own address.")
     sender = (actor.name, actor.claimed)
     fingerprint = digest(sender, question.fingerprint())
-    key = question.key and digest(sender, question.key)
-    wanted: list[Ref] = [(Pointer, key or fingerprint), (Pointer, fingerprint)]
-    wanted += [(Decision, next(candidate_ids(ledger.seed)))]
+    pointers = [digest(sender, question.key)] * bool(question.key) + [fingerprint] * join_pending
+    wanted: list[Ref] = [(Decision, next(candidate_ids(ledger.seed)))]
+    wanted += [(Pointer, each) for each in pointers]
     ledger.need([*wanted, *((Work, work) for work in question.blockers)])
 
-    if earlier := ledger.get(Pointer, key or fingerprint):
+    if pointers and (earlier := ledger.get(Pointer, pointers[0])):
         if earlier.fingerprint != fingerprint:
             raise Conflict(
                 f"The key {question.key!r} belongs to another question, {earlier.decision_id}. "
@@ -54,19 +62,14 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
         return ledger.decision(earlier.decision_id), True
 
     decision = _drafted(ledger, question, fingerprint)
-    decision = timers.started(timers.with_deadline(ledger, decision, question.deadline), ledger.now)
-    for pointer in filter(None, (key, fingerprint)):
+    for pointer in pointers:
         if not ledger.get(Pointer, pointer):
             ledger.put(Pointer(id=pointer, decision_id=decision.id, fingerprint=fingerprint))
-    decision = blocking.block(ledger, decision, question.blockers)
-    decision = ledger.record(decision, "requested", claimed=actor.claimed)
-    if decision.kind == "informational":
-        decision = settling.apply_default(ledger, decision)
     return decision, False
 
 
 def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
-    pattern = dangerous(question, ledger.policy)
+    pattern = question.danger(ledger.policy.never_auto)
     recommended = question.recommended()
     return Decision(
         id=new_id(ledger),

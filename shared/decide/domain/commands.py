@@ -59,6 +59,12 @@ class Ask(BaseModel, frozen=True):
     question: Question
 
 
+class Report(BaseModel, frozen=True):
+    verb: Literal["report"] = "report"
+    question: Question
+    reply: Reply | None
+
+
 class Change(BaseModel, frozen=True):
     """An action on a decision that exists."""
 
@@ -91,7 +97,7 @@ class Expire(Change, frozen=True):
     reached: bool
 
 
-Action = Ask | Resolve | Cancel | Release | Remind | Expire
+Action = Ask | Report | Resolve | Cancel | Release | Remind | Expire
 
 
 class Command(Versioned, frozen=True):

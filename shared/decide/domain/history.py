@@ -6,6 +6,7 @@ from decide.domain import views
 from decide.domain.deliveries import Delivery
 from decide.domain.records import Decision, Event
 from decide.domain.shapes import EventJson
+from decide.domain.text import auto_line
 from decide.domain.times import iso
 
 _DELIVERY_EVENTS = {
@@ -37,8 +38,10 @@ def _detail(decision: Decision, event: Event) -> str:
     elif event.type == "resolved" and decision.answer:
         text = decision.answer_text or ""
         automatic = decision.answer.authority == "auto"
-        parts.append(views.auto_line(decision.question, text) if automatic else text)
+        parts.append(auto_line(decision.question, text) if automatic else text)
         parts.append(decision.answer.rationale)
+        if decision.answer.authority == "reported":
+            parts.append("reported by the agent; nobody's sign-in vouches for it")
         if data.get("unreached"):
             parts.append("nobody was reached, except through the built-in mailbox")
     elif event.type == "reminded":

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -14,7 +15,7 @@ from pydantic import (
 )
 from pydantic import field_validator as checks
 
-from decide.domain import limits, names, options, times
+from decide.domain import limits, names, never_auto, options, times
 from decide.domain.errors import BadInput
 from decide.domain.kinds import Kind, Urgency
 from decide.domain.text import folded, one_line, shorten
@@ -137,12 +138,6 @@ class Question(Input):
 
     @model_validator(mode="after")
     def _options(self) -> Self:
-        fewest = 1 if self.kind == "informational" else limits.MIN_OPTIONS
-        if len(self.options) < fewest:
-            raise BadInput(
-                f"A question needs at least {limits.MIN_OPTIONS} options; this has "
-                f"{len(self.options)}. Add one, or give a one-option notice the kind informational."
-            )
         limits.at_most(limits.MAX_OPTIONS, len(self.options), "The list of options", "entries")
         limits.at_most(limits.MAX_OPTIONS, len(self.approve), "The approve list", "entries")
         seen = set()
@@ -157,6 +152,23 @@ class Question(Input):
                 "go ahead, so that a 'no' does not release it. Add --approve N (`approve` in JSON)."
             )
         return self
+
+    def must_offer_a_choice(self) -> Self:
+        """For a question that is to be asked. One that is only reported may list no options."""
+        if len(self.options) < (1 if self.kind == "informational" else limits.MIN_OPTIONS):
+            raise BadInput(
+                f"A question needs at least {limits.MIN_OPTIONS} options; this has "
+                f"{len(self.options)}. Add one, or give a one-option notice the kind informational."
+            )
+        return self
+
+    def danger(self, patterns: Sequence[str]) -> str | None:
+        """The `never_auto` pattern that overrides the claimed kind, if any."""
+        is_notice = self.kind == "informational" and len(self.options) == 1
+        if self.kind == "destructive" or is_notice:
+            return None
+        texts = (f"{option.label} {option.description}" for option in self.options)
+        return never_auto.match([self.question, *texts], patterns)
 
     def recommended(self) -> int | None:
         marked = {n for n, option in enumerate(self.options, 1) if option.recommended}

@@ -7,7 +7,7 @@ from pydantic import BaseModel, field_validator
 from decide.domain import limits
 from decide.domain.actors import Actor
 from decide.domain.errors import DecideError
-from decide.domain.kinds import Authority, Kind, Status, Urgency
+from decide.domain.kinds import Authority, Kind, Status, Urgency, may_answer
 
 FORMAT = 1
 """The version of the stored format that this release reads and writes."""
@@ -158,6 +158,17 @@ class Decision(Record, frozen=True):
         """When it was settled or, until then, asked."""
         ending = self.answer or self.cancellation
         return ending.at if ending else self.created_at
+
+    @property
+    def ended_by(self) -> str | None:
+        ending = self.answer or self.cancellation
+        return ending.by if ending else None
+
+    @property
+    def reportable(self) -> bool:
+        """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
+        others = self.blocks or self.assignees or self.quorum or self.topic or self.supersedes
+        return not others and may_answer("reported", self.kind, self.low_risk)
 
     def is_for(self, name: str) -> bool:
         return not self.assignees or name in self.assignees or name in self.stand_ins

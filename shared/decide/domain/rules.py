@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from decide.domain import asking, settling, timers
-from decide.domain.commands import Ask, Change, Command, Outcome
+from decide.domain import asking, reporting, settling, timers
+from decide.domain.commands import Ask, Change, Command, Outcome, Report
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.records import Decision, Receipt, Refusal
@@ -44,6 +44,8 @@ def _attempt(ledger: Ledger, command: Command) -> Receipt:
     try:
         if isinstance(action, Ask):
             decision, replayed = asking.ask(ledger, action.question)
+        elif isinstance(action, Report):
+            decision, replayed = reporting.report(ledger, action)
         else:
             decision = _CHANGES[action.verb](ledger, action)
     except DecideError as error:

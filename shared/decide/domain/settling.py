@@ -84,7 +84,12 @@ def must_be_pending(decision: Decision) -> None:
 
 def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> None:
     actor.must_not_be_viewer("answer")
-    if not actor.is_person:
+    if authority == "reported":
+        if not decision.reportable or decision.requestors[0].credential != actor.credential:
+            raise NotAllowed(f"{decision.id} cannot be settled by a report. It waits for a person.")
+        if decision.requestors[0].name != actor.name:
+            raise NotAllowed(f"Only {decision.requestors[0].name} may report its own prompt.")
+    elif not actor.is_person:
         if actor.name not in decision.assignees:
             raise NotAllowed(
                 f"An agent may answer only what is assigned to it by name, and {decision.id} is "
@@ -127,7 +132,7 @@ def _is_gate(decision: Decision) -> bool:
 
 
 def _goes_ahead(decision: Decision, answer: Answer, release: bool | None) -> bool:
-    if answer.authority == "reported" or release is False:
+    if release is False:
         return False
     if not decision.approve:
         return not _is_gate(decision) or bool(release)

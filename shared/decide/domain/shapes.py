@@ -34,6 +34,7 @@ class DecisionJson(TypedDict):
     chosen_index: int
     chosen: list[int]
     answer: str | None
+    free_text: str | None
     rationale: str | None
     urgency: Urgency
     priority: int
@@ -62,6 +63,8 @@ class DecisionJson(TypedDict):
     deadline: str | None
     supersedes: str | None
     superseded_by: str | None
+    key: str | None
+    reportable: bool
     revision: int
     replayed: NotRequired[bool]
     unblocked: NotRequired[list[str]]
@@ -140,6 +143,12 @@ class DashboardJson(TypedDict):
     stale_total: int
     stale_after: dict[Urgency, float]
     held_total: int
+
+
+class AgendaJson(TypedDict):
+    open: list[DecisionJson]
+    settled: list[DecisionJson]
+    unread: list[str]
 
 
 class IdentityJson(TypedDict):

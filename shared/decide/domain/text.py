@@ -40,3 +40,7 @@ def folded(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def auto_line(question: str, default: str) -> str:
+    return f"[auto] {one_line(question)} -> {one_line(default)}"

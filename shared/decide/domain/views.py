@@ -3,7 +3,7 @@
 from decide.domain.kinds import PRIORITY
 from decide.domain.records import Decision, Event
 from decide.domain.shapes import AnswerJson, DecisionJson, EventJson
-from decide.domain.text import one_line, shorten
+from decide.domain.text import shorten
 from decide.domain.times import iso
 
 _TITLE_CHARS = 200
@@ -43,6 +43,7 @@ def decision_json(decision: Decision) -> DecisionJson:
         "chosen_index": decision.chosen_index,
         "chosen": list(answer.chosen) if answer else [],
         "answer": decision.answer_text,
+        "free_text": answer.text if answer else None,
         "rationale": answer.rationale if answer else None,
         "urgency": decision.urgency,
         "priority": PRIORITY[decision.urgency],
@@ -71,6 +72,8 @@ def decision_json(decision: Decision) -> DecisionJson:
         "deadline": iso(decision.deadline) if decision.deadline else None,
         "supersedes": decision.supersedes,
         "superseded_by": decision.superseded_by,
+        "key": decision.requestors[0].key,
+        "reportable": decision.reportable,
         "revision": decision.events,
     }
 
@@ -96,7 +99,3 @@ def event_json(event: Event) -> EventJson:
         "format": event.format,
         "data": event.data,
     }
-
-
-def auto_line(question: str, default: str) -> str:
-    return f"[auto] {one_line(question)} -> {one_line(default)}"

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from decide.domain.errors import BadInput, BadSettings, DecideError
 from decide.domain.validation import Input, explain, unknown
-from decide.settings import files, gas_town
+from decide.settings import files, gas_town, home
 from decide.settings.model import EVERY_CHANNEL, Actions, ByUrgency, Channel, Contact, Settings
 
 DECISIONS, ESCALATION = "decisions.json", "escalation.json"
@@ -100,6 +100,14 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
             _check_actions("routes.decision", route, contacts)
         mine = route.model_copy(update=mine.model_dump(exclude_none=True))
     return settings.model_copy(update={"contacts": contacts, "notify_on_request": mine})
+
+
+def never_auto_here() -> list[str]:
+    """The patterns in this host's settings, for deciding with no service."""
+    if not (path := home.settings_folder() / DECISIONS).exists():
+        return []
+    with blaming(path):
+        return Settings.model_validate(decoded(read_file(path))).never_auto
 
 
 def _placeholder(name: str, text: str) -> str:

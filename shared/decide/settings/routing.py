@@ -12,7 +12,9 @@ from decide.settings.model import EVERY_CHANNEL, Settings
 def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[str]:
     """Each as `CHANNEL:WHO`."""
     asking = settings.request_actions(decision.urgency)
-    if event.type == "requested":
+    if "local" in event.data:
+        found = [*_for_the_morning(settings, decision, event)]
+    elif event.type == "requested":
         found = [*_expanded(settings, decision, [*asking, "mail:requestor"])]
         if decision.kind == "informational":
             found = [each for each in found if each.startswith((f"{MAILBOX}:", f"{LOG}:"))]
@@ -27,6 +29,18 @@ def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[s
     else:
         found = []
     return list(dict.fromkeys(found))
+
+
+def _for_the_morning(settings: Settings, decision: Decision, event: Event) -> Iterator[str]:
+    """An agent's own default troubles nobody, but those in quiet hours read of it in the digest."""
+    if event.data.get("authority") != "auto" or decision.kind == "informational":
+        return
+    for contact in _expanded(settings, decision, settings.request_actions(decision.urgency)):
+        hours = (
+            settings.channel(contact) and settings.contacts[contact.partition(":")[2]].quiet_hours
+        )
+        if hours and hours.until(event.at):
+            yield contact
 
 
 def preview(settings: Settings, event: str, urgency: Urgency, reminder: int = 0) -> list[str]:

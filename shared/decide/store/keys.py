@@ -13,6 +13,7 @@ WORKERS = "decide:workers"
 CREDENTIALS = "decide:credentials"
 SECRET = "decide:secret"
 PEOPLE = "decide:people"
+AWAY = "decide:away"
 OUTBOX_CONTACTS = "decide:outbox-contacts"
 OUTBOX_FAILED = "decide:outbox-failed"
 OUTBOX_HEALTH = "decide:outbox-health"
@@ -35,6 +36,10 @@ def history(decision_id: str) -> str:
 
 def deliveries(decision_id: str) -> str:
     return f"decide:deliveries:{decision_id}"
+
+
+def attention(decision_id: str) -> str:
+    return f"decide:attention:{decision_id}"
 
 
 def mail(address: str) -> str:

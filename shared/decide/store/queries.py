@@ -132,6 +132,12 @@ def _matching(stored: list[str], words: list[str]) -> list[Decision]:
 
 
 async def decisions(client: Redis, query: Query) -> Page[DecisionJson]:
+    page = await matching(client, query)
+    rows = [views.decision_json(each) for each in page["items"]]
+    return {"items": rows, "next_cursor": page["next_cursor"], "total": page["total"]}
+
+
+async def matching(client: Redis, query: Query) -> Page[Decision]:
     """Walks the smallest of the sets that the query names, and keeps what the others hold too."""
     moment = await now(client) if query.since or query.until else 0
     low = f"[{indexes.stamp(times.since(query.since, moment))}" if query.since else "-"
@@ -162,7 +168,7 @@ async def decisions(client: Redis, query: Query) -> Page[DecisionJson]:
     more, found = len(found) > query.limit, found[: query.limit]
     whole = len(found) if not more and not query.cursor else None
     return {
-        "items": [views.decision_json(each) for _, each in found],
+        "items": [each for _, each in found],
         "next_cursor": found[-1][0] if more else None,
         "total": whole if filtered else sizes[driver],
     }

@@ -7,10 +7,11 @@ import structlog
 
 from decide.beads import intake
 from decide.beads.intake import Unusable
-from decide.domain import letters, names, rules, views
+from decide.domain import letters, names, rules
 from decide.domain.commands import Ask, Command, Outcome
 from decide.domain.ledger import Ledger, Policy, Ref, Unloaded
 from decide.domain.records import Event, NewerFormat, Refusal
+from decide.domain.text import auto_line
 from decide.settings.model import Settings
 from decide.store import commit as commits
 from decide.store import dead_letters, keys, mailboxes
@@ -132,7 +133,7 @@ def _log(planned: _Planned) -> None:
     for event in planned.events:
         automatic = event.data.get("authority") == "auto"
         if decision and automatic and decision.kind != "informational":
-            line = views.auto_line(decision.question, decision.answer_text or "")
+            line = auto_line(decision.question, decision.answer_text or "")
             log.info(line, decision_id=event.decision_id)
         else:
             log.info(event.type, decision_id=event.decision_id, actor=event.actor)

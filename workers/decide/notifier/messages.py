@@ -5,9 +5,9 @@ import html
 import re
 from dataclasses import replace
 
-from decide.domain import letters, views
+from decide.domain import letters
 from decide.domain.records import ID_PREFIX, Decision
-from decide.domain.text import counted, one_line, shorten
+from decide.domain.text import auto_line, counted, one_line, shorten
 from decide.notifier.addressing import Links
 from decide.notifier.channels import Medium, Message
 from decide.notifier.pacing import Notice
@@ -77,7 +77,7 @@ def _ending(notice: Notice) -> list[str]:
     decision = notice.decision
     lines = letters.ending_lines(decision, decision.work("released"), "Released")
     if decision.answer and decision.answer.authority == "auto":
-        return [views.auto_line(decision.question, decision.answer_text or ""), "", *lines]
+        return [auto_line(decision.question, decision.answer_text or ""), "", *lines]
     return lines
 
 

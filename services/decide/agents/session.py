@@ -1,0 +1,62 @@
+"""One hook call."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
+from decide.client.transport import Call
+from decide.domain.text import shorten
+
+Json = dict[str, Any]
+
+SESSION_LABEL = "session:"
+_PATIENCE = 3.0
+
+
+@dataclass(frozen=True)
+class Session:
+    client: Client
+    event: Json
+    give_up: float
+
+    @property
+    def label(self) -> str:
+        return SESSION_LABEL + shorten(str(self.event.get("session_id", "unknown")), 100)
+
+    @property
+    def time_left(self) -> float:
+        return max(self.give_up - time.monotonic(), 0)
+
+    def look_up(self, path: str) -> Any:
+        """Gives up soon: a service that hangs must not hold up the agent."""
+        return self.client.transport.send(Call("GET", path, patience=_PATIENCE))
+
+    def person_is_away(self) -> bool:
+        return bool(self.look_up("/v1/away")["away"])
+
+    def outcome(self, asked: Decision) -> Decision:
+        """The record once it is settled, or as it stands at the hook's deadline."""
+        try:
+            return self.client.wait(asked.id, self.time_left)
+        except (NoAnswer, Cancelled) as error:
+            return Decision(error.decision)
+        except Unreachable:
+            return asked
+
+    def output(self, **fields: Any) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": self.event["hook_event_name"], **fields}}
+
+
+def summary(record: Decision) -> str:
+    """One line about a decision, for a model."""
+    line = f"{record.id}: {shorten(record.question, 200)}"
+    if record.status == "pending":
+        return f"{line} (no answer yet)"
+    if record.status == "cancelled":
+        return (
+            f"{line} was cancelled by {record.cancelled_by}. {shorten(record.cancel_reason, 300)}"
+        )
+    why = f" because: {shorten(record.rationale, 600)}" if record.rationale else ""
+    by = f"{record.resolved_by}, {record.authority}"
+    return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}"

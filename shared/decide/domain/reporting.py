@@ -1,0 +1,29 @@
+"""What was settled outside the service: at an agent's own prompt, or by its default."""
+
+from decide.domain import asking, settling
+from decide.domain.commands import Report
+from decide.domain.errors import BadInput, NotAllowed
+from decide.domain.ledger import Ledger
+from decide.domain.records import Decision
+
+
+def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
+    """The decision, and whether it was there before."""
+    if action.question.blockers or action.question.assignees or action.question.deadline:
+        raise NotAllowed("What was settled elsewhere has no blockers, assignees or deadline.")
+    decision, known = asking.find_or_draft(ledger, action.question, join_pending=False)
+    if known and decision.status == "pending" and action.reply:
+        settling.must_be_entitled(ledger.actor, decision, "reported")
+        answer = settling.read_reply(ledger, decision, action.reply, "reported")
+        return settling.settle(ledger, decision, answer, None), False
+    if known:
+        return decision, True
+    decision = ledger.record(decision, "requested", local=True)
+    if action.reply is None:
+        if not (decision.recommended or (decision.options and decision.kind == "informational")):
+            raise BadInput("With no answer to record, recommend the default that was applied.")
+        return settling.apply_default(ledger, decision, local=True), False
+    # It was never a stored question, so this settles nothing that anyone else waits for.
+    answer = settling.read_reply(ledger, decision, action.reply, "reported")
+    decision = decision.but(status="resolved", answer=answer)
+    return ledger.record(decision, "resolved", authority="reported", local=True), False
