@@ -1,4 +1,6 @@
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +56,19 @@ def test_a_question_asked_while_no_worker_runs_is_queued_and_not_lost(stack, tmp
         stack.spawn("worker", "beads")
 
         assert eventually(agent.list)[0].question == "Kept?"
+
+
+def test_the_demo_has_waiting_agents_and_touches_nothing_else(stack):
+    stack.env["DECIDE_REDIS_URL"] = f"redis://127.0.0.1:{free_port()}"
+    demo = stack.spawn("demo")
+    home = next(found[1] for line in demo.stdout if (found := re.search(r"HOME=(\S+)", line)))
+
+    def there(*args):
+        return stack.json(*args, env={"DECIDE_HOME": home})
+
+    [asked] = eventually(lambda: there("list", "--search", "storefront"))
+    there("resolve", asked["id"], "--choice", "2")
+
+    assert any("shop/backend woke with: Session cookies" in line for line in demo.stdout)
+    demo.terminate()
+    assert (demo.wait(30), Path(home).exists(), stack.home.exists()) == (0, False, False)

@@ -63,3 +63,13 @@ class RedisServer:
     def __exit__(self, *_):
         self.client.close()
         self.kill()
+
+
+def certificate(folder):
+    """A self-signed one for localhost. Its key is privkey.pem, beside it."""
+    made, names = folder / "fullchain.pem", "subjectAltName=DNS:localhost,IP:127.0.0.1"
+    command = [program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
+    command += ["-subj", "/CN=localhost", "-addext", names]
+    command += ["-keyout", folder / "privkey.pem", "-out", made]
+    subprocess.run(command, check=True, capture_output=True)
+    return made

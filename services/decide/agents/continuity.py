@@ -4,6 +4,7 @@ import time
 
 from decide.agents.session import SESSION_LABEL, Json, Session, summary
 from decide.client import Decision, Unreachable
+from decide.client.operations import unanswered
 
 _CONTEXT_CHARS = 10_000
 _LOOK_EVERY = 1.0
@@ -30,6 +31,7 @@ def before_stopping(session: Session) -> Json | None:
         try:
             waiting, settled, unread = _agenda(session)
             news = [e for e in settled if e.id in unread and _of_this_session(session, e)]
+            news += [e for e in waiting if unanswered(e) and _of_this_session(session, e)]
             # Fetching each marks it as read, so the next stop does not bring it up again.
             if lines := [summary(session.client.get(each.id)) for each in news]:
                 return {"decision": "block", "reason": "\n".join(["News from decide:", *lines])}

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from decide.agents import eliciting
 from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
 from decide.client.identity import Identity
+from decide.client.operations import hand_over, unanswered
 from decide.domain.kinds import Kind, Status, Urgency
 from decide.domain.options import split
 from decide.domain.text import folded
@@ -63,14 +64,18 @@ def _refusals_shown() -> Iterator[None]:
 
 def _brief(record: Decision) -> dict[str, Any]:
     shown = {name: record[name] for name in _SHOWN}
-    if record.status == "pending":
+    if comments := unanswered(record):
+        shown["comments"] = comments
+    if comments and record.status == "pending":
+        shown["next"] = "Reply with comment_on_decision, then call await_decision again."
+    elif record.status == "pending":
         shown["next"] = "Not answered. Go on with other work, or call await_decision with this id."
     return shown
 
 
 async def _outcome(decision_id: str, seconds: float) -> Decision:
     try:
-        return await _client().wait(decision_id, min(seconds, LONGEST_WAIT))
+        return await _client().wait(decision_id, min(seconds, LONGEST_WAIT), hand_over)
     except (NoAnswer, Cancelled) as error:
         return Decision(error.decision)
 
@@ -143,6 +148,13 @@ async def await_decision(id: str, timeout: Seconds = LONGEST_WAIT) -> dict[str, 
     do other work. Read the rationale too. "cancelled" is not a yes."""
     with _refusals_shown():
         return _brief(await _outcome(id, timeout))
+
+
+@server.tool(annotations=_ADDS)
+async def comment_on_decision(id: str, text: str) -> dict[str, Any]:
+    """Reply to a person's comment on your question, or add something that you have since learnt."""
+    with _refusals_shown():
+        return _brief(await _client().comment(id, text))
 
 
 @server.tool(annotations=_READ_ONLY)

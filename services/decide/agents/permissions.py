@@ -33,5 +33,5 @@ def forward(session: Session) -> Json:
     if record.status == "pending":
         # A later yes would allow nothing, so nobody should be left to give one.
         with contextlib.suppress(DecideError):
-            session.client.cancel(record.id, "Nobody answered in time, so it was denied.")
+            session.client.cancel(record.id, "It got no yes in time, so it was denied.")
     return session.output(decision={"behavior": "deny", "message": f"Denied. {summary(record)}"})

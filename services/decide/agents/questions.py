@@ -5,7 +5,7 @@ import re
 
 from decide.agents.session import Json, Session, summary
 from decide.client import DecideError, Decision, place
-from decide.client.operations import change
+from decide.client.operations import change, unanswered
 from decide.client.transport import Call
 from decide.domain import limits
 from decide.domain.text import shorten
@@ -50,7 +50,11 @@ def forward(session: Session, defer: bool) -> Json:
             with contextlib.suppress(DecideError):
                 session.client.cancel(record.id, "It is asked at the agent's own prompt instead.")
         raise
-    records = [session.outcome(record) for record in records]
+    for position, record in enumerate(records):
+        records[position] = session.outcome(record)
+        if unanswered(records[position]) and records[position].status == "pending":
+            defer = False  # The model has to reply before anyone answers.
+            break
     waiting = [record.id for record in records if record.status == "pending"]
     if all(record.answer for record in records):
         pairs = zip(tool_input["questions"], records, strict=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
+from decide.client.operations import hand_over, unanswered
 from decide.client.transport import Call
 from decide.domain.text import shorten
 
@@ -38,7 +39,7 @@ class Session:
     def outcome(self, asked: Decision) -> Decision:
         """The record once it is settled, or as it stands at the hook's deadline."""
         try:
-            return self.client.wait(asked.id, self.time_left)
+            return self.client.wait(asked.id, self.time_left, hand_over)
         except (NoAnswer, Cancelled) as error:
             return Decision(error.decision)
         except Unreachable:
@@ -52,7 +53,9 @@ def summary(record: Decision) -> str:
     """One line about a decision, for a model."""
     line = f"{record.id}: {shorten(record.question, 200)}"
     if record.status == "pending":
-        return f"{line} (no answer yet)"
+        said = "".join(f" {e['by']} asks: {shorten(e['text'], 2000)}" for e in unanswered(record))
+        how = f' Reply with: decide comment {record.id} "..."' if said else ""
+        return f"{line} (no answer yet){said}{how}"
     if record.status == "cancelled":
         return (
             f"{line} was cancelled by {record.cancelled_by}. {shorten(record.cancel_reason, 300)}"

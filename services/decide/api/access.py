@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from decide.api.context import Caller, reply
-from decide.domain.names import Role
+from decide.api.context import Call, Caller, reply
+from decide.domain.names import Role, address
 from decide.domain.question import AnyCase
 from decide.domain.shapes import IdentityJson, TokenJson
 from decide.domain.validation import Input
-from decide.store import credentials
+from decide.store import credentials, sign_ins
 
 router = APIRouter(prefix="/v1", tags=["access"])
 
@@ -19,6 +19,11 @@ class NewToken(Input):
     role: Annotated[Role, AnyCase]
     pattern: str | None = None
     add: bool = False
+
+
+class Invitation(Input):
+    name: str
+    role: Annotated[Role, AnyCase] | None = None
 
 
 @router.get("/whoami", response_model=IdentityJson)
@@ -60,3 +65,23 @@ async def login(call: Caller) -> Response:
         call.redis, f"{name}/agents", "agent", pattern="*", owner=name, add=True
     )
     return reply(made, 201)
+
+
+@router.post("/sign-ins", status_code=201, response_model=dict[str, str | None])
+async def sign_in_link(call: Caller) -> Response:
+    """A link that signs the caller's browser in, once."""
+    return _link(call, await sign_ins.offer(call.redis, call.actor.name, call.actor.role, "link"))
+
+
+@router.post("/invitations", status_code=201, response_model=dict[str, str | None])
+async def invite(call: Caller, new: Invitation) -> Response:
+    """A link that starts a colleague's lasting sign-in, once."""
+    call.actor.must_be_admin("invite people")
+    roles = {each["name"]: each["role"] for each in await credentials.listed(call.redis)}
+    role = new.role or roles.get(address(new.name), "human")
+    return _link(call, await sign_ins.offer(call.redis, new.name, role, "invitation"))
+
+
+def _link(call: Call, path: str) -> Response:
+    base = call.service.public_url
+    return reply({"path": path, "url": base and base + path}, 201)

@@ -10,7 +10,7 @@ from decide.api.context import Call, Caller, reply
 from decide.api.gateway import StillQueued, accepted, outcome_json
 from decide.api.problems import MAY_QUEUE
 from decide.domain import history, limits, settling, views
-from decide.domain.commands import Ask, Cancel, Reason, Release, Reply, Resolve
+from decide.domain.commands import Ask, Cancel, Reason, Release, Remark, Reply, Resolve, Said
 from decide.domain.errors import BadInput
 from decide.domain.kinds import Authority
 from decide.domain.question import Question
@@ -47,17 +47,19 @@ async def ask(
 
 
 @router.get("/decisions/{decision_id}", response_model=DecisionJson)
-async def show(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
-    """The record, as soon as it is settled or `wait` seconds are up."""
+async def show(
+    call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
+) -> Response:
+    """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
     decision = await queries.find(call.redis, decision_id)
     if wait and decision.status == "pending":
-        decision = await _waited_for(call, decision, min(wait, limits.LONGEST_WAIT))
+        decision = await _waited_for(call, decision, min(wait, limits.LONGEST_WAIT), comments)
     if decision.status != "pending" and call.actor.role == "agent":
         call.service.attendance.collected(decision.id, call.actor.name)
     return reply(views.decision_json(decision))
 
 
-async def _waited_for(call: Call, decision: Decision, seconds: float) -> Decision:
+async def _waited_for(call: Call, decision: Decision, seconds: float, comments: int) -> Decision:
     def present_until(moment: float) -> None:
         if call.actor.role == "agent":
             call.service.attendance.waits(decision.id, call.actor.name, moment)
@@ -66,7 +68,10 @@ async def _waited_for(call: Call, decision: Decision, seconds: float) -> Decisio
     present_until(time.time() + seconds)
     try:
         found = await call.service.watcher.until(
-            decision.id, lambda each: each.status != "pending", seconds, gone
+            decision.id,
+            lambda each: each.status != "pending" or len(each.comments) > comments,
+            seconds,
+            gone,
         )
         # One that has gone away has not read the answer.
         return decision if gone.done() or found is None else found
@@ -106,6 +111,14 @@ async def release(call: Caller, decision_id: str) -> Response:
     """Lets work go ahead that a "no" kept held."""
     call.actor.must_be_person("release held work")
     action = Release(decision_id=await queries.full_id(call.redis, decision_id))
+    return reply(outcome_json(await call.submit(action)))
+
+
+@router.post("/decisions/{decision_id}/comments", response_model=DecisionJson, responses=MAY_QUEUE)
+async def comment(call: Caller, decision_id: str, said: Said) -> Response:
+    """Says something to the other side, before or after the answer."""
+    call.actor.must_not_be_viewer("comment")
+    action = Remark(decision_id=await queries.full_id(call.redis, decision_id), text=said.text)
     return reply(outcome_json(await call.submit(action)))
 
 

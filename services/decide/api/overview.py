@@ -13,7 +13,7 @@ from decide.domain.errors import NotFound, Unauthenticated
 from decide.domain.records import Work
 from decide.domain.shapes import DashboardJson, MailJson, Page, WorkJson
 from decide.domain.text import shorten
-from decide.store import credentials, indexes, mailboxes, queries, records
+from decide.store import credentials, indexes, mailboxes, queries, records, streams
 from decide.store.connection import OUTAGES
 from decide.store.queries import Paging
 
@@ -60,12 +60,12 @@ async def mail(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
 )
 async def events(call: Caller, last_event_id: Annotated[str | None, Header()] = None) -> Response:
     """Server-sent events from now, or from after `Last-Event-ID` (`0` for the whole trail)."""
-    return await event_stream(call, last_event_id)
+    return await event_stream(call, last_event_id, named=True)
 
 
-async def event_stream(call: Call, last_event_id: str | None) -> Response:
+async def event_stream(call: Call, last_event_id: str | None, *, named: bool) -> Response:
     watcher = call.service.watcher
-    after = mailboxes.checked_entry_id(last_event_id or await watcher.latest(), "Last-Event-ID")
+    after = streams.checked_entry_id(last_event_id or await watcher.latest(), "Last-Event-ID")
 
     async def stream() -> AsyncIterator[dict[str, str]]:
         try:
@@ -73,7 +73,7 @@ async def event_stream(call: Call, last_event_id: str | None) -> Response:
                 await credentials.still_valid(call.redis, call.credential)
                 for entry_id, event in batch:
                     data = to_json(views.event_json(event)).decode()
-                    yield {"id": entry_id, "event": event.type, "data": data}
+                    yield {"id": entry_id, "data": data} | ({"event": event.type} if named else {})
         except (Unauthenticated, *OUTAGES):
             return  # The client reconnects with its last ID, and learns the cause then.
 

@@ -1,11 +1,21 @@
 """Commands of the one who answers."""
 
+import sys
 from typing import Any
 
 import click
 
 from decide.cli import layouts, reporting
-from decide.cli.common import at_terminal, client, id_argument, json_flag, require_presence
+from decide.cli.common import (
+    at_terminal,
+    client,
+    id_argument,
+    json_flag,
+    read_text,
+    require_presence,
+    say,
+    say_json,
+)
 from decide.client import BadInput, Conflict, Decision
 
 
@@ -73,3 +83,17 @@ def release(decision_id: str, as_json: bool) -> None:
     require_presence(client().get(decision_id), "release")
     record = client().release(decision_id)
     reporting.changed(record, as_json, [f"✓ Released the work held by {record.id}"])
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@id_argument("all")
+@click.argument("text")
+@json_flag
+def comment(decision_id: str, text: str, as_json: bool) -> None:
+    """Ask the agent something, or reply. A TEXT of - is read from stdin."""
+    said = read_text(sys.stdin.buffer, "The comment") if text == "-" else text
+    record = client().comment(decision_id, said)
+    if as_json:
+        say_json(record)
+    else:
+        say(f"✓ Commented on {record.id}", *reporting.notices(record, record.revision))

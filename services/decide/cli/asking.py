@@ -8,7 +8,8 @@ import click
 from decide.cli import layouts, reporting
 from decide.cli.common import client, id_argument, json_flag, note, read_text, say, say_json
 from decide.client import BadInput, Cancelled, Decision, NoAnswer
-from decide.client.operations import seconds
+from decide.client.identity import runtime_mark
+from decide.client.operations import hand_over, seconds
 from decide.domain.kinds import KINDS, URGENCIES
 
 timeout_flag = click.option(
@@ -129,9 +130,18 @@ def _sequel(record: Decision) -> list[str]:
     return lines
 
 
-def _answer(decision_id: str, timeout: float, as_json: bool) -> Decision:
+def _print_comment(record: Decision, comment: Any) -> None:
+    note(*layouts.facts({f"Comment from {comment['by']}": comment["text"]}))
+    note(f'To reply: decide comment {record.id} "..."')
+
+
+def _answer(
+    decision_id: str, timeout: float, as_json: bool, on_comment: str | None = None
+) -> Decision:
+    # A model reads a command's output only once it has ended.
+    leave = on_comment == "exit" if on_comment else runtime_mark()
     try:
-        return client().wait(decision_id, timeout)
+        return client().wait(decision_id, timeout, hand_over if leave else _print_comment)
     except (Cancelled, NoAnswer) as error:
         if as_json:
             say_json(error.decision)
@@ -141,14 +151,19 @@ def _answer(decision_id: str, timeout: float, as_json: bool) -> Decision:
 @click.command()
 @id_argument()
 @timeout_flag
+@click.option(
+    "--on-comment",
+    type=click.Choice(["print", "exit"]),
+    help="Print it and wait on, or exit 7. [default: exit under an agent's runtime]",
+)
 @json_flag
-def wait(decision_id: str, timeout: str | None, as_json: bool) -> None:
+def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json: bool) -> None:
     """Wait for the answer and print it.
 
     The answer alone goes to stdout; who gave it and why go to stderr. The wait outlives restarts
     of the service. It exits 7 at the timeout, and 8 if the question is cancelled.
     """
-    record = _answer(decision_id, seconds(timeout), as_json)
+    record = _answer(decision_id, seconds(timeout), as_json, on_comment)
     if as_json:
         say_json(record)
         return

@@ -159,6 +159,8 @@ def details(record: Decision, hint: bool = True) -> list[str]:
         and to_the_second(ended_at),
     }
     lines += ["", *facts(ending)] if ended_at else []
+    lines += ["", "Comments:"] * bool(record.comments)
+    lines += [line for e in record.comments for line in facts({e["by"]: e["text"]}, 2)]
     if hint and record.status == "pending":
         lines += ["", f'To resolve: decide resolve {record.id} --choice 1 --rationale "..."']
     elif hint and work(record, "held"):

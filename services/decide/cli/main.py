@@ -12,15 +12,19 @@ from decide.domain.text import hanging
 
 SECTIONS = {
     "Ask": {"cli.asking": ["request", "wait", "cancel"], "cli.deciding": ["ask", "confirm"]},
-    "Answer": {"cli.answering": ["resolve", "release"]},
+    "Answer": {"cli.answering": ["resolve", "comment", "release"]},
     "Look": {
         "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
     },
-    "Sign in": {"cli.account": ["login", "logout", "whoami", "away"]},
+    "Sign in": {
+        "cli.account": ["login", "logout", "whoami", "away"],
+        "cli.browsing": ["open", "invite"],
+    },
     "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
     "Run": {
-        "local.commands": ["up", "serve", "worker"],
+        "local.commands": ["up", "demo", "serve", "worker"],
         "local.operating": ["status", "token"],
+        "local.dead_letters": ["dead-letters"],
         "local.doctor": ["doctor"],
         "cli.completion": ["completion"],
     },

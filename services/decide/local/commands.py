@@ -41,6 +41,15 @@ def up(port: int | None) -> None:
 
 
 @click.command()
+@click.option("--port", type=_port, default=0, help="[default: a free one]")
+def demo(port: int) -> None:
+    """Try it out: a throwaway service with simulated agents."""
+    from decide.local import demo as simulation
+
+    simulation.run(port)
+
+
+@click.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=_port, default=DEFAULT_PORT, show_default=True)
 def serve(host: str, port: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
@@ -15,10 +16,10 @@ from decide.client.operations import segment
 from decide.domain.errors import Unreachable
 from decide.domain.names import ROLES
 from decide.domain.text import counted
-from decide.domain.times import age, to_the_second
+from decide.domain.times import age, to_the_second, up_to
 
 if TYPE_CHECKING:
-    from decide.domain.shapes import StatusJson, TokenJson
+    from decide.domain.shapes import ActivityJson, StatusJson, TokenJson
     from decide.store.connection import Redis
 
 
@@ -98,7 +99,26 @@ def _status_lines(report: StatusJson) -> list[str]:
         f"{counted(each['attempts'], 'attempt')}: {each['error']}"
         for each in report["failures"]
     ]
-    return [*lines, f"Dead letters: {report['dead_letters']:,}"]
+    lines.append(f"Dead letters: {report['dead_letters']:,}")
+    return [*lines, "", *_activity_lines(report["activity"])]
+
+
+def _activity_lines(day: ActivityJson) -> list[str]:
+    def share(part: int, whole: int) -> str:
+        return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "-"
+
+    asked = list(day["asked_by_hour"].values())
+    plot = "".join("·▁▂▃▄▅▆▇█"[math.ceil(8 * count / max(*asked, 1))] for count in asked)
+    took = [
+        f"{up_to(e['up_to_seconds'])}: {e['count']:,}" for e in day["time_to_answer"] if e["count"]
+    ]
+    return [
+        "Last 24 hours",
+        f"  Questions per hour  {plot}  {sum(asked):,} in all",
+        f"  Time to answer      {', '.join(took) or '-'}",
+        f"  Automatically       {share(day['automatically'], day['answered'])}",
+        f"  As recommended      {share(day['as_recommended'], day['with_recommendation'])}",
+    ]
 
 
 @click.group()
@@ -159,7 +179,7 @@ def revoke_token(name: str, keep_newest: bool, as_json: bool) -> None:
 
 def _token_lines(rows: list[TokenJson]) -> list[str]:
     return [
-        f"{each['name']:24} {each['role']:7} {to_the_second(each['created_at'])}"
+        f"{each['name']:24} {each['role']:7} {each['use']:10} {to_the_second(each['created_at'])}"
         + (f"  speaks for {each['pattern']}" if each["pattern"] else "")
         for each in rows
     ]

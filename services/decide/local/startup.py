@@ -11,6 +11,7 @@ import time
 import urllib.request
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from decide.cli.common import say
+from decide.client.identity import runtime_mark
 from decide.domain.errors import BadSettings, Conflict, DecideError, Unauthenticated, Unreachable
 from decide.domain.names import OWNER, Role
 from decide.local import redis_server
@@ -27,7 +29,7 @@ from decide.local.supervisor import Child, Supervisor, end_leftovers
 from decide.settings import advice, home, logs
 from decide.settings.environment import environment
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
-from decide.store import credentials, presence
+from decide.store import credentials, presence, sign_ins
 from decide.store.connection import OUTAGES, Redis, check_format, connect
 
 _LONGEST_SOCKET_PATH = 100
@@ -49,13 +51,17 @@ def _handle_signals(handler: Any) -> None:
         signal.signal(number, handler)
 
 
-def run(port: int | None) -> None:
+Welcome = Callable[[str, str, list[str]], None]
+"""Is given the address, the way into the inbox and any warnings."""
+
+
+def run(port: int | None, welcome: Welcome | None = None) -> None:
     logs.configure("up", environment().log_level)
     os.umask(0o077)
     _handle_signals(_on_signal)
     try:
         with ExitStack() as cleanup:
-            supervisor = _start(port, cleanup)
+            supervisor = _start(port, cleanup, welcome or _welcome)
             while True:
                 supervisor.restart_the_dead()
                 time.sleep(_TICK)
@@ -63,7 +69,7 @@ def run(port: int | None) -> None:
         pass
 
 
-def _start(port: int | None, cleanup: ExitStack) -> Supervisor:
+def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor:
     folder, variables = home.folder(), environment()
     _lock(folder, cleanup)
     end_leftovers()
@@ -99,7 +105,12 @@ def _start(port: int | None, cleanup: ExitStack) -> Supervisor:
     for role in WORKERS:
         supervisor.start(Child(role, [*program, "worker", role], inherited))
     _once_ready(supervisor, redis_url, lambda client: _serving(client, supervisor, url), 120)
-    _welcome(url, advice.warnings(settings.current(), public_url))
+    # A sign-in link in an agent's transcript would let it answer as the owner.
+    inbox = "run `decide open` in your own terminal"
+    if not runtime_mark():
+        offer = partial(sign_ins.offer, name=OWNER, role="admin", use="link")
+        inbox = url + _once_ready(supervisor, redis_url, offer, patience)
+    welcome(url, inbox, advice.warnings(settings.current(), public_url))
     return supervisor
 
 
@@ -178,12 +189,12 @@ async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
         return True
 
 
-def _welcome(url: str, warnings: list[str]) -> None:
+def _welcome(url: str, inbox: str, warnings: list[str]) -> None:
     script = Path(sys.executable).with_name("decide")
     program = (
         "decide" if shutil.which("decide") or not script.exists() else shlex.quote(str(script))
     )
-    lines = [f"decide is up at {url}", f"  Data:     {home.folder()}"]
+    lines = [f"decide is up at {url}", f"  Inbox:    {inbox}", f"  Data:     {home.folder()}"]
     lines.append(f"  Settings: {home.settings_folder()}")
     lines += [""] * bool(warnings) + [f"⚠ {warning}" for warning in warnings]
     if remote := home.read(home.LOGIN).get("url"):

@@ -30,8 +30,11 @@ class Draft:
     @classmethod
     async def posted(cls, request: Request) -> "Draft":
         given = await fields(request)
+        choices = tuple(map(str, (await request.form()).getlist("choice")))
+        if choices and OTHER not in choices:
+            given.pop("answer", None)  # Own words that were hidden again by choosing an option.
         return cls(
-            tuple(map(str, (await request.form()).getlist("choice"))),
+            choices,
             **{name: given.get(name, "") for name in ("answer", "rationale", "release")},
             confirmed="confirmed" in given,
         )

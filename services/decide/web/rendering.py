@@ -46,7 +46,10 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "markdown": markdown,
     "iso": times.iso,
+    "epoch": times.epoch,
     "age": times.age,
+    "clock": lambda stamp: stamp[11:16],
+    "bucket": lambda row: times.up_to(row["up_to_seconds"]),
     "shorten": text.shorten,
     "counted": text.counted,
 }

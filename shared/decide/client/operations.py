@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
@@ -142,11 +143,35 @@ def get(decision_id: str) -> Steps[Decision]:
     return Decision((yield Call("GET", about(decision_id))))
 
 
-def wait(decision_id: str, timeout: Duration | None = None) -> Steps[Decision]:
+def unanswered(record: Mapping[str, Any]) -> list[shapes.CommentJson]:
+    """The comments that came after the last by one who asked."""
+    found: list[shapes.CommentJson] = []
+    for each in record["comments"]:
+        found = [] if each["by"] in record["requestors"] else [*found, each]
+    return found
+
+
+def hand_over(record: Decision, _comment: shapes.CommentJson) -> None:
+    """An `on_comment` that ends the wait, for a caller that reads nothing until it returns."""
+    said = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered(record))
+    raise NoAnswer(
+        f"No answer yet, but a comment from {said}\n"
+        f'Reply with: decide comment {record.id} "..." Then: decide wait {record.id}',
+        record,
+    )
+
+
+def wait(
+    decision_id: str,
+    timeout: Duration | None = None,
+    on_comment: Callable[[Decision, shapes.CommentJson], object] | None = None,
+) -> Steps[Decision]:
     """The record once it is answered, through any restart of the service.
 
     Raises `Cancelled`, or `NoAnswer` at the timeout; both carry the record as `decision`.
+    `on_comment` is called with each comment that awaits a reply.
     """
+    heard: list[shapes.CommentJson] = []
     started = time.monotonic()
     give_up = started + seconds(timeout)
     record: Decision | None = None
@@ -154,7 +179,8 @@ def wait(decision_id: str, timeout: Duration | None = None) -> Steps[Decision]:
         # The first call returns at once, which tells a wrong address from a restart.
         poll = max(min(give_up - time.monotonic(), _ONE_POLL), 0) if record else 0
         try:
-            record = Decision((yield Call("GET", about(decision_id), wait=poll)))
+            seen = {"comments": len(record.comments)} if record and on_comment else None
+            record = Decision((yield Call("GET", about(decision_id), seen, wait=poll)))
             decision_id = record.id
         except Unreachable:
             if record is None and time.monotonic() >= min(started + _FIRST_CONTACT, give_up):
@@ -167,6 +193,10 @@ def wait(decision_id: str, timeout: Duration | None = None) -> Steps[Decision]:
             raise Cancelled(f"{record.id} was cancelled by {record.cancelled_by}{why}", record)
         if record.status != "pending":
             return record
+        for comment in unanswered(record):
+            if on_comment and comment not in heard:
+                heard.append(comment)
+                yield partial(on_comment, record, comment)
         if time.monotonic() >= give_up:
             raise NoAnswer(f"No answer yet. To go on waiting: decide wait {record.id}", record)
 
@@ -192,6 +222,11 @@ def cancel(decision_id: str, reason: str = "") -> Steps[Decision]:
 def release(decision_id: str) -> Steps[Decision]:
     """Lets work go ahead that a "no" kept held."""
     return (yield from change(Call("POST", about(decision_id, "release"))))
+
+
+def comment(decision_id: str, text: str) -> Steps[Decision]:
+    """Says something to the other side, before or after the answer."""
+    return (yield from change(Call("POST", about(decision_id, "comments"), body={"text": text})))
 
 
 def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:

@@ -54,6 +54,18 @@ class Reason(Input):
         return text
 
 
+class Said(Input):
+    text: str
+
+    @field_validator("text")
+    @classmethod
+    def _fits(cls, text: str) -> str:
+        if not text.strip():
+            raise BadInput("The comment is empty.")
+        limits.at_most_bytes(limits.RATIONALE_BYTES, text, "The comment")
+        return text
+
+
 class Ask(BaseModel, frozen=True):
     verb: Literal["ask"] = "ask"
     question: Question
@@ -86,6 +98,11 @@ class Release(Change, frozen=True):
     verb: Literal["release"] = "release"
 
 
+class Remark(Change, frozen=True):
+    verb: Literal["comment"] = "comment"
+    text: str
+
+
 class Remind(Change, frozen=True):
     verb: Literal["remind"] = "remind"
     reminder: int
@@ -97,7 +114,7 @@ class Expire(Change, frozen=True):
     reached: bool
 
 
-Action = Ask | Report | Resolve | Cancel | Release | Remind | Expire
+Action = Ask | Report | Resolve | Cancel | Release | Remark | Remind | Expire
 
 
 class Command(Versioned, frozen=True):

@@ -44,6 +44,8 @@ def _detail(decision: Decision, event: Event) -> str:
             parts.append("reported by the agent; nobody's sign-in vouches for it")
         if data.get("unreached"):
             parts.append("nobody was reached, except through the built-in mailbox")
+    elif comment := decision.comment_of(event.number):
+        parts.append(comment.text)
     elif event.type == "reminded":
         parts.append(f"reminder {data['reminder']}")
     elif event.type == "cancelled" and decision.cancellation:

@@ -17,6 +17,8 @@ def some(items: Sequence[str]) -> str:
 
 
 def headline(decision: Decision, event: str) -> str:
+    if event == "commented":
+        return "New comment"
     if decision.cancellation and event != "released":
         return "Decision cancelled"
     if event == "released":
@@ -78,6 +80,12 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
     return [f"{name}: {hanging(str(value), 2)}" for name, value in facts.items() if value]
 
 
+def comment_lines(decision: Decision, event: int) -> list[str]:
+    comment = decision.comment_of(event)
+    assert comment
+    return [f"{comment.by}: {hanging(comment.text, 2)}"]
+
+
 def mail(decision: Decision, event: Event, to: str) -> MailJson:
     """The mailbox entry. It tells of the decision as it stands, which may be past the event."""
     title = subject(decision, event.type)
@@ -85,6 +93,9 @@ def mail(decision: Decision, event: Event, to: str) -> MailJson:
     if event.type == "requested" and asker and not asker.is_person:
         title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
         lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
+    elif event.type == "commented":
+        lines = comment_lines(decision, event.number)
+        lines += ["", f'To reply: decide comment {decision.id} "..."']
     elif decision.status != "pending":
         lines = ending_lines(decision, event.data.get("unblocked", ()), "Unblocked")
     else:

@@ -82,6 +82,15 @@ class Vote(BaseModel, frozen=True):
     rationale: str = ""
 
 
+class Comment(BaseModel, frozen=True):
+    by: str
+    by_person: bool
+    at: float
+    text: str
+    event: int
+    """The number of the event that added it."""
+
+
 class Requestor(Actor, frozen=True):
     key: str | None = None
     """The idempotency key that it sent, by which it recognises its mail."""
@@ -127,6 +136,7 @@ class Decision(Record, frozen=True):
     votes: tuple[Vote, ...] = ()
     after: tuple[str, ...] = ()
     topic: str | None = None
+    comments: tuple[Comment, ...] = ()
     answer: Answer | None = None
     cancellation: Cancellation | None = None
     supersedes: str | None = None
@@ -169,6 +179,21 @@ class Decision(Record, frozen=True):
         """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
         others = self.blocks or self.assignees or self.quorum or self.topic or self.supersedes
         return not others and may_answer("reported", self.kind, self.low_risk)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it can be answered now."""
+        return self.status == "pending" and self.noticed_at is not None
+
+    @property
+    def holds_up(self) -> int:
+        return len(self.work("blocking", "held"))
+
+    def asked_by(self, name: str) -> bool:
+        return any(asker.name == name for asker in self.requestors)
+
+    def comment_of(self, event: int) -> Comment | None:
+        return next((each for each in self.comments if each.event == event), None)
 
     def is_for(self, name: str) -> bool:
         return not self.assignees or name in self.assignees or name in self.stand_ins

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from decide.domain import asking, reporting, settling, timers
+from decide.domain import asking, comments, reporting, settling, timers
 from decide.domain.commands import Ask, Change, Command, Outcome, Report
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
@@ -13,6 +13,7 @@ _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
     "resolve": settling.resolve,
     "cancel": settling.cancel,
     "release": settling.release,
+    "comment": comments.comment,
     "remind": timers.remind,
     "expire": timers.expire,
 }

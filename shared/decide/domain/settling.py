@@ -45,7 +45,7 @@ def settle(
 def cancel(ledger: Ledger, action: Cancel) -> Decision:
     decision, actor = ledger.decision(action.decision_id), ledger.actor
     actor.must_not_be_viewer("cancel")
-    if not actor.is_person and all(asker.name != actor.name for asker in decision.requestors):
+    if not actor.is_person and not decision.asked_by(actor.name):
         raise NotAllowed(
             f"An agent may cancel only its own question, and {actor.name} did not ask."
         )

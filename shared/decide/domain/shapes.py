@@ -5,6 +5,7 @@ from typing import Any, Generic, Literal, NotRequired, TypeVar
 from typing_extensions import TypedDict
 
 from decide.domain.kinds import Authority, Kind, Status, Urgency
+from decide.domain.names import Role
 
 Row = TypeVar("Row")
 
@@ -18,6 +19,12 @@ class OptionJson(TypedDict):
 class BlockJson(TypedDict):
     id: str
     state: Literal["blocking", "held", "released"]
+
+
+class CommentJson(TypedDict):
+    by: str
+    at: str
+    text: str
 
 
 class DecisionJson(TypedDict):
@@ -44,6 +51,8 @@ class DecisionJson(TypedDict):
     approve: list[int]
     blockers: list[str]
     blocks: list[BlockJson]
+    holds_up: int
+    comments: list[CommentJson]
     labels: list[str]
     requested_by: str
     requested_by_claimed: bool
@@ -159,7 +168,8 @@ class IdentityJson(TypedDict):
 
 class TokenJson(TypedDict):
     name: str
-    role: str
+    role: Role
+    use: str
     pattern: str | None
     created_at: str
     token: NotRequired[str]
@@ -205,6 +215,30 @@ class ContactStatusJson(TypedDict):
     error: str | None
 
 
+class BucketJson(TypedDict):
+    up_to_seconds: int | None
+    count: int
+
+
+class ActivityJson(TypedDict):
+    """The last 24 hours."""
+
+    asked_by_hour: dict[str, int]
+    time_to_answer: list[BucketJson]
+    answered: int
+    automatically: int
+    with_recommendation: int
+    as_recommended: int
+
+
+class DeadLetterJson(TypedDict):
+    id: str
+    at: str
+    stream: str
+    reason: str
+    json: str
+
+
 class StatusJson(TypedDict):
     ok: bool
     problems: list[str]
@@ -215,3 +249,4 @@ class StatusJson(TypedDict):
     failed_deliveries: int
     failures: list[DeliveryJson]
     dead_letters: int
+    activity: ActivityJson

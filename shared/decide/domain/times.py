@@ -66,3 +66,8 @@ def age(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(int(seconds), 0)}s"
+
+
+def up_to(seconds: float | None) -> str:
+    """The name of a histogram's bucket."""
+    return f"≤{age(seconds)}" if seconds else "more"

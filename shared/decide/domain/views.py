@@ -53,6 +53,8 @@ def decision_json(decision: Decision) -> DecisionJson:
         "approve": list(decision.approve),
         "blockers": list(decision.blocks),
         "blocks": [{"id": work, "state": state} for work, state in decision.blocks.items()],
+        "holds_up": decision.holds_up,
+        "comments": [{"by": e.by, "at": iso(e.at), "text": e.text} for e in decision.comments],
         "labels": labels(decision),
         "requested_by": decision.requestors[0].name,
         "requested_by_claimed": decision.requestors[0].claimed,

@@ -26,6 +26,15 @@ def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[s
         found = [*_expanded(settings, decision, actions + asking * ("deadline" in event.data))]
         # A sender on the stream has no other way to learn the answer.
         found += [f"{MAILBOX}:{asker.name}" for asker in decision.requestors if asker.claimed]
+    elif comment := decision.comment_of(event.number):
+        talkers = [each.by for each in decision.comments if each.event < comment.event]
+        found = [f"{MAILBOX}:{name}" for name in (*(e.name for e in decision.requestors), *talkers)]
+        if not comment.by_person:
+            # Whoever asked the agent something gets its reply as they got the question.
+            usual = _expanded(settings, decision, asking)
+            mail = f"{MAILBOX}:"
+            found += [e for e in usual if e.startswith(mail) or e.partition(":")[2] in talkers]
+        found = [each for each in found if each != f"{MAILBOX}:{comment.by}"]
     else:
         found = []
     return list(dict.fromkeys(found))

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import time
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -17,6 +18,9 @@ from decide.store.connection import Redis, now
 
 _SHORT_ID = 16
 
+Use = Literal["token", "session", "link", "invitation"]
+"""A bearer token, a browser's cookie, or one of the two links that give a cookie."""
+
 
 class Credential(Versioned, frozen=True):
     id: str
@@ -28,15 +32,22 @@ class Credential(Versioned, frozen=True):
     """For an agent: the addresses that it speaks for."""
     owner: str | None = None
     """The person whose `decide login` made it. It is revoked with them."""
+    use: Use = "token"
+    expires_at: float | None = None
 
     def speaks_for(self, address: str) -> bool:
         patterns = [self.pattern] if self.pattern else [self.name, f"{self.name}/*"]
         return address == self.name or any(fnmatchcase(address, each) for each in patterns)
 
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at < time.time()
+
     def json_view(self) -> TokenJson:
         return {
             "name": self.name,
             "role": self.role,
+            "use": self.use,
             "pattern": self.pattern,
             "created_at": iso(self.created_at),
         }
@@ -49,7 +60,10 @@ def _hashed(token: str) -> str:
 
 async def everyone(client: Redis) -> dict[str, Credential]:
     stored = await client.hgetall(keys.CREDENTIALS)
-    return {hashed: Credential.model_validate_json(each) for hashed, each in stored.items()}
+    found = {hashed: Credential.model_validate_json(each) for hashed, each in stored.items()}
+    if expired := [hashed for hashed, each in found.items() if each.expired]:
+        await client.hdel(keys.CREDENTIALS, *expired)
+    return {hashed: each for hashed, each in found.items() if hashed not in expired}
 
 
 async def create(
@@ -60,6 +74,8 @@ async def create(
     pattern: str | None = None,
     owner: str | None = None,
     add: bool = False,
+    use: Use = "token",
+    lasts: int | None = None,
 ) -> TokenJson:
     name = names.address(names.checked(name, "The name"))
     person = role in PERSON_ROLES
@@ -69,10 +85,12 @@ async def create(
         raise BadInput("Only an agent's token takes a pattern.")
     for other in (await everyone(client)).values():
         same = (other.name, other.role) == (name, role)
-        if names.key(other.name) == names.key(name) and not (add and same):
+        if names.key(other.name) == names.key(name) and not (
+            same and (add or other.use != "token")
+        ):
             fix = "Pass --add for a second token" if same else "Choose another name"
             raise Conflict(f"{other.name} already has a token. {fix}, or revoke that one first.")
-    token = f"decide_{role}_{secrets.token_urlsafe(32)}"
+    token = f"decide_{role}_" * (use == "token") + secrets.token_urlsafe(32)
     credential = Credential(
         id=_hashed(token),
         name=name,
@@ -80,6 +98,8 @@ async def create(
         created_at=await now(client),
         pattern=None if pattern is None else names.checked(pattern, "The pattern"),
         owner=owner,
+        use=use,
+        expires_at=lasts and time.time() + lasts,
     )
     async with client.pipeline() as pipe:
         pipe.hset(keys.CREDENTIALS, _hashed(token), credential.model_dump_json())
@@ -102,7 +122,8 @@ async def revoke(client: Redis, name: str, keep_newest: bool = False) -> list[To
     if not found:
         raise NotFound(f"There is no token named {name!r}. See `decide token list`.")
     if keep_newest:
-        found.popitem()
+        found = {hashed: each for hashed, each in found.items() if each.use == "token"}
+        found = dict(list(found.items())[:-1])
     else:
         found |= {hashed: each for hashed, each in stored if each.owner == name}
     if found:
@@ -110,9 +131,11 @@ async def revoke(client: Redis, name: str, keep_newest: bool = False) -> list[To
     return [each.json_view() for each in found.values()]
 
 
-async def look_up(client: Redis, token: str) -> Credential:
+async def look_up(client: Redis, token: str, uses: tuple[Use, ...] = ("token",)) -> Credential:
     if stored := await client.hget(keys.CREDENTIALS, _hashed(token)):
-        return Credential.model_validate_json(stored)
+        credential = Credential.model_validate_json(stored)
+        if credential.use in uses and not credential.expired:
+            return credential
     raise Unauthenticated("The token is unknown or revoked. Ask an admin for a new one.")
 
 

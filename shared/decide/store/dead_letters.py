@@ -1,8 +1,12 @@
 """Entries that could not be applied, each with its reason."""
 
 from decide.domain import limits
-from decide.store import keys
-from decide.store.commit import Commit, Entry
+from decide.domain.errors import Conflict, NotFound
+from decide.domain.shapes import DeadLetterJson, Page
+from decide.domain.times import iso
+from decide.store import keys, streams
+from decide.store.commit import Commit, Entry, entry_time
+from decide.store.connection import Redis
 
 
 def _as_text(raw: str) -> str:
@@ -23,3 +27,36 @@ def bury(commit: Commit, entry: Entry, reason: str, now: float) -> None:
     commit.write("XADD", keys.DEAD_LETTERS, "MAXLEN", str(limits.DEAD_LETTERS_KEPT), "*", *pairs)
     oldest = int((now - limits.DEAD_LETTER_RETENTION) * 1000)
     commit.write("XTRIM", keys.DEAD_LETTERS, "MINID", str(oldest))
+
+
+def _letter(letter_id: str, fields: dict[str, str]) -> DeadLetterJson:
+    return {
+        "id": letter_id,
+        "at": iso(entry_time(letter_id)),
+        "stream": fields["stream"],
+        "reason": fields["reason"],
+        "json": fields["json"],
+    }
+
+
+async def page(client: Redis, limit: int, cursor: str | None) -> Page[DeadLetterJson]:
+    return await streams.page(client, keys.DEAD_LETTERS, limit, cursor, _letter)
+
+
+async def get(client: Redis, letter_id: str) -> DeadLetterJson:
+    streams.checked_entry_id(letter_id, "A dead letter's ID")
+    for entry in await client.xrange(keys.DEAD_LETTERS, letter_id, letter_id, 1):
+        return _letter(*entry)
+    raise NotFound(f"There is no dead letter {letter_id}. See `decide dead-letters`.")
+
+
+async def remove(client: Redis, letter_id: str, *, retry: bool) -> DeadLetterJson:
+    """With `retry` it goes back onto its stream, and returns here if it fails again."""
+    letter = await get(client, letter_id)
+    if retry and letter["stream"] == keys.EVENTS:
+        raise Conflict("This is not an event of a stored decision. It can only be discarded.")
+    # Sent before it is deleted: a crash between the two repeats it, and does not lose it.
+    if retry:
+        await client.xadd(letter["stream"], {"json": letter["json"]})
+    await client.xdel(keys.DEAD_LETTERS, letter["id"])
+    return letter

@@ -5,16 +5,19 @@ share one order, so one cursor pages through any of them, and any can filter ano
 """
 
 from decide.domain import views
+from decide.domain.kinds import PRIORITY
 from decide.domain.records import ID_PREFIX, Decision, Record, Work
 from decide.store import keys
 from decide.store.commit import Commit
 
 _STAMP_LENGTH = 14
+_RANK_LENGTH, _COSTLIEST = 7, 0xFFFFFF
 
 IDS = keys.index("ids")
 IDS_REVERSED = keys.index("ids-reversed")
 BLOCKING = keys.index("blocking")
 HOLDING = keys.index("holding")
+RANKED = keys.index("ranked")
 DEADLINES = keys.index("deadlines")
 BLOCKED_WORK = keys.index("blocked-work")
 READY_WORK = keys.index("ready-work")
@@ -58,6 +61,14 @@ def id_in(member: str) -> str:
     return member[_STAMP_LENGTH:]
 
 
+def cost_of_waiting(decision: Decision) -> int:
+    return decision.holds_up + len(decision.requestors)
+
+
+def ranked_id(member: str) -> str:
+    return id_in(member[_RANK_LENGTH:])
+
+
 def entries(record: Record | None) -> Entries:
     if isinstance(record, Work):
         key = BLOCKED_WORK if record.blocked_by else READY_WORK
@@ -75,7 +86,9 @@ def entries(record: Record | None) -> Entries:
         sets.append(HOLDING)
     member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)
     found: Entries = {(key, member): 0 for key in sets}
-    if record.status == "pending" and record.noticed_at is not None:
+    if record.is_open and record.noticed_at:
+        rank = f"{PRIORITY[record.urgency]}{max(_COSTLIEST - cost_of_waiting(record), 0):06x}"
+        found[RANKED, rank + member] = 0
         found[reminders(record.urgency, record.reminders), record.id] = record.noticed_at
         if record.deadline:
             found[DEADLINES, record.id] = record.deadline

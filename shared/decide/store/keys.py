@@ -38,6 +38,10 @@ def deliveries(decision_id: str) -> str:
     return f"decide:deliveries:{decision_id}"
 
 
+def activity(day: int | str) -> str:
+    return f"decide:activity:{day}"
+
+
 def attention(decision_id: str) -> str:
     return f"decide:attention:{decision_id}"
 

@@ -1,12 +1,10 @@
 """Each address has a stream of mail."""
 
 import json
-import re
 
 from decide.domain import limits
-from decide.domain.errors import BadInput
 from decide.domain.shapes import MailJson, Page
-from decide.store import keys
+from decide.store import keys, streams
 from decide.store.commit import Commit
 from decide.store.connection import Redis
 
@@ -19,20 +17,11 @@ def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
     commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
 
 
-def checked_entry_id(text: str, what: str) -> str:
-    if not re.fullmatch(r"[0-9]{1,18}(-[0-9]{1,18})?", text):
-        raise BadInput(f"{what} must be an ID that the service gave, like 1767225600000-0.")
-    return text
-
-
 async def page(client: Redis, address: str, limit: int, cursor: str | None) -> Page[MailJson]:
     """The newest first."""
-    key = keys.mail(address)
-    start = f"({checked_entry_id(cursor, 'The cursor')}" if cursor else "+"
-    rows = await client.xrevrange(key, start, "-", limit + 1)
-    items: list[MailJson] = [json.loads(fields["json"]) | {"id": at} for at, fields in rows[:limit]]
-    return {
-        "items": items,
-        "next_cursor": rows[limit - 1][0] if len(rows) > limit else None,
-        "total": await client.xlen(key),
-    }
+    return await streams.page(client, keys.mail(address), limit, cursor, _mail)
+
+
+def _mail(entry_id: str, fields: dict[str, str]) -> MailJson:
+    mail: MailJson = json.loads(fields["json"]) | {"id": entry_id}
+    return mail

@@ -113,6 +113,7 @@ async def _walk(
 def _searchable(decision: Decision) -> str:
     texts = [decision.id, decision.question, decision.context, *decision.labels, *decision.blocks]
     texts += [f"{option.label}\n{option.description}" for option in decision.options]
+    texts += [comment.text for comment in decision.comments]
     if decision.answer:
         texts += [decision.answer.text or "", decision.answer.rationale]
     if decision.cancellation:

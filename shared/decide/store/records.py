@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.records import Decision, Event, Record
-from decide.store import indexes, keys
+from decide.store import activity, indexes, keys
 from decide.store.commit import Commit
 from decide.store.connection import Redis
 
@@ -78,6 +78,8 @@ class Snapshot:
             indexes.update(commit, self.known[ref], record)
             self.known[ref], self._versions[ref] = record, version
         for event in ledger.events:
-            encoded = event.model_dump_json()
+            encoded, decision = event.model_dump_json(), self.known[Decision, event.decision_id]
+            assert isinstance(decision, Decision)
+            activity.count(commit, event, decision)
             commit.write("XADD", keys.EVENTS, "*", "json", encoded)
             commit.write("RPUSH", keys.history(event.decision_id), encoded)

@@ -8,7 +8,7 @@ from decide.domain.kinds import STATUSES
 from decide.domain.shapes import ContactStatusJson, QueueJson, StatusJson
 from decide.domain.text import counted
 from decide.domain.times import age, iso
-from decide.store import indexes, keys, outbox, presence
+from decide.store import activity, indexes, keys, outbox, presence
 from decide.store.commit import entry_time
 from decide.store.connection import Redis, now
 
@@ -22,6 +22,7 @@ _NEEDED = {
     "notifier": "nobody is told of questions or answers",
     "scheduler": "no reminder or deadline fires",
 }
+ROLES = tuple(_NEEDED)
 _SLOW_AFTER = 60
 _FAILURES_SHOWN = 20
 
@@ -82,6 +83,7 @@ async def report(client: Redis) -> StatusJson:
         "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
         "failures": [each.json_view() for each in await outbox.failed(client, _FAILURES_SHOWN)],
         "dead_letters": await client.xlen(keys.DEAD_LETTERS),
+        "activity": await activity.recent(client, moment),
     }
     status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
     status["ok"] = not status["problems"]

@@ -20,7 +20,7 @@ _MENTION = re.compile(r"<(?=[!@#])|(?<!\w)@(?=\w)|(?<=\])(?=\()")
 
 def compose(notices: list[Notice], medium: Medium, links: Links) -> Message:
     # A question and its reminder may both be owed. The later says it all.
-    notices = list({(each.decision.id, each.asks): each for each in notices}.values())
+    notices = list({(e.decision.id, e.asks or e.delivery.number + 1): e for e in notices}.values())
     if medium.style == "sms":
         return Message("", _sms(notices, medium.capacity, links))
     write = _single if len(notices) == 1 else _digest
@@ -75,10 +75,18 @@ def _single(notices: list[Notice], medium: Medium, links: Links) -> Message:
 
 def _ending(notice: Notice) -> list[str]:
     decision = notice.decision
+    if notice.delivery.event == "commented":
+        return letters.comment_lines(decision, notice.delivery.number)
     lines = letters.ending_lines(decision, decision.work("released"), "Released")
     if decision.answer and decision.answer.authority == "auto":
         return [auto_line(decision.question, decision.answer_text or ""), "", *lines]
     return lines
+
+
+def _outcome(notice: Notice) -> str:
+    decision = notice.decision
+    comment = decision.comment_of(notice.delivery.number)
+    return f"{comment.by}: {comment.text}" if comment else decision.answer_text or decision.status
 
 
 def _section(notice: Notice) -> int:
@@ -117,7 +125,7 @@ def _digest(notices: list[Notice], medium: Medium, links: Links) -> Message:
 def _digest_row(notice: Notice, medium: Medium, links: Links) -> str:
     decision = notice.decision
     if not notice.asks:
-        outcome = shorten(decision.answer_text or decision.status, 100)
+        outcome = shorten(_outcome(notice), 100)
         text = f"{decision.id}: {shorten(decision.question, 200)} -> {outcome}"
         return _safe(text, medium)
     if medium.style == "letter":
@@ -139,7 +147,7 @@ def _sms(notices: list[Notice], length: int, links: Links) -> str:
             mark += "DESTRUCTIVE: " * (decision.kind == "destructive")
             text = f"{mark}{decision.question} ({' / '.join(decision.option_labels)})"
         else:
-            outcome = shorten(decision.answer_text or decision.status, 40).replace("…", "...")
+            outcome = shorten(_outcome(notices[0]), 40).replace("…", "...")
             mark = "[auto] " * (_section(notices[0]) == 1)
             text = f"{mark}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"
     # Three dots, because one character outside GSM's alphabet triples the cost of the message.

@@ -1,0 +1,84 @@
+"""The service's state for Prometheus. It is read from Redis, so every API process says the same."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from typing import Any, get_args
+
+from prometheus_client import CollectorRegistry, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from decide.domain.kinds import Authority
+from decide.domain.shapes import StatusJson
+from decide.store import activity
+from decide.store.status import ROLES
+
+
+def _family(name: str, about: str, label: str, values: Mapping[Any, float]) -> Metric:
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    family = kind(f"decide_{name}", about, labels=label.split())
+    for key, value in values.items():
+        family.add_metric(key.split(), value)
+    return family
+
+
+class _Snapshot(Collector):
+    """Labels are roles, streams, statuses and channels: never an ID, project or agent."""
+
+    def __init__(self, status: StatusJson, totals: Counter[str]) -> None:
+        self._status, self._totals = status, totals
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._state()
+        yield from self._counters()
+
+    def _state(self) -> Iterator[Metric]:
+        status = self._status
+        yield _family("decisions", "Decisions by status.", "status", status["decisions"])
+        queues = {f"{each['stream']} {each['group']}": each for each in status["queues"]}
+        for name, about, values in (
+            ("depth", "Entries in the stream.", {k: q["depth"] for k, q in queues.items()}),
+            ("lag", "Entries not yet read.", {k: q["lag"] for k, q in queues.items()}),
+        ):
+            yield _family(f"queue_{name}", about, "stream group", values)
+        oldest = {key: queue["oldest_seconds"] or 0 for key, queue in queues.items()}
+        yield _family("queue_oldest_seconds", "Age of the oldest entry.", "stream group", oldest)
+        alive = Counter(each["role"] for each in status["workers"])
+        yield _family("workers", "Live workers.", "role", {role: alive[role] for role in ROLES})
+        owed, failing = Counter[str](), Counter[str]()
+        for row in status["outbox"]:
+            channel = row["contact"].partition(":")[0]
+            owed[channel] += row["owed"]
+            failing[channel] += bool(row["error"] and row["owed"])
+        yield _family("outbox_owed", "Notices not yet sent.", "channel", owed)
+        yield _family("contacts_failing", "Contacts whose last send failed.", "channel", failing)
+        for name, about, value in (
+            ("deliveries_failed", "Notices given up on.", status["failed_deliveries"]),
+            ("dead_letters", "Entries that could not be applied.", status["dead_letters"]),
+            ("problems", "Problems that `decide status` lists.", len(status["problems"])),
+        ):
+            yield _family(name, about, "", {"": value})
+
+    def _counters(self) -> Iterator[Metric]:
+        totals = self._totals
+        yield _family("questions_total", "Questions asked.", "", {"": totals["requested"]})
+        yield _family("cancellations_total", "Questions withdrawn.", "", {"": totals["cancelled"]})
+        answers = {each: totals[f"answered:{each}"] for each in get_args(Authority)}
+        yield _family("answers_total", "Answers by who gave them.", "authority", answers)
+        advice = {each: totals[each] for each in ("followed", "overruled")}
+        yield _family("recommendations_total", "What became of each.", "outcome", advice)
+        bounds = [*map(str, activity.BUCKETS), "+Inf"]
+        counts = accumulate(totals[f"took:{number}"] for number in range(len(bounds)))
+        yield HistogramMetricFamily(
+            "decide_answer_seconds",
+            "From question to an answer that was not automatic.",
+            list(zip(bounds, counts, strict=True)),
+            totals["milliseconds"] / 1000,
+        )
+
+
+def exposition(status: StatusJson, totals: Counter[str]) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_Snapshot(status, totals))
+    return generate_latest(registry)

@@ -1,0 +1,73 @@
+"""What the forms on a decision's page do. A refusal shows the page again, with what was typed."""
+
+from collections.abc import Callable
+
+from fastapi import Response
+
+from decide.domain import options
+from decide.domain.commands import Action, Cancel, Reason, Release, Remark, Resolve, Said
+from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from decide.domain.records import Decision
+from decide.domain.validation import parse
+from decide.store import queries
+from decide.web import forms, inbox
+from decide.web.forms import Draft
+from decide.web.rendering import page_router, redirect
+from decide.web.sessions import Visitor
+
+router = page_router()
+
+Fields = dict[str, str]
+
+
+def _answer(decision: Decision, draft: Draft, _given: Fields) -> Action:
+    return Resolve(decision_id=decision.id, reply=draft.reply(), authority="person")
+
+
+def _comment(decision: Decision, _draft: Draft, given: Fields) -> Action:
+    return Remark(decision_id=decision.id, text=parse(Said, {"text": given.get("text", "")}).text)
+
+
+def _cancel(decision: Decision, _draft: Draft, given: Fields) -> Action:
+    reason = parse(Reason, {"reason": given.get("reason", "")}).reason
+    return Cancel(decision_id=decision.id, reason=reason)
+
+
+def _release(decision: Decision, _draft: Draft, _given: Fields) -> Action:
+    return Release(decision_id=decision.id)
+
+
+_ACTIONS: dict[str, Callable[[Decision, Draft, Fields], Action]] = {
+    "answer": _answer,
+    "comment": _comment,
+    "cancel": _cancel,
+    "release": _release,
+}
+
+
+def _needs_second_step(decision: Decision, verb: str, draft: Draft) -> bool:
+    if decision.kind != "destructive" or draft.confirmed:
+        return False
+    for choice in draft.choices:
+        if choice != forms.OTHER:
+            options.position(choice, decision.option_labels)
+    return verb == "release" or (verb == "answer" and decision.status == "pending")
+
+
+@router.post("/d/{decision_id}/{verb}")
+async def act(call: Visitor, decision_id: str, verb: str) -> Response:
+    if verb not in _ACTIONS:
+        raise NotFound("There is no such action.")
+    call.actor.must_be_person("change a decision")
+    decision = await queries.find(call.redis, decision_id)
+    draft, given = await Draft.posted(call.request), await forms.fields(call.request)
+    try:
+        action = _ACTIONS[verb](decision, draft, given)
+        if _needs_second_step(decision, verb, draft):
+            return await inbox.render(call, decision, draft=draft, step=verb)
+        # With the revision as its key, a double click is one action.
+        await call.service.gateway.submit(call.actor, action, given.get("revision"))
+    except (BadInput, Conflict, NotAllowed) as error:
+        decision = await queries.find(call.redis, decision.id)
+        return await inbox.render(call, decision, error.status, draft=draft, problem=str(error))
+    return redirect(f"/d/{decision.id}")
