@@ -14,6 +14,10 @@ _permissions = click.option(
     "--permissions", is_flag=True, help="Forward permission prompts too, while you are away."
 )
 
+_track = click.option(
+    "--track", is_flag=True, help="Before compaction, save the conversation's decisions."
+)
+
 
 @click.command()
 def mcp() -> None:
@@ -37,6 +41,7 @@ def mcp() -> None:
     "--defer", is_flag=True, envvar="DECIDE_HOOK_DEFER", help="Then defer the call, not deny it."
 )
 @_permissions
+@_track
 def hook(timeout: str, **choices: bool) -> int:
     """Handle one hook event, read as JSON from stdin."""
     from decide.agents import hooks
@@ -44,7 +49,7 @@ def hook(timeout: str, **choices: bool) -> int:
     # Exit 2 would block the agent's action. Whatever goes wrong, the built-in prompt takes over.
     try:
         output = hooks.handle(json.load(sys.stdin.buffer), seconds(timeout), **choices)
-    except DecideError as error:
+    except (DecideError, OSError) as error:
         note(f"decide: {error}")
         return 0
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -59,6 +64,7 @@ def hook(timeout: str, **choices: bool) -> int:
 @_runtime
 @click.option("--user", is_flag=True, help="For all your projects, and not only this folder.")
 @_permissions
+@_track
 @click.option("--undo", is_flag=True, help="Take out what this command put in.")
 @json_flag
 def setup(user: bool, undo: bool, as_json: bool, **opted_in: bool) -> None:

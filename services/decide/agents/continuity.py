@@ -1,10 +1,11 @@
 """Keeps an agent in touch with its questions when it stops, starts or is compacted."""
 
 import time
+from pathlib import Path
 
 from decide.agents.session import SESSION_LABEL, Json, Session, summary
-from decide.client import Decision, Unreachable
-from decide.client.operations import unanswered
+from decide.client import Decision, Unreachable, place
+from decide.client.operations import save_tracked, unanswered
 
 _CONTEXT_CHARS = 10_000
 _LOOK_EVERY = 1.0
@@ -43,6 +44,13 @@ def before_stopping(session: Session) -> Json | None:
             if not session.time_left:
                 raise
         time.sleep(min(_LOOK_EVERY, session.time_left))
+
+
+def save_conversation(session: Session) -> None:
+    from decide.tracking import track
+
+    path = Path(session.event["transcript_path"]).expanduser()
+    session.client.run(save_tracked(track(path), path.name, place.here().get("project")))
 
 
 def briefing(session: Session) -> Json | None:

@@ -23,6 +23,8 @@ def handle(event: Json, timeout: float, *, defer: bool, **opted_in: bool) -> Jso
             questions.record(session)
         case "PermissionRequest" if opted_in["permissions"] and not asks:
             return permissions.forward(session) if session.person_is_away() else None
+        case "PreCompact" if opted_in["track"]:
+            continuity.save_conversation(session)
         case "Stop":
             return continuity.before_stopping(session)
         case "SessionStart":

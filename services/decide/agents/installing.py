@@ -58,6 +58,8 @@ def _hooks(program: str, opted_in: list[str]) -> Json:
     }
     if "permissions" in opted_in:
         hooks["PermissionRequest"] = entry(_PATIENT, "--permissions")
+    if "track" in opted_in:
+        hooks["PreCompact"] = entry(_PATIENT, "--track")
     return hooks
 
 

@@ -61,5 +61,7 @@ def summary(record: Decision) -> str:
             f"{line} was cancelled by {record.cancelled_by}. {shorten(record.cancel_reason, 300)}"
         )
     why = f" because: {shorten(record.rationale, 600)}" if record.rationale else ""
+    if record.source:
+        return f"{line} (tracked in conversation, so nobody vouches for it){why}"
     by = f"{record.resolved_by}, {record.authority}"
     return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}"

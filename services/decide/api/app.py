@@ -7,7 +7,7 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import access, agents, decisions, operations, overview, problems
+from decide.api import access, agents, decisions, operations, overview, problems, tracking
 from decide.api.bodies import BodyLimit
 from decide.api.context import Service
 from decide.api.gateway import Gateway
@@ -35,7 +35,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(BodyLimit)
     problems.install(app)
-    for module in (decisions, overview, agents, access, operations):
+    for module in (decisions, overview, agents, tracking, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app

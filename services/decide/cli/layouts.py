@@ -48,6 +48,25 @@ def _deadline(record: Decision) -> str:
     return f"{to_the_second(record.deadline)} (then: {one_line(default)})"
 
 
+def _source(record: Decision) -> str:
+    return f"{one_line(record.source['name'])}, message {record.source['message_index']}"
+
+
+def _tracked(record: Decision) -> list[str]:
+    named = {
+        "Decision": record.question,
+        "Rationale": record.rationale,
+        "Tracked from": _source(record),
+        "Quote": record.source["quote"],
+        "Saved by": f"{record.requested_by} at {to_the_second(record.created_at)}",
+        "Project": record.project,
+        "Supersedes": record.supersedes,
+        "Superseded by": record.superseded_by,
+    }
+    state = {"resolved": "current", "cancelled": "not a decision"}.get(record.status, record.status)
+    return [f"📋 Tracked decision: {record.id} [{state.upper()}]", "", *facts(named)]
+
+
 def requested(record: Decision) -> list[str]:
     named = {
         "Question": record.question,
@@ -101,6 +120,13 @@ def listing(rows: Rows[Decision], pending: bool) -> list[str]:
     lines = [f"📋 {'Pending ' * pending}Decisions ({count})"]
     for record in rows:
         tags = f"[{record.urgency.upper()}]" + " [DESTRUCTIVE]" * (record.kind == "destructive")
+        if record.source:
+            lines += [
+                "",
+                f"  {_MARKS[record.status]} {record.id} [TRACKED] {one_line(record.question)}",
+            ]
+            lines += facts({"From": _source(record), "Superseded by": record.superseded_by}, 4)
+            continue
         ending = record.answer and f"{shorten(record.answer, _LINE)} (by {record.resolved_by})"
         named = {
             "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
@@ -118,6 +144,8 @@ def listing(rows: Rows[Decision], pending: bool) -> list[str]:
 
 
 def details(record: Decision, hint: bool = True) -> list[str]:
+    if record.source:
+        return _tracked(record)
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
     lines += facts({"Question": record.question})
     if record.context.strip():

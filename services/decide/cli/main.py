@@ -16,6 +16,7 @@ SECTIONS = {
     "Look": {
         "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
     },
+    "Track": {"cli.tracking": ["track", "mark", "checkpoint"]},
     "Sign in": {
         "cli.account": ["login", "logout", "whoami", "away"],
         "cli.browsing": ["open", "invite"],

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import Response
 
 from decide.domain import options
-from decide.domain.commands import Action, Cancel, Reason, Release, Remark, Resolve, Said
+from decide.domain.commands import Action, Cancel, Mark, Reason, Release, Remark, Resolve, Said
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
 from decide.domain.records import Decision
 from decide.domain.validation import parse
@@ -37,11 +37,16 @@ def _release(decision: Decision, _draft: Draft, _given: Fields) -> Action:
     return Release(decision_id=decision.id)
 
 
+def _mark(decision: Decision, _draft: Draft, given: Fields) -> Action:
+    return parse(Mark, {"decision_id": decision.id, "state": given.get("state")})
+
+
 _ACTIONS: dict[str, Callable[[Decision, Draft, Fields], Action]] = {
     "answer": _answer,
     "comment": _comment,
     "cancel": _cancel,
     "release": _release,
+    "mark": _mark,
 }
 
 

@@ -229,6 +229,18 @@ def comment(decision_id: str, text: str) -> Steps[Decision]:
     return (yield from change(Call("POST", about(decision_id, "comments"), body={"text": text})))
 
 
+def save_tracked(
+    found: Sequence[Mapping[str, Any]], source: str, project: str | None
+) -> Steps[dict[str, dict[str, Any]]]:
+    """For each ID that the tracker gave: the stored `id`, its `status`, and whether it is `new`."""
+    saved: dict[str, dict[str, Any]] = {}
+    for at in range(0, len(found), limits.TRACKED_AT_ONCE):
+        part = found[at : at + limits.TRACKED_AT_ONCE]
+        body = {"decisions": part, "source": source, "project": project}
+        saved |= yield Call("POST", "/v1/tracked", body=body)
+    return saved
+
+
 def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:
     rows: Rows[Any] = Rows()
     cursor = None

@@ -20,8 +20,8 @@ def candidate_ids(seed: str) -> Iterator[str]:
         yield ID_PREFIX + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in noise)
 
 
-def new_id(ledger: Ledger) -> str:
-    return next(free for free in candidate_ids(ledger.seed) if not ledger.get(Decision, free))
+def new_id(ledger: Ledger, seed: str) -> str:
+    return next(free for free in candidate_ids(seed) if not ledger.get(Decision, free))
 
 
 def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
@@ -72,7 +72,7 @@ def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
     pattern = question.danger(ledger.policy.never_auto)
     recommended = question.recommended()
     return Decision(
-        id=new_id(ledger),
+        id=new_id(ledger, ledger.seed),
         question=question.question,
         context=question.context,
         options=tuple(

@@ -66,6 +66,35 @@ class Said(Input):
         return text
 
 
+Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
+Passage = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
+MarkState = Literal["current", "superseded", "not-a-decision"]
+
+
+class Found(Input):
+    """One row of `decide track --json`."""
+
+    id: Name
+    content: Annotated[Passage, Field(min_length=1)]
+    rationale: Passage = ""
+    state: Literal["CURRENT", "SUPERSEDED"] = "CURRENT"
+    message_index: int = Field(0, ge=0, lt=2**53)
+    supersedes: Name | None = None
+    superseded_by: Name | None = None
+    quote: Passage = ""
+
+
+class Batch(Input):
+    decisions: list[Found] = Field(max_length=limits.TRACKED_AT_ONCE)
+    source: Passage
+    project: Name | None = None
+
+
+class Save(BaseModel, frozen=True):
+    verb: Literal["save"] = "save"
+    batch: Batch
+
+
 class Ask(BaseModel, frozen=True):
     verb: Literal["ask"] = "ask"
     question: Question
@@ -103,6 +132,11 @@ class Remark(Change, frozen=True):
     text: str
 
 
+class Mark(Change, frozen=True):
+    verb: Literal["mark"] = "mark"
+    state: MarkState
+
+
 class Remind(Change, frozen=True):
     verb: Literal["remind"] = "remind"
     reminder: int
@@ -114,7 +148,7 @@ class Expire(Change, frozen=True):
     reached: bool
 
 
-Action = Ask | Report | Resolve | Cancel | Release | Remark | Remind | Expire
+Action = Ask | Report | Resolve | Cancel | Release | Remark | Save | Mark | Remind | Expire
 
 
 class Command(Versioned, frozen=True):

@@ -46,6 +46,12 @@ def _detail(decision: Decision, event: Event) -> str:
             parts.append("nobody was reached, except through the built-in mailbox")
     elif comment := decision.comment_of(event.number):
         parts.append(comment.text)
+    elif event.type == "tracked" and decision.source:
+        parts.append(f"from {decision.source.name}, message {decision.source.message_index}")
+    elif event.type == "marked":
+        parts.append(data["state"])
+    elif event.type == "superseded" and decision.superseded_by:
+        parts.append(f"by {decision.superseded_by}")
     elif event.type == "reminded":
         parts.append(f"reminder {data['reminder']}")
     elif event.type == "cancelled" and decision.cancellation:

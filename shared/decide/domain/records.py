@@ -59,6 +59,14 @@ class Place(BaseModel, frozen=True):
     host: str | None = None
 
 
+class Source(BaseModel, frozen=True):
+    """Where a tracked decision was found."""
+
+    name: str
+    message_index: int
+    quote: str
+
+
 class Answer(BaseModel, frozen=True):
     chosen: tuple[int, ...] = ()
     text: str | None = None
@@ -117,6 +125,9 @@ class Decision(Record, frozen=True):
     urgency: Urgency = "medium"
     labels: tuple[str, ...] = ()
     place: Place = Place()
+    source: Source | None = None
+    marked_by: str | None = None
+    """Who corrected a tracked decision."""
     requestors: tuple[Requestor, ...]
     created_at: float
     fingerprint: str = ""

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from decide.domain import asking, comments, reporting, settling, timers
-from decide.domain.commands import Ask, Change, Command, Outcome, Report
+from decide.domain import asking, comments, reporting, settling, timers, tracked
+from decide.domain.commands import Ask, Change, Command, Outcome, Report, Save
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.records import Decision, Receipt, Refusal
@@ -14,6 +14,7 @@ _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
     "cancel": settling.cancel,
     "release": settling.release,
     "comment": comments.comment,
+    "mark": tracked.mark,
     "remind": timers.remind,
     "expire": timers.expire,
 }
@@ -43,6 +44,9 @@ def apply(ledger: Ledger, command: Command) -> Outcome:
 def _attempt(ledger: Ledger, command: Command) -> Receipt:
     action, replayed = command.action, False
     try:
+        if isinstance(action, Save):
+            tracked.save(ledger, action)
+            return Receipt(id=command.id)
         if isinstance(action, Ask):
             decision, replayed = asking.ask(ledger, action.question)
         elif isinstance(action, Report):

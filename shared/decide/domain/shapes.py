@@ -70,6 +70,7 @@ class DecisionJson(TypedDict):
     commit: str | None
     host: str | None
     deadline: str | None
+    source: dict[str, Any] | None
     supersedes: str | None
     superseded_by: str | None
     key: str | None

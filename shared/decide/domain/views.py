@@ -13,12 +13,15 @@ def labels(decision: Decision) -> list[str]:
     derived = ["gt:decision", f"decision:{decision.status}"]
     if answer := decision.answer:
         derived += [*(f"chosen:{number}" for number in answer.chosen), f"resolved_by:{answer.by}"]
+    derived += ["decision:tracked"] * (decision.origin == "tracked")
     derived += [f"requested_by:{asker.name}" for asker in decision.requestors]
     return list(dict.fromkeys([*derived, f"urgency:{decision.urgency}", *decision.labels]))
 
 
 def title(decision: Decision) -> str:
     question = shorten(decision.question, _TITLE_CHARS)
+    if decision.origin == "tracked":
+        return f"{question} [TRACKED]"
     if decision.answer_text is not None:
         return f"{question} [RESOLVED: {shorten(decision.answer_text, _TITLE_CHARS)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
@@ -72,6 +75,7 @@ def decision_json(decision: Decision) -> DecisionJson:
         "commit": place.commit,
         "host": place.host,
         "deadline": iso(decision.deadline) if decision.deadline else None,
+        "source": dict(decision.source) if decision.source else None,
         "supersedes": decision.supersedes,
         "superseded_by": decision.superseded_by,
         "key": decision.requestors[0].key,

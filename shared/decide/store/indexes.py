@@ -18,6 +18,7 @@ IDS_REVERSED = keys.index("ids-reversed")
 BLOCKING = keys.index("blocking")
 HOLDING = keys.index("holding")
 RANKED = keys.index("ranked")
+ANSWERED = keys.index("answered")
 DEADLINES = keys.index("deadlines")
 BLOCKED_WORK = keys.index("blocked-work")
 READY_WORK = keys.index("ready-work")
@@ -82,6 +83,8 @@ def entries(record: Record | None) -> Entries:
         sets.append(pending(record.urgency))
     if record.work("blocking", "held"):
         sets.append(BLOCKING)
+    if record.status == "resolved" and record.origin == "requested":
+        sets.append(ANSWERED)
     if record.work("held"):
         sets.append(HOLDING)
     member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)

@@ -113,6 +113,7 @@ async def _walk(
 def _searchable(decision: Decision) -> str:
     texts = [decision.id, decision.question, decision.context, *decision.labels, *decision.blocks]
     texts += [f"{option.label}\n{option.description}" for option in decision.options]
+    texts += [decision.source.name, decision.source.quote] if decision.source else []
     texts += [comment.text for comment in decision.comments]
     if decision.answer:
         texts += [decision.answer.text or "", decision.answer.rationale]
@@ -192,7 +193,7 @@ async def dashboard(client: Redis, stale_after: Mapping[Urgency, float]) -> Dash
         pending += oldest
         stale += oldest[:overdue]
         stale_total += overdue
-    recent = await client.zrevrange(indexes.status("resolved"), 0, _DASHBOARD_RECENT - 1)
+    recent = await client.zrevrange(indexes.ANSWERED, 0, _DASHBOARD_RECENT - 1)
     return {
         "pending": await _rows(client, pending[:_DASHBOARD_ROWS]),
         "pending_total": await client.zcard(indexes.status("pending")),

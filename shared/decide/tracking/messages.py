@@ -1,0 +1,43 @@
+"""A conversation as the tracker sees it, whatever file it came from."""
+
+import re
+from typing import NamedTuple
+
+ASSISTANTS = frozenset(
+    ("assistant", "agent", "ai", "bot", "model", "claude", "gemini", "chatgpt", "gpt", "codex")
+)
+USERS = frozenset(("user", "human", "me", "you"))
+MACHINES = frozenset(("system", "developer", "tool", "function"))
+
+# What runtimes put into a user's turn, or into the text of a reply.
+_WRAPPER = re.compile(
+    r"<(think|thinking|tool-use|details|system-reminder|task-notification|teammate-message"
+    r"|(?:local-)?command-\w+|bash-\w+|ide_\w+|environment_context|user_instructions|turn_aborted"
+    r"|INSTRUCTIONS|skill|image)\b[^<>]{0,300}>"
+)
+_NOTICES = ("[Request interrupted", "# AGENTS.md instructions", "Caveat: The messages below")
+
+
+class Message(NamedTuple):
+    speaker: str
+    text: str
+    answers: tuple[tuple[str, str], ...] = ()
+    """Questions answered at a structured prompt. Such a record is not a text message."""
+
+    @property
+    def by_person(self) -> bool:
+        return self.speaker not in ASSISTANTS
+
+
+def spoken(speaker: str, text: str) -> list[Message]:
+    """The message, unless nothing in it was said by a person or an assistant."""
+    kept, position, unclosed = [], 0, set()
+    while found := _WRAPPER.search(text, position):
+        end = -1 if found[1] in unclosed else text.find(closing := f"</{found[1]}>", found.end())
+        if end < 0:
+            unclosed.add(found[1])
+        kept.append(text[position : found.end() if end < 0 else found.start()])
+        position = found.end() if end < 0 else end + len(closing)
+    text, speaker = "".join([*kept, text[position:]]).strip(), speaker.strip().lower()
+    silent = not text or text.startswith(_NOTICES) or speaker in MACHINES
+    return [] if silent else [Message(speaker, text)]

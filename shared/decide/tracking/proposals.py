@@ -1,0 +1,116 @@
+"""What the other side put forward: a menu of options, or one thing to say yes to."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from decide.tracking import prose
+
+LOOKED_AT = 6000
+"""Characters at the end of a turn in which a proposal is looked for."""
+
+_ITEM = re.compile(
+    r"^[ \t>|#*-]{0,12}(?:(?:option|approach|alternative) +([a-h1-9])\b[*:.)—– -]*"
+    r"|\(?([a-h1-9])[.):][*]* +)(.+)\n*(.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INLINE_ITEM = re.compile(r"(?:^| )\(?([a-dA-D1-4])\) ")
+_ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
+_LEAD = (
+    r"(?:(?:ok|okay|yes|yeah|yep|no|or|hmm+|so|then|actually|please|just|let'?s|i|we|i'd|think"
+    r"|would|do|go|going|with|for|use|try|take|pick|choose|prefer|like|want|allow|implement"
+    r"|the)\W+)*"
+)
+_PICK = re.compile(
+    rf"{_LEAD}\(?(?:(?P<key>[b-h1-9]|a(?!\s+\w)|(?-i:A)(?= (?:is|for|and|or|but|please)\b))"
+    r"(?![\w'/-]|\.\w)|(?P<ordinal>first|second|third|fourth)(?= (?:one|option|approach)|\W*$))",
+    re.IGNORECASE,
+)
+_NAMED_PICK = re.compile(r"\b(?:option|approach|alternative) #?([a-h1-9])\b", re.IGNORECASE)
+_REJECTED = re.compile(
+    r"n't\b|\b(?:not|what|why|how|explain|pros|about|vs|between)\b", re.IGNORECASE
+)
+_OFFER = re.compile(
+    r"\b(?:(?:would you like|do you want|want) (?:me )?to|(?:should|shall) (?:i|we)"
+    r"|if you (?:want|like|'d like),? i (?:can|could|will)|i(?:'d| would)? (?:recommend"
+    r"|suggest|propose)"
+    r"|my recommendation(?: is)?:?|how about|what about|what if we|we (?:could|should|can)"
+    r"|i'd|let's)"
+    r"\s+(?:also |that we |we |to )?",
+    re.IGNORECASE,
+)
+_INTENT = re.compile(r"^.{0,40}?\b(?:i'll|i will|let me|i'm|i am|i've) (?:now |going to )?", re.I)
+_THEN = re.compile(r",? (?:and )?then ")
+_LOOKS = re.compile(r"check|look|read|inspect|start|see|find|search|review|first")
+_VAGUE = frozenset(prose.keywords("implement proceed ahead approach change plan start fix apply"))
+
+
+@dataclass(frozen=True)
+class Proposal:
+    text: str
+
+    @cached_property
+    def menu(self) -> dict[str, str]:
+        """Options by key. Of two lists with the same keys, the later stands."""
+        if "\n" not in self.text:
+            return self._inline_menu()
+        found = {}
+        text, position = prose.without_code(self.text), 0
+        while item := _ITEM.search(text, position):
+            words, position = prose.plain(item[3].replace("|", " — ")).strip(" —*"), item.end(3)
+            if len(words) < 40 and not _ITEM.match(item[4]):
+                words = f"{words.rstrip(':')}: {prose.plain(item[4])}".rstrip(": ")
+            words = re.sub(r" ?\(recommended\)", "", words, flags=re.IGNORECASE)
+            found[(item[1] or item[2]).lower()] = re.sub(r"(?: —)+ ", " — ", words)
+        # A numbered list is as often a summary of what was done.
+        asks = "?" in text or re.search("option|approach|alternative", text, re.IGNORECASE)
+        listed = {key: words for key, words in found.items() if asks or key.isalpha()}
+        return listed or self._inline_menu()
+
+    def _inline_menu(self) -> dict[str, str]:
+        """As in "Which one: (a) cookies, or (b) tokens?"."""
+        parts = _INLINE_ITEM.split(self.text) if ")" in self.text else []
+        words = (re.split(r"[,;]? or$|[.?] |[,;.?]$", each.strip())[0] for each in parts[2::2])
+        return dict(zip(map(str.lower, parts[1::2]), words, strict=True)) if len(parts) > 3 else {}
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return prose.sentences(self.text)
+
+    @property
+    def question(self) -> str:
+        """The one that names a subject, as "Which do you prefer?" does not."""
+        asked = (each for each in self.sentences if each.endswith("?") and len(each) < 90)
+        vague = prose.keywords("prefer sound good work best option think way direction")
+        return next((each for each in asked if prose.keywords(each) - vague), "")
+
+    def picked(self, reply: str) -> str | None:
+        found = _NAMED_PICK.search(reply) or _PICK.match(reply)
+        if not found or _REJECTED.search(reply[: found.end() + 12]):
+            return None
+        key = (found[1] or _ORDINALS[found[2].lower()]).lower()
+        by_position = chr(ord("a") + int(key) - 1) if key.isdigit() else ""
+        return self.menu.get(key) or self.menu.get(by_position)
+
+    @cached_property
+    def offer(self) -> str | None:
+        """The last thing put forward that says what would be done."""
+        for sentence in reversed(prose.sentences(self.text[-1200:])[-8:]):
+            if found := _OFFER.search(sentence):
+                action = sentence[found.end() :]
+                if named := self.picked(action):
+                    return named
+                if len(prose.keywords(action) - _VAGUE) >= 1 + (len(action.split()) > 3):
+                    return action
+        return None
+
+
+def restatement(reply: str, request: str) -> str | None:
+    """What an assistant says that it now does, in the opening of its reply."""
+    wanted, found = prose.keywords(request), []
+    for position, sentence in enumerate(prose.sentences(reply[:600])[:4]):
+        said = _THEN.split(_INTENT.sub("", sentence))[0]
+        words = prose.keywords(said)
+        if len(words) >= 3 and not _LOOKS.match(said) and not sentence.endswith("?"):
+            found.append((min(len(words), 6) / 2 + bool(words & wanted) - position, said))
+    return max(found)[1] if found else None

@@ -1,0 +1,65 @@
+"""The sentences that someone said, without code, quotations or pasted output."""
+
+import re
+
+_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.{0,2000}?```", re.M | re.S)
+_NOT_SPEECH = re.compile(r"\s*(?:>|\$ |❯|⎿|//|@@|\+\+\+|at \S+:\d|[\[\]{}<│├└]|\d{4}-\d\d-\d\d)")
+_BULLET = re.compile(r"\s*(?:#{1,6} |[-*•] |\d{1,2}[.)] )*")
+_BREAK = re.compile(
+    r" (?:(?<=[.!?] )|(?<=[.!?][\"”] ))(?<!e\.g\. )(?<!i\.e\. )(?<! vs\. )(?<! etc\. )"
+)
+_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()]{1,300}\)")
+WORD = re.compile(r"[^\W_]+(?:'[a-z]+|\+\+|#)?")
+
+_FILLER = """
+a an the and or but so to of in on at by for from with as is are was were be been it its this that
+these those i we you they he she my our your me us let let's lets i'll we'll i'd i'm we're it's
+that's use using used go going do does did done not no yes ok okay will would should can could want
+need like think just now then also please instead actually make have has get all any some more one
+if when there here what which how about into than too very really decided chose switch switching
+change changed back keep add new only don't up out them again after before better longer
+"""
+_STOP = frozenset(_FILLER.split())
+
+
+def without_code(text: str) -> str:
+    return _CODE.sub("\n", text) if "```" in text or "~~~" in text else text
+
+
+def _unlinked(text: str) -> str:
+    return _LINK.sub(r"\1", text) if "](" in text else text
+
+
+def plain(text: str) -> str:
+    return " ".join(_unlinked(text).replace("**", "").replace("’", "'").split())
+
+
+def sentences(text: str) -> list[str]:
+    found = []
+    for line in without_code(text).split("\n"):
+        if line.strip() and not _NOT_SPEECH.match(line := _unlinked(line)):
+            bullet = _BULLET.match(line)
+            found += _BREAK.split(plain(line[bullet.end() if bullet else 0 :]))
+    return [
+        each.strip('"“” ') if each.count('"') < 3 and each[0] in '"“' else each
+        for each in found
+        if each
+    ]
+
+
+def keywords(text: str) -> frozenset[str]:
+    words = set(WORD.findall(text.lower())) - _STOP
+    return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in words})
+
+
+def fitted(text: str, width: int = 200) -> str:
+    """As a statement: it starts with a capital, and ends at a word."""
+    text = text.strip(" ,;:.!?-–—")
+    if len(text) > width:
+        text = text[: width - 1].rsplit(" ", 1)[0].rstrip(" ,;:") + "…"
+    first = text.split(" ", 1)[0]
+    return (
+        text[:1].upper() + text[1:]
+        if first.replace("'", "").isalpha() and first.islower()
+        else text
+    )

@@ -1,0 +1,166 @@
+import pytest
+
+from decide.domain import checkpoints
+from decide.tracking import track
+
+
+def said(*texts):
+    """Turns alternate, starting with the user."""
+    roles = ("user", "assistant")
+    return track([{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)])
+
+
+def by_user(*texts):
+    return said(*(each for text in texts for each in (text, "Noted.")))
+
+
+def states(found):
+    return [(each["content"], each["state"][0]) for each in found]
+
+
+@pytest.mark.parametrize("speaker", [(), ("Hello",)], ids=["user", "assistant"])
+@pytest.mark.parametrize(
+    ("text", "content"),
+    [
+        ("We decided to use Postgres", "Use Postgres"),
+        ("I chose Postgres", "Use Postgres"),
+        ("We finalized the component architecture", "The component architecture"),
+        ("We will use Postgres", "Use Postgres"),
+        ("Going with Postgres", "Use Postgres"),
+        ("We settled on Postgres", "Use Postgres"),
+        ("Confirmed Postgres as the database", "Postgres as the database"),
+        ("We agreed to ship weekly", "Ship weekly"),
+        ("We decided not to use an ORM", "Do not use an ORM"),
+    ],
+)
+def test_each_decision_pattern_with_its_rationale(text, content, speaker):
+    [found] = said(*speaker, f"{text} because it is simple.")
+    assert (found["content"], found["rationale"]) == (content, "it is simple")
+    assert found["message_index"] == len(speaker)
+
+
+@pytest.mark.parametrize(
+    "reversal",
+    [
+        "Actually, let's use SQLite instead for simplicity",
+        "Actually, we should use SQLite",
+        "Actually, I'll use SQLite",
+        "Instead of PostgreSQL, use SQLite",
+        "Changed to SQLite",
+        "We are no longer using PostgreSQL",
+        "Scratch that. SQLite is enough.",
+        "Scratch that",
+        "On second thought, SQLite",
+        "Switching to SQLite due to cost",
+        "Revised approach: SQLite everywhere",
+        "Updated decision: use SQLite",
+    ],
+)
+def test_each_reversal_pattern_links_both_ways(reversal):
+    old, new = by_user("Decided to use PostgreSQL for the database", reversal)
+    assert (old["state"], old["superseded_by"]) == ("SUPERSEDED", new["id"])
+    assert (new["state"], new["supersedes"]) == ("CURRENT", old["id"])
+
+
+@pytest.mark.parametrize(
+    ("reversal", "replaced"),
+    [
+        ("Actually, let's use SQLite instead for simplicity", 0),
+        ("Actually, let's send the weekly report on Mondays", 1),
+        ("Instead of the blue logo, use a wordmark", 2),
+        ("Scratch that, one reviewer is enough", 3),
+        ("Instead of MongoDB, use DynamoDB", None),
+    ],
+    ids=["topic", "keyword", "reference", "recency", "not in the text"],
+)
+def test_the_related_decision_is_found(reversal, replaced):
+    *earlier, new = by_user(
+        "Decided to use PostgreSQL for the database",
+        "We agreed to send the weekly report on Fridays",
+        "We chose the blue logo",
+        "We agreed to require two approvals",
+        reversal,
+    )
+    assert new["supersedes"] == (None if replaced is None else earlier[replaced]["id"])
+
+
+def test_chains_partial_reversals_marks_and_no_cue():
+    chain = by_user("We chose MySQL", "Switching to Postgres", "Switching to SQLite")
+    partial = by_user(
+        "We will use Postgres for storage and Redis for caching", "Switching to Memcached"
+    )
+    marked = by_user("We chose Redis", "We chose Vue", "Mark the Redis decision as superseded")
+
+    assert states(chain) == [("Use MySQL", "S"), ("Use Postgres", "S"), ("Use SQLite", "C")]
+    assert states(partial) == [
+        ("Use Postgres for storage", "C"),
+        ("Use Redis for caching", "S"),
+        ("Use Memcached", "C"),
+    ]
+    assert states(marked) == [("Use Redis", "S"), ("Use Vue", "C")]
+    assert [each["state"] for each in by_user("We chose MySQL", "We chose SQLite")] == [
+        "CURRENT"
+    ] * 2
+
+
+@pytest.mark.parametrize("speaker", [(), ("Hello",)], ids=["user", "assistant"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Have we decided to use Redis?",
+        "If we decided to use Redis, it would cost more.",
+        "We haven't decided to use Redis.",
+        "Confirmed that the tests pass.",
+        "The test no longer fails.",
+        "Actually, let me check the logs.",
+        "Run the tests and commit.",
+        "```\n# we decided to use Redis\n```",
+        "> we decided to use Redis",
+    ],
+)
+def test_what_is_no_decision_is_passed_over(text, speaker):
+    assert said(*speaker, text) == []
+
+
+MENU = """How should sessions be stored?
+
+**A) Cookies** - simple
+**B) Redis** - shared
+**C) JWT** - stateless"""
+
+
+@pytest.mark.parametrize("reply", ["b", "B.", "option 2", "let's go with B", "the second one"])
+def test_a_pick_takes_its_content_from_the_menu(reply):
+    [found] = said("Hi", MENU, reply, "Going with Redis for sessions.")
+    assert (found["content"], found["quote"]) == (
+        "How should sessions be stored? Redis - shared",
+        reply,
+    )
+
+
+def test_a_yes_takes_the_offer_and_a_later_pick_reverses_an_earlier_one():
+    [accepted] = said(
+        "Hi", "It is slow. Should I replace the polling with a queue?", "yes, do that"
+    )
+    changed = said("Hi", MENU, "b", "On it.", "or no, do c")
+
+    assert accepted["content"] == "Replace the polling with a queue"
+    assert [(e["content"][-9:], e["state"][0]) for e in changed] == [
+        (" - shared", "S"),
+        ("stateless", "C"),
+    ]
+
+
+def test_both_checkpoint_outputs():
+    found = by_user(
+        "Decided to use PostgreSQL", "Switching to SQLite because simpler for prototype"
+    )
+    line = "- Use SQLite because simpler for prototype"
+
+    assert checkpoints.as_markdown(found, verbose=False) == [
+        *("## Decisions", line, "", "*1 decision superseded during session (not shown)*")
+    ]
+    assert checkpoints.as_markdown(found, verbose=True) == [
+        *("## Decisions", "", "**Current:**", line, "", "**Superseded:**"),
+        "- ~~Use PostgreSQL~~ → Changed to SQLite",
+    ]
