@@ -87,5 +87,25 @@ services:
       <<: *checked
       test: [CMD, decide, status, --worker, scheduler]
 
+  # docker compose --profile beads up -d, with TOWN and BD in .env (docs/beads.md).
+  bridge:
+    <<: *decide
+    profiles: [beads]
+    command: [decide, worker, bridge]
+    # The owner of the town, since bd writes there.
+    user: ${TOWN_UID:-1000}
+    volumes:
+      - ./settings:/settings:ro
+      - ${TOWN:-./town}:/town
+      - ${BD:-/usr/local/bin/bd}:/usr/local/bin/bd:ro
+    extra_hosts: [host.docker.internal:host-gateway]
+    environment:
+      <<: *environment
+      BEADS_DOLT_AUTO_START: "0"
+      BEADS_DOLT_SERVER_HOST: ${DOLT_HOST:-host.docker.internal}
+    healthcheck:
+      <<: *checked
+      test: [CMD, decide, status, --worker, bridge]
+
 volumes:
   data:

@@ -5,6 +5,8 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY shared shared
 COPY services services
 COPY workers workers
+# bd, which the bridge runs, calls git.
+RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
 RUN pip install --no-cache-dir -c constraints.txt . \
     && useradd --system --uid 10001 --no-create-home decide
 

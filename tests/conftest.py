@@ -11,7 +11,7 @@ from support.stack import Stack
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
-_PASSED_ON = ("PATH", "CI", "TMPDIR", "PYTEST_")
+_PASSED_ON = ("PATH", "CI", "TMPDIR", "BEADS_SAMPLE", "PYTEST_")
 
 
 @pytest.fixture(scope="session", autouse=True)

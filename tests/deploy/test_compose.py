@@ -11,7 +11,16 @@ PASSWORD = "only-for-this-test"
 
 
 def compose(**variables):
-    command = [program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"]
+    command = [
+        program("docker-compose"),
+        "--env-file",
+        os.devnull,
+        "--profile",
+        "beads",
+        "config",
+        "--format",
+        "json",
+    ]
     env = os.environ | variables
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 

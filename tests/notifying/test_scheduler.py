@@ -28,7 +28,7 @@ def test_a_deadline_that_could_never_fire_is_refused(service, fields, reason):
 
 def test_a_deadline_applies_the_recommendation_once_and_tells_both_sides(service):
     second = service.spawn("worker", "scheduler")
-    eventually(lambda: len(service.json("status")["workers"]) == 4)
+    eventually(lambda: len(service.json("status")["workers"]) == 5)
     asked = service.ask("Which store?", recommend=2, deadline="1s", blockers=["timed-work"])
 
     done = service.agent.wait(asked.id, 20)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import access, agents, decisions, operations, overview, problems, tracking
+from decide.api import access, agents, decisions, operations, overview, problems, tracking, work
 from decide.api.bodies import BodyLimit
 from decide.api.context import Service
 from decide.api.gateway import Gateway
@@ -17,6 +17,7 @@ from decide.settings.environment import environment
 from decide.store import attention
 from decide.store.connection import check_format, connect
 from decide.store.running import forever, patiently
+from decide.store.work_graph import GraphCache
 from decide.web import site
 
 _KEEP_ALIVE = 75
@@ -35,7 +36,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(BodyLimit)
     problems.install(app)
-    for module in (decisions, overview, agents, tracking, access, operations):
+    for module in (decisions, overview, work, agents, tracking, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app
@@ -56,6 +57,7 @@ async def run(redis_url: str, listener: socket.socket) -> None:
             Gateway(client),
             Watcher(client),
             attention.Attendance(client),
+            GraphCache(client),
             live.of_this_process(with_secrets=False),
             environment().public_url,
         )

@@ -18,6 +18,7 @@ from decide.store import credentials
 from decide.store.attention import Attendance
 from decide.store.connection import Redis
 from decide.store.credentials import Credential
+from decide.store.work_graph import GraphCache
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Service:
     gateway: Gateway
     watcher: Watcher
     attendance: Attendance
+    graph: GraphCache
     settings: LiveSettings
     public_url: str | None
 

@@ -156,6 +156,20 @@ async def deliveries(
         await asyncio.sleep(pause := min(pause * 1.5, 0.2))
 
 
+@router.get("/decisions/{decision_id}/blocks", response_model=DecisionJson)
+async def blocks(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
+    """The record, once a running bridge has confirmed or failed each block, or `wait` is up."""
+
+    def reported(decision: Decision) -> bool:
+        return "owed" not in map(decision.bridged, decision.work("blocking", "held"))
+
+    decision = await queries.find(call.redis, decision_id)
+    if not reported(decision) and await presence.alive(call.redis, "bridge"):
+        seconds = min(wait, limits.LONGEST_WAIT)
+        decision = await call.service.watcher.until(decision.id, reported, seconds) or decision
+    return reply(views.decision_json(decision))
+
+
 @router.get("/commands/{command_id}", response_model=DecisionJson, responses=MAY_QUEUE)
 async def queued(
     call: Caller, command_id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]

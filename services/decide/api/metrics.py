@@ -44,8 +44,9 @@ class _Snapshot(Collector):
             yield _family(f"queue_{name}", about, "stream group", values)
         oldest = {key: queue["oldest_seconds"] or 0 for key, queue in queues.items()}
         yield _family("queue_oldest_seconds", "Age of the oldest entry.", "stream group", oldest)
+        roles = [role for role in ROLES if role != "bridge" or status["bridge"]]
         alive = Counter(each["role"] for each in status["workers"])
-        yield _family("workers", "Live workers.", "role", {role: alive[role] for role in ROLES})
+        yield _family("workers", "Live workers.", "role", {role: alive[role] for role in roles})
         owed, failing = Counter[str](), Counter[str]()
         for row in status["outbox"]:
             channel = row["contact"].partition(":")[0]
@@ -56,6 +57,7 @@ class _Snapshot(Collector):
         for name, about, value in (
             ("deliveries_failed", "Notices given up on.", status["failed_deliveries"]),
             ("dead_letters", "Entries that could not be applied.", status["dead_letters"]),
+            ("bridge_lag", "Decisions not yet in Beads.", sum(e["lag"] for e in status["bridge"])),
             ("problems", "Problems that `decide status` lists.", len(status["problems"])),
         ):
             yield _family(name, about, "", {"": value})

@@ -1,4 +1,4 @@
-"""Routes that look across decisions: work, mail, the dashboard and the event stream."""
+"""Routes that look across decisions: mail, the dashboard and the event stream."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -9,11 +9,9 @@ from sse_starlette import EventSourceResponse
 
 from decide.api.context import Call, Caller, reply
 from decide.domain import views
-from decide.domain.errors import NotFound, Unauthenticated
-from decide.domain.records import Work
-from decide.domain.shapes import DashboardJson, MailJson, Page, WorkJson
-from decide.domain.text import shorten
-from decide.store import credentials, indexes, mailboxes, queries, records, streams
+from decide.domain.errors import Unauthenticated
+from decide.domain.shapes import DashboardJson, MailJson, Page
+from decide.store import credentials, mailboxes, queries, streams
 from decide.store.connection import OUTAGES
 from decide.store.queries import Paging
 
@@ -26,26 +24,6 @@ _RECHECK_TOKEN = 15.0
 async def dashboard(call: Caller) -> Response:
     """Pending, stale and recently resolved decisions."""
     return reply(await queries.dashboard(call.redis, call.service.settings.current().stale_after))
-
-
-@router.get("/blocked", response_model=Page[WorkJson])
-async def blocked(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
-    """Work that a decision blocks or holds."""
-    return reply(await queries.work_page(call.redis, indexes.BLOCKED_WORK, paging))
-
-
-@router.get("/ready", response_model=Page[WorkJson])
-async def ready(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
-    """Work that nothing blocks any more, with the answers that released it."""
-    return reply(await queries.work_page(call.redis, indexes.READY_WORK, paging))
-
-
-@router.get("/work/{work_id:path}", response_model=WorkJson)
-async def work(call: Caller, work_id: str) -> Response:
-    """One piece of work."""
-    if (found := await records.get(call.redis, Work, work_id)) is None:
-        raise NotFound(f"No decision has named the work {shorten(work_id, 60)!r}.")
-    return reply((await queries.work_rows(call.redis, [found]))[0])
 
 
 @router.get("/mail", response_model=Page[MailJson])

@@ -102,9 +102,10 @@ def request(
         queue_timeout=timeout if waiting else 0,
         **fields,
     )
+    revision, record = record.revision, reporting.with_blocks_confirmed(record)
     if not as_json:
         say(*layouts.requested(record), "")
-        say(*_sequel(record))
+        say(*_sequel(record, revision))
     elif record.never_auto:
         note(f"Stored as destructive: it mentions {record.never_auto}.")
     if waiting:
@@ -118,12 +119,14 @@ def request(
         say_json(record)
 
 
-def _sequel(record: Decision) -> list[str]:
+def _sequel(record: Decision, revision: int) -> list[str]:
     if record.replayed:
         lines = ["→ Already asked; nobody is told again"]
     else:
         lines = reporting.notices(
-            record, 1, None if record.requested_by == "human" else record.requested_by
+            record,
+            1 if record.status != "pending" else revision,
+            None if record.requested_by == "human" else record.requested_by,
         )
     if record.status != "pending":
         lines += ["", *layouts.settled(record), *layouts.held(record)]

@@ -55,9 +55,13 @@ def note(*lines: str) -> None:
     print(printable("\n".join(lines)), file=sys.stderr, flush=True)
 
 
+def json_line(value: Any, indent: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return _LIVE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def say_json(value: Any) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2)
-    print(_LIVE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
+    print(json_line(value, 2), flush=True)
 
 
 def show(value: Any, as_json: bool, layout: Callable[[Any], list[str]]) -> None:

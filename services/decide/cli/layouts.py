@@ -25,6 +25,16 @@ def work(record: Mapping[str, Any], state: str) -> str:
     return ", ".join(block["id"] for block in record["blocks"] if block["state"] == state)
 
 
+def _blocks(record: Decision) -> dict[str, str]:
+    """Only what is really blocked stands under "Blocking"."""
+    blocks = [each for each in record.blocks if each["state"] == "blocking"]
+    return {
+        "Blocking": ", ".join(e["id"] for e in blocks if e["in_beads"] in (None, "confirmed")),
+        "Block still owed in Beads": ", ".join(e["id"] for e in blocks if e["in_beads"] == "owed"),
+        "Failed to block": ", ".join(f"{e['id']} ({e['error']})" for e in blocks if e["error"]),
+    }
+
+
 def facts(named: Mapping[str, Any], margin: int = 0) -> list[str]:
     given = {name: str(value) for name, value in named.items() if value}
     return [f"{' ' * margin}{name}: {hanging(text, margin + 2)}" for name, text in given.items()]
@@ -71,7 +81,7 @@ def requested(record: Decision) -> list[str]:
     named = {
         "Question": record.question,
         "Options": _labels(record),
-        "Blocking": work(record, "blocking"),
+        **_blocks(record),
         "Kind": _kind(record),
         "Assigned to": ", ".join(record.assignees),
         "Deadline": _deadline(record),
@@ -88,10 +98,11 @@ def settled(record: Decision) -> list[str]:
 
 def consequences(record: Decision) -> list[str]:
     """What a command did to the work. Work that another decision blocks is not "unblocked"."""
-    freed = record.get("unblocked", [])
+    never = [block["id"] for block in record.blocks if block["in_beads"] == "failed"]
+    freed = [each for each in record.get("unblocked", []) if each not in never]
     lines = [f"→ Unblocked: {', '.join(freed)}"] if freed else []
     released = [block["id"] for block in record.blocks if block["state"] == "released"]
-    if waiting := [each for each in released if each not in freed]:
+    if waiting := [each for each in released if each not in freed + never]:
         lines.append(f"→ Still blocked by another decision: {', '.join(waiting)}")
     return lines + held(record)
 
@@ -110,8 +121,9 @@ def notices(report: shapes.DeliveriesJson | None) -> list[str]:
         if each["channel"] == "mail":
             lines.append(f"→ Mailed {each['to']}{' (overseer)' * (each['to'] == 'human')}")
         elif each["channel"] != "log" and each["state"] != "skipped":
+            channel = "Gas Town mail" if each["channel"] == "gt" else each["channel"]
             verb = "Sent" if each["state"] == "sent" else "Queued"
-            lines.append(f"→ {verb} {each['channel']} for {each['to']}")
+            lines.append(f"→ {verb} {channel} for {each['to']}")
     return lines
 
 
@@ -131,7 +143,7 @@ def listing(rows: Rows[Decision], pending: bool) -> list[str]:
         named = {
             "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
             "Options": _labels(record, "*"),
-            "Blocking": work(record, "blocking"),
+            **_blocks(record),
             "Deadline": _deadline(record),
             "Answer": ending,
             "Cancelled by": record.cancelled_by,
@@ -165,7 +177,7 @@ def details(record: Decision, hint: bool = True) -> list[str]:
             + " (claimed)" * record.requested_by_claimed,
             "Requested at": to_the_second(record.created_at),
             "Urgency": record.urgency,
-            "Blocking": work(record, "blocking"),
+            **_blocks(record),
             "Holding": work(record, "held"),
             "Released": work(record, "released"),
             "Kind": _kind(record),
@@ -237,7 +249,8 @@ def _span(seconds: float) -> str:
 def work_rows(rows: list[shapes.WorkJson], title: str) -> list[str]:
     lines = [f"{title} ({len(rows):,})"]
     for row in rows:
-        lines += ["", f"  {'●' if row['blocked_by'] else '○'} {row['id']}"]
+        mark, name = "●" if row["blocked_by"] else "○", shorten(row["title"] or "", 100)
+        lines += ["", f"  {mark} {row['id']} {name}".rstrip()]
         waiting = [each for each in row["blocked_by"] if each not in row["held_by"]]
         lines += facts({"Blocked by": ", ".join(waiting), "Held by": ", ".join(row["held_by"])}, 4)
         for each in row["answers"]:

@@ -17,6 +17,7 @@ SECTIONS = {
         "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
     },
     "Track": {"cli.tracking": ["track", "mark", "checkpoint"]},
+    "Exchange": {"cli.exchanging": ["import", "export"]},
     "Sign in": {
         "cli.account": ["login", "logout", "whoami", "away"],
         "cli.browsing": ["open", "invite"],

@@ -1,10 +1,20 @@
 """Says what a change did. It claims a notice only once the notifier has recorded it."""
 
+import contextlib
+
 from decide.cli import layouts
 from decide.cli.common import client, say, say_json
 from decide.client import DecideError, Decision
 
-_WAIT_FOR_NOTIFIER = 2.0
+_WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
+
+
+def with_blocks_confirmed(record: Decision) -> Decision:
+    if any(block["in_beads"] == "owed" for block in record.blocks):
+        with contextlib.suppress(DecideError):
+            path = f"/v1/decisions/{record.id}/blocks"
+            return Decision(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
+    return record
 
 
 def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-WORKERS = ("beads", "notifier", "scheduler")
+WORKERS = ("beads", "notifier", "scheduler", "bridge")
 DEFAULT_PORT = 7420
 LISTENER_VARIABLE = "DECIDE_LISTEN_FD"
 """`decide up` keeps the listening socket, so that calls queue up while the API restarts."""

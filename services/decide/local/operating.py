@@ -99,6 +99,8 @@ def _status_lines(report: StatusJson) -> list[str]:
         f"{counted(each['attempts'], 'attempt')}: {each['error']}"
         for each in report["failures"]
     ]
+    lines += ["Bridge"] * bool(report["bridge"])
+    lines += [f"  {each['database']}: lag {each['lag']:,}" for each in report["bridge"]]
     lines.append(f"Dead letters: {report['dead_letters']:,}")
     return [*lines, "", *_activity_lines(report["activity"])]
 

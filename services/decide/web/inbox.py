@@ -75,6 +75,7 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
     values: dict[str, Any] = {"draft": Draft(), "problem": "", "step": "", "d": decision}
     if decision:
         values["row"] = (await rows_for(call, [decision]))[0]
+        values["beads"] = (await call.service.graph.current()).nodes
         values["events"] = await timeline(call, decision)
     more = members[_ROWS - 1] if len(members) > _ROWS else None
     return await framed(

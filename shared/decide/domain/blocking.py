@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from decide.domain.ledger import Ledger
-from decide.domain.records import BlockState, Decision, Work
+from decide.domain.records import BlockState, Decision, Mirror, Work
 
 
 def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
@@ -12,7 +12,10 @@ def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Deci
         work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
         if decision.id not in work.blocked_by:
             ledger.put(work.but(blocked_by=(*work.blocked_by, decision.id), changed_at=ledger.now))
-    return _marked(decision, work_ids, "blocking")
+    decision, policy = _marked(decision, work_ids, "blocking"), ledger.policy
+    owed = dict.fromkeys(work_ids if policy.bridged else (), Mirror())
+    reach = policy.graph.held_up_by(decision.held_back) if policy.graph.nodes else None
+    return decision.but(mirrors=owed | decision.mirrors, reach=reach)
 
 
 def hold(decision: Decision) -> Decision:

@@ -9,7 +9,7 @@ from decide.domain.actors import Actor
 from decide.domain.errors import BadInput
 from decide.domain.kinds import Authority
 from decide.domain.question import Choice, Question
-from decide.domain.records import Decision, Receipt, Versioned
+from decide.domain.records import Decision, Mirror, Receipt, Versioned
 from decide.domain.validation import Input
 
 
@@ -137,6 +137,24 @@ class Mark(Change, frozen=True):
     state: MarkState
 
 
+class Mirrored(Change, frozen=True):
+    """The bridge's report on one database."""
+
+    verb: Literal["mirrored"] = "mirrored"
+    database: str
+    bead: str | None
+    blocks: dict[str, Mirror]
+    rivals: dict[str, int]
+    """For each piece of work, how many other databases might hold it."""
+    restored: bool = False
+
+
+class Measure(Change, frozen=True):
+    """The work graph has changed."""
+
+    verb: Literal["measure"] = "measure"
+
+
 class Remind(Change, frozen=True):
     verb: Literal["remind"] = "remind"
     reminder: int
@@ -148,7 +166,20 @@ class Expire(Change, frozen=True):
     reached: bool
 
 
-Action = Ask | Report | Resolve | Cancel | Release | Remark | Save | Mark | Remind | Expire
+Action = (
+    Ask
+    | Report
+    | Resolve
+    | Cancel
+    | Release
+    | Remark
+    | Save
+    | Mark
+    | Mirrored
+    | Measure
+    | Remind
+    | Expire
+)
 
 
 class Command(Versioned, frozen=True):

@@ -9,6 +9,7 @@ from decide.domain.shapes import EventJson
 from decide.domain.text import auto_line
 from decide.domain.times import iso
 
+_LISTS = ("unblocked", "held", "confirmed", "failed")
 _DELIVERY_EVENTS = {
     "sent": "notified",
     "owed": "notice_owed",
@@ -48,6 +49,8 @@ def _detail(decision: Decision, event: Event) -> str:
         parts.append(comment.text)
     elif event.type == "tracked" and decision.source:
         parts.append(f"from {decision.source.name}, message {decision.source.message_index}")
+    elif "bead" in data:
+        parts.append(f"as {data['bead']} in bd")
     elif event.type == "marked":
         parts.append(data["state"])
     elif event.type == "superseded" and decision.superseded_by:
@@ -56,7 +59,7 @@ def _detail(decision: Decision, event: Event) -> str:
         parts.append(f"reminder {data['reminder']}")
     elif event.type == "cancelled" and decision.cancellation:
         parts.append(decision.cancellation.reason)
-    parts += [f"{name}: {', '.join(data[name])}" for name in ("unblocked", "held") if name in data]
+    parts += [f"{name}: {', '.join(data[name])}" for name in _LISTS if name in data]
     return "; ".join(filter(None, parts))
 
 

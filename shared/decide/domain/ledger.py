@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 from decide.domain.actors import Actor
 from decide.domain.errors import NotFound
+from decide.domain.graph import Graph
 from decide.domain.records import Decision, Event, Record
 
 R = TypeVar("R", bound=Record)
@@ -25,10 +26,13 @@ class Unloaded(Exception):
 
 @dataclass(frozen=True)
 class Policy:
-    """What the settings and the list of people contribute to the rules."""
+    """What the settings, the list of people and the work graph contribute to the rules."""
 
     never_auto: tuple[str, ...] = ()
     people: frozenset[str] = frozenset()
+    bridged: bool = False
+    """Whether a bridge is to carry each block into Beads."""
+    graph: Graph = field(default_factory=Graph)
 
 
 @dataclass

@@ -9,6 +9,11 @@ from decide.domain.times import iso, to_the_second
 
 _SUBJECT_CHARS = 120
 _WORK_NAMED = 20
+_ASIDES = {
+    "commented": "New comment",
+    "restored": "Decision's bead restored",
+    "mirrored": "Work could not be blocked",
+}
 
 
 def some(items: Sequence[str]) -> str:
@@ -17,8 +22,8 @@ def some(items: Sequence[str]) -> str:
 
 
 def headline(decision: Decision, event: str) -> str:
-    if event == "commented":
-        return "New comment"
+    if event in _ASIDES:
+        return _ASIDES[event]
     if decision.cancellation and event != "released":
         return "Decision cancelled"
     if event == "released":
@@ -52,7 +57,10 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
         "Assigned to": some(decision.assignees),
-        "Blocking": some(decision.work("blocking")),
+        "Blocking": some([e for e in decision.held_back if decision.bridged(e) != "owed"]),
+        "To be blocked in Beads": some(
+            [e for e in decision.held_back if decision.bridged(e) == "owed"]
+        ),
         "Deadline": deadline_text(decision),
     }
     return [*lines, "", *(f"{name}: {value}" for name, value in facts.items() if value)]
@@ -80,10 +88,18 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
     return [f"{name}: {hanging(str(value), 2)}" for name, value in facts.items() if value]
 
 
-def comment_lines(decision: Decision, event: int) -> list[str]:
-    comment = decision.comment_of(event)
-    assert comment
-    return [f"{comment.by}: {hanging(comment.text, 2)}"]
+def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
+    """For an event that neither asks nor settles."""
+    if comment := decision.comment_of(number):
+        reply = f'To reply: decide comment {decision.id} "..."'
+        return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
+    if event == "restored":
+        return [
+            "Its bead was closed or deleted in bd. That is not an answer, so it was put back.",
+            f"To settle it: decide show {decision.id}",
+        ]
+    failed = {work: each for work, each in decision.mirrors.items() if each.error}
+    return [f"{work}: {each.error}" for work, each in failed.items() if event == "mirrored"]
 
 
 def mail(decision: Decision, event: Event, to: str) -> MailJson:
@@ -93,9 +109,8 @@ def mail(decision: Decision, event: Event, to: str) -> MailJson:
     if event.type == "requested" and asker and not asker.is_person:
         title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
         lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
-    elif event.type == "commented":
-        lines = comment_lines(decision, event.number)
-        lines += ["", f'To reply: decide comment {decision.id} "..."']
+    elif aside := aside_lines(decision, event.type, event.number):
+        lines = aside
     elif decision.status != "pending":
         lines = ending_lines(decision, event.data.get("unblocked", ()), "Unblocked")
     else:

@@ -16,6 +16,9 @@ AUTO = "auto"
 RESERVED = frozenset({OWNER, "overseer", AUTO})
 """Names that no agent may use."""
 
+STATE_LABELS = ("gt:decision", "decision:", "chosen:", "resolved_by:", "requested_by:", "urgency:")
+"""Labels that the service derives from the record."""
+
 _WORD = re.compile(rf"[^\s{CONTROLS}]+")
 
 

@@ -21,9 +21,6 @@ from decide.domain.kinds import Kind, Urgency
 from decide.domain.text import folded, one_line, shorten
 from decide.domain.validation import Input
 
-STATE_LABELS = ("gt:decision", "decision:", "chosen:", "resolved_by:", "requested_by:", "urgency:")
-"""Labels that the service derives from the record."""
-
 
 def _lowered(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
@@ -126,7 +123,7 @@ class Question(Input):
             limits.at_most(limits.NAME_CHARS, len(label), "A label", "characters")
             if not label or label != one_line(label):
                 raise BadInput(f"The label {shorten(label, 60)!r} must be one line of text.")
-            if label.lower().startswith(STATE_LABELS):
+            if label.lower().startswith(names.STATE_LABELS):
                 raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
         return list(dict.fromkeys(labels))
 

@@ -108,6 +108,15 @@ BlockState = Literal["blocking", "held", "released"]
 """`held` is a block that outlasts its question, until a person releases it."""
 
 
+class Mirror(BaseModel, frozen=True):
+    """How a block stands in Beads."""
+
+    state: Literal["owed", "confirmed", "failed"] = "owed"
+    error: str | None = None
+    database: str | None = None
+    missing_from: tuple[str, ...] = ()
+
+
 class Decision(Record, frozen=True):
     table: ClassVar[str] = "decision"
 
@@ -132,6 +141,11 @@ class Decision(Record, frozen=True):
     created_at: float
     fingerprint: str = ""
     blocks: dict[str, BlockState] = {}
+    mirrors: dict[str, Mirror] = {}
+    beads: dict[str, str] = {}
+    """From database to the ID of this decision's bead in it."""
+    reach: int | None = None
+    """How much open work it holds up, by the work graph."""
     deadline: float | None = None
     window: float | None = None
     """Seconds that it gives people to answer, if it has a deadline."""
@@ -197,8 +211,16 @@ class Decision(Record, frozen=True):
         return self.status == "pending" and self.noticed_at is not None
 
     @property
+    def held_back(self) -> list[str]:
+        """The work that it really keeps waiting."""
+        return [each for each in self.work("blocking", "held") if self.bridged(each) != "failed"]
+
+    @property
     def holds_up(self) -> int:
-        return len(self.work("blocking", "held"))
+        return len(self.held_back) if self.reach is None or not self.held_back else self.reach
+
+    def bridged(self, work: str) -> Literal["owed", "confirmed", "failed"] | None:
+        return self.mirrors[work].state if work in self.mirrors else None
 
     def asked_by(self, name: str) -> bool:
         return any(asker.name == name for asker in self.requestors)

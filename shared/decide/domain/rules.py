@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from decide.domain import asking, comments, reporting, settling, timers, tracked
+from decide.domain import asking, bridging, comments, reporting, settling, timers, tracked
 from decide.domain.commands import Ask, Change, Command, Outcome, Report, Save
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
@@ -15,6 +15,8 @@ _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
     "release": settling.release,
     "comment": comments.comment,
     "mark": tracked.mark,
+    "mirrored": bridging.mirrored,
+    "measure": bridging.measure,
     "remind": timers.remind,
     "expire": timers.expire,
 }

@@ -19,6 +19,8 @@ class OptionJson(TypedDict):
 class BlockJson(TypedDict):
     id: str
     state: Literal["blocking", "held", "released"]
+    in_beads: Literal["owed", "confirmed", "failed"] | None
+    error: str | None
 
 
 class CommentJson(TypedDict):
@@ -101,6 +103,7 @@ class AnswerJson(TypedDict):
 
 class WorkJson(TypedDict):
     id: str
+    title: str | None
     blocked_by: list[str]
     held_by: list[str]
     answers: list[AnswerJson]
@@ -216,6 +219,12 @@ class ContactStatusJson(TypedDict):
     error: str | None
 
 
+class DatabaseJson(TypedDict):
+    database: str
+    lag: int
+    error: str | None
+
+
 class BucketJson(TypedDict):
     up_to_seconds: int | None
     count: int
@@ -250,4 +259,5 @@ class StatusJson(TypedDict):
     failed_deliveries: int
     failures: list[DeliveryJson]
     dead_letters: int
+    bridge: list[DatabaseJson]
     activity: ActivityJson

@@ -2,7 +2,7 @@
 
 from decide.domain.kinds import PRIORITY
 from decide.domain.records import Decision, Event
-from decide.domain.shapes import AnswerJson, DecisionJson, EventJson
+from decide.domain.shapes import AnswerJson, BlockJson, DecisionJson, EventJson
 from decide.domain.text import shorten
 from decide.domain.times import iso
 
@@ -25,6 +25,12 @@ def title(decision: Decision) -> str:
     if decision.answer_text is not None:
         return f"{question} [RESOLVED: {shorten(decision.answer_text, _TITLE_CHARS)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def _block_json(decision: Decision, work: str) -> BlockJson:
+    error = decision.mirrors[work].error if work in decision.mirrors else None
+    state = decision.blocks[work]
+    return {"id": work, "state": state, "in_beads": decision.bridged(work), "error": error}
 
 
 def decision_json(decision: Decision) -> DecisionJson:
@@ -55,7 +61,7 @@ def decision_json(decision: Decision) -> DecisionJson:
         "low_risk": decision.low_risk,
         "approve": list(decision.approve),
         "blockers": list(decision.blocks),
-        "blocks": [{"id": work, "state": state} for work, state in decision.blocks.items()],
+        "blocks": [_block_json(decision, work) for work in decision.blocks],
         "holds_up": decision.holds_up,
         "comments": [{"by": e.by, "at": iso(e.at), "text": e.text} for e in decision.comments],
         "labels": labels(decision),

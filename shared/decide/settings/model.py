@@ -1,7 +1,11 @@
 """The shape of decisions.json."""
 
+import os
 import re
+import shutil
 from datetime import datetime, time, timedelta
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -12,10 +16,11 @@ from decide.domain.errors import BadInput
 from decide.domain.kinds import URGENCIES, Urgency
 from decide.domain.limits import DAY
 from decide.domain.validation import Input
+from decide.settings import home
 
 T = TypeVar("T")
 
-EVERY_CHANNEL = "*"
+EVERY_CHANNEL, GAS_TOWN = "*", "gt"
 MOST_REMINDERS = 20
 STALE_AFTER: dict[Urgency, float] = {"high": DAY, "medium": 2 * DAY, "low": 7 * DAY}
 REACH_THE_OVERSEER = ["mail:human", f"{EVERY_CHANNEL}:human"]
@@ -51,10 +56,8 @@ def _pattern(text: str) -> str:
 
 
 Seconds = Annotated[float, BeforeValidator(_seconds)]
-Actions = Annotated[
-    list[Annotated[str, AfterValidator(_action)]],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Actions = Annotated[list[Annotated[str, AfterValidator(_action)]], _ONE_OR_MORE]
 
 
 class ByUrgency(Input, Generic[T]):
@@ -122,11 +125,37 @@ class Contact(Input):
             raise ValueError('write channels by name, like {"email": "mailto://..."}')
         channels = {name: each for name, each in value.items() if name != "quiet_hours"}
         for name in channels:
-            if name in ("mail", "log", "bead"):
+            if name in ("mail", "log", "bead", GAS_TOWN):
                 raise ValueError(f"{name!r} is built in; give this channel another name")
             if name.lower().startswith("quiet"):
                 raise ValueError(f"unknown key {name!r} (did you mean 'quiet_hours'?)")
         return {"channels": channels, "quiet_hours": value.get("quiet_hours")}
+
+
+class Beads(Input):
+    root: Annotated[list[str], _ONE_OR_MORE] = []
+    bd: str = "bd"
+    timeout: Annotated[Seconds, Field(gt=0)] = 30.0
+    survey_every: Annotated[Seconds, Field(gt=0)] = 3.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _roots_alone(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"root": value}
+
+    @cached_property
+    def roots(self) -> list[Path]:
+        """A relative one is taken from the settings folder."""
+        named = [home.settings_folder() / Path(each).expanduser() for each in self.root]
+        return named or [Path(each).absolute() for each in [os.environ.get("GT_ROOT")] if each]
+
+    @cached_property
+    def town(self) -> Path | None:
+        """Where Gas Town's own mail can be sent from."""
+        marks = ("mayor", ".beads/routes.jsonl")
+        towns = [each for each in self.roots if any((each / mark).exists() for mark in marks)]
+        found = os.environ.get("GT_ROOT") or next(iter(towns), None)
+        return Path(found) if found and shutil.which("gt") else None
 
 
 class Settings(Input):
@@ -140,6 +169,7 @@ class Settings(Input):
     max_reminders: int = Field(3, ge=0, le=MOST_REMINDERS)
     group_wait: Seconds = 10.0
     contacts: dict[Annotated[str, AfterValidator(names.address)], Contact] = {}
+    beads: Beads = Field(default_factory=Beads)
     never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]] = []
 
     def request_actions(self, urgency: Urgency) -> list[str]:
@@ -166,4 +196,12 @@ class Settings(Input):
     def channel(self, contact: str) -> Channel | None:
         """The channel behind `CHANNEL:WHO`."""
         name, _, who = contact.partition(":")
+        if name == GAS_TOWN:
+            return Channel(url="gt://", group_wait=0) if self.beads.town else None
         return self.contacts[who].channels.get(name) if who in self.contacts else None
+
+    def quiet_until(self, contact: str, now: float) -> float | None:
+        name, _, who = contact.partition(":")
+        listed = who in self.contacts and name in self.contacts[who].channels
+        hours = self.contacts[who].quiet_hours if listed else None
+        return hours.until(now) if hours else None

@@ -6,7 +6,7 @@ from decide.domain.deliveries import LOG, MAILBOX
 from decide.domain.kinds import Urgency
 from decide.domain.names import OWNER
 from decide.domain.records import Decision, Event, Requestor
-from decide.settings.model import EVERY_CHANNEL, Settings
+from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, Settings
 
 
 def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[str]:
@@ -35,8 +35,16 @@ def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[s
             mail = f"{MAILBOX}:"
             found += [e for e in usual if e.startswith(mail) or e.partition(":")[2] in talkers]
         found = [each for each in found if each != f"{MAILBOX}:{comment.by}"]
+    elif event.type == "restored":
+        found = [f"{MAILBOX}:{OWNER}"]
+    elif event.type == "mirrored" and "failed" in event.data:
+        found = [f"{MAILBOX}:{asker.name}" for asker in decision.requestors]
     else:
         found = []
+    if settings.beads.town:
+        mailed = (each.partition(":") for each in tuple(found))
+        # gt would read a name that starts with a minus as a flag.
+        found += [f"{GAS_TOWN}:{to}" for by, _, to in mailed if by == MAILBOX and to[0] != "-"]
     return list(dict.fromkeys(found))
 
 
@@ -44,12 +52,8 @@ def _for_the_morning(settings: Settings, decision: Decision, event: Event) -> It
     """An agent's own default troubles nobody, but those in quiet hours read of it in the digest."""
     if event.data.get("authority") != "auto" or decision.kind == "informational":
         return
-    for contact in _expanded(settings, decision, settings.request_actions(decision.urgency)):
-        hours = (
-            settings.channel(contact) and settings.contacts[contact.partition(":")[2]].quiet_hours
-        )
-        if hours and hours.until(event.at):
-            yield contact
+    usual = _expanded(settings, decision, settings.request_actions(decision.urgency))
+    yield from (each for each in usual if settings.quiet_until(each, event.at))
 
 
 def preview(settings: Settings, event: str, urgency: Urgency, reminder: int = 0) -> list[str]:

@@ -14,12 +14,16 @@ CREDENTIALS = "decide:credentials"
 SECRET = "decide:secret"
 PEOPLE = "decide:people"
 AWAY = "decide:away"
+GRAPH = "decide:graph"
+GRAPH_VERSION = "decide:graph-version"
+BRIDGE_HEALTH = "decide:bridge-health"
 OUTBOX_CONTACTS = "decide:outbox-contacts"
 OUTBOX_FAILED = "decide:outbox-failed"
 OUTBOX_HEALTH = "decide:outbox-health"
 
 BEADS_GROUP = "beads"
 NOTIFIER_GROUP = "notifier"
+BRIDGE_GROUP = "bridge"
 
 
 def record(ref: Ref) -> str:
@@ -56,6 +60,14 @@ def outbox(contact: str) -> str:
 
 def outbox_gate(contact: str) -> str:
     return f"decide:outbox-gate:{contact}"
+
+
+def bridge_owed(database: str) -> str:
+    return f"decide:bridge-owed:{database}"
+
+
+def bridge_lease(database: str) -> str:
+    return f"decide:bridge-lease:{database}"
 
 
 def replies(process: str) -> str:

@@ -1,4 +1,4 @@
-"""Finds decisions and work through the indexes, a page at a time."""
+"""Finds decisions through the indexes, a page at a time."""
 
 from collections.abc import AsyncIterator, Mapping
 from typing import Annotated, Literal
@@ -10,8 +10,8 @@ from decide.domain.errors import BadInput, NotFound
 from decide.domain.kinds import URGENCIES, Status, Urgency
 from decide.domain.names import address
 from decide.domain.question import AnyCase
-from decide.domain.records import ID_PREFIX, Decision, Work
-from decide.domain.shapes import DashboardJson, DecisionJson, Page, WorkJson
+from decide.domain.records import ID_PREFIX, Decision
+from decide.domain.shapes import DashboardJson, DecisionJson, Page
 from decide.domain.text import folded, shorten
 from decide.domain.validation import Input
 from decide.store import indexes, records
@@ -19,7 +19,6 @@ from decide.store.connection import Redis, now
 
 _STRIDE = 200
 """Members read in one step of a filtered walk. Other requests are served between steps."""
-_ANSWERS_PER_WORK = 100
 _DASHBOARD_ROWS, _DASHBOARD_RECENT = 20, 5
 _SETTLED_LABELS = ("decision:", "chosen:", "resolved_by:")
 
@@ -203,39 +202,3 @@ async def dashboard(client: Redis, stale_after: Mapping[Urgency, float]) -> Dash
         "stale_after": dict(stale_after),
         "held_total": await client.zcard(indexes.HOLDING),
     }
-
-
-async def work_page(client: Redis, key: str, paging: Paging) -> Page[WorkJson]:
-    """Blocked or ready work, the latest change first."""
-    start = f"({paging.cursor}" if paging.cursor else "+"
-    members = await client.zrevrangebylex(key, start, "-", 0, paging.limit + 1)
-    shown = members[: paging.limit]
-    found = await records.get_many(client, Work, [indexes.id_in(each) for each in shown])
-    return {
-        "items": await work_rows(client, found),
-        "next_cursor": shown[-1] if len(members) > paging.limit else None,
-        "total": await client.zcard(key),
-    }
-
-
-async def work_rows(client: Redis, found: list[Work]) -> list[WorkJson]:
-    async with client.pipeline(transaction=False) as pipe:
-        for work in found:
-            pipe.zrange(indexes.work(work.id), -_ANSWERS_PER_WORK - len(work.blocked_by), -1)
-            pipe.zcard(indexes.work(work.id))
-        replies = await pipe.execute()
-    related = [[indexes.id_in(member) for member in members] for members in replies[::2]]
-    known = await records.decisions_by_id(client, (each for ids in related for each in ids))
-    rows: list[WorkJson] = []
-    for work, ids, total in zip(found, related, replies[1::2], strict=True):
-        settled = [known[each] for each in ids if known[each].status != "pending"]
-        rows.append(
-            {
-                "id": work.id,
-                "blocked_by": list(work.blocked_by),
-                "held_by": [each.id for each in settled if each.blocks[work.id] == "held"],
-                "answers": [views.answer_json(each) for each in settled],
-                "answers_total": total - (len(ids) - len(settled)),
-            }
-        )
-    return rows

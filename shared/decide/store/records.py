@@ -1,7 +1,7 @@
 """Reads and writes versioned records. Each is one string: a version token, then JSON."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import TypeVar
 
 from decide.domain.ledger import Ledger, Ref
@@ -13,6 +13,7 @@ from decide.store.connection import Redis
 R = TypeVar("R", bound=Record)
 
 VERSION_LENGTH = 16
+_STEP = 200
 
 
 def decode(table: type[R], stored: str) -> R:
@@ -35,6 +36,15 @@ async def get_many(client: Redis, table: type[R], ids: Sequence[str]) -> list[R]
 
 async def decisions_by_id(client: Redis, ids: Iterable[str]) -> dict[str, Decision]:
     return {each.id: each for each in await get_many(client, Decision, list(set(ids)))}
+
+
+async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:
+    """Every decision of an index, read in steps."""
+    start = "-"
+    while members := await client.zrangebylex(key, start, "+", 0, _STEP):
+        for each in await get_many(client, Decision, [indexes.id_in(e) for e in members]):
+            yield each
+        start = f"({members[-1]}"
 
 
 async def events_of(client: Redis, decision_id: str) -> list[Event]:

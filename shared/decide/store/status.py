@@ -5,7 +5,7 @@ from typing import Any
 import redis
 
 from decide.domain.kinds import STATUSES
-from decide.domain.shapes import ContactStatusJson, QueueJson, StatusJson
+from decide.domain.shapes import ContactStatusJson, DatabaseJson, QueueJson, StatusJson
 from decide.domain.text import counted
 from decide.domain.times import age, iso
 from decide.store import activity, indexes, keys, outbox, presence
@@ -21,6 +21,7 @@ _NEEDED = {
     "beads": "questions and answers are queued but not applied",
     "notifier": "nobody is told of questions or answers",
     "scheduler": "no reminder or deadline fires",
+    "bridge": "Beads is not kept up to date",
 }
 ROLES = tuple(_NEEDED)
 _SLOW_AFTER = 60
@@ -67,14 +68,26 @@ async def _contacts(client: Redis) -> list[ContactStatusJson]:
     return rows
 
 
+async def _databases(client: Redis) -> list[DatabaseJson]:
+    return [
+        {
+            "database": name,
+            "lag": await client.zcard(keys.bridge_owed(name)),
+            "error": error or None,
+        }
+        for name, error in sorted((await client.hgetall(keys.BRIDGE_HEALTH)).items())
+    ]
+
+
 async def report(client: Redis) -> StatusJson:
     moment = await now(client)
-    workers = await presence.alive(client)
+    workers, databases = await presence.alive(client), await _databases(client)
+    queues = [*_QUEUES, *[(keys.EVENTS, keys.BRIDGE_GROUP)] * bool(databases)]
     status: StatusJson = {
         "ok": True,
         "problems": [],
         "decisions": {name: await client.zcard(indexes.status(name)) for name in STATUSES},
-        "queues": [await _queue(client, *queue, moment) for queue in _QUEUES],
+        "queues": [await _queue(client, *queue, moment) for queue in queues],
         "workers": [
             {"role": each.role, "name": each.name, "seen_seconds_ago": round(moment - each.at, 1)}
             for each in workers
@@ -83,6 +96,7 @@ async def report(client: Redis) -> StatusJson:
         "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
         "failures": [each.json_view() for each in await outbox.failed(client, _FAILURES_SHOWN)],
         "dead_letters": await client.xlen(keys.DEAD_LETTERS),
+        "bridge": databases,
         "activity": await activity.recent(client, moment),
     }
     status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
@@ -95,7 +109,7 @@ def _problems(status: StatusJson) -> list[str]:
     found = [
         f"No {role} worker is running: {effect}. Start one with `decide worker {role}`."
         for role, effect in _NEEDED.items()
-        if role not in roles
+        if role not in roles and (role != "bridge" or status["bridge"])
     ]
     found += [
         f"{queue['stream']} has an entry that {queue['group']} has left for {age(waited)}."
@@ -106,6 +120,11 @@ def _problems(status: StatusJson) -> list[str]:
         f"{row['contact']} is failing: {row['error']}."
         for row in status["outbox"]
         if row["error"] and row["owed"]
+    ]
+    found += [
+        f"The bridge is behind on {row['database']}: {row['error']}"
+        for row in status["bridge"]
+        if row["error"]
     ]
     if failed := status["failed_deliveries"]:
         found.append(f"{counted(failed, 'notice')} failed for a day. Run `decide status --retry`.")

@@ -18,6 +18,7 @@ from decide.store import dead_letters, keys, mailboxes
 from decide.store.commit import Commit, Entry
 from decide.store.connection import OUTAGES, Redis, now
 from decide.store.records import Snapshot
+from decide.store.work_graph import GraphCache
 
 _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
@@ -39,6 +40,7 @@ class _Planned:
 class BeadWorker:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
         self._client, self._settings = client, settings
+        self._graph = GraphCache(client)
 
     async def process(self, entries: list[Entry]) -> None:
         try:
@@ -64,9 +66,19 @@ class BeadWorker:
                     _log(each)
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
 
+    async def _policy(self) -> Policy:
+        async with self._client.pipeline(transaction=False) as pipe:
+            people, version = await pipe.smembers(keys.PEOPLE).get(keys.GRAPH_VERSION).execute()
+        settings = self._settings()
+        return Policy(
+            never_auto=tuple(settings.never_auto),
+            people=frozenset(people),
+            bridged=bool(settings.beads.roots),
+            graph=await self._graph.at(version),
+        )
+
     async def _plan(self, jobs: list[Job]) -> list[_Planned]:
-        people = frozenset(await self._client.smembers(keys.PEOPLE))
-        policy = Policy(never_auto=tuple(self._settings().never_auto), people=people)
+        policy = await self._policy()
         commands = (job for _, job in jobs if isinstance(job, Command))
         missing: list[Ref] = [ref for command in commands for ref in rules.first_reads(command)]
         loaded = Snapshot()

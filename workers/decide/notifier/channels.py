@@ -21,6 +21,7 @@ _CAUSES = (
     (r"Connection refused", "the connection was refused"),
     (r"Name or service|NameResolution|nodename", "the host name does not resolve"),
     (r"\(([45]\d\d), b?['\"]", "the mail server answered {}"),
+    (r"gt mail send", "`gt mail send` failed"),
     (r"onnection error", "the connection failed"),
 )
 
@@ -76,13 +77,17 @@ def medium(contact: str, url: str) -> Medium:
 
 
 def send(url: str, message: Message) -> str | None:
-    """Returns why it failed, in words of our own: apprise's hold URLs, tokens and numbers."""
     if message.ntfy_actions:
         # apprise percent-decodes this twice.
         url += f"{'&' if '?' in url else '?'}actions={quote(quote(message.ntfy_actions))}"
     plugin = _plugin(url)
     if type(plugin).__name__ == "NotifyJSON" and "message" not in plugin.payload_extras:
         plugin.payload_extras = message.fields | plugin.payload_extras
+    return send_through(plugin, message)
+
+
+def send_through(plugin: Any, message: Message) -> str | None:
+    """Returns why it failed, in words of our own: apprise's hold URLs, tokens and numbers."""
     # Without the text format, an agent's words reach e-mail as HTML and Slack as markup.
     with apprise.Apprise(plugin).notify(
         message.body,

@@ -8,12 +8,14 @@ import asyncio
 
 import structlog
 
+from decide.domain import letters
 from decide.domain.deliveries import Delivery
 from decide.notifier import addressing, channels, messages, pacing
+from decide.notifier.gas_town import NotifyGasTown
 from decide.notifier.pacing import Notice
 from decide.settings import live
 from decide.settings.environment import environment
-from decide.settings.model import Settings
+from decide.settings.model import GAS_TOWN, Settings
 from decide.store import commit as commits
 from decide.store import outbox, records
 from decide.store.commit import Commit
@@ -52,8 +54,7 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         return 0
 
     decisions = await records.decisions_by_id(client, (each.decision_id for each in owed))
-    hours = settings.contacts[contact.partition(":")[2]].quiet_hours
-    quiet_until = hours.until(moment) if hours else None
+    quiet_until = settings.quiet_until(contact, moment)
     group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
     health = (await outbox.health(client)).get(contact, ContactHealth())
     turn = pacing.take_turn(
@@ -70,13 +71,27 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
     if not turn.send:
         return 0
 
-    medium = channels.medium(contact, channel.url)
-    links = await addressing.links_for(client, contact, channel, medium)
-    error = await asyncio.to_thread(
-        lambda: channels.send(channel.url, messages.compose(turn.send, medium, links))
-    )
+    if contact.startswith(f"{GAS_TOWN}:"):
+        error = await _mail_in_town(client, turn.send[0], settings)
+    else:
+        medium = channels.medium(contact, channel.url)
+        links = await addressing.links_for(client, contact, channel, medium)
+        error = await asyncio.to_thread(
+            lambda: channels.send(channel.url, messages.compose(turn.send, medium, links))
+        )
     await _record(client, contact, turn.send, health, error)
     return 0 if error else group_wait
+
+
+async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:
+    delivery, decision = notice.delivery, notice.decision
+    event = (await records.events_of(client, decision.id))[delivery.number - 1]
+    mail = letters.mail(decision, event, delivery.to)
+    # An agent is woken by its answer, and not by the receipt for its own question.
+    wake = not (delivery.asks and decision.asked_by(delivery.to))
+    plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)
+    message = channels.Message(mail["subject"], f"{decision.id}\n{mail['body']}")
+    return await asyncio.to_thread(channels.send_through, plugin, message)
 
 
 def _skip(commit: Commit, deliveries: list[Delivery], why: str, moment: float) -> None:

@@ -75,8 +75,8 @@ def _single(notices: list[Notice], medium: Medium, links: Links) -> Message:
 
 def _ending(notice: Notice) -> list[str]:
     decision = notice.decision
-    if notice.delivery.event == "commented":
-        return letters.comment_lines(decision, notice.delivery.number)
+    if aside := letters.aside_lines(decision, notice.delivery.event, notice.delivery.number):
+        return aside
     lines = letters.ending_lines(decision, decision.work("released"), "Released")
     if decision.answer and decision.answer.authority == "auto":
         return [auto_line(decision.question, decision.answer_text or ""), "", *lines]

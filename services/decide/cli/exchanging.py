@@ -1,0 +1,82 @@
+"""Commands that exchange data with Beads and with a repository."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from typing import IO, Any
+
+import click
+
+from decide.cli.common import client, json_flag, json_line, show
+from decide.client import BadInput
+from decide.domain import bead
+from decide.domain.text import counted
+
+_BATCH_BYTES = 500_000
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@json_flag
+def import_work(file: IO[bytes], as_json: bool) -> None:
+    """Learn the work graph from a `bd export` file, or from stdin with -."""
+    # Every line is checked before any is sent, so a bad file changes nothing.
+    nodes = {each["id"]: each for each in _nodes(file)}
+    if not nodes:
+        raise BadInput(f"{file.name} holds no work beads. Make one with `bd export`.")
+    changed, batch, size = 0, [], 0
+    for position, node in enumerate(nodes.values(), 1):
+        batch.append(node)
+        if (size := size + len(json.dumps(node))) > _BATCH_BYTES or position == len(nodes):
+            body = {"beads": batch, "last": position == len(nodes)}
+            changed += client().call("POST", "/v1/graph", body)["changed"]
+            batch, size = [], 0
+    result = {"beads": len(nodes), "changed": changed}
+    show(
+        result,
+        as_json,
+        lambda _: [f"✓ Imported {counted(len(nodes), 'bead')}; {changed:,} changed"],
+    )
+
+
+def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
+    from pydantic import ValidationError
+
+    from decide.domain import graph
+    from decide.domain.validation import explain
+    from decide.settings import files
+
+    for number, line in enumerate(io.StringIO(files.as_text(file.read(), file.name)), 1):
+        try:
+            row = json.loads(line) if line.strip() else {"_type": "blank"}
+            if row.get("_type", "issue") == "issue" and not graph.decision_of(row):
+                yield graph.node(row).model_dump(exclude_defaults=True)
+            continue
+        except ValidationError as error:
+            cause = explain(error.errors())
+        except KeyError as error:
+            cause = f"it has no {error.args[0]}"
+        except (ValueError, RecursionError) as error:
+            cause = f"not valid: {getattr(error, 'msg', error)}"
+        except (TypeError, AttributeError):
+            cause = "not a bead as `bd export` writes one"
+        raise BadInput(f"{file.name}, line {number}: {cause}. Nothing was imported.")
+
+
+@click.command()
+@click.option(
+    "--prefix", default="hq", show_default=True, help="Of the database that will import them."
+)
+@click.option("--project", help="Only this project's decisions.")
+@json_flag
+def export(prefix: str, project: str | None, as_json: bool) -> None:
+    """Write every decision as JSONL that `bd import` accepts."""
+    records: list[Any] = sorted(
+        client().list(status="all", project=project, limit=0), key=lambda each: each.created_at
+    )
+    beads = [bead.as_bead(each, bead.local_id(each["id"], prefix.rstrip("-"))) for each in records]
+    if as_json:
+        show(beads, True, list)
+    else:
+        sys.stdout.writelines(f"{json_line(each)}\n" for each in beads)

@@ -1,0 +1,138 @@
+"""Work beads and their dependencies, read as `bd` reads them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from decide.domain import times
+
+OURS = "decide"
+"""The key in a bead's metadata that names the decision which it stands for."""
+
+_BLOCKING_EDGES = ("blocks", "conditional-blocks", "waits-for")
+_FINISHED = ("closed", "tombstone", "pinned")
+_NOT_WORK = ("merge-request", "gate", "molecule", "message", "agent", "role", "rig")
+
+
+class Node(BaseModel):
+    model_config = ConfigDict(frozen=True, str_max_length=2000, allow_inf_nan=False)
+
+    id: str = Field(min_length=1)
+    title: str = ""
+    status: str = "open"
+    type: str = "task"
+    priority: int = 2
+    hidden: bool = False
+    """Ephemeral, pinned or a template, and so never offered as work."""
+    deferred_until: float = 0
+    blocked_by: tuple[str, ...] = ()
+    parents: tuple[str, ...] = ()
+    source: str = ""
+    """The database that the bridge read it from, if any."""
+
+    @property
+    def finished(self) -> bool:
+        return self.status in _FINISHED
+
+
+def edges(bead: Mapping[str, Any], *types: str) -> tuple[str, ...]:
+    """`export` and `list` give edges; `show` gives the beads at their other end."""
+    found = (
+        edge.get("depends_on_id") or edge["id"]
+        for edge in bead.get("dependencies") or ()
+        if edge.get("type", edge.get("dependency_type", "blocks")) in types
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def decision_of(bead: Mapping[str, Any]) -> str | None:
+    metadata = bead.get("metadata")
+    return metadata.get(OURS) if isinstance(metadata, dict) else None
+
+
+def node(bead: Mapping[str, Any], source: str = "") -> Node:
+    """From one line of `bd export`."""
+    return Node(
+        id=bead["id"],
+        title=(bead.get("title") or "")[:500],
+        status=bead.get("status") or "open",
+        type=bead.get("issue_type") or "task",
+        priority=2 if bead.get("priority") is None else bead["priority"],
+        hidden=any(map(bead.get, ("ephemeral", "pinned", "is_template"))),
+        deferred_until=times.epoch(bead["defer_until"]) if bead.get("defer_until") else 0,
+        blocked_by=edges(bead, *_BLOCKING_EDGES),
+        parents=edges(bead, "parent-child"),
+        source=source,
+    )
+
+
+class Graph:
+    """An edge to a bead that is not here blocks nothing, as in `bd`."""
+
+    def __init__(self, nodes: Iterable[Node] = ()) -> None:
+        self.nodes = {each.id: each for each in nodes}
+        self._children, self._dependents = (
+            defaultdict[str, list[str]](list),
+            defaultdict[str, list[str]](list),
+        )
+        for each in self.nodes.values():
+            for parent in each.parents if not each.finished else ():
+                self._children[parent].append(each.id)
+            for blocker in each.blocked_by if not each.finished else ():
+                self._dependents[blocker].append(each.id)
+
+    def is_finished(self, work: str) -> bool:
+        return work in self.nodes and self.nodes[work].finished
+
+    def all_closed(self, work: Collection[str]) -> bool:
+        known = [self.nodes[each] for each in work if each in self.nodes]
+        return 0 < len(work) == sum(each.status == "closed" for each in known)
+
+    def _reached(self, start: Iterable[str], step: Callable[[str], list[str]]) -> set[str]:
+        found = {each for each in start if not self.is_finished(each)}
+        queue = list(found)
+        while queue:
+            fresh = set(step(queue.pop())) - found
+            found |= fresh
+            queue += fresh
+        return found
+
+    def with_descendants(self, work: Iterable[str]) -> set[str]:
+        return self._reached(work, lambda each: self._children.get(each, []))
+
+    def held_up_by(self, work: Iterable[str]) -> int:
+        """How much open work cannot start until this does, itself included."""
+        return len(
+            self._reached(work, lambda e: self._children.get(e, []) + self._dependents.get(e, []))
+        )
+
+    @cached_property
+    def _blocked_by_beads(self) -> dict[str, list[str]]:
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        for blocker, dependents in self._dependents.items():
+            if blocker in self.nodes and not self.is_finished(blocker):
+                for each in dependents:
+                    found[each].append(blocker)
+        return found
+
+    def blocked(self, by_decisions: Iterable[str]) -> dict[str, list[str]]:
+        """All blocked work, with the beads that block it. A blocked parent blocks its children."""
+        found = self.with_descendants([*by_decisions, *self._blocked_by_beads])
+        return {
+            each: self._blocked_by_beads.get(each)
+            or [p for p in (self.nodes[each].parents if each in self.nodes else ()) if p in found]
+            for each in found
+        }
+
+    def ready(self, blocked: Collection[str], now: float) -> list[Node]:
+        later = self.with_descendants(e.id for e in self.nodes.values() if e.deferred_until > now)
+        found = (
+            each
+            for each in self.nodes.values()
+            if each.status == "open" and not each.hidden and each.type not in _NOT_WORK
+            if each.id not in blocked and each.id not in later
+        )
+        return sorted(found, key=lambda each: (each.priority, each.id))

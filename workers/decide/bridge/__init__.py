@@ -1,0 +1,1 @@
+"""The bridge: makes Beads databases agree with the stored decisions."""

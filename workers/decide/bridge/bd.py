@@ -1,0 +1,120 @@
+"""Runs `bd` on one database.
+
+Text goes in a file, on stdin or after `--flag=`, and never through a shell.
+"""
+
+import asyncio
+import contextlib
+import csv
+import io
+import json
+import os
+import signal
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from decide.domain.text import shorten
+
+Bead = dict[str, Any]
+
+_IDS_AT_ONCE = 200
+
+
+class BdFailed(Exception):
+    pass
+
+
+def unwrapped(value: Any) -> Any:
+    """Newer versions put their output in an envelope."""
+    enveloped = isinstance(value, dict) and {"schema_version", "data"} <= value.keys()
+    return value["data"] if enveloped else value
+
+
+def flags(**values: Any) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]
+
+
+def as_csv(labels: Iterable[str]) -> str:
+    """`bd` reads a list of labels as one row of CSV."""
+    csv.writer(row := io.StringIO(), lineterminator="").writerow(labels)
+    return row.getvalue()
+
+
+class Bd:
+    def __init__(self, program: str, folder: Path, timeout: float) -> None:
+        self._program, self._folder, self._timeout = program, folder, timeout
+
+    async def run(self, *arguments: str, stdin: str = "", actor: str = "decide") -> str:
+        # BD_ACTOR would win over the flag in some versions, and BEADS_DB over the folder.
+        inherited = {k: v for k, v in os.environ.items() if k not in ("BD_ACTOR", "BEADS_DB")}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *(self._program, *arguments, f"--actor={actor}"),
+                cwd=self._folder.parent,
+                env=inherited | {"BEADS_DIR": str(self._folder), "BD_DISABLE_METRICS": "1"},
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise BdFailed(
+                f"cannot run {self._program} in {self._folder.parent}: {error.strerror}"
+            ) from None
+        try:
+            out, err = await asyncio.wait_for(process.communicate(stdin.encode()), self._timeout)
+        except TimeoutError:
+            raise BdFailed(f"bd {arguments[0]} gave no answer in {self._timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode:
+            raise BdFailed(
+                f"bd {arguments[0]}: {shorten((err + out).decode(errors='replace'), 300)}"
+            )
+        return out.decode(errors="replace")
+
+    async def json(self, *arguments: str) -> Any:
+        try:
+            return unwrapped(json.loads(await self.run(*arguments, "--json")))
+        except ValueError:
+            raise BdFailed(f"bd {arguments[0]} did not print JSON") from None
+
+    async def prefix(self) -> str:
+        return str((await self.json("config", "get", "issue_prefix"))["value"]).rstrip("-")
+
+    async def _listed(self, **filters: str) -> dict[str, Bead]:
+        found = await self.json("list", "--all", "--limit=0", *flags(**filters))
+        return {each["id"]: each for each in found or ()}
+
+    async def beads(self, ids: Iterable[str]) -> dict[str, Bead]:
+        """Exact matches only: `show` would accept part of an ID, and return another bead."""
+        wanted = [each for each in dict.fromkeys(ids) if "," not in each]
+        found: dict[str, Bead] = {}
+        for at in range(0, len(wanted), _IDS_AT_ONCE):
+            found |= await self._listed(id=",".join(wanted[at : at + _IDS_AT_ONCE]))
+        return {each: found[each] for each in wanted if each in found}
+
+    async def with_descendants(self, beads: Mapping[str, Bead]) -> dict[str, Bead]:
+        found, parents = dict(beads), [k for k, each in beads.items() if is_epic(each)]
+        while parents:
+            children = await self._listed(parent=parents.pop())
+            parents += [
+                k for k, each in children.items() if k not in found and each["status"] != "closed"
+            ]
+            found |= children
+        return found
+
+    async def everything(self) -> dict[str, Bead]:
+        try:
+            lines = (await self.run("export", "--all")).split("\n")
+            rows = [unwrapped(json.loads(line)) for line in lines if line.strip()]
+        except ValueError:
+            raise BdFailed("bd export did not print JSONL") from None
+        return {each["id"]: each for each in rows if "id" in each}
+
+
+def is_epic(bead: Bead) -> bool:
+    return bead.get("issue_type") == "epic"

@@ -1,0 +1,139 @@
+"""Looks after one database while it holds the lease: writes what is owed, and watches for drift."""
+
+import asyncio
+import contextlib
+import secrets
+import time
+from pathlib import Path
+
+import structlog
+
+from decide.bridge.bd import Bd, BdFailed, Bead
+from decide.bridge.town import Town
+from decide.bridge.writing import Writer
+from decide.domain import bridging, graph
+from decide.domain.records import Decision
+from decide.settings.model import Beads
+from decide.store import bridge_queue, indexes, keys, records
+from decide.store import commit as commits
+from decide.store.commit import Commit
+from decide.store.connection import OUTAGES, Redis, now
+from decide.store.publishing import publish
+from decide.store.running import forever
+from decide.store.work_graph import GraphCache
+
+_LOOK_EVERY = 0.5
+_RETRY_AFTER = 2.0
+_REST = 4
+"""A survey is followed by this many times its own duration of rest, so a large one is no burden."""
+
+_TROUBLE = (BdFailed, LookupError, TypeError, ValueError)
+
+log = structlog.get_logger()
+
+
+class Keeper:
+    def __init__(
+        self, client: Redis, cache: GraphCache, town: Town, database: str, beads: Beads
+    ) -> None:
+        self._client, self._cache, self._town, self._database = client, cache, town, database
+        self._bd, self._pause = Bd(beads.bd, Path(database), beads.timeout), beads.survey_every
+        self._prefix = ""
+        self._errors: dict[str, str] = {}
+        self.something_owed = asyncio.Event()
+
+    async def run(self) -> None:
+        holder = secrets.token_hex(8)
+        try:
+            while True:
+                with contextlib.suppress(*OUTAGES):
+                    if await bridge_queue.hold_lease(self._client, self._database, holder):
+                        await self._while_leased(holder)
+                await asyncio.sleep(1)
+        finally:
+            with contextlib.suppress(*OUTAGES):
+                await bridge_queue.drop_lease(self._client, self._database, holder)
+
+    async def _while_leased(self, holder: str) -> None:
+        await self._client.hset(keys.BRIDGE_HEALTH, self._database, "")
+        work = asyncio.gather(forever(self._catch_up), forever(self._survey))
+        try:
+            while not (await asyncio.wait([work], timeout=bridge_queue.LEASE / 4))[0]:
+                # Stop before the lease could run out, even if Redis only hangs.
+                async with asyncio.timeout(bridge_queue.LEASE / 2):
+                    if not await bridge_queue.hold_lease(self._client, self._database, holder):
+                        return
+            work.result()
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+
+    async def _writer(self) -> Writer:
+        self._prefix = self._prefix or await self._bd.prefix()
+        return Writer(self._bd, self._town, self._database, self._prefix)
+
+    async def _note(self, task: str, error: Exception | None) -> None:
+        said = (
+            ""
+            if error is None
+            else str(error)
+            if isinstance(error, BdFailed)
+            else f"bd printed something unexpected ({type(error).__name__})"
+        )
+        if said != self._errors.get(task, ""):
+            self._errors[task] = said
+            log.warning(
+                "bd failed" if said else "bd works again", database=self._database, error=said
+            )
+            await self._client.hset(keys.BRIDGE_HEALTH, self._database, max(self._errors.values()))
+
+    async def _catch_up(self) -> None:
+        self.something_owed.clear()
+        moment = await now(self._client)
+        if not (owed := await bridge_queue.owed(self._client, self._database, moment, 1)):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.something_owed.wait(), _LOOK_EVERY)
+            return
+        [(decision_id, owed_at)] = owed.items()
+        decision = await records.get(self._client, Decision, decision_id)
+        assert decision
+        try:
+            await publish(self._client, [await (await self._writer()).converge(decision)])
+        except _TROUBLE as error:
+            # To the back of the line, so that one which bd rejects holds up no other.
+            await bridge_queue.to_the_back(self._client, self._database, decision_id)
+            await self._note("writing", error)
+            await asyncio.sleep(_RETRY_AFTER)
+        else:
+            await bridge_queue.paid(self._client, self._database, decision_id, owed_at)
+            await self._note("writing", None)
+
+    async def _survey(self) -> None:
+        started = time.monotonic()
+        try:
+            await self._compare(await self._writer(), await self._bd.everything())
+        except _TROUBLE as error:
+            await self._note("reading", error)
+            await asyncio.sleep(self._pause)
+        else:
+            await self._note("reading", None)
+            await asyncio.sleep(max(self._pause, _REST * (time.monotonic() - started)))
+
+    async def _compare(self, writer: Writer, beads: dict[str, Bead]) -> None:
+        nodes = [graph.node(e, self._database) for e in beads.values() if not graph.decision_of(e)]
+        await self._cache.update(nodes, self._database)
+        await publish(self._client, await self._cache.out_of_date())
+
+        # This view is already old. It only says where to look; the writer looks again.
+        still_open = (graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
+        suspects = await records.decisions_by_id(self._client, filter(None, still_open))
+        for index in (indexes.status("pending"), indexes.HOLDING):
+            suspects |= {each.id: each async for each in records.in_index(self._client, index)}
+        tree, commit, moment = graph.Graph(nodes), Commit(), await now(self._client)
+        for decision in suspects.values():
+            if self._database in self._town.concerned(decision):
+                plan = writer.plan(decision, beads, tree)
+                if plan.writes or bridging.is_news(decision, writer.report(decision, plan)):
+                    bridge_queue.owe(commit, self._database, decision.id, moment)
+        await commits.apply(self._client, [commit] if commit.writes else [])
+        self.something_owed.set()

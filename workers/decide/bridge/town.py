@@ -1,0 +1,74 @@
+"""Finds the databases of a town or of repositories, and the one in which a bead lives."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from decide.domain.errors import BadSettings
+from decide.domain.records import Decision
+from decide.settings import loading
+
+_MOST_REDIRECTS = 5
+
+
+@dataclass(frozen=True)
+class Town:
+    roots: dict[str, str]
+    """For each root's folder name, its database. A database is named by its path."""
+    routes: dict[str, str]
+    """From ID prefix to database."""
+
+    @property
+    def databases(self) -> set[str]:
+        return {*self.roots.values(), *self.routes.values()}
+
+    def homes(self, work: str) -> list[str]:
+        """Where a bead may be. With no route for it, that is any root."""
+        routed = max(filter(work.startswith, self.routes), key=len, default=None)
+        return [self.routes[routed]] if routed else list(dict.fromkeys(self.roots.values()))
+
+    def concerned(self, decision: Decision) -> set[str]:
+        """A question that blocks nothing still gets a bead, where it is clear which database."""
+        if decision.origin != "requested" or not (decision.opening_event or decision.after):
+            return set()
+        found = {database for work in decision.blocks for database in self.homes(work)}
+        only = next(iter(self.roots.values())) if len(self.roots) == 1 else None
+        own = self.roots.get(decision.place.project or "", only)
+        if not found and own and decision.kind != "informational":
+            found.add(own)
+        return found | (decision.beads.keys() & self.databases)
+
+
+def survey(roots: Sequence[Path]) -> Town:
+    routes = {prefix: _database(root / path) for root in roots for prefix, path in _routes(root)}
+    named = {
+        root.name if root.name not in (e.name for e in roots[:n]) else str(root): root
+        for n, root in enumerate(roots)
+    }
+    return Town({name: _database(root) for name, root in named.items()}, routes)
+
+
+def _routes(root: Path) -> Iterable[tuple[str, str]]:
+    path = Path(_database(root)) / "routes.jsonl"
+    lines = loading.read_file(path).split("\n") if path.exists() else []
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            with loading.blaming(path):
+                row = loading.decoded(line)
+            if not isinstance(row, dict) or not all(
+                isinstance(row.get(k), str) for k in ("prefix", "path")
+            ):
+                raise BadSettings(f"{path}: line {number} needs a prefix and a path.")
+            yield row["prefix"], row["path"]
+
+
+def _database(repository: Path) -> str:
+    folder = repository if repository.name == ".beads" else repository / ".beads"
+    for _ in range(_MOST_REDIRECTS):
+        redirect = folder / "redirect"
+        lines = loading.read_file(redirect).split("\n") if redirect.is_file() else []
+        targets = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+        if not targets:
+            break
+        folder = (folder.parent / targets[0]).resolve()
+    return str(folder.resolve())
