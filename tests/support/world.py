@@ -4,7 +4,7 @@ import secrets
 
 from decide.domain import errors, rules
 from decide.domain.actors import Actor
-from decide.domain.commands import Ask, Command, Reply, Resolve
+from decide.domain.commands import Ask, Cast, Command, Reply, Resolve, Reverse
 from decide.domain.ledger import Ledger, Policy, Unloaded
 from decide.domain.question import Question
 from decide.domain.records import Decision, Work
@@ -65,6 +65,13 @@ class World:
     def resolve(self, decision, choice=None, by=HUMAN, **reply):
         reply.setdefault("authority", "person" if by.is_person else "agent")
         return self.do(resolving(decision.id, choice, **reply), by)
+
+    def vote(self, decision, choice, by, authority="person", **more):
+        ballot = Reply(choice=choice, **more)
+        return self.do(Cast(decision_id=decision.id, reply=ballot, authority=authority), by)
+
+    def reverse(self, decision, choice=None, by=HUMAN, **more):
+        return self.do(Reverse(decision_id=decision.id, reply=Reply(choice=choice, **more)), by)
 
     def fresh(self, decision):
         return self.records[Decision, decision.id]

@@ -246,3 +246,28 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     page.get_by_role("button", name="Review answer").click()
     expect(page.locator(".second-step")).to_be_visible()
     check()
+
+
+def test_votes_reversals_chains_and_similar_decisions_work_from_the_page(site, signed_in):
+    ben = site.colleague(name := unique("ben"))
+    site.person.resolve(site.ask("Which queue broker for billing?", ["Kafka", "NATS"]).id, 1)
+    panel = {"assignees": ["human", name], "quorum": 2}
+    asked = site.ask("Which queue broker for search?", ["Kafka", "NATS"], **panel)
+    page = signed_in()
+    expect(page.locator("#pane")).to_contain_text("broker for billing? → Kafka")
+
+    page.get_by_label("NATS").check()
+    page.get_by_role("button", name="Vote").click()
+    expect(page.locator("[data-live=votes]")).to_contain_text("human: NATS")
+    ben.vote(asked.id, 2)
+    page.reload()
+    page.get_by_text("Reverse this decision").click()
+    expect(page.locator("#pane")).to_contain_text("Agents: gastown/crew/db_lead")
+    page.get_by_label("Kafka").check()
+    page.get_by_role("button", name="Reverse").click()
+    expect(page.locator("#pane")).to_contain_text("would reverse")
+    ben.vote(site.person.list()[0].id, 1)
+
+    page.reload()
+    expect(page.locator("#pane")).to_contain_text("Chain of reversals")
+    assert site.agent.wait(asked.id).answer == "Kafka"

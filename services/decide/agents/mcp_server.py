@@ -91,6 +91,7 @@ async def _asked(
     approve: list[int],
     urgency: Urgency,
     deadline: str | None,
+    topic: str | None,
     key: str | None,
 ) -> Decision:
     fields = {name: value for name, value in locals().items() if name != "ctx"}
@@ -117,6 +118,7 @@ async def request_decision(
     approve: Annotated[list[int], Field(description="Options that let that work go on.")] = [],  # noqa: B006
     urgency: Urgency = "medium",
     deadline: Annotated[str | None, Field(description="Like 2h; then `recommend` wins.")] = None,
+    topic: Annotated[str | None, Field(description="Like db-engine; shares one answer.")] = None,
     key: Annotated[str | None, Field(description="Repeat it to get the same decision.")] = None,
     wait_seconds: Seconds = 0,
 ) -> dict[str, Any]:

@@ -7,7 +7,17 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import access, agents, decisions, operations, overview, problems, tracking, work
+from decide.api import (
+    access,
+    agents,
+    decisions,
+    operations,
+    overview,
+    problems,
+    teams,
+    tracking,
+    work,
+)
 from decide.api.bodies import BodyLimit
 from decide.api.context import Service
 from decide.api.gateway import Gateway
@@ -36,7 +46,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(BodyLimit)
     problems.install(app)
-    for module in (decisions, overview, work, agents, tracking, access, operations):
+    for module in (decisions, overview, teams, work, agents, tracking, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app

@@ -1,5 +1,6 @@
 """What a route needs: the service's parts, and who is calling."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -8,13 +9,14 @@ from fastapi import Depends, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
 
-from decide.api.gateway import Gateway
+from decide.api.gateway import Gateway, outcome_json
 from decide.api.watching import Watcher
 from decide.domain.actors import Actor
 from decide.domain.commands import Action, Outcome
 from decide.domain.errors import Unauthenticated
+from decide.domain.kinds import Authority
 from decide.settings.live import LiveSettings
-from decide.store import credentials
+from decide.store import credentials, queries
 from decide.store.attention import Attendance
 from decide.store.connection import Redis
 from decide.store.credentials import Credential
@@ -54,6 +56,17 @@ class Call:
         key = None if action.verb == "ask" else headers.get("idempotency-key")
         key = key or headers.get("decide-request-id")
         return await self.service.gateway.submit(self.actor, action, key)
+
+    async def change(
+        self, kind: Callable[..., Action], decision_id: str, **fields: Any
+    ) -> Response:
+        """Acts on the decision that an ID or part of one names, and replies with its record."""
+        action = kind(decision_id=await queries.full_id(self.redis, decision_id), **fields)
+        return reply(outcome_json(await self.submit(action)))
+
+    @property
+    def authority(self) -> Authority:
+        return "person" if self.actor.is_person else "agent"
 
 
 class _Bearer(HTTPBearer):

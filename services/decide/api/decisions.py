@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
@@ -12,16 +12,20 @@ from decide.api.problems import MAY_QUEUE
 from decide.domain import history, limits, settling, views
 from decide.domain.commands import Ask, Cancel, Reason, Release, Remark, Reply, Resolve, Said
 from decide.domain.errors import BadInput
-from decide.domain.kinds import Authority
-from decide.domain.question import Question
 from decide.domain.records import Decision
 from decide.domain.shapes import DecisionJson, DeliveriesJson, EventJson, Page
-from decide.store import outbox, presence, queries, records
+from decide.settings import templating
+from decide.store import outbox, presence, queries, records, related
 
 router = APIRouter(prefix="/v1", tags=["decisions"])
 
 Wait = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds; 300 at most count.")]
 _BETWEEN_POLLS = 1.0
+_FROM_TEMPLATE = {
+    "required": ["template"],
+    "properties": {"template": {"type": "string"}, "variables": {"type": "object"}},
+}
+_ASKED = {"anyOf": [{"$ref": "#/components/schemas/Question"}, _FROM_TEMPLATE]}
 
 
 @router.post(
@@ -29,13 +33,17 @@ _BETWEEN_POLLS = 1.0
     status_code=201,
     response_model=DecisionJson,
     responses={200: {"model": DecisionJson, "description": "Asked before"}, **MAY_QUEUE},
+    openapi_extra={"requestBody": {"content": {"application/json": {"schema": _ASKED}}}},
 )
 async def ask(
-    call: Caller, question: Question, idempotency_key: Annotated[str | None, Header()] = None
+    call: Caller, body: dict[str, Any], idempotency_key: Annotated[str | None, Header()] = None
 ) -> Response:
     """Asks a question. Repeating it with its key gives the same decision, settled or not."""
     call.actor.must_not_be_viewer("ask")
-    question.must_offer_a_choice()
+    question = templating.question(body)
+    if question.after:
+        whole = [await queries.full_id(call.redis, each) for each in question.after]
+        question = question.model_copy(update={"after": whole})
     if idempotency_key:
         if question.key not in (None, idempotency_key):
             raise BadInput("`key` and the Idempotency-Key header differ. Send one of them.")
@@ -54,6 +62,8 @@ async def show(
     decision = await queries.find(call.redis, decision_id)
     if wait and decision.status == "pending":
         decision = await _waited_for(call, decision, min(wait, limits.LONGEST_WAIT), comments)
+    if wait:
+        decision = await related.current(call.redis, decision)
     if decision.status != "pending" and call.actor.role == "agent":
         call.service.attendance.collected(decision.id, call.actor.name)
     return reply(views.decision_json(decision))
@@ -88,38 +98,31 @@ async def _disconnected(call: Call) -> None:
 @router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
 async def resolve(call: Caller, decision_id: str, answer: Reply) -> Response:
     """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
-    authority: Authority = "person" if call.actor.is_person else "agent"
-    full_id = await queries.full_id(call.redis, decision_id)
     if not call.actor.is_person:
         # Told at once, even while no worker runs. The worker checks again.
-        settling.must_be_entitled(call.actor, await queries.find(call.redis, full_id), authority)
-    action = Resolve(decision_id=full_id, reply=answer, authority=authority)
-    return reply(outcome_json(await call.submit(action)))
+        settling.must_be_entitled(call.actor, await queries.find(call.redis, decision_id), "agent")
+    return await call.change(Resolve, decision_id, reply=answer, authority=call.authority)
 
 
 @router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
 async def cancel(call: Caller, decision_id: str, body: Reason | None = None) -> Response:
     """Withdraws a question. The work of a destructive question or a confirmation stays held."""
     call.actor.must_not_be_viewer("cancel")
-    full_id = await queries.full_id(call.redis, decision_id)
-    action = Cancel(decision_id=full_id, reason=body.reason if body else "")
-    return reply(outcome_json(await call.submit(action)))
+    return await call.change(Cancel, decision_id, reason=body.reason if body else "")
 
 
 @router.post("/decisions/{decision_id}/release", response_model=DecisionJson, responses=MAY_QUEUE)
 async def release(call: Caller, decision_id: str) -> Response:
     """Lets work go ahead that a "no" kept held."""
     call.actor.must_be_person("release held work")
-    action = Release(decision_id=await queries.full_id(call.redis, decision_id))
-    return reply(outcome_json(await call.submit(action)))
+    return await call.change(Release, decision_id)
 
 
 @router.post("/decisions/{decision_id}/comments", response_model=DecisionJson, responses=MAY_QUEUE)
 async def comment(call: Caller, decision_id: str, said: Said) -> Response:
     """Says something to the other side, before or after the answer."""
     call.actor.must_not_be_viewer("comment")
-    action = Remark(decision_id=await queries.full_id(call.redis, decision_id), text=said.text)
-    return reply(outcome_json(await call.submit(action)))
+    return await call.change(Remark, decision_id, text=said.text)
 
 
 @router.get("/decisions", response_model=Page[DecisionJson])

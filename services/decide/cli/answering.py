@@ -18,6 +18,17 @@ from decide.cli.common import (
 )
 from decide.client import BadInput, Conflict, Decision
 
+choices_flag = click.option(
+    "--choice", multiple=True, metavar="N|LABEL", help="A number is a position."
+)
+own_words_flag = click.option("--answer", metavar="TEXT", help="None of the options, but this.")
+rationale_flag = click.option("--rationale", default="", help="Why. The agent reads it.")
+release_flag = click.option(
+    "--release/--hold",
+    default=None,
+    help="Whether the work goes ahead, for a destructive question asked without --approve.",
+)
+
 
 @click.command(
     epilog="""\b
@@ -26,35 +37,35 @@ Examples:
   decide resolve abc123 --answer "Neither: use the company's SSO\""""
 )
 @id_argument()
-@click.option(
-    "--choice", "choices", multiple=True, metavar="N|LABEL", help="A number is a position."
-)
-@click.option("--answer", metavar="TEXT", help="None of the options, but this.")
-@click.option("--rationale", default="", help="Why. The agent reads it.")
-@click.option(
-    "--release/--hold",
-    default=None,
-    help="Whether the work goes ahead, for a destructive question asked without --approve.",
-)
+@choices_flag
+@own_words_flag
+@rationale_flag
+@release_flag
+@click.option("--break-tie", is_flag=True, help="As an admin, settle a deadlocked vote.")
 @json_flag
-def resolve(decision_id: str, choices: tuple[str, ...], as_json: bool, **reply: Any) -> None:
+def resolve(decision_id: str, as_json: bool, **reply: Any) -> None:
     """Answer a pending question. The first answer wins.
 
     With neither --choice nor --answer, it offers a picker on a terminal.
     """
     record = client().get(decision_id)
-    reply["choice"] = list(choices)
-    picking = not choices and reply["answer"] is None
-    if record.status == "pending":
-        require_presence(record, "answer")
-    if picking and not at_terminal():
-        raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
-    if picking:
+    if not reply["choice"] and reply["answer"] is None:
+        if not at_terminal():
+            raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
         reply |= _picked(record, reply["rationale"])
-    undecided = record.kind == "destructive" and not record.approve and reply["release"] is None
-    if undecided and (work := layouts.work(record, "blocking")) and at_terminal():
-        reply["release"] = click.confirm(f"With this answer, may {work} go ahead?", False, err=True)
+    if record.status == "pending":
+        reply["release"] = checked_with_person(record, "answer", reply["release"])
     reporting.changed(client().resolve(record.id, **reply), as_json)
+
+
+def checked_with_person(record: Decision, to: str, release: bool | None) -> bool | None:
+    """For a destructive question: that someone is here, and whether its work goes ahead."""
+    require_presence(record, to)
+    undecided = record.kind == "destructive" and not record.approve and release is None
+    if undecided and record.blockers and at_terminal():
+        work = ", ".join(record.blockers)
+        return click.confirm(f"With this answer, may {work} go ahead?", False, err=True)
+    return release
 
 
 def _picked(record: Decision, rationale: str) -> dict[str, Any]:
@@ -82,7 +93,9 @@ def release(decision_id: str, as_json: bool) -> None:
     """Let work go ahead that a "no" or a cancellation kept held."""
     require_presence(client().get(decision_id), "release")
     record = client().release(decision_id)
-    reporting.changed(record, as_json, [f"✓ Released the work held by {record.id}"])
+    done = f"✓ Released the work held by {record.id}"
+    asked = f"✓ Noted. It takes {record.quorum} people to release the work held by {record.id}"
+    reporting.changed(record, as_json, [asked if layouts.held(record) else done])
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -58,7 +58,7 @@ Example:
     --option "JWT tokens: Stateless, scalable" --option "Sessions: Simpler" \\
     --recommend 1 --blocker gt-work-xyz --wait"""
 )
-@click.option("--question", required=True, help="What has to be decided.")
+@click.option("--question", help="What has to be decided.")
 @option_flag
 @options_flag
 @context_flag
@@ -77,6 +77,12 @@ Example:
 )
 @click.option("--multiple", is_flag=True, help="Several options may be chosen.")
 @click.option("--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer.")
+@click.option("--quorum", type=int, metavar="N", help="It takes N votes for one option.")
+@click.option("--after", multiple=True, metavar="ID", help="Put to people once that is settled.")
+@click.option("--topic", help="Share one answer with all who ask the same on this topic.")
+@click.option("--fresh", is_flag=True, help="Ask again, although the topic has an answer.")
+@click.option("--template", metavar="NAME", help="See `decide templates`.")
+@click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", help="For the template.")
 @click.option("--project", help="[default: the git repository's name]")
 @key_flag
 @click.option("--wait", "waiting", is_flag=True, help="Then wait for the answer.")
@@ -95,6 +101,13 @@ def request(
     """Ask a question, and block the work that depends on it."""
     if timeout and not waiting:
         raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
+    if fields["question"] is None and not fields["template"]:
+        raise BadInput("Give --question, or --template.")
+    if fields["variables"] and not (
+        fields["template"] and all("=" in e for e in fields["variables"])
+    ):
+        raise BadInput("Write --var NAME=VALUE, together with --template.")
+    fields["variables"] = dict(each.split("=", 1) for each in fields["variables"])
     give_up = time.monotonic() + seconds(timeout)
     record = client().request(
         options=all_options(options, short_list),
@@ -122,10 +135,16 @@ def request(
 def _sequel(record: Decision, revision: int) -> list[str]:
     if record.replayed:
         lines = ["→ Already asked; nobody is told again"]
+    elif record.precedent:
+        lines = [f"→ Answered by precedent from {record.precedent}. To ask anyway, add --fresh"]
+    elif record.topic and revision > 1 and record.status == "pending":
+        lines = ["→ Joined the open question on this topic; nobody is told again"]
+    elif any(each["status"] == "pending" for each in record.predecessors):
+        lines = ["→ Nobody is told until those before it are settled"]
     else:
         lines = reporting.notices(
             record,
-            1 if record.status != "pending" else revision,
+            1,
             None if record.requested_by == "human" else record.requested_by,
         )
     if record.status != "pending":

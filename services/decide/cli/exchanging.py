@@ -4,13 +4,14 @@ import io
 import json
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO, Any
 
 import click
 
-from decide.cli.common import client, json_flag, json_line, show
+from decide.cli.common import client, json_flag, json_line, say_json, show
 from decide.client import BadInput
-from decide.domain import bead
+from decide.domain import adr, bead
 from decide.domain.text import counted
 
 _BATCH_BYTES = 500_000
@@ -65,18 +66,50 @@ def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
 
 
 @click.command()
-@click.option(
-    "--prefix", default="hq", show_default=True, help="Of the database that will import them."
+@click.argument(
+    "folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path)
 )
+@click.option("--format", "layout", type=click.Choice(["beads", "adr"], False), default="beads")
+@click.option("--prefix", default="hq", show_default=True, help="Of the database that will import.")
 @click.option("--project", help="Only this project's decisions.")
 @json_flag
-def export(prefix: str, project: str | None, as_json: bool) -> None:
-    """Write every decision as JSONL that `bd import` accepts."""
+def export(
+    folder: Path | None, layout: str, prefix: str, project: str | None, as_json: bool
+) -> None:
+    """Write decisions as JSONL for `bd import`, or as Markdown records in DIR."""
+    if (layout == "adr") != (folder is not None):
+        raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
     records: list[Any] = sorted(
         client().list(status="all", project=project, limit=0), key=lambda each: each.created_at
     )
+    if folder:
+        names = _write_records(records, folder)
+        show(names, as_json, lambda _: [f"✓ {counted(len(names), 'record')} in {folder}"])
+        return
     beads = [bead.as_bead(each, bead.local_id(each["id"], prefix.rstrip("-"))) for each in records]
     if as_json:
-        show(beads, True, list)
+        say_json(beads)
     else:
         sys.stdout.writelines(f"{json_line(each)}\n" for each in beads)
+
+
+def _write_records(records: list[Any], folder: Path) -> list[str]:
+    decided = [
+        e for e in records if e.status in ("resolved", "superseded") and e.kind != "informational"
+    ]
+    names = {each.id: adr.file_name(each) for each in decided}
+    exported = {each.id for each in records}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in folder.glob("????-??-??-*hq-dec-*.md"):
+            # Left from before a redaction, or marked since as not a decision.
+            decision_id = path.stem[path.stem.rindex("hq-dec-") :]
+            if decision_id in exported and path.name != names.get(decision_id):
+                path.unlink()
+        for each in decided:
+            path, text = folder / names[each.id], adr.markdown(each, names).encode()
+            if not path.exists() or path.read_bytes() != text:
+                path.write_bytes(text)
+    except OSError as error:
+        raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
+    return list(names.values())

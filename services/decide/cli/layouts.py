@@ -77,6 +77,40 @@ def _tracked(record: Decision) -> list[str]:
     return [f"📋 Tracked decision: {record.id} [{state.upper()}]", "", *facts(named)]
 
 
+def _outcome(row: Mapping[str, Any]) -> str:
+    answer = row["answer"] or f"({row['status']})"
+    return f"{shorten(row['question'], 100)} → {shorten(answer, 100)}"
+
+
+def _premises(record: Decision, margin: int = 0) -> list[str]:
+    return facts({f"After {each['id']}": _outcome(each) for each in record.predecessors}, margin)
+
+
+def votes(record: Decision) -> list[str]:
+    if not record.quorum:
+        return []
+    cast = {
+        each["by"]: one_line(record.options[each["choice"] - 1]["label"])
+        + (f" ({each['rationale']})" if each["rationale"] else "")
+        for each in record.votes
+    }
+    lines = [f"Votes ({record.quorum} for one option settle it):"]
+    lines += facts(dict.fromkeys(record.assignees, "(not yet)") | cast, 2)
+    stuck = "⚠ The quorum can no longer be reached. An admin may: decide resolve --break-tie"
+    return lines + [stuck] * (record.deadlocked and record.status == "pending")
+
+
+def chain(rows: list[shapes.AnswerJson]) -> list[str]:
+    links = [f"{shorten(each['answer'] or '', 60)} ({each['decision_id']})" for each in rows]
+    return ["", f"Chain: {' → '.join(links)}"]
+
+
+def impact(record: Decision, found: shapes.ImpactJson) -> list[str]:
+    later = {each["decision_id"]: _outcome(each) for each in found["decisions"]}
+    named = {"Work": ", ".join(found["work"]), "Agents": ", ".join(found["agents"]), **later}
+    return [f"Relied on {record.id} ({_outcome(record)}):", *(facts(named, 2) or ["  nothing"])]
+
+
 def requested(record: Decision) -> list[str]:
     named = {
         "Question": record.question,
@@ -84,9 +118,10 @@ def requested(record: Decision) -> list[str]:
         **_blocks(record),
         "Kind": _kind(record),
         "Assigned to": ", ".join(record.assignees),
+        "Votes needed": record.quorum,
         "Deadline": _deadline(record),
     }
-    return [f"📋 Decision requested: {record.id}", *facts(named, 3)]
+    return [f"📋 Decision requested: {record.id}", *facts(named, 3), *_premises(record, 3)]
 
 
 def settled(record: Decision) -> list[str]:
@@ -145,6 +180,9 @@ def listing(rows: Rows[Decision], pending: bool) -> list[str]:
             "Options": _labels(record, "*"),
             **_blocks(record),
             "Deadline": _deadline(record),
+            "Waiting for": ", ".join(
+                e["id"] for e in record.predecessors if e["status"] == "pending"
+            ),
             "Answer": ending,
             "Cancelled by": record.cancelled_by,
             "Holding": work(record, "held"),
@@ -185,8 +223,13 @@ def details(record: Decision, hint: bool = True) -> list[str]:
             "Deadline": _deadline(record),
             "Project": record.project,
             "Labels": ", ".join(own_labels),
+            "Topic": record.topic,
+            "Precedent": record.precedent,
+            "Supersedes" if record.supersedes else "Proposes to reverse": record.reverses,
+            "Superseded by": record.superseded_by,
         }
     )
+    lines += _premises(record) + votes(record)
     ended_at = record.resolved_at or record.cancelled_at
     unusual = f" ({record.authority})" * (record.authority not in ("person", "auto"))
     ending = {
@@ -201,7 +244,9 @@ def details(record: Decision, hint: bool = True) -> list[str]:
     lines += ["", *facts(ending)] if ended_at else []
     lines += ["", "Comments:"] * bool(record.comments)
     lines += [line for e in record.comments for line in facts({e["by"]: e["text"]}, 2)]
-    if hint and record.status == "pending":
+    if hint and record.status == "pending" and record.quorum:
+        lines += ["", f'To vote: decide vote {record.id} --choice 1 --rationale "..."']
+    elif hint and record.status == "pending":
         lines += ["", f'To resolve: decide resolve {record.id} --choice 1 --rationale "..."']
     elif hint and work(record, "held"):
         lines += ["", f"To let the work go ahead: decide release {record.id}"]
@@ -254,11 +299,7 @@ def work_rows(rows: list[shapes.WorkJson], title: str) -> list[str]:
         waiting = [each for each in row["blocked_by"] if each not in row["held_by"]]
         lines += facts({"Blocked by": ", ".join(waiting), "Held by": ", ".join(row["held_by"])}, 4)
         for each in row["answers"]:
-            outcome = shorten(each["answer"] or "(cancelled)", 100)
-            question = shorten(each["question"], 100)
-            lines.append(
-                f"    {_MARKS[each['status']]} {each['decision_id']}: {question} → {outcome}"
-            )
+            lines.append(f"    {_MARKS[each['status']]} {each['decision_id']}: {_outcome(each)}")
     return lines
 
 

@@ -13,6 +13,7 @@ from decide.domain.text import hanging
 SECTIONS = {
     "Ask": {"cli.asking": ["request", "wait", "cancel"], "cli.deciding": ["ask", "confirm"]},
     "Answer": {"cli.answering": ["resolve", "comment", "release"]},
+    "Decide together": {"cli.teams": ["vote", "assign", "reverse", "templates"]},
     "Look": {
         "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
     },

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from decide.cli import layouts
-from decide.cli.common import client, id_argument, json_flag, limit_flag, say, show
+from decide.cli.common import client, id_argument, json_flag, limit_flag, say, say_json, show
+from decide.client.operations import about
 from decide.domain.kinds import STATUSES, URGENCIES
 
 
@@ -49,8 +50,12 @@ def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
         from decide.domain import bead
 
         say(bead.as_yaml(record).removesuffix("\n"))
+    elif as_json or layout == "json":
+        say_json(record)
     else:
-        show(record, as_json or layout == "json", layouts.details)
+        say(*layouts.details(record))
+        if record.supersedes or record.superseded_by:
+            say(*layouts.chain(client().call("GET", about(record.id, "chain"))))
 
 
 @click.command()

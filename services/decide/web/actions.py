@@ -5,8 +5,20 @@ from collections.abc import Callable
 from fastapi import Response
 
 from decide.domain import options
-from decide.domain.commands import Action, Cancel, Mark, Reason, Release, Remark, Resolve, Said
+from decide.domain.commands import (
+    Action,
+    Assign,
+    BreakTie,
+    Cancel,
+    Mark,
+    Reason,
+    Release,
+    Remark,
+    Reverse,
+    Said,
+)
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from decide.domain.question import checked_assignees
 from decide.domain.records import Decision
 from decide.domain.validation import parse
 from decide.store import queries
@@ -20,8 +32,20 @@ router = page_router()
 Fields = dict[str, str]
 
 
-def _answer(decision: Decision, draft: Draft, _given: Fields) -> Action:
-    return Resolve(decision_id=decision.id, reply=draft.reply(), authority="person")
+def _answer(decision: Decision, draft: Draft, given: Fields) -> Action:
+    if given.get("tie"):
+        return BreakTie(decision_id=decision.id, reply=draft.reply())
+    return draft.action(decision, "person")
+
+
+def _reverse(decision: Decision, draft: Draft, _given: Fields) -> Action:
+    return Reverse(decision_id=decision.id, reply=draft.reply())
+
+
+def _assign(decision: Decision, _draft: Draft, given: Fields) -> Action:
+    if not (names := checked_assignees(given.get("names", "").replace(",", " ").split())):
+        raise BadInput("Name someone to hand it to.")
+    return Assign(decision_id=decision.id, assignees=tuple(names))
 
 
 def _comment(decision: Decision, _draft: Draft, given: Fields) -> Action:
@@ -47,6 +71,8 @@ _ACTIONS: dict[str, Callable[[Decision, Draft, Fields], Action]] = {
     "cancel": _cancel,
     "release": _release,
     "mark": _mark,
+    "reverse": _reverse,
+    "assign": _assign,
 }
 
 
@@ -56,7 +82,7 @@ def _needs_second_step(decision: Decision, verb: str, draft: Draft) -> bool:
     for choice in draft.choices:
         if choice != forms.OTHER:
             options.position(choice, decision.option_labels)
-    return verb == "release" or (verb == "answer" and decision.status == "pending")
+    return verb in ("release", "reverse") or (verb == "answer" and decision.status == "pending")
 
 
 @router.post("/d/{decision_id}/{verb}")
@@ -69,10 +95,10 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     try:
         action = _ACTIONS[verb](decision, draft, given)
         if _needs_second_step(decision, verb, draft):
-            return await inbox.render(call, decision, draft=draft, step=verb)
+            return await inbox.render(call, decision, draft=draft, step=verb, tie=given.get("tie"))
         # With the revision as its key, a double click is one action.
-        await call.service.gateway.submit(call.actor, action, given.get("revision"))
+        done = await call.service.gateway.submit(call.actor, action, given.get("revision"))
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(call.redis, decision.id)
         return await inbox.render(call, decision, error.status, draft=draft, problem=str(error))
-    return redirect(f"/d/{decision.id}")
+    return redirect(f"/d/{done.receipt.decision_id}")

@@ -9,7 +9,6 @@ from fastapi import Request, Response
 from decide.api.context import Service, service_of
 from decide.domain import kinds
 from decide.domain.actors import Actor
-from decide.domain.commands import Resolve
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.records import Decision
 from decide.store import credentials, links, queries
@@ -55,9 +54,9 @@ async def answer_by_button(request: Request, token: str, choice: str) -> Respons
 async def _answer(service: Service, token: str, draft: Draft) -> Response | None:
     decision, actor = await _opened(service, token)
     try:
-        action = Resolve(decision_id=decision.id, reply=draft.reply(), authority="link")
-        # The key makes a double tap one answer.
-        await service.gateway.submit(actor, action, token)
+        # The key makes a double tap one answer. A vote may be changed, and changed back.
+        key = None if decision.quorum else token
+        await service.gateway.submit(actor, draft.action(decision, "link"), key)
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(service.redis, decision.id)
         return _page(decision, actor, token, draft, str(error), error.status)

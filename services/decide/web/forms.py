@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from fastapi import Request
 
-from decide.domain.commands import Reply
+from decide.domain.commands import Cast, Reply, Resolve
 from decide.domain.errors import BadInput
+from decide.domain.kinds import Authority
+from decide.domain.records import Decision
 from decide.domain.validation import parse
 
 OTHER = "other"
@@ -38,6 +40,10 @@ class Draft:
             **{name: given.get(name, "") for name in ("answer", "rationale", "release")},
             confirmed="confirmed" in given,
         )
+
+    def action(self, decision: Decision, authority: Authority) -> Cast | Resolve:
+        kind = Cast if decision.quorum else Resolve
+        return kind(decision_id=decision.id, reply=self.reply(), authority=authority)
 
     def reply(self) -> Reply:
         numbers = [each for each in self.choices if each != OTHER]

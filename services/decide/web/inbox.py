@@ -12,7 +12,7 @@ from decide.api.overview import event_stream
 from decide.domain.kinds import PRIORITY
 from decide.domain.records import Decision
 from decide.domain.text import counted
-from decide.store import indexes, queries, records
+from decide.store import indexes, queries, records, related
 from decide.store.attention import Attention
 from decide.web.forms import Draft
 from decide.web.rendering import page_router
@@ -42,8 +42,11 @@ class Row:
         if decision.status != "pending":
             read = any(decision.asked_by(each) for each in self.agents.collected)
             return [f"{'collected' if read else 'not yet collected'} by its agent"]
+        if decision.waiting_for:
+            return ["waits for an earlier decision"]
         askers = len(decision.requestors)
         found = [f"holds up {counted(decision.holds_up, 'bead')}"] * bool(decision.holds_up)
+        found += [f"{len(decision.votes)} voted, {decision.quorum} needed"] * bool(decision.quorum)
         found += [f"asked by {askers} agents"] * (askers > 1)
         return [
             *found,
@@ -55,7 +58,7 @@ async def rows_for(call: Call, decisions: list[Decision]) -> list[Row]:
     now, stale_after = time.time(), call.service.settings.current().stale_after
     seen = await call.service.attendance.of([each.id for each in decisions], now)
     return [
-        Row(each, seen[each.id], each.is_open and now - each.created_at > stale_after[each.urgency])
+        Row(each, seen[each.id], each.is_open and now - each.changed_at > stale_after[each.urgency])
         for each in decisions
     ]
 
@@ -72,10 +75,19 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
     listed = await records.decisions_by_id(call.redis, filter(None, ids))
     rows = sorted(await rows_for(call, list(listed.values())), key=lambda row: row.rank)
     decision = chosen or (rows[0].decision if rows else None)
-    values: dict[str, Any] = {"draft": Draft(), "problem": "", "step": "", "d": decision}
+    values: dict[str, Any] = {
+        "draft": Draft(),
+        "problem": "",
+        "step": "",
+        "tie": None,
+        "d": decision,
+    }
     if decision:
         values["row"] = (await rows_for(call, [decision]))[0]
         values["beads"] = (await call.service.graph.current()).nodes
+        values["chain"] = await related.chain(call.redis, decision)
+        values["impact"] = await related.impact(call.redis, decision)
+        values["similar"] = await related.similar(call.redis, decision) if decision.is_open else []
         values["events"] = await timeline(call, decision)
     more = members[_ROWS - 1] if len(members) > _ROWS else None
     return await framed(

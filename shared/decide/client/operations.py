@@ -80,8 +80,8 @@ def many(values: Any) -> list[Any]:
 
 
 def request(
-    question: str,
-    options: Sequence[OptionLike],
+    question: str | None = None,
+    options: Sequence[OptionLike] = (),
     *,
     context: str = "",
     recommend: int | str | None = None,
@@ -94,6 +94,12 @@ def request(
     multiple: bool = False,
     deadline: Duration | None = None,
     assignees: Sequence[str] = (),
+    quorum: int | None = None,
+    after: Sequence[str] = (),
+    topic: str | None = None,
+    fresh: bool = False,
+    template: str | None = None,
+    variables: Mapping[str, str] | None = None,
     project: str | None = None,
     key: str | None = None,
     queue_timeout: Duration | None = 0,
@@ -113,11 +119,16 @@ def request(
         "approve": many(approve),
         "multiple": multiple,
         "assignees": many(assignees),
+        "after": many(after),
+        "topic": topic,
+        "fresh": fresh,
+        "template": template,
+        "variables": variables,
         "project": project,
         "key": key,
     }
     body: dict[str, Any] = {"question": question, "options": many(options), **place.here()}
-    body |= {"recommend": recommend, "deadline": deadline}
+    body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}
     body |= {name: value for name, value in given.items() if value}
     return (yield from change(Call("POST", "/v1/decisions", body=body), queue_timeout))
 
@@ -191,6 +202,9 @@ def wait(
         if record.status == "cancelled":
             why = f": {record.cancel_reason}" if record.cancel_reason else "."
             raise Cancelled(f"{record.id} was cancelled by {record.cancelled_by}{why}", record)
+        if record.superseded_by:
+            decision_id = record.superseded_by
+            continue
         if record.status != "pending":
             return record
         for comment in unanswered(record):
@@ -208,10 +222,39 @@ def resolve(
     answer: str | None = None,
     rationale: str = "",
     release: bool | None = None,
+    break_tie: bool = False,
 ) -> Steps[Decision]:
     """Answers with a position, a label or free text. A late answer is a `Conflict`."""
     body = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
-    return (yield from change(Call("POST", about(decision_id, "resolve"), body=body)))
+    path = about(decision_id, "break-tie" if break_tie else "resolve")
+    return (yield from change(Call("POST", path, body=body)))
+
+
+def vote(
+    decision_id: str, choice: int | str, *, rationale: str = "", release: bool | None = None
+) -> Steps[Decision]:
+    """Casts or changes the caller's one vote."""
+    body = {"choice": choice, "rationale": rationale, "release": release}
+    return (yield from change(Call("POST", about(decision_id, "votes"), body=body)))
+
+
+def assign(decision_id: str, assignees: Sequence[str]) -> Steps[Decision]:
+    """Hands a question over to people or groups."""
+    body = {"assignees": many(assignees)}
+    return (yield from change(Call("POST", about(decision_id, "assign"), body=body)))
+
+
+def reverse(
+    decision_id: str,
+    choice: int | str | Sequence[int | str] | None = None,
+    *,
+    answer: str | None = None,
+    rationale: str = "",
+    release: bool | None = None,
+) -> Steps[Decision]:
+    """The new decision. It is pending until the old one's assignees and quorum agree."""
+    body = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    return (yield from change(Call("POST", about(decision_id, "reverse"), body=body)))
 
 
 def cancel(decision_id: str, reason: str = "") -> Steps[Decision]:

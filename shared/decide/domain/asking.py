@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from itertools import count
 
-from decide.domain import blocking, names, settling, timers
+from decide.domain import blocking, chains, names, precedent, settling, timers, voting
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.question import Question, digest
@@ -27,28 +27,53 @@ def new_id(ledger: Ledger, seed: str) -> str:
 def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
     """The decision, and whether it was there before."""
     question.must_offer_a_choice()
-    decision, known = find_or_draft(ledger, question, join_pending=True)
+    draft, known = find_or_draft(ledger, question)
     if known:
-        return decision, True
-    decision = timers.started(timers.with_deadline(ledger, decision, question.deadline), ledger.now)
-    decision = blocking.block(ledger, decision, question.blockers)
-    decision = ledger.record(decision, "requested", claimed=ledger.actor.claimed)
+        return chains.current(ledger, draft), True
+    draft = voting.must_be_reachable(timers.with_deadline(ledger, draft, question.deadline))
+    draft = chains.follow(ledger, draft, question.after)
+    draft = draft.but(topic_key=precedent.topic_key(draft))
+    if joined := precedent.join(ledger, draft, question):
+        remember_key(ledger, draft, joined[0].id)
+        return joined
+    remember_key(ledger, draft, draft.id)
+    if not ledger.get(Pointer, draft.fingerprint):
+        ledger.put(
+            Pointer(id=draft.fingerprint, decision_id=draft.id, fingerprint=draft.fingerprint)
+        )
+    source = precedent.standing(ledger, draft, question)
+    decision = blocking.block(ledger, draft, question.blockers)
+    quiet = bool(source or decision.waiting_for)
+    decision = ledger.record(decision, "requested", claimed=ledger.actor.claimed, quiet=quiet)
+    if source:
+        return precedent.apply(ledger, decision, source), False
     if decision.kind == "informational":
-        decision = settling.apply_default(ledger, decision)
+        return settling.apply_default(ledger, decision), False
+    precedent.open_topic(ledger, decision)
     return decision, False
 
 
+def _key_pointer(ledger: Ledger, key: str) -> str:
+    return digest((ledger.actor.name, ledger.actor.claimed), key)
+
+
+def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
+    if key := draft.requestors[0].key:
+        name = _key_pointer(ledger, key)
+        ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
+
+
 def find_or_draft(
-    ledger: Ledger, question: Question, *, join_pending: bool
+    ledger: Ledger, question: Question, *, join_pending: bool = True
 ) -> tuple[Decision, bool]:
     """The decision that this repeats, or else a new one that is not yet recorded."""
     actor = ledger.actor
     actor.must_not_be_viewer("ask")
     if actor.claimed and names.key(actor.name) in names.RESERVED | ledger.policy.people:
         raise NotAllowed(f"{actor.name!r} is a person's name. Send an agent's own address.")
-    sender = (actor.name, actor.claimed)
-    fingerprint = digest(sender, question.fingerprint())
-    pointers = [digest(sender, question.key)] * bool(question.key) + [fingerprint] * join_pending
+    fingerprint = digest((actor.name, actor.claimed), question.fingerprint())
+    pointers = [_key_pointer(ledger, question.key)] if question.key else []
+    pointers += [fingerprint] * join_pending
     wanted: list[Ref] = [(Decision, next(candidate_ids(ledger.seed)))]
     wanted += [(Pointer, each) for each in pointers]
     ledger.need([*wanted, *((Work, work) for work in question.blockers)])
@@ -61,16 +86,13 @@ def find_or_draft(
             )
         return ledger.decision(earlier.decision_id), True
 
-    decision = _drafted(ledger, question, fingerprint)
-    for pointer in pointers:
-        if not ledger.get(Pointer, pointer):
-            ledger.put(Pointer(id=pointer, decision_id=decision.id, fingerprint=fingerprint))
-    return decision, False
+    return _drafted(ledger, question, fingerprint), False
 
 
 def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
     pattern = question.danger(ledger.policy.never_auto)
     recommended = question.recommended()
+    usual = ledger.policy.project_assignees.get(question.project or "", ())
     return Decision(
         id=new_id(ledger, ledger.seed),
         question=question.question,
@@ -95,5 +117,7 @@ def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
         requestors=(Requestor(**dict(ledger.actor), key=question.key),),
         created_at=ledger.now,
         fingerprint=fingerprint,
-        assignees=tuple(question.assignees),
+        assignees=voting.people(ledger.policy, question.assignees or usual),
+        quorum=question.quorum,
+        topic=question.topic,
     )

@@ -118,6 +118,27 @@ class Resolve(Change, frozen=True):
     authority: Authority
 
 
+class Cast(Change, frozen=True):
+    verb: Literal["vote"] = "vote"
+    reply: Reply
+    authority: Authority
+
+
+class BreakTie(Change, frozen=True):
+    verb: Literal["break-tie"] = "break-tie"
+    reply: Reply
+
+
+class Assign(Change, frozen=True):
+    verb: Literal["assign"] = "assign"
+    assignees: tuple[str, ...]
+
+
+class Reverse(Change, frozen=True):
+    verb: Literal["reverse"] = "reverse"
+    reply: Reply
+
+
 class Cancel(Change, frozen=True):
     verb: Literal["cancel"] = "cancel"
     reason: str = ""
@@ -169,6 +190,10 @@ class Expire(Change, frozen=True):
 Action = (
     Ask
     | Report
+    | Cast
+    | BreakTie
+    | Assign
+    | Reverse
     | Resolve
     | Cancel
     | Release

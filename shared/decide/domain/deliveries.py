@@ -7,7 +7,7 @@ from decide.domain.shapes import DeliveryJson
 from decide.domain.times import iso
 
 MAILBOX, LOG = "mail", "log"
-ASKING_EVENTS = ("requested", "reminded", "assigned", "opened")
+ASKING_EVENTS = ("requested", "reminded", "assigned", "opened", "joined")
 
 
 class Delivery(Versioned, frozen=True):

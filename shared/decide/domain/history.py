@@ -9,7 +9,14 @@ from decide.domain.shapes import EventJson
 from decide.domain.text import auto_line
 from decide.domain.times import iso
 
-_LISTS = ("unblocked", "held", "confirmed", "failed")
+_LISTS = ("unblocked", "held", "confirmed", "failed", "to")
+_NOTES = {
+    "quorum": "the quorum was reached",
+    "tie_broken": "an admin broke the tie",
+    "deadlocked": "the quorum can no longer be reached",
+    "deadline_lapsed": "a vote against the default stands",
+    "release_asked": "it takes a quorum to release the work",
+}
 _DELIVERY_EVENTS = {
     "sent": "notified",
     "owed": "notice_owed",
@@ -29,7 +36,7 @@ def timeline(
 
 
 def _detail(decision: Decision, event: Event) -> str:
-    data, parts = event.data, []
+    data, parts = event.data, list[str | None]()
     if event.type == "requested":
         parts.append(decision.question)
         if data.get("claimed"):
@@ -41,6 +48,8 @@ def _detail(decision: Decision, event: Event) -> str:
         automatic = decision.answer.authority == "auto"
         parts.append(auto_line(decision.question, text) if automatic else text)
         parts.append(decision.answer.rationale)
+        parts.append(decision.precedent and f"precedent: {decision.precedent}")
+        parts.append(decision.supersedes and f"reverses {decision.supersedes}")
         if decision.answer.authority == "reported":
             parts.append("reported by the agent; nobody's sign-in vouches for it")
         if data.get("unreached"):
@@ -49,6 +58,11 @@ def _detail(decision: Decision, event: Event) -> str:
         parts.append(comment.text)
     elif event.type == "tracked" and decision.source:
         parts.append(f"from {decision.source.name}, message {decision.source.message_index}")
+    elif event.type == "voted":
+        parts.append(decision.option_labels[data["choice"] - 1])
+        parts += [each.rationale for each in decision.votes if each.at == event.at]
+    elif "reversal" in data:
+        parts.append(data["reversal"])
     elif "bead" in data:
         parts.append(f"as {data['bead']} in bd")
     elif event.type == "marked":
@@ -59,6 +73,7 @@ def _detail(decision: Decision, event: Event) -> str:
         parts.append(f"reminder {data['reminder']}")
     elif event.type == "cancelled" and decision.cancellation:
         parts.append(decision.cancellation.reason)
+    parts += [text for name, text in _NOTES.items() if name in (event.type, *data)]
     parts += [f"{name}: {', '.join(data[name])}" for name in _LISTS if name in data]
     return "; ".join(filter(None, parts))
 

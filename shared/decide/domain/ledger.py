@@ -4,7 +4,7 @@ Rules read through a ledger and write to it. It remembers what was read, so that
 check that none of it changed meanwhile.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -30,6 +30,8 @@ class Policy:
 
     never_auto: tuple[str, ...] = ()
     people: frozenset[str] = frozenset()
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    project_assignees: Mapping[str, Sequence[str]] = field(default_factory=dict)
     bridged: bool = False
     """Whether a bridge is to carry each block into Beads."""
     graph: Graph = field(default_factory=Graph)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decide.domain.records import Decision, Event, Refusal
+from decide.domain.records import Decision, Event, Refusal, Requestor
 from decide.domain.shapes import MailJson
 from decide.domain.text import hanging, indented, one_line, shorten
 from decide.domain.times import iso, to_the_second
@@ -12,6 +12,8 @@ _WORK_NAMED = 20
 _ASIDES = {
     "commented": "New comment",
     "restored": "Decision's bead restored",
+    "deadlocked": "Vote deadlocked",
+    "premise_reversed": "A decision that this followed was reversed",
     "mirrored": "Work could not be blocked",
 }
 
@@ -28,6 +30,8 @@ def headline(decision: Decision, event: str) -> str:
         return "Decision cancelled"
     if event == "released":
         return "Work released"
+    if decision.supersedes:
+        return "Decision reversed"
     if decision.answer:
         automatic = decision.answer.authority == "auto"
         return "Decision resolved automatically" if automatic else "Decision resolved"
@@ -46,6 +50,7 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
     lines = [f"Question: {hanging(decision.question, 2)}"]
     if whole and decision.context.strip():
         lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]
+    lines += _premises(decision)
     lines.append("Options:")
     for number, option in enumerate(decision.options, 1):
         lines.append(f"  {number}. {one_line(option.label)}{' (Recommended)' * option.recommended}")
@@ -57,6 +62,8 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
         "Assigned to": some(decision.assignees),
+        "Votes needed": str(decision.quorum or ""),
+        "Would reverse": decision.reverses,
         "Blocking": some([e for e in decision.held_back if decision.bridged(e) != "owed"]),
         "To be blocked in Beads": some(
             [e for e in decision.held_back if decision.bridged(e) == "owed"]
@@ -64,6 +71,10 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
         "Deadline": deadline_text(decision),
     }
     return [*lines, "", *(f"{name}: {value}" for name, value in facts.items() if value)]
+
+
+def _premises(decision: Decision) -> list[str]:
+    return [f"After {e.id}: {e.question} → {e.answer or f'({e.status})'}" for e in decision.after]
 
 
 def deadline_text(decision: Decision) -> str:
@@ -80,6 +91,9 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Answer": decision.answer_text,
         "Rationale": answer and answer.rationale,
         "Resolved by": answer and answer.by,
+        "Precedent": decision.precedent,
+        "Reverses": decision.supersedes,
+        "Since reversed by": decision.superseded_by,
         "Cancelled by": cancellation and cancellation.by,
         "Reason": cancellation and cancellation.reason,
         caption: some(work),
@@ -93,6 +107,14 @@ def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
     if comment := decision.comment_of(number):
         reply = f'To reply: decide comment {decision.id} "..."'
         return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
+    if event == "premise_reversed":
+        return _premises(decision)
+    if event == "deadlocked":
+        votes = [
+            f"{e.by}: {one_line(decision.option_labels[e.choice - 1])}" for e in decision.votes
+        ]
+        fix = f"Change a vote, or as an admin: decide resolve {decision.id} --break-tie --choice N"
+        return ["The quorum can no longer be reached.", *votes, fix]
     if event == "restored":
         return [
             "Its bead was closed or deleted in bd. That is not an answer, so it was put back.",
@@ -102,11 +124,21 @@ def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
     return [f"{work}: {each.error}" for work, each in failed.items() if event == "mirrored"]
 
 
-def mail(decision: Decision, event: Event, to: str) -> MailJson:
+def how_to_answer(decision: Decision) -> str:
+    return f"decide {'vote' if decision.quorum else 'resolve'} {decision.id} --choice N"
+
+
+def mails(decision: Decision, event: Event, to: str) -> list[MailJson]:
+    """One for each request that this address made, since each is recognised by its key."""
+    askers: list[Requestor | None] = [each for each in decision.requestors if each.name == to]
+    askers = askers[-1:] if event.type == "joined" else askers
+    return [mail(decision, event, each) for each in askers or [None]]
+
+
+def mail(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
     """The mailbox entry. It tells of the decision as it stands, which may be past the event."""
     title = subject(decision, event.type)
-    asker = next((each for each in decision.requestors if each.name == to), None)
-    if event.type == "requested" and asker and not asker.is_person:
+    if event.type in ("requested", "joined") and asker and not asker.is_person:
         title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
         lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
     elif aside := aside_lines(decision, event.type, event.number):
@@ -116,11 +148,11 @@ def mail(decision: Decision, event: Event, to: str) -> MailJson:
     else:
         lines = question_lines(decision, whole=False)
         lines += ["", f"To read it all: decide show {decision.id}"]
-        lines += [f"To answer: decide resolve {decision.id} --choice N"]
+        lines += [f"To answer: {how_to_answer(decision)}"]
     return {
         "at": iso(event.at),
         "decision_id": decision.id,
-        "event": event.type,
+        "event": "requested" if event.type in ("joined", "opened") else event.type,
         "subject": title,
         "body": "\n".join(lines),
         "status": decision.status,
@@ -139,7 +171,7 @@ def replay_mail(decision: Decision, now: float, asker: str, key: str | None) -> 
         at=now,
         actor=asker,
     )
-    return {**mail(decision, event, asker), "key": key}
+    return {**mails(decision, event, asker)[0], "key": key}
 
 
 def refusal_mail(

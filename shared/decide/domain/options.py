@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from decide.domain.errors import BadInput
 from decide.domain.text import folded, shorten
@@ -14,6 +15,13 @@ def split(option: str) -> tuple[str, str]:
     """The label and description in `Label: Description`."""
     label, *rest = _DIVIDER.split(option, maxsplit=1)
     return label.strip(), "".join(rest).strip()
+
+
+def as_fields(option: Any) -> Any:
+    """An option that was written as text, as a mapping."""
+    if isinstance(option, str):
+        return dict(zip(("label", "description"), split(option), strict=True))
+    return option
 
 
 def position(choice: int | str, labels: Sequence[str], what: str = "Choice") -> int:

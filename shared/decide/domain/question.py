@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
+    Field,
     StrictFloat,
     StrictInt,
     ValidatorFunctionWrapHandler,
@@ -57,15 +58,12 @@ class NewOption(Input):
         return text
 
 
-def _written(option: Any) -> Any:
-    if isinstance(option, str):
-        return dict(zip(("label", "description"), options.split(option), strict=True))
-    return option
+_WrittenOption = Annotated[NewOption, BeforeValidator(options.as_fields, NewOption | str)]
 
 
 class Question(Input):
     question: str
-    options: list[Annotated[NewOption, BeforeValidator(_written, NewOption | str)]]
+    options: list[_WrittenOption]
     context: str = ""
     recommend: Choice | None = None
     multiple: bool = False
@@ -77,6 +75,12 @@ class Question(Input):
     approve: list[Choice] = []
     deadline: str | StrictFloat | None = None
     assignees: list[str] = []
+    quorum: Annotated[StrictInt, Field(ge=1, le=limits.ASSIGNEES)] | None = None
+    after: list[Annotated[str, Field(max_length=limits.NAME_CHARS)]] = Field(
+        [], max_length=limits.PREDECESSORS
+    )
+    topic: str | None = None
+    fresh: bool = False
     project: str | None = None
     branch: str | None = None
     commit: str | None = None
@@ -127,7 +131,7 @@ class Question(Input):
                 raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
         return list(dict.fromkeys(labels))
 
-    @checks("project", "branch", "commit", "host", "key")
+    @checks("project", "branch", "commit", "host", "key", "topic")
     @classmethod
     def _short(cls, text: str | None, info: Any) -> str | None:
         limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
@@ -143,6 +147,12 @@ class Question(Input):
                 raise BadInput(f"Duplicate option {option.label!r}. Give each a label of its own.")
             seen.add(label)
         self.recommended()
+        if self.kind == "informational" and (self.quorum or self.after):
+            raise BadInput("An informational notice is answered at once: no quorum, no --after.")
+        if self.quorum and self.multiple:
+            raise BadInput(
+                "A vote is for one option, so a question with a quorum cannot take several."
+            )
         if not self.approving() and self.blockers and self.kind in ("destructive", "confirmation"):
             raise BadInput(
                 f"A {self.kind} question that blocks work must name the options that let the work "

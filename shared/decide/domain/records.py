@@ -76,6 +76,18 @@ class Answer(BaseModel, frozen=True):
     at: float
     authority: Authority
 
+    def means_the_same_as(self, other: "Answer") -> bool:
+        return (self.chosen, self.text) == (other.chosen, other.text)
+
+
+class Premise(BaseModel, frozen=True):
+    """A decision that another waits for, as it last stood."""
+
+    id: str
+    question: str
+    status: Status
+    answer: str | None = None
+
 
 class Cancellation(BaseModel, frozen=True):
     by: str
@@ -88,6 +100,8 @@ class Vote(BaseModel, frozen=True):
     at: float
     choice: int
     rationale: str = ""
+    authority: Authority
+    release: bool | None = None
 
 
 class Comment(BaseModel, frozen=True):
@@ -151,6 +165,7 @@ class Decision(Record, frozen=True):
     """Seconds that it gives people to answer, if it has a deadline."""
     opening_event: int = 0
     """The number of the event that put it to people."""
+    opened_at: float | None = None
     noticed_at: float | None = None
     """When people were last asked or reminded. None until its clocks run."""
     reminders: int = 0
@@ -159,11 +174,22 @@ class Decision(Record, frozen=True):
     """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
     quorum: int | None = None
     votes: tuple[Vote, ...] = ()
-    after: tuple[str, ...] = ()
+    deadlocked: bool = False
+    releasers: tuple[str, ...] = ()
+    """Those who have asked to release its held work, while they are fewer than the quorum."""
+    after: tuple[Premise, ...] = ()
+    dependents: tuple[str, ...] = ()
+    """Decisions that follow it, or took its answer as precedent."""
     topic: str | None = None
+    topic_key: str | None = None
+    precedent: str | None = None
     comments: tuple[Comment, ...] = ()
     answer: Answer | None = None
     cancellation: Cancellation | None = None
+    reverses: str | None = None
+    """What it is meant to supersede, once it is answered."""
+    reversal: str | None = None
+    """The latest attempt to reverse it."""
     supersedes: str | None = None
     superseded_by: str | None = None
     events: int = 0
@@ -190,9 +216,9 @@ class Decision(Record, frozen=True):
 
     @property
     def changed_at(self) -> float:
-        """When it was settled or, until then, asked."""
+        """When it was settled or, until then, put to people."""
         ending = self.answer or self.cancellation
-        return ending.at if ending else self.created_at
+        return ending.at if ending else self.opened_at or self.created_at
 
     @property
     def ended_by(self) -> str | None:
@@ -202,8 +228,9 @@ class Decision(Record, frozen=True):
     @property
     def reportable(self) -> bool:
         """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
-        others = self.blocks or self.assignees or self.quorum or self.topic or self.supersedes
-        return not others and may_answer("reported", self.kind, self.low_risk)
+        others = (self.blocks, self.assignees, self.quorum, self.topic, self.reverses)
+        alone = not (any(others) or self.after or self.dependents)
+        return alone and may_answer("reported", self.kind, self.low_risk)
 
     @property
     def is_open(self) -> bool:
@@ -221,6 +248,10 @@ class Decision(Record, frozen=True):
 
     def bridged(self, work: str) -> Literal["owed", "confirmed", "failed"] | None:
         return self.mirrors[work].state if work in self.mirrors else None
+
+    @property
+    def waiting_for(self) -> list[str]:
+        return [each.id for each in self.after if each.status == "pending"]
 
     def asked_by(self, name: str) -> bool:
         return any(asker.name == name for asker in self.requestors)
@@ -251,6 +282,16 @@ class Pointer(Record, frozen=True):
 
     decision_id: str
     fingerprint: str
+
+
+class Topic(Record, frozen=True):
+    """One question that a whole fleet may ask."""
+
+    table: ClassVar[str] = "topic"
+
+    pending: str | None = None
+    standing: str | None = None
+    """The decision whose answer, a person's, is the precedent."""
 
 
 class Refusal(BaseModel, frozen=True):

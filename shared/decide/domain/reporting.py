@@ -9,8 +9,9 @@ from decide.domain.records import Decision
 
 def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
     """The decision, and whether it was there before."""
-    if action.question.blockers or action.question.assignees or action.question.deadline:
-        raise NotAllowed("What was settled elsewhere has no blockers, assignees or deadline.")
+    asked = action.question
+    if asked.blockers or asked.assignees or asked.deadline or asked.quorum or asked.after:
+        raise NotAllowed("What was settled elsewhere waits for nobody, and blocks nothing.")
     decision, known = asking.find_or_draft(ledger, action.question, join_pending=False)
     if known and decision.status == "pending" and action.reply:
         settling.must_be_entitled(ledger.actor, decision, "reported")
@@ -18,7 +19,8 @@ def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
         return settling.settle(ledger, decision, answer, None), False
     if known:
         return decision, True
-    decision = ledger.record(decision, "requested", local=True)
+    asking.remember_key(ledger, decision, decision.id)
+    decision = ledger.record(decision.but(assignees=()), "requested", local=True)
     if action.reply is None:
         if not (decision.recommended or (decision.options and decision.kind == "informational")):
             raise BadInput("With no answer to record, recommend the default that was applied.")

@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from decide.domain import asking, bridging, comments, reporting, settling, timers, tracked
+from decide.domain import (
+    asking,
+    bridging,
+    comments,
+    reporting,
+    reversing,
+    settling,
+    timers,
+    tracked,
+    voting,
+)
 from decide.domain.commands import Ask, Change, Command, Outcome, Report, Save
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
@@ -17,6 +27,10 @@ _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
     "mark": tracked.mark,
     "mirrored": bridging.mirrored,
     "measure": bridging.measure,
+    "vote": voting.vote,
+    "break-tie": voting.break_tie,
+    "assign": voting.assign,
+    "reverse": reversing.reverse,
     "remind": timers.remind,
     "expire": timers.expire,
 }

@@ -1,20 +1,25 @@
 """How a decision ends: answered or cancelled, with its work released or held."""
 
-from decide.domain import blocking, kinds, options
+from decide.domain import blocking, chains, kinds, options, superseding
 from decide.domain.actors import Actor
 from decide.domain.commands import Cancel, Release, Reply, Resolve
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.kinds import Authority
 from decide.domain.ledger import Ledger
 from decide.domain.names import AUTO
-from decide.domain.records import Answer, Cancellation, Decision, Pointer
+from decide.domain.records import Answer, Cancellation, Decision, Pointer, Topic
 from decide.domain.text import shorten
 
 
 def resolve(ledger: Ledger, action: Resolve) -> Decision:
     decision = ledger.decision(action.decision_id)
     must_be_entitled(ledger.actor, decision, action.authority)
-    must_be_pending(decision)
+    must_be_open(decision)
+    if (decision.quorum or 1) > 1:
+        raise NotAllowed(
+            f"{decision.id} needs {decision.quorum} votes for one option. "
+            f"Cast yours: decide vote {decision.id} --choice N"
+        )
     answer = read_reply(ledger, decision, action.reply, action.authority)
     return settle(ledger, decision, answer, action.reply.release)
 
@@ -30,16 +35,21 @@ def settle(
     """The one way in which a decision gets its answer."""
     _must_have_authority(decision, answer.authority)
     decision = decision.but(status="resolved", answer=answer)
-    decision, unblocked = _close(ledger, decision, _goes_ahead(decision, answer, release))
-    return ledger.record(
+    goes_ahead, before = _goes_ahead(decision, answer, release), len(ledger.unblocked)
+    if decision.reverses:
+        decision = superseding.take_over(ledger, decision, goes_ahead)
+    decision = _close(ledger, decision, goes_ahead)
+    decision = ledger.record(
         decision,
         "resolved",
         answer.by,
         authority=answer.authority,
-        unblocked=unblocked,
+        unblocked=ledger.unblocked[before:],
         held=decision.work("held"),
         **event,
     )
+    _pass_on(ledger, decision)
+    return decision
 
 
 def cancel(ledger: Ledger, action: Cancel) -> Decision:
@@ -50,14 +60,20 @@ def cancel(ledger: Ledger, action: Cancel) -> Decision:
             f"An agent may cancel only its own question, and {actor.name} did not ask."
         )
     must_be_pending(decision)
+    if not actor.is_person and any(asker.name != actor.name for asker in decision.requestors):
+        raise NotAllowed(f"Other agents have joined {decision.id}, so only a person may cancel it.")
     return withdraw(ledger, decision, action.reason)
 
 
 def withdraw(ledger: Ledger, decision: Decision, reason: str) -> Decision:
     ending = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
     decision = decision.but(status="cancelled", cancellation=ending)
-    decision, unblocked = _close(ledger, decision, not _is_gate(decision))
-    return ledger.record(decision, "cancelled", unblocked=unblocked, held=decision.work("held"))
+    decision = _close(ledger, decision, not _is_gate(decision))
+    decision = ledger.record(
+        decision, "cancelled", unblocked=list(ledger.unblocked), held=decision.work("held")
+    )
+    _pass_on(ledger, decision)
+    return decision
 
 
 def release(ledger: Ledger, action: Release) -> Decision:
@@ -68,6 +84,12 @@ def release(ledger: Ledger, action: Release) -> Decision:
         raise Conflict(f"{decision.id} is still pending. Answer it or cancel it first.")
     if not decision.work("held"):
         raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
+    # One person must not undo what it would have taken several to approve.
+    decision = decision.but(
+        releasers=tuple(dict.fromkeys([*decision.releasers, ledger.actor.name]))
+    )
+    if len(decision.releasers) < (decision.quorum or 1):
+        return ledger.record(decision, "release_asked")
     decision = blocking.unblock(ledger, decision)
     return ledger.record(decision, "released", unblocked=list(ledger.unblocked))
 
@@ -80,6 +102,12 @@ def must_be_pending(decision: Decision) -> None:
         )
     if decision.cancellation:
         raise Conflict(f"{decision.id} was already cancelled by {decision.cancellation.by}.")
+
+
+def must_be_open(decision: Decision) -> None:
+    must_be_pending(decision)
+    if earlier := decision.waiting_for:
+        raise Conflict(f"{decision.id} cannot be answered until {', '.join(earlier)} is settled.")
 
 
 def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> None:
@@ -145,11 +173,21 @@ def _goes_ahead(decision: Decision, answer: Answer, release: bool | None) -> boo
     return approved
 
 
-def _close(ledger: Ledger, decision: Decision, goes_ahead: bool) -> tuple[Decision, list[str]]:
+def _close(ledger: Ledger, decision: Decision, goes_ahead: bool) -> Decision:
     # An identical request from now on is a new question: yesterday's yes does not answer it.
     pending = ledger.get(Pointer, decision.fingerprint)
     if pending and pending.decision_id == decision.id:
         ledger.delete(pending)
-    before = len(ledger.unblocked)
-    decision = blocking.unblock(ledger, decision) if goes_ahead else blocking.hold(decision)
-    return decision, ledger.unblocked[before:]
+    return blocking.unblock(ledger, decision) if goes_ahead else blocking.hold(decision)
+
+
+def _pass_on(ledger: Ledger, decision: Decision) -> None:
+    """To its topic, and to the questions that follow it."""
+    if decision.topic_key and (topic := ledger.get(Topic, decision.topic_key)):
+        by_person = decision.answer and decision.answer.authority in ("person", "link")
+        # A reversal sets the precedent only if what it replaced was the precedent.
+        in_line = not decision.reverses or topic.standing in (decision.supersedes, None)
+        standing = decision.id if by_person and in_line else topic.standing
+        pending = None if topic.pending == decision.id else topic.pending
+        ledger.put(topic.but(pending=pending, standing=standing))
+    chains.tell_followers(ledger, decision)

@@ -29,6 +29,20 @@ class CommentJson(TypedDict):
     text: str
 
 
+class VoteJson(TypedDict):
+    by: str
+    at: str
+    choice: int
+    rationale: str
+
+
+class PremiseJson(TypedDict):
+    id: str
+    question: str
+    status: Status
+    answer: str | None
+
+
 class DecisionJson(TypedDict):
     id: str
     type: Literal["decision"]
@@ -60,6 +74,14 @@ class DecisionJson(TypedDict):
     requested_by_claimed: bool
     requestors: list[str]
     assignees: list[str]
+    quorum: int | None
+    votes: list[VoteJson]
+    deadlocked: bool
+    after: list[str]
+    predecessors: list[PremiseJson]
+    topic: str | None
+    precedent: str | None
+    reverses: str | None
     created_at: str
     resolved_by: str | None
     resolved_at: str | None
@@ -99,6 +121,12 @@ class AnswerJson(TypedDict):
     answer: str | None
     rationale: str | None
     resolved_by: str | None
+
+
+class ImpactJson(TypedDict):
+    work: list[str]
+    decisions: list[AnswerJson]
+    agents: list[str]
 
 
 class WorkJson(TypedDict):

@@ -40,15 +40,9 @@ def _never_fires(decision: Decision) -> str | None:
     return None if decision.recommended else "no option is recommended. Add --recommend N"
 
 
-def started(decision: Decision, now: float) -> Decision:
-    """With its clocks running from the event that is recorded next."""
-    deadline = decision.deadline or (None if decision.window is None else now + decision.window)
-    return decision.but(deadline=deadline, noticed_at=now, opening_event=decision.events + 1)
-
-
 def remind(ledger: Ledger, action: Remind) -> Decision:
     decision = ledger.decision(action.decision_id)
-    settling.must_be_pending(decision)
+    settling.must_be_open(decision)
     if action.reminder != decision.reminders + 1:
         raise Conflict("Another scheduler sent this reminder.")
     stand_ins = tuple(dict.fromkeys([*decision.stand_ins, *action.stand_ins]))
@@ -58,9 +52,11 @@ def remind(ledger: Ledger, action: Remind) -> Decision:
 
 def expire(ledger: Ledger, action: Expire) -> Decision:
     decision = ledger.decision(action.decision_id)
-    settling.must_be_pending(decision)
+    settling.must_be_open(decision)
     if decision.deadline is None or ledger.now < decision.deadline:
         raise Conflict("The deadline has not passed.")
+    if any(vote.choice != decision.recommended for vote in decision.votes):
+        return ledger.record(decision.but(deadline=None, window=None), "deadline_lapsed")
     return settling.apply_default(ledger, decision, deadline=True, unreached=not action.reached)
 
 

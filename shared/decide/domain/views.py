@@ -67,8 +67,22 @@ def decision_json(decision: Decision) -> DecisionJson:
         "labels": labels(decision),
         "requested_by": decision.requestors[0].name,
         "requested_by_claimed": decision.requestors[0].claimed,
-        "requestors": [asker.name for asker in decision.requestors],
+        "requestors": list(dict.fromkeys(asker.name for asker in decision.requestors)),
         "assignees": list(decision.assignees),
+        "quorum": decision.quorum,
+        "votes": [
+            {"by": each.by, "at": iso(each.at), "choice": each.choice, "rationale": each.rationale}
+            for each in decision.votes
+        ],
+        "deadlocked": decision.deadlocked,
+        "after": [each.id for each in decision.after],
+        "predecessors": [
+            {"id": each.id, "question": each.question, "status": each.status, "answer": each.answer}
+            for each in decision.after
+        ],
+        "topic": decision.topic,
+        "precedent": decision.precedent,
+        "reverses": decision.reverses,
         "created_at": iso(decision.created_at),
         "resolved_by": answer.by if answer else None,
         "resolved_at": iso(answer.at) if answer else None,

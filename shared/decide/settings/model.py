@@ -15,6 +15,7 @@ from decide.domain import names, times
 from decide.domain.errors import BadInput
 from decide.domain.kinds import URGENCIES, Urgency
 from decide.domain.limits import DAY
+from decide.domain.question import checked_assignees
 from decide.domain.validation import Input
 from decide.settings import home
 
@@ -132,6 +133,13 @@ class Contact(Input):
         return {"channels": channels, "quiet_hours": value.get("quiet_hours")}
 
 
+People = Annotated[list[str], _ONE_OR_MORE, Field(min_length=1), AfterValidator(checked_assignees)]
+
+
+class Project(Input):
+    assignees: People
+
+
 class Beads(Input):
     root: Annotated[list[str], _ONE_OR_MORE] = []
     bd: str = "bd"
@@ -169,6 +177,8 @@ class Settings(Input):
     max_reminders: int = Field(3, ge=0, le=MOST_REMINDERS)
     group_wait: Seconds = 10.0
     contacts: dict[Annotated[str, AfterValidator(names.address)], Contact] = {}
+    groups: dict[str, People] = {}
+    projects: dict[str, Project] = {}
     beads: Beads = Field(default_factory=Beads)
     never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]] = []
 

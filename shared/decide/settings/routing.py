@@ -1,6 +1,6 @@
 """Who is told of an event, and by which channel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from decide.domain.deliveries import LOG, MAILBOX
 from decide.domain.kinds import Urgency
@@ -11,41 +11,67 @@ from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, Settings
 
 def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[str]:
     """Each as `CHANNEL:WHO`."""
-    asking = settings.request_actions(decision.urgency)
-    if "local" in event.data:
-        found = [*_for_the_morning(settings, decision, event)]
-    elif event.type == "requested":
-        found = [*_expanded(settings, decision, [*asking, "mail:requestor"])]
-        if decision.kind == "informational":
-            found = [each for each in found if each.startswith((f"{MAILBOX}:", f"{LOG}:"))]
-    elif event.type == "reminded":
-        actions = settings.reminder_actions(decision.urgency, event.data["reminder"])
-        found = [*_expanded(settings, decision, actions)]
-    elif event.type in ("resolved", "cancelled", "released"):
-        actions = settings.resolve_actions(decision.urgency)
-        found = [*_expanded(settings, decision, actions + asking * ("deadline" in event.data))]
-        # A sender on the stream has no other way to learn the answer.
-        found += [f"{MAILBOX}:{asker.name}" for asker in decision.requestors if asker.claimed]
-    elif comment := decision.comment_of(event.number):
-        talkers = [each.by for each in decision.comments if each.event < comment.event]
-        found = [f"{MAILBOX}:{name}" for name in (*(e.name for e in decision.requestors), *talkers)]
-        if not comment.by_person:
-            # Whoever asked the agent something gets its reply as they got the question.
-            usual = _expanded(settings, decision, asking)
-            mail = f"{MAILBOX}:"
-            found += [e for e in usual if e.startswith(mail) or e.partition(":")[2] in talkers]
-        found = [each for each in found if each != f"{MAILBOX}:{comment.by}"]
-    elif event.type == "restored":
-        found = [f"{MAILBOX}:{OWNER}"]
-    elif event.type == "mirrored" and "failed" in event.data:
-        found = [f"{MAILBOX}:{asker.name}" for asker in decision.requestors]
-    else:
-        found = []
+    found = list(_told(settings, decision, event))
     if settings.beads.town:
         mailed = (each.partition(":") for each in tuple(found))
         # gt would read a name that starts with a minus as a flag.
         found += [f"{GAS_TOWN}:{to}" for by, _, to in mailed if by == MAILBOX and to[0] != "-"]
     return list(dict.fromkeys(found))
+
+
+def _mail(names: Iterable[str]) -> list[str]:
+    return [f"{MAILBOX}:{name}" for name in names]
+
+
+def _told(settings: Settings, decision: Decision, event: Event) -> Iterable[str]:
+    def expanded(actions: list[str]) -> list[str]:
+        return list(_expanded(settings, decision, actions))
+
+    asking = settings.request_actions(decision.urgency)
+    askers = _mail(each.name for each in decision.requestors)
+    match event.type:
+        case _ if "local" in event.data:
+            return _for_the_morning(settings, decision, event)
+        case "requested" | "joined" if event.type == "joined" or "quiet" in event.data:
+            return _mail([event.actor] if decision.status == "pending" else [])
+        case "requested":
+            found = expanded(asking) + _mail([event.actor])
+            inside = (each for each in found if each.startswith((f"{MAILBOX}:", f"{LOG}:")))
+            return inside if decision.kind == "informational" else found
+        case "opened" | "assigned":
+            return expanded(asking) if not decision.waiting_for else []
+        case "reminded":
+            voted = {vote.by for vote in decision.votes}
+            found = expanded(settings.reminder_actions(decision.urgency, event.data["reminder"]))
+            return (each for each in found if each.partition(":")[2] not in voted)
+        case "resolved" | "cancelled" | "released":
+            actions = settings.resolve_actions(decision.urgency) + asking * (
+                "deadline" in event.data
+            )
+            # A sender on the stream has no other way to learn the answer, and an agent that has
+            # moved on has no other way to learn of a reversal.
+            owed = (e.name for e in decision.requestors if e.claimed or decision.supersedes)
+            return askers if decision.precedent else expanded(actions) + _mail(owed)
+        case "commented":
+            return _of_a_comment(decision, event, askers, expanded(asking))
+        case "deadlocked":
+            return expanded(asking) + _mail([OWNER]) + askers
+        case "restored":
+            return _mail([OWNER])
+        case "premise_reversed" | "mirrored" if event.data.keys() & {"reversal", "failed"}:
+            return askers
+    return []
+
+
+def _of_a_comment(
+    decision: Decision, event: Event, askers: list[str], usual: list[str]
+) -> list[str]:
+    talkers = [each.by for each in decision.comments if each.event < event.number]
+    found, comment = askers + _mail(talkers), decision.comment_of(event.number)
+    if comment and not comment.by_person:
+        # Whoever asked the agent something gets its reply as they got the question.
+        found += [e for e in usual if e.startswith(f"{MAILBOX}:") or e.partition(":")[2] in talkers]
+    return [each for each in found if each != f"{MAILBOX}:{event.actor}"]
 
 
 def _for_the_morning(settings: Settings, decision: Decision, event: Event) -> Iterator[str]:
@@ -61,7 +87,7 @@ def preview(settings: Settings, event: str, urgency: Urgency, reminder: int = 0)
     asker = Requestor(name="requestor", role="agent", credential="any")
     decision = Decision(id="", question="", urgency=urgency, requestors=(asker,), created_at=0)
     data = {"reminder": reminder}
-    sample = Event(type=event, decision_id="", number=1, at=0, actor="", data=data)
+    sample = Event(type=event, decision_id="", number=1, at=0, actor=asker.name, data=data)
     return contacts_for(settings, decision, sample)
 
 

@@ -39,6 +39,10 @@ def pending(urgency: str) -> str:
     return keys.index(f"pending:{urgency}")
 
 
+def unopened(urgency: str) -> str:
+    return keys.index(f"unopened:{urgency}")
+
+
 def reminders(urgency: str, sent: int) -> str:
     return keys.index(f"reminders:{urgency}:{sent}")
 
@@ -80,7 +84,7 @@ def entries(record: Record | None) -> Entries:
     if record.place.project:
         sets.append(project(record.place.project))
     if record.status == "pending":
-        sets.append(pending(record.urgency))
+        sets += [pending(record.urgency), *[unopened(record.urgency)] * (not record.is_open)]
     if record.work("blocking", "held"):
         sets.append(BLOCKING)
     if record.status == "resolved" and record.origin == "requested":

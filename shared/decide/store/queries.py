@@ -190,8 +190,11 @@ async def dashboard(client: Redis, stale_after: Mapping[Urgency, float]) -> Dash
         oldest = await client.zrange(key, 0, _DASHBOARD_ROWS - 1)
         overdue = await client.zlexcount(key, "-", cutoff)
         pending += oldest
-        stale += oldest[:overdue]
-        stale_total += overdue
+        # A question that waits for another is not stale: nobody could have answered it.
+        unopened = set(await client.zrangebylex(indexes.unopened(urgency), "-", cutoff))
+        candidates = await client.zrangebylex(key, "-", cutoff, 0, _DASHBOARD_ROWS + len(unopened))
+        stale += [each for each in candidates if each not in unopened]
+        stale_total += overdue - len(unopened)
     recent = await client.zrevrange(indexes.ANSWERED, 0, _DASHBOARD_RECENT - 1)
     return {
         "pending": await _rows(client, pending[:_DASHBOARD_ROWS]),

@@ -10,9 +10,9 @@ from decide.domain import limits, names
 from decide.domain.actors import Actor
 from decide.domain.commands import Ask, Command
 from decide.domain.errors import BadInput, DecideError, TooLarge
-from decide.domain.question import Question
 from decide.domain.records import NewerFormat, Refusal
 from decide.domain.validation import parse
+from decide.settings import templating
 from decide.store import keys
 from decide.store.commit import Entry
 
@@ -34,7 +34,7 @@ def read(entry: Entry) -> Command | Unusable:
         sender = _sender(body)
         if isinstance(body.get("key"), str):
             key = body["key"][: limits.NAME_CHARS]
-        action = Ask(question=parse(Question, body))
+        action = Ask(question=templating.question(body))
         return Command(
             id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), action=action
         )

@@ -73,6 +73,8 @@ class BeadWorker:
         return Policy(
             never_auto=tuple(settings.never_auto),
             people=frozenset(people),
+            groups=settings.groups,
+            project_assignees={name: each.assignees for name, each in settings.projects.items()},
             bridged=bool(settings.beads.roots),
             graph=await self._graph.at(version),
         )

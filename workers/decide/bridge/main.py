@@ -20,7 +20,7 @@ from decide.store.running import run_worker
 from decide.store.work_graph import GraphCache
 
 _RESURVEY_EVERY = 1.0
-_CHANGE_NO_BEAD = ("mirrored", "restored", "reminded", "commented")
+_CHANGE_NO_BEAD = ("mirrored", "restored", "reminded", "commented", "voted", "assigned")
 
 
 class Bridge:

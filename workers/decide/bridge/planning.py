@@ -88,7 +88,7 @@ def plan(
                 made.link.append((member, blocker))
         closed = Mirror(state="failed", error="the bead is already closed")
         made.blocks[work_id] = Mirror(state="confirmed") if members else closed
-        made.tell += members if decision.status != "pending" else []
+        made.tell += members if decision.status in ("resolved", "cancelled") else []
     if made.bead + _EPIC in beads and is_free(made.bead + _EPIC):
         wanted.setdefault(made.bead + _EPIC, format_.as_epic(wanted[made.bead], made.bead + _EPIC))
 

@@ -86,7 +86,7 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
 async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:
     delivery, decision = notice.delivery, notice.decision
     event = (await records.events_of(client, decision.id))[delivery.number - 1]
-    mail = letters.mail(decision, event, delivery.to)
+    mail = letters.mails(decision, event, delivery.to)[0]
     # An agent is woken by its answer, and not by the receipt for its own question.
     wake = not (delivery.asks and decision.asked_by(delivery.to))
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)

@@ -61,7 +61,7 @@ def _single(notices: list[Notice], medium: Medium, links: Links) -> Message:
     if notices[0].asks:
         wordings = [letters.question_lines(decision, whole=whole) for whole in (True, False)]
         if medium.style == "letter":
-            tail += f"\nOr in a terminal: decide resolve {decision.id} --choice N"
+            tail += f"\nOr in a terminal: {letters.how_to_answer(decision)}"
     else:
         wordings = [_ending(notices[0])]
     whole, room = _safe("\n".join(wordings[0]), medium), _room(medium, title, tail)

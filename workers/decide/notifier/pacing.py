@@ -33,7 +33,7 @@ def take_turn(
 ) -> Turn:
     turn = Turn()
     for notice in sorted(owed, key=lambda each: each.delivery.owed_at):
-        if notice.asks and notice.decision.status != "pending":
+        if notice.asks and not notice.decision.is_open:
             turn.drop.append(notice)
         elif quiet and notice.decision.urgency != "high":
             turn.hold.append(notice)

@@ -47,7 +47,8 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
     for contact in routing.contacts_for(settings, decision, event):
         channel, _, to = contact.partition(":")
         if channel == MAILBOX:
-            mailboxes.post(commit, to, letters.mail(decision, event, to), now)
+            for mail in letters.mails(decision, event, to):
+                mailboxes.post(commit, to, mail, now)
         elif channel == LOG:
             log.info(letters.subject(decision, event.type), decision_id=decision.id)
         delivery = Delivery(

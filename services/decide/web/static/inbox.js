@@ -82,7 +82,9 @@ async function refresh() {
   } else if (now) {
     const outcome = find("[role=status]", now);
     updateLiveRegions(now, before);
-    if (before.dataset.open === "1" && now.dataset.open === "0") {
+    if (before.dataset.open === "0" && now.dataset.open === "1") await open(now.dataset.id);
+    else if (before.dataset.status === "pending" && now.dataset.status !== "pending") {
+      before.dataset.status = now.dataset.status;
       before.dataset.open = "0";
       all("form:not([data-verb=comment]) button", before).forEach((each) => (each.disabled = true));
       find("#overtaken").replaceChildren(outcome);

@@ -1,0 +1,61 @@
+"""A reversal is a new decision on the old one's terms. It takes effect when those are met."""
+
+from decide.domain import asking, chains, settling, voting
+from decide.domain.commands import Cast, Reverse
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.ledger import Ledger
+from decide.domain.records import Comment, Decision, Requestor
+
+_INHERITED = (
+    *("question", "context", "multiple", "kind", "never_auto", "low_risk", "approve", "urgency"),
+    *("labels", "place", "assignees", "quorum", "topic", "topic_key"),
+)
+
+
+def reverse(ledger: Ledger, action: Reverse) -> Decision:
+    old, actor = ledger.decision(action.decision_id), ledger.actor
+    actor.must_be_person("reverse a decision")
+    _must_be_reversible(ledger, old)
+    proposed = settling.read_reply(ledger, old, action.reply, "person")
+    if old.answer and proposed.means_the_same_as(old.answer):
+        raise BadInput(f"That is already the answer to {old.id}. Choose another.")
+    if (old.quorum or 1) > 1 and proposed.text:
+        raise BadInput("This was put to a vote, so its reversal must be one of the options.")
+    options = (
+        option.model_copy(update={"recommended": (number,) == proposed.chosen})
+        for number, option in enumerate(old.options, 1)
+    )
+    new = Decision(
+        id=asking.new_id(ledger, ledger.seed),
+        options=tuple(options),
+        requestors=(Requestor(**dict(actor)),),
+        created_at=ledger.now,
+        reverses=old.id,
+        **{name: getattr(old, name) for name in _INHERITED},
+    )
+    if old.precedent:
+        new = new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
+    entitled = new.is_for(actor.name)
+    at_once = entitled and (new.quorum or 1) == 1
+    ledger.record(old.but(reversal=new.id), "reversal_proposed", reversal=new.id)
+    new = ledger.record(chains.start(new, ledger.now), "requested", quiet=at_once)
+    if at_once:
+        return settling.settle(ledger, new, proposed, action.reply.release)
+    if entitled:
+        return voting.vote(ledger, Cast(decision_id=new.id, reply=action.reply, authority="person"))
+    if why := "\n".join(filter(None, (proposed.text, proposed.rationale))):
+        said = Comment(by=actor.name, by_person=True, at=ledger.now, text=why, event=new.events + 1)
+        return ledger.record(new.but(comments=(said,)), "commented")
+    return new
+
+
+def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
+    if old.origin == "tracked":
+        raise Conflict(f"{old.id} was tracked, not asked. To correct it: decide mark")
+    if old.superseded_by:
+        now = chains.current(ledger, old).id
+        raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
+    if old.status != "resolved":
+        raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
+    if old.reversal and ledger.decision(old.reversal).status == "pending":
+        raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {old.reversal}.")

@@ -1,0 +1,106 @@
+"""Who answers: assignees, and a quorum of them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from decide.domain import limits, names, options, settling
+from decide.domain.commands import Assign, BreakTie, Cast
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.kinds import Authority
+from decide.domain.ledger import Ledger, Policy
+from decide.domain.records import Answer, Decision, Vote
+
+_WEAKEST_FIRST: tuple[Authority, ...] = ("agent", "link", "person")
+
+
+def people(policy: Policy, named: Iterable[str]) -> tuple[str, ...]:
+    """With each group replaced by its members."""
+    found = tuple(dict.fromkeys(e for name in named for e in policy.groups.get(name, (name,))))
+    limits.at_most(limits.ASSIGNEES, len(found), "The list of assignees", "entries")
+    return found
+
+
+def must_be_reachable(decision: Decision) -> Decision:
+    if decision.assignees and (decision.quorum or 0) > len(decision.assignees):
+        raise BadInput(
+            f"A quorum of {decision.quorum} needs at least that many assignees; "
+            f"this has {len(decision.assignees)}."
+        )
+    return decision
+
+
+def assign(ledger: Ledger, action: Assign) -> Decision:
+    decision, actor = ledger.decision(action.decision_id), ledger.actor
+    actor.must_be_person("assign a question")
+    settling.must_be_pending(decision)
+    if not decision.is_for(actor.name):
+        actor.must_be_admin("hand over someone else's question")
+    named = people(ledger.policy, action.assignees)
+    if len(named) < (decision.quorum or 0) and actor.name in decision.assignees:
+        # One of a panel hands over their own seat.
+        named = tuple(dict.fromkeys([*(e for e in decision.assignees if e != actor.name), *named]))
+    votes = tuple(each for each in decision.votes if each.by in named)
+    decision = must_be_reachable(decision.but(assignees=named, stand_ins=(), votes=votes))
+    return _counted(ledger, ledger.record(decision, "assigned", to=list(named)))
+
+
+def vote(ledger: Ledger, action: Cast) -> Decision:
+    decision, actor, ballot = ledger.decision(action.decision_id), ledger.actor, action.reply
+    settling.must_be_entitled(actor, decision, action.authority)
+    settling.must_be_open(decision)
+    if not decision.quorum:
+        raise BadInput(f"{decision.id} takes no votes. Answer it: decide resolve {decision.id}")
+    if len(ballot.choices) != 1 or ballot.answer is not None:
+        raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
+    cast = Vote(
+        by=actor.name,
+        at=ledger.now,
+        choice=options.position(ballot.choices[0], decision.option_labels),
+        rationale=ballot.rationale,
+        authority=action.authority,
+        release=ballot.release,
+    )
+    others = [each for each in decision.votes if names.key(each.by) != names.key(actor.name)]
+    decision = ledger.record(decision.but(votes=(*others, cast)), "voted", choice=cast.choice)
+    backers = [each for each in decision.votes if each.choice == cast.choice]
+    if len(backers) < (decision.quorum or 0):
+        return _counted(ledger, decision)
+    answer = Answer(
+        chosen=(cast.choice,),
+        rationale="\n".join(f"{each.by}: {each.rationale}" for each in backers if each.rationale),
+        by=actor.name,
+        at=ledger.now,
+        authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
+    )
+    # Where no option is named as approving, the work goes ahead only if all of them say so.
+    release = None if decision.approve else all(each.release for each in backers) or None
+    return settling.settle(ledger, decision.but(deadlocked=False), answer, release, quorum=True)
+
+
+def _counted(ledger: Ledger, decision: Decision) -> Decision:
+    tally = Counter(each.choice for each in decision.votes)
+    voters = len(
+        {*decision.assignees, *decision.stand_ins} if decision.assignees else ledger.policy.people
+    )
+    best_case = max(tally.values(), default=0) + max(voters - len(decision.votes), 0)
+    deadlocked = len(tally) > 1 and best_case < (decision.quorum or 0)
+    if deadlocked and not decision.deadlocked:
+        return ledger.record(decision.but(deadlocked=True), "deadlocked")
+    ledger.put(decision := decision.but(deadlocked=deadlocked))
+    return decision
+
+
+def break_tie(ledger: Ledger, action: BreakTie) -> Decision:
+    decision = ledger.decision(action.decision_id)
+    ledger.actor.must_be_admin("break a tie")
+    settling.must_be_open(decision)
+    if not decision.deadlocked:
+        raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
+    answer = settling.read_reply(ledger, decision, action.reply, "person")
+    declines = decision.approve and answer.chosen and answer.chosen[0] not in decision.approve
+    if decision.kind == "destructive" and not declines:
+        raise NotAllowed(
+            "A tie is never broken into approval of something destructive. Choose an option that "
+            f"is known not to approve it (one outside --approve), or: decide cancel {decision.id}"
+        )
+    return settling.settle(ledger, decision, answer, None, tie_broken=True)

@@ -1,0 +1,40 @@
+"""Checks that everything derived from the records agrees with them. For a store that is at rest."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+
+from decide.domain.records import Decision, Record, Work
+from decide.store import indexes, keys, records
+from decide.store.connection import Redis
+
+
+async def _all(client: Redis, table: type[records.R]) -> AsyncIterator[records.R]:
+    cursor = None
+    while cursor != 0:
+        cursor, names = await client.scan(cursor or 0, keys.record((table, "*")), 1000)
+        for stored in await client.mget(names) if names else ():
+            yield records.decode(table, stored)
+
+
+async def faults(client: Redis) -> list[str]:
+    decisions = {each.id: each async for each in _all(client, Decision)}
+    work = {each.id: each async for each in _all(client, Work)}
+    everything: list[Record] = [*decisions.values(), *work.values()]
+    wanted = {entry for each in everything for entry in indexes.entries(each)}
+    indexed = {
+        (key, member)
+        async for key in client.scan_iter(keys.index("*"), 1000)
+        for member in await client.zrange(key, 0, -1)
+    }
+    found = [f"{key} lacks {member}" for key, member in wanted - indexed]
+    found += [f"{key} should not hold {member}" for key, member in indexed - wanted]
+    blocks = {(w, each.id) for each in decisions.values() for w in each.work("blocking", "held")}
+    blocked = {(each.id, blocker) for each in work.values() for blocker in each.blocked_by}
+    found += [f"{name} and {blocker} disagree on their block" for name, blocker in blocks ^ blocked]
+    for each in decisions.values():
+        events = await records.events_of(client, each.id)
+        if [event.number for event in events] != list(range(1, each.events + 1)):
+            found.append(f"{each.id} has events missing or doubled")
+        if Counter(event.type for event in events)["resolved"] > 1:
+            found.append(f"{each.id} was answered twice")
+    return found

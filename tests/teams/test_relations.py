@@ -1,0 +1,127 @@
+import pytest
+
+from decide.domain.commands import Cancel
+from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from support.world import AGENT, World, agent, person
+
+ANA, BEN, OTHER = person("ana"), person("ben"), agent("crew/b")
+
+
+@pytest.fixture
+def world():
+    return World()
+
+
+def test_a_follower_waits_with_its_clocks_stopped_and_then_shows_the_answers(world):
+    first, second = world.ask("One?"), world.ask("Two?")
+    follower = world.ask("Three?", after=[first.id, second.id], recommend=1, deadline="1h")
+    world.resolve(first, 2)
+
+    with pytest.raises(Conflict, match=second.id):
+        world.resolve(follower, 1)
+    assert (world.fresh(follower).deadline, world.fresh(follower).is_open) == (None, False)
+    world.do(Cancel(decision_id=second.id))
+
+    opened = world.fresh(follower)
+    assert [(each.status, each.answer) for each in opened.after] == [
+        ("resolved", "No"),
+        ("cancelled", None),
+    ]
+    assert (opened.is_open, opened.deadline) == (True, world.now + 3600)
+
+
+def test_no_cycle_can_form_since_a_predecessor_must_exist_and_edges_are_never_added(world):
+    with pytest.raises(NotFound):
+        world.ask(after=["hq-dec-future"])
+    first = world.ask(topic="t", key="k")
+    second = world.ask("Two?", after=[first.id])
+
+    with pytest.raises(Conflict):
+        world.ask(topic="t", key="k", after=[second.id])
+    assert world.ask(topic="t", after=[second.id], by=OTHER).id != first.id
+    assert world.fresh(first).after == ()
+
+
+def test_a_topic_is_asked_once_and_then_answered_by_precedent(world):
+    asked = world.ask(topic="db", blockers=["a"])
+    assert world.ask("Other words?", topic="DB", blockers=["b"], by=OTHER).id == asked.id
+    with pytest.raises(NotAllowed, match="joined"):
+        world.do(Cancel(decision_id=asked.id), AGENT)
+    world.resolve(asked, 2)
+    assert world.receipt.unblocked == ("a", "b")
+
+    later = world.ask(topic="db", blockers=["c"])
+
+    assert (later.answer_text, later.answer.authority, later.precedent) == (
+        "No",
+        "precedent",
+        asked.id,
+    )
+    assert world.blockers("c") == []
+    world.resolve(world.ask(topic="db", fresh=True), 1)
+    assert world.ask(topic="db").answer_text == "Yes"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"options": ["No", "Yes"]},
+        {"project": "elsewhere"},
+        {"kind": "confirmation", "low_risk": True},
+        {"question": "Drop the table?"},
+        {"quorum": 2},
+        {"topic": None},
+    ],
+)
+def test_anything_else_is_a_new_question(world, other):
+    asked = world.ask(topic="t")
+    assert world.ask(**{"topic": "t", "by": OTHER} | other).id != asked.id
+    world.resolve(asked, 1)
+    assert world.ask(**{"topic": "t", "by": agent("crew/c")} | other).status == "pending"
+
+
+def test_an_agents_answer_sets_no_precedent(world):
+    world.resolve(world.ask(topic="t", assignees=["mayor"]), 1, agent("mayor", "own"))
+    assert world.ask(topic="t", assignees=["mayor"]).status == "pending"
+
+
+def test_a_reversal_takes_over_replays_precedents_and_followers(world):
+    first = world.resolve(world.ask(topic="t", key="k", blockers=["a"]), 1)
+    copy = world.ask(topic="t", blockers=["b"], by=OTHER)
+    follower = world.ask("Next?", after=[copy.id])
+    with pytest.raises(BadInput, match="already the answer"):
+        world.reverse(first, 1)
+
+    second = world.reverse(first, 2)
+    third = world.reverse(second, answer="Neither")
+
+    assert world.fresh(first).superseded_by == world.fresh(copy).superseded_by == second.id
+    assert (third.supersedes, list(third.blocks)) == (second.id, ["a", "b"])
+    assert {each.name for each in third.requestors} == {"human", "crew/a", "crew/b"}
+    assert world.ask(topic="t", key="k", blockers=["a"]).id == third.id
+    assert world.ask(topic="t").answer_text == world.fresh(follower).after[0].answer == "Neither"
+    with pytest.raises(Conflict, match=third.id):
+        world.reverse(first, 2)
+
+
+def test_a_reversal_needs_the_same_people_and_holds_work_that_is_no_longer_approved(world):
+    terms = {"kind": "destructive", "approve": [1], "assignees": ["ana", "ben"], "quorum": 2}
+    asked = world.ask(blockers=["w"], **terms)
+    world.vote(asked, 1, ANA)
+    world.vote(asked, 1, BEN)
+
+    outsiders = world.reverse(asked, 2, rationale="Too risky")
+    assert (outsiders.status, outsiders.votes, world.fresh(asked).status) == (
+        "pending",
+        (),
+        "resolved",
+    )
+    with pytest.raises(Conflict, match="already open"):
+        world.reverse(asked, 2, ANA)
+    world.do(Cancel(decision_id=outsiders.id))
+    new = world.vote(world.reverse(asked, 2, ANA), 2, BEN)
+
+    assert (new.kind, world.fresh(asked).status) == ("destructive", "superseded")
+    assert world.blockers("w") == [new.id]
+    world.vote(world.reverse(new, 1, BEN), 1, ANA)
+    assert world.blockers("w") == []
