@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: up test lint constraints
+.PHONY: up test lint bench chaos constraints
 
 up: .venv/installed
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
@@ -16,6 +16,20 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed-dev .tools/peers/installed
+	PYTHONPATH=tests $(BIN)/python bench/speed.py --peers .tools/peers $(ARGS)
+	$(BIN)/python bench/transcripts.py
+
+chaos: .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)
+
+# The peers get an environment of their own. Temporal's server comes from conda-forge.
+.tools/peers/installed: bench/peers.txt
+	micromamba create -y -q -p $(CURDIR)/.tools/peers/temporal -c conda-forge temporalio-cli
+	$(PYTHON) -m venv .tools/peers/venv
+	.tools/peers/venv/bin/python -m pip install --quiet -r bench/peers.txt
+	@touch $@
 
 # Pins what is installed in .venv now.
 constraints:

@@ -47,10 +47,12 @@ class Stack:
         self.stored = json.loads((self.home / "service.json").read_text())
         self.url = self.stored["url"]
         self.person, self.agent = self.client(self.stored["person_token"]), self.as_agent(AGENT)
-        self.redis = self._cleanup.enter_context(
-            redis.Redis.from_url(self.stored["redis_url"], decode_responses=True, protocol=2)
-        )
         return self
+
+    @property
+    def redis(self):
+        made = redis.Redis.from_url(self.stored["redis_url"], decode_responses=True, protocol=2)
+        return self._cleanup.enter_context(made)
 
     @property
     def log(self):
@@ -157,6 +159,9 @@ def exit_code(terminal):
 
 def _end(process):
     with process:
+        with contextlib.suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children() if process.poll() is None else ():
+                child.resume()
         process.terminate()
         try:
             process.wait(20)

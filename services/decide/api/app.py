@@ -25,7 +25,8 @@ from decide.api.watching import Watcher
 from decide.settings import live
 from decide.settings.environment import environment
 from decide.store import attention
-from decide.store.connection import check_format, connect
+from decide.store.connection import connect
+from decide.store.fitness import must_be_fit
 from decide.store.running import forever, patiently
 from decide.store.work_graph import GraphCache
 from decide.web import site
@@ -60,7 +61,9 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-async def run(redis_url: str, listener: socket.socket) -> None:
+async def run(
+    redis_url: str, listener: socket.socket, certificate: str | None, key: str | None
+) -> None:
     async with connect(redis_url) as client:
         service = Service(
             client,
@@ -74,6 +77,8 @@ async def run(redis_url: str, listener: socket.socket) -> None:
         config = uvicorn.Config(
             create_app(service),
             lifespan="off",
+            ssl_certfile=certificate,
+            ssl_keyfile=key,
             ws="none",
             log_level="warning",
             access_log=False,  # Paths hold answer links.
@@ -86,7 +91,7 @@ async def run(redis_url: str, listener: socket.socket) -> None:
         server.watcher = service.watcher
 
         async def background() -> None:
-            await patiently(lambda: check_format(client))
+            await patiently(lambda: must_be_fit(client))
             await asyncio.gather(
                 forever(service.gateway.listen),
                 forever(service.watcher.step),

@@ -15,7 +15,7 @@ from decide.domain.errors import BadInput
 from decide.domain.records import Decision
 from decide.domain.shapes import DecisionJson, DeliveriesJson, EventJson, Page
 from decide.settings import templating
-from decide.store import outbox, presence, queries, records, related
+from decide.store import outbox, presence, queries, records, related, replication
 
 router = APIRouter(prefix="/v1", tags=["decisions"])
 
@@ -41,6 +41,7 @@ async def ask(
     """Asks a question. Repeating it with its key gives the same decision, settled or not."""
     call.actor.must_not_be_viewer("ask")
     question = templating.question(body)
+    await call.service.gateway.must_have_room(call.service.settings.current().max_backlog)
     if question.after:
         whole = [await queries.full_id(call.redis, each) for each in question.after]
         question = question.model_copy(update={"after": whole})
@@ -64,6 +65,8 @@ async def show(
         decision = await _waited_for(call, decision, min(wait, limits.LONGEST_WAIT), comments)
     if wait:
         decision = await related.current(call.redis, decision)
+    if decision.status != "pending" and replication.needed():
+        decision = await records.get_safely(call.redis, Decision, decision.id) or decision
     if decision.status != "pending" and call.actor.role == "agent":
         call.service.attendance.collected(decision.id, call.actor.name)
     return reply(views.decision_json(decision))

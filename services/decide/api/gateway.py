@@ -3,15 +3,16 @@
 import asyncio
 import secrets
 import time
+from typing import NoReturn
 
 from decide.domain import errors, views
 from decide.domain.actors import Actor
 from decide.domain.commands import Action, Command, Outcome
-from decide.domain.errors import Queued
+from decide.domain.errors import Overloaded, Queued, Unreachable
 from decide.domain.question import digest
 from decide.domain.records import Decision, Receipt
 from decide.domain.shapes import DecisionJson
-from decide.store import keys, presence, records
+from decide.store import keys, presence, records, replication
 from decide.store.connection import Redis
 
 _CHECK_EVERY = 0.5
@@ -31,6 +32,7 @@ class Gateway:
     def __init__(self, client: Redis) -> None:
         self._client, self._name = client, secrets.token_hex(8)
         self._awaited: dict[str, set[asyncio.Future[Outcome]]] = {}
+        self._replied_at = 0.0
 
     async def listen(self) -> None:
         async with self._client.pubsub(ignore_subscribe_messages=True) as replies:
@@ -41,6 +43,7 @@ class Gateway:
                     for future in self._awaited.get(outcome.receipt.id, ()):
                         if not future.done():
                             future.set_result(outcome)
+                            self._replied_at = time.monotonic()
 
     async def submit(self, actor: Actor, action: Action, key: str | None = None) -> Outcome:
         """Raises the refusal, if there is one. The same key and action get the same reply."""
@@ -52,14 +55,19 @@ class Gateway:
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._awaited.setdefault(command_id, set()).add(future)
         try:
-            await self._client.xadd(keys.COMMANDS, {"json": command.model_dump_json()})
-            return accepted(await self._reply(command_id, future))
+            entry_id = await self._client.xadd(keys.COMMANDS, {"json": command.model_dump_json()})
+            outcome = await self._reply(command_id, entry_id, future)
+            if replication.needed():
+                outcome = await self.outcome(command_id) or _undone()
+            return accepted(outcome)
         finally:
             self._awaited[command_id].discard(future)
             if not self._awaited[command_id]:
                 del self._awaited[command_id]
 
-    async def _reply(self, command_id: str, future: "asyncio.Future[Outcome]") -> Outcome:
+    async def _reply(
+        self, command_id: str, entry_id: str, future: "asyncio.Future[Outcome]"
+    ) -> Outcome:
         started = time.monotonic()
         while not (await asyncio.wait([future], timeout=_CHECK_EVERY))[0]:
             # A published reply is lost if the subscription was down. The receipt is not.
@@ -67,14 +75,34 @@ class Gateway:
                 return outcome
             working = await presence.alive(self._client, "beads")
             if time.monotonic() - started > (_PATIENCE if working else _PATIENCE_WITH_NO_WORKER):
+                await self._must_be_stored(command_id, entry_id)
                 raise StillQueued(command_id)
         return future.result()
 
+    async def _must_be_stored(self, command_id: str, entry_id: str) -> None:
+        await replication.read(self._client)
+        queued = await self._client.xrange(keys.COMMANDS, entry_id, entry_id)
+        if not (queued or await self.outcome(command_id)):
+            _undone()
+
+    async def must_have_room(self, limit: int) -> None:
+        """For a new question. The backlog is counted only while replies are slow to come."""
+        slow = time.monotonic() - self._replied_at > _CHECK_EVERY or len(self._awaited) >= limit
+        if slow and await self._client.xlen(keys.COMMANDS) >= limit:
+            raise Overloaded(
+                f"The backlog has reached its limit of {limit:,} commands, so no new question is "
+                "taken. See `decide status`."
+            )
+
     async def outcome(self, command_id: str) -> Outcome | None:
-        if (receipt := await records.get(self._client, Receipt, command_id)) is None:
+        if (receipt := await records.get_safely(self._client, Receipt, command_id)) is None:
             return None
-        decision = await records.get(self._client, Decision, receipt.decision_id or "")
+        decision = await records.get_safely(self._client, Decision, receipt.decision_id or "")
         return Outcome(receipt=receipt, decision=decision)
+
+
+def _undone() -> NoReturn:
+    raise Unreachable("Redis failed over before this was safe. Try again; repeating is safe.")
 
 
 def accepted(outcome: Outcome) -> Outcome:

@@ -1,18 +1,38 @@
 """Routes for operators and their probes."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
+from pydantic import Field
 
 from decide.api import metrics
 from decide.api.context import Caller, reply, service_of
-from decide.domain.errors import Unreachable
-from decide.domain.shapes import DeadLetterJson, Page, StatusJson
-from decide.store import activity, dead_letters, outbox, presence, status
+from decide.api.gateway import outcome_json
+from decide.api.problems import MAY_QUEUE
+from decide.domain import redacting
+from decide.domain.commands import Outcome, Redact
+from decide.domain.errors import NotFound, Unreachable
+from decide.domain.records import Receipt
+from decide.domain.shapes import DeadLetterJson, DecisionJson, Page, StatusJson
+from decide.domain.validation import Input
+from decide.store import (
+    activity,
+    dead_letters,
+    outbox,
+    presence,
+    queries,
+    records,
+    scrubbing,
+    status,
+)
 from decide.store.queries import Paging
 
 router = APIRouter(tags=["operations"])
+
+_MAIL_IN_FLIGHT = 0.3
+"""Seconds for a notifier to write mail that it drew up just before a redaction."""
 
 
 @router.get("/healthz", response_model=dict[str, str])
@@ -47,6 +67,34 @@ async def show_metrics(call: Caller) -> Response:
     """For Prometheus, with a viewer's token."""
     text = metrics.exposition(await status.report(call.redis), await activity.totals(call.redis))
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+class Secret(Input):
+    text: Annotated[str, Field(min_length=4)] | None = None
+
+
+@router.post("/v1/decisions/{decision_id}/redact", response_model=DecisionJson, responses=MAY_QUEUE)
+async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
+    """Erases `text`, or else all text, from a decision and its copies in the store."""
+    call.actor.must_be_admin("redact")
+    before = await queries.find(call.redis, decision_id)
+    if not await presence.alive(call.redis, "beads"):
+        raise Unreachable("No bead worker is running, and the secret should not wait in a queue.")
+    texts = {secret.text} if secret.text else redacting.passages(before) - {redacting.MARK}
+    changed = [before.id]
+    try:
+        outcome = await call.service.gateway.submit(
+            call.actor, Redact(decision_id=before.id, text=secret.text)
+        )
+        changed += outcome.receipt.others
+    except NotFound:
+        # The record may be clean from an earlier try, which was cut short before the rest.
+        if redacting.MARK not in before.model_dump_json():
+            raise
+        outcome = Outcome(receipt=Receipt(id=""), decision=before)
+    await asyncio.sleep(_MAIL_IN_FLIGHT)
+    await scrubbing.scrub(call.redis, await records.decisions_by_id(call.redis, changed), texts)
+    return reply(outcome_json(outcome))
 
 
 @router.get("/v1/dead-letters", response_model=Page[DeadLetterJson])

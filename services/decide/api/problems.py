@@ -4,6 +4,7 @@ import json
 from http import HTTPStatus
 from typing import Any
 
+import redis
 import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -49,6 +50,10 @@ def as_refusal(error: Exception) -> DecideError:
         return (NotFound if error.status_code == 404 else BadInput)(f"{error.detail}.")
     if isinstance(error, OUTAGES):
         log.warning("Redis is not available", error=str(error)[:300])
+        if isinstance(error, redis.OutOfMemoryError) or "MISCONF" in str(error):
+            return Unreachable(
+                "Redis is out of memory or disk, so it cannot store this. Try later."
+            )
         return Unreachable("The service cannot use Redis just now. Try again; repeating is safe.")
     return DecideError("The service hit an internal error. Its log has the details.")
 

@@ -28,6 +28,7 @@ SECTIONS = {
         "local.commands": ["up", "demo", "serve", "worker"],
         "local.operating": ["status", "token"],
         "local.dead_letters": ["dead-letters"],
+        "local.data": ["backup", "restore", "redact"],
         "local.doctor": ["doctor"],
         "cli.completion": ["completion"],
     },

@@ -12,6 +12,7 @@ DEFAULT_PORT = 7420
 LISTENER_VARIABLE = "DECIDE_LISTEN_FD"
 """`decide up` keeps the listening socket, so that calls queue up while the API restarts."""
 
+_file = click.Path(exists=True, dir_okay=False)
 _port = click.IntRange(0, 65535)
 
 
@@ -52,7 +53,9 @@ def demo(port: int) -> None:
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=_port, default=DEFAULT_PORT, show_default=True)
-def serve(host: str, port: int) -> None:
+@click.option("--certfile", type=_file, help="Serve HTTPS with this certificate chain.")
+@click.option("--keyfile", type=_file, help="Its key, unless that is in the same file.")
+def serve(host: str, port: int, certfile: str | None, keyfile: str | None) -> None:
     """Run the API alone, on the Redis at DECIDE_REDIS_URL."""
     import socket
 
@@ -62,7 +65,7 @@ def serve(host: str, port: int) -> None:
     raise_file_limit()
     inherited = os.environ.get(LISTENER_VARIABLE)
     listener = socket.socket(fileno=int(inherited)) if inherited else listen(host, port)
-    _run("api", lambda redis_url: app.run(redis_url, listener))
+    _run("api", lambda redis_url: app.run(redis_url, listener, certfile, keyfile))
 
 
 @click.command()

@@ -29,14 +29,14 @@ def direct() -> bool:
     )
 
 
-def on_redis(action: Callable[[Redis], Awaitable[Any]]) -> Any:
+def on_redis(action: Callable[[Redis], Awaitable[Any]], url: str | None = None) -> Any:
     import asyncio
 
     from decide.settings.environment import environment
     from decide.store.connection import OUTAGES, check_format, connect
 
     async def connected() -> Any:
-        async with connect(environment().redis()) as redis:
+        async with connect(url or environment().redis()) as redis:
             await check_format(redis)
             return await action(redis)
 

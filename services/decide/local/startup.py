@@ -9,8 +9,8 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,8 @@ from decide.settings import advice, home, logs
 from decide.settings.environment import environment
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
 from decide.store import credentials, presence, sign_ins
-from decide.store.connection import OUTAGES, Redis, check_format, connect
+from decide.store.connection import OUTAGES, Redis, connect
+from decide.store.fitness import must_be_fit
 
 _LONGEST_SOCKET_PATH = 100
 _TICK = 0.05
@@ -98,6 +99,7 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
         "DECIDE_PUBLIC_URL": public_url,
         LAST_GOOD_VARIABLE: str(last_good),
     }
+    inherited |= {} if variables.redis_url else {"DECIDE_REDIS_FOLDER": str(folder / "redis")}
     # -P keeps a `decide` folder in the current directory from standing in for the package.
     program = [sys.executable, "-P", "-m", "decide.cli"]
     handed = {LISTENER_VARIABLE: str(listener.fileno())}
@@ -112,6 +114,26 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
         inbox = url + _once_ready(supervisor, redis_url, offer, patience)
     welcome(url, inbox, advice.warnings(settings.current(), public_url))
     return supervisor
+
+
+@contextmanager
+def any_redis() -> Iterator[str]:
+    """The URL of the Redis that is named or running, or else of the data folder's, started now."""
+    with ExitStack() as cleanup:
+        if url := environment().redis_url:
+            yield url
+            return
+        try:
+            _lock(home.folder(), cleanup)
+        except Conflict:
+            yield environment().redis()
+            return
+        end_leftovers()
+        supervisor = Supervisor()
+        url = _start_redis(supervisor, home.folder() / "redis", cleanup)
+        cleanup.callback(supervisor.stop)
+        _once_ready(supervisor, url, lambda client: client.ping(), float("inf"))
+        yield url
 
 
 def _lock(folder: Path, cleanup: ExitStack) -> None:
@@ -170,7 +192,7 @@ async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
             ]
         return str(stored[key])
 
-    await check_format(client)
+    await must_be_fit(client)
     return {
         "person_token": await kept_or_new("person_token", OWNER, "admin", None),
         "agent_token": await kept_or_new("agent_token", "local/agents", "agent", "*"),

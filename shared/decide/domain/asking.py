@@ -86,6 +86,7 @@ def find_or_draft(
             )
         return ledger.decision(earlier.decision_id), True
 
+    ledger.policy.capacity.must_have_room(actor.name)
     return _drafted(ledger, question, fingerprint), False
 
 

@@ -176,6 +176,12 @@ class Measure(Change, frozen=True):
     verb: Literal["measure"] = "measure"
 
 
+class Redact(Change, frozen=True):
+    verb: Literal["redact"] = "redact"
+    text: str | None
+    """None erases all of its text."""
+
+
 class Remind(Change, frozen=True):
     verb: Literal["remind"] = "remind"
     reminder: int
@@ -202,6 +208,7 @@ Action = (
     | Mark
     | Mirrored
     | Measure
+    | Redact
     | Remind
     | Expire
 )

@@ -50,6 +50,12 @@ class Unreachable(DecideError):
     code, exit_code, status = "unreachable", 6, 503
 
 
+class Overloaded(Unreachable):
+    """Nothing new is taken just now."""
+
+    code, status = "overloaded", 429
+
+
 class NoAnswer(DecideError):
     """The time ran out. The question still stands."""
 

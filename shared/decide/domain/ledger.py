@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from decide.domain.actors import Actor
+from decide.domain.capacity import Capacity
 from decide.domain.errors import NotFound
 from decide.domain.graph import Graph
 from decide.domain.records import Decision, Event, Record
@@ -32,6 +33,7 @@ class Policy:
     people: frozenset[str] = frozenset()
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     project_assignees: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    capacity: Capacity = field(default_factory=Capacity)
     bridged: bool = False
     """Whether a bridge is to carry each block into Beads."""
     graph: Graph = field(default_factory=Graph)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, field_validator
 
 from decide.domain import limits
 from decide.domain.actors import Actor
-from decide.domain.errors import DecideError
+from decide.domain.errors import BadSettings
 from decide.domain.kinds import Authority, Kind, Status, Urgency, may_answer
 
 FORMAT = 1
@@ -15,7 +15,7 @@ FORMAT = 1
 ID_PREFIX = "hq-dec-"
 
 
-class NewerFormat(DecideError):
+class NewerFormat(BadSettings):
     code = "newer-format"
 
 
@@ -188,8 +188,8 @@ class Decision(Record, frozen=True):
     cancellation: Cancellation | None = None
     reverses: str | None = None
     """What it is meant to supersede, once it is answered."""
-    reversal: str | None = None
-    """The latest attempt to reverse it."""
+    reversals: tuple[str, ...] = ()
+    """Each attempt to reverse it."""
     supersedes: str | None = None
     superseded_by: str | None = None
     events: int = 0
@@ -310,6 +310,8 @@ class Receipt(Record, frozen=True):
     refusal: Refusal | None = None
     unblocked: tuple[str, ...] = ()
     """Work that this command left with no blocker."""
+    others: tuple[str, ...] = ()
+    """Further decisions that it changed."""
 
 
 class Event(Versioned, frozen=True):

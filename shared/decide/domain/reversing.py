@@ -37,7 +37,7 @@ def reverse(ledger: Ledger, action: Reverse) -> Decision:
         new = new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
     entitled = new.is_for(actor.name)
     at_once = entitled and (new.quorum or 1) == 1
-    ledger.record(old.but(reversal=new.id), "reversal_proposed", reversal=new.id)
+    ledger.record(old.but(reversals=(*old.reversals, new.id)), "reversal_proposed", reversal=new.id)
     new = ledger.record(chains.start(new, ledger.now), "requested", quiet=at_once)
     if at_once:
         return settling.settle(ledger, new, proposed, action.reply.release)
@@ -57,5 +57,5 @@ def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
         raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
     if old.status != "resolved":
         raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
-    if old.reversal and ledger.decision(old.reversal).status == "pending":
-        raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {old.reversal}.")
+    if old.reversals and ledger.decision(last := old.reversals[-1]).status == "pending":
+        raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {last}.")

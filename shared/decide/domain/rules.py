@@ -7,6 +7,7 @@ from decide.domain import (
     asking,
     bridging,
     comments,
+    redacting,
     reporting,
     reversing,
     settling,
@@ -31,6 +32,7 @@ _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
     "break-tie": voting.break_tie,
     "assign": voting.assign,
     "reverse": reversing.reverse,
+    "redact": redacting.redact,
     "remind": timers.remind,
     "expire": timers.expire,
 }
@@ -76,5 +78,10 @@ def _attempt(ledger: Ledger, command: Command) -> Receipt:
             decision_id=action.decision_id if isinstance(action, Change) else None,
             refusal=Refusal(code=error.code, message=str(error)),
         )
-    unblocked = tuple(ledger.unblocked)
-    return Receipt(id=command.id, decision_id=decision.id, replayed=replayed, unblocked=unblocked)
+    return Receipt(
+        id=command.id,
+        decision_id=decision.id,
+        replayed=replayed,
+        unblocked=tuple(ledger.unblocked),
+        others=tuple({each.decision_id for each in ledger.events} - {decision.id}),
+    )

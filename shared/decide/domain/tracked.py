@@ -17,6 +17,7 @@ def key(project: str | None, found_id: str) -> str:
 def save(ledger: Ledger, action: Save) -> None:
     """Adds what is new. What is there keeps its words, and any mark that a person gave it."""
     ledger.actor.must_not_be_viewer("save decisions")
+    ledger.policy.capacity.must_have_room(ledger.actor.name)
     project, batch = action.batch.project, action.batch.decisions
     keys = [key(project, name) for each in batch for name in (each.id, each.supersedes) if name]
     ledger.need((Pointer, each) for each in keys)

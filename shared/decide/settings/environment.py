@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from decide.domain.errors import BadSettings
@@ -14,6 +14,10 @@ class Environment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="DECIDE_", env_ignore_empty=True)
 
     redis_url: str | None = None
+    redis_disposable: bool = False
+    redis_replicas: int | None = Field(None, ge=0)
+    redis_folder: str | None = None
+    """Where Redis keeps its files, if that is on this host."""
     public_url: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
@@ -28,6 +32,11 @@ class Environment(BaseSettings):
         if url and not url.startswith(("http://", "https://")):
             raise ValueError("it must start with https:// or http://")
         return url and url.rstrip("/")
+
+    def replicas(self) -> int:
+        """How many must have a write before it is acknowledged."""
+        behind_sentinel = "+sentinel://" in (self.redis_url or "")
+        return int(behind_sentinel) if self.redis_replicas is None else self.redis_replicas
 
     def redis(self) -> str:
         """The Redis that is named, or else the one that `decide up` runs."""

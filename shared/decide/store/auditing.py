@@ -1,24 +1,15 @@
 """Checks that everything derived from the records agrees with them. For a store that is at rest."""
 
 from collections import Counter
-from collections.abc import AsyncIterator
 
 from decide.domain.records import Decision, Record, Work
 from decide.store import indexes, keys, records
 from decide.store.connection import Redis
 
 
-async def _all(client: Redis, table: type[records.R]) -> AsyncIterator[records.R]:
-    cursor = None
-    while cursor != 0:
-        cursor, names = await client.scan(cursor or 0, keys.record((table, "*")), 1000)
-        for stored in await client.mget(names) if names else ():
-            yield records.decode(table, stored)
-
-
 async def faults(client: Redis) -> list[str]:
-    decisions = {each.id: each async for each in _all(client, Decision)}
-    work = {each.id: each async for each in _all(client, Work)}
+    decisions = {each.id: each async for each in records.every(client, Decision)}
+    work = {each.id: each async for each in records.every(client, Work)}
     everything: list[Record] = [*decisions.values(), *work.values()]
     wanted = {entry for each in everything for entry in indexes.entries(each)}
     indexed = {

@@ -39,6 +39,10 @@ def pending(urgency: str) -> str:
     return keys.index(f"pending:{urgency}")
 
 
+def pending_from(sender: str) -> str:
+    return keys.index(f"pending-from:{sender}")
+
+
 def unopened(urgency: str) -> str:
     return keys.index(f"unopened:{urgency}")
 
@@ -85,6 +89,7 @@ def entries(record: Record | None) -> Entries:
         sets.append(project(record.place.project))
     if record.status == "pending":
         sets += [pending(record.urgency), *[unopened(record.urgency)] * (not record.is_open)]
+        sets.append(pending_from(record.requestors[0].name))
     if record.work("blocking", "held"):
         sets.append(BLOCKING)
     if record.status == "resolved" and record.origin == "requested":

@@ -21,6 +21,15 @@ OUTBOX_CONTACTS = "decide:outbox-contacts"
 OUTBOX_FAILED = "decide:outbox-failed"
 OUTBOX_HEALTH = "decide:outbox-health"
 
+FENCE = "decide:fence"
+RESTORING = "decide:restoring"
+SCRATCH = "decide:scratch:"
+PASSING = (
+    *(WORKERS, FENCE, RESTORING, SCRATCH, BRIDGE_HEALTH),
+    *("decide:index:", "decide:outbox-gate:", "decide:bridge-lease:"),
+)
+"""The starts of keys that are derived, or that belong to running processes."""
+
 BEADS_GROUP = "beads"
 NOTIFIER_GROUP = "notifier"
 BRIDGE_GROUP = "bridge"

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.records import Decision, Event, Record
-from decide.store import activity, indexes, keys
+from decide.store import activity, indexes, keys, replication
 from decide.store.commit import Commit
 from decide.store.connection import Redis
 
@@ -36,6 +36,21 @@ async def get_many(client: Redis, table: type[R], ids: Sequence[str]) -> list[R]
 
 async def decisions_by_id(client: Redis, ids: Iterable[str]) -> dict[str, Decision]:
     return {each.id: each for each in await get_many(client, Decision, list(set(ids)))}
+
+
+async def every(client: Redis, table: type[R]) -> AsyncIterator[R]:
+    """A walk of the whole store, for operators' commands. A record may come twice."""
+    cursor = None
+    while cursor != 0:
+        cursor, names = await client.scan(cursor or 0, keys.record((table, "*")), 2000)
+        for stored in filter(None, await client.mget(names) if names else ()):
+            yield decode(table, stored)
+
+
+async def get_safely(client: Redis, table: type[R], record_id: str) -> R | None:
+    """As `get`, but what it returns outlasts a failover."""
+    [stored] = await replication.read(client, [keys.record((table, record_id))])
+    return decode(table, stored) if stored else None
 
 
 async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:

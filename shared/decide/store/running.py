@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable, Sequence
 import structlog
 
 from decide.store import presence
-from decide.store.connection import OUTAGES, Redis, check_format
+from decide.store.connection import OUTAGES, Redis
+from decide.store.fitness import must_be_fit
 
 Step = Callable[[], Awaitable[object]]
 
@@ -45,7 +46,7 @@ async def run_worker(
     """Repeats each step until SIGTERM or SIGINT. Work that is cut short is claimed by another."""
 
     async def work() -> None:
-        await patiently(lambda: check_format(client))
+        await patiently(lambda: must_be_fit(client))
         log.info("worker started", worker=name)
         beating = forever(lambda: presence.beat(client, role, name, problem()), presence.BEAT_EVERY)
         await asyncio.gather(beating, *map(forever, steps))

@@ -11,6 +11,7 @@ from decide.domain.times import age, iso
 from decide.store import activity, indexes, keys, outbox, presence
 from decide.store.commit import entry_time
 from decide.store.connection import Redis, now
+from decide.store.fitness import Gauge
 
 _QUEUES = (
     (keys.COMMANDS, keys.BEADS_GROUP),
@@ -100,6 +101,8 @@ async def report(client: Redis) -> StatusJson:
         "activity": await activity.recent(client, moment),
     }
     status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
+    if shortage := (await Gauge(client).read()).shortage():
+        status["problems"].append(f"{shortage}, so new questions are refused.")
     status["ok"] = not status["problems"]
     return status
 

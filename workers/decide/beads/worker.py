@@ -9,6 +9,7 @@ from decide.beads import intake
 from decide.beads.intake import Unusable
 from decide.domain import letters, names, rules
 from decide.domain.commands import Ask, Command, Outcome
+from decide.domain.errors import Overloaded
 from decide.domain.ledger import Ledger, Policy, Ref, Unloaded
 from decide.domain.records import Event, NewerFormat, Refusal
 from decide.domain.text import auto_line
@@ -17,6 +18,7 @@ from decide.store import commit as commits
 from decide.store import dead_letters, keys, mailboxes
 from decide.store.commit import Commit, Entry
 from decide.store.connection import OUTAGES, Redis, now
+from decide.store.fitness import Gauge
 from decide.store.records import Snapshot
 from decide.store.work_graph import GraphCache
 
@@ -41,6 +43,7 @@ class BeadWorker:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
         self._client, self._settings = client, settings
         self._graph = GraphCache(client)
+        self._gauge = Gauge(client)
 
     async def process(self, entries: list[Entry]) -> None:
         try:
@@ -66,21 +69,24 @@ class BeadWorker:
                     _log(each)
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
 
-    async def _policy(self) -> Policy:
+    async def _policy(self, jobs: list[Job]) -> Policy:
         async with self._client.pipeline(transaction=False) as pipe:
             people, version = await pipe.smembers(keys.PEOPLE).get(keys.GRAPH_VERSION).execute()
         settings = self._settings()
+        commands = (job for _, job in jobs if isinstance(job, Command))
+        askers = {each.actor.name for each in commands if isinstance(each.action, Ask)}
         return Policy(
             never_auto=tuple(settings.never_auto),
             people=frozenset(people),
             groups=settings.groups,
             project_assignees={name: each.assignees for name, each in settings.projects.items()},
+            capacity=await self._gauge.read(askers, settings.max_pending_per_agent),
             bridged=bool(settings.beads.roots),
             graph=await self._graph.at(version),
         )
 
     async def _plan(self, jobs: list[Job]) -> list[_Planned]:
-        policy = await self._policy()
+        policy = await self._policy(jobs)
         commands = (job for _, job in jobs if isinstance(job, Command))
         missing: list[Ref] = [ref for command in commands for ref in rules.first_reads(command)]
         loaded = Snapshot()
@@ -118,7 +124,8 @@ def _plan_one(
     receipt, sender = outcome.receipt, job.actor.name
     key = job.action.question.key if isinstance(job.action, Ask) else None
     if receipt.refusal and job.actor.claimed:
-        dead_letters.bury(commit, entry, receipt.refusal.message, moment)
+        if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.
+            dead_letters.bury(commit, entry, receipt.refusal.message, moment)
         _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, moment)
     elif receipt.refusal and job.reply_to and moment - entry.added_at > _SENDER_WAITS:
         mail = letters.refusal_mail(receipt.refusal, moment, receipt.decision_id, key)

@@ -95,8 +95,9 @@ class Keeper:
                 await asyncio.wait_for(self.something_owed.wait(), _LOOK_EVERY)
             return
         [(decision_id, owed_at)] = owed.items()
-        decision = await records.get(self._client, Decision, decision_id)
-        assert decision
+        decision = await records.get_safely(self._client, Decision, decision_id)
+        if decision is None:
+            return  # A failover undid it, and what was owed went with it.
         try:
             await publish(self._client, [await (await self._writer()).converge(decision)])
         except _TROUBLE as error:

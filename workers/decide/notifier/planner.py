@@ -9,7 +9,7 @@ from decide.domain.records import Decision, Event
 from decide.settings import routing
 from decide.settings.model import Settings
 from decide.store import commit as commits
-from decide.store import dead_letters, mailboxes, outbox, records
+from decide.store import dead_letters, mailboxes, outbox, records, replication
 from decide.store.commit import Commit, Entry
 from decide.store.connection import Redis, now
 
@@ -33,6 +33,7 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
         dead_letters.bury(batch[0], entries[0], "Not an event of a stored decision.", moment)
         await commits.apply(client, batch)
         return False
+    await replication.read(client)  # If a failover has undone an event, its commit is refused.
     batch = [Commit(entry) for entry in entries]
     owed = [
         _tell(commit, *each, settings, moment) for commit, each in zip(batch, subjects, strict=True)

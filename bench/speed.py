@@ -1,0 +1,62 @@
+"""`make bench`: the finished product under `decide up`, side by side with its peers."""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import scale
+import throughput
+import uvloop
+
+from decide.client.identity import RUNTIMES
+from support.stack import Stack
+
+PARTS = {
+    "lifecycles": throughput.lifecycles,
+    "stream": throughput.stream,
+    "wake-up": throughput.wake_up,
+    "cli": throughput.cli,
+    "waiters": throughput.waiters,
+    "scale": scale.reads,
+    "timers": scale.timers,
+}
+
+
+def peers(folder, seconds):
+    for name in ("langgraph", "dbos", "temporal"):
+        command = [folder / "venv/bin/python", Path(__file__).with_name("peers.py"), name]
+        said = subprocess.check_output([*command, str(seconds), folder / "temporal/bin/temporal"])
+        found = json.loads(said.splitlines()[-1])
+        yield f"{name}: lifecycles a second", f"{found['per_second']:.0f}"
+        if "wake_p99" in found:
+            yield f"{name}: wake-up p99", f"{found['wake_p99'] * 1000:.1f} ms"
+
+
+def ours(part, seconds):
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
+        return uvloop.run(PARTS[part](stack.up(), seconds))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", type=Path, help="their environment")
+    parser.add_argument("--seconds", type=float, default=15)
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, "peers"], default=[*PARTS, "peers"])
+    args = parser.parse_args()
+    for name in [each for each in os.environ if each.startswith(("DECIDE_", "GT_", *RUNTIMES))]:
+        del os.environ[name]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}")
+    for part in args.only:
+        rows = peers(args.peers, args.seconds) if part == "peers" else ours(part, args.seconds)
+        for measure, figure in rows:
+            print(f"| {measure} | {figure} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+"""How fast decisions go through, and how soon an answer arrives."""
+
+import asyncio
+import json
+import statistics
+import subprocess
+import sys
+import time
+from itertools import count
+
+from support.processes import eventually
+from support.wire import Wire
+
+CLIENTS, WAITERS, IDLE_SAMPLES = 32, 5000, 500
+_numbers = count()
+
+
+def question(**more):
+    text = f"Which store for service {next(_numbers)}?"
+    return {"question": text, "options": ["SQLite", "Postgres"], "context": "x" * 1024, **more}
+
+
+def wires(stack, name="bench/a"):
+    port, stored = stack.stored["port"], stack.stored
+    return Wire(port, stored["agent_token"], name), Wire(port, stored["person_token"])
+
+
+async def lifecycle(agent, person, idle=0.0):
+    """Seconds from sending the answer until the waiter has it."""
+    _, asked = await agent.call("POST", "/v1/decisions", question())
+    path = f"/v1/decisions/{asked['id']}"
+    await agent.send("GET", f"{path}?wait=60")
+    await asyncio.sleep(idle)
+    answered = time.monotonic()
+    await person.send("POST", f"{path}/resolve", {"choice": 1})
+    _, woken = await agent.receive()
+    took = time.monotonic() - answered
+    assert (woken["answer"], (await person.receive())[0]) == ("SQLite", 200)
+    return took
+
+
+def drained(stack):
+    def idle():
+        queues = stack.person.call("GET", "/v1/status")["queues"]
+        return not any(each["lag"] + each["in_progress"] for each in queues)
+
+    eventually(idle, 900)
+
+
+async def lifecycles(stack, seconds):
+    async def client(number, until):
+        pair, done = wires(stack, f"bench/{number}"), 0
+        while time.monotonic() < until:
+            await lifecycle(*pair)
+            done += 1
+        return done
+
+    await lifecycle(*wires(stack))
+    memory, started = stack.redis.info()["used_memory"], time.monotonic()
+    done = sum(await asyncio.gather(*(client(n, started + seconds) for n in range(CLIENTS))))
+    drained(stack)  # The notifier's work counts too.
+    rate, grown = done / (time.monotonic() - started), stack.redis.info()["used_memory"] - memory
+    return [
+        ("Lifecycles a second", f"{rate:.0f}"),
+        ("Redis memory per settled decision", f"{grown / done / 1000:.1f} KB"),
+    ]
+
+
+def publish(stack, bodies):
+    with stack.redis.pipeline(transaction=False) as pipe:
+        for body in bodies:
+            pipe.xadd("decide:requests", {"json": json.dumps(body)})
+            if len(pipe) == 1000:
+                pipe.execute()
+        pipe.execute()
+
+
+def committed(stack):
+    client = stack.redis
+    while client.xlen("decide:requests") + client.xlen("decide:commands"):
+        time.sleep(0.05)
+
+
+async def stream(stack, _seconds):
+    socket, total = stack.stored["redis_url"].removeprefix("unix://"), 30_000
+    command = ["redis-benchmark", "-s", socket, "-c", str(CLIENTS), "-n", "100000", "--csv"]
+    said = subprocess.check_output([*command, "XADD", "raw", "*", "json", "x" * 1024], text=True)
+    raw = float(said.splitlines()[-1].split('","')[1])
+    stack.redis.delete("raw")
+    bodies = [question(requested_by=f"bench/{n % CLIENTS}") for n in range(total)]
+    started = time.monotonic()
+    publish(stack, bodies)
+    committed(stack)
+    rate = total / (time.monotonic() - started)
+    assert stack.person.list(limit=1).total == total
+    return [("Stream requests a second", f"{rate:.0f}, {rate / raw:.1%} of raw XADD's {raw:.0f}")]
+
+
+async def wake_up(stack, _seconds):
+    pair = wires(stack)
+    took = sorted([await lifecycle(*pair, idle=0.02) for _ in range(IDLE_SAMPLES)])
+    middle, high = took[len(took) // 2], took[int(len(took) * 0.99) - 1]
+    return [("Answer to wake-up", f"median {middle * 1000:.1f} ms, p99 {high * 1000:.1f} ms")]
+
+
+async def cli(stack, _seconds):
+    def timed(*command):
+        started = time.monotonic()
+        subprocess.run(command, env=stack.env, check=True, stdout=subprocess.DEVNULL)
+        return time.monotonic() - started
+
+    ask = (stack.program, "request", "--options", "A,B", "--question")
+    bare = (sys.executable, "-c", "import http.client, json")
+    pairs = [(timed(*ask, f"Q{number}"), timed(*bare)) for number in range(60)]
+    ours, floor = map(statistics.median, zip(*pairs, strict=True))
+    return [
+        ("`decide request`", f"{ours * 1000:.0f} ms, {ours / floor:.2f}× {floor * 1000:.0f} ms")
+    ]
+
+
+async def waiters(stack, _seconds):
+    publish(stack, (question(requested_by="bench/a") for _ in range(WAITERS)))
+    committed(stack)
+    paths = [f"/v1/decisions/{each.id}" for each in stack.person.list(limit=0)]
+    agents, redis, connections = [wires(stack)[0] for _ in paths], stack.redis, []
+    for number, (agent, path) in enumerate(zip(agents, paths, strict=True), 1):
+        await agent.send("GET", f"{path}?wait=300")
+        if number in (WAITERS // 10, WAITERS):
+            await asyncio.sleep(4)
+            connections.append(redis.info()["connected_clients"])
+
+    async def answer(some):
+        person = wires(stack)[1]
+        for path in some:
+            await person.call("POST", f"{path}/resolve", {"choice": 1})
+
+    await asyncio.gather(*(answer(paths[n::CLIENTS]) for n in range(CLIENTS)))
+    woken = sum([(await each.receive())[1]["status"] == "resolved" for each in agents])
+    said = f"{woken} woken; {connections[0]} Redis connections at a tenth, {connections[1]} at all"
+    return [(f"{WAITERS} waiters", said)]

@@ -1,0 +1,38 @@
+"""When a new question is refused, so that there is room left for answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from decide.domain.errors import Overloaded
+from decide.domain.text import counted
+
+TIGHT, FULL = 0.75, 0.9
+"""Shares of Redis's `maxmemory`."""
+FAIR_SHARE = 100
+"""Pending questions past which an agent is the first to be refused, once memory is tight."""
+
+
+@dataclass(frozen=True)
+class Capacity:
+    memory: float = 0
+    disk_full: bool = False
+    pending: Mapping[str, int] = field(default_factory=dict)
+    """For the agents that are asking now."""
+    pending_limit: int | None = None
+
+    def shortage(self) -> str | None:
+        if self.disk_full:
+            return "Redis is running out of disk"
+        return (
+            f"Redis is using {self.memory:.0%} of its memory limit" if self.memory >= FULL else None
+        )
+
+    def must_have_room(self, sender: str) -> None:
+        pending = self.pending.get(sender, 0)
+        mine = f"{sender} has {counted(pending, 'pending question')}"
+        if cause := self.shortage():
+            raise Overloaded(f"{cause}, so nothing new is taken. Answers still are.")
+        if self.pending_limit is not None and pending >= self.pending_limit:
+            raise Overloaded(f"{mine}, which is the limit. Wait for answers, or cancel some.")
+        if self.memory >= TIGHT and pending >= FAIR_SHARE:
+            raise Overloaded(f"{mine}, and Redis is short of memory. Wait, or cancel some.")

@@ -1,0 +1,78 @@
+"""The one edit after the fact: an admin erases text from a decision and from its copies."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from decide.domain import chains
+from decide.domain.commands import Redact
+from decide.domain.errors import NotFound
+from decide.domain.ledger import Ledger
+from decide.domain.records import Decision
+
+MARK = "[redacted]"
+_PROSE = ("question", "context", "label", "description", "text", "rationale", "reason", "quote")
+_NAMES = ("labels", "topic", "project", "branch", "key")
+
+
+def _rewritten(
+    value: Any, fields: tuple[str, ...], edit: Callable[[str], str], name: str = ""
+) -> Any:
+    match value:
+        case BaseModel():
+            return value.model_copy(update={k: _rewritten(v, fields, edit, k) for k, v in value})
+        case tuple():
+            return tuple(_rewritten(each, fields, edit, name) for each in value)
+        case str() if value and name in fields:
+            return edit(value)
+    return value
+
+
+def passages(decision: Decision) -> set[str]:
+    """All that people and agents wrote in it."""
+    found: set[str] = set()
+
+    def note(text: str) -> str:
+        found.add(text)
+        return text
+
+    _rewritten(decision.but(after=()), _PROSE, note)
+    return found
+
+
+def _family(ledger: Ledger, decision: Decision) -> Iterator[Decision]:
+    """It, and all that copied from it or that it copied from."""
+    seen, queue = {decision.id}, [decision]
+    while queue:
+        yield (each := queue.pop())
+        links = {each.supersedes, each.superseded_by, each.reverses, each.precedent}
+        names = {name for name in (*links, *each.reversals, *each.dependents) if name} - seen
+        ledger.need((Decision, name) for name in names)
+        found = [ledger.decision(name) for name in sorted(names)]
+        # A follower holds only a summary, which is made again afterwards.
+        queue += [e for e in found if e.precedent or e.id not in each.dependents]
+        seen |= names
+
+
+def redact(ledger: Ledger, action: Redact) -> Decision:
+    ledger.actor.must_be_admin("redact")
+    target = ledger.decision(action.decision_id)
+    secret, whole = action.text, passages(target)
+
+    def edit(text: str) -> str:
+        return text.replace(secret, MARK) if secret else MARK if text in whole else text
+
+    family = list(_family(ledger, target))
+    for each in family:
+        cleaned = _rewritten(each, _PROSE + _NAMES * bool(secret), edit)
+        if cleaned != each:
+            ledger.record(cleaned, "redacted")
+    if secret and not ledger.events:
+        raise NotFound(f"That text is not in {target.id}. Without --text, all its text is erased.")
+    followers = {name for each in family for name in each.dependents}
+    for follower in map(ledger.decision, sorted(followers)):
+        after = tuple(chains.premise(ledger.decision(each.id)) for each in follower.after)
+        if after != follower.after:
+            ledger.record(follower.but(after=after), "redacted")
+    return ledger.decision(target.id)

@@ -1,0 +1,103 @@
+"""Every route against every role, and schemathesis against the API's own description."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from support.stack import unique
+
+RANKS = [None, "viewer", "agent", "human", "admin"]
+D = "/v1/decisions/{decision_id}"
+LEAST_ROLE = {
+    None: ["GET /healthz", "GET /readyz"],
+    "viewer": [
+        *(
+            f"GET {D}{each}"
+            for each in ("", "/history", "/deliveries", "/blocks", "/impact", "/chain")
+        ),
+        *(f"GET /v1/{each}" for each in ("decisions", "dashboard", "events", "blocked", "ready")),
+        *(
+            f"GET /v1/{each}"
+            for each in ("templates", "policy", "agenda", "away", "whoami", "status")
+        ),
+        *("GET /metrics", "GET /v1/work/{work_id}", "GET /v1/commands/{command_id}"),
+    ],
+    "agent": [
+        *(f"POST /v1/{each}" for each in ("decisions", "reports", "track", "tracked")),
+        *("GET /v1/mail", f"POST {D}/cancel", f"POST {D}/comments"),
+    ],
+    "human": [
+        *(
+            f"POST {D}/{each}"
+            for each in ("resolve", "release", "votes", "assign", "reverse", "mark")
+        ),
+        *("POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
+    ],
+    "admin": [
+        *(
+            f"POST {D}/break-tie",
+            f"POST {D}/redact",
+            "POST /v1/outbox/retry",
+            "POST /v1/invitations",
+        ),
+        *("POST /v1/tokens", "GET /v1/tokens", "DELETE /v1/tokens/{name}", "GET /v1/dead-letters"),
+        *(f"{each} /v1/dead-letters/{{letter_id}}" for each in ("GET", "DELETE")),
+        "POST /v1/dead-letters/{letter_id}/retry",
+    ],
+}
+ALLOWED = {
+    route: RANKS[RANKS.index(role) :] for role, routes in LEAST_ROLE.items() for route in routes
+}
+ALLOWED |= {"POST /v1/sign-ins": ["viewer", "human", "admin"], f"POST {D}/report": ["agent"]}
+QUESTION = {"question": "Q", "options": ["A", "B"], "recommend": 1}
+BODIES = {
+    **{name: {"choice": 1} for name in ("resolve", "votes", "reverse", "break-tie", "report")},
+    "decisions": QUESTION,
+    "reports": {"question": QUESTION},
+    "track": {"transcript": "User: Hi"},
+    "tracked": {"decisions": [], "source": "x"},
+    "comments": {"text": "Hi"},
+    "assign": {"assignees": ["x"]},
+    "mark": {"state": "current"},
+    "graph": {"beads": []},
+    "away": {"away": True},
+    "tokens": {"name": "x", "role": "viewer"},
+    "invitations": {"name": "y"},
+}
+
+
+def test_every_route_admits_exactly_its_roles(stack):
+    stack.up()
+    tokens = {role: stack.token(f"the-{role}", role) for role in RANKS[1:]}
+    paths = stack.http().get("/openapi.json").json()["paths"]
+    assert {f"{verb.upper()} {path}" for path in paths for verb in paths[path]} == set(ALLOWED)
+    clients, asker = (
+        {role: stack.http(tokens.get(role)) for role in RANKS},
+        stack.client(tokens["agent"]),
+    )
+
+    def is_admitted(route, role):
+        verb, path = route.split()
+        if "{decision_id}" in path:
+            path = path.replace("{decision_id}", asker.request(unique("Q"), ["A", "B"]).id)
+        path = re.sub(r"{\w+}", "0" * 32 if "command" in path else "1-1", path)
+        body = None if verb == "GET" else BODIES.get(path.rpartition("/")[2], {})
+        with clients[role].stream(verb, path, json=body) as response:
+            assert response.status_code < 500
+            return response.status_code not in (401, 403)
+
+    assert {route: [r for r in RANKS if is_admitted(route, r)] for route in ALLOWED} == ALLOWED
+
+
+def test_schemathesis_finds_no_crash_and_no_undescribed_reply(stack):
+    stack.up().ask()
+    checks = "not_a_server_error,response_schema_conformance,content_type_conformance,ignored_auth"
+    command = [Path(sys.executable).with_name("st"), "run", f"{stack.url}/openapi.json"]
+    command += ["--checks", checks, "--max-examples", "12", "--seed", "1", "--phases", "fuzzing"]
+    command += ["-H", f"Authorization: Bearer {stack.stored['person_token']}"]
+    command += ["--exclude-path", "/v1/events", "--suppress-health-check", "all"]
+
+    result = subprocess.run(command, cwd=stack.folder, capture_output=True, text=True)
+
+    assert result.returncode == 0, result.stdout[-6000:]
