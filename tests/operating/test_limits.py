@@ -47,7 +47,7 @@ def test_one_agents_limit_holds_on_the_stream_too_and_leaves_others_alone(stack)
 
     eventually(lambda: "overloaded" in [each.get("error") for each in stack.agent.mail()])
     assert (
-        "which is the limit"
+        "limit of 1 pending"
         in stack.run("request", "--question=Q", "--options=A,B", agent=True, code=6).stderr
     )
     assert stack.ask("One?", key="k").id == asked.id

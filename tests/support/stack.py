@@ -124,7 +124,7 @@ class Stack:
         found = []
         for child in psutil.Process(self.process.pid).children():
             with contextlib.suppress(psutil.Error):
-                if word in " ".join(child.cmdline()[1:] if word else "") or word in child.name():
+                if not word or word in child.cmdline():
                     found.append(child)
         return found
 

@@ -53,7 +53,9 @@ async def list_tokens(call: Caller) -> Response:
 async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Response:
     """Revokes every credential of a name, at once."""
     call.actor.must_be_admin("revoke tokens")
-    return reply(await credentials.revoke(call.redis, name, keep_newest))
+    gone = await credentials.revoke(call.redis, name, keep_newest)
+    call.service.callers.forget()
+    return reply(gone)
 
 
 @router.post("/login", status_code=201, response_model=TokenJson)

@@ -19,7 +19,9 @@ from decide.api import (
     work,
 )
 from decide.api.bodies import BodyLimit
+from decide.api.callers import Callers
 from decide.api.context import Service
+from decide.api.fast_lane import FastLane
 from decide.api.gateway import Gateway
 from decide.api.watching import Watcher
 from decide.settings import live
@@ -28,6 +30,7 @@ from decide.store import attention
 from decide.store.connection import connect
 from decide.store.fitness import must_be_fit
 from decide.store.running import forever, patiently
+from decide.store.sharing import SharingRedis
 from decide.store.work_graph import GraphCache
 from decide.web import site
 
@@ -45,7 +48,6 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
     )
     app.state.service = service
-    app.add_middleware(BodyLimit)
     problems.install(app)
     for module in (decisions, overview, teams, work, agents, tracking, access, operations):
         app.include_router(module.router)
@@ -64,18 +66,20 @@ class _Server(uvicorn.Server):
 async def run(
     redis_url: str, listener: socket.socket, certificate: str | None, key: str | None
 ) -> None:
-    async with connect(redis_url) as client:
+    async with connect(redis_url, SharingRedis) as client:
+        watcher = Watcher(client)
         service = Service(
             client,
-            Gateway(client),
-            Watcher(client),
+            Callers(client),
+            Gateway(client, watcher.offer),
+            watcher,
             attention.Attendance(client),
             GraphCache(client),
             live.of_this_process(with_secrets=False),
             environment().public_url,
         )
         config = uvicorn.Config(
-            create_app(service),
+            BodyLimit(FastLane(create_app(service))),
             lifespan="off",
             ssl_certfile=certificate,
             ssl_keyfile=key,
@@ -93,6 +97,7 @@ async def run(
         async def background() -> None:
             await patiently(lambda: must_be_fit(client))
             await asyncio.gather(
+                forever(service.callers.listen),
                 forever(service.gateway.listen),
                 forever(service.watcher.step),
                 forever(service.attendance.flush, attention.FLUSH_EVERY),

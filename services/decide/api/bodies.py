@@ -30,6 +30,7 @@ class BodyLimit:
         if scope["path"].startswith("/v1/"):
             # `curl -d` calls its JSON a form. No cookie works here, so no other site can use this.
             scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
+        scope["body"] = body
         unread = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

@@ -9,6 +9,7 @@ from fastapi import Depends, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
 
+from decide.api.callers import Callers
 from decide.api.gateway import Gateway, outcome_json
 from decide.api.watching import Watcher
 from decide.domain.actors import Actor
@@ -16,7 +17,7 @@ from decide.domain.commands import Action, Outcome
 from decide.domain.errors import Unauthenticated
 from decide.domain.kinds import Authority
 from decide.settings.live import LiveSettings
-from decide.store import credentials, queries
+from decide.store import queries
 from decide.store.attention import Attendance
 from decide.store.connection import Redis
 from decide.store.credentials import Credential
@@ -26,6 +27,7 @@ from decide.store.work_graph import GraphCache
 @dataclass(frozen=True)
 class Service:
     redis: Redis
+    callers: Callers
     gateway: Gateway
     watcher: Watcher
     attendance: Attendance
@@ -39,12 +41,14 @@ def service_of(request: Request) -> Service:
     return service
 
 
-@dataclass(frozen=True)
+@dataclass
 class Call:
     service: Service
     request: Request
     credential: Credential
     actor: Actor
+    gone: bool = False
+    """Whether the caller has hung up, and so will not read the reply."""
 
     @property
     def redis(self) -> Redis:
@@ -69,16 +73,20 @@ class Call:
         return "person" if self.actor.is_person else "agent"
 
 
+async def authenticated(request: Request) -> Call:
+    service = service_of(request)
+    headers = {name: value.decode("latin-1") for name, value in request.scope["headers"]}
+    scheme, _, token = headers.get(b"authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthenticated("Send a token: `Authorization: Bearer TOKEN`.")
+    address, fallback = (unquote(headers.get(n, "")) for n in (b"decide-actor", b"decide-runtime"))
+    credential, actor = await service.callers.identify(token.strip(), address, fallback)
+    return Call(service, request, credential, actor)
+
+
 class _Bearer(HTTPBearer):
     async def __call__(self, request: Request) -> Any:  # type: ignore[override]
-        service, headers = service_of(request), request.headers
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Unauthenticated("Send a token: `Authorization: Bearer TOKEN`.")
-        credential = await credentials.look_up(service.redis, token.strip())
-        address, fallback = (unquote(headers.get(f"decide-{n}", "")) for n in ("actor", "runtime"))
-        actor = await credentials.identify(service.redis, credential, address, fallback)
-        return Call(service, request, credential, actor)
+        return await authenticated(request)
 
 
 Caller = Annotated[Call, Depends(_Bearer(scheme_name="token"))]

@@ -60,42 +60,39 @@ async def show(
     call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
-    decision = await queries.find(call.redis, decision_id)
-    if wait and decision.status == "pending":
-        decision = await _waited_for(call, decision, min(wait, limits.LONGEST_WAIT), comments)
-    if wait:
+    name, seconds = await queries.full_id(call.redis, decision_id), min(wait, limits.LONGEST_WAIT)
+    decision = (wait and await _waited_for(call, name, seconds, comments)) or await queries.find(
+        call.redis, name
+    )
+    if wait and decision.superseded_by:
         decision = await related.current(call.redis, decision)
     if decision.status != "pending" and replication.needed():
         decision = await records.get_safely(call.redis, Decision, decision.id) or decision
-    if decision.status != "pending" and call.actor.role == "agent":
+    if decision.status != "pending" and call.actor.role == "agent" and not call.gone:
         call.service.attendance.collected(decision.id, call.actor.name)
     return reply(views.decision_json(decision))
 
 
-async def _waited_for(call: Call, decision: Decision, seconds: float, comments: int) -> Decision:
+async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> Decision | None:
+    def done(decision: Decision) -> bool:
+        return decision.status != "pending" or len(decision.comments) > comments
+
     def present_until(moment: float) -> None:
         if call.actor.role == "agent":
-            call.service.attendance.waits(decision.id, call.actor.name, moment)
+            call.service.attendance.waits(name, call.actor.name, moment)
 
-    gone: asyncio.Future[object] = asyncio.ensure_future(_disconnected(call))
+    async def listen() -> None:
+        while (await call.request.receive())["type"] != "http.disconnect":
+            pass
+        call.gone = True
+
+    gone: asyncio.Future[None] = asyncio.ensure_future(listen())
     present_until(time.time() + seconds)
     try:
-        found = await call.service.watcher.until(
-            decision.id,
-            lambda each: each.status != "pending" or len(each.comments) > comments,
-            seconds,
-            gone,
-        )
-        # One that has gone away has not read the answer.
-        return decision if gone.done() or found is None else found
+        return await call.service.watcher.until(name, done, seconds, gone)
     finally:
         present_until(time.time() + _BETWEEN_POLLS)
         gone.cancel()
-
-
-async def _disconnected(call: Call) -> None:
-    while (await call.request.receive())["type"] != "http.disconnect":
-        pass
 
 
 @router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
@@ -151,7 +148,7 @@ async def deliveries(
     call: Caller, decision_id: str, revision: Annotated[int, Query(ge=1)] = 1, wait: Wait = 0
 ) -> Response:
     """The notices of the event that made a revision. Waits for a running notifier to plan them."""
-    full_id = await queries.full_id(call.redis, decision_id)
+    full_id = (await queries.find(call.redis, decision_id)).id
     give_up, pause = time.monotonic() + min(wait, limits.LONGEST_WAIT), 0.002
     while True:
         planned, found = await outbox.of_decision(call.redis, full_id)

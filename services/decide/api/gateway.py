@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import time
+from collections.abc import Callable
 from typing import NoReturn
 
 from decide.domain import errors, views
@@ -29,7 +30,8 @@ class StillQueued(Queued):
 
 
 class Gateway:
-    def __init__(self, client: Redis) -> None:
+    def __init__(self, client: Redis, changed: Callable[[Decision], None]) -> None:
+        self._changed = changed
         self._client, self._name = client, secrets.token_hex(8)
         self._awaited: dict[str, set[asyncio.Future[Outcome]]] = {}
         self._replied_at = 0.0
@@ -40,6 +42,8 @@ class Gateway:
             while True:
                 if message := await replies.get_message(timeout=1.0):
                     outcome = Outcome.model_validate_json(message["data"])
+                    if outcome.decision:
+                        self._changed(outcome.decision)
                     for future in self._awaited.get(outcome.receipt.id, ()):
                         if not future.done():
                             future.set_result(outcome)

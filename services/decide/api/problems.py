@@ -77,7 +77,7 @@ def problem(error: DecideError, status: int | None = None, headers: Any = None) 
     return Response(json.dumps(body), status, headers or usual.get(status), MEDIA_TYPE)
 
 
-async def _handle(_request: Request, error: Exception) -> Response:
+async def handle(_request: Request, error: Exception) -> Response:
     if isinstance(error, StillQueued):
         queued = {"status": "queued", "command": error.command_id, "detail": str(error)}
         return reply(queued, 202, {"Location": f"/v1/commands/{error.command_id}"})
@@ -88,4 +88,4 @@ async def _handle(_request: Request, error: Exception) -> Response:
 
 def install(app: FastAPI) -> None:
     for kind in (DecideError, RequestValidationError, HTTPException, *OUTAGES, Exception):
-        app.add_exception_handler(kind, _handle)
+        app.add_exception_handler(kind, handle)

@@ -11,6 +11,8 @@ from decide.store import keys, records
 from decide.store.connection import LONGEST_BLOCK_MS, Redis
 
 _BATCH = 500
+_GATHER_FOR = 0.004
+"""Under load, a rest between reads makes them fewer and larger."""
 
 Waiter = tuple[Callable[[Decision], bool], "asyncio.Future[Decision | None]"]
 
@@ -32,18 +34,23 @@ class Watcher:
             )
             if not found:
                 return
-            position, changed = found[0][1][-1][0], set()
-            for _, event in _events(found[0][1]):
-                changed.add(event.decision_id)
-        waited_on = changed & self._waiters.keys()
+            position = found[0][1][-1][0]
+            # A decision's first event cannot end a wait, which began after it.
+            changed = {event.decision_id for _, event in _events(found[0][1]) if event.number > 1}
+        waited_on = [e for e in changed if any(not w[1].done() for w in self._waiters.get(e, ()))]
         for decision in (await records.decisions_by_id(self._client, waited_on)).values():
-            for done, future in self._waiters.get(decision.id, ()):
-                if not future.done() and done(decision):
-                    future.set_result(decision)
+            self.offer(decision)
         # Only now: had Redis gone away above, the same events are read again.
         self._position = position
         self._news.set()
         self._news = asyncio.Event()
+        await asyncio.sleep(_GATHER_FOR)
+
+    def offer(self, decision: Decision) -> None:
+        """Wakes those who wait for this. A reply brings it sooner than the event stream does."""
+        for done, future in self._waiters.get(decision.id, ()):
+            if not future.done() and done(decision):
+                future.set_result(decision)
 
     async def latest(self) -> str:
         last = await self._client.xrevrange(keys.EVENTS, count=1)
@@ -54,7 +61,7 @@ class Watcher:
         decision_id: str,
         done: Callable[[Decision], bool],
         seconds: float,
-        gone: "asyncio.Future[object] | None" = None,
+        gone: "asyncio.Future[None] | None" = None,
     ) -> Decision | None:
         """The decision once `done`, or as it stands when time is up or the caller has `gone`."""
         future: asyncio.Future[Decision | None] = asyncio.get_running_loop().create_future()

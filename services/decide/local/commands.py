@@ -1,5 +1,6 @@
 """Commands that run the service's processes."""
 
+import gc
 import os
 from collections.abc import Callable, Coroutine
 from importlib import import_module
@@ -24,6 +25,9 @@ def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
 
     variables = environment()
     logs.configure(role, variables.log_level)
+    # Collections would walk all that was imported, many times a second under load.
+    gc.freeze()
+    gc.set_threshold(20_000)
     uvloop.run(main(variables.redis()))
 
 

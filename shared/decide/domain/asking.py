@@ -5,18 +5,26 @@ from collections.abc import Iterator
 from itertools import count
 
 from decide.domain import blocking, chains, names, precedent, settling, timers, voting
+from decide.domain.actors import Actor
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.question import Question, digest
-from decide.domain.records import ID_PREFIX, Decision, Option, Place, Pointer, Requestor, Work
+from decide.domain.records import (
+    ID_LENGTH,
+    ID_PREFIX,
+    Decision,
+    Option,
+    Place,
+    Pointer,
+    Requestor,
+)
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
-_ID_LENGTH = 6
 
 
 def candidate_ids(seed: str) -> Iterator[str]:
     for attempt in count():
-        noise = hashlib.sha256(f"{seed}:{attempt}".encode()).digest()[:_ID_LENGTH]
+        noise = hashlib.sha256(f"{seed}:{attempt}".encode()).digest()[:ID_LENGTH]
         yield ID_PREFIX + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in noise)
 
 
@@ -32,7 +40,7 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
         return chains.current(ledger, draft), True
     draft = voting.must_be_reachable(timers.with_deadline(ledger, draft, question.deadline))
     draft = chains.follow(ledger, draft, question.after)
-    draft = draft.but(topic_key=precedent.topic_key(draft))
+    draft = draft.but(topic_key=precedent.topic_key(draft)) if draft.topic else draft
     if joined := precedent.join(ledger, draft, question):
         remember_key(ledger, draft, joined[0].id)
         return joined
@@ -53,13 +61,24 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
     return decision, False
 
 
-def _key_pointer(ledger: Ledger, key: str) -> str:
-    return digest((ledger.actor.name, ledger.actor.claimed), key)
+def _key_pointer(actor: Actor, key: str) -> str:
+    return digest((actor.name, actor.claimed), key)
+
+
+def _fingerprint(actor: Actor, question: Question) -> str:
+    return digest((actor.name, actor.claimed), question.fingerprint)
+
+
+def rarely_there(actor: Actor, question: Question, seed: str) -> list[Ref]:
+    """What exists only if the request is a repeat, or its first ID is taken."""
+    pointers = [_key_pointer(actor, question.key)] if question.key else []
+    pointers.append(_fingerprint(actor, question))
+    return [(Decision, next(candidate_ids(seed))), *((Pointer, each) for each in pointers)]
 
 
 def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
     if key := draft.requestors[0].key:
-        name = _key_pointer(ledger, key)
+        name = _key_pointer(ledger.actor, key)
         ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
 
 
@@ -71,12 +90,9 @@ def find_or_draft(
     actor.must_not_be_viewer("ask")
     if actor.claimed and names.key(actor.name) in names.RESERVED | ledger.policy.people:
         raise NotAllowed(f"{actor.name!r} is a person's name. Send an agent's own address.")
-    fingerprint = digest((actor.name, actor.claimed), question.fingerprint())
-    pointers = [_key_pointer(ledger, question.key)] if question.key else []
+    fingerprint = _fingerprint(actor, question)
+    pointers = [_key_pointer(actor, question.key)] if question.key else []
     pointers += [fingerprint] * join_pending
-    wanted: list[Ref] = [(Decision, next(candidate_ids(ledger.seed)))]
-    wanted += [(Pointer, each) for each in pointers]
-    ledger.need([*wanted, *((Work, work) for work in question.blockers)])
 
     if pointers and (earlier := ledger.get(Pointer, pointers[0])):
         if earlier.fingerprint != fingerprint:

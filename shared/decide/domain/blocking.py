@@ -7,6 +7,8 @@ from decide.domain.records import BlockState, Decision, Mirror, Work
 
 
 def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
+    if not work_ids:
+        return decision
     ledger.need((Work, work_id) for work_id in work_ids)
     for work_id in work_ids:
         work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
@@ -36,4 +38,5 @@ def unblock(ledger: Ledger, decision: Decision) -> Decision:
 
 
 def _marked(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
-    return decision.but(blocks=decision.blocks | dict.fromkeys(work_ids, state))
+    blocks = decision.blocks | dict.fromkeys(work_ids, state)
+    return decision.but(blocks=blocks) if work_ids else decision

@@ -1,10 +1,9 @@
 """When a new question is refused, so that there is room left for answers."""
 
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass, field
 
 from decide.domain.errors import Overloaded
-from decide.domain.text import counted
 
 TIGHT, FULL = 0.75, 0.9
 """Shares of Redis's `maxmemory`."""
@@ -16,7 +15,7 @@ FAIR_SHARE = 100
 class Capacity:
     memory: float = 0
     disk_full: bool = False
-    pending: Mapping[str, int] = field(default_factory=dict)
+    pending: Counter[str] = field(default_factory=Counter)
     """For the agents that are asking now."""
     pending_limit: int | None = None
 
@@ -28,11 +27,15 @@ class Capacity:
         )
 
     def must_have_room(self, sender: str) -> None:
-        pending = self.pending.get(sender, 0)
-        mine = f"{sender} has {counted(pending, 'pending question')}"
+        pending = self.pending[sender]
         if cause := self.shortage():
             raise Overloaded(f"{cause}, so nothing new is taken. Answers still are.")
         if self.pending_limit is not None and pending >= self.pending_limit:
-            raise Overloaded(f"{mine}, which is the limit. Wait for answers, or cancel some.")
+            raise Overloaded(
+                f"{sender} has reached its limit of {self.pending_limit:,} pending questions. "
+                "Wait for answers, or cancel some."
+            )
         if self.memory >= TIGHT and pending >= FAIR_SHARE:
-            raise Overloaded(f"{mine}, and Redis is short of memory. Wait, or cancel some.")
+            raise Overloaded(
+                f"{sender} has {pending:,} pending questions, and Redis is short of memory."
+            )

@@ -34,7 +34,9 @@ def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> De
             raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")
         limits.at_most(limits.DEPENDENTS, len(each.dependents) + 1, each.id, "followers")
         ledger.put(each.but(dependents=(*each.dependents, decision.id)))
-    return start(decision.but(after=tuple(map(premise, earlier))), ledger.now)
+    return start(
+        decision.but(after=tuple(map(premise, earlier))) if earlier else decision, ledger.now
+    )
 
 
 def start(decision: Decision, now: float) -> Decision:

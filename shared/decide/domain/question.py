@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -33,6 +34,7 @@ def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     return handler(value)
 
 
+_CANONICAL = json.JSONEncoder(sort_keys=True)
 AnyCase = BeforeValidator(_lowered)
 Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
 
@@ -191,6 +193,7 @@ class Question(Input):
     def _position(self, choice: int | str, what: str) -> int:
         return options.position(choice, [option.label for option in self.options], what)
 
+    @cached_property
     def fingerprint(self) -> str:
         """Equal for a request and its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
@@ -205,4 +208,4 @@ def checked_assignees(people: list[str]) -> list[str]:
 
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()[:32]

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from decide.domain import limits
 from decide.domain.actors import Actor
@@ -12,7 +12,7 @@ from decide.domain.kinds import Authority, Kind, Status, Urgency, may_answer
 FORMAT = 1
 """The version of the stored format that this release reads and writes."""
 
-ID_PREFIX = "hq-dec-"
+ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 
 
 class NewerFormat(BadSettings):
@@ -34,6 +34,10 @@ class Versioned(BaseModel, frozen=True):
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+    def stored(self) -> str:
+        """Fields that have their default are left out, so the defaults are part of the format."""
+        return f'{{"format":{FORMAT},{self.model_dump_json(exclude_defaults=True)[1:]}'
 
 
 class Record(Versioned, frozen=True):
@@ -154,9 +158,9 @@ class Decision(Record, frozen=True):
     requestors: tuple[Requestor, ...]
     created_at: float
     fingerprint: str = ""
-    blocks: dict[str, BlockState] = {}
-    mirrors: dict[str, Mirror] = {}
-    beads: dict[str, str] = {}
+    blocks: dict[str, BlockState] = Field(default_factory=dict)
+    mirrors: dict[str, Mirror] = Field(default_factory=dict)
+    beads: dict[str, str] = Field(default_factory=dict)
     """From database to the ID of this decision's bead in it."""
     reach: int | None = None
     """How much open work it holds up, by the work graph."""
@@ -322,4 +326,4 @@ class Event(Versioned, frozen=True):
     number: int
     at: float
     actor: str
-    data: dict[str, Any] = {}
+    data: dict[str, Any] = Field(default_factory=dict)

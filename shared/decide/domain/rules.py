@@ -18,7 +18,7 @@ from decide.domain import (
 from decide.domain.commands import Ask, Change, Command, Outcome, Report, Save
 from decide.domain.errors import DecideError
 from decide.domain.ledger import Ledger, Ref
-from decide.domain.records import Decision, Receipt, Refusal
+from decide.domain.records import Decision, Receipt, Refusal, Work
 
 _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
     "resolve": settling.resolve,
@@ -38,12 +38,16 @@ _CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
 }
 
 
-def first_reads(command: Command) -> list[Ref]:
-    """Records that the command is sure to need."""
-    refs: list[Ref] = [(Receipt, command.id)] if command.reply_to else []
-    if isinstance(command.action, Change):
-        refs.append((Decision, command.action.decision_id))
-    return refs
+def likely_reads(command: Command) -> tuple[list[Ref], list[Ref]]:
+    """Records that the command will need: those that rarely exist, and the others."""
+    rare: list[Ref] = [(Receipt, command.id)] if command.reply_to else []
+    match command.action:
+        case Ask(question=question):
+            rare += asking.rarely_there(command.actor, question, command.id)
+            return rare, [(Work, each) for each in question.blockers]
+        case Change(decision_id=name):
+            return rare, [(Decision, name)]
+    return rare, []
 
 
 def apply(ledger: Ledger, command: Command) -> Outcome:

@@ -25,7 +25,7 @@ class Input(BaseModel):
     def _known_fields(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        for name in data.keys() - cls.model_fields.keys():
+        for name in data.keys() - cls.__pydantic_fields__.keys():
             if name in _IDENTITY:
                 raise NotAllowed(f"Leave out {name}: who you are comes from your token.")
             raise ValueError(unknown("key", str(name), cls.model_fields))

@@ -71,7 +71,7 @@ def _for_sentinels(options: dict[str, Any]) -> dict[str, Any]:
     return shared | {"password": password, "socket_timeout": 1, "protocol": 2, "retry": None}
 
 
-def connect(url: str) -> Redis:
+def connect(url: str, kind: type[redis.asyncio.Redis] = redis.asyncio.Redis) -> Redis:
     options, sentinels, name = _parsed(url)
     for_sentinels = _for_sentinels(options)
     options |= {
@@ -94,7 +94,7 @@ def connect(url: str) -> Redis:
         )
     else:
         pool = redis.asyncio.BlockingConnectionPool(**options)
-    return redis.asyncio.Redis.from_pool(pool)
+    return kind.from_pool(pool)
 
 
 def connect_for_rq(url: str) -> redis.Redis:

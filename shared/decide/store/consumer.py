@@ -9,7 +9,7 @@ import redis
 from decide.store.commit import Entry
 from decide.store.connection import LONGEST_BLOCK_MS, Redis
 
-BATCH = 64
+BATCH = 256
 CLAIM_AFTER_MS = 3000
 """A batch takes milliseconds. Claiming from a member that is only slow is harmless."""
 _CLAIM_EVERY = 1.0

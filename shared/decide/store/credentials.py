@@ -106,7 +106,7 @@ async def create(
         if person:
             # Never removed: the history keeps the name, so no agent may take it later.
             pipe.sadd(keys.PEOPLE, names.key(name))
-        await pipe.execute()
+        await pipe.publish(keys.CREDENTIALS, "").execute()
     return {**credential.json_view(), "token": token}
 
 
@@ -128,6 +128,7 @@ async def revoke(client: Redis, name: str, keep_newest: bool = False) -> list[To
         found |= {hashed: each for hashed, each in stored if each.owner == name}
     if found:
         await client.hdel(keys.CREDENTIALS, *found)
+        await client.publish(keys.CREDENTIALS, "")
     return [each.json_view() for each in found.values()]
 
 

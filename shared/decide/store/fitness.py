@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 import time
-from collections.abc import Collection
 
 import redis
 import structlog
@@ -11,7 +10,7 @@ import structlog
 from decide.domain.capacity import Capacity
 from decide.domain.errors import BadSettings
 from decide.settings.environment import environment
-from decide.store import indexes, keys
+from decide.store import keys
 from decide.store.connection import Redis, check_format
 
 _LEAST_FREE_DISK = 64 << 20
@@ -45,16 +44,12 @@ class Gauge:
         self._client, self._folder = client, environment().redis_folder
         self._measured_at, self._memory, self._disk_full = -_MEASURE_EVERY, 0.0, False
 
-    async def read(self, senders: Collection[str] = (), limit: int | None = None) -> Capacity:
+    async def read(self) -> Capacity:
         # Near the limit, a burst of large questions could fill what is left between two looks.
         if self._memory > 0.25 or time.monotonic() - self._measured_at >= _MEASURE_EVERY:
             self._measured_at = time.monotonic()
             await self._measure()
-        async with self._client.pipeline(transaction=False) as pipe:
-            for each in senders:
-                pipe.zcard(indexes.pending_from(each))
-            pending = dict(zip(senders, await pipe.execute(), strict=True))
-        return Capacity(self._memory, self._disk_full, pending, limit)
+        return Capacity(self._memory, self._disk_full)
 
     async def _measure(self) -> None:
         state = await self._client.info("memory", "persistence")

@@ -13,6 +13,7 @@ from decide.store.commit import Commit
 _STAMP_LENGTH = 14
 _RANK_LENGTH, _COSTLIEST = 7, 0xFFFFFF
 
+_LABEL = keys.index("label:")
 IDS = keys.index("ids")
 IDS_REVERSED = keys.index("ids-reversed")
 BLOCKING = keys.index("blocking")
@@ -28,7 +29,7 @@ Entries = dict[tuple[str, str], float]
 
 
 def label(name: str) -> str:
-    return keys.index(f"label:{name}")
+    return _LABEL + name
 
 
 def status(name: str) -> str:
@@ -110,6 +111,6 @@ def entries(record: Record | None) -> Entries:
 def update(commit: Commit, before: Record | None, after: Record | None) -> None:
     old, new = entries(before), entries(after)
     for key, member in old.keys() - new.keys():
-        commit.write("ZREM", key, member)
+        commit.writes.append(("ZREM", key, member))
     for (key, member), score in new.items() - old.items():
-        commit.write("ZADD", key, repr(score), member)
+        commit.writes.append(("ZADD", key, repr(score), member))

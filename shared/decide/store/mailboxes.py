@@ -2,6 +2,8 @@
 
 import json
 
+from pydantic_core import to_json
+
 from decide.domain import limits
 from decide.domain.shapes import MailJson, Page
 from decide.store import keys, streams
@@ -12,7 +14,7 @@ from decide.store.connection import Redis
 def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
     key, oldest = keys.mail(address), int((now - limits.MAIL_RETENTION) * 1000)
     fields = ("event", mail["event"], "decision_id", mail["decision_id"] or "")
-    encoded = json.dumps(mail, ensure_ascii=False)
+    encoded = to_json(mail).decode()
     commit.write("XADD", key, "MINID", "~", str(oldest), "*", *fields, "json", encoded)
     commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
 

@@ -45,7 +45,7 @@ def mark_planned(commit: Commit, event: Event) -> None:
 def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
     """Stores a delivery. One that is still owed joins its contact's outbox."""
     key, member = keys.deliveries(delivery.decision_id), _member(delivery)
-    commit.write("HSET", key, _field(delivery), delivery.model_dump_json(exclude_none=True))
+    commit.write("HSET", key, _field(delivery), delivery.stored())
     if delivery.state == "owed":
         commit.write("ZADD", keys.outbox(delivery.contact), repr(due or delivery.at), member)
         commit.write("SADD", keys.OUTBOX_CONTACTS, delivery.contact)

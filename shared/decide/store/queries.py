@@ -10,7 +10,7 @@ from decide.domain.errors import BadInput, NotFound
 from decide.domain.kinds import URGENCIES, Status, Urgency
 from decide.domain.names import address
 from decide.domain.question import AnyCase
-from decide.domain.records import ID_PREFIX, Decision
+from decide.domain.records import ID_LENGTH, ID_PREFIX, Decision
 from decide.domain.shapes import DashboardJson, DecisionJson, Page
 from decide.domain.text import folded, shorten
 from decide.domain.validation import Input
@@ -67,13 +67,17 @@ class Query(Paging):
         return found or [indexes.EVERYTHING]
 
 
+def _missing(part: str) -> NotFound:
+    return NotFound(f"There is no decision {shorten(part, 60)!r}. See `decide list --all`.")
+
+
 async def full_id(client: Redis, part: str) -> str:
     """The ID of which `part` is the whole, a unique prefix or a unique suffix."""
     part = part.strip().lower()
     short = part.removeprefix("hq-").removeprefix("dec-").removeprefix("-")
     found: set[str] = set()
-    if part == ID_PREFIX + short and await client.zscore(indexes.IDS, short) is not None:
-        return part
+    if part == ID_PREFIX + short and len(short) == ID_LENGTH and short.isalnum():
+        return part  # Whoever uses it finds out whether it exists.
     if short.isascii() and short.isalnum():
         starting = await client.zrangebylex(indexes.IDS, f"[{short}", f"[{short}~", 0, 6)
         found.update(starting)
@@ -85,14 +89,13 @@ async def full_id(client: Redis, part: str) -> str:
     if len(matches) > 1:
         raise BadInput(f"{part!r} fits several decisions ({', '.join(matches)}). Give more of it.")
     if not matches:
-        raise NotFound(f"There is no decision {shorten(part, 60)!r}. See `decide list --all`.")
+        raise _missing(part)
     return matches[0]
 
 
 async def find(client: Redis, part: str) -> Decision:
-    found = await records.get(client, Decision, part)
-    found = found or await records.get(client, Decision, await full_id(client, part))
-    assert found is not None
+    if (found := await records.get(client, Decision, await full_id(client, part))) is None:
+        raise _missing(part)
     return found
 
 

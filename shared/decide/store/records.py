@@ -1,6 +1,6 @@
 """Reads and writes versioned records. Each is one string: a version token, then JSON."""
 
-import secrets
+import random
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import TypeVar
 
@@ -14,6 +14,10 @@ R = TypeVar("R", bound=Record)
 
 VERSION_LENGTH = 16
 _STEP = 200
+
+
+def _new_version() -> str:
+    return f"{random.getrandbits(4 * VERSION_LENGTH):0{VERSION_LENGTH}x}"
 
 
 def decode(table: type[R], stored: str) -> R:
@@ -68,8 +72,9 @@ async def events_of(client: Redis, decision_id: str) -> list[Event]:
 
 
 class Snapshot:
-    """Records as they were read, overlaid with the commits planned since.
+    """Records as they were last seen, overlaid with the commits planned since.
 
+    None of it has to be current, because a commit checks the version of all that it relied on.
     A planned commit's new version is a fresh token. If that commit loses a race the token never
     reaches Redis, so every later commit that built on it fails its own check too.
     """
@@ -85,25 +90,25 @@ class Snapshot:
             self.known[ref] = decode(ref[0], stored) if stored else None
             self._versions[ref] = stored[:VERSION_LENGTH] if stored else ""
 
-    def copy(self) -> "Snapshot":
-        twin = Snapshot()
-        twin.known, twin._versions = self.known.copy(), self._versions.copy()
-        return twin
+    def assume_absent(self, refs: Iterable[Ref]) -> None:
+        for ref in refs:
+            if ref not in self.known:
+                self.known[ref], self._versions[ref] = None, ""
 
     def plan(self, ledger: Ledger, commit: Commit) -> None:
         """Adds a ledger's changes to a commit, and lets later ledgers see them."""
         commit.expected += [(keys.record(ref), self._versions[ref]) for ref in ledger.read]
         for ref, record in ledger.written.items():
-            version = secrets.token_hex(VERSION_LENGTH // 2) if record else ""
+            version = _new_version() if record else ""
             if record is None:
                 commit.write("DEL", keys.record(ref))
             else:
                 expiry = ("EX", str(record.retention)) if record.retention else ()
-                commit.write("SET", keys.record(ref), version + record.model_dump_json(), *expiry)
+                commit.write("SET", keys.record(ref), version + record.stored(), *expiry)
             indexes.update(commit, self.known[ref], record)
             self.known[ref], self._versions[ref] = record, version
         for event in ledger.events:
-            encoded, decision = event.model_dump_json(), self.known[Decision, event.decision_id]
+            encoded, decision = event.stored(), self.known[Decision, event.decision_id]
             assert isinstance(decision, Decision)
             activity.count(commit, event, decision)
             commit.write("XADD", keys.EVENTS, "*", "json", encoded)

@@ -1,29 +1,32 @@
 """Applies batches of commands: read what they need, run the rules, commit, reply."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 
 from decide.beads import intake
 from decide.beads.intake import Unusable
 from decide.domain import letters, names, rules
-from decide.domain.commands import Ask, Command, Outcome
+from decide.domain.commands import Ask, Change, Command, Outcome
 from decide.domain.errors import Overloaded
-from decide.domain.ledger import Ledger, Policy, Ref, Unloaded
+from decide.domain.ledger import Ledger, Policy, Unloaded
 from decide.domain.records import Event, NewerFormat, Refusal
 from decide.domain.text import auto_line
 from decide.settings.model import Settings
 from decide.store import commit as commits
-from decide.store import dead_letters, keys, mailboxes
+from decide.store import dead_letters, indexes, keys, mailboxes
 from decide.store.commit import Commit, Entry
-from decide.store.connection import OUTAGES, Redis, now
+from decide.store.connection import OUTAGES, Redis
 from decide.store.fitness import Gauge
 from decide.store.records import Snapshot
 from decide.store.work_graph import GraphCache
 
 _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
+_PART, _REMEMBERED = 32, 2000
 _SENDER_WAITS = 1.0
 """After this long in the queue, the sender may have gone away with a 202."""
 
@@ -44,6 +47,7 @@ class BeadWorker:
         self._client, self._settings = client, settings
         self._graph = GraphCache(client)
         self._gauge = Gauge(client)
+        self._snapshot = Snapshot()
 
     async def process(self, entries: list[Entry]) -> None:
         try:
@@ -61,48 +65,79 @@ class BeadWorker:
             await self._apply([(entries[0], Unusable(refusal))])
 
     async def _apply(self, jobs: list[Job]) -> None:
+        # What the last batches saw and wrote is usually still so. It is kept only while it is.
+        snapshot, self._snapshot = self._snapshot, Snapshot()
+        hopeful = True
         while jobs:
-            planned = await self._plan(jobs)
-            results = await commits.apply(self._client, [each.commit for each in planned])
-            for each, result in zip(planned, results, strict=True):
-                if result == "done":
-                    _log(each)
+            results = await self._attempt(jobs, snapshot, hopeful)
+            if set(results) == {"done"} and len(snapshot.known) < _REMEMBERED:
+                self._snapshot = snapshot
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
+            snapshot, hopeful = Snapshot(), False
 
-    async def _policy(self, jobs: list[Job]) -> Policy:
+    async def _attempt(self, jobs: list[Job], snapshot: Snapshot, hopeful: bool) -> list[str]:
+        commands = [job for _, job in jobs if isinstance(job, Command)]
+        reads = [rules.likely_reads(each) for each in commands]
+        rare = [ref for refs, _ in reads for ref in refs]
+        await snapshot.load(
+            self._client, [ref for _, refs in reads for ref in refs] + rare * (not hopeful)
+        )
+        snapshot.assume_absent(rare)
+        policy, moment = await self._circumstances(commands)
+        # Redis works on one part of a large batch while the next is planned.
+        sent: asyncio.Future[list[str]] | None = None
+        try:
+            for start in range(0, len(jobs), _PART):
+                planned = []
+                for position, job in enumerate(jobs[start : start + _PART], start):
+                    planned.append(
+                        await self._plan(snapshot, job, policy, moment + position * _TICK)
+                    )
+                    if sent:
+                        await asyncio.sleep(0)
+                sent = asyncio.ensure_future(self._commit(planned, await sent if sent else []))
+        except BaseException:
+            await asyncio.gather(*filter(None, [sent]), return_exceptions=True)
+            raise
+        assert sent
+        return await sent
+
+    async def _commit(self, planned: list[_Planned], earlier: list[str]) -> list[str]:
+        results = await commits.apply(self._client, [each.commit for each in planned])
+        for each, result in zip(planned, results, strict=True):
+            if result == "done":
+                _log(each)
+        return earlier + results
+
+    async def _circumstances(self, commands: list[Command]) -> tuple[Policy, float]:
+        askers = list({each.actor.name for each in commands if not isinstance(each.action, Change)})
         async with self._client.pipeline(transaction=False) as pipe:
-            people, version = await pipe.smembers(keys.PEOPLE).get(keys.GRAPH_VERSION).execute()
-        settings = self._settings()
-        commands = (job for _, job in jobs if isinstance(job, Command))
-        askers = {each.actor.name for each in commands if isinstance(each.action, Ask)}
-        return Policy(
+            for name in askers:
+                pipe.zcard(indexes.pending_from(name))
+            pipe.smembers(keys.PEOPLE).get(keys.GRAPH_VERSION).time()
+            *pending, people, version, (seconds, microseconds) = await pipe.execute()
+        settings, room = self._settings(), await self._gauge.read()
+        policy = Policy(
             never_auto=tuple(settings.never_auto),
             people=frozenset(people),
             groups=settings.groups,
             project_assignees={name: each.assignees for name, each in settings.projects.items()},
-            capacity=await self._gauge.read(askers, settings.max_pending_per_agent),
+            capacity=replace(
+                room,
+                pending=Counter(dict(zip(askers, pending, strict=True))),
+                pending_limit=settings.max_pending_per_agent,
+            ),
             bridged=bool(settings.beads.roots),
             graph=await self._graph.at(version),
         )
+        return policy, seconds + microseconds / 1e6
 
-    async def _plan(self, jobs: list[Job]) -> list[_Planned]:
-        policy = await self._policy(jobs)
-        commands = (job for _, job in jobs if isinstance(job, Command))
-        missing: list[Ref] = [ref for command in commands for ref in rules.first_reads(command)]
-        loaded = Snapshot()
+    async def _plan(self, snapshot: Snapshot, job: Job, policy: Policy, moment: float) -> _Planned:
         while True:
-            await loaded.load(self._client, missing)
-            moment = await now(self._client)
-            snapshot, planned, missing = loaded.copy(), [], []
-            for position, (entry, job) in enumerate(jobs):
-                try:
-                    planned.append(
-                        _plan_one(snapshot, entry, job, policy, moment + position * _TICK)
-                    )
-                except Unloaded as unloaded:
-                    missing += unloaded.refs
-            if not missing:
-                return planned
+            try:
+                return _plan_one(snapshot, *job, policy, moment)
+            except Unloaded as unloaded:
+                await snapshot.load(self._client, unloaded.refs)
 
 
 def _plan_one(
@@ -118,8 +153,12 @@ def _plan_one(
     ledger = Ledger(snapshot.known, moment, job.actor, job.id, policy, entry.added_at)
     outcome = rules.apply(ledger, job)
     snapshot.plan(ledger, commit)
+    if any(each.type == "requested" for each in ledger.events):
+        policy.capacity.pending[job.actor.name] += 1
     if job.reply_to:
-        commit.write("PUBLISH", keys.replies(job.reply_to), outcome.model_dump_json())
+        commit.write(
+            "PUBLISH", keys.replies(job.reply_to), outcome.model_dump_json(exclude_defaults=True)
+        )
 
     receipt, sender = outcome.receipt, job.actor.name
     key = job.action.question.key if isinstance(job.action, Ask) else None

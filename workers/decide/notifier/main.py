@@ -1,12 +1,17 @@
 """`decide worker notifier`."""
 
+import asyncio
+
 from decide.notifier import planner
 from decide.notifier.dispatcher import Dispatcher
 from decide.settings import live
 from decide.store import keys, presence
 from decide.store.connection import connect
-from decide.store.consumer import Consumer
+from decide.store.consumer import BATCH, Consumer
 from decide.store.running import run_worker
+
+_GATHER_FOR = 0.02
+"""Under load, a short rest makes batches large, and each costs one fsync."""
 
 
 async def run(redis_url: str) -> None:
@@ -17,7 +22,10 @@ async def run(redis_url: str) -> None:
         dispatcher = Dispatcher(client, redis_url, settings)
 
         async def plan() -> None:
-            if await planner.plan(client, await consumer.read(), settings.current()):
+            entries = await consumer.read()
+            if await planner.plan(client, entries, settings.current()):
                 dispatcher.something_owed.set()
+            if len(entries) < BATCH:
+                await asyncio.sleep(_GATHER_FOR)
 
         await run_worker(client, "notifier", name, [plan, dispatcher.step], settings.problem)

@@ -1,0 +1,39 @@
+"""Who each token and address is, remembered until any credential changes, or for a second."""
+
+import time
+
+from decide.domain.actors import Actor
+from decide.store import credentials, keys
+from decide.store.connection import Redis
+from decide.store.credentials import Credential
+
+_REMEMBER_FOR = 1.0
+"""The bound on a revocation whose announcement was lost with a connection."""
+
+
+class Callers:
+    def __init__(self, client: Redis) -> None:
+        self._client = client
+        self.forget()
+
+    def forget(self) -> None:
+        self._known: dict[tuple[str, ...], tuple[Credential, Actor]] = {}
+        self._since = time.monotonic()
+
+    async def listen(self) -> None:
+        async with self._client.pubsub() as changes:
+            await changes.subscribe(keys.CREDENTIALS)
+            while True:
+                if await changes.get_message(timeout=1.0):
+                    self.forget()
+
+    async def identify(self, token: str, address: str, fallback: str) -> tuple[Credential, Actor]:
+        if time.monotonic() - self._since > _REMEMBER_FOR:
+            self.forget()
+        # What is learnt across a `forget` lands in the dictionary that was dropped.
+        known, key = self._known, (token, address, fallback)
+        if key not in known:
+            credential = await credentials.look_up(self._client, token)
+            actor = await credentials.identify(self._client, credential, address, fallback)
+            known[key] = credential, actor
+        return known[key]

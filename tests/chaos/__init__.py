@@ -1,0 +1,1 @@
+"""Sends decisions through a fleet of processes while breaking them, then checks the promises."""

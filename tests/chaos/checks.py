@@ -1,0 +1,51 @@
+"""The promises, checked from the clients' own logs against what the store holds."""
+
+import json
+from collections import Counter, defaultdict
+
+from decide.domain.records import Decision, Work
+from decide.store import auditing, keys, records
+
+
+def owed_notices(decisions, receiver):
+    arrived = {
+        name for each in receiver.at("/hook") for name in each.json["decision_ids"].split(",")
+    }
+    return {each.id for each in decisions if each.answer} - arrived
+
+
+async def broken_promises(client, stories, receiver):
+    stored = {each.id: each async for each in records.every(client, Decision)}
+    blocked = {each.id async for each in records.every(client, Work) if each.blocked_by}
+    by_question, mail = defaultdict(list), Counter()
+    for each in stored.values():
+        by_question[each.question].append(each)
+    for address in {"human", *(story.agent for story in stories)}:
+        for _, fields in await client.xrange(keys.mail(address)):
+            letter = json.loads(fields["json"])
+            mail[address, letter["decision_id"], letter["event"]] += 1
+
+    found = []
+    for story in stories:
+        if len(copies := by_question[story.key]) != 1 or story.ids != {copies[0].id}:
+            found.append(f"{story.key}: acknowledged as {story.ids}, stored {len(copies)} times")
+            continue
+        [decision] = copies
+        outcome = (decision.answer_text, decision.ended_by)
+        held = decision.kind == "destructive" and decision.answer_text != "Yes"
+        letters = [("human", "requested"), (story.agent, "requested"), (story.agent, "resolved")]
+        promises = {
+            "more than one answer": len(story.won) <= 1
+            and set(story.won + story.seen) <= {outcome},
+            "an answer was lost": (decision.status == "pending") == (story.kind == "ignored"),
+            "work is stuck, or went ahead": (story.key in blocked) == held,
+            "destructive, and no person answered": decision.kind != "destructive"
+            or (decision.ended_by in (None, "ana", "ben") and not story.agent_answered),
+            "mail was lost or doubled": [mail[to, decision.id, event] for to, event in letters]
+            == [1, 1, int(story.kind != "ignored")],
+        }
+        found += [f"{story.key}: {what}" for what, kept in promises.items() if not kept]
+    found += [
+        f"{each}: its notice never arrived" for each in owed_notices(stored.values(), receiver)
+    ]
+    return found + await auditing.faults(client)

@@ -1,0 +1,91 @@
+"""The processes, and what is done to them."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+from collections import Counter
+
+from support.processes import free_port
+
+ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2
+PAST_THE_CLAIM_TIME = 4.5
+GARBAGE = ["{", "[]", '{"requested_by": "x"}', b"\xff\x00", json.dumps({"question": "x" * 3000})]
+
+# A commit that checks no versions: two workers can both believe that they were first.
+PLANTED_BUG = """
+from decide.cli.main import main
+from decide.store import commit
+apply = commit.apply
+unchecked = lambda batch: [commit.Commit(each.entry, [], each.writes) for each in batch]
+commit.apply = lambda client, batch: apply(client, unchecked(batch))
+main()
+"""
+
+
+class Fleet:
+    def __init__(self, stack, server, receiver, planted):
+        self._stack, self._server, self._receiver, self._planted = stack, server, receiver, planted
+        self.ports, self.faults = [free_port(), free_port()], Counter()
+        commands = [("serve", "--port", str(e)) for e in self.ports] + [
+            ("worker", e) for e in ROLES
+        ]
+        self._running = [(command, self._start(command)) for command in commands]
+
+    def _start(self, command):
+        program = [sys.executable, "-c", PLANTED_BUG] if self._planted else [self._stack.program]
+        with (self._stack.folder / "log").open("a") as log:
+            return subprocess.Popen([*program, *command], env=self._stack.env, stderr=log)
+
+    def crashed(self):
+        """Those that ended without being killed."""
+        return [command for command, process in self._running if process.poll() is not None]
+
+    def close(self):
+        for _, process in self._running:
+            process.kill()
+            process.wait()
+
+    async def trouble(self, random, pause):
+        """Goes through every kind of fault, in a new order each time, until cancelled."""
+        kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
+        kinds += [self.kill] * 3
+        while True:
+            for fault in random.sample(kinds, len(kinds)):
+                await asyncio.sleep(random.uniform(0.5, 1.5) * pause)
+                self.faults[fault.__name__] += 1
+                await fault(random)
+
+    async def kill(self, random):
+        at = random.randrange(len(self._running))
+        command, process = self._running[at]
+        if process.poll() is None:
+            process.kill()
+            process.wait()
+            self._running[at] = command, self._start(command)
+
+    async def kill_redis(self, _random):
+        self._server.kill()
+        self._server.start()
+
+    async def freeze(self, random):
+        _, process = random.choice(self._running[2:])
+        process.send_signal(signal.SIGSTOP)
+        asyncio.get_running_loop().call_later(
+            PAST_THE_CLAIM_TIME, process.send_signal, signal.SIGCONT
+        )
+
+    async def drop_replies(self, _random):
+        for _ in range(10):
+            for kind in ("normal", "pubsub"):
+                self._server.client.client_kill_filter(_type=kind, skipme=True)
+            await asyncio.sleep(0.03)
+
+    async def garbage(self, random):
+        for stream in ("requests", "commands", "events"):
+            self._server.client.xadd(f"decide:{stream}", {"json": random.choice(GARBAGE)})
+
+    async def fail_channel(self, _random):
+        self._receiver.failing["/hook"] = 500
+        asyncio.get_running_loop().call_later(3, self._receiver.failing.clear)
