@@ -15,8 +15,8 @@ args = parser.parse_args()
 started = time.monotonic()
 with tempfile.TemporaryDirectory() as folder:
     broken, faults = run(Path(folder), args.decisions, args.seed, planted=args.plant_bug)
-    if "Traceback" in (log := (Path(folder) / "log").read_text()):
-        print(log[log.index("Traceback") :][:3000])
+    if broken and "Traceback" in (log := (Path(folder) / "log").read_text()):
+        print(log[log.rindex("Traceback") :][:3000])
 print(*broken[:20], sep="\n")
 print(f"{args.decisions:,} decisions in {time.monotonic() - started:.0f} s; faults: {dict(faults)}")
 print(f"{len(broken):,} broken promises")

@@ -79,3 +79,18 @@ def test_with_no_disk_left_questions_are_refused_and_answers_are_not():
     with pytest.raises(Overloaded, match="disk"):
         world.ask("Another?")
     assert world.resolve(asked, 1).status == "resolved"
+
+
+def test_a_redis_that_is_still_loading_is_waited_for(stack):
+    slowly = ("--key-load-delay", "20000", "--loading-process-events-interval-bytes", "1024")
+    with RedisServer(stack.folder / "redis") as server:
+        for number in range(250):
+            server.client.set(number, "x" * 2000)
+        server.client.bgrewriteaof()
+        eventually(lambda: not server.client.info()["aof_rewrite_in_progress"])
+        server.kill()
+        server.command += slowly
+        worker = stack.spawn("worker", "beads", env={"DECIDE_REDIS_URL": server.url})
+        server.start()
+
+        assert any("worker started" in line for line in worker.stderr)

@@ -19,6 +19,9 @@ log = structlog.get_logger()
 
 
 async def must_be_fit(client: Redis) -> None:
+    # First, because it fails while Redis loads its data, when INFO would say that it keeps none.
+    if await client.exists(keys.RESTORING):
+        raise BadSettings("A restore into this store did not finish. Run `decide restore` again.")
     state = await client.info()
     faults = [
         f"may evict data (maxmemory-policy is {policy}; set noeviction)"
@@ -34,8 +37,6 @@ async def must_be_fit(client: Redis) -> None:
     with contextlib.suppress(redis.ResponseError):  # Managed servers have no CONFIG.
         if not faults and await client.config_get("appendfsync") != {"appendfsync": "always"}:
             log.warning("appendfsync is not always, so a power cut can lose acknowledged writes")
-    if await client.exists(keys.RESTORING):
-        raise BadSettings("A restore into this store did not finish. Run `decide restore` again.")
     await check_format(client)
 
 

@@ -67,6 +67,6 @@ class Dispatcher:
             )
             ThreadWorker(
                 [self._queue], connection=self._queue.connection, serializer=JSONSerializer
-            ).work(burst=True, logging_level="ERROR")
+            ).work(burst=True, logging_level="CRITICAL")
         except OUTAGES:
             log.warning("a delivery job could not start, and stays owed", contact=contact)
