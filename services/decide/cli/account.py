@@ -65,7 +65,7 @@ def whoami(as_json: bool) -> None:
 @click.argument("state", type=click.Choice(["on", "off"], False), required=False)
 @json_flag
 def away(state: str | None, as_json: bool) -> None:
-    """Say whether agents' own prompts should come to you through decide."""
+    """Say whether agents' own prompts come to you here."""
     method, body = ("PUT", {"away": state == "on"}) if state else ("GET", None)
     switch = client().call(method, "/v1/away", body)
     on = "on: agents' questions come to you through decide"

@@ -46,7 +46,7 @@ def ask(
     as_json: bool,
     **fields: Any,
 ) -> None:
-    """Get an answer: by prompt, safe default, or from a person elsewhere."""
+    """Get an answer: by prompt, safe default or a person."""
     record = _agent().decide(
         options=flags.all_options(options, short_list),
         context=flags.whole_context(context, context_file),

@@ -21,7 +21,7 @@ _BATCH_BYTES = 500_000
 @click.argument("file", type=click.File("rb"))
 @json_flag
 def import_work(file: IO[bytes], as_json: bool) -> None:
-    """Learn the work graph from a `bd export` file, or from stdin with -."""
+    """Learn the work graph from a `bd export`. A FILE of - is stdin."""
     # Every line is checked before any is sent, so a bad file changes nothing.
     nodes = {each["id"]: each for each in _nodes(file)}
     if not nodes:
@@ -76,7 +76,7 @@ def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
 def export(
     folder: Path | None, layout: str, prefix: str, project: str | None, as_json: bool
 ) -> None:
-    """Write decisions as JSONL for `bd import`, or as Markdown records in DIR."""
+    """Write JSONL for `bd import`, or Markdown records in DIR."""
     if (layout == "adr") != (folder is not None):
         raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
     records: list[Any] = sorted(

@@ -26,7 +26,7 @@ _WORTH_A_BAR = 1 << 21
 @_project
 @json_flag
 def track(file: IO[bytes], verbose: bool, save: bool, project: str | None, as_json: bool) -> None:
-    """Find the decisions and reversals in a transcript, or in stdin with -."""
+    """Find the decisions in a transcript. A FILE of - is stdin."""
     from decide.tracking import reading, tracker
 
     name, size = Path(file.name).name.strip("<>"), os.fstat(file.fileno()).st_size
@@ -73,7 +73,7 @@ def mark(decision_id: str, state: str, as_json: bool) -> None:
 @click.option("--all", "everywhere", is_flag=True, help="Of every project.")
 @json_flag
 def checkpoint(verbose: bool, project: str | None, everywhere: bool, as_json: bool) -> None:
-    """Print the project's current decisions, asked and tracked, as Markdown."""
+    """Print the project's current decisions. Tracked ones count too."""
     project = None if everywhere else project or place.here().get("project")
     rows = reversed(client().list(status="all", project=project, limit=0))
     settled = (each for each in rows if each.status in ("resolved", "superseded"))

@@ -19,7 +19,7 @@ _PATH = "/v1/dead-letters"
 @limit_flag
 @json_flag
 def dead_letters(verb: str, letter_id: str | None, limit: int, as_json: bool) -> None:
-    """List, show, retry or discard entries that could not be applied."""
+    """List, show, retry or discard unusable entries."""
     if verb == "list":
         show(_listed(limit), as_json, _listing)
     elif not letter_id:
