@@ -24,7 +24,11 @@ def run(folder, decisions, seed, *, pause=2.0, planted=False):
         HttpReceiver() as receiver,
         Stack(folder) as stack,
     ):
-        stack.env |= {"DECIDE_REDIS_URL": server.url, "DECIDE_LOG_LEVEL": "warning", "DECIDE_DEBUG": "1"}
+        stack.env |= {
+            "DECIDE_REDIS_URL": server.url,
+            "DECIDE_LOG_LEVEL": "warning",
+            "DECIDE_DEBUG": "1",
+        }
         stack.settings(
             notify_on_request=["mail:human"],
             notify_on_resolve=["mail:requestor", "webhook:ops"],

@@ -7,7 +7,7 @@ import click
 
 from decide.cli.common import json_flag, note, show
 from decide.client import DecideError
-from decide.client.operations import seconds
+from decide.client.steps import seconds
 
 _runtime = click.argument("runtime", type=click.Choice(["claude-code"]), expose_value=False)
 _permissions = click.option(

@@ -8,7 +8,7 @@ from mcp.server.mcpserver import Context, Elicit
 from pydantic import BaseModel, Field, create_model
 
 from decide.client import AsyncClient, DecideError, Decision
-from decide.client.operations import about
+from decide.client.steps import about
 from decide.domain.question import digest
 from decide.domain.text import printable
 

@@ -9,7 +9,8 @@ from decide.cli import layouts, reporting
 from decide.cli.common import client, id_argument, json_flag, note, read_text, say, say_json
 from decide.client import BadInput, Cancelled, Decision, NoAnswer
 from decide.client.identity import runtime_mark
-from decide.client.operations import hand_over, seconds
+from decide.client.operations import hand_over
+from decide.client.steps import seconds
 from decide.domain.kinds import KINDS, URGENCIES
 
 timeout_flag = click.option(

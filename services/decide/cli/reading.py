@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from decide.cli import layouts
+from decide.cli import layouts, listings
 from decide.cli.common import client, id_argument, json_flag, limit_flag, say, say_json, show
-from decide.client.operations import about
+from decide.client.steps import about
 from decide.domain.kinds import STATUSES, URGENCIES
 
 
@@ -30,7 +30,7 @@ def list_decisions(everything: bool, status: str | None, as_json: bool, **filter
     rows = client().list(status=status, **filters)
     wider = status not in (None, "pending") or filters["search"] or filters["resolver"]
     pending = not wider and all(row.status == "pending" for row in rows)
-    show(rows, as_json, lambda found: layouts.listing(found, pending))
+    show(rows, as_json, lambda found: listings.listing(found, pending))
 
 
 @click.command("show")
@@ -63,14 +63,14 @@ def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
 @json_flag
 def history(decision_id: str, as_json: bool) -> None:
     """Show what happened to a decision, and who was told."""
-    show(client().history(decision_id), as_json, layouts.history)
+    show(client().history(decision_id), as_json, listings.history)
 
 
 @click.command()
 @json_flag
 def dashboard(as_json: bool) -> None:
     """Sum up what is pending, stale and recently resolved."""
-    show(client().call("GET", "/v1/dashboard"), as_json, layouts.dashboard)
+    show(client().call("GET", "/v1/dashboard"), as_json, listings.dashboard)
 
 
 @click.command()
@@ -83,7 +83,7 @@ def blocked(work: str | None, limit: int, as_json: bool) -> None:
     if work and not rows and not as_json:
         say(f"Nothing blocks {work}.")
     else:
-        show(rows, as_json, lambda found: layouts.work_rows(found, "🚫 Blocked Work"))
+        show(rows, as_json, lambda found: listings.work_rows(found, "🚫 Blocked Work"))
 
 
 @click.command()
@@ -91,7 +91,9 @@ def blocked(work: str | None, limit: int, as_json: bool) -> None:
 @json_flag
 def ready(limit: int, as_json: bool) -> None:
     """List released work, with the answers that released it."""
-    show(client().ready(limit=limit), as_json, lambda rows: layouts.work_rows(rows, "✓ Ready Work"))
+    show(
+        client().ready(limit=limit), as_json, lambda rows: listings.work_rows(rows, "✓ Ready Work")
+    )
 
 
 @click.command()
@@ -99,4 +101,4 @@ def ready(limit: int, as_json: bool) -> None:
 @json_flag
 def mail(limit: int, as_json: bool) -> None:
     """Read your mailbox. The newest comes last."""
-    show(client().mail(limit=limit), as_json, layouts.mailbox)
+    show(client().mail(limit=limit), as_json, listings.mailbox)

@@ -6,7 +6,7 @@ import click
 
 from decide.cli import answering, layouts, reporting
 from decide.cli.common import at_terminal, client, id_argument, json_flag, note, say, say_json, show
-from decide.client.operations import about
+from decide.client.steps import about
 from decide.domain.text import one_line
 
 

@@ -10,7 +10,8 @@ import click
 
 from decide.cli.common import client, id_argument, json_flag, note, say, say_json, show
 from decide.client import place
-from decide.client.operations import about, save_tracked
+from decide.client.operations import save_tracked
+from decide.client.steps import about
 from decide.domain import checkpoints, limits
 from decide.domain.text import counted
 

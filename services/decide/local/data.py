@@ -12,7 +12,7 @@ import click
 from decide.cli.common import at_terminal, client, id_argument, json_flag, note, read_text, show
 from decide.client import BadInput, NotAllowed
 from decide.client.identity import agent_mark
-from decide.client.operations import about
+from decide.client.steps import about
 from decide.domain.text import counted
 from decide.local.operating import on_redis
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from decide.cli.common import client, json_flag, limit_flag, show
-from decide.client.operations import Rows, pages, segment
+from decide.client.steps import Rows, pages, segment
 from decide.domain.text import hanging, indented
 from decide.domain.times import to_the_second
 from decide.local.operating import direct, on_redis

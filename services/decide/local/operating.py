@@ -12,7 +12,7 @@ import click
 from decide.cli.common import client, json_flag, note, show
 from decide.cli.layouts import since
 from decide.client.identity import agent_mark
-from decide.client.operations import segment
+from decide.client.steps import segment
 from decide.domain.errors import Unreachable
 from decide.domain.names import ROLES
 from decide.domain.text import counted

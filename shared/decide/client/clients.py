@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from decide.client import lookups, primitive, transport
 from decide.client import operations as ops
-from decide.client import primitive, transport
 from decide.client.identity import Identity
-from decide.client.operations import Step, Steps
+from decide.client.steps import Step, Steps
 from decide.client.transport import Call
 from decide.domain.errors import DecideError
 
@@ -84,7 +84,7 @@ class Client:
         self.close()
 
     request = _blocking(ops.request)
-    get = _blocking(ops.get)
+    get = _blocking(lookups.get)
     wait = _blocking(ops.wait)
     resolve = _blocking(ops.resolve)
     vote = _blocking(ops.vote)
@@ -93,11 +93,11 @@ class Client:
     cancel = _blocking(ops.cancel)
     release = _blocking(ops.release)
     comment = _blocking(ops.comment)
-    list = _blocking(ops.list_decisions)
-    history = _blocking(ops.history)
-    blocked = _blocking(ops.blocked)
-    ready = _blocking(ops.ready)
-    mail = _blocking(ops.mail)
+    list = _blocking(lookups.list_decisions)
+    history = _blocking(lookups.history)
+    blocked = _blocking(lookups.blocked)
+    ready = _blocking(lookups.ready)
+    mail = _blocking(lookups.mail)
     call = _blocking(ops.call)
     decide = _blocking(primitive.decide)
 
@@ -149,7 +149,7 @@ class AsyncClient:
         await self.close()
 
     request = _awaitable(ops.request)
-    get = _awaitable(ops.get)
+    get = _awaitable(lookups.get)
     wait = _awaitable(ops.wait)
     resolve = _awaitable(ops.resolve)
     vote = _awaitable(ops.vote)
@@ -158,11 +158,11 @@ class AsyncClient:
     cancel = _awaitable(ops.cancel)
     release = _awaitable(ops.release)
     comment = _awaitable(ops.comment)
-    list = _awaitable(ops.list_decisions)
-    history = _awaitable(ops.history)
-    blocked = _awaitable(ops.blocked)
-    ready = _awaitable(ops.ready)
-    mail = _awaitable(ops.mail)
+    list = _awaitable(lookups.list_decisions)
+    history = _awaitable(lookups.history)
+    blocked = _awaitable(lookups.blocked)
+    ready = _awaitable(lookups.ready)
+    mail = _awaitable(lookups.mail)
     call = _awaitable(ops.call)
     decide = _awaitable(primitive.decide)
 

@@ -1,82 +1,35 @@
-"""What a client can do, written once for both clients.
-
-Each operation is a generator. It yields a call, seconds to pause or a function that blocks, and is
-sent the result or thrown the error. `clients.py` drives it, blocking or not.
-"""
+"""Operations that ask, wait and answer."""
 
 from __future__ import annotations
 
-import math
 import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any
 
 from decide.client import place
+from decide.client.steps import (
+    Decision,
+    Duration,
+    OptionLike,
+    Steps,
+    about,
+    many,
+    seconds,
+)
 from decide.client.transport import Accepted, Call
-from decide.domain import limits, times
-from decide.domain.errors import BadInput, Cancelled, NoAnswer, NotFound, Unreachable
+from decide.domain import limits
+from decide.domain.errors import Cancelled, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
     from decide.domain import shapes
 
-T = TypeVar("T")
-Step = Call | float | Callable[[], object]
-Steps = Generator[Step, Any, T]
-OptionLike = str | Mapping[str, Any]
-Duration = float | str
 
 _ONE_POLL = 25.0
 """Under the idle timeout of common proxies."""
 _RETRY_EVERY = 0.25
 _FIRST_CONTACT = 3.0
 """How long a wait looks for a service that it has never reached."""
-
-
-class Decision(dict[str, Any]):
-    """The record of docs/api.md. Each key is also an attribute."""
-
-    id: str
-    status: str
-    question: str
-    answer: str | None
-    chosen_index: int
-    rationale: str | None
-    resolved_by: str | None
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
-
-
-class Rows(list[T]):
-    more = False
-    """Whether the limit cut the list."""
-    total: int | None = None
-
-
-def seconds(duration: Duration | None) -> float:
-    if duration is None:
-        return math.inf
-    return times.duration(duration) if isinstance(duration, str) else duration
-
-
-def segment(text: str, what: str = "ID") -> str:
-    if not text.strip(" ."):
-        raise BadInput(f"The {what} is empty.")
-    return quote(text.strip()[:1000], safe="", errors="replace")
-
-
-def about(decision_id: str, action: str = "") -> str:
-    return f"/v1/decisions/{segment(decision_id)}" + (f"/{action}" if action else "")
-
-
-def many(values: Any) -> list[Any]:
-    """A lone string is one value, not a sequence of letters."""
-    return [values] if isinstance(values, str | int) else list(values)
 
 
 def request(
@@ -147,11 +100,6 @@ def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
         if time.monotonic() >= give_up:
             raise queued
         yield _RETRY_EVERY
-
-
-def get(decision_id: str) -> Steps[Decision]:
-    """The record as it stands. An ID may be a unique prefix or suffix."""
-    return Decision((yield Call("GET", about(decision_id))))
 
 
 def unanswered(record: Mapping[str, Any]) -> list[shapes.CommentJson]:
@@ -282,83 +230,6 @@ def save_tracked(
         body = {"decisions": part, "source": source, "project": project}
         saved |= yield Call("POST", "/v1/tracked", body=body)
     return saved
-
-
-def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:
-    rows: Rows[Any] = Rows()
-    cursor = None
-    while True:
-        size = min(limit - len(rows), limits.PAGE_ROWS) if limit else limits.PAGE_ROWS
-        page = yield Call("GET", path, {**(query or {}), "limit": size, "cursor": cursor})
-        rows += page["items"]
-        cursor = page["next_cursor"]
-        rows.more, rows.total = cursor is not None, page["total"] if cursor else len(rows)
-        if cursor is None or len(rows) == limit:
-            return rows
-
-
-def list_decisions(
-    *,
-    status: str | None = None,
-    urgency: str | None = None,
-    requestor: str | None = None,
-    resolver: str | None = None,
-    project: str | None = None,
-    blocker: str | None = None,
-    blocking: bool = False,
-    labels: Sequence[str] = (),
-    since: str | None = None,
-    search: str | None = None,
-    limit: int = 50,
-) -> Steps[Rows[Decision]]:
-    """Pending decisions, or those of `status` (`"all"` for every one). Limit 0 is no limit."""
-    query = {
-        "status": status,
-        "urgency": urgency,
-        "requestor": requestor,
-        "resolver": resolver,
-        "project": project,
-        "blocker": blocker,
-        "blocking": blocking or None,
-        "label": many(labels),
-        "since": since,
-        "search": search,
-        # A decision that is settled meanwhile moves to the new end, so this way none is missed.
-        "order": None if limit else "oldest",
-    }
-    rows = yield from pages("/v1/decisions", limit, query)
-    rows[:] = {row["id"]: Decision(row) for row in rows}.values()
-    if not limit and any(row.status != "pending" for row in rows):
-        rows.reverse()
-    return rows
-
-
-def history(decision_id: str) -> Steps[list[shapes.EventJson]]:
-    """What happened to a decision and who was told, in order."""
-    return list((yield Call("GET", about(decision_id, "history"))))
-
-
-def blocked(work: str | None = None, *, limit: int = 50) -> Steps[Rows[shapes.WorkJson]]:
-    """Work that is blocked; with `work`, that one if it is."""
-    if work is None:
-        return (yield from pages("/v1/blocked", limit))
-    try:
-        row = yield Call("GET", f"/v1/work/{segment(work, 'work ID')}")
-    except NotFound:
-        return Rows()
-    return Rows([row] if row["blocked_by"] else [])
-
-
-def ready(*, limit: int = 50) -> Steps[Rows[shapes.WorkJson]]:
-    """Work that nothing blocks any more, with the answers that released it."""
-    return (yield from pages("/v1/ready", limit))
-
-
-def mail(*, limit: int = 50) -> Steps[Rows[shapes.MailJson]]:
-    """The caller's latest mail, in the order in which it came."""
-    rows = yield from pages("/v1/mail", limit)
-    rows.reverse()
-    return rows
 
 
 def call(method: str, path: str, body: Any = None, *, wait: float = 0, **query: Any) -> Steps[Any]:

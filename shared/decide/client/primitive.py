@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from decide.client import operations as ops
 from decide.client import place, prompts
 from decide.client.identity import NoService
-from decide.client.operations import Decision, Duration, OptionLike, Steps
+from decide.client.steps import Decision, Duration, OptionLike, Steps, many, seconds
 from decide.client.transport import Call
 from decide.domain import kinds
 from decide.domain import options as choices
@@ -44,9 +44,9 @@ def decide(
     What needs a person never returns the default: it raises `Unreachable` with no service,
     `NoAnswer` at the timeout, or `Cancelled`.
     """
-    give_up = time.monotonic() + ops.seconds(timeout)
+    give_up = time.monotonic() + seconds(timeout)
     kind = kind or ("confirmation" if blocking else "informational")
-    fields = {"question": question, "options": ops.many(options), "kind": kind, "key": key}
+    fields = {"question": question, "options": many(options), "kind": kind, "key": key}
     asked = _checked(
         fields | {"low_risk": low_risk, "context": context, "urgency": urgency}, default
     )

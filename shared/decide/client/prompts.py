@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from decide.client.identity import runtime_mark
-from decide.client.operations import Steps
+from decide.client.steps import Steps
 from decide.domain import replies
 from decide.domain.text import hanging, indented, one_line, printable
 

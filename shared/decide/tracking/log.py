@@ -160,8 +160,12 @@ class Log:
             overlap = len(words & known.words) / max(min(len(words), len(known.words)), 1)
             return bool(about & known.topics) + 2 * overlap * (outright or found.points_back)
 
-        best = max(current, key=evidence)  # Of equals, the most recent.
-        if evidence(best) >= 0.5:
+        clues = words | named
+        related = (
+            e for e in current if not (clues.isdisjoint(e.words) and about.isdisjoint(e.topics))
+        )
+        best = max(related, key=evidence, default=None)  # Of equals, the most recent.
+        if best and evidence(best) >= 0.5:
             return best
         last = current[0]
         unrelated = about and last.topics and not about & last.topics

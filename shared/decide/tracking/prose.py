@@ -1,6 +1,7 @@
 """The sentences that someone said, without code, quotations or pasted output."""
 
 import re
+from functools import lru_cache
 
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.{0,2000}?```", re.M | re.S)
 _NOT_SPEECH = re.compile(r"\s*(?:>|\$ |❯|⎿|//|@@|\+\+\+|at \S+:\d|[\[\]{}<│├└]|\d{4}-\d\d-\d\d)")
@@ -47,6 +48,7 @@ def sentences(text: str) -> list[str]:
     ]
 
 
+@lru_cache(64)  # Each step asks again about the few texts of the message at hand.
 def keywords(text: str) -> frozenset[str]:
     words = set(WORD.findall(text.lower())) - _STOP
     return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in words})
