@@ -197,3 +197,17 @@ def test_ready_agrees_with_bd_after_an_import(stack, bd_env, tmp_path):
     ready, blocked = ({e["id"] for e in stack.json(c, "--limit=0")} for c in ("ready", "blocked"))
     assert ready == repository.ready()
     assert blocked >= {each["id"] for each in repository.json("blocked")}
+
+
+def test_a_reversal_that_approves_nothing_never_lets_the_work_go(town):
+    work = town.rig.add()
+    fields = {"options": ["Drop", "Keep", "Later"], "kind": "destructive", "approve": [1]}
+    old = confirmed(town, blockers=[work], **fields)
+    town.person.resolve(old.id, 2)
+
+    new = town.person.reverse(old.id, 3)
+
+    while town.rig.bead(local(old))["status"] != "closed":
+        assert work not in town.rig.ready()
+    assert work not in town.rig.ready()
+    assert any(f"{new.id} is resolved and reverses {old.id}" in e for e in town.rig.comments(work))

@@ -2,10 +2,11 @@ import itertools
 
 import pytest
 
-from decide.domain import kinds
-from decide.domain.commands import Cancel, Release
+from decide.domain import kinds, timers
+from decide.domain.commands import Cancel, Release, Reply, Report
+from decide.domain.deliveries import Delivery
 from decide.domain.errors import BadInput, Conflict, NotAllowed
-from support.world import AGENT, World, agent, person
+from support.world import AGENT, World, agent, asking, person
 
 
 @pytest.fixture
@@ -125,3 +126,19 @@ def test_a_choice_that_is_no_option_changes_nothing(world, choice):
 
 def test_a_number_is_a_position_even_when_a_label_is_a_number(world):
     assert world.resolve(world.ask(options=["2", "1"]), "1").answer_text == "2"
+
+
+def test_a_report_cannot_answer_a_destructive_request_in_advance(world):
+    request = asking(kind="destructive", key="k")
+    world.do(Report(question=request.question, reply=Reply(choice=1)), AGENT)
+    with pytest.raises(Conflict, match="belongs to a report"):
+        world.do(request, AGENT)
+
+
+def test_an_agents_own_receipt_reaches_nobody(world):
+    asked = world.ask(recommend=1, deadline="1s")
+    about = {"decision_id": asked.id, "number": 1, "event": "requested", "owed_at": 0, "at": 0}
+    receipt = Delivery(**about, channel="gt", to=AGENT.name, state="sent")
+    untried = Delivery(**about, channel="email", to="human")
+
+    assert timers.chance_to_answer(asked, {1}, [receipt, untried]) == (None, False)

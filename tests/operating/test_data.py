@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from decide.client import Queued
 from decide.store import auditing
 from decide.store.connection import connect
 from support.processes import RedisServer, eventually
@@ -76,6 +77,18 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
     assert "not empty" in other.run("restore", file, code=5).stderr
 
 
+def test_a_question_that_arrives_during_a_restore_is_kept(stack):
+    (stack.folder / "backup").write_bytes(gzip.compress(FIXTURE.read_bytes()))
+    stack.up().redis.set("decide:restoring", 1)
+    with pytest.raises(Queued):
+        stack.ask("Meanwhile?")
+
+    stack.run("restore", "backup")
+
+    eventually(lambda: any("Meanwhile?" in each["subject"] for each in stack.person.mail()))
+    assert faults(stack) == []
+
+
 def test_what_format_1_stored_opens_whole(stack):
     (stack.folder / "backup").write_bytes(gzip.compress(FIXTURE.read_bytes()))
 
@@ -118,8 +131,8 @@ def test_a_bad_or_newer_backup_is_refused_by_name(stack, content, cause):
 @pytest.mark.parametrize("flags", [["--text", "-"], []], ids=["one secret", "everything"])
 def test_redact_leaves_no_copy_in_the_store_or_its_files(stack, flags):
     long = f"{'Long ' * 20}{SECRET}?"
-    asked = stack.up().ask(long, [f"Use {SECRET}", "B"], context=SECRET, topic="t")
-    bystander, follower = stack.ask("Innocent?"), stack.ask(after=[asked.id])
+    asked = stack.up().ask(long, [f"Use {SECRET}", "B"], context=SECRET, topic="t", labels=[SECRET])
+    bystander, follower = stack.ask("Innocent?"), stack.ask(after=[asked.id], assignees=["ana"])
     stack.person.comment(asked.id, SECRET)
     stack.person.resolve(asked.id, 1, rationale=SECRET)
     stack.run("resolve", asked.id, "--choice", "2", code=5)

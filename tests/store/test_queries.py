@@ -46,4 +46,4 @@ async def test_pages_give_every_decision_once_and_ids_may_be_shortened(store):
     with pytest.raises(BadInput, match="fits several"):
         await queries.full_id(store.redis, max(starts, key=starts.count))
     with pytest.raises(NotFound):
-        await queries.full_id(store.redis, "hq-dec-uuuuuu")
+        await queries.find(store.redis, "hq-dec-uuuuuu")

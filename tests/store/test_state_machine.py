@@ -182,10 +182,9 @@ class Lifecycle(RuleBasedStateMachine):
     def hand_over_and_remind(self, number, name, repeat):
         one, panel = self.pick(number), ("ben", "cai")
         self.send(Remind(decision_id=one.id, reminder=1), SERVICE, repeat)
-        allowed = one.status == "pending" and one.is_for(name)
+        allowed = one.status == "pending" and one.is_for(name) and one.quorum == 1
         if self.attempt(allowed, Assign(decision_id=one.id, assignees=panel), name, repeat):
             one.assignees = panel
-            one.votes.pop("ana", None)
 
     @precondition(lambda self: self.all)
     @rule(number=picks, choice=choices, name=people, repeat=repeats)
@@ -193,6 +192,7 @@ class Lifecycle(RuleBasedStateMachine):
         old = self.pick(number)
         contested = any(each.reverses is old and each.status == "pending" for each in self.all)
         allowed = old.status == "resolved" and old.chosen != choice and not contested
+        allowed = allowed and (not old.reverses or old.reverses.successor is old)
         action = Reverse(decision_id=old.id, reply=Reply(choice=choice))
         if receipt := self.attempt(allowed, action, name, repeat):
             terms = (old.assignees, old.quorum, None, old.topic)

@@ -125,3 +125,19 @@ def test_a_reversal_needs_the_same_people_and_holds_work_that_is_no_longer_appro
     assert world.blockers("w") == [new.id]
     world.vote(world.reverse(new, 1, BEN), 1, ANA)
     assert world.blockers("w") == []
+
+
+def test_a_reversal_that_kept_the_old_answer_cannot_stand_in_for_it(world):
+    asked = world.resolve(world.ask(assignees=["ana", "crew/a"]), 1, ANA)
+    attempt = world.reverse(asked, 2)
+    with pytest.raises(NotAllowed):
+        world.resolve(attempt, 2, AGENT)
+    world.resolve(attempt, 1, ANA)
+
+    with pytest.raises(Conflict, match=asked.id):
+        world.reverse(attempt, 2, ANA)
+
+
+def test_a_precedent_that_held_its_work_holds_the_next(world):
+    world.resolve(world.ask(topic="t", blockers=["a"]), 1, release=False)
+    assert world.ask(topic="t", blockers=["b"]).work("held") == ["b"]

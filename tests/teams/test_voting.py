@@ -3,14 +3,19 @@ import pytest
 from decide.domain.actors import SERVICE
 from decide.domain.commands import Assign, BreakTie, Cancel, Expire, Release, Reply
 from decide.domain.errors import BadInput, Conflict, NotAllowed
-from support.world import AGENT, World, person
+from decide.settings import routing
+from decide.settings.model import Settings
+from support.world import AGENT, World, agent, person
 
 ANA, BEN, CAI, ADMIN = person("ana"), person("ben"), person("cai"), person("root", "admin")
 
 
 @pytest.fixture
 def world():
-    return World(groups={"leads": ["ana", "ben"]}, project_assignees={"shop": ["leads"]})
+    people = frozenset(("ana", "ben", "cai"))
+    return World(
+        people=people, groups={"leads": ["ana", "ben"]}, project_assignees={"shop": ["leads"]}
+    )
 
 
 def risky(world, **fields):
@@ -83,3 +88,29 @@ def test_only_an_assignee_or_admin_hands_a_question_over(world):
     assert (swapped.assignees, swapped.votes) == (("ben", "cai"), ())
     with pytest.raises(BadInput, match="quorum of 3"):
         risky(world, quorum=3)
+
+
+def test_one_of_a_panel_cannot_drop_those_who_disagree(world):
+    asked = world.ask(project="shop", quorum=2, recommend=1, deadline="1h")
+    world.vote(asked, 2, BEN)
+
+    with pytest.raises(NotAllowed):
+        world.do(Assign(decision_id=asked.id, assignees=("ana", "cai")), ANA)
+    assert world.do(Assign(decision_id=asked.id, assignees=("ana", "cai")), ADMIN).deadline is None
+
+
+def test_a_vote_to_hold_keeps_the_work_held(world):
+    asked = risky(world)
+    world.vote(asked, 1, ANA, release=False)
+    assert world.vote(asked, 1, BEN).work("held") == ["w"]
+
+
+def test_those_who_must_act_are_told(world):
+    def told(decision):
+        return routing.contacts_for(Settings(), world.fresh(decision), world.events[-1])
+
+    assert "mail:human" in told(risky(world, assignees=["anna"], quorum=1))
+    held = world.do(Cancel(decision_id=risky(world).id))
+    assert told(world.do(Release(decision_id=held.id), ANA)) == ["mail:ben"]
+    world.ask(topic="t")
+    assert "mail:human" in told(world.ask(topic="t", urgency="high", by=agent("crew/b")))

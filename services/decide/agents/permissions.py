@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import secrets
 
 from decide.agents.session import Json, Session, summary
 from decide.client import DecideError
@@ -19,11 +20,13 @@ def forward(session: Session) -> Json:
     tool, given = session.event["tool_name"], dict(session.event["tool_input"])
     command = given.pop("command") if isinstance(given.get("command"), str) else ""
     parts = [command, json.dumps(given, indent=2, ensure_ascii=False) if given else ""]
+    parts.append(f"in {session.event.get('cwd', '.')}")
     about = shorten(command or str(given.get("file_path") or given.get("url") or ""), 200)
     asked = session.client.request(
         f"Allow {tool}{': ' * bool(about)}{about}?",
         ["Allow: This once", "Deny"],
         context="\n\n".join(_fenced(each) for each in filter(None, parts)),
+        key=secrets.token_hex(12),  # One yes allows one call, however many like it are waiting.
         kind="destructive",
         labels=[session.label, "permission"],
     )

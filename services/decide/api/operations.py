@@ -12,9 +12,8 @@ from decide.api.context import Caller, reply, service_of
 from decide.api.gateway import outcome_json
 from decide.api.problems import MAY_QUEUE
 from decide.domain import redacting
-from decide.domain.commands import Outcome, Redact
-from decide.domain.errors import NotFound, Unreachable
-from decide.domain.records import Receipt
+from decide.domain.commands import Redact
+from decide.domain.errors import Queued, Unreachable
 from decide.domain.shapes import DeadLetterJson, DecisionJson, Page, StatusJson
 from decide.domain.validation import Input
 from decide.store import (
@@ -81,19 +80,16 @@ async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
     if not await presence.alive(call.redis, "beads"):
         raise Unreachable("No bead worker is running, and the secret should not wait in a queue.")
     texts = {secret.text} if secret.text else redacting.passages(before) - {redacting.MARK}
-    changed = [before.id]
+    action = Redact(decision_id=before.id, text=secret.text)
     try:
-        outcome = await call.service.gateway.submit(
-            call.actor, Redact(decision_id=before.id, text=secret.text)
-        )
-        changed += outcome.receipt.others
-    except NotFound:
-        # The record may be clean from an earlier try, which was cut short before the rest.
-        if redacting.MARK not in before.model_dump_json():
-            raise
-        outcome = Outcome(receipt=Receipt(id=""), decision=before)
+        outcome = await call.service.gateway.submit(call.actor, action)
+    except Queued:
+        raise Unreachable(
+            "The workers are behind, so mail is not yet clean. Run it again."
+        ) from None
     await asyncio.sleep(_MAIL_IN_FLIGHT)
-    await scrubbing.scrub(call.redis, await records.decisions_by_id(call.redis, changed), texts)
+    related = await records.decisions_by_id(call.redis, outcome.receipt.related)
+    await scrubbing.scrub(call.redis, related, texts)
     return reply(outcome_json(outcome))
 
 

@@ -122,6 +122,7 @@ def request(
         say(*_sequel(record, revision))
     elif record.never_auto:
         note(f"Stored as destructive: it mentions {record.never_auto}.")
+    reporting.warn_of_strangers(record)
     if waiting:
         if as_json and record.status == "pending":
             note(f"Waiting for an answer to {record.id}")

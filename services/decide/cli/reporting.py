@@ -3,7 +3,7 @@
 import contextlib
 
 from decide.cli import layouts
-from decide.cli.common import client, say, say_json
+from decide.cli.common import client, note, say, say_json
 from decide.client import DecideError, Decision
 
 _WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
@@ -15,6 +15,11 @@ def with_blocks_confirmed(record: Decision) -> Decision:
             path = f"/v1/decisions/{record.id}/blocks"
             return Decision(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
     return record
+
+
+def warn_of_strangers(record: Decision) -> None:
+    if record.status == "pending" and (unknown := ", ".join(record.unknown_assignees)):
+        note(f"⚠ No person has a token or contact as {unknown}. If that is a slip: decide assign")
 
 
 def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:

@@ -36,6 +36,7 @@ def assign(decision_id: str, names: tuple[str, ...], as_json: bool) -> None:
     record = client().assign(decision_id, names)
     headline = f"✓ Assigned {record.id} to {', '.join(record.assignees)}"
     reporting.changed(record, as_json, [headline])
+    reporting.warn_of_strangers(record)
 
 
 @click.command()

@@ -36,9 +36,15 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
     """The decision, and whether it was there before."""
     question.must_offer_a_choice()
     draft, known = find_or_draft(ledger, question)
+    if known and draft.kind == "destructive" and not draft.opened_at and not draft.after:
+        raise Conflict(f"The key {question.key!r} belongs to a report, {draft.id}. Use a new key.")
     if known:
         return chains.current(ledger, draft), True
-    draft = voting.must_be_reachable(timers.with_deadline(ledger, draft, question.deadline))
+    draft = timers.with_deadline(ledger, draft, question.deadline)
+    usual = ledger.policy.project_assignees.get(question.project or "", ())
+    draft = voting.assigned(
+        ledger.policy, draft, voting.people(ledger.policy, question.assignees or usual)
+    )
     draft = chains.follow(ledger, draft, question.after)
     draft = draft.but(topic_key=precedent.topic_key(draft)) if draft.topic else draft
     if joined := precedent.join(ledger, draft, question):
@@ -109,7 +115,6 @@ def find_or_draft(
 def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
     pattern = question.danger(ledger.policy.never_auto)
     recommended = question.recommended()
-    usual = ledger.policy.project_assignees.get(question.project or "", ())
     return Decision(
         id=new_id(ledger, ledger.seed),
         question=question.question,
@@ -134,7 +139,6 @@ def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
         requestors=(Requestor(**dict(ledger.actor), key=question.key),),
         created_at=ledger.now,
         fingerprint=fingerprint,
-        assignees=voting.people(ledger.policy, question.assignees or usual),
         quorum=question.quorum,
         topic=question.topic,
     )

@@ -31,6 +31,7 @@ class Policy:
 
     never_auto: tuple[str, ...] = ()
     people: frozenset[str] = frozenset()
+    contacts: frozenset[str] = frozenset()
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     project_assignees: Mapping[str, Sequence[str]] = field(default_factory=dict)
     capacity: Capacity = field(default_factory=Capacity)
@@ -53,6 +54,7 @@ class Ledger:
     written: dict[Ref, Record | None] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     unblocked: list[str] = field(default_factory=list)
+    related: list[str] = field(default_factory=list)
 
     def need(self, refs: Iterable[Ref]) -> None:
         """Asks for several records in one round trip."""

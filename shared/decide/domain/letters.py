@@ -13,6 +13,8 @@ _ASIDES = {
     "commented": "New comment",
     "restored": "Decision's bead restored",
     "deadlocked": "Vote deadlocked",
+    "deadline_lapsed": "Decision still needed",
+    "release_asked": "Release needs another person",
     "premise_reversed": "A decision that this followed was reversed",
     "mirrored": "Work could not be blocked",
 }
@@ -115,6 +117,11 @@ def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
         ]
         fix = f"Change a vote, or as an admin: decide resolve {decision.id} --break-tie --choice N"
         return ["The quorum can no longer be reached.", *votes, fix]
+    if event == "deadline_lapsed":
+        return ["A vote went against the default, so the deadline did not apply it."]
+    if event == "release_asked":
+        asked = f"{some(decision.releasers)} asked to release {some(decision.work('held'))}."
+        return [asked, f"To agree: decide release {decision.id}"]
     if event == "restored":
         return [
             "Its bead was closed or deleted in bd. That is not an answer, so it was put back.",

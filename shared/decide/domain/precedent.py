@@ -31,11 +31,12 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision,
         or len(shared.blocks) + len(new_work) > limits.BLOCKERS
     ):
         return None
+    urgent = draft.urgency == "high" != shared.urgency
     shared = blocking.block(ledger, shared, new_work).but(
         requestors=tuple(dict.fromkeys([*shared.requestors, asker])),
         urgency=min(shared.urgency, draft.urgency, key=kinds.URGENCIES.index),
     )
-    return ledger.record(shared, "joined"), False
+    return ledger.record(shared, "joined", urgent=urgent), False
 
 
 def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
@@ -53,7 +54,8 @@ def apply(ledger: Ledger, decision: Decision, source: Decision) -> Decision:
     answer = Answer(
         **dict(source.answer) | {"by": AUTO, "at": ledger.now, "authority": "precedent"}
     )
-    return settling.settle(ledger, decision.but(precedent=source.id), answer, None)
+    release = False if source.work("held") else None
+    return settling.settle(ledger, decision.but(precedent=source.id), answer, release)
 
 
 def open_topic(ledger: Ledger, decision: Decision) -> None:

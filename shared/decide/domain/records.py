@@ -174,6 +174,8 @@ class Decision(Record, frozen=True):
     """When people were last asked or reminded. None until its clocks run."""
     reminders: int = 0
     assignees: tuple[str, ...] = ()
+    strangers: tuple[str, ...] = ()
+    """Assignees who had no person's token and no contact: agents, or slips of the pen."""
     stand_ins: tuple[str, ...] = ()
     """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
     quorum: int | None = None
@@ -314,8 +316,8 @@ class Receipt(Record, frozen=True):
     refusal: Refusal | None = None
     unblocked: tuple[str, ...] = ()
     """Work that this command left with no blocker."""
-    others: tuple[str, ...] = ()
-    """Further decisions that it changed."""
+    related: tuple[str, ...] = ()
+    """For a redaction: the decisions whose mail may hold the text."""
 
 
 class Event(Versioned, frozen=True):

@@ -13,7 +13,7 @@ from decide.domain.records import Decision
 
 MARK = "[redacted]"
 _PROSE = ("question", "context", "label", "description", "text", "rationale", "reason", "quote")
-_NAMES = ("labels", "topic", "project", "branch", "key")
+_NAMES = ("labels", "topic", "branch", "key")
 
 
 def _rewritten(
@@ -37,7 +37,7 @@ def passages(decision: Decision) -> set[str]:
         found.add(text)
         return text
 
-    _rewritten(decision.but(after=()), _PROSE, note)
+    _rewritten(decision.but(after=()), _PROSE + _NAMES, note)
     return found
 
 
@@ -65,12 +65,18 @@ def redact(ledger: Ledger, action: Redact) -> Decision:
 
     family = list(_family(ledger, target))
     for each in family:
-        cleaned = _rewritten(each, _PROSE + _NAMES * bool(secret), edit)
+        cleaned = _rewritten(each, _PROSE + _NAMES + ("project",) * bool(secret), edit)
         if cleaned != each:
             ledger.record(cleaned, "redacted")
-    if secret and not ledger.events:
+    # Marks may be from an earlier try, which was cut short before it reached the mail.
+    if (
+        secret
+        and not ledger.events
+        and not any(MARK in e for each in family for e in passages(each))
+    ):
         raise NotFound(f"That text is not in {target.id}. Without --text, all its text is erased.")
     followers = {name for each in family for name in each.dependents}
+    ledger.related += sorted(followers | {each.id for each in family})
     for follower in map(ledger.decision, sorted(followers)):
         after = tuple(chains.premise(ledger.decision(each.id)) for each in follower.after)
         if after != follower.after:

@@ -20,7 +20,7 @@ def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
     if known:
         return decision, True
     asking.remember_key(ledger, decision, decision.id)
-    decision = ledger.record(decision.but(assignees=()), "requested", local=True)
+    decision = ledger.record(decision, "requested", local=True)
     if action.reply is None:
         if not (decision.recommended or (decision.options and decision.kind == "informational")):
             raise BadInput("With no answer to record, recommend the default that was applied.")

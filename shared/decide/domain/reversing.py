@@ -8,7 +8,7 @@ from decide.domain.records import Comment, Decision, Requestor
 
 _INHERITED = (
     *("question", "context", "multiple", "kind", "never_auto", "low_risk", "approve", "urgency"),
-    *("labels", "place", "assignees", "quorum", "topic", "topic_key"),
+    *("labels", "place", "assignees", "strangers", "quorum", "topic", "topic_key"),
 )
 
 
@@ -57,5 +57,8 @@ def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
         raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
     if old.status != "resolved":
         raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
+    if old.reverses and not old.supersedes:
+        now = chains.current(ledger, ledger.decision(old.reverses)).id
+        raise Conflict(f"{old.id} reversed nothing. The decision that stands is {now}.")
     if old.reversals and ledger.decision(last := old.reversals[-1]).status == "pending":
         raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {last}.")

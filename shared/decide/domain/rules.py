@@ -87,5 +87,5 @@ def _attempt(ledger: Ledger, command: Command) -> Receipt:
         decision_id=decision.id,
         replayed=replayed,
         unblocked=tuple(ledger.unblocked),
-        others=tuple({each.decision_id for each in ledger.events} - {decision.id}),
+        related=tuple(ledger.related),
     )

@@ -112,6 +112,8 @@ def must_be_open(decision: Decision) -> None:
 
 def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> None:
     actor.must_not_be_viewer("answer")
+    if decision.reverses:
+        actor.must_be_person("answer a reversal")
     if authority == "reported":
         if not decision.reportable or decision.requestors[0].credential != actor.credential:
             raise NotAllowed(f"{decision.id} cannot be settled by a report. It waits for a person.")

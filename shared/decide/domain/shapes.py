@@ -74,6 +74,7 @@ class DecisionJson(TypedDict):
     requested_by_claimed: bool
     requestors: list[str]
     assignees: list[str]
+    unknown_assignees: list[str]
     quorum: int | None
     votes: list[VoteJson]
     deadlocked: bool

@@ -66,6 +66,10 @@ class Chance(NamedTuple):
     reached: bool = False
 
 
+def _is_receipt(decision: Decision, delivery: Delivery) -> bool:
+    return any(each.name == delivery.to and not each.is_person for each in decision.requestors)
+
+
 def chance_to_answer(
     decision: Decision, planned: Collection[int], deliveries: Sequence[Delivery]
 ) -> Chance:
@@ -73,7 +77,7 @@ def chance_to_answer(
     assert decision.deadline is not None and decision.window is not None
     if decision.opening_event not in planned:
         return Chance(None)
-    asking = [each for each in deliveries if each.asks]
+    asking = [each for each in deliveries if each.asks and not _is_receipt(decision, each)]
     sent = [each.at for each in asking if each.outside and each.state == "sent"]
     first = [each for each in asking if each.number == decision.opening_event]
     if sent:

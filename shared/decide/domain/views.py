@@ -69,6 +69,7 @@ def decision_json(decision: Decision) -> DecisionJson:
         "requested_by_claimed": decision.requestors[0].claimed,
         "requestors": list(dict.fromkeys(asker.name for asker in decision.requestors)),
         "assignees": list(decision.assignees),
+        "unknown_assignees": list(decision.strangers),
         "quorum": decision.quorum,
         "votes": [
             {"by": each.by, "at": iso(each.at), "choice": each.choice, "rationale": each.rationale}

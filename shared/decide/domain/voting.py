@@ -20,7 +20,10 @@ def people(policy: Policy, named: Iterable[str]) -> tuple[str, ...]:
     return found
 
 
-def must_be_reachable(decision: Decision) -> Decision:
+def assigned(policy: Policy, decision: Decision, named: tuple[str, ...]) -> Decision:
+    known = policy.people | policy.contacts
+    strangers = tuple(each for each in named if names.key(each) not in known)
+    decision = decision.but(assignees=named, strangers=strangers) if named else decision
     if decision.assignees and (decision.quorum or 0) > len(decision.assignees):
         raise BadInput(
             f"A quorum of {decision.quorum} needs at least that many assignees; "
@@ -36,11 +39,17 @@ def assign(ledger: Ledger, action: Assign) -> Decision:
     if not decision.is_for(actor.name):
         actor.must_be_admin("hand over someone else's question")
     named = people(ledger.policy, action.assignees)
-    if len(named) < (decision.quorum or 0) and actor.name in decision.assignees:
-        # One of a panel hands over their own seat.
-        named = tuple(dict.fromkeys([*(e for e in decision.assignees if e != actor.name), *named]))
+    if (decision.quorum or 1) > 1:
+        # Whoever could choose the panel could drop those who disagree.
+        if len(named) == 1 and actor.name in decision.assignees:
+            others = (each for each in decision.assignees if each != actor.name)
+            named = tuple(dict.fromkeys([*others, *named]))
+        else:
+            actor.must_be_admin("change a panel, other than by handing over their own seat")
+    if any(e.by not in named and e.choice != decision.recommended for e in decision.votes):
+        decision = decision.but(deadline=None, window=None)
     votes = tuple(each for each in decision.votes if each.by in named)
-    decision = must_be_reachable(decision.but(assignees=named, stand_ins=(), votes=votes))
+    decision = assigned(ledger.policy, decision.but(stand_ins=(), votes=votes), named)
     return _counted(ledger, ledger.record(decision, "assigned", to=list(named)))
 
 
@@ -73,7 +82,8 @@ def vote(ledger: Ledger, action: Cast) -> Decision:
         authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
     )
     # Where no option is named as approving, the work goes ahead only if all of them say so.
-    release = None if decision.approve else all(each.release for each in backers) or None
+    wishes = {each.release for each in backers}
+    release = False if False in wishes else (wishes == {True} and not decision.approve) or None
     return settling.settle(ledger, decision.but(deadlocked=False), answer, release, quorum=True)
 
 

@@ -32,6 +32,8 @@ def _told(settings: Settings, decision: Decision, event: Event) -> Iterable[str]
     match event.type:
         case _ if "local" in event.data:
             return _for_the_morning(settings, decision, event)
+        case "joined" if "urgent" in event.data:
+            return expanded(asking) + _mail([event.actor])
         case "requested" | "joined" if event.type == "joined" or "quiet" in event.data:
             return _mail([event.actor] if decision.status == "pending" else [])
         case "requested":
@@ -56,6 +58,8 @@ def _told(settings: Settings, decision: Decision, event: Event) -> Iterable[str]
             return _of_a_comment(decision, event, askers, expanded(asking))
         case "deadlocked":
             return expanded(asking) + _mail([OWNER]) + askers
+        case "release_asked" | "deadline_lapsed":
+            return [each for each in expanded(asking) if each.partition(":")[2] != event.actor]
         case "restored":
             return _mail([OWNER])
         case "premise_reversed" | "mirrored" if event.data.keys() & {"reversal", "failed"}:
@@ -115,7 +119,10 @@ def _people(decision: Decision, who: str) -> list[str]:
         return [asker.name for asker in decision.requestors]
     # An assigned question is no longer the overseer's to answer, so its notices follow it.
     if who in (OWNER, "assignee"):
-        return list(decision.assignees) or [OWNER]
+        # With no person among them, the overseer has to hear before it waits for ever.
+        unheard = decision.strangers == decision.assignees
+        unheard &= decision.kind == "destructive" or decision.reminders > 0
+        return [*decision.assignees, *[OWNER] * unheard] or [OWNER]
     return [who]
 
 

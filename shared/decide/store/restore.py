@@ -52,17 +52,27 @@ async def _must_be_empty(client: Redis) -> None:
 async def load(client: Redis, path: Path) -> int:
     """Returns how many decisions it now holds."""
     _must_be_whole(path)
-    if not await client.exists(keys.RESTORING):  # One that was cut short is simply run again.
-        await _must_be_empty(client)
-    await client.set(keys.RESTORING, 1)
-    # Whatever sets a worker going comes after all that the worker would then read or write.
+    if not await client.exists(keys.RESTORING):
+        await _must_be_empty(client)  # So that a store in use is not even paused.
+    # From here no bead worker commits. A restore that was cut short is simply run again.
+    if await client.set(keys.RESTORING, 1, nx=True):
+        try:
+            await _must_be_empty(client)
+        except Conflict:
+            await client.delete(keys.RESTORING)
+            raise
+    # Whatever sets a worker going comes after all that the worker would then read.
     await _run(client, path, "string", "hash", "list")
     streams = await _run(client, path, "stream")
     intake = streams & {keys.COMMANDS, keys.REQUESTS}
     await _put_in_place(client, streams - intake)
     await _run(client, path, "zset", "set")
     count = await _reindex(client)
-    await _put_in_place(client, intake)
+    for name in intake:
+        # Added, and not put in place: questions may have arrived meanwhile.
+        for _, fields in await client.xrange(keys.SCRATCH + name):
+            await client.xadd(name, fields)
+        await client.delete(keys.SCRATCH + name)
     await client.delete(keys.RESTORING)
     return count
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import redis
 import structlog
 
 from decide.beads import intake
@@ -114,12 +115,15 @@ class BeadWorker:
         async with self._client.pipeline(transaction=False) as pipe:
             for name in askers:
                 pipe.zcard(indexes.pending_from(name))
-            pipe.smembers(keys.PEOPLE).get(keys.GRAPH_VERSION).time()
-            *pending, people, version, (seconds, microseconds) = await pipe.execute()
+            pipe.smembers(keys.PEOPLE).mget(keys.GRAPH_VERSION, keys.RESTORING).time()
+            *pending, people, (version, restoring), (seconds, microseconds) = await pipe.execute()
+        if restoring:
+            raise redis.BusyLoadingError("a restore is in progress")
         settings, room = self._settings(), await self._gauge.read()
         policy = Policy(
             never_auto=tuple(settings.never_auto),
             people=frozenset(people),
+            contacts=frozenset(map(names.key, settings.contacts)),
             groups=settings.groups,
             project_assignees={name: each.assignees for name, each in settings.projects.items()},
             capacity=replace(
@@ -143,7 +147,7 @@ class BeadWorker:
 def _plan_one(
     snapshot: Snapshot, entry: Entry, job: Command | Unusable, policy: Policy, moment: float
 ) -> _Planned:
-    commit = Commit(entry)
+    commit = Commit(entry, [(keys.RESTORING, "")])
     commit.write("XDEL", entry.stream, entry.id)
     if isinstance(job, Unusable):
         dead_letters.bury(commit, entry, job.refusal.message, moment)

@@ -14,7 +14,7 @@ from decide.bridge.writing import Writer
 from decide.domain import bridging, graph
 from decide.domain.records import Decision
 from decide.settings.model import Beads
-from decide.store import bridge_queue, indexes, keys, records
+from decide.store import bridge_queue, indexes, keys, records, related
 from decide.store import commit as commits
 from decide.store.commit import Commit
 from decide.store.connection import OUTAGES, Redis, now
@@ -99,7 +99,11 @@ class Keeper:
         if decision is None:
             return  # A failover undid it, and what was owed went with it.
         try:
-            await publish(self._client, [await (await self._writer()).converge(decision)])
+            writer = await self._writer()
+            # What replaced it may hold the same work, and must do so before this lets go.
+            successor = await related.current(self._client, decision)
+            for each in {successor.id: successor, decision.id: decision}.values():
+                await publish(self._client, [await writer.converge(each)])
         except _TROUBLE as error:
             # To the back of the line, so that one which bd rejects holds up no other.
             await bridge_queue.to_the_back(self._client, self._database, decision_id)

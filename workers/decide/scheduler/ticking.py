@@ -33,9 +33,9 @@ async def tick(client: Redis, settings: Settings) -> bool:
     actions: list[Action] = []
     for key, ids in zip(due, claimed, strict=True):
         for decision in (decisions[each] for each in ids):
-            if key == indexes.DEADLINES:
+            # Read after the claim, so another commit may have moved it on.
+            if key == indexes.DEADLINES and decision.deadline:
                 actions += await _expiry(client, decision, moment)
-            # Read after the claim, so another scheduler's reminder may have moved it on.
             elif key == indexes.reminders(decision.urgency, decision.reminders):
                 number = decision.reminders + 1
                 stand_ins = routing.stand_ins(settings, decision, number)
