@@ -61,12 +61,13 @@ async def load(client: Redis, path: Path) -> int:
         except Conflict:
             await client.delete(keys.RESTORING)
             raise
-    # Whatever sets a worker going comes after all that the worker would then read.
+    # Whatever sets a worker going comes after all that the worker would then read or write.
     await _run(client, path, "string", "hash", "list")
     streams = await _run(client, path, "stream")
     intake = streams & {keys.COMMANDS, keys.REQUESTS}
-    await _put_in_place(client, streams - intake)
+    await _put_in_place(client, streams - intake - {keys.EVENTS})
     await _run(client, path, "zset", "set")
+    await _put_in_place(client, streams & {keys.EVENTS})
     count = await _reindex(client)
     for name in intake:
         # Added, and not put in place: questions may have arrived meanwhile.
