@@ -114,6 +114,7 @@ def test_only_a_person_may_answer_a_destructive_question():
 def test_an_informational_notice_is_answered_at_once(world):
     noted = world.ask("Deleted the old files.", ["OK"], kind="informational")
     assert (noted.kind, noted.answer_text, noted.answer.by) == ("informational", "OK", "auto")
+    assert world.ask("rm -rf /srv", ["OK"], kind="informational", blockers=["w"]).is_open
 
 
 @pytest.mark.parametrize("choice", [0, 3, -1, "Maybe", "", [1, 2]])

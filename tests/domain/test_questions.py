@@ -57,6 +57,7 @@ def test_a_bad_question_is_refused_with_its_cause(fields, cause):
         "Force-push to main?",
         "git push origin main --force-with-lease",
         "DROP TABLE users",
+        "Overwrite prod DB with the staging dump?",
         "Truncate the audit table?",
         "Should the backups be deleted?",
         "ｒｍ -rf /",

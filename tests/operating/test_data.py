@@ -167,3 +167,10 @@ def test_redact_leaves_no_copy_in_the_store_or_its_files(stack, flags):
 
 def test_redacting_text_that_is_not_there_says_so(service):
     assert "not in" in service.run("redact", service.ask().id, "--text", unique("x"), code=3).stderr
+
+
+def test_a_backup_replaces_only_a_backup(service):
+    (notes := service.folder / "notes.txt").write_text("Precious")
+    service.run("backup", notes, code=2)
+    assert notes.read_text() == "Precious"
+    assert [service.json("backup", "again")["file"] for _ in range(2)] == ["again"] * 2

@@ -40,7 +40,7 @@ async def test_pages_give_every_decision_once_and_ids_may_be_shortened(store):
 
     assert [each["question"] for each in seen] == [f"q{number}" for number in range(70)]
     whole = seen[0]["id"]
-    for part in (whole.upper(), whole[:-1], whole[-5:]):
+    for part in (whole.upper(), whole[:-1], whole[-5:], whole.replace("hq", "gt", 1)):
         assert await queries.full_id(store.redis, part) == whole
     starts = [each["id"][:8] for each in seen]
     with pytest.raises(BadInput, match="fits several"):

@@ -20,12 +20,12 @@ def test_a_follower_waits_with_its_clocks_stopped_and_then_shows_the_answers(wor
     with pytest.raises(Conflict, match=second.id):
         world.resolve(follower, 1)
     assert (world.fresh(follower).deadline, world.fresh(follower).is_open) == (None, False)
-    world.do(Cancel(decision_id=second.id))
+    world.resolve(second, 1)
 
     opened = world.fresh(follower)
     assert [(each.status, each.answer) for each in opened.after] == [
         ("resolved", "No"),
-        ("cancelled", None),
+        ("resolved", "Yes"),
     ]
     assert (opened.is_open, opened.deadline) == (True, world.now + 3600)
 
@@ -141,3 +141,22 @@ def test_a_reversal_that_kept_the_old_answer_cannot_stand_in_for_it(world):
 def test_a_precedent_that_held_its_work_holds_the_next(world):
     world.resolve(world.ask(topic="t", blockers=["a"]), 1, release=False)
     assert world.ask(topic="t", blockers=["b"]).work("held") == ["b"]
+
+
+def test_after_a_cancelled_predecessor_a_person_decides(world):
+    first = world.ask("One?")
+    follower = world.ask("Two?", after=[first.id], recommend=1, deadline="1s")
+
+    world.do(Cancel(decision_id=first.id))
+
+    opened = world.fresh(follower)
+    assert (opened.is_open, opened.after[0].status, opened.deadline) == (True, "cancelled", None)
+
+
+def test_one_who_joins_keeps_its_context_and_is_not_bound_by_anothers_default(world):
+    world.ask(topic="t", recommend=1, deadline="1h")
+    assert world.ask(topic="t", recommend=1, deadline="2h", by=OTHER).deadline
+
+    shared = world.ask(topic="t", recommend=2, context="It would corrupt", by=agent("crew/c"))
+
+    assert (shared.deadline, shared.comments[0].text) == (None, "It would corrupt")

@@ -65,6 +65,7 @@ def test_reverse_shows_the_impact_tells_the_agents_and_leads_waits_to_the_new_an
 
     new = agent.wait(old.id)
     assert all(each in said.partition("✓")[0] for each in (work, name, follower.id))
+    assert "Still blocked" not in said
     assert (new.answer, new.supersedes) == ("Sessions", old.id)
     assert f"Chain: JWT ({old.id}) → Sessions ({new.id})" in service.run("show", old.id).stdout
     assert agent.mail()[-1]["subject"].startswith("Decision reversed")

@@ -29,7 +29,9 @@ def apply(user: bool, undo: bool, opted_in: list[str]) -> list[dict[str, str]]:
         servers = Path(chosen or Path.home()) / ".claude.json"
     else:
         settings, servers = Path(".claude/settings.json").absolute(), Path(".mcp.json").absolute()
-    program = "decide" if shutil.which("decide") else str(Path(sys.executable).with_name("decide"))
+    # The bare name suits a file that colleagues share, unless only an activated venv knows it.
+    own = str(Path(sys.executable).with_name("decide"))
+    program = own if shutil.which("decide") in (None, own) else "decide"
     hooks = {} if undo else _hooks(program, opted_in)
     server = None if undo else {"command": program, "args": ["mcp"], "env": {"CLAUDECODE": "1"}}
     # Both are worked out before either is written, so that a broken file changes nothing.

@@ -109,6 +109,7 @@ def request(
     ):
         raise BadInput("Write --var NAME=VALUE, together with --template.")
     fields["variables"] = dict(each.split("=", 1) for each in fields["variables"])
+    fields["blockers"] = [work for each in fields["blockers"] for work in each.split(",")]
     give_up = time.monotonic() + seconds(timeout)
     record = client().request(
         options=all_options(options, short_list),

@@ -134,7 +134,8 @@ def consequences(record: Decision) -> list[str]:
     freed = [each for each in record.get("unblocked", []) if each not in never]
     lines = [f"→ Unblocked: {', '.join(freed)}"] if freed else []
     released = [block["id"] for block in record.blocks if block["state"] == "released"]
-    if waiting := [each for each in released if each not in freed + never]:
+    # A reversal takes over work that was released long before.
+    if not record.supersedes and (waiting := [e for e in released if e not in freed + never]):
         lines.append(f"→ Still blocked by another decision: {', '.join(waiting)}")
     return lines + held(record)
 

@@ -36,6 +36,8 @@ def backup(file: Path, as_json: bool) -> None:
     from decide.store import backup as copying
 
     try:
+        if file.exists() and file.stat().st_size and not copying.is_one(file):
+            raise BadInput(f"{file} exists and is not a decide backup. Choose another name.")
         # An earlier backup of that name is replaced only by a whole one.
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / "draft"

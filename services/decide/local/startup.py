@@ -74,6 +74,7 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
     folder, variables = home.folder(), environment()
     _lock(folder, cleanup)
     end_leftovers()
+    (folder / "settings").mkdir(exist_ok=True)
     last_good = folder / "last-good-settings.json"
     last_good.unlink(missing_ok=True)
     settings = LiveSettings(home.settings_folder(), with_secrets=True, last_good=last_good)

@@ -15,6 +15,7 @@ _NOTES = {
     "tie_broken": "an admin broke the tie",
     "deadlocked": "the quorum can no longer be reached",
     "deadline_lapsed": "a vote against the default stands",
+    "deadline_lifted": "this request did not accept the default, so the deadline is lifted",
     "release_asked": "it takes a quorum to release the work",
 }
 _DELIVERY_EVENTS = {

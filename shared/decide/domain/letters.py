@@ -106,7 +106,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
 
 def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
     """For an event that neither asks nor settles."""
-    if comment := decision.comment_of(number):
+    if event == "commented" and (comment := decision.comment_of(number)):
         reply = f'To reply: decide comment {decision.id} "..."'
         return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
     if event == "premise_reversed":

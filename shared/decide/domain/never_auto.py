@@ -24,6 +24,7 @@ SHIPPED: dict[str, str] = {
         rf"|\b{_STORED} (?:\w+ ){{0,4}}?be (?:\w+ )?(?:deleted|removed|erased|wiped|purged"
         r"|destroyed|dropped|truncated)\b"
         r"|\bdelete from\b|\bflush(?:all|db)\b|\b(?:terraform|tofu|pulumi) destroy\b"
+        rf"|\boverwrit(?:e|es|ing)\b{_GAP}\b(?:prod|production|databases?|dbs?|backups?)\b"
         r"|\bkubectl delete\b|\bgit (?:reset --hard|clean -\w{0,5}f)"
     ),
     "rm -rf": rf"\brm (?:{_GAP} )?(?:-[a-z]{{0,5}}[rf][a-z]{{0,5}}|--recursive|--force)\b",
@@ -39,7 +40,7 @@ SHIPPED: dict[str, str] = {
 # A cheap first look: most questions hold none of these, and skip the patterns above.
 _HINTS = (
     "delet", "remov", "eras", "wip", "purg", "destroy", "shred", "nuk", "flush", "git ", "rm ",
-    "push", "drop", "truncat",
+    "push", "overwrit", "drop", "truncat",
 )  # fmt: skip
 
 

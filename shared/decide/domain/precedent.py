@@ -4,7 +4,7 @@ from decide.domain import blocking, kinds, limits, settling
 from decide.domain.ledger import Ledger
 from decide.domain.names import AUTO
 from decide.domain.question import Question, digest
-from decide.domain.records import Answer, Decision, Topic
+from decide.domain.records import Answer, Comment, Decision, Topic
 from decide.domain.text import folded
 
 
@@ -36,7 +36,17 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision,
         requestors=tuple(dict.fromkeys([*shared.requestors, asker])),
         urgency=min(shared.urgency, draft.urgency, key=kinds.URGENCIES.index),
     )
-    return ledger.record(shared, "joined", urgent=urgent), False
+    # One agent's default must not release the work of another that did not accept it.
+    lifted = shared.window is not None and (
+        draft.window is None or draft.recommended != shared.recommended
+    )
+    shared = shared.but(deadline=None, window=None) if lifted else shared
+    said = {"", shared.context, *(each.text for each in shared.comments)}
+    if draft.context not in said and len(shared.comments) < limits.COMMENTS // 2:
+        about = {"by": asker.name, "by_person": asker.is_person, "event": shared.events + 1}
+        more = Comment.model_validate(about | {"at": ledger.now, "text": draft.context})
+        shared = shared.but(comments=(*shared.comments, more))
+    return ledger.record(shared, "joined", urgent=urgent, deadline_lifted=lifted), False
 
 
 def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:

@@ -173,7 +173,7 @@ class Question(Input):
 
     def danger(self, patterns: Sequence[str]) -> str | None:
         """The `never_auto` pattern that overrides the claimed kind, if any."""
-        is_notice = self.kind == "informational" and len(self.options) == 1
+        is_notice = self.kind == "informational" and len(self.options) == 1 and not self.blockers
         if self.kind == "destructive" or is_notice:
             return None
         texts = (f"{option.label} {option.description}" for option in self.options)

@@ -10,6 +10,8 @@ from decide.domain.names import AUTO
 from decide.domain.records import Answer, Cancellation, Decision, Pointer, Topic
 from decide.domain.text import shorten
 
+_HAND_OVER = "They or an admin can hand it over with `decide assign`."
+
 
 def resolve(ledger: Ledger, action: Resolve) -> Decision:
     decision = ledger.decision(action.decision_id)
@@ -82,6 +84,8 @@ def release(ledger: Ledger, action: Release) -> Decision:
     _must_be_assignee(ledger.actor, decision)
     if decision.status == "pending":
         raise Conflict(f"{decision.id} is still pending. Answer it or cancel it first.")
+    if decision.superseded_by:
+        raise Conflict(f"{decision.id} was reversed. Its work is with {decision.superseded_by}.")
     if not decision.work("held"):
         raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
     # One person must not undo what it would have taken several to approve.
@@ -148,7 +152,9 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
 
 def _must_be_assignee(actor: Actor, decision: Decision) -> None:
     if not decision.is_for(actor.name):
-        raise NotAllowed(f"{decision.id} is assigned to {', '.join(decision.assignees)}.")
+        raise NotAllowed(
+            f"{decision.id} is assigned to {', '.join(decision.assignees)}. " + _HAND_OVER
+        )
 
 
 def _must_have_authority(decision: Decision, authority: Authority) -> None:

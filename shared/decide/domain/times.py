@@ -56,7 +56,10 @@ def since(value: str, now: float) -> float:
     try:
         moment = datetime.fromisoformat(value)
     except ValueError:
-        return now - duration(value)
+        try:
+            return now - duration(value)
+        except BadInput as error:
+            raise BadInput(f"{error} A date like 2030-01-31 works too.") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 

@@ -4,9 +4,12 @@ Everything is read once while Redis reports which keys change. Those are read ag
 them during a brief pause of writes. A later line for a key replaces an earlier one.
 """
 
+import contextlib
 import gzip
 import json
+import zlib
 from collections.abc import Collection
+from pathlib import Path
 from typing import IO, Any
 
 from decide.domain.errors import Unreachable
@@ -33,6 +36,12 @@ _READERS = {
 def is_kept(key: str) -> bool:
     """Indexes, and the timers among them, are made again from the records."""
     return not key.startswith(keys.PASSING)
+
+
+def is_one(path: Path) -> bool:
+    with contextlib.suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
+        return KIND.encode() in file.read(100)
+    return False
 
 
 class _Copier:

@@ -1,5 +1,6 @@
 """Finds decisions through the indexes, a page at a time."""
 
+import re
 from collections.abc import AsyncIterator, Mapping
 from typing import Annotated, Literal
 
@@ -73,7 +74,10 @@ def _missing(part: str) -> NotFound:
 
 async def full_id(client: Redis, part: str) -> str:
     """The ID of which `part` is the whole, a unique prefix or a unique suffix."""
-    part = part.strip().lower()
+    # In Beads the same decision has its database's prefix.
+    part = re.sub(
+        r"^[\w-]+?-dec-(\w{6})(?:-\d)?(?:-epic)?$", rf"{ID_PREFIX}\1", part.strip().lower()[:200]
+    )
     short = part.removeprefix("hq-").removeprefix("dec-").removeprefix("-")
     found: set[str] = set()
     if part == ID_PREFIX + short and len(short) == ID_LENGTH and short.isalnum():
@@ -150,6 +154,8 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
     driver, *others = sorted(sizes, key=sizes.__getitem__)
     newest = (query.order or ("oldest" if query.scope == "pending" else "newest")) == "newest"
     if query.cursor:
+        if not indexes.id_in(query.cursor).startswith(ID_PREFIX):
+            raise BadInput("The cursor must be one that the service gave.")
         low, high = (low, f"({query.cursor}") if newest else (f"({query.cursor}", high)
     words = folded(query.search or "").split()
     filtered = bool(others or words)
