@@ -74,7 +74,7 @@ def test_a_notice_that_failed_for_a_day_shows_in_status_and_can_be_retried(stack
 
     def aged_a_day():
         stored = json.loads(stack.redis.hget(*place) or "{}")
-        if stored.get("state") == "owed" and stored["attempts"]:
+        if (stored.get("first_failed_at") or 0) > 1:
             stack.redis.hset(*place, json.dumps(stored | {"first_failed_at": 1}))
         return stored.get("state") == "failed"
 

@@ -19,6 +19,11 @@ class Notice:
     def asks(self) -> bool:
         return self.delivery.asks
 
+    @property
+    def place_in_line(self) -> tuple[float, float, int]:
+        """The notices of one batch of events are all owed from the same moment."""
+        return self.delivery.owed_at, self.decision.created_at, self.delivery.number
+
 
 @dataclass
 class Turn:
@@ -32,7 +37,7 @@ def take_turn(
     owed: list[Notice], *, quiet: bool, group_wait: float, last_sent: float | None, now: float
 ) -> Turn:
     turn = Turn()
-    for notice in sorted(owed, key=lambda each: each.delivery.owed_at):
+    for notice in sorted(owed, key=lambda each: each.place_in_line):
         if notice.asks and not notice.decision.is_open:
             turn.drop.append(notice)
         elif quiet and notice.decision.urgency != "high":
