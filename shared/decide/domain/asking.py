@@ -136,7 +136,7 @@ def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
             commit=question.commit,
             host=question.host,
         ),
-        requestors=(Requestor(**dict(ledger.actor), key=question.key),),
+        requestors=(Requestor(**vars(ledger.actor), key=question.key),),
         created_at=ledger.now,
         fingerprint=fingerprint,
         quorum=question.quorum,

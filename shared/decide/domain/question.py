@@ -69,17 +69,17 @@ class Question(Input):
     context: str = ""
     recommend: Choice | None = None
     multiple: bool = False
-    blockers: list[str] = []
+    blockers: list[str] = Field(default_factory=list)
     urgency: Annotated[Urgency, AnyCase] = "medium"
-    labels: list[str] = []
+    labels: list[str] = Field(default_factory=list)
     kind: Annotated[Kind, AnyCase] = "configuration"
     low_risk: bool = False
-    approve: list[Choice] = []
+    approve: list[Choice] = Field(default_factory=list)
     deadline: str | StrictFloat | None = None
-    assignees: list[str] = []
+    assignees: list[str] = Field(default_factory=list)
     quorum: Annotated[StrictInt, Field(ge=1, le=limits.ASSIGNEES)] | None = None
     after: list[Annotated[str, Field(max_length=limits.NAME_CHARS)]] = Field(
-        [], max_length=limits.PREDECESSORS
+        default_factory=list, max_length=limits.PREDECESSORS
     )
     topic: str | None = None
     fresh: bool = False

@@ -27,7 +27,7 @@ from decide.store.work_graph import GraphCache
 
 _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
-_PART, _REMEMBERED = 32, 2000
+_SMALLEST_PART, _REMEMBERED = 10, 2000
 _SENDER_WAITS = 1.0
 """After this long in the queue, the sender may have gone away with a 202."""
 
@@ -85,23 +85,21 @@ class BeadWorker:
         )
         snapshot.assume_absent(rare)
         policy, moment = await self._circumstances(commands)
-        # Redis works on one part of a large batch while the next is planned.
+        # Redis works on one part of a batch while the next is planned.
         sent: asyncio.Future[list[str]] | None = None
+        planned: list[_Planned] = []
         try:
-            for start in range(0, len(jobs), _PART):
-                planned = []
-                for position, job in enumerate(jobs[start : start + _PART], start):
-                    planned.append(
-                        await self._plan(snapshot, job, policy, moment + position * _TICK)
-                    )
-                    if sent:
-                        await asyncio.sleep(0)
-                sent = asyncio.ensure_future(self._commit(planned, await sent if sent else []))
+            for position, job in enumerate(jobs):
+                planned.append(await self._plan(snapshot, job, policy, moment + position * _TICK))
+                if sent and not sent.done():
+                    await asyncio.sleep(0)
+                elif len(planned) >= _SMALLEST_PART:
+                    sent = asyncio.ensure_future(self._commit(planned, await sent if sent else []))
+                    planned = []
         except BaseException:
             await asyncio.gather(*filter(None, [sent]), return_exceptions=True)
             raise
-        assert sent
-        return await sent
+        return await self._commit(planned, await sent if sent else [])
 
     async def _commit(self, planned: list[_Planned], earlier: list[str]) -> list[str]:
         results = await commits.apply(self._client, [each.commit for each in planned])
