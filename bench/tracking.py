@@ -15,7 +15,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from decide.tracking import classifier
-from decide.tracking.messages import Message
+from decide.tracking.messages import Message, spoken
 from decide.tracking.tracker import follow
 
 WEIGHTS = Path(classifier.__file__).with_name("weights.json")
@@ -23,7 +23,7 @@ REGULARISATION = 0.25
 
 
 def conversation(row):
-    return [Message(each["role"], each["content"]) for each in row["messages"]]
+    return [said for each in row["messages"] for said in spoken(each["role"], each["content"])]
 
 
 def examples(row, pair):

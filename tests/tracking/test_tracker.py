@@ -164,3 +164,83 @@ def test_both_checkpoint_outputs():
         *("## Decisions", "", "**Current:**", line, "", "**Superseded:**"),
         "- ~~Use PostgreSQL~~ → Changed to SQLite",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "what should the redirect be set to",
+        "Should staging and production be able to see each other",
+        "We seem to lose the connection when a third player joins.",
+        "can you run the server and check the logs",
+        "Write a test to cover the parser",
+        "Update the README for the new format",
+        "Use that approach",
+        "Maybe we should store the index in memory",
+        "I'm not sure we should keep the cache",
+        "2 things are broken in the menu",
+    ],
+)
+def test_questions_reports_chores_and_doubts_are_passed_over(text):
+    assert said("Hi", "Shall I (1) add a dark mode, or (2) add tabs?", text, "Noted.") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "content"),
+    [
+        ("No no, no aliases: an unknown name must be an error", "No aliases: an unknown"),
+        ("We should not store tokens in the browser", "We should not store tokens"),
+        ("Instead of a lock file use one row per worker", "Instead of a lock file use"),
+        ("--force must always need a second flag", "--force must"),
+        (".env files should never be committed", ".env files"),
+        ("No, never cache the signed links on disk", "Never cache the signed links"),
+    ],
+)
+def test_a_statement_keeps_the_words_that_turn_its_meaning(text, content):
+    [found] = by_user(text)
+    assert found["content"].startswith(content)
+
+
+def test_each_point_of_a_list_is_a_decision_of_its_own():
+    found = said(
+        "Hi",
+        "1. Where do uploads go? 2. What if one exists? 3. Who may delete them?",
+        "1. store uploads in the bucket\n2. never overwrite an upload\n3. only owners may delete",
+    )
+    assert [each["content"] for each in found] == [
+        "Store uploads in the bucket",
+        "Never overwrite an upload",
+        "Only owners may delete",
+    ]
+
+
+def test_an_assistants_own_choice_counts_but_its_advice_and_echoes_do_not():
+    complaint = "The board is slow to refresh."
+    [own] = said(complaint, "I replaced the polling loop with one shared subscription.")
+    [echoed] = said("Let's use one shared subscription", "Switching the board to a subscription.")
+
+    assert own["content"] == "Replaced the polling loop with one shared subscription"
+    assert echoed["message_index"] == 0
+    assert said(complaint, "Replace the polling loop with one shared subscription.") == []
+
+
+def test_what_an_assistant_did_was_a_decision_once_it_is_undone():
+    found = said(
+        "The name is not found.",
+        "I added an alias table for the engine names.",
+        "Remove the alias table, an unknown name must be an error",
+        "Done.",
+        "Drop the alias table from the exporter as well, and use the plain engine name",
+    )
+    assert [(e["message_index"], e["state"][0]) for e in found][:2] == [(1, "S"), (2, "C")]
+    assert len({each["id"] for each in found}) == len(found)
+
+
+def test_going_back_undoes_the_decision_that_displaced_it():
+    found = by_user(
+        "We chose dropdown menus for the models",
+        "Instead of dropdown menus, use plain text fields",
+        "We agreed to ship weekly",
+        "I want to go back to dropdown menus",
+    )
+    assert [each["state"][0] for each in found] == ["S", "S", "C", "C"]

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from decide.tracking.findings import Finding
 
-THRESHOLD = 0.35
+THRESHOLD = 0.42
 Judge = Callable[[Finding], bool]
 
 

@@ -66,18 +66,27 @@ _MARK = re.compile(
 
 
 def around_cues(text: str) -> list[str]:
-    """The stretches of a long text that hold a cue. The search for them is a plain scan."""
+    """The stretches that hold a cue, with what follows it. The search for them is a plain scan."""
+    if not (present := tuple(filter(text.lower().__contains__, _CUES))):
+        return []
+    text = prose.without_code(text)
+    # One capital has a longer lower case, which would shift the positions after it.
+    lowered = text.replace("İ", "I").lower()
     spans: list[tuple[int, int]] = []
-    lowered = text.lower()
-    for cue in _CUES:
+    for cue in present:
         at = lowered.find(cue)
         while at >= 0:
-            spans.append((max(at - _AROUND, 0), at + _AROUND))
+            start, end = max(at - _AROUND, 0), text.find("\n", at, at + _AROUND)
+            start = max(start, text.rfind("\n", start, at))
+            # "Scratch that." and "Revised approach:" may have their choice on the next line.
+            if end < 0 or _RETHINKING.search(text, start, end):
+                end = at + _AROUND
+            spans.append((start, end))
             at = lowered.find(cue, at + len(cue))
     merged: list[list[int]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
-            merged[-1][1] = end
+            merged[-1][1] = max(end, merged[-1][1])
         else:
             merged.append([start, end])
     return [text[start:end] for start, end in merged]
@@ -106,7 +115,7 @@ def findings(sentence: str, following: str, by_person: bool) -> Iterator[Finding
         found.reverses, found.old = True, later[1]
     found.content, said_instead = re.subn(r" instead\b(?! of)", "", found.content)
     found.reverses |= bool(said_instead)
-    if prose.keywords(found.content) or found.points_back:
+    if prose.keywords(found.content) - prose.VAGUE or found.points_back:
         yield from _each_part(found)
 
 

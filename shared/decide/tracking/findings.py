@@ -19,6 +19,8 @@ class Finding:
     """The words in which it names what it replaces."""
     menu: str | None = None
     """The question that it answers. A later answer to the same one replaces it."""
+    position: int = -1
+    """Of its sentence, among those of the turn."""
     features: set[str] = field(default_factory=set)
     """Cues for the classifier. A finding with none is certain."""
 

@@ -4,13 +4,15 @@ import hashlib
 from collections import Counter, deque
 from typing import Literal, NamedTuple, TypedDict
 
-from decide.tracking import prose, topics
+from decide.tracking import initiatives, prose, topics
 from decide.tracking.findings import Finding
 
 _REMEMBERED = 150
 """Decisions that a reversal is compared with. The bound keeps the time linear."""
 _ECHOES = 12
 _RECENT_TURNS = 10
+_DEEDS_LAST = 2
+"""An assistant's turns in which something that is taken back is looked for."""
 _QUOTE_CHARS = 1000
 
 
@@ -25,9 +27,18 @@ class Tracked(TypedDict):
     quote: str
 
 
+class _Place(NamedTuple):
+    message: int
+    history: str
+    """A digest of all before it."""
+    by_person: bool
+
+
 class _Known(NamedTuple):
     decision: Tracked
     words: frozenset[str]
+    kept: frozenset[str]
+    """Its words, without those that name what it does away with."""
     topics: frozenset[str]
     menu: int | None
     turn: int
@@ -39,60 +50,75 @@ class Log:
         self.decisions: list[Tracked] = []
         self._latest_first: deque[_Known] = deque(maxlen=_REMEMBERED)
         self._turn = 0
+        self._deeds: deque[tuple[_Place, str]] = deque(maxlen=_DEEDS_LAST)
         self._doubtful: _Known | None = None
 
     def at(self, index: int, history: str, by_person: bool) -> None:
-        """Moves on to a message. `history` is a digest of all before it."""
-        self._index, self._history, self._by_person = index, history, by_person
+        """Moves on to a message."""
+        self._here = _Place(index, history, by_person)
         self._turn += by_person
         self._quotes = Counter[str]()
         self.marked = False
 
     def keep_in_mind(self, found: Finding) -> None:
         """It did not look like a decision. If the next turn takes it back, it was one."""
-        asks = "asks" in found.features and "request" not in found.features
-        if not (asks or "^inquiry" in found.features):
-            self._doubtful = self._entry(found)
+        if "asks" not in found.features:
+            self._doubtful = self._entry(found, self._here)
+
+    def keep_deeds(self, turn: str) -> None:
+        """Likewise, what an assistant did was a decision if someone has it undone."""
+        place = self._here._replace(history=f"{self._here.history} deed")
+        self._deeds.appendleft((place, turn[: initiatives.READ]))
+
+    def _unlogged(self, found: Finding) -> _Known | None:
+        """What a reversal takes back, when that was not counted as a decision at the time."""
+        if found.points_back and found.features and self._doubtful:
+            return self._doubtful if self._doubtful.turn == self._turn - 1 else None
+        named = prose.keywords(found.old)
+        for place, turn in self._deeds if named else ():
+            for deed in initiatives.deeds(turn, named):
+                # One word in three may be another name for the thing.
+                holds = len(named & prose.keywords(deed.content)) / len(named) > 0.66
+                if holds and not deed.content.startswith("Remov"):
+                    logged = (each.decision["quote"] for each in self._latest_first)
+                    return None if deed.quote[:_QUOTE_CHARS] in logged else self._entry(deed, place)
+        return None
 
     def add(self, found: Finding) -> None:
-        doubtful, self._doubtful = self._doubtful, None
         words = prose.keywords(found.content)
-        old = self._replaced(found, words) if found.reverses or found.menu else None
-        if (
-            not old
-            and found.points_back
-            and found.features
-            and doubtful
-            and doubtful.turn == self._turn - 1
-        ):
-            self._append(old := doubtful)
+        logged = self._replaced(found, words) if found.reverses or found.menu else None
+        old = logged or (self._unlogged(found) if found.reverses else None)
+        self._doubtful = None
         if self._is_echo(words, old) or not (words or old):
             return
+        if old and not logged:
+            self._append(old)
         if old and not words:  # A bare "scratch that".
             found.content = prose.fitted(f"Dropped: {old.decision['content']}")
-        new = self._entry(found)
+        new = self._entry(found, self._here)
         if old:
             old.decision["state"], old.decision["superseded_by"] = "SUPERSEDED", new.decision["id"]
             new.decision["supersedes"] = old.decision["id"]
             new = new._replace(topics=new.topics or old.topics)
         self._append(new)
 
-    def _entry(self, found: Finding) -> _Known:
+    def _entry(self, found: Finding, place: _Place) -> _Known:
         self._quotes[found.quote] += 1
-        name = f"{self._history} {self._quotes[found.quote]} {found.quote}"
+        name = f"{place.history} {self._quotes[found.quote]} {found.quote}"
         decision: Tracked = {
             "id": hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16],
             "content": found.content,
             "rationale": found.rationale and found.rationale[:_QUOTE_CHARS],
             "state": "CURRENT",
-            "message_index": self._index,
+            "message_index": place.message,
             "supersedes": None,
             "superseded_by": None,
             "quote": found.quote[:_QUOTE_CHARS],
         }
         words, menu = prose.keywords(found.content), hash(found.menu) if found.menu else None
         about = topics.of_words(words, found.content)
-        return _Known(decision, words, about, menu, self._turn, self._by_person)
+        kept = words - prose.keywords(found.old) if found.old else words
+        return _Known(decision, words, kept, about, menu, self._turn, place.by_person)
 
     def _append(self, known: _Known) -> None:
         self.decisions.append(known.decision)
@@ -124,20 +150,28 @@ class Log:
             if known.decision["state"] != "CURRENT" or not words:
                 continue
             shared = len(words & known.words)
-            just_said = not self._by_person and known.turn == self._turn
-            just_said &= known.decision["message_index"] < self._index
+            just_said = not self._here.by_person and known.turn == self._turn
+            just_said &= known.decision["message_index"] < self._here.message
             if words == known.words or (words < known.words and known is not replaced):
                 return True
             if just_said and known.by_person and (shared or replaced is known):
                 return True
         return False
 
+    def _what_displaced(self, words: frozenset[str], current: list[_Known]) -> _Known | None:
+        """To go back to something is to undo what replaced it."""
+        later = {each.decision["id"]: each for each in current}
+        for known in self._latest_first:
+            if (name := known.decision["superseded_by"]) in later and len(words & known.words) > 1:
+                return later[name]
+        return None
+
     def _replaced(self, found: Finding, words: frozenset[str]) -> _Known | None:
         current = [
             each
             for each in self._latest_first
             if each.decision["state"] == "CURRENT"
-            and (each.decision["message_index"] < self._index or not found.features)
+            and (each.decision["message_index"] < self._here.message or not found.features)
         ]
         menu = hash(found.menu) if found.menu else None
         if same := [each for each in current if menu and each.menu == menu]:
@@ -146,6 +180,8 @@ class Log:
         if not found.reverses or not current:
             return None
         outright = not found.features
+        if found.points_back and (undone := self._what_displaced(words, current)):
+            return undone
         # In "revert that, and use a file instead of a variable", the variable is not the point.
         named = prose.keywords(found.old if outright or not found.points_back else "")
         about = topics.of_words(words | named, found.content)
@@ -153,7 +189,7 @@ class Log:
         def evidence(known: _Known) -> float:
             """An explicit reference counts most, then a shared topic, then shared words."""
             if named:
-                reference = len(named & known.words) / len(named)
+                reference = len(named & known.kept) / len(named)
                 return 4 * reference * (reference >= 0.75 or bool(about & known.topics))
             if about and known.topics and not about & known.topics:
                 return 0

@@ -15,6 +15,8 @@ _WRAPPER = re.compile(
     r"|(?:local-)?command-\w+|bash-\w+|ide_\w+|environment_context|user_instructions|turn_aborted"
     r"|INSTRUCTIONS|skill|image)\b[^<>]{0,300}>"
 )
+_CODEX_REQUEST = "## My request for Codex:"
+"""What comes before it is the editor's list of open and attached files."""
 _NOTICES = ("[Request interrupted", "# AGENTS.md instructions", "Caveat: The messages below")
 
 
@@ -39,5 +41,6 @@ def spoken(speaker: str, text: str) -> list[Message]:
         kept.append(text[position : found.end() if end < 0 else found.start()])
         position = found.end() if end < 0 else end + len(closing)
     text, speaker = "".join([*kept, text[position:]]).strip(), speaker.strip().lower()
+    text = text.rpartition(_CODEX_REQUEST)[2].strip()
     silent = not text or text.startswith(_NOTICES) or speaker in MACHINES
     return [] if silent else [Message(speaker, text)]

@@ -10,19 +10,22 @@ LOOKED_AT = 6000
 """Characters at the end of a turn in which a proposal is looked for."""
 
 _ITEM = re.compile(
-    r"^[ \t>|#*-]{0,12}(?:(?:option|approach|alternative) +([a-h1-9])\b[*:.)—– -]*"
-    r"|\(?([a-h1-9])[.):][*]* +)(.+)\n*(.*)",
+    r"^[ \t>|#*-]{0,12}(?:(?:option|approach|alternative) +([a-h1-9])\b(?! (?-i:[a-z]))[*:.)—– -]*"
+    r"|\(?([a-h1-9])[.):][*]* +(?!(?-i:is |or |and )))(.+)\n*(.*)",
     re.IGNORECASE | re.MULTILINE,
 )
-_INLINE_ITEM = re.compile(r"(?:^| )\(?([a-dA-D1-4])\) ")
+_INLINE_ITEM = re.compile(r"(?:^| )\(?([a-dA-D1-4])\) (?!is )")
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _LEAD = (
     r"(?:(?:ok|okay|yes|yeah|yep|no|or|hmm+|so|then|actually|please|just|let'?s|i|we|i'd|think"
     r"|would|do|go|going|with|for|use|try|take|pick|choose|prefer|like|want|allow|implement"
     r"|the)\W+)*"
 )
+_AFTER_A_KEY = r"(?:is|and|or|but|please|pls|for|then|sounds|seems|looks|because|since)\b"
+"""Before any other word a number counts things, as in "2 things to fix"."""
 _PICK = re.compile(
-    rf"{_LEAD}\(?(?:(?P<key>[b-h1-9]|a(?!\s+\w)|(?-i:A)(?= (?:is|for|and|or|but|please)\b))"
+    rf"{_LEAD}\(?(?:(?P<key>[b-h]|[1-9](?! (?!{_AFTER_A_KEY})[a-z])"
+    r"|a(?!\s+\w)|(?-i:A)(?= (?:is|for|and|or|but|please)\b))"
     r"(?![\w'/-]|\.\w)|(?P<ordinal>first|second|third|fourth)(?= (?:one|option|approach)|\W*$))",
     re.IGNORECASE,
 )
@@ -30,6 +33,7 @@ _NAMED_PICK = re.compile(r"\b(?:option|approach|alternative) #?([a-h1-9])\b", re
 _REJECTED = re.compile(
     r"n't\b|\b(?:not|what|why|how|explain|pros|about|vs|between)\b", re.IGNORECASE
 )
+_SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\boption \w\b", re.IGNORECASE)
 _OFFER = re.compile(
     r"\b(?:(?:would you like|do you want|want) (?:me )?to|(?:should|shall) (?:i|we)"
     r"|if you (?:want|like|'d like),? i (?:can|could|will)|i(?:'d| would)? (?:recommend"
@@ -39,10 +43,6 @@ _OFFER = re.compile(
     r"\s+(?:also |that we |we |to )?",
     re.IGNORECASE,
 )
-_INTENT = re.compile(r"^.{0,40}?\b(?:i'll|i will|let me|i'm|i am|i've) (?:now |going to )?", re.I)
-_THEN = re.compile(r",? (?:and )?then ")
-_LOOKS = re.compile(r"check|look|read|inspect|start|see|find|search|review|first")
-_VAGUE = frozenset(prose.keywords("implement proceed ahead approach change plan start fix apply"))
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,16 @@ class Proposal:
         return prose.sentences(self.text)
 
     @property
+    def asks(self) -> bool:
+        return "?" in self.text
+
+    @cached_property
     def question(self) -> str:
         """The one that names a subject, as "Which do you prefer?" does not."""
         asked = (each for each in self.sentences if each.endswith("?") and len(each) < 90)
         vague = prose.keywords("prefer sound good work best option think way direction")
-        return next((each for each in asked if prose.keywords(each) - vague), "")
+        named = (each for each in asked if prose.keywords(each) - vague)
+        return next((each for each in named if not _SUGGESTS.search(each)), "")
 
     def picked(self, reply: str) -> str | None:
         found = _NAMED_PICK.search(reply) or _PICK.match(reply)
@@ -97,20 +102,9 @@ class Proposal:
         """The last thing put forward that says what would be done."""
         for sentence in reversed(prose.sentences(self.text[-1200:])[-8:]):
             if found := _OFFER.search(sentence):
-                action = sentence[found.end() :]
+                action = sentence[found.end() :].partition(", or ")[0]
                 if named := self.picked(action):
                     return named
-                if len(prose.keywords(action) - _VAGUE) >= 1 + (len(action.split()) > 3):
+                if len(prose.keywords(action) - prose.VAGUE) >= 1 + (len(action.split()) > 3):
                     return action
         return None
-
-
-def restatement(reply: str, request: str) -> str | None:
-    """What an assistant says that it now does, in the opening of its reply."""
-    wanted, found = prose.keywords(request), []
-    for position, sentence in enumerate(prose.sentences(reply[:600])[:4]):
-        said = _THEN.split(_INTENT.sub("", sentence))[0]
-        words = prose.keywords(said)
-        if len(words) >= 3 and not _LOOKS.match(said) and not sentence.endswith("?"):
-            found.append((min(len(words), 6) / 2 + bool(words & wanted) - position, said))
-    return max(found)[1] if found else None

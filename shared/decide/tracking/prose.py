@@ -10,6 +10,7 @@ _BREAK = re.compile(
     r" (?:(?<=[.!?] )|(?<=[.!?][\"”] ))(?<!e\.g\. )(?<!i\.e\. )(?<! vs\. )(?<! etc\. )"
 )
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()]{1,300}\)")
+_LOOSE_START = re.compile(r"^(?:[ ,;:!?–—]|[.-]+ )+")
 WORD = re.compile(r"[^\W_]+(?:'[a-z]+|\+\+|#)?")
 
 _FILLER = """
@@ -21,6 +22,12 @@ if when there here what which how about into than too very really decided chose 
 change changed back keep add new only don't up out them again after before better longer
 """
 _STOP = frozenset(_FILLER.split())
+_EMPTY = """
+implement implementation proceed ahead approach plan start fix apply update sure possible sound good
+nice fine way thing stuff code logic sense work follow following option
+"""
+VAGUE = frozenset(_EMPTY.split())
+_LEANS = re.compile(r"\b(?:this|that|it|these|those|them|both|back)\b")
 
 
 def without_code(text: str) -> str:
@@ -54,9 +61,21 @@ def keywords(text: str) -> frozenset[str]:
     return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in words})
 
 
+def leans(statement: str) -> bool:
+    """Whether it may need what came before it."""
+    return bool(_LEANS.search(statement.lower()))
+
+
+def says_something(statement: str) -> bool:
+    """Whether it names a thing of its own, as "use that approach" does not."""
+    named = len(keywords(statement) - VAGUE)
+    return named >= 3 or (named > 0 and not leans(statement))
+
+
 def fitted(text: str, width: int = 200) -> str:
     """As a statement: it starts with a capital, and ends at a word."""
-    text = text.strip(" ,;:.!?-–—")
+    # A flag or a dotfile keeps its first characters.
+    text = _LOOSE_START.sub("", text.rstrip(" ,;:.!?-–—"))
     if len(text) > width:
         text = text[: width - 1].rsplit(" ", 1)[0].rstrip(" ,;:") + "…"
     first = text.split(" ", 1)[0]

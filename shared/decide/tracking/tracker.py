@@ -2,14 +2,23 @@
 
 import hashlib
 import io
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, pairwise, takewhile
+from itertools import chain, compress, pairwise
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
 from decide.domain.errors import BadInput
-from decide.tracking import classifier, dialogue, explicit, json_formats, prose, reading
+from decide.tracking import (
+    classifier,
+    dialogue,
+    explicit,
+    initiatives,
+    json_formats,
+    prose,
+    reading,
+)
 from decide.tracking.findings import Finding, split_rationale
 from decide.tracking.log import Log, Tracked
 from decide.tracking.messages import Message
@@ -17,7 +26,7 @@ from decide.tracking.proposals import LOOKED_AT, Proposal
 
 __all__ = ["Tracked", "follow", "track"]
 
-_MENU_LASTS = 3
+_MENU_LASTS = 4
 """A person's turns for which a menu can still be picked from."""
 _LONG = 20_000
 
@@ -41,8 +50,9 @@ def track(conversation: Conversation) -> list[Tracked]:
 
 def follow(messages: Iterable[Message], judge: classifier.Judge | None = None) -> list[Tracked]:
     judge, log = judge or classifier.shipped(), Log()
-    menu, menu_age = Proposal(""), 0
+    proposals: deque[Proposal] = deque(maxlen=_MENU_LASTS)
     turn, speaker, index = "", "", -1
+    settled = False
     # An ID depends only on what came before, so it stays the same as the transcript grows.
     before = hashlib.blake2b(digest_size=16)
     for message, following in pairwise(chain(messages, [Message("", "")])):
@@ -56,23 +66,28 @@ def follow(messages: Iterable[Message], judge: classifier.Judge | None = None) -
         log.at(index, before.hexdigest(), message.by_person)
         certain = list(_stated_outright(message, log))
         if message.by_person:
-            proposal = Proposal(turn if speaker != message.speaker else "")
-            menu, menu_age = (
-                (proposal, 0) if proposal.menu or menu_age >= _MENU_LASTS else (menu, menu_age + 1)
-            )
+            proposals.appendleft(Proposal(turn if speaker != message.speaker else ""))
             reply = following.text if following.speaker != message.speaker else ""
-            possible = dialogue.candidates(message.text, proposal, menu, reply)
-            likely = list(takewhile(lambda each: judge(each) or each.points_back, possible))
+            possible = dialogue.candidates(message.text, proposals, reply)
+            verdicts = [judge(each) or each.points_back for each in possible]
+            likely = list(compress(possible, verdicts)) if any(verdicts[:1]) else []
+            likely.sort(key=lambda each: (not each.points_back, each.position))
             certain = _merged(certain, likely, log.marked)
             if possible and not certain:
                 log.keep_in_mind(possible[0])
+            settled = bool(certain)
+        # What it does about a person's decision is that decision again.
+        elif not (certain or settled) and (own := initiatives.choice(message.text)) and judge(own):
+            certain = [own]
         for each in certain:
             log.add(each)
+        if not message.by_person:
+            log.keep_deeds(message.text)
         said = message.text[-LOOKED_AT:]
         turn = f"{turn}\n\n{said}"[-LOOKED_AT:] if speaker == message.speaker else said
         speaker = message.speaker
         before.update(message.text[:_LONG].encode(errors="replace"))
-    return log.decisions
+    return sorted(log.decisions, key=lambda each: each["message_index"])
 
 
 def _answered(question: str, answer: str) -> Finding:
@@ -84,11 +99,7 @@ def _answered(question: str, answer: str) -> Finding:
 
 
 def _stated_outright(message: Message, log: Log) -> Iterator[Finding]:
-    if len(message.text) > _LONG:
-        stretches = explicit.around_cues(prose.without_code(message.text))
-    else:
-        stretches = [message.text] if explicit.has_cue(message.text) else []
-    for stretch in stretches:
+    for stretch in explicit.around_cues(message.text):
         used = ""
         for sentence, following in pairwise([*prose.sentences(stretch), ""]):
             if not explicit.has_cue(sentence) or used.endswith(sentence):
