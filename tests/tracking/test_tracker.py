@@ -244,3 +244,86 @@ def test_going_back_undoes_the_decision_that_displaced_it():
         "I want to go back to dropdown menus",
     )
     assert [each["state"][0] for each in found] == ["S", "S", "C", "C"]
+
+
+CACHES = "Which cache?\n1. Redis\n2. Memcached"
+
+
+@pytest.mark.parametrize(
+    ("reply", "picked"),
+    [
+        ("Option 2 is too slow, go with option 1.", "Redis"),
+        ("option 1, not option 2", "Redis"),
+        ("Option 1 sounds good", "Redis"),
+        ("1, no wait, 2", "Memcached"),
+        ("Not 1. Option 2.", "Memcached"),
+        ("Not 1, it's too heavy. Option 2.", "Memcached"),
+        ("can we do option 2?", "Memcached"),
+        ("Anything but option 2.", None),
+        ("Option 2 is a bad idea.", None),
+        ("Option 2 won't work.", None),
+        ("Don't use option 2.", None),
+        ("Option 1 would need a new server, right?", None),
+        ("2?", None),
+    ],
+)
+def test_an_option_that_is_rejected_or_asked_about_is_not_the_pick(reply, picked):
+    found = [each["content"] for each in said("Hi", CACHES, reply)]
+    assert found == ([f"Which cache? {picked}"] if picked else [])
+
+
+@pytest.mark.parametrize(
+    "reply", ["Yeah, no.", "Yeah I don't think so", "Sure, if the DBA approves.", "yes but later"]
+)
+def test_a_hedged_or_refused_offer_is_not_accepted(reply):
+    assert said("Hi", "Want me to add an index?", reply) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Actually, let's make the button blue.",
+        "Actually, let's get lunch first.",
+        "Remove the unused Postgres import.",
+        "On second thought, keep Postgres.",
+        "Go back to the login bug.",
+        "Don't revert that",
+    ],
+)
+def test_a_cue_about_something_else_leaves_a_decision_standing(text):
+    found = by_user("We decided to use Postgres for the database.", text)
+    assert found[0]["state"] == "CURRENT"
+
+
+@pytest.mark.parametrize(
+    ("text", "contents"),
+    [
+        ("We chose not to use MongoDB.", ["Do not use MongoDB"]),
+        ("We decided against MongoDB.", ["Do not use MongoDB"]),
+        ("We chose Go.", ["Use Go"]),
+        ("We almost settled on MongoDB.", []),
+        ("Our competitor decided to use Svelte.", []),
+        ("I chose a date in the picker and it went blank.", []),
+        ("Revert that", []),
+    ],
+)
+def test_an_outright_phrase_is_read_with_the_words_around_it(text, contents):
+    assert [each["content"] for each in by_user(text)] == contents
+
+
+def test_halves_vetoes_and_second_picks():
+    halves = by_user(
+        "Use Postgres for storage and Redis for caching.", "Actually, let's use SQLite for storage."
+    )
+    vetoed = by_user(
+        "We settled on Terraform for infra.",
+        "Actually, let's use Pulumi for infra.",
+        "No. Terraform stays.",
+    )
+    repicked = said("Hi", CACHES, "option 1", "OK.", "Actually, let's go with option 2.")
+    [latter] = said("Hi", "Should I purge the rows or archive them for a year?", "the latter")
+
+    assert [state for _, state in states(halves)] == ["S", "C", "C"]
+    assert states(vetoed)[1:] == [("Use Pulumi for infra", "S"), ("Terraform stays", "C")]
+    assert states(repicked) == [("Which cache? Redis", "S"), ("Which cache? Memcached", "C")]
+    assert latter["content"] == "Archive them for a year"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from decide.tracking import prose, topics
 from decide.tracking.findings import Finding, split_rationale
@@ -15,7 +14,8 @@ _CUES = (
 _AROUND = 400
 
 _DECIDING = re.compile(
-    r"\b(?:(?:decided|agreed)(?P<negative> not)? to|(?:decided|agreed) that|chose to"
+    r"\b(?:(?:decided|agreed|chosen?)(?P<negative> not)? to|(?:decided|agreed) that"
+    r"|(?P<against>decided against)"
     r"|(?P<pick>chosen?|going with|settled on|(?:decided|agreed) on|(?:will|'ll) use)"
     r"|(?P<report>finali[sz]ed(?: on)?|confirmed(?: that)?):?|^(?:final |design )?decision:)\s+",
     re.IGNORECASE,
@@ -33,7 +33,8 @@ _NO_LONGER = re.compile(r"\bno longer\s+(?P<old>[^,;]{1,160})", re.IGNORECASE)
 _INSTEAD_LATER = re.compile(r"\b(?:instead of|rather than|in place of) ([^,;.]{1,80})", re.I)
 _UNSETTLED = re.compile(
     r"\b(?:if|unless|whether|once|suppose|imagine|assuming|maybe|perhaps|might|could|would|before"
-    r"|consider(?:ing)?|when|until|not|never|nobody|nothing|no one|yet to|\w+n't|wish)\b",
+    r"|almost|nearly|consider(?:ing)?|when|until|not|never|nobody|nothing|no one|yet to"
+    r"|\w+n't|wish)\b",
     re.IGNORECASE,
 )
 _OURS = re.compile(
@@ -46,17 +47,19 @@ _STATUS = re.compile(
     r"|crash\w*|green|running|present|clean|correct\w*|broken|warnings?|appears?|happens?)\b",
     re.IGNORECASE,
 )
+_MISHAP = re.compile(r" and (?:then )?(?:it|nothing|the \w+) (?:went|got|froze|broke|\w+ed)\b")
+"""As in the bug report "I chose a date and it crashed"."""
 _CHOICE_WORDS = re.compile(
     r"\b(?:us(?:e|ing)|will|approach|design|plan|as (?:the|our)|decision)\b", re.I
 )
 _ROUTINE = re.compile(
     r"(?:just |first )?(?:check|look|read|run|re-?run|search|see|verify|try|start|inspect|examine"
     r"|find|fix|test|wait|take a|review|continue|proceed|commit|push|ask|investigate|need)\b"
-    r"|use the \S+ (?:\S+ )?(?:tool|skill|agent|command)\b|use \S+(?: \S+){0,4} to (?:check"
-    r"|see|find"
-    r"|search|verify|inspect|look|read|explore|run)\b",
+    r"|.* first\W*$|use the \S+ (?:\S+ )?(?:tool|skill|agent|command)\b"
+    r"|use \S+(?: \S+){0,4} to (?:check|see|find|search|verify|inspect|look|read|explore|run)\b",
     re.IGNORECASE,
 )
+_REPLACING = re.compile(r"^(?:use|do|try|switch|stick|not|make it|call it)\b|\binstead\b", re.I)
 _MODAL = re.compile(r"(?:(?:let'?s|we should|i'll|we'll|we will|i will|we're|we are|we)\s+)?", re.I)
 _MARK = re.compile(
     r"\bmark (?P<what>.{1,100}?) as (?P<state>superseded|current)\b"
@@ -116,14 +119,7 @@ def findings(sentence: str, following: str, by_person: bool) -> Iterator[Finding
     found.content, said_instead = re.subn(r" instead\b(?! of)", "", found.content)
     found.reverses |= bool(said_instead)
     if prose.keywords(found.content) - prose.VAGUE or found.points_back:
-        yield from _each_part(found)
-
-
-def _each_part(found: Finding) -> Iterator[Finding]:
-    """Choices that share a sentence stand apart, so that one can be reversed without the other."""
-    parts = [found.content] if found.reverses else topics.separate_choices(found.content)
-    for part in parts:
-        yield replace(found, content=prose.fitted(part))
+        yield from found.parts()
 
 
 def _settled(sentence: str, cue: re.Match[str]) -> bool:
@@ -146,7 +142,10 @@ def _decision(sentence: str, by_person: bool) -> Finding | None:
             return None
     elif not ours and not by_person:
         return None  # "The function will use the cache" describes; it does not choose.
-    content = f"use {rest}" if cue["pick"] else f"do not {rest}" if cue["negative"] else rest
+    elif prose.of_outsiders(sentence) or _MISHAP.search(rest):
+        return None
+    content = f"use {rest}" if cue["pick"] or cue["against"] else rest
+    content = f"do not {content}" if cue["negative"] or cue["against"] else content
     return None if not by_person and _ROUTINE.match(content) else Finding(content, sentence)
 
 
@@ -158,12 +157,14 @@ def _reversal(sentence: str, following: str, by_person: bool) -> Finding | None:
         content = inner.content if inner else _action(rest)
         if _ROUTINE.match(content) or content.lower().startswith("let me"):
             return None
-        return Finding(content, sentence, None, True, True, inner.old if inner else "")
+        # "Actually" opens many a new subject. The other cues always mean something said before.
+        back = cue[0][0] not in "aA" or bool(_REPLACING.search(content))
+        return Finding(content, sentence, None, True, back, old=inner.old if inner else "")
     if (cue := _INSTEAD.search(sentence)) and _settled(sentence, cue):
         rest = sentence[cue.end() :]
         intends = by_person or _action(rest) != rest or rest.lower().startswith("use ")
         if intends and not _UNSETTLED.match(_action(rest)) and not _ROUTINE.match(_action(rest)):
-            return Finding(_action(rest), sentence, None, True, False, cue["old"])
+            return Finding(_action(rest), sentence, None, True, old=cue["old"])
     if (cue := _SWITCHING.search(sentence)) and _settled(sentence, cue):
         rest = sentence[cue.end() :]
         subject = "" if _is_ours(sentence, cue) else sentence[: cue.start()]
@@ -173,11 +174,11 @@ def _reversal(sentence: str, following: str, by_person: bool) -> Finding | None:
             not subject or topics.of(sentence)
         ):
             content = f"{subject}changed to {rest}" if subject else f"use {rest}"
-            return Finding(content, sentence, None, True, not subject, cue["old"] or "")
+            return Finding(content, sentence, None, True, not subject, old=cue["old"] or "")
     if (cue := _NO_LONGER.search(sentence)) and _settled(sentence, cue) and _is_ours(sentence, cue):
         old = split_rationale(cue["old"])[0]
         if not _STATUS.search(old) and not re.match(r"see|get|have|able|relevant|an? ", old):
-            return Finding(sentence[cue.start() :], sentence, None, True, False, old)
+            return Finding(sentence[cue.start() :], sentence, None, True, old=old)
     return None
 
 

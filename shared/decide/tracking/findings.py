@@ -1,7 +1,9 @@
 """A decision as it is first found in one message, before it is related to any other."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from decide.tracking import prose, topics
 
 _BECAUSE = re.compile(r"[,;]?\s*[(—–-]?\s*\b(?:because(?: of)?|since|due to)\b\s*", re.IGNORECASE)
 
@@ -15,6 +17,8 @@ class Finding:
     """Whether a cue says that it replaces an earlier decision."""
     points_back: bool = False
     """Whether that cue means the last one, as "scratch that" does."""
+    restores: bool = False
+    """Whether it says that something stays, which undoes whatever had just replaced that."""
     old: str = ""
     """The words in which it names what it replaces."""
     menu: str | None = None
@@ -23,6 +27,12 @@ class Finding:
     """Of its sentence, among those of the turn."""
     features: set[str] = field(default_factory=set)
     """Cues for the classifier. A finding with none is certain."""
+
+    def parts(self) -> list["Finding"]:
+        """Choices that share a sentence stand apart, so that one can be reversed alone."""
+        whole = self.reverses or self.menu
+        choices = [self.content] if whole else topics.separate_choices(self.content)
+        return [replace(self, content=prose.fitted(each)) for each in choices]
 
 
 def split_rationale(text: str) -> tuple[str, str | None]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter, deque
+from itertools import islice
 from typing import Literal, NamedTuple, TypedDict
 
 from decide.tracking import initiatives, prose, topics
@@ -14,6 +15,7 @@ _RECENT_TURNS = 10
 _DEEDS_LAST = 2
 """An assistant's turns in which something that is taken back is looked for."""
 _QUOTE_CHARS = 1000
+_ONLY_UNDOES = prose.keywords("revert undo put roll rollback never mind nevermind last pls")
 
 
 class Tracked(TypedDict):
@@ -62,8 +64,7 @@ class Log:
 
     def keep_in_mind(self, found: Finding) -> None:
         """It did not look like a decision. If the next turn takes it back, it was one."""
-        if "asks" not in found.features:
-            self._doubtful = self._entry(found, self._here)
+        self._doubtful = self._entry(found, self._here)
 
     def keep_deeds(self, turn: str) -> None:
         """Likewise, what an assistant did was a decision if someone has it undone."""
@@ -87,13 +88,17 @@ class Log:
     def add(self, found: Finding) -> None:
         words = prose.keywords(found.content)
         logged = self._replaced(found, words) if found.reverses or found.menu else None
+        logged = logged or (self._what_displaced(words, just_now=True) if found.restores else None)
+        if logged and found.content.startswith(("Keep ", "Stick ")) and words <= logged.words:
+            return  # "On second thought, keep X" leaves X as it stands.
         old = logged or (self._unlogged(found) if found.reverses else None)
         self._doubtful = None
-        if self._is_echo(words, old) or not (words or old):
+        bare = not words or (found.points_back and words <= _ONLY_UNDOES)
+        if self._is_echo(words, old) or (bare and not old):
             return
         if old and not logged:
             self._append(old)
-        if old and not words:  # A bare "scratch that".
+        if old and bare:  # As "scratch that" is.
             found.content = prose.fitted(f"Dropped: {old.decision['content']}")
         new = self._entry(found, self._here)
         if old:
@@ -158,12 +163,18 @@ class Log:
                 return True
         return False
 
-    def _what_displaced(self, words: frozenset[str], current: list[_Known]) -> _Known | None:
+    def _what_displaced(self, words: frozenset[str], just_now: bool = False) -> _Known | None:
         """To go back to something is to undo what replaced it."""
-        later = {each.decision["id"]: each for each in current}
-        for known in self._latest_first:
-            if (name := known.decision["superseded_by"]) in later and len(words & known.words) > 1:
-                return later[name]
+        later: dict[str | None, _Known] = {}
+        for known in islice(self._latest_first, 2 if just_now else None):
+            if known.decision["state"] == "CURRENT":
+                later[known.decision["supersedes"]] = known
+            elif successor := later.get(known.decision["id"]):
+                apart = words & known.words - successor.kept
+                if (apart and words.isdisjoint(successor.kept - known.words)) or (
+                    not just_now and len(words & known.words) > 1
+                ):
+                    return successor
         return None
 
     def _replaced(self, found: Finding, words: frozenset[str]) -> _Known | None:
@@ -180,7 +191,7 @@ class Log:
         if not found.reverses or not current:
             return None
         outright = not found.features
-        if found.points_back and (undone := self._what_displaced(words, current)):
+        if found.points_back and (undone := self._what_displaced(words)):
             return undone
         # In "revert that, and use a file instead of a variable", the variable is not the point.
         named = prose.keywords(found.old if outright or not found.points_back else "")
@@ -190,7 +201,8 @@ class Log:
             """An explicit reference counts most, then a shared topic, then shared words."""
             if named:
                 reference = len(named & known.kept) / len(named)
-                return 4 * reference * (reference >= 0.75 or bool(about & known.topics))
+                enough = 0.75 if not about & known.topics else 0 if outright else 0.5
+                return 4 * reference * (reference >= enough)
             if about and known.topics and not about & known.topics:
                 return 0
             overlap = len(words & known.words) / max(min(len(words), len(known.words)), 1)

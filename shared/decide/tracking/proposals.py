@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from decide.tracking import prose
+from decide.tracking import picking, prose
 
 LOOKED_AT = 6000
 """Characters at the end of a turn in which a proposal is looked for."""
@@ -15,24 +15,12 @@ _ITEM = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _INLINE_ITEM = re.compile(r"(?:^| )\(?([a-dA-D1-4])\) (?!is )")
-_ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
-_LEAD = (
-    r"(?:(?:ok|okay|yes|yeah|yep|no|or|hmm+|so|then|actually|please|just|let'?s|i|we|i'd|think"
-    r"|would|do|go|going|with|for|use|try|take|pick|choose|prefer|like|want|allow|implement"
-    r"|the)\W+)*"
-)
-_AFTER_A_KEY = r"(?:is|and|or|but|please|pls|for|then|sounds|seems|looks|because|since)\b"
-"""Before any other word a number counts things, as in "2 things to fix"."""
-_PICK = re.compile(
-    rf"{_LEAD}\(?(?:(?P<key>[b-h]|[1-9](?! (?!{_AFTER_A_KEY})[a-z])"
-    r"|a(?!\s+\w)|(?-i:A)(?= (?:is|for|and|or|but|please)\b))"
-    r"(?![\w'/-]|\.\w)|(?P<ordinal>first|second|third|fourth)(?= (?:one|option|approach)|\W*$))",
+_EITHER = re.compile(
+    r"\b(?:should|shall|want|prefer|like) (?:(?:i|we|me to|to) )?"
+    r"([^?]{1,100}?),? or ([^?]{1,100})\?$",
     re.IGNORECASE,
 )
-_NAMED_PICK = re.compile(r"\b(?:option|approach|alternative) #?([a-h1-9])\b", re.IGNORECASE)
-_REJECTED = re.compile(
-    r"n't\b|\b(?:not|what|why|how|explain|pros|about|vs|between)\b", re.IGNORECASE
-)
+_SIDE = re.compile(r"(?:\w+,? ){0,3}?the (former|latter)\W*$", re.IGNORECASE)
 _SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\boption \w\b", re.IGNORECASE)
 _OFFER = re.compile(
     r"\b(?:(?:would you like|do you want|want) (?:me )?to|(?:should|shall) (?:i|we)"
@@ -58,7 +46,7 @@ class Proposal:
         text, position = prose.without_code(self.text), 0
         while item := _ITEM.search(text, position):
             words, position = prose.plain(item[3].replace("|", " — ")).strip(" —*"), item.end(3)
-            if len(words) < 40 and not _ITEM.match(item[4]):
+            if len(words) < 40 and not (_ITEM.match(item[4]) or "?" in item[4]):
                 words = f"{words.rstrip(':')}: {prose.plain(item[4])}".rstrip(": ")
             words = re.sub(r" ?\(recommended\)", "", words, flags=re.IGNORECASE)
             found[(item[1] or item[2]).lower()] = re.sub(r"(?: —)+ ", " — ", words)
@@ -90,10 +78,11 @@ class Proposal:
         return next((each for each in named if not _SUGGESTS.search(each)), "")
 
     def picked(self, reply: str) -> str | None:
-        found = _NAMED_PICK.search(reply) or _PICK.match(reply)
-        if not found or _REJECTED.search(reply[: found.end() + 12]):
+        if (side := _SIDE.match(reply)) and "not" not in reply.lower():
+            either = next(filter(None, map(_EITHER.search, reversed(self.sentences))), None)
+            return either[1 + (side[1].lower() == "latter")] if either else None
+        if not (key := picking.key(reply)):
             return None
-        key = (found[1] or _ORDINALS[found[2].lower()]).lower()
         by_position = chr(ord("a") + int(key) - 1) if key.isdigit() else ""
         return self.menu.get(key) or self.menu.get(by_position)
 

@@ -11,7 +11,8 @@ _BREAK = re.compile(
 )
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()]{1,300}\)")
 _LOOSE_START = re.compile(r"^(?:[ ,;:!?–—]|[.-]+ )+")
-WORD = re.compile(r"[^\W_]+(?:'[a-z]+|\+\+|#)?")
+_GO = re.compile(r"(?<=\w )Go\b")
+_WORD = re.compile(r"[^\W_]+(?:'[a-z]+|\+\+|#)?")
 
 _FILLER = """
 a an the and or but so to of in on at by for from with as is are was were be been it its this that
@@ -27,6 +28,10 @@ implement implementation proceed ahead approach plan start fix apply update sure
 nice fine way thing stuff code logic sense work follow following option
 """
 VAGUE = frozenset(_EMPTY.split())
+_OUTSIDER = re.compile(
+    r"(?:\w+ ){0,2}(?:competitors?|vendors?|upstream|other teams?) (?:ha\w+ )?(?:\w+ed|chose)\b",
+    re.I,
+)
 _LEANS = re.compile(r"\b(?:this|that|it|these|those|them|both|back)\b")
 
 
@@ -56,9 +61,19 @@ def sentences(text: str) -> list[str]:
 
 
 @lru_cache(64)  # Each step asks again about the few texts of the message at hand.
+def words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall((_GO.sub("golang", text) if " Go" in text else text).lower()))
+
+
+@lru_cache(64)
 def keywords(text: str) -> frozenset[str]:
-    words = set(WORD.findall(text.lower())) - _STOP
-    return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in words})
+    found = set(words(text)) - _STOP
+    return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in found})
+
+
+def of_outsiders(sentence: str) -> bool:
+    """Whether it tells what somebody else chose."""
+    return bool(_OUTSIDER.match(sentence))
 
 
 def leans(statement: str) -> bool:

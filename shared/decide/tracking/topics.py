@@ -38,8 +38,7 @@ def of(text: str) -> frozenset[str]:
 
 
 def of_words(words: frozenset[str], text: str) -> frozenset[str]:
-    # These two are names only in capitals.
-    proper = {"protocol"} if "REST" in text else {"language"} if " Go " in f"{text} " else set()
+    proper = {"protocol"} if "REST" in text else set()  # A name only in capitals.
     return frozenset({_TOPIC[word] for word in words & _TOPIC.keys()} | proper)
 
 

@@ -121,4 +121,4 @@ def _merged(certain: list[Finding], likely: list[Finding], marked: bool) -> list
     picks = [each for each in likely if each.menu]
     kept = [each for each in certain if not any(overlap(each, pick) for pick in picks)]
     others = [each for each in likely if not (marked or any(overlap(each, one) for one in kept))]
-    return kept + others
+    return kept + [part for each in others for part in each.parts()]
