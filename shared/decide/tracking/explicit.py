@@ -7,9 +7,9 @@ from decide.tracking import prose, topics
 from decide.tracking.findings import Finding, split_rationale
 
 _CUES = (
-    *("decid", "decision", "chose", "finali", "will use", "'ll use", "’ll use", "going with"),
-    *("settled", "confirmed", "agreed", "actually", "instead of", "changed to", "no longer"),
-    *("scratch that", "second thought", "switching", "switched", "revised", "supersede", "mark "),
+    *("deci", "chose", "finali", "ll use", "going with", "settled", "confirmed", "agreed"),
+    *("actually", "instead of", "changed to", "no longer", "scratch that", "second thought"),
+    *("switching", "switched", "revised", "supersede", "mark "),
 )
 _AROUND = 400
 

@@ -36,6 +36,8 @@ class Finding:
 
 
 def split_rationale(text: str) -> tuple[str, str | None]:
+    if not any(map(text.lower().__contains__, ("because", "since", "due to"))):
+        return text, None
     content, *reason = _BECAUSE.split(text, maxsplit=1)
     if not reason or not content.strip():
         return text, None

@@ -14,6 +14,8 @@ _ANSWER_PAIR = re.compile(r'"([^"]{1,2000})"="([^"]{0,2000})"')
 def messages(record: Any) -> Iterator[Message]:
     """A record of a type that is unknown here holds none."""
     match record:
+        case {"role": str(role), "content": str(text)}:
+            yield from spoken(role, text)
         case {"messages": list(inner)}:  # Gemini CLI, and chat APIs.
             for each in inner:
                 yield from messages(each)

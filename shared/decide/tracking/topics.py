@@ -45,8 +45,7 @@ def of_words(words: frozenset[str], text: str) -> frozenset[str]:
 def separate_choices(statement: str) -> list[str]:
     """`use X for A and Y for B` as two statements; anything else as it is."""
     verb, _, rest = statement.partition(" ")
-    parts = _JOINT.split(rest)
-    if verb.lower() != "use" or len(parts) < 2:
+    if verb.lower() != "use" or len(parts := _JOINT.split(rest)) < 2:
         return [statement]
     about = [of(part) for part in parts]
     distinct = all(about) and sum(map(len, about)) == len(frozenset().union(*about))
