@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import scale
@@ -42,6 +43,16 @@ def ours(part, seconds):
         return uvloop.run(PARTS[part](stack.up(), seconds))
 
 
+def fsync_ms():
+    """The peers and raw XADD wait for the disk more than decide does, so the ratios follow this."""
+    with tempfile.TemporaryFile(buffering=0) as file:
+        started = time.monotonic()
+        for _ in range(1000):
+            file.write(b"x" * 1024)
+            os.fsync(file.fileno())
+        return time.monotonic() - started
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, help="their environment")
@@ -51,7 +62,7 @@ def main():
     for name in [each for each in os.environ if each.startswith(("DECIDE_", "GT_", *RUNTIMES))]:
         del os.environ[name]
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}")
+    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, fsync {fsync_ms():.2f} ms")
     for part in args.only:
         rows = peers(args.peers, args.seconds) if part == "peers" else ours(part, args.seconds)
         for measure, figure in rows:

@@ -59,7 +59,7 @@ def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
         except KeyError as error:
             cause = f"it has no {error.args[0]}"
         except (ValueError, RecursionError) as error:
-            cause = f"not valid: {getattr(error, 'msg', error)}"
+            cause = f"not one JSON object, as `bd export` writes ({getattr(error, 'msg', error)})"
         except (TypeError, AttributeError):
             cause = "not a bead as `bd export` writes one"
         raise BadInput(f"{file.name}, line {number}: {cause}. Nothing was imported.")

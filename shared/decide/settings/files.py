@@ -1,5 +1,7 @@
 """Reads text files as people save them: with a BOM or CRLF, in UTF-16 or Windows-1252."""
 
+import io
+
 from decide.domain.errors import BadInput
 
 
@@ -11,4 +13,4 @@ def as_text(data: bytes, name: str) -> str:
     ).best()
     if found is None:
         raise BadInput(f"{name} is not text. Save it as UTF-8.")
-    return str(found).replace("\r\n", "\n")
+    return io.StringIO(str(found), newline=None).read()
