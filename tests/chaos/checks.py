@@ -4,7 +4,8 @@ import json
 from collections import Counter, defaultdict
 
 from decide.domain.records import Decision, Work
-from decide.store import auditing, keys, records
+from decide.store import keys, records
+from support import auditing
 
 
 def owed_notices(decisions, receiver):

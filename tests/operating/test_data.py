@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from decide.client import Queued
-from decide.store import auditing
 from decide.store.connection import connect
+from support import auditing
 from support.processes import RedisServer, eventually
 from support.stack import Stack, unique
 

@@ -16,8 +16,9 @@ from hypothesis.stateful import (
 from decide.domain.actors import SERVICE
 from decide.domain.commands import Assign, Cancel, Cast, Release, Remind, Reply, Reverse
 from decide.domain.records import Work
-from decide.store import auditing, records
+from decide.store import records
 from decide.store.connection import connect
+from support import auditing
 from support.store import Store
 from support.world import agent, asking, command, person, resolving
 
