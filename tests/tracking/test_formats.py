@@ -115,3 +115,10 @@ def test_a_decision_in_the_middle_of_one_huge_message_is_found(layout):
     filler = 'Some "quoted" text\\ é.\n' * 60_000
     text = layout({"role": "assistant", "content": f"{filler}{FIRST}.\n{filler}"}, PLAIN[2])
     assert [each["state"] for each in track(text.encode())] == ["SUPERSEDED", "CURRENT"]
+
+
+def test_code_in_one_huge_message_hides_only_itself():
+    lines, filler = "x = 1\n" * 120_000, "It was quiet. " * 60_000
+    code = f"```python\n{lines}We chose Redis.\n{lines}```\n"
+    text = jsonl({"role": "assistant", "content": f"{filler}\n{code}We chose SQLite.\n{filler}"})
+    assert [each["content"] for each in track(text.encode())] == ["Use SQLite"]

@@ -16,6 +16,7 @@ _PIECE = 1 << 18
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _NO_ESCAPE = re.compile(r"[^\\]{6}")
+_FENCE = re.compile(r"\n[ \t]*(```|~~~)[^`\n]*(?=\n)")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _KNOWN = (
     "Claude Code (JSONL or /export), Codex, Gemini CLI, ChatGPT, SpecStory, Aider, JSON or JSONL "
@@ -76,9 +77,14 @@ def _sifted(piece: str) -> str:
     if '"' in middle.replace("\\\\", "").replace('\\"', ""):
         return piece
     try:
-        kept = explicit.around_cues(_DECODER.decode(f'"{middle}"'))
+        text = _DECODER.decode(f'"{middle}"')
     except ValueError:
         return piece
+    # Every fence stays, since only the whole message shows which side of one is code.
+    first, *fenced = _FENCE.split(text)
+    kept = explicit.around_cues(first)
+    for fence, after in zip(fenced[::2], fenced[1::2], strict=True):
+        kept += [fence, *explicit.around_cues(after)]
     # Paragraph breaks keep the two cut ends from reading as one sentence.
     joint = json.dumps("\n\n".join(["", *kept, ""]))[1:-1]
     return piece[: start.end()] + joint + piece[end.end() :]
