@@ -8,16 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Generator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from decide.client.transport import Call
 from decide.domain import limits, times
 from decide.domain.errors import BadInput
-
-if TYPE_CHECKING:
-    pass
-
 
 T = TypeVar("T")
 

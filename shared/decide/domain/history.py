@@ -32,7 +32,7 @@ def timeline(
     rows: list[EventJson] = [
         {**views.event_json(event), "detail": _detail(decision, event)} for event in events
     ]
-    rows += map(_delivery_row, sorted(deliveries, key=lambda each: (each.number, each.contact)))
+    rows += map(_delivery_row, deliveries)
     return sorted(rows, key=lambda row: row["at"])
 
 

@@ -144,7 +144,7 @@ def mails(decision: Decision, event: Event, to: str) -> list[MailJson]:
 
 def mail(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
     """The mailbox entry. It tells of the decision as it stands, which may be past the event."""
-    title = subject(decision, event.type)
+    title = ""
     if event.type in ("requested", "joined") and asker and not asker.is_person:
         title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
         lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
@@ -160,7 +160,7 @@ def mail(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
         "at": iso(event.at),
         "decision_id": decision.id,
         "event": "requested" if event.type in ("joined", "opened") else event.type,
-        "subject": title,
+        "subject": title or subject(decision, event.type),
         "body": "\n".join(lines),
         "status": decision.status,
         "answer": decision.answer_text,

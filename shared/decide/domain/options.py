@@ -27,12 +27,17 @@ def as_fields(option: Any) -> Any:
 def position(choice: int | str, labels: Sequence[str], what: str = "Choice") -> int:
     """The option, counted from 1, that a position or a label names. A number is a position."""
     wanted = folded(str(choice))
-    menu = ", ".join(f"{n} ({shorten(label, 40)})" for n, label in enumerate(labels, 1))
     if re.fullmatch(r"[-+]?\d{1,20}", wanted):
         if 1 <= int(wanted) <= len(labels):
             return int(wanted)
-        raise BadInput(f"{what} {wanted} is out of range. A number is a position: {menu}.")
+        raise BadInput(f"{what} {wanted} is out of range. A number is a position: {_menu(labels)}.")
     for number, label in enumerate(labels, 1):
         if folded(label) == wanted:
             return number
-    raise BadInput(f"{what} {shorten(str(choice), 60)!r} is not an option. Give one of: {menu}.")
+    raise BadInput(
+        f"{what} {shorten(str(choice), 60)!r} is not an option. Give one of: {_menu(labels)}."
+    )
+
+
+def _menu(labels: Sequence[str]) -> str:
+    return ", ".join(f"{n} ({shorten(label, 40)})" for n, label in enumerate(labels, 1))

@@ -14,7 +14,7 @@ _ANSWER_PAIR = re.compile(r'"([^"]{1,2000})"="([^"]{0,2000})"')
 def messages(record: Any) -> Iterator[Message]:
     """A record of a type that is unknown here holds none."""
     match record:
-        case {"role": str(role), "content": str(text)}:
+        case {"role": str(role), "content": str(text)}:  # First, since each case tried costs time.
             yield from spoken(role, text)
         case {"messages": list(inner)}:  # Gemini CLI, and chat APIs.
             for each in inner:

@@ -73,13 +73,7 @@ class Keeper:
         return Writer(self._bd, self._town, self._database, self._prefix)
 
     async def _note(self, task: str, error: Exception | None) -> None:
-        said = (
-            ""
-            if error is None
-            else str(error)
-            if isinstance(error, BdFailed)
-            else f"bd printed something unexpected ({type(error).__name__})"
-        )
+        said = _in_words(error) if error else ""
         if said != self._errors.get(task, ""):
             self._errors[task] = said
             log.warning(
@@ -142,3 +136,9 @@ class Keeper:
                     bridge_queue.owe(commit, self._database, decision.id, moment)
         await commits.apply(self._client, [commit] if commit.writes else [])
         self.something_owed.set()
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, BdFailed):
+        return str(error)
+    return f"bd printed something unexpected ({type(error).__name__})"
