@@ -42,8 +42,7 @@ async def report_answer(call: Caller, decision_id: str, answer: Reply) -> Respon
     """Passes on what someone said at the asker's own prompt. It is on record as `reported`."""
     decision = await queries.find(call.redis, decision_id)
     settling.must_be_entitled(call.actor, decision, "reported")
-    action = Resolve(decision_id=decision.id, reply=answer, authority="reported")
-    return reply(outcome_json(await call.submit(action)))
+    return await call.change(Resolve, decision.id, reply=answer, authority="reported")
 
 
 @router.get("/policy", response_model=dict[str, list[str]])

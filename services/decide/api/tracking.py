@@ -6,14 +6,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from decide.api.context import Call, Caller, reply
-from decide.api.gateway import outcome_json
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits, tracked
 from decide.domain.commands import Batch, Mark, MarkState, Save
 from decide.domain.records import Decision, Pointer
 from decide.domain.shapes import DecisionJson
 from decide.domain.validation import Input, parse
-from decide.store import queries, records
+from decide.store import records
 from decide.tracking import track
 
 router = APIRouter(prefix="/v1", tags=["tracking"])
@@ -72,7 +71,4 @@ async def _saved(call: Call, batch: Batch) -> dict[str, dict[str, Any]]:
 async def mark(call: Caller, decision_id: str, correction: Correction) -> Response:
     """Corrects a tracked decision. Saving its transcript again keeps the correction."""
     call.actor.must_be_person("correct a tracked decision")
-    action = Mark(
-        decision_id=await queries.full_id(call.redis, decision_id), state=correction.state
-    )
-    return reply(outcome_json(await call.submit(action)))
+    return await call.change(Mark, decision_id, state=correction.state)

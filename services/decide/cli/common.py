@@ -13,10 +13,10 @@ from decide.client import Client, DecideError, Decision, NotAllowed, Rows
 from decide.client.identity import Identity
 from decide.domain import limits
 from decide.domain.errors import BadInput
-from decide.domain.text import one_line, printable, shorten
+from decide.domain.text import CONTROLS, one_line, printable, shorten
 
 # JSON escapes the first 32 control codes itself. A terminal obeys these too.
-_LIVE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LIVE_IN_JSON = re.compile(f"[{CONTROLS}]")
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 limit_flag = click.option(

@@ -5,6 +5,7 @@ import contextlib
 from decide.cli import layouts
 from decide.cli.common import client, note, say, say_json
 from decide.client import DecideError, Decision
+from decide.client.steps import about
 
 _WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
 
@@ -12,7 +13,7 @@ _WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
 def with_blocks_confirmed(record: Decision) -> Decision:
     if any(block["in_beads"] == "owed" for block in record.blocks):
         with contextlib.suppress(DecideError):
-            path = f"/v1/decisions/{record.id}/blocks"
+            path = about(record.id, "blocks")
             return Decision(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
     return record
 
@@ -23,7 +24,7 @@ def warn_of_strangers(record: Decision) -> None:
 
 
 def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:
-    path = f"/v1/decisions/{record.id}/deliveries"
+    path = about(record.id, "deliveries")
     try:
         report = client().call("GET", path, wait=_WAIT_FOR_NOTIFIER, revision=revision)
     except DecideError:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from itertools import count
 
-from decide.domain import blocking, chains, names, precedent, settling, timers, voting
+from decide.domain import blocking, chains, precedent, settling, timers, voting
 from decide.domain.actors import Actor
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.ledger import Ledger, Ref
@@ -94,7 +94,7 @@ def find_or_draft(
     """The decision that this repeats, or else a new one that is not yet recorded."""
     actor = ledger.actor
     actor.must_not_be_viewer("ask")
-    if actor.claimed and names.key(actor.name) in names.RESERVED | ledger.policy.people:
+    if actor.claimed and ledger.policy.is_person(actor.name):
         raise NotAllowed(f"{actor.name!r} is a person's name. Send an agent's own address.")
     fingerprint = _fingerprint(actor, question)
     pointers = [_key_pointer(actor, question.key)] if question.key else []

@@ -44,7 +44,7 @@ def start(decision: Decision, now: float) -> Decision:
     if decision.waiting_for:
         return decision
     if any(each.status == "cancelled" for each in decision.after):
-        decision = decision.but(deadline=None, window=None)  # Its default assumed an answer.
+        decision = decision.without_deadline()  # Its default assumed an answer.
     deadline = decision.deadline or (None if decision.window is None else now + decision.window)
     return decision.but(
         deadline=deadline, opened_at=now, noticed_at=now, opening_event=decision.events + 1

@@ -14,11 +14,16 @@ def comment(ledger: Ledger, action: Remark) -> Decision:
         raise NotAllowed("An agent may comment only on what it asked or is assigned.")
     if len(decision.comments) >= limits.COMMENTS:
         raise BadInput(f"{decision.id} has {limits.COMMENTS} comments, which is the limit.")
+    return ledger.record(added(ledger, decision, action.text), "commented")
+
+
+def added(ledger: Ledger, decision: Decision, text: str) -> Decision:
+    """With the actor's comment, which belongs to the event that is recorded next."""
     said = Comment(
-        by=actor.name,
-        by_person=actor.is_person,
+        by=ledger.actor.name,
+        by_person=ledger.actor.is_person,
         at=ledger.now,
-        text=action.text,
+        text=text,
         event=decision.events + 1,
     )
-    return ledger.record(decision.but(comments=(*decision.comments, said)), "commented")
+    return decision.but(comments=(*decision.comments, said))

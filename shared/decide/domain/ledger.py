@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
+from decide.domain import names
 from decide.domain.actors import Actor
 from decide.domain.capacity import Capacity
 from decide.domain.errors import NotFound
@@ -38,6 +39,10 @@ class Policy:
     bridged: bool = False
     """Whether a bridge is to carry each block into Beads."""
     graph: Graph = field(default_factory=Graph)
+
+    def is_person(self, name: str) -> bool:
+        """Whether the name is a person's or reserved, and so not one that an agent may claim."""
+        return names.key(name) in names.RESERVED | self.people
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """One question for the fleet: requests on a topic join a pending one, or take its answer."""
 
-from decide.domain import blocking, kinds, limits, settling
+from decide.domain import blocking, comments, kinds, limits, settling
 from decide.domain.ledger import Ledger
 from decide.domain.names import AUTO
 from decide.domain.question import Question, digest
-from decide.domain.records import Answer, Comment, Decision, Topic
+from decide.domain.records import Answer, Decision, Topic
 from decide.domain.text import folded
 
 
@@ -40,12 +40,10 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision,
     lifted = shared.window is not None and (
         draft.window is None or draft.recommended != shared.recommended
     )
-    shared = shared.but(deadline=None, window=None) if lifted else shared
+    shared = shared.without_deadline() if lifted else shared
     said = {"", shared.context, *(each.text for each in shared.comments)}
     if draft.context not in said and len(shared.comments) < limits.COMMENTS // 2:
-        about = {"by": asker.name, "by_person": asker.is_person, "event": shared.events + 1}
-        more = Comment.model_validate(about | {"at": ledger.now, "text": draft.context})
-        shared = shared.but(comments=(*shared.comments, more))
+        shared = comments.added(ledger, shared, draft.context)
     return ledger.record(shared, "joined", urgent=urgent, deadline_lifted=lifted), False
 
 

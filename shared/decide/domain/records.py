@@ -259,6 +259,9 @@ class Decision(Record, frozen=True):
     def waiting_for(self) -> list[str]:
         return [each.id for each in self.after if each.status == "pending"]
 
+    def without_deadline(self) -> Self:
+        return self.but(deadline=None, window=None)
+
     def asked_by(self, name: str) -> bool:
         return any(asker.name == name for asker in self.requestors)
 

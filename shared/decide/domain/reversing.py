@@ -1,10 +1,10 @@
 """A reversal is a new decision on the old one's terms. It takes effect when those are met."""
 
-from decide.domain import asking, chains, settling, voting
+from decide.domain import asking, chains, comments, settling, voting
 from decide.domain.commands import Cast, Reverse
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.ledger import Ledger
-from decide.domain.records import Comment, Decision, Requestor
+from decide.domain.records import Decision, Requestor
 
 _INHERITED = (
     *("question", "context", "multiple", "kind", "never_auto", "low_risk", "approve", "urgency"),
@@ -44,8 +44,7 @@ def reverse(ledger: Ledger, action: Reverse) -> Decision:
     if entitled:
         return voting.vote(ledger, Cast(decision_id=new.id, reply=action.reply, authority="person"))
     if why := "\n".join(filter(None, (proposed.text, proposed.rationale))):
-        said = Comment(by=actor.name, by_person=True, at=ledger.now, text=why, event=new.events + 1)
-        return ledger.record(new.but(comments=(said,)), "commented")
+        return ledger.record(comments.added(ledger, new, why), "commented")
     return new
 
 

@@ -56,7 +56,7 @@ def expire(ledger: Ledger, action: Expire) -> Decision:
     if decision.deadline is None or ledger.now < decision.deadline:
         raise Conflict("The deadline has not passed.")
     if any(vote.choice != decision.recommended for vote in decision.votes):
-        return ledger.record(decision.but(deadline=None, window=None), "deadline_lapsed")
+        return ledger.record(decision.without_deadline(), "deadline_lapsed")
     return settling.apply_default(ledger, decision, deadline=True, unreached=not action.reached)
 
 

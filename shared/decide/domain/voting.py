@@ -47,7 +47,7 @@ def assign(ledger: Ledger, action: Assign) -> Decision:
         else:
             actor.must_be_admin("change a panel, other than by handing over their own seat")
     if any(e.by not in named and e.choice != decision.recommended for e in decision.votes):
-        decision = decision.but(deadline=None, window=None)
+        decision = decision.without_deadline()
     votes = tuple(each for each in decision.votes if each.by in named)
     decision = assigned(ledger.policy, decision.but(stand_ins=(), votes=votes), named)
     return _counted(ledger, ledger.record(decision, "assigned", to=list(named)))

@@ -32,11 +32,9 @@ async def to_the_back(client: Redis, database: str, decision_id: str) -> None:
 
 async def hold_lease(client: Redis, database: str, holder: str) -> bool:
     """Takes the lease if it is free, and renews it if it is this holder's."""
-    key, lasts = keys.bridge_lease(database), int(LEASE * 1000)
-    renewal = Commit(expected=[(key, holder)])
-    renewal.write("PEXPIRE", key, str(lasts))
-    renewed = await commits.apply(client, [renewal]) == ["done"]
-    return renewed or bool(await client.set(key, holder, nx=True, px=lasts))
+    key = keys.bridge_lease(database)
+    renewed = await commits.renew(client, key, holder, LEASE)
+    return renewed or bool(await client.set(key, holder, nx=True, px=int(LEASE * 1000)))
 
 
 async def drop_lease(client: Redis, database: str, holder: str) -> None:

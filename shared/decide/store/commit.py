@@ -54,3 +54,10 @@ async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
             log.error("Redis rejected one write of a commit", error=result)
             results[position] = "done"
     return results
+
+
+async def renew(client: Redis, key: str, holder: str, seconds: float) -> bool:
+    """Makes a lease last this long from now, unless it is no longer this holder's."""
+    commit = Commit(expected=[(key, holder)])
+    commit.write("PEXPIRE", key, str(int(seconds * 1000)))
+    return await apply(client, [commit]) == ["done"]

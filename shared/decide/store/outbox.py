@@ -84,10 +84,7 @@ async def claim_contacts(client: Redis) -> tuple[str, list[str]]:
 
 async def hold_gate(client: Redis, contact: str, lease: str, seconds: float) -> bool:
     """Keeps the gate closed for this long from now, unless the lease was lost."""
-    gate = keys.outbox_gate(contact)
-    commit = Commit(expected=[(gate, lease)])
-    commit.write("PEXPIRE", gate, str(int(seconds * 1000)))
-    return await commits.apply(client, [commit]) == ["done"]
+    return await commits.renew(client, keys.outbox_gate(contact), lease, seconds)
 
 
 async def health(client: Redis) -> dict[str, ContactHealth]:

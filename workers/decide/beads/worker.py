@@ -179,7 +179,7 @@ def _plan_one(
 
 def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, moment: float) -> None:
     # The name is only a claim, which must not put words in a person's mailbox.
-    if refused.sender and names.key(refused.sender) not in names.RESERVED | policy.people:
+    if refused.sender and not policy.is_person(refused.sender):
         mail = letters.refusal_mail(refused.refusal, moment, None, refused.key)
         mailboxes.post(commit, refused.sender, mail, moment)
 

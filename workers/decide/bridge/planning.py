@@ -65,7 +65,7 @@ def plan(
         if is_free(e) and is_free(e + _EPIC)
     )
     made.bead = decision.beads.get(database) or next(usable, None)
-    if made.bead is None or not _is_still_ours(decision, beads.get(made.bead)):
+    if made.bead is None or not is_free(made.bead):
         made.blocks |= dict.fromkeys(
             present, Mirror(state="failed", error="the decision's ID is taken in bd")
         )
@@ -115,10 +115,6 @@ def plan(
         )
     }
     return made
-
-
-def _is_still_ours(decision: Decision, found: Bead | None) -> bool:
-    return found is None or graph.decision_of(found) == decision.id
 
 
 def _with_theirs(target: Bead, found: Bead) -> list[str]:
