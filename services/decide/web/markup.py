@@ -1,6 +1,12 @@
-"""An agent's context as Markdown that can neither run code, load anything nor hide words."""
+"""Shows an agent's context as Markdown that can neither run code, load anything nor hide words.
 
-from collections.abc import Sequence
+Markdown drops text in many ways: spare table cells, link titles, the numbers of a list. So each
+block is rendered and then compared with its source, and one that lost a word is shown as written.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -11,6 +17,12 @@ from decide.domain.text import printable
 
 _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
 _HEADINGS_START_AT = 3
+_MOST_LINES = 3_000
+_MOST_TABLE_CELLS = 10_000
+_MOST_BRACKETS = 1_000
+_DEEPEST_NESTING = 12
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_EMPHASIS = ("em", "strong", "s")
 
 
 def _highlight(code: str, language: str, _attributes: str) -> str:
@@ -20,20 +32,97 @@ def _highlight(code: str, language: str, _attributes: str) -> str:
     return "".join(line.format(_DIFF_LINES.get(e[:1], ""), e) for e in code.splitlines(True))
 
 
-def _link(_renderer: Any, tokens: Sequence[Token], at: int, *_: Any) -> str:
-    target = escape(tokens[at].attrGet("href"))
-    return f'<a href="{target}" title="{target}" rel="noopener noreferrer nofollow">'
+def _fence(renderer: Any, tokens: Sequence[Token], at: int, *more: Any) -> str:
+    caption = tokens[at].info.strip()
+    heading = f'<p class="quiet caption">{escape(caption)}</p>' if caption else ""
+    return heading + str(renderer.fence(tokens, at, *more))
 
 
-# Without `reference`, a line such as `[note]: rm -rf /` is shown and not swallowed.
-_MARKDOWN = MarkdownIt("js-default", {"highlight": _highlight, "breaks": True})
-_MARKDOWN.disable(["image", "reference"]).add_render_rule("link_open", _link)
+_OPTIONS = {"highlight": _highlight, "breaks": True, "maxNesting": _DEEPEST_NESTING}
+# These rules would swallow `[note]: rm -rf /`, the word in `&amp;`, and the backslash in `C:\*`.
+_MARKDOWN = MarkdownIt("js-default", _OPTIONS).disable(["image", "reference", "entity", "escape"])
+_MARKDOWN.add_render_rule("fence", _fence)
+_MARKDOWN.disable(["inline", "text_join"])  # `_rendered` parses inline text, block by block.
 
 
+@lru_cache(maxsize=64)
 def markdown(text: str) -> Markup:
-    tokens = _MARKDOWN.parse(printable(text))
+    lines = printable(text).split("\n")
+    if len(lines) > _MOST_LINES or _table_cells(lines) > _MOST_TABLE_CELLS:
+        return _as_written(lines)
+    blocks = list(_blocks(_MARKDOWN.parse("\n".join(lines))))
+    brackets = sum(t.content.count("[") for block in blocks for t in block if t.type == "inline")
+    if not blocks or brackets > _MOST_BRACKETS:  # The parser looks ahead from each bracket.
+        return _as_written(lines)
+    starts = [block[0].map[0] for block in blocks[1:] if block[0].map]
+    sources = (lines[start:end] for start, end in zip([0, *starts], [*starts, None], strict=True))
+    return Markup().join(map(_rendered, blocks, sources))
+
+
+def _table_cells(lines: list[str]) -> int:
+    """The most cells that tables could have. A short row is padded to its table's width."""
+    cells = width = 0
+    for line in lines:
+        width = max(width, line.count("|")) if line.strip() else 0
+        cells += width
+    return cells
+
+
+def _as_written(lines: list[str]) -> Markup:
+    return Markup("<pre>{}</pre>").format("\n".join(lines).strip("\n"))
+
+
+def _blocks(tokens: list[Token]) -> Iterator[list[Token]]:
+    """The tokens of each outermost paragraph, list, table and so on."""
+    block: list[Token] = []
     for token in tokens:
+        block.append(token)
+        if token.level == 0 and token.nesting != 1:
+            yield block
+            block = []
+
+
+def _rendered(block: list[Token], source: list[str]) -> Markup:
+    for token in block:
         token.attrs.pop("style", None)  # A table's alignment, which the CSP would refuse.
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + _HEADINGS_START_AT - 1, 6)}"
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+        elif token.type == "list_item_open" and token.info:
+            token.attrSet("value", token.info)  # A browser would number the items itself.
+        elif token.type == "inline":
+            token.children = list(_inline(_MARKDOWN.inline.parse(token.content, _MARKDOWN, {}, [])))
+    shown = "".join(_words_shown(token) for token in block)
+    if _NOT_A_WORD.sub("", shown) != _NOT_A_WORD.sub("", "".join(source)) or _splits_code(block):
+        return _as_written(source)
+    return Markup(_MARKDOWN.renderer.render(block, _MARKDOWN.options, {}))
+
+
+def _inline(tokens: list[Token]) -> Iterator[Token]:
+    """The tokens, with each link's address in view and with stars that are no emphasis kept."""
+    address, literal, before = "", list[bool](), " "
+    for token in tokens:
+        if token.tag in _EMPHASIS:
+            if token.nesting == 1:
+                # As in `__init__.py`, `2*3*4` and `rm /a/*/b/*/c`.
+                literal.append("_" in token.markup or before not in ' ("')
+            if literal[-1] if token.nesting == 1 else literal.pop():
+                token = Token("text", "", 0, content=token.markup)
+        elif token.type == "link_open":
+            token.attrSet("rel", "noopener noreferrer nofollow")
+            address = "" if token.markup == "autolink" else str(token.attrGet("href"))
+        yield token
+        if token.type == "link_close" and address:
+            yield Token("text", "", 0, content=f" ({address})")
+        before = " " if token.type.endswith("break") else token.content[-1:] or before
+
+
+def _words_shown(token: Token) -> str:
+    if token.type == "inline":
+        return "".join(child.content for child in token.children or ())
+    return token.info + token.content
+
+
+def _splits_code(block: list[Token]) -> bool:
+    """Whether a pipe inside backticks was taken for the edge of a table cell."""
+    has_table = any(token.type == "table_open" for token in block)
+    return has_table and any(token.content.count("`") % 2 for token in block)

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from decide.domain.masking import masked
+
 # Control codes other than tab and newline, and the marks that reorder or break a line unseen.
 CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _CONTROL = re.compile(f"[{CONTROLS}]")
@@ -11,6 +13,13 @@ _CONTROL = re.compile(f"[{CONTROLS}]")
 def printable(text: str) -> str:
     """The text with each control code spelt out, so that a terminal shows it and does not obey."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def well_formed(text: str) -> str:
+    """The text with each lone surrogate replaced. JavaScript leaves one when it cuts an emoji."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def one_line(text: str) -> str:
@@ -43,4 +52,4 @@ def counted(number: int, noun: str) -> str:
 
 
 def auto_line(question: str, default: str) -> str:
-    return f"[auto] {one_line(question)} -> {one_line(default)}"
+    return f"[auto] {one_line(masked(question))} -> {one_line(masked(default))}"

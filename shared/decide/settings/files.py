@@ -1,16 +1,52 @@
 """Reads text files as people save them: with a BOM or CRLF, in UTF-16 or Windows-1252."""
 
+import codecs
 import io
+import json
+import logging
+from functools import lru_cache
+from typing import IO
 
 from decide.domain.errors import BadInput
 
+# It warns that it replaced characters whenever a file is empty.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def _decoded(data: bytes) -> str:
+    from bs4 import UnicodeDammit  # Slow to import, and most commands read no file.
+
+    # Latin-1 takes any bytes, so the library never goes on to guess.
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+
 
 def as_text(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
-    if found is None:
+    """The text of a whole file, with every line ending as a newline."""
+    text = _decoded(data)
+    if "\0" in text:
         raise BadInput(f"{name} is not text. Save it as UTF-8.")
-    return io.StringIO(str(found), newline=None).read()
+    return io.StringIO(text, newline=None).read()
+
+
+def as_text_stream(file: IO[bytes]) -> IO[str]:
+    """The text of a file that is too large to hold in memory.
+
+    No sample from its start can tell UTF-8 from Windows-1252, since the first accent may come
+    megabytes later. So bytes that are not UTF-8 are decoded where they stand.
+    """
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+    return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]), __name__)
+
+
+_decoded_once = lru_cache(maxsize=256)(_decoded)
+
+
+def _stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding != "utf-8":
+        return "\N{REPLACEMENT CHARACTER}", error.end
+    return _decoded_once(error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(__name__, _stray_bytes)

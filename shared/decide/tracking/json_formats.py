@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from decide.domain.text import well_formed
 from decide.tracking.messages import Message, spoken
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary")
@@ -54,7 +55,8 @@ def _answers(result: Any, content: Any) -> Iterator[Message]:
         case _, [{"type": "tool_result", "content": said}, *_]:
             if re.match(r'[^"\n]{0,30}\banswered[^"\n]{0,30}"', text := _text(said)):
                 pairs = _ANSWER_PAIR.findall(text)
-    if given := tuple((q, a) for q, a in pairs if isinstance(a, str) and a.strip()):
+    answered = ((q, a) for q, a in pairs if isinstance(a, str) and a.strip())
+    if given := tuple((well_formed(q), well_formed(a)) for q, a in answered):
         yield Message("user", "", given)
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from decide.domain.text import well_formed
+
 ASSISTANTS = frozenset(
     ("assistant", "agent", "ai", "bot", "model", "claude", "gemini", "chatgpt", "gpt", "codex")
 )
@@ -43,4 +45,4 @@ def spoken(speaker: str, text: str) -> list[Message]:
     text, speaker = "".join([*kept, text[position:]]).strip(), speaker.strip().lower()
     text = text.rpartition(_CODEX_REQUEST)[2].strip()
     silent = not text or text.startswith(_NOTICES) or speaker in MACHINES
-    return [] if silent else [Message(speaker, text)]
+    return [] if silent else [Message(well_formed(speaker), well_formed(text))]

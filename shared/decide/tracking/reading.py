@@ -1,6 +1,5 @@
 """Streams the messages of a transcript, whose format is recognised from its content."""
 
-import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from typing import IO, Any
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, TooLarge
+from decide.settings import files
 from decide.tracking import explicit, json_formats, text_formats
 from decide.tracking.messages import Message
 
@@ -35,9 +35,7 @@ def messages(
     skipped: Callable[[int], object] = int,
 ) -> Iterator[Message]:
     """`progress` is told of characters read, and `skipped` of each line that is not JSON."""
-    buffered = io.BufferedReader(file)  # type: ignore[type-var]
-    text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]), "replace")
-    pieces = _pieces(text, name, progress)
+    pieces = _pieces(files.as_text_stream(file), name, progress)
     head = [next(pieces, "")]
     sample = head[0].lstrip()
     found: Iterator[Message] = iter(())
