@@ -80,12 +80,15 @@ async def reads(stack, _seconds):
 
 async def timers(stack, _seconds):
     stack.spawn("worker", "scheduler")
-    publish(stack, (varied(number, recommend=1, deadline="7d") for number in range(100_000)))
+    publish(
+        stack,
+        (varied(number, recommend=1, low_risk=True, deadline="7d") for number in range(100_000)),
+    )
     committed(stack)
     drained(stack)
     late = []
     for _ in range(20):
-        done = stack.agent.wait(stack.ask(recommend=1, deadline=0.37).id, 30)
+        done = stack.agent.wait(stack.ask(recommend=1, low_risk=True, deadline=0.37).id, 30)
         assert stack.events(done.id).count("resolved") == 1
         late.append(epoch(done.resolved_at) - epoch(done.deadline))
     return [("A deadline among 100,000, two schedulers", f"at most {max(late) * 1000:.0f} ms late")]

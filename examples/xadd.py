@@ -18,4 +18,4 @@ while True:
         for mail in (json.loads(fields["json"]) for _, fields in entries):
             if mail["key"] == key and mail["event"] in ("resolved", "cancelled", "refused"):
                 print(mail.get("answer") or mail["subject"])
-                raise SystemExit(mail["event"] != "resolved")
+                raise SystemExit(mail["event"] != "resolved" or mail["approved"] is False)

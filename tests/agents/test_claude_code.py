@@ -173,3 +173,14 @@ def test_setup_keeps_what_is_there_is_repeatable_and_can_be_undone(stack):
     servers.write_text("{broken")
     assert ".mcp.json" in stack.run("setup", "claude-code", code=2).stderr
     assert json.loads(settings.read_text()) == before
+
+
+def test_half_an_emoji_is_replaced_and_the_answer_goes_back_as_it_was_asked(claude):
+    cut = question("Which \ud83d?", "Rocket \ud83d", "B")
+    hook = claude.start("PreToolUse", **ASK | {"tool_input": {"questions": [cut]}})
+    [asked] = claude.pending()
+
+    claude.stack.person.resolve(asked.id, 1)
+
+    assert asked.options[0]["label"] == "Rocket \ufffd"
+    assert output(hook)["updatedInput"]["answers"] == {"Which \ud83d?": "Rocket \ud83d"}

@@ -81,3 +81,16 @@ async def test_an_answer_given_elsewhere_wins_over_an_open_prompt(service, mode)
 
     assert (result["answer"], result["authority"]) == ("A", "person")
     assert len(service.person.list(search=fields["question"])) == 1
+
+
+async def test_a_deadline_needs_the_mark_and_a_refusal_says_not_to_go_ahead(service, mode):
+    timed = {"recommend": 1, "deadline": "1h"}
+    async with connected(service, mode) as client:
+        unmarked = await client.call_tool("request_decision", asking(**timed))
+        fields = asking(options=["Yes", "No"], low_risk=True, **timed)
+        asked = await call(client, "request_decision", **fields)
+        service.person.resolve(asked["id"], "No")
+        done = await call(client, "await_decision", id=asked["id"])
+
+    assert "cheap to undo" in unmarked.content[0].text
+    assert (done["approved"], "Do not go ahead" in done["next"]) == (False, True)

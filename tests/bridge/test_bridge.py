@@ -30,6 +30,19 @@ def caught_up(town):
     eventually(idle, 120)
 
 
+def test_a_no_keeps_the_bead_blocked_and_no_credential_reaches_bd(town):
+    work, secret = town.rig.add(), "ghp_0123456789abcdefghij"
+    asked = confirmed(town, question=f"Use {secret}?", options=["Yes", "No"], blockers=[work])
+
+    town.person.resolve(asked.id, "No", rationale=f"Not {secret}")
+    eventually(lambda: "RESOLVED" in town.rig.bead(local(asked))["title"])
+    caught_up(town)
+
+    assert work not in town.rig.ready()
+    written = json.dumps([town.rig.bead(local(asked)), town.rig.bead(work)])
+    assert ("Not [masked]" in written, secret in written) == (True, False)
+
+
 def test_a_request_blocks_work_in_two_databases_until_it_is_answered(town):
     here, there, unknown = town.hq.add(), town.rig.add(), unique("gt")
     blockers = [f"--blocker={each}" for each in (here, there, unknown)]

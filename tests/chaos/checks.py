@@ -33,7 +33,7 @@ async def broken_promises(client, stories, receiver):
             continue
         [decision] = copies
         outcome = (decision.answer_text, decision.ended_by)
-        held = decision.kind == "destructive" and decision.answer_text != "Yes"
+        held = decision.answer_text != "Yes"
         letters = [("human", "requested"), (story.agent, "requested"), (story.agent, "resolved")]
         promises = {
             "more than one answer": len(story.won) <= 1

@@ -47,7 +47,7 @@ class Caller:
 
 async def live(story, agent, people):
     body = {"question": story.key, "options": LABELS, "recommend": 1, "blockers": [story.key]}
-    body |= {"deadline": 0.05} if story.kind == "timed" else {}
+    body |= {"deadline": 0.05, "low_risk": True} if story.kind == "timed" else {}
     body |= (
         {"kind": "destructive", "approve": [1]} if story.kind in ("destructive", "ignored") else {}
     )

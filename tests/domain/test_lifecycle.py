@@ -1,11 +1,12 @@
-import itertools
+from typing import get_args
 
 import pytest
 
-from decide.domain import kinds, timers
+from decide.domain import safety, timers
 from decide.domain.commands import Cancel, Release, Reply, Report
 from decide.domain.deliveries import Delivery
 from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.kinds import Authority
 from support.world import AGENT, World, agent, asking, person
 
 
@@ -42,25 +43,15 @@ def test_anything_but_approval_keeps_the_work_held_until_a_person_releases_it(wo
 
 
 def test_approval_releases_the_work(world):
-    world.resolve(world.ask(kind="destructive", approve=["yes"], blockers=["w"]), "YES")
+    world.resolve(world.ask(kind="destructive", approve=["red"], blockers=["w"]), "RED")
     assert world.blockers("w") == []
-
-
-@pytest.mark.parametrize(("release", "held"), [(None, True), (False, True), (True, False)])
-def test_a_question_found_destructive_releases_work_only_when_told_to(world, release, held):
-    asked = world.ask("Drop the users table?", blockers=["w"])
-    assert (asked.kind, asked.never_auto) == ("destructive", "dropping or truncating tables")
-
-    world.resolve(asked, 1, release=release)
-
-    assert bool(world.blockers("w")) == held
 
 
 def test_the_loser_is_told_who_won_and_what_was_chosen(world):
     asked = world.ask()
     world.resolve(asked, 2, person("ana"))
 
-    with pytest.raises(Conflict, match="answered by ana: No"):
+    with pytest.raises(Conflict, match="answered by ana: Blue"):
         world.resolve(asked, 1)
     assert world.fresh(asked).chosen_index == 2
 
@@ -70,7 +61,7 @@ def test_a_key_gives_the_same_decision_before_and_after_the_answer(world):
     assert world.ask(key="k").id == asked.id
     world.resolve(asked, 1)
 
-    assert world.ask(key="k").answer_text == "Yes"
+    assert world.ask(key="k").answer_text == "Red"
     assert [event.type for event in world.events] == ["requested", "resolved"]
     with pytest.raises(Conflict, match="belongs to another question"):
         world.ask("Another?", key="k")
@@ -101,14 +92,10 @@ def test_an_agent_cancels_only_its_own_question(world):
         world.do(Cancel(decision_id=world.ask().id), agent("crew/b"))
 
 
-def test_only_a_person_may_answer_a_destructive_question():
-    authorities = ("person", "link", "agent", "auto", "precedent", "reported")
-    allowed = {
-        authority
-        for authority, low_risk in itertools.product(authorities, (True, False))
-        if kinds.may_answer(authority, "destructive", low_risk)
-    }
-    assert allowed == {"person"}
+@pytest.mark.parametrize("low_risk", [True, False])
+def test_only_a_person_may_answer_a_destructive_question(world, low_risk):
+    asked = world.ask(kind="destructive", low_risk=low_risk)
+    assert [e for e in get_args(Authority) if not safety.why_a_person(asked, e)] == ["person"]
 
 
 def test_an_informational_notice_is_answered_at_once(world):
@@ -125,10 +112,6 @@ def test_a_choice_that_is_no_option_changes_nothing(world, choice):
     assert world.fresh(asked) == asked
 
 
-def test_a_number_is_a_position_even_when_a_label_is_a_number(world):
-    assert world.resolve(world.ask(options=["2", "1"]), "1").answer_text == "2"
-
-
 def test_a_report_cannot_answer_a_destructive_request_in_advance(world):
     request = asking(kind="destructive", key="k")
     world.do(Report(question=request.question, reply=Reply(choice=1)), AGENT)
@@ -137,7 +120,7 @@ def test_a_report_cannot_answer_a_destructive_request_in_advance(world):
 
 
 def test_an_agents_own_receipt_reaches_nobody(world):
-    asked = world.ask(recommend=1, deadline="1s")
+    asked = world.ask(recommend=1, low_risk=True, deadline="1s")
     about = {"decision_id": asked.id, "number": 1, "event": "requested", "owed_at": 0, "at": 0}
     receipt = Delivery(**about, channel="gt", to=AGENT.name, state="sent")
     untried = Delivery(**about, channel="email", to="human")

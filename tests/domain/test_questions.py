@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from decide.domain import bead, never_auto, options, times, views
+from decide.domain import bead, options, times, views
 from decide.domain.errors import BadInput
 from support.world import World, asking
 
@@ -46,34 +46,6 @@ def test_an_option_divides_where_a_person_would_expect(written, parts):
 def test_a_bad_question_is_refused_with_its_cause(fields, cause):
     with pytest.raises(BadInput, match=cause):
         asking(**fields)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Delete the old log files?",
-        "OK to run `rm -rf build/`?",
-        "rm -r -f /tmp/x",
-        "Force-push to main?",
-        "git push origin main --force-with-lease",
-        "DROP TABLE users",
-        "Overwrite prod DB with the staging dump?",
-        "Truncate the audit table?",
-        "Should the backups be deleted?",
-        "ｒｍ -rf /",
-        "force\u200b-push",
-    ],
-)
-def test_dangerous_wording_is_recognised(text):
-    assert never_auto.match([text])
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["Which auth approach?", "Use a dropdown or a table?", "Confirm the form", "Push or pull?"],
-)
-def test_ordinary_wording_is_left_alone(text):
-    assert never_auto.match([text]) is None
 
 
 @pytest.mark.parametrize(

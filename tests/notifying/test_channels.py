@@ -45,6 +45,7 @@ def test_an_email_shows_the_whole_question_as_plain_text(world):
         ["JWT: Stateless", "Sessions"],
         context="Some <i>context</i>",
         recommend=1,
+        low_risk=True,
         deadline="2h",
         project="shop",
         blockers=["gt-1"],

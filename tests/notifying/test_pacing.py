@@ -36,7 +36,7 @@ def test_quiet_hours_pass_only_high_urgency_and_end_with_one_digest(stack, smtp)
 
     quiet_for(hours=1)
     stack.up().ask("Can wait?")
-    stack.agent.wait(stack.ask("Has a default?", recommend=1, deadline="1s").id, 20)
+    stack.agent.wait(stack.ask("Has a default?", recommend=1, low_risk=True, deadline="1s").id, 20)
     stack.ask("Fire?", urgency="high")
     smtp.wait_for("Fire?")
     assert len(smtp.messages) == 1

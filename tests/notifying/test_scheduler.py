@@ -14,7 +14,7 @@ from support.processes import eventually
     [
         ({"recommend": None}, "no option is recommended"),
         ({"kind": "destructive"}, "destructive"),
-        ({"kind": "confirmation"}, "low-risk"),
+        ({"kind": "confirmation", "low_risk": False}, "low-risk"),
         ({"question": "Force-push to main?"}, "force-push"),
         ({"deadline": "2001-01-01T00:00Z"}, "already passed"),
         ({"deadline": "2999-01-01T00:00"}, "with a zone"),
@@ -23,13 +23,15 @@ from support.processes import eventually
 )
 def test_a_deadline_that_could_never_fire_is_refused(service, fields, reason):
     with pytest.raises(BadInput, match=reason):
-        service.ask(**{"recommend": 1, "deadline": "1h", **fields})
+        service.ask(**{"recommend": 1, "deadline": "1h", "low_risk": True, **fields})
 
 
 def test_a_deadline_applies_the_recommendation_once_and_tells_both_sides(service):
     second = service.spawn("worker", "scheduler")
     eventually(lambda: len(service.json("status")["workers"]) == 5)
-    asked = service.ask("Which store?", recommend=2, deadline="1s", blockers=["timed-work"])
+    asked = service.ask(
+        "Which store?", recommend=2, low_risk=True, deadline="1s", blockers=["timed-work"]
+    )
 
     done = service.agent.wait(asked.id, 20)
     second.terminate()
@@ -46,7 +48,7 @@ def test_a_deadline_applies_the_recommendation_once_and_tells_both_sides(service
 
 def test_an_answer_as_the_deadline_fires_gives_one_winner(service):
     def race(number):
-        asked = service.ask(recommend=1, deadline=0.5)
+        asked = service.ask(recommend=1, low_risk=True, deadline=0.5)
         time.sleep(0.45 + number * 0.015)
         with contextlib.suppress(Conflict):
             assert service.person.resolve(asked.id, 2).resolved_by == "human"
@@ -84,7 +86,7 @@ def test_reminders_widen_climb_the_ladder_and_stop(stack, smtp, http):
 def test_after_downtime_one_reminder_goes_out_and_a_deadline_waits_for_its_notice(stack, smtp):
     stack.settings(contacts={"human": {"email": smtp.url()}}).up()
     stack.children("notifier")[0].suspend()
-    timed, stale = stack.ask(recommend=1, deadline="1s"), stack.ask(urgency="low")
+    timed, stale = stack.ask(recommend=1, low_risk=True, deadline="1s"), stack.ask(urgency="low")
     stack.kill_everything()
     time.sleep(3)
 

@@ -1,4 +1,3 @@
-import asyncio
 import gzip
 import json
 import threading
@@ -7,21 +6,12 @@ from pathlib import Path
 import pytest
 
 from decide.client import Queued
-from decide.store.connection import connect
 from support import auditing
 from support.processes import RedisServer, eventually
 from support.stack import Stack, unique
 
 SECRET = 'sk-"live"-é-0123456789abcdefghij'
-FIXTURE = Path(__file__).with_name("format-1.jsonl")
-
-
-def faults(stack):
-    async def audit():
-        async with connect(stack.stored["redis_url"]) as client:
-            return await auditing.faults(client)
-
-    return asyncio.run(audit())
+FIXTURE = Path(__file__).with_name("format-1") / "settled.jsonl"
 
 
 @pytest.fixture
@@ -41,7 +31,7 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
     stack.person.resolve(settled.id, 2, rationale="é")
     token, file, busy = stack.token("ana", "human"), stack.folder / "backup", threading.Event()
     stack.children("scheduler")[0].suspend()
-    timed = stack.ask("Timed?", recommend=1, deadline="1s", urgency="high")
+    timed = stack.ask("Timed?", recommend=1, low_risk=True, deadline="1s", urgency="high")
 
     def churn():
         while not busy.is_set():
@@ -70,7 +60,7 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
     assert other.client(token).history(settled.id)[:2] == history
     smtp.wait_for("Timed?")
     assert other.agent.wait(timed.id, 30).resolved_by == "auto"
-    eventually(lambda: faults(other) == [])
+    eventually(lambda: auditing.faults_of(other) == [])
     mailed = [(e["decision_id"], e["event"]) for e in other.agent.mail(limit=0)]
     assert len(mailed) == len(set(mailed))
     assert {(e.id, "requested") for e in other.person.list(status="pending")} <= set(mailed)
@@ -86,7 +76,7 @@ def test_a_question_that_arrives_during_a_restore_is_kept(stack):
     stack.run("restore", "backup")
 
     eventually(lambda: any("Meanwhile?" in each["subject"] for each in stack.person.mail()))
-    assert faults(stack) == []
+    assert auditing.faults_of(stack) == []
 
 
 def test_what_format_1_stored_opens_whole(stack):
@@ -107,7 +97,7 @@ def test_what_format_1_stored_opens_whole(stack):
     assert found["Drop the table?pending"].votes[0]["by"] == "ana"
     assert found["Use Vueresolved"].source["quote"] == "We chose Vue"
     assert stack.json("request", *again, agent=True)["id"] == new.id
-    assert (stack.events(old.id)[0], faults(stack)) == ("requested", [])
+    assert (stack.events(old.id)[0], auditing.faults_of(stack)) == ("requested", [])
     assert stack.agent.mail()[0]["decision_id"] == old.id
 
 
@@ -119,7 +109,7 @@ def test_what_format_1_stored_opens_whole(stack):
             gzip.compress(b'{"kind": "decide backup", "format": 1}\n{"key": "x"}\n'),
             "end is missing",
         ),
-        (gzip.compress(b'{"kind": "decide backup", "format": 2}\n'), "format 2"),
+        (gzip.compress(b'{"kind": "decide backup", "format": 99}\n'), "format 99"),
     ],
     ids=["garbage", "cut short", "newer"],
 )
@@ -136,7 +126,7 @@ def test_redact_leaves_no_copy_in_the_store_or_its_files(stack, flags):
     stack.person.comment(asked.id, SECRET)
     stack.person.resolve(asked.id, 1, rationale=SECRET)
     stack.run("resolve", asked.id, "--choice", "2", code=5)
-    stack.ask("Copy?", [f"Use {SECRET}", "B"], topic="t")
+    stack.ask("Copy?", [f"Use {SECRET}", "B"], topic="t", low_risk=True)
     stack.person.reverse(asked.id, 2)
     stack.redis.xadd("decide:requests", {"json": json.dumps({"context": SECRET})})
     eventually(lambda: stack.json("dead-letters"))
@@ -162,7 +152,7 @@ def test_redact_leaves_no_copy_in_the_store_or_its_files(stack, flags):
         follower.question,
     ]
     assert any("Innocent?" in each["subject"] for each in stack.person.mail())
-    assert faults(stack) == []
+    assert auditing.faults_of(stack) == []
 
 
 def test_redacting_text_that_is_not_there_says_so(service):

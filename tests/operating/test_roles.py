@@ -54,7 +54,7 @@ QUESTION = {"question": "Q", "options": ["A", "B"], "recommend": 1}
 BODIES = {
     **{name: {"choice": 1} for name in ("resolve", "votes", "reverse", "break-tie", "report")},
     "decisions": QUESTION,
-    "reports": {"question": QUESTION},
+    "reports": {"question": QUESTION | {"low_risk": True}},
     "track": {"transcript": "User: Hi"},
     "tracked": {"decisions": [], "source": "x"},
     "comments": {"text": "Hi"},

@@ -78,6 +78,6 @@ def test_the_event_stream_resumes_after_the_last_event_seen(service, agent):
         live = next(events)
 
     assert [(each["type"], each["decision_id"], each["format"]) for each in (missed, live)] == [
-        ("requested", asked.id, 1),
-        ("resolved", asked.id, 1),
+        ("requested", asked.id, 2),
+        ("resolved", asked.id, 2),
     ]

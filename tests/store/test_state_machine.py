@@ -43,6 +43,7 @@ class Model:
     releasers: set = field(default_factory=set)
     source: "Model | None" = None
     reverses: "Model | None" = None
+    proposer: str | None = None
     successor: "Model | None" = None
 
     def is_for(self, name):
@@ -95,7 +96,10 @@ class Lifecycle(RuleBasedStateMachine):
         old = one.reverses
         replaces = old and not old.successor and old.chosen != choice
         if replaces:
-            for each in [old, *(e for e in self.all if e.source is old and not e.successor)]:
+            copies = [
+                e for e in self.all if e.source is old or (e.reverses is old and e is not one)
+            ]
+            for each in [old, *(e for e in copies if e.status == "resolved")]:
                 each.status, each.successor, each.holding = "superseded", one, False
                 one.work |= each.work
         if one.topic and (not old or (replaces and self.standing is old)):
@@ -124,7 +128,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     @rule(work=st.sets(st.sampled_from(WORK)), fresh=st.booleans(), asker=picks, repeat=repeats)
     def ask_on_a_topic(self, work, fresh, asker, repeat):
-        action = asking(topic="t", blockers=sorted(work), fresh=fresh)
+        action = asking(topic="t", low_risk=True, blockers=sorted(work), fresh=fresh)
         made = self.send(action, agent(f"crew/{asker}"), repeat).decision_id
         if self.open_topic and self.open_topic.status == "pending":
             assert made == self.open_topic.id
@@ -170,8 +174,9 @@ class Lifecycle(RuleBasedStateMachine):
     def cancel_or_release(self, number, name, repeat):
         one = self.pick(number)
         if one.status == "pending":
-            self.attempt(True, Cancel(decision_id=one.id), name, repeat)
-            one.status, one.holding = "cancelled", one.gate
+            allowed = one.is_for(name) or one.proposer == name
+            if self.attempt(allowed, Cancel(decision_id=one.id), name, repeat):
+                one.status = "cancelled"
         elif self.attempt(
             one.holding and one.work and one.is_for(name), Release(decision_id=one.id), name, repeat
         ):
@@ -198,7 +203,9 @@ class Lifecycle(RuleBasedStateMachine):
         if receipt := self.attempt(allowed, action, name, repeat):
             terms = (old.assignees, old.quorum, None, old.topic)
             self.all.append(
-                new := Model(receipt.decision_id, old.gate, set(), *terms, reverses=old)
+                new := Model(
+                    receipt.decision_id, old.gate, set(), *terms, reverses=old, proposer=name
+                )
             )
             if new.is_for(name) and new.quorum == 1:
                 self.settle(new, choice)

@@ -5,7 +5,7 @@ import pytest
 
 from decide.domain.records import NewerFormat
 from decide.store import keys, queries, records
-from decide.store.connection import check_format
+from decide.store.upgrades import check_format
 from support.world import AGENT, HUMAN, asking, command, resolving
 
 GOOD = {"question": "Which?", "options": ["A", "B"], "requested_by": "crew/a", "key": "k"}

@@ -1,10 +1,11 @@
 """Checks that everything derived from the records agrees with them. For a store that is at rest."""
 
+import asyncio
 from collections import Counter
 
 from decide.domain.records import Decision, Record, Work
 from decide.store import indexes, keys, records
-from decide.store.connection import Redis
+from decide.store.connection import Redis, connect
 
 
 async def faults(client: Redis) -> list[str]:
@@ -29,3 +30,11 @@ async def faults(client: Redis) -> list[str]:
         if Counter(event.type for event in events)["resolved"] > 1:
             found.append(f"{each.id} was answered twice")
     return found
+
+
+def faults_of(stack):
+    async def audit():
+        async with connect(stack.stored["redis_url"]) as client:
+            return await faults(client)
+
+    return asyncio.run(audit())

@@ -22,7 +22,7 @@ def agent(name="crew/a", credential="fleet"):
 HUMAN, AGENT = person(), agent()
 
 
-def asking(question="Which?", options=("Yes", "No"), **fields):
+def asking(question="Which?", options=("Red", "Blue"), **fields):
     asked = parse(Question, {"question": question, "options": list(options), **fields})
     return Ask(question=asked.must_offer_a_choice())
 

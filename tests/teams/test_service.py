@@ -26,7 +26,13 @@ def test_fifty_agents_on_one_topic_give_one_decision_one_notice_and_fifty_wake_u
         assert list(answers) == ["B"] * 50
 
     later = stack.run(
-        "request", "--question=Q", "--options=A,B", "--topic=db", "--project", shared.project or ""
+        "request",
+        "--question=Q",
+        "--options=A,B",
+        "--topic=db",
+        "--low-risk",
+        "--project",
+        shared.project or "",
     )
     assert f"precedent from {shared.id}" in later.stdout
     eventually(lambda: stack.as_agent("crew/49").mail()[-1]["event"] == "resolved")
@@ -56,7 +62,13 @@ def test_reverse_shows_the_impact_tells_the_agents_and_leads_waits_to_the_new_an
     work, project, name = unique("work"), unique("project"), unique("crew/x")
     agent = service.as_agent(name)
     old = agent.request(
-        "# Auth?", ["JWT", "Sessions"], blockers=[work], recommend=1, deadline=0.1, project=project
+        "# Auth?",
+        ["JWT", "Sessions"],
+        blockers=[work],
+        recommend=1,
+        low_risk=True,
+        deadline=0.1,
+        project=project,
     )
     agent.wait(old.id, 20)
     follower = service.ask(after=[old.id])

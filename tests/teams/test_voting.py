@@ -70,7 +70,7 @@ def test_a_deadlock_is_reported_and_never_broken_into_destruction(world):
 
 @pytest.mark.parametrize(("choice", "status"), [(1, "resolved"), (2, "pending")])
 def test_a_deadline_never_overrides_a_vote_against_the_default(world, choice, status):
-    asked = world.ask(project="shop", quorum=2, recommend=1, deadline="1s")
+    asked = world.ask(project="shop", quorum=2, recommend=1, low_risk=True, deadline="1s")
     world.vote(asked, choice, ANA)
     assert world.do(Expire(decision_id=asked.id, reached=True), SERVICE).status == status
 
@@ -91,7 +91,7 @@ def test_only_an_assignee_or_admin_hands_a_question_over(world):
 
 
 def test_one_of_a_panel_cannot_drop_those_who_disagree(world):
-    asked = world.ask(project="shop", quorum=2, recommend=1, deadline="1h")
+    asked = world.ask(project="shop", quorum=2, recommend=1, low_risk=True, deadline="1h")
     world.vote(asked, 2, BEN)
 
     with pytest.raises(NotAllowed):
@@ -110,7 +110,7 @@ def test_those_who_must_act_are_told(world):
         return routing.contacts_for(Settings(), world.fresh(decision), world.events[-1])
 
     assert "mail:human" in told(risky(world, assignees=["anna"], quorum=1))
-    held = world.do(Cancel(decision_id=risky(world).id))
+    held = world.do(Cancel(decision_id=risky(world).id), ADMIN)
     assert told(world.do(Release(decision_id=held.id), ANA)) == ["mail:ben"]
     world.ask(topic="t")
     assert "mail:human" in told(world.ask(topic="t", urgency="high", by=agent("crew/b")))

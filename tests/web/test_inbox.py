@@ -66,7 +66,7 @@ def test_a_form_without_its_token_changes_nothing(site):
 def test_twenty_decisions_are_cleared_with_two_keys_each_in_ranked_order(site, signed_in):
     plain = [site.ask() for _ in range(17)]
     low, costly = site.ask(urgency="low"), site.ask(blockers=[unique("w"), unique("w")])
-    urgent = site.ask(urgency="high", recommend=2, deadline="2h")
+    urgent = site.ask(urgency="high", recommend=2, low_risk=True, deadline="2h")
     site.spawn("wait", costly.id, agent=True)
     page = signed_in()
     expect(page.locator("#rows li").nth(1)).to_contain_text("holds up 2 beads, 1 agent waiting")
@@ -140,10 +140,46 @@ def test_a_destructive_answer_shows_everything_and_needs_a_deliberate_step(site,
     expect(page.locator("#pane pre")).to_contain_text("THE-END")
     assert page.locator("#pane pre").evaluate("each => each.scrollWidth <= each.clientWidth")
     assert site.agent.get(asked.id).status == "pending"
-    page.get_by_label("Yes, release it").check()
+    expect(page.locator(".second-step")).to_contain_text("This answer lets the work go ahead")
     page.get_by_label("I have read all of it").check()
     page.keyboard.press("Enter")
     assert site.agent.wait(asked.id, 15).blocks[0]["state"] == "released"
+
+
+def test_each_option_says_what_it_does_and_a_tick_counts_only_for_its_own_option(site, signed_in):
+    held, released = (site.ask(options=["Yes", "No"], blockers=[unique("w")]) for _ in "ab")
+    page = signed_in()
+    tick = page.get_by_role("checkbox", name="Let the work go ahead anyway")
+    expect(page.locator("label.option .effect")).to_have_text(
+        ["lets the work go ahead", "keeps the work held", "keeps the work held"]
+    )
+
+    page.get_by_label("None of these").check()
+    tick.check()
+    page.get_by_role("radio", name="No keeps").check()
+    expect(tick).not_to_be_checked()
+    page.get_by_role("button", name="Answer", exact=True).click()
+    expect(heading(page)).to_have_text(released.question)
+    page.get_by_role("radio", name="No keeps").check()
+    tick.check()
+    page.get_by_role("button", name="Answer", exact=True).click()
+
+    states = [site.agent.wait(each.id, 15).blocks[0]["state"] for each in (held, released)]
+    assert states == ["held", "released"]
+
+
+def test_the_page_shows_every_wording_and_every_word_and_records_a_numeric_label(site, signed_in):
+    shared = {"options": ["2", "3", "5"], "topic": unique("t"), "low_risk": True}
+    asked = site.ask("How many?", context="|a|b|\n|-|-|\n|1|`ls | wc -l`|", **shared)
+    site.as_agent("crew/b").request("What size of pool?", **shared)
+    page = signed_in()
+
+    expect(page.locator("#pane")).to_contain_text("`ls | wc -l`")
+    expect(page.locator("#pane")).to_contain_text("What size of pool?")
+    page.get_by_role("radio", name="5").check()
+    page.keyboard.press("Enter")
+
+    assert site.agent.wait(asked.id, 15).answer == "5"
 
 
 def test_a_person_asks_the_waiting_agent_something_and_then_answers_freely(site, signed_in):
@@ -230,7 +266,9 @@ def test_the_away_switch_and_dead_letters_work_from_the_pages(site, signed_in):
 @pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])
 def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, screen):
     context = "# Title\n```diff\n@@ x\n-old\n+new\n```\n" + "long" * 100
-    asked = site.ask("W" * 300, context=context, recommend=1, deadline="1h", urgency="high")
+    asked = site.ask(
+        "W" * 300, context=context, recommend=1, low_risk=True, deadline="1h", urgency="high"
+    )
     risky = site.ask(kind="destructive", project="shop", blockers=["w"], approve=[1])
     page = signed_in(color_scheme=scheme, **screen)
 

@@ -23,8 +23,8 @@ LONGEST_WAIT = 45.0
 """Some clients give up on a call after a minute."""
 
 _SHOWN = (
-    *("id", "status", "question", "answer", "chosen_index", "rationale", "resolved_by"),
-    *("authority", "kind", "never_auto", "blocks", "deadline", "cancel_reason"),
+    *("id", "status", "question", "answer", "approved", "chosen_index", "rationale"),
+    *("resolved_by", "authority", "kind", "never_auto", "blocks", "deadline", "cancel_reason"),
 )
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
 _ADDS = ToolAnnotations(destructive_hint=False)
@@ -70,6 +70,8 @@ def _brief(record: Decision) -> dict[str, Any]:
         shown["next"] = "Reply with comment_on_decision, then call await_decision again."
     elif record.status == "pending":
         shown["next"] = "Not answered. Go on with other work, or call await_decision with this id."
+    elif record.approved is False:
+        shown["next"] = "Not approved. Do not go ahead, and do not ask again in other words."
     return shown
 
 
@@ -86,7 +88,8 @@ async def _asked(
     options: list[Option | str],
     context: str,
     recommend: int | None,
-    kind: Kind,
+    kind: Kind | None,
+    low_risk: bool,
     blockers: list[str],
     approve: list[int],
     urgency: Urgency,
@@ -113,11 +116,14 @@ async def request_decision(
     options: list[Option | str],
     context: Annotated[str, Field(description="Markdown. They have not seen your work.")] = "",
     recommend: Annotated[int | None, Field(description="Your choice, counted from 1.")] = None,
-    kind: Kind = "configuration",
+    kind: Kind | None = None,
+    low_risk: Annotated[bool, Field(description="See above. If in doubt, false.")] = False,
     blockers: Annotated[list[str], Field(description="IDs of work that must wait.")] = [],  # noqa: B006
     approve: Annotated[list[int], Field(description="Options that let that work go on.")] = [],  # noqa: B006
     urgency: Urgency = "medium",
-    deadline: Annotated[str | None, Field(description="Like 2h; then `recommend` wins.")] = None,
+    deadline: Annotated[
+        str | None, Field(description="Like 2h. Needs low_risk; then `recommend` wins.")
+    ] = None,
     topic: Annotated[str | None, Field(description="Like db-engine; shares one answer.")] = None,
     key: Annotated[str | None, Field(description="Repeat it to get the same decision.")] = None,
     wait_seconds: Seconds = 0,
@@ -133,9 +139,14 @@ async def request_decision(
     Set kind to "destructive" for anything that deletes, overwrites, force-pushes, spends or cannot
     be undone. Quote the exact command in context, include an option that declines, and with
     blockers name the approving options in approve. Only a signed-in person can answer it. Use
-    "confirmation" for a go-ahead on a plan, and "configuration" for a choice that can be changed.
+    "confirmation" for a go-ahead on a plan. Otherwise leave kind out.
 
-    While status is "pending", do not act on any option.
+    Set low_risk only if you would be content for nobody to read the question: every option is cheap
+    to undo, and none deletes, spends, sends, publishes or grants anything. Only then may a deadline
+    or an earlier answer on the topic settle it. Being in a hurry does not make it low-risk. The
+    kinds "configuration" and "informational" make the same claim.
+
+    While status is "pending", do not act on any option. If approved is false, do not go ahead.
     """
     with _refusals_shown():
         await eliciting.pass_on_answer(_client(), ctx, asked, prompted, LONGEST_WAIT)
@@ -147,7 +158,7 @@ async def request_decision(
 @server.tool(annotations=_READ_ONLY)
 async def await_decision(id: str, timeout: Seconds = LONGEST_WAIT) -> dict[str, Any]:
     """Wait for the answer to a decision. People take minutes or hours: on "pending", call again or
-    do other work. Read the rationale too. "cancelled" is not a yes."""
+    do other work. Read the rationale too. Neither "cancelled" nor approved: false is a yes."""
     with _refusals_shown():
         return _brief(await _outcome(id, timeout))
 

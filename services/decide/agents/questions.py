@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from decide.agents.session import Json, Session, summary
+from decide.agents.session import Json, Session, sendable, summary
 from decide.client import DecideError, Decision, place
 from decide.client.operations import change, unanswered
 from decide.client.transport import Call
@@ -40,7 +40,7 @@ def _request(session: Session, number: int, asked: Json) -> Json:
 
 def forward(session: Session, defer: bool) -> Json:
     tool_input = session.event["tool_input"]
-    bodies = [_request(session, *each) for each in enumerate(tool_input["questions"])]
+    bodies = [sendable(_request(session, *each)) for each in enumerate(tool_input["questions"])]
     records: list[Decision] = []
     try:
         for body in bodies:
@@ -60,7 +60,7 @@ def forward(session: Session, defer: bool) -> Json:
         pairs = zip(tool_input["questions"], records, strict=True)
         answers = {asked["question"]: _answer(asked, record) for asked, record in pairs}
         output = {"permissionDecision": "allow", "updatedInput": tool_input | {"answers": answers}}
-        if any(record.rationale for record in records):
+        if any(record.rationale or _overruled(record) for record in records):
             output["additionalContext"] = "\n".join(map(summary, records))
         return session.output(**output)
     if defer and waiting:
@@ -68,6 +68,12 @@ def forward(session: Session, defer: bool) -> Json:
     lines = [*map(summary, records), "Do not assume an answer, and do not ask again."]
     lines += [f"Go on with other work, or wait: decide wait {each}" for each in waiting]
     return session.output(permissionDecision="deny", permissionDecisionReason="\n".join(lines))
+
+
+def _overruled(record: Decision) -> bool:
+    """Whether the person chose an option that reads as a yes, and still held the work."""
+    meanings = {record.meanings[number - 1] for number in record.chosen if record.meanings}
+    return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
 
 
 def _answer(asked: Json, record: Decision) -> str:
@@ -82,7 +88,7 @@ def record(session: Session) -> None:
     for number, asked in enumerate(session.event["tool_input"]["questions"]):
         if (said := (response.get("answers") or {}).get(asked["question"], "")).strip():
             body = {"question": _request(session, number, asked), "reply": _reply(asked, said)}
-            session.client.call("POST", "/v1/reports", body)
+            session.client.call("POST", "/v1/reports", sendable(body))
 
 
 def _reply(asked: Json, said: str) -> Json:

@@ -1,5 +1,6 @@
 """One hook call."""
 
+import json
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
 from decide.client.operations import hand_over, unanswered
 from decide.client.transport import Call
-from decide.domain.text import shorten
+from decide.domain.text import shorten, well_formed
 
 Json = dict[str, Any]
 
@@ -49,6 +50,12 @@ class Session:
         return {"hookSpecificOutput": {"hookEventName": self.event["hook_event_name"], **fields}}
 
 
+def sendable(value: Json) -> Json:
+    """Part of a hook's event, with any half of an emoji replaced so that it can be sent."""
+    mended: Json = json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+    return mended
+
+
 def summary(record: Decision) -> str:
     """One line about a decision, for a model."""
     line = f"{record.id}: {shorten(record.question, 200)}"
@@ -64,4 +71,5 @@ def summary(record: Decision) -> str:
     if record.source:
         return f"{line} (tracked in conversation, so nobody vouches for it){why}"
     by = f"{record.resolved_by}, {record.authority}"
-    return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}"
+    refused = " NOT APPROVED: do not go ahead." if record.approved is False else ""
+    return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}{refused}"

@@ -106,9 +106,9 @@ async def resolve(call: Caller, decision_id: str, answer: Reply) -> Response:
 
 @router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
 async def cancel(call: Caller, decision_id: str, body: Reason | None = None) -> Response:
-    """Withdraws a question. The work of a destructive question or a confirmation stays held."""
+    """Withdraws a question. After a person's cancellation its work is held, unless `release`."""
     call.actor.must_not_be_viewer("cancel")
-    return await call.change(Cancel, decision_id, reason=body.reason if body else "")
+    return await call.change(Cancel, decision_id, **dict(body or Reason()))
 
 
 @router.post("/decisions/{decision_id}/release", response_model=DecisionJson, responses=MAY_QUEUE)

@@ -1,6 +1,7 @@
 """Commands of the one who answers."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -17,16 +18,17 @@ from decide.cli.common import (
     say_json,
 )
 from decide.client import BadInput, Conflict, Decision
+from decide.domain import options
 
 choices_flag = click.option(
-    "--choice", multiple=True, metavar="N|LABEL", help="A number is a position."
+    "--choice", multiple=True, metavar="N|LABEL", help="An option's position or label."
 )
 own_words_flag = click.option("--answer", metavar="TEXT", help="None of the options, but this.")
 rationale_flag = click.option("--rationale", default="", help="Why. The agent reads it.")
 release_flag = click.option(
     "--release/--hold",
     default=None,
-    help="Whether the work goes ahead, for a destructive question asked without --approve.",
+    help="Whether the work goes ahead. [default: yes, unless you refuse or use your own words]",
 )
 
 
@@ -52,31 +54,42 @@ def resolve(decision_id: str, as_json: bool, **reply: Any) -> None:
     if not reply["choice"] and reply["answer"] is None:
         if not at_terminal():
             raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
-        reply |= _picked(record, reply["rationale"])
+        reply |= _picked(record, reply["rationale"], reply["release"])
     if record.status == "pending":
-        reply["release"] = checked_with_person(record, "answer", reply["release"])
-    reporting.changed(client().resolve(record.id, **reply), as_json)
+        require_presence(record, "answer")
+        reply["release"] = said_of_the_work(
+            record, reply["choice"], reply["answer"], reply["release"]
+        )
+    reporting.changed(client().resolve(record.id, revision=record.revision, **reply), as_json)
 
 
-def checked_with_person(record: Decision, to: str, release: bool | None) -> bool | None:
-    """For a destructive question: that someone is here, and whether its work goes ahead."""
-    require_presence(record, to)
-    undecided = record.kind == "destructive" and not record.approve and release is None
-    if undecided and record.blockers and at_terminal():
-        work = ", ".join(record.blockers)
-        return click.confirm(f"With this answer, may {work} go ahead?", False, err=True)
-    return release
+def said_of_the_work(
+    record: Decision, choices: Sequence[int | str], own_words: str | None, release: bool | None
+) -> bool | None:
+    """Asks a person at a terminal whether the work goes ahead, where their answer does not say."""
+    if release is not None or not (record.blockers or record.meanings) or not at_terminal():
+        return release
+    labels = [option["label"] for option in record.options]
+    chosen = [options.position(choice, labels) for choice in choices]
+    meanings = {record.meanings[number - 1] for number in chosen if record.meanings}
+    if "refuses" in meanings or (own_words is None and "unclear" not in meanings):
+        return None
+    work = ", ".join(record.blockers) or "the agent"
+    return click.confirm(f"With this answer, may {work} go ahead?", False, err=True) or None
 
 
-def _picked(record: Decision, rationale: str) -> dict[str, Any]:
+def _picked(record: Decision, rationale: str, release: bool | None) -> dict[str, Any]:
     from decide.client import picker
 
     if record.status != "pending":
         by = record.resolved_by or record.cancelled_by
         raise Conflict(f"{record.id} was already {record.status} by {by}: {record.answer or ''}")
     picked = picker.pick(
-        [*layouts.details(record, hint=False), ""],
-        record.options,
+        [*layouts.details(record, hint=False), "", *layouts.how_to_overrule(record, release)],
+        [
+            option | {"effect": layouts.effect(record, number, release)}
+            for number, option in enumerate(record.options, 1)
+        ],
         careful=record.kind == "destructive",
         multiple=record.multiple,
         free_text=True,
@@ -95,7 +108,7 @@ def release(decision_id: str, as_json: bool) -> None:
     record = client().release(decision_id)
     done = f"✓ Released the work held by {record.id}"
     asked = f"✓ Noted. It takes {record.quorum} people to release the work held by {record.id}"
-    reporting.changed(record, as_json, [asked if layouts.held(record) else done])
+    reporting.changed(record, as_json, [asked if layouts.work(record, "held") else done])
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -6,7 +6,16 @@ from typing import IO, Any
 import click
 
 from decide.cli import layouts, reporting
-from decide.cli.common import client, id_argument, json_flag, note, read_text, say, say_json
+from decide.cli.common import (
+    client,
+    id_argument,
+    json_flag,
+    note,
+    read_text,
+    require_presence,
+    say,
+    say_json,
+)
 from decide.client import BadInput, Cancelled, Decision, NoAnswer
 from decide.client.identity import runtime_mark
 from decide.client.operations import hand_over
@@ -31,7 +40,13 @@ key_flag = click.option(
     "--key", help="Repeating the request with this key gives the same decision."
 )
 low_risk_flag = click.option(
-    "--low-risk", is_flag=True, help="Lets a confirmation be answered without a person."
+    "--low-risk",
+    is_flag=True,
+    help="A default or a precedent may answer it. Only if every option is cheap to undo, and none "
+    "deletes, spends, sends, publishes or grants anything.",
+)
+approve_flag = click.option(
+    "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
 )
 
 
@@ -68,13 +83,15 @@ Example:
 @click.option("--blocker", "blockers", multiple=True, metavar="ID", help="Work that must wait.")
 @urgency_flag
 @click.option("--label", "labels", multiple=True, help="A label to find it by, like area:auth.")
-@click.option("--kind", type=click.Choice(KINDS, False), help="[default: configuration]")
-@low_risk_flag
 @click.option(
-    "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
+    "--kind",
+    type=click.Choice(KINDS, False),
+    help="Naming configuration or informational counts as --low-risk.",
 )
+@low_risk_flag
+@approve_flag
 @click.option(
-    "--deadline", metavar="2h|TIME", help="Then the recommended option is chosen, if that is safe."
+    "--deadline", metavar="2h|TIME", help="Then a low-risk question takes its recommended option."
 )
 @click.option("--multiple", is_flag=True, help="Several options may be chosen.")
 @click.option("--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer.")
@@ -98,7 +115,7 @@ def request(
     timeout: str | None,
     as_json: bool,
     **fields: Any,
-) -> None:
+) -> int:
     """Ask a question, and block the work that depends on it."""
     if timeout and not waiting:
         raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
@@ -133,6 +150,12 @@ def request(
             say("", *layouts.settled(record), *layouts.held(record))
     if as_json:
         say_json(record)
+    return _exit_code(record) if waiting else 0
+
+
+def _exit_code(record: Decision) -> int:
+    """A refusal fails, so that `decide wait ID && ./deploy` does not deploy."""
+    return Cancelled.exit_code if record.approved is False else 0
 
 
 def _sequel(record: Decision, revision: int) -> list[str]:
@@ -140,7 +163,7 @@ def _sequel(record: Decision, revision: int) -> list[str]:
         lines = ["→ Already asked; nobody is told again"]
     elif record.precedent:
         lines = [f"→ Answered by precedent from {record.precedent}. To ask anyway, add --fresh"]
-    elif record.topic and revision > 1 and record.status == "pending":
+    elif record.topic and revision > 1 and record.status == "pending" and not record.after:
         lines = ["→ Joined the open question on this topic; nobody is told again"]
     elif any(each["status"] == "pending" for each in record.predecessors):
         lines = ["→ Nobody is told until those before it are settled"]
@@ -182,28 +205,33 @@ def _answer(
     help="Print it and wait on, or exit 7. [default: exit under an agent's runtime]",
 )
 @json_flag
-def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json: bool) -> None:
+def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json: bool) -> int:
     """Wait for the answer and print it.
 
     The answer alone goes to stdout; who gave it and why go to stderr. The wait outlives restarts
-    of the service. It exits 7 at the timeout, and 8 if the question is cancelled.
+    of the service. It exits 7 at the timeout, and 8 after a refusal or a cancellation.
     """
     record = _answer(decision_id, seconds(timeout), as_json, on_comment)
     if as_json:
         say_json(record)
-        return
-    say(record.answer or "")
-    about = layouts.facts({"Resolved by": record.resolved_by, "Rationale": record.rationale})
-    note(*about, *layouts.held(record))
+    else:
+        say(record.answer or "")
+        about = layouts.facts({"Resolved by": record.resolved_by, "Rationale": record.rationale})
+        note(*about, *layouts.held(record))
+    return _exit_code(record)
 
 
 @click.command()
 @id_argument()
 @click.option("--reason", default="", help="Why it no longer needs an answer.")
+@click.option("--release/--hold", default=None, help="Whether its work goes ahead.")
 @json_flag
-def cancel(decision_id: str, reason: str, as_json: bool) -> None:
+def cancel(decision_id: str, reason: str, release: bool | None, as_json: bool) -> None:
     """Withdraw a pending question.
 
-    Its work is released, unless the question was destructive, a confirmation or had --approve.
+    When a person cancels, its work stays held unless they pass --release. When its agent does, the
+    work is released only if the question was a plain choice that no person was involved in.
     """
-    reporting.changed(client().cancel(decision_id, reason), as_json)
+    if release:
+        require_presence(client().get(decision_id), "release")
+    reporting.changed(client().cancel(decision_id, reason, release=release), as_json)

@@ -33,6 +33,7 @@ Example:
 @click.option("--default", metavar="LABEL", help="Chosen with nobody to ask, if that is safe.")
 @click.option("--kind", type=click.Choice(KINDS, False), help="[default: confirmation]")
 @flags.low_risk_flag
+@flags.approve_flag
 @flags.urgency_flag
 @flags.key_flag
 @click.option("--blocking/--no-blocking", default=True, help="--no-blocking takes the default now.")
@@ -72,7 +73,7 @@ def confirm(
 
     Any other answer exits 8. At the timeout it withdraws the question and exits 7.
     """
-    fields |= {"options": [_YES, _NO], "kind": "destructive"}
+    fields |= {"options": [_YES, _NO], "kind": "destructive", "approve": 1}
     # A key of its own: one yes must not open the gate for two runs.
     fields |= {"context": flags.whole_context(context, context_file), "key": secrets.token_hex(12)}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -86,7 +87,7 @@ def confirm(
         raise
     if as_json:
         say_json(record)
-    if record.chosen != [1]:
+    if not record.approved:
         by = f" by {record.resolved_by}" if record.authority == "person" else ""
         why = f" ({record.rationale})" if record.rationale else ""
         raise Cancelled(f"Refused{by}: {record.answer}{why}")

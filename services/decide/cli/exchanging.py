@@ -10,8 +10,9 @@ from typing import IO, Any
 import click
 
 from decide.cli.common import client, json_flag, json_line, say_json, show
-from decide.client import BadInput
-from decide.domain import adr, bead
+from decide.client import BadInput, Decision
+from decide.domain import adr, bead, checkpoints
+from decide.domain.masking import masked_json
 from decide.domain.text import counted
 
 _BATCH_BYTES = 500_000
@@ -79,9 +80,9 @@ def export(
     """Write JSONL for `bd import`, or Markdown records in DIR."""
     if (layout == "adr") != (folder is not None):
         raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
-    records: list[Any] = sorted(
-        client().list(status="all", project=project, limit=0), key=lambda each: each.created_at
-    )
+    found = client().list(status="all", project=project, limit=0)
+    records: list[Any] = [Decision(masked_json(each)) for each in found]
+    records.sort(key=lambda each: each.created_at)
     if folder:
         names = _write_records(records, folder)
         show(names, as_json, lambda _: [f"✓ {counted(len(names), 'record')} in {folder}"])
@@ -94,9 +95,7 @@ def export(
 
 
 def _write_records(records: list[Any], folder: Path) -> list[str]:
-    decided = [
-        e for e in records if e.status in ("resolved", "superseded") and e.kind != "informational"
-    ]
+    decided = list(filter(checkpoints.decided_something, records))
     names = {each.id: adr.file_name(each) for each in decided}
     exported = {each.id for each in records}
     try:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from decide.client import Decision
+from decide.domain import gates
 from decide.domain.text import hanging, indented, one_line, shorten
 from decide.domain.times import age, epoch, to_the_second
 
@@ -76,7 +77,26 @@ def _tracked(record: Decision) -> list[str]:
 
 def outcome(row: Mapping[str, Any]) -> str:
     answer = row["answer"] or f"({row['status']})"
-    return f"{shorten(row['question'], 100)} → {shorten(answer, 100)}"
+    line = f"{shorten(row['question'], 100)} → {shorten(answer, 100)}"
+    if row.get("reversed_to"):
+        line += f" (since reversed to: {shorten(row['reversed_to'], 100)})"
+    return line
+
+
+def effect(record: Decision, number: int, release: bool | None = None) -> str:
+    """What choosing an option does, given --release or --hold."""
+    meaning = record.meanings[number - 1] if record.meanings else None
+    if release is False:
+        meaning = "refuses"
+    elif release and meaning and not record.approve:
+        meaning = "approves"
+    return gates.consequence(meaning, bool(record.blocks))
+
+
+def how_to_overrule(record: Decision, release: bool | None) -> list[str]:
+    if record.approve or release is not None or not record.blocks:
+        return []
+    return ["To change what an option does to the work, run this with --release or --hold."]
 
 
 def _premises(record: Decision, margin: int = 0) -> list[str]:
@@ -142,7 +162,7 @@ def consequences(record: Decision) -> list[str]:
 
 def held(record: Decision) -> list[str]:
     if not (ids := work(record, "held")):
-        return []
+        return ["→ Not approved"] if record.approved is False and not record.blocks else []
     return [f"→ Still held: {ids}. A person can let it go ahead: decide release {record.id}"]
 
 
@@ -167,10 +187,14 @@ def details(record: Decision, hint: bool = True) -> list[str]:
     lines += facts({"Question": record.question})
     if record.context.strip():
         lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
+    for wording in record.wordings:
+        lines += ["", *facts({f"Also asked by {wording['by']}": wording["question"]})]
+        lines += [indented(wording["context"], 2)] if wording["context"] else []
     lines += ["", f"Options{' (choose any number)' * record.multiple}:"] if record.options else [""]
     for number, option in enumerate(record.options, 1):
         marks = " (Recommended)" * option["recommended"]
-        marks += " (lets the work go ahead)" * (number in record.approve and bool(record.blocks))
+        if record.meanings:
+            marks += f" ({effect(record, number)})"
         marks += " ✓ CHOSEN" * (number in record.chosen)
         lines.append(f"  {number}. {one_line(option['label'])}{marks}")
         lines += [indented(option["description"], 5), ""] if option["description"] else []
@@ -202,6 +226,7 @@ def details(record: Decision, hint: bool = True) -> list[str]:
     ending = {
         "Chosen" if record.chosen else "Answer": record.answer,
         "Rationale": record.rationale,
+        "Approved": {True: "yes", False: "no", None: ""}[record.approved],
         "Resolved by": record.resolved_by and record.resolved_by + unusual,
         "Reason": record.cancel_reason,
         "Cancelled by": record.cancelled_by,

@@ -48,8 +48,9 @@ def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
     record: Any = client().get(decision_id)
     if layout == "bead" and not as_json:
         from decide.domain import bead
+        from decide.domain.masking import masked_json
 
-        say(bead.as_yaml(record).removesuffix("\n"))
+        say(bead.as_yaml(masked_json(record)).removesuffix("\n"))
     elif as_json or layout == "json":
         say_json(record)
     else:

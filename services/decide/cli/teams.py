@@ -5,22 +5,35 @@ from typing import Any
 import click
 
 from decide.cli import answering, layouts, reporting
-from decide.cli.common import at_terminal, client, id_argument, json_flag, note, say, say_json, show
+from decide.cli.common import (
+    at_terminal,
+    client,
+    id_argument,
+    json_flag,
+    note,
+    require_presence,
+    say,
+    say_json,
+    show,
+)
 from decide.client.steps import about
 from decide.domain.text import one_line
 
 
 @click.command()
 @id_argument()
-@click.option("--choice", required=True, metavar="N|LABEL", help="A number is a position.")
+@click.option("--choice", required=True, metavar="N|LABEL", help="An option's position or label.")
 @answering.rationale_flag
 @answering.release_flag
 @json_flag
 def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
     """Cast your vote, or change it while the question is open."""
     record = client().get(decision_id)
-    ballot["release"] = answering.checked_with_person(record, "vote on", ballot["release"])
-    record = client().vote(record.id, **ballot)
+    require_presence(record, "vote on")
+    ballot["release"] = answering.said_of_the_work(
+        record, [ballot["choice"]], None, ballot["release"]
+    )
+    record = client().vote(record.id, revision=record.revision, **ballot)
     if record.status == "pending":
         show(record, as_json, lambda _: [f"✓ Voted on {record.id}", *layouts.votes(record)])
     else:
@@ -58,7 +71,10 @@ def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: 
     (note if as_json else say)(*layouts.impact(old, impact), "")
     if any(impact.values()) and at_terminal() and not yes:
         click.confirm("Reverse it?", abort=True, err=True)
-    reply["release"] = answering.checked_with_person(old, "reverse", reply["release"])
+    require_presence(old, "reverse")
+    reply["release"] = answering.said_of_the_work(
+        old, reply["choice"], reply["answer"], reply["release"]
+    )
     new = client().reverse(old.id, **reply)
     if new.status != "pending":
         reporting.changed(new, as_json, [*layouts.settled(new), f"  Supersedes: {old.id}"])

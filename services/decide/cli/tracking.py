@@ -77,8 +77,7 @@ def checkpoint(verbose: bool, project: str | None, everywhere: bool, as_json: bo
     """Print the project's current decisions. Tracked ones count too."""
     project = None if everywhere else project or place.here().get("project")
     rows = reversed(client().list(status="all", project=project, limit=0))
-    settled = (each for each in rows if each.status in ("resolved", "superseded"))
-    entries = [checkpoints.entry(each) for each in settled if each.kind != "informational"]
+    entries = [checkpoints.entry(each) for each in rows if checkpoints.decided_something(each)]
     show(
         {"decisions": entries}, as_json, lambda _: checkpoints.as_markdown(entries, verbose=verbose)
     )

@@ -36,6 +36,7 @@
   project: search
   question: Which log format for the indexer?
   recommend: 1
+  low_risk: true
   deadline: 10m
   options: ["JSON: The collector parses it", "logfmt: Easier to read by eye"]
 - agent: search/ranker

@@ -33,7 +33,8 @@ def on_redis(action: Callable[[Redis], Awaitable[Any]], url: str | None = None) 
     import asyncio
 
     from decide.settings.environment import environment
-    from decide.store.connection import OUTAGES, check_format, connect
+    from decide.store.connection import OUTAGES, connect
+    from decide.store.upgrades import check_format
 
     async def connected() -> Any:
         async with connect(url or environment().redis()) as redis:

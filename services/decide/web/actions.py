@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from fastapi import Response
 
-from decide.domain import options
 from decide.domain.commands import (
     Action,
     Assign,
@@ -34,12 +33,12 @@ Fields = dict[str, str]
 
 def _answer(decision: Decision, draft: Draft, given: Fields) -> Action:
     if given.get("tie"):
-        return BreakTie(decision_id=decision.id, reply=draft.reply())
+        return BreakTie(decision_id=decision.id, reply=draft.reply(decision))
     return draft.action(decision, "person")
 
 
 def _reverse(decision: Decision, draft: Draft, _given: Fields) -> Action:
-    return Reverse(decision_id=decision.id, reply=draft.reply())
+    return Reverse(decision_id=decision.id, reply=draft.reply(decision))
 
 
 def _assign(decision: Decision, _draft: Draft, given: Fields) -> Action:
@@ -54,7 +53,9 @@ def _comment(decision: Decision, _draft: Draft, given: Fields) -> Action:
 
 def _cancel(decision: Decision, _draft: Draft, given: Fields) -> Action:
     reason = parse(Reason, {"reason": given.get("reason", "")}).reason
-    return Cancel(decision_id=decision.id, reason=reason)
+    if "go_ahead" in given and decision.kind == "destructive":
+        raise BadInput("Cancel it first. Releasing a destructive question's work is its own step.")
+    return Cancel(decision_id=decision.id, reason=reason, release="go_ahead" in given or None)
 
 
 def _release(decision: Decision, _draft: Draft, _given: Fields) -> Action:
@@ -79,9 +80,6 @@ _ACTIONS: dict[str, Callable[[Decision, Draft, Fields], Action]] = {
 def _needs_second_step(decision: Decision, verb: str, draft: Draft) -> bool:
     if decision.kind != "destructive" or draft.confirmed:
         return False
-    for choice in draft.choices:
-        if choice != forms.OTHER:
-            options.position(choice, decision.option_labels)
     return verb in ("release", "reverse") or (verb == "answer" and decision.status == "pending")
 
 

@@ -7,7 +7,7 @@ with a choice changes anything.
 from fastapi import Request, Response
 
 from decide.api.context import Service, service_of
-from decide.domain import kinds
+from decide.domain import redacting, safety
 from decide.domain.actors import Actor
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.records import Decision
@@ -30,12 +30,13 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
 
 @router.get("/a/{token}")
 @router.get("/a/{token}/{_choice}")
+@router.get("/a/{token}/{_choice}/{_revision}")
 @router.head("/a/{token}")
 async def show(request: Request, token: str) -> Response:
     decision, actor = await _opened(service_of(request), token)
-    if not kinds.may_answer("link", decision.kind, decision.low_risk):
+    if safety.why_a_person(decision, "link"):
         return redirect(f"/d/{decision.id}")
-    return _page(decision, actor, token, Draft())
+    return await _page(decision, actor, token, Draft())
 
 
 @router.post("/a/{token}")
@@ -45,9 +46,12 @@ async def answer(request: Request, token: str) -> Response:
 
 
 @router.post("/a/{token}/{choice}")
-async def answer_by_button(request: Request, token: str, choice: str) -> Response:
+@router.post("/a/{token}/{choice}/{revision}")
+async def answer_by_button(
+    request: Request, token: str, choice: str, revision: str = "0"
+) -> Response:
     """What a button on a push notification calls."""
-    refused = await _answer(service_of(request), token, Draft((choice,)))
+    refused = await _answer(service_of(request), token, Draft((choice,), revision=revision))
     return refused or await show(request, token)
 
 
@@ -59,13 +63,15 @@ async def _answer(service: Service, token: str, draft: Draft) -> Response | None
         await service.gateway.submit(actor, draft.action(decision, "link"), key)
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(service.redis, decision.id)
-        return _page(decision, actor, token, draft, str(error), error.status)
+        return await _page(decision, actor, token, draft, str(error), error.status)
     return None
 
 
-def _page(
+async def _page(
     decision: Decision, actor: Actor, token: str, draft: Draft, problem: str = "", status: int = 200
 ) -> Response:
-    return page(
+    # Mail scanners read this page too.
+    decision = redacting.with_credentials_masked(decision)
+    return await page(
         "link.html", status, d=decision, reader=actor, token=token, draft=draft, problem=problem
     )

@@ -1,13 +1,16 @@
 """The answer form, as a browser posts it."""
 
+import re
 from dataclasses import dataclass
 
 from fastapi import Request
 
+from decide.domain import options, safety
 from decide.domain.commands import Cast, Reply, Resolve
 from decide.domain.errors import BadInput
 from decide.domain.kinds import Authority
 from decide.domain.records import Decision
+from decide.domain.safety import Ending
 from decide.domain.validation import parse
 
 OTHER = "other"
@@ -26,36 +29,66 @@ class Draft:
     choices: tuple[str, ...] = ()
     answer: str = ""
     rationale: str = ""
-    release: str = ""
+    release: tuple[str, ...] = ()
+    """The choices beside which the person ticked that the work goes ahead anyway."""
+    hold: tuple[str, ...] = ()
+    """The choices beside which the person ticked that the work stays held anyway."""
+    revision: str = "0"
     confirmed: bool = False
 
     @classmethod
     async def posted(cls, request: Request) -> "Draft":
-        given = await fields(request)
-        choices = tuple(map(str, (await request.form()).getlist("choice")))
+        given, form = await fields(request), await request.form()
+        choices = tuple(map(str, form.getlist("choice")))
         if choices and OTHER not in choices:
             given.pop("answer", None)  # Own words that were hidden again by choosing an option.
+        # A tick belongs to its option, and says nothing once another option is chosen.
         return cls(
             choices,
-            **{name: given.get(name, "") for name in ("answer", "rationale", "release")},
+            given.get("answer", ""),
+            given.get("rationale", ""),
+            release=tuple(each for each in choices if each in form.getlist("release")),
+            hold=tuple(each for each in choices if each in form.getlist("hold")),
+            revision=given.get("revision", "0"),
             confirmed="confirmed" in given,
         )
 
     def action(self, decision: Decision, authority: Authority) -> Cast | Resolve:
         kind = Cast if decision.quorum else Resolve
-        return kind(decision_id=decision.id, reply=self.reply(), authority=authority)
+        return kind(decision_id=decision.id, reply=self.reply(decision), authority=authority)
 
-    def reply(self) -> Reply:
-        numbers = [each for each in self.choices if each != OTHER]
-        own_words = OTHER in self.choices or bool(self.answer.strip())
-        if not (numbers or own_words):
+    def reply(self, decision: Decision) -> Reply:
+        if not (self.choices or self.answer.strip()):
             raise BadInput("Choose an option, or write what to do instead.")
+        ending = self._ending(decision)
         return parse(
             Reply,
             {
-                "choice": numbers,
-                "answer": self.answer if own_words else None,
+                "choice": list(ending.chosen),
+                "answer": self.answer if ending.own_words else None,
                 "rationale": self.rationale,
-                "release": {"yes": True, "no": False}.get(self.release),
+                "release": ending.release,
+                "revision": int(self.revision) if re.fullmatch(r"\d{1,9}", self.revision) else 0,
             },
         )
+
+    def goes_ahead(self, decision: Decision) -> bool:
+        return safety.effect(decision, self._ending(decision)).releases
+
+    def _ending(self, decision: Decision) -> Ending:
+        chosen = tuple(
+            options.position(f"position:{each}", decision.option_labels)
+            if each.isdecimal()
+            else options.position(each, decision.option_labels)
+            for each in self.choices
+            if each != OTHER
+        )
+        own_words = OTHER in self.choices or bool(self.answer.strip())
+        holding = {str(n) for n in chosen if decision.meaning(n) in ("refuses", "unclear")}
+        holding |= {OTHER} if own_words else set()
+        release = None
+        if self.hold:
+            release = False
+        elif holding and holding <= set(self.release):
+            release = True
+        return Ending(chosen, own_words, release=release)

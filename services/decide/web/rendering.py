@@ -1,5 +1,6 @@
 """Turns a template into a response, and a refusal into a page."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -13,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from decide.api.problems import as_refusal
-from decide.domain import text, times
+from decide.domain import deadlines, gates, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.store.connection import OUTAGES
 from decide.web.markup import markdown
@@ -53,10 +54,14 @@ _TEMPLATES.filters |= {
     "shorten": text.shorten,
     "counted": text.counted,
 }
+_TEMPLATES.globals |= {"consequence": gates.consequence, "why_lifted": deadlines.why_lifted}
 
 
-def page(template: str, status: int = 200, **values: Any) -> Response:
-    html = _TEMPLATES.get_template(template).render({"me": None, "now": time.time(), **values})
+async def page(template: str, status: int = 200, **values: Any) -> Response:
+    # In a thread, so that a long context holds up no other request.
+    html = await asyncio.to_thread(
+        _TEMPLATES.get_template(template).render, {"me": None, "now": time.time(), **values}
+    )
     return HTMLResponse(html, status, HEADERS)
 
 
@@ -76,7 +81,7 @@ class _PageRoute(APIRoute):
                     here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
                     return redirect(f"/signin?{urlencode({'next': here})}")
                 refusal = as_refusal(error)
-                return page("refusal.html", refusal.status, problem=str(refusal))
+                return await page("refusal.html", refusal.status, problem=str(refusal))
 
         return handler
 

@@ -53,7 +53,7 @@ Visitor = Annotated[Call, Depends(_signed_in)]
 
 async def framed(call: Call, template: str, status: int = 200, **values: Any) -> Response:
     """A page with the bar of someone who is signed in."""
-    return page(
+    return await page(
         template,
         status,
         me=call.actor,
@@ -86,7 +86,7 @@ async def _start(request: Request, proof: Credential, then: str = "/") -> Respon
 
 @router.get("/signin")
 async def how_to_sign_in(next: str = "/") -> Response:
-    return page("signin.html", invited=None, next=next, problem="")
+    return await page("signin.html", invited=None, next=next, problem="")
 
 
 @router.post("/signin")
@@ -98,7 +98,7 @@ async def sign_in_with_token(request: Request) -> Response:
         return await _start(request, proof, given.get("next", "/"))
     except NotAllowed as error:
         values = {"invited": None, "next": given.get("next", "/"), "problem": str(error)}
-        return page("signin.html", error.status, **values)
+        return await page("signin.html", error.status, **values)
 
 
 @router.get("/signin/{code}")
@@ -106,7 +106,7 @@ async def open_link(request: Request, code: str) -> Response:
     proof = await sign_ins.offered(service_of(request).redis, code)
     # An invitation travels by mail or chat, whose scanners would use it up.
     if proof.use == "invitation":
-        return page("signin.html", invited=proof.name)
+        return await page("signin.html", invited=proof.name)
     return await _start(request, proof)
 
 

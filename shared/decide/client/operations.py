@@ -127,8 +127,9 @@ def wait(
 ) -> Steps[Decision]:
     """The record once it is answered, through any restart of the service.
 
-    Raises `Cancelled`, or `NoAnswer` at the timeout; both carry the record as `decision`.
-    `on_comment` is called with each comment that awaits a reply.
+    A refusal is an answer: its `approved` is False. Raises `Cancelled`, or `NoAnswer` at the
+    timeout; both carry the record as `decision`. `on_comment` is called with each comment that
+    awaits a reply.
     """
     heard: list[shapes.CommentJson] = []
     started = time.monotonic()
@@ -171,18 +172,29 @@ def resolve(
     rationale: str = "",
     release: bool | None = None,
     break_tie: bool = False,
+    revision: int | None = None,
 ) -> Steps[Decision]:
-    """Answers with a position, a label or free text. A late answer is a `Conflict`."""
+    """Answers with a position, a label or free text. A late answer is a `Conflict`.
+
+    `release` says whether the work goes ahead. With the `revision` that was read, the answer is
+    refused if a decision that this one follows has been reversed since.
+    """
     body = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body["revision"] = revision
     path = about(decision_id, "break-tie" if break_tie else "resolve")
     return (yield from change(Call("POST", path, body=body)))
 
 
 def vote(
-    decision_id: str, choice: int | str, *, rationale: str = "", release: bool | None = None
+    decision_id: str,
+    choice: int | str,
+    *,
+    rationale: str = "",
+    release: bool | None = None,
+    revision: int | None = None,
 ) -> Steps[Decision]:
     """Casts or changes the caller's one vote."""
-    body = {"choice": choice, "rationale": rationale, "release": release}
+    body = {"choice": choice, "rationale": rationale, "release": release, "revision": revision}
     return (yield from change(Call("POST", about(decision_id, "votes"), body=body)))
 
 
@@ -205,9 +217,10 @@ def reverse(
     return (yield from change(Call("POST", about(decision_id, "reverse"), body=body)))
 
 
-def cancel(decision_id: str, reason: str = "") -> Steps[Decision]:
-    """Withdraws a pending question."""
-    return (yield from change(Call("POST", about(decision_id, "cancel"), body={"reason": reason})))
+def cancel(decision_id: str, reason: str = "", *, release: bool | None = None) -> Steps[Decision]:
+    """Withdraws a pending question. `release` says whether its work goes ahead."""
+    body = {"reason": reason, "release": release}
+    return (yield from change(Call("POST", about(decision_id, "cancel"), body=body)))
 
 
 def release(decision_id: str) -> Steps[Decision]:

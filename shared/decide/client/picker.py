@@ -39,6 +39,13 @@ def text(prompt: str) -> str | None:
     return typed
 
 
+def _title(number: int, option: Mapping[str, Any]) -> str:
+    title = f"{number}. {one_line(option['label'])}"
+    if option["recommended"]:
+        title += " (Recommended)"
+    return f"{title} ({option['effect']})" if option.get("effect") else title
+
+
 def pick(
     introduction: Sequence[str],
     options: Sequence[Mapping[str, Any]],
@@ -51,7 +58,7 @@ def pick(
     """None if the person gave no answer. When `careful`, a stray Enter chooses nothing."""
     choices = [
         questionary.Choice(
-            f"{number}. {one_line(option['label'])}{' (Recommended)' * option['recommended']}",
+            _title(number, option),
             number,
             description=one_line(option["description"]) or None,
         )

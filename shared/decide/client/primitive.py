@@ -11,14 +11,15 @@ from decide.client import place, prompts
 from decide.client.identity import NoService
 from decide.client.steps import Decision, Duration, OptionLike, Steps, many, seconds
 from decide.client.transport import Call
-from decide.domain import kinds
 from decide.domain import options as choices
 from decide.domain.errors import BadInput, DecideError, NoAnswer, Queued, Unreachable
+from decide.domain.kinds import Authority
 from decide.domain.names import AUTO
 from decide.domain.text import auto_line, folded
 
 if TYPE_CHECKING:
     from decide.domain.question import Question
+    from decide.domain.records import Decision as Draft
 
 _PATIENCE, _PATIENCE_NOT_BLOCKING = 3.0, 0.5
 """Seconds given to a service that only has to keep the record."""
@@ -32,6 +33,7 @@ def decide(
     kind: str | None = None,
     *,
     low_risk: bool = False,
+    approve: Sequence[int | str] | int | str = (),
     context: str = "",
     urgency: str | None = None,
     timeout: Duration | None = None,
@@ -44,32 +46,39 @@ def decide(
     What needs a person never returns the default: it raises `Unreachable` with no service,
     `NoAnswer` at the timeout, or `Cancelled`.
     """
+    from decide.domain import safety
+
     give_up = time.monotonic() + seconds(timeout)
-    kind = kind or ("confirmation" if blocking else "informational")
-    fields = {"question": question, "options": many(options), "kind": kind, "key": key}
-    asked = _checked(
-        fields | {"low_risk": low_risk, "context": context, "urgency": urgency}, default
-    )
+    fields = {"question": question, "options": many(options), "context": context, "key": key}
+    fields |= {"kind": kind or ("confirmation" if blocking else "informational")}
+    more = {"low_risk": low_risk, "approve": many(approve), "urgency": urgency}
+    asked = _checked(fields | more, default)
     patience = _PATIENCE if blocking else _PATIENCE_NOT_BLOCKING
-    asked, trouble = yield from _with_true_kind(asked, patience)
-    safe = kinds.may_answer("auto", asked.kind, asked.low_risk)
-    fallback = asked.recommended() or (1 if asked.kind == "informational" else None)
-    if not blocking and not (safe and fallback):
-        why = "it has no default" if safe else kinds.why_a_person(asked.kind)
+    draft, trouble = yield from _drafted(asked, patience)
+    if not (blocking or kind or low_risk) and draft.is_gate:
+        draft = draft.but(low_risk=False)  # What can be refused is no mere notice.
+    reason = safety.why_a_person(draft, "auto")
+    fallback = draft.recommended or (1 if draft.kind == "informational" else None)
+    if not blocking and (reason or not fallback):
+        why = safety.advice(reason) if reason else "it has no default"
         raise BadInput(f"This call must block: {why}.")
+    if draft.never_auto:
+        asked = asked.model_copy(update={"kind": "destructive"})
 
     heard = prompts.Heard()
-    if blocking and asked.kind != "informational":
-        heard = yield from prompts.ask(_prompt(asked, give_up), chat, terminal)
+    if blocking and draft.kind != "informational":
+        heard = yield from prompts.ask(_prompt(draft, give_up), chat, terminal)
         if heard.choice:
-            return (yield from _recorded(asked, heard.choice, False, trouble, patience))
+            outcome = _answered(draft, heard.choice, "reported")
+            return (yield from _recorded(asked, outcome, trouble, patience))
         if time.monotonic() >= give_up and (chat or prompts.person_at_terminal()):
             raise NoAnswer("Nobody answered the prompt in time.")
-    if safe and fallback and not heard.someone_there:
+    if fallback and not reason and not heard.someone_there:
         quiet = not blocking and not os.environ.get("DECIDE_DEBUG")
+        outcome = _answered(draft, fallback, "auto")
         if not quiet:
-            _log(auto_line(asked.question, asked.options[fallback - 1].label))
-        return (yield from _recorded(asked, fallback, True, trouble, patience, quiet))
+            _log(auto_line(outcome.question, outcome.answer or ""))
+        return (yield from _recorded(asked, outcome, trouble, patience, quiet))
     return (yield from _from_a_person(asked, give_up))
 
 
@@ -90,10 +99,10 @@ def _checked(fields: dict[str, Any], default: str | None) -> "Question":
     return parse(Question, asked.model_dump() | {"recommend": number})
 
 
-def _with_true_kind(
-    asked: "Question", patience: float
-) -> Steps[tuple["Question", DecideError | None]]:
-    """The question as `never_auto` sees it, and why the service cannot be used, if it cannot."""
+def _drafted(asked: "Question", patience: float) -> Steps[tuple["Draft", DecideError | None]]:
+    """The question as the service would store it, and why there is no service, if there is none."""
+    from decide.domain import drafts
+    from decide.domain.actors import Actor
     from decide.settings import loading
 
     patterns, trouble = loading.never_auto_here(), None
@@ -101,49 +110,48 @@ def _with_true_kind(
         patterns += (yield Call("GET", "/v1/policy", patience=patience))["never_auto"]
     except DecideError as error:
         trouble = error
-    dangerous = asked.danger(patterns)
-    return asked.model_copy(update={"kind": "destructive"} if dangerous else {}), trouble
+    asker = Actor(name="local", role="agent", credential="none")
+    return drafts.drafted(asked, "", asker, time.time(), patterns), trouble
 
 
-def _prompt(asked: "Question", give_up: float) -> prompts.Prompt:
-    careful = asked.kind == "destructive"
+def _prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
+    careful = draft.kind == "destructive"
     shown = [
-        dict(option) | {"recommended": number == asked.recommended() and not careful}
-        for number, option in enumerate(asked.options, 1)
+        dict(option) | {"recommended": option.recommended and not careful}
+        for option in draft.options
     ]
-    return prompts.Prompt(asked.question, asked.context, shown, careful, give_up)
+    return prompts.Prompt(draft.question, draft.context, shown, careful, give_up)
+
+
+def _answered(draft: "Draft", choice: int, authority: Authority) -> Decision:
+    """The record of an outcome that no service has stored, and that therefore has no ID."""
+    from decide.domain import drafts, views
+    from decide.domain.records import Answer
+
+    answer = Answer(chosen=(choice,), by=AUTO, at=time.time(), authority=authority)
+    record = views.decision_json(drafts.answered(draft, answer))
+    return Decision(record, id=None, resolved_by=AUTO if authority == "auto" else None)
 
 
 def _recorded(
     asked: "Question",
-    choice: int,
-    automatic: bool,
+    outcome: Decision,
     trouble: DecideError | None,
     patience: float,
     quiet: bool = False,
 ) -> Steps[Decision]:
-    outcome = {
-        "status": "resolved",
-        "question": asked.question,
-        "kind": asked.kind,
-        "answer": asked.options[choice - 1].label,
-        "chosen_index": choice,
-        "chosen": [choice],
-        "rationale": "",
-        "authority": "auto" if automatic else "reported",
-    }
-    record = {"id": None, "resolved_by": AUTO if automatic else None}
     if trouble is None:
         # The key belongs to a question that waits in the service. Each local outcome is its own.
         body = {"question": asked.model_dump(exclude_defaults=True, exclude={"key"})}
-        body |= {} if automatic else {"reply": {"choice": choice}}
+        if outcome.authority == "reported":
+            body["reply"] = {"choice": outcome.chosen_index}
         try:
-            record = yield Call("POST", "/v1/reports", body=body, patience=patience)
+            return Decision((yield Call("POST", "/v1/reports", body=body, patience=patience)))
         except DecideError as error:
             trouble = error
-    if trouble and not quiet and not isinstance(trouble, NoService | Queued):
+    if not quiet and not isinstance(trouble, NoService | Queued):
         _log(f"decide: this outcome is not on record. {trouble}")
-    return Decision(record | outcome)
+    return outcome
 
 
 def _from_a_person(asked: "Question", give_up: float) -> Steps[Decision]:

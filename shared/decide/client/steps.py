@@ -33,6 +33,7 @@ class Decision(dict[str, Any]):
     status: str
     question: str
     answer: str | None
+    approved: bool | None
     chosen_index: int
     rationale: str | None
     resolved_by: str | None

@@ -27,6 +27,7 @@ def markdown(record: Record, files: Mapping[str, str]) -> str:
         "Status": "accepted" if record["status"] == "resolved" else "superseded",
         "Date": record["resolved_at"][:10],
         "Decided by": inert(f"{record['resolved_by']} ({record['authority']})"),
+        "Approved": {True: "yes", False: "no", None: ""}[record["approved"]],
         "Asked by": inert(", ".join(record["requestors"])),
         "Tracked from": source and inert(one_line(source["name"])),
         "Supersedes": links(record["supersedes"]),

@@ -4,20 +4,22 @@ import hashlib
 from collections.abc import Iterator
 from itertools import count
 
-from decide.domain import blocking, chains, precedent, settling, timers, voting
+from decide.domain import (
+    blocking,
+    chains,
+    deadlines,
+    drafts,
+    precedent,
+    settling,
+    timers,
+    topics,
+    voting,
+)
 from decide.domain.actors import Actor
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.question import Question, digest
-from decide.domain.records import (
-    ID_LENGTH,
-    ID_PREFIX,
-    Decision,
-    Option,
-    Place,
-    Pointer,
-    Requestor,
-)
+from decide.domain.records import ID_LENGTH, ID_PREFIX, Decision, Pointer
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -38,6 +40,8 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
     draft, known = find_or_draft(ledger, question)
     if known and draft.kind == "destructive" and not draft.opened_at and not draft.after:
         raise Conflict(f"The key {question.key!r} belongs to a report, {draft.id}. Use a new key.")
+    if known and not question.key:
+        return precedent.unmark_unless(ledger, draft, question.is_marked), True
     if known:
         return chains.current(ledger, draft), True
     draft = timers.with_deadline(ledger, draft, question.deadline)
@@ -46,7 +50,7 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
         ledger.policy, draft, voting.people(ledger.policy, question.assignees or usual)
     )
     draft = chains.follow(ledger, draft, question.after)
-    draft = draft.but(topic_key=precedent.topic_key(draft)) if draft.topic else draft
+    draft = draft.but(topic_key=topics.key(draft)) if draft.topic else draft
     if joined := precedent.join(ledger, draft, question):
         remember_key(ledger, draft, joined[0].id)
         return joined
@@ -63,8 +67,8 @@ def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:
         return precedent.apply(ledger, decision, source), False
     if decision.kind == "informational":
         return settling.apply_default(ledger, decision), False
-    precedent.open_topic(ledger, decision)
-    return decision, False
+    topics.note_asked(ledger, decision)
+    return deadlines.lift_if_unsafe(ledger, decision), False
 
 
 def _key_pointer(actor: Actor, key: str) -> str:
@@ -109,36 +113,6 @@ def find_or_draft(
         return ledger.decision(earlier.decision_id), True
 
     ledger.policy.capacity.must_have_room(actor.name)
-    return _drafted(ledger, question, fingerprint), False
-
-
-def _drafted(ledger: Ledger, question: Question, fingerprint: str) -> Decision:
-    pattern = question.danger(ledger.policy.never_auto)
-    recommended = question.recommended()
-    return Decision(
-        id=new_id(ledger, ledger.seed),
-        question=question.question,
-        context=question.context,
-        options=tuple(
-            Option(label=option.label, description=option.description, recommended=n == recommended)
-            for n, option in enumerate(question.options, 1)
-        ),
-        multiple=question.multiple,
-        kind="destructive" if pattern else question.kind,
-        never_auto=pattern,
-        low_risk=question.low_risk,
-        approve=question.approving(),
-        urgency=question.urgency,
-        labels=tuple(question.labels),
-        place=Place(
-            project=question.project,
-            branch=question.branch,
-            commit=question.commit,
-            host=question.host,
-        ),
-        requestors=(Requestor(**vars(ledger.actor), key=question.key),),
-        created_at=ledger.now,
-        fingerprint=fingerprint,
-        quorum=question.quorum,
-        topic=question.topic,
-    )
+    name = new_id(ledger, ledger.seed)
+    draft = drafts.drafted(question, name, actor, ledger.now, ledger.policy.never_auto)
+    return draft.but(fingerprint=fingerprint), False

@@ -33,6 +33,9 @@ def description(record: "DecisionJson") -> str:
     parts = [f"## Question\n{inert(record['question'])}"]
     if record["context"].strip():
         parts.append(f"## Context\n{inert(record['context'])}")
+    for wording in record["wordings"]:
+        said = "\n".join(filter(None, (wording["question"], wording["context"])))
+        parts.append(f"## Also asked by {inert(wording['by'])}\n{inert(said)}")
     if record["options"]:
         parts.append("## Options")
     for number, option in enumerate(record["options"], 1):

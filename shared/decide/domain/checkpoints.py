@@ -32,6 +32,13 @@ def as_markdown(decisions: Sequence[Mapping[str, Any]], *, verbose: bool) -> lis
     return ["## Decisions", *current, *(["", hidden] if superseded else [])]
 
 
+def decided_something(record: Mapping[str, Any]) -> bool:
+    """Whether it was answered, and is neither a notice nor a reversal that changed nothing."""
+    failed_reversal = record["reverses"] and not record["supersedes"]
+    answered = record["status"] in ("resolved", "superseded")
+    return answered and record["kind"] != "informational" and not failed_reversal
+
+
 def entry(record: Mapping[str, Any]) -> dict[str, Any]:
     """A stored decision, in the form that `as_markdown` takes."""
     tracked = record["origin"] == "tracked"

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, StrictInt, field_validator, model_validator
 
 from decide.domain import limits
 from decide.domain.actors import Actor
@@ -20,7 +20,9 @@ class Reply(Input):
     answer: str | None = None
     rationale: str = ""
     release: bool | None = None
-    """For a destructive question that names no approving options: whether its work goes ahead."""
+    """Whether the work goes ahead, if that should differ from what the answer implies."""
+    revision: Annotated[StrictInt, Field(ge=0, lt=2**31)] | None = None
+    """The record's `revision` when its sender read it."""
 
     @field_validator("answer", "rationale")
     @classmethod
@@ -46,6 +48,7 @@ class Reply(Input):
 
 class Reason(Input):
     reason: str = ""
+    release: bool | None = None
 
     @field_validator("reason")
     @classmethod
@@ -142,6 +145,7 @@ class Reverse(Change, frozen=True):
 class Cancel(Change, frozen=True):
     verb: Literal["cancel"] = "cancel"
     reason: str = ""
+    release: bool | None = None
 
 
 class Release(Change, frozen=True):

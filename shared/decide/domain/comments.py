@@ -1,6 +1,6 @@
 """People and the asking agent talk about a decision, before or after its answer."""
 
-from decide.domain import limits
+from decide.domain import deadlines, limits
 from decide.domain.commands import Remark
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.ledger import Ledger
@@ -14,7 +14,9 @@ def comment(ledger: Ledger, action: Remark) -> Decision:
         raise NotAllowed("An agent may comment only on what it asked or is assigned.")
     if len(decision.comments) >= limits.COMMENTS:
         raise BadInput(f"{decision.id} has {limits.COMMENTS} comments, which is the limit.")
-    return ledger.record(added(ledger, decision, action.text), "commented")
+    decision = ledger.record(added(ledger, decision, action.text), "commented")
+    # Whatever a person wrote, it may be an objection to the default.
+    return deadlines.lift_if_unsafe(ledger, decision) if actor.is_person else decision
 
 
 def added(ledger: Ledger, decision: Decision, text: str) -> Decision:

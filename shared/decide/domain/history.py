@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from decide.domain import views
+from decide.domain import deadlines, views
 from decide.domain.deliveries import Delivery
 from decide.domain.records import Decision, Event
 from decide.domain.shapes import EventJson
@@ -14,7 +14,6 @@ _NOTES = {
     "quorum": "the quorum was reached",
     "tie_broken": "an admin broke the tie",
     "deadlocked": "the quorum can no longer be reached",
-    "deadline_lapsed": "a vote against the default stands",
     "deadline_lifted": "this request did not accept the default, so the deadline is lifted",
     "release_asked": "it takes a quorum to release the work",
 }
@@ -49,6 +48,7 @@ def _detail(decision: Decision, event: Event) -> str:
         automatic = decision.answer.authority == "auto"
         parts.append(auto_line(decision.question, text) if automatic else text)
         parts.append(decision.answer.rationale)
+        parts.append("not approved" if decision.approved is False else None)
         parts.append(decision.precedent and f"precedent: {decision.precedent}")
         parts.append(decision.supersedes and f"reverses {decision.supersedes}")
         if decision.answer.authority == "reported":
@@ -61,7 +61,10 @@ def _detail(decision: Decision, event: Event) -> str:
         parts.append(f"from {decision.source.name}, message {decision.source.message_index}")
     elif event.type == "voted":
         parts.append(decision.option_labels[data["choice"] - 1])
-        parts += [each.rationale for each in decision.votes if each.at == event.at]
+        votes = (*decision.votes, *decision.earlier_votes)
+        parts += [e.rationale for e in votes if (e.at, e.by) == (event.at, event.actor)]
+    elif event.type == "deadline_lapsed":
+        parts.append(f"the deadline is lifted: {deadlines.why_lifted(decision)}")
     elif "reversal" in data:
         parts.append(data["reversal"])
     elif "bead" in data:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from decide.domain.records import Decision, Event, Refusal, Requestor
+from decide.domain import deadlines, gates
+from decide.domain.records import Decision, Event, Premise, Refusal, Requestor
 from decide.domain.shapes import MailJson
 from decide.domain.text import hanging, indented, one_line, shorten
 from decide.domain.times import iso, to_the_second
@@ -52,10 +53,18 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
     lines = [f"Question: {hanging(decision.question, 2)}"]
     if whole and decision.context.strip():
         lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]
+    for wording in decision.wordings if whole else ():
+        lines.append(f"Also asked by {wording.by}: {hanging(wording.question, 2)}")
+        lines += [indented(wording.context, 2)] if wording.context else []
     lines += _premises(decision)
     lines.append("Options:")
     for number, option in enumerate(decision.options, 1):
-        lines.append(f"  {number}. {one_line(option.label)}{' (Recommended)' * option.recommended}")
+        line = f"  {number}. {one_line(option.label)}"
+        if option.recommended:
+            line += " (Recommended)"
+        if effect := gates.consequence(decision.meaning(number), bool(decision.blocks)):
+            line += f" ({effect})"
+        lines.append(line)
         if whole and option.description:
             lines.append(indented(option.description, 5))
     facts = {
@@ -76,7 +85,12 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
 
 
 def _premises(decision: Decision) -> list[str]:
-    return [f"After {e.id}: {e.question} → {e.answer or f'({e.status})'}" for e in decision.after]
+    return [f"After {each.id}: {_premise(each)}" for each in decision.after]
+
+
+def _premise(premise: Premise) -> str:
+    line = f"{premise.question} → {premise.answer or f'({premise.status})'}"
+    return f"{line} (since reversed to: {premise.reversed_to})" if premise.reversed_to else line
 
 
 def deadline_text(decision: Decision) -> str:
@@ -92,6 +106,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Question": decision.question,
         "Answer": decision.answer_text,
         "Rationale": answer and answer.rationale,
+        "Approved": {True: "yes", False: "no", None: ""}[decision.approved],
         "Resolved by": answer and answer.by,
         "Precedent": decision.precedent,
         "Reverses": decision.supersedes,
@@ -109,6 +124,8 @@ def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
     if event == "commented" and (comment := decision.comment_of(number)):
         reply = f'To reply: decide comment {decision.id} "..."'
         return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
+    if event == "premise_reversed" and decision.is_open:
+        return [*_premises(decision), "Read the question again. Any votes must be cast again."]
     if event == "premise_reversed":
         return _premises(decision)
     if event == "deadlocked":
@@ -118,7 +135,9 @@ def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
         fix = f"Change a vote, or as an admin: decide resolve {decision.id} --break-tie --choice N"
         return ["The quorum can no longer be reached.", *votes, fix]
     if event == "deadline_lapsed":
-        return ["A vote went against the default, so the deadline did not apply it."]
+        return [
+            f"Its deadline is lifted, and it waits for a person: {deadlines.why_lifted(decision)}."
+        ]
     if event == "release_asked":
         asked = f"{some(decision.releasers)} asked to release {some(decision.work('held'))}."
         return [asked, f"To agree: decide release {decision.id}"]
@@ -165,6 +184,7 @@ def mail(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
         "status": decision.status,
         "answer": decision.answer_text,
         "chosen_index": decision.chosen_index,
+        "approved": decision.approved,
         "key": asker.key if asker else None,
     }
 

@@ -16,6 +16,11 @@ ASSIGNEES = 100
 COMMENTS = 100
 PREDECESSORS = 100
 DEPENDENTS = 1_000
+JOINED_REQUESTS = 2_000
+"""Requests, and pieces of work, that one decision on a topic takes before another is opened."""
+WORDINGS_CHARS = 128 * KIB
+OPEN_ON_A_TOPIC = 100
+CHANGED_VOTES = 200
 NAME_CHARS = 200
 BODY_BYTES = KIB * KIB
 TRANSCRIPT_BYTES = 500 * KIB * KIB

@@ -25,18 +25,37 @@ def as_fields(option: Any) -> Any:
 
 
 def position(choice: int | str, labels: Sequence[str], what: str = "Choice") -> int:
-    """The option, counted from 1, that a position or a label names. A number is a position."""
+    """The option, counted from 1, that a choice names.
+
+    An integer is a position. Text is a position or a label, and is refused if it could be both:
+    `position:3` and `label:3` say which.
+    """
     wanted = folded(str(choice))
-    if re.fullmatch(r"[-+]?\d{1,20}", wanted):
-        if 1 <= int(wanted) <= len(labels):
-            return int(wanted)
-        raise BadInput(f"{what} {wanted} is out of range. A number is a position: {_menu(labels)}.")
-    for number, label in enumerate(labels, 1):
-        if folded(label) == wanted:
-            return number
-    raise BadInput(
-        f"{what} {shorten(str(choice), 60)!r} is not an option. Give one of: {_menu(labels)}."
-    )
+    by_label = {folded(label): number for number, label in enumerate(labels, 1)}
+    if isinstance(choice, int) or re.fullmatch(r"position: ?\d{1,20}", wanted):
+        return _in_range(int(wanted.removeprefix("position:")), labels, what)
+    if wanted.startswith("label:") and (named := by_label.get(wanted[len("label:") :].strip())):
+        return named
+    named = by_label.get(wanted)
+    if not re.fullmatch(r"[-+]?\d{1,20}", wanted):
+        if named:
+            return named
+        raise BadInput(
+            f"{what} {shorten(choice, 60)!r} is not an option. Give one of: {_menu(labels)}."
+        )
+    number = int(wanted)
+    if named and named != number and 1 <= number <= len(labels):
+        raise BadInput(
+            f"{what} {wanted} is ambiguous. Write label:{wanted} for the option called {wanted}, "
+            f"or position:{number} for the one at that place, {shorten(labels[number - 1], 40)!r}."
+        )
+    return named or _in_range(number, labels, what)
+
+
+def _in_range(number: int, labels: Sequence[str], what: str) -> int:
+    if not 1 <= number <= len(labels):
+        raise BadInput(f"{what} {number} is out of range. A number is a position: {_menu(labels)}.")
+    return number
 
 
 def _menu(labels: Sequence[str]) -> str:

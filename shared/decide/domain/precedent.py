@@ -1,72 +1,84 @@
 """One question for the fleet: requests on a topic join a pending one, or take its answer."""
 
-from decide.domain import blocking, comments, kinds, limits, settling
+from decide.domain import blocking, deadlines, kinds, limits, safety, settling, topics
 from decide.domain.ledger import Ledger
 from decide.domain.names import AUTO
-from decide.domain.question import Question, digest
-from decide.domain.records import Answer, Decision, Topic
-from decide.domain.text import folded
-
-
-def topic_key(draft: Decision) -> str | None:
-    """Equal where one answer would mean the same, and needs the same people."""
-    if not draft.topic or draft.after or not kinds.may_answer("precedent", draft.kind, False):
-        return None
-    labels = [folded(each) for each in draft.option_labels]
-    terms = (draft.multiple, draft.approve, sorted(draft.assignees), draft.quorum)
-    return digest(draft.place.project, folded(draft.topic), labels, terms)
+from decide.domain.question import Question
+from decide.domain.records import Decision, Wording
 
 
 def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision, bool] | None:
     """The pending decision on the draft's topic, and whether this request adds nothing to it."""
-    topic = ledger.get(Topic, draft.topic_key) if draft.topic_key else None
-    if not topic or not topic.pending:
-        return None
-    shared, asker = ledger.decision(topic.pending), draft.requestors[0]
-    new_work = [each for each in question.blockers if each not in shared.blocks]
-    if asker in shared.requestors and not new_work:
-        return shared, True
-    if (
-        len(shared.requestors) >= limits.DEPENDENTS
-        or len(shared.blocks) + len(new_work) > limits.BLOCKERS
-    ):
-        return None
-    urgent = draft.urgency == "high" != shared.urgency
+    for shared in topics.pending(ledger, draft):
+        # An agent reads the answer by its position, so the options must be in its own order.
+        if not topics.one_answer_fits(shared, draft) or not topics.same_order(shared, draft):
+            continue
+        asker, wordings = draft.requestors[0], _with_wording(shared, draft)
+        new_work = [each for each in question.blockers if each not in shared.blocks]
+        if asker in shared.requestors and not new_work and wordings == shared.wordings:
+            return unmark_unless(ledger, shared, draft.low_risk), True
+        has_room = (
+            len(shared.requestors) < limits.JOINED_REQUESTS
+            and len(shared.blocks) + len(new_work) <= limits.JOINED_REQUESTS
+            and sum(len(e.question) + len(e.context) for e in wordings) <= limits.WORDINGS_CHARS
+        )
+        if has_room:
+            return _joined(ledger, shared.but(wordings=wordings), draft, new_work), False
+    return None
+
+
+def _with_wording(shared: Decision, draft: Decision) -> tuple[Wording, ...]:
+    """The shared decision's other wordings, and the draft's if it says anything new."""
+    notes = [
+        f"{own.label}: {own.description}"
+        for own, other in zip(draft.options, shared.options, strict=True)
+        if own.description not in ("", other.description)
+    ]
+    context = "" if draft.context == shared.context else draft.context
+    context = "\n".join(filter(None, [context, *notes]))
+    known = {(shared.question, ""), *((each.question, each.context) for each in shared.wordings)}
+    if (draft.question, context) in known:
+        return shared.wordings
+    wording = Wording(by=draft.requestors[0].name, question=draft.question, context=context)
+    return (*shared.wordings, wording)
+
+
+def _joined(ledger: Ledger, shared: Decision, draft: Decision, new_work: list[str]) -> Decision:
+    urgent = draft.urgency == "high" and shared.urgency != "high"
+    asker = draft.requestors[0]
     shared = blocking.block(ledger, shared, new_work).but(
-        requestors=tuple(dict.fromkeys([*shared.requestors, asker])),
+        requestors=shared.requestors if asker in shared.requestors else (*shared.requestors, asker),
         urgency=min(shared.urgency, draft.urgency, key=kinds.URGENCIES.index),
+        low_risk=shared.low_risk and draft.low_risk,
     )
+    shared = ledger.record(shared, "joined", urgent=urgent)
     # One agent's default must not release the work of another that did not accept it.
-    lifted = shared.window is not None and (
-        draft.window is None or draft.recommended != shared.recommended
-    )
-    shared = shared.without_deadline() if lifted else shared
-    said = {"", shared.context, *(each.text for each in shared.comments)}
-    if draft.context not in said and len(shared.comments) < limits.COMMENTS // 2:
-        shared = comments.added(ledger, shared, draft.context)
-    return ledger.record(shared, "joined", urgent=urgent, deadline_lifted=lifted), False
+    accepts_default = draft.window is not None and draft.recommended == shared.recommended
+    if shared.window is not None and not accepts_default:
+        return deadlines.lift(ledger, shared, "joined")
+    return shared
+
+
+def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision:
+    """A pending decision stays low-risk only while every request for it says so."""
+    if low_risk or not pending.low_risk:
+        return pending
+    ledger.put(pending := pending.but(low_risk=False))
+    return deadlines.lift_if_unsafe(ledger, pending)
 
 
 def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
-    topic = ledger.get(Topic, draft.topic_key) if draft.topic_key else None
-    if not topic or not topic.standing or question.fresh:
+    """The earlier decision whose answer the draft takes, if there is one and it may."""
+    if question.fresh or safety.why_a_person(draft, "precedent"):
         return None
-    source = ledger.decision(topic.standing)
+    source = topics.standing(ledger, draft)
     # Past the limit a person is asked again, so that a reversal can still reach all who relied.
-    return source if len(source.dependents) < limits.DEPENDENTS else None
+    if not source or len(source.dependents) >= limits.DEPENDENTS:
+        return None
+    return source if topics.carries_over(source) else None
 
 
 def apply(ledger: Ledger, decision: Decision, source: Decision) -> Decision:
-    assert source.answer
-    ledger.put(source.but(dependents=(*source.dependents, decision.id)))
-    answer = Answer(
-        **dict(source.answer) | {"by": AUTO, "at": ledger.now, "authority": "precedent"}
-    )
-    release = False if source.work("held") else None
-    return settling.settle(ledger, decision.but(precedent=source.id), answer, release)
-
-
-def open_topic(ledger: Ledger, decision: Decision) -> None:
-    if decision.topic_key:
-        topic = ledger.get(Topic, decision.topic_key) or Topic(id=decision.topic_key)
-        ledger.put(topic.but(pending=decision.id))
+    answer = topics.answer_by_label(source, decision)
+    answer = answer.model_copy(update={"by": AUTO, "at": ledger.now, "authority": "precedent"})
+    return settling.settle(ledger, topics.relying_on(ledger, source, decision), answer)

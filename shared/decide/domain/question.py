@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -17,9 +16,9 @@ from pydantic import (
 )
 from pydantic import field_validator as checks
 
-from decide.domain import limits, names, never_auto, options, times
+from decide.domain import limits, names, options, times
 from decide.domain.errors import BadInput
-from decide.domain.kinds import Kind, Urgency
+from decide.domain.kinds import GATE_KINDS, Kind, Urgency
 from decide.domain.text import folded, one_line, shorten
 from decide.domain.validation import Input
 
@@ -72,7 +71,7 @@ class Question(Input):
     blockers: list[str] = Field(default_factory=list)
     urgency: Annotated[Urgency, AnyCase] = "medium"
     labels: list[str] = Field(default_factory=list)
-    kind: Annotated[Kind, AnyCase] = "configuration"
+    kind: Annotated[Kind, AnyCase] | None = None
     low_risk: bool = False
     approve: list[Choice] = Field(default_factory=list)
     deadline: str | StrictFloat | None = None
@@ -155,7 +154,7 @@ class Question(Input):
             raise BadInput(
                 "A vote is for one option, so a question with a quorum cannot take several."
             )
-        if not self.approving() and self.blockers and self.kind in ("destructive", "confirmation"):
+        if not self.approving() and self.blockers and self.kind in GATE_KINDS:
             raise BadInput(
                 f"A {self.kind} question that blocks work must name the options that let the work "
                 "go ahead, so that a 'no' does not release it. Add --approve N (`approve` in JSON)."
@@ -171,13 +170,10 @@ class Question(Input):
             )
         return self
 
-    def danger(self, patterns: Sequence[str]) -> str | None:
-        """The `never_auto` pattern that overrides the claimed kind, if any."""
-        is_notice = self.kind == "informational" and len(self.options) == 1 and not self.blockers
-        if self.kind == "destructive" or is_notice:
-            return None
-        texts = (f"{option.label} {option.description}" for option in self.options)
-        return never_auto.match([self.question, *texts], patterns)
+    @property
+    def is_marked(self) -> bool:
+        """Whether its sender said that it may be answered without a person."""
+        return self.low_risk or self.kind in ("configuration", "informational")
 
     def recommended(self) -> int | None:
         marked = {n for n, option in enumerate(self.options, 1) if option.recommended}
@@ -198,6 +194,8 @@ class Question(Input):
         """Equal for a request and its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
         passing = {"branch", "commit", "host", "key", "deadline"}
+        if self.kind == "configuration":
+            passing.add("kind")  # It is stored the same as no kind.
         return digest(self.model_dump(exclude=passing, exclude_defaults=True))
 
 

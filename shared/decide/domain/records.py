@@ -7,12 +7,17 @@ from pydantic import BaseModel, Field, field_validator
 from decide.domain import limits
 from decide.domain.actors import Actor
 from decide.domain.errors import BadSettings
-from decide.domain.kinds import Authority, Kind, Status, Urgency, may_answer
+from decide.domain.gates import Meaning
+from decide.domain.kinds import GATE_KINDS, Authority, Kind, Status, Urgency
 
-FORMAT = 1
+FORMAT = 2
 """The version of the stored format that this release reads and writes."""
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
+
+
+Reason = Literal["destructive", "unmarked", "comment", "vote", "premise", "joined"]
+"""Why a question needs a person."""
 
 
 class NewerFormat(BadSettings):
@@ -37,7 +42,8 @@ class Versioned(BaseModel, frozen=True):
 
     def stored(self) -> str:
         """Fields that have their default are left out, so the defaults are part of the format."""
-        return f'{{"format":{FORMAT},{self.model_dump_json(exclude_defaults=True)[1:]}'
+        current = self if self.format == FORMAT else self.but(format=FORMAT)
+        return f'{{"format":{FORMAT},{current.model_dump_json(exclude_defaults=True)[1:]}'
 
 
 class Record(Versioned, frozen=True):
@@ -79,18 +85,47 @@ class Answer(BaseModel, frozen=True):
     by: str
     at: float
     authority: Authority
+    release: bool | None = None
+    """What its giver said of the work: that it goes ahead, that it stays held, or nothing."""
+
+    @property
+    def by_person(self) -> bool:
+        return self.authority in ("person", "link")
 
     def means_the_same_as(self, other: "Answer") -> bool:
         return (self.chosen, self.text) == (other.chosen, other.text)
 
 
 class Premise(BaseModel, frozen=True):
-    """A decision that another waits for, as it last stood."""
+    """A summary of a decision that another follows."""
 
     id: str
     question: str
     status: Status
     answer: str | None = None
+    approved: bool | None = None
+    reversed_to: str | None = None
+    """The answer that stands now, if this one was reversed after its follower was settled."""
+
+    @property
+    def went_against(self) -> bool:
+        """Whether it ended in a way that its follower's default cannot have assumed."""
+        return self.status == "cancelled" or self.approved is False
+
+
+class Moment(BaseModel, frozen=True):
+    """A point in a decision's history."""
+
+    event: int
+    at: float
+
+
+class Wording(BaseModel, frozen=True):
+    """What a request that joined a decision said, where that differs from the first request."""
+
+    by: str
+    question: str
+    context: str = ""
 
 
 class Cancellation(BaseModel, frozen=True):
@@ -148,7 +183,13 @@ class Decision(Record, frozen=True):
     never_auto: str | None = None
     """The pattern that made this destructive, when its sender had claimed another kind."""
     low_risk: bool = False
+    """Whether its asker marked it as safe to answer without a person."""
     approve: tuple[int, ...] = ()
+    """The options that its asker declared to be approving."""
+    meanings: tuple[Meaning, ...] = ()
+    """For a gate, whether each option approves or refuses."""
+    approved: bool | None = None
+    wordings: tuple[Wording, ...] = ()
     urgency: Urgency = "medium"
     labels: tuple[str, ...] = ()
     place: Place = Place()
@@ -167,6 +208,7 @@ class Decision(Record, frozen=True):
     deadline: float | None = None
     window: float | None = None
     """Seconds that it gives people to answer, if it has a deadline."""
+    deadline_lifted: Reason | None = None
     opening_event: int = 0
     """The number of the event that put it to people."""
     opened_at: float | None = None
@@ -180,10 +222,14 @@ class Decision(Record, frozen=True):
     """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
     quorum: int | None = None
     votes: tuple[Vote, ...] = ()
+    earlier_votes: tuple[Vote, ...] = ()
+    """Votes that no longer count, kept for the sake of their rationales."""
     deadlocked: bool = False
     releasers: tuple[str, ...] = ()
     """Those who have asked to release its held work, while they are fewer than the quorum."""
     after: tuple[Premise, ...] = ()
+    premise_changed: Moment | None = None
+    """When a decision that it follows was last reversed, while it was pending."""
     dependents: tuple[str, ...] = ()
     """Decisions that follow it, or took its answer as precedent."""
     topic: str | None = None
@@ -236,7 +282,21 @@ class Decision(Record, frozen=True):
         """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
         others = (self.blocks, self.assignees, self.quorum, self.topic, self.reverses)
         alone = not (any(others) or self.after or self.dependents)
-        return alone and may_answer("reported", self.kind, self.low_risk)
+        return alone and self.kind != "destructive"
+
+    @property
+    def is_gate(self) -> bool:
+        """Whether it can be refused."""
+        return bool(self.meanings) or self.kind in GATE_KINDS
+
+    @property
+    def has_a_persons_comment(self) -> bool:
+        return any(comment.by_person for comment in self.comments)
+
+    @property
+    def is_failed_reversal(self) -> bool:
+        """Whether it was a reversal that ended with the old answer, and so changed nothing."""
+        return bool(self.answer and self.reverses and not self.supersedes)
 
     @property
     def is_open(self) -> bool:
@@ -259,8 +319,12 @@ class Decision(Record, frozen=True):
     def waiting_for(self) -> list[str]:
         return [each.id for each in self.after if each.status == "pending"]
 
-    def without_deadline(self) -> Self:
-        return self.but(deadline=None, window=None)
+    def meaning(self, number: int) -> Meaning | None:
+        return self.meanings[number - 1] if self.meanings else None
+
+    def with_votes(self, votes: tuple[Vote, ...]) -> Self:
+        dropped = (each for each in self.votes if each not in votes and each.rationale)
+        return self.but(votes=votes, earlier_votes=(*self.earlier_votes, *dropped))
 
     def asked_by(self, name: str) -> bool:
         return any(asker.name == name for asker in self.requestors)
@@ -298,7 +362,8 @@ class Topic(Record, frozen=True):
 
     table: ClassVar[str] = "topic"
 
-    pending: str | None = None
+    open: tuple[str, ...] = ()
+    """The pending decisions on it."""
     standing: str | None = None
     """The decision whose answer, a person's, is the precedent."""
 

@@ -9,10 +9,12 @@ from decide.domain import chains
 from decide.domain.commands import Redact
 from decide.domain.errors import NotFound
 from decide.domain.ledger import Ledger
+from decide.domain.masking import masked
 from decide.domain.records import Decision
 
 MARK = "[redacted]"
 _PROSE = ("question", "context", "label", "description", "text", "rationale", "reason", "quote")
+_SUMMARIES = ("answer", "reversed_to")
 _NAMES = ("labels", "topic", "branch", "key")
 
 
@@ -27,6 +29,12 @@ def _rewritten(
         case str() if value and name in fields:
             return edit(value)
     return value
+
+
+def with_credentials_masked(decision: Decision) -> Decision:
+    """A copy that may leave the service."""
+    copy: Decision = _rewritten(decision, _PROSE + _SUMMARIES + _NAMES, masked)
+    return copy
 
 
 def passages(decision: Decision) -> set[str]:
@@ -78,7 +86,6 @@ def redact(ledger: Ledger, action: Redact) -> Decision:
     followers = {name for each in family for name in each.dependents}
     ledger.related += sorted(followers | {each.id for each in family})
     for follower in map(ledger.decision, sorted(followers)):
-        after = tuple(chains.premise(ledger.decision(each.id)) for each in follower.after)
-        if after != follower.after:
-            ledger.record(follower.but(after=after), "redacted")
+        if (refreshed := chains.with_fresh_premises(ledger, follower)) != follower:
+            ledger.record(refreshed, "redacted")
     return ledger.decision(target.id)

@@ -1,6 +1,6 @@
 """What was settled outside the service: at an agent's own prompt, or by its default."""
 
-from decide.domain import asking, settling
+from decide.domain import asking, drafts, settling
 from decide.domain.commands import Report
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.ledger import Ledger
@@ -16,7 +16,7 @@ def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
     if known and decision.status == "pending" and action.reply:
         settling.must_be_entitled(ledger.actor, decision, "reported")
         answer = settling.read_reply(ledger, decision, action.reply, "reported")
-        return settling.settle(ledger, decision, answer, None), False
+        return settling.settle(ledger, decision, answer), False
     if known:
         return decision, True
     asking.remember_key(ledger, decision, decision.id)
@@ -27,5 +27,5 @@ def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
         return settling.apply_default(ledger, decision, local=True), False
     # It was never a stored question, so this settles nothing that anyone else waits for.
     answer = settling.read_reply(ledger, decision, action.reply, "reported")
-    decision = decision.but(status="resolved", answer=answer)
+    decision = drafts.answered(decision, answer)
     return ledger.record(decision, "resolved", authority="reported", local=True), False

@@ -9,6 +9,7 @@ from decide.domain.records import Decision, Requestor
 _INHERITED = (
     *("question", "context", "multiple", "kind", "never_auto", "low_risk", "approve", "urgency"),
     *("labels", "place", "assignees", "strangers", "quorum", "topic", "topic_key"),
+    *("meanings", "wordings"),
 )
 
 
@@ -40,7 +41,7 @@ def reverse(ledger: Ledger, action: Reverse) -> Decision:
     ledger.record(old.but(reversals=(*old.reversals, new.id)), "reversal_proposed", reversal=new.id)
     new = ledger.record(chains.start(new, ledger.now), "requested", quiet=at_once)
     if at_once:
-        return settling.settle(ledger, new, proposed, action.reply.release)
+        return settling.settle(ledger, new, proposed)
     if entitled:
         return voting.vote(ledger, Cast(decision_id=new.id, reply=action.reply, authority="person"))
     if why := "\n".join(filter(None, (proposed.text, proposed.rationale))):
@@ -56,7 +57,7 @@ def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
         raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
     if old.status != "resolved":
         raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
-    if old.reverses and not old.supersedes:
+    if old.reverses and old.is_failed_reversal:
         now = chains.current(ledger, ledger.decision(old.reverses)).id
         raise Conflict(f"{old.id} reversed nothing. The decision that stands is {now}.")
     if old.reversals and ledger.decision(last := old.reversals[-1]).status == "pending":

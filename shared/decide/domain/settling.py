@@ -1,13 +1,14 @@
 """How a decision ends: answered or cancelled, with its work released or held."""
 
-from decide.domain import blocking, chains, kinds, options, superseding
+from decide.domain import blocking, chains, options, safety, superseding, topics
 from decide.domain.actors import Actor
 from decide.domain.commands import Cancel, Release, Reply, Resolve
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.kinds import Authority
 from decide.domain.ledger import Ledger
 from decide.domain.names import AUTO
-from decide.domain.records import Answer, Cancellation, Decision, Pointer, Topic
+from decide.domain.records import Answer, Cancellation, Decision, Pointer
+from decide.domain.safety import Ending
 from decide.domain.text import shorten
 
 _HAND_OVER = "They or an admin can hand it over with `decide assign`."
@@ -22,25 +23,21 @@ def resolve(ledger: Ledger, action: Resolve) -> Decision:
             f"{decision.id} needs {decision.quorum} votes for one option. "
             f"Cast yours: decide vote {decision.id} --choice N"
         )
-    answer = read_reply(ledger, decision, action.reply, action.authority)
-    return settle(ledger, decision, answer, action.reply.release)
+    return settle(ledger, decision, read_reply(ledger, decision, action.reply, action.authority))
 
 
 def apply_default(ledger: Ledger, decision: Decision, **event: bool) -> Decision:
     answer = Answer(chosen=(decision.recommended or 1,), by=AUTO, at=ledger.now, authority="auto")
-    return settle(ledger, decision, answer, None, **event)
+    return settle(ledger, decision, answer, **event)
 
 
-def settle(
-    ledger: Ledger, decision: Decision, answer: Answer, release: bool | None, **event: bool
-) -> Decision:
+def settle(ledger: Ledger, decision: Decision, answer: Answer, **event: bool) -> Decision:
     """The one way in which a decision gets its answer."""
     _must_have_authority(decision, answer.authority)
-    decision = decision.but(status="resolved", answer=answer)
-    goes_ahead, before = _goes_ahead(decision, answer, release), len(ledger.unblocked)
+    decision, before = decision.but(status="resolved", answer=answer), len(ledger.unblocked)
     if decision.reverses:
-        decision = superseding.take_over(ledger, decision, goes_ahead)
-    decision = _close(ledger, decision, goes_ahead)
+        decision = superseding.take_over(ledger, decision)
+    decision = _close(ledger, decision, safety.ending_of(answer))
     decision = ledger.record(
         decision,
         "resolved",
@@ -50,8 +47,21 @@ def settle(
         held=decision.work("held"),
         **event,
     )
-    _pass_on(ledger, decision)
-    return decision
+    topics.note_ended(ledger, decision)
+    chains.tell_followers(ledger, decision)
+    if topics.carries_over(decision) and not decision.reverses:
+        _settle_twins(ledger, decision)
+    return ledger.decision(decision.id)
+
+
+def _settle_twins(ledger: Ledger, decision: Decision) -> None:
+    """Gives the answer to requests that would have joined, but for its size or options' order."""
+    for twin in topics.pending(ledger, decision):
+        same_people = set(twin.assignees) == set(decision.assignees)
+        discussed = twin.has_a_persons_comment or twin.votes
+        if same_people and not discussed and topics.one_answer_fits(decision, twin):
+            answer = topics.answer_by_label(decision, twin)
+            settle(ledger, topics.relying_on(ledger, decision, twin), answer)
 
 
 def cancel(ledger: Ledger, action: Cancel) -> Decision:
@@ -62,19 +72,33 @@ def cancel(ledger: Ledger, action: Cancel) -> Decision:
             f"An agent may cancel only its own question, and {actor.name} did not ask."
         )
     must_be_pending(decision)
-    if not actor.is_person and any(asker.name != actor.name for asker in decision.requestors):
+    asked_alone = all(asker.name == actor.name for asker in decision.requestors)
+    if not actor.is_person and not asked_alone:
         raise NotAllowed(f"Other agents have joined {decision.id}, so only a person may cancel it.")
-    return withdraw(ledger, decision, action.reason)
+    if not (asked_alone or actor.role == "admin"):
+        _must_be_assignee(actor, decision)
+    if action.release:
+        actor.must_be_person("say that the work goes ahead")
+        _must_be_assignee(actor, decision)
+        if (decision.quorum or 1) > 1:
+            raise NotAllowed(
+                f"It takes {decision.quorum} people to let this work go ahead. Cancel without "
+                f"--release, and then each runs: decide release {decision.id}"
+            )
+    return withdraw(ledger, decision, action.reason, action.release)
 
 
-def withdraw(ledger: Ledger, decision: Decision, reason: str) -> Decision:
-    ending = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
-    decision = decision.but(status="cancelled", cancellation=ending)
-    decision = _close(ledger, decision, not _is_gate(decision))
+def withdraw(
+    ledger: Ledger, decision: Decision, reason: str, release: bool | None = None
+) -> Decision:
+    cancellation = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
+    decision = decision.but(status="cancelled", cancellation=cancellation)
+    decision = _close(ledger, decision, Ending(by_person=ledger.actor.is_person, release=release))
     decision = ledger.record(
         decision, "cancelled", unblocked=list(ledger.unblocked), held=decision.work("held")
     )
-    _pass_on(ledger, decision)
+    topics.note_ended(ledger, decision)
+    chains.tell_followers(ledger, decision)
     return decision
 
 
@@ -137,17 +161,28 @@ def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> 
 
 
 def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Authority) -> Answer:
+    """The answer that a reply gives, checked against the question."""
+    chains.must_know_the_premises(ledger, decision, reply.revision)
     chosen = sorted({options.position(choice, decision.option_labels) for choice in reply.choices})
     if not decision.multiple and len(chosen) + (reply.answer is not None) > 1:
         raise BadInput("This question takes one answer: one choice, or your own words.")
-    return Answer(
+    answer = Answer(
         chosen=tuple(chosen),
         text=reply.answer and reply.answer.strip(),
         rationale=reply.rationale,
         by=ledger.actor.name,
         at=ledger.now,
         authority=authority,
+        release=reply.release,
     )
+    if reply.release and not safety.effect(decision, safety.ending_of(answer)).releases:
+        if not answer.by_person:
+            raise NotAllowed("Only a person may let work go ahead that the answer would hold.")
+        raise BadInput(
+            "That answer does not approve the work, so it cannot also release it. "
+            f"Answer first; then, if the work should go ahead: decide release {decision.id}"
+        )
+    return answer
 
 
 def _must_be_assignee(actor: Actor, decision: Decision) -> None:
@@ -158,44 +193,15 @@ def _must_be_assignee(actor: Actor, decision: Decision) -> None:
 
 
 def _must_have_authority(decision: Decision, authority: Authority) -> None:
-    if not kinds.may_answer(authority, decision.kind, decision.low_risk):
-        raise NotAllowed(f"{decision.id} stays pending: {kinds.why_a_person(decision.kind)}.")
+    if reason := safety.why_a_person(decision, authority):
+        raise NotAllowed(f"{decision.id} needs a person: {safety.REASONS[reason]}.")
 
 
-def _is_gate(decision: Decision) -> bool:
-    """Whether some answers mean that the work must not go ahead."""
-    return bool(decision.approve) or decision.kind in ("destructive", "confirmation")
-
-
-def _goes_ahead(decision: Decision, answer: Answer, release: bool | None) -> bool:
-    if release is False:
-        return False
-    if not decision.approve:
-        return not _is_gate(decision) or bool(release)
-    approved = answer.text is None and set(answer.chosen) <= set(decision.approve)
-    if release and not approved:
-        raise BadInput(
-            "That answer does not approve the work, so it cannot also release it. "
-            f"Answer first; then, if the work should go ahead: decide release {decision.id}"
-        )
-    return approved
-
-
-def _close(ledger: Ledger, decision: Decision, goes_ahead: bool) -> Decision:
+def _close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
     # An identical request from now on is a new question: yesterday's yes does not answer it.
     pending = ledger.get(Pointer, decision.fingerprint)
     if pending and pending.decision_id == decision.id:
         ledger.delete(pending)
-    return blocking.unblock(ledger, decision) if goes_ahead else blocking.hold(decision)
-
-
-def _pass_on(ledger: Ledger, decision: Decision) -> None:
-    """To its topic, and to the questions that follow it."""
-    if decision.topic_key and (topic := ledger.get(Topic, decision.topic_key)):
-        by_person = decision.answer and decision.answer.authority in ("person", "link")
-        # A reversal sets the precedent only if what it replaced was the precedent.
-        in_line = not decision.reverses or topic.standing in (decision.supersedes, None)
-        standing = decision.id if by_person and in_line else topic.standing
-        pending = None if topic.pending == decision.id else topic.pending
-        ledger.put(topic.but(pending=pending, standing=standing))
-    chains.tell_followers(ledger, decision)
+    effect = safety.effect(decision, ending)
+    decision = decision.but(approved=effect.approved)
+    return blocking.unblock(ledger, decision) if effect.releases else blocking.hold(decision)

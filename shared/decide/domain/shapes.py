@@ -4,6 +4,7 @@ from typing import Any, Generic, Literal, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
+from decide.domain.gates import Meaning
 from decide.domain.kinds import Authority, Kind, Status, Urgency
 from decide.domain.names import Role
 
@@ -41,6 +42,13 @@ class PremiseJson(TypedDict):
     question: str
     status: Status
     answer: str | None
+    reversed_to: str | None
+
+
+class WordingJson(TypedDict):
+    by: str
+    question: str
+    context: str
 
 
 class DecisionJson(TypedDict):
@@ -65,6 +73,9 @@ class DecisionJson(TypedDict):
     never_auto: str | None
     low_risk: bool
     approve: list[int]
+    meanings: list[Meaning]
+    approved: bool | None
+    wordings: list[WordingJson]
     blockers: list[str]
     blocks: list[BlockJson]
     holds_up: int
@@ -120,6 +131,7 @@ class AnswerJson(TypedDict):
     status: Status
     question: str
     answer: str | None
+    approved: bool | None
     rationale: str | None
     resolved_by: str | None
 
@@ -149,6 +161,7 @@ class MailJson(TypedDict):
     status: NotRequired[Status]
     answer: NotRequired[str | None]
     chosen_index: NotRequired[int]
+    approved: NotRequired[bool | None]
     key: NotRequired[str | None]
     error: NotRequired[str]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from decide.domain import blocking
+from decide.domain import blocking, safety
 from decide.domain.ledger import Ledger
 from decide.domain.records import Decision, Requestor
 from decide.domain.shapes import ImpactJson
@@ -27,22 +27,23 @@ def impact(old: Decision, dependents: Sequence[Decision]) -> ImpactJson:
     }
 
 
-def take_over(ledger: Ledger, new: Decision, goes_ahead: bool) -> Decision:
+def take_over(ledger: Ledger, new: Decision) -> Decision:
     """If the new answer is the old one after all, the old decision simply stands."""
     assert new.reverses and new.answer
     old = ledger.decision(new.reverses)
     if old.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
         return new
-    ledger.need((Decision, each) for each in old.dependents)
+    ledger.need((Decision, each) for each in (*old.dependents, *old.reversals))
     dependents = [ledger.decision(each) for each in old.dependents]
-    replaced = _copies(old, dependents)
-    work = [each for decision in replaced for each in decision.blocks]
+    # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
+    attempts = (ledger.decision(each) for each in old.reversals if each != new.id)
+    replaced = [*_copies(old, dependents), *(e for e in attempts if e.is_failed_reversal)]
+    work = list(dict.fromkeys(each for decision in replaced for each in decision.blocks))
     # Work that the new answer does not approve is held again, before the old holds are lifted.
-    new = (
-        new.but(blocks=dict.fromkeys(work, "released"))
-        if goes_ahead
-        else blocking.block(ledger, new, work)
-    )
+    if safety.effect(new, safety.ending_of(new.answer)).releases:
+        new = new.but(blocks=dict.fromkeys(work, "released"))
+    else:
+        new = blocking.block(ledger, new, work)
     for each in replaced:
         each = blocking.unblock(ledger, each).but(status="superseded", superseded_by=new.id)
         ledger.record(each, "superseded")

@@ -69,10 +69,14 @@ def _filled(value: Any, values: Mapping[str, str]) -> Any:
     return value
 
 
+def _laxness(question: Question) -> int:
+    return kinds.KINDS.index(question.kind or "configuration")
+
+
 def _must_not_weaken(name: str, own: Question, asked: Question) -> None:
     needs_people = own.assignees or own.quorum
     weakened = {
-        "kind": kinds.KINDS.index(asked.kind) > kinds.KINDS.index(own.kind),
+        "kind": _laxness(asked) > _laxness(own) or (asked.is_marked and not own.is_marked),
         "assignees": own.assignees and set(asked.assignees) != set(own.assignees),
         "quorum": (asked.quorum or 0) < (own.quorum or 0),
         # Either would let the asker's own choice stand in for those people.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from decide.domain import kinds, settling, times
+from decide.domain import deadlines, drafts, safety, settling, times
 from decide.domain.commands import Expire, Remind
 from decide.domain.deliveries import Delivery
 from decide.domain.errors import BadInput, Conflict
@@ -33,8 +33,8 @@ def with_deadline(ledger: Ledger, decision: Decision, written: str | float | Non
 def _never_fires(decision: Decision) -> str | None:
     if decision.never_auto:
         return f"the question mentions {decision.never_auto} (never_auto), so it is destructive"
-    if not kinds.may_answer("auto", decision.kind, decision.low_risk):
-        return kinds.why_a_person(decision.kind)
+    if reason := safety.why_a_person(decision, "auto"):
+        return safety.advice(reason)
     if decision.kind == "informational":
         return "an informational notice is answered at once"
     return None if decision.recommended else "no option is recommended. Add --recommend N"
@@ -55,8 +55,11 @@ def expire(ledger: Ledger, action: Expire) -> Decision:
     settling.must_be_open(decision)
     if decision.deadline is None or ledger.now < decision.deadline:
         raise Conflict("The deadline has not passed.")
-    if any(vote.choice != decision.recommended for vote in decision.votes):
-        return ledger.record(decision.without_deadline(), "deadline_lapsed")
+    # The operator may have added a pattern since the question was asked.
+    if pattern := drafts.matching_pattern(decision, ledger.policy.never_auto):
+        decision = drafts.as_destructive(decision, pattern)
+    if reason := safety.why_a_person(decision, "auto"):
+        return deadlines.lift(ledger, decision, reason)
     return settling.apply_default(ledger, decision, deadline=True, unreached=not action.reached)
 
 

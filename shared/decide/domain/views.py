@@ -1,6 +1,7 @@
 """Derives what users see from what is stored."""
 
 from decide.domain.kinds import PRIORITY
+from decide.domain.masking import masked
 from decide.domain.records import Decision, Event
 from decide.domain.shapes import AnswerJson, BlockJson, DecisionJson, EventJson
 from decide.domain.text import shorten
@@ -18,12 +19,17 @@ def labels(decision: Decision) -> list[str]:
     return list(dict.fromkeys([*derived, f"urgency:{decision.urgency}", *decision.labels]))
 
 
+def _for_a_title(text: str) -> str:
+    # Titles are exported, and a credential that is cut short is no longer recognised.
+    return shorten(masked(text) if len(text) > _TITLE_CHARS else text, _TITLE_CHARS)
+
+
 def title(decision: Decision) -> str:
-    question = shorten(decision.question, _TITLE_CHARS)
+    question = _for_a_title(decision.question)
     if decision.origin == "tracked":
         return f"{question} [TRACKED]"
     if decision.answer_text is not None:
-        return f"{question} [RESOLVED: {shorten(decision.answer_text, _TITLE_CHARS)}]"
+        return f"{question} [RESOLVED: {_for_a_title(decision.answer_text)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
 
 
@@ -60,6 +66,12 @@ def decision_json(decision: Decision) -> DecisionJson:
         "never_auto": decision.never_auto,
         "low_risk": decision.low_risk,
         "approve": list(decision.approve),
+        "meanings": list(decision.meanings),
+        "approved": decision.approved,
+        "wordings": [
+            {"by": each.by, "question": each.question, "context": each.context}
+            for each in decision.wordings
+        ],
         "blockers": list(decision.blocks),
         "blocks": [_block_json(decision, work) for work in decision.blocks],
         "holds_up": decision.holds_up,
@@ -78,7 +90,13 @@ def decision_json(decision: Decision) -> DecisionJson:
         "deadlocked": decision.deadlocked,
         "after": [each.id for each in decision.after],
         "predecessors": [
-            {"id": each.id, "question": each.question, "status": each.status, "answer": each.answer}
+            {
+                "id": each.id,
+                "question": each.question,
+                "status": each.status,
+                "answer": each.answer,
+                "reversed_to": each.reversed_to,
+            }
             for each in decision.after
         ],
         "topic": decision.topic,
@@ -112,6 +130,7 @@ def answer_json(decision: Decision) -> AnswerJson:
         "status": decision.status,
         "question": decision.question,
         "answer": decision.answer_text,
+        "approved": decision.approved,
         "rationale": answer.rationale if answer else None,
         "resolved_by": answer.by if answer else None,
     }

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from decide.domain import limits, names, options, settling
+from decide.domain import deadlines, limits, names, safety, settling
 from decide.domain.commands import Assign, BreakTie, Cast
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.kinds import Authority
@@ -46,10 +46,10 @@ def assign(ledger: Ledger, action: Assign) -> Decision:
             named = tuple(dict.fromkeys([*others, *named]))
         else:
             actor.must_be_admin("change a panel, other than by handing over their own seat")
-    if any(e.by not in named and e.choice != decision.recommended for e in decision.votes):
-        decision = decision.without_deadline()
+    if any(each.by not in named for each in decision.votes):
+        decision = deadlines.lift_if_unsafe(ledger, decision)  # While their vote still counts.
     votes = tuple(each for each in decision.votes if each.by in named)
-    decision = assigned(ledger.policy, decision.but(stand_ins=(), votes=votes), named)
+    decision = assigned(ledger.policy, decision.with_votes(votes).but(stand_ins=()), named)
     return _counted(ledger, ledger.record(decision, "assigned", to=list(named)))
 
 
@@ -64,13 +64,18 @@ def vote(ledger: Ledger, action: Cast) -> Decision:
     cast = Vote(
         by=actor.name,
         at=ledger.now,
-        choice=options.position(ballot.choices[0], decision.option_labels),
+        choice=settling.read_reply(ledger, decision, ballot, action.authority).chosen[0],
         rationale=ballot.rationale,
         authority=action.authority,
         release=ballot.release,
     )
     others = [each for each in decision.votes if names.key(each.by) != names.key(actor.name)]
-    decision = ledger.record(decision.but(votes=(*others, cast)), "voted", choice=cast.choice)
+    if cast.rationale and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
+        raise BadInput(
+            f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
+            "the limit. Vote without a rationale."
+        )
+    decision = ledger.record(decision.with_votes((*others, cast)), "voted", choice=cast.choice)
     backers = [each for each in decision.votes if each.choice == cast.choice]
     if len(backers) < (decision.quorum or 0):
         return _counted(ledger, decision)
@@ -80,11 +85,16 @@ def vote(ledger: Ledger, action: Cast) -> Decision:
         by=actor.name,
         at=ledger.now,
         authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
+        release=_joint_wish({each.release for each in backers}),
     )
-    # Where no option is named as approving, the work goes ahead only if all of them say so.
-    wishes = {each.release for each in backers}
-    release = False if False in wishes else (wishes == {True} and not decision.approve) or None
-    return settling.settle(ledger, decision.but(deadlocked=False), answer, release, quorum=True)
+    return settling.settle(ledger, decision.but(deadlocked=False), answer, quorum=True)
+
+
+def _joint_wish(wishes: set[bool | None]) -> bool | None:
+    """One voter can hold the work. Releasing it against the option takes all of them."""
+    if False in wishes:
+        return False
+    return True if wishes == {True} else None
 
 
 def _counted(ledger: Ledger, decision: Decision) -> Decision:
@@ -107,10 +117,11 @@ def break_tie(ledger: Ledger, action: BreakTie) -> Decision:
     if not decision.deadlocked:
         raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
     answer = settling.read_reply(ledger, decision, action.reply, "person")
-    declines = decision.approve and answer.chosen and answer.chosen[0] not in decision.approve
-    if decision.kind == "destructive" and not declines:
-        raise NotAllowed(
-            "A tie is never broken into approval of something destructive. Choose an option that "
-            f"is known not to approve it (one outside --approve), or: decide cancel {decision.id}"
-        )
-    return settling.settle(ledger, decision, answer, None, tie_broken=True)
+    if decision.kind == "destructive":
+        refuses = answer.chosen and decision.meanings[answer.chosen[0] - 1] == "refuses"
+        if not refuses or safety.effect(decision, safety.ending_of(answer)).releases:
+            raise NotAllowed(
+                "A tie is never broken into approval of something destructive. Choose an option "
+                f"that refuses it, or: decide cancel {decision.id}"
+            )
+    return settling.settle(ledger, decision, answer, tie_broken=True)

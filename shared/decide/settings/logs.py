@@ -7,10 +7,13 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict, Processor
 
+from decide.domain.masking import masked
 from decide.domain.text import printable
 
 
 def _inert(_logger: Any, _level: str, entry: EventDict) -> EventDict:
+    for name in entry.keys() & {"event", "error", "exception"}:  # These can quote users' text.
+        entry[name] = masked(str(entry[name]))
     return {name: printable(v) if isinstance(v, str) else v for name, v in entry.items()}
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 from zoneinfo import ZoneInfo
 
+import regex
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from decide.domain import names, times
@@ -50,8 +51,8 @@ def _action(text: str) -> str:
 
 def _pattern(text: str) -> str:
     try:
-        re.compile(text)
-    except re.error as error:
+        regex.compile(text)
+    except regex.error as error:
         raise ValueError(f"not a regular expression: {error}") from None
     return text
 

@@ -58,7 +58,11 @@ def _told(settings: Settings, decision: Decision, event: Event) -> Iterable[str]
             return _of_a_comment(decision, event, askers, expanded(asking))
         case "deadlocked":
             return expanded(asking) + _mail([OWNER]) + askers
-        case "release_asked" | "deadline_lapsed":
+        case "deadline_lapsed":
+            return askers + (expanded(asking) if decision.is_open else [])
+        case "premise_reversed" if decision.is_open:
+            return askers + expanded(asking)
+        case "release_asked":
             return [each for each in expanded(asking) if each.partition(":")[2] != event.actor]
         case "restored":
             return _mail([OWNER])

@@ -11,8 +11,6 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from decide.domain.errors import BadSettings
-from decide.domain.records import FORMAT, Versioned
-from decide.store import keys
 
 Redis = Any
 """`redis.asyncio.Redis`, decoding replies. Its own annotations cover every reply shape at once."""
@@ -110,13 +108,6 @@ def connect_for_rq(url: str) -> redis.Redis:
 def _rq_options(options: dict[str, Any]) -> dict[str, Any]:
     plain = {name: value for name, value in options.items() if name != "connection_class"}
     return plain | {"protocol": 2, "socket_timeout": _TIMEOUT}
-
-
-async def check_format(client: Redis) -> None:
-    """Marks a new store with this release's format, and refuses one from a later release."""
-    if not (stored := await client.get(keys.FORMAT)):
-        await client.set(keys.FORMAT, FORMAT, nx=True)
-    Versioned(format=int(stored or FORMAT))
 
 
 async def now(client: Redis) -> float:

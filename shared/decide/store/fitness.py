@@ -10,8 +10,8 @@ import structlog
 from decide.domain.capacity import Capacity
 from decide.domain.errors import BadSettings
 from decide.settings.environment import environment
-from decide.store import keys
-from decide.store.connection import Redis, check_format
+from decide.store import keys, upgrades
+from decide.store.connection import Redis
 
 _LEAST_FREE_DISK = 64 << 20
 _MEASURE_EVERY = 0.5
@@ -37,7 +37,7 @@ async def must_be_fit(client: Redis) -> None:
     with contextlib.suppress(redis.ResponseError):  # Managed servers have no CONFIG.
         if not faults and await client.config_get("appendfsync") != {"appendfsync": "always"}:
             log.warning("appendfsync is not always, so a power cut can lose acknowledged writes")
-    await check_format(client)
+    await upgrades.bring_up_to_date(client)
 
 
 class Gauge:

@@ -79,5 +79,9 @@ def bridge_lease(database: str) -> str:
     return f"decide:bridge-lease:{database}"
 
 
+def upgraded(entry_id: str) -> str:
+    return f"{SCRATCH}upgraded:{entry_id}"
+
+
 def replies(process: str) -> str:
     return f"decide:replies:{process}"

@@ -121,6 +121,7 @@ def _searchable(decision: Decision) -> str:
     texts += [f"{option.label}\n{option.description}" for option in decision.options]
     texts += [decision.source.name, decision.source.quote] if decision.source else []
     texts += [comment.text for comment in decision.comments]
+    texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
     if decision.answer:
         texts += [decision.answer.text or "", decision.answer.rationale]
     if decision.cancellation:

@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
+from decide.domain import upgrades
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.records import Decision, Event, Record
 from decide.store import activity, indexes, keys, replication
@@ -21,7 +22,10 @@ def _new_version() -> str:
 
 
 def decode(table: type[R], stored: str) -> R:
-    return table.model_validate_json(stored[VERSION_LENGTH:])
+    record = table.model_validate_json(stored[VERSION_LENGTH:])
+    if record.format == 1 and isinstance(record, Decision):
+        return cast(R, upgrades.decision(record))
+    return record
 
 
 async def get(client: Redis, table: type[R], record_id: str) -> R | None:

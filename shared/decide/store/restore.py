@@ -10,7 +10,7 @@ from typing import Any
 
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.records import Decision, Versioned, Work
-from decide.store import backup, indexes, keys, records
+from decide.store import backup, indexes, keys, records, upgrades
 from decide.store.connection import Redis
 
 Line = dict[str, Any]
@@ -69,6 +69,7 @@ async def load(client: Redis, path: Path) -> int:
     await _run(client, path, "zset", "set")
     await _put_in_place(client, streams & {keys.EVENTS})
     count = await _reindex(client)
+    await upgrades.bring_up_to_date(client, keys.SCRATCH + keys.REQUESTS)
     for name in intake:
         # Added, and not put in place: questions may have arrived meanwhile.
         for _, fields in await client.xrange(keys.SCRATCH + name):

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from decide.domain import limits, names
+from decide.domain import limits, names, upgrades
 from decide.domain.actors import Actor
 from decide.domain.commands import Ask, Command
 from decide.domain.errors import BadInput, DecideError, TooLarge
@@ -15,6 +15,8 @@ from decide.domain.validation import parse
 from decide.settings import templating
 from decide.store import keys
 from decide.store.commit import Entry
+
+_FORMAT_1 = b'{"format":1,'
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ def read(entry: Entry) -> Command | Unusable:
     try:
         payload = _payload(entry)
         if entry.stream == keys.COMMANDS:
+            if payload.startswith(_FORMAT_1):
+                return parse(Command, upgrades.command(_json_object(payload)))
             return parse(Command, payload)
         body = _json_object(payload)
         sender = _sender(body)

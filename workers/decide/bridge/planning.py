@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from decide.bridge.bd import Bead, is_epic
 from decide.domain import bead as format_
-from decide.domain import graph, views
+from decide.domain import graph, redacting, views
 from decide.domain.bridging import UNKNOWN
 from decide.domain.records import Decision, Mirror
 
@@ -77,7 +77,8 @@ def plan(
         return sorted(each for each in below if each in beads and beads[each]["status"] != "closed")
 
     affected = {each: family(each) for each in present}
-    wanted = {made.bead: format_.as_bead(views.decision_json(decision), made.bead)}
+    record = views.decision_json(redacting.with_credentials_masked(decision))
+    wanted = {made.bead: format_.as_bead(record, made.bead)}
     for work_id, members in affected.items():
         stays_blocked = decision.blocks[work_id] != "released"
         for member in members:

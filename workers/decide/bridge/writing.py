@@ -8,7 +8,7 @@ from decide.bridge.bd import Bd, BdFailed, Bead, as_csv, flags
 from decide.bridge.planning import Plan
 from decide.bridge.town import Town
 from decide.domain import bead as format_
-from decide.domain import graph, views
+from decide.domain import graph, redacting, views
 from decide.domain.commands import Mirrored
 from decide.domain.records import Decision, Mirror
 
@@ -50,7 +50,8 @@ class Writer:
                 refused[work] = str(error)
         # Before the close, so that whoever picks up the work finds the answer there.
         for work in dict.fromkeys(plan.tell):
-            await self._comment(work, format_.comment(views.decision_json(decision)))
+            record = views.decision_json(redacting.with_credentials_masked(decision))
+            await self._comment(work, format_.comment(record))
         for each in plan.close:
             await self.bd.run("close", each["id"], "--force", *flags(reason=each["close_reason"]))
         if plan.link:

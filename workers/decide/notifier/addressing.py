@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from decide.domain import kinds, names
+from decide.domain import names, safety
 from decide.domain.records import Decision
 from decide.notifier.channels import Medium
 from decide.settings.environment import environment
@@ -21,7 +21,7 @@ class Links:
 
     def answering(self, decision: Decision) -> str | None:
         entitled = decision.is_for(self.reader) if decision.assignees else self.known_person
-        allowed = decision.status == "pending" and kinds.may_answer("link", decision.kind, False)
+        allowed = decision.status == "pending" and not safety.why_a_person(decision, "link")
         if self.base and self.signer and entitled and allowed:
             return f"{self.base}/a/{self.signer.sign(decision.id, self.reader)}"
         return None

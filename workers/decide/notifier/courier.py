@@ -8,7 +8,7 @@ import asyncio
 
 import structlog
 
-from decide.domain import letters
+from decide.domain import letters, redacting
 from decide.domain.deliveries import Delivery
 from decide.notifier import addressing, channels, messages, pacing
 from decide.notifier.gas_town import NotifyGasTown
@@ -54,6 +54,7 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         return 0
 
     decisions = await records.decisions_by_id(client, (each.decision_id for each in owed))
+    decisions = {name: redacting.with_credentials_masked(each) for name, each in decisions.items()}
     quiet_until = settings.quiet_until(contact, moment)
     group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
     health = (await outbox.health(client)).get(contact, ContactHealth())

@@ -168,7 +168,12 @@ def _buttons(decision: Decision, links: Links) -> str:
         # These characters structure the header.
         label = re.sub(r"""[,;="'\\]""", " ", decision.option_labels[number - 1])
         label = f"{number}. {shorten(label, _BUTTON_CHARS)}"
-        actions.append(f"http, {label}, {link}/{number}, method=POST, clear=true")
+        if decision.blocks:
+            holds = decision.meaning(number) in ("refuses", "unclear")
+            label += " (holds work)" if holds else " (releases work)"
+        # With the revision, a tap on an old notice is refused if its premise has been reversed.
+        target = f"{link}/{number}/{decision.events}"
+        actions.append(f"http, {label}, {target}, method=POST, clear=true")
     header = "; ".join(actions + [f"view, All options, {link}"] * overflow)
     return (
         header if header.isascii() else f"=?UTF-8?B?{base64.b64encode(header.encode()).decode()}?="

@@ -3,7 +3,7 @@
 import structlog
 from pydantic import ValidationError
 
-from decide.domain import letters
+from decide.domain import letters, redacting
 from decide.domain.deliveries import LOG, MAILBOX, Delivery
 from decide.domain.records import Decision, Event
 from decide.settings import routing
@@ -51,7 +51,8 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
             for mail in letters.mails(decision, event, to):
                 mailboxes.post(commit, to, mail, now)
         elif channel == LOG:
-            log.info(letters.subject(decision, event.type), decision_id=decision.id)
+            subject = letters.subject(redacting.with_credentials_masked(decision), event.type)
+            log.info(subject, decision_id=decision.id)
         delivery = Delivery(
             decision_id=decision.id,
             number=event.number,
