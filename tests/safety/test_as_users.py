@@ -75,6 +75,34 @@ def test_the_picker_shows_what_each_option_does_and_asks_about_own_words(service
     assert (service.agent.get(asked.id).approved, service.agent.blocked(work)) == (True, [])
 
 
+def test_a_number_typed_in_the_picker_moves_to_that_option(service):
+    asked = service.ask(options=["Yes", "No"])
+    terminal = service.terminal("resolve", asked.id, "--rationale=Too soon")
+    terminal.expect("None of these")
+
+    terminal.send("2\r")
+
+    assert (exit_code(terminal), service.agent.get(asked.id).answer) == (0, "No")
+
+
+@pytest.mark.parametrize(
+    ("flags", "reply", "code"),
+    [
+        ([], {"choice": "No"}, 0),
+        (["--approve=1"], {"choice": "No"}, 8),
+        ([], {"choice": "Yes", "release": False}, 8),
+    ],
+)
+def test_ask_fails_where_its_output_alone_would_not_stop_a_script(service, flags, reply, code):
+    question = unique("Go on")
+    asking = service.spawn("ask", "--question", question, "--options=Yes,No", *flags)
+    [asked] = eventually(lambda: service.person.list(search=question))
+
+    service.person.resolve(asked.id, **reply)
+
+    assert (asking.communicate(timeout=30)[0], asking.returncode) == (f"{reply['choice']}\n", code)
+
+
 def test_the_picker_asks_again_when_the_premise_is_reversed_under_it(service):
     first = service.person.resolve(service.ask().id, 1)
     follower = service.ask(after=[first.id])
@@ -157,6 +185,20 @@ def test_a_credential_stays_inside_the_service(stack, http, smtp):
     for text in (chat, mail, page, stack.log, stack.run("export").stdout, record.read_text()):
         assert ("Bearer [masked]" in text, "made-up" in text) == (True, False)
     assert stack.person.get(asked.id).context == command
+
+
+def test_a_permission_prompts_token_does_not_reach_the_team_chat(stack, http):
+    stack.settings(contacts={"human": {"chat": f"json://{http.address}/chat"}}).up()
+    command = f"curl -H 'Authorization: Bearer {TOKEN}' https://a.example"
+    event = {"hook_event_name": "PermissionRequest", "tool_name": "Bash"}
+    event["tool_input"] = {"command": command, "description": f'Use API_KEY="{TOKEN}"'}
+    (stack.folder / "event").write_text(json.dumps(event))
+
+    with (stack.folder / "event").open() as stdin:
+        stack.spawn("hook", "claude-code", "--permissions", stdin=stdin)
+
+    sent = http.wait_for("/chat", "curl").text
+    assert ("Bearer [masked]" in sent, "made-up" in sent) == (True, False)
 
 
 def test_a_pattern_that_would_hang_stops_no_worker(stack):

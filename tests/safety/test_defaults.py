@@ -121,6 +121,10 @@ def its_gate_was_refused(world):
     return world.ask(after=[world.resolve(world.ask("Ship it?", YES_NO), "No").id], **TIMED)
 
 
+def its_premise_has_own_words(world):
+    return world.ask(after=[world.resolve(world.ask("Which one?"), answer="Stop").id], **TIMED)
+
+
 def its_premise_is_reversed(world):
     first = world.resolve(world.ask("Which one?"), 1)
     asked = world.ask(after=[first.id], **TIMED)
@@ -140,6 +144,7 @@ def an_agent_joins_without_the_default(world):
         (the_operator_adds_a_pattern, "it mentions blue host"),
         (its_gate_is_refused, "was refused"),
         (its_gate_was_refused, "was refused"),
+        (its_premise_has_own_words, "own words"),
         (its_premise_is_reversed, "reversed"),
         (an_agent_joins_without_the_default, "did not accept its default"),
     ],

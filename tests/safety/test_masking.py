@@ -16,6 +16,19 @@ TOKEN = "made-up-0123456789abcdefghij"
         "export GITHUB_TOKEN='{}'",
         '{{"password": "{}", "user": "ana"}}',
         "client_secret: {}",
+        'curl -d "{{\\"password\\":\\"{}\\"}}"',
+        '"content": "A=1\\nAPI_TOKEN=\\"{}\\"\\n"',
+        "password: `{}`",
+        "| password | {} |",
+        'os.environ["API_TOKEN"] = "{}"',
+        "'password' => '{}'",
+        "name: DB_PASSWORD\n  value: {}",
+        "ENV API_TOKEN {}",
+        "CREATE USER ana WITH PASSWORD '{}';",
+        "<password>{}</password>",
+        "docker login -u ana -p {} hub.example",
+        "redis-cli -a {} ping",
+        "**Password:** {}",
         "login --password {} --verbose",
         "mysql -u root -p{} shop",
         "https://a.example/?page=1&access_token={}&sort=up",
@@ -34,9 +47,16 @@ def test_a_token_is_known_by_its_prefix(token):
     assert masked(f"Use {token}?") == "Use [masked]?"
 
 
-def test_a_private_key_is_masked():
-    key = f"-----BEGIN RSA PRIVATE KEY-----\n{'Ab1/' * 16}\n{'Cd2+' * 16}\nEf==\n-----END"
-    assert masked(key) == "-----BEGIN RSA PRIVATE KEY-----\n[masked]\n-----END"
+def test_every_cookie_and_a_token_after_an_escaped_newline_are_masked():
+    assert masked(f"Cookie: theme=dark; sid={TOKEN} x") == "Cookie: [masked] x"
+    assert masked(f"a\\nghp_{TOKEN}") == "a\\n[masked]"
+
+
+@pytest.mark.parametrize("margin", ["", "> ", "    ", "# ", "-"])
+def test_a_private_key_is_masked_whatever_stands_before_its_lines(margin):
+    lines = ["-----BEGIN RSA PRIVATE KEY-----", "Ab1/" * 16, "Cd2+" * 16, "Ef==", "-----END"]
+    key = "\n".join(margin + line for line in lines)
+    assert masked(key) == "\n".join(margin + line for line in (lines[0], "[masked]", lines[-1]))
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,8 @@ class Safety(RuleBasedStateMachine):
                 one = self.world.records[Decision, one.superseded_by]
             if not request.gate or self.world.blockers(request.work):
                 continue
+            if one.precedent and one.supersedes:  # It repeats a reversal in its own order.
+                one = self.world.records[Decision, one.precedent]
             approved = bool(one.answer) and one.answer_text in APPROVING
             let_through = len(self.said_go.get(one.id, ())) >= (one.quorum or 1)
             assert approved or let_through, "a gate's work was released without an approval"

@@ -3,6 +3,7 @@
 import pytest
 
 from decide.domain import letters, limits
+from decide.domain.errors import Conflict
 from support.world import World, agent
 
 OTHER, YES_NO = agent("crew/b"), ["Yes", "No"]
@@ -73,6 +74,15 @@ def test_other_wordings_join_only_marked_plain_choices_and_are_shown(world):
     assert world.fresh(unmarked).status == "pending"
 
 
+def test_an_unmarked_request_that_joins_with_new_words_makes_the_person_look_again(world):
+    read = world.ask(topic="t")
+    joined = world.ask(topic="t", context="For the customer records", by=OTHER)
+
+    with pytest.raises(Conflict, match="Look again"):
+        world.resolve(read, 1, revision=read.events)
+    assert world.resolve(read, 1, revision=joined.events).status == "resolved"
+
+
 def test_one_answer_serves_1100_requests(world):
     asked = [
         world.ask(topic="t", blockers=[f"w{n}"], by=agent(f"crew/{n}")).id for n in range(1100)
@@ -94,4 +104,28 @@ def test_one_answer_serves_those_past_the_limit_or_in_another_order(world, monke
     assert {world.fresh(each).answer_text for each in asked} == {"Red"}
     assert len(world.receipt.unblocked) == 5
     new = world.reverse(done, "Blue")
-    assert {world.fresh(each).superseded_by for each in asked} == {new.id}
+    assert {world.fresh(each).superseded_by for each in asked[:5]} == {new.id}
+
+
+@pytest.mark.parametrize(("low_risk", "authority"), [(False, None), (True, "precedent")])
+def test_words_that_the_person_did_not_see_are_answered_only_if_marked(world, low_risk, authority):
+    asked = world.ask(topic="t")
+    unseen = world.ask(options=["Blue", "Red"], context="Logo", topic="t", low_risk=low_risk)
+
+    world.resolve(asked, 1)
+
+    answer = world.fresh(unseen).answer
+    assert (answer and answer.authority) == authority
+
+
+def test_a_reversal_reaches_a_reordered_request_in_its_own_order(world):
+    first = world.resolve(world.ask("Ship it?", YES_NO, **MARKED), "Yes")
+    again = {"options": ["No", "Yes"], "key": "k", "blockers": ["w"], "by": OTHER, **MARKED}
+    world.ask("Ship it?", **again)
+
+    second = world.reverse(first, "No")
+    now = world.ask("Ship it?", **again)
+    assert (now.answer_text, now.chosen_index, world.blockers("w")) == ("No", 1, [now.id])
+
+    world.reverse(second, "Yes")
+    assert (world.ask("Ship it?", **again).chosen_index, world.blockers("w")) == (2, [])

@@ -5,7 +5,7 @@ import re
 
 from decide.agents.session import Json, Session, sendable, summary
 from decide.client import DecideError, Decision, place
-from decide.client.operations import change, unanswered
+from decide.client.operations import change, held_despite_a_yes, unanswered
 from decide.client.transport import Call
 from decide.domain import limits
 from decide.domain.text import shorten
@@ -60,7 +60,7 @@ def forward(session: Session, defer: bool) -> Json:
         pairs = zip(tool_input["questions"], records, strict=True)
         answers = {asked["question"]: _answer(asked, record) for asked, record in pairs}
         output = {"permissionDecision": "allow", "updatedInput": tool_input | {"answers": answers}}
-        if any(record.rationale or _overruled(record) for record in records):
+        if any(record.rationale or held_despite_a_yes(record) for record in records):
             output["additionalContext"] = "\n".join(map(summary, records))
         return session.output(**output)
     if defer and waiting:
@@ -68,12 +68,6 @@ def forward(session: Session, defer: bool) -> Json:
     lines = [*map(summary, records), "Do not assume an answer, and do not ask again."]
     lines += [f"Go on with other work, or wait: decide wait {each}" for each in waiting]
     return session.output(permissionDecision="deny", permissionDecisionReason="\n".join(lines))
-
-
-def _overruled(record: Decision) -> bool:
-    """Whether the person chose an option that reads as a yes, and still held the work."""
-    meanings = {record.meanings[number - 1] for number in record.chosen if record.meanings}
-    return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
 
 
 def _answer(asked: Json, record: Decision) -> str:

@@ -28,7 +28,7 @@ rationale_flag = click.option("--rationale", default="", help="Why. The agent re
 release_flag = click.option(
     "--release/--hold",
     default=None,
-    help="Whether the work goes ahead. [default: yes, unless you refuse or use your own words]",
+    help="Whether the work goes ahead. [default: not after a refusal or own words]",
 )
 
 
@@ -85,7 +85,11 @@ def _picked(record: Decision, rationale: str, release: bool | None) -> dict[str,
         by = record.resolved_by or record.cancelled_by
         raise Conflict(f"{record.id} was already {record.status} by {by}: {record.answer or ''}")
     picked = picker.pick(
-        [*layouts.details(record, hint=False), "", *layouts.how_to_overrule(record, release)],
+        [
+            *layouts.details(record, hint=False, release=release),
+            "",
+            *layouts.how_to_overrule(record, release),
+        ],
         [
             option | {"effect": layouts.effect(record, number, release)}
             for number, option in enumerate(record.options, 1)

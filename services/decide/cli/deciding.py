@@ -10,6 +10,7 @@ from decide.cli import asking as flags
 from decide.cli.common import json_flag, note, say, say_json
 from decide.client import Cancelled, Client, Conflict, DecideError, Decision, NoAnswer
 from decide.client.identity import Identity
+from decide.client.operations import held_despite_a_yes
 from decide.domain.kinds import KINDS
 
 _YES, _NO = "Yes", "No"
@@ -46,8 +47,11 @@ def ask(
     context_file: IO[bytes] | None,
     as_json: bool,
     **fields: Any,
-) -> None:
-    """Get an answer: by prompt, safe default or a person."""
+) -> int:
+    """Get an answer: by prompt, safe default or a person.
+
+    It prints a "no" and exits 0, unless --approve is given. For a gate in a script, use `confirm`.
+    """
     record = _agent().decide(
         options=flags.all_options(options, short_list),
         context=flags.whole_context(context, context_file),
@@ -57,6 +61,8 @@ def ask(
         say_json(record)
     else:
         say(record.answer or "")
+    refused = bool(record.approve) and not record.approved
+    return Cancelled.exit_code if refused or held_despite_a_yes(record) else 0
 
 
 @click.command(epilog='\b\nExample:\n  decide confirm "Drop the staging tables?" && ./drop.sh')

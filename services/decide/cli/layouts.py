@@ -108,6 +108,7 @@ def votes(record: Decision) -> list[str]:
         return []
     cast = {
         each["by"]: one_line(record.options[each["choice"] - 1]["label"])
+        + {True: ", and release the work", False: ", but hold the work", None: ""}[each["release"]]
         + (f" ({each['rationale']})" if each["rationale"] else "")
         for each in record.votes
     }
@@ -180,7 +181,7 @@ def notices(report: shapes.DeliveriesJson | None) -> list[str]:
     return lines
 
 
-def details(record: Decision, hint: bool = True) -> list[str]:
+def details(record: Decision, hint: bool = True, release: bool | None = None) -> list[str]:
     if record.source:
         return _tracked(record)
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
@@ -194,7 +195,7 @@ def details(record: Decision, hint: bool = True) -> list[str]:
     for number, option in enumerate(record.options, 1):
         marks = " (Recommended)" * option["recommended"]
         if record.meanings:
-            marks += f" ({effect(record, number)})"
+            marks += f" ({effect(record, number, release)})"
         marks += " ✓ CHOSEN" * (number in record.chosen)
         lines.append(f"  {number}. {one_line(option['label'])}{marks}")
         lines += [indented(option["description"], 5), ""] if option["description"] else []

@@ -110,6 +110,12 @@ def unanswered(record: Mapping[str, Any]) -> list[shapes.CommentJson]:
     return found
 
 
+def held_despite_a_yes(record: Decision) -> bool:
+    """Whether the person chose an option that reads as a go-ahead, and still said to hold."""
+    meanings = {record.meanings[number - 1] for number in record.chosen if record.meanings}
+    return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
+
+
 def hand_over(record: Decision, _comment: shapes.CommentJson) -> None:
     """An `on_comment` that ends the wait, for a caller that reads nothing until it returns."""
     said = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered(record))

@@ -9,7 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import questionary
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
+from questionary.prompts.common import InquirerControl
 
 from decide.domain.text import one_line, printable
 
@@ -46,6 +48,25 @@ def _title(number: int, option: Mapping[str, Any]) -> str:
     return f"{title} ({option['effect']})" if option.get("effect") else title
 
 
+def _with_number_keys(menu: questionary.Question) -> questionary.Question:
+    """Makes typing an option's number move to it. Else `2`, Enter would choose the first."""
+    controls = menu.application.layout.find_all_controls()
+    control = next(each for each in controls if isinstance(each, InquirerControl))
+    rows = {str(choice.value): row for row, choice in enumerate(control.choices)}
+    typed = ""
+
+    def move(event: KeyPressEvent) -> None:
+        nonlocal typed
+        typed = typed + event.data if typed + event.data in rows else event.data
+        control.pointed_at = rows.get(typed, control.pointed_at)
+
+    keys = menu.application.key_bindings
+    assert isinstance(keys, KeyBindings)
+    for digit in "0123456789":
+        keys.add(digit, eager=True)(move)
+    return menu
+
+
 def pick(
     introduction: Sequence[str],
     options: Sequence[Mapping[str, Any]],
@@ -80,10 +101,12 @@ def pick(
     while chosen in ([], [_UNDECIDED]):
         screen = create_output(sys.stderr)
         if multiple:
-            chosen = _asked(questionary.checkbox(prompt, choices, output=screen), give_up)
+            menu = questionary.checkbox(prompt, choices, output=screen)
+            chosen = _asked(_with_number_keys(menu), give_up)
         else:
             default = next(choice for choice in choices if choice.value == start)
-            one = _asked(questionary.select(prompt, choices, default, output=screen), give_up)
+            menu = questionary.select(prompt, choices, default, output=screen)
+            one = _asked(_with_number_keys(menu), give_up)
             chosen = None if one is None else [one]
     if chosen is None or _OTHER not in chosen:
         return Picked(chosen) if chosen else None

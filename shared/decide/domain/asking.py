@@ -1,9 +1,5 @@
 """A question becomes a decision, or turns out to be one that was already asked."""
 
-import hashlib
-from collections.abc import Iterator
-from itertools import count
-
 from decide.domain import (
     blocking,
     chains,
@@ -17,21 +13,10 @@ from decide.domain import (
 )
 from decide.domain.actors import Actor
 from decide.domain.errors import Conflict, NotAllowed
+from decide.domain.ids import candidate_ids, new_id
 from decide.domain.ledger import Ledger, Ref
 from decide.domain.question import Question, digest
-from decide.domain.records import ID_LENGTH, ID_PREFIX, Decision, Pointer
-
-_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
-
-
-def candidate_ids(seed: str) -> Iterator[str]:
-    for attempt in count():
-        noise = hashlib.sha256(f"{seed}:{attempt}".encode()).digest()[:ID_LENGTH]
-        yield ID_PREFIX + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in noise)
-
-
-def new_id(ledger: Ledger, seed: str) -> str:
-    return next(free for free in candidate_ids(seed) if not ledger.get(Decision, free))
+from decide.domain.records import Decision, Pointer
 
 
 def ask(ledger: Ledger, question: Question) -> tuple[Decision, bool]:

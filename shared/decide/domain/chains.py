@@ -27,6 +27,7 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
         status=decision.status,
         answer=summary(decision.answer_text, 300),
         approved=decision.approved,
+        own_words=bool(decision.answer and decision.answer.text),
         reversed_to=summary(now.answer_text, 300) if decision.superseded_by else None,
     )
 

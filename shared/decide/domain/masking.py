@@ -11,34 +11,44 @@ T = TypeVar("T")
 MASK = "[masked]"
 
 _NO_SUBSTITUTION = r"(?<=\w)\$(?![({])"
-_VALUE = rf"""(?:[^\s'"`$;|&<>()\[\]{{}},\\]|{_NO_SUBSTITUTION})"""
-_QUOTED = rf"""(?!\[)(?:[^\s'"`$]|{_NO_SUBSTITUTION}){{4,200}}(?=['"])"""
-_SECRET_NAME = (
-    r"(?:passw(?:or)?d|passphrase|secret|token|credentials?"
-    r"|(?:api|access|secret|private|account|auth|license)[_-]?key(?:[_-]base)?|[_-]pass|[_-]pwd)"
+_VALUE = rf"""(?:[^\s'"`$;|&<>()\[\]{{}},\\]|{_NO_SUBSTITUTION}|[,&](?=\w)(?!\w{1, 40}=))"""
+_QUOTE = r"""\\{0,3}['"]"""
+"""A quotation mark, which is escaped in JSON and in a shell's quotes."""
+_QUOTED = rf"""(?!\[)(?:[^\s'"`$\\]|{_NO_SUBSTITUTION}){{4,200}}(?={_QUOTE})"""
+_NAME = (
+    r"(?:passw(?:or)?d|passphrase|secret|token|credentials?|[_-]pass|[_-]pwd"
+    r"|(?:api|access|secret|private|account|auth|license)[_-]?key(?:[_-]base)?)"
 )
+_IS = rf"(?:{_QUOTE}\]?|\*\*|`|: str)? {{0,3}}(?:=>|[:=|>]|\s{{1,20}}value:)(?:\*\*)?\s{{0,9}}"
+"""What stands between a name and its value, in code, settings and Markdown."""
 _HAS_A_DIGIT = rf"(?={_VALUE}{{0,200}}\d)"
+_SAME_COMMAND = r"[^\n;|&]{0,100}?(?<= )"
+_NEXT_LINE = r"(?:(?:[\s>#*-]|\\n){1,20})"
+"""A key's lines may be indented, quoted or part of a diff."""
+_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 
 # In each pattern, the group is what stays in front of the mask.
 _PATTERNS = [
     re.compile(each, re.IGNORECASE)
     for each in (
-        r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n){0,4})"
-        r"(?:[\w+/=]{16,}(?:\s|\\n){1,9})+[\w+/=]*",
-        rf"""(authorization['"]?: {{0,3}}['"]?(?:bearer|basic|token|bot|apikey) ){_VALUE}{{4,}}""",
-        rf"""((?:authorization|cookie)['"]?: {{0,3}}['"]?){_HAS_A_DIGIT}{_VALUE}{{12,}}""",
-        rf"(\bbearer ){_HAS_A_DIGIT}{_VALUE}{{12,}}",
-        rf"(://[^\s:/@]{{0,200}}:)(?:[^\s/`$;|<>\[]|{_NO_SUBSTITUTION}){{1,200}}(?=@)",
-        rf"""((?<!\S)(?:-u|--user)[ =]['"]?[^\s:]{{1,200}}:)(?!\d{{1,6}}\b){_VALUE}{{4,}}""",
-        rf"(\bmysql\w{{0,6}} [^\n]{{0,200}}?(?<= )-p){_VALUE}{{4,}}",
-        rf"""({_SECRET_NAME}['"]? {{0,3}}[:=] {{0,3}}['"]){_QUOTED}""",
-        rf"""({_SECRET_NAME}=['"]?|--[\w-]{{0,30}}{_SECRET_NAME} ['"]?(?!-)){_VALUE}{{4,}}""",
+        rf"(-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----{_NEXT_LINE}?)"
+        rf"[\w+/=]{{16,}}(?:{_NEXT_LINE}[\w+/=]{{16,}})*(?:{_NEXT_LINE}[\w+/=]+(?=\s|\\n))?",
+        rf"(authorization{_IS}(?:{_QUOTE})?(?:bearer|basic|token|bot|apikey) ){_VALUE}{{4,}}",
+        rf"(authorization{_IS}(?:{_QUOTE})?|\bbearer ){_HAS_A_DIGIT}{_VALUE}{{12,}}",
+        rf"(cookie{_IS}(?:{_QUOTE})?)[\w.-]{{1,99}}={_VALUE}+(?:; ?[\w.-]{{1,99}}={_VALUE}+)*",
+        rf"(://[^\s:/@]{{0,200}}:)(?!\d+/)(?:[^\s`$;|<>\[]|{_NO_SUBSTITUTION}){{1,200}}(?=@)",
+        rf"((?<!\S)(?:-u|--user)[ =][^\s:]{{1,200}}:)(?!\d{{1,6}}\b){_VALUE}{{4,}}",
+        rf"(\b(?:mysql\w{{0,6}} {_SAME_COMMAND}-p|(?:sshpass|login) {_SAME_COMMAND}-p "
+        rf"|redis-cli {_SAME_COMMAND}-a )(?:{_QUOTE})?){_VALUE}{{4,}}",
+        rf"({_NAME} {_QUOTE}|_{_NAME} ){_HAS_A_DIGIT}{_VALUE}{{6,}}",
+        rf"({_NAME}{_IS}{_QUOTE}){_QUOTED}",
+        rf"({_NAME}=(?:{_QUOTE})?|--[\w-]{{0,30}}{_NAME} (?:{_QUOTE})?(?!-)){_VALUE}{{4,}}",
         # "token: required" is prose, so after a colon or spaces a value must look made up.
-        rf"""({_SECRET_NAME}['"]? {{0,3}}[:=] {{0,3}}){_HAS_A_DIGIT}{_VALUE}{{6,}}""",
+        rf"({_NAME}{_IS}(?:(?<= )`)?){_HAS_A_DIGIT}{_VALUE}{{6,}}",
         rf"([?&](?:key|sig|signature|x-amz-signature)=){_VALUE}{{16,}}",
         r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{16,}",
-        r"()(?<![\w-])(?-i:(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|npm_|pypi-|hf_"
-        r"|whsec_|AIza|ya29\.|SG\.|eyJ|decide_(?:admin|human|agent|viewer)_)"
+        rf"(){_WORD_START}(?-i:(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|npm_|hf_"
+        r"|pypi-|whsec_|AIza|ya29\.|SG\.|eyJ|decide_(?:admin|human|agent|viewer)_)"
         r"(?=[\w.-]{0,200}[\dA-Z])[\w.-]{15,}\w|A[KS]IA[0-9A-Z]{16}|\d{8,10}:AA[\w-]{30,})",
     )
 ]

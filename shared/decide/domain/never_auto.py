@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import regex
 
-from decide.domain.gates import offers_alternatives
+from decide.domain.gates import wants_yes_or_no
 
 _SECONDS_FOR_A_PATTERN = 0.1
 """An operator's pattern that takes longer counts as a match, so that a person decides."""
@@ -142,18 +142,18 @@ def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str])
         for name, pattern in patterns.items():
             if pattern.search(text):
                 return name
-    if _much_at_stake(_plain(asked[0]), everything):
+    if wants_yes_or_no(asked[0], asked[1:]) and _much_at_stake(_plain(asked[0]), everything):
         return "an action with a lot at stake"
     return next((each for each in extra if _matches_or_hangs(each, everything)), None)
 
 
 def _much_at_stake(question: str, everything: str) -> bool:
-    """Whether a yes-or-no question names two kinds of stake, or any one sentence names three."""
+    """Whether the question names two kinds of stake, or any one sentence names three."""
 
     def kinds_in(text: str) -> int:
         return sum(1 for pattern in _PATTERNS_OF_STAKES if pattern.search(text))
 
-    if offers_alternatives(question) or _ABOUT_TEXT.search(question):
+    if _ABOUT_TEXT.search(question):
         return False
     sentences = re.split(r"[.?!] |\n", everything)
     return kinds_in(question) >= 2 or any(kinds_in(each) >= 3 for each in sentences)

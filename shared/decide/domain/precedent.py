@@ -2,7 +2,6 @@
 
 from decide.domain import blocking, deadlines, kinds, limits, safety, settling, topics
 from decide.domain.ledger import Ledger
-from decide.domain.names import AUTO
 from decide.domain.question import Question
 from decide.domain.records import Decision, Wording
 
@@ -23,6 +22,8 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision,
             and sum(len(e.question) + len(e.context) for e in wordings) <= limits.WORDINGS_CHARS
         )
         if has_room:
+            if wordings != shared.wordings and not draft.low_risk:
+                shared = shared.but(must_read=shared.events + 1)
             return _joined(ledger, shared.but(wordings=wordings), draft, new_work), False
     return None
 
@@ -79,6 +80,5 @@ def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | 
 
 
 def apply(ledger: Ledger, decision: Decision, source: Decision) -> Decision:
-    answer = topics.answer_by_label(source, decision)
-    answer = answer.model_copy(update={"by": AUTO, "at": ledger.now, "authority": "precedent"})
+    answer = topics.as_precedent(ledger, source, decision)
     return settling.settle(ledger, topics.relying_on(ledger, source, decision), answer)

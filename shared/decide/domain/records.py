@@ -104,13 +104,14 @@ class Premise(BaseModel, frozen=True):
     status: Status
     answer: str | None = None
     approved: bool | None = None
+    own_words: bool = False
     reversed_to: str | None = None
     """The answer that stands now, if this one was reversed after its follower was settled."""
 
     @property
     def went_against(self) -> bool:
         """Whether it ended in a way that its follower's default cannot have assumed."""
-        return self.status == "cancelled" or self.approved is False
+        return self.status == "cancelled" or self.approved is False or self.own_words
 
 
 class Moment(BaseModel, frozen=True):
@@ -190,6 +191,8 @@ class Decision(Record, frozen=True):
     """For a gate, whether each option approves or refuses."""
     approved: bool | None = None
     wordings: tuple[Wording, ...] = ()
+    must_read: int = 0
+    """The number of the last event that added a wording which a person has to see."""
     urgency: Urgency = "medium"
     labels: tuple[str, ...] = ()
     place: Place = Place()

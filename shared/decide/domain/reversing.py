@@ -1,16 +1,10 @@
 """A reversal is a new decision on the old one's terms. It takes effect when those are met."""
 
-from decide.domain import asking, chains, comments, settling, voting
+from decide.domain import chains, comments, ids, settling, superseding, voting
 from decide.domain.commands import Cast, Reverse
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.ledger import Ledger
 from decide.domain.records import Decision, Requestor
-
-_INHERITED = (
-    *("question", "context", "multiple", "kind", "never_auto", "low_risk", "approve", "urgency"),
-    *("labels", "place", "assignees", "strangers", "quorum", "topic", "topic_key"),
-    *("meanings", "wordings"),
-)
 
 
 def reverse(ledger: Ledger, action: Reverse) -> Decision:
@@ -27,12 +21,12 @@ def reverse(ledger: Ledger, action: Reverse) -> Decision:
         for number, option in enumerate(old.options, 1)
     )
     new = Decision(
-        id=asking.new_id(ledger, ledger.seed),
+        id=ids.new_id(ledger, ledger.seed),
         options=tuple(options),
         requestors=(Requestor(**dict(actor)),),
         created_at=ledger.now,
         reverses=old.id,
-        **{name: getattr(old, name) for name in _INHERITED},
+        **{name: getattr(old, name) for name in superseding.INHERITED},
     )
     if old.precedent:
         new = new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.

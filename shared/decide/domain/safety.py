@@ -18,7 +18,7 @@ REASONS: dict[Reason, str] = {
     "unmarked": "its asker did not mark it as safe to answer without a person",
     "comment": "a person commented",
     "vote": "a vote went against the default",
-    "premise": "a decision that it follows was refused, cancelled or reversed",
+    "premise": "an earlier decision was refused, cancelled, reversed or answered in own words",
     "joined": "another agent joined the question, and did not accept its default",
 }
 

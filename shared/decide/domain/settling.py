@@ -49,7 +49,12 @@ def settle(ledger: Ledger, decision: Decision, answer: Answer, **event: bool) ->
     )
     topics.note_ended(ledger, decision)
     chains.tell_followers(ledger, decision)
-    if topics.carries_over(decision) and not decision.reverses:
+    if decision.supersedes:
+        for reversal in superseding.reversals_in_their_own_order(ledger, decision):
+            reversal = ledger.record(reversal, "requested", quiet=True)
+            same_answer = topics.answer_by_label(decision, reversal)
+            settle(ledger, topics.relying_on(ledger, decision, reversal), same_answer)
+    elif topics.carries_over(decision) and not decision.reverses:
         _settle_twins(ledger, decision)
     return ledger.decision(decision.id)
 
@@ -59,9 +64,15 @@ def _settle_twins(ledger: Ledger, decision: Decision) -> None:
     for twin in topics.pending(ledger, decision):
         same_people = set(twin.assignees) == set(decision.assignees)
         discussed = twin.has_a_persons_comment or twin.votes
-        if same_people and not discussed and topics.one_answer_fits(decision, twin):
+        if discussed or not same_people or not topics.one_answer_fits(decision, twin):
+            continue
+        if topics.shows_every_word(decision, twin):
             answer = topics.answer_by_label(decision, twin)
-            settle(ledger, topics.relying_on(ledger, decision, twin), answer)
+        elif not safety.why_a_person(twin, "precedent"):
+            answer = topics.as_precedent(ledger, decision, twin)
+        else:
+            continue
+        settle(ledger, topics.relying_on(ledger, decision, twin), answer)
 
 
 def cancel(ledger: Ledger, action: Cancel) -> Decision:
@@ -163,6 +174,11 @@ def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> 
 def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Authority) -> Answer:
     """The answer that a reply gives, checked against the question."""
     chains.must_know_the_premises(ledger, decision, reply.revision)
+    if reply.revision is not None and reply.revision < decision.must_read and decision.is_open:
+        raise Conflict(
+            f"Another request joined {decision.id} since you read it, and the answer goes to that "
+            "one too. Look again, and then answer."
+        )
     chosen = sorted({options.position(choice, decision.option_labels) for choice in reply.choices})
     if not decision.multiple and len(chosen) + (reply.answer is not None) > 1:
         raise BadInput("This question takes one answer: one choice, or your own words.")

@@ -35,6 +35,7 @@ class VoteJson(TypedDict):
     at: str
     choice: int
     rationale: str
+    release: bool | None
 
 
 class PremiseJson(TypedDict):

@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 
-from decide.domain import blocking, safety
+from decide.domain import blocking, ids, safety, topics
 from decide.domain.ledger import Ledger
 from decide.domain.records import Decision, Requestor
 from decide.domain.shapes import ImpactJson
 from decide.domain.views import answer_json
+
+INHERITED = (
+    *("question", "context", "multiple", "kind", "never_auto", "low_risk", "approve", "urgency"),
+    *("labels", "place", "assignees", "strangers", "quorum", "topic", "topic_key"),
+    *("meanings", "wordings"),
+)
 
 
 def _copies(old: Decision, dependents: Sequence[Decision]) -> list[Decision]:
@@ -37,7 +43,8 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
     dependents = [ledger.decision(each) for each in old.dependents]
     # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
     attempts = (ledger.decision(each) for each in old.reversals if each != new.id)
-    replaced = [*_copies(old, dependents), *(e for e in attempts if e.is_failed_reversal)]
+    replaced = [each for each in _copies(old, dependents) if not topics.reordered(each, old)]
+    replaced += [each for each in attempts if each.is_failed_reversal]
     work = list(dict.fromkeys(each for decision in replaced for each in decision.blocks))
     # Work that the new answer does not approve is held again, before the old holds are lifted.
     if safety.effect(new, safety.ending_of(new.answer)).releases:
@@ -54,3 +61,22 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
         requestors=tuple(_askers([new, *replaced])),
         dependents=tuple(dict.fromkeys([*new.dependents, *followers])),
     )
+
+
+def reversals_in_their_own_order(ledger: Ledger, new: Decision) -> list[Decision]:
+    """A pending reversal for each decision that took the old answer with its options reordered.
+
+    An agent may read its answer by position, so it cannot be led to the reversal itself.
+    """
+    old = ledger.decision(new.supersedes or "")
+    copies = _copies(old, [ledger.decision(each) for each in old.dependents])
+    return [
+        Decision(
+            id=ids.new_id(ledger, f"{ledger.seed}:{copy.id}"),
+            created_at=ledger.now,
+            reverses=copy.id,
+            **{name: getattr(copy, name) for name in (*INHERITED, "options", "requestors")},
+        ).but(topic_key=None)
+        for copy in copies
+        if topics.reordered(copy, old)
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from decide.domain import deadlines, drafts, safety, settling, times
+from decide.domain import chains, deadlines, drafts, safety, settling, times
 from decide.domain.commands import Expire, Remind
 from decide.domain.deliveries import Delivery
 from decide.domain.errors import BadInput, Conflict
@@ -55,6 +55,7 @@ def expire(ledger: Ledger, action: Expire) -> Decision:
     settling.must_be_open(decision)
     if decision.deadline is None or ledger.now < decision.deadline:
         raise Conflict("The deadline has not passed.")
+    decision = chains.with_fresh_premises(ledger, decision)  # Format 1's lack `approved`.
     # The operator may have added a pattern since the question was asked.
     if pattern := drafts.matching_pattern(decision, ledger.policy.never_auto):
         decision = drafts.as_destructive(decision, pattern)

@@ -2,6 +2,7 @@
 
 from decide.domain import limits, safety
 from decide.domain.ledger import Ledger
+from decide.domain.names import AUTO
 from decide.domain.question import digest
 from decide.domain.records import Answer, Decision, Topic
 from decide.domain.text import folded
@@ -31,16 +32,38 @@ def _labels(decision: Decision) -> list[str]:
     return [folded(label) for label in decision.option_labels]
 
 
+def _same_labels(one: Decision, other: Decision) -> bool:
+    """Labels with one key differ, or repeat, only after a redaction."""
+    labels = _labels(one)
+    return sorted(labels) == sorted(_labels(other)) and len(set(labels)) == len(labels)
+
+
+def _passages(decision: Decision) -> set[str]:
+    found = [decision.question, decision.context]
+    found += [f"{each.label}: {each.description}" for each in decision.options if each.description]
+    found += [text for each in decision.wordings for text in (each.question, each.context)]
+    return set(map(folded, found)) - {""}
+
+
+def shows_every_word(shown: Decision, other: Decision) -> bool:
+    """Whether a person who read the first has read all that the second says."""
+    return _passages(other) <= _passages(shown)
+
+
 def same_order(one: Decision, other: Decision) -> bool:
     return _labels(one) == _labels(other)
+
+
+def reordered(one: Decision, other: Decision) -> bool:
+    return _same_labels(one, other) and not same_order(one, other)
 
 
 def one_answer_fits(one: Decision, other: Decision) -> bool:
     """Whether two questions with one key are worded alike, or are both low-risk plain choices."""
     if "destructive" in (one.kind, other.kind):
         return False  # A pattern can make a question destructive after it got its key.
-    if sorted(_labels(one)) != sorted(_labels(other)):
-        return False  # One was redacted.
+    if not _same_labels(one, other):
+        return False
     return folded(one.question) == folded(other.question) or (one.low_risk and other.low_risk)
 
 
@@ -60,7 +83,7 @@ def standing(ledger: Ledger, decision: Decision) -> Decision | None:
     """The decision with this one's key that a person answered last."""
     topic = _topic(ledger, decision)
     source = ledger.decision(topic.standing) if topic and topic.standing else None
-    return source if source and sorted(_labels(source)) == sorted(_labels(decision)) else None
+    return source if source and _same_labels(source, decision) else None
 
 
 def note_asked(ledger: Ledger, decision: Decision) -> None:
@@ -99,6 +122,11 @@ def answer_by_label(source: Decision, other: Decision) -> Answer:
     theirs, own = _labels(source), _labels(other)
     chosen = sorted(own.index(theirs[number - 1]) + 1 for number in source.answer.chosen)
     return source.answer.model_copy(update={"chosen": tuple(chosen)})
+
+
+def as_precedent(ledger: Ledger, source: Decision, other: Decision) -> Answer:
+    given = {"by": AUTO, "at": ledger.now, "authority": "precedent"}
+    return answer_by_label(source, other).model_copy(update=given)
 
 
 def relying_on(ledger: Ledger, source: Decision, decision: Decision) -> Decision:

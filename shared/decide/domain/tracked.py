@@ -1,6 +1,6 @@
 """Decisions found in conversations join the log. They touch only each other."""
 
-from decide.domain import asking
+from decide.domain import ids
 from decide.domain.commands import Found, Mark, Save
 from decide.domain.errors import Conflict
 from decide.domain.ledger import Ledger
@@ -22,9 +22,7 @@ def save(ledger: Ledger, action: Save) -> None:
     keys = [key(project, name) for each in batch for name in (each.id, each.supersedes) if name]
     ledger.need((Pointer, each) for each in keys)
     known = [pointer.decision_id for each in keys if (pointer := ledger.get(Pointer, each))]
-    ledger.need(
-        (Decision, each) for each in (*known, *(next(asking.candidate_ids(k)) for k in keys))
-    )
+    ledger.need((Decision, each) for each in (*known, *(next(ids.candidate_ids(k)) for k in keys)))
 
     def stored(found_id: str | None) -> Decision | None:
         pointer = ledger.get(Pointer, key(project, found_id)) if found_id else None
@@ -46,7 +44,7 @@ def save(ledger: Ledger, action: Save) -> None:
 def _added(ledger: Ledger, action: Save, found: Found, moment: float) -> Decision:
     name = key(action.batch.project, found.id)
     decision = Decision(
-        id=asking.new_id(ledger, name),
+        id=ids.new_id(ledger, name),
         origin="tracked",
         status="resolved",
         question=found.content,

@@ -84,7 +84,13 @@ def decision_json(decision: Decision) -> DecisionJson:
         "unknown_assignees": list(decision.strangers),
         "quorum": decision.quorum,
         "votes": [
-            {"by": each.by, "at": iso(each.at), "choice": each.choice, "rationale": each.rationale}
+            {
+                "by": each.by,
+                "at": iso(each.at),
+                "choice": each.choice,
+                "rationale": each.rationale,
+                "release": each.release,
+            }
             for each in decision.votes
         ],
         "deadlocked": decision.deadlocked,

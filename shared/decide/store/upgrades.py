@@ -9,15 +9,18 @@ import json
 from collections.abc import Callable
 from functools import partial
 
-from decide.domain import upgrades
+from decide.domain import times, upgrades
 from decide.domain.actors import SERVICE
+from decide.domain.errors import BadInput
 from decide.domain.ledger import Ledger, Unloaded
 from decide.domain.records import FORMAT, Decision, Topic, Versioned
 from decide.store import commit as commits
 from decide.store import indexes, keys, records
-from decide.store.commit import Commit
+from decide.store.commit import Commit, entry_time
 from decide.store.connection import Redis, now
 from decide.store.records import VERSION_LENGTH, Snapshot
+
+_MARGIN = 60
 
 
 async def check_format(client: Redis) -> int:
@@ -86,9 +89,13 @@ async def _mark_accepted_deadlines(client: Redis, stream: str) -> None:
         try:
             old = json.loads(fields["json"].removeprefix("\ufeff"))
             new = upgrades.request(old)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            deadline = times.zoned_time(old.get("deadline"))
+        except (BadInput, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             continue  # The bead worker refuses it by name.
         if new != old:
+            if deadline and entry_time(entry_id) < deadline < await now(client) + _MARGIN:
+                # It was in time when it was sent, and its new entry would be too late.
+                new["deadline"] = deadline - entry_time(entry_id)
             commit = Commit(expected=[(keys.FORMAT, "1"), (keys.upgraded(entry_id), "")])
             commit.write("SET", keys.upgraded(entry_id), "1", "EX", "3600")
             commit.write("XDEL", stream, entry_id)
