@@ -11,7 +11,7 @@ T = TypeVar("T")
 MASK = "[masked]"
 
 _NO_SUBSTITUTION = r"(?<=\w)\$(?![({])"
-_VALUE = rf"""(?:[^\s'"`$;|&<>()\[\]{{}},\\]|{_NO_SUBSTITUTION}|[,&](?=\w)(?!\w{1, 40}=))"""
+_VALUE = rf"""(?:[^\s'"`$;|&<>()\[\]{{}},\\]|{_NO_SUBSTITUTION}|[,&](?=\w)(?!\w{{1,40}}=))"""
 _QUOTE = r"""\\{0,3}['"]"""
 """A quotation mark, which is escaped in JSON and in a shell's quotes."""
 _QUOTED = rf"""(?!\[)(?:[^\s'"`$\\]|{_NO_SUBSTITUTION}){{4,200}}(?={_QUOTE})"""
