@@ -20,8 +20,9 @@ _SECONDS_FOR_A_PATTERN = 0.1
 _GAP = r"[^\n?!]{0,80}?"
 _FEW_WORDS = r" (?:(?!(?:in|on|for|with|to|or|and|before|after|when) )[^\s?!]{1,40} ){0,4}?"
 _AS_ASKED = (
-    r"(?:^|[.?!:;,(] ?|\b(?:i|we|you|and|then|or|just|please|also|(?:ok|okay|me|safe|fine|ready"
-    r"|want|need|have|going|about|plan|like|permission|it) to|with|means|by) )(?:\w+ly )?"
+    r"(?:^|(?<=[.?!:;,(])|(?<=[.?!:;,] )|\b(?:i|we|you|and|then|or|just|please|also|with|means|by"
+    r"|(?:ok|okay|me|safe|fine|ready|want|need|have|going|about|plan|like|permission|it) to) )"
+    r"(?:\w+ly )?"
 )
 _ERASE = (
     r"(?:delet|destroy|eras|wip|purg|shred|nuk|terminat|decommission|deprovision|expung|reimag"
@@ -47,37 +48,38 @@ _SOURCE_TEXT = (
     r"|statements?|border|header)\b"
 )
 
+# Each of these starts at the start of a word. Trying them only there saves most of the time.
 _ANYWHERE = {
-    "rm -rf": rf"(?<![-\w])rm (?:{_GAP} )?(?:-[a-z]{{0,5}}[rf][a-z]{{0,5}}|--recursive|--force)\b",
+    "rm -rf": rf"(?<!-)rm (?:{_GAP} )?(?:-[a-z]{{0,5}}[rf][a-z]{{0,5}}|--recursive|--force)\b",
     "force-push": (
-        rf"\bforce[-_ ]?push|\bpush\b{_GAP}(?:--force|--mirror|\s-[a-z]?f\b|\s\+\w|\bwith force\b)"
+        rf"force[-_ ]?push|push\b{_GAP}(?:--force|--mirror|\s-[a-z]?f\b|\s\+\w|\bwith force\b)"
     ),
     "discarding work in git": (
-        r"\bgit (?:reset --hard|clean -\w{0,5}f|branch -d|stash (?:drop|clear)|filter-|reflog exp"
-        r"|(?:checkout|restore) (?:-- )?\.)|\brewrit\w+ (?:\w+ ){0,2}history"
+        r"git (?:reset --hard|clean -\w{0,5}f|branch -d|stash (?:drop|clear)|filter-|reflog exp"
+        r"|(?:checkout|restore) (?:-- )?\.)|rewrit\w+ (?:\w+ ){0,2}history"
     ),
     "a statement that drops or overwrites data": (
-        r"\b(?:drop|truncate) (?:table|database|schema|column)\b|\bdelete from\b|\bdropdb\b"
-        r"|\btruncate [\w.\"]{1,80} ?(?:;|cascade\b)|\bupdate [\w.\"]{1,80} set\b|\bflush(?:all|db)"
-        r"|\b(?:db|migrate)[: ](?:reset|drop|fresh|flush)\b|\.(?:drop\w*|delete_?many)\("
+        r"(?:drop|truncate) (?:table|database|schema|column)\b|delete from\b|dropdb\b"
+        r"|truncate [\w.\"]{1,80} ?(?:;|cascade\b)|update [\w.\"]{1,80} set\b|flush(?:all|db)"
+        r"|(?:db|migrate)[: ](?:reset|drop|fresh|flush)\b|(?<=\.)(?:drop\w*|delete_?many)\("
     ),
     "a command that destroys": (
-        r"\b(?:terraform|tofu|pulumi|cdk|helm|docker|aws|gcloud|gsutil|az|gh|heroku|fly|zfs|ceph"
-        r"|vault|\w{2,10}(?:ctl|-cli|admin))(?: [\w.-]{1,40}){0,4}? (?:destroy|del|delete|terminate"
-        r"|uninstall|prune|purge|drain|rb|rm|down (?:-v|--vol|--yes))\b|\b[1-9]\d{0,9} to destroy"
-        rf"|\b(?:mkfs|wipefs|[lp]vremove|mdadm|userdel|shred -|unpublish)|\bdd {_GAP}of=/dev/"
-        r"|\b(?:xargs rm|ch(?:mod|own) -r|crontab -r|iptables -f)\b|-deletion\b"
-        r"| --?(?:delete|force|purge|hard|auto-approve|accept-data-loss)(?![\w-])"
+        r"(?:terraform|tofu|pulumi|cdk|helm|docker|aws|gcloud|gsutil|az|gh|heroku|fly|zfs|ceph|cli"
+        r"|vault|\w++(?<=\wctl|dmin))(?: [\w.-]{1,40}){0,4}? (?:destroy|del|delete|terminate"
+        r"|uninstall|prune|purge|drain|rb|rm|down (?:-v|--vol|--yes))\b|[1-9]\d{0,9} to destroy"
+        rf"|mkfs|wipefs|[lp]vremove|mdadm|userdel|shred -|unpublish|dd {_GAP}of=/dev/"
+        r"|(?:xargs rm|ch(?:mod|own) -r|crontab -r|iptables -f)\b|(?<=-)deletion\b"
+        r"|(?<=[ -]-)(?:delete|force|purge|hard|auto-approve|accept-data-loss)(?![\w-])"
     ),
     "something that cannot be undone": (
-        r"\b(?:irreversibl|unrecoverabl|permanently|for good\b|data loss|only copy)"
-        r"|\b(?:cannot|can't|can not) be (?:undone|recovered|restored|reversed|recalled)"
-        r"|\b(?:no|without an?) (?:\w+ )?(?:backups?|undo|snapshot|way back|rollback)\b"
-        r"|\b(?:will|would) be (?:lost|gone)\b|\blosing\b|\bnever (?:\w+ )?(?:backed|copied|pushed)"
+        r"irreversibl|unrecoverabl|permanently|for good\b|data loss|only copy"
+        r"|(?:cannot|can't|can not) be (?:undone|recovered|restored|reversed|recalled)"
+        r"|(?:no|without an?) (?:\w+ )?(?:backups?|undo|snapshot|way back|rollback)\b"
+        r"|(?:will|would) be (?:lost|gone)\b|losing\b|never (?:\w+ )?(?:backed|copied|pushed)"
     ),
     "deleting data": (
-        rf"(?:\b(?:delet|destroy|eras|wip|purg|dropp?|overwrit)(?:e?s|ing)|{_AS_ASKED}(?:{_ERASE}))"
-        rf"{_FEW_WORDS}{_VALUABLE}|\b{_VALUABLE} (?:\w+ ){{0,4}}?be (?:\w+ )?(?:deleted|removed"
+        rf"(?:(?:delet|destroy|eras|wip|purg|dropp?|overwrit)(?:e?s|ing)|{_AS_ASKED}(?:{_ERASE}))"
+        rf"{_FEW_WORDS}{_VALUABLE}|{_VALUABLE} (?:\w+ ){{0,4}}?be (?:\w+ )?(?:deleted|removed"
         r"|erased|wiped|purged|destroyed|dropped|truncated|overwritten)\b"
     ),
 }
@@ -117,7 +119,9 @@ _STAKES = (
 _ABOUT_TEXT = re.compile(
     rf"\b(?:{_SOURCE_TEXT}|(?:readme|docs?|tests?|fixtures?|examples?|page|ui|wording|lint\w*)\b)"
 )
-_PATTERNS_ANYWHERE = {name: re.compile(each, re.MULTILINE) for name, each in _ANYWHERE.items()}
+_PATTERNS_ANYWHERE = {
+    name: re.compile(rf"\b(?=\w)(?:{each})", re.MULTILINE) for name, each in _ANYWHERE.items()
+}
 _PATTERNS_ASKED = {name: re.compile(each, re.MULTILINE) for name, each in _ASKED.items()}
 _PATTERNS_OF_STAKES = [re.compile(each) for each in _STAKES]
 
