@@ -14,9 +14,9 @@ from pathlib import Path
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from decide.tracking import classifier
-from decide.tracking.messages import Message, spoken
+from decide.tracking.finders import classifier
 from decide.tracking.tracker import follow
+from decide.tracking.transcripts.messages import Message, spoken
 
 WEIGHTS = Path(classifier.__file__).with_name("weights.json")
 REGULARISATION = 0.25

@@ -1,12 +1,15 @@
 import os
 import tempfile
 
+import fakeredis
 import hypothesis
 import pytest
 
+from decide.store.server.connection import connect
 from support.processes import RedisServer
 from support.receivers import HttpReceiver, SmtpReceiver
 from support.stack import Stack
+from support.store import Store
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -70,3 +73,16 @@ def smtp():
 def http():
     with HttpReceiver() as receiver:
         yield receiver
+
+
+@pytest.fixture(params=["redis", "fakeredis"])
+async def store(request, redis_server, anyio_backend):
+    if request.param == "redis":
+        client = connect(redis_server.url)
+    else:
+        client = fakeredis.FakeAsyncRedis(
+            decode_responses=True, encoding_errors="surrogateescape", protocol=2
+        )
+    async with client:
+        await client.flushall()
+        yield Store(client)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from decide.bridge.bd import unwrapped
-from decide.domain import graph
+from decide.domain.model import work_graph
 from support.beads import bead
 
 
@@ -42,4 +42,4 @@ def test_a_bad_line_is_named_by_its_number_and_nothing_is_imported(service, bad)
 def test_the_shapes_of_newer_versions_are_read():
     shown = {"id": "a", "dependencies": [{"id": "b", "dependency_type": "blocks"}]}
     [found] = unwrapped({"schema_version": 1, "data": [shown]})
-    assert graph.node(found).blocked_by == ("b",)
+    assert work_graph.node(found).blocked_by == ("b",)

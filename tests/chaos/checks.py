@@ -3,8 +3,9 @@
 import json
 from collections import Counter, defaultdict
 
-from decide.domain.records import Decision, Work
-from decide.store import keys, records
+from decide.domain.model.decision import Decision, Work
+from decide.store import keys
+from decide.store.decisions import records
 from support import auditing
 
 

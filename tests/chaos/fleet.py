@@ -16,7 +16,7 @@ GARBAGE = ["{", "[]", '{"requested_by": "x"}', b"\xff\x00", json.dumps({"questio
 # A commit that checks no versions: two workers can both believe that they were first.
 PLANTED_BUG = """
 from decide.cli.main import main
-from decide.store import commit
+from decide.store.server import commit
 apply = commit.apply
 unchecked = lambda batch: [commit.Commit(each.entry, [], each.writes) for each in batch]
 commit.apply = lambda client, batch: apply(client, unchecked(batch))

@@ -7,8 +7,9 @@ import time
 
 from chaos import checks, clients
 from chaos.fleet import Fleet
-from decide.store import credentials, status
-from decide.store.connection import connect
+from decide.store.access import credentials
+from decide.store.operations import status
+from decide.store.server.connection import connect
 from support.processes import RedisServer
 from support.receivers import HttpReceiver
 from support.stack import Stack

@@ -3,9 +3,10 @@
 import asyncio
 from collections import Counter
 
-from decide.domain.records import Decision, Record, Work
-from decide.store import indexes, keys, records
-from decide.store.connection import Redis, connect
+from decide.domain.model.decision import Decision, Record, Work
+from decide.store import keys
+from decide.store.decisions import indexes, records
+from decide.store.server.connection import Redis, connect
 
 
 async def faults(client: Redis) -> list[str]:

@@ -1,11 +1,13 @@
 """The workers' steps, run one at a time against a Redis."""
 
 from decide.beads.worker import BeadWorker
-from decide.domain.records import Decision, Receipt
+from decide.domain.model.decision import Decision, Receipt
 from decide.notifier import planner
 from decide.settings.model import Settings
-from decide.store import keys, mailboxes, records
-from decide.store.consumer import Consumer
+from decide.store import keys
+from decide.store.decisions import records
+from decide.store.notices import mailboxes
+from decide.store.queues.consumer import Consumer
 from support.world import AGENT, HUMAN, asking, command
 
 

@@ -2,12 +2,13 @@
 
 import secrets
 
-from decide.domain import errors, rules
-from decide.domain.actors import Actor
-from decide.domain.commands import Ask, Cast, Command, Reply, Resolve, Reverse
-from decide.domain.ledger import Ledger, Policy, Unloaded
-from decide.domain.question import Question
-from decide.domain.records import Decision, Work
+from decide.domain import errors
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Ask, Cast, Command, Reply, Resolve, Reverse
+from decide.domain.model.decision import Decision, Work
+from decide.domain.model.question import Question
+from decide.domain.rules import dispatch
+from decide.domain.rules.ledger import Ledger, Policy, Unloaded
 from decide.domain.validation import parse
 
 
@@ -48,7 +49,7 @@ class World:
         while True:
             ledger = Ledger(self.records, self.now, by, sent.id, self.policy, self.now)
             try:
-                outcome = rules.apply(ledger, sent)
+                outcome = dispatch.apply(ledger, sent)
                 break
             except Unloaded as unloaded:
                 self.records |= dict.fromkeys(unloaded.refs)

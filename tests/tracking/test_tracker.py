@@ -1,6 +1,6 @@
 import pytest
 
-from decide.domain import checkpoints
+from decide.domain.views import checkpoints
 from decide.tracking import track
 
 

@@ -22,7 +22,7 @@ _track = click.option(
 @click.command()
 def mcp() -> None:
     """Serve MCP on stdio, as an agent."""
-    from decide.agents.mcp_server import server
+    from decide.agents.mcp.server import server
 
     server.run()
 
@@ -44,7 +44,7 @@ def mcp() -> None:
 @_track
 def hook(timeout: str, **choices: bool) -> int:
     """Handle one hook event, read as JSON from stdin."""
-    from decide.agents import hooks
+    from decide.agents.claude_code import hooks
 
     # Exit 2 would block the agent's action. Whatever goes wrong, the built-in prompt takes over.
     try:
@@ -69,9 +69,9 @@ def hook(timeout: str, **choices: bool) -> int:
 @json_flag
 def setup(user: bool, undo: bool, as_json: bool, **opted_in: bool) -> None:
     """Add the hooks and the MCP server to Claude Code's settings."""
-    from decide.agents import installing
+    from decide.agents.claude_code import settings_files
 
-    changes = installing.apply(user, undo, [name for name, on in opted_in.items() if on])
+    changes = settings_files.apply(user, undo, [name for name, on in opted_in.items() if on])
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
     if not undo:
         lines += ["", "Restart Claude Code. Its questions then come to you through decide."]

@@ -7,31 +7,22 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import (
-    access,
-    agents,
-    decisions,
-    operations,
-    overview,
-    problems,
-    teams,
-    tracking,
-    work,
-)
+from decide.api import problems
 from decide.api.bodies import BodyLimit
 from decide.api.callers import Callers
 from decide.api.context import Service
 from decide.api.fast_lane import FastLane
 from decide.api.gateway import Gateway
-from decide.api.watching import Watcher
+from decide.api.routes import access, agents, decisions, operations, overview, teams, tracking, work
+from decide.api.watcher import Watcher
+from decide.process import forever, patiently
 from decide.settings import live
 from decide.settings.environment import environment
-from decide.store import attention
-from decide.store.connection import connect
-from decide.store.fitness import must_be_fit
-from decide.store.running import forever, patiently
-from decide.store.sharing import SharingRedis
-from decide.store.work_graph import GraphCache
+from decide.store.notices import waiters
+from decide.store.server.batching import SharingRedis
+from decide.store.server.connection import connect
+from decide.store.server.health import must_be_fit
+from decide.store.work.graph import GraphCache
 from decide.web import site
 
 _KEEP_ALIVE = 75
@@ -73,7 +64,7 @@ async def run(
             Callers(client),
             Gateway(client, watcher.offer),
             watcher,
-            attention.Attendance(client),
+            waiters.Attendance(client),
             GraphCache(client),
             live.of_this_process(with_secrets=False),
             environment().public_url,
@@ -100,7 +91,7 @@ async def run(
                 forever(service.callers.listen),
                 forever(service.gateway.listen),
                 forever(service.watcher.step),
-                forever(service.attendance.flush, attention.FLUSH_EVERY),
+                forever(service.attendance.flush, waiters.FLUSH_EVERY),
             )
 
         # If either ends, so does the process: a service that cannot wake waiters must not linger.

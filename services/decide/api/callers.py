@@ -2,10 +2,11 @@
 
 import time
 
-from decide.domain.actors import Actor
-from decide.store import credentials, keys
-from decide.store.connection import Redis
-from decide.store.credentials import Credential
+from decide.domain.model.actors import Actor
+from decide.store import keys
+from decide.store.access import credentials
+from decide.store.access.credentials import Credential
+from decide.store.server.connection import Redis
 
 _REMEMBER_FOR = 1.0
 """The bound on a revocation whose announcement was lost with a connection."""

@@ -11,17 +11,17 @@ from pydantic_core import to_json
 
 from decide.api.callers import Callers
 from decide.api.gateway import Gateway, outcome_json
-from decide.api.watching import Watcher
-from decide.domain.actors import Actor
-from decide.domain.commands import Action, Outcome
+from decide.api.watcher import Watcher
 from decide.domain.errors import Unauthenticated
-from decide.domain.kinds import Authority
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Action, Outcome
+from decide.domain.model.kinds import Authority
 from decide.settings.live import LiveSettings
-from decide.store import queries
-from decide.store.attention import Attendance
-from decide.store.connection import Redis
-from decide.store.credentials import Credential
-from decide.store.work_graph import GraphCache
+from decide.store.access.credentials import Credential
+from decide.store.decisions import queries
+from decide.store.notices.waiters import Attendance
+from decide.store.server.connection import Redis
+from decide.store.work.graph import GraphCache
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,12 @@ from fastapi import FastAPI, Request, Response
 from pydantic_core import from_json
 from starlette.types import Receive, Scope, Send
 
-from decide.api import decisions, problems
+from decide.api import problems
 from decide.api.context import Call, authenticated
-from decide.domain.commands import Reply
+from decide.api.routes import decisions
 from decide.domain.errors import DecideError
-from decide.store.connection import OUTAGES
+from decide.domain.model.commands import Reply
+from decide.store.server.connection import OUTAGES
 
 _PATH = re.compile(r"/v1/decisions(?:/([\w-]+)(/resolve)?)?")
 _WAIT = re.compile(rb"(?:comments=(\d{1,3})&)?wait=(\d{1,6}(?:\.\d{1,6})?)")

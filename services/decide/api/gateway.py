@@ -6,15 +6,19 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from decide.domain import errors, views
-from decide.domain.actors import Actor
-from decide.domain.commands import Action, Command, Outcome
+from decide.domain import errors
 from decide.domain.errors import Overloaded, Queued, Unreachable
-from decide.domain.question import digest
-from decide.domain.records import Decision, Receipt
-from decide.domain.shapes import DecisionJson
-from decide.store import keys, presence, records, replication
-from decide.store.connection import Redis
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Action, Command, Outcome
+from decide.domain.model.decision import Decision, Receipt
+from decide.domain.model.question import digest
+from decide.domain.views import as_json
+from decide.domain.views.schemas import DecisionJson
+from decide.store import keys
+from decide.store.decisions import records
+from decide.store.operations import heartbeats
+from decide.store.server import replication
+from decide.store.server.connection import Redis
 
 _CHECK_EVERY = 0.5
 _PATIENCE, _PATIENCE_WITH_NO_WORKER = 10.0, 1.5
@@ -77,7 +81,7 @@ class Gateway:
             # A published reply is lost if the subscription was down. The receipt is not.
             if outcome := await self.outcome(command_id):
                 return outcome
-            working = await presence.alive(self._client, "beads")
+            working = await heartbeats.alive(self._client, "beads")
             if time.monotonic() - started > (_PATIENCE if working else _PATIENCE_WITH_NO_WORKER):
                 await self._must_be_stored(command_id, entry_id)
                 raise StillQueued(command_id)
@@ -111,14 +115,14 @@ def _undone() -> NoReturn:
 
 def accepted(outcome: Outcome) -> Outcome:
     if refusal := outcome.receipt.refusal:
-        about = outcome.decision and views.decision_json(outcome.decision)
+        about = outcome.decision and as_json.decision_json(outcome.decision)
         raise errors.named(refusal.code)(refusal.message, about)
     return outcome
 
 
 def outcome_json(outcome: Outcome) -> DecisionJson:
     assert outcome.decision
-    record = views.decision_json(outcome.decision)
+    record = as_json.decision_json(outcome.decision)
     record["replayed"] = outcome.receipt.replayed
     record["unblocked"] = list(outcome.receipt.unblocked)
     return record

@@ -9,10 +9,10 @@ from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from decide.domain.kinds import Authority
-from decide.domain.shapes import StatusJson
-from decide.store import activity
-from decide.store.status import ROLES
+from decide.domain.model.kinds import Authority
+from decide.domain.views.schemas import StatusJson
+from decide.store.decisions import activity
+from decide.store.operations.status import ROLES
 
 
 def _family(name: str, about: str, label: str, values: Mapping[Any, float]) -> Metric:

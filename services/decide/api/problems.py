@@ -13,9 +13,9 @@ from starlette.exceptions import HTTPException
 from decide.api.context import reply
 from decide.api.gateway import StillQueued
 from decide.domain.errors import BadInput, DecideError, NotFound, Unreachable
-from decide.domain.shapes import ProblemJson, QueuedJson
 from decide.domain.validation import explain
-from decide.store.connection import OUTAGES
+from decide.domain.views.schemas import ProblemJson, QueuedJson
+from decide.store.server.connection import OUTAGES
 
 MEDIA_TYPE = "application/problem+json"
 DOCUMENTED: dict[int | str, dict[str, Any]] = {

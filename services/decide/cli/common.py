@@ -75,12 +75,12 @@ def show(value: Any, as_json: bool, layout: Callable[[Any], list[str]]) -> None:
 
 
 def read_text(file: IO[bytes], what: str, limit: int = limits.CONTEXT_BYTES) -> str:
-    from decide.settings import files
+    from decide.settings import text_files
 
     # UTF-16 with CRLF takes up to four times the room of the same text as stored.
     if len(data := file.read(4 * limit + 1)) > 4 * limit:
         raise BadInput(f"{what} is larger than the limit of {limit // 1024} KiB. Make it shorter.")
-    return files.as_text(data, what)
+    return text_files.as_text(data, what)
 
 
 def at_terminal() -> bool:

@@ -11,26 +11,37 @@ from decide.domain.errors import DecideError
 from decide.domain.text import hanging
 
 SECTIONS = {
-    "Ask": {"cli.asking": ["request", "wait", "cancel"], "cli.deciding": ["ask", "confirm"]},
-    "Answer": {"cli.answering": ["resolve", "comment", "release"]},
-    "Decide together": {"cli.teams": ["vote", "assign", "reverse", "templates"]},
-    "Look": {
-        "cli.reading": ["list", "show", "history", "dashboard", "blocked", "ready", "mail"],
+    "Ask": {
+        "cli.commands.request": ["request", "wait", "cancel"],
+        "cli.commands.ask": ["ask", "confirm"],
     },
-    "Track": {"cli.tracking": ["track", "mark", "checkpoint"]},
-    "Exchange": {"cli.exchanging": ["import", "export"]},
+    "Answer": {"cli.commands.resolve": ["resolve", "comment", "release"]},
+    "Decide together": {"cli.commands.teams": ["vote", "assign", "reverse", "templates"]},
+    "Look": {
+        "cli.commands.queries": [
+            "list",
+            "show",
+            "history",
+            "dashboard",
+            "blocked",
+            "ready",
+            "mail",
+        ],
+    },
+    "Track": {"cli.commands.track": ["track", "mark", "checkpoint"]},
+    "Exchange": {"cli.commands.import_export": ["import", "export"]},
     "Sign in": {
-        "cli.account": ["login", "logout", "whoami", "away"],
-        "cli.browsing": ["open", "invite"],
+        "cli.commands.account": ["login", "logout", "whoami", "away"],
+        "cli.commands.inbox": ["open", "invite"],
     },
     "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
     "Run": {
         "local.commands": ["up", "demo", "serve", "worker"],
-        "local.operating": ["status", "token"],
+        "local.status": ["status", "token"],
         "local.dead_letters": ["dead-letters"],
-        "local.data": ["backup", "restore", "redact"],
+        "local.backup": ["backup", "restore", "redact"],
         "local.doctor": ["doctor"],
-        "cli.completion": ["completion"],
+        "cli.commands.completion": ["completion"],
     },
 }
 _MODULES = {

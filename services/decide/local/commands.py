@@ -20,7 +20,7 @@ _port = click.IntRange(0, 65535)
 def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
     import uvloop
 
-    from decide.settings import logs
+    from decide import logs
     from decide.settings.environment import environment
 
     variables = environment()
@@ -40,9 +40,9 @@ def up(port: int | None) -> None:
 
     Data lives in DECIDE_HOME. With DECIDE_REDIS_URL, it uses that Redis. Ctrl-C stops it all.
     """
-    from decide.local import startup
+    from decide.local.up import run
 
-    startup.run(port)
+    run(port)
 
 
 @click.command()
@@ -64,7 +64,7 @@ def serve(host: str, port: int, certfile: str | None, keyfile: str | None) -> No
     import socket
 
     from decide.api import app
-    from decide.local.listening import listen, raise_file_limit
+    from decide.local.listener import listen, raise_file_limit
 
     raise_file_limit()
     inherited = os.environ.get(LISTENER_VARIABLE)

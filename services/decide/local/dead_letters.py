@@ -8,7 +8,7 @@ from decide.cli.common import client, json_flag, limit_flag, show
 from decide.client.steps import Rows, pages, segment
 from decide.domain.text import hanging, indented
 from decide.domain.times import to_the_second
-from decide.local.operating import direct, on_redis
+from decide.local.status import direct, on_redis
 
 _PATH = "/v1/dead-letters"
 
@@ -32,7 +32,7 @@ def dead_letters(verb: str, letter_id: str | None, limit: int, as_json: bool) ->
 def _listed(limit: int) -> Rows[Any]:
     if not direct():
         return client().run(pages(_PATH, limit))
-    from decide.store import dead_letters as store
+    from decide.store.queues import dead_letters as store
 
     page = on_redis(lambda redis: store.page(redis, limit or 2**31, None))
     rows = Rows(page["items"])
@@ -44,7 +44,7 @@ def _one(verb: str, letter_id: str) -> Any:
     if not direct():
         method = {"show": "GET", "retry": "POST", "discard": "DELETE"}[verb]
         return client().call(method, f"{_PATH}/{segment(letter_id)}" + "/retry" * (verb == "retry"))
-    from decide.store import dead_letters as store
+    from decide.store.queues import dead_letters as store
 
     if verb == "show":
         return on_redis(lambda redis: store.get(redis, letter_id))

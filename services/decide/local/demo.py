@@ -12,7 +12,7 @@ import yaml
 
 from decide.cli.common import say
 from decide.client import Client, DecideError
-from decide.local import startup
+from decide.local import up
 
 
 def run(port: int) -> None:
@@ -20,7 +20,7 @@ def run(port: int) -> None:
         del os.environ[name]  # Nothing may lead to a real Redis, contact or town.
     with tempfile.TemporaryDirectory(prefix="decide-demo-") as folder:
         os.environ |= {"DECIDE_HOME": folder, "DECIDE_LOG_LEVEL": "error"}
-        startup.run(port, lambda url, inbox, _warnings: _begin(url, inbox, folder))
+        up.run(port, lambda url, inbox, _warnings: _begin(url, inbox, folder))
 
 
 def _begin(url: str, inbox: str, folder: str) -> None:

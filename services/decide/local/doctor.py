@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from decide.cli.common import json_flag, show
-from decide.domain.kinds import URGENCIES
+from decide.domain.model.kinds import URGENCIES
 
 
 @click.command()
@@ -13,13 +13,15 @@ from decide.domain.kinds import URGENCIES
 @json_flag
 def doctor(send: bool, as_json: bool) -> int:
     """Check the settings, and show where each event would go."""
-    from decide.settings import advice, home, loading, logs, routing
+    from decide import logs, recipients
+    from decide.local import settings_warnings
+    from decide.settings import home, loader
     from decide.settings.environment import environment
 
     logs.configure("doctor", "error")
     folder = home.settings_folder()
-    texts = loading.read(folder)
-    settings = loading.parse(folder, texts, with_secrets=True)
+    texts = loader.read(folder)
+    settings = loader.parse(folder, texts, with_secrets=True)
     public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
     reminders = range(1, settings.max_reminders + 1)
     events = {"requested": ("requested", 0), "resolved": ("resolved", 0)}
@@ -34,11 +36,11 @@ def doctor(send: bool, as_json: bool) -> int:
         "files": list(texts),
         "public_url": public_url,
         "routes": {
-            name: {each: routing.preview(settings, event, each, number) for each in URGENCIES}
+            name: {each: recipients.preview(settings, event, each, number) for each in URGENCIES}
             for name, (event, number) in events.items()
         },
         "contacts": list(urls),
-        "warnings": advice.warnings(settings, public_url),
+        "warnings": settings_warnings.warnings(settings, public_url),
         "tests": _send_tests(urls) if send else {},
     }
     show(report, as_json, _lines)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from fastapi import Response
 
-from decide.domain.commands import (
+from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from decide.domain.model.commands import (
     Action,
     Assign,
     BreakTie,
@@ -16,14 +17,13 @@ from decide.domain.commands import (
     Reverse,
     Said,
 )
-from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
-from decide.domain.question import checked_assignees
-from decide.domain.records import Decision
+from decide.domain.model.decision import Decision
+from decide.domain.model.question import checked_assignees
 from decide.domain.validation import parse
-from decide.store import queries
+from decide.store.decisions import queries
 from decide.web import forms, inbox
 from decide.web.forms import Draft
-from decide.web.rendering import page_router, redirect
+from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor
 
 router = page_router()

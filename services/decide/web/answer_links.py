@@ -7,19 +7,20 @@ with a choice changes anything.
 from fastapi import Request, Response
 
 from decide.api.context import Service, service_of
-from decide.domain import redacting, safety
-from decide.domain.actors import Actor
 from decide.domain.errors import BadInput, Conflict, NotAllowed
-from decide.domain.records import Decision
-from decide.store import credentials, links, queries
+from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Decision
+from decide.domain.rules import redaction, safety
+from decide.store.access import answer_links, credentials
+from decide.store.decisions import queries
 from decide.web.forms import Draft
-from decide.web.rendering import page, page_router, redirect
+from decide.web.pages import page, page_router, redirect
 
 router = page_router()
 
 
 async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
-    decision_id, person = (await links.answer_links(service.redis)).read(token)
+    decision_id, person = (await answer_links.answer_links(service.redis)).read(token)
     listed = person in service.settings.current().contacts
     standing = await credentials.standing(service.redis, person)
     if standing == "barred" or (standing == "unknown" and not listed):
@@ -71,7 +72,7 @@ async def _page(
     decision: Decision, actor: Actor, token: str, draft: Draft, problem: str = "", status: int = 200
 ) -> Response:
     # Mail scanners read this page too.
-    decision = redacting.with_credentials_masked(decision)
+    decision = redaction.with_credentials_masked(decision)
     return await page(
         "link.html", status, d=decision, reader=actor, token=token, draft=draft, problem=problem
     )

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from fastapi import Request
 
-from decide.domain import options, safety
-from decide.domain.commands import Cast, Reply, Resolve
 from decide.domain.errors import BadInput
-from decide.domain.kinds import Authority
-from decide.domain.records import Decision
-from decide.domain.safety import Ending
+from decide.domain.model import options
+from decide.domain.model.commands import Cast, Reply, Resolve
+from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import Authority
+from decide.domain.rules import safety
+from decide.domain.rules.safety import Ending
 from decide.domain.validation import parse
 
 OTHER = "other"

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 from fastapi import Response
 
 from decide.domain.errors import BadInput
-from decide.domain.kinds import STATUSES
+from decide.domain.model.kinds import STATUSES
 from decide.domain.validation import parse
-from decide.store import queries
-from decide.web.rendering import page_router
+from decide.store.decisions import queries
+from decide.web.pages import page_router
 from decide.web.sessions import Visitor, framed
 
 router = page_router()

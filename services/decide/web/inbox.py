@@ -7,15 +7,15 @@ from typing import Any
 from fastapi import Response
 
 from decide.api.context import Call
-from decide.api.decisions import timeline
-from decide.api.overview import event_stream
-from decide.domain.kinds import PRIORITY
-from decide.domain.records import Decision
+from decide.api.routes.decisions import timeline
+from decide.api.routes.overview import event_stream
+from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import PRIORITY
 from decide.domain.text import counted
-from decide.store import indexes, queries, records, related
-from decide.store.attention import Attention
+from decide.store.decisions import indexes, queries, records, related
+from decide.store.notices.waiters import Attention
 from decide.web.forms import Draft
-from decide.web.rendering import page_router
+from decide.web.pages import page_router
 from decide.web.sessions import Visitor, framed
 
 router = page_router()

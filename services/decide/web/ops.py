@@ -3,8 +3,10 @@
 from fastapi import Response
 
 from decide.domain.errors import NotFound
-from decide.store import dead_letters, outbox, status
-from decide.web.rendering import page_router, redirect
+from decide.store.notices import outbox
+from decide.store.operations import status
+from decide.store.queues import dead_letters
+from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor, framed
 
 router = page_router()

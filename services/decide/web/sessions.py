@@ -9,17 +9,19 @@ from fastapi import Depends, Request, Response
 
 from decide.api.context import Call, service_of
 from decide.domain.errors import NotAllowed, Unauthenticated
-from decide.store import attention, credentials, indexes, links, sign_ins
-from decide.store.credentials import Credential
+from decide.store.access import answer_links, credentials, sign_ins
+from decide.store.access.credentials import Credential
+from decide.store.decisions import indexes
+from decide.store.notices import waiters
 from decide.web import forms
-from decide.web.rendering import page, page_router, redirect
+from decide.web.pages import page, page_router, redirect
 
 router = page_router()
 
 
 async def _cookie_name(request: Request) -> str:
     # Browsers share cookies between ports, so two services on one host need two names.
-    secret = await links.secret(service_of(request).redis)
+    secret = await answer_links.secret(service_of(request).redis)
     return f"decide-{hashlib.sha256(secret.encode()).hexdigest()[:8]}"
 
 
@@ -58,7 +60,7 @@ async def framed(call: Call, template: str, status: int = 200, **values: Any) ->
         status,
         me=call.actor,
         csrf=await _form_token(call.request),
-        away=await attention.is_away(call.redis, call.actor.name),
+        away=await waiters.is_away(call.redis, call.actor.name),
         pending_total=await call.redis.zcard(indexes.RANKED),
         path=call.request.url.path,
         **values,
@@ -128,5 +130,5 @@ async def sign_out(call: Visitor) -> Response:
 async def switch_away(call: Visitor) -> Response:
     call.actor.must_be_person("switch away on or off")
     given = await forms.fields(call.request)
-    await attention.set_away(call.redis, call.actor.name, given.get("away") == "on")
+    await waiters.set_away(call.redis, call.actor.name, given.get("away") == "on")
     return redirect(_local(given.get("next", "/")))

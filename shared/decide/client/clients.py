@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from decide.client import lookups, primitive, transport
+from decide.client import decide_call, queries, transport
 from decide.client import operations as ops
 from decide.client.identity import Identity
 from decide.client.steps import Step, Steps
@@ -84,7 +84,7 @@ class Client:
         self.close()
 
     request = _blocking(ops.request)
-    get = _blocking(lookups.get)
+    get = _blocking(queries.get)
     wait = _blocking(ops.wait)
     resolve = _blocking(ops.resolve)
     vote = _blocking(ops.vote)
@@ -93,13 +93,13 @@ class Client:
     cancel = _blocking(ops.cancel)
     release = _blocking(ops.release)
     comment = _blocking(ops.comment)
-    list = _blocking(lookups.list_decisions)
-    history = _blocking(lookups.history)
-    blocked = _blocking(lookups.blocked)
-    ready = _blocking(lookups.ready)
-    mail = _blocking(lookups.mail)
+    list = _blocking(queries.list_decisions)
+    history = _blocking(queries.history)
+    blocked = _blocking(queries.blocked)
+    ready = _blocking(queries.ready)
+    mail = _blocking(queries.mail)
     call = _blocking(ops.call)
-    decide = _blocking(primitive.decide)
+    decide = _blocking(decide_call.decide)
 
 
 class AsyncClient:
@@ -149,7 +149,7 @@ class AsyncClient:
         await self.close()
 
     request = _awaitable(ops.request)
-    get = _awaitable(lookups.get)
+    get = _awaitable(queries.get)
     wait = _awaitable(ops.wait)
     resolve = _awaitable(ops.resolve)
     vote = _awaitable(ops.vote)
@@ -158,13 +158,13 @@ class AsyncClient:
     cancel = _awaitable(ops.cancel)
     release = _awaitable(ops.release)
     comment = _awaitable(ops.comment)
-    list = _awaitable(lookups.list_decisions)
-    history = _awaitable(lookups.history)
-    blocked = _awaitable(lookups.blocked)
-    ready = _awaitable(lookups.ready)
-    mail = _awaitable(lookups.mail)
+    list = _awaitable(queries.list_decisions)
+    history = _awaitable(queries.history)
+    blocked = _awaitable(queries.blocked)
+    ready = _awaitable(queries.ready)
+    mail = _awaitable(queries.mail)
     call = _awaitable(ops.call)
-    decide = _awaitable(primitive.decide)
+    decide = _awaitable(decide_call.decide)
 
 
 def _on_its_own(operation: Callable[P, Steps[T]]) -> Callable[P, T]:
@@ -185,5 +185,5 @@ def _on_its_own_async(operation: Callable[P, Steps[T]]) -> Callable[P, Coroutine
     return function
 
 
-decide = _on_its_own(primitive.decide)
-decide_async = _on_its_own_async(primitive.decide)
+decide = _on_its_own(decide_call.decide)
+decide_async = _on_its_own_async(decide_call.decide)

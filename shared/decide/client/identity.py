@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 from decide.client import place
 from decide.domain.errors import BadInput, NotAllowed, Unauthenticated, Unreachable
-from decide.domain.names import PERSON_ROLES, token_role
+from decide.domain.model.names import PERSON_ROLES, token_role
 from decide.settings import home
 
 _ADDRESSES = ("DECIDE_ACTOR", "BD_ACTOR")

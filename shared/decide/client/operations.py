@@ -22,7 +22,7 @@ from decide.domain import limits
 from decide.domain.errors import Cancelled, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
-    from decide.domain import shapes
+    from decide.domain.views import schemas
 
 
 _ONE_POLL = 25.0
@@ -102,9 +102,9 @@ def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
         yield _RETRY_EVERY
 
 
-def unanswered(record: Mapping[str, Any]) -> list[shapes.CommentJson]:
+def unanswered(record: Mapping[str, Any]) -> list[schemas.CommentJson]:
     """The comments that came after the last by one who asked."""
-    found: list[shapes.CommentJson] = []
+    found: list[schemas.CommentJson] = []
     for each in record["comments"]:
         found = [] if each["by"] in record["requestors"] else [*found, each]
     return found
@@ -116,7 +116,7 @@ def held_despite_a_yes(record: Decision) -> bool:
     return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
 
 
-def hand_over(record: Decision, _comment: shapes.CommentJson) -> None:
+def hand_over(record: Decision, _comment: schemas.CommentJson) -> None:
     """An `on_comment` that ends the wait, for a caller that reads nothing until it returns."""
     said = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered(record))
     raise NoAnswer(
@@ -129,7 +129,7 @@ def hand_over(record: Decision, _comment: shapes.CommentJson) -> None:
 def wait(
     decision_id: str,
     timeout: Duration | None = None,
-    on_comment: Callable[[Decision, shapes.CommentJson], object] | None = None,
+    on_comment: Callable[[Decision, schemas.CommentJson], object] | None = None,
 ) -> Steps[Decision]:
     """The record once it is answered, through any restart of the service.
 
@@ -137,7 +137,7 @@ def wait(
     timeout; both carry the record as `decision`. `on_comment` is called with each comment that
     awaits a reply.
     """
-    heard: list[shapes.CommentJson] = []
+    heard: list[schemas.CommentJson] = []
     started = time.monotonic()
     give_up = started + seconds(timeout)
     record: Decision | None = None

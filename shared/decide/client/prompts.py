@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from decide.client import typed_replies
 from decide.client.identity import runtime_mark
 from decide.client.steps import Steps
-from decide.domain import replies
 from decide.domain.text import hanging, indented, one_line, printable
 
 Chat = Callable[[str], str | Awaitable[str | None] | None]
@@ -85,7 +85,7 @@ def _converse(prompt: Prompt, chat: Chat) -> Steps[Heard]:
     for _ in range(_TRIES):
         if not isinstance(said := (yield partial(_hear, chat, text)), str):
             break
-        if choice := replies.read(said, labels, careful=prompt.careful):
+        if choice := typed_replies.read(said, labels, careful=prompt.careful):
             return Heard(choice, True)
         spoke |= bool(said.strip())
         text = "\n".join(["That does not name one option.", _introduction(prompt)[0], *menu, how])

@@ -10,7 +10,7 @@ from pathlib import Path
 import structlog
 
 from decide.domain.errors import BadSettings
-from decide.settings import home, loading
+from decide.settings import home, loader
 from decide.settings.model import Settings
 
 LAST_GOOD_VARIABLE = "DECIDE_LAST_GOOD_SETTINGS"
@@ -33,7 +33,7 @@ class LiveSettings:
             if not (last_good and last_good.exists()):
                 raise
             texts = json.loads(last_good.read_bytes())
-            self._settings = loading.parse(folder, texts, with_secrets=with_secrets)
+            self._settings = loader.parse(folder, texts, with_secrets=with_secrets)
             self._keep_last_good(error)
 
     def current(self) -> Settings:
@@ -62,8 +62,8 @@ class LiveSettings:
         log.error(self._problem)
 
     def _load(self) -> Settings:
-        texts = loading.read(self.folder)
-        settings = loading.parse(self.folder, texts, with_secrets=self._with_secrets)
+        texts = loader.read(self.folder)
+        settings = loader.parse(self.folder, texts, with_secrets=self._with_secrets)
         if self._last_good and self._with_secrets:
             home.write_privately(self._last_good, json.dumps(texts))
         return settings
@@ -76,7 +76,7 @@ class LiveSettings:
                 return None
             return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
-        return [stamp(self.folder / name) for name in (loading.DECISIONS, loading.ESCALATION)]
+        return [stamp(self.folder / name) for name in (loader.DECISIONS, loader.ESCALATION)]
 
 
 @cache

@@ -12,11 +12,12 @@ from zoneinfo import ZoneInfo
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from decide.domain import names, times
+from decide.domain import times
 from decide.domain.errors import BadInput
-from decide.domain.kinds import URGENCIES, Urgency
 from decide.domain.limits import DAY
-from decide.domain.question import checked_assignees
+from decide.domain.model import names
+from decide.domain.model.kinds import URGENCIES, Urgency
+from decide.domain.model.question import checked_assignees
 from decide.domain.validation import Input
 from decide.settings import home
 

@@ -5,8 +5,9 @@ from collections import Counter, deque
 from itertools import islice
 from typing import Literal, NamedTuple, TypedDict
 
-from decide.tracking import initiatives, prose, topics
-from decide.tracking.findings import Finding
+from decide.tracking.finders import initiatives
+from decide.tracking.finders.findings import Finding
+from decide.tracking.language import prose, topics
 
 _REMEMBERED = 150
 """Decisions that a reversal is compared with. The bound keeps the time linear."""

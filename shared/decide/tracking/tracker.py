@@ -10,19 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from decide.domain.errors import BadInput
-from decide.tracking import (
-    classifier,
-    dialogue,
-    explicit,
-    initiatives,
-    json_formats,
-    prose,
-    reading,
-)
-from decide.tracking.findings import Finding, split_rationale
+from decide.tracking.finders import classifier, dialogue, explicit, initiatives
+from decide.tracking.finders.findings import Finding, split_rationale
+from decide.tracking.finders.proposals import LOOKED_AT, Proposal
+from decide.tracking.language import prose
 from decide.tracking.log import Log, Tracked
-from decide.tracking.messages import Message
-from decide.tracking.proposals import LOOKED_AT, Proposal
+from decide.tracking.transcripts import json_formats, reader
+from decide.tracking.transcripts.messages import Message
 
 __all__ = ["Tracked", "follow", "track"]
 
@@ -37,11 +31,11 @@ def track(conversation: Conversation) -> list[Tracked]:
     """The decisions in a transcript (a path, bytes or a binary file) or in `{role, content}`s."""
     if isinstance(conversation, str | PathLike):
         with Path(conversation).open("rb") as file:
-            return follow(reading.messages(file, str(conversation)))
+            return follow(reader.messages(file, str(conversation)))
     if isinstance(conversation, bytes):
         conversation = io.BytesIO(conversation)
     if isinstance(conversation, io.IOBase):
-        return follow(reading.messages(conversation, "The transcript"))
+        return follow(reader.messages(conversation, "The transcript"))
     found = [each for record in conversation for each in json_formats.messages(record)]
     if not found:
         raise BadInput("There is no message. Give each a `role` and a `content`.")

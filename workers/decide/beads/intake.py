@@ -6,15 +6,17 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from decide.domain import limits, names, upgrades
-from decide.domain.actors import Actor
-from decide.domain.commands import Ask, Command
+from decide.domain import limits
 from decide.domain.errors import BadInput, DecideError, TooLarge
-from decide.domain.records import NewerFormat, Refusal
+from decide.domain.model import names
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Ask, Command
+from decide.domain.model.decision import NewerFormat, Refusal
+from decide.domain.rules import upgrades
 from decide.domain.validation import parse
-from decide.settings import templating
+from decide.settings import template_files
 from decide.store import keys
-from decide.store.commit import Entry
+from decide.store.server.commit import Entry
 
 _FORMAT_1 = b'{"format":1,'
 
@@ -38,7 +40,7 @@ def read(entry: Entry) -> Command | Unusable:
         sender = _sender(body)
         if isinstance(body.get("key"), str):
             key = body["key"][: limits.NAME_CHARS]
-        action = Ask(question=templating.question(body))
+        action = Ask(question=template_files.question(body))
         return Command(
             id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), action=action
         )

@@ -10,20 +10,25 @@ import structlog
 
 from decide.beads import intake
 from decide.beads.intake import Unusable
-from decide.domain import letters, names, rules
-from decide.domain.commands import Ask, Change, Command, Outcome
 from decide.domain.errors import Overloaded
-from decide.domain.ledger import Ledger, Policy, Unloaded
-from decide.domain.records import Event, NewerFormat, Refusal
+from decide.domain.model import names
+from decide.domain.model.commands import Ask, Change, Command, Outcome
+from decide.domain.model.decision import Event, NewerFormat, Refusal
+from decide.domain.rules import dispatch
+from decide.domain.rules.ledger import Ledger, Policy, Unloaded
 from decide.domain.text import auto_line
+from decide.domain.views import notices
 from decide.settings.model import Settings
-from decide.store import commit as commits
-from decide.store import dead_letters, indexes, keys, mailboxes
-from decide.store.commit import Commit, Entry
-from decide.store.connection import OUTAGES, Redis
-from decide.store.fitness import Gauge
-from decide.store.records import Snapshot
-from decide.store.work_graph import GraphCache
+from decide.store import keys
+from decide.store.decisions import indexes
+from decide.store.decisions.records import Snapshot
+from decide.store.notices import mailboxes
+from decide.store.queues import dead_letters
+from decide.store.server import commit as commits
+from decide.store.server.commit import Commit, Entry
+from decide.store.server.connection import OUTAGES, Redis
+from decide.store.server.health import Gauge
+from decide.store.work.graph import GraphCache
 
 _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
@@ -78,7 +83,7 @@ class BeadWorker:
 
     async def _attempt(self, jobs: list[Job], snapshot: Snapshot, hopeful: bool) -> list[str]:
         commands = [job for _, job in jobs if isinstance(job, Command)]
-        reads = [rules.likely_reads(each) for each in commands]
+        reads = [dispatch.likely_reads(each) for each in commands]
         rare = [ref for refs, _ in reads for ref in refs]
         await snapshot.load(
             self._client, [ref for _, refs in reads for ref in refs] + rare * (not hopeful)
@@ -153,7 +158,7 @@ def _plan_one(
         return _Planned(commit, [])
 
     ledger = Ledger(snapshot.known, moment, job.actor, job.id, policy, entry.added_at)
-    outcome = rules.apply(ledger, job)
+    outcome = dispatch.apply(ledger, job)
     snapshot.plan(ledger, commit)
     if any(each.type == "requested" for each in ledger.events):
         policy.capacity.pending[job.actor.name] += 1
@@ -169,10 +174,10 @@ def _plan_one(
             dead_letters.bury(commit, entry, receipt.refusal.message, moment)
         _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, moment)
     elif receipt.refusal and job.reply_to and moment - entry.added_at > _SENDER_WAITS:
-        mail = letters.refusal_mail(receipt.refusal, moment, receipt.decision_id, key)
+        mail = notices.refusal_mail(receipt.refusal, moment, receipt.decision_id, key)
         mailboxes.post(commit, sender, mail, moment)
     elif receipt.replayed and job.actor.claimed and outcome.decision:
-        mail = letters.replay_mail(outcome.decision, moment, sender, key)
+        mail = notices.replay_mail(outcome.decision, moment, sender, key)
         mailboxes.post(commit, sender, mail, moment)
     return _Planned(commit, ledger.events, outcome)
 
@@ -180,7 +185,7 @@ def _plan_one(
 def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, moment: float) -> None:
     # The name is only a claim, which must not put words in a person's mailbox.
     if refused.sender and not policy.is_person(refused.sender):
-        mail = letters.refusal_mail(refused.refusal, moment, None, refused.key)
+        mail = notices.refusal_mail(refused.refusal, moment, None, refused.key)
         mailboxes.post(commit, refused.sender, mail, moment)
 
 

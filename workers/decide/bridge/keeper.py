@@ -10,17 +10,20 @@ import structlog
 
 from decide.bridge.bd import Bd, BdFailed, Bead
 from decide.bridge.town import Town
-from decide.bridge.writing import Writer
-from decide.domain import bridging, graph
-from decide.domain.records import Decision
+from decide.bridge.writer import Writer
+from decide.domain.model import work_graph
+from decide.domain.model.decision import Decision
+from decide.domain.rules import mirroring
+from decide.process import forever
 from decide.settings.model import Beads
-from decide.store import bridge_queue, indexes, keys, records, related
-from decide.store import commit as commits
-from decide.store.commit import Commit
-from decide.store.connection import OUTAGES, Redis, now
-from decide.store.publishing import publish
-from decide.store.running import forever
-from decide.store.work_graph import GraphCache
+from decide.store import keys
+from decide.store.decisions import indexes, records, related
+from decide.store.queues.commands import publish
+from decide.store.server import commit as commits
+from decide.store.server.commit import Commit
+from decide.store.server.connection import OUTAGES, Redis, now
+from decide.store.work import bridge_queue
+from decide.store.work.graph import GraphCache
 
 _LOOK_EVERY = 0.5
 _RETRY_AFTER = 2.0
@@ -119,20 +122,24 @@ class Keeper:
             await asyncio.sleep(max(self._pause, _REST * (time.monotonic() - started)))
 
     async def _compare(self, writer: Writer, beads: dict[str, Bead]) -> None:
-        nodes = [graph.node(e, self._database) for e in beads.values() if not graph.decision_of(e)]
+        nodes = [
+            work_graph.node(e, self._database)
+            for e in beads.values()
+            if not work_graph.decision_of(e)
+        ]
         await self._cache.update(nodes, self._database)
         await publish(self._client, await self._cache.out_of_date())
 
         # This view is already old. It only says where to look; the writer looks again.
-        still_open = (graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
+        still_open = (work_graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
         suspects = await records.decisions_by_id(self._client, filter(None, still_open))
         for index in (indexes.status("pending"), indexes.HOLDING):
             suspects |= {each.id: each async for each in records.in_index(self._client, index)}
-        tree, commit, moment = graph.Graph(nodes), Commit(), await now(self._client)
+        tree, commit, moment = work_graph.Graph(nodes), Commit(), await now(self._client)
         for decision in suspects.values():
             if self._database in self._town.concerned(decision):
                 plan = writer.plan(decision, beads, tree)
-                if plan.writes or bridging.is_news(decision, writer.report(decision, plan)):
+                if plan.writes or mirroring.is_news(decision, writer.report(decision, plan)):
                     bridge_queue.owe(commit, self._database, decision.id, moment)
         await commits.apply(self._client, [commit] if commit.writes else [])
         self.something_owed.set()

@@ -8,16 +8,19 @@ from decide.bridge import town as towns
 from decide.bridge.keeper import Keeper
 from decide.bridge.town import Town
 from decide.domain.errors import BadSettings
-from decide.domain.records import Event
+from decide.domain.model.decision import Event
+from decide.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
-from decide.store import bridge_queue, keys, presence, records
-from decide.store import commit as commits
-from decide.store.commit import Commit, Entry
-from decide.store.connection import Redis, connect, now
-from decide.store.consumer import Consumer
-from decide.store.running import run_worker
-from decide.store.work_graph import GraphCache
+from decide.store import keys
+from decide.store.decisions import records
+from decide.store.operations import heartbeats
+from decide.store.queues.consumer import Consumer
+from decide.store.server import commit as commits
+from decide.store.server.commit import Commit, Entry
+from decide.store.server.connection import Redis, connect, now
+from decide.store.work import bridge_queue
+from decide.store.work.graph import GraphCache
 
 _RESURVEY_EVERY = 1.0
 _CHANGE_NO_BEAD = ("mirrored", "restored", "reminded", "commented", "voted", "assigned")
@@ -89,7 +92,7 @@ def _subject(entry: Entry) -> str:
 
 
 async def run(redis_url: str) -> None:
-    settings, name = live.of_this_process(with_secrets=False), presence.process_name("bridge")
+    settings, name = live.of_this_process(with_secrets=False), heartbeats.process_name("bridge")
     async with connect(redis_url) as client:
         bridge = Bridge(client, name, settings)
         steps = [bridge.follow_the_town, bridge.read_events]

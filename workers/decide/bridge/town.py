@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decide.domain.errors import BadSettings
-from decide.domain.records import Decision
-from decide.settings import loading
+from decide.domain.model.decision import Decision
+from decide.settings import loader
 
 _MOST_REDIRECTS = 5
 
@@ -50,11 +50,11 @@ def survey(roots: Sequence[Path]) -> Town:
 
 def _routes(root: Path) -> Iterable[tuple[str, str]]:
     path = Path(_database(root)) / "routes.jsonl"
-    lines = loading.read_file(path).split("\n") if path.exists() else []
+    lines = loader.read_file(path).split("\n") if path.exists() else []
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.lstrip().startswith("#"):
-            with loading.blaming(path):
-                row = loading.decoded(line)
+            with loader.blaming(path):
+                row = loader.decoded(line)
             if not isinstance(row, dict) or not all(
                 isinstance(row.get(k), str) for k in ("prefix", "path")
             ):
@@ -66,7 +66,7 @@ def _database(repository: Path) -> str:
     folder = repository if repository.name == ".beads" else repository / ".beads"
     for _ in range(_MOST_REDIRECTS):
         redirect = folder / "redirect"
-        lines = loading.read_file(redirect).split("\n") if redirect.is_file() else []
+        lines = loader.read_file(redirect).split("\n") if redirect.is_file() else []
         targets = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
         if not targets:
             break

@@ -8,19 +8,21 @@ import asyncio
 
 import structlog
 
-from decide.domain import letters, redacting
-from decide.domain.deliveries import Delivery
-from decide.notifier import addressing, channels, messages, pacing
-from decide.notifier.gas_town import NotifyGasTown
+from decide.domain.model.deliveries import Delivery
+from decide.domain.rules import redaction
+from decide.domain.views import notices
+from decide.notifier import channels, links, messages, pacing
+from decide.notifier.gt_mail import NotifyGasTown
 from decide.notifier.pacing import Notice
 from decide.settings import live
 from decide.settings.environment import environment
 from decide.settings.model import GAS_TOWN, Settings
-from decide.store import commit as commits
-from decide.store import outbox, records
-from decide.store.commit import Commit
-from decide.store.connection import OUTAGES, Redis, connect, now
-from decide.store.outbox import ContactHealth
+from decide.store.decisions import records
+from decide.store.notices import outbox
+from decide.store.notices.outbox import ContactHealth
+from decide.store.server import commit as commits
+from decide.store.server.commit import Commit
+from decide.store.server.connection import OUTAGES, Redis, connect, now
 
 _MOST_IN_ONE_TURN = 500
 log = structlog.get_logger()
@@ -54,7 +56,7 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         return 0
 
     decisions = await records.decisions_by_id(client, (each.decision_id for each in owed))
-    decisions = {name: redacting.with_credentials_masked(each) for name, each in decisions.items()}
+    decisions = {name: redaction.with_credentials_masked(each) for name, each in decisions.items()}
     quiet_until = settings.quiet_until(contact, moment)
     group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
     health = (await outbox.health(client)).get(contact, ContactHealth())
@@ -76,9 +78,9 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         error = await _mail_in_town(client, turn.send[0], settings)
     else:
         medium = channels.medium(contact, channel.url)
-        links = await addressing.links_for(client, contact, channel, medium)
+        reader_links = await links.links_for(client, contact, channel, medium)
         error = await asyncio.to_thread(
-            lambda: channels.send(channel.url, messages.compose(turn.send, medium, links))
+            lambda: channels.send(channel.url, messages.compose(turn.send, medium, reader_links))
         )
     await _record(client, contact, turn.send, health, error)
     return 0 if error else group_wait
@@ -87,7 +89,7 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
 async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:
     delivery, decision = notice.delivery, notice.decision
     event = (await records.events_of(client, decision.id))[delivery.number - 1]
-    mail = letters.mails(decision, event, delivery.to)[0]
+    mail = notices.mails(decision, event, delivery.to)[0]
     # An agent is woken by its answer, and not by the receipt for its own question.
     wake = not (delivery.asks and decision.asked_by(delivery.to))
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)

@@ -5,11 +5,11 @@ import html
 import re
 from dataclasses import replace
 
-from decide.domain import letters
-from decide.domain.records import ID_PREFIX, Decision
+from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.text import auto_line, counted, one_line, shorten
-from decide.notifier.addressing import Links
+from decide.domain.views import notices
 from decide.notifier.channels import Medium, Message
+from decide.notifier.links import Links
 from decide.notifier.pacing import Notice
 
 _BUTTONS, _BUTTON_CHARS = 3, 24
@@ -18,17 +18,17 @@ _CUT = "\n[… cut to fit; the rest is behind the link]"
 _MENTION = re.compile(r"<(?=[!@#])|(?<!\w)@(?=\w)|(?<=\])(?=\()")
 
 
-def compose(notices: list[Notice], medium: Medium, links: Links) -> Message:
+def compose(batch: list[Notice], medium: Medium, links: Links) -> Message:
     # A question and its reminder may both be owed. The later says it all.
-    notices = list({(e.decision.id, e.asks or e.delivery.number + 1): e for e in notices}.values())
+    batch = list({(e.decision.id, e.asks or e.delivery.number + 1): e for e in batch}.values())
     if medium.style == "sms":
-        return Message("", _sms(notices, medium.capacity, links))
-    write = _single if len(notices) == 1 else _digest
-    message = write(notices, medium, links)
+        return Message("", _sms(batch, medium.capacity, links))
+    write = _single if len(batch) == 1 else _digest
+    message = write(batch, medium, links)
     title = _safe(message.title, medium)
     fields = {
-        "event": notices[0].delivery.event if len(notices) == 1 else "digest",
-        "decision_ids": ",".join(each.decision.id for each in notices),
+        "event": batch[0].delivery.event if len(batch) == 1 else "digest",
+        "decision_ids": ",".join(each.decision.id for each in batch),
     }
     if medium.has_title:
         return replace(message, title=title, fields=fields)
@@ -55,19 +55,19 @@ def _way_in(decision: Decision, links: Links) -> str:
     return f"decide show {decision.id}"
 
 
-def _single(notices: list[Notice], medium: Medium, links: Links) -> Message:
-    decision, event = notices[0].decision, notices[0].delivery.event
-    title, tail = letters.subject(decision, event), _way_in(decision, links)
-    if notices[0].asks:
-        wordings = [letters.question_lines(decision, whole=whole) for whole in (True, False)]
+def _single(batch: list[Notice], medium: Medium, links: Links) -> Message:
+    decision, event = batch[0].decision, batch[0].delivery.event
+    title, tail = notices.subject(decision, event), _way_in(decision, links)
+    if batch[0].asks:
+        wordings = [notices.question_lines(decision, whole=whole) for whole in (True, False)]
         if medium.style == "letter":
-            tail += f"\nOr in a terminal: {letters.how_to_answer(decision)}"
+            tail += f"\nOr in a terminal: {notices.how_to_answer(decision)}"
     else:
-        wordings = [_ending(notices[0])]
+        wordings = [_ending(batch[0])]
     whole, room = _safe("\n".join(wordings[0]), medium), _room(medium, title, tail)
     if len(whole.encode()) <= room:
         # One tap answers only what the person has been shown in full.
-        actions = _buttons(decision, links) if medium.has_buttons and notices[0].asks else ""
+        actions = _buttons(decision, links) if medium.has_buttons and batch[0].asks else ""
         return Message(title, f"{whole}\n\n{tail}", actions)
     short = _safe("\n".join(wordings[-1]), medium).encode()[: max(room - len(_CUT.encode()), 0)]
     return Message(title, f"{short.decode(errors='ignore')}{_CUT}\n\n{tail}")
@@ -75,9 +75,9 @@ def _single(notices: list[Notice], medium: Medium, links: Links) -> Message:
 
 def _ending(notice: Notice) -> list[str]:
     decision = notice.decision
-    if aside := letters.aside_lines(decision, notice.delivery.event, notice.delivery.number):
+    if aside := notices.aside_lines(decision, notice.delivery.event, notice.delivery.number):
         return aside
-    lines = letters.ending_lines(decision, decision.work("released"), "Released")
+    lines = notices.ending_lines(decision, decision.work("released"), "Released")
     if decision.answer and decision.answer.authority == "auto":
         return [auto_line(decision.question, decision.answer_text or ""), "", *lines]
     return lines
@@ -94,8 +94,8 @@ def _section(notice: Notice) -> int:
     return 0 if notice.asks else 1 if answer and answer.authority == "auto" else 2
 
 
-def _summary(notices: list[Notice]) -> str:
-    waiting, automatic, other = (sum(_section(each) == n for each in notices) for n in range(3))
+def _summary(batch: list[Notice]) -> str:
+    waiting, automatic, other = (sum(_section(each) == n for each in batch) for n in range(3))
     parts = [
         f"{counted(waiting, 'decision')} needed" if waiting else "",
         f"{automatic} answered automatically" if automatic else "",
@@ -104,10 +104,10 @@ def _summary(notices: list[Notice]) -> str:
     return ", ".join(filter(None, parts))
 
 
-def _digest(notices: list[Notice], medium: Medium, links: Links) -> Message:
-    title, tail = _summary(notices), links.inbox() or "decide list"
+def _digest(batch: list[Notice], medium: Medium, links: Links) -> Message:
+    title, tail = _summary(batch), links.inbox() or "decide list"
     headings = ["Waiting for an answer", "Answered automatically", "Updated"]
-    ordered = sorted(notices, key=lambda each: (_section(each), each.decision.urgency != "high"))
+    ordered = sorted(batch, key=lambda each: (_section(each), each.decision.urgency != "high"))
     room, rows, section = _room(medium, title, f"… and 1,000 more\n\n{tail}"), [], None
     for notice in ordered:
         row = _digest_row(notice, medium, links)
@@ -117,7 +117,7 @@ def _digest(notices: list[Notice], medium: Medium, links: Links) -> Message:
         if (room := room - len(row.encode()) - 2) < 0:
             break
         rows.append(row)
-    if left := len(notices) - len(rows):
+    if left := len(batch) - len(rows):
         rows.append(f"… and {left:,} more")
     return Message(title, "\n\n".join([*rows, tail]))
 
@@ -129,26 +129,26 @@ def _digest_row(notice: Notice, medium: Medium, links: Links) -> str:
         text = f"{decision.id}: {shorten(decision.question, 200)} -> {outcome}"
         return _safe(text, medium)
     if medium.style == "letter":
-        heading = f"{decision.id}: {letters.headline(decision, notice.delivery.event)}"
-        text = "\n".join([heading, *filter(None, letters.question_lines(decision, whole=False))])
+        heading = f"{decision.id}: {notices.headline(decision, notice.delivery.event)}"
+        text = "\n".join([heading, *filter(None, notices.question_lines(decision, whole=False))])
     else:
         text = f"[{decision.urgency.upper()}] {shorten(decision.question, 100)}"
     return f"{_safe(text, medium)}\n{_way_in(decision, links)}"
 
 
-def _sms(notices: list[Notice], length: int, links: Links) -> str:
-    decision = notices[0].decision
-    if len(notices) > 1:
-        text, link = _summary(notices), links.inbox() or "decide list"
+def _sms(batch: list[Notice], length: int, links: Links) -> str:
+    decision = batch[0].decision
+    if len(batch) > 1:
+        text, link = _summary(batch), links.inbox() or "decide list"
     else:
         link = links.answering(decision) or links.page(decision) or decision.id
-        if notices[0].asks:
-            mark = "Reminder: " if notices[0].delivery.event == "reminded" else ""
+        if batch[0].asks:
+            mark = "Reminder: " if batch[0].delivery.event == "reminded" else ""
             mark += "DESTRUCTIVE: " * (decision.kind == "destructive")
             text = f"{mark}{decision.question} ({' / '.join(decision.option_labels)})"
         else:
-            outcome = shorten(_outcome(notices[0]), 40).replace("…", "...")
-            mark = "[auto] " * (_section(notices[0]) == 1)
+            outcome = shorten(_outcome(batch[0]), 40).replace("…", "...")
+            mark = "[auto] " * (_section(batch[0]) == 1)
             text = f"{mark}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"
     # Three dots, because one character outside GSM's alphabet triples the cost of the message.
     text, room = one_line(text), length - len(link) - 1

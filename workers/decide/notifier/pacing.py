@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from decide.domain.deliveries import Delivery
 from decide.domain.limits import DAY
-from decide.domain.records import Decision
+from decide.domain.model.decision import Decision
+from decide.domain.model.deliveries import Delivery
 
 FIRST_RETRY, LONGEST_RETRY = 2.0, 300.0
 GIVE_UP_AFTER = DAY

@@ -3,15 +3,19 @@
 import structlog
 from pydantic import ValidationError
 
-from decide.domain import letters, redacting
-from decide.domain.deliveries import LOG, MAILBOX, Delivery
-from decide.domain.records import Decision, Event
-from decide.settings import routing
+from decide import recipients
+from decide.domain.model.decision import Decision, Event
+from decide.domain.model.deliveries import LOG, MAILBOX, Delivery
+from decide.domain.rules import redaction
+from decide.domain.views import notices
 from decide.settings.model import Settings
-from decide.store import commit as commits
-from decide.store import dead_letters, mailboxes, outbox, records, replication
-from decide.store.commit import Commit, Entry
-from decide.store.connection import Redis, now
+from decide.store.decisions import records
+from decide.store.notices import mailboxes, outbox
+from decide.store.queues import dead_letters
+from decide.store.server import commit as commits
+from decide.store.server import replication
+from decide.store.server.commit import Commit, Entry
+from decide.store.server.connection import Redis, now
 
 log = structlog.get_logger()
 
@@ -45,13 +49,13 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
 def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, now: float) -> bool:
     outbox.mark_planned(commit, event)
     owed = False
-    for contact in routing.contacts_for(settings, decision, event):
+    for contact in recipients.contacts_for(settings, decision, event):
         channel, _, to = contact.partition(":")
         if channel == MAILBOX:
-            for mail in letters.mails(decision, event, to):
+            for mail in notices.mails(decision, event, to):
                 mailboxes.post(commit, to, mail, now)
         elif channel == LOG:
-            subject = letters.subject(redacting.with_credentials_masked(decision), event.type)
+            subject = notices.subject(redaction.with_credentials_masked(decision), event.type)
             log.info(subject, decision_id=decision.id)
         delivery = Delivery(
             decision_id=decision.id,

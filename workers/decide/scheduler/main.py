@@ -2,18 +2,18 @@
 
 import asyncio
 
-from decide.scheduler.ticking import tick
+from decide.process import run_worker
+from decide.scheduler.due_timers import tick
 from decide.settings import live
-from decide.store import presence
-from decide.store.connection import connect
-from decide.store.running import run_worker
+from decide.store.operations import heartbeats
+from decide.store.server.connection import connect
 
 _TICK_EVERY = 0.2
 
 
 async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
-    name = presence.process_name("scheduler")
+    name = heartbeats.process_name("scheduler")
     async with connect(redis_url) as client:
 
         async def step() -> None:

@@ -1,0 +1,199 @@
+"""`decide mcp`. The tools' descriptions are written for the model that calls them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, Elicit, ElicitationResult, MCPServer, Resolve
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel, Field
+
+from decide.agents.mcp import elicitation
+from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
+from decide.client.identity import Identity
+from decide.client.operations import hand_over, unanswered
+from decide.domain.model.kinds import Kind, Status, Urgency
+from decide.domain.model.options import split
+from decide.domain.text import folded
+
+LONGEST_WAIT = 45.0
+"""Some clients give up on a call after a minute."""
+
+_SHOWN = (
+    *("id", "status", "question", "answer", "approved", "chosen_index", "rationale"),
+    *("resolved_by", "authority", "kind", "never_auto", "blocks", "deadline", "cancel_reason"),
+)
+_READ_ONLY = ToolAnnotations(read_only_hint=True)
+_ADDS = ToolAnnotations(destructive_hint=False)
+
+server = MCPServer(
+    "decide",
+    version=version("decision-beads"),
+    log_level="WARNING",
+    instructions=(
+        "Puts questions to a person, wherever they are, and keeps the answers. Ask when a choice "
+        "is theirs to make or is hard to undo. No tool answers a question; silence is not a yes."
+    ),
+)
+
+
+class Option(BaseModel):
+    label: str = Field(description="A few words that stand alone, such as 'JWT tokens'.")
+    description: str = Field("", description="What follows from it, good and bad.")
+    recommended: bool = False
+
+
+Seconds = Annotated[float, Field(ge=0, description="Seconds to wait; 45 at most count.")]
+
+
+@cache
+def _client() -> AsyncClient:
+    return AsyncClient(identity=Identity(runtime="mcp", always_agent=True))
+
+
+@contextmanager
+def _refusals_shown() -> Iterator[None]:
+    try:
+        yield
+    except DecideError as error:
+        raise ToolError(str(error)) from None
+
+
+def _brief(record: Decision) -> dict[str, Any]:
+    shown = {name: record[name] for name in _SHOWN}
+    if comments := unanswered(record):
+        shown["comments"] = comments
+    if comments and record.status == "pending":
+        shown["next"] = "Reply with comment_on_decision, then call await_decision again."
+    elif record.status == "pending":
+        shown["next"] = "Not answered. Go on with other work, or call await_decision with this id."
+    elif record.approved is False:
+        shown["next"] = "Not approved. Do not go ahead, and do not ask again in other words."
+    return shown
+
+
+async def _outcome(decision_id: str, seconds: float) -> Decision:
+    try:
+        return await _client().wait(decision_id, min(seconds, LONGEST_WAIT), hand_over)
+    except (NoAnswer, Cancelled) as error:
+        return Decision(error.decision)
+
+
+async def _asked(
+    ctx: Context,
+    question: str,
+    options: list[Option | str],
+    context: str,
+    recommend: int | None,
+    kind: Kind | None,
+    low_risk: bool,
+    blockers: list[str],
+    approve: list[int],
+    urgency: Urgency,
+    deadline: str | None,
+    topic: str | None,
+    key: str | None,
+) -> Decision:
+    fields = {name: value for name, value in locals().items() if name != "ctx"}
+    fields["options"] = [each if isinstance(each, str) else dict(each) for each in options]
+    with _refusals_shown():
+        return await elicitation.asked_once(_client(), ctx, fields)
+
+
+def _prompted(ctx: Context, asked: Annotated[Decision, Resolve(_asked)]) -> Elicit[Any] | None:
+    return elicitation.for_the_client_to_show(ctx, asked)
+
+
+@server.tool(annotations=_ADDS)
+async def request_decision(
+    ctx: Context,
+    asked: Annotated[Decision, Resolve(_asked)],
+    prompted: Annotated[ElicitationResult[Any], Resolve(_prompted)],
+    question: Annotated[str, Field(description="One question that can be read on a phone.")],
+    options: list[Option | str],
+    context: Annotated[str, Field(description="Markdown. They have not seen your work.")] = "",
+    recommend: Annotated[int | None, Field(description="Your choice, counted from 1.")] = None,
+    kind: Kind | None = None,
+    low_risk: Annotated[bool, Field(description="See above. If in doubt, false.")] = False,
+    blockers: Annotated[list[str], Field(description="IDs of work that must wait.")] = [],  # noqa: B006
+    approve: Annotated[list[int], Field(description="Options that let that work go on.")] = [],  # noqa: B006
+    urgency: Urgency = "medium",
+    deadline: Annotated[
+        str | None, Field(description="Like 2h. Needs low_risk; then `recommend` wins.")
+    ] = None,
+    topic: Annotated[str | None, Field(description="Like db-engine; shares one answer.")] = None,
+    key: Annotated[str | None, Field(description="Repeat it to get the same decision.")] = None,
+    wait_seconds: Seconds = 0,
+) -> dict[str, Any]:
+    """Ask a person to choose. Returns the decision's id, and its answer if there is one yet.
+
+    Ask when the choice is theirs (scope, cost, taste, policy) or is hard to undo. Do not ask what
+    you can find out, or what list_decisions shows is settled.
+
+    Give 2 to 5 distinct options, each with its consequence, and recommend one. They can also answer
+    in their own words, so add no "other".
+
+    Set kind to "destructive" for anything that deletes, overwrites, force-pushes, spends or cannot
+    be undone. Quote the exact command in context, include an option that declines, and with
+    blockers name the approving options in approve. Only a signed-in person can answer it. Use
+    "confirmation" for a go-ahead on a plan. Otherwise leave kind out.
+
+    Set low_risk only if you would be content for nobody to read the question: every option is cheap
+    to undo, and none deletes, spends, sends, publishes or grants anything. Only then may a deadline
+    or an earlier answer on the topic settle it. Being in a hurry does not make it low-risk. The
+    kinds "configuration" and "informational" make the same claim.
+
+    While status is "pending", do not act on any option. If approved is false, do not go ahead.
+    """
+    with _refusals_shown():
+        await elicitation.pass_on_answer(_client(), ctx, asked, prompted, LONGEST_WAIT)
+        return _brief(
+            await _outcome(asked.id, 0 if elicitation.offered(ctx, asked) else wait_seconds)
+        )
+
+
+@server.tool(annotations=_READ_ONLY)
+async def await_decision(id: str, timeout: Seconds = LONGEST_WAIT) -> dict[str, Any]:
+    """Wait for the answer to a decision. People take minutes or hours: on "pending", call again or
+    do other work. Read the rationale too. Neither "cancelled" nor approved: false is a yes."""
+    with _refusals_shown():
+        return _brief(await _outcome(id, timeout))
+
+
+@server.tool(annotations=_ADDS)
+async def comment_on_decision(id: str, text: str) -> dict[str, Any]:
+    """Reply to a person's comment on your question, or add something that you have since learnt."""
+    with _refusals_shown():
+        return _brief(await _client().comment(id, text))
+
+
+@server.tool(annotations=_READ_ONLY)
+async def list_decisions(
+    status: Status | None = None,
+    search: Annotated[str | None, Field(description="Words to find, in any status.")] = None,
+    project: str | None = None,
+    limit: Annotated[int, Field(ge=1, le=100)] = 20,
+) -> dict[str, Any]:
+    """List pending decisions, or others by status or search. Look here before you ask."""
+    with _refusals_shown():
+        rows = await _client().list(status=status, search=search, project=project, limit=limit)
+    return {"decisions": [_brief(each) for each in rows], "more": rows.more}
+
+
+@server.tool(annotations=_ADDS)
+async def record_decision(
+    question: Annotated[str, Field(description="What had to be decided.")],
+    answer: Annotated[str, Field(description="What was chosen.")],
+    rationale: str = "",
+    options: Annotated[list[str] | None, Field(description="What else was considered.")] = None,
+) -> dict[str, Any]:
+    """Put on record a lasting choice that you made, or that the user made in this conversation.
+    It is stored as your report: it notifies nobody, answers no question and releases no work."""
+    others = [each for each in options or [] if folded(split(each)[0]) != folded(answer)]
+    asked = {"question": question, "options": others, "kind": "configuration", **place.here()}
+    outcome = {"question": asked, "reply": {"answer": answer, "rationale": rationale}}
+    with _refusals_shown():
+        return _brief(Decision(await _client().call("POST", "/v1/reports", outcome)))

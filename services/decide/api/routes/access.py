@@ -1,0 +1,89 @@
+"""Routes for tokens and identity."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+
+from decide.api.context import Call, Caller, reply
+from decide.domain.model.names import Role, address
+from decide.domain.model.question import AnyCase
+from decide.domain.validation import Input
+from decide.domain.views.schemas import IdentityJson, TokenJson
+from decide.store.access import credentials, sign_ins
+
+router = APIRouter(prefix="/v1", tags=["access"])
+
+
+class NewToken(Input):
+    name: str
+    role: Annotated[Role, AnyCase]
+    pattern: str | None = None
+    add: bool = False
+
+
+class Invitation(Input):
+    name: str
+    role: Annotated[Role, AnyCase] | None = None
+
+
+@router.get("/whoami", response_model=IdentityJson)
+async def whoami(call: Caller) -> Response:
+    """Who the service takes the caller to be."""
+    return reply({"name": call.actor.name, "role": call.actor.role, "token": call.credential.name})
+
+
+@router.post("/tokens", status_code=201, response_model=TokenJson)
+async def create_token(call: Caller, new: NewToken) -> Response:
+    """Makes a token. This is the only time that it is shown."""
+    call.actor.must_be_admin("create tokens")
+    made = await credentials.create(
+        call.redis, new.name, new.role, pattern=new.pattern, add=new.add
+    )
+    return reply(made, 201)
+
+
+@router.get("/tokens", response_model=list[TokenJson])
+async def list_tokens(call: Caller) -> Response:
+    """Names and roles; never the tokens themselves."""
+    call.actor.must_be_admin("list tokens")
+    return reply(await credentials.listed(call.redis))
+
+
+@router.delete("/tokens/{name:path}", response_model=list[TokenJson])
+async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Response:
+    """Revokes every credential of a name, at once."""
+    call.actor.must_be_admin("revoke tokens")
+    gone = await credentials.revoke(call.redis, name, keep_newest)
+    call.service.callers.forget()
+    return reply(gone)
+
+
+@router.post("/login", status_code=201, response_model=TokenJson)
+async def login(call: Caller) -> Response:
+    """Gives a person a token for the agents on their machine. It is revoked with their own."""
+    call.actor.must_be_person("log in")
+    name = call.actor.name
+    made = await credentials.create(
+        call.redis, f"{name}/agents", "agent", pattern="*", owner=name, add=True
+    )
+    return reply(made, 201)
+
+
+@router.post("/sign-ins", status_code=201, response_model=dict[str, str | None])
+async def sign_in_link(call: Caller) -> Response:
+    """A link that signs the caller's browser in, once."""
+    return _link(call, await sign_ins.offer(call.redis, call.actor.name, call.actor.role, "link"))
+
+
+@router.post("/invitations", status_code=201, response_model=dict[str, str | None])
+async def invite(call: Caller, new: Invitation) -> Response:
+    """A link that starts a colleague's lasting sign-in, once."""
+    call.actor.must_be_admin("invite people")
+    roles = {each["name"]: each["role"] for each in await credentials.listed(call.redis)}
+    role = new.role or roles.get(address(new.name), "human")
+    return _link(call, await sign_ins.offer(call.redis, new.name, role, "invitation"))
+
+
+def _link(call: Call, path: str) -> Response:
+    base = call.service.public_url
+    return reply({"path": path, "url": base and base + path}, 201)

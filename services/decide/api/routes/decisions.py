@@ -1,0 +1,188 @@
+"""Routes that ask, answer and read decisions."""
+
+import asyncio
+import time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Path, Query, Response
+
+from decide.api.context import Call, Caller, reply
+from decide.api.gateway import StillQueued, accepted, outcome_json
+from decide.api.problems import MAY_QUEUE
+from decide.domain import limits
+from decide.domain.errors import BadInput
+from decide.domain.model.commands import Ask, Cancel, Reason, Release, Remark, Reply, Resolve, Said
+from decide.domain.model.decision import Decision
+from decide.domain.rules import answers
+from decide.domain.views import as_json, history
+from decide.domain.views.schemas import DecisionJson, DeliveriesJson, EventJson, Page
+from decide.settings import template_files
+from decide.store.decisions import queries, records, related
+from decide.store.notices import outbox
+from decide.store.operations import heartbeats
+from decide.store.server import replication
+
+router = APIRouter(prefix="/v1", tags=["decisions"])
+
+Wait = Annotated[float, Query(ge=0, allow_inf_nan=False, description="Seconds; 300 at most count.")]
+_BETWEEN_POLLS = 1.0
+_FROM_TEMPLATE = {
+    "required": ["template"],
+    "properties": {"template": {"type": "string"}, "variables": {"type": "object"}},
+}
+_ASKED = {"anyOf": [{"$ref": "#/components/schemas/Question"}, _FROM_TEMPLATE]}
+
+
+@router.post(
+    "/decisions",
+    status_code=201,
+    response_model=DecisionJson,
+    responses={200: {"model": DecisionJson, "description": "Asked before"}, **MAY_QUEUE},
+    openapi_extra={"requestBody": {"content": {"application/json": {"schema": _ASKED}}}},
+)
+async def ask(
+    call: Caller, body: dict[str, Any], idempotency_key: Annotated[str | None, Header()] = None
+) -> Response:
+    """Asks a question. Repeating it with its key gives the same decision, settled or not."""
+    call.actor.must_not_be_viewer("ask")
+    question = template_files.question(body)
+    await call.service.gateway.must_have_room(call.service.settings.current().max_backlog)
+    if question.after:
+        whole = [await queries.full_id(call.redis, each) for each in question.after]
+        question = question.model_copy(update={"after": whole})
+    if idempotency_key:
+        if question.key not in (None, idempotency_key):
+            raise BadInput("`key` and the Idempotency-Key header differ. Send one of them.")
+        limits.at_most(limits.NAME_CHARS, len(idempotency_key), "The key", "characters")
+        question = question.model_copy(update={"key": idempotency_key})
+    record = outcome_json(await call.submit(Ask(question=question)))
+    location = {"Location": f"/v1/decisions/{record['id']}"}
+    return reply(record, 200 if record["replayed"] else 201, location)
+
+
+@router.get("/decisions/{decision_id}", response_model=DecisionJson)
+async def show(
+    call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
+) -> Response:
+    """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
+    name, seconds = await queries.full_id(call.redis, decision_id), min(wait, limits.LONGEST_WAIT)
+    decision = (wait and await _waited_for(call, name, seconds, comments)) or await queries.find(
+        call.redis, name
+    )
+    if wait and decision.superseded_by:
+        decision = await related.current(call.redis, decision)
+    if decision.status != "pending" and replication.needed():
+        decision = await records.get_safely(call.redis, Decision, decision.id) or decision
+    if decision.status != "pending" and call.actor.role == "agent" and not call.gone:
+        call.service.attendance.collected(decision.id, call.actor.name)
+    return reply(as_json.decision_json(decision))
+
+
+async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> Decision | None:
+    def done(decision: Decision) -> bool:
+        return decision.status != "pending" or len(decision.comments) > comments
+
+    def present_until(moment: float) -> None:
+        if call.actor.role == "agent":
+            call.service.attendance.waits(name, call.actor.name, moment)
+
+    async def listen() -> None:
+        while (await call.request.receive())["type"] != "http.disconnect":
+            pass
+        call.gone = True
+
+    gone: asyncio.Future[None] = asyncio.ensure_future(listen())
+    present_until(time.time() + seconds)
+    try:
+        return await call.service.watcher.until(name, done, seconds, gone)
+    finally:
+        present_until(time.time() + _BETWEEN_POLLS)
+        gone.cancel()
+
+
+@router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
+async def resolve(call: Caller, decision_id: str, answer: Reply) -> Response:
+    """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
+    if not call.actor.is_person:
+        # Told at once, even while no worker runs. The worker checks again.
+        answers.must_be_entitled(call.actor, await queries.find(call.redis, decision_id), "agent")
+    return await call.change(Resolve, decision_id, reply=answer, authority=call.authority)
+
+
+@router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
+async def cancel(call: Caller, decision_id: str, body: Reason | None = None) -> Response:
+    """Withdraws a question. After a person's cancellation its work is held, unless `release`."""
+    call.actor.must_not_be_viewer("cancel")
+    return await call.change(Cancel, decision_id, **dict(body or Reason()))
+
+
+@router.post("/decisions/{decision_id}/release", response_model=DecisionJson, responses=MAY_QUEUE)
+async def release(call: Caller, decision_id: str) -> Response:
+    """Lets work go ahead that a "no" kept held."""
+    call.actor.must_be_person("release held work")
+    return await call.change(Release, decision_id)
+
+
+@router.post("/decisions/{decision_id}/comments", response_model=DecisionJson, responses=MAY_QUEUE)
+async def comment(call: Caller, decision_id: str, said: Said) -> Response:
+    """Says something to the other side, before or after the answer."""
+    call.actor.must_not_be_viewer("comment")
+    return await call.change(Remark, decision_id, text=said.text)
+
+
+@router.get("/decisions", response_model=Page[DecisionJson])
+async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Response:
+    """Pending decisions, oldest first; with `status` or `search`, others too, newest first."""
+    return reply(await queries.decisions(call.redis, query))
+
+
+@router.get("/decisions/{decision_id}/history", response_model=list[EventJson])
+async def show_history(call: Caller, decision_id: str) -> Response:
+    """What happened to a decision, and who was told."""
+    return reply(await timeline(call, await queries.find(call.redis, decision_id)))
+
+
+async def timeline(call: Call, decision: Decision) -> list[EventJson]:
+    events = (await records.events_of(call.redis, decision.id))[: decision.events]
+    _, deliveries = await outbox.of_decision(call.redis, decision.id)
+    return history.timeline(decision, events, deliveries)
+
+
+@router.get("/decisions/{decision_id}/deliveries", response_model=DeliveriesJson)
+async def deliveries(
+    call: Caller, decision_id: str, revision: Annotated[int, Query(ge=1)] = 1, wait: Wait = 0
+) -> Response:
+    """The notices of the event that made a revision. Waits for a running notifier to plan them."""
+    full_id = (await queries.find(call.redis, decision_id)).id
+    give_up, pause = time.monotonic() + min(wait, limits.LONGEST_WAIT), 0.002
+    while True:
+        planned, found = await outbox.of_decision(call.redis, full_id)
+        over = revision in planned or time.monotonic() >= give_up
+        if over or not await heartbeats.alive(call.redis, "notifier"):
+            rows = [each.json_view() for each in found if each.number == revision]
+            return reply({"planned": revision in planned, "deliveries": rows})
+        await asyncio.sleep(pause := min(pause * 1.5, 0.2))
+
+
+@router.get("/decisions/{decision_id}/blocks", response_model=DecisionJson)
+async def blocks(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
+    """The record, once a running bridge has confirmed or failed each block, or `wait` is up."""
+
+    def reported(decision: Decision) -> bool:
+        return "owed" not in map(decision.bridged, decision.work("blocking", "held"))
+
+    decision = await queries.find(call.redis, decision_id)
+    if not reported(decision) and await heartbeats.alive(call.redis, "bridge"):
+        seconds = min(wait, limits.LONGEST_WAIT)
+        decision = await call.service.watcher.until(decision.id, reported, seconds) or decision
+    return reply(as_json.decision_json(decision))
+
+
+@router.get("/commands/{command_id}", response_model=DecisionJson, responses=MAY_QUEUE)
+async def queued(
+    call: Caller, command_id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
+) -> Response:
+    """What came of a call that got 202. Kept for a day."""
+    if (outcome := await call.service.gateway.outcome(command_id)) is None:
+        raise StillQueued(command_id)
+    return reply(outcome_json(accepted(outcome)))

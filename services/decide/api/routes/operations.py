@@ -1,0 +1,115 @@
+"""Routes for operators and their probes."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import Field
+
+from decide.api import metrics
+from decide.api.context import Caller, reply, service_of
+from decide.api.gateway import outcome_json
+from decide.api.problems import MAY_QUEUE
+from decide.domain.errors import Queued, Unreachable
+from decide.domain.model.commands import Redact
+from decide.domain.rules import redaction
+from decide.domain.validation import Input
+from decide.domain.views.schemas import DeadLetterJson, DecisionJson, Page, StatusJson
+from decide.store.decisions import activity, queries, records
+from decide.store.decisions.queries import Paging
+from decide.store.notices import outbox
+from decide.store.operations import heartbeats, redacted_copies, status
+from decide.store.queues import dead_letters
+
+router = APIRouter(tags=["operations"])
+
+_MAIL_IN_FLIGHT = 0.3
+"""Seconds for a notifier to write mail that it drew up just before a redaction."""
+
+
+@router.get("/healthz", response_model=dict[str, str])
+async def healthz() -> Response:
+    """The process is up."""
+    return reply({"status": "ok"})
+
+
+@router.get("/readyz", response_model=dict[str, str])
+async def readyz(request: Request) -> Response:
+    """Redis answers, and a bead worker is alive."""
+    if not await heartbeats.alive(service_of(request).redis, "beads"):
+        raise Unreachable("No bead worker is running. Start one with `decide worker beads`.")
+    return reply({"status": "ready"})
+
+
+@router.get("/v1/status", response_model=StatusJson)
+async def show_status(call: Caller) -> Response:
+    """Queues, workers and channels."""
+    return reply(await status.report(call.redis))
+
+
+@router.post("/v1/outbox/retry", response_model=dict[str, int])
+async def retry_deliveries(call: Caller) -> Response:
+    """Tries every failed or waiting delivery again now."""
+    call.actor.must_be_admin("retry deliveries")
+    return reply({"retried": await outbox.retry(call.redis)})
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def show_metrics(call: Caller) -> Response:
+    """For Prometheus, with a viewer's token."""
+    text = metrics.exposition(await status.report(call.redis), await activity.totals(call.redis))
+    return PlainTextResponse(text, media_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+class Secret(Input):
+    text: Annotated[str, Field(min_length=4)] | None = None
+
+
+@router.post("/v1/decisions/{decision_id}/redact", response_model=DecisionJson, responses=MAY_QUEUE)
+async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
+    """Erases `text`, or else all text, from a decision and its copies in the store."""
+    call.actor.must_be_admin("redact")
+    before = await queries.find(call.redis, decision_id)
+    if not await heartbeats.alive(call.redis, "beads"):
+        raise Unreachable("No bead worker is running, and the secret should not wait in a queue.")
+    texts = {secret.text} if secret.text else redaction.passages(before) - {redaction.MARK}
+    action = Redact(decision_id=before.id, text=secret.text)
+    try:
+        outcome = await call.service.gateway.submit(call.actor, action)
+    except Queued:
+        raise Unreachable(
+            "The workers are behind, so mail is not yet clean. Run it again."
+        ) from None
+    await asyncio.sleep(_MAIL_IN_FLIGHT)
+    related = await records.decisions_by_id(call.redis, outcome.receipt.related)
+    await redacted_copies.scrub(call.redis, related, texts)
+    return reply(outcome_json(outcome))
+
+
+@router.get("/v1/dead-letters", response_model=Page[DeadLetterJson])
+async def list_dead_letters(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
+    """Entries that could not be applied, newest first."""
+    call.actor.must_be_admin("read dead letters")
+    return reply(await dead_letters.page(call.redis, paging.limit, paging.cursor))
+
+
+@router.get("/v1/dead-letters/{letter_id}", response_model=DeadLetterJson)
+async def show_dead_letter(call: Caller, letter_id: str) -> Response:
+    """One of them."""
+    call.actor.must_be_admin("read dead letters")
+    return reply(await dead_letters.get(call.redis, letter_id))
+
+
+@router.post("/v1/dead-letters/{letter_id}/retry", response_model=DeadLetterJson)
+async def retry_dead_letter(call: Caller, letter_id: str) -> Response:
+    """Puts it back on its stream."""
+    call.actor.must_be_admin("retry dead letters")
+    return reply(await dead_letters.remove(call.redis, letter_id, retry=True))
+
+
+@router.delete("/v1/dead-letters/{letter_id}", response_model=DeadLetterJson)
+async def discard_dead_letter(call: Caller, letter_id: str) -> Response:
+    """Deletes it."""
+    call.actor.must_be_admin("discard dead letters")
+    return reply(await dead_letters.remove(call.redis, letter_id, retry=False))

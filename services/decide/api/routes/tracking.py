@@ -1,0 +1,75 @@
+"""Routes for decisions that are found in conversations."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from decide.api.context import Call, Caller, reply
+from decide.api.problems import MAY_QUEUE
+from decide.domain import limits
+from decide.domain.model.commands import Batch, Mark, MarkState, Save
+from decide.domain.model.decision import Decision, Pointer
+from decide.domain.rules import tracked
+from decide.domain.validation import Input, parse
+from decide.domain.views.schemas import DecisionJson
+from decide.store.decisions import records
+from decide.tracking import track
+
+router = APIRouter(prefix="/v1", tags=["tracking"])
+
+
+class Conversation(Input):
+    messages: list[dict[str, Any]] = []
+    transcript: str = ""
+    """The text of a file in any known format, in place of `messages`."""
+    save: bool = False
+    source: str = "API"
+    project: str | None = None
+
+
+class Correction(Input):
+    state: MarkState
+
+
+@router.post("/track", response_model=dict[str, Any], responses=MAY_QUEUE)
+async def track_conversation(call: Caller, given: Conversation) -> Response:
+    """Finds the decisions in a conversation, and with `save` stores them."""
+    call.actor.must_not_be_viewer("track")
+    found = await asyncio.to_thread(track, given.transcript.encode() or given.messages)
+    result: dict[str, Any] = {"decisions": found}
+    if given.save:
+        result["saved"] = {}
+        for at in range(0, len(found), limits.TRACKED_AT_ONCE):
+            part = found[at : at + limits.TRACKED_AT_ONCE]
+            batch = parse(
+                Batch, {"decisions": part, "source": given.source, "project": given.project}
+            )
+            result["saved"] |= await _saved(call, batch)
+    return reply(result)
+
+
+@router.post("/tracked", response_model=dict[str, dict[str, Any]], responses=MAY_QUEUE)
+async def save_tracked(call: Caller, batch: Batch) -> Response:
+    """Stores decisions that were found elsewhere. Gives for each its `id` and `status` here."""
+    call.actor.must_not_be_viewer("save decisions")
+    return reply(await _saved(call, batch))
+
+
+async def _saved(call: Call, batch: Batch) -> dict[str, dict[str, Any]]:
+    keys = [tracked.key(batch.project, each.id) for each in batch.decisions]
+    before = {each.id for each in await records.get_many(call.redis, Pointer, keys)}
+    await call.service.gateway.submit(call.actor, Save(batch=batch))
+    pointers = await records.get_many(call.redis, Pointer, keys)
+    stored = await records.get_many(call.redis, Decision, [each.decision_id for each in pointers])
+    return {
+        found.id: {"id": each.id, "status": each.status, "new": key not in before}
+        for found, key, each in zip(batch.decisions, keys, stored, strict=True)
+    }
+
+
+@router.post("/decisions/{decision_id}/mark", response_model=DecisionJson, responses=MAY_QUEUE)
+async def mark(call: Caller, decision_id: str, correction: Correction) -> Response:
+    """Corrects a tracked decision. Saving its transcript again keeps the correction."""
+    call.actor.must_be_person("correct a tracked decision")
+    return await call.change(Mark, decision_id, state=correction.state)

@@ -1,0 +1,1 @@
+"""The commands that talk to a running service. `main.py` lists them all."""

@@ -1,0 +1,114 @@
+"""Commands that exchange data with Beads and with a repository."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from decide.cli.common import client, json_flag, json_line, say_json, show
+from decide.client import BadInput, Decision
+from decide.domain.masking import masked_json
+from decide.domain.text import counted
+from decide.domain.views import adr, bead, checkpoints
+
+_BATCH_BYTES = 500_000
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@json_flag
+def import_work(file: IO[bytes], as_json: bool) -> None:
+    """Learn the work graph from a `bd export`. A FILE of - is stdin."""
+    # Every line is checked before any is sent, so a bad file changes nothing.
+    nodes = {each["id"]: each for each in _nodes(file)}
+    if not nodes:
+        raise BadInput(f"{file.name} holds no work beads. Make one with `bd export`.")
+    changed, batch, size = 0, [], 0
+    for position, node in enumerate(nodes.values(), 1):
+        batch.append(node)
+        if (size := size + len(json.dumps(node))) > _BATCH_BYTES or position == len(nodes):
+            body = {"beads": batch, "last": position == len(nodes)}
+            changed += client().call("POST", "/v1/graph", body)["changed"]
+            batch, size = [], 0
+    result = {"beads": len(nodes), "changed": changed}
+    show(
+        result,
+        as_json,
+        lambda _: [f"✓ Imported {counted(len(nodes), 'bead')}; {changed:,} changed"],
+    )
+
+
+def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
+    from pydantic import ValidationError
+
+    from decide.domain.model import work_graph
+    from decide.domain.validation import explain
+    from decide.settings import text_files
+
+    for number, line in enumerate(io.StringIO(text_files.as_text(file.read(), file.name)), 1):
+        try:
+            row = json.loads(line) if line.strip() else {"_type": "blank"}
+            if row.get("_type", "issue") == "issue" and not work_graph.decision_of(row):
+                yield work_graph.node(row).model_dump(exclude_defaults=True)
+            continue
+        except ValidationError as error:
+            cause = explain(error.errors())
+        except KeyError as error:
+            cause = f"it has no {error.args[0]}"
+        except (ValueError, RecursionError) as error:
+            cause = f"not one JSON object, as `bd export` writes ({getattr(error, 'msg', error)})"
+        except (TypeError, AttributeError):
+            cause = "not a bead as `bd export` writes one"
+        raise BadInput(f"{file.name}, line {number}: {cause}. Nothing was imported.")
+
+
+@click.command()
+@click.argument(
+    "folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path)
+)
+@click.option("--format", "layout", type=click.Choice(["beads", "adr"], False), default="beads")
+@click.option("--prefix", default="hq", show_default=True, help="Of the database that will import.")
+@click.option("--project", help="Only this project's decisions.")
+@json_flag
+def export(
+    folder: Path | None, layout: str, prefix: str, project: str | None, as_json: bool
+) -> None:
+    """Write JSONL for `bd import`, or Markdown records in DIR."""
+    if (layout == "adr") != (folder is not None):
+        raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
+    found = client().list(status="all", project=project, limit=0)
+    records: list[Any] = [Decision(masked_json(each)) for each in found]
+    records.sort(key=lambda each: each.created_at)
+    if folder:
+        names = _write_records(records, folder)
+        show(names, as_json, lambda _: [f"✓ {counted(len(names), 'record')} in {folder}"])
+        return
+    beads = [bead.as_bead(each, bead.local_id(each["id"], prefix.rstrip("-"))) for each in records]
+    if as_json:
+        say_json(beads)
+    else:
+        sys.stdout.writelines(f"{json_line(each)}\n" for each in beads)
+
+
+def _write_records(records: list[Any], folder: Path) -> list[str]:
+    decided = list(filter(checkpoints.decided_something, records))
+    names = {each.id: adr.file_name(each) for each in decided}
+    exported = {each.id for each in records}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in folder.glob("????-??-??-*hq-dec-*.md"):
+            # Left from before a redaction, or marked since as not a decision.
+            decision_id = path.stem[path.stem.rindex("hq-dec-") :]
+            if decision_id in exported and path.name != names.get(decision_id):
+                path.unlink()
+        for each in decided:
+            path, text = folder / names[each.id], adr.markdown(each, names).encode()
+            if not path.exists() or path.read_bytes() != text:
+                path.write_bytes(text)
+    except OSError as error:
+        raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
+    return list(names.values())

@@ -1,0 +1,105 @@
+"""Commands that only look."""
+
+from typing import Any
+
+import click
+
+from decide.cli.common import client, id_argument, json_flag, limit_flag, say, say_json, show
+from decide.cli.output import layouts, listings
+from decide.client.steps import about
+from decide.domain.model.kinds import STATUSES, URGENCIES
+
+
+@click.command("list")
+@click.option("--all", "everything", is_flag=True, help="Settled decisions too, newest first.")
+@click.option("--status", type=click.Choice([*STATUSES, "all"], False))
+@click.option("--urgency", type=click.Choice(URGENCIES, False))
+@click.option("--requestor", metavar="NAME", help="Asked by this agent or person.")
+@click.option("--resolver", metavar="NAME", help="Answered by this person, or auto.")
+@click.option("--project")
+@click.option("--blocking", is_flag=True, help="Only those that block or hold work.")
+@click.option("--blocker", metavar="WORK", help="Only those that name this work.")
+@click.option("--label", "labels", multiple=True, help="With this label. Repeat to need several.")
+@click.option("--since", metavar="7d|DATE", help="Asked or settled since then.")
+@click.option("--search", metavar="TEXT", help="With all these words anywhere, in any status.")
+@limit_flag
+@json_flag
+def list_decisions(everything: bool, status: str | None, as_json: bool, **filters: Any) -> None:
+    """List pending decisions, oldest first."""
+    status = status or ("all" if everything else None)
+    rows = client().list(status=status, **filters)
+    wider = status not in (None, "pending") or filters["search"] or filters["resolver"]
+    pending = not wider and all(row.status == "pending" for row in rows)
+    show(rows, as_json, lambda found: listings.listing(found, pending))
+
+
+@click.command("show")
+@id_argument("all")
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(["text", "bead", "json"], False),
+    default="text",
+    help="bead prints it as a bead, in YAML.",
+)
+@json_flag
+def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
+    """Show one decision in full. An ID may be a unique prefix or suffix."""
+    record: Any = client().get(decision_id)
+    if layout == "bead" and not as_json:
+        from decide.domain.masking import masked_json
+        from decide.domain.views import bead
+
+        say(bead.as_yaml(masked_json(record)).removesuffix("\n"))
+    elif as_json or layout == "json":
+        say_json(record)
+    else:
+        say(*layouts.details(record))
+        if record.supersedes or record.superseded_by:
+            say(*layouts.chain(client().call("GET", about(record.id, "chain"))))
+
+
+@click.command()
+@id_argument("all")
+@json_flag
+def history(decision_id: str, as_json: bool) -> None:
+    """Show what happened to a decision, and who was told."""
+    show(client().history(decision_id), as_json, listings.history)
+
+
+@click.command()
+@json_flag
+def dashboard(as_json: bool) -> None:
+    """Sum up what is pending, stale and recently resolved."""
+    show(client().call("GET", "/v1/dashboard"), as_json, listings.dashboard)
+
+
+@click.command()
+@click.argument("work", required=False)
+@limit_flag
+@json_flag
+def blocked(work: str | None, limit: int, as_json: bool) -> None:
+    """List blocked work, and what blocks it."""
+    rows = client().blocked(work, limit=limit)
+    if work and not rows and not as_json:
+        say(f"Nothing blocks {work}.")
+    else:
+        show(rows, as_json, lambda found: listings.work_rows(found, "🚫 Blocked Work"))
+
+
+@click.command()
+@limit_flag
+@json_flag
+def ready(limit: int, as_json: bool) -> None:
+    """List released work, with the answers that released it."""
+    show(
+        client().ready(limit=limit), as_json, lambda rows: listings.work_rows(rows, "✓ Ready Work")
+    )
+
+
+@click.command()
+@limit_flag
+@json_flag
+def mail(limit: int, as_json: bool) -> None:
+    """Read your mailbox. The newest comes last."""
+    show(client().mail(limit=limit), as_json, listings.mailbox)

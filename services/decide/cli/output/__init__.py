@@ -1,0 +1,1 @@
+"""How decisions, lists and changes are printed."""

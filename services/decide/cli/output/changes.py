@@ -1,0 +1,42 @@
+"""Says what a change did. It claims a notice only once the notifier has recorded it."""
+
+import contextlib
+
+from decide.cli.common import client, note, say, say_json
+from decide.cli.output import layouts
+from decide.client import DecideError, Decision
+from decide.client.steps import about
+
+_WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
+
+
+def with_blocks_confirmed(record: Decision) -> Decision:
+    if any(block["in_beads"] == "owed" for block in record.blocks):
+        with contextlib.suppress(DecideError):
+            path = about(record.id, "blocks")
+            return Decision(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
+    return record
+
+
+def warn_of_strangers(record: Decision) -> None:
+    if record.status == "pending" and (unknown := ", ".join(record.unknown_assignees)):
+        note(f"⚠ No person has a token or contact as {unknown}. If that is a slip: decide assign")
+
+
+def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:
+    path = about(record.id, "deliveries")
+    try:
+        report = client().call("GET", path, wait=_WAIT_FOR_NOTIFIER, revision=revision)
+    except DecideError:
+        return layouts.notices(None)  # The change itself is committed, and that is the result.
+    report["deliveries"] = [each for each in report["deliveries"] if each["to"] != leave_out]
+    return layouts.notices(report)
+
+
+def changed(record: Decision, as_json: bool, headline: list[str] | None = None) -> None:
+    if as_json:
+        say_json(record)
+        return
+    say(*(headline or layouts.settled(record)))
+    if effects := layouts.consequences(record) + notices(record, record.revision):
+        say("", *effects)

@@ -1,0 +1,45 @@
+"""Set-ups that are valid, but would leave a question unseen."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from decide import recipients
+from decide.domain.model.kinds import URGENCIES
+from decide.settings import home
+from decide.settings.model import Settings
+
+
+def _only_from_here(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def warnings(settings: Settings, public_url: str | None) -> list[str]:
+    found = []
+    unheard = [
+        urgency
+        for urgency in URGENCIES
+        if not any(map(settings.channel, recipients.preview(settings, "requested", urgency)))
+    ]
+    if not settings.contacts:
+        found.append(
+            "Nobody has a contact, so questions reach only the inbox and `decide mail`. "
+            f"Add one to {home.settings_folder() / 'decisions.json'} (docs/notifications.md)."
+        )
+    elif unheard:
+        found.append(
+            f"No contact hears of a new question of {' or '.join(unheard)} urgency. "
+            "Name one in notify_on_request, like email:human."
+        )
+    if not public_url or _only_from_here(public_url):
+        state = f"point to {public_url}" if public_url else "are left out"
+        found.append(
+            f"Links in notices {state}, so they will not work from a phone or another machine. "
+            "Set DECIDE_PUBLIC_URL (docs/deploying.md)."
+        )
+    elif public_url.startswith("http://"):
+        found.append("DECIDE_PUBLIC_URL is not HTTPS, so links and sign-ins can be overheard.")
+    return found

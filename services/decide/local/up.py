@@ -1,0 +1,234 @@
+"""`decide up`: a whole service in one data folder."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+
+from decide import logs
+from decide.cli.common import say
+from decide.client.identity import runtime_mark
+from decide.domain.errors import BadSettings, Conflict, DecideError, Unauthenticated, Unreachable
+from decide.domain.model.names import OWNER, Role
+from decide.local import redis_server, settings_warnings
+from decide.local.commands import DEFAULT_PORT, LISTENER_VARIABLE, WORKERS
+from decide.local.listener import listen
+from decide.local.supervisor import Child, Supervisor, end_leftovers
+from decide.settings import home
+from decide.settings.environment import environment
+from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
+from decide.store.access import credentials, sign_ins
+from decide.store.operations import heartbeats
+from decide.store.server.connection import OUTAGES, Redis, connect
+from decide.store.server.health import must_be_fit
+
+_LONGEST_SOCKET_PATH = 100
+_TICK = 0.05
+_WAIT_FOR_OUTSIDE_REDIS = 5.0
+
+
+class _Stop(BaseException):
+    pass
+
+
+def _on_signal(_number: int, _frame: object) -> None:
+    _handle_signals(signal.SIG_IGN)  # A second Ctrl-C must not cut the clean-up short.
+    raise _Stop
+
+
+def _handle_signals(handler: Any) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, handler)
+
+
+Welcome = Callable[[str, str, list[str]], None]
+"""Is given the address, the way into the inbox and any warnings."""
+
+
+def run(port: int | None, welcome: Welcome | None = None) -> None:
+    logs.configure("up", environment().log_level)
+    os.umask(0o077)
+    _handle_signals(_on_signal)
+    try:
+        with ExitStack() as cleanup:
+            supervisor = _start(port, cleanup, welcome or _welcome)
+            while True:
+                supervisor.restart_the_dead()
+                time.sleep(_TICK)
+    except _Stop:
+        pass
+
+
+def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor:
+    folder, variables = home.folder(), environment()
+    _lock(folder, cleanup)
+    end_leftovers()
+    (folder / "settings").mkdir(exist_ok=True)
+    last_good = folder / "last-good-settings.json"
+    last_good.unlink(missing_ok=True)
+    settings = LiveSettings(home.settings_folder(), with_secrets=True, last_good=last_good)
+    stored = home.read(home.SERVICE)
+    port = stored.get("port", DEFAULT_PORT) if port is None else port
+    listener = cleanup.enter_context(listen("127.0.0.1", port))
+    port = listener.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+
+    supervisor = Supervisor()
+    redis_url = variables.redis_url or _start_redis(supervisor, folder / "redis", cleanup)
+    cleanup.callback(supervisor.stop)
+    patience = _WAIT_FOR_OUTSIDE_REDIS if variables.redis_url else float("inf")
+    tokens = _once_ready(supervisor, redis_url, lambda client: _tokens(client, stored), patience)
+    # Without an address in it, no client offers its token to whatever takes the port next.
+    cleanup.callback(home.write, home.SERVICE, {**tokens, "port": port})
+    public_url = variables.public_url or url
+    addresses = {"port": port, "url": url, "public_url": public_url, "redis_url": redis_url}
+    home.write(home.SERVICE, tokens | addresses)
+
+    inherited = os.environ | {
+        "DECIDE_REDIS_URL": redis_url,
+        "DECIDE_PUBLIC_URL": public_url,
+        LAST_GOOD_VARIABLE: str(last_good),
+    }
+    inherited |= {} if variables.redis_url else {"DECIDE_REDIS_FOLDER": str(folder / "redis")}
+    # -P keeps a `decide` folder in the current directory from standing in for the package.
+    program = [sys.executable, "-P", "-m", "decide.cli"]
+    handed = {LISTENER_VARIABLE: str(listener.fileno())}
+    supervisor.start(Child("api", [*program, "serve"], inherited | handed, (listener.fileno(),)))
+    for role in WORKERS:
+        supervisor.start(Child(role, [*program, "worker", role], inherited))
+    _once_ready(supervisor, redis_url, lambda client: _serving(client, supervisor, url), 120)
+    # A sign-in link in an agent's transcript would let it answer as the owner.
+    inbox = "run `decide open` in your own terminal"
+    if not runtime_mark():
+        offer = partial(sign_ins.offer, name=OWNER, role="admin", use="link")
+        inbox = url + _once_ready(supervisor, redis_url, offer, patience)
+    welcome(url, inbox, settings_warnings.warnings(settings.current(), public_url))
+    return supervisor
+
+
+@contextmanager
+def any_redis() -> Iterator[str]:
+    """The URL of the Redis that is named or running, or else of the data folder's, started now."""
+    with ExitStack() as cleanup:
+        if url := environment().redis_url:
+            yield url
+            return
+        try:
+            _lock(home.folder(), cleanup)
+        except Conflict:
+            yield environment().redis()
+            return
+        end_leftovers()
+        supervisor = Supervisor()
+        url = _start_redis(supervisor, home.folder() / "redis", cleanup)
+        cleanup.callback(supervisor.stop)
+        _once_ready(supervisor, url, lambda client: client.ping(), float("inf"))
+        yield url
+
+
+def _lock(folder: Path, cleanup: ExitStack) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        cleanup.enter_context(FileLock(folder / "lock", timeout=1))
+    except Timeout:
+        where = home.read(home.SERVICE).get("url", "starting")
+        raise Conflict(
+            f"decide is already running on {folder} ({where}). Use that one, or set DECIDE_HOME."
+        ) from None
+    except OSError as error:
+        raise BadSettings(f"Cannot use {folder}: {error.strerror}. Set DECIDE_HOME.") from None
+
+
+def _start_redis(supervisor: Supervisor, folder: Path, cleanup: ExitStack) -> str:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    program, socket_path = redis_server.choose(folder), folder / "redis.sock"
+    if len(bytes(socket_path)) > _LONGEST_SOCKET_PATH:
+        socket_path = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "redis.sock"
+    supervisor.start(Child("redis", redis_server.command(program, folder, socket_path)))
+    return f"unix://{quote(str(socket_path))}"
+
+
+def _once_ready(
+    supervisor: Supervisor, url: str, attempt: Callable[[Redis], Awaitable[Any]], patience: float
+) -> Any:
+    """Repeats an attempt until it gives something. A child that dies meanwhile is an error."""
+
+    async def connected() -> Any:
+        async with connect(url) as client:
+            return await attempt(client)
+
+    give_up, cause = time.monotonic() + patience, "a process did not get ready"
+    while time.monotonic() < give_up:
+        for child in supervisor.children:
+            if child.exit_code is not None:
+                log = home.folder() / "redis" / "server.log" if child.name == "redis" else "above"
+                raise DecideError(f"{child.name} stopped as it started. Its log is {log}.")
+        try:
+            if result := asyncio.run(connected()):
+                return result
+        except OUTAGES as error:
+            cause = f"Redis does not answer ({error})"
+        time.sleep(_TICK)
+    raise Unreachable(f"Cannot start: {cause}.")
+
+
+async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
+    async def kept_or_new(key: str, name: str, role: Role, pattern: str | None) -> str:
+        try:
+            await credentials.look_up(client, stored.get(key, ""))
+        except Unauthenticated:
+            return (await credentials.create(client, name, role, pattern=pattern, add=True))[
+                "token"
+            ]
+        return str(stored[key])
+
+    await must_be_fit(client)
+    return {
+        "person_token": await kept_or_new("person_token", OWNER, "admin", None),
+        "agent_token": await kept_or_new("agent_token", "local/agents", "agent", "*"),
+    }
+
+
+async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
+    beating = [each.name for each in await heartbeats.alive(client)]
+    pids = [
+        each.process.pid for each in supervisor.children if each.process and each.name in WORKERS
+    ]
+    if not all(any(f":{pid}:" in name for name in beating) for pid in pids):
+        return False
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(f"{url}/readyz", timeout=1):
+        return True
+
+
+def _welcome(url: str, inbox: str, warnings: list[str]) -> None:
+    script = Path(sys.executable).with_name("decide")
+    program = (
+        "decide" if shutil.which("decide") or not script.exists() else shlex.quote(str(script))
+    )
+    lines = [f"decide is up at {url}", f"  Inbox:    {inbox}", f"  Data:     {home.folder()}"]
+    lines.append(f"  Settings: {home.settings_folder()}")
+    lines += [""] * bool(warnings) + [f"⚠ {warning}" for warning in warnings]
+    if remote := home.read(home.LOGIN).get("url"):
+        lines += ["", f"Your commands still go to {remote}. To use this service: decide logout"]
+    say(
+        *lines,
+        "",
+        "Next, in another terminal:",
+        f'  {program} request --question "Which database?" --options SQLite,PostgreSQL --wait',
+        "",
+        "Ctrl-C stops everything.",
+    )

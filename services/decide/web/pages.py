@@ -1,0 +1,92 @@
+"""Turns a template into a response, and a refusal into a page."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from decide.api.problems import as_refusal
+from decide.domain import text, times
+from decide.domain.errors import DecideError, Unauthenticated
+from decide.domain.model import gates
+from decide.domain.rules import deadlines
+from decide.store.server.connection import OUTAGES
+from decide.web.markup import markdown
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def _inert(value: Any) -> Any:
+    plain = isinstance(value, str) and not isinstance(value, Markup)
+    return text.printable(value) if plain else "" if value is None else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("decide.web"),
+    autoescape=True,
+    finalize=_inert,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {
+    "markdown": markdown,
+    "iso": times.iso,
+    "epoch": times.epoch,
+    "age": times.age,
+    "clock": lambda stamp: stamp[11:16],
+    "bucket": lambda row: times.up_to(row["up_to_seconds"]),
+    "shorten": text.shorten,
+    "counted": text.counted,
+}
+_TEMPLATES.globals |= {"consequence": gates.consequence, "why_lifted": deadlines.why_lifted}
+
+
+async def page(template: str, status: int = 200, **values: Any) -> Response:
+    # In a thread, so that a long context holds up no other request.
+    html = await asyncio.to_thread(
+        _TEMPLATES.get_template(template).render, {"me": None, "now": time.time(), **values}
+    )
+    return HTMLResponse(html, status, HEADERS)
+
+
+def redirect(path: str) -> Response:
+    return RedirectResponse(path, 303, HEADERS)
+
+
+class _PageRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+
+        async def handler(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (DecideError, RequestValidationError, *OUTAGES) as error:
+                if isinstance(error, Unauthenticated) and request.method == "GET":
+                    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+                    return redirect(f"/signin?{urlencode({'next': here})}")
+                refusal = as_refusal(error)
+                return await page("refusal.html", refusal.status, problem=str(refusal))
+
+        return handler
+
+
+def page_router() -> APIRouter:
+    return APIRouter(route_class=_PageRoute, include_in_schema=False)

@@ -1,0 +1,166 @@
+"""DECIDE: a prompt if someone is here, else a default if that is safe, else the service."""
+
+import os
+import sys
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from decide.client import operations as ops
+from decide.client import place, prompts
+from decide.client.identity import NoService
+from decide.client.steps import Decision, Duration, OptionLike, Steps, many, seconds
+from decide.client.transport import Call
+from decide.domain.errors import BadInput, DecideError, NoAnswer, Queued, Unreachable
+from decide.domain.model import options as choices
+from decide.domain.model.kinds import Authority
+from decide.domain.model.names import AUTO
+from decide.domain.text import auto_line, folded
+
+if TYPE_CHECKING:
+    from decide.domain.model.decision import Decision as Draft
+    from decide.domain.model.question import Question
+
+_PATIENCE, _PATIENCE_NOT_BLOCKING = 3.0, 0.5
+"""Seconds given to a service that only has to keep the record."""
+
+
+def decide(
+    question: str,
+    options: Sequence[OptionLike],
+    blocking: bool = True,
+    default: str | None = None,
+    kind: str | None = None,
+    *,
+    low_risk: bool = False,
+    approve: Sequence[int | str] | int | str = (),
+    context: str = "",
+    urgency: str | None = None,
+    timeout: Duration | None = None,
+    key: str | None = None,
+    chat: prompts.Chat | None = None,
+    terminal: bool = True,
+) -> Steps[Decision]:
+    """Gets one answer, as `.answer`. docs/agents.md has the whole chain.
+
+    What needs a person never returns the default: it raises `Unreachable` with no service,
+    `NoAnswer` at the timeout, or `Cancelled`.
+    """
+    from decide.domain.rules import safety
+
+    give_up = time.monotonic() + seconds(timeout)
+    fields = {"question": question, "options": many(options), "context": context, "key": key}
+    fields |= {"kind": kind or ("confirmation" if blocking else "informational")}
+    more = {"low_risk": low_risk, "approve": many(approve), "urgency": urgency}
+    asked = _checked(fields | more, default)
+    patience = _PATIENCE if blocking else _PATIENCE_NOT_BLOCKING
+    draft, trouble = yield from _drafted(asked, patience)
+    if not (blocking or kind or low_risk) and draft.is_gate:
+        draft = draft.but(low_risk=False)  # What can be refused is no mere notice.
+    reason = safety.why_a_person(draft, "auto")
+    fallback = draft.recommended or (1 if draft.kind == "informational" else None)
+    if not blocking and (reason or not fallback):
+        why = safety.advice(reason) if reason else "it has no default"
+        raise BadInput(f"This call must block: {why}.")
+    if draft.never_auto:
+        asked = asked.model_copy(update={"kind": "destructive"})
+
+    heard = prompts.Heard()
+    if blocking and draft.kind != "informational":
+        heard = yield from prompts.ask(_prompt(draft, give_up), chat, terminal)
+        if heard.choice:
+            outcome = _answered(draft, heard.choice, "reported")
+            return (yield from _recorded(asked, outcome, trouble, patience))
+        if time.monotonic() >= give_up and (chat or prompts.person_at_terminal()):
+            raise NoAnswer("Nobody answered the prompt in time.")
+    if fallback and not reason and not heard.someone_there:
+        quiet = not blocking and not os.environ.get("DECIDE_DEBUG")
+        outcome = _answered(draft, fallback, "auto")
+        if not quiet:
+            _log(auto_line(outcome.question, outcome.answer or ""))
+        return (yield from _recorded(asked, outcome, trouble, patience, quiet))
+    return (yield from _from_a_person(asked, give_up))
+
+
+def _log(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def _checked(fields: dict[str, Any], default: str | None) -> "Question":
+    from decide.domain.model.question import Question
+    from decide.domain.validation import parse
+
+    asked = parse(Question, fields | place.here()).must_offer_a_choice()
+    if default is None:
+        return asked
+    labels = [option.label for option in asked.options]
+    by_label = (n for n, label in enumerate(labels, 1) if folded(label) == folded(str(default)))
+    number = next(by_label, 0) or choices.position(default, labels, "The default")
+    return parse(Question, asked.model_dump() | {"recommend": number})
+
+
+def _drafted(asked: "Question", patience: float) -> Steps[tuple["Draft", DecideError | None]]:
+    """The question as the service would store it, and why there is no service, if there is none."""
+    from decide.domain.model.actors import Actor
+    from decide.domain.rules import drafts
+    from decide.settings import loader
+
+    patterns, trouble = loader.never_auto_here(), None
+    try:
+        patterns += (yield Call("GET", "/v1/policy", patience=patience))["never_auto"]
+    except DecideError as error:
+        trouble = error
+    asker = Actor(name="local", role="agent", credential="none")
+    return drafts.drafted(asked, "", asker, time.time(), patterns), trouble
+
+
+def _prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
+    careful = draft.kind == "destructive"
+    shown = [
+        dict(option) | {"recommended": option.recommended and not careful}
+        for option in draft.options
+    ]
+    return prompts.Prompt(draft.question, draft.context, shown, careful, give_up)
+
+
+def _answered(draft: "Draft", choice: int, authority: Authority) -> Decision:
+    """The record of an outcome that no service has stored, and that therefore has no ID."""
+    from decide.domain.model.decision import Answer
+    from decide.domain.rules import drafts
+    from decide.domain.views import as_json
+
+    answer = Answer(chosen=(choice,), by=AUTO, at=time.time(), authority=authority)
+    record = as_json.decision_json(drafts.answered(draft, answer))
+    return Decision(record, id=None, resolved_by=AUTO if authority == "auto" else None)
+
+
+def _recorded(
+    asked: "Question",
+    outcome: Decision,
+    trouble: DecideError | None,
+    patience: float,
+    quiet: bool = False,
+) -> Steps[Decision]:
+    if trouble is None:
+        # The key belongs to a question that waits in the service. Each local outcome is its own.
+        body = {"question": asked.model_dump(exclude_defaults=True, exclude={"key"})}
+        if outcome.authority == "reported":
+            body["reply"] = {"choice": outcome.chosen_index}
+        try:
+            return Decision((yield Call("POST", "/v1/reports", body=body, patience=patience)))
+        except DecideError as error:
+            trouble = error
+    if not quiet and not isinstance(trouble, NoService | Queued):
+        _log(f"decide: this outcome is not on record. {trouble}")
+    return outcome
+
+
+def _from_a_person(asked: "Question", give_up: float) -> Steps[Decision]:
+    call = Call("POST", "/v1/decisions", body=asked.model_dump(exclude_defaults=True))
+    try:
+        record = yield from ops.change(call, give_up - time.monotonic())
+    except Unreachable as error:
+        raise Unreachable(f"This question needs a person, and none is here. {error}") from None
+    if record.status == "pending":
+        _log(f"Waiting for a person to answer {record.id}")
+    return (yield from ops.wait(record.id, give_up - time.monotonic()))

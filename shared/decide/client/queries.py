@@ -1,0 +1,90 @@
+"""Operations that only read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from decide.client.steps import (
+    Decision,
+    Rows,
+    Steps,
+    about,
+    many,
+    pages,
+    segment,
+)
+from decide.client.transport import Call
+from decide.domain.errors import NotFound
+
+if TYPE_CHECKING:
+    from decide.domain.views import schemas
+
+
+def get(decision_id: str) -> Steps[Decision]:
+    """The record as it stands. An ID may be a unique prefix or suffix."""
+    return Decision((yield Call("GET", about(decision_id))))
+
+
+def list_decisions(
+    *,
+    status: str | None = None,
+    urgency: str | None = None,
+    requestor: str | None = None,
+    resolver: str | None = None,
+    project: str | None = None,
+    blocker: str | None = None,
+    blocking: bool = False,
+    labels: Sequence[str] = (),
+    since: str | None = None,
+    search: str | None = None,
+    limit: int = 50,
+) -> Steps[Rows[Decision]]:
+    """Pending decisions, or those of `status` (`"all"` for every one). Limit 0 is no limit."""
+    query = {
+        "status": status,
+        "urgency": urgency,
+        "requestor": requestor,
+        "resolver": resolver,
+        "project": project,
+        "blocker": blocker,
+        "blocking": blocking or None,
+        "label": many(labels),
+        "since": since,
+        "search": search,
+        # A decision that is settled meanwhile moves to the new end, so this way none is missed.
+        "order": None if limit else "oldest",
+    }
+    rows = yield from pages("/v1/decisions", limit, query)
+    rows[:] = {row["id"]: Decision(row) for row in rows}.values()
+    if not limit and any(row.status != "pending" for row in rows):
+        rows.reverse()
+    return rows
+
+
+def history(decision_id: str) -> Steps[list[schemas.EventJson]]:
+    """What happened to a decision and who was told, in order."""
+    return list((yield Call("GET", about(decision_id, "history"))))
+
+
+def blocked(work: str | None = None, *, limit: int = 50) -> Steps[Rows[schemas.WorkJson]]:
+    """Work that is blocked; with `work`, that one if it is."""
+    if work is None:
+        return (yield from pages("/v1/blocked", limit))
+    try:
+        row = yield Call("GET", f"/v1/work/{segment(work, 'work ID')}")
+    except NotFound:
+        return Rows()
+    return Rows([row] if row["blocked_by"] else [])
+
+
+def ready(*, limit: int = 50) -> Steps[Rows[schemas.WorkJson]]:
+    """Work that nothing blocks any more, with the answers that released it."""
+    return (yield from pages("/v1/ready", limit))
+
+
+def mail(*, limit: int = 50) -> Steps[Rows[schemas.MailJson]]:
+    """The caller's latest mail, in the order in which it came."""
+    rows = yield from pages("/v1/mail", limit)
+    rows.reverse()
+    return rows

@@ -1,0 +1,1 @@
+"""What is stored, and what users send: decisions, questions, commands and events."""

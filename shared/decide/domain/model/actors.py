@@ -1,0 +1,37 @@
+"""Who is acting, as established by a credential or claimed on the requests stream."""
+
+from pydantic import BaseModel
+
+from decide.domain.errors import NotAllowed
+from decide.domain.model.names import AUTO, PERSON_ROLES, Role
+
+
+class Actor(BaseModel, frozen=True):
+    name: str
+    role: Role
+    credential: str | None = None
+    """The ID of the credential used. None means that the name is only a claim."""
+
+    @property
+    def is_person(self) -> bool:
+        return self.role in PERSON_ROLES
+
+    @property
+    def claimed(self) -> bool:
+        return self.credential is None
+
+    def must_be_person(self, to: str) -> None:
+        if not self.is_person:
+            raise NotAllowed(f"Only a person may {to}; {self.name} has the {self.role} role.")
+
+    def must_be_admin(self, to: str) -> None:
+        if self.role != "admin":
+            raise NotAllowed(f"Only an admin may {to}; {self.name} has the {self.role} role.")
+
+    def must_not_be_viewer(self, to: str) -> None:
+        if self.role == "viewer":
+            raise NotAllowed(f"A viewer may only read. Use another role's token to {to}.")
+
+
+SERVICE = Actor(name=AUTO, role="agent", credential="service")
+"""The service itself, when a timer fires or a rule applies."""

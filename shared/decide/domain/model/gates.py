@@ -1,0 +1,122 @@
+"""Reads which of a question's options approve and which refuse.
+
+A gate is a question that can be refused. Any other question is a plain choice. The reading is
+stored with the question, so a later redaction or release never changes what an option means.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from decide.domain.model.kinds import GATE_KINDS, Kind
+from decide.domain.text import folded
+
+Meaning = Literal["approves", "refuses", "unclear"]
+
+_END = r"(?![\w-])"
+_REFUSAL = re.compile(
+    r"(?:no|nope|nah|nein|non|não|nee|nej|nie|нет|ні|いいえ|否|不)(?:$|[,.!;:]| [-–—(])"
+    r"|(?:n|false|👎|❌|아니요|아니오|(?:\S+ ){1,3}not)\W*$"
+    r"|(?:don't|dont|do not|never|not (?:yet|now|today)|no (?:thanks|way)|no-go|abort(?:ed)?|veto"
+    r"|reject(?:ed)?|den(?:y|ied)|declined?|refuse|disapprove|disagree|wait|hold off|do nothing"
+    rf"|request changes|needs work){_END}"
+)
+_CALLS_OFF = re.compile(rf"(cancel|stop){_END}")
+# These refuse only where the question wants a yes or a no. "No cache" can be a choice of cache.
+_DECLINES = re.compile(
+    rf"(no|not|keep|leave|skip|hold|later|postpone|defer|pause|block|halt){_END}"
+)
+_YES = re.compile(rf"(?:yes|y$|yep|ja|oui|s[íìi]|sim|tak|да|так|はい|是|예|네){_END}")
+_GO_AHEAD = re.compile(
+    rf"(?:ok|okay|sure|approved?|allow|accept|confirm|proceed|continue|go ahead|go$|do it){_END}"
+)
+_HESITATES = re.compile(
+    r"\b(?:no|not|none|nothing|without|instead|first|ask me|later"
+    r"|tomorrow|next|maybe|unsure|waiting)\b|n't\b(?! ask)"
+)
+_ALTERNATIVES = re.compile(r"(?:^|: )(?:which|what|how|where|when|who)\b|\bor\b(?! not\b)")
+_FIRST_VERB = re.compile(r"(?:(?:should|shall|can|may|do) (?:i|we) |(?:\w+ ){1,4}?to )?(\w+)")
+
+
+def _plain(label: str) -> str:
+    """The label without a leading emoji or letter, as in "✅ Yes" and "b) No"."""
+    return re.sub(r"^(?:\W+|\w[.)] )(?=\w)", "", folded(label).replace("’", "'"))
+
+
+def _asking_sentence(question: str) -> str:
+    sentences = re.split(r"(?<=[.?!]) ", folded(question))
+    return next((each for each in reversed(sentences) if each.endswith("?")), sentences[0])
+
+
+def wants_yes_or_no(question: str, labels: Sequence[str]) -> bool:
+    """Whether it asks for a go-ahead, and not which of several alternatives to take."""
+    has_a_yes = any(_YES.match(_plain(label)) for label in labels)
+    return has_a_yes or not _ALTERNATIVES.search(_asking_sentence(question))
+
+
+def meanings(
+    question: str, labels: Sequence[str], kind: Kind, approve: Collection[int]
+) -> tuple[Meaning, ...]:
+    """What each option of a gate means. A plain choice has no meanings."""
+    options = {number: _plain(label) for number, label in enumerate(labels, 1)}
+    if approve:
+        return tuple("approves" if number in approve else "refuses" for number in options)
+    yes_or_no = wants_yes_or_no(question, labels)
+    yeses = {number for number, label in options.items() if _YES.match(label)}
+    # In "Cancel all subscriptions?" with no Yes or OK on offer, the option "Cancel" is the yes.
+    asked = _asking_sentence(question)
+    own_verbs = set[str]()
+    if yes_or_no and not yeses and not any(map(_GO_AHEAD.match, options.values())):
+        own_verbs = {asked.partition(" ")[0], *_FIRST_VERB.findall(asked)[:1]} - {"no", "not"}
+    refusing = {n for n, label in options.items() if _refuses(label, yes_or_no, own_verbs)}
+    # Whatever stands beside a Yes is a way not to say it.
+    can_be_refused = len(labels) > 1 and (refusing or 0 < len(yeses) < len(labels))
+    if kind not in GATE_KINDS and not can_be_refused:
+        return ()
+
+    others = {number: label for number, label in options.items() if number not in refusing}
+    if yeses:
+        approving = {number for number in yeses if not _HESITATES.search(options[number])}
+    elif not yes_or_no and kind != "destructive":
+        approving = set(others)  # Each alternative is a way to go ahead.
+    else:
+        approving = _implied_yeses(others, own_verbs, bool(refusing), kind)
+    return tuple(
+        "refuses" if n in refusing else "approves" if n in approving else "unclear" for n in options
+    )
+
+
+def _refuses(label: str, yes_or_no: bool, own_verbs: Collection[str]) -> bool:
+    verb = _CALLS_OFF.match(label) or (_DECLINES.match(label) if yes_or_no else None)
+    return bool(_REFUSAL.match(label) or (verb and verb[1] not in own_verbs))
+
+
+def _implied_yeses(
+    others: Mapping[int, str], own_verbs: Collection[str], has_refusal: bool, kind: Kind
+) -> set[int]:
+    """Of the options that do not refuse, those that approve where none says "Yes"."""
+    firm = {
+        number: label
+        for number, label in others.items()
+        if not (_HESITATES.search(label) or ", keep" in label)
+    }
+    found = {
+        number
+        for number, label in firm.items()
+        if _GO_AHEAD.match(label) or label.partition(" ")[0] in own_verbs
+    }
+    if not found and has_refusal:
+        found = set(firm)
+    # With two ways to do something destructive, the work cannot know which was approved.
+    return set() if kind == "destructive" and len(found) > 1 else found
+
+
+def consequence(meaning: Meaning | None, has_work: bool) -> str:
+    """What an option does, for the person about to choose it. A plain choice has no meaning."""
+    if has_work:
+        return (
+            "keeps the work held" if meaning in ("refuses", "unclear") else "lets the work go ahead"
+        )
+    return {"approves": "approves", "refuses": "refuses", "unclear": "does not approve"}.get(
+        meaning or "", ""
+    )

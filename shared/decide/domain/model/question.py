@@ -1,0 +1,210 @@
+"""A question as its sender writes it, checked against every limit."""
+
+import hashlib
+import json
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StrictFloat,
+    StrictInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+from pydantic import field_validator as checks
+
+from decide.domain import limits, times
+from decide.domain.errors import BadInput
+from decide.domain.model import names, options
+from decide.domain.model.kinds import GATE_KINDS, Kind, Urgency
+from decide.domain.text import folded, one_line, shorten
+from decide.domain.validation import Input
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        raise ValueError("give an option's position (from 1) or its label")
+    return handler(value)
+
+
+_CANONICAL = json.JSONEncoder(sort_keys=True)
+AnyCase = BeforeValidator(_lowered)
+Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
+
+
+class NewOption(Input):
+    label: str
+    description: str = ""
+    recommended: bool = False
+
+    @checks("label")
+    @classmethod
+    def _label(cls, label: str) -> str:
+        if not (label := label.strip()):
+            raise BadInput("An option has no label. Write it as 'Label' or 'Label: Description'.")
+        limits.at_most(limits.OPTION_LABEL_CHARS, len(label), "An option's label", "characters")
+        return label
+
+    @checks("description")
+    @classmethod
+    def _description(cls, text: str) -> str:
+        limit = limits.OPTION_DESCRIPTION_CHARS
+        limits.at_most(limit, len(text), "An option's description", "characters")
+        return text
+
+
+_WrittenOption = Annotated[NewOption, BeforeValidator(options.as_fields, NewOption | str)]
+
+
+class Question(Input):
+    question: str
+    options: list[_WrittenOption]
+    context: str = ""
+    recommend: Choice | None = None
+    multiple: bool = False
+    blockers: list[str] = Field(default_factory=list)
+    urgency: Annotated[Urgency, AnyCase] = "medium"
+    labels: list[str] = Field(default_factory=list)
+    kind: Annotated[Kind, AnyCase] | None = None
+    low_risk: bool = False
+    approve: list[Choice] = Field(default_factory=list)
+    deadline: str | StrictFloat | None = None
+    assignees: list[str] = Field(default_factory=list)
+    quorum: Annotated[StrictInt, Field(ge=1, le=limits.ASSIGNEES)] | None = None
+    after: list[Annotated[str, Field(max_length=limits.NAME_CHARS)]] = Field(
+        default_factory=list, max_length=limits.PREDECESSORS
+    )
+    topic: str | None = None
+    fresh: bool = False
+    project: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    host: str | None = None
+    key: str | None = None
+
+    @checks("question")
+    @classmethod
+    def _question(cls, text: str) -> str:
+        if not (text := text.strip()):
+            raise BadInput("The question is empty. Say what has to be decided.")
+        limits.at_most(limits.QUESTION_CHARS, len(text), "The question", "characters")
+        return text
+
+    @checks("context")
+    @classmethod
+    def _context(cls, text: str) -> str:
+        limits.at_most_bytes(limits.CONTEXT_BYTES, text, "The context")
+        return text
+
+    @checks("blockers")
+    @classmethod
+    def _blockers(cls, blockers: list[str]) -> list[str]:
+        limits.at_most(limits.BLOCKERS, len(blockers), "The list of blockers", "entries")
+        return list(dict.fromkeys(names.checked(work, "The blocker") for work in blockers))
+
+    @checks("deadline")
+    @classmethod
+    def _deadline(cls, written: str | float) -> str | float:
+        if times.zoned_time(written) is None and times.duration(written) == 0:
+            raise BadInput("The deadline leaves no time to answer. Give a duration like 2h.")
+        return written
+
+    @checks("assignees")
+    @classmethod
+    def _assignees(cls, people: list[str]) -> list[str]:
+        return checked_assignees(people)
+
+    @checks("labels")
+    @classmethod
+    def _labels(cls, labels: list[str]) -> list[str]:
+        limits.at_most(limits.LABELS, len(labels), "The list of labels", "entries")
+        for label in (labels := [label.strip() for label in labels]):
+            limits.at_most(limits.NAME_CHARS, len(label), "A label", "characters")
+            if not label or label != one_line(label):
+                raise BadInput(f"The label {shorten(label, 60)!r} must be one line of text.")
+            if label.lower().startswith(names.STATE_LABELS):
+                raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
+        return list(dict.fromkeys(labels))
+
+    @checks("project", "branch", "commit", "host", "key", "topic")
+    @classmethod
+    def _short(cls, text: str | None, info: Any) -> str | None:
+        limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
+        return text or None
+
+    @model_validator(mode="after")
+    def _options(self) -> Self:
+        limits.at_most(limits.MAX_OPTIONS, len(self.options), "The list of options", "entries")
+        limits.at_most(limits.MAX_OPTIONS, len(self.approve), "The approve list", "entries")
+        seen = set()
+        for option in self.options:
+            if (label := folded(option.label)) in seen:
+                raise BadInput(f"Duplicate option {option.label!r}. Give each a label of its own.")
+            seen.add(label)
+        self.recommended()
+        if self.kind == "informational" and (self.quorum or self.after):
+            raise BadInput("An informational notice is answered at once: no quorum, no --after.")
+        if self.quorum and self.multiple:
+            raise BadInput(
+                "A vote is for one option, so a question with a quorum cannot take several."
+            )
+        if not self.approving() and self.blockers and self.kind in GATE_KINDS:
+            raise BadInput(
+                f"A {self.kind} question that blocks work must name the options that let the work "
+                "go ahead, so that a 'no' does not release it. Add --approve N (`approve` in JSON)."
+            )
+        return self
+
+    def must_offer_a_choice(self) -> Self:
+        """For a question that is to be asked. One that is only reported may list no options."""
+        if len(self.options) < (1 if self.kind == "informational" else limits.MIN_OPTIONS):
+            raise BadInput(
+                f"A question needs at least {limits.MIN_OPTIONS} options; this has "
+                f"{len(self.options)}. Add one, or give a one-option notice the kind informational."
+            )
+        return self
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether its sender said that it may be answered without a person."""
+        return self.low_risk or self.kind in ("configuration", "informational")
+
+    def recommended(self) -> int | None:
+        marked = {n for n, option in enumerate(self.options, 1) if option.recommended}
+        if self.recommend is not None:
+            marked.add(self._position(self.recommend, "The recommendation"))
+        if len(marked) > 1:
+            raise BadInput("More than one option is recommended. Recommend one at most.")
+        return next(iter(marked), None)
+
+    def approving(self) -> tuple[int, ...]:
+        return tuple(sorted({self._position(choice, "Approve") for choice in self.approve}))
+
+    def _position(self, choice: int | str, what: str) -> int:
+        return options.position(choice, [option.label for option in self.options], what)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for a request and its repeat, even from another checkout or host."""
+        # Defaults are left out, so that a field added later changes no stored fingerprint.
+        passing = {"branch", "commit", "host", "key", "deadline"}
+        if self.kind == "configuration":
+            passing.add("kind")  # It is stored the same as no kind.
+        return digest(self.model_dump(exclude=passing, exclude_defaults=True))
+
+
+def checked_assignees(people: list[str]) -> list[str]:
+    limits.at_most(limits.ASSIGNEES, len(people), "The list of assignees", "entries")
+    checked = (names.address(names.checked(name, "The assignee")) for name in people)
+    return list(dict.fromkeys(checked))
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()[:32]

@@ -1,0 +1,91 @@
+"""Fills a template in. Variables are replaced once, as text; nothing is evaluated."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from decide.domain import limits
+from decide.domain.errors import BadInput
+from decide.domain.model import kinds, options
+from decide.domain.model.question import Question
+from decide.domain.validation import parse, unknown
+
+_VARIABLE = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
+_FIXED = ("question", "options", "approve", "multiple", "low_risk")
+_ADDED_TO = ("labels", "blockers", "after")
+ABOUT = ("description", "variables")
+"""Keys of a template that are not part of its question."""
+
+
+def variables(template: Mapping[str, Any]) -> dict[str, Any]:
+    """Each with its default, or None."""
+    used = _VARIABLE.findall(str({k: v for k, v in template.items() if k not in ABOUT}))
+    return dict.fromkeys(used) | dict(template.get("variables") or {})
+
+
+def expand(name: str, template: Mapping[str, Any], request: Mapping[str, Any]) -> Question:
+    given = {key: value for key, value in request.items() if value is not None}
+    values = _values(name, variables(template), given.pop("variables", {}))
+    written = {key: value for key, value in template.items() if key not in ABOUT}
+    # Split first, so that a colon in a value divides nothing.
+    if isinstance(written.get("options"), list):
+        written["options"] = [options.as_fields(each) for each in written["options"]]
+    fields = _filled(written, values)
+    own = parse(Question, fields | {"blockers": None})
+    if fixed := [key for key in _FIXED if given.get(key)]:
+        raise BadInput(f"The template {name!r} fixes {fixed[0]}. Leave it out.")
+    for key in _ADDED_TO:
+        if isinstance(given.get(key), list):
+            given[key] = [*fields.get(key, ()), *given[key]]
+    if isinstance(given.get("context"), str):
+        given["context"] = f"{own.context}\n\n{given['context']}".strip("\n")
+    asked = parse(Question, fields | {k: v for k, v in given.items() if k not in _FIXED})
+    _must_not_weaken(name, own, asked)
+    return asked.model_copy(update={"labels": [*asked.labels, f"template:{name}"]})
+
+
+def _values(name: str, known: Mapping[str, Any], given: Any) -> dict[str, str]:
+    if not isinstance(given, dict) or not all(
+        isinstance(e, str | int | float) for e in given.values()
+    ):
+        raise BadInput("`variables` must map each name to text.")
+    for extra in given.keys() - known.keys():
+        raise BadInput(f"The template {name!r} has an {unknown('variable', extra, known)}.")
+    values = {**known, **given}
+    if missing := [key for key, value in values.items() if value is None]:
+        raise BadInput(f"The template {name!r} needs {' '.join(f'--var {e}=...' for e in missing)}")
+    for key, value in values.items():
+        limits.at_most_bytes(limits.CONTEXT_BYTES, str(value), f"The variable {key}")
+    return {key: str(value) for key, value in values.items()}
+
+
+def _filled(value: Any, values: Mapping[str, str]) -> Any:
+    match value:
+        case str():
+            return _VARIABLE.sub(lambda found: values[found[1]], value)
+        case list():
+            return [_filled(each, values) for each in value]
+        case dict():
+            return {key: _filled(each, values) for key, each in value.items()}
+    return value
+
+
+def _laxness(question: Question) -> int:
+    return kinds.KINDS.index(question.kind or "configuration")
+
+
+def _must_not_weaken(name: str, own: Question, asked: Question) -> None:
+    needs_people = own.assignees or own.quorum
+    weakened = {
+        "kind": _laxness(asked) > _laxness(own) or (asked.is_marked and not own.is_marked),
+        "assignees": own.assignees and set(asked.assignees) != set(own.assignees),
+        "quorum": (asked.quorum or 0) < (own.quorum or 0),
+        # Either would let the asker's own choice stand in for those people.
+        "deadline": needs_people and asked.deadline != own.deadline,
+        "recommendation": needs_people
+        and own.deadline
+        and asked.recommended() != own.recommended(),
+    }
+    for what, changed in weakened.items():
+        if changed:
+            raise BadInput(f"That would weaken the template {name!r}: leave its {what} alone.")

@@ -1,0 +1,42 @@
+"""Work is ready when no decision blocks it."""
+
+from collections.abc import Collection
+
+from decide.domain.model.decision import BlockState, Decision, Mirror, Work
+from decide.domain.rules.ledger import Ledger
+
+
+def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
+    if not work_ids:
+        return decision
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work_id in work_ids:
+        work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
+        if decision.id not in work.blocked_by:
+            ledger.put(work.but(blocked_by=(*work.blocked_by, decision.id), changed_at=ledger.now))
+    decision, policy = _marked(decision, work_ids, "blocking"), ledger.policy
+    owed = dict.fromkeys(work_ids if policy.bridged else (), Mirror())
+    reach = policy.graph.held_up_by(decision.held_back) if policy.graph.nodes else None
+    return decision.but(mirrors=owed | decision.mirrors, reach=reach)
+
+
+def hold(decision: Decision) -> Decision:
+    return _marked(decision, decision.work("blocking"), "held")
+
+
+def unblock(ledger: Ledger, decision: Decision) -> Decision:
+    work_ids = decision.work("blocking", "held")
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work_id in work_ids:
+        work = ledger.get(Work, work_id)
+        assert work is not None
+        others = tuple(other for other in work.blocked_by if other != decision.id)
+        ledger.put(work.but(blocked_by=others, changed_at=ledger.now))
+        if not others:
+            ledger.unblocked.append(work_id)
+    return _marked(decision, work_ids, "released")
+
+
+def _marked(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
+    blocks = decision.blocks | dict.fromkeys(work_ids, state)
+    return decision.but(blocks=blocks) if work_ids else decision

@@ -1,0 +1,75 @@
+"""Turns a question into a decision that is not yet recorded."""
+
+from collections.abc import Sequence
+
+from decide.domain.model import gates, never_auto
+from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Answer, Decision, Option, Place, Requestor
+from decide.domain.model.question import Question
+from decide.domain.rules import safety
+
+
+def drafted(
+    question: Question, decision_id: str, asker: Actor, now: float, patterns: Sequence[str]
+) -> Decision:
+    """The decision, with its true kind. `patterns` are the operator's own `never_auto`."""
+    recommended = question.recommended()
+    draft = Decision(
+        id=decision_id,
+        question=question.question,
+        context=question.context,
+        options=tuple(
+            Option(label=option.label, description=option.description, recommended=n == recommended)
+            for n, option in enumerate(question.options, 1)
+        ),
+        multiple=question.multiple,
+        kind=question.kind or "configuration",
+        low_risk=question.is_marked,
+        approve=question.approving(),
+        urgency=question.urgency,
+        labels=tuple(question.labels),
+        place=Place(
+            project=question.project,
+            branch=question.branch,
+            commit=question.commit,
+            host=question.host,
+        ),
+        requestors=(Requestor(**vars(asker), key=question.key),),
+        created_at=now,
+        quorum=question.quorum,
+        topic=question.topic,
+    )
+    is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
+    if not is_notice and (pattern := matching_pattern(draft, patterns)):
+        return as_destructive(draft, pattern)
+    return with_meanings(draft)
+
+
+def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
+    """The `never_auto` pattern that overrides the decision's kind, if any."""
+    if decision.kind == "destructive":
+        return None
+    asked = [decision.question, *decision.option_labels]
+    asked += [each.question for each in decision.wordings]
+    background = [
+        f"{each.label} {each.description}" for each in decision.options if each.description
+    ]
+    background += [decision.context, *(each.context for each in decision.wordings)]
+    background += [each.text for each in decision.comments]
+    return never_auto.match(asked, background, patterns)
+
+
+def as_destructive(decision: Decision, pattern: str) -> Decision:
+    return with_meanings(decision.but(kind="destructive", never_auto=pattern))
+
+
+def with_meanings(decision: Decision) -> Decision:
+    labels = decision.option_labels
+    found = gates.meanings(decision.question, labels, decision.kind, decision.approve)
+    return decision.but(meanings=found) if found else decision
+
+
+def answered(draft: Decision, answer: Answer) -> Decision:
+    """A draft that was answered outside the service. It blocks nothing, so nothing is released."""
+    approved = safety.effect(draft, safety.ending_of(answer)).approved
+    return draft.but(status="resolved", answer=answer, approved=approved)

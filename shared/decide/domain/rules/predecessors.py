@@ -1,0 +1,111 @@
+"""A question that waits for others.
+
+Its predecessors are fixed when it is asked, and must exist by then. So every edge points to an
+older decision, and no order of commits can make a cycle.
+"""
+
+from collections.abc import Sequence
+
+from decide.domain import limits
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.masking import masked
+from decide.domain.model.decision import Decision, Moment, Premise
+from decide.domain.rules import deadlines
+from decide.domain.rules.ledger import Ledger
+from decide.domain.text import shorten
+
+
+def premise(ledger: Ledger, decision: Decision) -> Premise:
+    """The summary of a decision that its followers keep."""
+
+    def summary(text: str | None, width: int) -> str | None:
+        return text and shorten(masked(text), width)  # Once cut, a credential is hard to find.
+
+    now = current(ledger, decision)
+    return Premise(
+        id=decision.id,
+        question=summary(decision.question, 200) or "",
+        status=decision.status,
+        answer=summary(decision.answer_text, 300),
+        approved=decision.approved,
+        own_words=bool(decision.answer and decision.answer.text),
+        reversed_to=summary(now.answer_text, 300) if decision.superseded_by else None,
+    )
+
+
+def current(ledger: Ledger, decision: Decision) -> Decision:
+    while decision.superseded_by:
+        decision = ledger.decision(decision.superseded_by)
+    return decision
+
+
+def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> Decision:
+    ledger.need((Decision, each) for each in earlier_ids)
+    found = (current(ledger, ledger.decision(each)) for each in earlier_ids)
+    earlier = {each.id: each for each in found}.values()
+    for each in earlier:
+        if each.origin == "tracked":
+            raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")
+        limits.at_most(limits.DEPENDENTS, len(each.dependents) + 1, each.id, "followers")
+        ledger.put(each.but(dependents=(*each.dependents, decision.id)))
+    if earlier:
+        decision = decision.but(after=tuple(premise(ledger, each) for each in earlier))
+    return start(decision, ledger.now)
+
+
+def start(decision: Decision, now: float) -> Decision:
+    """Unless it still waits, its clocks run from the event that is recorded next."""
+    if decision.waiting_for:
+        return decision
+    deadline = decision.deadline or (None if decision.window is None else now + decision.window)
+    return decision.but(
+        deadline=deadline, opened_at=now, noticed_at=now, opening_event=decision.events + 1
+    )
+
+
+def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
+    """A pending follower gets the answers that stand. A settled one keeps those it was given."""
+    ledger.need((Decision, each.id) for each in follower.after)
+    earlier = [ledger.decision(each.id) for each in follower.after]
+    if follower.status == "pending":
+        earlier = [current(ledger, each) for each in earlier]
+    return follower.but(after=tuple(premise(ledger, each) for each in earlier))
+
+
+def tell_followers(ledger: Ledger, settled: Decision) -> None:
+    ledger.need((Decision, each) for each in settled.dependents)
+    for follower in map(ledger.decision, settled.dependents):
+        waited = settled.id in follower.waiting_for
+        follower = with_fresh_premises(ledger, follower)
+        if not waited:
+            follower = _under_a_new_premise(ledger, follower, settled)
+        elif follower.status == "pending" and not follower.waiting_for:
+            follower = ledger.record(start(follower, ledger.now), "opened")
+        else:
+            ledger.put(follower)
+        deadlines.lift_if_unsafe(ledger, follower)
+
+
+def _under_a_new_premise(ledger: Ledger, follower: Decision, reversal: Decision) -> Decision:
+    """Votes that were cast under the old premise no longer count."""
+    if follower.status == "pending":
+        changed = Moment(event=follower.events + 1, at=ledger.now)
+        follower = follower.with_votes(()).but(premise_changed=changed, deadlocked=False)
+    return ledger.record(follower, "premise_reversed", reversal=reversal.id)
+
+
+def must_know_the_premises(ledger: Ledger, decision: Decision, revision: int | None) -> None:
+    """Refuses an answer that was written before a predecessor was reversed."""
+    changed = decision.premise_changed
+    if not changed or decision.status != "pending":
+        return
+    # A stream entry's time is cut to the millisecond.
+    sent_before = ledger.sent_at + 0.001 < changed.at
+    if sent_before or (revision is not None and revision < changed.event):
+        now = "; ".join(
+            f"{each.question} → {each.answer or each.status}" for each in decision.after
+        )
+        raise Conflict(
+            f"A decision that {decision.id} follows was reversed since you read it. "
+            f"Now: {now}. Look again, and then answer."
+        )

@@ -1,0 +1,104 @@
+"""The two safety rules: whether a question needs a person, and what an ending does to the work.
+
+Every path that answers, cancels or reverses a question goes through these two functions.
+"""
+
+from typing import NamedTuple
+
+from decide.domain.model.decision import Answer, Decision, Reason
+from decide.domain.model.kinds import Authority
+
+_WHEN_LOW_RISK_IS_HONEST = (
+    "A question is low-risk only if every option is cheap to undo, and none deletes, spends, "
+    "sends, publishes or grants anything. If you are sure of that, mark it with --low-risk "
+    "(`low_risk` in JSON). If not, leave out the deadline or default, and wait for a person"
+)
+REASONS: dict[Reason, str] = {
+    "destructive": "a destructive question is answered only by a person who is signed in",
+    "unmarked": "its asker did not mark it as safe to answer without a person",
+    "comment": "a person commented",
+    "vote": "a vote went against the default",
+    "premise": "an earlier decision was refused, cancelled, reversed or answered in own words",
+    "joined": "another agent joined the question, and did not accept its default",
+}
+
+
+def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
+    """Why this authority may not answer the question, or None if it may."""
+    if authority == "person":
+        return None
+    if decision.kind == "destructive":
+        return "destructive"
+    if authority in ("link", "reported"):
+        return None
+    if authority == "agent" and decision.kind != "confirmation":
+        return None  # An agent answers only what was assigned to it by name.
+    if not decision.low_risk:
+        return "unmarked"
+    if authority != "auto":
+        return None
+    if decision.has_a_persons_comment:
+        return "comment"
+    if any(vote.choice != decision.recommended for vote in decision.votes):
+        return "vote"
+    if decision.premise_changed or any(each.went_against for each in decision.after):
+        return "premise"
+    return None
+
+
+def advice(reason: Reason) -> str:
+    """The reason in words, for an asker whose deadline or default is refused."""
+    if reason == "unmarked":
+        return f"{REASONS[reason]}. {_WHEN_LOW_RISK_IS_HONEST}"
+    return REASONS[reason]
+
+
+class Ending(NamedTuple):
+    """How a question ends: with options, own words, both, or (with neither) a cancellation."""
+
+    chosen: tuple[int, ...] = ()
+    own_words: bool = False
+    by_person: bool = True
+    release: bool | None = None
+    """What its sender said of the work: that it goes ahead, that it stays held, or nothing."""
+
+
+def ending_of(answer: Answer) -> Ending:
+    # A precedent repeats a person's answer, with what they said of the work.
+    by_person = answer.by_person or answer.authority == "precedent"
+    return Ending(answer.chosen, answer.text is not None, by_person, answer.release)
+
+
+class Effect(NamedTuple):
+    releases: bool
+    approved: bool | None
+
+
+def effect(decision: Decision, ending: Ending) -> Effect:
+    """Whether the blocked work is released, and the record's `approved`."""
+    if ending.release is False:
+        return Effect(releases=False, approved=False)
+    releases = _releases(decision, ending)
+    if decision.is_gate:
+        return Effect(releases, approved=releases)
+    if decision.blocks and not releases:
+        return Effect(releases, approved=False)
+    return Effect(releases, approved=None)
+
+
+def _releases(decision: Decision, ending: Ending) -> bool:
+    person_says_go = ending.by_person and ending.release is True
+    if decision.approve and not set(ending.chosen) <= set(decision.approve):
+        return False  # The asker said what this option means, so nobody can turn it round.
+    if person_says_go:
+        return True
+    if ending.own_words:
+        return False
+    if ending.chosen and decision.is_gate:
+        return all(decision.meanings[number - 1] == "approves" for number in ending.chosen)
+    if ending.chosen:
+        return True
+    if ending.by_person or decision.is_gate:
+        return False
+    # Its agent withdraws a plain choice. That must not be a way round the people involved.
+    return not (decision.assignees or decision.quorum or decision.has_a_persons_comment)

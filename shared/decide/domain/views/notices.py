@@ -1,0 +1,216 @@
+"""What a notice says, in plain text."""
+
+from collections.abc import Sequence
+
+from decide.domain.model import gates
+from decide.domain.model.decision import Decision, Event, Premise, Refusal, Requestor
+from decide.domain.rules import deadlines
+from decide.domain.text import hanging, indented, one_line, shorten
+from decide.domain.times import iso, to_the_second
+from decide.domain.views.schemas import MailJson
+
+_SUBJECT_CHARS = 120
+_WORK_NAMED = 20
+_ASIDES = {
+    "commented": "New comment",
+    "restored": "Decision's bead restored",
+    "deadlocked": "Vote deadlocked",
+    "deadline_lapsed": "Decision still needed",
+    "release_asked": "Release needs another person",
+    "premise_reversed": "A decision that this followed was reversed",
+    "mirrored": "Work could not be blocked",
+}
+
+
+def some(items: Sequence[str]) -> str:
+    more = len(items) - _WORK_NAMED
+    return ", ".join(items[:_WORK_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def headline(decision: Decision, event: str) -> str:
+    if event in _ASIDES:
+        return _ASIDES[event]
+    if decision.cancellation and event != "released":
+        return "Decision cancelled"
+    if event == "released":
+        return "Work released"
+    if decision.supersedes:
+        return "Decision reversed"
+    if decision.answer:
+        automatic = decision.answer.authority == "auto"
+        return "Decision resolved automatically" if automatic else "Decision resolved"
+    marks = "[HIGH] " * (decision.urgency == "high")
+    marks += "[DESTRUCTIVE] " * (decision.kind == "destructive")
+    return marks + ("Reminder, decision needed" if event == "reminded" else "Decision needed")
+
+
+def subject(decision: Decision, event: str) -> str:
+    answer = f" → {shorten(decision.answer_text, 60)}" if decision.answer_text else ""
+    return f"{headline(decision, event)}: {shorten(decision.question, _SUBJECT_CHARS)}{answer}"
+
+
+def question_lines(decision: Decision, *, whole: bool) -> list[str]:
+    """The question and its options; with `whole`, the context and descriptions too."""
+    lines = [f"Question: {hanging(decision.question, 2)}"]
+    if whole and decision.context.strip():
+        lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]
+    for wording in decision.wordings if whole else ():
+        lines.append(f"Also asked by {wording.by}: {hanging(wording.question, 2)}")
+        lines += [indented(wording.context, 2)] if wording.context else []
+    lines += _premises(decision)
+    lines.append("Options:")
+    for number, option in enumerate(decision.options, 1):
+        line = f"  {number}. {one_line(option.label)}"
+        if option.recommended:
+            line += " (Recommended)"
+        if effect := gates.consequence(decision.meaning(number), bool(decision.blocks)):
+            line += f" ({effect})"
+        lines.append(line)
+        if whole and option.description:
+            lines.append(indented(option.description, 5))
+    facts = {
+        "Requested by": some([asker.name for asker in decision.requestors]),
+        "Project": one_line(decision.place.project or ""),
+        "Urgency": decision.urgency,
+        "Kind": decision.kind if decision.kind != "configuration" else "",
+        "Assigned to": some(decision.assignees),
+        "Votes needed": str(decision.quorum or ""),
+        "Would reverse": decision.reverses,
+        "Blocking": some([e for e in decision.held_back if decision.bridged(e) != "owed"]),
+        "To be blocked in Beads": some(
+            [e for e in decision.held_back if decision.bridged(e) == "owed"]
+        ),
+        "Deadline": deadline_text(decision),
+    }
+    return [*lines, "", *(f"{name}: {value}" for name, value in facts.items() if value)]
+
+
+def _premises(decision: Decision) -> list[str]:
+    return [f"After {each.id}: {_premise(each)}" for each in decision.after]
+
+
+def _premise(premise: Premise) -> str:
+    line = f"{premise.question} → {premise.answer or f'({premise.status})'}"
+    return f"{line} (since reversed to: {premise.reversed_to})" if premise.reversed_to else line
+
+
+def deadline_text(decision: Decision) -> str:
+    if not decision.deadline or not decision.recommended:
+        return ""
+    default = one_line(decision.option_labels[decision.recommended - 1])
+    return f"{to_the_second(iso(decision.deadline))}, when {default} is chosen automatically"
+
+
+def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[str]:
+    answer, cancellation = decision.answer, decision.cancellation
+    facts = {
+        "Question": decision.question,
+        "Answer": decision.answer_text,
+        "Rationale": answer and answer.rationale,
+        "Approved": {True: "yes", False: "no", None: ""}[decision.approved],
+        "Resolved by": answer and answer.by,
+        "Precedent": decision.precedent,
+        "Reverses": decision.supersedes,
+        "Since reversed by": decision.superseded_by,
+        "Cancelled by": cancellation and cancellation.by,
+        "Reason": cancellation and cancellation.reason,
+        caption: some(work),
+        "Held until a person releases it": some(decision.work("held")),
+    }
+    return [f"{name}: {hanging(str(value), 2)}" for name, value in facts.items() if value]
+
+
+def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
+    """For an event that neither asks nor settles."""
+    if event == "commented" and (comment := decision.comment_of(number)):
+        reply = f'To reply: decide comment {decision.id} "..."'
+        return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
+    if event == "premise_reversed" and decision.is_open:
+        return [*_premises(decision), "Read the question again. Any votes must be cast again."]
+    if event == "premise_reversed":
+        return _premises(decision)
+    if event == "deadlocked":
+        votes = [
+            f"{e.by}: {one_line(decision.option_labels[e.choice - 1])}" for e in decision.votes
+        ]
+        fix = f"Change a vote, or as an admin: decide resolve {decision.id} --break-tie --choice N"
+        return ["The quorum can no longer be reached.", *votes, fix]
+    if event == "deadline_lapsed":
+        return [
+            f"Its deadline is lifted, and it waits for a person: {deadlines.why_lifted(decision)}."
+        ]
+    if event == "release_asked":
+        asked = f"{some(decision.releasers)} asked to release {some(decision.work('held'))}."
+        return [asked, f"To agree: decide release {decision.id}"]
+    if event == "restored":
+        return [
+            "Its bead was closed or deleted in bd. That is not an answer, so it was put back.",
+            f"To settle it: decide show {decision.id}",
+        ]
+    failed = {work: each for work, each in decision.mirrors.items() if each.error}
+    return [f"{work}: {each.error}" for work, each in failed.items() if event == "mirrored"]
+
+
+def how_to_answer(decision: Decision) -> str:
+    return f"decide {'vote' if decision.quorum else 'resolve'} {decision.id} --choice N"
+
+
+def mails(decision: Decision, event: Event, to: str) -> list[MailJson]:
+    """One for each request that this address made, since each is recognised by its key."""
+    askers: list[Requestor | None] = [each for each in decision.requestors if each.name == to]
+    askers = askers[-1:] if event.type == "joined" else askers
+    return [mail(decision, event, each) for each in askers or [None]]
+
+
+def mail(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
+    """The mailbox entry. It tells of the decision as it stands, which may be past the event."""
+    title = ""
+    if event.type in ("requested", "joined") and asker and not asker.is_person:
+        title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
+        lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
+    elif aside := aside_lines(decision, event.type, event.number):
+        lines = aside
+    elif decision.status != "pending":
+        lines = ending_lines(decision, event.data.get("unblocked", ()), "Unblocked")
+    else:
+        lines = question_lines(decision, whole=False)
+        lines += ["", f"To read it all: decide show {decision.id}"]
+        lines += [f"To answer: {how_to_answer(decision)}"]
+    return {
+        "at": iso(event.at),
+        "decision_id": decision.id,
+        "event": "requested" if event.type in ("joined", "opened") else event.type,
+        "subject": title or subject(decision, event.type),
+        "body": "\n".join(lines),
+        "status": decision.status,
+        "answer": decision.answer_text,
+        "chosen_index": decision.chosen_index,
+        "approved": decision.approved,
+        "key": asker.key if asker else None,
+    }
+
+
+def replay_mail(decision: Decision, now: float, asker: str, key: str | None) -> MailJson:
+    """For a sender on the stream that repeats itself: its receipt again, or the answer."""
+    event = Event(
+        type={"pending": "requested", "cancelled": "cancelled"}.get(decision.status, "resolved"),
+        decision_id=decision.id,
+        number=decision.events,
+        at=now,
+        actor=asker,
+    )
+    return {**mails(decision, event, asker)[0], "key": key}
+
+
+def refusal_mail(
+    refusal: Refusal, now: float, decision_id: str | None, key: str | None
+) -> MailJson:
+    return {
+        "at": iso(now),
+        "decision_id": decision_id,
+        "event": "refused",
+        "subject": f"Refused: {shorten(refusal.message, _SUBJECT_CHARS)}",
+        "body": refusal.message,
+        "error": refusal.code,
+        "key": key,
+    }

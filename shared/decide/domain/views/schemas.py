@@ -1,0 +1,306 @@
+"""The JSON that users see. These types document the HTTP API and type the client."""
+
+from typing import Any, Generic, Literal, NotRequired, TypeVar
+
+from typing_extensions import TypedDict
+
+from decide.domain.model.gates import Meaning
+from decide.domain.model.kinds import Authority, Kind, Status, Urgency
+from decide.domain.model.names import Role
+
+Row = TypeVar("Row")
+
+
+class OptionJson(TypedDict):
+    label: str
+    description: str
+    recommended: bool
+
+
+class BlockJson(TypedDict):
+    id: str
+    state: Literal["blocking", "held", "released"]
+    in_beads: Literal["owed", "confirmed", "failed"] | None
+    error: str | None
+
+
+class CommentJson(TypedDict):
+    by: str
+    at: str
+    text: str
+
+
+class VoteJson(TypedDict):
+    by: str
+    at: str
+    choice: int
+    rationale: str
+    release: bool | None
+
+
+class PremiseJson(TypedDict):
+    id: str
+    question: str
+    status: Status
+    answer: str | None
+    reversed_to: str | None
+
+
+class WordingJson(TypedDict):
+    by: str
+    question: str
+    context: str
+
+
+class DecisionJson(TypedDict):
+    id: str
+    type: Literal["decision"]
+    format: int
+    origin: Literal["requested", "tracked"]
+    status: Status
+    title: str
+    question: str
+    context: str
+    options: list[OptionJson]
+    multiple: bool
+    chosen_index: int
+    chosen: list[int]
+    answer: str | None
+    free_text: str | None
+    rationale: str | None
+    urgency: Urgency
+    priority: int
+    kind: Kind
+    never_auto: str | None
+    low_risk: bool
+    approve: list[int]
+    meanings: list[Meaning]
+    approved: bool | None
+    wordings: list[WordingJson]
+    blockers: list[str]
+    blocks: list[BlockJson]
+    holds_up: int
+    comments: list[CommentJson]
+    labels: list[str]
+    requested_by: str
+    requested_by_claimed: bool
+    requestors: list[str]
+    assignees: list[str]
+    unknown_assignees: list[str]
+    quorum: int | None
+    votes: list[VoteJson]
+    deadlocked: bool
+    after: list[str]
+    predecessors: list[PremiseJson]
+    topic: str | None
+    precedent: str | None
+    reverses: str | None
+    created_at: str
+    resolved_by: str | None
+    resolved_at: str | None
+    authority: Authority | None
+    cancelled_by: str | None
+    cancelled_at: str | None
+    cancel_reason: str | None
+    project: str | None
+    branch: str | None
+    commit: str | None
+    host: str | None
+    deadline: str | None
+    source: dict[str, Any] | None
+    supersedes: str | None
+    superseded_by: str | None
+    key: str | None
+    reportable: bool
+    revision: int
+    replayed: NotRequired[bool]
+    unblocked: NotRequired[list[str]]
+
+
+class EventJson(TypedDict):
+    type: str
+    at: str
+    actor: str
+    decision_id: str
+    format: int
+    data: dict[str, Any]
+    detail: NotRequired[str]
+
+
+class AnswerJson(TypedDict):
+    decision_id: str
+    status: Status
+    question: str
+    answer: str | None
+    approved: bool | None
+    rationale: str | None
+    resolved_by: str | None
+
+
+class ImpactJson(TypedDict):
+    work: list[str]
+    decisions: list[AnswerJson]
+    agents: list[str]
+
+
+class WorkJson(TypedDict):
+    id: str
+    title: str | None
+    blocked_by: list[str]
+    held_by: list[str]
+    answers: list[AnswerJson]
+    answers_total: int
+
+
+class MailJson(TypedDict):
+    id: NotRequired[str]
+    at: str
+    decision_id: str | None
+    event: str
+    subject: str
+    body: str
+    status: NotRequired[Status]
+    answer: NotRequired[str | None]
+    chosen_index: NotRequired[int]
+    approved: NotRequired[bool | None]
+    key: NotRequired[str | None]
+    error: NotRequired[str]
+
+
+class DeliveryJson(TypedDict):
+    decision_id: str
+    event: str
+    revision: int
+    channel: str
+    to: str
+    state: str
+    at: str
+    attempts: int
+    error: str | None
+
+
+class DeliveriesJson(TypedDict):
+    planned: bool
+    """Whether a notifier has dealt with the event yet."""
+    deliveries: list[DeliveryJson]
+
+
+class Page(TypedDict, Generic[Row]):
+    items: list[Row]
+    next_cursor: str | None
+    total: int | None
+
+
+class DashboardJson(TypedDict):
+    pending: list[DecisionJson]
+    pending_total: int
+    recently_resolved: list[DecisionJson]
+    stale: list[DecisionJson]
+    stale_total: int
+    stale_after: dict[Urgency, float]
+    held_total: int
+
+
+class AgendaJson(TypedDict):
+    open: list[DecisionJson]
+    settled: list[DecisionJson]
+    unread: list[str]
+
+
+class IdentityJson(TypedDict):
+    name: str
+    role: str
+    token: str
+
+
+class TokenJson(TypedDict):
+    name: str
+    role: Role
+    use: str
+    pattern: str | None
+    created_at: str
+    token: NotRequired[str]
+
+
+class ProblemJson(TypedDict):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str
+    decision: NotRequired[DecisionJson]
+
+
+class QueuedJson(TypedDict):
+    status: Literal["queued"]
+    command: str
+    detail: str
+
+
+class QueueJson(TypedDict):
+    stream: str
+    group: str
+    depth: int
+    lag: int
+    in_progress: int
+    oldest_seconds: float | None
+
+
+class WorkerJson(TypedDict):
+    role: str
+    name: str
+    seen_seconds_ago: float
+
+
+class ContactStatusJson(TypedDict):
+    contact: str
+    owed: int
+    last_sent_at: str | None
+    failing_since: str | None
+    error: str | None
+
+
+class DatabaseJson(TypedDict):
+    database: str
+    lag: int
+    error: str | None
+
+
+class BucketJson(TypedDict):
+    up_to_seconds: int | None
+    count: int
+
+
+class ActivityJson(TypedDict):
+    """The last 24 hours."""
+
+    asked_by_hour: dict[str, int]
+    time_to_answer: list[BucketJson]
+    answered: int
+    automatically: int
+    with_recommendation: int
+    as_recommended: int
+
+
+class DeadLetterJson(TypedDict):
+    id: str
+    at: str
+    stream: str
+    reason: str
+    json: str
+
+
+class StatusJson(TypedDict):
+    ok: bool
+    problems: list[str]
+    decisions: dict[Status, int]
+    queues: list[QueueJson]
+    workers: list[WorkerJson]
+    outbox: list[ContactStatusJson]
+    failed_deliveries: int
+    failures: list[DeliveryJson]
+    dead_letters: int
+    bridge: list[DatabaseJson]
+    activity: ActivityJson

@@ -1,0 +1,187 @@
+"""Reads and checks the settings files. An error names the file, the key and the cause."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import json5
+from pydantic import ValidationError
+
+from decide.domain.errors import BadInput, BadSettings, DecideError
+from decide.domain.validation import Input, explain, unknown
+from decide.settings import escalation, home, text_files
+from decide.settings.model import EVERY_CHANNEL, Actions, ByUrgency, Channel, Contact, Settings
+
+DECISIONS, ESCALATION = "decisions.json", "escalation.json"
+ROLES = ("requestor", "assignee")
+"""Stand-ins in an action for people whom each decision names."""
+
+_LARGEST_FILE = 256 * 1024
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_ROUTE_KEYS = ("notify_on_request", "notify_on_resolve", "stale_action", "reminder_ladder")
+
+Texts = dict[str, str]
+"""The text of each settings file that exists."""
+
+
+class _Route(Input):
+    decision: ByUrgency[Actions] = ByUrgency[Actions]()
+
+
+@contextmanager
+def blaming(path: Path, section: str = "") -> Iterator[None]:
+    try:
+        yield
+    except BadSettings:
+        raise
+    except ValidationError as error:
+        # The models wrap what people write in two levels that the file does not have.
+        hidden = ("default", "channels", "[key]")
+        found = (
+            {**each, "loc": [part for part in (section, *each["loc"]) if part not in ("", *hidden)]}
+            for each in error.errors()
+        )
+        raise BadSettings(f"{path}: {explain(found)}") from None
+    except (DecideError, OSError) as error:
+        raise BadSettings(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_file(path: Path) -> str:
+    with blaming(path):
+        if path.stat().st_size > _LARGEST_FILE:
+            raise BadInput(f"it is larger than the limit of {_LARGEST_FILE // 1024} KiB")
+        return text_files.as_text(path.read_bytes(), "it")
+
+
+def read(folder: Path) -> Texts:
+    present = (name for name in (DECISIONS, ESCALATION) if (folder / name).exists())
+    return {name: read_file(folder / name) for name in present}
+
+
+def decoded(text: str) -> Any:
+    """JSON, with the comments and trailing commas that people leave in it."""
+    try:
+        return json5.loads(text, allow_duplicate_keys=False)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"not valid JSON: {str(error).replace('<string>:', 'line ')}") from None
+
+
+def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
+    """Only a process that sends needs `${VAR}` filled in and each URL checked."""
+    with blaming(folder / DECISIONS):
+        settings = Settings.model_validate(decoded(texts.get(DECISIONS, "{}")))
+        contacts = _usable(settings.contacts) if with_secrets else settings.contacts
+    with blaming(folder / ESCALATION, "routes"):
+        written, fields = escalation.sections(decoded(texts.get(ESCALATION, "{}")))
+        route = _Route.model_validate({"decision": written}).decision
+        if with_secrets:
+            fields = {name: _filled(text, f"contacts.{name}") for name, text in fields.items()}
+        else:
+            fields = {name: _placeholder(name, text) for name, text in fields.items()}
+        inherited = {
+            who: Contact.model_validate(each) for who, each in escalation.contacts(fields).items()
+        }
+        inherited = _usable(inherited) if with_secrets else inherited
+    for who, contact in inherited.items():
+        own = contacts.get(who, contact)
+        merged = own.model_copy(update={"channels": contact.channels | own.channels})
+        contacts = contacts | {who: merged}
+
+    with blaming(folder / DECISIONS):
+        for key in _ROUTE_KEYS:
+            _check_actions(key, getattr(settings, key), contacts)
+    mine = settings.notify_on_request
+    if mine.default is None:
+        with blaming(folder / ESCALATION):
+            _check_actions("routes.decision", route, contacts)
+        mine = route.model_copy(update=mine.model_dump(exclude_none=True))
+    return settings.model_copy(update={"contacts": contacts, "notify_on_request": mine})
+
+
+def never_auto_here() -> list[str]:
+    """The patterns in this host's settings, for deciding with no service."""
+    if not (path := home.settings_folder() / DECISIONS).exists():
+        return []
+    with blaming(path):
+        return Settings.model_validate(decoded(read_file(path))).never_auto
+
+
+def _placeholder(name: str, text: str) -> str:
+    if not _VARIABLE.match(text):
+        return text
+    return "587" if name == "smtp_port" else "https://unfilled.invalid"
+
+
+def _filled(text: str, place: str, *, in_url: bool = False) -> str:
+    def value(found: re.Match[str]) -> str:
+        if not (secret := os.environ.get(found[1], "").strip()):
+            raise BadInput(f"{place}: the environment variable {found[1]} is not set")
+        # A password may hold @ or #. A slash stays, since Slack's token is a path.
+        is_password = text[found.end() :].startswith("@")
+        escape = in_url and found.start() > 0
+        return quote(unquote(secret), safe="" if is_password else "/:+,") if escape else secret
+
+    return _VARIABLE.sub(value, text)
+
+
+def _usable(contacts: dict[str, Contact]) -> dict[str, Contact]:
+    def checked(channel: Channel, place: str) -> Channel:
+        import apprise  # Half a second, spent only where there is a contact.
+
+        url = _filled(channel.url.strip(), place, in_url=True)
+        plugin = apprise.Apprise.instantiate(url, suppress_exceptions=True)
+        if plugin is None or getattr(plugin, "invalid_targets", None):
+            # The URL itself is never shown: it holds secrets.
+            scheme = re.match(r"[a-z0-9]{1,20}://", url)
+            kind = f"this {scheme[0]} URL" if scheme else "it"
+            raise BadInput(
+                f"{place}: bad URL: apprise does not accept {kind}. It should read like "
+                "mailtos://USER:PASSWORD@HOST?to=ADDRESS; docs/notifications.md has others"
+            )
+        return channel.model_copy(update={"url": url})
+
+    return {
+        who: contact.model_copy(
+            update={
+                "channels": {
+                    name: checked(channel, f"contacts.{who}.{name}")
+                    for name, channel in contact.channels.items()
+                }
+            }
+        )
+        for who, contact in contacts.items()
+    }
+
+
+def _actions_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for each in value:
+            yield from _actions_in(each)
+
+
+def _check_actions(key: str, route: ByUrgency[Any], contacts: dict[str, Contact]) -> None:
+    channels = {name for contact in contacts.values() for name in contact.channels}
+    for action in _actions_in([value for _, value in route]):
+        channel, _, who = action.partition(":")
+        if channel in ("mail", "log", "bead", EVERY_CHANNEL):
+            continue
+        if channel in (channels if who in ROLES else contacts.get(who, Contact()).channels):
+            continue
+        if channel not in channels | {"email", "sms", "chat", "push", "webhook", "slack"}:
+            known = sorted({"mail", "email", "sms", *channels})
+            raise BadInput(
+                f"{key}: unknown action {action!r}: {unknown('channel', channel, known)}"
+            )
+        other = (
+            f", or {escalation.NEEDS[action]} to {ESCALATION}" if action in escalation.NEEDS else ""
+        )
+        raise BadInput(
+            f"{key}: missing contact for {action!r}. "
+            f"Add contacts.{'NAME' if who in ROLES else who}.{channel} to {DECISIONS}{other}."
+        )

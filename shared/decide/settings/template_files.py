@@ -1,0 +1,38 @@
+"""Finds templates, in the settings folder and then among those shipped."""
+
+from pathlib import Path
+from typing import Any
+
+from decide.domain.errors import BadInput
+from decide.domain.model import templates
+from decide.domain.model.question import Question
+from decide.domain.validation import parse, unknown
+from decide.settings import home, loader
+
+
+def _files() -> dict[str, Path]:
+    folders = (Path(__file__).with_name("templates"), home.settings_folder() / "templates")
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.json"))}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with loader.blaming(path):
+        content = loader.decoded(loader.read_file(path))
+        if not isinstance(content, dict) or not isinstance(content.get("variables", {}), dict):
+            raise BadInput("a template is a JSON object, and so are its variables")
+        return content
+
+
+def listed() -> list[dict[str, Any]]:
+    found = {name: _read(path) for name, path in sorted(_files().items())}
+    return [{**e, "name": name, "variables": templates.variables(e)} for name, e in found.items()]
+
+
+def question(request: dict[str, Any]) -> Question:
+    """What a request asks, itself or through its `template`."""
+    fields = {key: value for key, value in request.items() if key != "template"}
+    if (name := request.get("template")) is None:
+        return parse(Question, fields).must_offer_a_choice()
+    if (path := (files := _files()).get(str(name))) is None:
+        raise BadInput(f"There is an {unknown('template', str(name), files)}.")
+    return templates.expand(path.stem, _read(path), fields).must_offer_a_choice()

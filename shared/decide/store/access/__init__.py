@@ -1,0 +1,1 @@
+"""Who may get in: tokens, sign-ins and answer links."""

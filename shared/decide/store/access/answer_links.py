@@ -1,0 +1,54 @@
+"""Links that answer one decision as one person. They are signed, and stored nowhere."""
+
+import hashlib
+import secrets
+
+from itsdangerous import BadData, HMACAlgorithm, SignatureExpired, TimestampSigner
+from itsdangerous.encoding import base64_decode, base64_encode
+
+from decide.domain.errors import NotAllowed
+from decide.domain.limits import DAY
+from decide.domain.model.decision import ID_PREFIX
+from decide.store import keys
+from decide.store.server.connection import Redis
+
+LIFETIME = 7 * DAY
+
+
+class _ShortSignature(HMACAlgorithm):
+    """128 bits: the link has to leave room in an SMS."""
+
+    def get_signature(self, key: bytes, value: bytes) -> bytes:
+        return super().get_signature(key, value)[:16]
+
+
+class AnswerLinks:
+    def __init__(self, secret: str) -> None:
+        algorithm = _ShortSignature(hashlib.sha256)
+        self._signer = TimestampSigner(secret, salt="answer", algorithm=algorithm)
+
+    def sign(self, decision_id: str, person: str) -> str:
+        value = f"{decision_id.removeprefix(ID_PREFIX)}.{base64_encode(person).decode()}"
+        return self._signer.sign(value).decode()
+
+    def read(self, token: str) -> tuple[str, str]:
+        """The decision and the person."""
+        try:
+            short_id, person = self._signer.unsign(token, LIFETIME).decode().split(".")
+        except SignatureExpired:
+            raise NotAllowed("This link has expired. Sign in to answer.") from None
+        except BadData:
+            raise NotAllowed("This link is not valid. Was all of it copied?") from None
+        return ID_PREFIX + short_id, base64_decode(person).decode()
+
+
+async def secret(client: Redis) -> str:
+    """The key that all processes sign with, made on first use."""
+    if not (stored := await client.get(keys.SECRET)):
+        await client.set(keys.SECRET, secrets.token_hex(32), nx=True)
+        stored = await client.get(keys.SECRET)
+    return str(stored)
+
+
+async def answer_links(client: Redis) -> AnswerLinks:
+    return AnswerLinks(await secret(client))

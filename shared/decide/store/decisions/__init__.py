@@ -1,0 +1,1 @@
+"""Stored decisions, and the indexes that find them."""

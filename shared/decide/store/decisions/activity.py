@@ -1,0 +1,64 @@
+"""Counts of questions and answers, by the hour and in total. They change in the same commit."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+
+from decide.domain.limits import DAY
+from decide.domain.model.decision import Decision, Event
+from decide.domain.times import iso
+from decide.domain.views.schemas import ActivityJson
+from decide.store import keys
+from decide.store.server.commit import Commit
+from decide.store.server.connection import Redis
+
+BUCKETS = (10, 60, 300, 1800, 3600, 4 * 3600, DAY, 7 * DAY)
+"""Upper bounds, in seconds, of the time to answer. One more bucket holds the rest."""
+HOURS_SHOWN = 24
+_HOUR = 3600
+
+
+def _counts(event: Event, decision: Decision) -> Iterator[tuple[str, int]]:
+    if event.type in ("requested", "cancelled"):
+        yield event.type, 1
+    elif event.type == "resolved" and (answer := decision.answer):
+        yield f"answered:{answer.authority}", 1
+        if answer.authority in ("person", "link", "agent"):
+            seconds = answer.at - decision.created_at
+            yield f"took:{bisect_left(BUCKETS, seconds)}", 1
+            yield "milliseconds", round(seconds * 1000)
+            if decision.recommended:
+                yield "followed" if answer.chosen == (decision.recommended,) else "overruled", 1
+
+
+def count(commit: Commit, event: Event, decision: Decision) -> None:
+    day, hour = divmod(int(event.at // _HOUR), 24)
+    for name, amount in _counts(event, decision):
+        commit.write("HINCRBY", keys.activity(day), f"{hour} {name}", str(amount))
+        commit.write("HINCRBY", keys.activity("total"), name, str(amount))
+
+
+async def totals(client: Redis) -> Counter[str]:
+    stored = await client.hgetall(keys.activity("total"))
+    return Counter({name: int(amount) for name, amount in stored.items()})
+
+
+async def recent(client: Redis, now: float) -> ActivityJson:
+    last = int(now // _HOUR)
+    hours: dict[int, Counter[str]] = {n: Counter() for n in range(last - HOURS_SHOWN + 1, last + 1)}
+    for day in {hour // 24 for hour in hours}:
+        for field, amount in (await client.hgetall(keys.activity(day))).items():
+            hour, name = field.split(" ")
+            hours.get(day * 24 + int(hour), Counter())[name] += int(amount)
+    total = sum(hours.values(), Counter[str]())
+    return {
+        "asked_by_hour": {iso(hour * _HOUR): each["requested"] for hour, each in hours.items()},
+        "time_to_answer": [
+            {"up_to_seconds": bound, "count": total[f"took:{number}"]}
+            for number, bound in enumerate((*BUCKETS, None))
+        ],
+        "answered": sum(n for name, n in total.items() if name.startswith("answered:")),
+        "automatically": total["answered:auto"] + total["answered:precedent"],
+        "with_recommendation": total["followed"] + total["overruled"],
+        "as_recommended": total["followed"],
+    }

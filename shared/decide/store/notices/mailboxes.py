@@ -1,0 +1,30 @@
+"""Each address has a stream of mail."""
+
+import json
+
+from pydantic_core import to_json
+
+from decide.domain import limits
+from decide.domain.views.schemas import MailJson, Page
+from decide.store import keys
+from decide.store.queues import pages
+from decide.store.server.commit import Commit
+from decide.store.server.connection import Redis
+
+
+def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
+    key, oldest = keys.mail(address), int((now - limits.MAIL_RETENTION) * 1000)
+    fields = ("event", mail["event"], "decision_id", mail["decision_id"] or "")
+    encoded = to_json(mail).decode()
+    commit.write("XADD", key, "MINID", "~", str(oldest), "*", *fields, "json", encoded)
+    commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
+
+
+async def page(client: Redis, address: str, limit: int, cursor: str | None) -> Page[MailJson]:
+    """The newest first."""
+    return await pages.page(client, keys.mail(address), limit, cursor, _mail)
+
+
+def _mail(entry_id: str, fields: dict[str, str]) -> MailJson:
+    mail: MailJson = json.loads(fields["json"]) | {"id": entry_id}
+    return mail

@@ -1,0 +1,123 @@
+"""The record of deliveries: those owed to each contact, and what became of each.
+
+A contact's gate is a key that expires. While it exists no new job starts for that contact: it is
+first a running job's lease, then the pause that gathers the next digest.
+"""
+
+import secrets
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+from decide.domain.model.decision import Event
+from decide.domain.model.deliveries import Delivery
+from decide.store import keys
+from decide.store.decisions.records import VERSION_LENGTH
+from decide.store.server import commit as commits
+from decide.store.server.commit import Commit
+from decide.store.server.connection import Redis, Script, now
+
+LEASE = 10.0
+"""Seconds until the deliveries of a killed job are tried again. A live job renews its lease."""
+
+_CLAIM = Script("claim_contacts")
+_PLANNED = "planned"
+
+
+class ContactHealth(BaseModel, frozen=True):
+    sent_at: float | None = None
+    failing_since: float | None = None
+    error: str | None = None
+
+
+def _field(delivery: Delivery) -> str:
+    return f"{delivery.number} {delivery.contact}"
+
+
+def _member(delivery: Delivery) -> str:
+    return f"{delivery.decision_id} {_field(delivery)}"
+
+
+def mark_planned(commit: Commit, event: Event) -> None:
+    commit.write("HSET", keys.deliveries(event.decision_id), str(event.number), _PLANNED)
+
+
+def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
+    """Stores a delivery. One that is still owed joins its contact's outbox."""
+    key, member = keys.deliveries(delivery.decision_id), _member(delivery)
+    commit.write("HSET", key, _field(delivery), delivery.stored())
+    if delivery.state == "owed":
+        commit.write("ZADD", keys.outbox(delivery.contact), repr(due or delivery.at), member)
+        commit.write("SADD", keys.OUTBOX_CONTACTS, delivery.contact)
+    elif delivery.attempts or delivery.state != "sent":
+        commit.write("ZREM", keys.outbox(delivery.contact), member)
+    if delivery.state == "failed":
+        commit.write("ZADD", keys.OUTBOX_FAILED, repr(delivery.at), member)
+
+
+async def of_decision(client: Redis, decision_id: str) -> tuple[set[int], list[Delivery]]:
+    """The events that a notifier has dealt with, and the deliveries that came of them."""
+    stored = await client.hgetall(keys.deliveries(decision_id))
+    planned = {int(field) for field, value in stored.items() if value == _PLANNED}
+    found = (Delivery.model_validate_json(each) for each in stored.values() if each != _PLANNED)
+    return planned, sorted(found, key=lambda each: (each.number, each.contact))
+
+
+async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:
+    async with client.pipeline(transaction=False) as pipe:
+        for member in members:
+            decision_id, field = member.split(" ", 1)
+            pipe.hget(keys.deliveries(decision_id), field)
+        return [Delivery.model_validate_json(each) for each in await pipe.execute()]
+
+
+async def owed(client: Redis, contact: str, most: int) -> list[Delivery]:
+    """The first in line, due or not."""
+    return await _load(client, await client.zrange(keys.outbox(contact), 0, most - 1))
+
+
+async def claim_contacts(client: Redis) -> tuple[str, list[str]]:
+    lease = secrets.token_hex(VERSION_LENGTH // 2)
+    values = [keys.outbox(""), keys.outbox_gate(""), lease, int(LEASE * 1000)]
+    return lease, await _CLAIM(client, keys=[keys.OUTBOX_CONTACTS], values=values)
+
+
+async def hold_gate(client: Redis, contact: str, lease: str, seconds: float) -> bool:
+    """Keeps the gate closed for this long from now, unless the lease was lost."""
+    return await commits.renew(client, keys.outbox_gate(contact), lease, seconds)
+
+
+async def health(client: Redis) -> dict[str, ContactHealth]:
+    stored = await client.hgetall(keys.OUTBOX_HEALTH)
+    return {contact: ContactHealth.model_validate_json(each) for contact, each in stored.items()}
+
+
+def put_health(commit: Commit, contact: str, state: ContactHealth) -> None:
+    commit.write("HSET", keys.OUTBOX_HEALTH, contact, state.model_dump_json())
+
+
+async def failed(client: Redis, most: int) -> list[Delivery]:
+    return await _load(client, await client.zrevrange(keys.OUTBOX_FAILED, 0, most - 1))
+
+
+async def retry(client: Redis) -> int:
+    """Owes every failed delivery again, and ends the pause of each that is waiting to retry."""
+    count, moment = 0, await now(client)
+    while batch := await failed(client, 200):
+        commit = Commit()
+        for each in batch:
+            commit.write("ZREM", keys.OUTBOX_FAILED, _member(each))
+            put(commit, each.but(state="owed", first_failed_at=None, at=moment))
+        await commits.apply(client, [commit])
+        count += len(batch)
+    await hurry(client)
+    return count
+
+
+async def hurry(client: Redis) -> None:
+    """Gives every contact that is owed something a turn now."""
+    moment = await now(client)
+    for contact in await client.smembers(keys.OUTBOX_CONTACTS):
+        # A job takes everything that its contact is owed, so one due delivery is enough.
+        for member in await client.zrange(keys.outbox(contact), 0, 0):
+            await client.zadd(keys.outbox(contact), {member: moment}, xx=True, lt=True)

@@ -1,0 +1,64 @@
+"""Who is paying attention: agents that wait or have collected an answer, and people who are away.
+
+What agents do is a hint, so it is gathered in memory and written in batches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from decide.domain import limits
+from decide.store import keys
+from decide.store.server.connection import Redis
+
+FLUSH_EVERY = 0.25
+_COLLECTED = "collected"
+_ANYONE = "*"
+
+
+@dataclass(frozen=True)
+class Attention:
+    waiting: frozenset[str]
+    collected: frozenset[str]
+
+
+class Attendance:
+    def __init__(self, client: Redis) -> None:
+        self._client = client
+        self._unwritten: dict[str, dict[str, str]] = {}
+
+    def waits(self, decision_id: str, agent: str, until: float) -> None:
+        self._unwritten.setdefault(decision_id, {})[agent] = f"{until:.1f}"
+
+    def collected(self, decision_id: str, agent: str) -> None:
+        self._unwritten.setdefault(decision_id, {})[agent] = _COLLECTED
+
+    async def flush(self) -> None:
+        batch, self._unwritten = self._unwritten, {}
+        async with self._client.pipeline(transaction=False) as pipe:
+            for decision_id, marks in batch.items():
+                pipe.hset(keys.attention(decision_id), mapping=marks)
+                pipe.expire(keys.attention(decision_id), limits.MAIL_RETENTION)
+            await pipe.execute()
+
+    async def of(self, ids: Sequence[str], now: float) -> dict[str, Attention]:
+        recent = [self._unwritten.get(each, {}) for each in ids]
+        async with self._client.pipeline(transaction=False) as pipe:
+            for each in ids:
+                pipe.hgetall(keys.attention(each))
+            stored = await pipe.execute()
+        found = {}
+        for each, old, new in zip(ids, stored, recent, strict=True):
+            marks = old | new
+            collected = frozenset(agent for agent, mark in marks.items() if mark == _COLLECTED)
+            waiting = (agent for agent in marks.keys() - collected if float(marks[agent]) > now)
+            found[each] = Attention(frozenset(waiting), collected)
+        return found
+
+
+async def set_away(client: Redis, person: str, away: bool) -> None:
+    await client.hset(keys.AWAY, mapping={person: int(away), _ANYONE: int(away)})
+
+
+async def is_away(client: Redis, person: str | None) -> bool:
+    """An agent that is nobody's own follows whoever switched last. People start as away."""
+    return bool(await client.hget(keys.AWAY, person or _ANYONE) != "0")

@@ -1,0 +1,1 @@
+"""What operators use: status, backup, restore, redaction and upgrades."""

@@ -1,0 +1,148 @@
+"""Copies a live store as it stands at one moment, as gzipped JSON lines that any server can load.
+
+Everything is read once while Redis reports which keys change. Those are read again, the last of
+them during a brief pause of writes. A later line for a key replaces an earlier one.
+"""
+
+import contextlib
+import gzip
+import json
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import IO, Any
+
+from decide.domain.errors import Unreachable
+from decide.domain.model.decision import FORMAT
+from decide.store import keys
+from decide.store.server.connection import Redis, now
+
+KIND = "decide backup"
+QUEUES = (keys.COMMANDS, keys.REQUESTS, keys.EVENTS)
+
+_STEP = 500
+_ROUNDS, _FEW = 5, 300
+_LONGEST_PAUSE = 8.0
+_INVALIDATIONS = "__redis__:invalidate"
+_READERS = {
+    "string": ("GET",),
+    "hash": ("HGETALL",),
+    "list": ("LRANGE", 0, -1),
+    "set": ("SMEMBERS",),
+    "zset": ("ZRANGE", 0, -1, "WITHSCORES"),
+}
+
+
+def is_kept(key: str) -> bool:
+    """Indexes, and the timers among them, are made again from the records."""
+    return not key.startswith(keys.PASSING)
+
+
+def is_one(path: Path) -> bool:
+    with contextlib.suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
+        return KIND.encode() in file.read(100)
+    return False
+
+
+class _Copier:
+    def __init__(self, client: Redis, file: IO[str]) -> None:
+        self._client, self._file = client, file
+        self.types: dict[str, str] = {}
+        self._copied_to: dict[str, str] = {}
+
+    def write(self, **line: Any) -> None:
+        self._file.write(json.dumps(line, default=list) + "\n")
+
+    async def copy(self, names: Collection[str]) -> None:
+        wanted = list(filter(is_kept, names))
+        for at in range(0, len(wanted), _STEP):
+            await self._copy(wanted[at : at + _STEP])
+
+    async def _copy(self, names: list[str]) -> None:
+        async with self._client.pipeline(transaction=False) as pipe:
+            for name in names:
+                pipe.type(name)
+            types = dict(zip(names, await pipe.execute(), strict=True))
+            plain = [name for name in names if types[name] in _READERS]
+            for name in plain:
+                command, *arguments = _READERS[types[name]]
+                pipe.execute_command(command, name, *arguments).pexpiretime(name)
+            replies = await pipe.execute()
+        for name, value, expiry in zip(plain, replies[::2], replies[1::2], strict=True):
+            self.write(key=name, type=types[name], value=value, expires=expiry)
+        for name, kind in types.items():
+            if kind == "stream":
+                await self._copy_stream(name)
+            elif kind == "none" and name in self.types:
+                self.write(key=name, type=self.types[name], value=None, expires=-1)
+        self.types |= {name: kind for name, kind in types.items() if kind != "none"}
+
+    async def _copy_stream(self, name: str) -> None:
+        only_grows = name == keys.EVENTS or name.startswith(keys.mail(""))
+        if not only_grows or name not in self._copied_to:
+            self.write(key=name, type="stream", value=None, expires=-1)
+            self._copied_to[name] = "-"
+        while entries := await self._client.xrange(name, self._copied_to[name], "+", _STEP):
+            self.write(key=name, type="stream", value=entries)
+            self._copied_to[name] = f"({entries[-1][0]}"
+        groups = await self._client.xinfo_groups(name)
+        for group in groups:
+            held = await self._client.xpending_range(name, group["name"], "-", "+", 10**6)
+            group["held"] = [each["message_id"] for each in held]
+        self.write(
+            key=name, type="stream", groups=groups, expires=await self._client.pexpiretime(name)
+        )
+
+
+async def _changed(listener: Any) -> set[str]:
+    """The keys that were written since the last call. The pong comes after the last of them."""
+    await listener.send_command("PING")
+    found: set[str] = set()
+    while (message := await listener.read_response())[0] != "pong":
+        found.update(message[2] or () if message[0] == "message" else ())
+    return set(filter(is_kept, found))
+
+
+async def write(client: Redis, target: IO[bytes]) -> int:
+    """Returns how many decisions it holds."""
+    listener = await client.connection_pool.get_connection()
+    await listener.send_command("CLIENT", "ID")
+    await listener.send_command(
+        "CLIENT",
+        "TRACKING",
+        "ON",
+        "REDIRECT",
+        await listener.read_response(),
+        "BCAST",
+        "PREFIX",
+        keys.PREFIX,
+    )
+    await listener.read_response()
+    await listener.send_command("SUBSCRIBE", _INVALIDATIONS)
+    await listener.read_response()
+    try:
+        with gzip.open(target, "wt", compresslevel=3) as file:
+            copier = _Copier(client, file)
+            copier.write(kind=KIND, format=FORMAT)
+            await copier.copy({name async for name in client.scan_iter(f"{keys.PREFIX}*", 5000)})
+            for _ in range(_ROUNDS):
+                await copier.copy(changed := await _changed(listener))
+                if len(changed) < _FEW:
+                    break
+            await _finish(client, copier, listener)
+    finally:
+        await listener.disconnect()
+    return sum(name.startswith("decide:decision:") for name in copier.types)
+
+
+async def _finish(client: Redis, copier: _Copier, listener: Any) -> None:
+    paused_at = await now(client)
+    await client.client_pause(int(_LONGEST_PAUSE * 1000), all=False)
+    try:
+        # Acknowledging an entry does not count as a change of its stream.
+        await copier.copy({*await _changed(listener), *QUEUES})
+        if await now(client) - paused_at >= _LONGEST_PAUSE:
+            raise Unreachable("The store changes too fast to be copied just now. Try again.")
+    finally:
+        await client.client_unpause()
+    copier.write(end=True)

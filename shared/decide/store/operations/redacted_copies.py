@@ -1,0 +1,104 @@
+"""After a redaction: the copies of a decision's text that lie outside the records."""
+
+import asyncio
+import contextlib
+import json
+import secrets
+from collections.abc import Callable, Collection, Mapping
+
+import redis
+
+from decide.domain.model.decision import Decision, Receipt
+from decide.domain.rules.redaction import MARK
+from decide.domain.views import notices
+from decide.store import keys
+from decide.store.decisions import records
+from decide.store.notices import outbox
+from decide.store.server.connection import Redis
+
+Fields = dict[str, str]
+
+_STEP = 500
+_SHORTEST_PASSAGE = 8
+"""Shorter ones, like "Yes", are in everyone's mail by chance."""
+
+
+async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collection[str]) -> None:
+    spellings = {
+        json.dumps(each, ensure_ascii=plain)[1:-1] for each in texts for plain in (True, False)
+    }
+    spellings = {each for each in spellings if len(texts) == 1 or len(each) >= _SHORTEST_PASSAGE}
+
+    def erased(text: str) -> str:
+        for each in sorted(spellings, key=len, reverse=True):
+            text = text.replace(each, MARK)
+        return text
+
+    def mail(fields: Fields) -> Fields:
+        letter = json.loads(fields["json"])
+        # A subject holds a cut copy, which no search for the whole would find.
+        if decision := decisions.get(fields["decision_id"]):
+            letter["subject"] = notices.subject(decision, letter["event"])
+            letter["body"] = (
+                f"An admin erased text from this. To read it: decide show {decision.id}"
+            )
+            letter["answer"] = letter.get("answer") and decision.answer_text
+            letter["key"] = letter.get("key") and erased(letter["key"])
+        elif fields["event"] == "refused" and erased(fields["json"]) != fields["json"]:
+            letter |= {"subject": "Refused", "body": erased(letter["body"])}
+        else:
+            return fields
+        return fields | {"json": json.dumps(letter, ensure_ascii=False)}
+
+    def dead_letter(fields: Fields) -> Fields:
+        return fields | {name: erased(fields[name]) for name in ("json", "reason")}
+
+    addresses = {asker.name for each in decisions.values() for asker in each.requestors}
+    for name in decisions:
+        addresses |= {each.to for each in (await outbox.of_decision(client, name))[1]}
+    for address in addresses:
+        await _rewrite(client, keys.mail(address), mail)
+    await _rewrite(client, keys.DEAD_LETTERS, dead_letter)
+    await _forget_refusals(client, decisions.keys())
+    # The append-only file holds every old value until it is rewritten, by a rewrite begun now.
+    while (await client.info("persistence")).get("aof_rewrite_in_progress"):  # noqa: ASYNC110
+        await asyncio.sleep(0.1)
+    with contextlib.suppress(redis.ResponseError):  # Managed servers do not allow it.
+        await client.bgrewriteaof()
+
+
+async def _forget_refusals(client: Redis, ids: Collection[str]) -> None:
+    """A late answer's refusal quotes the one that won."""
+    async for receipt in records.every(client, Receipt):
+        if receipt.refusal and receipt.decision_id in ids:
+            await client.delete(keys.record((Receipt, receipt.id)))
+
+
+async def _rewrite(client: Redis, key: str, edit: Callable[[Fields], Fields]) -> None:
+    """Builds the stream anew with the same IDs: XDEL would leave the bytes in Redis's memory."""
+    spare, start, changed = f"{keys.SCRATCH}{secrets.token_hex(8)}", "-", False
+    while True:
+        async with client.pipeline() as swap:
+            await swap.watch(key)
+            if entries := await swap.xrange(key, start, "+", _STEP):
+                async with client.pipeline(transaction=False) as copy:
+                    for entry_id, fields in entries:
+                        copy.xadd(spare, edited := edit(fields), entry_id)
+                        changed |= edited != fields
+                    await copy.expire(spare, 3600).execute()
+                start = f"({entries[-1][0]}"
+            if len(entries) == _STEP:
+                continue
+            if not changed:
+                await client.delete(spare)
+                return
+            groups, lifetime = await swap.xinfo_groups(key), await swap.pttl(key)
+            swap.multi()
+            swap.rename(spare, key).persist(key)
+            if lifetime > 0:
+                swap.pexpire(key, lifetime)
+            for group in groups:
+                swap.xgroup_create(key, group["name"], group["last-delivered-id"])
+            with contextlib.suppress(redis.WatchError):
+                await swap.execute()
+                return

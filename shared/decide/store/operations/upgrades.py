@@ -1,0 +1,105 @@
+"""Brings a store from format 1 to this release's format.
+
+A decision or a command is upgraded whenever it is read, by `domain/upgrades.py`. What spans several
+records is upgraded here, once. Each step is a version-checked commit that can be repeated, so any
+number of processes may start together, and one may be killed half-way.
+"""
+
+import json
+from collections.abc import Callable
+from functools import partial
+
+from decide.domain import times
+from decide.domain.errors import BadInput
+from decide.domain.model.actors import SERVICE
+from decide.domain.model.decision import FORMAT, Decision, Topic, Versioned
+from decide.domain.rules import upgrades
+from decide.domain.rules.ledger import Ledger, Unloaded
+from decide.store import keys
+from decide.store.decisions import indexes, records
+from decide.store.decisions.records import VERSION_LENGTH, Snapshot
+from decide.store.server import commit as commits
+from decide.store.server.commit import Commit, entry_time
+from decide.store.server.connection import Redis, now
+
+_MARGIN = 60
+
+
+async def check_format(client: Redis) -> int:
+    """The store's format. A new store gets this release's, and a later release's is refused."""
+    if not (stored := await client.get(keys.FORMAT)):
+        await client.set(keys.FORMAT, FORMAT, nx=True)
+    return Versioned(format=int(stored or FORMAT)).format
+
+
+async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None:
+    """`requests` is the stream that holds the questions which were sent before the upgrade."""
+    if await check_format(client) == FORMAT:
+        return
+    await _mark_accepted_deadlines(client, requests)
+    async for key in client.scan_iter(keys.record((Topic, "*")), 2000):
+        stored = await client.get(key)
+        if stored and (topic := json.loads(stored[VERSION_LENGTH:]))["format"] == 1:
+            await _commit(client, partial(_rekey, topic))
+    async for old in records.in_index(client, indexes.status("superseded")):
+        if len(old.reversals) > 1:
+            await _commit(client, partial(_supersede_failed_reversals, old))
+    await client.set(keys.FORMAT, FORMAT)
+
+
+async def _commit(client: Redis, change: Callable[[Ledger], None]) -> None:
+    snapshot = Snapshot()
+    while True:
+        ledger, commit = Ledger(snapshot.known, await now(client), SERVICE, ""), Commit()
+        try:
+            change(ledger)
+        except Unloaded as unloaded:
+            await snapshot.load(client, unloaded.refs)
+            continue
+        snapshot.plan(ledger, commit)
+        if await commits.apply(client, [commit]) == ["done"]:
+            return
+        snapshot = Snapshot()
+
+
+def _rekey(stored: dict[str, str], ledger: Ledger) -> None:
+    """A topic's key now ignores the options' order, and holds a gate's wording."""
+    if (old := ledger.get(Topic, stored["id"])) is None:
+        return
+    for name in filter(None, (stored.get("pending"), stored.get("standing"))):
+        decision = ledger.decision(name)
+        if not decision.topic_key:
+            continue
+        topic = ledger.get(Topic, decision.topic_key) or Topic(id=decision.topic_key)
+        if decision.status == "pending":
+            ledger.put(topic.but(open=(*topic.open, name)))
+        elif not topic.standing or ledger.decision(topic.standing).changed_at < decision.changed_at:
+            ledger.put(topic.but(standing=name))
+    ledger.delete(old)
+
+
+def _supersede_failed_reversals(old: Decision, ledger: Ledger) -> None:
+    for attempt in map(ledger.decision, old.reversals):
+        if attempt.status == "resolved" and attempt.is_failed_reversal:
+            attempt = attempt.but(status="superseded", superseded_by=old.superseded_by)
+            ledger.record(attempt, "superseded")
+
+
+async def _mark_accepted_deadlines(client: Redis, stream: str) -> None:
+    """An entry cannot be edited, so one that changes is added again and deleted in one commit."""
+    for entry_id, fields in await client.xrange(stream):
+        try:
+            old = json.loads(fields["json"].removeprefix("\ufeff"))
+            new = upgrades.request(old)
+            deadline = times.zoned_time(old.get("deadline"))
+        except (BadInput, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            continue  # The bead worker refuses it by name.
+        if new != old:
+            if deadline and entry_time(entry_id) < deadline < await now(client) + _MARGIN:
+                # It was in time when it was sent, and its new entry would be too late.
+                new["deadline"] = deadline - entry_time(entry_id)
+            commit = Commit(expected=[(keys.FORMAT, "1"), (keys.upgraded(entry_id), "")])
+            commit.write("SET", keys.upgraded(entry_id), "1", "EX", "3600")
+            commit.write("XDEL", stream, entry_id)
+            commit.write("XADD", stream, "*", "json", json.dumps(new))
+            await commits.apply(client, [commit])

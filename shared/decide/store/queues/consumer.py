@@ -1,0 +1,68 @@
+"""One member of a consumer group: reads new entries, and takes over those of dead members."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+
+import redis
+
+from decide.store.server.commit import Entry
+from decide.store.server.connection import LONGEST_BLOCK_MS, Redis
+
+BATCH = 256
+CLAIM_AFTER_MS = 3000
+"""A batch takes milliseconds. Claiming from a member that is only slow is harmless."""
+_CLAIM_EVERY = 1.0
+_FORGET_AFTER_MS = 600_000
+
+
+class Consumer:
+    def __init__(
+        self,
+        client: Redis,
+        streams: Sequence[str],
+        group: str,
+        name: str,
+        claim_after_ms: int = CLAIM_AFTER_MS,
+    ) -> None:
+        self._client, self._streams, self._group, self._name = client, streams, group, name
+        self._claim_after_ms = claim_after_ms
+        self._next_claim = 0.0
+        self._joined = False
+
+    async def read(self, block_ms: int | None = LONGEST_BLOCK_MS) -> list[Entry]:
+        try:
+            if not self._joined:
+                await self._join()
+            if time.monotonic() >= self._next_claim:
+                if claimed := await self.claim():
+                    return claimed
+                self._next_claim = time.monotonic() + _CLAIM_EVERY
+            found = await self._client.xreadgroup(
+                self._group, self._name, dict.fromkeys(self._streams, ">"), BATCH, block_ms
+            )
+        except redis.ResponseError as error:
+            if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
+                raise
+            self._joined = False  # Someone deleted the stream, or Redis came back empty.
+            return []
+        return [Entry(stream, self._group, *entry) for stream, rows in found for entry in rows]
+
+    async def claim(self) -> list[Entry]:
+        claimed = []
+        for stream in self._streams:
+            _, rows, *_ = await self._client.xautoclaim(
+                stream, self._group, self._name, self._claim_after_ms, count=BATCH
+            )
+            claimed += [Entry(stream, self._group, *entry) for entry in rows]
+        return claimed
+
+    async def _join(self) -> None:
+        for stream in self._streams:
+            # From the start of the stream: entries may have arrived before any worker ran.
+            with contextlib.suppress(redis.ResponseError):
+                await self._client.xgroup_create(stream, self._group, "0", mkstream=True)
+            for member in await self._client.xinfo_consumers(stream, self._group):
+                if not member["pending"] and member["idle"] > _FORGET_AFTER_MS:
+                    await self._client.xgroup_delconsumer(stream, self._group, member["name"])
+        self._joined = True

@@ -1,0 +1,1 @@
+"""The Redis server itself: connecting, committing, and checking its health."""

@@ -1,0 +1,131 @@
+"""Opens Redis with the retry, timeout and reply settings that the rest of the store relies on."""
+
+from importlib.resources import files
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import redis
+import redis.asyncio
+from redis.asyncio.connection import parse_url
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from decide.domain.errors import BadSettings
+
+Redis = Any
+"""`redis.asyncio.Redis`, decoding replies. Its own annotations cover every reply shape at once."""
+
+OUTAGES = (
+    redis.ConnectionError,
+    redis.TimeoutError,
+    redis.ReadOnlyError,
+    redis.OutOfMemoryError,
+    redis.ResponseError,
+    OSError,
+)
+"""What Redis raises when it is down, loading, demoted, full or out of disk."""
+
+LONGEST_BLOCK_MS = 1000
+_TIMEOUT = 10.0
+_CONNECTIONS = 16
+# A URL can set these, and each would change the shape of replies.
+_FIXED_OPTIONS = {"protocol", "legacy_responses", "decode_responses", "encoding"}
+_SCHEMES = ("redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel")
+
+
+class _SentinelPool(  # type: ignore[misc]
+    redis.asyncio.SentinelConnectionPool, redis.asyncio.BlockingConnectionPool
+):
+    """Makes callers wait for a connection, as the plain pool here does."""
+
+
+def _parsed(url: str) -> tuple[dict[str, Any], list[tuple[str, int]], str]:
+    """Connection options, and for Sentinel its addresses and the primary's name."""
+    scheme, _, rest = url.partition("://")
+    if scheme not in _SCHEMES:
+        raise BadSettings(f"DECIDE_REDIS_URL must start with one of: {', '.join(_SCHEMES)}.")
+    base, _, query = rest.partition("?")
+    query = urlencode([pair for pair in parse_qsl(query) if pair[0] not in _FIXED_OPTIONS])
+    try:
+        if not scheme.endswith("+sentinel"):
+            return dict(parse_url(f"{scheme}://{base}?{query}")), [], ""
+        user, at, place = base.rpartition("@")
+        hosts, name, database = (*place.split("/"), "0")[:3]
+        found = [urlsplit(f"//{each}") for each in hosts.split(",")]
+        options = dict(parse_url(f"redis://{user}{at}/{database}?{query}"))
+        options |= {"ssl": True} if scheme.startswith("rediss") else {}
+        return options, [(each.hostname or "", each.port or 26379) for each in found], name
+    except ValueError:
+        raise BadSettings(
+            "DECIDE_REDIS_URL is not a valid URL. Percent-encode any @ : / ? # in its password. "
+            "Sentinel's reads redis+sentinel://HOST:PORT,HOST:PORT/NAME."
+        ) from None
+
+
+def _for_sentinels(options: dict[str, Any]) -> dict[str, Any]:
+    """They share the primary's TLS settings, and may have a password of their own."""
+    shared = {name: value for name, value in options.items() if name.startswith("ssl")}
+    password = options.pop("sentinel_password", None)
+    return shared | {"password": password, "socket_timeout": 1, "protocol": 2, "retry": None}
+
+
+def connect(url: str, kind: type[redis.asyncio.Redis] = redis.asyncio.Redis) -> Redis:
+    options, sentinels, name = _parsed(url)
+    for_sentinels = _for_sentinels(options)
+    options |= {
+        "protocol": 2,
+        "decode_responses": True,
+        # Anyone may put any bytes on the requests stream; reading them must not fail.
+        "encoding_errors": "surrogateescape",
+        "max_connections": _CONNECTIONS,
+        "timeout": _TIMEOUT,
+        "socket_timeout": _TIMEOUT,
+        "socket_connect_timeout": 2,
+        # One retry replaces a connection that a restart of Redis left dead. It may repeat a
+        # write, so every write here is idempotent.
+        "retry": Retry(NoBackoff(), 1, (redis.ConnectionError,)),
+    }
+    pool: redis.asyncio.ConnectionPool
+    if sentinels:
+        pool = _SentinelPool(  # type: ignore[no-untyped-call]
+            name, redis.asyncio.Sentinel(sentinels, sentinel_kwargs=for_sentinels), **options
+        )
+    else:
+        pool = redis.asyncio.BlockingConnectionPool(**options)
+    return kind.from_pool(pool)
+
+
+def connect_for_rq(url: str) -> redis.Redis:
+    """RQ needs a blocking client that leaves replies as bytes."""
+    options, sentinels, name = _parsed(url)
+    if not sentinels:
+        return redis.Redis.from_url(url.partition("?")[0], **_rq_options(options))
+    manager: Any = redis.Sentinel(sentinels, sentinel_kwargs=_for_sentinels(options))
+    primary: redis.Redis = manager.master_for(name, **_rq_options(options))
+    return primary
+
+
+def _rq_options(options: dict[str, Any]) -> dict[str, Any]:
+    plain = {name: value for name, value in options.items() if name != "connection_class"}
+    return plain | {"protocol": 2, "socket_timeout": _TIMEOUT}
+
+
+async def now(client: Redis) -> float:
+    """Redis's clock, which every process shares."""
+    seconds, microseconds = await client.time()
+    return float(seconds + microseconds / 1e6)
+
+
+class Script:
+    """A file in lua/. Redis forgets scripts when it restarts, so each is loaded on demand."""
+
+    def __init__(self, name: str) -> None:
+        self._source = (files("decide.store") / "lua" / f"{name}.lua").read_text()
+        self._sha = ""
+
+    async def __call__(self, client: Redis, *, keys: list[str], values: list[Any]) -> Any:
+        try:
+            return await client.evalsha(self._sha, len(keys), *keys, *values)
+        except redis.exceptions.NoScriptError:
+            self._sha = await client.script_load(self._source)
+            return await client.evalsha(self._sha, len(keys), *keys, *values)

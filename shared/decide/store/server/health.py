@@ -1,0 +1,61 @@
+"""Whether a Redis can keep the promises, and how much room it has left."""
+
+import contextlib
+import shutil
+import time
+
+import redis
+import structlog
+
+from decide.domain.errors import BadSettings
+from decide.domain.rules.capacity import Capacity
+from decide.settings.environment import environment
+from decide.store import keys
+from decide.store.operations import upgrades
+from decide.store.server.connection import Redis
+
+_LEAST_FREE_DISK = 64 << 20
+_MEASURE_EVERY = 0.5
+log = structlog.get_logger()
+
+
+async def must_be_fit(client: Redis) -> None:
+    # First, because it fails while Redis loads its data, when INFO would say that it keeps none.
+    if await client.exists(keys.RESTORING):
+        raise BadSettings("A restore into this store did not finish. Run `decide restore` again.")
+    state = await client.info()
+    faults = [
+        f"may evict data (maxmemory-policy is {policy}; set noeviction)"
+        for policy in [state.get("maxmemory_policy", "noeviction")]
+        if policy != "noeviction"
+    ]
+    faults += ["does not persist each write (set appendonly yes)"] * (not state.get("aof_enabled"))
+    if faults and not environment().redis_disposable:
+        raise BadSettings(
+            f"This Redis {' and '.join(faults)}. If losing its data does not matter, set "
+            "DECIDE_REDIS_DISPOSABLE=1."
+        )
+    with contextlib.suppress(redis.ResponseError):  # Managed servers have no CONFIG.
+        if not faults and await client.config_get("appendfsync") != {"appendfsync": "always"}:
+            log.warning("appendfsync is not always, so a power cut can lose acknowledged writes")
+    await upgrades.bring_up_to_date(client)
+
+
+class Gauge:
+    def __init__(self, client: Redis) -> None:
+        self._client, self._folder = client, environment().redis_folder
+        self._measured_at, self._memory, self._disk_full = -_MEASURE_EVERY, 0.0, False
+
+    async def read(self) -> Capacity:
+        # Near the limit, a burst of large questions could fill what is left between two looks.
+        if self._memory > 0.25 or time.monotonic() - self._measured_at >= _MEASURE_EVERY:
+            self._measured_at = time.monotonic()
+            await self._measure()
+        return Capacity(self._memory, self._disk_full)
+
+    async def _measure(self) -> None:
+        state = await self._client.info("memory", "persistence")
+        used = state.get("used_memory", 0) - state.get("mem_not_counted_for_evict", 0)
+        self._memory = used / state["maxmemory"] if state.get("maxmemory") else 0
+        low = self._folder and shutil.disk_usage(self._folder).free < _LEAST_FREE_DISK
+        self._disk_full = bool(low) or state.get("aof_last_write_status") == "err"

@@ -1,0 +1,32 @@
+"""With replicas, nothing is acknowledged or acted on until a failover could no longer undo it."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import redis
+
+from decide.settings.environment import environment
+from decide.store import keys
+from decide.store.server.connection import Redis
+
+_PATIENCE_MS = 2000
+
+
+@cache
+def needed() -> int:
+    return environment().replicas()
+
+
+async def read(client: Redis, names: Sequence[str] = ()) -> list[str | None]:
+    """The values of these keys. They, and all written before them, are on enough replicas."""
+    async with client.pipeline(transaction=False) as pipe:
+        for name in names:
+            pipe.get(name)
+        if not needed():
+            return list(await pipe.execute())
+        # WAIT covers what this connection wrote, and so everything that came before that.
+        pipe.incr(keys.FENCE).execute_command("WAIT", needed(), _PATIENCE_MS)
+        *values, _, replicas = await pipe.execute()
+    if replicas < needed():
+        raise redis.TimeoutError(f"only {replicas} of {needed()} replicas have the latest writes")
+    return list(values)

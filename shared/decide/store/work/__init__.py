@@ -1,0 +1,1 @@
+"""The work that decisions block, and what is still to be written to Beads."""

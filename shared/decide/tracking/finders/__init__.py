@@ -1,0 +1,1 @@
+"""The ways in which a message can state a decision."""

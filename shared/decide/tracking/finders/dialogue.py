@@ -1,0 +1,116 @@
+"""What a person's turn may have settled: an option picked, an offer accepted, a choice stated."""
+
+import re
+from collections.abc import Sequence
+
+from decide.tracking.finders import initiatives, picks, reversals, statements
+from decide.tracking.finders.findings import Finding, split_rationale
+from decide.tracking.finders.proposals import Proposal
+from decide.tracking.finders.statements import Said
+from decide.tracking.language import cues, moods, prose
+
+_ACCEPTS = re.compile(
+    r"(?:(?:ok|okay|great|good|cool|perfect|please|let'?s|that|this)\W+)*"
+    r"(?:y(?:es|eah|ep|up)?\b|sure|ok\W*$|okay\W*$|agreed?\b|lgtm|makes sense|works for me|proceed"
+    r"|(?:sounds|looks|would be|is|'s) (?:good|great|better|fine|right|awesome)"
+    r"|go (?:ahead|for it|with (?:that|it|your))"
+    r"|(?:can you )?(?:do|implement|apply) (?:that|it|this|the plan))",
+    re.IGNORECASE,
+)
+_HEDGES = re.compile(
+    r"\?$|n't\b|\b(?:no(?! problem)|not|nah|nope|never|but|instead|rather|if|unless|once|maybe"
+    r"|later|skip|wait)\b",
+    re.IGNORECASE,
+)
+_CHANGED = ("now uses", "now shows", "now has", "instead of", "eplaced", "emoved", "dded")
+_FEW_WORDS = 4
+
+
+def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Finding]:
+    """The likeliest first. `proposals` are the other side's last turns, the latest first."""
+    if not (said := statements.read(text)):
+        return []
+    opening, proposal = said[0], proposals[0]
+    back = reversals.points_back(opening.text)
+    response = _pick(said, proposals, back)
+    brief = len(prose.keywords(opening.text)) < _FEW_WORDS
+    accepts = brief and not response and _accepts(opening)
+    stated = list(statements.choices(said[brief and bool(response or accepts) :], proposal.asks))
+    # In "Yes. Store them as JSON", with nothing on offer, the yes is only a lead-in.
+    if accepts and (proposal.offer or not stated):
+        response = _accepted(opening.text, proposal, reply)
+        stated = stated if response else list(statements.choices(said, proposal.asks))
+    if stated and not response:
+        stated[0].content = _made_whole(stated[0].content, reply)
+    stated = [
+        each
+        for each in stated
+        if not picks.names_an_option(each.content[:60])  # That says nothing without its menu.
+        if prose.says_something(each.content) or reversals.points_back(each.quote)
+    ]
+    if not (found := [response, *stated] if response else stated):
+        return []
+    for each in found:
+        reversals.note(each)
+    if opening.mood != "question" and (back or (said[1:] and reversals.points_back(said[1].text))):
+        found[0].reverses = found[0].points_back = True
+    # The turn as a whole speaks for its first finding. Any further one must earn its place.
+    found[0].features |= _surroundings(text, proposal, reply)
+    for each in found[1:]:
+        own = (name for name in each.features if name not in cues.NAMES)
+        each.features = {"further", *(f"further:{name}" for name in own)}
+    return found
+
+
+def _surroundings(text: str, proposal: Proposal, reply: str) -> set[str]:
+    signs = {
+        cues.size("turn", len(text), 25, 80, 400, 1500): True,
+        "was asked": "?" in proposal.text[-400:],
+        "reply changes": any(map(reply[:1500].__contains__, _CHANGED)),
+    }
+    return {name for name, holds in signs.items() if holds}
+
+
+def _pick(said: list[Said], proposals: Sequence[Proposal], back: bool) -> Finding | None:
+    menu, quote = proposals[0], said[0].text
+    if not (picks.may_pick(quote) or (said[1:] and picks.may_pick(said[1].text))):
+        return None
+    if back or quote.lower().startswith("actually"):
+        menu = next((each for each in proposals if each.menu), menu)
+    option = menu.picked(quote)
+    # In "Not 1. Option 2." the pick is in the second sentence.
+    if not option and said[1:] and said[1].point == said[0].point:
+        option = menu.picked(quote := f"{quote} {said[1].text}")
+    if not option:
+        return None
+    content = f"{menu.question} {option}" if menu.question and len(option) < 110 else option
+    rationale = split_rationale(quote)[1]
+    return Finding(prose.fitted(content), quote, rationale, menu=menu.text, features={"picks"})
+
+
+def _accepts(opening: Said) -> bool:
+    return bool(_ACCEPTS.match(opening.text)) and not _HEDGES.search(opening.text)
+
+
+def _accepted(yes: str, proposal: Proposal, reply: str) -> Finding | None:
+    offer = proposal.offer or ""
+    content, reason = split_rationale(offer)
+    content = _made_whole(content, reply)
+    if not prose.says_something(content) or moods.of(content) == "chore":
+        return None
+    features = {"accepts", "offered" if offer else "unseen"} | cues.classes(content)
+    return Finding(content, yes, split_rationale(yes)[1] or reason, features=features)
+
+
+def _made_whole(content: str, reply: str) -> str:
+    """What "do that" meant, the reply spells out."""
+    content = prose.fitted(content)
+    words = prose.keywords(content)
+    if len(words) >= (6 if prose.leans(content) else 3):
+        return content
+    restated = initiatives.restatement(reply, words)
+    if not restated or len((said := prose.keywords(restated)) - words) < 2:
+        return content
+    if not prose.says_something(content):
+        return prose.fitted(restated)
+    return prose.fitted(f"{content}: {restated}") if said & words else content

@@ -1,0 +1,187 @@
+"""Phrases that say outright that something was decided, reversed or marked."""
+
+import re
+from collections.abc import Iterator
+
+from decide.tracking.finders.findings import Finding, split_rationale
+from decide.tracking.language import prose, topics
+
+_CUES = (
+    *("deci", "chose", "finali", "ll use", "going with", "settled", "confirmed", "agreed"),
+    *("actually", "instead of", "changed to", "no longer", "scratch that", "second thought"),
+    *("switching", "switched", "revised", "supersede", "mark "),
+)
+_AROUND = 400
+
+_DECIDING = re.compile(
+    r"\b(?:(?:decided|agreed|chosen?)(?P<negative> not)? to|(?:decided|agreed) that"
+    r"|(?P<against>decided against)"
+    r"|(?P<pick>chosen?|going with|settled on|(?:decided|agreed) on|(?:will|'ll) use)"
+    r"|(?P<report>finali[sz]ed(?: on)?|confirmed(?: that)?):?|^(?:final |design )?decision:)\s+",
+    re.IGNORECASE,
+)
+_RETHINKING = re.compile(
+    r"\b(?:actually[,:]? (?=let'?s|we should|i'll|we'll)|scratch that|on second thoughts?"
+    r"|revised approach|updated decision)[\s,.:;!—–-]*(?:is (?:to )?)?",
+    re.IGNORECASE,
+)
+_SWITCHING = re.compile(
+    r"\b(?:switch(?:ing|ed)|changed)(?: from (?P<old>.{1,80}?))? to\s+", re.IGNORECASE
+)
+_INSTEAD = re.compile(r"(?:^|, )instead of (?P<old>[^,]{1,120}), ", re.IGNORECASE)
+_NO_LONGER = re.compile(r"\bno longer\s+(?P<old>[^,;]{1,160})", re.IGNORECASE)
+_INSTEAD_LATER = re.compile(r"\b(?:instead of|rather than|in place of) ([^,;.]{1,80})", re.I)
+_UNSETTLED = re.compile(
+    r"\b(?:if|unless|whether|once|suppose|imagine|assuming|maybe|perhaps|might|could|would|before"
+    r"|almost|nearly|consider(?:ing)?|when|until|not|never|nobody|nothing|no one|yet to"
+    r"|\w+n't|wish)\b",
+    re.IGNORECASE,
+)
+_OURS = re.compile(
+    r"(?:^|[,:;—–-] ?|\b(?:we|i|team|and|so|then|but|ok|okay|everyone)(?:'(?:ve|re|m|ll))? ?)"
+    r"(?:(?:have|has|had|are|am|all|both|now|also|just|finally|already|officially) )*$",
+    re.IGNORECASE,
+)
+_STATUS = re.compile(
+    r"\b(?:tests?|bugs?|errors?|issues?|fix\w*|fail\w*|pass\w*|works?|working|exists?|reproduc\w*"
+    r"|crash\w*|green|running|present|clean|correct\w*|broken|warnings?|appears?|happens?)\b",
+    re.IGNORECASE,
+)
+_MISHAP = re.compile(r" and (?:then )?(?:it|nothing|the \w+) (?:went|got|froze|broke|\w+ed)\b")
+"""As in the bug report "I chose a date and it crashed"."""
+_CHOICE_WORDS = re.compile(
+    r"\b(?:us(?:e|ing)|will|approach|design|plan|as (?:the|our)|decision)\b", re.I
+)
+_ROUTINE = re.compile(
+    r"(?:just |first )?(?:check|look|read|run|re-?run|search|see|verify|try|start|inspect|examine"
+    r"|find|fix|test|wait|take a|review|continue|proceed|commit|push|ask|investigate|need)\b"
+    r"|.* first\W*$|use the \S+ (?:\S+ )?(?:tool|skill|agent|command)\b"
+    r"|use \S+(?: \S+){0,4} to (?:check|see|find|search|verify|inspect|look|read|explore|run)\b",
+    re.IGNORECASE,
+)
+_REPLACING = re.compile(r"^(?:use|do|try|switch|stick|not|make it|call it)\b|\binstead\b", re.I)
+_MODAL = re.compile(r"(?:(?:let'?s|we should|i'll|we'll|we will|i will|we're|we are|we)\s+)?", re.I)
+_MARK = re.compile(
+    r"\bmark (?P<what>.{1,100}?) as (?P<state>superseded|current)\b"
+    r"|^(?P<subject>.{1,100}?) is (?:now |still )?(?P<now>superseded|current(?= again\b|\W*$))",
+    re.IGNORECASE,
+)
+
+
+def around_cues(text: str) -> list[str]:
+    """The stretches that hold a cue, with what follows it. The search for them is a plain scan."""
+    if not (present := tuple(filter(text.lower().__contains__, _CUES))):
+        return []
+    text = prose.without_code(text)
+    # One capital has a longer lower case, which would shift the positions after it.
+    lowered = text.replace("İ", "I").lower()
+    spans: list[tuple[int, int]] = []
+    for cue in present:
+        at = lowered.find(cue)
+        while at >= 0:
+            start, end = max(at - _AROUND, 0), text.find("\n", at, at + _AROUND)
+            start = max(start, text.rfind("\n", start, at))
+            # "Scratch that." and "Revised approach:" may have their choice on the next line.
+            if end < 0 or _RETHINKING.search(text, start, end):
+                end = at + _AROUND
+            spans.append((start, end))
+            at = lowered.find(cue, at + len(cue))
+    merged: list[list[int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(end, merged[-1][1])
+        else:
+            merged.append([start, end])
+    return [text[start:end] for start, end in merged]
+
+
+def has_cue(text: str) -> bool:
+    return any(map(text.lower().__contains__, _CUES))
+
+
+def mark(sentence: str) -> tuple[str, str] | None:
+    """What a person marks, and as which state."""
+    found = None if sentence.endswith("?") else _MARK.search(sentence)
+    if not found or _UNSETTLED.search(sentence[: found.start()] + (found["subject"] or "")):
+        return None
+    return found["what"] or found["subject"], (found["state"] or found["now"]).upper()
+
+
+def findings(sentence: str, following: str, by_person: bool) -> Iterator[Finding]:
+    if sentence.endswith("?") or len(sentence) > 2 * _AROUND:
+        return
+    found = _reversal(sentence, following, by_person) or _decision(sentence, by_person)
+    if found is None:
+        return
+    found.content, found.rationale = split_rationale(found.content)
+    if later := _INSTEAD_LATER.search(found.content):
+        found.reverses, found.old = True, later[1]
+    found.content, said_instead = re.subn(r" instead\b(?! of)", "", found.content)
+    found.reverses |= bool(said_instead)
+    if prose.keywords(found.content) - prose.VAGUE or found.points_back:
+        yield from found.parts()
+
+
+def _settled(sentence: str, cue: re.Match[str]) -> bool:
+    before = sentence[: cue.start()]
+    quoted = before.count('"') % 2 or before.count("`") % 2 or before.endswith(("'", "“"))
+    return not quoted and not _UNSETTLED.search(before)
+
+
+def _is_ours(sentence: str, cue: re.Match[str]) -> bool:
+    return bool(_OURS.search(sentence[max(cue.start() - 60, 0) : cue.start()]))
+
+
+def _decision(sentence: str, by_person: bool) -> Finding | None:
+    if not (cue := _DECIDING.search(sentence)) or not _settled(sentence, cue):
+        return None
+    rest, ours = sentence[cue.end() :], _is_ours(sentence, cue)
+    if cue["report"]:
+        lasting = _CHOICE_WORDS.search(rest) or topics.of(rest) or cue["report"].lower()[0] == "f"
+        if not (ours and lasting) or _STATUS.search(rest):
+            return None
+    elif not ours and not by_person:
+        return None  # "The function will use the cache" describes; it does not choose.
+    elif prose.of_outsiders(sentence) or _MISHAP.search(rest):
+        return None
+    content = f"use {rest}" if cue["pick"] or cue["against"] else rest
+    content = f"do not {content}" if cue["negative"] or cue["against"] else content
+    return None if not by_person and _ROUTINE.match(content) else Finding(content, sentence)
+
+
+def _reversal(sentence: str, following: str, by_person: bool) -> Finding | None:
+    if (cue := _RETHINKING.search(sentence)) and _settled(sentence, cue):
+        if not (rest := sentence[cue.end() :]) and not following.endswith("?"):
+            rest, sentence = following, f"{sentence} {following}".strip()
+        inner = _reversal(rest, "", by_person) or _decision(rest, by_person)
+        content = inner.content if inner else _action(rest)
+        if _ROUTINE.match(content) or content.lower().startswith("let me"):
+            return None
+        # "Actually" opens many a new subject. The other cues always mean something said before.
+        back = cue[0][0] not in "aA" or bool(_REPLACING.search(content))
+        return Finding(content, sentence, None, True, back, old=inner.old if inner else "")
+    if (cue := _INSTEAD.search(sentence)) and _settled(sentence, cue):
+        rest = sentence[cue.end() :]
+        intends = by_person or _action(rest) != rest or rest.lower().startswith("use ")
+        if intends and not _UNSETTLED.match(_action(rest)) and not _ROUTINE.match(_action(rest)):
+            return Finding(_action(rest), sentence, None, True, old=cue["old"])
+    if (cue := _SWITCHING.search(sentence)) and _settled(sentence, cue):
+        rest = sentence[cue.end() :]
+        subject = "" if _is_ours(sentence, cue) else sentence[: cue.start()]
+        advice = re.search(r"\b(?:would|could|might|is|was|means|breaks|broke)\b", rest[:60])
+        chore = re.search(r"\b(?:branch|directory|folder|tab|task|file)\b", rest[:40])
+        if not (chore or (advice and "because" not in rest[:60])) and (
+            not subject or topics.of(sentence)
+        ):
+            content = f"{subject}changed to {rest}" if subject else f"use {rest}"
+            return Finding(content, sentence, None, True, not subject, old=cue["old"] or "")
+    if (cue := _NO_LONGER.search(sentence)) and _settled(sentence, cue) and _is_ours(sentence, cue):
+        old = split_rationale(cue["old"])[0]
+        if not _STATUS.search(old) and not re.match(r"see|get|have|able|relevant|an? ", old):
+            return Finding(sentence[cue.start() :], sentence, None, True, old=old)
+    return None
+
+
+def _action(text: str) -> str:
+    modal = _MODAL.match(text)
+    return re.sub(r"^go with\b", "use", text[modal.end() if modal else 0 :])

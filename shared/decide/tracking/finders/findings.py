@@ -1,0 +1,44 @@
+"""A decision as it is first found in one message, before it is related to any other."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from decide.tracking.language import prose, topics
+
+_BECAUSE = re.compile(r"[,;]?\s*[(—–-]?\s*\b(?:because(?: of)?|since|due to)\b\s*", re.IGNORECASE)
+
+
+@dataclass
+class Finding:
+    content: str
+    quote: str
+    rationale: str | None = None
+    reverses: bool = False
+    """Whether a cue says that it replaces an earlier decision."""
+    points_back: bool = False
+    """Whether that cue means the last one, as "scratch that" does."""
+    restores: bool = False
+    """Whether it says that something stays, which undoes whatever had just replaced that."""
+    old: str = ""
+    """The words in which it names what it replaces."""
+    menu: str | None = None
+    """The question that it answers. A later answer to the same one replaces it."""
+    position: int = -1
+    """Of its sentence, among those of the turn."""
+    features: set[str] = field(default_factory=set)
+    """Cues for the classifier. A finding with none is certain."""
+
+    def parts(self) -> list["Finding"]:
+        """Choices that share a sentence stand apart, so that one can be reversed alone."""
+        whole = self.reverses or self.menu
+        choices = [self.content] if whole else topics.separate_choices(self.content)
+        return [replace(self, content=prose.fitted(each)) for each in choices]
+
+
+def split_rationale(text: str) -> tuple[str, str | None]:
+    if not any(map(text.lower().__contains__, ("because", "since", "due to"))):
+        return text, None
+    content, *reason = _BECAUSE.split(text, maxsplit=1)
+    if not reason or not content.strip():
+        return text, None
+    return content, reason[0].strip(" .!?)") or None

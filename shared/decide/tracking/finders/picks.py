@@ -1,0 +1,72 @@
+"""Which option a reply picks, as against one that it rejects, doubts or asks about."""
+
+import re
+
+from decide.tracking.language import prose
+
+_ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
+_KEYS = frozenset((*"abcdefgh123456789", *_ORDINALS, "former", "latter"))
+_LEAD = (
+    r"(?:(?:ok|okay|yes|yeah|yep|no|or|hmm+|so|then|actually|please|just|let'?s|i|we|i'd|think|mean"
+    r"|would|do|go|going|with|for|use|try|take|pick|choose|prefer|like|want|allow|implement"
+    r"|the)\W+)*"
+)
+_AFTER_A_KEY = r"(?:is|and|or|but|please|pls|for|then|sounds|seems|looks|because|since|it is)\b"
+"""Before any other word a number counts things, as in "2 things to fix"."""
+_BARE = re.compile(
+    rf"{_LEAD}\(?(?:(?P<key>[b-h]|[1-9](?! (?!{_AFTER_A_KEY})[a-z])"
+    r"|a(?!\s+\w)|(?-i:A)(?= (?:is|for|and|or|but|please)\b))"
+    r"(?![\w'/-]|\.\w)|(?P<ordinal>first|second|third|fourth)(?= (?:one|option|approach)|\W*$))",
+    re.IGNORECASE,
+)
+_NAMED = re.compile(r"\b(?:option|approach|alternative) #?(?P<key>[a-h1-9])\b", re.IGNORECASE)
+_CLAUSE = re.compile(r"[,;] |(?<=[.!?]) (?!is )| (?=but )")
+_AGAINST = re.compile(
+    r"n't\b|\b(?:not|never|what|why|how|explain|pros|about|vs|between|against|except|than|of"
+    r"|skip|drop|avoid|forget|if|unless|maybe|over)\b|\bbut $",
+    re.IGNORECASE,
+)
+_PREDICATE = re.compile(
+    r"\W*(?:one |option )?(?:is|\w+n't|would|will|might|could|has|does|needs|means|seems|sounds"
+    r"|looks|feels|costs|breaks|adds|requires)\b",
+    re.IGNORECASE,
+)
+_PRAISE = re.compile(
+    r"\W*(?:one |option )?(?:is|would be|seems|sounds|looks|feels) (?:the |a |probably |much )*"
+    r"(?:fine|good|better|best|right|great|nice|ok|okay|enough|simple\w*|safe\w+|clean\w*"
+    r"|way|one)\b",
+    re.IGNORECASE,
+)
+_RETRACTS = re.compile(r"\b(?:no wait|wait|actually|i mean|sorry|or no|make that)\b", re.IGNORECASE)
+
+
+def may_pick(sentence: str) -> bool:
+    """A quick test that most sentences fail."""
+    return not _KEYS.isdisjoint(prose.words(sentence))
+
+
+def key(reply: str) -> str | None:
+    """The first one that it speaks for, unless it then takes that back."""
+    picked, may_follow = None, True
+    for clause in _CLAUSE.split(reply)[:4]:
+        if _RETRACTS.search(clause):
+            picked, may_follow = None, True
+        found = _NAMED.search(clause) or (_BARE.match(clause) if may_follow else None)
+        if found and not picked and _speaks_for(clause, found):
+            picked = (found["key"] or _ORDINALS[found["ordinal"].lower()]).lower()
+        # A bare number opens the reply, or follows a few words such as "not 1".
+        may_follow = may_follow and (bool(found) or len(clause) < 16)
+    return picked
+
+
+def names_an_option(sentence: str) -> bool:
+    return bool(_NAMED.search(sentence))
+
+
+def _speaks_for(clause: str, found: re.Match[str]) -> bool:
+    before, after = clause[: found.start()], clause[found.end() :]
+    if _AGAINST.search(before):
+        return False
+    if clause.endswith("?") and not re.match(r"(?:can|could) (?:we|you) ", clause, re.IGNORECASE):
+        return False
+    return not _PREDICATE.match(after) or bool(_PRAISE.match(after))

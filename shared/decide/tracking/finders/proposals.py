@@ -1,0 +1,100 @@
+"""What the other side put forward: a menu of options, or one thing to say yes to."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from decide.tracking.finders import picks
+from decide.tracking.language import prose
+
+LOOKED_AT = 6000
+"""Characters at the end of a turn in which a proposal is looked for."""
+
+_ITEM = re.compile(
+    r"^[ \t>|#*-]{0,12}(?:(?:option|approach|alternative) +([a-h1-9])\b(?! (?-i:[a-z]))[*:.)—– -]*"
+    r"|\(?([a-h1-9])[.):][*]* +(?!(?-i:is |or |and )))(.+)\n*(.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INLINE_ITEM = re.compile(r"(?:^| )\(?([a-dA-D1-4])\) (?!is )")
+_EITHER = re.compile(
+    r"\b(?:should|shall|want|prefer|like) (?:(?:i|we|me to|to) )?"
+    r"([^?]{1,100}?),? or ([^?]{1,100})\?$",
+    re.IGNORECASE,
+)
+_SIDE = re.compile(r"(?:\w+,? ){0,3}?the (former|latter)\W*$", re.IGNORECASE)
+_SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\boption \w\b", re.IGNORECASE)
+_OFFER = re.compile(
+    r"\b(?:(?:would you like|do you want|want) (?:me )?to|(?:should|shall) (?:i|we)"
+    r"|if you (?:want|like|'d like),? i (?:can|could|will)|i(?:'d| would)? (?:recommend"
+    r"|suggest|propose)"
+    r"|my recommendation(?: is)?:?|how about|what about|what if we|we (?:could|should|can)"
+    r"|i'd|let's)"
+    r"\s+(?:also |that we |we |to )?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    text: str
+
+    @cached_property
+    def menu(self) -> dict[str, str]:
+        """Options by key. Of two lists with the same keys, the later stands."""
+        if "\n" not in self.text:
+            return self._inline_menu()
+        found = {}
+        text, position = prose.without_code(self.text), 0
+        while item := _ITEM.search(text, position):
+            words, position = prose.plain(item[3].replace("|", " — ")).strip(" —*"), item.end(3)
+            if len(words) < 40 and not (_ITEM.match(item[4]) or "?" in item[4]):
+                words = f"{words.rstrip(':')}: {prose.plain(item[4])}".rstrip(": ")
+            words = re.sub(r" ?\(recommended\)", "", words, flags=re.IGNORECASE)
+            found[(item[1] or item[2]).lower()] = re.sub(r"(?: —)+ ", " — ", words)
+        # A numbered list is as often a summary of what was done.
+        asks = "?" in text or re.search("option|approach|alternative", text, re.IGNORECASE)
+        listed = {key: words for key, words in found.items() if asks or key.isalpha()}
+        return listed or self._inline_menu()
+
+    def _inline_menu(self) -> dict[str, str]:
+        """As in "Which one: (a) cookies, or (b) tokens?"."""
+        parts = _INLINE_ITEM.split(self.text) if ")" in self.text else []
+        words = (re.split(r"[,;]? or$|[.?] |[,;.?]$", each.strip())[0] for each in parts[2::2])
+        return dict(zip(map(str.lower, parts[1::2]), words, strict=True)) if len(parts) > 3 else {}
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return prose.sentences(self.text)
+
+    @property
+    def asks(self) -> bool:
+        return "?" in self.text
+
+    @cached_property
+    def question(self) -> str:
+        """The one that names a subject, as "Which do you prefer?" does not."""
+        asked = (each for each in self.sentences if each.endswith("?") and len(each) < 90)
+        vague = prose.keywords("prefer sound good work best option think way direction")
+        named = (each for each in asked if prose.keywords(each) - vague)
+        return next((each for each in named if not _SUGGESTS.search(each)), "")
+
+    def picked(self, reply: str) -> str | None:
+        if (side := _SIDE.match(reply)) and "not" not in reply.lower():
+            either = next(filter(None, map(_EITHER.search, reversed(self.sentences))), None)
+            return either[1 + (side[1].lower() == "latter")] if either else None
+        if not (key := picks.key(reply)):
+            return None
+        by_position = chr(ord("a") + int(key) - 1) if key.isdigit() else ""
+        return self.menu.get(key) or self.menu.get(by_position)
+
+    @cached_property
+    def offer(self) -> str | None:
+        """The last thing put forward that says what would be done."""
+        for sentence in reversed(prose.sentences(self.text[-1200:])[-8:]):
+            if found := _OFFER.search(sentence):
+                action = sentence[found.end() :].partition(", or ")[0]
+                if named := self.picked(action):
+                    return named
+                if len(prose.keywords(action) - prose.VAGUE) >= 1 + (len(action.split()) > 3):
+                    return action
+        return None

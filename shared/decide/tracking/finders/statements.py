@@ -1,0 +1,123 @@
+"""The choices that a person may have stated in their own words, one for each point they make."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from decide.tracking.finders.findings import Finding, split_rationale
+from decide.tracking.language import cues, moods, prose
+
+_READ = 2500
+"""Characters of a turn. What runs on past that is pasted material."""
+_MOST_SENTENCES, _MOST_POINTS = 16, 6
+_WRAPPED = re.compile(r"\n +(?=[a-z])")
+_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
+_ANOTHER = re.compile(
+    r"(?:and |i |we |can we |can you )?(?:also|additionally|in addition)\b|plus\b", re.IGNORECASE
+)
+_SUPPOSES = re.compile(
+    r"(?:(?:what )?if|suppose|imagine|assuming)\b.*\b(?:would|could|might)\b|maybe\b|perhaps\b"
+    r"|operation stopped by hook"
+)
+_UNSETTLED = re.compile(r"n(?:'t|ot|ever)(?: yet| really)? (?:decid|chose|agree|settl|finali|sure)")
+_PAUSE = re.compile(r"(?=[,;] | - | (?:but|so|and) )")
+_DATA = re.compile(r"[\d:=_{}\[\]|]")
+_FORCE = {"question": -9, "chore": -1, "report": 0, "request": 1.5}
+_WEIGHTY = frozenset(("rule", "prohibit", "choose", "reshape", "drop", "defer", "contrast"))
+_STANDS_ALONE = 3
+
+
+class Said(NamedTuple):
+    text: str
+    point: int
+    """A list item, a paragraph, or what follows "also"."""
+    listed: bool
+    mood: moods.Mood
+    classes: set[str]
+
+    @property
+    def weight(self) -> float:
+        signs = len(self.classes & _WEIGHTY) + 2 * ("undo" in self.classes)
+        return _FORCE.get(self.mood, 2) + signs - len(self.classes & {"chore", "fault"}) / 2
+
+
+def read(turn: str) -> list[Said]:
+    found: list[Said] = []
+    point = 0
+    for line in filter(None, _WRAPPED.sub(" ", prose.without_code(turn[:_READ])).split("\n")):
+        listed = bool(_ITEM.match(line))
+        point += 1
+        for sentence in filter(_is_speech, prose.sentences(line)):
+            point += bool(_ANOTHER.match(sentence))
+            for clause in _clauses(sentence):
+                found.append(Said(clause, point, listed, moods.of(clause), cues.classes(clause)))
+                if len(found) == _MOST_SENTENCES:
+                    return found
+    return found
+
+
+def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
+    """The likeliest first."""
+    weights = [each.weight for each in said]
+    left = sorted(range(len(said)), key=weights.__getitem__, reverse=True)
+    points: set[int] = set()
+    while left and len(points) < _MOST_POINTS:
+        core = said[at := left.pop(0)]
+        answers = core.listed and was_asked
+        if not _may_settle(core, answers, first=not points):
+            continue
+        content, rationale = split_rationale(moods.without_preamble(core.text))
+        first = last = at
+        # A sentence often leans on its neighbours for its subject.
+        for other in (at + 1, at - 1, at + 2):
+            adjoins = other in left and other in (first - 1, last + 1)
+            if not (adjoins and -1 < weights[other] < _STANDS_ALONE):
+                continue
+            introduces = not (core.listed or said[min(other, at)].text.endswith((".", "!", "?")))
+            more = moods.without_preamble(said[other].text)
+            fits = len(content) + len(more) < 197 and len(prose.keywords(more)) > 1
+            if fits and (said[other].point == core.point or introduces):
+                left.remove(other)
+                parts = [prose.fitted(content), prose.fitted(more)]
+                content = ". ".join(parts if other > at else reversed(parts))
+                first, last = min(first, other), max(last, other)
+        content = prose.fitted(content)
+        signs = {"listed": core.listed, "answers": answers, "same point": core.point in points}
+        features = {name for name, holds in signs.items() if holds} | core.classes
+        features |= {f"mood:{core.mood}", cues.size("words", len(prose.keywords(content)), 2, 4, 8)}
+        points.add(core.point)
+        quote = " ".join(each.text for each in said[first : last + 1])
+        yield Finding(content, quote, rationale, position=at, features=features)
+
+
+def _may_settle(said: Said, answers: bool, first: bool) -> bool:
+    if said.mood == "question" or prose.of_outsiders(said.text):
+        return False
+    text = said.text.lower()
+    if _SUPPOSES.match(text) or _UNSETTLED.search(text) or "wonder" in text:
+        return False
+    if answers or "undo" in said.classes:
+        return True
+    if said.mood == "report":
+        leaning = "opinion" in said.classes or bool(said.classes & _WEIGHTY)
+        return first and leaning and "fault" not in said.classes
+    return said.mood != "chore"
+
+
+def _clauses(sentence: str) -> list[str]:
+    """A sentence that is too long to be one statement, divided where its writer paused."""
+    if len(sentence) <= 200:
+        return [sentence]
+    found = [""]
+    for part in _PAUSE.split(sentence):
+        if len(found[-1]) > 60 and len(found[-1]) + len(part) > 150:
+            found.append("")
+        found[-1] += part
+    return [each.strip(" ,;-") for each in found]
+
+
+def _is_speech(sentence: str) -> bool:
+    """Logs, paths and data that were pasted in have few plain words for their length."""
+    if len(sentence) < 30:
+        return "|" not in sentence and "=" not in sentence.partition(" ")[0]
+    return sentence.count(" ") * 14 > len(sentence) > 12 * len(_DATA.findall(sentence))

@@ -1,0 +1,1 @@
+"""What a sentence says: its words, mood and topic."""

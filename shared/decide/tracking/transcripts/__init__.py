@@ -1,0 +1,1 @@
+"""Reads the messages out of each known kind of transcript."""

@@ -1,0 +1,71 @@
+"""Messages in the JSON that agents' runtimes and chat services write."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from decide.domain.text import well_formed
+from decide.tracking.transcripts.messages import Message, spoken
+
+_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary")
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+_ANSWER_PAIR = re.compile(r'"([^"]{1,2000})"="([^"]{0,2000})"')
+
+
+def messages(record: Any) -> Iterator[Message]:
+    """A record of a type that is unknown here holds none."""
+    match record:
+        case {"role": str(role), "content": str(text)}:  # First, since each case tried costs time.
+            yield from spoken(role, text)
+        case {"messages": list(inner)}:  # Gemini CLI, and chat APIs.
+            for each in inner:
+                yield from messages(each)
+        case {"mapping": dict(nodes), "current_node": str(last)}:
+            yield from _chatgpt(nodes, last)
+        case {"type": "user" | "assistant" as role, "message": {"content": content}}:
+            if not any(map(record.get, _NOT_SAID)):
+                yield from _answers(record.get("toolUseResult"), content)
+                yield from spoken(role, _text(content))
+        case {"type": "response_item", "payload": payload}:  # Codex; its event_msg repeats these.
+            yield from messages(payload)
+        case {"role": str(role), "content": content}:
+            yield from _answers(None, content)
+            yield from spoken(role, _text(content))
+        case {"type": "user" | "gemini" as role, "content": content}:
+            yield from spoken(role, _text(content))
+
+
+def _text(content: Any) -> str:
+    match content:
+        case str():
+            return content
+        case list():
+            return "\n\n".join(filter(None, map(_text, content)))
+        case {"text": str(text)} if content.get("type", "text") in _TEXT_BLOCKS:
+            return text
+    return ""
+
+
+def _answers(result: Any, content: Any) -> Iterator[Message]:
+    """What a person chose at Claude Code's AskUserQuestion."""
+    pairs: list[tuple[Any, Any]] = []
+    match result, content:
+        case {"answers": dict(answers)}, _:
+            pairs = [] if result.get("afkTimeoutMs") else list(answers.items())
+        case _, [{"type": "tool_result", "content": said}, *_]:
+            if re.match(r'[^"\n]{0,30}\banswered[^"\n]{0,30}"', text := _text(said)):
+                pairs = _ANSWER_PAIR.findall(text)
+    answered = ((q, a) for q, a in pairs if isinstance(a, str) and a.strip())
+    if given := tuple((well_formed(q), well_formed(a)) for q, a in answered):
+        yield Message("user", "", given)
+
+
+def _chatgpt(nodes: dict[str, Any], last: str) -> Iterator[Message]:
+    branch = []
+    while isinstance(node := nodes.pop(last, None), dict):
+        branch.append(node.get("message") or {})
+        last = str(node.get("parent"))
+    for message in reversed(branch):
+        match message:
+            case {"author": {"role": str(role)}, "content": {"parts": parts}}:
+                yield from spoken(role, _text(parts) if message.get("weight") != 0 else "")

@@ -1,0 +1,96 @@
+import asyncio
+
+import mcp
+import pytest
+from mcp.types import ElicitResult
+
+from decide.agents.mcp.server import LONGEST_WAIT
+from support.stack import unique
+
+pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("mode", ["auto", "legacy"])]
+
+
+def connected(service, mode, **options):
+    server = mcp.StdioServerParameters(
+        command=service.program, args=["mcp"], env=service.env, cwd=service.folder
+    )
+    return mcp.Client(server, mode=mode, **options)
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+def asking(**fields):
+    return {"question": unique("Q"), "options": ["A: one", {"label": "B"}], **fields}
+
+
+async def test_an_agent_asks_waits_lists_and_records(service, mode):
+    async with connected(service, mode) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        asked = await call(client, "request_decision", **asking(recommend=2))
+        early = await call(client, "await_decision", id=asked["id"], timeout=0.2)
+        listed = await call(client, "list_decisions", search=asked["question"])
+        noted = await call(client, "record_decision", question=asked["question"], answer="A")
+        still = service.person.get(asked["id"])
+        service.person.resolve(asked["id"], 2, rationale="Simpler")
+        done = await call(client, "await_decision", id=asked["id"])
+        refused = await client.call_tool("request_decision", asking(options=["A"]))
+
+    assert "destructive" in tools["request_decision"].description
+    assert tools["request_decision"].input_schema["required"] == ["question", "options"]
+    assert (early["status"], early["id"], LONGEST_WAIT < 50) == ("pending", asked["id"], True)
+    assert [each["id"] for each in listed["decisions"]] == [asked["id"]]
+    assert (noted["authority"], still.status, still.requested_by) == (
+        "reported",
+        "pending",
+        "local/mcp",
+    )
+    assert (done["answer"], done["rationale"]) == ("B", "Simpler")
+    assert (refused.is_error, "at least 2 options" in refused.content[0].text) == (True, True)
+
+
+async def test_only_an_accepted_prompt_answers_and_only_as_a_report(service, mode):
+    actions, shown = iter(["accept", "decline", "cancel"]), []
+
+    async def prompt(_context, params):
+        shown.append(params.message)
+        return ElicitResult(action=next(actions), content={"choice": "B"})
+
+    async with connected(service, mode, elicitation_callback=prompt) as client:
+        kinds = ["configuration"] * 3 + ["destructive"]
+        results = [await call(client, "request_decision", **asking(kind=each)) for each in kinds]
+
+    assert [each["status"] for each in results] == ["resolved", "pending", "pending", "pending"]
+    assert (results[0]["answer"], results[0]["authority"], len(shown)) == ("B", "reported", 3)
+
+
+async def test_an_answer_given_elsewhere_wins_over_an_open_prompt(service, mode):
+    fields = asking()
+
+    async def prompt(_context, _params):
+        [record] = service.person.list(search=fields["question"])
+        service.person.resolve(record.id, 1)
+        await asyncio.sleep(0.3)
+        return ElicitResult(action="accept", content={"choice": "B"})
+
+    async with connected(service, mode, elicitation_callback=prompt) as client:
+        result = await call(client, "request_decision", **fields)
+
+    assert (result["answer"], result["authority"]) == ("A", "person")
+    assert len(service.person.list(search=fields["question"])) == 1
+
+
+async def test_a_deadline_needs_the_mark_and_a_refusal_says_not_to_go_ahead(service, mode):
+    timed = {"recommend": 1, "deadline": "1h"}
+    async with connected(service, mode) as client:
+        unmarked = await client.call_tool("request_decision", asking(**timed))
+        fields = asking(options=["Yes", "No"], low_risk=True, **timed)
+        asked = await call(client, "request_decision", **fields)
+        service.person.resolve(asked["id"], "No")
+        done = await call(client, "await_decision", id=asked["id"])
+
+    assert "cheap to undo" in unmarked.content[0].text
+    assert (done["approved"], "Do not go ahead" in done["next"]) == (False, True)

@@ -1,0 +1,132 @@
+"""Compares a decision with what a database holds, and lists what would make them agree."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from decide.bridge.bd import Bead, is_epic
+from decide.domain.model import work_graph
+from decide.domain.model.decision import Decision, Mirror
+from decide.domain.rules import redaction
+from decide.domain.rules.mirroring import UNKNOWN
+from decide.domain.views import as_json
+from decide.domain.views import bead as format_
+
+_TRIES = 5
+_EPIC = "-epic"
+
+
+@dataclass
+class Plan:
+    bead: str | None = None
+    """The ID of the decision's bead here, if it should have one."""
+    create: list[Bead] = field(default_factory=list)
+    update: list[Bead] = field(default_factory=list)
+    link: list[tuple[str, str]] = field(default_factory=list)
+    """Work, and the bead that is to block it."""
+    close: list[Bead] = field(default_factory=list)
+    tell: list[str] = field(default_factory=list)
+    """Work that should carry a comment with the outcome."""
+    blocks: dict[str, Mirror] = field(default_factory=dict)
+    restores: bool = False
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.create or self.update or self.link or self.close)
+
+
+def candidate_ids(decision: Decision, prefix: str) -> list[str]:
+    """The later ones are for when someone else's bead has the first."""
+    first = format_.local_id(decision.id, prefix)
+    ids = [first, *(f"{first}-{number}" for number in range(2, _TRIES))]
+    return [*ids, *(each + _EPIC for each in ids)]
+
+
+def plan(
+    decision: Decision,
+    database: str,
+    prefix: str,
+    work: Collection[str],
+    beads: Mapping[str, Bead],
+    tree: work_graph.Graph,
+) -> Plan:
+    """`work` is what may live in this database. `beads` holds it, its descendants and ours."""
+    made, blocking = Plan(), decision.status == "pending" or bool(decision.work("held"))
+    present = [each for each in work if each in beads]
+    made.blocks = {
+        each: Mirror(state="failed", error=UNKNOWN) for each in work if each not in beads
+    }
+    if decision.blocks and not present and database not in decision.beads:
+        return made
+
+    def is_free(bead_id: str) -> bool:
+        return bead_id not in beads or work_graph.decision_of(beads[bead_id]) == decision.id
+
+    usable = (
+        e
+        for e in candidate_ids(decision, prefix)[: _TRIES - 1]
+        if is_free(e) and is_free(e + _EPIC)
+    )
+    made.bead = decision.beads.get(database) or next(usable, None)
+    if made.bead is None or not is_free(made.bead):
+        made.blocks |= dict.fromkeys(
+            present, Mirror(state="failed", error="the decision's ID is taken in bd")
+        )
+        made.bead = None
+        return made
+
+    def family(work_id: str) -> list[str]:
+        below = tree.with_descendants([work_id]) if is_epic(beads[work_id]) else {work_id}
+        return sorted(each for each in below if each in beads and beads[each]["status"] != "closed")
+
+    affected = {each: family(each) for each in present}
+    record = as_json.decision_json(redaction.with_credentials_masked(decision))
+    wanted = {made.bead: format_.as_bead(record, made.bead)}
+    for work_id, members in affected.items():
+        stays_blocked = decision.blocks[work_id] != "released"
+        for member in members:
+            # bd lets only an epic block an epic.
+            blocker = made.bead + _EPIC * is_epic(beads[member])
+            wanted.setdefault(blocker, format_.as_epic(wanted[made.bead], blocker))
+            if stays_blocked and blocker not in work_graph.edges(beads[member], "blocks"):
+                made.link.append((member, blocker))
+        closed = Mirror(state="failed", error="the bead is already closed")
+        made.blocks[work_id] = Mirror(state="confirmed") if members else closed
+        made.tell += members if decision.status in ("resolved", "cancelled") else []
+    if made.bead + _EPIC in beads and is_free(made.bead + _EPIC):
+        wanted.setdefault(made.bead + _EPIC, format_.as_epic(wanted[made.bead], made.bead + _EPIC))
+
+    for bead_id, target in wanted.items():
+        found = beads.get(bead_id)
+        was_closed = found is not None and found["status"] == "closed"
+        if found is None:
+            made.create.append(target)
+        elif (blocking and was_closed) or _differs(found, target):
+            made.update.append(target | {"labels": _with_theirs(target, found), "reopen": blocking})
+        if not blocking and not was_closed:
+            made.close.append(target)
+        known = bead_id == decision.beads.get(database)
+        made.restores |= blocking and (was_closed or (known and found is None))
+    # Work that ends after its block was confirmed has not made the block fail.
+    made.blocks = {
+        work_id: mirror
+        for work_id, mirror in made.blocks.items()
+        if blocking
+        and (
+            mirror.state == "confirmed"
+            or work_id not in beads
+            or decision.bridged(work_id) != "confirmed"
+        )
+    }
+    return made
+
+
+def _with_theirs(target: Bead, found: Bead) -> list[str]:
+    """Labels that someone added in bd are kept."""
+    theirs = (e for e in found.get("labels") or () if not format_.is_state_label(e))
+    return sorted({*target["labels"], *theirs})
+
+
+def _differs(found: Bead, target: Bead) -> bool:
+    hidden = found["status"] == "closed" or (found.get("defer_until") or "")[:4] >= "2098"
+    same_labels = sorted(found.get("labels") or ()) == _with_theirs(target, found)
+    return not (hidden and same_labels and found["metadata"] == target["metadata"])

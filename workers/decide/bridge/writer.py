@@ -1,0 +1,98 @@
+"""Brings one database into line with one decision, in steps that a kill may cut anywhere."""
+
+import json
+import tempfile
+
+from decide.bridge import plans
+from decide.bridge.bd import Bd, BdFailed, Bead, as_csv, flags
+from decide.bridge.plans import Plan
+from decide.bridge.town import Town
+from decide.domain.model import work_graph
+from decide.domain.model.commands import Mirrored
+from decide.domain.model.decision import Decision, Mirror
+from decide.domain.rules import redaction
+from decide.domain.views import as_json
+from decide.domain.views import bead as format_
+
+_REFUSALS = ("cycle", "already exists", "can only block")
+"""bd's words for a dependency that it will never accept. Any other failure is tried again."""
+
+
+class Writer:
+    def __init__(self, bd: Bd, town: Town, database: str, prefix: str) -> None:
+        self.bd, self._town, self._database, self._prefix = bd, town, database, prefix
+
+    def _work(self, decision: Decision) -> list[str]:
+        return [each for each in decision.blocks if self._database in self._town.homes(each)]
+
+    def plan(self, decision: Decision, beads: dict[str, Bead], tree: work_graph.Graph) -> Plan:
+        work = self._work(decision)
+        return plans.plan(decision, self._database, self._prefix, work, beads, tree)
+
+    async def _look(self, decision: Decision) -> Plan:
+        ours = plans.candidate_ids(decision, self._prefix)
+        found = await self.bd.beads([*self._work(decision), *ours])
+        work = {key: each for key, each in found.items() if key not in ours}
+        found |= await self.bd.with_descendants(work)
+        return self.plan(decision, found, work_graph.Graph(map(work_graph.node, found.values())))
+
+    async def converge(self, decision: Decision) -> Mirrored:
+        plan, refused = await self._look(decision), {}
+        for each in plan.create:
+            # Looked for just now, because `create` would overwrite and reopen a bead.
+            more = flags(id=each["id"], type=each["issue_type"], labels=as_csv(each["labels"]))
+            await self._write(each, "create", *more, actor=each["created_by"])
+        for each in plan.update:
+            more = flags(set_labels=as_csv(each["labels"])) + ["--status=open"] * each["reopen"]
+            await self._write(each, "update", each["id"], *more)
+        for work, blocker in plan.link:
+            try:
+                await self.bd.run("dep", "add", work, blocker)
+            except BdFailed as error:
+                refused[work] = str(error)
+        # Before the close, so that whoever picks up the work finds the answer there.
+        for work in dict.fromkeys(plan.tell):
+            record = as_json.decision_json(redaction.with_credentials_masked(decision))
+            await self._comment(work, format_.comment(record))
+        for each in plan.close:
+            await self.bd.run("close", each["id"], "--force", *flags(reason=each["close_reason"]))
+        if plan.link:
+            await self._confirm(decision, plan, refused)
+        return self.report(decision, plan)
+
+    def report(self, decision: Decision, plan: Plan) -> Mirrored:
+        return Mirrored(
+            decision_id=decision.id,
+            database=self._database,
+            bead=plan.bead,
+            blocks=plan.blocks,
+            rivals={work: len(self._town.homes(work)) - 1 for work in plan.blocks},
+            restored=plan.restores,
+        )
+
+    async def _confirm(self, decision: Decision, plan: Plan, refused: dict[str, str]) -> None:
+        """A block counts only once bd shows its edge."""
+        for member, _ in (await self._look(decision)).link:
+            cause = refused.get(member, "bd did not keep the dependency")
+            if not any(word in cause for word in _REFUSALS):
+                raise BdFailed(cause)
+            for work in [member] if member in plan.blocks else plan.blocks:
+                plan.blocks[work] = Mirror(state="failed", error=cause)
+
+    async def _write(self, bead: Bead, *command: str, actor: str = "decide") -> None:
+        fields = flags(
+            title=bead["title"],
+            priority=bead["priority"],
+            defer=bead["defer_until"][:10],
+            metadata=json.dumps(bead["metadata"]),
+            body_file="-",
+        )
+        await self.bd.run(*command, *fields, stdin=bead["description"], actor=actor)
+
+    async def _comment(self, work: str, text: str) -> None:
+        heading = text.partition("\n")[0]
+        earlier = await self.bd.json("comments", work) or ()
+        if not any(each["text"].startswith(heading) for each in earlier):
+            with tempfile.NamedTemporaryFile(buffering=0) as file:
+                file.write(text.encode())
+                await self.bd.run("comments", "add", work, *flags(file=file.name))
