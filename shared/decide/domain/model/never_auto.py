@@ -69,7 +69,7 @@ _ANYWHERE = {
         r"|uninstall|prune|purge|drain|rb|rm|down (?:-v|--vol|--yes))\b|[1-9]\d{0,9} to destroy"
         rf"|mkfs|wipefs|[lp]vremove|mdadm|userdel|shred -|unpublish|dd {_GAP}of=/dev/"
         r"|(?:xargs rm|ch(?:mod|own) -r|crontab -r|iptables -f)\b|(?<=-)deletion\b"
-        r"|(?<=[ -]-)(?:delete|force|purge|hard|auto-approve|accept-data-loss)(?![\w-])"
+        r"|(?<=[ -]-)(?:delete|purge|auto-approve|accept-data-loss)(?![\w-])"
     ),
     "something that cannot be undone": (
         r"irreversibl|unrecoverabl|permanently|for good\b|data loss|only copy"
@@ -95,7 +95,7 @@ _ASKED = {
     ),
     "running a command that may destroy": (
         rf"\b(?:run|execute) {_GAP}\b(?:reset|delete|remove|rm|drop|destroy|flush|wipe|purge|prune"
-        r"|shutdown|poweroff|kill|killall|sudo)\b"
+        r"|shutdown|poweroff|kill|killall|sudo|force|hard)\b"
     ),
     "moving money": rf"{_AS_ASKED}(?:(?:refund|pay|sell|liquidate|sign the)\b|wire \W?\d)",
     "weakening security": (
