@@ -3,13 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: up test lint bench chaos constraints
+.PHONY: up test test-fast lint bench chaos constraints
 
 up: .venv/installed
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n 3 --dist loadfile $(ARGS)
+
+# The tests that start no service, with the branch coverage that they give the domain.
+test-fast: .venv/installed-dev
+	$(BIN)/python -m pytest -n 2 -m 'not slow' --cov $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -40,13 +40,13 @@ def write(file, shape, size):
         file.write('Switching to Postgres."}\n')
         return
     array = shape == "array on one line"
-    file.write("[" * array)
+    file.write("[" if array else "")
     for record in session() if shape == "agent session" else prose():
         size -= file.write(json.dumps(record))
         if size <= 0:
             break
         file.write("," if array else "\n")
-    file.write("]" * array)
+    file.write("]" if array else "")
 
 
 def main():

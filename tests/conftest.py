@@ -15,6 +15,7 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 _PASSED_ON = ("PATH", "CI", "TMPDIR", "BEADS_SAMPLE", "PYTEST_")
+_SLOW_FIXTURES = {"service", "stack", "browser"}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,6 +37,13 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"CI skips nothing: {report.longrepr}"
     return report
+
+
+def pytest_collection_modifyitems(items):
+    """Marks the tests that need a whole service or a browser, which `make test-fast` leaves out."""
+    for item in items:
+        if _SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable, Sequence
 import structlog
 
 from decide.store.operations import heartbeats
-from decide.store.server.connection import OUTAGES, Redis
+from decide.store.server.client import Redis
+from decide.store.server.connection import OUTAGES
 from decide.store.server.health import must_be_fit
 
 Step = Callable[[], Awaitable[object]]

@@ -1,142 +1,187 @@
-"""Who is told of an event, and by which channel."""
+"""Chooses who is told of an event, and by which channel.
 
-from collections.abc import Iterable, Iterator
+A recipient is written `CHANNEL:WHO`, like `email:ana`. The settings list actions in the same form,
+but those may name a role (`requestor`) or every channel (`*`), and are expanded here.
+"""
 
-from decide.domain.model.decision import Decision, Event, Requestor
+from collections.abc import Iterable
+from typing import assert_never
+
+from decide.domain.model import events
+from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import LOG, MAILBOX
+from decide.domain.model.events import Event, Happening
 from decide.domain.model.kinds import Urgency
 from decide.domain.model.names import OWNER
+from decide.domain.model.parts import Requestor
 from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, Settings
 
 
-def contacts_for(settings: Settings, decision: Decision, event: Event) -> list[str]:
-    """Each as `CHANNEL:WHO`."""
-    found = list(_told(settings, decision, event))
+def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
+    """Everyone who is told of the event, each once."""
+    found = _told(settings, decision, event)
     if settings.beads.town:
-        mailed = (each.partition(":") for each in tuple(found))
+        mailed = [_who(each) for each in found if _channel(each) == MAILBOX]
         # gt would read a name that starts with a minus as a flag.
-        found += [f"{GAS_TOWN}:{to}" for by, _, to in mailed if by == MAILBOX and to[0] != "-"]
+        found += [f"{GAS_TOWN}:{name}" for name in mailed if not name.startswith("-")]
     return list(dict.fromkeys(found))
+
+
+def _channel(recipient: str) -> str:
+    return recipient.partition(":")[0]
+
+
+def _who(recipient: str) -> str:
+    return recipient.partition(":")[2]
 
 
 def _mail(names: Iterable[str]) -> list[str]:
     return [f"{MAILBOX}:{name}" for name in names]
 
 
-def _told(settings: Settings, decision: Decision, event: Event) -> Iterable[str]:
-    def expanded(actions: list[str]) -> list[str]:
-        return list(_expanded(settings, decision, actions))
+def _askers(decision: Decision) -> list[str]:
+    return _mail(each.name for each in decision.requestors)
 
-    asking = settings.request_actions(decision.urgency)
-    askers = _mail(each.name for each in decision.requestors)
-    match event.type:
-        case _ if "local" in event.data:
-            return _for_the_morning(settings, decision, event)
-        case "joined" if "urgent" in event.data:
-            return expanded(asking) + _mail([event.actor])
-        case "requested" | "joined" if event.type == "joined" or "quiet" in event.data:
-            return _mail([event.actor] if decision.status == "pending" else [])
-        case "requested":
-            found = expanded(asking) + _mail([event.actor])
-            inside = (each for each in found if each.startswith((f"{MAILBOX}:", f"{LOG}:")))
-            return inside if decision.kind == "informational" else found
-        case "opened" | "assigned":
-            return expanded(asking) if not decision.waiting_for else []
-        case "reminded":
-            voted = {vote.by for vote in decision.votes}
-            found = expanded(settings.reminder_actions(decision.urgency, event.data["reminder"]))
-            return (each for each in found if each.partition(":")[2] not in voted)
-        case "resolved" | "cancelled" | "released":
-            actions = settings.resolve_actions(decision.urgency) + asking * (
-                "deadline" in event.data
-            )
-            # A sender on the stream has no other way to learn the answer, and an agent that has
-            # moved on has no other way to learn of a reversal.
-            owed = (e.name for e in decision.requestors if e.claimed or decision.supersedes)
-            return askers if decision.precedent else expanded(actions) + _mail(owed)
-        case "commented":
-            return _of_a_comment(decision, event, askers, expanded(asking))
-        case "deadlocked":
-            return expanded(asking) + _mail([OWNER]) + askers
-        case "deadline_lapsed":
-            return askers + (expanded(asking) if decision.is_open else [])
-        case "premise_reversed" if decision.is_open:
-            return askers + expanded(asking)
-        case "release_asked":
-            return [each for each in expanded(asking) if each.partition(":")[2] != event.actor]
-        case "restored":
+
+def _answerers(settings: Settings, decision: Decision) -> list[str]:
+    """Those to whom the question is put."""
+    return _expanded(settings, decision, settings.request_actions(decision.urgency))
+
+
+def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
+    match what := event.what:
+        case events.Requested() | events.Joined():
+            return _of_a_request(settings, decision, event.actor, what)
+        case events.Opened() | events.Assigned():
+            return [] if decision.waiting_for else _answerers(settings, decision)
+        case events.Reminded():
+            voters = {vote.by for vote in decision.votes}
+            actions = settings.reminder_actions(decision.urgency, what.reminder)
+            return [e for e in _expanded(settings, decision, actions) if _who(e) not in voters]
+        case events.Resolved(local=True):
+            return _of_an_agents_own_answer(settings, decision, what, event.at)
+        case events.Resolved(deadline=True):
+            return _of_an_ending(settings, decision) + _answerers(settings, decision)
+        case events.Resolved() | events.Cancelled() | events.Released():
+            return _of_an_ending(settings, decision)
+        case events.Commented():
+            return _of_a_comment(settings, decision, event)
+        case events.Deadlocked():
+            return _answerers(settings, decision) + _mail([OWNER]) + _askers(decision)
+        case events.DeadlineLapsed() | events.PremiseReversed():
+            return _askers(decision) + (_answerers(settings, decision) if decision.is_open else [])
+        case events.ReleaseAsked():
+            return [each for each in _answerers(settings, decision) if _who(each) != event.actor]
+        case events.Restored():
             return _mail([OWNER])
-        case "premise_reversed" | "mirrored" if event.data.keys() & {"reversal", "failed"}:
-            return askers
-    return []
+        case events.Mirrored():
+            return _askers(decision) if what.failed else []
+        case events.Voted() | events.ReversalProposed() | events.Superseded() | events.Redacted():
+            return []
+        case events.Tracked() | events.Marked() | events.Unlinked():
+            return []
+        case _:
+            assert_never(what)
 
 
-def _of_a_comment(
-    decision: Decision, event: Event, askers: list[str], usual: list[str]
+def _of_a_request(
+    settings: Settings, decision: Decision, asker: str, what: events.Requested | events.Joined
 ) -> list[str]:
+    if isinstance(what, events.Requested) and what.local:
+        return []
+    receipt = _mail([asker])
+    is_news = what.urgent if isinstance(what, events.Joined) else not what.quiet
+    if not is_news:
+        # If it was answered at once, the answer is the receipt.
+        return receipt if decision.status == "pending" else []
+    found = _answerers(settings, decision) + receipt
+    if decision.kind == "informational":
+        return [each for each in found if _channel(each) in (MAILBOX, LOG)]
+    return found
+
+
+def _of_an_ending(settings: Settings, decision: Decision) -> list[str]:
+    if decision.precedent:
+        return _askers(decision)
+    # A sender on the stream has no other way to learn the answer, and an agent that has moved on
+    # has no other way to learn of a reversal.
+    owed = (each.name for each in decision.requestors if each.claimed or decision.supersedes)
+    return _expanded(settings, decision, settings.resolve_actions(decision.urgency)) + _mail(owed)
+
+
+def _of_a_comment(settings: Settings, decision: Decision, event: Event) -> list[str]:
     talkers = [each.by for each in decision.comments if each.event < event.number]
-    found, comment = askers + _mail(talkers), decision.comment_of(event.number)
+    found, comment = _askers(decision) + _mail(talkers), decision.comment_of(event.number)
     if comment and not comment.by_person:
         # Whoever asked the agent something gets its reply as they got the question.
-        found += [e for e in usual if e.startswith(f"{MAILBOX}:") or e.partition(":")[2] in talkers]
+        usual = _answerers(settings, decision)
+        found += [each for each in usual if _channel(each) == MAILBOX or _who(each) in talkers]
     return [each for each in found if each != f"{MAILBOX}:{event.actor}"]
 
 
-def _for_the_morning(settings: Settings, decision: Decision, event: Event) -> Iterator[str]:
+def _of_an_agents_own_answer(
+    settings: Settings, decision: Decision, what: events.Resolved, at: float
+) -> list[str]:
     """An agent's own default troubles nobody, but those in quiet hours read of it in the digest."""
-    if event.data.get("authority") != "auto" or decision.kind == "informational":
-        return
-    usual = _expanded(settings, decision, settings.request_actions(decision.urgency))
-    yield from (each for each in usual if settings.quiet_until(each, event.at))
+    if what.authority != "auto" or decision.kind == "informational":
+        return []
+    return [each for each in _answerers(settings, decision) if settings.quiet_until(each, at)]
 
 
-def preview(settings: Settings, event: str, urgency: Urgency, reminder: int = 0) -> list[str]:
-    """Where an event of an unassigned question would go."""
+def preview(settings: Settings, what: Happening, urgency: Urgency) -> list[str]:
+    """Who would be told if this happened to an unassigned question."""
     asker = Requestor(name="requestor", role="agent", credential="any")
     decision = Decision(id="", question="", urgency=urgency, requestors=(asker,), created_at=0)
-    data = {"reminder": reminder}
-    sample = Event(type=event, decision_id="", number=1, at=0, actor=asker.name, data=data)
-    return contacts_for(settings, decision, sample)
+    return of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
 
 
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
-    """The colleagues that this step of a ladder names."""
+    """The colleagues that this step of the reminder ladder names."""
     step = settings.ladder_step(decision.urgency, reminder) or []
-    named = (action.partition(":")[2] for action in step if not action.startswith((LOG, "bead")))
+    named = (_who(action) for action in step if _channel(action) not in (LOG, "bead"))
     return tuple(who for who in named if who not in (OWNER, "assignee", "requestor"))
 
 
-def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> Iterator[str]:
+def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> list[str]:
+    """The recipients that these actions from the settings stand for."""
+    found = []
     for action in actions:
-        channel, _, who = action.partition(":")
+        channel, who = _channel(action), _who(action)
         if channel == LOG:
-            yield action
+            found.append(action)
         elif channel != "bead":
             for person in _people(decision, who):
-                stand_in = who == OWNER and person != OWNER
-                for name in _channels(settings, decision, channel, person, stand_in):
-                    yield f"{name}:{person}"
+                in_owners_place = who == OWNER and person != OWNER
+                channels = _channels(settings, decision, channel, person, in_owners_place)
+                found += [f"{name}:{person}" for name in channels]
+    return found
 
 
 def _people(decision: Decision, who: str) -> list[str]:
     if who == "requestor":
         return [asker.name for asker in decision.requestors]
-    # An assigned question is no longer the overseer's to answer, so its notices follow it.
-    if who in (OWNER, "assignee"):
-        # With no person among them, the overseer has to hear before it waits for ever.
-        unheard = decision.strangers == decision.assignees
-        unheard &= decision.kind == "destructive" or decision.reminders > 0
-        return [*decision.assignees, *[OWNER] * unheard] or [OWNER]
-    return [who]
+    if who not in (OWNER, "assignee"):
+        return [who]
+    if not decision.assignees:
+        return [OWNER]
+    # An assigned question is no longer the owner's to answer, so its notices follow it. But with no
+    # person among the assignees, the owner has to hear before it waits for ever.
+    no_person = decision.strangers == decision.assignees
+    if no_person and (decision.kind == "destructive" or decision.reminders > 0):
+        return [*decision.assignees, OWNER]
+    return list(decision.assignees)
 
 
 def _channels(
-    settings: Settings, decision: Decision, channel: str, person: str, stand_in: bool
+    settings: Settings, decision: Decision, channel: str, person: str, in_owners_place: bool
 ) -> list[str]:
+    """The person's channels for an action. An assignee who lacks the owner's gets their own."""
     own = list(settings.contacts[person].channels) if person in settings.contacts else []
     if channel == MAILBOX or channel in own:
         return [channel]
-    if channel != EVERY_CHANNEL and not stand_in:
+    if channel != EVERY_CHANNEL and not in_owners_place:
         return []
+    if decision.urgency == "high":
+        return own
     # An SMS costs money and attention, so it is kept for urgent questions if there is a choice.
-    return own if decision.urgency == "high" else [name for name in own if name != "sms"] or own
+    return [name for name in own if name != "sms"] or own

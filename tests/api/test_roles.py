@@ -67,7 +67,7 @@ BODIES = {
 }
 
 
-def test_every_route_admits_exactly_its_roles(stack):
+def test_every_route_admits_exactly_its_roles(stack, way):
     stack.up()
     tokens = {role: stack.token(f"the-{role}", role) for role in RANKS[1:]}
     paths = stack.http().get("/openapi.json").json()["paths"]
@@ -83,7 +83,8 @@ def test_every_route_admits_exactly_its_roles(stack):
             path = path.replace("{decision_id}", asker.request(unique("Q"), ["A", "B"]).id)
         path = re.sub(r"{\w+}", "0" * 32 if "command" in path else "1-1", path)
         body = None if verb == "GET" else BODIES.get(path.rpartition("/")[2], {})
-        with clients[role].stream(verb, path, json=body) as response:
+        query = way if path.startswith("/v1/decisions") else {}
+        with clients[role].stream(verb, path, json=body, params=query) as response:
             assert response.status_code < 500
             return response.status_code not in (401, 403)
 

@@ -45,7 +45,7 @@ def test_one_agents_limit_holds_on_the_stream_too_and_leaves_others_alone(stack)
 
     stack.redis.xadd("decide:requests", {"json": json.dumps(body)})
 
-    eventually(lambda: "overloaded" in [each.get("error") for each in stack.agent.mail()])
+    eventually(lambda: [each.get("error") for each in stack.agent.mail()], contains="overloaded")
     assert (
         "limit of 1 pending"
         in stack.run("request", "--question=Q", "--options=A,B", agent=True, code=6).stderr
@@ -58,7 +58,7 @@ def test_past_the_backlog_limit_questions_are_refused_and_answers_are_kept(stack
     asked = stack.settings(max_backlog=2).up().ask()
     [worker] = stack.children("beads")
     worker.suspend()
-    eventually(lambda: stack.http().get("/readyz").status_code == 503)
+    eventually(lambda: stack.http().get("/readyz").status_code, equals=503)
 
     with pytest.raises(Unreachable, match="backlog"):
         for _ in range(3):
@@ -87,7 +87,7 @@ def test_a_redis_that_is_still_loading_is_waited_for(stack):
         for number in range(250):
             server.client.set(number, "x" * 2000)
         server.client.bgrewriteaof()
-        eventually(lambda: not server.client.info()["aof_rewrite_in_progress"])
+        eventually(lambda: server.client.info()["aof_rewrite_in_progress"], equals=0)
         server.kill()
         server.command += slowly
         worker = stack.spawn("worker", "beads", env={"DECIDE_REDIS_URL": server.url})

@@ -14,8 +14,14 @@ from hypothesis.stateful import (
 )
 
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.commands import Assign, Cancel, Cast, Release, Remind, Reply, Reverse
-from decide.domain.model.decision import Work
+from decide.domain.model.inputs import Reply
+from decide.domain.model.stored import Work
+from decide.domain.rules.assignees import Assign
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.releases import Release
+from decide.domain.rules.reminders import Remind
+from decide.domain.rules.reversals import Reverse
+from decide.domain.rules.votes import CastVote
 from decide.store.decisions import records
 from decide.store.server.connection import connect
 from support import auditing
@@ -162,7 +168,7 @@ class Lifecycle(RuleBasedStateMachine):
     def vote(self, number, choice, names, repeat):
         panels = [each for each in self.all if each.quorum > 1]
         one = panels[number % len(panels)]
-        action = Cast(decision_id=one.id, reply=Reply(choice=choice), authority="person")
+        action = CastVote(decision_id=one.id, reply=Reply(choice=choice), authority="person")
         for name in names:
             if self.attempt(one.is_open_to(name), action, name, repeat):
                 one.votes[name] = choice

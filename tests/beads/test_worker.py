@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from decide.domain.model.decision import NewerFormat
+from decide.domain.model.stored import NewerFormat
 from decide.store import keys
-from decide.store.decisions import queries, records
+from decide.store.decisions import queries, reader
 from decide.store.operations.upgrades import check_format
 from support.world import AGENT, HUMAN, asking, command, resolving
 
@@ -70,12 +70,11 @@ async def test_a_claimed_name_cannot_use_the_keys_of_an_authenticated_agent(stor
 async def test_the_entries_of_a_dead_worker_are_applied_once_even_if_it_wakes(store):
     sent = await store.publish(command(asking(), AGENT))
     taken = await store.consumer.read(None)
-    await asyncio.sleep(0.01)
 
-    await store.worker.process(await store.bead_consumer("two", claim_after_ms=1).read(None))
+    await store.worker.process(await store.bead_consumer("two", claim_after_ms=0).read(None))
     await store.worker.process(taken)
 
-    assert len(await records.events_of(store.redis, (await store.receipt(sent)).decision_id)) == 1
+    assert len(await reader.events_of(store.redis, (await store.receipt(sent)).decision_id)) == 1
 
 
 async def test_twenty_workers_with_twenty_answers_give_one_winner(store):
@@ -88,7 +87,7 @@ async def test_twenty_workers_with_twenty_answers_give_one_winner(store):
     await asyncio.gather(*map(store.worker.process, batches))
 
     assert sum([(await store.receipt(each)).refusal is None for each in sent]) == 1
-    assert len(await records.events_of(store.redis, asked.id)) == 2
+    assert len(await reader.events_of(store.redis, asked.id)) == 2
 
 
 async def test_a_store_from_a_later_release_is_refused_by_name(store):

@@ -17,7 +17,10 @@ def local(asked, prefix="gt"):
 
 def confirmed(town, **fields):
     asked = town.ask(**fields)
-    eventually(lambda: "owed" not in [e["in_beads"] for e in town.agent.get(asked.id).blocks])
+    eventually(
+        lambda: [e["in_beads"] for e in town.agent.get(asked.id).blocks],
+        until=lambda found: "owed" not in found,
+    )
     return town.agent.get(asked.id)
 
 
@@ -35,7 +38,7 @@ def test_a_no_keeps_the_bead_blocked_and_no_credential_reaches_bd(town):
     asked = confirmed(town, question=f"Use {secret}?", options=["Yes", "No"], blockers=[work])
 
     town.person.resolve(asked.id, "No", rationale=f"Not {secret}")
-    eventually(lambda: "RESOLVED" in town.rig.bead(local(asked))["title"])
+    eventually(lambda: town.rig.bead(local(asked))["title"], contains="RESOLVED")
     caught_up(town)
 
     assert work not in town.rig.ready()
@@ -60,7 +63,8 @@ def test_a_request_blocks_work_in_two_databases_until_it_is_answered(town):
 
     town.person.resolve(asked.id, 1, rationale="- Scales\n`well`")
 
-    eventually(lambda: there in town.rig.ready() and here in town.hq.ready())
+    eventually(town.rig.ready, contains=there)
+    eventually(town.hq.ready, contains=here)
     assert "Answer: JWT\nRationale: - Scales" in town.rig.comments(there)[0]
     assert "Scales" in town.rig.bead(local(asked))["close_reason"]
     for query in (
@@ -78,9 +82,9 @@ def test_gas_towns_mail_wakes_the_agent_once_with_the_answer(town):
         calls = map(json.loads, (town.folder / "gt.log").read_text().splitlines())
         return [each for each in calls if each[:3] == ["mail", "send", to] and asked.id in each[-1]]
 
-    eventually(lambda: sent("overseer") and sent(AGENT), errors=(OSError,))
+    eventually(lambda: [sent("overseer"), sent(AGENT)], errors=(OSError,), until=all)
     town.person.resolve(asked.id, 2)
-    eventually(lambda: len(sent(AGENT)) == 2)
+    eventually(lambda: len(sent(AGENT)), equals=2)
 
     [waking] = [each for each in sent(AGENT) if "--no-notify" not in each]
     assert "Answer: Sessions" in waking[-1]
@@ -96,13 +100,13 @@ def test_an_epic_and_all_below_it_are_held_through_a_no_until_released(town):
     asked = confirmed(town, blockers=[epic], kind="destructive", approve=[1])
     assert family & town.rig.ready() == {late}
     town.rig.run("dep", "add", late, grandchild, "--type=parent-child")
-    eventually(lambda: town.agent.get(asked.id).holds_up == 4)
+    eventually(lambda: town.agent.get(asked.id).holds_up, equals=4)
     town.person.resolve(asked.id, 2)
 
     assert "stays held" in eventually(lambda: town.rig.comments(late))[0]
     assert not family & town.rig.ready()
     town.person.release(asked.id)
-    eventually(lambda: family <= town.rig.ready())
+    eventually(town.rig.ready, until=family.issubset)
 
 
 @pytest.mark.parametrize("meddling", [("close",), ("delete", "--force")])
@@ -113,9 +117,8 @@ def test_a_bead_that_is_closed_or_deleted_in_bd_is_restored(town, meddling):
     town.rig.run(*meddling, local(asked))
 
     eventually(
-        lambda: (
-            "restored" in [e["event"] for e in town.person.mail() if e["decision_id"] == asked.id]
-        )
+        lambda: [e["event"] for e in town.person.mail() if e["decision_id"] == asked.id],
+        contains="restored",
     )
     assert work not in town.rig.ready()
     town.agent.cancel(asked.id, "Moot")
@@ -127,7 +130,7 @@ def test_a_question_is_withdrawn_once_all_its_work_is_closed(town):
     asked = confirmed(town, blockers=[here, there])
 
     town.hq.run("close", here, "--force")
-    eventually(lambda: town.agent.get(asked.id).holds_up == 1)
+    eventually(lambda: town.agent.get(asked.id).holds_up, equals=1)
     assert town.agent.get(asked.id).status == "pending"
     town.rig.run("close", there, "--force")
 
@@ -145,7 +148,7 @@ def test_while_bd_hangs_deciding_goes_on_and_a_strangers_bead_is_never_overwritt
     town.rig.run("create", f"--id={local(asked)}", "--title=Theirs")
     (town.folder / "hang").unlink()
 
-    eventually(lambda: work not in town.rig.ready())
+    eventually(lambda: town.rig.ready(), until=lambda found: work not in found)
     assert town.rig.bead(local(asked))["title"] == "Theirs"
     ours = town.rig.bead(f"{local(asked)}-2")
     assert f"decide show {asked.id}" in ours["title"]

@@ -3,7 +3,8 @@
 import json
 from collections import Counter, defaultdict
 
-from decide.domain.model.decision import Decision, Work
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import Work
 from decide.store import keys
 from decide.store.decisions import records
 from support import auditing

@@ -22,7 +22,7 @@ AWKWARD = '- "quoted" `code`\n\n  ## Resolution\nمرحبا 你好 👩‍👩�
         (("show", "hq-dec-uuuuuu"), 3, "no decision"),
         (("show", "../x?y"), 3, ""),
         (("list", "--since", "whenever"), 2, "not a duration"),
-        (("reslove",), 2, "Did you mean 'resolve'"),
+        (("reslove",), 2, "'resolve'"),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(service, args, code, cause):

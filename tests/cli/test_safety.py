@@ -180,7 +180,7 @@ def test_a_credential_stays_inside_the_service(stack, http, smtp):
     stack.agent.wait(asked.id, 30)
     stack.run("export", "--format=adr", "records")
     [record] = (stack.folder / "records").iterdir()
-    eventually(lambda: "[auto]" in stack.log)
+    eventually(lambda: stack.log, contains="[auto]")
 
     for text in (chat, mail, page, stack.log, stack.run("export").stdout, record.read_text()):
         assert ("Bearer [masked]" in text, "made-up" in text) == (True, False)

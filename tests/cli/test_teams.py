@@ -10,7 +10,7 @@ from support.stack import unique
 def test_fifty_agents_on_one_topic_give_one_decision_one_notice_and_fifty_wake_ups(stack, smtp):
     stack.settings(group_wait=0, contacts={"human": {"email": smtp.url()}}).up()
     stack.spawn("worker", "beads", env={"DECIDE_LOG_LEVEL": "error"})
-    eventually(lambda: len(stack.json("status")["workers"]) == 5)
+    eventually(lambda: len(stack.json("status")["workers"]), equals=5)
 
     def ask_and_wait(number):
         agent = stack.as_agent(f"crew/{number}")
@@ -19,7 +19,7 @@ def test_fifty_agents_on_one_topic_give_one_decision_one_notice_and_fifty_wake_u
 
     with ThreadPoolExecutor(50) as pool:
         answers = pool.map(ask_and_wait, range(50))
-        eventually(lambda: len(stack.person.blocked()) == 50)
+        eventually(lambda: len(stack.person.blocked()), equals=50)
         smtp.wait_for("Which database?")
         [shared] = stack.person.list()
         stack.person.resolve(shared.id, 2)
@@ -35,7 +35,7 @@ def test_fifty_agents_on_one_topic_give_one_decision_one_notice_and_fifty_wake_u
         shared.project or "",
     )
     assert f"precedent from {shared.id}" in later.stdout
-    eventually(lambda: stack.as_agent("crew/49").mail()[-1]["event"] == "resolved")
+    eventually(lambda: stack.as_agent("crew/49").mail()[-1]["event"], equals="resolved")
     assert (len(smtp.messages), len(stack.person.ready())) == (1, 50)
     assert [each["event"] for each in stack.person.mail()].count("requested") == 1
 
@@ -48,7 +48,7 @@ def test_reminders_go_only_to_those_who_have_not_voted_and_a_follower_tells_nobo
     ana.vote(asked.id, 1)
     follower = stack.ask(after=[asked.id[-6:]])
 
-    eventually(lambda: [each["event"] for each in ben.mail()] == ["requested", "reminded"])
+    eventually(lambda: [each["event"] for each in ben.mail()], equals=["requested", "reminded"])
     assert ([each["event"] for each in ana.mail()], stack.person.mail()) == (["requested"], [])
     assert follower.id not in [each["id"] for each in stack.json("dashboard")["stale"]]
     assert "Resolved" in stack.run("vote", asked.id, "--choice", "JWT", env=tokens["ben"]).stdout
@@ -81,7 +81,7 @@ def test_reverse_shows_the_impact_tells_the_agents_and_leads_waits_to_the_new_an
     assert (new.answer, new.supersedes) == ("Sessions", old.id)
     assert f"Chain: JWT ({old.id}) → Sessions ({new.id})" in service.run("show", old.id).stdout
     assert agent.mail()[-1]["subject"].startswith("Decision reversed")
-    eventually(lambda: service.agent.mail()[-1]["event"] == "premise_reversed")
+    eventually(lambda: service.agent.mail()[-1]["event"], equals="premise_reversed")
 
     def exported():
         service.run("export", "--format", "adr", "--project", project, tmp_path / "adr")

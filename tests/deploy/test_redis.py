@@ -26,11 +26,12 @@ def test_redis_and_the_api_both_speak_tls(stack, smtp):
         stack.env["DECIDE_REDIS_URL"] = f"rediss://localhost:{ports[0]}?ssl_ca_certs={trusted}"
         asked = stack.settings(contacts={"human": {"email": smtp.url()}}).up().ask()
         stack.spawn("serve", "--port", ports[1], "--certfile", trusted, "--keyfile", key)
-        secure = httpx.Client(verify=ssl.create_default_context(cafile=trusted))
+        trust = ssl.create_default_context(cafile=trusted)
 
         smtp.wait_for(asked.question)
         eventually(
-            lambda: secure.get(f"https://localhost:{ports[1]}/readyz").is_success,
+            lambda: httpx.get(f"https://localhost:{ports[1]}/readyz", verify=trust).status_code,
+            equals=200,
             errors=(httpx.TransportError,),
         )
 
@@ -74,7 +75,7 @@ def cluster(tmp_path):
             running.enter_context(RedisServer(tmp_path / n, *follow, binary=binary)) for n in "12"
         ]
         for each in replicas:
-            eventually(lambda each=each: each.client.info()["master_link_status"] == "up")
+            eventually(lambda each=each: each.client.info()["master_link_status"], equals="up")
         (config := tmp_path / "sentinel.conf").write_text(
             f'port {port}\nbind 127.0.0.1\nlogfile "{tmp_path}/log"\n'
             f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
@@ -83,7 +84,9 @@ def cluster(tmp_path):
         sentinel = running.enter_context(subprocess.Popen([binary, config, "--sentinel"]))
         running.callback(sentinel.kill)
         watching = redis.Redis("127.0.0.1", port)
-        eventually(lambda: len(watching.sentinel_slaves("main")) == 2, errors=(redis.RedisError,))
+        eventually(
+            lambda: len(watching.sentinel_slaves("main")), errors=(redis.RedisError,), equals=2
+        )
         yield f"redis+sentinel://127.0.0.1:{port}/main", primary, replicas
 
 
@@ -102,17 +105,21 @@ def test_a_failover_under_load_loses_nothing_acknowledged(stack, cluster, smtp):
         try:
             for _ in range(8):
                 pool.submit(work)
-            eventually(lambda: len(answered) > 100)
+            eventually(lambda: len(answered), until=lambda count: count > 100)
             # The primary runs ahead of its replicas, and what only it has dies with it.
             for each in replicas:
                 each.client.client_pause(3000)
             primary.client.client_kill_filter(_type="replica")
             ahead = primary.client.xlen("decide:events")
             with contextlib.suppress(AssertionError):
-                eventually(lambda: primary.client.xlen("decide:events") > ahead, 1)
+                eventually(
+                    lambda: primary.client.xlen("decide:events"),
+                    1,
+                    until=lambda count: count > ahead,
+                )
             primary.kill()
             before = len(answered)
-            eventually(lambda: len(answered) > before + 100, 90)
+            eventually(lambda: len(answered), 90, until=lambda count: count > before + 100)
         finally:
             stop.set()
 

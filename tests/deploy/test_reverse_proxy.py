@@ -27,7 +27,9 @@ def test_a_phone_answers_through_https(stack, smtp, tmp_path):
     try:
         trust = ssl.create_default_context(cafile=trusted)
         phone = httpx.Client(verify=trust, base_url=public, follow_redirects=True)
-        eventually(lambda: phone.get("/readyz").is_success, errors=(httpx.TransportError,))
+        eventually(
+            lambda: phone.get("/readyz").status_code, errors=(httpx.TransportError,), equals=200
+        )
         asked, risky = stack.ask(), stack.ask(kind="destructive")
         remote = {"DECIDE_URL": public, "DECIDE_TOKEN": stack.stored["agent_token"]}
         waiter = stack.spawn("wait", asked.id, env=remote | {"SSL_CERT_FILE": str(trusted)})

@@ -20,7 +20,7 @@ def test_up_keeps_its_children_alive_and_leaves_none_behind(stack, stop):
 
     for child in stack.children():
         child.kill()
-    eventually(lambda: stack.http().get("/readyz").status_code == 200)
+    eventually(lambda: stack.http().get("/readyz").status_code, equals=200)
     assert stack.agent.request("Back?", ["A", "B"], queue_timeout=30).status == "pending"
     assert stack.agent.get(asked.id).question == asked.question
 
@@ -47,7 +47,9 @@ def test_a_question_asked_while_no_worker_runs_is_queued_and_not_lost(stack, tmp
         token = stack.json("token", "create", "fleet", "--role", "agent")["token"]
         stack.spawn("serve", "--port", port)
         stack.url = f"http://127.0.0.1:{port}"
-        eventually(lambda: stack.http().get("/healthz").is_success, errors=(Exception,))
+        eventually(
+            lambda: stack.http().get("/healthz").status_code, equals=200, errors=(Exception,)
+        )
         agent = stack.client(token)
 
         assert stack.http().get("/readyz").status_code == 503

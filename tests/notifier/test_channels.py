@@ -143,7 +143,7 @@ def test_a_failing_or_hanging_channel_delays_no_other_and_leaks_no_secret(world)
     http.failing[f"/services/{SECRET}"] = 500
     http.hanging.add("/hook")
     asked = stack.ask()
-    eventually(lambda: "/hook" in http.turned_away)
+    eventually(lambda: http.turned_away, contains="/hook")
 
     smtp.wait_for(stack.ask().question, seconds=3)
     problems = eventually(lambda: stack.json("status")["problems"])

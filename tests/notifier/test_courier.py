@@ -4,9 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from decide.domain.model.deliveries import Delivery
-from decide.notifier import pacing
-from decide.settings.model import QuietHours
 from support.processes import eventually
 
 
@@ -48,25 +45,6 @@ def test_quiet_hours_pass_only_high_urgency_and_end_with_one_digest(stack, smtp)
     assert len(smtp.messages) == 2
 
 
-def test_quiet_hours_follow_their_time_zone_across_a_clock_change():
-    hours = QuietHours(start="22:00", end="7:00", timezone="Europe/Berlin")
-    night, noon = (datetime(2027, 3, 27, hour, tzinfo=UTC).timestamp() for hour in (22, 12))
-
-    assert hours.until(night) == datetime(2027, 3, 28, 5, tzinfo=UTC).timestamp()
-    assert hours.until(noon) is None
-
-
-def test_retries_back_off_and_go_on_for_a_day():
-    about = {"decision_id": "d", "number": 1, "event": "requested", "channel": "email", "to": "a"}
-    delivery, times = Delivery(**about, owed_at=1, at=1), [1]
-    while delivery.state == "owed":
-        delivery, due = pacing.after_failure(delivery, "down", times[-1])
-        times.append(due)
-
-    assert times[:4] == [1, 3, 7, 15]
-    assert (delivery.state, delivery.at > 86_400) == ("failed", True)
-
-
 def test_a_notice_that_failed_for_a_day_shows_in_status_and_can_be_retried(stack, smtp):
     smtp.refusing = True
     asked = stack.settings(contacts={"human": {"email": smtp.url()}}).up().ask()
@@ -76,15 +54,15 @@ def test_a_notice_that_failed_for_a_day_shows_in_status_and_can_be_retried(stack
         stored = json.loads(stack.redis.hget(*place) or "{}")
         if (stored.get("first_failed_at") or 0) > 1:
             stack.redis.hset(*place, json.dumps(stored | {"first_failed_at": 1}))
-        return stored.get("state") == "failed"
+        return stored.get("state")
 
-    eventually(aged_a_day)
+    eventually(aged_a_day, equals="failed")
     assert "email:human," in stack.run("status", "--check", code=1).stdout
     smtp.refusing = False
     stack.run("status", "--retry")
 
     smtp.wait_for(asked.question)
-    eventually(lambda: stack.json("status")["ok"])
+    eventually(lambda: stack.json("status")["problems"], equals=[])
 
 
 def test_a_delivery_lost_with_its_worker_goes_out_and_old_links_outlive_a_restart(
@@ -107,7 +85,7 @@ def test_a_delivery_lost_with_its_worker_goes_out_and_old_links_outlive_a_restar
 def test_an_edit_applies_at_once_and_a_broken_one_keeps_the_last_good_settings(stack, smtp):
     assert "Nobody has a contact" in stack.up().log
     stack.settings(group_wait=0, contacts={"human": {"email": smtp.url()}})
-    eventually(lambda: stack.log.count("settings reloaded") >= 4)
+    eventually(lambda: stack.log.count("settings reloaded"), until=lambda count: count >= 4)
 
     stack.settings(notify_on_requests=[])
 

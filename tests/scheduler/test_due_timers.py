@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from decide.client import BadInput, Conflict
+from decide.client import BadInput, Conflict, NoAnswer
 from decide.domain.times import epoch
 from support.processes import eventually
 
@@ -28,7 +28,7 @@ def test_a_deadline_that_could_never_fire_is_refused(service, fields, reason):
 
 def test_a_deadline_applies_the_recommendation_once_and_tells_both_sides(service):
     second = service.spawn("worker", "scheduler")
-    eventually(lambda: len(service.json("status")["workers"]) == 5)
+    eventually(lambda: len(service.json("status")["workers"]), equals=5)
     asked = service.ask(
         "Which store?", recommend=2, low_risk=True, deadline="1s", blockers=["timed-work"]
     )
@@ -40,16 +40,18 @@ def test_a_deadline_applies_the_recommendation_once_and_tells_both_sides(service
     assert done.resolved_at >= done.deadline
     [ending] = [each for each in service.person.history(asked.id) if each["type"] == "resolved"]
     assert ending["detail"].startswith("[auto] Which store? -> Sessions; nobody was reached")
-    eventually(lambda: "[auto] Which store? -> Sessions" in service.log)
+    eventually(lambda: service.log, contains="[auto] Which store? -> Sessions")
     for side in (service.agent, service.person):
-        eventually(lambda side=side: side.mail()[-1]["event"] == "resolved")
+        eventually(lambda side=side: side.mail()[-1]["event"], equals="resolved")
     assert service.agent.blocked("timed-work") == []
 
 
 def test_an_answer_as_the_deadline_fires_gives_one_winner(service):
     def race(number):
         asked = service.ask(recommend=1, low_risk=True, deadline=0.5)
-        time.sleep(0.45 + number * 0.015)
+        # The answers are spread around the moment of the deadline. Either side may win.
+        with contextlib.suppress(NoAnswer):
+            service.agent.wait(asked.id, 0.45 + number * 0.015)
         with contextlib.suppress(Conflict):
             assert service.person.resolve(asked.id, 2).resolved_by == "human"
         return service.events(asked.id).count("resolved")
@@ -88,7 +90,8 @@ def test_after_downtime_one_reminder_goes_out_and_a_deadline_waits_for_its_notic
     stack.children("notifier")[0].suspend()
     timed, stale = stack.ask(recommend=1, low_risk=True, deadline="1s"), stack.ask(urgency="low")
     stack.kill_everything()
-    time.sleep(3)
+    two_reminders_due = epoch(stale.created_at) + 1 + 2
+    eventually(time.time, until=lambda now: now > two_reminders_due)
 
     settings = {"stale_threshold": {"low": "1s"}, "max_reminders": 20, "group_wait": 0}
     stack.settings(**settings, contacts={"human": {"email": smtp.url()}}).up()
@@ -101,6 +104,6 @@ def test_after_downtime_one_reminder_goes_out_and_a_deadline_waits_for_its_notic
     ending = next(each for each in rows if each["type"] == "resolved")
     assert epoch(ending["at"]) - epoch(emailed["at"]) >= 0.99
     assert "nobody" not in ending["detail"]
-    eventually(lambda: stack.events(stale.id).count("reminded") >= 2)
+    eventually(lambda: stack.events(stale.id).count("reminded"), until=lambda count: count >= 2)
     first, second, *_ = (e for e in stack.person.history(stale.id) if e["type"] == "reminded")
     assert epoch(second["at"]) - epoch(first["at"]) >= 1.99

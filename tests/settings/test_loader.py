@@ -4,6 +4,7 @@ import pytest
 
 from decide import recipients
 from decide.domain.errors import BadSettings
+from decide.domain.model.events import Requested
 from decide.settings import loader
 
 SPECIFIED = """{
@@ -26,7 +27,7 @@ def load(folder, **files):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_as_people_save_it_gives_the_same_settings(tmp_path, encoding):
     settings = load(tmp_path, decisions=SPECIFIED.replace("\n", "\r\n").encode(encoding))
-    assert recipients.preview(settings, "requested", "low") == ["mail:zoë", "mail:requestor"]
+    assert recipients.preview(settings, Requested(), "low") == ["mail:zoë", "mail:requestor"]
     assert set(settings.stale_after.values()) == {86_400}
 
 
@@ -57,5 +58,5 @@ def test_decisions_json_outranks_escalation_json(tmp_path):
         decisions={"notify_on_request": {"high": ["mail:oncall"]}},
         escalation={"routes": {"decision": ["bead", "mail:overseer", "mail:mayor"]}},
     )
-    assert recipients.preview(settings, "requested", "high")[:-1] == ["mail:oncall"]
-    assert recipients.preview(settings, "requested", "low")[:-1] == ["mail:human", "mail:mayor"]
+    assert recipients.preview(settings, Requested(), "high")[:-1] == ["mail:oncall"]
+    assert recipients.preview(settings, Requested(), "low")[:-1] == ["mail:human", "mail:mayor"]

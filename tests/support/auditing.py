@@ -3,10 +3,12 @@
 import asyncio
 from collections import Counter
 
-from decide.domain.model.decision import Decision, Record, Work
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import Record, Work
 from decide.store import keys
-from decide.store.decisions import indexes, records
-from decide.store.server.connection import Redis, connect
+from decide.store.decisions import indexes, reader, records
+from decide.store.server.client import Redis
+from decide.store.server.connection import connect
 
 
 async def faults(client: Redis) -> list[str]:
@@ -25,10 +27,10 @@ async def faults(client: Redis) -> list[str]:
     blocked = {(each.id, blocker) for each in work.values() for blocker in each.blocked_by}
     found += [f"{name} and {blocker} disagree on their block" for name, blocker in blocks ^ blocked]
     for each in decisions.values():
-        events = await records.events_of(client, each.id)
+        events = await reader.events_of(client, each.id)
         if [event.number for event in events] != list(range(1, each.events + 1)):
             found.append(f"{each.id} has events missing or doubled")
-        if Counter(event.type for event in events)["resolved"] > 1:
+        if Counter(event.name for event in events)["resolved"] > 1:
             found.append(f"{each.id} was answered twice")
     return found
 

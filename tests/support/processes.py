@@ -10,16 +10,29 @@ import redis
 
 from decide.local import redis_server
 
+_UNSET = object()
 
-def eventually(check, seconds=30.0, errors=(AssertionError,)):
-    """The first true result of `check`."""
+
+def eventually(read, seconds=30.0, errors=(), *, equals=_UNSET, contains=_UNSET, until=bool):
+    """Calls `read` until its value is as wanted, and returns it. A failure shows the last value.
+
+    With no `equals`, `contains` or `until`, any true value will do. `errors` are tried through.
+    """
+    __tracebackhide__ = True
     give_up = time.monotonic() + seconds
     while True:
         try:
-            if result := check():
-                return result
-            assert time.monotonic() < give_up, f"still {result!r} after {seconds} s"
-        except errors:
+            value = read()
+            if equals is not _UNSET:
+                reached, wanted = value == equals, repr(equals)
+            elif contains is not _UNSET:
+                reached, wanted = contains in value, f"something with {contains!r}"
+            else:
+                reached, wanted = until(value), "a value that passes the check"
+            if reached:
+                return value
+            assert time.monotonic() < give_up, f"waited {seconds} s for {wanted}; saw {value!r}"
+        except (AssertionError, *errors):
             if time.monotonic() >= give_up:
                 raise
         time.sleep(0.03)

@@ -41,8 +41,14 @@ class Stack:
     def up(self):
         first = self.process is None
         with (self.folder / "up.log").open("w") as log:
-            self.process = self.spawn("up", *["--port", "0"] * first, stdout=log, stderr=log)
-        eventually(lambda: "Ctrl-C" in self.log or self.process.poll() is not None, 90)
+            self.process = self.spawn(
+                "up", *(["--port", "0"] if first else []), stdout=log, stderr=log
+            )
+        eventually(
+            lambda: self.log,
+            90,
+            until=lambda log: "Ctrl-C" in log or self.process.poll() is not None,
+        )
         assert self.process.poll() is None, self.log
         self.stored = json.loads((self.home / "service.json").read_text())
         self.url = self.stored["url"]
@@ -135,7 +141,7 @@ class Stack:
         for child in children:
             with contextlib.suppress(psutil.Error):
                 child.kill()
-        eventually(lambda: not any(map(running, children)))
+        eventually(lambda: list(filter(running, children)), equals=[])
 
     def __enter__(self):
         return self

@@ -1,11 +1,11 @@
 """The workers' steps, run one at a time against a Redis."""
 
 from decide.beads.worker import BeadWorker
-from decide.domain.model.decision import Decision, Receipt
+from decide.domain.model.stored import Receipt
 from decide.notifier import planner
 from decide.settings.model import Settings
 from decide.store import keys
-from decide.store.decisions import records
+from decide.store.decisions import reader, records
 from decide.store.notices import mailboxes
 from decide.store.queues.consumer import Consumer
 from support.world import AGENT, HUMAN, asking, command
@@ -46,7 +46,7 @@ class Store:
         return await self.get(receipt.decision_id)
 
     async def get(self, decision_id):
-        return await records.get(self.redis, Decision, decision_id)
+        return await reader.get(self.redis, decision_id)
 
     async def mail(self, address):
         return (await mailboxes.page(self.redis, address, 500, None))["items"][::-1]

@@ -4,11 +4,16 @@ import secrets
 
 from decide.domain import errors
 from decide.domain.model.actors import Actor
-from decide.domain.model.commands import Ask, Cast, Command, Reply, Resolve, Reverse
-from decide.domain.model.decision import Decision, Work
+from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import Reply
 from decide.domain.model.question import Question
+from decide.domain.model.stored import Work
 from decide.domain.rules import dispatch
+from decide.domain.rules.answers import Resolve
 from decide.domain.rules.ledger import Ledger, Policy, Unloaded
+from decide.domain.rules.requests import Ask
+from decide.domain.rules.reversals import Reverse
+from decide.domain.rules.votes import CastVote
 from decide.domain.validation import parse
 
 
@@ -34,7 +39,7 @@ def resolving(decision_id, choice=None, authority="person", **reply):
 
 
 def command(action, by):
-    return Command(id=secrets.token_hex(16), actor=by, action=action, reply_to="test")
+    return dispatch.Envelope(id=secrets.token_hex(16), actor=by, command=action, reply_to="test")
 
 
 class World:
@@ -69,7 +74,7 @@ class World:
 
     def vote(self, decision, choice, by, authority="person", **more):
         ballot = Reply(choice=choice, **more)
-        return self.do(Cast(decision_id=decision.id, reply=ballot, authority=authority), by)
+        return self.do(CastVote(decision_id=decision.id, reply=ballot, authority=authority), by)
 
     def reverse(self, decision, choice=None, by=HUMAN, **more):
         return self.do(Reverse(decision_id=decision.id, reply=Reply(choice=choice, **more)), by)

@@ -43,8 +43,10 @@ def test_an_invitation_survives_a_scanner_and_can_be_revoked(site, visit):
     expect(page.get_by_role("button", name=f"Sign out {name}")).to_be_visible()
 
     site.run("token", "revoke", name)
-    page.goto(site.url)
-    expect(page.get_by_role("heading")).to_have_text("Sign in")
+    # The open page notices and goes to the sign-in page itself, which would cut a `goto` short.
+    tab = page.context.new_page()
+    tab.goto(site.url)
+    expect(tab.get_by_role("heading")).to_have_text("Sign in")
 
 
 def test_a_form_without_its_token_changes_nothing(site):
@@ -69,7 +71,7 @@ def test_twenty_decisions_are_cleared_with_two_keys_each_in_ranked_order(site, s
     urgent = site.ask(urgency="high", recommend=2, low_risk=True, deadline="2h")
     site.spawn("wait", costly.id, agent=True)
     page = signed_in()
-    expect(page.locator("#rows li").nth(1)).to_contain_text("holds up 2 beads, 1 agent waiting")
+    expect(page.locator("#rows li").nth(1)).to_contain_text("holds up 2 tasks, 1 agent waiting")
     expect(page.locator("#rows li").first).to_contain_text("“Sessions” is chosen in 1h")
     page.keyboard.press("j")
     expect(heading(page)).to_have_text(costly.question)
@@ -80,7 +82,7 @@ def test_twenty_decisions_are_cleared_with_two_keys_each_in_ranked_order(site, s
         page.keyboard.press("2")
         page.keyboard.press("Enter")
 
-    eventually(lambda: site.person.list() == [])
+    eventually(lambda: site.person.list(), equals=[])
     assert site.agent.get(low.id).answer == "Sessions"
     expect(page.locator("#rows li").nth(1)).to_contain_text("Sessions: collected by its agent")
 
@@ -193,7 +195,7 @@ def test_a_person_asks_the_waiting_agent_something_and_then_answers_freely(site,
 
     assert "How many users?" in model.communicate(timeout=30)[1]
     assert (model.returncode, "How many users?" in script.stderr.readline()) == (7, True)
-    eventually(lambda: "How many users?" in site.agent.mail()[-1]["body"])
+    eventually(lambda: site.agent.mail()[-1]["body"], contains="How many users?")
     site.run("comment", asked.id, "- about 1,000", agent=True)
     expect(page.locator(".timeline")).to_contain_text("- about 1,000")
     page.keyboard.press("0")
@@ -239,7 +241,9 @@ def test_history_filters_and_pages_have_linkable_urls(site, signed_in):
     page.get_by_label("Project").fill(project)
     page.get_by_label("To (UTC)").fill(site.ask().created_at[:10])
     page.get_by_role("button", name="Find").click()
+    page.wait_for_url(re.compile(f"project={project}"))
     page.get_by_role("link", name="Older").click()
+    page.wait_for_url(re.compile("cursor="))
     page.reload()
 
     expect(page.locator(".found a")).to_have_text([f"Old {n}?" for n in range(4, -1, -1)])
@@ -252,14 +256,14 @@ def test_the_away_switch_and_dead_letters_work_from_the_pages(site, signed_in):
     page = signed_in()
 
     page.get_by_role("switch").click()
-    eventually(lambda: site.json("away") == {"away": False})
+    eventually(lambda: site.json("away"), equals={"away": False})
     site.run("dead-letters", "retry", first["id"])
     eventually(lambda: [each for each in site.json("dead-letters") if each["id"] != first["id"]])
     page.goto(f"{site.url}/ops")
     page.get_by_text("not JSON").click()
     page.get_by_role("button", name="Discard").click()
 
-    eventually(lambda: site.json("dead-letters") == [])
+    eventually(lambda: site.json("dead-letters"), equals=[])
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

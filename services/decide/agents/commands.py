@@ -5,7 +5,8 @@ import sys
 
 import click
 
-from decide.cli.common import json_flag, note, show
+from decide.cli import flags
+from decide.cli.common import note, show
 from decide.client import DecideError
 from decide.client.steps import seconds
 
@@ -66,7 +67,7 @@ def hook(timeout: str, **choices: bool) -> int:
 @_permissions
 @_track
 @click.option("--undo", is_flag=True, help="Take out what this command put in.")
-@json_flag
+@flags.as_json
 def setup(user: bool, undo: bool, as_json: bool, **opted_in: bool) -> None:
     """Add the hooks and the MCP server to Claude Code's settings."""
     from decide.agents.claude_code import settings_files

@@ -8,18 +8,18 @@ import uvicorn
 from fastapi import FastAPI
 
 from decide.api import problems
-from decide.api.bodies import BodyLimit
+from decide.api.bodies import Bodies
 from decide.api.callers import Callers
 from decide.api.context import Service
 from decide.api.fast_lane import FastLane
-from decide.api.gateway import Gateway
 from decide.api.routes import access, agents, decisions, operations, overview, teams, tracking, work
 from decide.api.watcher import Watcher
 from decide.process import forever, patiently
 from decide.settings import live
 from decide.settings.environment import environment
 from decide.store.notices import waiters
-from decide.store.server.batching import SharingRedis
+from decide.store.queues.gateway import Gateway
+from decide.store.server.batching import BatchingRedis
 from decide.store.server.connection import connect
 from decide.store.server.health import must_be_fit
 from decide.store.work.graph import GraphCache
@@ -57,20 +57,20 @@ class _Server(uvicorn.Server):
 async def run(
     redis_url: str, listener: socket.socket, certificate: str | None, key: str | None
 ) -> None:
-    async with connect(redis_url, SharingRedis) as client:
+    async with connect(redis_url, BatchingRedis) as client:
         watcher = Watcher(client)
         service = Service(
             client,
             Callers(client),
             Gateway(client, watcher.offer),
             watcher,
-            waiters.Attendance(client),
+            waiters.Waiters(client),
             GraphCache(client),
             live.of_this_process(with_secrets=False),
             environment().public_url,
         )
         config = uvicorn.Config(
-            BodyLimit(FastLane(create_app(service))),
+            Bodies(FastLane(create_app(service))),
             lifespan="off",
             ssl_certfile=certificate,
             ssl_keyfile=key,
@@ -91,7 +91,7 @@ async def run(
                 forever(service.callers.listen),
                 forever(service.gateway.listen),
                 forever(service.watcher.step),
-                forever(service.attendance.flush, waiters.FLUSH_EVERY),
+                forever(service.waiters.flush, waiters.FLUSH_EVERY),
             )
 
         # If either ends, so does the process: a service that cannot wake waiters must not linger.

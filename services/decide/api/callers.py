@@ -3,10 +3,9 @@
 import time
 
 from decide.domain.model.actors import Actor
-from decide.store import keys
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 _REMEMBER_FOR = 1.0
 """The bound on a revocation whose announcement was lost with a connection."""
@@ -22,11 +21,7 @@ class Callers:
         self._since = time.monotonic()
 
     async def listen(self) -> None:
-        async with self._client.pubsub() as changes:
-            await changes.subscribe(keys.CREDENTIALS)
-            while True:
-                if await changes.get_message(timeout=1.0):
-                    self.forget()
+        await credentials.listen_for_changes(self._client, self.forget)
 
     async def identify(self, token: str, address: str, fallback: str) -> tuple[Credential, Actor]:
         if time.monotonic() - self._since > _REMEMBER_FOR:

@@ -1,6 +1,5 @@
 """What a route needs: the service's parts, and who is calling."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -10,27 +9,31 @@ from fastapi.security import HTTPBearer
 from pydantic_core import to_json
 
 from decide.api.callers import Callers
-from decide.api.gateway import Gateway, outcome_json
 from decide.api.watcher import Watcher
 from decide.domain.errors import Unauthenticated
 from decide.domain.model.actors import Actor
-from decide.domain.model.commands import Action, Outcome
+from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.kinds import Authority
+from decide.domain.rules import dispatch
+from decide.domain.rules.requests import Ask
 from decide.settings.live import LiveSettings
 from decide.store.access.credentials import Credential
 from decide.store.decisions import queries
-from decide.store.notices.waiters import Attendance
-from decide.store.server.connection import Redis
+from decide.store.notices.waiters import Waiters
+from decide.store.queues.gateway import Gateway, outcome_json
+from decide.store.server.client import Redis
 from decide.store.work.graph import GraphCache
 
 
 @dataclass(frozen=True)
 class Service:
+    """The parts that one API process shares between its requests."""
+
     redis: Redis
     callers: Callers
     gateway: Gateway
     watcher: Watcher
-    attendance: Attendance
+    waiters: Waiters
     graph: GraphCache
     settings: LiveSettings
     public_url: str | None
@@ -43,6 +46,8 @@ def service_of(request: Request) -> Service:
 
 @dataclass
 class Call:
+    """One request, and who sent it."""
+
     service: Service
     request: Request
     credential: Credential
@@ -54,19 +59,26 @@ class Call:
     def redis(self) -> Redis:
         return self.service.redis
 
-    async def submit(self, action: Action) -> Outcome:
+    async def submit(self, command: Command) -> Outcome:
+        """Has a command applied as this caller, under the idempotency key in the headers."""
         headers = self.request.headers
         # A question's own key lasts for ever, and the rules deal with it.
-        key = None if action.verb == "ask" else headers.get("idempotency-key")
+        key = None if isinstance(command, Ask) else headers.get("idempotency-key")
         key = key or headers.get("decide-request-id")
-        return await self.service.gateway.submit(self.actor, action, key)
+        return await self.service.gateway.submit(self.actor, command, key)
 
-    async def change(
-        self, kind: Callable[..., Action], decision_id: str, **fields: Any
-    ) -> Response:
+    async def change(self, kind: type[Change], decision_id: str, **fields: Any) -> Response:
         """Acts on the decision that an ID or part of one names, and replies with its record."""
-        action = kind(decision_id=await queries.full_id(self.redis, decision_id), **fields)
-        return reply(outcome_json(await self.submit(action)))
+        self.must_have_the_role(kind)
+        command = kind(decision_id=await queries.full_id(self.redis, decision_id), **fields)
+        if self.authority == "agent" and dispatch.has_decision_check(command):
+            decision = await queries.find(self.redis, command.decision_id)
+            dispatch.must_pass_decision_check(self.actor, command, decision)
+        return reply(outcome_json(await self.submit(command)))
+
+    def must_have_the_role(self, kind: type[Command]) -> None:
+        """Applies the command's own rule on roles, before any other work is done for the call."""
+        dispatch.must_have_the_role(self.actor, kind)
 
     @property
     def authority(self) -> Authority:
@@ -93,5 +105,5 @@ Caller = Annotated[Call, Depends(_Bearer(scheme_name="token"))]
 
 
 def reply(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    """JSON, without the second validation that FastAPI gives a returned value."""
+    """A JSON response, without the second validation that FastAPI gives a returned value."""
     return Response(to_json(content), status, headers, "application/json")

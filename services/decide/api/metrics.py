@@ -24,7 +24,7 @@ def _family(name: str, about: str, label: str, values: Mapping[Any, float]) -> M
 
 
 class _Snapshot(Collector):
-    """Labels are roles, streams, statuses and channels: never an ID, project or agent."""
+    """The metrics at one moment. No label is an ID, project or agent, so they stay few."""
 
     def __init__(self, status: StatusJson, totals: Counter[str]) -> None:
         self._status, self._totals = status, totals
@@ -51,7 +51,7 @@ class _Snapshot(Collector):
         for row in status["outbox"]:
             channel = row["contact"].partition(":")[0]
             owed[channel] += row["owed"]
-            failing[channel] += bool(row["error"] and row["owed"])
+            failing[channel] += 1 if row["error"] and row["owed"] else 0
         yield _family("outbox_owed", "Notices not yet sent.", "channel", owed)
         yield _family("contacts_failing", "Contacts whose last send failed.", "channel", failing)
         for name, about, value in (

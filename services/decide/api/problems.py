@@ -4,19 +4,19 @@ import json
 from http import HTTPStatus
 from typing import Any
 
-import redis
 import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from decide.api.context import reply
-from decide.api.gateway import StillQueued
-from decide.domain.errors import BadInput, DecideError, NotFound, Unreachable
+from decide.domain.errors import BadInput, DecideError, NotFound, TooLarge, Unreachable
 from decide.domain.validation import explain
 from decide.domain.views.schemas import ProblemJson, QueuedJson
-from decide.store.server.connection import OUTAGES
+from decide.store.queues.gateway import StillQueued
+from decide.store.server.connection import OUTAGES, is_out_of_room
 
+BODY_TOO_LARGE = "The request body is larger than the limit of 1 MiB."
 MEDIA_TYPE = "application/problem+json"
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     span: {
@@ -34,6 +34,7 @@ log = structlog.get_logger()
 
 
 def as_refusal(error: Exception) -> DecideError:
+    """Any error as one that a user can be shown."""
     if isinstance(error, DecideError):
         return error
     if isinstance(error, RequestValidationError):
@@ -47,10 +48,13 @@ def as_refusal(error: Exception) -> DecideError:
     if isinstance(error, HTTPException):
         if error.status_code == 400:
             return BadInput("The body is not valid JSON in UTF-8.")
-        return (NotFound if error.status_code == 404 else BadInput)(f"{error.detail}.")
+        if error.status_code == 413:
+            return TooLarge(BODY_TOO_LARGE)
+        kind = NotFound if error.status_code == 404 else BadInput
+        return kind(f"{error.detail}.")
     if isinstance(error, OUTAGES):
         log.warning("Redis is not available", error=str(error)[:300])
-        if isinstance(error, redis.OutOfMemoryError) or "MISCONF" in str(error):
+        if is_out_of_room(error):
             return Unreachable(
                 "Redis is out of memory or disk, so it cannot store this. Try later."
             )

@@ -1,17 +1,16 @@
 """One reader of the event stream, shared by every waiter and live page of a process."""
 
 import asyncio
-import contextlib
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from decide.domain.model.decision import Decision, Event
-from decide.store import keys
-from decide.store.decisions import records
-from decide.store.server.connection import LONGEST_BLOCK_MS, Redis
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event
+from decide.store.decisions import reader
+from decide.store.queues import event_stream
+from decide.store.server.client import Redis
 
-_BATCH = 500
 _GATHER_FOR = 0.004
 """Under load, a rest between reads makes them fewer and larger."""
 
@@ -27,19 +26,18 @@ class Watcher:
         self.closing = False
 
     async def step(self) -> None:
+        """Reads the next events, and wakes the waiters of the decisions that they changed."""
         if self._position is None:
-            position, changed = await self.latest(), set(self._waiters)
+            position = await event_stream.latest_position(self._client)
+            changed = set(self._waiters)
         else:
-            found = await self._client.xread(
-                {keys.EVENTS: self._position}, _BATCH, LONGEST_BLOCK_MS
-            )
-            if not found:
+            events, position = await event_stream.wait_after(self._client, self._position)
+            if position == self._position:
                 return
-            position = found[0][1][-1][0]
             # A decision's first event cannot end a wait, which began after it.
-            changed = {event.decision_id for _, event in _events(found[0][1]) if event.number > 1}
-        waited_on = [e for e in changed if any(not w[1].done() for w in self._waiters.get(e, ()))]
-        for decision in (await records.decisions_by_id(self._client, waited_on)).values():
+            changed = {event.decision_id for _, event in events if event.number > 1}
+        waited_on = filter(self._is_awaited, changed)
+        for decision in (await reader.by_id(self._client, waited_on)).values():
             self.offer(decision)
         # Only now: had Redis gone away above, the same events are read again.
         self._position = position
@@ -53,9 +51,8 @@ class Watcher:
             if not future.done() and done(decision):
                 future.set_result(decision)
 
-    async def latest(self) -> str:
-        last = await self._client.xrevrange(keys.EVENTS, count=1)
-        return str(last[0][0]) if last else "0-0"
+    def _is_awaited(self, decision_id: str) -> bool:
+        return any(not future.done() for _, future in self._waiters.get(decision_id, ()))
 
     async def until(
         self,
@@ -64,18 +61,18 @@ class Watcher:
         seconds: float,
         gone: "asyncio.Future[None] | None" = None,
     ) -> Decision | None:
-        """The decision once `done`, or as it stands when time is up or the caller has `gone`."""
+        """Returns the decision once it is `done`, the time is up or the caller is `gone`."""
         future: asyncio.Future[Decision | None] = asyncio.get_running_loop().create_future()
         self._waiters[decision_id].add(waiter := (done, future))
         try:
             # Subscribed first and read second, so no answer can slip between the two.
-            stored = await records.get(self._client, Decision, decision_id)
+            stored = await reader.get(self._client, decision_id)
             if stored is None or done(stored) or self.closing:
                 return stored
             either: list[asyncio.Future[Any]] = [future, gone] if gone else [future]
             await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             woken = future.result() if future.done() else None
-            return woken or await records.get(self._client, Decision, decision_id)
+            return woken or await reader.get(self._client, decision_id)
         finally:
             self._waiters[decision_id].discard(waiter)
             if not self._waiters[decision_id]:
@@ -85,9 +82,10 @@ class Watcher:
         """Batches of events after an ID, and an empty one after each quiet spell."""
         while not self.closing:
             news = self._news
-            if rows := await self._client.xrange(keys.EVENTS, f"({after}", "+", _BATCH):
-                after = rows[-1][0]
-                yield _events(rows)
+            events, position = await event_stream.after(self._client, after)
+            if position != after:
+                after = position
+                yield events
                 continue
             try:
                 async with asyncio.timeout(quiet):
@@ -103,11 +101,3 @@ class Watcher:
             for _, future in waiters:
                 if not future.done():
                     future.set_result(None)
-
-
-def _events(rows: list[tuple[str, dict[str, str]]]) -> list[tuple[str, Event]]:
-    found = []
-    for entry_id, fields in rows:
-        with contextlib.suppress(KeyError, ValueError):  # The notifier dead-letters these.
-            found.append((entry_id, Event.model_validate_json(fields["json"])))
-    return found

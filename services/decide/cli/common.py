@@ -1,4 +1,4 @@
-"""What the commands share: the client, common flags, and the two output streams."""
+"""What the commands share: the client, the two output streams, and reading a file."""
 
 import json
 import re
@@ -7,26 +7,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import IO, Any
 
-import click
-
-from decide.client import Client, DecideError, Decision, NotAllowed, Rows
+from decide.client import Client, Rows
 from decide.client.identity import Identity
 from decide.domain import limits
 from decide.domain.errors import BadInput
-from decide.domain.text import CONTROLS, one_line, printable, shorten
+from decide.domain.text import CONTROLS, printable
 
-# JSON escapes the first 32 control codes itself. A terminal obeys these too.
+# JSON escapes only the first 32 control codes, and a terminal obeys others too.
 _LIVE_IN_JSON = re.compile(f"[{CONTROLS}]")
-
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-limit_flag = click.option(
-    "--limit",
-    type=click.IntRange(0),
-    default=50,
-    show_default=True,
-    metavar="N",
-    help="Show at most this many; 0 shows all.",
-)
 
 
 @cache
@@ -34,24 +22,13 @@ def client() -> Client:
     return Client(identity=Identity(runtime="cli", may_be_person=True))
 
 
-def id_argument(status: str = "pending") -> Callable[[Any], Any]:
-    def complete(_context: click.Context, _param: click.Parameter, typed: str) -> list[Any]:
-        from click.shell_completion import CompletionItem
-
-        try:
-            found = [each for each in client().list(status=status) if each.id.startswith(typed)]
-        except DecideError:
-            return []
-        return [CompletionItem(each.id, help=shorten(each.question, 60)) for each in found]
-
-    return click.argument("decision_id", metavar="ID", shell_complete=complete)
-
-
 def say(*lines: str) -> None:
+    """Prints the result on stdout, with nothing in it that a terminal would obey."""
     print(printable("\n".join(lines)), flush=True)
 
 
 def note(*lines: str) -> None:
+    """Prints a remark on stderr, with nothing in it that a terminal would obey."""
     print(printable("\n".join(lines)), file=sys.stderr, flush=True)
 
 
@@ -65,6 +42,7 @@ def say_json(value: Any) -> None:
 
 
 def show(value: Any, as_json: bool, layout: Callable[[Any], list[str]]) -> None:
+    """Prints a value as JSON or in its layout, and says so if it is a list that was cut."""
     if as_json:
         say_json(value)
     else:
@@ -81,17 +59,3 @@ def read_text(file: IO[bytes], what: str, limit: int = limits.CONTEXT_BYTES) -> 
     if len(data := file.read(4 * limit + 1)) > 4 * limit:
         raise BadInput(f"{what} is larger than the limit of {limit // 1024} KiB. Make it shorter.")
     return text_files.as_text(data, what)
-
-
-def at_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
-
-
-def require_presence(record: Decision, to: str) -> None:
-    """A script, or an agent that has lost its mark, must not approve with a stored credential."""
-    unattended = not (sys.stdin and sys.stdin.isatty())
-    if record.kind == "destructive" and client().transport.target().stored_person and unattended:
-        raise NotAllowed(
-            f"{record.id} is destructive ({one_line(record.never_auto or 'as asked')}), so your "
-            f"stored credential may {to} it only at a terminal. Run this in one."
-        )

@@ -3,7 +3,9 @@
 import io
 import os
 import sys
+from collections import UserDict
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -37,13 +39,17 @@ SECTIONS = {
     "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
     "Run": {
         "local.commands": ["up", "demo", "serve", "worker"],
-        "local.status": ["status", "token"],
+        "local.status": ["status"],
+        "local.tokens": ["token"],
         "local.dead_letters": ["dead-letters"],
-        "local.backup": ["backup", "restore", "redact"],
+        "local.backup": ["backup", "restore"],
+        "cli.commands.redact": ["redact"],
         "local.doctor": ["doctor"],
         "cli.commands.completion": ["completion"],
     },
 }
+"""The sections of `decide --help`: in each, the modules and the commands that they define."""
+
 _MODULES = {
     name: module
     for section in SECTIONS.values()
@@ -52,35 +58,28 @@ _MODULES = {
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+class _ImportedOnUse(UserDict[str, Any]):
+    """Holds each command's module name, and gives the command itself when it is looked up."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        found = vars(import_module(f"decide.{_MODULES[cmd_name]}")).values()
-        return next(e for e in found if isinstance(e, click.Command) and e.name == cmd_name)
+    def __getitem__(self, name: str) -> click.Command:
+        found = vars(import_module(f"decide.{self.data[name]}")).values()
+        return next(each for each in found if isinstance(each, click.Command) and each.name == name)
 
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from difflib import get_close_matches
 
-            for near in get_close_matches(args[0], _MODULES, 1):
-                ctx.fail(f"No such command {args[0]!r}. Did you mean {near!r}?")
-        return super().resolve_command(ctx, args)
+class _InSections(click.Group):
+    """Lists the commands in the help under the titles of `SECTIONS`."""
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
-            found = (self.get_command(ctx, name) for names in section.values() for name in names)
+            names = [name for names in section.values() for name in names]
+            rows = [(f"{name:12}", self.commands[name].get_short_help_str(64)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:12}", c.get_short_help_str(64)) for c in found if c])
+                formatter.write_dl(rows)
 
 
 @click.group(
-    cls=_Commands,
+    cls=_InSections,
+    commands=_ImportedOnUse(_MODULES),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Exit codes: 0 done, 1 unexpected, 2 bad input or settings, 3 not found, 4 not allowed,

@@ -2,16 +2,15 @@
 
 import gc
 import os
+import socket
 from collections.abc import Callable, Coroutine
 from importlib import import_module
 from typing import Any
 
 import click
 
-WORKERS = ("beads", "notifier", "scheduler", "bridge")
-DEFAULT_PORT = 7420
-LISTENER_VARIABLE = "DECIDE_LISTEN_FD"
-"""`decide up` keeps the listening socket, so that calls queue up while the API restarts."""
+from decide.domain.model.kinds import WORKERS
+from decide.local.listener import DEFAULT_PORT, LISTENER_VARIABLE, listen, raise_file_limit
 
 _file = click.Path(exists=True, dir_okay=False)
 _port = click.IntRange(0, 65535)
@@ -61,10 +60,7 @@ def demo(port: int) -> None:
 @click.option("--keyfile", type=_file, help="Its key, unless that is in the same file.")
 def serve(host: str, port: int, certfile: str | None, keyfile: str | None) -> None:
     """Run the API alone, on the Redis at DECIDE_REDIS_URL."""
-    import socket
-
     from decide.api import app
-    from decide.local.listener import listen, raise_file_limit
 
     raise_file_limit()
     inherited = os.environ.get(LISTENER_VARIABLE)

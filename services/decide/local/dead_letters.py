@@ -1,14 +1,16 @@
-"""`decide dead-letters`."""
+"""`decide dead-letters`. A dead letter is a queue entry that a worker could not use."""
 
 from typing import Any
 
 import click
 
-from decide.cli.common import client, json_flag, limit_flag, show
-from decide.client.steps import Rows, pages, segment
+from decide.cli import flags
+from decide.cli.common import client, show
+from decide.client import Rows
+from decide.client.steps import pages, segment
 from decide.domain.text import hanging, indented
 from decide.domain.times import to_the_second
-from decide.local.status import direct, on_redis
+from decide.local.direct import goes_to_redis, on_redis
 
 _PATH = "/v1/dead-letters"
 
@@ -16,21 +18,23 @@ _PATH = "/v1/dead-letters"
 @click.command("dead-letters")
 @click.argument("verb", type=click.Choice(["list", "show", "retry", "discard"]), default="list")
 @click.argument("letter_id", metavar="[ID]", required=False)
-@limit_flag
-@json_flag
+@flags.limit
+@flags.as_json
 def dead_letters(verb: str, letter_id: str | None, limit: int, as_json: bool) -> None:
     """List, show, retry or discard unusable entries."""
     if verb == "list":
         show(_listed(limit), as_json, _listing)
     elif not letter_id:
         raise click.UsageError(f"Give the ID of the dead letter to {verb}.")
+    elif verb == "show":
+        show(_one(verb, letter_id), as_json, _whole)
     else:
-        done = {"retry": "✓ Sent again", "discard": "✓ Discarded"}.get(verb)
-        show(_one(verb, letter_id), as_json, lambda e: [done] if done else _whole(e))
+        done = "✓ Sent again" if verb == "retry" else "✓ Discarded"
+        show(_one(verb, letter_id), as_json, lambda _: [done])
 
 
 def _listed(limit: int) -> Rows[Any]:
-    if not direct():
+    if not goes_to_redis():
         return client().run(pages(_PATH, limit))
     from decide.store.queues import dead_letters as store
 
@@ -41,9 +45,11 @@ def _listed(limit: int) -> Rows[Any]:
 
 
 def _one(verb: str, letter_id: str) -> Any:
-    if not direct():
+    """Shows, retries or discards one dead letter, and returns it."""
+    if not goes_to_redis():
         method = {"show": "GET", "retry": "POST", "discard": "DELETE"}[verb]
-        return client().call(method, f"{_PATH}/{segment(letter_id)}" + "/retry" * (verb == "retry"))
+        path = f"{_PATH}/{segment(letter_id)}"
+        return client().call(method, f"{path}/retry" if verb == "retry" else path)
     from decide.store.queues import dead_letters as store
 
     if verb == "show":

@@ -4,16 +4,18 @@ from typing import Any
 
 import click
 
-from decide.cli.common import json_flag, show
+from decide.cli import flags
+from decide.cli.common import show
 from decide.domain.model.kinds import URGENCIES
 
 
 @click.command()
 @click.option("--send", "--test", is_flag=True, help="Also send a test to each contact.")
-@json_flag
+@flags.as_json
 def doctor(send: bool, as_json: bool) -> int:
     """Check the settings, and show where each event would go."""
     from decide import logs, recipients
+    from decide.domain.model import events
     from decide.local import settings_warnings
     from decide.settings import home, loader
     from decide.settings.environment import environment
@@ -23,9 +25,12 @@ def doctor(send: bool, as_json: bool) -> int:
     texts = loader.read(folder)
     settings = loader.parse(folder, texts, with_secrets=True)
     public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
-    reminders = range(1, settings.max_reminders + 1)
-    events = {"requested": ("requested", 0), "resolved": ("resolved", 0)}
-    events |= {f"reminder {number}": ("reminded", number) for number in reminders}
+    examples: dict[str, events.Happening] = {
+        "requested": events.Requested(),
+        "resolved": events.Resolved(authority="person"),
+    }
+    for number in range(1, settings.max_reminders + 1):
+        examples[f"reminder {number}"] = events.Reminded(reminder=number)
     urls = {
         f"{name}:{who}": channel.url
         for who, contact in settings.contacts.items()
@@ -36,15 +41,15 @@ def doctor(send: bool, as_json: bool) -> int:
         "files": list(texts),
         "public_url": public_url,
         "routes": {
-            name: {each: recipients.preview(settings, event, each, number) for each in URGENCIES}
-            for name, (event, number) in events.items()
+            name: {each: recipients.preview(settings, what, each) for each in URGENCIES}
+            for name, what in examples.items()
         },
         "contacts": list(urls),
         "warnings": settings_warnings.warnings(settings, public_url),
         "tests": _send_tests(urls) if send else {},
     }
     show(report, as_json, _lines)
-    return int(any(result != "sent" for result in report["tests"].values()))
+    return 0 if all(result == "sent" for result in report["tests"].values()) else 1
 
 
 def _send_tests(urls: dict[str, str]) -> dict[str, str]:

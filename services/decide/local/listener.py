@@ -6,6 +6,10 @@ import socket
 
 from decide.domain.errors import BadSettings
 
+DEFAULT_PORT = 7420
+LISTENER_VARIABLE = "DECIDE_LISTEN_FD"
+"""Hands the API the socket that `decide up` keeps open, so that calls queue while it restarts."""
+
 _OPEN_FILES = 65_536
 
 
@@ -19,7 +23,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def raise_file_limit() -> None:
-    """Each waiting agent holds a socket, and the usual soft limit is 1,024."""
+    """Allows more open files than the usual 1,024, since each waiting agent holds a socket."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     with contextlib.suppress(ValueError, OSError):

@@ -4,6 +4,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from decide import recipients
+from decide.domain.model.events import Requested
 from decide.domain.model.kinds import URGENCIES
 from decide.settings import home
 from decide.settings.model import Settings
@@ -22,7 +23,7 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
     unheard = [
         urgency
         for urgency in URGENCIES
-        if not any(map(settings.channel, recipients.preview(settings, "requested", urgency)))
+        if not any(map(settings.channel, recipients.preview(settings, Requested(), urgency)))
     ]
     if not settings.contacts:
         found.append(

@@ -76,8 +76,9 @@ class Supervisor:
                 self.start(child)
 
     def stop(self) -> None:
-        for last in (False, True):
-            group = (each for each in self.children if (each.name == "redis") == last)
+        """Ends every child. Redis goes last, so that the others can finish their writes."""
+        others = [each for each in self.children if each.name != "redis"]
+        for group in (others, self.children):
             _end([each.process for each in group if each.process and each.exit_code is None])
         (home.folder() / _CHILDREN).unlink(missing_ok=True)
 

@@ -22,18 +22,19 @@ from decide import logs
 from decide.cli.common import say
 from decide.client.identity import runtime_mark
 from decide.domain.errors import BadSettings, Conflict, DecideError, Unauthenticated, Unreachable
+from decide.domain.model.kinds import WORKERS
 from decide.domain.model.names import OWNER, Role
 from decide.local import redis_server, settings_warnings
-from decide.local.commands import DEFAULT_PORT, LISTENER_VARIABLE, WORKERS
-from decide.local.listener import listen
+from decide.local.listener import DEFAULT_PORT, LISTENER_VARIABLE, listen
 from decide.local.supervisor import Child, Supervisor, end_leftovers
 from decide.settings import home
 from decide.settings.environment import environment
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
 from decide.store.access import credentials, sign_ins
 from decide.store.operations import heartbeats
-from decide.store.server.connection import OUTAGES, Redis, connect
-from decide.store.server.health import must_be_fit
+from decide.store.server.client import Redis
+from decide.store.server.connection import OUTAGES, connect
+from decide.store.server.health import is_up, must_be_fit
 
 _LONGEST_SOCKET_PATH = 100
 _TICK = 0.05
@@ -55,7 +56,7 @@ def _handle_signals(handler: Any) -> None:
 
 
 Welcome = Callable[[str, str, list[str]], None]
-"""Is given the address, the way into the inbox and any warnings."""
+"""Prints that the service is up. It gets the address, the inbox's link and any warnings."""
 
 
 def run(port: int | None, welcome: Welcome | None = None) -> None:
@@ -102,7 +103,8 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
         "DECIDE_PUBLIC_URL": public_url,
         LAST_GOOD_VARIABLE: str(last_good),
     }
-    inherited |= {} if variables.redis_url else {"DECIDE_REDIS_FOLDER": str(folder / "redis")}
+    if not variables.redis_url:
+        inherited["DECIDE_REDIS_FOLDER"] = str(folder / "redis")
     # -P keeps a `decide` folder in the current directory from standing in for the package.
     program = [sys.executable, "-P", "-m", "decide.cli"]
     handed = {LISTENER_VARIABLE: str(listener.fileno())}
@@ -121,7 +123,7 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
 
 @contextmanager
 def any_redis() -> Iterator[str]:
-    """The URL of the Redis that is named or running, or else of the data folder's, started now."""
+    """Gives the URL of a running Redis. If none is named or up, it starts the data folder's."""
     with ExitStack() as cleanup:
         if url := environment().redis_url:
             yield url
@@ -135,7 +137,7 @@ def any_redis() -> Iterator[str]:
         supervisor = Supervisor()
         url = _start_redis(supervisor, home.folder() / "redis", cleanup)
         cleanup.callback(supervisor.stop)
-        _once_ready(supervisor, url, lambda client: client.ping(), float("inf"))
+        _once_ready(supervisor, url, is_up, float("inf"))
         yield url
 
 
@@ -186,13 +188,14 @@ def _once_ready(
 
 
 async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
+    """The owner's token and the agents' token: those of the last run, if they still work."""
+
     async def kept_or_new(key: str, name: str, role: Role, pattern: str | None) -> str:
         try:
             await credentials.look_up(client, stored.get(key, ""))
         except Unauthenticated:
-            return (await credentials.create(client, name, role, pattern=pattern, add=True))[
-                "token"
-            ]
+            made = await credentials.create(client, name, role, pattern=pattern, add=True)
+            return made["token"]
         return str(stored[key])
 
     await must_be_fit(client)
@@ -203,6 +206,7 @@ async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
 
 
 async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
+    """Whether every worker has sent a heartbeat, and the API is ready."""
     beating = [each.name for each in await heartbeats.alive(client)]
     pids = [
         each.process.pid for each in supervisor.children if each.process and each.name in WORKERS
@@ -221,7 +225,8 @@ def _welcome(url: str, inbox: str, warnings: list[str]) -> None:
     )
     lines = [f"decide is up at {url}", f"  Inbox:    {inbox}", f"  Data:     {home.folder()}"]
     lines.append(f"  Settings: {home.settings_folder()}")
-    lines += [""] * bool(warnings) + [f"⚠ {warning}" for warning in warnings]
+    if warnings:
+        lines += ["", *(f"⚠ {warning}" for warning in warnings)]
     if remote := home.read(home.LOGIN).get("url"):
         lines += ["", f"Your commands still go to {remote}. To use this service: decide logout"]
     say(

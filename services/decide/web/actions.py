@@ -4,21 +4,19 @@ from collections.abc import Callable
 
 from fastapi import Response
 
+from decide.answering import Unconfirmed, answer_for
+from decide.api.context import Call
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
-from decide.domain.model.commands import (
-    Action,
-    Assign,
-    BreakTie,
-    Cancel,
-    Mark,
-    Reason,
-    Release,
-    Remark,
-    Reverse,
-    Said,
-)
+from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import CancelReason, NewComment
 from decide.domain.model.question import checked_assignees
+from decide.domain.rules.assignees import Assign
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.comments import AddComment
+from decide.domain.rules.releases import Release
+from decide.domain.rules.reversals import Reverse
+from decide.domain.rules.tracked import Mark
 from decide.domain.validation import parse
 from decide.store.decisions import queries
 from decide.web import forms, inbox
@@ -31,43 +29,39 @@ router = page_router()
 Fields = dict[str, str]
 
 
-def _answer(decision: Decision, draft: Draft, given: Fields) -> Action:
-    if given.get("tie"):
-        return BreakTie(decision_id=decision.id, reply=draft.reply(decision))
-    return draft.action(decision, "person")
-
-
-def _reverse(decision: Decision, draft: Draft, _given: Fields) -> Action:
+def _reverse(decision: Decision, draft: Draft, _given: Fields) -> Command:
     return Reverse(decision_id=decision.id, reply=draft.reply(decision))
 
 
-def _assign(decision: Decision, _draft: Draft, given: Fields) -> Action:
+def _assign(decision: Decision, _draft: Draft, given: Fields) -> Command:
     if not (names := checked_assignees(given.get("names", "").replace(",", " ").split())):
         raise BadInput("Name someone to hand it to.")
     return Assign(decision_id=decision.id, assignees=tuple(names))
 
 
-def _comment(decision: Decision, _draft: Draft, given: Fields) -> Action:
-    return Remark(decision_id=decision.id, text=parse(Said, {"text": given.get("text", "")}).text)
+def _comment(decision: Decision, _draft: Draft, given: Fields) -> Command:
+    text = parse(NewComment, {"text": given.get("text", "")}).text
+    return AddComment(decision_id=decision.id, text=text)
 
 
-def _cancel(decision: Decision, _draft: Draft, given: Fields) -> Action:
-    reason = parse(Reason, {"reason": given.get("reason", "")}).reason
-    if "go_ahead" in given and decision.kind == "destructive":
+def _cancel(decision: Decision, _draft: Draft, given: Fields) -> Command:
+    reason = parse(CancelReason, {"reason": given.get("reason", "")}).reason
+    if "go_ahead" not in given:
+        return Cancel(decision_id=decision.id, reason=reason)
+    if decision.kind == "destructive":
         raise BadInput("Cancel it first. Releasing a destructive question's work is its own step.")
-    return Cancel(decision_id=decision.id, reason=reason, release="go_ahead" in given or None)
+    return Cancel(decision_id=decision.id, reason=reason, release=True)
 
 
-def _release(decision: Decision, _draft: Draft, _given: Fields) -> Action:
+def _release(decision: Decision, _draft: Draft, _given: Fields) -> Command:
     return Release(decision_id=decision.id)
 
 
-def _mark(decision: Decision, _draft: Draft, given: Fields) -> Action:
+def _mark(decision: Decision, _draft: Draft, given: Fields) -> Command:
     return parse(Mark, {"decision_id": decision.id, "state": given.get("state")})
 
 
-_ACTIONS: dict[str, Callable[[Decision, Draft, Fields], Action]] = {
-    "answer": _answer,
+_COMMANDS: dict[str, Callable[[Decision, Draft, Fields], Command]] = {
     "comment": _comment,
     "cancel": _cancel,
     "release": _release,
@@ -77,26 +71,36 @@ _ACTIONS: dict[str, Callable[[Decision, Draft, Fields], Action]] = {
 }
 
 
-def _needs_second_step(decision: Decision, verb: str, draft: Draft) -> bool:
-    if decision.kind != "destructive" or draft.confirmed:
-        return False
-    return verb in ("release", "reverse") or (verb == "answer" and decision.status == "pending")
-
-
 @router.post("/d/{decision_id}/{verb}")
 async def act(call: Visitor, decision_id: str, verb: str) -> Response:
-    if verb not in _ACTIONS:
+    if verb != "answer" and verb not in _COMMANDS:
         raise NotFound("There is no such action.")
-    call.actor.must_be_person("change a decision")
     decision = await queries.find(call.redis, decision_id)
     draft, given = await Draft.posted(call.request), await forms.fields(call.request)
     try:
-        action = _ACTIONS[verb](decision, draft, given)
-        if _needs_second_step(decision, verb, draft):
-            return await inbox.render(call, decision, draft=draft, step=verb, tie=given.get("tie"))
-        # With the revision as its key, a double click is one action.
-        done = await call.service.gateway.submit(call.actor, action, given.get("revision"))
+        outcome = await _sent(call, decision, verb, draft, given)
+    except Unconfirmed:
+        return await inbox.render(call, decision, draft=draft, step=verb, tie=given.get("tie"))
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(call.redis, decision.id)
         return await inbox.render(call, decision, error.status, draft=draft, problem=str(error))
-    return redirect(f"/d/{done.receipt.decision_id}")
+    return redirect(f"/d/{outcome.receipt.decision_id}")
+
+
+async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: Fields) -> Outcome:
+    gateway = call.service.gateway
+    if verb == "answer":
+        return await answer_for(
+            gateway,
+            call.actor,
+            decision,
+            draft.reply(decision),
+            confirmed=draft.confirmed,
+            break_tie=bool(given.get("tie")),
+        )
+    command = _COMMANDS[verb](decision, draft, given)
+    call.must_have_the_role(type(command))
+    if decision.kind == "destructive" and verb in ("release", "reverse") and not draft.confirmed:
+        raise Unconfirmed("This needs a second step.")
+    # With the revision as its key, a double click is one command.
+    return await gateway.submit(call.actor, command, given.get("revision"))

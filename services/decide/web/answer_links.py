@@ -6,11 +6,12 @@ with a choice changes anything.
 
 from fastapi import Request, Response
 
+from decide.answering import answer_for
 from decide.api.context import Service, service_of
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
-from decide.domain.rules import redaction, safety
+from decide.domain.rules import safety
 from decide.store.access import answer_links, credentials
 from decide.store.decisions import queries
 from decide.web.forms import Draft
@@ -20,6 +21,7 @@ router = page_router()
 
 
 async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
+    """The decision that a link answers, and the person whom it answers for."""
     decision_id, person = (await answer_links.answer_links(service.redis)).read(token)
     listed = person in service.settings.current().contacts
     standing = await credentials.standing(service.redis, person)
@@ -51,17 +53,16 @@ async def answer(request: Request, token: str) -> Response:
 async def answer_by_button(
     request: Request, token: str, choice: str, revision: str = "0"
 ) -> Response:
-    """What a button on a push notification calls."""
+    """Answers for a button on a push notification."""
     refused = await _answer(service_of(request), token, Draft((choice,), revision=revision))
     return refused or await show(request, token)
 
 
 async def _answer(service: Service, token: str, draft: Draft) -> Response | None:
+    """Sends the answer. If it is refused, this returns the page that says why."""
     decision, actor = await _opened(service, token)
     try:
-        # The key makes a double tap one answer. A vote may be changed, and changed back.
-        key = None if decision.quorum else token
-        await service.gateway.submit(actor, draft.action(decision, "link"), key)
+        await answer_for(service.gateway, actor, decision, draft.reply(decision), authority="link")
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(service.redis, decision.id)
         return await _page(decision, actor, token, draft, str(error), error.status)
@@ -72,7 +73,7 @@ async def _page(
     decision: Decision, actor: Actor, token: str, draft: Draft, problem: str = "", status: int = 200
 ) -> Response:
     # Mail scanners read this page too.
-    decision = redaction.with_credentials_masked(decision)
+    decision = decision.with_credentials_masked()
     return await page(
         "link.html", status, d=decision, reader=actor, token=token, draft=draft, problem=problem
     )

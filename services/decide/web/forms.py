@@ -7,9 +7,8 @@ from fastapi import Request
 
 from decide.domain.errors import BadInput
 from decide.domain.model import options
-from decide.domain.model.commands import Cast, Reply, Resolve
 from decide.domain.model.decision import Decision
-from decide.domain.model.kinds import Authority
+from decide.domain.model.inputs import Reply
 from decide.domain.rules import safety
 from decide.domain.rules.safety import Ending
 from decide.domain.validation import parse
@@ -18,7 +17,7 @@ OTHER = "other"
 
 
 async def fields(request: Request) -> dict[str, str]:
-    """Browsers send every line break as CRLF."""
+    """The posted form, with the CRLF that browsers send for a line break made a newline."""
     form = await request.form()
     return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
 
@@ -53,10 +52,6 @@ class Draft:
             revision=given.get("revision", "0"),
             confirmed="confirmed" in given,
         )
-
-    def action(self, decision: Decision, authority: Authority) -> Cast | Resolve:
-        kind = Cast if decision.quorum else Resolve
-        return kind(decision_id=decision.id, reply=self.reply(decision), authority=authority)
 
     def reply(self, decision: Decision) -> Reply:
         if not (self.choices or self.answer.strip()):

@@ -6,13 +6,12 @@ from typing import Any
 
 from fastapi import Response
 
+from decide.api import live_events
 from decide.api.context import Call
-from decide.api.routes.decisions import timeline
-from decide.api.routes.overview import event_stream
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import PRIORITY
 from decide.domain.text import counted
-from decide.store.decisions import indexes, queries, records, related
+from decide.store.decisions import indexes, queries, reader, related
 from decide.store.notices.waiters import Attention
 from decide.web.forms import Draft
 from decide.web.pages import page_router
@@ -26,6 +25,8 @@ _MOST_KEPT = 300
 
 @dataclass(frozen=True)
 class Row:
+    """One decision in the inbox's list."""
+
     decision: Decision
     agents: Attention
     stale: bool
@@ -38,25 +39,27 @@ class Row:
 
     @property
     def reasons(self) -> list[str]:
+        """Why it stands where it does in the list, or what has become of its answer."""
         decision, waiting = self.decision, len(self.agents.waiting)
         if decision.status != "pending":
             read = any(decision.asked_by(each) for each in self.agents.collected)
             return [f"{'collected' if read else 'not yet collected'} by its agent"]
         if decision.waiting_for:
             return ["waits for an earlier decision"]
-        askers = len(decision.requestors)
-        found = [f"holds up {counted(decision.holds_up, 'bead')}"] * bool(decision.holds_up)
-        found += [f"{len(decision.votes)} voted, {decision.quorum} needed"] * bool(decision.quorum)
-        found += [f"asked by {askers} agents"] * (askers > 1)
-        return [
-            *found,
-            f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now",
-        ]
+        found = []
+        if decision.holds_up:
+            found.append(f"holds up {counted(decision.holds_up, 'task')}")
+        if decision.quorum:
+            found.append(f"{len(decision.votes)} voted, {decision.quorum} needed")
+        if len(decision.requestors) > 1:
+            found.append(f"asked by {len(decision.requestors)} agents")
+        found.append(f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now")
+        return found
 
 
 async def rows_for(call: Call, decisions: list[Decision]) -> list[Row]:
     now, stale_after = time.time(), call.service.settings.current().stale_after
-    seen = await call.service.attendance.of([each.id for each in decisions], now)
+    seen = await call.service.waiters.of([each.id for each in decisions], now)
     return [
         Row(each, seen[each.id], each.is_open and now - each.changed_at > stale_after[each.urgency])
         for each in decisions
@@ -64,15 +67,12 @@ async def rows_for(call: Call, decisions: list[Decision]) -> list[Row]:
 
 
 async def render(call: Call, chosen: Decision | None, status: int = 200, **pane: Any) -> Response:
+    """The inbox, with the chosen decision open, or else the first in the list."""
     query = call.request.query_params
-    start = f"({query['after']}" if query.get("after") else "-"
-    members = await call.redis.zrangebylex(indexes.RANKED, start, "+", 0, _ROWS + 1)
+    ids, more = await queries.ranked(call.redis, query.get("after"), _ROWS)
     # An open page names the rows that it shows, so that it learns what became of each.
-    ids = [
-        *map(indexes.ranked_id, members[:_ROWS]),
-        *query.get("shown", "").split(",")[:_MOST_KEPT],
-    ]
-    listed = await records.decisions_by_id(call.redis, filter(None, ids))
+    ids += query.get("shown", "").split(",")[:_MOST_KEPT]
+    listed = await reader.by_id(call.redis, filter(None, ids))
     rows = sorted(await rows_for(call, list(listed.values())), key=lambda row: row.rank)
     decision = chosen or (rows[0].decision if rows else None)
     values: dict[str, Any] = {
@@ -88,8 +88,7 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
         values["chain"] = await related.chain(call.redis, decision)
         values["impact"] = await related.impact(call.redis, decision)
         values["similar"] = await related.similar(call.redis, decision) if decision.is_open else []
-        values["events"] = await timeline(call, decision)
-    more = members[_ROWS - 1] if len(members) > _ROWS else None
+        values["events"] = await related.timeline(call.redis, decision)
     return await framed(
         call, "inbox.html", status, rows=rows, more=more, opened=bool(chosen), **values | pane
     )
@@ -107,4 +106,4 @@ async def one_decision(call: Visitor, decision_id: str) -> Response:
 
 @router.get("/live")
 async def live(call: Visitor) -> Response:
-    return await event_stream(call, None, named=False)
+    return await live_events.response(call, None, named=False)

@@ -17,7 +17,6 @@ from decide.api.problems import as_refusal
 from decide.domain import text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import gates
-from decide.domain.rules import deadlines
 from decide.store.server.connection import OUTAGES
 from decide.web.markup import markdown
 
@@ -33,8 +32,12 @@ HEADERS = {
 
 
 def _inert(value: Any) -> Any:
-    plain = isinstance(value, str) and not isinstance(value, Markup)
-    return text.printable(value) if plain else "" if value is None else value
+    """What a template prints for a value: nothing for None, and text with no control codes."""
+    if value is None:
+        return ""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return text.printable(value)
+    return value
 
 
 _TEMPLATES = Environment(
@@ -56,7 +59,7 @@ _TEMPLATES.filters |= {
     "shorten": text.shorten,
     "counted": text.counted,
 }
-_TEMPLATES.globals |= {"consequence": gates.consequence, "why_lifted": deadlines.why_lifted}
+_TEMPLATES.globals |= {"consequence": gates.consequence}
 
 
 async def page(template: str, status: int = 200, **values: Any) -> Response:

@@ -9,10 +9,9 @@ from fastapi import Depends, Request, Response
 
 from decide.api.context import Call, service_of
 from decide.domain.errors import NotAllowed, Unauthenticated
-from decide.store.access import answer_links, credentials, sign_ins
+from decide.store.access import answer_links, away, credentials, sign_ins
 from decide.store.access.credentials import Credential
-from decide.store.decisions import indexes
-from decide.store.notices import waiters
+from decide.store.decisions import queries
 from decide.web import forms
 from decide.web.pages import page, page_router, redirect
 
@@ -60,14 +59,15 @@ async def framed(call: Call, template: str, status: int = 200, **values: Any) ->
         status,
         me=call.actor,
         csrf=await _form_token(call.request),
-        away=await waiters.is_away(call.redis, call.actor.name),
-        pending_total=await call.redis.zcard(indexes.RANKED),
+        away=await away.is_on(call.redis, call.actor.name),
+        pending_total=await queries.count_open(call.redis),
         path=call.request.url.path,
         **values,
     )
 
 
 def _local(path: str) -> str:
+    """The path, unless a browser would take it for the address of another site."""
     safe = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
     return path if safe else "/"
 
@@ -76,10 +76,8 @@ async def _start(request: Request, proof: Credential, then: str = "/") -> Respon
     service, response = service_of(request), redirect(_local(then))
     session, lasts = await sign_ins.start(service.redis, proof)
     public = urlsplit(service.public_url or "")
-    secure = request.url.scheme == "https" or (public.scheme, public.hostname) == (
-        "https",
-        request.url.hostname,
-    )
+    behind_https_proxy = public.scheme == "https" and public.hostname == request.url.hostname
+    secure = request.url.scheme == "https" or behind_https_proxy
     # Lax, so that a link in an e-mail opens signed in.
     name = await _cookie_name(request)
     response.set_cookie(name, session, lasts, secure=secure, httponly=True, samesite="lax")
@@ -130,5 +128,5 @@ async def sign_out(call: Visitor) -> Response:
 async def switch_away(call: Visitor) -> Response:
     call.actor.must_be_person("switch away on or off")
     given = await forms.fields(call.request)
-    await waiters.set_away(call.redis, call.actor.name, given.get("away") == "on")
+    await away.switch(call.redis, call.actor.name, given.get("away") == "on")
     return redirect(_local(given.get("next", "/")))

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 from decide.client import operations as ops
 from decide.client import place, prompts
 from decide.client.identity import NoService
-from decide.client.steps import Decision, Duration, OptionLike, Steps, many, seconds
+from decide.client.results import Decision
+from decide.client.steps import Duration, OptionLike, Steps, many, seconds
 from decide.client.transport import Call
 from decide.domain.errors import BadInput, DecideError, NoAnswer, Queued, Unreachable
 from decide.domain.model import options as choices
 from decide.domain.model.kinds import Authority
 from decide.domain.model.names import AUTO
 from decide.domain.text import auto_line, folded
+from decide.domain.views.record import decision_json
 
 if TYPE_CHECKING:
     from decide.domain.model.decision import Decision as Draft
@@ -56,7 +58,8 @@ def decide(
     patience = _PATIENCE if blocking else _PATIENCE_NOT_BLOCKING
     draft, trouble = yield from _drafted(asked, patience)
     if not (blocking or kind or low_risk) and draft.is_gate:
-        draft = draft.but(low_risk=False)  # What can be refused is no mere notice.
+        # Not blocking marks a question as a notice, but a yes or no needs an explicit mark.
+        draft = draft.but(low_risk=False)
     reason = safety.why_a_person(draft, "auto")
     fallback = draft.recommended or (1 if draft.kind == "informational" else None)
     if not blocking and (reason or not fallback):
@@ -87,6 +90,7 @@ def _log(line: str) -> None:
 
 
 def _checked(fields: dict[str, Any], default: str | None) -> "Question":
+    """The validated question, with the default as its recommended option."""
     from decide.domain.model.question import Question
     from decide.domain.validation import parse
 
@@ -125,13 +129,13 @@ def _prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
 
 def _answered(draft: "Draft", choice: int, authority: Authority) -> Decision:
     """The record of an outcome that no service has stored, and that therefore has no ID."""
-    from decide.domain.model.decision import Answer
+    from decide.domain.model.parts import Answer
     from decide.domain.rules import drafts
-    from decide.domain.views import as_json
 
     answer = Answer(chosen=(choice,), by=AUTO, at=time.time(), authority=authority)
-    record = as_json.decision_json(drafts.answered(draft, answer))
-    return Decision(record, id=None, resolved_by=AUTO if authority == "auto" else None)
+    record = decision_json(drafts.answered(draft, answer))
+    resolved_by = AUTO if authority == "auto" else None
+    return Decision.from_json(record | {"id": None, "resolved_by": resolved_by})
 
 
 def _recorded(
@@ -141,13 +145,15 @@ def _recorded(
     patience: float,
     quiet: bool = False,
 ) -> Steps[Decision]:
+    """Reports an outcome that was reached here. If the service is away, the outcome still holds."""
     if trouble is None:
         # The key belongs to a question that waits in the service. Each local outcome is its own.
         body = {"question": asked.model_dump(exclude_defaults=True, exclude={"key"})}
         if outcome.authority == "reported":
             body["reply"] = {"choice": outcome.chosen_index}
         try:
-            return Decision((yield Call("POST", "/v1/reports", body=body, patience=patience)))
+            stored = yield Call("POST", "/v1/reports", body=body, patience=patience)
+            return Decision.from_json(stored)
         except DecideError as error:
             trouble = error
     if not quiet and not isinstance(trouble, NoService | Queued):
@@ -156,6 +162,7 @@ def _recorded(
 
 
 def _from_a_person(asked: "Question", give_up: float) -> Steps[Decision]:
+    """Puts the question to the service, and waits for its answer."""
     call = Call("POST", "/v1/decisions", body=asked.model_dump(exclude_defaults=True))
     try:
         record = yield from ops.change(call, give_up - time.monotonic())

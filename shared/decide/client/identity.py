@@ -26,13 +26,16 @@ RUNTIMES = {
 
 
 class NoService(Unreachable):
-    """None is configured, as opposed to one that does not answer."""
+    """No service is configured, as opposed to one that is configured and does not answer."""
 
 
 class Target(NamedTuple):
+    """Where calls go, and the headers that say who makes them."""
+
     url: str
     headers: dict[str, str]
     stored_person: bool
+    """Whether the token is a person's, and came from the data folder."""
 
 
 def agent_mark() -> str | None:
@@ -57,6 +60,8 @@ def checked_url(url: str) -> str:
 
 
 class Identity(NamedTuple):
+    """What the caller said about the service and itself. The environment supplies the rest."""
+
     url: str | None = None
     token: str | None = None
     actor: str | None = None
@@ -65,6 +70,7 @@ class Identity(NamedTuple):
     may_be_person: bool = False
     """Whether a stored person's credential may be used. Only the CLI sets it."""
     always_agent: bool = False
+    """Whether to refuse a person's token even where it is given explicitly."""
 
     def target(self) -> Target:
         url = self.url or os.environ.get("DECIDE_URL")

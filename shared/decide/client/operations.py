@@ -8,25 +8,18 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from decide.client import place
-from decide.client.steps import (
-    Decision,
-    Duration,
-    OptionLike,
-    Steps,
-    about,
-    many,
-    seconds,
-)
+from decide.client.results import Decision
+from decide.client.steps import Duration, OptionLike, Steps, about, many, seconds
 from decide.client.transport import Accepted, Call
 from decide.domain import limits
 from decide.domain.errors import Cancelled, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
-    from decide.domain.views import schemas
+    from decide.domain.views import record_parts
 
 
 _ONE_POLL = 25.0
-"""Under the idle timeout of common proxies."""
+"""How long one call waits for an answer. Common proxies close a connection that idles longer."""
 _RETRY_EVERY = 0.25
 _FIRST_CONTACT = 3.0
 """How long a wait looks for a service that it has never reached."""
@@ -59,8 +52,8 @@ def request(
 ) -> Steps[Decision]:
     """Asks, and returns once the question is on record.
 
-    An option is `"Label"`, `"Label: Description"` or a mapping. While no bead worker runs, it
-    waits `queue_timeout` for one, and then raises `Queued`.
+    An option is `"Label"`, `"Label: Description"` or a mapping. While no worker runs to
+    record it, this waits `queue_timeout` for one, and then raises `Queued`.
     """
     given = {
         "context": context,
@@ -87,11 +80,12 @@ def request(
 
 
 def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
+    """Sends a change. If the service only queued it, polls for its outcome until the timeout."""
     give_up = time.monotonic() + seconds(queue_timeout)
     queued: Accepted | None = None
     while True:
         try:
-            return Decision((yield call))
+            return Decision.from_json((yield call))
         except Accepted as accepted:
             queued, call = accepted, Call("GET", f"/v1/commands/{accepted.command}")
         except Unreachable:
@@ -102,12 +96,22 @@ def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
         yield _RETRY_EVERY
 
 
-def unanswered(record: Mapping[str, Any]) -> list[schemas.CommentJson]:
-    """The comments that came after the last by one who asked."""
-    found: list[schemas.CommentJson] = []
-    for each in record["comments"]:
-        found = [] if each["by"] in record["requestors"] else [*found, each]
+def unanswered(record: Decision) -> list[record_parts.CommentJson]:
+    """The comments that still await a reply from an agent that asked."""
+    found: list[record_parts.CommentJson] = []
+    for comment in record.comments:
+        if comment["by"] in record.requestors:
+            found.clear()
+        else:
+            found.append(comment)
     return found
+
+
+def record_in(error: NoAnswer | Cancelled) -> Decision:
+    """The record that `wait` attaches to the errors that it raises."""
+    if error.decision is None:
+        raise error
+    return error.decision
 
 
 def held_despite_a_yes(record: Decision) -> bool:
@@ -116,7 +120,7 @@ def held_despite_a_yes(record: Decision) -> bool:
     return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
 
 
-def hand_over(record: Decision, _comment: schemas.CommentJson) -> None:
+def hand_over(record: Decision, _comment: record_parts.CommentJson) -> None:
     """An `on_comment` that ends the wait, for a caller that reads nothing until it returns."""
     said = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered(record))
     raise NoAnswer(
@@ -129,7 +133,7 @@ def hand_over(record: Decision, _comment: schemas.CommentJson) -> None:
 def wait(
     decision_id: str,
     timeout: Duration | None = None,
-    on_comment: Callable[[Decision, schemas.CommentJson], object] | None = None,
+    on_comment: Callable[[Decision, record_parts.CommentJson], object] | None = None,
 ) -> Steps[Decision]:
     """The record once it is answered, through any restart of the service.
 
@@ -137,7 +141,7 @@ def wait(
     timeout; both carry the record as `decision`. `on_comment` is called with each comment that
     awaits a reply.
     """
-    heard: list[schemas.CommentJson] = []
+    heard: list[record_parts.CommentJson] = []
     started = time.monotonic()
     give_up = started + seconds(timeout)
     record: Decision | None = None
@@ -146,7 +150,7 @@ def wait(
         poll = max(min(give_up - time.monotonic(), _ONE_POLL), 0) if record else 0
         try:
             seen = {"comments": len(record.comments)} if record and on_comment else None
-            record = Decision((yield Call("GET", about(decision_id), seen, wait=poll)))
+            record = Decision.from_json((yield Call("GET", about(decision_id), seen, wait=poll)))
             decision_id = record.id
         except Unreachable:
             if record is None and time.monotonic() >= min(started + _FIRST_CONTACT, give_up):
@@ -242,7 +246,11 @@ def comment(decision_id: str, text: str) -> Steps[Decision]:
 def save_tracked(
     found: Sequence[Mapping[str, Any]], source: str, project: str | None
 ) -> Steps[dict[str, dict[str, Any]]]:
-    """For each ID that the tracker gave: the stored `id`, its `status`, and whether it is `new`."""
+    """Stores decisions that were found in a transcript.
+
+    For each ID that the tracker gave, it returns the stored `id`, the `status` and whether it is
+    `new`.
+    """
     saved: dict[str, dict[str, Any]] = {}
     for at in range(0, len(found), limits.TRACKED_AT_ONCE):
         part = found[at : at + limits.TRACKED_AT_ONCE]

@@ -24,6 +24,8 @@ class Picked(NamedTuple):
 
 
 def _asked(question: questionary.Question, give_up: float = math.inf) -> Any:
+    """Runs a prompt. It gives None if its input ends or the time is up."""
+
     def set_alarm() -> None:
         if give_up < math.inf:
             asyncio.get_running_loop().call_later(give_up - time.monotonic(), application.exit)
@@ -49,7 +51,7 @@ def _title(number: int, option: Mapping[str, Any]) -> str:
 
 
 def _with_number_keys(menu: questionary.Question) -> questionary.Question:
-    """Makes typing an option's number move to it. Else `2`, Enter would choose the first."""
+    """Makes typing an option's number move to it. Without it, `2` and Enter pick the first."""
     controls = menu.application.layout.find_all_controls()
     control = next(each for each in controls if isinstance(each, InquirerControl))
     rows = {str(choice.value): row for row, choice in enumerate(control.choices)}
@@ -76,7 +78,10 @@ def pick(
     free_text: bool = False,
     give_up: float = math.inf,
 ) -> Picked | None:
-    """None if the person gave no answer. When `careful`, a stray Enter chooses nothing."""
+    """Shows the options, and returns what was picked, or None if the person gave no answer.
+
+    When `careful`, the cursor starts on no option, so that a stray Enter chooses nothing.
+    """
     choices = [
         questionary.Choice(
             _title(number, option),
@@ -85,13 +90,12 @@ def pick(
         )
         for number, option in enumerate(options, 1)
     ]
-    choices += [questionary.Choice("None of these…", _OTHER)] * free_text
+    if free_text:
+        choices.append(questionary.Choice("None of these…", _OTHER))
     start = next((n for n, option in enumerate(options, 1) if option["recommended"]), 1)
     if careful and not multiple:
-        choices, start = (
-            [questionary.Choice("(move to an option)", _UNDECIDED), *choices],
-            _UNDECIDED,
-        )
+        choices.insert(0, questionary.Choice("(move to an option)", _UNDECIDED))
+        start = _UNDECIDED
     if careful:
         # Keys that were pressed before the question showed are not an answer to it.
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
@@ -108,7 +112,11 @@ def pick(
             menu = questionary.select(prompt, choices, default, output=screen)
             one = _asked(_with_number_keys(menu), give_up)
             chosen = None if one is None else [one]
-    if chosen is None or _OTHER not in chosen:
-        return Picked(chosen) if chosen else None
+    if not chosen:
+        return None
+    if _OTHER not in chosen:
+        return Picked(chosen)
     words = text(prompt)
-    return Picked([n for n in chosen if n != _OTHER], words) if words and words.strip() else None
+    if not words or not words.strip():
+        return None
+    return Picked([number for number in chosen if number != _OTHER], words)

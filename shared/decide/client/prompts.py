@@ -38,7 +38,7 @@ class Heard(NamedTuple):
 
 
 def person_at_terminal() -> bool:
-    """An agent's runtime may give its commands a terminal, and type into it itself."""
+    """Whether a person can be prompted. Under an agent's runtime, the agent would reply."""
     streams = (sys.stdin, sys.stderr)
     return (
         all(each and not each.closed and each.isatty() for each in streams) and not runtime_mark()

@@ -5,15 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from decide.client.steps import (
-    Decision,
-    Rows,
-    Steps,
-    about,
-    many,
-    pages,
-    segment,
-)
+from decide.client.results import Decision, Rows
+from decide.client.steps import Steps, about, many, pages, segment
 from decide.client.transport import Call
 from decide.domain.errors import NotFound
 
@@ -23,7 +16,7 @@ if TYPE_CHECKING:
 
 def get(decision_id: str) -> Steps[Decision]:
     """The record as it stands. An ID may be a unique prefix or suffix."""
-    return Decision((yield Call("GET", about(decision_id))))
+    return Decision.from_json((yield Call("GET", about(decision_id))))
 
 
 def list_decisions(
@@ -56,9 +49,10 @@ def list_decisions(
         "order": None if limit else "oldest",
     }
     rows = yield from pages("/v1/decisions", limit, query)
-    rows[:] = {row["id"]: Decision(row) for row in rows}.values()
+    # A decision that was settled between two pages comes twice. The later copy is kept.
+    rows[:] = {row["id"]: Decision.from_json(row) for row in rows}.values()
     if not limit and any(row.status != "pending" for row in rows):
-        rows.reverse()
+        rows.reverse()  # Settled decisions are listed newest first.
     return rows
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Mapping
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from decide.client.results import Rows
 from decide.client.transport import Call
 from decide.domain import limits, times
 from decide.domain.errors import BadInput
@@ -26,53 +27,33 @@ OptionLike = str | Mapping[str, Any]
 Duration = float | str
 
 
-class Decision(dict[str, Any]):
-    """The record of docs/api.md. Each key is also an attribute."""
-
-    id: str
-    status: str
-    question: str
-    answer: str | None
-    approved: bool | None
-    chosen_index: int
-    rationale: str | None
-    resolved_by: str | None
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
-
-
-class Rows(list[T]):
-    more = False
-    """Whether the limit cut the list."""
-    total: int | None = None
-
-
 def seconds(duration: Duration | None) -> float:
+    """A duration like `90` or `"2h"` in seconds. None is no limit."""
     if duration is None:
         return math.inf
     return times.duration(duration) if isinstance(duration, str) else duration
 
 
 def segment(text: str, what: str = "ID") -> str:
+    """A user's text as one segment of a URL's path."""
     if not text.strip(" ."):
         raise BadInput(f"The {what} is empty.")
     return quote(text.strip()[:1000], safe="", errors="replace")
 
 
 def about(decision_id: str, action: str = "") -> str:
-    return f"/v1/decisions/{segment(decision_id)}" + (f"/{action}" if action else "")
+    """The path of a decision, or of one of its routes."""
+    path = f"/v1/decisions/{segment(decision_id)}"
+    return f"{path}/{action}" if action else path
 
 
 def many(values: Any) -> list[Any]:
-    """A lone string is one value, not a sequence of letters."""
+    """One value or several, as a list. A lone string is one value, not a sequence of letters."""
     return [values] if isinstance(values, str | int) else list(values)
 
 
 def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:
+    """Fetches a list page by page, up to `limit` rows. A limit of 0 fetches all."""
     rows: Rows[Any] = Rows()
     cursor = None
     while True:
@@ -80,6 +61,7 @@ def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Step
         page = yield Call("GET", path, {**(query or {}), "limit": size, "cursor": cursor})
         rows += page["items"]
         cursor = page["next_cursor"]
-        rows.more, rows.total = cursor is not None, page["total"] if cursor else len(rows)
+        rows.more = cursor is not None
+        rows.total = page["total"] if rows.more else len(rows)
         if cursor is None or len(rows) == limit:
             return rows

@@ -1,13 +1,14 @@
 """Carries calls over HTTP, blocking or not, and turns problems back into exceptions."""
 
+import contextlib
 import http.client
 import json
 import os
-import threading
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from decide.client.identity import Identity, Target
+from decide.client.results import Decision
 from decide.domain import errors, limits
 from decide.domain.errors import DecideError, Queued, TooLarge, Unreachable
 
@@ -16,8 +17,13 @@ if TYPE_CHECKING:
 
 _CONNECT_TIMEOUT = 5.0
 
+_Owner = tuple[str, int]
+"""The URL and the process that a connection was made for. A forked child needs its own."""
+
 
 class Call(NamedTuple):
+    """One HTTP request to the service."""
+
     method: str
     path: str
     query: dict[str, Any] | None = None
@@ -29,7 +35,7 @@ class Call(NamedTuple):
 
 
 class Accepted(Queued):
-    """A 202, with the ID under which the outcome will appear."""
+    """The service queued a change (HTTP 202). Its outcome will appear under `command`."""
 
     command = ""
 
@@ -54,8 +60,11 @@ class _Transport:
 
 def _encoded(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, str]]:
     query = {name: value for name, value in (call.query or {}).items() if value is not None}
-    query |= {"wait": round(call.wait, 3)} if call.wait else {}
-    path = call.path + ("?" + urlencode(query, doseq=True, errors="replace") if query else "")
+    if call.wait:
+        query["wait"] = round(call.wait, 3)
+    path = call.path
+    if query:
+        path += "?" + urlencode(query, doseq=True, errors="replace")
     if call.method == "GET":
         return path, None, target.headers
     try:
@@ -81,56 +90,68 @@ def _decoded(url: str, status: int, body: bytes) -> Any:
     if status < 300 and content is not None:
         return content
     if isinstance(content, dict) and "code" in content and "detail" in content:
-        raise errors.named(content["code"])(content["detail"], content.get("decision"))
+        record = Decision.from_json(content["decision"]) if content.get("decision") else None
+        raise errors.named(content["code"])(content["detail"], record)
     kind = DecideError if status == 500 else Unreachable
     raise kind(f"{url} answered HTTP {status}, and not as a decide service does. Is it running?")
 
 
 class Blocking(_Transport):
-    """One kept-alive connection for each thread."""
+    """Sends calls with the standard library, and keeps its connections alive between them."""
 
     def __init__(self, identity: Identity) -> None:
         super().__init__(identity)
-        self._local = threading.local()
+        self._idle: list[tuple[_Owner, http.client.HTTPConnection]] = []
 
     def send(self, call: Call) -> Any:
         target = self.target()
         path, body, headers = _encoded(call, target)
+        owner = (target.url, os.getpid())
+        # The service may have closed an idle connection, so the second try makes a new one.
         for last_try in (False, True):
+            kept = None if last_try else self._take_idle(owner)
+            connection = kept or _unconnected(target.url, min(call.patience, _CONNECT_TIMEOUT))
             try:
-                connection = self._connection(target.url, min(call.patience, _CONNECT_TIMEOUT))
+                if connection.sock is None:
+                    connection.connect()
                 connection.sock.settimeout(call.wait + call.patience)
                 connection.request(call.method, urlsplit(target.url).path + path, body, headers)
                 response = connection.getresponse()
                 status, content = response.status, response.read()
                 break
             except BaseException as error:
-                self.close()
+                connection.close()
                 if not isinstance(error, OSError | http.client.HTTPException):
                     raise
                 if last_try or isinstance(error, TimeoutError):
                     raise self._unreachable(target.url, error) from None
+        if connection.sock:
+            self._idle.append((owner, connection))
         return _decoded(target.url, status, content)
 
-    def _connection(self, url: str, timeout: float) -> http.client.HTTPConnection:
-        kept: http.client.HTTPConnection | None = getattr(self._local, "connection", None)
-        if kept and kept.sock and self._local.owner == (url, os.getpid()):
-            return kept
-        parts = urlsplit(url)
-        kind = (
-            http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        )
-        fresh = kind(parts.netloc.rpartition("@")[2], timeout=timeout)
-        fresh.connect()
-        self._local.connection, self._local.owner = fresh, (url, os.getpid())
-        return fresh
+    def _take_idle(self, owner: _Owner | None) -> http.client.HTTPConnection | None:
+        """An idle connection of this owner. Those of other owners are closed on the way."""
+        with contextlib.suppress(IndexError):  # Another thread may take the last one at any time.
+            while True:
+                made_for, connection = self._idle.pop()
+                if made_for == owner:
+                    return connection
+                connection.close()
+        return None
 
     def close(self) -> None:
-        if kept := getattr(self._local, "connection", None):
-            kept.close()
+        self._take_idle(owner=None)
+
+
+def _unconnected(url: str, timeout: float) -> http.client.HTTPConnection:
+    parts = urlsplit(url)
+    kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+    return kind(parts.netloc.rpartition("@")[2], timeout=timeout)
 
 
 class Awaitable(_Transport):
+    """Sends calls with httpx, which is imported at the first call."""
+
     _http: "httpx.AsyncClient | None" = None
 
     async def send(self, call: Call) -> Any:

@@ -25,7 +25,7 @@ def _plain(text: str) -> str:
 
 
 def read(reply: str, labels: Sequence[str], *, careful: bool) -> int | None:
-    """The option meant, from 1. When `careful`, only a position or a whole label counts."""
+    """The position of the option that the reply names. If `careful`, a partial label names none."""
     said, names = _plain(reply), [_plain(label) for label in labels]
     core = _COURTESY.sub("", _LEAD_IN.sub("", said, count=1)).strip(_EDGES)
     for text in filter(None, (said, core)):
@@ -35,10 +35,15 @@ def read(reply: str, labels: Sequence[str], *, careful: bool) -> int | None:
             return _only(meant)
     if careful or not core or core.isdecimal():
         return None
-    # "execute" is part of "Don't execute", and means the opposite.
     number = _only({n for n, name in enumerate(names, 1) if _is_part(core, name)})
-    negated = [bool(_NEGATION.search(text)) for text in (core, names[(number or 1) - 1])]
-    return number if negated[0] == negated[1] else None
+    # "execute" is part of "Don't execute", and means the opposite.
+    if number is None or _is_negated(core) != _is_negated(names[number - 1]):
+        return None
+    return number
+
+
+def _is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
 
 
 def _only(numbers: set[int]) -> int | None:

@@ -1,6 +1,9 @@
 """Named refusals, each with its exit code and HTTP status."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from decide.domain.views.record import DecisionJson
 
 
 class DecideError(Exception):
@@ -10,7 +13,7 @@ class DecideError(Exception):
     exit_code: ClassVar[int] = 1
     status: ClassVar[int] = 500
 
-    def __init__(self, message: str, decision: Any = None) -> None:
+    def __init__(self, message: str, decision: "DecisionJson | None" = None) -> None:
         super().__init__(message)
         self.decision = decision
         """The decision that the refusal is about, where it helps: the winning answer, say."""
@@ -45,13 +48,13 @@ class Conflict(DecideError):
 
 
 class Unreachable(DecideError):
-    """Trying again can help."""
+    """The service or its Redis cannot be used just now. Trying again can help."""
 
     code, exit_code, status = "unreachable", 6, 503
 
 
 class Overloaded(Unreachable):
-    """Nothing new is taken just now."""
+    """The service is short of room, and takes no new question just now."""
 
     code, status = "overloaded", 429
 
@@ -63,7 +66,7 @@ class NoAnswer(DecideError):
 
 
 class Queued(NoAnswer):
-    """The command is stored, and is applied once a bead worker runs."""
+    """The command is stored, and is applied once a worker runs."""
 
     code = "queued"
 

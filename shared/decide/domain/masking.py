@@ -69,5 +69,5 @@ def masked_json(value: T) -> T:
     elif isinstance(value, list):
         found = [masked_json(each) for each in value]
     elif isinstance(value, dict):
-        found = {name: masked_json(each) for name, each in value.items()}
+        found = type(value)((name, masked_json(each)) for name, each in value.items())
     return cast(T, found)

@@ -38,7 +38,7 @@ def indented(text: str, spaces: int) -> str:
 
 
 def hanging(text: str, spaces: int) -> str:
-    """As `indented`, for text that starts after a caption."""
+    """The text with every line but the first indented, to follow a caption."""
     return indented(text, spaces).lstrip()
 
 
@@ -52,4 +52,5 @@ def counted(number: int, noun: str) -> str:
 
 
 def auto_line(question: str, default: str) -> str:
+    """The line that logs a default."""
     return f"[auto] {one_line(masked(question))} -> {one_line(masked(default))}"

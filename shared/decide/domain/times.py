@@ -64,7 +64,7 @@ def since(value: str, now: float) -> float:
 
 
 def age(seconds: float) -> str:
-    """The largest whole unit: `45s`, `30m`, `2h`, `3d`."""
+    """A length of time in its largest whole unit: `45s`, `30m`, `2h`, `3d`."""
     for size, unit in ((DAY, "d"), (3600, "h"), (60, "m")):
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
@@ -72,5 +72,5 @@ def age(seconds: float) -> str:
 
 
 def up_to(seconds: float | None) -> str:
-    """The name of a histogram's bucket."""
+    """The name of a histogram's bucket with this upper bound: `≤5m`, or `more` for the last."""
     return f"≤{age(seconds)}" if seconds else "more"

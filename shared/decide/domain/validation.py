@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.text import shorten
@@ -12,6 +12,14 @@ from decide.domain.text import shorten
 M = TypeVar("M", bound=BaseModel)
 
 _IDENTITY = ("requested_by", "resolved_by", "authority")
+
+
+def lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(lowered)
+"""Lets a fixed word such as `high` be written in any case."""
 
 
 class Input(BaseModel):
@@ -41,7 +49,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
-    """The findings without the offending values, which may be secrets."""
+    """Words pydantic's errors without quoting the offending values, which may be secrets."""
     found = []
     for error in list(errors)[:5]:
         place = ".".join(str(part) for part in error["loc"] if part not in ("body", "query"))

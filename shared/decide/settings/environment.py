@@ -34,12 +34,12 @@ class Environment(BaseSettings):
         return url and url.rstrip("/")
 
     def replicas(self) -> int:
-        """How many must have a write before it is acknowledged."""
+        """How many replicas must have a write before it is acknowledged."""
         behind_sentinel = "+sentinel://" in (self.redis_url or "")
         return int(behind_sentinel) if self.redis_replicas is None else self.redis_replicas
 
     def redis(self) -> str:
-        """The Redis that is named, or else the one that `decide up` runs."""
+        """The URL in DECIDE_REDIS_URL, or else that of the Redis which `decide up` runs."""
         if url := self.redis_url or home.read(home.SERVICE).get("redis_url"):
             return str(url)
         raise BadSettings("There is no Redis to use. Set DECIDE_REDIS_URL, or run `decide up`.")

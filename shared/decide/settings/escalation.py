@@ -32,12 +32,13 @@ def _section(value: Any, place: str, known: Iterable[str]) -> dict[str, Any]:
         raise BadInput(f"{place or 'the file'} must be a JSON object")
     for name in value.keys() - known:
         if get_close_matches(name, known, 1, 0.85):
-            raise BadInput(f"{place}{': ' * bool(place)}{unknown('key', name, known)}")
+            slip = unknown("key", name, known)
+            raise BadInput(f"{place}: {slip}" if place else slip)
     return {name: each for name, each in value.items() if each not in (None, "")}
 
 
 def sections(content: Any) -> tuple[Any, dict[str, str]]:
-    """The decision route, if any, and the contact fields."""
+    """The two parts of the file that matter here: `routes.decision`, if any, and `contacts`."""
     top = _section(content, "", _KEYS)
     fields = _section(top.get("contacts", {}), "contacts", _CONTACTS)
     route = _section(top.get("routes", {}), "routes", _ROUTES).get("decision")
@@ -45,7 +46,7 @@ def sections(content: Any) -> tuple[Any, dict[str, str]]:
 
 
 def contacts(fields: dict[str, str]) -> dict[str, dict[str, str]]:
-    """The same contacts as apprise URLs, by person and channel."""
+    """Turns the file's contact fields into apprise URLs, by person and channel."""
     human, town = {}, {}
     if "human_email" in fields and "smtp_host" in fields:
         human["email"] = _email(fields)
@@ -61,12 +62,17 @@ def _email(fields: dict[str, str]) -> str:
     host, port = fields["smtp_host"], fields.get("smtp_port", "587")
     if not port.isdecimal():
         raise BadInput("contacts.smtp_port: write a port number, like 587")
-    plain = host in ("localhost", "127.0.0.1") or (port == "25" and "smtp_user" not in fields)
+    if port == "465":
+        mode = "ssl"
+    elif host in ("localhost", "127.0.0.1") or (port == "25" and "smtp_user" not in fields):
+        mode = "insecure"
+    else:
+        mode = "starttls"
     query = {
         "smtp": host,
         "from": fields.get("smtp_from", "gastown@localhost"),
         "to": fields["human_email"],
-        "mode": "ssl" if port == "465" else "insecure" if plain else "starttls",
+        "mode": mode,
     }
     if "smtp_user" in fields:
         query |= {"user": fields["smtp_user"], "pass": fields.get("smtp_pass", "")}

@@ -18,7 +18,7 @@ from decide.settings.model import EVERY_CHANNEL, Actions, ByUrgency, Channel, Co
 
 DECISIONS, ESCALATION = "decisions.json", "escalation.json"
 ROLES = ("requestor", "assignee")
-"""Stand-ins in an action for people whom each decision names."""
+"""Words that an action like `mail:requestor` may use in place of a person's name."""
 
 _LARGEST_FILE = 256 * 1024
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -63,7 +63,7 @@ def read(folder: Path) -> Texts:
 
 
 def decoded(text: str) -> Any:
-    """JSON, with the comments and trailing commas that people leave in it."""
+    """Parses JSON, allowing the comments and trailing commas that people leave in it."""
     try:
         return json5.loads(text, allow_duplicate_keys=False)
     except (ValueError, RecursionError) as error:
@@ -71,7 +71,7 @@ def decoded(text: str) -> Any:
 
 
 def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
-    """Only a process that sends needs `${VAR}` filled in and each URL checked."""
+    """The settings that these files hold. `with_secrets` fills in `${VAR}` and checks each URL."""
     with blaming(folder / DECISIONS):
         settings = Settings.model_validate(decoded(texts.get(DECISIONS, "{}")))
         contacts = _usable(settings.contacts) if with_secrets else settings.contacts
@@ -103,7 +103,7 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
 
 
 def never_auto_here() -> list[str]:
-    """The patterns in this host's settings, for deciding with no service."""
+    """The `never_auto` patterns in this host's settings, which apply even with no service."""
     if not (path := home.settings_folder() / DECISIONS).exists():
         return []
     with blaming(path):

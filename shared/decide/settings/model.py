@@ -95,7 +95,7 @@ class QuietHours(Input):
         return time(hour, minute, sum(second))
 
     def until(self, now: float) -> float | None:
-        """When they end, if they are in force."""
+        """When the quiet hours end, or None if they are not in force at this moment."""
         local = datetime.fromtimestamp(now, self.timezone)
         clock, overnight = local.time(), self.start > self.end
         started, unfinished = clock >= self.start, clock < self.end
@@ -155,13 +155,13 @@ class Beads(Input):
 
     @cached_property
     def roots(self) -> list[Path]:
-        """A relative one is taken from the settings folder."""
+        """The folders that hold Beads databases. A relative path starts at the settings folder."""
         named = [home.settings_folder() / Path(each).expanduser() for each in self.root]
         return named or [Path(each).absolute() for each in [os.environ.get("GT_ROOT")] if each]
 
     @cached_property
     def town(self) -> Path | None:
-        """Where Gas Town's own mail can be sent from."""
+        """The root that is a Gas Town, if any. Its `gt mail` command runs there."""
         marks = ("mayor", ".beads/routes.jsonl")
         towns = [each for each in self.roots if any((each / mark).exists() for mark in marks)]
         found = os.environ.get("GT_ROOT") or next(iter(towns), None)
@@ -193,7 +193,7 @@ class Settings(Input):
         return self.notify_on_resolve.of(urgency, ["mail:requestor"])
 
     def ladder_step(self, urgency: Urgency, reminder: int) -> list[str] | None:
-        """Reminders count from 1. Past the top of the ladder, the last step repeats."""
+        """The ladder's actions for a reminder, from 1. Past its top, the last step repeats."""
         ladder = self.reminder_ladder.of(urgency, [])
         return ladder[min(reminder, len(ladder)) - 1] if ladder else None
 
@@ -208,7 +208,7 @@ class Settings(Input):
         return {each: self.stale_threshold.of(each, STALE_AFTER[each]) for each in URGENCIES}
 
     def channel(self, contact: str) -> Channel | None:
-        """The channel behind `CHANNEL:WHO`."""
+        """The configured channel of a recipient like `email:ana`, if there is one."""
         name, _, who = contact.partition(":")
         if name == GAS_TOWN:
             return Channel(url="gt://", group_wait=0) if self.beads.town else None

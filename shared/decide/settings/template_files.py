@@ -29,7 +29,7 @@ def listed() -> list[dict[str, Any]]:
 
 
 def question(request: dict[str, Any]) -> Question:
-    """What a request asks, itself or through its `template`."""
+    """The question in a request's body, filled in from its `template` if it names one."""
     fields = {key: value for key, value in request.items() if key != "template"}
     if (name := request.get("template")) is None:
         return parse(Question, fields).must_offer_a_choice()

@@ -28,7 +28,7 @@ PASSING = (
     *(WORKERS, FENCE, RESTORING, SCRATCH, BRIDGE_HEALTH),
     *("decide:index:", "decide:outbox-gate:", "decide:bridge-lease:"),
 )
-"""The starts of keys that are derived, or that belong to running processes."""
+"""The starts of keys that no backup holds: they are derived, or belong to running processes."""
 
 BEADS_GROUP = "beads"
 NOTIFIER_GROUP = "notifier"

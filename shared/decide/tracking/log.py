@@ -10,11 +10,11 @@ from decide.tracking.finders.findings import Finding
 from decide.tracking.language import prose, topics
 
 _REMEMBERED = 150
-"""Decisions that a reversal is compared with. The bound keeps the time linear."""
+"""How many recent decisions a reversal is compared with. The bound keeps the time linear."""
 _ECHOES = 12
 _RECENT_TURNS = 10
 _DEEDS_LAST = 2
-"""An assistant's turns in which something that is taken back is looked for."""
+"""How many of the assistant's last turns are searched for something that is taken back."""
 _QUOTE_CHARS = 1000
 _ONLY_UNDOES = prose.keywords("revert undo put roll rollback never mind nevermind last pls")
 
@@ -33,7 +33,7 @@ class Tracked(TypedDict):
 class _Place(NamedTuple):
     message: int
     history: str
-    """A digest of all before it."""
+    """A digest of the conversation up to this message."""
     by_person: bool
 
 
@@ -59,16 +59,17 @@ class Log:
     def at(self, index: int, history: str, by_person: bool) -> None:
         """Moves on to a message."""
         self._here = _Place(index, history, by_person)
-        self._turn += by_person
+        if by_person:
+            self._turn += 1
         self._quotes = Counter[str]()
         self.marked = False
 
     def keep_in_mind(self, found: Finding) -> None:
-        """It did not look like a decision. If the next turn takes it back, it was one."""
+        """Remembers a doubtful finding, which counts as a decision if the next turn undoes it."""
         self._doubtful = self._entry(found, self._here)
 
     def keep_deeds(self, turn: str) -> None:
-        """Likewise, what an assistant did was a decision if someone has it undone."""
+        """Remembers what an assistant did, which counts as a decision if it is then undone."""
         place = self._here._replace(history=f"{self._here.history} deed")
         self._deeds.appendleft((place, turn[: initiatives.READ]))
 
@@ -131,7 +132,7 @@ class Log:
         self._latest_first.appendleft(known)
 
     def mark(self, what: str, state: str) -> None:
-        """The person is trusted: what they mark has that state, whatever was inferred."""
+        """Gives the decision that a person names the state that they say it has."""
         words = prose.keywords(what) - {"decision", "choice"}
         about = topics.of(what)
         fits = [
@@ -149,7 +150,7 @@ class Log:
                 other.decision["supersedes"] = meant.decision["superseded_by"] = None
 
     def _is_echo(self, words: frozenset[str], replaced: _Known | None) -> bool:
-        """Whether it only says again what stands already."""
+        """Whether a finding with these words only repeats a decision that stands."""
         for age, known in enumerate(self._latest_first):
             if age == _ECHOES:
                 break
@@ -165,7 +166,7 @@ class Log:
         return False
 
     def _what_displaced(self, words: frozenset[str], just_now: bool = False) -> _Known | None:
-        """To go back to something is to undo what replaced it."""
+        """The current decision that replaced the one which these words go back to."""
         later: dict[str | None, _Known] = {}
         for known in islice(self._latest_first, 2 if just_now else None):
             if known.decision["state"] == "CURRENT":
@@ -199,15 +200,20 @@ class Log:
         about = topics.of_words(words | named, found.content)
 
         def evidence(known: _Known) -> float:
-            """An explicit reference counts most, then a shared topic, then shared words."""
+            """How likely it is the one replaced: by an explicit reference, else topic and words."""
             if named:
                 reference = len(named & known.kept) / len(named)
-                enough = 0.75 if not about & known.topics else 0 if outright else 0.5
-                return 4 * reference * (reference >= enough)
+                enough = 0.75
+                if about & known.topics:
+                    enough = 0 if outright else 0.5
+                return 4 * reference if reference >= enough else 0
             if about and known.topics and not about & known.topics:
                 return 0
-            overlap = len(words & known.words) / max(min(len(words), len(known.words)), 1)
-            return bool(about & known.topics) + 2 * overlap * (outright or found.points_back)
+            score = 1.0 if about & known.topics else 0.0
+            if outright or found.points_back:
+                overlap = len(words & known.words) / max(min(len(words), len(known.words)), 1)
+                score += 2 * overlap
+            return score
 
         clues = words | named
         related = (

@@ -21,7 +21,7 @@ from decide.tracking.transcripts.messages import Message
 __all__ = ["Tracked", "follow", "track"]
 
 _MENU_LASTS = 4
-"""A person's turns for which a menu can still be picked from."""
+"""For how many of a person's turns a menu can still be picked from."""
 _LONG = 20_000
 
 Conversation = str | PathLike[str] | bytes | IO[bytes] | Iterable[Mapping[str, Any]]
@@ -107,7 +107,7 @@ def _stated_outright(message: Message, log: Log) -> Iterator[Finding]:
 
 
 def _merged(certain: list[Finding], likely: list[Finding], marked: bool) -> list[Finding]:
-    """A pick says more than the words that make it. Otherwise the outright statement stands."""
+    """Merges a turn's outright and inferred findings. The outright win, except over a pick."""
 
     def overlap(one: Finding, other: Finding) -> bool:
         return one.quote in other.quote or other.quote in one.quote

@@ -1,5 +1,3 @@
-import asyncio
-
 import mcp
 import pytest
 from mcp.types import ElicitResult
@@ -73,7 +71,6 @@ async def test_an_answer_given_elsewhere_wins_over_an_open_prompt(service, mode)
     async def prompt(_context, _params):
         [record] = service.person.list(search=fields["question"])
         service.person.resolve(record.id, 1)
-        await asyncio.sleep(0.3)
         return ElicitResult(action="accept", content={"choice": "B"})
 
     async with connected(service, mode, elicitation_callback=prompt) as client:

@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.model import options
-from decide.domain.views import as_json, bead
+from decide.domain.views import bead
+from decide.domain.views.record import decision_json
 from support.world import World, asking
 
 
@@ -68,7 +69,7 @@ FORGERY = st.lists(
 @given(FORGERY, FORGERY)
 def test_text_cannot_forge_a_section_of_the_bead(context, description):
     choices = [{"label": "A", "description": description}, "B"]
-    record = as_json.decision_json(World().ask("Q?", choices, context=f"See\n{context}"))
+    record = decision_json(World().ask("Q?", choices, context=f"See\n{context}"))
 
     html = MarkdownIt().render(yaml.safe_load(bead.as_yaml(record))["description"])
 

@@ -3,10 +3,13 @@ from typing import get_args
 import pytest
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
-from decide.domain.model.commands import Cancel, Release, Reply, Report
 from decide.domain.model.deliveries import Delivery
+from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
-from decide.domain.rules import safety, timers
+from decide.domain.rules import deadlines, safety
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.releases import Release
+from decide.domain.rules.reports import Report
 from support.world import AGENT, World, agent, asking, person
 
 
@@ -62,7 +65,7 @@ def test_a_key_gives_the_same_decision_before_and_after_the_answer(world):
     world.resolve(asked, 1)
 
     assert world.ask(key="k").answer_text == "Red"
-    assert [event.type for event in world.events] == ["requested", "resolved"]
+    assert [event.name for event in world.events] == ["requested", "resolved"]
     with pytest.raises(Conflict, match="belongs to another question"):
         world.ask("Another?", key="k")
     assert world.ask(key="k", by=agent("crew/b")).id != asked.id
@@ -125,4 +128,4 @@ def test_an_agents_own_receipt_reaches_nobody(world):
     receipt = Delivery(**about, channel="gt", to=AGENT.name, state="sent")
     untried = Delivery(**about, channel="email", to="human")
 
-    assert timers.chance_to_answer(asked, {1}, [receipt, untried]) == (None, False)
+    assert deadlines.chance_to_answer(asked, {1}, [receipt, untried]) == (None, False)

@@ -8,8 +8,10 @@ from decide import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model import never_auto
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.commands import Expire, Remark, Report
-from decide.domain.views import notices
+from decide.domain.rules.comments import AddComment
+from decide.domain.rules.deadlines import Expire
+from decide.domain.rules.reports import Report
+from decide.domain.views import mail
 from decide.settings.model import Settings
 from support.world import AGENT, World, agent, asking
 
@@ -102,7 +104,7 @@ def test_an_operators_pattern_that_would_hang_counts_as_a_match():
 
 def a_person_comments(world):
     asked = world.ask(**TIMED)
-    return world.do(Remark(decision_id=asked.id, text="Wait, don't"))
+    return world.do(AddComment(decision_id=asked.id, text="Wait, don't"))
 
 
 def the_operator_adds_a_pattern(world):
@@ -153,11 +155,9 @@ def an_agent_joins_without_the_default(world):
 def test_a_deadline_is_lifted_and_both_sides_are_told(world, story, reason):
     decision = world.fresh(story(world))
 
-    [event] = [each for each in world.events if each.type == "deadline_lapsed"]
-    assert {"mail:human", "mail:crew/a"} <= set(
-        recipients.contacts_for(Settings(), decision, event)
-    )
-    assert reason in notices.mail(decision, event, None)["body"]
+    [event] = [each for each in world.events if each.name == "deadline_lapsed"]
+    assert {"mail:human", "mail:crew/a"} <= set(recipients.of_event(Settings(), decision, event))
+    assert reason in mail.of_an_event(decision, event, "human")[0]["body"]
     with pytest.raises(Conflict):
         expire(world, decision)
     assert world.fresh(decision).is_open
@@ -165,5 +165,5 @@ def test_a_deadline_is_lifted_and_both_sides_are_told(world, story, reason):
 
 def test_an_agents_comment_leaves_the_deadline(world):
     asked = world.ask(**TIMED)
-    world.do(Remark(decision_id=asked.id, text="Still here"), AGENT)
+    world.do(AddComment(decision_id=asked.id, text="Still here"), AGENT)
     assert expire(world, asked).status == "resolved"

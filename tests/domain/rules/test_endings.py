@@ -4,7 +4,8 @@ import pytest
 
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.model import gates
-from decide.domain.model.commands import Cancel, Remark
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.comments import AddComment
 from support.world import AGENT, HUMAN, World, agent, person
 
 ANA, BEN, CAI = person("ana"), person("ben"), person("cai")
@@ -86,7 +87,7 @@ def test_a_cancellation_releases_or_holds_the_work(world, asked, by, release, ex
 
 def test_an_agent_cannot_cancel_its_way_past_a_persons_comment(world):
     decision = world.ask(**PLAIN, blockers=["w"])
-    world.do(Remark(decision_id=decision.id, text="Wait"))
+    world.do(AddComment(decision_id=decision.id, text="Wait"))
 
     with pytest.raises(NotAllowed):
         world.do(Cancel(decision_id=decision.id, release=True), AGENT)

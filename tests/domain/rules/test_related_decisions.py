@@ -1,7 +1,7 @@
 import pytest
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
-from decide.domain.model.commands import Cancel
+from decide.domain.rules.cancellations import Cancel
 from support.world import AGENT, World, agent, person
 
 ANA, BEN, OTHER = person("ana"), person("ben"), agent("crew/b")

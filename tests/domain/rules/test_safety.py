@@ -17,9 +17,14 @@ from hypothesis.stateful import (
 from decide.domain.errors import DecideError
 from decide.domain.model import gates
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.commands import BreakTie, Cancel, Expire, Release, Remark, Reply
 from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import Reply
 from decide.domain.rules import safety
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.comments import AddComment
+from decide.domain.rules.deadlines import Expire
+from decide.domain.rules.releases import Release
+from decide.domain.rules.votes import BreakTie
 from support.world import World, agent, person
 
 APPROVING = {"Yes", "Ship", "Red"}
@@ -157,7 +162,7 @@ class Safety(RuleBasedStateMachine):
     @rule(number=picks)
     def comment(self, number):
         one = self.pick(number)
-        self.world.do(Remark(decision_id=one.id, text="Wait, don't"), ANA)
+        self.world.do(AddComment(decision_id=one.id, text="Wait, don't"), ANA)
         if one.status == "pending":
             self.commented.add(one.id)
 

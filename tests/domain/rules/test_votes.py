@@ -3,7 +3,12 @@ import pytest
 from decide import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.commands import Assign, BreakTie, Cancel, Expire, Release, Reply
+from decide.domain.model.inputs import Reply
+from decide.domain.rules.assignees import Assign
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.deadlines import Expire
+from decide.domain.rules.releases import Release
+from decide.domain.rules.votes import BreakTie
 from decide.settings.model import Settings
 from support.world import AGENT, World, agent, person
 
@@ -65,7 +70,7 @@ def test_a_deadlock_is_reported_and_never_broken_into_destruction(world):
             break_tie(by, **reply)
 
     assert break_tie(ADMIN, choice=2).answer.by == "root"
-    assert (world.events[-1].data["tie_broken"], world.blockers("w")) == (True, [asked.id])
+    assert (world.events[-1].what.tie_broken, world.blockers("w")) == (True, [asked.id])
 
 
 @pytest.mark.parametrize(("choice", "status"), [(1, "resolved"), (2, "pending")])
@@ -107,7 +112,7 @@ def test_a_vote_to_hold_keeps_the_work_held(world):
 
 def test_those_who_must_act_are_told(world):
     def told(decision):
-        return recipients.contacts_for(Settings(), world.fresh(decision), world.events[-1])
+        return recipients.of_event(Settings(), world.fresh(decision), world.events[-1])
 
     assert "mail:human" in told(risky(world, assignees=["anna"], quorum=1))
     held = world.do(Cancel(decision_id=risky(world).id), ADMIN)

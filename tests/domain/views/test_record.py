@@ -4,7 +4,8 @@ import pytest
 
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.model import options
-from decide.domain.views import as_json, checkpoints, history
+from decide.domain.views import checkpoints, history
+from decide.domain.views.record import decision_json
 from support.world import World, person
 
 ANA, BEN = person("ana"), person("ben")
@@ -37,7 +38,7 @@ def test_after_an_outvoted_reversal_and_a_winning_one_only_the_last_answer_stand
     outvoted = vote(world.reverse(first, "Keep", ANA), "Drop")
     winner = world.vote(world.reverse(first, "Keep", ANA), "Keep", BEN)
 
-    records = [as_json.decision_json(world.fresh(each)) for each in (first, outvoted, winner)]
+    records = [decision_json(world.fresh(each)) for each in (first, outvoted, winner)]
     assert [each["status"] for each in records] == ["superseded", "superseded", "resolved"]
     assert [each["answer"] for each in records if checkpoints.decided_something(each)] == [
         "Drop",
@@ -51,7 +52,7 @@ def test_an_answered_question_keeps_its_premise_marked_as_since_reversed(world):
 
     world.reverse(database, "MySQL")
 
-    [premise] = as_json.decision_json(world.fresh(driver))["predecessors"]
+    [premise] = decision_json(world.fresh(driver))["predecessors"]
     assert (premise["id"], premise["answer"]) == (database.id, "PostgreSQL")
     assert (premise["status"], premise["reversed_to"]) == ("superseded", "MySQL")
 

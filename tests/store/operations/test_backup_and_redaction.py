@@ -60,7 +60,7 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
     assert other.client(token).history(settled.id)[:2] == history
     smtp.wait_for("Timed?")
     assert other.agent.wait(timed.id, 30).resolved_by == "auto"
-    eventually(lambda: auditing.faults_of(other) == [])
+    eventually(lambda: auditing.faults_of(other), equals=[])
     mailed = [(e["decision_id"], e["event"]) for e in other.agent.mail(limit=0)]
     assert len(mailed) == len(set(mailed))
     assert {(e.id, "requested") for e in other.person.list(status="pending")} <= set(mailed)
@@ -75,7 +75,9 @@ def test_a_question_that_arrives_during_a_restore_is_kept(stack):
 
     stack.run("restore", "backup")
 
-    eventually(lambda: any("Meanwhile?" in each["subject"] for each in stack.person.mail()))
+    eventually(
+        lambda: str([each["subject"] for each in stack.person.mail()]), contains="Meanwhile?"
+    )
     assert auditing.faults_of(stack) == []
 
 
@@ -142,7 +144,8 @@ def test_redact_leaves_no_copy_in_the_store_or_its_files(stack, flags):
     ] == []
     files = (stack.home / "redis").glob
     eventually(
-        lambda: not any(b"0123456789abcdefghij" in e.read_bytes() for e in files("*/*")),
+        lambda: [e for e in files("*/*") if b"0123456789abcdefghij" in e.read_bytes()],
+        equals=[],
         errors=(OSError,),
     )
     assert "redacted" in stack.events(asked.id)

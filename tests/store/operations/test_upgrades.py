@@ -36,7 +36,7 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     # Deadlines that were stored, queued as commands, and queued on the requests stream.
     for question in ("Which log format?", "Which indent?", "Which quotes?"):
         assert stack.person.wait(one(question).id, 60).authority == "auto"
-    eventually(lambda: one("Run the command below?").kind == "destructive")
+    eventually(lambda: one("Run the command below?").kind, equals="destructive")
     assert one("Run the command below?").status == "pending"
 
     # Queued commands keep their meaning, and gain no mark.
@@ -58,4 +58,4 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     assert ask("Which linter?", ["ruff", "pylint"], topic="linter")["id"] == one("Which linter?").id
     assert ask("Q", ["unittest", "pytest"], topic="runner", low_risk=True)["answer"] == "pytest"
     assert stack.redis.get("decide:format") == "2"
-    eventually(lambda: auditing.faults_of(stack) == [])
+    eventually(lambda: auditing.faults_of(stack), equals=[])

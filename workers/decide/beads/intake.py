@@ -10,9 +10,10 @@ from decide.domain import limits
 from decide.domain.errors import BadInput, DecideError, TooLarge
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
-from decide.domain.model.commands import Ask, Command
-from decide.domain.model.decision import NewerFormat, Refusal
+from decide.domain.model.stored import NewerFormat, Refusal
 from decide.domain.rules import upgrades
+from decide.domain.rules.dispatch import Envelope
+from decide.domain.rules.requests import Ask
 from decide.domain.validation import parse
 from decide.settings import template_files
 from decide.store import keys
@@ -23,26 +24,28 @@ _FORMAT_1 = b'{"format":1,'
 
 @dataclass(frozen=True)
 class Unusable:
+    """An entry that holds no command, and whom to tell, as far as that could be read."""
+
     refusal: Refusal
     sender: str | None = None
     key: str | None = None
 
 
-def read(entry: Entry) -> Command | Unusable:
+def read(entry: Entry) -> Envelope | Unusable:
     sender = key = None
     try:
         payload = _payload(entry)
         if entry.stream == keys.COMMANDS:
             if payload.startswith(_FORMAT_1):
-                return parse(Command, upgrades.command(_json_object(payload)))
-            return parse(Command, payload)
+                return parse(Envelope, upgrades.command(_json_object(payload)))
+            return parse(Envelope, payload)
         body = _json_object(payload)
         sender = _sender(body)
         if isinstance(body.get("key"), str):
             key = body["key"][: limits.NAME_CHARS]
-        action = Ask(question=template_files.question(body))
-        return Command(
-            id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), action=action
+        command = Ask(question=template_files.question(body))
+        return Envelope(
+            id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), command=command
         )
     except NewerFormat:
         raise  # Left for a worker of that release.

@@ -1,51 +1,39 @@
 """Applies batches of commands: read what they need, run the rules, commit, reply."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import redis
 import structlog
 
-from decide.beads import intake
+from decide.beads import intake, plans
 from decide.beads.intake import Unusable
-from decide.domain.errors import Overloaded
+from decide.beads.plans import Plan
 from decide.domain.model import names
-from decide.domain.model.commands import Ask, Change, Command, Outcome
-from decide.domain.model.decision import Event, NewerFormat, Refusal
+from decide.domain.model.commands import Change
+from decide.domain.model.stored import NewerFormat, Refusal
 from decide.domain.rules import dispatch
-from decide.domain.rules.ledger import Ledger, Policy, Unloaded
-from decide.domain.text import auto_line
-from decide.domain.views import notices
+from decide.domain.rules.dispatch import Envelope
+from decide.domain.rules.ledger import Policy, Unloaded
 from decide.settings.model import Settings
-from decide.store import keys
-from decide.store.decisions import indexes
-from decide.store.decisions.records import Snapshot
-from decide.store.notices import mailboxes
-from decide.store.queues import dead_letters
+from decide.store.decisions import circumstances
+from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
-from decide.store.server.commit import Commit, Entry
-from decide.store.server.connection import OUTAGES, Redis
+from decide.store.server.client import Redis
+from decide.store.server.commit import Entry
+from decide.store.server.connection import OUTAGES
 from decide.store.server.health import Gauge
 from decide.store.work.graph import GraphCache
 
 _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
-_SMALLEST_PART, _REMEMBERED = 10, 2000
-_SENDER_WAITS = 1.0
-"""After this long in the queue, the sender may have gone away with a 202."""
+_SMALLEST_PART = 10
+"""The fewest commits that are sent ahead while the rest of a batch is planned."""
+_MOST_REMEMBERED = 2000
 
 log = structlog.get_logger()
 
-Job = tuple[Entry, Command | Unusable]
-
-
-@dataclass(frozen=True)
-class _Planned:
-    commit: Commit
-    events: list[Event]
-    outcome: Outcome | None = None
+Job = tuple[Entry, Envelope | Unusable]
 
 
 class BeadWorker:
@@ -71,136 +59,80 @@ class BeadWorker:
             await self._apply([(entries[0], Unusable(refusal))])
 
     async def _apply(self, jobs: list[Job]) -> None:
+        """Commits every job, trying again with fresh records for each that loses a race."""
         # What the last batches saw and wrote is usually still so. It is kept only while it is.
         snapshot, self._snapshot = self._snapshot, Snapshot()
-        hopeful = True
+        first_try = True
         while jobs:
-            results = await self._attempt(jobs, snapshot, hopeful)
-            if set(results) == {"done"} and len(snapshot.known) < _REMEMBERED:
+            results = await self._attempt(jobs, snapshot, first_try)
+            if set(results) == {"done"} and len(snapshot.known) < _MOST_REMEMBERED:
                 self._snapshot = snapshot
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
-            snapshot, hopeful = Snapshot(), False
+            snapshot, first_try = Snapshot(), False
 
-    async def _attempt(self, jobs: list[Job], snapshot: Snapshot, hopeful: bool) -> list[str]:
-        commands = [job for _, job in jobs if isinstance(job, Command)]
-        reads = [dispatch.likely_reads(each) for each in commands]
-        rare = [ref for refs, _ in reads for ref in refs]
-        await snapshot.load(
-            self._client, [ref for _, refs in reads for ref in refs] + rare * (not hopeful)
-        )
-        snapshot.assume_absent(rare)
-        policy, moment = await self._circumstances(commands)
+    async def _attempt(self, jobs: list[Job], snapshot: Snapshot, first_try: bool) -> list[str]:
+        envelopes = [job for _, job in jobs if isinstance(job, Envelope)]
+        await self._preload(snapshot, envelopes, first_try)
+        policy, moment = await self._policy_and_time(envelopes)
         # Redis works on one part of a batch while the next is planned.
-        sent: asyncio.Future[list[str]] | None = None
-        planned: list[_Planned] = []
+        results: list[str] = []
+        under_way: asyncio.Future[list[str]] | None = None
+        planned: list[Plan] = []
         try:
             for position, job in enumerate(jobs):
                 planned.append(await self._plan(snapshot, job, policy, moment + position * _TICK))
-                if sent and not sent.done():
+                if under_way and not under_way.done():
                     await asyncio.sleep(0)
                 elif len(planned) >= _SMALLEST_PART:
-                    sent = asyncio.ensure_future(self._commit(planned, await sent if sent else []))
-                    planned = []
+                    if under_way:
+                        results += under_way.result()
+                    under_way, planned = asyncio.ensure_future(self._commit(planned)), []
         except BaseException:
-            await asyncio.gather(*filter(None, [sent]), return_exceptions=True)
+            if under_way:
+                await asyncio.gather(under_way, return_exceptions=True)
             raise
-        return await self._commit(planned, await sent if sent else [])
+        if under_way:
+            results += await under_way
+        return results + await self._commit(planned)
 
-    async def _commit(self, planned: list[_Planned], earlier: list[str]) -> list[str]:
-        results = await commits.apply(self._client, [each.commit for each in planned])
-        for each, result in zip(planned, results, strict=True):
-            if result == "done":
-                _log(each)
-        return earlier + results
+    async def _preload(
+        self, snapshot: Snapshot, envelopes: list[Envelope], first_try: bool
+    ) -> None:
+        """Loads what the rules will read in one round trip. A first try skips rare records."""
+        reads = [dispatch.likely_reads(each) for each in envelopes]
+        rare = [ref for refs, _ in reads for ref in refs]
+        usual = [ref for _, refs in reads for ref in refs]
+        await snapshot.load(self._client, usual if first_try else usual + rare)
+        snapshot.assume_absent(rare)
 
-    async def _circumstances(self, commands: list[Command]) -> tuple[Policy, float]:
-        askers = list({each.actor.name for each in commands if not isinstance(each.action, Change)})
-        async with self._client.pipeline(transaction=False) as pipe:
-            for name in askers:
-                pipe.zcard(indexes.pending_from(name))
-            pipe.smembers(keys.PEOPLE).mget(keys.GRAPH_VERSION, keys.RESTORING).time()
-            *pending, people, (version, restoring), (seconds, microseconds) = await pipe.execute()
-        if restoring:
-            raise redis.BusyLoadingError("a restore is in progress")
+    async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
+        askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}
+        found = await circumstances.read(self._client, list(askers))
         settings, room = self._settings(), await self._gauge.read()
+        limit = settings.max_pending_per_agent
         policy = Policy(
             never_auto=tuple(settings.never_auto),
-            people=frozenset(people),
+            people=found.people,
             contacts=frozenset(map(names.key, settings.contacts)),
             groups=settings.groups,
             project_assignees={name: each.assignees for name, each in settings.projects.items()},
-            capacity=replace(
-                room,
-                pending=Counter(dict(zip(askers, pending, strict=True))),
-                pending_limit=settings.max_pending_per_agent,
-            ),
+            capacity=replace(room, pending=found.pending, pending_limit=limit),
             bridged=bool(settings.beads.roots),
-            graph=await self._graph.at(version),
+            graph=await self._graph.at(found.graph_version),
         )
-        return policy, seconds + microseconds / 1e6
+        return policy, found.now
 
-    async def _plan(self, snapshot: Snapshot, job: Job, policy: Policy, moment: float) -> _Planned:
+    async def _plan(self, snapshot: Snapshot, job: Job, policy: Policy, moment: float) -> Plan:
+        """Runs the rule, and runs it again from the top each time that it needs more records."""
         while True:
             try:
-                return _plan_one(snapshot, *job, policy, moment)
+                return plans.plan(snapshot, *job, policy, moment)
             except Unloaded as unloaded:
                 await snapshot.load(self._client, unloaded.refs)
 
-
-def _plan_one(
-    snapshot: Snapshot, entry: Entry, job: Command | Unusable, policy: Policy, moment: float
-) -> _Planned:
-    commit = Commit(entry, [(keys.RESTORING, "")])
-    commit.write("XDEL", entry.stream, entry.id)
-    if isinstance(job, Unusable):
-        dead_letters.bury(commit, entry, job.refusal.message, moment)
-        _mail_refusal(commit, job, policy, moment)
-        return _Planned(commit, [])
-
-    ledger = Ledger(snapshot.known, moment, job.actor, job.id, policy, entry.added_at)
-    outcome = dispatch.apply(ledger, job)
-    snapshot.plan(ledger, commit)
-    if any(each.type == "requested" for each in ledger.events):
-        policy.capacity.pending[job.actor.name] += 1
-    if job.reply_to:
-        commit.write(
-            "PUBLISH", keys.replies(job.reply_to), outcome.model_dump_json(exclude_defaults=True)
-        )
-
-    receipt, sender = outcome.receipt, job.actor.name
-    key = job.action.question.key if isinstance(job.action, Ask) else None
-    if receipt.refusal and job.actor.claimed:
-        if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.
-            dead_letters.bury(commit, entry, receipt.refusal.message, moment)
-        _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, moment)
-    elif receipt.refusal and job.reply_to and moment - entry.added_at > _SENDER_WAITS:
-        mail = notices.refusal_mail(receipt.refusal, moment, receipt.decision_id, key)
-        mailboxes.post(commit, sender, mail, moment)
-    elif receipt.replayed and job.actor.claimed and outcome.decision:
-        mail = notices.replay_mail(outcome.decision, moment, sender, key)
-        mailboxes.post(commit, sender, mail, moment)
-    return _Planned(commit, ledger.events, outcome)
-
-
-def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, moment: float) -> None:
-    # The name is only a claim, which must not put words in a person's mailbox.
-    if refused.sender and not policy.is_person(refused.sender):
-        mail = notices.refusal_mail(refused.refusal, moment, None, refused.key)
-        mailboxes.post(commit, refused.sender, mail, moment)
-
-
-def _log(planned: _Planned) -> None:
-    if planned.outcome is None:
-        assert planned.commit.entry
-        log.warning(
-            "dead letter", stream=planned.commit.entry.stream, entry=planned.commit.entry.id
-        )
-        return
-    decision = planned.outcome.decision
-    for event in planned.events:
-        automatic = event.data.get("authority") == "auto"
-        if decision and automatic and decision.kind != "informational":
-            line = auto_line(decision.question, decision.answer_text or "")
-            log.info(line, decision_id=event.decision_id)
-        else:
-            log.info(event.type, decision_id=event.decision_id, actor=event.actor)
+    async def _commit(self, planned: list[Plan]) -> list[str]:
+        results = await commits.apply(self._client, [each.commit for each in planned])
+        for each, result in zip(planned, results, strict=True):
+            if result == "done":
+                each.log()
+        return results

@@ -26,7 +26,7 @@ class BdFailed(Exception):
 
 
 def unwrapped(value: Any) -> Any:
-    """Newer versions put their output in an envelope."""
+    """The data in `bd`'s output, which newer versions wrap in an object of their own."""
     enveloped = isinstance(value, dict) and {"schema_version", "data"} <= value.keys()
     return value["data"] if enveloped else value
 
@@ -36,8 +36,9 @@ def flags(**values: Any) -> list[str]:
 
 
 def as_csv(labels: Iterable[str]) -> str:
-    """`bd` reads a list of labels as one row of CSV."""
-    csv.writer(row := io.StringIO(), lineterminator="").writerow(labels)
+    """A list of labels as `bd` reads it: one row of CSV."""
+    row = io.StringIO()
+    csv.writer(row, lineterminator="").writerow(labels)
     return row.getvalue()
 
 
@@ -90,7 +91,7 @@ class Bd:
         return {each["id"]: each for each in found or ()}
 
     async def beads(self, ids: Iterable[str]) -> dict[str, Bead]:
-        """Exact matches only: `show` would accept part of an ID, and return another bead."""
+        """The beads with exactly these IDs. `bd show` would take part of an ID for another bead."""
         wanted = [each for each in dict.fromkeys(ids) if "," not in each]
         found: dict[str, Bead] = {}
         for at in range(0, len(wanted), _IDS_AT_ONCE):

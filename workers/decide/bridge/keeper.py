@@ -12,16 +12,15 @@ from decide.bridge.bd import Bd, BdFailed, Bead
 from decide.bridge.town import Town
 from decide.bridge.writer import Writer
 from decide.domain.model import work_graph
-from decide.domain.model.decision import Decision
 from decide.domain.rules import mirroring
 from decide.process import forever
 from decide.settings.model import Beads
-from decide.store import keys
-from decide.store.decisions import indexes, records, related
-from decide.store.queues.commands import publish
+from decide.store.decisions import indexes, reader, related
+from decide.store.queues.commands import send_as_service
 from decide.store.server import commit as commits
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import OUTAGES, Redis, now
+from decide.store.server.connection import OUTAGES, now
 from decide.store.work import bridge_queue
 from decide.store.work.graph import GraphCache
 
@@ -58,7 +57,7 @@ class Keeper:
                 await bridge_queue.drop_lease(self._client, self._database, holder)
 
     async def _while_leased(self, holder: str) -> None:
-        await self._client.hset(keys.BRIDGE_HEALTH, self._database, "")
+        await bridge_queue.note_health(self._client, self._database, "")
         work = asyncio.gather(forever(self._catch_up), forever(self._survey))
         try:
             while not (await asyncio.wait([work], timeout=bridge_queue.LEASE / 4))[0]:
@@ -82,17 +81,18 @@ class Keeper:
             log.warning(
                 "bd failed" if said else "bd works again", database=self._database, error=said
             )
-            await self._client.hset(keys.BRIDGE_HEALTH, self._database, max(self._errors.values()))
+            await bridge_queue.note_health(self._client, self._database, max(self._errors.values()))
 
     async def _catch_up(self) -> None:
+        """Writes one decision that this database is owed."""
         self.something_owed.clear()
         moment = await now(self._client)
         if not (owed := await bridge_queue.owed(self._client, self._database, moment, 1)):
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self.something_owed.wait(), _LOOK_EVERY)
             return
-        [(decision_id, owed_at)] = owed.items()
-        decision = await records.get_safely(self._client, Decision, decision_id)
+        decision_id, owed_at = owed.popitem()
+        decision = await reader.get_safely(self._client, decision_id)
         if decision is None:
             return  # A failover undid it, and what was owed went with it.
         try:
@@ -100,7 +100,7 @@ class Keeper:
             # What replaced it may hold the same work, and must do so before this lets go.
             successor = await related.current(self._client, decision)
             for each in {successor.id: successor, decision.id: decision}.values():
-                await publish(self._client, [await writer.converge(each)])
+                await send_as_service(self._client, [await writer.converge(each)])
         except _TROUBLE as error:
             # To the back of the line, so that one which bd rejects holds up no other.
             await bridge_queue.to_the_back(self._client, self._database, decision_id)
@@ -111,6 +111,7 @@ class Keeper:
             await self._note("writing", None)
 
     async def _survey(self) -> None:
+        """Reads the whole database, to learn its work graph and find changes made by hand."""
         started = time.monotonic()
         try:
             await self._compare(await self._writer(), await self._bd.everything())
@@ -128,13 +129,13 @@ class Keeper:
             if not work_graph.decision_of(e)
         ]
         await self._cache.update(nodes, self._database)
-        await publish(self._client, await self._cache.out_of_date())
+        await send_as_service(self._client, await self._cache.out_of_date())
 
         # This view is already old. It only says where to look; the writer looks again.
         still_open = (work_graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
-        suspects = await records.decisions_by_id(self._client, filter(None, still_open))
+        suspects = await reader.by_id(self._client, filter(None, still_open))
         for index in (indexes.status("pending"), indexes.HOLDING):
-            suspects |= {each.id: each async for each in records.in_index(self._client, index)}
+            suspects |= {each.id: each async for each in reader.in_index(self._client, index)}
         tree, commit, moment = work_graph.Graph(nodes), Commit(), await now(self._client)
         for decision in suspects.values():
             if self._database in self._town.concerned(decision):

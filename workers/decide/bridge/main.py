@@ -2,28 +2,35 @@
 
 import asyncio
 
-from pydantic import ValidationError
-
 from decide.bridge import town as towns
 from decide.bridge.keeper import Keeper
 from decide.bridge.town import Town
 from decide.domain.errors import BadSettings
-from decide.domain.model.decision import Event
+from decide.domain.model import events
 from decide.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.store import keys
-from decide.store.decisions import records
+from decide.store.decisions import reader
 from decide.store.operations import heartbeats
+from decide.store.queues import event_stream
 from decide.store.queues.consumer import Consumer
 from decide.store.server import commit as commits
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, Entry
-from decide.store.server.connection import Redis, connect, now
+from decide.store.server.connection import connect, now
 from decide.store.work import bridge_queue
 from decide.store.work.graph import GraphCache
 
 _RESURVEY_EVERY = 1.0
-_CHANGE_NO_BEAD = ("mirrored", "restored", "reminded", "commented", "voted", "assigned")
+_CHANGES_NO_BEAD = (
+    events.Mirrored
+    | events.Restored
+    | events.Reminded
+    | events.Commented
+    | events.Voted
+    | events.Assigned
+)
 
 
 class Bridge:
@@ -38,7 +45,7 @@ class Bridge:
         return self._problem or self._settings.problem()
 
     async def follow_the_town(self) -> None:
-        """Rigs come and go, and settings are edited."""
+        """Keeps one keeper running for each database, as repositories come and go."""
         beads = self._settings.current().beads
         try:
             town, self._problem = towns.survey(beads.roots), None
@@ -47,9 +54,7 @@ class Bridge:
         if (town, beads) != (self._town, self._beads):
             await self.stop()
             self._town, self._beads = town, beads
-            known = await self._client.hkeys(keys.BRIDGE_HEALTH)
-            if gone := set(known) - town.databases:
-                await self._client.hdel(keys.BRIDGE_HEALTH, *gone)
+            await bridge_queue.forget_health_except(self._client, town.databases)
         if not self._keepers:
             keepers = (Keeper(self._client, self._cache, town, e, beads) for e in town.databases)
             self._keepers = {each: asyncio.ensure_future(each.run()) for each in keepers}
@@ -65,30 +70,32 @@ class Bridge:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def read_events(self) -> None:
-        """An event says only that a decision changed. Its keeper reads what it is now."""
+        """Notes which databases each changed decision is owed to. Their keepers do the writing."""
         if not self._town.databases:
             await asyncio.sleep(_RESURVEY_EVERY / 4)
             return
-        subjects = {entry.id: (entry, _subject(entry)) for entry in await self._events.read()}
-        found = await records.decisions_by_id(self._client, (each for _, each in subjects.values()))
+        entries = await self._events.read()
+        changed = [_changed_decision(entry) for entry in entries]
+        decisions = await reader.by_id(self._client, filter(None, changed))
         batch, moment = [], await now(self._client)
-        for entry, decision_id in subjects.values():
-            batch.append(commit := Commit(entry))
-            for database in (
-                self._town.concerned(found[decision_id]) if decision_id in found else ()
-            ):
-                bridge_queue.owe(commit, database, decision_id, moment)
+        for entry, name in zip(entries, changed, strict=True):
+            commit = Commit(entry)
+            if name in decisions:
+                for database in self._town.concerned(decisions[name]):
+                    bridge_queue.owe(commit, database, name, moment)
+            batch.append(commit)
         await commits.apply(self._client, batch)
-        for keeper in self._keepers if found else ():
-            keeper.something_owed.set()
+        if decisions:
+            for keeper in self._keepers:
+                keeper.something_owed.set()
 
 
-def _subject(entry: Entry) -> str:
-    try:
-        event = Event.model_validate_json(entry.fields["json"])
-    except (KeyError, ValidationError):
-        return ""  # The notifier dead-letters it.
-    return "" if event.type in _CHANGE_NO_BEAD else event.decision_id
+def _changed_decision(entry: Entry) -> str:
+    """The ID of the decision whose bead this event changes. It is empty if there is none."""
+    event = event_stream.parsed(entry.fields)
+    if event is None or isinstance(event.what, _CHANGES_NO_BEAD):
+        return ""
+    return event.decision_id
 
 
 async def run(redis_url: str) -> None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from decide.bridge.bd import Bead, is_epic
 from decide.domain.model import work_graph
-from decide.domain.model.decision import Decision, Mirror
-from decide.domain.rules import redaction
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Mirror
 from decide.domain.rules.mirroring import UNKNOWN
-from decide.domain.views import as_json
 from decide.domain.views import bead as format_
+from decide.domain.views.record import decision_json
 
 _TRIES = 5
 _EPIC = "-epic"
@@ -28,6 +28,7 @@ class Plan:
     """Work that should carry a comment with the outcome."""
     blocks: dict[str, Mirror] = field(default_factory=dict)
     restores: bool = False
+    """Whether it puts back a bead that someone closed or deleted."""
 
     @property
     def writes(self) -> bool:
@@ -35,7 +36,7 @@ class Plan:
 
 
 def candidate_ids(decision: Decision, prefix: str) -> list[str]:
-    """The later ones are for when someone else's bead has the first."""
+    """The IDs that the decision's bead may have. The later ones serve if the first is taken."""
     first = format_.local_id(decision.id, prefix)
     ids = [first, *(f"{first}-{number}" for number in range(2, _TRIES))]
     return [*ids, *(each + _EPIC for each in ids)]
@@ -49,7 +50,11 @@ def plan(
     beads: Mapping[str, Bead],
     tree: work_graph.Graph,
 ) -> Plan:
-    """`work` is what may live in this database. `beads` holds it, its descendants and ours."""
+    """Lists the writes that would make one database agree with the decision.
+
+    `work` is the blocked work that may live in the database. `beads` holds what the database has
+    of that work, of its descendants, and of the decision's own beads.
+    """
     made, blocking = Plan(), decision.status == "pending" or bool(decision.work("held"))
     present = [each for each in work if each in beads]
     made.blocks = {
@@ -79,19 +84,20 @@ def plan(
         return sorted(each for each in below if each in beads and beads[each]["status"] != "closed")
 
     affected = {each: family(each) for each in present}
-    record = as_json.decision_json(redaction.with_credentials_masked(decision))
+    record = decision_json(decision.with_credentials_masked())
     wanted = {made.bead: format_.as_bead(record, made.bead)}
     for work_id, members in affected.items():
         stays_blocked = decision.blocks[work_id] != "released"
         for member in members:
             # bd lets only an epic block an epic.
-            blocker = made.bead + _EPIC * is_epic(beads[member])
+            blocker = made.bead + _EPIC if is_epic(beads[member]) else made.bead
             wanted.setdefault(blocker, format_.as_epic(wanted[made.bead], blocker))
             if stays_blocked and blocker not in work_graph.edges(beads[member], "blocks"):
                 made.link.append((member, blocker))
         closed = Mirror(state="failed", error="the bead is already closed")
         made.blocks[work_id] = Mirror(state="confirmed") if members else closed
-        made.tell += members if decision.status in ("resolved", "cancelled") else []
+        if decision.status in ("resolved", "cancelled"):
+            made.tell += members
     if made.bead + _EPIC in beads and is_free(made.bead + _EPIC):
         wanted.setdefault(made.bead + _EPIC, format_.as_epic(wanted[made.bead], made.bead + _EPIC))
 
@@ -106,22 +112,24 @@ def plan(
             made.close.append(target)
         known = bead_id == decision.beads.get(database)
         made.restores |= blocking and (was_closed or (known and found is None))
-    # Work that ends after its block was confirmed has not made the block fail.
     made.blocks = {
         work_id: mirror
         for work_id, mirror in made.blocks.items()
-        if blocking
-        and (
-            mirror.state == "confirmed"
-            or work_id not in beads
-            or decision.bridged(work_id) != "confirmed"
-        )
+        if blocking and not _ended_since(decision, work_id, mirror, beads)
     }
     return made
 
 
+def _ended_since(
+    decision: Decision, work_id: str, mirror: Mirror, beads: Mapping[str, Bead]
+) -> bool:
+    """Whether the work was closed after its block was confirmed. That is no failure to block."""
+    was_confirmed = decision.bridged(work_id) == "confirmed"
+    return was_confirmed and mirror.state != "confirmed" and work_id in beads
+
+
 def _with_theirs(target: Bead, found: Bead) -> list[str]:
-    """Labels that someone added in bd are kept."""
+    """The labels that the bead should have, and any that someone added in bd."""
     theirs = (e for e in found.get("labels") or () if not format_.is_state_label(e))
     return sorted({*target["labels"], *theirs})
 

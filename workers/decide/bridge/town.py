@@ -16,19 +16,19 @@ class Town:
     roots: dict[str, str]
     """For each root's folder name, its database. A database is named by its path."""
     routes: dict[str, str]
-    """From ID prefix to database."""
+    """For each prefix of bead IDs, its database."""
 
     @property
     def databases(self) -> set[str]:
         return {*self.roots.values(), *self.routes.values()}
 
     def homes(self, work: str) -> list[str]:
-        """Where a bead may be. With no route for it, that is any root."""
+        """The databases that may hold this work: the one that its prefix leads to, or any root."""
         routed = max(filter(work.startswith, self.routes), key=len, default=None)
         return [self.routes[routed]] if routed else list(dict.fromkeys(self.roots.values()))
 
     def concerned(self, decision: Decision) -> set[str]:
-        """A question that blocks nothing still gets a bead, where it is clear which database."""
+        """The databases that get a bead for the decision: its work's, or else its project's."""
         if decision.origin != "requested" or not (decision.opening_event or decision.after):
             return set()
         found = {database for work in decision.blocks for database in self.homes(work)}
@@ -41,11 +41,11 @@ class Town:
 
 def survey(roots: Sequence[Path]) -> Town:
     routes = {prefix: _database(root / path) for root in roots for prefix, path in _routes(root)}
-    named = {
-        root.name if root.name not in (e.name for e in roots[:n]) else str(root): root
-        for n, root in enumerate(roots)
-    }
-    return Town({name: _database(root) for name, root in named.items()}, routes)
+    named: dict[str, str] = {}
+    for root in roots:
+        name = str(root) if root.name in named else root.name  # Two folders may share a name.
+        named[name] = _database(root)
+    return Town(named, routes)
 
 
 def _routes(root: Path) -> Iterable[tuple[str, str]]:

@@ -8,11 +8,11 @@ from decide.bridge.bd import Bd, BdFailed, Bead, as_csv, flags
 from decide.bridge.plans import Plan
 from decide.bridge.town import Town
 from decide.domain.model import work_graph
-from decide.domain.model.commands import Mirrored
-from decide.domain.model.decision import Decision, Mirror
-from decide.domain.rules import redaction
-from decide.domain.views import as_json
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Mirror
+from decide.domain.rules.mirroring import NoteMirrors
 from decide.domain.views import bead as format_
+from decide.domain.views.record import decision_json
 
 _REFUSALS = ("cycle", "already exists", "can only block")
 """bd's words for a dependency that it will never accept. Any other failure is tried again."""
@@ -36,14 +36,17 @@ class Writer:
         found |= await self.bd.with_descendants(work)
         return self.plan(decision, found, work_graph.Graph(map(work_graph.node, found.values())))
 
-    async def converge(self, decision: Decision) -> Mirrored:
+    async def converge(self, decision: Decision) -> NoteMirrors:
+        """Makes the database agree with the decision, and returns the report of how it stands."""
         plan, refused = await self._look(decision), {}
         for each in plan.create:
             # Looked for just now, because `create` would overwrite and reopen a bead.
             more = flags(id=each["id"], type=each["issue_type"], labels=as_csv(each["labels"]))
             await self._write(each, "create", *more, actor=each["created_by"])
         for each in plan.update:
-            more = flags(set_labels=as_csv(each["labels"])) + ["--status=open"] * each["reopen"]
+            more = flags(set_labels=as_csv(each["labels"]))
+            if each["reopen"]:
+                more.append("--status=open")
             await self._write(each, "update", each["id"], *more)
         for work, blocker in plan.link:
             try:
@@ -52,7 +55,7 @@ class Writer:
                 refused[work] = str(error)
         # Before the close, so that whoever picks up the work finds the answer there.
         for work in dict.fromkeys(plan.tell):
-            record = as_json.decision_json(redaction.with_credentials_masked(decision))
+            record = decision_json(decision.with_credentials_masked())
             await self._comment(work, format_.comment(record))
         for each in plan.close:
             await self.bd.run("close", each["id"], "--force", *flags(reason=each["close_reason"]))
@@ -60,8 +63,8 @@ class Writer:
             await self._confirm(decision, plan, refused)
         return self.report(decision, plan)
 
-    def report(self, decision: Decision, plan: Plan) -> Mirrored:
-        return Mirrored(
+    def report(self, decision: Decision, plan: Plan) -> NoteMirrors:
+        return NoteMirrors(
             decision_id=decision.id,
             database=self._database,
             bead=plan.bead,
@@ -71,7 +74,7 @@ class Writer:
         )
 
     async def _confirm(self, decision: Decision, plan: Plan, refused: dict[str, str]) -> None:
-        """A block counts only once bd shows its edge."""
+        """Reads the new dependencies back, and marks a block as failed if bd will never take it."""
         for member, _ in (await self._look(decision)).link:
             cause = refused.get(member, "bd did not keep the dependency")
             if not any(word in cause for word in _REFUSALS):

@@ -12,8 +12,8 @@ SEND_TIMEOUT = 25.0
 SMS_LENGTH = 160
 
 _CHAT_BYTES = 2900
-"""Under Slack's 3,000 a section, and the 4,096 at which ntfy makes a message an attachment."""
-_LETTER_BYTES = 400_000
+"""Slack allows 3,000 in a section, and at 4,096 ntfy turns a message into an attachment."""
+_FULL_BYTES = 400_000
 _CAUSES = (
     (r"\b53[045]\b|uthentication", "the server refused the user name or password"),
     (r"CERTIFICATE|SSL|STARTTLS", "TLS could not be set up"),
@@ -28,9 +28,11 @@ _CAUSES = (
 
 @dataclass(frozen=True)
 class Medium:
-    style: Literal["letter", "chat", "sms"]
+    """What kind of message a channel takes. `full` is for e-mail and webhooks."""
+
+    style: Literal["full", "chat", "sms"]
     capacity: int
-    """Characters of an SMS; bytes of anything else."""
+    """The longest message: in characters for an SMS, and in bytes for anything else."""
     has_title: bool = True
     has_buttons: bool = False
     one_reader: bool = False
@@ -64,9 +66,9 @@ def medium(contact: str, url: str) -> Medium:
         length = min(plugin.body_maxlen, SMS_LENGTH)
         return Medium("sms", length, has_title=False, one_reader=alone)
     if name == "email" or kind == "NotifyEmail":
-        return Medium("letter", _LETTER_BYTES, has_title, one_reader=alone, is_email=True)
+        return Medium("full", _FULL_BYTES, has_title, one_reader=alone, is_email=True)
     if name == "webhook":
-        return Medium("letter", _LETTER_BYTES, has_title)
+        return Medium("full", _FULL_BYTES, has_title)
     return Medium(
         "chat",
         min(plugin.body_maxlen, _CHAT_BYTES),
@@ -87,7 +89,10 @@ def send(url: str, message: Message) -> str | None:
 
 
 def send_through(plugin: Any, message: Message) -> str | None:
-    """Returns why it failed, in words of our own: apprise's hold URLs, tokens and numbers."""
+    """Sends a message, and returns why it failed, if it did.
+
+    The cause is put in our own words, since apprise's hold URLs, tokens and phone numbers.
+    """
     # Without the text format, an agent's words reach e-mail as HTML and Slack as markup.
     with apprise.Apprise(plugin).notify(
         message.body,

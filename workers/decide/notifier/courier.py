@@ -9,20 +9,20 @@ import asyncio
 import structlog
 
 from decide.domain.model.deliveries import Delivery
-from decide.domain.rules import redaction
-from decide.domain.views import notices
+from decide.domain.views import mail
 from decide.notifier import channels, links, messages, pacing
 from decide.notifier.gt_mail import NotifyGasTown
 from decide.notifier.pacing import Notice
 from decide.settings import live
 from decide.settings.environment import environment
 from decide.settings.model import GAS_TOWN, Settings
-from decide.store.decisions import records
+from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.notices.outbox import ContactHealth
 from decide.store.server import commit as commits
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import OUTAGES, Redis, connect, now
+from decide.store.server.connection import OUTAGES, connect, now
 
 _MOST_IN_ONE_TURN = 500
 log = structlog.get_logger()
@@ -55,18 +55,24 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         await commits.apply(client, [commit])
         return 0
 
-    decisions = await records.decisions_by_id(client, (each.decision_id for each in owed))
-    decisions = {name: redaction.with_credentials_masked(each) for name, each in decisions.items()}
+    decisions = await reader.by_id(client, (each.decision_id for each in owed))
+    decisions = {name: each.with_credentials_masked() for name, each in decisions.items()}
     quiet_until = settings.quiet_until(contact, moment)
     group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
     health = (await outbox.health(client)).get(contact, ContactHealth())
     turn = pacing.take_turn(
-        [Notice(each, decisions[each.decision_id]) for each in owed],
+        [
+            Notice(each, decisions[each.decision_id])
+            for each in owed
+            if each.decision_id in decisions
+        ],
         quiet=quiet_until is not None,
         group_wait=group_wait,
         last_sent=health.sent_at,
         now=moment,
     )
+    orphans = [each for each in owed if each.decision_id not in decisions]
+    _skip(commit, orphans, "its decision is not in the store", moment)
     _skip(commit, [each.delivery for each in turn.drop], "it was settled meanwhile", moment)
     for notice in turn.hold:
         outbox.put(commit, notice.delivery.but(held=True), quiet_until)
@@ -88,12 +94,12 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
 
 async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:
     delivery, decision = notice.delivery, notice.decision
-    event = (await records.events_of(client, decision.id))[delivery.number - 1]
-    mail = notices.mails(decision, event, delivery.to)[0]
+    event = (await reader.events_of(client, decision.id))[delivery.number - 1]
+    entry = mail.of_an_event(decision, event, delivery.to)[0]
     # An agent is woken by its answer, and not by the receipt for its own question.
     wake = not (delivery.asks and decision.asked_by(delivery.to))
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)
-    message = channels.Message(mail["subject"], f"{decision.id}\n{mail['body']}")
+    message = channels.Message(entry["subject"], f"{decision.id}\n{entry['body']}")
     return await asyncio.to_thread(channels.send_through, plugin, message)
 
 

@@ -12,7 +12,8 @@ from rq.timeouts import TimerDeathPenalty
 from decide.notifier import courier
 from decide.settings.live import LiveSettings
 from decide.store.notices import outbox
-from decide.store.server.connection import OUTAGES, Redis, connect_for_rq
+from decide.store.server.client import Redis
+from decide.store.server.connection import OUTAGES, connect_for_rq
 
 QUEUE = "decide-deliveries"
 

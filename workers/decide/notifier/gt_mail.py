@@ -27,7 +27,8 @@ class NotifyGasTown(NotifyBase):
     def send(self, body: str, title: str = "", *_args: Any, **_kwargs: Any) -> bool:
         # The mail nudges its recipient itself. A second wake-up would interrupt the agent.
         command = ["gt", "mail", "send", self._address, "-s", title, "--stdin"]
-        command += ["--no-notify"] * (not self._wake)
+        if not self._wake:
+            command.append("--no-notify")
         try:
             subprocess.run(
                 command,

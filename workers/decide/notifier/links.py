@@ -9,7 +9,7 @@ from decide.notifier.channels import Medium
 from decide.settings.environment import environment
 from decide.settings.model import Channel
 from decide.store.access import answer_links, credentials
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Links:
     known_person: bool = False
 
     def answering(self, decision: Decision) -> str | None:
+        """A link that answers with no sign-in, if this reader may have one."""
         entitled = decision.is_for(self.reader) if decision.assignees else self.known_person
         allowed = decision.status == "pending" and not safety.why_a_person(decision, "link")
         if self.base and self.signer and entitled and allowed:

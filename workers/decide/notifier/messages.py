@@ -3,7 +3,9 @@
 import base64
 import html
 import re
+from collections import Counter
 from dataclasses import replace
+from enum import IntEnum, auto
 
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.text import auto_line, counted, one_line, shorten
@@ -18,9 +20,24 @@ _CUT = "\n[… cut to fit; the rest is behind the link]"
 _MENTION = re.compile(r"<(?=[!@#])|(?<!\w)@(?=\w)|(?<=\])(?=\()")
 
 
+class _Section(IntEnum):
+    """The parts of a digest, in their order."""
+
+    WAITING = auto()
+    AUTOMATIC = auto()
+    UPDATED = auto()
+
+
+_HEADINGS = {
+    _Section.WAITING: "Waiting for an answer",
+    _Section.AUTOMATIC: "Answered automatically",
+    _Section.UPDATED: "Updated",
+}
+
+
 def compose(batch: list[Notice], medium: Medium, links: Links) -> Message:
-    # A question and its reminder may both be owed. The later says it all.
-    batch = list({(e.decision.id, e.asks or e.delivery.number + 1): e for e in batch}.values())
+    """One message for these notices: a digest if there are several."""
+    batch = _without_repeats(batch)
     if medium.style == "sms":
         return Message("", _sms(batch, medium.capacity, links))
     write = _single if len(batch) == 1 else _digest
@@ -35,7 +52,17 @@ def compose(batch: list[Notice], medium: Medium, links: Links) -> Message:
     return replace(message, title="", body=f"{title}\n{message.body}")
 
 
+def _without_repeats(batch: list[Notice]) -> list[Notice]:
+    """Where a question and its reminder are both owed, only the later, which says it all."""
+    latest = {}
+    for notice in batch:
+        subject = "the question" if notice.asks else f"event {notice.delivery.number}"
+        latest[notice.decision.id, subject] = notice
+    return list(latest.values())
+
+
 def _safe(text: str, medium: Medium) -> str:
+    """The text, changed so that the channel takes none of it for a mention or for markup."""
     if medium.is_email:
         # A mail reader would decode `=?utf-8?...?=` in a subject into text that nobody checked.
         return text.replace("=?", "=\u200b?") if "\n" not in text else text
@@ -60,7 +87,7 @@ def _single(batch: list[Notice], medium: Medium, links: Links) -> Message:
     title, tail = notices.subject(decision, event), _way_in(decision, links)
     if batch[0].asks:
         wordings = [notices.question_lines(decision, whole=whole) for whole in (True, False)]
-        if medium.style == "letter":
+        if medium.style == "full":
             tail += f"\nOr in a terminal: {notices.how_to_answer(decision)}"
     else:
         wordings = [_ending(batch[0])]
@@ -89,13 +116,16 @@ def _outcome(notice: Notice) -> str:
     return f"{comment.by}: {comment.text}" if comment else decision.answer_text or decision.status
 
 
-def _section(notice: Notice) -> int:
+def _section(notice: Notice) -> _Section:
+    if notice.asks:
+        return _Section.WAITING
     answer = notice.decision.answer
-    return 0 if notice.asks else 1 if answer and answer.authority == "auto" else 2
+    return _Section.AUTOMATIC if answer and answer.authority == "auto" else _Section.UPDATED
 
 
 def _summary(batch: list[Notice]) -> str:
-    waiting, automatic, other = (sum(_section(each) == n for each in batch) for n in range(3))
+    counts = Counter(map(_section, batch))
+    waiting, automatic, other = (counts[section] for section in _Section)
     parts = [
         f"{counted(waiting, 'decision')} needed" if waiting else "",
         f"{automatic} answered automatically" if automatic else "",
@@ -106,15 +136,15 @@ def _summary(batch: list[Notice]) -> str:
 
 def _digest(batch: list[Notice], medium: Medium, links: Links) -> Message:
     title, tail = _summary(batch), links.inbox() or "decide list"
-    headings = ["Waiting for an answer", "Answered automatically", "Updated"]
     ordered = sorted(batch, key=lambda each: (_section(each), each.decision.urgency != "high"))
     room, rows, section = _room(medium, title, f"… and 1,000 more\n\n{tail}"), [], None
     for notice in ordered:
         row = _digest_row(notice, medium, links)
         if _section(notice) != section:
             section = _section(notice)
-            row = f"{headings[section]}:\n\n{row}"
-        if (room := room - len(row.encode()) - 2) < 0:
+            row = f"{_HEADINGS[section]}:\n\n{row}"
+        room -= len(row.encode()) + len("\n\n")
+        if room < 0:
             break
         rows.append(row)
     if left := len(batch) - len(rows):
@@ -128,7 +158,7 @@ def _digest_row(notice: Notice, medium: Medium, links: Links) -> str:
         outcome = shorten(_outcome(notice), 100)
         text = f"{decision.id}: {shorten(decision.question, 200)} -> {outcome}"
         return _safe(text, medium)
-    if medium.style == "letter":
+    if medium.style == "full":
         heading = f"{decision.id}: {notices.headline(decision, notice.delivery.event)}"
         text = "\n".join([heading, *filter(None, notices.question_lines(decision, whole=False))])
     else:
@@ -144,11 +174,12 @@ def _sms(batch: list[Notice], length: int, links: Links) -> str:
         link = links.answering(decision) or links.page(decision) or decision.id
         if batch[0].asks:
             mark = "Reminder: " if batch[0].delivery.event == "reminded" else ""
-            mark += "DESTRUCTIVE: " * (decision.kind == "destructive")
+            if decision.kind == "destructive":
+                mark += "DESTRUCTIVE: "
             text = f"{mark}{decision.question} ({' / '.join(decision.option_labels)})"
         else:
             outcome = shorten(_outcome(batch[0]), 40).replace("…", "...")
-            mark = "[auto] " * (_section(batch[0]) == 1)
+            mark = "[auto] " if _section(batch[0]) == _Section.AUTOMATIC else ""
             text = f"{mark}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"
     # Three dots, because one character outside GSM's alphabet triples the cost of the message.
     text, room = one_line(text), length - len(link) - 1
@@ -158,6 +189,7 @@ def _sms(batch: list[Notice], length: int, links: Links) -> str:
 
 
 def _buttons(decision: Decision, links: Links) -> str:
+    """The value of ntfy's `Actions` header, which gives a notice its buttons."""
     if not (link := links.answering(decision)) or decision.multiple:
         return ""
     numbers = list(range(1, len(decision.options) + 1))
@@ -174,7 +206,9 @@ def _buttons(decision: Decision, links: Links) -> str:
         # With the revision, a tap on an old notice is refused if its premise has been reversed.
         target = f"{link}/{number}/{decision.events}"
         actions.append(f"http, {label}, {target}, method=POST, clear=true")
-    header = "; ".join(actions + [f"view, All options, {link}"] * overflow)
-    return (
-        header if header.isascii() else f"=?UTF-8?B?{base64.b64encode(header.encode()).decode()}?="
-    )
+    if overflow:
+        actions.append(f"view, All options, {link}")
+    header = "; ".join(actions)
+    if header.isascii():
+        return header
+    return f"=?UTF-8?B?{base64.b64encode(header.encode()).decode()}?="

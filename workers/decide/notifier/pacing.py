@@ -21,16 +21,18 @@ class Notice:
 
     @property
     def place_in_line(self) -> tuple[float, float, int]:
-        """The notices of one batch of events are all owed from the same moment."""
+        """Sorts notices by when they were queued, and then by the age of their question."""
         return self.delivery.owed_at, self.decision.created_at, self.delivery.number
 
 
 @dataclass
 class Turn:
     send: list[Notice] = field(default_factory=list)
-    """One message: a digest if there are several."""
+    """What goes out now, as one message."""
     hold: list[Notice] = field(default_factory=list)
+    """What waits for the end of quiet hours."""
     drop: list[Notice] = field(default_factory=list)
+    """Questions that can no longer be answered."""
 
 
 def take_turn(

@@ -1,66 +1,62 @@
 """Turns events into mail and owed deliveries, in the commit that acknowledges each event."""
 
 import structlog
-from pydantic import ValidationError
 
 from decide import recipients
-from decide.domain.model.decision import Decision, Event
+from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import LOG, MAILBOX, Delivery
-from decide.domain.rules import redaction
-from decide.domain.views import notices
+from decide.domain.model.events import Event
+from decide.domain.views import mail, notices
 from decide.settings.model import Settings
-from decide.store.decisions import records
+from decide.store.decisions import reader
 from decide.store.notices import mailboxes, outbox
-from decide.store.queues import dead_letters
+from decide.store.queues import dead_letters, event_stream
 from decide.store.server import commit as commits
 from decide.store.server import replication
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, Entry
-from decide.store.server.connection import Redis, now
+from decide.store.server.connection import now
 
 log = structlog.get_logger()
 
 
 async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
-    """Whether any outside delivery is now owed."""
+    """Commits the notices for a batch of events, and returns whether any has to go outside."""
     if not entries:
         return False
     moment = await now(client)
-    try:
-        events = [Event.model_validate_json(entry.fields["json"]) for entry in entries]
-        # Consumers reorder events, so each notice describes the decision as it stands now.
-        decisions = await records.decisions_by_id(client, (each.decision_id for each in events))
-        subjects = [(event, decisions[event.decision_id]) for event in events]
-    except (KeyError, ValidationError):
-        if len(entries) > 1:
-            return any([await plan(client, [entry], settings) for entry in entries])
-        batch = [Commit(entries[0])]
-        dead_letters.bury(batch[0], entries[0], "Not an event of a stored decision.", moment)
-        await commits.apply(client, batch)
-        return False
+    events = [event_stream.parsed(entry.fields) for entry in entries]
+    # Consumers reorder events, so each notice describes the decision as it stands now.
+    decisions = await reader.by_id(client, (each.decision_id for each in events if each))
     await replication.read(client)  # If a failover has undone an event, its commit is refused.
-    batch = [Commit(entry) for entry in entries]
-    owed = [
-        _tell(commit, *each, settings, moment) for commit, each in zip(batch, subjects, strict=True)
-    ]
+    batch, any_owed = [], False
+    for entry, event in zip(entries, events, strict=True):
+        commit = Commit(entry)
+        if event and event.decision_id in decisions:
+            any_owed |= _tell(commit, event, decisions[event.decision_id], settings, moment)
+        else:
+            dead_letters.bury(commit, entry, "Not an event of a stored decision.", moment)
+        batch.append(commit)
     await commits.apply(client, batch)
-    return any(owed)
+    return any_owed
 
 
 def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, now: float) -> bool:
+    """Adds an event's notices to the commit, and returns whether any has to go outside."""
     outbox.mark_planned(commit, event)
     owed = False
-    for contact in recipients.contacts_for(settings, decision, event):
+    for contact in recipients.of_event(settings, decision, event):
         channel, _, to = contact.partition(":")
         if channel == MAILBOX:
-            for mail in notices.mails(decision, event, to):
-                mailboxes.post(commit, to, mail, now)
+            for entry in mail.of_an_event(decision, event, to):
+                mailboxes.post(commit, to, entry, now)
         elif channel == LOG:
-            subject = notices.subject(redaction.with_credentials_masked(decision), event.type)
+            subject = notices.subject(decision.with_credentials_masked(), event.name)
             log.info(subject, decision_id=decision.id)
         delivery = Delivery(
             decision_id=decision.id,
             number=event.number,
-            event=event.type,
+            event=event.name,
             channel=channel,
             to=to,
             state="sent" if channel in (MAILBOX, LOG) else "owed",

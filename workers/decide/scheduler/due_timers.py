@@ -1,57 +1,69 @@
-"""One look at the timers. Any number of schedulers may run; the rules fire each timer once."""
+"""Turns the deadlines and reminders that are due into commands.
+
+Any number of schedulers may run, since the rules apply each timer once. What a deadline does is in
+`domain/rules/deadlines.py`.
+"""
 
 from decide import recipients
-from decide.domain.model.commands import Action, Expire, Remind
+from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import URGENCIES
-from decide.domain.rules import timers
+from decide.domain.rules import deadlines, reminders
 from decide.settings.model import Settings
-from decide.store.decisions import indexes, records
+from decide.store.decisions import indexes, reader, timers
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
-from decide.store.queues.commands import publish
-from decide.store.server.connection import Redis, Script, now
+from decide.store.queues import commands
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
 
-_CLAIM = Script("claim_timers")
-_BATCH = 100
-_SEND_AGAIN_AFTER = 5.0
 _LOOK_AGAIN_AFTER = 1.0
 
 
 async def tick(client: Redis, settings: Settings) -> bool:
-    """Whether more may be due at once."""
+    """Sends a command for each due timer, and returns whether more may be due already."""
     if not await heartbeats.alive(client, "beads"):
         return False  # The same commands would pile up unread.
     moment = await now(client)
-    # Reminders are kept by the time of the last notice, so an edited threshold applies to all.
-    due = {indexes.DEADLINES: moment} | {
-        indexes.reminders(urgency, sent): moment - timers.reminder_gap(threshold, sent)
-        for urgency, threshold in zip(URGENCIES, settings.stale_after.values(), strict=True)
-        for sent in range(settings.max_reminders)
-    }
-    values = [_BATCH, _SEND_AGAIN_AFTER, *due.values()]
-    claimed: list[list[str]] = await _CLAIM(client, keys=list(due), values=values)
-    decisions = await records.decisions_by_id(client, (each for ids in claimed for each in ids))
-    actions: list[Action] = []
-    for key, ids in zip(due, claimed, strict=True):
-        for decision in (decisions[each] for each in ids):
+    claimed = await timers.claim(client, _due_up_to(settings, moment))
+    decisions = await reader.by_id(client, (each for ids in claimed.values() for each in ids))
+    due: list[Command] = []
+    for index, ids in claimed.items():
+        for name in ids:
             # Read after the claim, so another commit may have moved it on.
-            if key == indexes.DEADLINES and decision.deadline:
-                actions += await _expiry(client, decision, moment)
-            elif key == indexes.reminders(decision.urgency, decision.reminders):
-                number = decision.reminders + 1
-                stand_ins = recipients.stand_ins(settings, decision, number)
-                actions.append(
-                    Remind(decision_id=decision.id, reminder=number, stand_ins=stand_ins)
-                )
-    await publish(client, actions)
-    return any(len(ids) == _BATCH for ids in claimed)
+            decision = decisions.get(name)
+            if decision is None:
+                await timers.discard(client, index, name)
+            elif index == indexes.DEADLINES and decision.deadline:
+                due += await _expiry(client, decision, moment)
+            elif index == indexes.reminders(decision.urgency, decision.reminders):
+                due.append(_reminder(settings, decision))
+    await commands.send_as_service(client, due)
+    return any(len(ids) == timers.BATCH for ids in claimed.values())
 
 
-async def _expiry(client: Redis, decision: Decision, moment: float) -> list[Expire]:
-    chance = timers.chance_to_answer(decision, *await outbox.of_decision(client, decision.id))
+def _due_up_to(settings: Settings, moment: float) -> dict[str, float]:
+    """For each index of timers, the highest score that is due."""
+    due = {indexes.DEADLINES: moment}
+    # Reminders are kept by the time of the last notice, so an edited threshold applies to all.
+    for urgency in URGENCIES:
+        for sent in range(settings.max_reminders):
+            gap = reminders.gap(settings.stale_after[urgency], sent)
+            due[indexes.reminders(urgency, sent)] = moment - gap
+    return due
+
+
+def _reminder(settings: Settings, decision: Decision) -> reminders.Remind:
+    number = decision.reminders + 1
+    stand_ins = recipients.stand_ins(settings, decision, number)
+    return reminders.Remind(decision_id=decision.id, reminder=number, stand_ins=stand_ins)
+
+
+async def _expiry(client: Redis, decision: Decision, moment: float) -> list[deadlines.Expire]:
+    """The command that applies a deadline, or none if people must first get their chance."""
+    chance = deadlines.chance_to_answer(decision, *await outbox.of_decision(client, decision.id))
     if chance.ends_at is not None and chance.ends_at <= moment:
-        return [Expire(decision_id=decision.id, reached=chance.reached)]
+        return [deadlines.Expire(decision_id=decision.id, reached=chance.reached)]
     later = chance.ends_at or moment + _LOOK_AGAIN_AFTER
-    await client.zadd(indexes.DEADLINES, {decision.id: later}, xx=True)
+    await timers.postpone(client, indexes.DEADLINES, decision.id, later)
     return []

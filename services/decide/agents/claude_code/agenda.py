@@ -9,13 +9,15 @@ from decide.client.operations import save_tracked, unanswered
 
 _CONTEXT_CHARS = 10_000
 _LOOK_EVERY = 1.0
-_NO_LASTING_INTEREST = "permission"
+_PERMISSION = "permission"
+"""The label of a permission prompt, which is of no interest once it is answered."""
 
 
 def _agenda(session: Session) -> tuple[list[Decision], list[Decision], list[str]]:
+    """The agent's open questions, its settled ones, and the IDs of those that it has not read."""
     found = session.look_up("/v1/agenda")
     waiting, settled = (
-        [Decision(each) for each in found[part] if _NO_LASTING_INTEREST not in each["labels"]]
+        [Decision.from_json(each) for each in found[part] if _PERMISSION not in each["labels"]]
         for part in ("open", "settled")
     )
     return waiting, settled, found["unread"]
@@ -27,6 +29,7 @@ def _of_this_session(session: Session, record: Decision) -> bool:
 
 
 def before_stopping(session: Session) -> Json | None:
+    """Keeps the agent from stopping while it has news, or awaits a person who is away."""
     away = session.person_is_away()
     while True:
         try:
@@ -54,12 +57,16 @@ def save_conversation(session: Session) -> None:
 
 
 def briefing(session: Session) -> Json | None:
+    """Tells a new or compacted session of its open questions and of the answers that stand."""
     waiting, settled, _ = _agenda(session)
     current = [e for e in settled if e.status == "resolved" and e.kind != "informational"]
-    lines = ["Your open questions. Do not ask them again; `decide wait ID` waits:"] * bool(waiting)
-    lines += [f"- {summary(each)}" for each in waiting]
-    lines += ["Decisions that stand, newest first. `decide show ID` has more:"] * bool(current)
-    lines += [f"- {summary(each)}" for each in current]
+    lines = []
+    if waiting:
+        lines.append("Your open questions. Do not ask them again; `decide wait ID` waits:")
+        lines += [f"- {summary(each)}" for each in waiting]
+    if current:
+        lines.append("Decisions that stand, newest first. `decide show ID` has more:")
+        lines += [f"- {summary(each)}" for each in current]
     text, more = "\n".join(lines), "\n… and more: decide list --all"
     if len(text) > _CONTEXT_CHARS:
         text = text[: text.rindex("\n", 0, _CONTEXT_CHARS - len(more))] + more

@@ -17,7 +17,11 @@ def _fenced(text: str) -> str:
 
 
 def forward(session: Session) -> Json:
-    """Input past the limit on context is refused whole, and the built-in prompt shows it."""
+    """Asks a person whether to allow the tool call, and denies it unless they say yes in time.
+
+    A call that is too large to be shown whole is refused by the service, which leaves it to Claude
+    Code's own prompt.
+    """
     event = sendable(session.event)
     tool, given = event["tool_name"], dict(event["tool_input"])
     command = given.pop("command") if isinstance(given.get("command"), str) else ""
@@ -26,7 +30,7 @@ def forward(session: Session) -> Json:
     # Masked first, since a credential that is cut short is no longer recognised.
     about = shorten(masked(command or str(given.get("file_path") or given.get("url") or "")), 200)
     asked = session.client.request(
-        f"Allow {tool}{': ' * bool(about)}{about}?",
+        f"Allow {tool}: {about}?" if about else f"Allow {tool}?",
         ["Allow: This once", "Deny"],
         context="\n\n".join(_fenced(each) for each in filter(None, parts)),
         key=secrets.token_hex(12),  # One yes allows one call, however many like it are waiting.

@@ -17,12 +17,11 @@ def _request(session: Session, number: int, asked: Json) -> Json:
     options, recommended = [], []
     for position, option in enumerate(asked["options"], 1):
         label, description = _RECOMMENDED.sub("", option["label"]), option.get("description", "")
-        recommended += [position] * (label != option["label"])
+        if label != option["label"]:
+            recommended.append(position)
         if len(label) > limits.OPTION_LABEL_CHARS:
-            label, description = (
-                shorten(label, limits.OPTION_LABEL_CHARS),
-                f"{label}\n{description}",
-            )
+            description = f"{label}\n{description}"
+            label = shorten(label, limits.OPTION_LABEL_CHARS)
         options.append({"label": label, "description": description})
     too_long = len(asked["question"]) > limits.QUESTION_CHARS
     call_id = session.event.get("tool_use_id")
@@ -39,6 +38,7 @@ def _request(session: Session, number: int, asked: Json) -> Json:
 
 
 def forward(session: Session, defer: bool) -> Json:
+    """Sends the tool's questions to the service, and hands the answers back as its input."""
     tool_input = session.event["tool_input"]
     bodies = [sendable(_request(session, *each)) for each in enumerate(tool_input["questions"])]
     records: list[Decision] = []
@@ -76,6 +76,7 @@ def _answer(asked: Json, record: Decision) -> str:
 
 
 def record(session: Session) -> None:
+    """Reports the answers that the user gave at Claude Code's own prompt."""
     response = session.event.get("tool_response")
     if not isinstance(response, dict) or response.get("afkTimeoutMs"):
         return
@@ -86,7 +87,7 @@ def record(session: Session) -> None:
 
 
 def _reply(asked: Json, said: str) -> Json:
-    """Several labels arrive joined by commas, and a label may hold commas itself."""
+    """Reads the user's answer. Several labels arrive joined by commas, and may hold commas too."""
     rest, chosen = f", {said}, ", []
     labels = {option["label"]: number for number, option in enumerate(asked["options"], 1)}
     if not asked.get("multiSelect"):

@@ -1,4 +1,4 @@
-"""One hook call."""
+"""What a hook's handler works with: the event, a client, and the time that is left."""
 
 import json
 import time
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
-from decide.client.operations import hand_over, unanswered
+from decide.client.operations import hand_over, record_in, unanswered
 from decide.client.transport import Call
 from decide.domain.text import shorten, well_formed
 
@@ -31,7 +31,7 @@ class Session:
         return max(self.give_up - time.monotonic(), 0)
 
     def look_up(self, path: str) -> Any:
-        """Gives up soon: a service that hangs must not hold up the agent."""
+        """Fetches a path with a short timeout, so that a hung service cannot stall the agent."""
         return self.client.transport.send(Call("GET", path, patience=_PATIENCE))
 
     def person_is_away(self) -> bool:
@@ -42,7 +42,7 @@ class Session:
         try:
             return self.client.wait(asked.id, self.time_left, hand_over)
         except (NoAnswer, Cancelled) as error:
-            return Decision(error.decision)
+            return record_in(error)
         except Unreachable:
             return asked
 
@@ -64,9 +64,8 @@ def summary(record: Decision) -> str:
         how = f' Reply with: decide comment {record.id} "..."' if said else ""
         return f"{line} (no answer yet){said}{how}"
     if record.status == "cancelled":
-        return (
-            f"{line} was cancelled by {record.cancelled_by}. {shorten(record.cancel_reason, 300)}"
-        )
+        reason = shorten(record.cancel_reason or "", 300)
+        return f"{line} was cancelled by {record.cancelled_by}. {reason}"
     why = f" because: {shorten(record.rationale, 600)}" if record.rationale else ""
     if record.source:
         return f"{line} (tracked in conversation, so nobody vouches for it){why}"

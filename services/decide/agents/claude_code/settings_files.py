@@ -23,6 +23,7 @@ Json = dict[str, Any]
 
 
 def apply(user: bool, undo: bool, opted_in: list[str]) -> list[dict[str, str]]:
+    """Edits the project's or the user's files, and says what became of each."""
     if user:
         chosen = os.environ.get("CLAUDE_CONFIG_DIR")
         settings = Path(chosen or Path.home() / ".claude") / "settings.json"
@@ -76,7 +77,8 @@ def _with_hooks(ours: Json, settings: Json) -> Json:
             if not kept:
                 groups.remove(group)
             if not groups:
-                emptied = events.pop(event) == []
+                del events[event]
+                emptied = True
     for event, group in ours.items():
         if group not in events.setdefault(event, []):
             events[event].append(group)

@@ -9,17 +9,19 @@ from pydantic import BaseModel, Field, create_model
 
 from decide.client import AsyncClient, DecideError, Decision
 from decide.client.steps import about
-from decide.domain.model.question import digest
+from decide.domain.model.stored import digest
 from decide.domain.text import printable
 
 _ROUND_TRIPS_SINCE = "2026-07-28"
-"""From this version the server cannot call the client, which repeats its own call instead."""
+"""From this version of MCP, a server cannot call its client. To show a prompt it ends the call, and
+the client repeats that call with the reply."""
 
 _shown: dict[str, str] = {}
+"""For each request whose prompt is showing, by the digest of its fields: the decision's ID."""
 
 
 async def asked_once(client: AsyncClient, ctx: Context, fields: dict[str, Any]) -> Decision:
-    """A call that is repeated with a prompt's reply must not ask anew, whatever happened since."""
+    """Asks the question, unless this call is the client's repeat of one that already did."""
     request = digest(fields)
     if ctx.input_responses and request in _shown:
         return await client.get(_shown.pop(request))
@@ -34,7 +36,7 @@ def _by_round_trip(ctx: Context) -> bool:
 
 
 def offered(ctx: Context, record: Decision) -> bool:
-    """What a client reports cannot release work or settle a destructive question."""
+    """Whether the client has a prompt of its own, and its report may settle this question."""
     able = ctx.client_capabilities and ctx.client_capabilities.elicitation
     if not able or (able.form is None and able.url is not None):
         return False
@@ -72,7 +74,7 @@ async def pass_on_answer(
 async def _until_settled(
     client: AsyncClient, ctx: Context, record: Decision, seconds: float
 ) -> Any:
-    """The prompt is withdrawn when the question is answered elsewhere or the time is up."""
+    """Shows the prompt, and withdraws it if the question is answered elsewhere or time is up."""
     tasks: list[asyncio.Future[Any]] = [
         asyncio.ensure_future(ctx.elicit(*_form(record))),
         asyncio.ensure_future(client.wait(record.id, seconds)),

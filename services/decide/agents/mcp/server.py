@@ -14,13 +14,13 @@ from pydantic import BaseModel, Field
 from decide.agents.mcp import elicitation
 from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
 from decide.client.identity import Identity
-from decide.client.operations import hand_over, unanswered
+from decide.client.operations import hand_over, record_in, unanswered
 from decide.domain.model.kinds import Kind, Status, Urgency
 from decide.domain.model.options import split
 from decide.domain.text import folded
 
 LONGEST_WAIT = 45.0
-"""Some clients give up on a call after a minute."""
+"""Seconds that a tool waits at most, since some clients give up on a call after a minute."""
 
 _SHOWN = (
     *("id", "status", "question", "answer", "approved", "chosen_index", "rationale"),
@@ -79,7 +79,7 @@ async def _outcome(decision_id: str, seconds: float) -> Decision:
     try:
         return await _client().wait(decision_id, min(seconds, LONGEST_WAIT), hand_over)
     except (NoAnswer, Cancelled) as error:
-        return Decision(error.decision)
+        return record_in(error)
 
 
 async def _asked(
@@ -196,4 +196,4 @@ async def record_decision(
     asked = {"question": question, "options": others, "kind": "configuration", **place.here()}
     outcome = {"question": asked, "reply": {"answer": answer, "rationale": rationale}}
     with _refusals_shown():
-        return _brief(Decision(await _client().call("POST", "/v1/reports", outcome)))
+        return _brief(Decision.from_json(await _client().call("POST", "/v1/reports", outcome)))

@@ -6,8 +6,7 @@ from fastapi import APIRouter, Response
 
 from decide.api.context import Call, Caller, reply
 from decide.domain.model.names import Role, address
-from decide.domain.model.question import AnyCase
-from decide.domain.validation import Input
+from decide.domain.validation import AnyCase, Input
 from decide.domain.views.schemas import IdentityJson, TokenJson
 from decide.store.access import credentials, sign_ins
 
@@ -44,7 +43,7 @@ async def create_token(call: Caller, new: NewToken) -> Response:
 
 @router.get("/tokens", response_model=list[TokenJson])
 async def list_tokens(call: Caller) -> Response:
-    """Names and roles; never the tokens themselves."""
+    """The name and role of each credential. The tokens themselves are not stored."""
     call.actor.must_be_admin("list tokens")
     return reply(await credentials.listed(call.redis))
 

@@ -5,17 +5,18 @@ import time
 from fastapi import APIRouter, Response
 
 from decide.api.context import Caller, reply
-from decide.api.gateway import outcome_json
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
-from decide.domain.model.commands import Reply, Report, Resolve
+from decide.domain.model.inputs import Reply
 from decide.domain.model.question import Question
-from decide.domain.rules import answers
+from decide.domain.rules.answers import Resolve
+from decide.domain.rules.reports import Report
 from decide.domain.validation import Input
-from decide.domain.views import as_json
-from decide.domain.views.schemas import AgendaJson, DecisionJson
+from decide.domain.views.record import DecisionJson, decision_json
+from decide.domain.views.schemas import AgendaJson
+from decide.store.access import away
 from decide.store.decisions import queries
-from decide.store.notices import waiters
+from decide.store.queues.gateway import outcome_json
 
 router = APIRouter(prefix="/v1", tags=["agents"])
 
@@ -35,17 +36,14 @@ class Switch(Input):
 @router.post("/reports", response_model=DecisionJson, responses=MAY_QUEUE)
 async def report(call: Caller, outcome: Outcome) -> Response:
     """Records what an agent's own prompt or default settled. Nobody is asked."""
-    call.actor.must_not_be_viewer("report")
-    action = Report(question=outcome.question, reply=outcome.reply)
-    return reply(outcome_json(await call.submit(action)))
+    command = Report(question=outcome.question, reply=outcome.reply)
+    return reply(outcome_json(await call.submit(command)))
 
 
 @router.post("/decisions/{decision_id}/report", response_model=DecisionJson, responses=MAY_QUEUE)
 async def report_answer(call: Caller, decision_id: str, answer: Reply) -> Response:
     """Passes on what someone said at the asker's own prompt. It is on record as `reported`."""
-    decision = await queries.find(call.redis, decision_id)
-    answers.must_be_entitled(call.actor, decision, "reported")
-    return await call.change(Resolve, decision.id, reply=answer, authority="reported")
+    return await call.change(Resolve, decision_id, reply=answer, authority="reported")
 
 
 @router.get("/policy", response_model=dict[str, list[str]])
@@ -72,10 +70,10 @@ async def agenda(call: Caller) -> Response:
         if each.opening_event and each.ended_by != name and now - each.changed_at < limits.DAY
         if each.kind != "informational"
     ]
-    seen = await call.service.attendance.of(news, now)
+    seen = await call.service.waiters.of(news, now)
     found: AgendaJson = {
-        "open": [as_json.decision_json(each) for each in waiting],
-        "settled": [as_json.decision_json(each) for each in settled],
+        "open": [decision_json(each) for each in waiting],
+        "settled": [decision_json(each) for each in settled],
         "unread": [each for each in news if name not in seen[each].collected],
     }
     return reply(found)
@@ -85,12 +83,12 @@ async def agenda(call: Caller) -> Response:
 async def show_away(call: Caller) -> Response:
     """Whether hooks send an agent's prompts here, for the caller or the person behind it."""
     person = call.actor.name if call.actor.is_person else call.credential.owner
-    return reply({"away": await waiters.is_away(call.redis, person)})
+    return reply({"away": await away.is_on(call.redis, person)})
 
 
 @router.put("/away", response_model=Switch)
 async def switch_away(call: Caller, switch: Switch) -> Response:
     """Says whether the caller is away from their agents' terminals."""
     call.actor.must_be_person("switch away on or off")
-    await waiters.set_away(call.redis, call.actor.name, switch.away)
+    await away.switch(call.redis, call.actor.name, switch.away)
     return reply({"away": switch.away})

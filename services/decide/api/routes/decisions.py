@@ -7,19 +7,25 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Path, Query, Response
 
 from decide.api.context import Call, Caller, reply
-from decide.api.gateway import StillQueued, accepted, outcome_json
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.errors import BadInput
-from decide.domain.model.commands import Ask, Cancel, Reason, Release, Remark, Reply, Resolve, Said
 from decide.domain.model.decision import Decision
-from decide.domain.rules import answers
-from decide.domain.views import as_json, history
-from decide.domain.views.schemas import DecisionJson, DeliveriesJson, EventJson, Page
+from decide.domain.model.inputs import CancelReason, NewComment, Reply
+from decide.domain.rules.answers import Resolve
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.comments import AddComment
+from decide.domain.rules.releases import Release
+from decide.domain.rules.requests import Ask
+from decide.domain.views import as_json
+from decide.domain.views.record import DecisionJson, decision_json
+from decide.domain.views.schemas import DeliveriesJson, EventJson, Page
 from decide.settings import template_files
-from decide.store.decisions import queries, records, related
+from decide.store.decisions import queries, reader, related
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
+from decide.store.queues import commands
+from decide.store.queues.gateway import StillQueued, accepted, outcome_json
 from decide.store.server import replication
 
 router = APIRouter(prefix="/v1", tags=["decisions"])
@@ -44,7 +50,7 @@ async def ask(
     call: Caller, body: dict[str, Any], idempotency_key: Annotated[str | None, Header()] = None
 ) -> Response:
     """Asks a question. Repeating it with its key gives the same decision, settled or not."""
-    call.actor.must_not_be_viewer("ask")
+    call.must_have_the_role(Ask)
     question = template_files.question(body)
     await call.service.gateway.must_have_room(call.service.settings.current().max_backlog)
     if question.after:
@@ -56,8 +62,8 @@ async def ask(
         limits.at_most(limits.NAME_CHARS, len(idempotency_key), "The key", "characters")
         question = question.model_copy(update={"key": idempotency_key})
     record = outcome_json(await call.submit(Ask(question=question)))
-    location = {"Location": f"/v1/decisions/{record['id']}"}
-    return reply(record, 200 if record["replayed"] else 201, location)
+    location = {"Location": f"/v1/decisions/{record.id}"}
+    return reply(record, 200 if record.replayed else 201, location)
 
 
 @router.get("/decisions/{decision_id}", response_model=DecisionJson)
@@ -66,16 +72,16 @@ async def show(
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
     name, seconds = await queries.full_id(call.redis, decision_id), min(wait, limits.LONGEST_WAIT)
-    decision = (wait and await _waited_for(call, name, seconds, comments)) or await queries.find(
-        call.redis, name
-    )
+    decision = await _waited_for(call, name, seconds, comments) if wait else None
+    if decision is None:
+        decision = await queries.find(call.redis, name)
     if wait and decision.superseded_by:
         decision = await related.current(call.redis, decision)
     if decision.status != "pending" and replication.needed():
-        decision = await records.get_safely(call.redis, Decision, decision.id) or decision
+        decision = await reader.get_safely(call.redis, decision.id) or decision
     if decision.status != "pending" and call.actor.role == "agent" and not call.gone:
-        call.service.attendance.collected(decision.id, call.actor.name)
-    return reply(as_json.decision_json(decision))
+        call.service.waiters.collected(decision.id, call.actor.name)
+    return reply(decision_json(decision))
 
 
 async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> Decision | None:
@@ -84,7 +90,7 @@ async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> D
 
     def present_until(moment: float) -> None:
         if call.actor.role == "agent":
-            call.service.attendance.waits(name, call.actor.name, moment)
+            call.service.waiters.waits(name, call.actor.name, moment)
 
     async def listen() -> None:
         while (await call.request.receive())["type"] != "http.disconnect":
@@ -103,31 +109,25 @@ async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> D
 @router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
 async def resolve(call: Caller, decision_id: str, answer: Reply) -> Response:
     """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
-    if not call.actor.is_person:
-        # Told at once, even while no worker runs. The worker checks again.
-        answers.must_be_entitled(call.actor, await queries.find(call.redis, decision_id), "agent")
     return await call.change(Resolve, decision_id, reply=answer, authority=call.authority)
 
 
 @router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
-async def cancel(call: Caller, decision_id: str, body: Reason | None = None) -> Response:
+async def cancel(call: Caller, decision_id: str, body: CancelReason | None = None) -> Response:
     """Withdraws a question. After a person's cancellation its work is held, unless `release`."""
-    call.actor.must_not_be_viewer("cancel")
-    return await call.change(Cancel, decision_id, **dict(body or Reason()))
+    return await call.change(Cancel, decision_id, **dict(body or CancelReason()))
 
 
 @router.post("/decisions/{decision_id}/release", response_model=DecisionJson, responses=MAY_QUEUE)
 async def release(call: Caller, decision_id: str) -> Response:
     """Lets work go ahead that a "no" kept held."""
-    call.actor.must_be_person("release held work")
     return await call.change(Release, decision_id)
 
 
 @router.post("/decisions/{decision_id}/comments", response_model=DecisionJson, responses=MAY_QUEUE)
-async def comment(call: Caller, decision_id: str, said: Said) -> Response:
+async def comment(call: Caller, decision_id: str, said: NewComment) -> Response:
     """Says something to the other side, before or after the answer."""
-    call.actor.must_not_be_viewer("comment")
-    return await call.change(Remark, decision_id, text=said.text)
+    return await call.change(AddComment, decision_id, text=said.text)
 
 
 @router.get("/decisions", response_model=Page[DecisionJson])
@@ -139,13 +139,7 @@ async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Resp
 @router.get("/decisions/{decision_id}/history", response_model=list[EventJson])
 async def show_history(call: Caller, decision_id: str) -> Response:
     """What happened to a decision, and who was told."""
-    return reply(await timeline(call, await queries.find(call.redis, decision_id)))
-
-
-async def timeline(call: Call, decision: Decision) -> list[EventJson]:
-    events = (await records.events_of(call.redis, decision.id))[: decision.events]
-    _, deliveries = await outbox.of_decision(call.redis, decision.id)
-    return history.timeline(decision, events, deliveries)
+    return reply(await related.timeline(call.redis, await queries.find(call.redis, decision_id)))
 
 
 @router.get("/decisions/{decision_id}/deliveries", response_model=DeliveriesJson)
@@ -159,9 +153,10 @@ async def deliveries(
         planned, found = await outbox.of_decision(call.redis, full_id)
         over = revision in planned or time.monotonic() >= give_up
         if over or not await heartbeats.alive(call.redis, "notifier"):
-            rows = [each.json_view() for each in found if each.number == revision]
+            rows = [as_json.delivery_json(each) for each in found if each.number == revision]
             return reply({"planned": revision in planned, "deliveries": rows})
-        await asyncio.sleep(pause := min(pause * 1.5, 0.2))
+        pause = min(pause * 1.5, 0.2)
+        await asyncio.sleep(pause)
 
 
 @router.get("/decisions/{decision_id}/blocks", response_model=DecisionJson)
@@ -175,7 +170,7 @@ async def blocks(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
     if not reported(decision) and await heartbeats.alive(call.redis, "bridge"):
         seconds = min(wait, limits.LONGEST_WAIT)
         decision = await call.service.watcher.until(decision.id, reported, seconds) or decision
-    return reply(as_json.decision_json(decision))
+    return reply(decision_json(decision))
 
 
 @router.get("/commands/{command_id}", response_model=DecisionJson, responses=MAY_QUEUE)
@@ -183,6 +178,6 @@ async def queued(
     call: Caller, command_id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 ) -> Response:
     """What came of a call that got 202. Kept for a day."""
-    if (outcome := await call.service.gateway.outcome(command_id)) is None:
+    if (outcome := await commands.stored_outcome(call.redis, command_id)) is None:
         raise StillQueued(command_id)
     return reply(outcome_json(accepted(outcome)))

@@ -9,18 +9,19 @@ from pydantic import Field
 
 from decide.api import metrics
 from decide.api.context import Caller, reply, service_of
-from decide.api.gateway import outcome_json
 from decide.api.problems import MAY_QUEUE
 from decide.domain.errors import Queued, Unreachable
-from decide.domain.model.commands import Redact
 from decide.domain.rules import redaction
+from decide.domain.rules.redaction import Redact
 from decide.domain.validation import Input
-from decide.domain.views.schemas import DeadLetterJson, DecisionJson, Page, StatusJson
-from decide.store.decisions import activity, queries, records
+from decide.domain.views.record import DecisionJson
+from decide.domain.views.schemas import DeadLetterJson, Page, StatusJson
+from decide.store.decisions import activity, queries, reader
 from decide.store.decisions.queries import Paging
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats, redacted_copies, status
 from decide.store.queues import dead_letters
+from decide.store.queues.gateway import outcome_json
 
 router = APIRouter(tags=["operations"])
 
@@ -30,15 +31,17 @@ _MAIL_IN_FLIGHT = 0.3
 
 @router.get("/healthz", response_model=dict[str, str])
 async def healthz() -> Response:
-    """The process is up."""
+    """Succeeds while this process is up."""
     return reply({"status": "ok"})
 
 
 @router.get("/readyz", response_model=dict[str, str])
 async def readyz(request: Request) -> Response:
-    """Redis answers, and a bead worker is alive."""
+    """Succeeds while Redis answers and a `beads` worker is alive."""
     if not await heartbeats.alive(service_of(request).redis, "beads"):
-        raise Unreachable("No bead worker is running. Start one with `decide worker beads`.")
+        raise Unreachable(
+            "No worker is applying questions and answers. Start `decide worker beads`."
+        )
     return reply({"status": "ready"})
 
 
@@ -57,7 +60,7 @@ async def retry_deliveries(call: Caller) -> Response:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def show_metrics(call: Caller) -> Response:
-    """For Prometheus, with a viewer's token."""
+    """The metrics, for Prometheus. A viewer's token is enough."""
     text = metrics.exposition(await status.report(call.redis), await activity.totals(call.redis))
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 
@@ -69,20 +72,22 @@ class Secret(Input):
 @router.post("/v1/decisions/{decision_id}/redact", response_model=DecisionJson, responses=MAY_QUEUE)
 async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
     """Erases `text`, or else all text, from a decision and its copies in the store."""
-    call.actor.must_be_admin("redact")
+    call.must_have_the_role(Redact)
     before = await queries.find(call.redis, decision_id)
     if not await heartbeats.alive(call.redis, "beads"):
-        raise Unreachable("No bead worker is running, and the secret should not wait in a queue.")
+        raise Unreachable(
+            "No worker is applying commands, and the secret should not wait in a queue."
+        )
     texts = {secret.text} if secret.text else redaction.passages(before) - {redaction.MARK}
-    action = Redact(decision_id=before.id, text=secret.text)
+    command = Redact(decision_id=before.id, text=secret.text)
     try:
-        outcome = await call.service.gateway.submit(call.actor, action)
+        outcome = await call.service.gateway.submit(call.actor, command)
     except Queued:
         raise Unreachable(
             "The workers are behind, so mail is not yet clean. Run it again."
         ) from None
     await asyncio.sleep(_MAIL_IN_FLIGHT)
-    related = await records.decisions_by_id(call.redis, outcome.receipt.related)
+    related = await reader.by_id(call.redis, outcome.receipt.related)
     await redacted_copies.scrub(call.redis, related, texts)
     return reply(outcome_json(outcome))
 
@@ -96,20 +101,20 @@ async def list_dead_letters(call: Caller, paging: Annotated[Paging, Query()]) ->
 
 @router.get("/v1/dead-letters/{letter_id}", response_model=DeadLetterJson)
 async def show_dead_letter(call: Caller, letter_id: str) -> Response:
-    """One of them."""
+    """One dead letter."""
     call.actor.must_be_admin("read dead letters")
     return reply(await dead_letters.get(call.redis, letter_id))
 
 
 @router.post("/v1/dead-letters/{letter_id}/retry", response_model=DeadLetterJson)
 async def retry_dead_letter(call: Caller, letter_id: str) -> Response:
-    """Puts it back on its stream."""
+    """Puts a dead letter back on its stream."""
     call.actor.must_be_admin("retry dead letters")
     return reply(await dead_letters.remove(call.redis, letter_id, retry=True))
 
 
 @router.delete("/v1/dead-letters/{letter_id}", response_model=DeadLetterJson)
 async def discard_dead_letter(call: Caller, letter_id: str) -> Response:
-    """Deletes it."""
+    """Deletes a dead letter."""
     call.actor.must_be_admin("discard dead letters")
     return reply(await dead_letters.remove(call.redis, letter_id, retry=False))

@@ -7,11 +7,15 @@ from pydantic import Field
 
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
-from decide.domain.model.commands import Assign, BreakTie, Cast, Reply, Reverse
+from decide.domain.model.inputs import Reply
 from decide.domain.model.question import checked_assignees
+from decide.domain.rules.assignees import Assign
+from decide.domain.rules.reversals import Reverse
+from decide.domain.rules.votes import BreakTie, CastVote
 from decide.domain.validation import Input
 from decide.domain.views import as_json
-from decide.domain.views.schemas import AnswerJson, DecisionJson, ImpactJson
+from decide.domain.views.record import DecisionJson
+from decide.domain.views.schemas import AnswerJson, ImpactJson
 from decide.settings import template_files
 from decide.store.decisions import queries, related
 
@@ -27,28 +31,24 @@ class Assignees(Input):
 @router.post("/decisions/{decision_id}/votes", **_CHANGE)
 async def vote(call: Caller, decision_id: str, ballot: Reply) -> Response:
     """Casts or changes the caller's one vote."""
-    call.actor.must_not_be_viewer("vote")
-    return await call.change(Cast, decision_id, reply=ballot, authority=call.authority)
+    return await call.change(CastVote, decision_id, reply=ballot, authority=call.authority)
 
 
 @router.post("/decisions/{decision_id}/break-tie", **_CHANGE)
 async def break_tie(call: Caller, decision_id: str, answer: Reply) -> Response:
     """Settles a vote whose quorum can no longer be reached."""
-    call.actor.must_be_admin("break a tie")
     return await call.change(BreakTie, decision_id, reply=answer)
 
 
 @router.post("/decisions/{decision_id}/assign", **_CHANGE)
 async def assign(call: Caller, decision_id: str, body: Assignees) -> Response:
     """Hands a question over to people or groups."""
-    call.actor.must_be_person("assign a question")
     return await call.change(Assign, decision_id, assignees=checked_assignees(body.assignees))
 
 
 @router.post("/decisions/{decision_id}/reverse", **_CHANGE)
 async def reverse(call: Caller, decision_id: str, answer: Reply) -> Response:
     """Gives the new decision, which is pending until the old one's assignees and quorum agree."""
-    call.actor.must_be_person("reverse a decision")
     return await call.change(Reverse, decision_id, reply=answer)
 
 
@@ -60,12 +60,12 @@ async def impact(call: Caller, decision_id: str) -> Response:
 
 @router.get("/decisions/{decision_id}/chain", response_model=list[AnswerJson])
 async def chain(call: Caller, decision_id: str) -> Response:
-    """It, and the decisions that it replaced or that replaced it, oldest first."""
+    """The decision, and those that it replaced or that replaced it, oldest first."""
     found = await related.chain(call.redis, await queries.find(call.redis, decision_id))
     return reply([as_json.answer_json(each) for each in found])
 
 
 @router.get("/templates", response_model=list[dict[str, Any]])
 async def templates(_call: Caller) -> Response:
-    """Each with its variables and their defaults."""
+    """The templates, each with its variables and their defaults."""
     return reply(template_files.listed())

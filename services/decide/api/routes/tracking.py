@@ -8,12 +8,13 @@ from fastapi import APIRouter, Response
 from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
-from decide.domain.model.commands import Batch, Mark, MarkState, Save
-from decide.domain.model.decision import Decision, Pointer
+from decide.domain.model.inputs import TrackedBatch
+from decide.domain.model.kinds import MarkState
 from decide.domain.rules import tracked
+from decide.domain.rules.tracked import Mark, Save
 from decide.domain.validation import Input, parse
-from decide.domain.views.schemas import DecisionJson
-from decide.store.decisions import records
+from decide.domain.views.record import DecisionJson
+from decide.store.decisions import queries
 from decide.tracking import track
 
 router = APIRouter(prefix="/v1", tags=["tracking"])
@@ -43,33 +44,31 @@ async def track_conversation(call: Caller, given: Conversation) -> Response:
         for at in range(0, len(found), limits.TRACKED_AT_ONCE):
             part = found[at : at + limits.TRACKED_AT_ONCE]
             batch = parse(
-                Batch, {"decisions": part, "source": given.source, "project": given.project}
+                TrackedBatch, {"decisions": part, "source": given.source, "project": given.project}
             )
             result["saved"] |= await _saved(call, batch)
     return reply(result)
 
 
 @router.post("/tracked", response_model=dict[str, dict[str, Any]], responses=MAY_QUEUE)
-async def save_tracked(call: Caller, batch: Batch) -> Response:
+async def save_tracked(call: Caller, batch: TrackedBatch) -> Response:
     """Stores decisions that were found elsewhere. Gives for each its `id` and `status` here."""
-    call.actor.must_not_be_viewer("save decisions")
     return reply(await _saved(call, batch))
 
 
-async def _saved(call: Call, batch: Batch) -> dict[str, dict[str, Any]]:
+async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     keys = [tracked.key(batch.project, each.id) for each in batch.decisions]
-    before = {each.id for each in await records.get_many(call.redis, Pointer, keys)}
+    before = await queries.by_pointer(call.redis, keys)
     await call.service.gateway.submit(call.actor, Save(batch=batch))
-    pointers = await records.get_many(call.redis, Pointer, keys)
-    stored = await records.get_many(call.redis, Decision, [each.decision_id for each in pointers])
+    stored = await queries.by_pointer(call.redis, keys)
     return {
-        found.id: {"id": each.id, "status": each.status, "new": key not in before}
-        for found, key, each in zip(batch.decisions, keys, stored, strict=True)
+        row.id: {"id": stored[key].id, "status": stored[key].status, "new": key not in before}
+        for row, key in zip(batch.decisions, keys, strict=True)
+        if key in stored
     }
 
 
 @router.post("/decisions/{decision_id}/mark", response_model=DecisionJson, responses=MAY_QUEUE)
 async def mark(call: Caller, decision_id: str, correction: Correction) -> Response:
     """Corrects a tracked decision. Saving its transcript again keeps the correction."""
-    call.actor.must_be_person("correct a tracked decision")
     return await call.change(Mark, decision_id, state=correction.state)

@@ -50,8 +50,8 @@ async def import_graph(call: Caller, given: Import) -> Response:
     """Adds beads to the work graph. A question whose work is all closed is withdrawn."""
     call.actor.must_be_person("import work")
     changed = await call.service.graph.update(given.beads)
-    actions = await call.service.graph.out_of_date() if given.last else []
-    for at in range(0, len(actions), _AT_ONCE):
-        some = actions[at : at + _AT_ONCE]
+    recounts = await call.service.graph.out_of_date() if given.last else []
+    for at in range(0, len(recounts), _AT_ONCE):
+        some = recounts[at : at + _AT_ONCE]
         await asyncio.gather(*(call.service.gateway.submit(SERVICE, each) for each in some))
     return reply({"changed": changed})

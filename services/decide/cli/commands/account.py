@@ -5,7 +5,9 @@ import sys
 
 import click
 
-from decide.cli.common import at_terminal, client, json_flag, note, say, show
+from decide.cli import flags
+from decide.cli.common import client, note, say, show
+from decide.cli.terminal import at_terminal
 from decide.client import BadInput, Client, NotAllowed
 from decide.client.identity import agent_mark, checked_url
 from decide.settings import home
@@ -14,7 +16,7 @@ from decide.settings import home
 @click.command()
 @click.argument("url")
 @click.option("--token", help="Your token. Safer: leave it out, and type or pipe it in.")
-@json_flag
+@flags.as_json
 def login(url: str, token: str | None, as_json: bool) -> None:
     """Use a remote service from now on.
 
@@ -53,7 +55,7 @@ def logout() -> None:
 
 
 @click.command()
-@json_flag
+@flags.as_json
 def whoami(as_json: bool) -> None:
     """Show who the service takes you to be."""
     me = client().call("GET", "/v1/whoami") | {"url": client().transport.target().url}
@@ -63,7 +65,7 @@ def whoami(as_json: bool) -> None:
 
 @click.command()
 @click.argument("state", type=click.Choice(["on", "off"], False), required=False)
-@json_flag
+@flags.as_json
 def away(state: str | None, as_json: bool) -> None:
     """Say whether agents' own prompts come to you here."""
     method, body = ("PUT", {"away": state == "on"}) if state else ("GET", None)

@@ -1,4 +1,4 @@
-"""DECIDE for shells. These commands always act as an agent, even when a person starts them."""
+"""`decide ask` and `decide confirm`. They act as an agent, even when a person starts them."""
 
 import secrets
 import signal
@@ -6,8 +6,8 @@ from typing import IO, Any
 
 import click
 
-from decide.cli.commands import request as flags
-from decide.cli.common import json_flag, note, say, say_json
+from decide.cli import flags
+from decide.cli.common import note, say, say_json
 from decide.client import Cancelled, Client, Conflict, DecideError, Decision, NoAnswer
 from decide.client.identity import Identity
 from decide.client.operations import held_despite_a_yes
@@ -27,19 +27,19 @@ Example:
     --options "Worktree,Main tree" --default "Main tree" --kind configuration)"""
 )
 @click.option("--question", required=True, help="What has to be decided.")
-@flags.option_flag
-@flags.options_flag
-@flags.context_flag
-@flags.context_file_flag
+@flags.option
+@flags.options
+@flags.context
+@flags.context_file
 @click.option("--default", metavar="LABEL", help="Chosen with nobody to ask, if that is safe.")
 @click.option("--kind", type=click.Choice(KINDS, False), help="[default: confirmation]")
-@flags.low_risk_flag
-@flags.approve_flag
-@flags.urgency_flag
-@flags.key_flag
+@flags.low_risk
+@flags.approve
+@flags.urgency
+@flags.key
 @click.option("--blocking/--no-blocking", default=True, help="--no-blocking takes the default now.")
-@flags.timeout_flag
-@json_flag
+@flags.timeout
+@flags.as_json
 def ask(
     options: tuple[str, ...],
     short_list: str | None,
@@ -67,11 +67,11 @@ def ask(
 
 @click.command(epilog='\b\nExample:\n  decide confirm "Drop the staging tables?" && ./drop.sh')
 @click.argument("question")
-@flags.context_flag
-@flags.context_file_flag
-@flags.urgency_flag
-@flags.timeout_flag
-@json_flag
+@flags.context
+@flags.context_file
+@flags.urgency
+@flags.timeout
+@flags.as_json
 def confirm(
     context: str | None, context_file: IO[bytes] | None, as_json: bool, **fields: Any
 ) -> None:
@@ -100,7 +100,7 @@ def confirm(
 
 
 def _withdrawn(agent: Client, timed_out: NoAnswer) -> Decision:
-    """Raises, unless an answer got in first."""
+    """Withdraws a question that timed out, and raises. If an answer got in first, returns that."""
     if not timed_out.decision:
         raise timed_out
     try:

@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import click
 
-from decide.cli.common import client, json_flag, json_line, say_json, show
+from decide.cli import flags
+from decide.cli.common import client, json_line, say_json, show
 from decide.client import BadInput, Decision
 from decide.domain.masking import masked_json
 from decide.domain.text import counted
@@ -20,9 +21,12 @@ _BATCH_BYTES = 500_000
 
 @click.command("import")
 @click.argument("file", type=click.File("rb"))
-@json_flag
+@flags.as_json
 def import_work(file: IO[bytes], as_json: bool) -> None:
-    """Learn the work graph from a `bd export`. A FILE of - is stdin."""
+    """Learn which work depends on which, from the Beads tracker.
+
+    FILE is the output of `bd export`; - is stdin.
+    """
     # Every line is checked before any is sent, so a bad file changes nothing.
     nodes = {each["id"]: each for each in _nodes(file)}
     if not nodes:
@@ -73,15 +77,18 @@ def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
 @click.option("--format", "layout", type=click.Choice(["beads", "adr"], False), default="beads")
 @click.option("--prefix", default="hq", show_default=True, help="Of the database that will import.")
 @click.option("--project", help="Only this project's decisions.")
-@json_flag
+@flags.as_json
 def export(
     folder: Path | None, layout: str, prefix: str, project: str | None, as_json: bool
 ) -> None:
-    """Write JSONL for `bd import`, or Markdown records in DIR."""
+    """Write decisions as Markdown in DIR, or for the Beads tracker.
+
+    With no DIR, it prints the JSONL that `bd import` reads.
+    """
     if (layout == "adr") != (folder is not None):
         raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
     found = client().list(status="all", project=project, limit=0)
-    records: list[Any] = [Decision(masked_json(each)) for each in found]
+    records = [masked_json(each) for each in found]
     records.sort(key=lambda each: each.created_at)
     if folder:
         names = _write_records(records, folder)
@@ -94,7 +101,7 @@ def export(
         sys.stdout.writelines(f"{json_line(each)}\n" for each in beads)
 
 
-def _write_records(records: list[Any], folder: Path) -> list[str]:
+def _write_records(records: list[Decision], folder: Path) -> list[str]:
     decided = list(filter(checkpoints.decided_something, records))
     names = {each.id: adr.file_name(each) for each in decided}
     exported = {each.id for each in records}

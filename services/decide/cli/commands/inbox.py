@@ -4,12 +4,13 @@ import sys
 
 import click
 
-from decide.cli.common import client, json_flag, note, show
+from decide.cli import flags
+from decide.cli.common import client, note, show
 
 
 @click.command("open")
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
-@json_flag
+@flags.as_json
 def open_inbox(no_browser: bool, as_json: bool) -> None:
     """Open the inbox in a browser, signed in. The link works once."""
     url = client().transport.target().url + client().call("POST", "/v1/sign-ins")["path"]
@@ -25,7 +26,7 @@ def open_inbox(no_browser: bool, as_json: bool) -> None:
     type=click.Choice(["human", "admin", "viewer"], False),
     help="[default: the one that they have, or human]",
 )
-@json_flag
+@flags.as_json
 def invite(name: str, role: str | None, as_json: bool) -> None:
     """Make a link that signs a colleague's phone in for a year."""
     made = client().call("POST", "/v1/invitations", {"name": name, "role": role})

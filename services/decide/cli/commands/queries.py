@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from decide.cli.common import client, id_argument, json_flag, limit_flag, say, say_json, show
+from decide.cli import flags
+from decide.cli.common import client, say, say_json, show
 from decide.cli.output import layouts, listings
 from decide.client.steps import about
 from decide.domain.model.kinds import STATUSES, URGENCIES
@@ -22,8 +23,8 @@ from decide.domain.model.kinds import STATUSES, URGENCIES
 @click.option("--label", "labels", multiple=True, help="With this label. Repeat to need several.")
 @click.option("--since", metavar="7d|DATE", help="Asked or settled since then.")
 @click.option("--search", metavar="TEXT", help="With all these words anywhere, in any status.")
-@limit_flag
-@json_flag
+@flags.limit
+@flags.as_json
 def list_decisions(everything: bool, status: str | None, as_json: bool, **filters: Any) -> None:
     """List pending decisions, oldest first."""
     status = status or ("all" if everything else None)
@@ -34,18 +35,18 @@ def list_decisions(everything: bool, status: str | None, as_json: bool, **filter
 
 
 @click.command("show")
-@id_argument("all")
+@flags.decision_id("all")
 @click.option(
     "--format",
     "layout",
     type=click.Choice(["text", "bead", "json"], False),
     default="text",
-    help="bead prints it as a bead, in YAML.",
+    help="bead is the YAML form that the Beads issue tracker uses.",
 )
-@json_flag
+@flags.as_json
 def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
     """Show one decision in full. An ID may be a unique prefix or suffix."""
-    record: Any = client().get(decision_id)
+    record = client().get(decision_id)
     if layout == "bead" and not as_json:
         from decide.domain.masking import masked_json
         from decide.domain.views import bead
@@ -60,15 +61,15 @@ def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
 
 
 @click.command()
-@id_argument("all")
-@json_flag
+@flags.decision_id("all")
+@flags.as_json
 def history(decision_id: str, as_json: bool) -> None:
     """Show what happened to a decision, and who was told."""
     show(client().history(decision_id), as_json, listings.history)
 
 
 @click.command()
-@json_flag
+@flags.as_json
 def dashboard(as_json: bool) -> None:
     """Sum up what is pending, stale and recently resolved."""
     show(client().call("GET", "/v1/dashboard"), as_json, listings.dashboard)
@@ -76,8 +77,8 @@ def dashboard(as_json: bool) -> None:
 
 @click.command()
 @click.argument("work", required=False)
-@limit_flag
-@json_flag
+@flags.limit
+@flags.as_json
 def blocked(work: str | None, limit: int, as_json: bool) -> None:
     """List blocked work, and what blocks it."""
     rows = client().blocked(work, limit=limit)
@@ -88,8 +89,8 @@ def blocked(work: str | None, limit: int, as_json: bool) -> None:
 
 
 @click.command()
-@limit_flag
-@json_flag
+@flags.limit
+@flags.as_json
 def ready(limit: int, as_json: bool) -> None:
     """List released work, with the answers that released it."""
     show(
@@ -98,8 +99,8 @@ def ready(limit: int, as_json: bool) -> None:
 
 
 @click.command()
-@limit_flag
-@json_flag
+@flags.limit
+@flags.as_json
 def mail(limit: int, as_json: bool) -> None:
     """Read your mailbox. The newest comes last."""
     show(client().mail(limit=limit), as_json, listings.mailbox)

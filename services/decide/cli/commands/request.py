@@ -1,70 +1,20 @@
-"""Commands of the one who asks."""
+"""`decide request`, `wait` and `cancel`: the commands of the one who asks."""
 
 import time
 from typing import IO, Any
 
 import click
 
-from decide.cli.common import (
-    client,
-    id_argument,
-    json_flag,
-    note,
-    read_text,
-    require_presence,
-    say,
-    say_json,
-)
+from decide.cli import flags
+from decide.cli.common import client, note, say, say_json
 from decide.cli.output import changes, layouts
+from decide.cli.terminal import require_presence
 from decide.client import BadInput, Cancelled, Decision, NoAnswer
 from decide.client.identity import runtime_mark
 from decide.client.operations import hand_over
 from decide.client.steps import seconds
-from decide.domain.model.kinds import KINDS, URGENCIES
-
-timeout_flag = click.option(
-    "--timeout", metavar="DURATION", help="Stop waiting after this long: 90s, 10m, 2h."
-)
-option_flag = click.option(
-    "--option", "options", multiple=True, metavar='"LABEL: DESCRIPTION"', help="Repeat for each."
-)
-options_flag = click.option("--options", "short_list", metavar="A,B,C", help="Labels, in short.")
-context_flag = click.option("--context", help="What the person needs to know. Markdown.")
-context_file_flag = click.option(
-    "--context-file", type=click.File("rb"), metavar="PATH", help="The same, from a file or -."
-)
-urgency_flag = click.option(
-    "--urgency", type=click.Choice(URGENCIES, False), help="[default: medium]"
-)
-key_flag = click.option(
-    "--key", help="Repeating the request with this key gives the same decision."
-)
-low_risk_flag = click.option(
-    "--low-risk",
-    is_flag=True,
-    help="A default or a precedent may answer it. Only if every option is cheap to undo, and none "
-    "deletes, spends, sends, publishes or grants anything.",
-)
-approve_flag = click.option(
-    "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
-)
-
-
-def all_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
-    if short_list is None:
-        return list(options)
-    if options:
-        raise BadInput("Use --option or --options, not both: the positions would be unclear.")
-    import csv
-
-    labels = next(csv.reader([" ".join(short_list.splitlines())], skipinitialspace=True), [])
-    return [label for label in labels if label.strip()]
-
-
-def whole_context(context: str | None, file: IO[bytes] | None) -> str:
-    if file and context:
-        raise BadInput("Use --context or --context-file, not both.")
-    return read_text(file, "The context") if file else context or ""
+from decide.domain.model.kinds import KINDS
+from decide.domain.model.names import OWNER
 
 
 @click.command(
@@ -72,24 +22,24 @@ def whole_context(context: str | None, file: IO[bytes] | None) -> str:
 Example:
   decide request --question "Which auth approach?" \\
     --option "JWT tokens: Stateless, scalable" --option "Sessions: Simpler" \\
-    --recommend 1 --blocker gt-work-xyz --wait"""
+    --recommend 1 --blocker login-page --wait"""
 )
 @click.option("--question", help="What has to be decided.")
-@option_flag
-@options_flag
-@context_flag
-@context_file_flag
+@flags.option
+@flags.options
+@flags.context
+@flags.context_file
 @click.option("--recommend", metavar="N", help="The option that you would choose, from 1.")
 @click.option("--blocker", "blockers", multiple=True, metavar="ID", help="Work that must wait.")
-@urgency_flag
+@flags.urgency
 @click.option("--label", "labels", multiple=True, help="A label to find it by, like area:auth.")
 @click.option(
     "--kind",
     type=click.Choice(KINDS, False),
     help="Naming configuration or informational counts as --low-risk.",
 )
-@low_risk_flag
-@approve_flag
+@flags.low_risk
+@flags.approve
 @click.option(
     "--deadline", metavar="2h|TIME", help="Then a low-risk question takes its recommended option."
 )
@@ -101,11 +51,11 @@ Example:
 @click.option("--fresh", is_flag=True, help="Ask again, although the topic has an answer.")
 @click.option("--template", metavar="NAME", help="See `decide templates`.")
 @click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", help="For the template.")
-@click.option("--project", help="[default: the git repository's name]")
-@key_flag
+@flags.project
+@flags.key
 @click.option("--wait", "waiting", is_flag=True, help="Then wait for the answer.")
-@timeout_flag
-@json_flag
+@flags.timeout
+@flags.as_json
 def request(
     options: tuple[str, ...],
     short_list: str | None,
@@ -121,23 +71,22 @@ def request(
         raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
     if fields["question"] is None and not fields["template"]:
         raise BadInput("Give --question, or --template.")
-    if fields["variables"] and not (
-        fields["template"] and all("=" in e for e in fields["variables"])
-    ):
+    well_formed = all("=" in each for each in fields["variables"])
+    if fields["variables"] and not (fields["template"] and well_formed):
         raise BadInput("Write --var NAME=VALUE, together with --template.")
     fields["variables"] = dict(each.split("=", 1) for each in fields["variables"])
     fields["blockers"] = [work for each in fields["blockers"] for work in each.split(",")]
     give_up = time.monotonic() + seconds(timeout)
     record = client().request(
-        options=all_options(options, short_list),
-        context=whole_context(context, context_file),
+        options=flags.all_options(options, short_list),
+        context=flags.whole_context(context, context_file),
         queue_timeout=timeout if waiting else 0,
         **fields,
     )
     revision, record = record.revision, changes.with_blocks_confirmed(record)
     if not as_json:
         say(*layouts.requested(record), "")
-        say(*_sequel(record, revision))
+        say(*_what_happens_next(record, revision))
     elif record.never_auto:
         note(f"Stored as destructive: it mentions {record.never_auto}.")
     changes.warn_of_strangers(record)
@@ -154,11 +103,11 @@ def request(
 
 
 def _exit_code(record: Decision) -> int:
-    """A refusal fails, so that `decide wait ID && ./deploy` does not deploy."""
+    """Makes a refusal a failure, so that `decide wait ID && ./deploy` does not deploy."""
     return Cancelled.exit_code if record.approved is False else 0
 
 
-def _sequel(record: Decision, revision: int) -> list[str]:
+def _what_happens_next(record: Decision, revision: int) -> list[str]:
     if record.replayed:
         lines = ["→ Already asked; nobody is told again"]
     elif record.precedent:
@@ -168,11 +117,9 @@ def _sequel(record: Decision, revision: int) -> list[str]:
     elif any(each["status"] == "pending" for each in record.predecessors):
         lines = ["→ Nobody is told until those before it are settled"]
     else:
-        lines = changes.notices(
-            record,
-            1,
-            None if record.requested_by == "human" else record.requested_by,
-        )
+        # The asker's own receipt is no news. The owner's mail is, even if the owner asked.
+        asker = None if record.requested_by == OWNER else record.requested_by
+        lines = changes.notices(record, revision=1, leave_out=asker)
     if record.status != "pending":
         lines += ["", *layouts.settled(record), *layouts.held(record)]
     return lines
@@ -186,7 +133,7 @@ def _print_comment(record: Decision, comment: Any) -> None:
 def _answer(
     decision_id: str, timeout: float, as_json: bool, on_comment: str | None = None
 ) -> Decision:
-    # A model reads a command's output only once it has ended.
+    # A model reads a command's output only once it has ended, so for it a comment ends the wait.
     leave = on_comment == "exit" if on_comment else runtime_mark()
     try:
         return client().wait(decision_id, timeout, hand_over if leave else _print_comment)
@@ -197,14 +144,14 @@ def _answer(
 
 
 @click.command()
-@id_argument()
-@timeout_flag
+@flags.decision_id()
+@flags.timeout
 @click.option(
     "--on-comment",
     type=click.Choice(["print", "exit"]),
     help="Print it and wait on, or exit 7. [default: exit under an agent's runtime]",
 )
-@json_flag
+@flags.as_json
 def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json: bool) -> int:
     """Wait for the answer and print it.
 
@@ -222,10 +169,10 @@ def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json:
 
 
 @click.command()
-@id_argument()
+@flags.decision_id()
 @click.option("--reason", default="", help="Why it no longer needs an answer.")
 @click.option("--release/--hold", default=None, help="Whether its work goes ahead.")
-@json_flag
+@flags.as_json
 def cancel(decision_id: str, reason: str, release: bool | None, as_json: bool) -> None:
     """Withdraw a pending question.
 

@@ -1,35 +1,15 @@
-"""Commands of the one who answers."""
+"""`decide resolve`, `release` and `comment`: the commands of the one who answers."""
 
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from decide.cli.common import (
-    at_terminal,
-    client,
-    id_argument,
-    json_flag,
-    read_text,
-    require_presence,
-    say,
-    say_json,
-)
+from decide.cli import flags
+from decide.cli.common import client, read_text, say, say_json
 from decide.cli.output import changes, layouts
+from decide.cli.terminal import at_terminal, release_or_ask, require_presence
 from decide.client import BadInput, Conflict, Decision
-from decide.domain.model import options
-
-choices_flag = click.option(
-    "--choice", multiple=True, metavar="N|LABEL", help="An option's position or label."
-)
-own_words_flag = click.option("--answer", metavar="TEXT", help="None of the options, but this.")
-rationale_flag = click.option("--rationale", default="", help="Why. The agent reads it.")
-release_flag = click.option(
-    "--release/--hold",
-    default=None,
-    help="Whether the work goes ahead. [default: not after a refusal or own words]",
-)
 
 
 @click.command(
@@ -38,13 +18,13 @@ Examples:
   decide resolve abc123 --choice 1 --rationale "Fits our scaling goals"
   decide resolve abc123 --answer "Neither: use the company's SSO\""""
 )
-@id_argument()
-@choices_flag
-@own_words_flag
-@rationale_flag
-@release_flag
+@flags.decision_id()
+@flags.choices
+@flags.own_words
+@flags.rationale
+@flags.release
 @click.option("--break-tie", is_flag=True, help="As an admin, settle a deadlocked vote.")
-@json_flag
+@flags.as_json
 def resolve(decision_id: str, as_json: bool, **reply: Any) -> None:
     """Answer a pending question. The first answer wins.
 
@@ -57,25 +37,10 @@ def resolve(decision_id: str, as_json: bool, **reply: Any) -> None:
         reply |= _picked(record, reply["rationale"], reply["release"])
     if record.status == "pending":
         require_presence(record, "answer")
-        reply["release"] = said_of_the_work(
+        reply["release"] = release_or_ask(
             record, reply["choice"], reply["answer"], reply["release"]
         )
     changes.changed(client().resolve(record.id, revision=record.revision, **reply), as_json)
-
-
-def said_of_the_work(
-    record: Decision, choices: Sequence[int | str], own_words: str | None, release: bool | None
-) -> bool | None:
-    """Asks a person at a terminal whether the work goes ahead, where their answer does not say."""
-    if release is not None or not (record.blockers or record.meanings) or not at_terminal():
-        return release
-    labels = [option["label"] for option in record.options]
-    chosen = [options.position(choice, labels) for choice in choices]
-    meanings = {record.meanings[number - 1] for number in chosen if record.meanings}
-    if "refuses" in meanings or (own_words is None and "unclear" not in meanings):
-        return None
-    work = ", ".join(record.blockers) or "the agent"
-    return click.confirm(f"With this answer, may {work} go ahead?", False, err=True) or None
 
 
 def _picked(record: Decision, rationale: str, release: bool | None) -> dict[str, Any]:
@@ -104,8 +69,8 @@ def _picked(record: Decision, rationale: str, release: bool | None) -> dict[str,
 
 
 @click.command()
-@id_argument("all")
-@json_flag
+@flags.decision_id("all")
+@flags.as_json
 def release(decision_id: str, as_json: bool) -> None:
     """Let work go ahead that a "no" or a cancellation kept held."""
     require_presence(client().get(decision_id), "release")
@@ -116,9 +81,9 @@ def release(decision_id: str, as_json: bool) -> None:
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@id_argument("all")
+@flags.decision_id("all")
 @click.argument("text")
-@json_flag
+@flags.as_json
 def comment(decision_id: str, text: str, as_json: bool) -> None:
     """Ask the agent something, or reply. A TEXT of - is read from stdin."""
     said = read_text(sys.stdin.buffer, "The comment") if text == "-" else text

@@ -1,39 +1,28 @@
-"""Commands for deciding together, and for thinking again."""
+"""`decide vote`, `assign`, `reverse` and `templates`."""
 
 from typing import Any
 
 import click
 
-from decide.cli.commands import resolve
-from decide.cli.common import (
-    at_terminal,
-    client,
-    id_argument,
-    json_flag,
-    note,
-    require_presence,
-    say,
-    say_json,
-    show,
-)
+from decide.cli import flags
+from decide.cli.common import client, note, say, say_json, show
 from decide.cli.output import changes, layouts
+from decide.cli.terminal import at_terminal, release_or_ask, require_presence
 from decide.client.steps import about
 from decide.domain.text import one_line
 
 
 @click.command()
-@id_argument()
+@flags.decision_id()
 @click.option("--choice", required=True, metavar="N|LABEL", help="An option's position or label.")
-@resolve.rationale_flag
-@resolve.release_flag
-@json_flag
+@flags.rationale
+@flags.release
+@flags.as_json
 def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
     """Cast your vote, or change it while the question is open."""
     record = client().get(decision_id)
     require_presence(record, "vote on")
-    ballot["release"] = resolve.said_of_the_work(
-        record, [ballot["choice"]], None, ballot["release"]
-    )
+    ballot["release"] = release_or_ask(record, [ballot["choice"]], None, ballot["release"])
     record = client().vote(record.id, revision=record.revision, **ballot)
     if record.status == "pending":
         show(record, as_json, lambda _: [f"✓ Voted on {record.id}", *layouts.votes(record)])
@@ -42,9 +31,9 @@ def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
 
 
 @click.command()
-@id_argument()
+@flags.decision_id()
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
-@json_flag
+@flags.as_json
 def assign(decision_id: str, names: tuple[str, ...], as_json: bool) -> None:
     """Hand a question over to people or a group."""
     record = client().assign(decision_id, names)
@@ -54,14 +43,14 @@ def assign(decision_id: str, names: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command()
-@id_argument("resolved")
-@resolve.choices_flag
-@resolve.own_words_flag
-@resolve.rationale_flag
-@resolve.release_flag
+@flags.decision_id("resolved")
+@flags.choices
+@flags.own_words
+@flags.rationale
+@flags.release
 @click.option("--dry-run", is_flag=True, help="Only show what relied on the answer.")
 @click.option("--yes", is_flag=True, help="On a terminal, do not ask first.")
-@json_flag
+@flags.as_json
 def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: Any) -> None:
     """Replace an answer, and tell all who relied on it."""
     old = client().get(decision_id)
@@ -69,13 +58,12 @@ def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: 
     if dry_run:
         show(impact, as_json, lambda _: layouts.impact(old, impact))
         return
-    (note if as_json else say)(*layouts.impact(old, impact), "")
+    tell = note if as_json else say
+    tell(*layouts.impact(old, impact), "")
     if any(impact.values()) and at_terminal() and not yes:
         click.confirm("Reverse it?", abort=True, err=True)
     require_presence(old, "reverse")
-    reply["release"] = resolve.said_of_the_work(
-        old, reply["choice"], reply["answer"], reply["release"]
-    )
+    reply["release"] = release_or_ask(old, reply["choice"], reply["answer"], reply["release"])
     new = client().reverse(old.id, **reply)
     if new.status != "pending":
         changes.changed(new, as_json, [*layouts.settled(new), f"  Supersedes: {old.id}"])
@@ -87,7 +75,7 @@ def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: 
 
 
 @click.command()
-@json_flag
+@flags.as_json
 def templates(as_json: bool) -> None:
     """List the templates for `request --template`."""
 

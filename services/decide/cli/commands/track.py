@@ -8,7 +8,8 @@ from typing import IO, Any
 
 import click
 
-from decide.cli.common import client, id_argument, json_flag, note, say, say_json, show
+from decide.cli import flags
+from decide.cli.common import client, note, say, say_json, show
 from decide.client import place
 from decide.client.operations import save_tracked
 from decide.client.steps import about
@@ -17,7 +18,6 @@ from decide.domain.text import counted
 from decide.domain.views import checkpoints
 
 _verbose = click.option("--verbose", is_flag=True, help="List superseded decisions too.")
-_project = click.option("--project", help="[default: the git repository's name]")
 _WORTH_A_BAR = 1 << 21
 
 
@@ -25,8 +25,8 @@ _WORTH_A_BAR = 1 << 21
 @click.argument("file", type=click.File("rb"))
 @_verbose
 @click.option("--save", is_flag=True, help="Add them to the service's log.")
-@_project
-@json_flag
+@flags.project
+@flags.as_json
 def track(file: IO[bytes], verbose: bool, save: bool, project: str | None, as_json: bool) -> None:
     """Find the decisions in a transcript. A FILE of - is stdin."""
     from decide.tracking import tracker
@@ -61,9 +61,9 @@ def track(file: IO[bytes], verbose: bool, save: bool, project: str | None, as_js
 
 
 @click.command()
-@id_argument("all")
+@flags.decision_id("all")
 @click.argument("state", type=click.Choice(["current", "superseded", "not-a-decision"], False))
-@json_flag
+@flags.as_json
 def mark(decision_id: str, state: str, as_json: bool) -> None:
     """Correct a tracked decision."""
     record = client().call("POST", about(decision_id, "mark"), {"state": state})
@@ -72,9 +72,9 @@ def mark(decision_id: str, state: str, as_json: bool) -> None:
 
 @click.command()
 @_verbose
-@_project
+@flags.project
 @click.option("--all", "everywhere", is_flag=True, help="Of every project.")
-@json_flag
+@flags.as_json
 def checkpoint(verbose: bool, project: str | None, everywhere: bool, as_json: bool) -> None:
     """Print the project's current decisions. Tracked ones count too."""
     project = None if everywhere else project or place.here().get("project")

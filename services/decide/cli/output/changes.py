@@ -11,10 +11,11 @@ _WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
 
 
 def with_blocks_confirmed(record: Decision) -> Decision:
+    """Where work is tracked in Beads, waits a little for the bridge to block it there too."""
     if any(block["in_beads"] == "owed" for block in record.blocks):
         with contextlib.suppress(DecideError):
             path = about(record.id, "blocks")
-            return Decision(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
+            return Decision.from_json(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
     return record
 
 
@@ -24,6 +25,7 @@ def warn_of_strangers(record: Decision) -> None:
 
 
 def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:
+    """Lines that say who was told of the event with this revision number."""
     path = about(record.id, "deliveries")
     try:
         report = client().call("GET", path, wait=_WAIT_FOR_NOTIFIER, revision=revision)
@@ -34,6 +36,7 @@ def notices(record: Decision, revision: int, leave_out: str | None = None) -> li
 
 
 def changed(record: Decision, as_json: bool, headline: list[str] | None = None) -> None:
+    """Prints a changed decision, what became of its work, and who was told."""
     if as_json:
         say_json(record)
         return

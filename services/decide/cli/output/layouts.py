@@ -8,23 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 from decide.client import Decision
 from decide.domain.model import gates
+from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten
 from decide.domain.times import age, epoch, to_the_second
 
 if TYPE_CHECKING:
-    from decide.domain.views import schemas
+    from decide.domain.views import record_parts, schemas
 
 
 def since(stamp: str) -> str:
     return age(time.time() - epoch(stamp))
 
 
-def work(record: Mapping[str, Any], state: str) -> str:
-    return ", ".join(block["id"] for block in record["blocks"] if block["state"] == state)
+def work(record: Decision, state: str) -> str:
+    """The IDs of the decision's work that is blocking, held or released."""
+    return ", ".join(block["id"] for block in record.blocks if block["state"] == state)
 
 
 def blocks(record: Decision) -> dict[str, str]:
-    """Only what is really blocked stands under "Blocking"."""
+    """The blocked work. What the bridge has yet to block in Beads, or could not, stands apart."""
     found = [each for each in record.blocks if each["state"] == "blocking"]
     return {
         "Blocking": ", ".join(e["id"] for e in found if e["in_beads"] in (None, "confirmed")),
@@ -34,19 +36,23 @@ def blocks(record: Decision) -> dict[str, str]:
 
 
 def facts(named: Mapping[str, Any], margin: int = 0) -> list[str]:
+    """A `Name: value` line for each value that is not empty."""
     given = {name: str(value) for name, value in named.items() if value}
     return [f"{' ' * margin}{name}: {hanging(text, margin + 2)}" for name, text in given.items()]
 
 
 def option_labels(record: Decision, star: str = "") -> str:
-    return ", ".join(one_line(e["label"]) + star * e["recommended"] for e in record.options)
+    """The labels on one line, with `star` after the recommended one."""
+    labels = (one_line(e["label"]) + (star if e["recommended"] else "") for e in record.options)
+    return ", ".join(labels)
 
 
 def _kind(record: Decision) -> str:
     if record.never_auto:
         return f"destructive (it mentions {record.never_auto}, so only a person may answer)"
-    kind = record.kind + " (low risk)" * record.low_risk
-    return "" if kind == "configuration" else kind
+    if record.low_risk:
+        return f"{record.kind} (low risk)"
+    return "" if record.kind == "configuration" else record.kind
 
 
 def deadline(record: Decision) -> str:
@@ -56,16 +62,16 @@ def deadline(record: Decision) -> str:
     return f"{to_the_second(record.deadline)} (then: {one_line(default)})"
 
 
-def source(record: Decision) -> str:
-    return f"{one_line(record.source['name'])}, message {record.source['message_index']}"
+def source(origin: record_parts.SourceJson) -> str:
+    return f"{one_line(origin['name'])}, message {origin['message_index']}"
 
 
-def _tracked(record: Decision) -> list[str]:
+def _tracked(record: Decision, origin: record_parts.SourceJson) -> list[str]:
     named = {
         "Decision": record.question,
         "Rationale": record.rationale,
-        "Tracked from": source(record),
-        "Quote": record.source["quote"],
+        "Tracked from": source(origin),
+        "Quote": origin["quote"],
         "Saved by": f"{record.requested_by} at {to_the_second(record.created_at)}",
         "Project": record.project,
         "Supersedes": record.supersedes,
@@ -114,8 +120,11 @@ def votes(record: Decision) -> list[str]:
     }
     lines = [f"Votes ({record.quorum} for one option settle it):"]
     lines += facts(dict.fromkeys(record.assignees, "(not yet)") | cast, 2)
-    stuck = "⚠ The quorum can no longer be reached. An admin may: decide resolve --break-tie"
-    return lines + [stuck] * (record.deadlocked and record.status == "pending")
+    if record.deadlocked and record.status == "pending":
+        lines.append(
+            "⚠ The quorum can no longer be reached. An admin may: decide resolve --break-tie"
+        )
+    return lines
 
 
 def chain(rows: list[schemas.AnswerJson]) -> list[str]:
@@ -152,7 +161,7 @@ def settled(record: Decision) -> list[str]:
 def consequences(record: Decision) -> list[str]:
     """What a command did to the work. Work that another decision blocks is not "unblocked"."""
     never = [block["id"] for block in record.blocks if block["in_beads"] == "failed"]
-    freed = [each for each in record.get("unblocked", []) if each not in never]
+    freed = [each for each in record.unblocked if each not in never]
     lines = [f"→ Unblocked: {', '.join(freed)}"] if freed else []
     released = [block["id"] for block in record.blocks if block["state"] == "released"]
     # A reversal takes over work that was released long before.
@@ -162,9 +171,11 @@ def consequences(record: Decision) -> list[str]:
 
 
 def held(record: Decision) -> list[str]:
-    if not (ids := work(record, "held")):
-        return ["→ Not approved"] if record.approved is False and not record.blocks else []
-    return [f"→ Still held: {ids}. A person can let it go ahead: decide release {record.id}"]
+    if ids := work(record, "held"):
+        return [f"→ Still held: {ids}. A person can let it go ahead: decide release {record.id}"]
+    if record.approved is False and not record.blocks:
+        return ["→ Not approved"]
+    return []
 
 
 def notices(report: schemas.DeliveriesJson | None) -> list[str]:
@@ -173,7 +184,8 @@ def notices(report: schemas.DeliveriesJson | None) -> list[str]:
     lines = []
     for each in sorted(report["deliveries"], key=lambda row: row["channel"] != "mail"):
         if each["channel"] == "mail":
-            lines.append(f"→ Mailed {each['to']}{' (overseer)' * (each['to'] == 'human')}")
+            name = f"{OWNER} (overseer)" if each["to"] == OWNER else each["to"]
+            lines.append(f"→ Mailed {name}")
         elif each["channel"] != "log" and each["state"] != "skipped":
             channel = "Gas Town mail" if each["channel"] == "gt" else each["channel"]
             verb = "Sent" if each["state"] == "sent" else "Queued"
@@ -182,29 +194,57 @@ def notices(report: schemas.DeliveriesJson | None) -> list[str]:
 
 
 def details(record: Decision, hint: bool = True, release: bool | None = None) -> list[str]:
+    """The whole decision, as `decide show` prints it. `hint` adds the command to run next."""
     if record.source:
-        return _tracked(record)
+        return _tracked(record, record.source)
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
     lines += facts({"Question": record.question})
     if record.context.strip():
         lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
     for wording in record.wordings:
         lines += ["", *facts({f"Also asked by {wording['by']}": wording["question"]})]
-        lines += [indented(wording["context"], 2)] if wording["context"] else []
-    lines += ["", f"Options{' (choose any number)' * record.multiple}:"] if record.options else [""]
+        if wording["context"]:
+            lines.append(indented(wording["context"], 2))
+    lines += ["", *_options(record, release)]
+    if lines[-1]:
+        lines.append("")
+    lines += _particulars(record) + _premises(record) + votes(record)
+    if ending := _ending(record):
+        lines += ["", *ending]
+    if record.comments:
+        lines += ["", "Comments:"]
+    for comment in record.comments:
+        lines += facts({comment["by"]: comment["text"]}, 2)
+    if hint and (command := _next_command(record)):
+        lines += ["", command]
+    return lines
+
+
+def _options(record: Decision, release: bool | None) -> list[str]:
+    if not record.options:
+        return []
+    lines = ["Options (choose any number):" if record.multiple else "Options:"]
     for number, option in enumerate(record.options, 1):
-        marks = " (Recommended)" * option["recommended"]
+        line = f"  {number}. {one_line(option['label'])}"
+        if option["recommended"]:
+            line += " (Recommended)"
         if record.meanings:
-            marks += f" ({effect(record, number, release)})"
-        marks += " ✓ CHOSEN" * (number in record.chosen)
-        lines.append(f"  {number}. {one_line(option['label'])}{marks}")
-        lines += [indented(option["description"], 5), ""] if option["description"] else []
-    lines += [""] if lines[-1] else []
+            line += f" ({effect(record, number, release)})"
+        if number in record.chosen:
+            line += " ✓ CHOSEN"
+        lines.append(line)
+        if option["description"]:
+            lines += [indented(option["description"], 5), ""]
+    return lines
+
+
+def _particulars(record: Decision) -> list[str]:
+    askers = ", ".join(record.requestors)
+    # The service's own labels come first, and end with the urgency.
     own_labels = record.labels[record.labels.index(f"urgency:{record.urgency}") + 1 :]
-    lines += facts(
+    return facts(
         {
-            "Requested by": ", ".join(record.requestors)
-            + " (claimed)" * record.requested_by_claimed,
+            "Requested by": f"{askers} (claimed)" if record.requested_by_claimed else askers,
             "Requested at": to_the_second(record.created_at),
             "Urgency": record.urgency,
             **blocks(record),
@@ -221,26 +261,34 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
             "Superseded by": record.superseded_by,
         }
     )
-    lines += _premises(record) + votes(record)
+
+
+def _ending(record: Decision) -> list[str]:
+    """How the decision was answered or cancelled. Empty while it is pending."""
     ended_at = record.resolved_at or record.cancelled_at
-    unusual = f" ({record.authority})" * (record.authority not in ("person", "auto"))
-    ending = {
-        "Chosen" if record.chosen else "Answer": record.answer,
-        "Rationale": record.rationale,
-        "Approved": {True: "yes", False: "no", None: ""}[record.approved],
-        "Resolved by": record.resolved_by and record.resolved_by + unusual,
-        "Reason": record.cancel_reason,
-        "Cancelled by": record.cancelled_by,
-        "Resolved at" if record.resolved_at else "Cancelled at": ended_at
-        and to_the_second(ended_at),
-    }
-    lines += ["", *facts(ending)] if ended_at else []
-    lines += ["", "Comments:"] * bool(record.comments)
-    lines += [line for e in record.comments for line in facts({e["by"]: e["text"]}, 2)]
-    if hint and record.status == "pending" and record.quorum:
-        lines += ["", f'To vote: decide vote {record.id} --choice 1 --rationale "..."']
-    elif hint and record.status == "pending":
-        lines += ["", f'To resolve: decide resolve {record.id} --choice 1 --rationale "..."']
-    elif hint and work(record, "held"):
-        lines += ["", f"To let the work go ahead: decide release {record.id}"]
-    return lines
+    if not ended_at:
+        return []
+    resolved_by = record.resolved_by
+    if resolved_by and record.authority not in ("person", "auto"):
+        resolved_by += f" ({record.authority})"
+    return facts(
+        {
+            "Chosen" if record.chosen else "Answer": record.answer,
+            "Rationale": record.rationale,
+            "Approved": {True: "yes", False: "no", None: ""}[record.approved],
+            "Resolved by": resolved_by,
+            "Reason": record.cancel_reason,
+            "Cancelled by": record.cancelled_by,
+            "Resolved at" if record.resolved_at else "Cancelled at": to_the_second(ended_at),
+        }
+    )
+
+
+def _next_command(record: Decision) -> str | None:
+    if record.status == "pending" and record.quorum:
+        return f'To vote: decide vote {record.id} --choice 1 --rationale "..."'
+    if record.status == "pending":
+        return f'To resolve: decide resolve {record.id} --choice 1 --rationale "..."'
+    if work(record, "held"):
+        return f"To let the work go ahead: decide release {record.id}"
+    return None

@@ -5,12 +5,6 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from decide.client import Decision, Rows
-from decide.domain.text import counted, hanging, indented, one_line, shorten
-from decide.domain.times import epoch, to_the_second
-
-if TYPE_CHECKING:
-    from decide.domain.views import schemas
 from decide.cli.output.layouts import (
     blocks,
     deadline,
@@ -21,6 +15,12 @@ from decide.cli.output.layouts import (
     source,
     work,
 )
+from decide.client import Decision, Rows
+from decide.domain.text import counted, hanging, indented, one_line, shorten
+from decide.domain.times import epoch, to_the_second
+
+if TYPE_CHECKING:
+    from decide.domain.views import schemas
 
 _MARKS = {"pending": "●", "resolved": "✓", "cancelled": "✗", "superseded": "↺"}
 
@@ -28,44 +28,46 @@ _LINE = 160
 
 
 def listing(rows: Rows[Decision], pending: bool) -> list[str]:
-    count = f"{len(rows):,}" + (f" of {rows.total:,}" if rows.more and rows.total else "")
-    lines = [f"📋 {'Pending ' * pending}Decisions ({count})"]
+    title = "Pending Decisions" if pending else "Decisions"
+    count = f"{len(rows):,} of {rows.total:,}" if rows.more and rows.total else f"{len(rows):,}"
+    lines = [f"📋 {title} ({count})"]
     for record in rows:
-        tags = f"[{record.urgency.upper()}]" + " [DESTRUCTIVE]" * (record.kind == "destructive")
-        if record.source:
-            lines += [
-                "",
-                f"  {_MARKS[record.status]} {record.id} [TRACKED] {one_line(record.question)}",
-            ]
-            lines += facts({"From": source(record), "Superseded by": record.superseded_by}, 4)
-            continue
-        ending = record.answer and f"{shorten(record.answer, _LINE)} (by {record.resolved_by})"
-        named = {
-            "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
-            "Options": option_labels(record, "*"),
-            **blocks(record),
-            "Deadline": deadline(record),
-            "Waiting for": ", ".join(
-                e["id"] for e in record.predecessors if e["status"] == "pending"
-            ),
-            "Answer": ending,
-            "Cancelled by": record.cancelled_by,
-            "Holding": work(record, "held"),
-        }
-        headline = f"  {_MARKS[record.status]} {record.id} {tags} {shorten(record.question, _LINE)}"
-        lines += ["", headline, *facts(named, 4)]
-    starred = any(option["recommended"] for record in rows for option in record.options)
-    return lines + ["", "(* = recommended)"] * starred
+        lines += ["", *_entry(record)]
+    if any(option["recommended"] for record in rows for option in record.options):
+        lines += ["", "(* = recommended)"]
+    return lines
+
+
+def _entry(record: Decision) -> list[str]:
+    start = f"  {_MARKS[record.status]} {record.id}"
+    if record.source:
+        origin = {"From": source(record.source), "Superseded by": record.superseded_by}
+        return [f"{start} [TRACKED] {one_line(record.question)}", *facts(origin, 4)]
+    tags = f"[{record.urgency.upper()}]"
+    if record.kind == "destructive":
+        tags += " [DESTRUCTIVE]"
+    unsettled = [each["id"] for each in record.predecessors if each["status"] == "pending"]
+    named = {
+        "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
+        "Options": option_labels(record, "*"),
+        **blocks(record),
+        "Deadline": deadline(record),
+        "Waiting for": ", ".join(unsettled),
+        "Answer": record.answer and f"{shorten(record.answer, _LINE)} (by {record.resolved_by})",
+        "Cancelled by": record.cancelled_by,
+        "Holding": work(record, "held"),
+    }
+    return [f"{start} {tags} {shorten(record.question, _LINE)}", *facts(named, 4)]
 
 
 def dashboard(board: schemas.DashboardJson) -> list[str]:
     from humanize import naturaltime
 
-    def name(record: schemas.DecisionJson) -> str:
+    def name(record: Decision) -> str:
         return f"{record['id']}: {shorten(record['question'], 100)}"
 
     def rest(total: int, shown: int) -> list[str]:
-        return [f"  ... and {total - shown:,} more"] * (total > shown)
+        return [f"  ... and {total - shown:,} more"] if total > shown else []
 
     lines = ["📋 Decision Dashboard", "", f"Pending ({board['pending_total']:,})"]
     lines += [
@@ -80,7 +82,8 @@ def dashboard(board: schemas.DashboardJson) -> list[str]:
         lines.append(f'  ✓ {name(each)} → "{answer}" ({when.replace("a day ago", "yesterday")})')
     spans = {urgency: _span(seconds) for urgency, seconds in board["stale_after"].items()}
     after = ", ".join(f"{span} {urgency}" for urgency, span in spans.items())
-    after = spans["high"] if len(set(spans.values())) == 1 else after
+    if len(set(spans.values())) == 1:
+        after = spans["high"]
     lines += ["", f"Stale (unresolved > {after}): {board['stale_total']:,}"]
     lines += [f"  ⚠ {name(each)} ({since(each['created_at'])} old)" for each in board["stale"]]
     lines += rest(board["stale_total"], len(board["stale"]))
@@ -91,7 +94,10 @@ def dashboard(board: schemas.DashboardJson) -> list[str]:
 
 
 def _span(seconds: float) -> str:
-    units = [(86400, "d")] * (seconds > 2 * 86400) + [(3600, "h"), (60, "m")]
+    """A duration in the largest unit that divides it. Up to two days, that is hours at most."""
+    units = [(3600, "h"), (60, "m")]
+    if seconds > 2 * 86400:
+        units.insert(0, (86400, "d"))
     exact = (f"{seconds / size:g}{unit}" for size, unit in units if seconds % size == 0)
     return next(exact, f"{seconds:g}s")
 
@@ -99,7 +105,8 @@ def _span(seconds: float) -> str:
 def work_rows(rows: list[schemas.WorkJson], title: str) -> list[str]:
     lines = [f"{title} ({len(rows):,})"]
     for row in rows:
-        mark, name = "●" if row["blocked_by"] else "○", shorten(row["title"] or "", 100)
+        mark = "●" if row["blocked_by"] else "○"
+        name = shorten(row["title"] or "", 100)
         lines += ["", f"  {mark} {row['id']} {name}".rstrip()]
         waiting = [each for each in row["blocked_by"] if each not in row["held_by"]]
         lines += facts({"Blocked by": ", ".join(waiting), "Held by": ", ".join(row["held_by"])}, 4)

@@ -3,13 +3,14 @@
 from pydantic import BaseModel
 
 from decide.domain.errors import NotAllowed
+from decide.domain.model.fields import Identifier
 from decide.domain.model.names import AUTO, PERSON_ROLES, Role
 
 
 class Actor(BaseModel, frozen=True):
-    name: str
+    name: Identifier
     role: Role
-    credential: str | None = None
+    credential: Identifier | None = None
     """The ID of the credential used. None means that the name is only a claim."""
 
     @property

@@ -1,213 +1,88 @@
-"""What the store keeps. Times are seconds since the epoch; options count from 1."""
+"""A decision as it is stored: one question, and all that has become of it."""
 
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Iterable
+from typing import ClassVar, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field
 
-from decide.domain import limits
-from decide.domain.errors import BadSettings
-from decide.domain.model.actors import Actor
+from decide.domain.masking import masked
+from decide.domain.model import fields
+from decide.domain.model.fields import Identifier, Inherited
 from decide.domain.model.gates import Meaning
-from decide.domain.model.kinds import GATE_KINDS, Authority, Kind, Status, Urgency
-
-FORMAT = 2
-"""The version of the stored format that this release reads and writes."""
+from decide.domain.model.kinds import GATE_KINDS, Kind, Status
+from decide.domain.model.parts import (
+    Answer,
+    BlockState,
+    Cancellation,
+    Comment,
+    Mirror,
+    Moment,
+    Option,
+    Place,
+    Premise,
+    Requestor,
+    Source,
+    Vote,
+    Wording,
+)
+from decide.domain.model.question import Terms
+from decide.domain.model.stored import Record
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 
-
 Reason = Literal["destructive", "unmarked", "comment", "vote", "premise", "joined"]
 """Why a question needs a person."""
+REASONS: dict[Reason, str] = {
+    "destructive": "a destructive question is answered only by a person who is signed in",
+    "unmarked": "its asker did not mark it as safe to answer without a person",
+    "comment": "a person commented",
+    "vote": "a vote went against the default",
+    "premise": "an earlier decision was refused, cancelled, reversed or answered in own words",
+    "joined": "another agent joined the question, and did not accept its default",
+}
 
 
-class NewerFormat(BadSettings):
-    code = "newer-format"
+class Decision(Terms, Record, frozen=True):
+    """The fields that are stored just as they were asked are declared in `Terms`."""
 
-
-class Versioned(BaseModel, frozen=True):
-    format: int = FORMAT
-
-    @field_validator("format")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        if version > FORMAT:
-            raise NewerFormat(
-                f"The store holds data in format {version}, and this release reads up to "
-                f"format {FORMAT}. Upgrade decide."
-            )
-        return version
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
-
-    def stored(self) -> str:
-        """Fields that have their default are left out, so the defaults are part of the format."""
-        current = self if self.format == FORMAT else self.but(format=FORMAT)
-        return f'{{"format":{FORMAT},{current.model_dump_json(exclude_defaults=True)[1:]}'
-
-
-class Record(Versioned, frozen=True):
-    """Something that commits read and write under a version check."""
-
-    table: ClassVar[str]
-    retention: ClassVar[int | None] = None
-    id: str
-
-
-class Option(BaseModel, frozen=True):
-    label: str
-    description: str = ""
-    recommended: bool = False
-
-
-class Place(BaseModel, frozen=True):
-    """Where a question was asked."""
-
-    project: str | None = None
-    branch: str | None = None
-    commit: str | None = None
-    host: str | None = None
-
-
-class Source(BaseModel, frozen=True):
-    """Where a tracked decision was found."""
-
-    name: str
-    message_index: int
-    quote: str
-
-
-class Answer(BaseModel, frozen=True):
-    chosen: tuple[int, ...] = ()
-    text: str | None = None
-    """Free text, given when none of the options fits."""
-    rationale: str = ""
-    by: str
-    at: float
-    authority: Authority
-    release: bool | None = None
-    """What its giver said of the work: that it goes ahead, that it stays held, or nothing."""
-
-    @property
-    def by_person(self) -> bool:
-        return self.authority in ("person", "link")
-
-    def means_the_same_as(self, other: "Answer") -> bool:
-        return (self.chosen, self.text) == (other.chosen, other.text)
-
-
-class Premise(BaseModel, frozen=True):
-    """A summary of a decision that another follows."""
-
-    id: str
-    question: str
-    status: Status
-    answer: str | None = None
-    approved: bool | None = None
-    own_words: bool = False
-    reversed_to: str | None = None
-    """The answer that stands now, if this one was reversed after its follower was settled."""
-
-    @property
-    def went_against(self) -> bool:
-        """Whether it ended in a way that its follower's default cannot have assumed."""
-        return self.status == "cancelled" or self.approved is False or self.own_words
-
-
-class Moment(BaseModel, frozen=True):
-    """A point in a decision's history."""
-
-    event: int
-    at: float
-
-
-class Wording(BaseModel, frozen=True):
-    """What a request that joined a decision said, where that differs from the first request."""
-
-    by: str
-    question: str
-    context: str = ""
-
-
-class Cancellation(BaseModel, frozen=True):
-    by: str
-    at: float
-    reason: str = ""
-
-
-class Vote(BaseModel, frozen=True):
-    by: str
-    at: float
-    choice: int
-    rationale: str = ""
-    authority: Authority
-    release: bool | None = None
-
-
-class Comment(BaseModel, frozen=True):
-    by: str
-    by_person: bool
-    at: float
-    text: str
-    event: int
-    """The number of the event that added it."""
-
-
-class Requestor(Actor, frozen=True):
-    key: str | None = None
-    """The idempotency key that it sent, by which it recognises its mail."""
-
-
-BlockState = Literal["blocking", "held", "released"]
-"""`held` is a block that outlasts its question, until a person releases it."""
-
-
-class Mirror(BaseModel, frozen=True):
-    """How a block stands in Beads."""
-
-    state: Literal["owed", "confirmed", "failed"] = "owed"
-    error: str | None = None
-    database: str | None = None
-    missing_from: tuple[str, ...] = ()
-
-
-class Decision(Record, frozen=True):
     table: ClassVar[str] = "decision"
 
+    # What was asked, and by whom.
     origin: Literal["requested", "tracked"] = "requested"
-    status: Status = "pending"
-    question: str
-    context: str = ""
     options: tuple[Option, ...] = ()
-    multiple: bool = False
-    kind: Kind = "configuration"
-    never_auto: str | None = None
+    kind: Inherited[Kind] = "configuration"
+    never_auto: Inherited[Identifier | None] = None
     """The pattern that made this destructive, when its sender had claimed another kind."""
-    low_risk: bool = False
-    """Whether its asker marked it as safe to answer without a person."""
-    approve: tuple[int, ...] = ()
+    approve: Inherited[tuple[int, ...]] = ()
     """The options that its asker declared to be approving."""
-    meanings: tuple[Meaning, ...] = ()
+    meanings: Inherited[tuple[Meaning, ...]] = ()
     """For a gate, whether each option approves or refuses."""
-    approved: bool | None = None
-    wordings: tuple[Wording, ...] = ()
-    must_read: int = 0
-    """The number of the last event that added a wording which a person has to see."""
-    urgency: Urgency = "medium"
-    labels: tuple[str, ...] = ()
-    place: Place = Place()
-    source: Source | None = None
-    marked_by: str | None = None
-    """Who corrected a tracked decision."""
+    place: Inherited[Place] = Place()
     requestors: tuple[Requestor, ...]
     created_at: float
-    fingerprint: str = ""
-    blocks: dict[str, BlockState] = Field(default_factory=dict)
-    mirrors: dict[str, Mirror] = Field(default_factory=dict)
-    beads: dict[str, str] = Field(default_factory=dict)
-    """From database to the ID of this decision's bead in it."""
+    fingerprint: Identifier = ""
+    """Equal for a request and its repeat."""
+
+    # How it stands.
+    status: Status = "pending"
+    answer: Answer | None = None
+    cancellation: Cancellation | None = None
+    approved: bool | None = None
+    comments: tuple[Comment, ...] = ()
+    events: int = 0
+    """How many events it has had. Users see this as its revision."""
+
+    # The work that it blocks.
+    blocks: dict[Identifier, BlockState] = Field(default_factory=dict)
     reach: int | None = None
     """How much open work it holds up, by the work graph."""
+    releasers: tuple[Identifier, ...] = ()
+    """Those who have asked to release its held work."""
+    mirrors: dict[Identifier, Mirror] = Field(default_factory=dict)
+    beads: dict[Identifier, Identifier] = Field(default_factory=dict)
+    """From each Beads database to the ID of this decision's bead in it."""
+
+    # Its deadline and reminders.
     deadline: float | None = None
     window: float | None = None
     """Seconds that it gives people to answer, if it has a deadline."""
@@ -216,39 +91,43 @@ class Decision(Record, frozen=True):
     """The number of the event that put it to people."""
     opened_at: float | None = None
     noticed_at: float | None = None
-    """When people were last asked or reminded. None until its clocks run."""
+    """When people were last asked or reminded. None while it waits for another decision."""
     reminders: int = 0
-    assignees: tuple[str, ...] = ()
-    strangers: tuple[str, ...] = ()
+
+    # Who answers it.
+    assignees: Inherited[tuple[Identifier, ...]] = ()
+    strangers: Inherited[tuple[Identifier, ...]] = ()
     """Assignees who had no person's token and no contact: agents, or slips of the pen."""
-    stand_ins: tuple[str, ...] = ()
+    stand_ins: tuple[Identifier, ...] = ()
     """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
-    quorum: int | None = None
     votes: tuple[Vote, ...] = ()
     earlier_votes: tuple[Vote, ...] = ()
     """Votes that no longer count, kept for the sake of their rationales."""
     deadlocked: bool = False
-    releasers: tuple[str, ...] = ()
-    """Those who have asked to release its held work, while they are fewer than the quorum."""
+
+    # How it relates to other decisions.
     after: tuple[Premise, ...] = ()
     premise_changed: Moment | None = None
     """When a decision that it follows was last reversed, while it was pending."""
-    dependents: tuple[str, ...] = ()
+    dependents: tuple[Identifier, ...] = ()
     """Decisions that follow it, or took its answer as precedent."""
-    topic: str | None = None
-    topic_key: str | None = None
-    precedent: str | None = None
-    comments: tuple[Comment, ...] = ()
-    answer: Answer | None = None
-    cancellation: Cancellation | None = None
-    reverses: str | None = None
-    """What it is meant to supersede, once it is answered."""
-    reversals: tuple[str, ...] = ()
+    topic_key: Inherited[Identifier | None] = None
+    wordings: Inherited[tuple[Wording, ...]] = ()
+    must_read: int = 0
+    """The number of the last event that added a wording which a person has to see."""
+    precedent: Identifier | None = None
+    """The decision whose answer it took."""
+    reverses: Identifier | None = None
+    """The decision that it is meant to supersede, once it is answered."""
+    reversals: tuple[Identifier, ...] = ()
     """Each attempt to reverse it."""
-    supersedes: str | None = None
-    superseded_by: str | None = None
-    events: int = 0
-    """How many events it has had, which numbers the next."""
+    supersedes: Identifier | None = None
+    superseded_by: Identifier | None = None
+
+    # Only for a decision that was tracked in a conversation.
+    source: Source | None = None
+    marked_by: Identifier | None = None
+    """Who corrected it."""
 
     @property
     def option_labels(self) -> list[str]:
@@ -271,7 +150,7 @@ class Decision(Record, frozen=True):
 
     @property
     def changed_at(self) -> float:
-        """When it was settled or, until then, put to people."""
+        """When it was settled. Until then, when it was put to people."""
         ending = self.answer or self.cancellation
         return ending.at if ending else self.opened_at or self.created_at
 
@@ -308,24 +187,29 @@ class Decision(Record, frozen=True):
 
     @property
     def held_back(self) -> list[str]:
-        """The work that it really keeps waiting."""
+        """The work that it blocks or holds, without any that the bridge failed to block."""
         return [each for each in self.work("blocking", "held") if self.bridged(each) != "failed"]
 
     @property
     def holds_up(self) -> int:
-        return len(self.held_back) if self.reach is None or not self.held_back else self.reach
+        """How many pieces of work wait for it, directly or through other work."""
+        if self.reach is None or not self.held_back:
+            return len(self.held_back)
+        return self.reach
 
     def bridged(self, work: str) -> Literal["owed", "confirmed", "failed"] | None:
         return self.mirrors[work].state if work in self.mirrors else None
 
     @property
     def waiting_for(self) -> list[str]:
+        """The decisions that must be settled before it can be answered."""
         return [each.id for each in self.after if each.status == "pending"]
 
     def meaning(self, number: int) -> Meaning | None:
         return self.meanings[number - 1] if self.meanings else None
 
     def with_votes(self, votes: tuple[Vote, ...]) -> Self:
+        """A copy in which only these votes count. The rationales of the others are kept."""
         dropped = (each for each in self.votes if each not in votes and each.rationale)
         return self.but(votes=votes, earlier_votes=(*self.earlier_votes, *dropped))
 
@@ -336,67 +220,39 @@ class Decision(Record, frozen=True):
         return next((each for each in self.comments if each.event == event), None)
 
     def is_for(self, name: str) -> bool:
+        """Whether the assignment lets this person answer."""
         return not self.assignees or name in self.assignees or name in self.stand_ins
 
     def work(self, *states: BlockState) -> list[str]:
         return [work for work, state in self.blocks.items() if state in states]
 
+    @property
+    def needs_several_people(self) -> bool:
+        return (self.quorum or 1) > 1
 
-class Work(Record, frozen=True):
-    """A piece of work, and the decisions that block it now."""
+    @property
+    def why_deadline_was_lifted(self) -> str:
+        if self.deadline_lifted == "destructive":
+            return f"it mentions {self.never_auto}, so it is destructive"
+        return REASONS[self.deadline_lifted or "vote"]  # Format 1 had only that reason.
 
-    table: ClassVar[str] = "work"
+    @property
+    def all_labels(self) -> list[str]:
+        """The labels that the service derives from its state, and then the asker's own."""
+        found = ["gt:decision", f"decision:{self.status}"]
+        if self.answer:
+            found += [f"chosen:{number}" for number in self.answer.chosen]
+            found.append(f"resolved_by:{self.answer.by}")
+        if self.origin == "tracked":
+            found.append("decision:tracked")
+        found += [f"requested_by:{asker.name}" for asker in self.requestors]
+        return list(dict.fromkeys([*found, f"urgency:{self.urgency}", *self.labels]))
 
-    blocked_by: tuple[str, ...] = ()
-    changed_at: float
+    def with_copies(self, dependents: Iterable["Decision"]) -> list["Decision"]:
+        """This decision, and the dependents that took its answer as precedent and still have it."""
+        copies = (each for each in dependents if each.precedent == self.id)
+        return [self, *(each for each in copies if each.status == "resolved")]
 
-
-class Pointer(Record, frozen=True):
-    """Leads from an idempotency key, or a pending request's fingerprint, to its decision."""
-
-    table: ClassVar[str] = "pointer"
-
-    decision_id: str
-    fingerprint: str
-
-
-class Topic(Record, frozen=True):
-    """One question that a whole fleet may ask."""
-
-    table: ClassVar[str] = "topic"
-
-    open: tuple[str, ...] = ()
-    """The pending decisions on it."""
-    standing: str | None = None
-    """The decision whose answer, a person's, is the precedent."""
-
-
-class Refusal(BaseModel, frozen=True):
-    code: str
-    message: str
-
-
-class Receipt(Record, frozen=True):
-    """What came of a command, kept so that a repeat gets the same reply."""
-
-    table: ClassVar[str] = "receipt"
-    retention: ClassVar[int | None] = limits.RECEIPT_RETENTION
-
-    decision_id: str | None = None
-    replayed: bool = False
-    refusal: Refusal | None = None
-    unblocked: tuple[str, ...] = ()
-    """Work that this command left with no blocker."""
-    related: tuple[str, ...] = ()
-    """For a redaction: the decisions whose mail may hold the text."""
-
-
-class Event(Versioned, frozen=True):
-    """A change to a decision. It holds none of the users' text, which lives in the record alone."""
-
-    type: str
-    decision_id: str
-    number: int
-    at: float
-    actor: str
-    data: dict[str, Any] = Field(default_factory=dict)
+    def with_credentials_masked(self) -> Self:
+        """A copy that may leave the service."""
+        return fields.with_text_edited(self, masked)

@@ -2,19 +2,18 @@
 
 from typing import Literal
 
-from decide.domain.model.decision import Versioned
-from decide.domain.times import iso
-from decide.domain.views.schemas import DeliveryJson
+from decide.domain.model.events import EventName
+from decide.domain.model.stored import Versioned
 
 MAILBOX, LOG = "mail", "log"
-ASKING_EVENTS = ("requested", "reminded", "assigned", "opened", "joined")
+ASKING_EVENTS: tuple[EventName, ...] = ("requested", "reminded", "assigned", "opened", "joined")
 
 
 class Delivery(Versioned, frozen=True):
     decision_id: str
     number: int
     """The number of the event that it tells of."""
-    event: str
+    event: EventName
     channel: str
     to: str
     state: Literal["owed", "sent", "failed", "skipped"] = "owed"
@@ -38,17 +37,5 @@ class Delivery(Versioned, frozen=True):
 
     @property
     def asks(self) -> bool:
+        """Whether it puts the question to its reader, as opposed to telling them some news."""
         return self.event in ASKING_EVENTS
-
-    def json_view(self) -> DeliveryJson:
-        return {
-            "decision_id": self.decision_id,
-            "event": self.event,
-            "revision": self.number,
-            "channel": self.channel,
-            "to": self.to,
-            "state": self.state,
-            "at": iso(self.at),
-            "attempts": self.attempts,
-            "error": self.error,
-        }

@@ -81,9 +81,10 @@ def meanings(
         approving = set(others)  # Each alternative is a way to go ahead.
     else:
         approving = _implied_yeses(others, own_verbs, bool(refusing), kind)
-    return tuple(
-        "refuses" if n in refusing else "approves" if n in approving else "unclear" for n in options
-    )
+    found: dict[int, Meaning] = dict.fromkeys(options, "unclear")
+    found |= dict.fromkeys(approving, "approves")
+    found |= dict.fromkeys(refusing, "refuses")
+    return tuple(found.values())
 
 
 def _refuses(label: str, yes_or_no: bool, own_verbs: Collection[str]) -> bool:

@@ -6,10 +6,15 @@ Kind = Literal["destructive", "confirmation", "configuration", "informational"]
 Authority = Literal["person", "link", "agent", "auto", "precedent", "reported"]
 Urgency = Literal["high", "medium", "low"]
 Status = Literal["pending", "resolved", "cancelled", "superseded"]
+MarkState = Literal["current", "superseded", "not-a-decision"]
+"""What a person can correct a tracked decision to."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-"""Strictest first."""
+"""From the strictest kind to the laxest."""
 GATE_KINDS: tuple[Kind, ...] = ("destructive", "confirmation")
 URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 STATUSES: tuple[Status, ...] = get_args(Status)
 PRIORITY: dict[Urgency, int] = {"high": 1, "medium": 2, "low": 3}
+
+WORKERS = ("beads", "notifier", "scheduler", "bridge")
+"""The processes that `decide worker` runs. Each is a package of that name."""

@@ -12,7 +12,9 @@ ROLES: tuple[Role, ...] = get_args(Role)
 PERSON_ROLES: tuple[Role, ...] = ("human", "admin")
 
 OWNER = "human"
+"""The person who runs the service, and who gets the questions that are assigned to nobody."""
 AUTO = "auto"
+"""Who is credited with a default or a precedent."""
 RESERVED = frozenset({OWNER, "overseer", AUTO})
 """Names that no agent may use."""
 
@@ -31,7 +33,7 @@ def checked(name: str, what: str) -> str:
 
 
 def address(name: str) -> str:
-    """The one spelling of a mailbox: `overseer` is Gas Town's name for `human`."""
+    """The address that a name stands for: `overseer` is another name for `human`."""
     return OWNER if name == "overseer" else name
 
 

@@ -18,7 +18,7 @@ def split(option: str) -> tuple[str, str]:
 
 
 def as_fields(option: Any) -> Any:
-    """An option that was written as text, as a mapping."""
+    """Turns an option that was written as text into a mapping, and leaves any other as it is."""
     if isinstance(option, str):
         return dict(zip(("label", "description"), split(option), strict=True))
     return option

@@ -1,11 +1,10 @@
 """A question as its sender writes it, checked against every limit."""
 
-import hashlib
-import json
 from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    BaseModel,
     BeforeValidator,
     Field,
     StrictFloat,
@@ -19,13 +18,11 @@ from pydantic import field_validator as checks
 from decide.domain import limits, times
 from decide.domain.errors import BadInput
 from decide.domain.model import names, options
+from decide.domain.model.fields import Inherited
 from decide.domain.model.kinds import GATE_KINDS, Kind, Urgency
+from decide.domain.model.stored import digest
 from decide.domain.text import folded, one_line, shorten
-from decide.domain.validation import Input
-
-
-def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+from decide.domain.validation import AnyCase, Input, lowered
 
 
 def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -34,8 +31,6 @@ def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     return handler(value)
 
 
-_CANONICAL = json.JSONEncoder(sort_keys=True)
-AnyCase = BeforeValidator(_lowered)
 Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
 
 
@@ -63,31 +58,45 @@ class NewOption(Input):
 _WrittenOption = Annotated[NewOption, BeforeValidator(options.as_fields, NewOption | str)]
 
 
-class Question(Input):
-    question: str
+class Terms(BaseModel, frozen=True):
+    """The fields that a decision stores just as they were asked. Declare a new one here.
+
+    `Inherited` makes a reversal take a field over. A `str` is users' text, and is redacted and
+    masked, unless it is declared as an `Identifier`. `fields.py` has both marks.
+    """
+
+    question: Inherited[str]
+    context: Inherited[str] = ""
+    multiple: Inherited[bool] = False
+    urgency: Inherited[Urgency] = "medium"
+    labels: Inherited[list[str]] = Field(default_factory=list)
+    low_risk: Inherited[bool] = False
+    """Whether its asker marked it as safe to answer without a person."""
+    quorum: Inherited[Annotated[StrictInt, Field(ge=1, le=limits.ASSIGNEES)] | None] = None
+    topic: Inherited[str | None] = None
+
+
+class Question(Terms, Input, frozen=True):
+    """A request's body. Its own fields are those that the rules turn into something else."""
+
     options: list[_WrittenOption]
-    context: str = ""
     recommend: Choice | None = None
-    multiple: bool = False
     blockers: list[str] = Field(default_factory=list)
-    urgency: Annotated[Urgency, AnyCase] = "medium"
-    labels: list[str] = Field(default_factory=list)
     kind: Annotated[Kind, AnyCase] | None = None
-    low_risk: bool = False
     approve: list[Choice] = Field(default_factory=list)
     deadline: str | StrictFloat | None = None
     assignees: list[str] = Field(default_factory=list)
-    quorum: Annotated[StrictInt, Field(ge=1, le=limits.ASSIGNEES)] | None = None
     after: list[Annotated[str, Field(max_length=limits.NAME_CHARS)]] = Field(
         default_factory=list, max_length=limits.PREDECESSORS
     )
-    topic: str | None = None
     fresh: bool = False
     project: str | None = None
     branch: str | None = None
     commit: str | None = None
     host: str | None = None
     key: str | None = None
+
+    _urgency = checks("urgency", mode="before")(lowered)
 
     @checks("question")
     @classmethod
@@ -163,7 +172,7 @@ class Question(Input):
         return self
 
     def must_offer_a_choice(self) -> Self:
-        """For a question that is to be asked. One that is only reported may list no options."""
+        """Refuses too few options. A question that is only reported skips this check."""
         if len(self.options) < (1 if self.kind == "informational" else limits.MIN_OPTIONS):
             raise BadInput(
                 f"A question needs at least {limits.MIN_OPTIONS} options; this has "
@@ -192,7 +201,7 @@ class Question(Input):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for a request and its repeat, even from another checkout or host."""
+        """A digest that a request shares with its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
         passing = {"branch", "commit", "host", "key", "deadline"}
         if self.kind == "configuration":
@@ -204,7 +213,3 @@ def checked_assignees(people: list[str]) -> list[str]:
     limits.at_most(limits.ASSIGNEES, len(people), "The list of assignees", "entries")
     checked = (names.address(names.checked(name, "The assignee")) for name in people)
     return list(dict.fromkeys(checked))
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()[:32]

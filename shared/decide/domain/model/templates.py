@@ -18,7 +18,7 @@ ABOUT = ("description", "variables")
 
 
 def variables(template: Mapping[str, Any]) -> dict[str, Any]:
-    """Each with its default, or None."""
+    """The template's variables, each with its default or None."""
     used = _VARIABLE.findall(str({k: v for k, v in template.items() if k not in ABOUT}))
     return dict.fromkeys(used) | dict(template.get("variables") or {})
 

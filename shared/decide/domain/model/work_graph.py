@@ -39,7 +39,7 @@ class Node(BaseModel):
 
 
 def edges(bead: Mapping[str, Any], *types: str) -> tuple[str, ...]:
-    """`export` and `list` give edges; `show` gives the beads at their other end."""
+    """The IDs that a bead depends on in these ways. `bd show` writes them under other keys."""
     found = (
         edge.get("depends_on_id") or edge["id"]
         for edge in bead.get("dependencies") or ()
@@ -54,7 +54,7 @@ def decision_of(bead: Mapping[str, Any]) -> str | None:
 
 
 def node(bead: Mapping[str, Any], source: str = "") -> Node:
-    """From one line of `bd export`."""
+    """Reads one line of `bd export`."""
     return Node(
         id=bead["id"],
         title=(bead.get("title") or "")[:500],
@@ -70,26 +70,27 @@ def node(bead: Mapping[str, Any], source: str = "") -> Node:
 
 
 class Graph:
-    """An edge to a bead that is not here blocks nothing, as in `bd`."""
+    """The beads and their dependencies. An edge to an unknown bead blocks nothing, as in `bd`."""
 
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
         self.nodes = {each.id: each for each in nodes}
-        self._children, self._dependents = (
-            defaultdict[str, list[str]](list),
-            defaultdict[str, list[str]](list),
-        )
+        self._children: defaultdict[str, list[str]] = defaultdict(list)
+        self._dependents: defaultdict[str, list[str]] = defaultdict(list)
         for each in self.nodes.values():
-            for parent in each.parents if not each.finished else ():
+            if each.finished:
+                continue
+            for parent in each.parents:
                 self._children[parent].append(each.id)
-            for blocker in each.blocked_by if not each.finished else ():
+            for blocker in each.blocked_by:
                 self._dependents[blocker].append(each.id)
 
     def is_finished(self, work: str) -> bool:
         return work in self.nodes and self.nodes[work].finished
 
     def all_closed(self, work: Collection[str]) -> bool:
-        known = [self.nodes[each] for each in work if each in self.nodes]
-        return 0 < len(work) == sum(each.status == "closed" for each in known)
+        """Whether there is some work, and every piece of it is known to be closed."""
+        closed = (each in self.nodes and self.nodes[each].status == "closed" for each in work)
+        return bool(work) and all(closed)
 
     def _reached(self, start: Iterable[str], step: Callable[[str], list[str]]) -> set[str]:
         found = {each for each in start if not self.is_finished(each)}
@@ -121,11 +122,11 @@ class Graph:
     def blocked(self, by_decisions: Iterable[str]) -> dict[str, list[str]]:
         """All blocked work, with the beads that block it. A blocked parent blocks its children."""
         found = self.with_descendants([*by_decisions, *self._blocked_by_beads])
-        return {
-            each: self._blocked_by_beads.get(each)
-            or [p for p in (self.nodes[each].parents if each in self.nodes else ()) if p in found]
-            for each in found
-        }
+        blockers = {}
+        for each in found:
+            parents = self.nodes[each].parents if each in self.nodes else ()
+            blockers[each] = self._blocked_by_beads.get(each) or [e for e in parents if e in found]
+        return blockers
 
     def ready(self, blocked: Collection[str], now: float) -> list[Node]:
         later = self.with_descendants(e.id for e in self.nodes.values() if e.deferred_until > now)

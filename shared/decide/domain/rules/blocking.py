@@ -1,8 +1,10 @@
-"""Work is ready when no decision blocks it."""
+"""Blocks, holds and releases work. Work is ready when no decision blocks it."""
 
 from collections.abc import Collection
 
-from decide.domain.model.decision import BlockState, Decision, Mirror, Work
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import BlockState, Mirror
+from decide.domain.model.stored import Work
 from decide.domain.rules.ledger import Ledger
 
 
@@ -14,10 +16,10 @@ def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Deci
         work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
         if decision.id not in work.blocked_by:
             ledger.put(work.but(blocked_by=(*work.blocked_by, decision.id), changed_at=ledger.now))
-    decision, policy = _marked(decision, work_ids, "blocking"), ledger.policy
-    owed = dict.fromkeys(work_ids if policy.bridged else (), Mirror())
-    reach = policy.graph.held_up_by(decision.held_back) if policy.graph.nodes else None
-    return decision.but(mirrors=owed | decision.mirrors, reach=reach)
+    decision, graph = _marked(decision, work_ids, "blocking"), ledger.policy.graph
+    if ledger.policy.bridged:
+        decision = decision.but(mirrors=dict.fromkeys(work_ids, Mirror()) | decision.mirrors)
+    return decision.but(reach=graph.held_up_by(decision.held_back) if graph.nodes else None)
 
 
 def hold(decision: Decision) -> Decision:

@@ -16,15 +16,15 @@ class Capacity:
     memory: float = 0
     disk_full: bool = False
     pending: Counter[str] = field(default_factory=Counter)
-    """For the agents that are asking now."""
+    """How many questions are pending for each of the agents that are asking now."""
     pending_limit: int | None = None
 
     def shortage(self) -> str | None:
         if self.disk_full:
             return "Redis is running out of disk"
-        return (
-            f"Redis is using {self.memory:.0%} of its memory limit" if self.memory >= FULL else None
-        )
+        if self.memory >= FULL:
+            return f"Redis is using {self.memory:.0%} of its memory limit"
+        return None
 
     def must_have_room(self, sender: str) -> None:
         pending = self.pending[sender]

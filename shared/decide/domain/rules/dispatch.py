@@ -1,91 +1,125 @@
-"""Applies one command: (state, command, time) gives new state and events, or a named refusal."""
+"""Applies one command to the stored state, which gives new state and events, or a refusal."""
 
-from collections.abc import Callable
 from typing import Any
 
+from pydantic import Field, field_serializer, field_validator
+
 from decide.domain.errors import DecideError
-from decide.domain.model.commands import Ask, Change, Command, Outcome, Report, Save
-from decide.domain.model.decision import Decision, Receipt, Refusal, Work
-from decide.domain.rules import (
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Change, Command, Outcome
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import Receipt, Refusal, Versioned, Work
+
+# Importing these files registers their handlers.
+from decide.domain.rules import (  # noqa: F401
     answers,
+    assignees,
+    cancellations,
     comments,
+    deadlines,
     mirroring,
     redaction,
+    releases,
+    reminders,
     reports,
     requests,
     reversals,
-    timers,
     tracked,
     votes,
 )
 from decide.domain.rules.ledger import Ledger, Ref
-
-_CHANGES: dict[str, Callable[[Ledger, Any], Decision]] = {
-    "resolve": answers.resolve,
-    "cancel": answers.cancel,
-    "release": answers.release,
-    "comment": comments.comment,
-    "mark": tracked.mark,
-    "mirrored": mirroring.mirrored,
-    "measure": mirroring.measure,
-    "vote": votes.vote,
-    "break-tie": votes.break_tie,
-    "assign": votes.assign,
-    "reverse": reversals.reverse,
-    "redact": redaction.redact,
-    "remind": timers.remind,
-    "expire": timers.expire,
-}
+from decide.domain.rules.permissions import HANDLERS
 
 
-def likely_reads(command: Command) -> tuple[list[Ref], list[Ref]]:
-    """Records that the command will need: those that rarely exist, and the others."""
-    rare: list[Ref] = [(Receipt, command.id)] if command.reply_to else []
-    match command.action:
-        case Ask(question=question):
-            rare += requests.rarely_there(command.actor, question, command.id)
+class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias=True):
+    """A command as it travels on the commands stream."""
+
+    id: str
+    """Its idempotency key, already scoped to the sender."""
+    actor: Actor
+    command: Command = Field(validation_alias="action", serialization_alias="action")
+    reply_to: str | None = None
+    """The process that waits for its outcome, if any."""
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _by_its_verb(cls, written: Any) -> Command:
+        if isinstance(written, Command):
+            return written
+        if not isinstance(written, dict) or str(written.get("verb")) not in HANDLERS:
+            raise ValueError(f"give a `verb`, one of: {', '.join(HANDLERS)}")
+        return HANDLERS[written["verb"]].command.model_validate(written)
+
+    @field_serializer("command")
+    def _with_its_verb(self, command: Command) -> dict[str, Any]:
+        return as_fields(command)
+
+
+def as_fields(command: Command) -> dict[str, Any]:
+    return {"verb": command.verb, **command.model_dump(mode="json")}
+
+
+def must_have_the_role(actor: Actor, kind: type[Command]) -> None:
+    """Refuses an actor whose role may not send this kind of command."""
+    handler = HANDLERS[kind.verb]
+    handler.role_check(actor, handler.to)
+
+
+def has_decision_check(command: Command) -> bool:
+    """Whether the right to send this command also depends on its decision."""
+    return HANDLERS[command.verb].decision_check is not None
+
+
+def must_pass_decision_check(actor: Actor, command: Command, decision: Decision) -> None:
+    if check := HANDLERS[command.verb].decision_check:
+        check(actor, command, decision)
+
+
+def likely_reads(envelope: Envelope) -> tuple[list[Ref], list[Ref]]:
+    """The records that a command will need: first those that rarely exist, then the others."""
+    rare: list[Ref] = [(Receipt, envelope.id)] if envelope.reply_to else []
+    match envelope.command:
+        case requests.Ask(question=question):
+            rare += requests.rarely_there(envelope.actor, question, envelope.id)
             return rare, [(Work, each) for each in question.blockers]
         case Change(decision_id=name):
             return rare, [(Decision, name)]
     return rare, []
 
 
-def apply(ledger: Ledger, command: Command) -> Outcome:
+def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
+    """Runs the command's handler on the ledger. A refusal is an outcome that changes nothing."""
     # A sender that awaits a reply may repeat its command. One that does not has no use for a
     # receipt: its stream entry is acknowledged in the same commit that applies it.
-    if command.reply_to is None:
-        receipt = _attempt(ledger, command)
-    elif earlier := ledger.get(Receipt, command.id):
+    if envelope.reply_to is None:
+        receipt = _attempt(ledger, envelope)
+    elif earlier := ledger.get(Receipt, envelope.id):
         receipt = earlier
     else:
-        ledger.put(receipt := _attempt(ledger, command))
+        receipt = _attempt(ledger, envelope)
+        ledger.put(receipt)
     decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
     return Outcome(receipt=receipt, decision=decision)
 
 
-def _attempt(ledger: Ledger, command: Command) -> Receipt:
-    action, replayed = command.action, False
+def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
+    command = envelope.command
     try:
-        if isinstance(action, Save):
-            tracked.save(ledger, action)
-            return Receipt(id=command.id)
-        if isinstance(action, Ask):
-            decision, replayed = requests.ask(ledger, action.question)
-        elif isinstance(action, Report):
-            decision, replayed = reports.report(ledger, action)
-        else:
-            decision = _CHANGES[action.verb](ledger, action)
+        must_have_the_role(ledger.actor, type(command))
+        if isinstance(command, Change):
+            must_pass_decision_check(ledger.actor, command, ledger.decision(command.decision_id))
+        decision = HANDLERS[command.verb].run(ledger, command)
     except DecideError as error:
         ledger.roll_back()
         return Receipt(
-            id=command.id,
-            decision_id=action.decision_id if isinstance(action, Change) else None,
+            id=envelope.id,
+            decision_id=command.decision_id if isinstance(command, Change) else None,
             refusal=Refusal(code=error.code, message=str(error)),
         )
     return Receipt(
-        id=command.id,
-        decision_id=decision.id,
-        replayed=replayed,
+        id=envelope.id,
+        decision_id=decision.id if decision else None,
+        replayed=ledger.replayed,
         unblocked=tuple(ledger.unblocked),
         related=tuple(ledger.related),
     )

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from decide.domain.model import gates, never_auto
 from decide.domain.model.actors import Actor
-from decide.domain.model.decision import Answer, Decision, Option, Place, Requestor
-from decide.domain.model.question import Question
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Answer, Option, Place, Requestor
+from decide.domain.model.question import Question, Terms
 from decide.domain.rules import safety
 
 
@@ -14,20 +15,16 @@ def drafted(
 ) -> Decision:
     """The decision, with its true kind. `patterns` are the operator's own `never_auto`."""
     recommended = question.recommended()
+    terms = {name: getattr(question, name) for name in Terms.model_fields}
     draft = Decision(
         id=decision_id,
-        question=question.question,
-        context=question.context,
+        **terms | {"low_risk": question.is_marked},
         options=tuple(
             Option(label=option.label, description=option.description, recommended=n == recommended)
             for n, option in enumerate(question.options, 1)
         ),
-        multiple=question.multiple,
         kind=question.kind or "configuration",
-        low_risk=question.is_marked,
         approve=question.approving(),
-        urgency=question.urgency,
-        labels=tuple(question.labels),
         place=Place(
             project=question.project,
             branch=question.branch,
@@ -36,8 +33,6 @@ def drafted(
         ),
         requestors=(Requestor(**vars(asker), key=question.key),),
         created_at=now,
-        quorum=question.quorum,
-        topic=question.topic,
     )
     is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
     if not is_notice and (pattern := matching_pattern(draft, patterns)):

@@ -2,16 +2,21 @@
 
 Rules read through a ledger and write to it. It remembers what was read, so that the commit can
 check that none of it changed meanwhile.
+
+A rule may run again from the top: when it reads a record that is not loaded yet, and when its
+commit loses a race. So a rule must change nothing but its ledger.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from decide.domain.errors import NotFound
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
-from decide.domain.model.decision import Decision, Event, Record
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event, Happening
+from decide.domain.model.stored import Record
 from decide.domain.model.work_graph import Graph
 from decide.domain.rules.capacity import Capacity
 
@@ -51,7 +56,7 @@ class Ledger:
     now: float
     actor: Actor
     seed: str
-    """Unique to the command; new IDs are derived from it."""
+    """A string that is unique to the command, from which new IDs are derived."""
     policy: Policy = field(default_factory=Policy)
     sent_at: float = 0
     """When the command entered its stream, which may be long before `now`."""
@@ -59,10 +64,14 @@ class Ledger:
     written: dict[Ref, Record | None] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     unblocked: list[str] = field(default_factory=list)
+    """The work that this command has left with no blocker."""
     related: list[str] = field(default_factory=list)
+    """For a redaction: the decisions whose mail may hold the text."""
+    replayed: bool = False
+    """Whether the command only repeated an earlier request."""
 
     def need(self, refs: Iterable[Ref]) -> None:
-        """Asks for several records in one round trip."""
+        """Has several records loaded in one round trip, before they are read one by one."""
         if missing := [ref for ref in refs if ref not in self.known]:
             raise Unloaded(missing)
 
@@ -86,20 +95,12 @@ class Ledger:
     def delete(self, record: Record) -> None:
         self.written[type(record), record.id] = None
 
-    def record(self, decision: Decision, event: str, by: str = "", **data: Any) -> Decision:
+    def record(self, decision: Decision, what: Happening, by: str = "") -> Decision:
         """Stores a changed decision together with the event that says what changed."""
         decision = decision.but(events=decision.events + 1)
         self.put(decision)
-        self.events.append(
-            Event(
-                type=event,
-                decision_id=decision.id,
-                number=decision.events,
-                at=self.now,
-                actor=by or self.actor.name,
-                data={name: value for name, value in data.items() if value},
-            )
-        )
+        actor = by or self.actor.name
+        self.events.append(Event(what, decision.id, decision.events, self.now, actor))
         return decision
 
     def roll_back(self) -> None:

@@ -1,44 +1,57 @@
 """What the bridge and the work graph tell a decision about its work."""
 
-from decide.domain.model.commands import Measure, Mirrored
-from decide.domain.model.decision import Decision, Mirror
-from decide.domain.rules import answers
+from decide.domain.model import events
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Mirror
+from decide.domain.rules import cancellations
 from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import THE_SERVICE, handles
 
 UNKNOWN = "bd has no such bead"
 
 
-def _told(decision: Decision, action: Mirrored) -> Decision:
-    mirrors = dict(decision.mirrors)
-    for work, found in action.blocks.items():
-        mirrors[work] = _merged(
-            mirrors.get(work, Mirror()), found, action.database, action.rivals[work]
-        )
-    beads = decision.beads | ({action.database: action.bead} if action.bead else {})
-    return decision.but(mirrors=mirrors, beads=beads)
+class NoteMirrors(Change, frozen=True):
+    """The bridge's report on how a decision stands in one Beads database."""
+
+    verb = "mirrored"
+    database: str
+    bead: str | None
+    blocks: dict[str, Mirror]
+    rivals: dict[str, int]
+    """For each piece of work, how many other databases might hold it."""
+    restored: bool = False
 
 
-def is_news(decision: Decision, action: Mirrored) -> bool:
-    return action.restored or _told(decision, action) != decision
-
-
-def mirrored(ledger: Ledger, action: Mirrored) -> Decision:
-    before = ledger.decision(action.decision_id)
-    if not is_news(before, action):
+@handles(NoteMirrors, by=THE_SERVICE, to="report for the bridge")
+def note_mirrors(ledger: Ledger, report: NoteMirrors) -> Decision:
+    before = ledger.decision(report.decision_id)
+    if not is_news(before, report):
         return before
-    after = _told(before, action)
-    changed = [work for work in action.blocks if after.bridged(work) != before.bridged(work)]
-    return ledger.record(
-        after,
-        "restored" if action.restored else "mirrored",
-        bead=action.bead,
-        confirmed=[work for work in changed if after.bridged(work) == "confirmed"],
-        failed=[work for work in changed if after.bridged(work) == "failed"],
-    )
+    after = _with_report(before, report)
+    changed = [work for work in report.blocks if after.bridged(work) != before.bridged(work)]
+    kind = events.Restored if report.restored else events.Mirrored
+    confirmed = tuple(work for work in changed if after.bridged(work) == "confirmed")
+    failed = tuple(work for work in changed if after.bridged(work) == "failed")
+    return ledger.record(after, kind(bead=report.bead, confirmed=confirmed, failed=failed))
+
+
+def is_news(decision: Decision, report: NoteMirrors) -> bool:
+    return report.restored or _with_report(decision, report) != decision
+
+
+def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
+    mirrors = dict(decision.mirrors)
+    for work, found in report.blocks.items():
+        known = mirrors.get(work, Mirror())
+        mirrors[work] = _merged(known, found, report.database, report.rivals[work])
+    if report.bead:
+        decision = decision.but(beads=decision.beads | {report.database: report.bead})
+    return decision.but(mirrors=mirrors)
 
 
 def _merged(known: Mirror, found: Mirror, database: str, rivals: int) -> Mirror:
-    """With no route to go by, several databases look. One's "not here" is not yet a failure."""
+    """Adds one database's finding. A block fails only once every database lacks the work."""
     if found.error != UNKNOWN:
         return found.model_copy(update={"database": database})
     if known.database not in (None, database):
@@ -49,9 +62,17 @@ def _merged(known: Mirror, found: Mirror, database: str, rivals: int) -> Mirror:
     return Mirror(state="failed", error=UNKNOWN, missing_from=missing)
 
 
-def measure(ledger: Ledger, action: Measure) -> Decision:
-    decision, graph = ledger.decision(action.decision_id), ledger.policy.graph
+class Recount(Change, frozen=True):
+    """The work graph has changed, so the work that waits for the decision is counted again."""
+
+    verb = "measure"
+
+
+@handles(Recount, by=THE_SERVICE, to="count a decision's work")
+def recount(ledger: Ledger, command: Recount) -> Decision:
+    decision, graph = ledger.decision(command.decision_id), ledger.policy.graph
     if decision.status == "pending" and graph.all_closed(decision.blocks):
-        return answers.withdraw(ledger, decision, "All the work that it blocked was closed.")
-    ledger.put(decision := decision.but(reach=graph.held_up_by(decision.held_back)))
+        return cancellations.withdraw(ledger, decision, "All the work that it blocked was closed.")
+    decision = decision.but(reach=graph.held_up_by(decision.held_back))
+    ledger.put(decision)
     return decision

@@ -1,15 +1,16 @@
 """One question for the fleet: requests on a topic join a pending one, or take its answer."""
 
 from decide.domain import limits
-from decide.domain.model import kinds
-from decide.domain.model.decision import Decision, Wording
+from decide.domain.model import events, kinds
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Wording
 from decide.domain.model.question import Question
-from decide.domain.rules import answers, blocking, deadlines, safety, topics
+from decide.domain.rules import answers, blocking, lifted_deadlines, safety, topics
 from decide.domain.rules.ledger import Ledger
 
 
-def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision, bool] | None:
-    """The pending decision on the draft's topic, and whether this request adds nothing to it."""
+def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
+    """Adds the request to a pending decision on its topic, if one fits, and returns that."""
     for shared in topics.pending(ledger, draft):
         # An agent reads the answer by its position, so the options must be in its own order.
         if not topics.one_answer_fits(shared, draft) or not topics.same_order(shared, draft):
@@ -17,7 +18,8 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision,
         asker, wordings = draft.requestors[0], _with_wording(shared, draft)
         new_work = [each for each in question.blockers if each not in shared.blocks]
         if asker in shared.requestors and not new_work and wordings == shared.wordings:
-            return unmark_unless(ledger, shared, draft.low_risk), True
+            ledger.replayed = True
+            return unmark_unless(ledger, shared, draft.low_risk)
         has_room = (
             len(shared.requestors) < limits.JOINED_REQUESTS
             and len(shared.blocks) + len(new_work) <= limits.JOINED_REQUESTS
@@ -26,7 +28,7 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> tuple[Decision,
         if has_room:
             if wordings != shared.wordings and not draft.low_risk:
                 shared = shared.but(must_read=shared.events + 1)
-            return _joined(ledger, shared.but(wordings=wordings), draft, new_work), False
+            return _joined(ledger, shared.but(wordings=wordings), draft, new_work)
     return None
 
 
@@ -54,20 +56,20 @@ def _joined(ledger: Ledger, shared: Decision, draft: Decision, new_work: list[st
         urgency=min(shared.urgency, draft.urgency, key=kinds.URGENCIES.index),
         low_risk=shared.low_risk and draft.low_risk,
     )
-    shared = ledger.record(shared, "joined", urgent=urgent)
+    shared = ledger.record(shared, events.Joined(urgent=urgent))
     # One agent's default must not release the work of another that did not accept it.
     accepts_default = draft.window is not None and draft.recommended == shared.recommended
     if shared.window is not None and not accepts_default:
-        return deadlines.lift(ledger, shared, "joined")
+        return lifted_deadlines.lift(ledger, shared, "joined")
     return shared
 
 
 def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision:
-    """A pending decision stays low-risk only while every request for it says so."""
+    """Takes the mark off a pending decision when it is asked again without one."""
     if low_risk or not pending.low_risk:
         return pending
     ledger.put(pending := pending.but(low_risk=False))
-    return deadlines.lift_if_unsafe(ledger, pending)
+    return lifted_deadlines.lift_if_unsafe(ledger, pending)
 
 
 def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
@@ -82,5 +84,6 @@ def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | 
 
 
 def apply(ledger: Ledger, decision: Decision, source: Decision) -> Decision:
+    """Answers the decision with its precedent's answer."""
     answer = topics.as_precedent(ledger, source, decision)
     return answers.settle(ledger, topics.relying_on(ledger, source, decision), answer)

@@ -1,4 +1,4 @@
-"""A question that waits for others.
+"""A question that is asked with `--after` follows others, and waits until they are settled.
 
 Its predecessors are fixed when it is asked, and must exist by then. So every edge points to an
 older decision, and no order of commits can make a cycle.
@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from decide.domain import limits
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.masking import masked
-from decide.domain.model.decision import Decision, Moment, Premise
-from decide.domain.rules import deadlines
+from decide.domain.model import events
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Moment, Premise
+from decide.domain.rules import lifted_deadlines
 from decide.domain.rules.ledger import Ledger
 from decide.domain.text import shorten
 
@@ -34,12 +36,14 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
 
 
 def current(ledger: Ledger, decision: Decision) -> Decision:
+    """The decision that stands in this one's place after any reversals."""
     while decision.superseded_by:
         decision = ledger.decision(decision.superseded_by)
     return decision
 
 
 def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> Decision:
+    """Links a new decision to those that it follows, and starts it if none is pending."""
     ledger.need((Decision, each) for each in earlier_ids)
     found = (current(ledger, ledger.decision(each)) for each in earlier_ids)
     earlier = {each.id: each for each in found}.values()
@@ -54,17 +58,19 @@ def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> De
 
 
 def start(decision: Decision, now: float) -> Decision:
-    """Unless it still waits, its clocks run from the event that is recorded next."""
+    """Starts the deadline and the reminders, unless the decision still waits for another."""
     if decision.waiting_for:
         return decision
-    deadline = decision.deadline or (None if decision.window is None else now + decision.window)
+    deadline = decision.deadline
+    if deadline is None and decision.window is not None:
+        deadline = now + decision.window
     return decision.but(
         deadline=deadline, opened_at=now, noticed_at=now, opening_event=decision.events + 1
     )
 
 
 def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
-    """A pending follower gets the answers that stand. A settled one keeps those it was given."""
+    """Renews its summaries: of the answers that stand or, once settled, of those it was given."""
     ledger.need((Decision, each.id) for each in follower.after)
     earlier = [ledger.decision(each.id) for each in follower.after]
     if follower.status == "pending":
@@ -73,6 +79,7 @@ def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
 
 
 def tell_followers(ledger: Ledger, settled: Decision) -> None:
+    """Opens the questions that waited for this decision, or tells them that it is a reversal."""
     ledger.need((Decision, each) for each in settled.dependents)
     for follower in map(ledger.decision, settled.dependents):
         waited = settled.id in follower.waiting_for
@@ -80,18 +87,18 @@ def tell_followers(ledger: Ledger, settled: Decision) -> None:
         if not waited:
             follower = _under_a_new_premise(ledger, follower, settled)
         elif follower.status == "pending" and not follower.waiting_for:
-            follower = ledger.record(start(follower, ledger.now), "opened")
+            follower = ledger.record(start(follower, ledger.now), events.Opened())
         else:
             ledger.put(follower)
-        deadlines.lift_if_unsafe(ledger, follower)
+        lifted_deadlines.lift_if_unsafe(ledger, follower)
 
 
 def _under_a_new_premise(ledger: Ledger, follower: Decision, reversal: Decision) -> Decision:
-    """Votes that were cast under the old premise no longer count."""
+    """Records the reversal. On a pending question, the votes so far no longer count."""
     if follower.status == "pending":
         changed = Moment(event=follower.events + 1, at=ledger.now)
         follower = follower.with_votes(()).but(premise_changed=changed, deadlocked=False)
-    return ledger.record(follower, "premise_reversed", reversal=reversal.id)
+    return ledger.record(follower, events.PremiseReversed(reversal=reversal.id))
 
 
 def must_know_the_premises(ledger: Ledger, decision: Decision, revision: int | None) -> None:

@@ -1,91 +1,79 @@
 """The one edit after the fact: an admin erases text from a decision and from its copies."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
-from pydantic import BaseModel
+from collections.abc import Iterator
 
 from decide.domain.errors import NotFound
-from decide.domain.masking import masked
-from decide.domain.model.commands import Redact
+from decide.domain.model import events, fields
+from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.rules import predecessors
 from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import ADMINS, handles
 
 MARK = "[redacted]"
-_PROSE = ("question", "context", "label", "description", "text", "rationale", "reason", "quote")
-_SUMMARIES = ("answer", "reversed_to")
-_NAMES = ("labels", "topic", "branch", "key")
 
 
-def _rewritten(
-    value: Any, fields: tuple[str, ...], edit: Callable[[str], str], name: str = ""
-) -> Any:
-    match value:
-        case BaseModel():
-            return value.model_copy(update={k: _rewritten(v, fields, edit, k) for k, v in value})
-        case tuple():
-            return tuple(_rewritten(each, fields, edit, name) for each in value)
-        case str() if value and name in fields:
-            return edit(value)
-    return value
+class Redact(Change, frozen=True):
+    verb = "redact"
+    text: str | None
+    """None erases all of its text."""
 
 
-def with_credentials_masked(decision: Decision) -> Decision:
-    """A copy that may leave the service."""
-    copy: Decision = _rewritten(decision, _PROSE + _SUMMARIES + _NAMES, masked)
-    return copy
+@handles(Redact, by=ADMINS, to="redact")
+def redact(ledger: Ledger, command: Redact) -> Decision:
+    target = ledger.decision(command.decision_id)
+    secret, everything = command.text, passages(target)
+
+    def erased(text: str) -> str:
+        if secret:
+            return text.replace(secret, MARK)
+        return MARK if text in everything else text
+
+    family = list(_family(ledger, target))
+    for each in family:
+        cleaned = fields.with_text_edited(each, erased, locations=bool(secret))
+        if cleaned != each:
+            ledger.record(cleaned, events.Redacted())
+    if secret and not ledger.events:
+        # An earlier try may have been cut short after the records, and before the mail.
+        tried_before = any(MARK in text for each in family for text in passages(each))
+        if not tried_before:
+            raise NotFound(
+                f"That text is not in {target.id}. Without --text, all its text is erased."
+            )
+    followers = {name for each in family for name in each.dependents}
+    ledger.related += sorted(followers | {each.id for each in family})
+    for follower in map(ledger.decision, sorted(followers)):
+        refreshed = predecessors.with_fresh_premises(ledger, follower)
+        if refreshed != follower:
+            ledger.record(refreshed, events.Redacted())
+    return ledger.decision(target.id)
 
 
 def passages(decision: Decision) -> set[str]:
-    """All that people and agents wrote in it."""
+    """All that people and agents wrote in a decision, without its summaries of others."""
     found: set[str] = set()
 
     def note(text: str) -> str:
         found.add(text)
         return text
 
-    _rewritten(decision.but(after=()), _PROSE + _NAMES, note)
+    fields.with_text_edited(decision.but(after=()), note, locations=False)
     return found
 
 
 def _family(ledger: Ledger, decision: Decision) -> Iterator[Decision]:
-    """It, and all that copied from it or that it copied from."""
+    """The decision, and all that copied its text or whose text it copied."""
     seen, queue = {decision.id}, [decision]
     while queue:
-        yield (each := queue.pop())
+        each = queue.pop()
+        yield each
         links = {each.supersedes, each.superseded_by, each.reverses, each.precedent}
         names = {name for name in (*links, *each.reversals, *each.dependents) if name} - seen
         ledger.need((Decision, name) for name in names)
-        found = [ledger.decision(name) for name in sorted(names)]
-        # A follower holds only a summary, which is made again afterwards.
-        queue += [e for e in found if e.precedent or e.id not in each.dependents]
+        for other in map(ledger.decision, sorted(names)):
+            # A follower holds only a summary, which is made again afterwards.
+            is_follower = other.id in each.dependents and not other.precedent
+            if not is_follower:
+                queue.append(other)
         seen |= names
-
-
-def redact(ledger: Ledger, action: Redact) -> Decision:
-    ledger.actor.must_be_admin("redact")
-    target = ledger.decision(action.decision_id)
-    secret, whole = action.text, passages(target)
-
-    def edit(text: str) -> str:
-        return text.replace(secret, MARK) if secret else MARK if text in whole else text
-
-    family = list(_family(ledger, target))
-    for each in family:
-        cleaned = _rewritten(each, _PROSE + _NAMES + ("project",) * bool(secret), edit)
-        if cleaned != each:
-            ledger.record(cleaned, "redacted")
-    # Marks may be from an earlier try, which was cut short before it reached the mail.
-    if (
-        secret
-        and not ledger.events
-        and not any(MARK in e for each in family for e in passages(each))
-    ):
-        raise NotFound(f"That text is not in {target.id}. Without --text, all its text is erased.")
-    followers = {name for each in family for name in each.dependents}
-    ledger.related += sorted(followers | {each.id for each in family})
-    for follower in map(ledger.decision, sorted(followers)):
-        if (refreshed := predecessors.with_fresh_premises(ledger, follower)) != follower:
-            ledger.record(refreshed, "redacted")
-    return ledger.decision(target.id)

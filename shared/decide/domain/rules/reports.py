@@ -1,31 +1,48 @@
-"""What was settled outside the service: at an agent's own prompt, or by its default."""
+"""Records what was settled outside the service: at an agent's own prompt, or by its default."""
 
 from decide.domain.errors import BadInput, NotAllowed
-from decide.domain.model.commands import Report
+from decide.domain.model import events
+from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
-from decide.domain.rules import answers, drafts, requests
+from decide.domain.model.inputs import Reply
+from decide.domain.model.question import Question
+from decide.domain.rules import answers, drafts, permissions, requests
 from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import AGENTS_AND_PEOPLE, handles
 
 
-def report(ledger: Ledger, action: Report) -> tuple[Decision, bool]:
-    """The decision, and whether it was there before."""
-    asked = action.question
+class Report(Command, frozen=True):
+    verb = "report"
+    question: Question
+    reply: Reply | None
+    """None if the agent applied the default."""
+
+
+@handles(Report, by=AGENTS_AND_PEOPLE, to="report")
+def report(ledger: Ledger, command: Report) -> Decision:
+    asked = command.question
     if asked.blockers or asked.assignees or asked.deadline or asked.quorum or asked.after:
         raise NotAllowed("What was settled elsewhere waits for nobody, and blocks nothing.")
-    decision, known = requests.find_or_draft(ledger, action.question, join_pending=False)
-    if known and decision.status == "pending" and action.reply:
-        answers.must_be_entitled(ledger.actor, decision, "reported")
-        answer = answers.read_reply(ledger, decision, action.reply, "reported")
-        return answers.settle(ledger, decision, answer), False
-    if known:
-        return decision, True
+    if asked.key and (earlier := requests.asked_before(ledger, asked)):
+        return _report_on(ledger, earlier, command.reply)
+    decision = requests.new_draft(ledger, asked)
     requests.remember_key(ledger, decision, decision.id)
-    decision = ledger.record(decision, "requested", local=True)
-    if action.reply is None:
+    decision = ledger.record(decision, events.Requested(local=True))
+    if command.reply is None:
         if not (decision.recommended or (decision.options and decision.kind == "informational")):
             raise BadInput("With no answer to record, recommend the default that was applied.")
-        return answers.apply_default(ledger, decision, local=True), False
+        how = events.Resolved(authority="auto", local=True)
+        return answers.settle(ledger, decision, answers.default_answer(ledger, decision), how)
     # It was never a stored question, so this settles nothing that anyone else waits for.
-    answer = answers.read_reply(ledger, decision, action.reply, "reported")
-    decision = drafts.answered(decision, answer)
-    return ledger.record(decision, "resolved", authority="reported", local=True), False
+    answer = answers.read_reply(ledger, decision, command.reply, "reported")
+    how = events.Resolved(authority="reported", local=True)
+    return ledger.record(drafts.answered(decision, answer), how)
+
+
+def _report_on(ledger: Ledger, earlier: Decision, reply: Reply | None) -> Decision:
+    """Settles the pending question that has the report's key. Any other is only repeated."""
+    if earlier.status != "pending" or reply is None:
+        ledger.replayed = True
+        return earlier
+    permissions.must_be_entitled(ledger.actor, earlier, "reported")
+    return answers.settle(ledger, earlier, answers.read_reply(ledger, earlier, reply, "reported"))

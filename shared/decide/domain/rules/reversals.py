@@ -1,21 +1,49 @@
 """A reversal is a new decision on the old one's terms. It takes effect when those are met."""
 
 from decide.domain.errors import BadInput, Conflict
-from decide.domain.model.commands import Cast, Reverse
-from decide.domain.model.decision import Decision, Requestor
-from decide.domain.rules import answers, comments, ids, predecessors, supersession, votes
+from decide.domain.model import events, fields
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import Reply
+from decide.domain.model.parts import Answer, Requestor
+from decide.domain.rules import answers, comments, ids, predecessors, votes
 from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import PEOPLE, handles
 
 
-def reverse(ledger: Ledger, action: Reverse) -> Decision:
-    old, actor = ledger.decision(action.decision_id), ledger.actor
-    actor.must_be_person("reverse a decision")
+class Reverse(Change, frozen=True):
+    verb = "reverse"
+    reply: Reply
+
+
+@handles(Reverse, by=PEOPLE, to="reverse a decision")
+def reverse(ledger: Ledger, command: Reverse) -> Decision:
+    old = ledger.decision(command.decision_id)
     _must_be_reversible(ledger, old)
-    proposed = answers.read_reply(ledger, old, action.reply, "person")
+    proposed = answers.read_reply(ledger, old, command.reply, "person")
     if old.answer and proposed.means_the_same_as(old.answer):
         raise BadInput(f"That is already the answer to {old.id}. Choose another.")
-    if (old.quorum or 1) > 1 and proposed.text:
+    if old.needs_several_people and proposed.text:
         raise BadInput("This was put to a vote, so its reversal must be one of the options.")
+
+    new = _reversal(ledger, old, proposed)
+    entitled = new.is_for(ledger.actor.name)
+    at_once = entitled and not new.needs_several_people
+    old = old.but(reversals=(*old.reversals, new.id))
+    ledger.record(old, events.ReversalProposed(reversal=new.id))
+    new = ledger.record(predecessors.start(new, ledger.now), events.Requested(quiet=at_once))
+    if at_once:
+        return answers.settle(ledger, new, proposed)
+    if entitled:
+        first_vote = votes.CastVote(decision_id=new.id, reply=command.reply, authority="person")
+        return votes.vote(ledger, first_vote)
+    if why := "\n".join(filter(None, (proposed.text, proposed.rationale))):
+        return comments.comment(ledger, comments.AddComment(decision_id=new.id, text=why))
+    return new
+
+
+def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
+    """The old question again, with the proposed answer as its recommendation."""
     options = (
         option.model_copy(update={"recommended": (number,) == proposed.chosen})
         for number, option in enumerate(old.options, 1)
@@ -23,23 +51,13 @@ def reverse(ledger: Ledger, action: Reverse) -> Decision:
     new = Decision(
         id=ids.new_id(ledger, ledger.seed),
         options=tuple(options),
-        requestors=(Requestor(**dict(actor)),),
+        requestors=(Requestor(**dict(ledger.actor)),),
         created_at=ledger.now,
         reverses=old.id,
-        **{name: getattr(old, name) for name in supersession.INHERITED},
+        **fields.inherited(old),
     )
     if old.precedent:
-        new = new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
-    entitled = new.is_for(actor.name)
-    at_once = entitled and (new.quorum or 1) == 1
-    ledger.record(old.but(reversals=(*old.reversals, new.id)), "reversal_proposed", reversal=new.id)
-    new = ledger.record(predecessors.start(new, ledger.now), "requested", quiet=at_once)
-    if at_once:
-        return answers.settle(ledger, new, proposed)
-    if entitled:
-        return votes.vote(ledger, Cast(decision_id=new.id, reply=action.reply, authority="person"))
-    if why := "\n".join(filter(None, (proposed.text, proposed.rationale))):
-        return ledger.record(comments.added(ledger, new, why), "commented")
+        return new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
     return new
 
 

@@ -5,22 +5,15 @@ Every path that answers, cancels or reverses a question goes through these two f
 
 from typing import NamedTuple
 
-from decide.domain.model.decision import Answer, Decision, Reason
+from decide.domain.model.decision import REASONS, Decision, Reason
 from decide.domain.model.kinds import Authority
+from decide.domain.model.parts import Answer
 
 _WHEN_LOW_RISK_IS_HONEST = (
     "A question is low-risk only if every option is cheap to undo, and none deletes, spends, "
     "sends, publishes or grants anything. If you are sure of that, mark it with --low-risk "
     "(`low_risk` in JSON). If not, leave out the deadline or default, and wait for a person"
 )
-REASONS: dict[Reason, str] = {
-    "destructive": "a destructive question is answered only by a person who is signed in",
-    "unmarked": "its asker did not mark it as safe to answer without a person",
-    "comment": "a person commented",
-    "vote": "a vote went against the default",
-    "premise": "an earlier decision was refused, cancelled, reversed or answered in own words",
-    "joined": "another agent joined the question, and did not accept its default",
-}
 
 
 def why_a_person(decision: Decision, authority: Authority) -> Reason | None:

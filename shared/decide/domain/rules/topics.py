@@ -1,16 +1,17 @@
 """Which requests on a topic are the same question, and what the topic remembers of them."""
 
 from decide.domain import limits
-from decide.domain.model.decision import Answer, Decision, Topic
+from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
-from decide.domain.model.question import digest
+from decide.domain.model.parts import Answer
+from decide.domain.model.stored import Topic, digest
 from decide.domain.rules import safety
 from decide.domain.rules.ledger import Ledger
 from decide.domain.text import folded
 
 
 def key(decision: Decision) -> str | None:
-    """Equal where one answer could mean the same, and needs the same people."""
+    """A key that two questions share if one answer, from the same people, could serve both."""
     if not decision.topic or decision.after or decision.kind in ("destructive", "informational"):
         return None
     labels = _labels(decision)
@@ -34,7 +35,7 @@ def _labels(decision: Decision) -> list[str]:
 
 
 def _same_labels(one: Decision, other: Decision) -> bool:
-    """Labels with one key differ, or repeat, only after a redaction."""
+    """Whether their options match by label. With one key they do, unless one was redacted."""
     labels = _labels(one)
     return sorted(labels) == sorted(_labels(other)) and len(set(labels)) == len(labels)
 

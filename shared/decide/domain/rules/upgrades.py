@@ -7,8 +7,9 @@ safe, so here only a deadline that it accepted counts as the mark.
 import re
 from typing import Any
 
-from decide.domain.model.decision import FORMAT, Decision
+from decide.domain.model.decision import Decision
 from decide.domain.model.options import split
+from decide.domain.model.stored import FORMAT
 from decide.domain.rules import drafts, safety, topics
 
 Json = dict[str, Any]
@@ -29,7 +30,7 @@ def decision(old: Decision) -> Decision:
 
 
 def _approved(gate: Decision) -> bool:
-    """Format 1 released the work after some refusals, so the answer decides, and not the work."""
+    """Whether a gate's answer approved. Its work is no guide: format 1 released after a no."""
     if gate.answer is None:
         return False
     if safety.effect(gate, safety.ending_of(gate.answer)).releases:
@@ -41,7 +42,7 @@ def _approved(gate: Decision) -> bool:
 
 
 def command(old: Json) -> Json:
-    """A queued command. Its question names a kind whether its sender did or not."""
+    """Upgrades a queued command. Format 1 wrote a kind into it even if the sender named none."""
     action = dict(old["action"])
     if asked := action.get("question"):
         if asked.get("kind") == "configuration" and action["verb"] == "ask":
@@ -53,7 +54,7 @@ def command(old: Json) -> Json:
 
 
 def request(old: Json) -> Json:
-    """A question that was sent, and not yet applied."""
+    """Upgrades a question that was sent, and not yet applied."""
     new = dict(old)
     if old.get("deadline") is not None and not (old.get("kind") or old.get("template")):
         new["kind"] = "configuration"
@@ -65,7 +66,7 @@ def request(old: Json) -> Json:
 
 
 def _positions(choice: Any) -> Any:
-    """In format 1 a number was always a position, even as text."""
+    """Turns a number that is text into an integer, since in format 1 it was always a position."""
     if isinstance(choice, list):
         return [_positions(each) for each in choice]
     if isinstance(choice, str) and re.fullmatch(r"\s*\d{1,2}\s*", choice):

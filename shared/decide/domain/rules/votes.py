@@ -1,129 +1,112 @@
-"""Who answers: assignees, and a quorum of them."""
+"""A question with a quorum is settled by the first option to get that many votes."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, Conflict, NotAllowed
-from decide.domain.model import names
-from decide.domain.model.commands import Assign, BreakTie, Cast
-from decide.domain.model.decision import Answer, Decision, Vote
+from decide.domain.model import events, names
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
-from decide.domain.rules import answers, deadlines, safety
-from decide.domain.rules.ledger import Ledger, Policy
+from decide.domain.model.parts import Answer, Vote
+from decide.domain.rules import answers, permissions, safety
+from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import ADMINS, AGENTS_AND_PEOPLE, handles
 
 _WEAKEST_FIRST: tuple[Authority, ...] = ("agent", "link", "person")
 
 
-def people(policy: Policy, named: Iterable[str]) -> tuple[str, ...]:
-    """With each group replaced by its members."""
-    found = tuple(dict.fromkeys(e for name in named for e in policy.groups.get(name, (name,))))
-    limits.at_most(limits.ASSIGNEES, len(found), "The list of assignees", "entries")
-    return found
+class CastVote(Change, frozen=True):
+    verb = "vote"
+    reply: Reply
+    authority: Authority
 
 
-def assigned(policy: Policy, decision: Decision, named: tuple[str, ...]) -> Decision:
-    known = policy.people | policy.contacts
-    strangers = tuple(each for each in named if names.key(each) not in known)
-    decision = decision.but(assignees=named, strangers=strangers) if named else decision
-    if decision.assignees and (decision.quorum or 0) > len(decision.assignees):
-        raise BadInput(
-            f"A quorum of {decision.quorum} needs at least that many assignees; "
-            f"this has {len(decision.assignees)}."
-        )
-    return decision
-
-
-def assign(ledger: Ledger, action: Assign) -> Decision:
-    decision, actor = ledger.decision(action.decision_id), ledger.actor
-    actor.must_be_person("assign a question")
-    answers.must_be_pending(decision)
-    if not decision.is_for(actor.name):
-        actor.must_be_admin("hand over someone else's question")
-    named = people(ledger.policy, action.assignees)
-    if (decision.quorum or 1) > 1:
-        # Whoever could choose the panel could drop those who disagree.
-        if len(named) == 1 and actor.name in decision.assignees:
-            others = (each for each in decision.assignees if each != actor.name)
-            named = tuple(dict.fromkeys([*others, *named]))
-        else:
-            actor.must_be_admin("change a panel, other than by handing over their own seat")
-    if any(each.by not in named for each in decision.votes):
-        decision = deadlines.lift_if_unsafe(ledger, decision)  # While their vote still counts.
-    votes = tuple(each for each in decision.votes if each.by in named)
-    decision = assigned(ledger.policy, decision.with_votes(votes).but(stand_ins=()), named)
-    return _counted(ledger, ledger.record(decision, "assigned", to=list(named)))
-
-
-def vote(ledger: Ledger, action: Cast) -> Decision:
-    decision, actor, ballot = ledger.decision(action.decision_id), ledger.actor, action.reply
-    answers.must_be_entitled(actor, decision, action.authority)
-    answers.must_be_open(decision)
+@handles(CastVote, by=AGENTS_AND_PEOPLE, to="vote")
+def vote(ledger: Ledger, command: CastVote) -> Decision:
+    decision, actor, reply = ledger.decision(command.decision_id), ledger.actor, command.reply
+    permissions.must_be_entitled(actor, decision, command.authority)
+    permissions.must_be_open(decision)
     if not decision.quorum:
         raise BadInput(f"{decision.id} takes no votes. Answer it: decide resolve {decision.id}")
-    if len(ballot.choices) != 1 or ballot.answer is not None:
+    if len(reply.choices) != 1 or reply.answer is not None:
         raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
-    cast = Vote(
-        by=actor.name,
-        at=ledger.now,
-        choice=answers.read_reply(ledger, decision, ballot, action.authority).chosen[0],
-        rationale=ballot.rationale,
-        authority=action.authority,
-        release=ballot.release,
-    )
-    others = [each for each in decision.votes if names.key(each.by) != names.key(actor.name)]
-    if cast.rationale and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
+    if reply.rationale and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
         raise BadInput(
             f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
             "the limit. Vote without a rationale."
         )
-    decision = ledger.record(decision.with_votes((*others, cast)), "voted", choice=cast.choice)
-    backers = [each for each in decision.votes if each.choice == cast.choice]
-    if len(backers) < (decision.quorum or 0):
-        return _counted(ledger, decision)
-    answer = Answer(
-        chosen=(cast.choice,),
-        rationale="\n".join(f"{each.by}: {each.rationale}" for each in backers if each.rationale),
+    cast = Vote(
         by=actor.name,
         at=ledger.now,
-        authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
-        release=_joint_wish({each.release for each in backers}),
+        choice=answers.read_reply(ledger, decision, reply, command.authority).chosen[0],
+        rationale=reply.rationale,
+        authority=command.authority,
+        release=reply.release,
     )
-    return answers.settle(ledger, decision.but(deadlocked=False), answer, quorum=True)
+    others = [each for each in decision.votes if names.key(each.by) != names.key(actor.name)]
+    backers = [each for each in (*others, cast) if each.choice == cast.choice]
+    has_quorum = len(backers) >= decision.quorum
+    decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
+    if not has_quorum:
+        return note_any_deadlock(ledger, decision)
+    answer = _joint_answer(backers)
+    how = events.Resolved(authority=answer.authority, quorum=True)
+    return answers.settle(ledger, decision.but(deadlocked=False), answer, how)
 
 
-def _joint_wish(wishes: set[bool | None]) -> bool | None:
-    """One voter can hold the work. Releasing it against the option takes all of them."""
+def _joint_answer(backers: list[Vote]) -> Answer:
+    """The answer that the winning votes add up to. It is credited to the last of them."""
+    wishes = {each.release for each in backers}
+    release = None
     if False in wishes:
-        return False
-    return True if wishes == {True} else None
-
-
-def _counted(ledger: Ledger, decision: Decision) -> Decision:
-    tally = Counter(each.choice for each in decision.votes)
-    voters = len(
-        {*decision.assignees, *decision.stand_ins} if decision.assignees else ledger.policy.people
+        release = False  # One voter can hold the work.
+    elif wishes == {True}:
+        release = True  # Releasing it against the option takes all of them.
+    return Answer(
+        chosen=(backers[-1].choice,),
+        rationale="\n".join(f"{each.by}: {each.rationale}" for each in backers if each.rationale),
+        by=backers[-1].by,
+        at=backers[-1].at,
+        authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
+        release=release,
     )
-    best_case = max(tally.values(), default=0) + max(voters - len(decision.votes), 0)
+
+
+def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
+    """Records a deadlock if no option could reach the quorum even with all the missing votes."""
+    tally = Counter(each.choice for each in decision.votes)
+    panel = {*decision.assignees, *decision.stand_ins}
+    voters = panel if decision.assignees else ledger.policy.people
+    still_to_vote = max(len(voters) - len(decision.votes), 0)
+    best_case = max(tally.values(), default=0) + still_to_vote
     deadlocked = len(tally) > 1 and best_case < (decision.quorum or 0)
     if deadlocked and not decision.deadlocked:
-        return ledger.record(decision.but(deadlocked=True), "deadlocked")
-    ledger.put(decision := decision.but(deadlocked=deadlocked))
+        return ledger.record(decision.but(deadlocked=True), events.Deadlocked())
+    decision = decision.but(deadlocked=deadlocked)
+    ledger.put(decision)
     return decision
 
 
-def break_tie(ledger: Ledger, action: BreakTie) -> Decision:
-    decision = ledger.decision(action.decision_id)
-    ledger.actor.must_be_admin("break a tie")
-    answers.must_be_open(decision)
+class BreakTie(Change, frozen=True):
+    verb = "break-tie"
+    reply: Reply
+
+
+@handles(BreakTie, by=ADMINS, to="break a tie")
+def break_tie(ledger: Ledger, command: BreakTie) -> Decision:
+    decision = ledger.decision(command.decision_id)
+    permissions.must_be_open(decision)
     if not decision.deadlocked:
         raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
-    answer = answers.read_reply(ledger, decision, action.reply, "person")
+    answer = answers.read_reply(ledger, decision, command.reply, "person")
     if decision.kind == "destructive":
-        refuses = answer.chosen and decision.meanings[answer.chosen[0] - 1] == "refuses"
+        refuses = answer.chosen and decision.meaning(answer.chosen[0]) == "refuses"
         if not refuses or safety.effect(decision, safety.ending_of(answer)).releases:
             raise NotAllowed(
                 "A tie is never broken into approval of something destructive. Choose an option "
                 f"that refuses it, or: decide cancel {decision.id}"
             )
-    return answers.settle(ledger, decision, answer, tie_broken=True)
+    how = events.Resolved(authority="person", tie_broken=True)
+    return answers.settle(ledger, decision, answer, how)

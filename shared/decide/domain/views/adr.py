@@ -2,56 +2,54 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from decide.domain.text import one_line
 from decide.domain.views.bead import inert
-
-Record = Mapping[str, Any]
-
-
-def file_name(record: Record) -> str:
-    slug = "-".join(re.findall(r"[a-z0-9]+", record["question"].lower()))[:50].strip("-")
-    return "-".join(filter(None, (record["created_at"][:10], slug, record["id"]))) + ".md"
+from decide.domain.views.record import DecisionJson
 
 
-def markdown(record: Record, files: Mapping[str, str]) -> str:
-    """`files` has the file name of each decision that is written beside it."""
+def file_name(record: DecisionJson) -> str:
+    slug = "-".join(re.findall(r"[a-z0-9]+", record.question.lower()))[:50].strip("-")
+    return "-".join(filter(None, (record.created_at[:10], slug, record.id))) + ".md"
+
+
+def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
+    """The text of a decision's file. `files` names the files beside it, by ID, for links."""
 
     def links(*ids: str | None) -> str:
         return ", ".join(f"[{e}]({files[e]})" if e in files else e for e in ids if e)
 
-    source = record["source"]
+    source = record.source
     facts = {
-        "ID": record["id"],
-        "Status": "accepted" if record["status"] == "resolved" else "superseded",
-        "Date": record["resolved_at"][:10],
-        "Decided by": inert(f"{record['resolved_by']} ({record['authority']})"),
-        "Approved": {True: "yes", False: "no", None: ""}[record["approved"]],
-        "Asked by": inert(", ".join(record["requestors"])),
+        "ID": record.id,
+        "Status": "accepted" if record.status == "resolved" else "superseded",
+        "Date": (record.resolved_at or "")[:10],
+        "Decided by": inert(f"{record.resolved_by} ({record.authority})"),
+        "Approved": {True: "yes", False: "no", None: ""}[record.approved],
+        "Asked by": inert(", ".join(record.requestors)),
         "Tracked from": source and inert(one_line(source["name"])),
-        "Supersedes": links(record["supersedes"]),
-        "Superseded by": links(record["superseded_by"]),
-        "Follows": links(*record["after"]),
-        "Precedent": links(record["precedent"]),
+        "Supersedes": links(record.supersedes),
+        "Superseded by": links(record.superseded_by),
+        "Follows": links(*record.after),
+        "Precedent": links(record.precedent),
     }
     options = [
         f"- {inert(one_line(each['label']))}"
         + (f": {inert(one_line(each['description']))}" if each["description"] else "")
-        for each in record["options"]
+        for each in record.options
     ]
     votes = [
-        f"- {inert(each['by'])}: {inert(one_line(record['options'][each['choice'] - 1]['label']))}"
-        for each in record["votes"]
+        f"- {inert(each['by'])}: {inert(one_line(record.options[each['choice'] - 1]['label']))}"
+        for each in record.votes
     ]
     sections = {
-        "Context": inert(source["quote"] if source else record["context"]),
+        "Context": inert(source["quote"] if source else record.context),
         "Options": "\n".join(options),
-        "Decision": "\n\n".join(inert(e) for e in (record["answer"], record["rationale"]) if e),
+        "Decision": "\n\n".join(inert(e) for e in (record.answer, record.rationale) if e),
         "Votes": "\n".join(votes),
-        "Affected work": inert(", ".join(record["blockers"])),
+        "Affected work": inert(", ".join(record.blockers)),
     }
-    parts = [f"# {inert(one_line(record['question']))}"]
+    parts = [f"# {inert(one_line(record.question))}"]
     parts += ["\n".join(f"- {name}: {value}" for name, value in facts.items() if value)]
     parts += [f"## {name}\n\n{text}" for name, text in sections.items() if text.strip()]
     return "\n\n".join(parts) + "\n"

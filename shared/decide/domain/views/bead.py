@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 from decide.domain.model.names import STATE_LABELS
 from decide.domain.text import one_line, printable, shorten
 from decide.domain.times import to_the_second
+from decide.domain.views.record import DecisionJson
 
 if TYPE_CHECKING:
-    from decide.domain.views.schemas import BlockJson, DecisionJson
+    from decide.domain.views.record_parts import BlockJson
 
 # What would open a heading, rule, fence or one of our own fields, even inside a quote or list.
 _STRUCTURE = re.compile(
@@ -19,7 +20,7 @@ _STRUCTURE = re.compile(
 )
 _TITLE_BYTES, _TEXT_BYTES, _LABEL_CHARS = 500, 60_000, 255
 _FAR_OFF = "2099-01-01T00:00:00Z"
-"""Deferred to then, a bead still blocks, but `bd ready` does not offer it as work."""
+"""A bead that is deferred to then still blocks, but `bd ready` does not offer it as work."""
 _FOR_PEOPLE = "human"
 _HTML = re.compile(r"(\\*)<(?=[A-Za-z/!?])")
 
@@ -29,24 +30,26 @@ def inert(text: str) -> str:
     return _HTML.sub(r"\1\1\\<", _STRUCTURE.sub(r"\1\\", printable(text))).strip("\n")
 
 
-def description(record: "DecisionJson") -> str:
-    parts = [f"## Question\n{inert(record['question'])}"]
-    if record["context"].strip():
-        parts.append(f"## Context\n{inert(record['context'])}")
-    for wording in record["wordings"]:
+def description(record: DecisionJson) -> str:
+    parts = [f"## Question\n{inert(record.question)}"]
+    if record.context.strip():
+        parts.append(f"## Context\n{inert(record.context)}")
+    for wording in record.wordings:
         said = "\n".join(filter(None, (wording["question"], wording["context"])))
         parts.append(f"## Also asked by {inert(wording['by'])}\n{inert(said)}")
-    if record["options"]:
+    if record.options:
         parts.append("## Options")
-    for number, option in enumerate(record["options"], 1):
+    for number, option in enumerate(record.options, 1):
         heading = f"### {number}. {inert(one_line(option['label']))}"
-        heading += " (Recommended)" * option["recommended"]
-        heading += " ✓ CHOSEN" * (number in record["chosen"])
+        if option["recommended"]:
+            heading += " (Recommended)"
+        if number in record.chosen:
+            heading += " ✓ CHOSEN"
         parts.append(f"{heading}\n{inert(option['description'])}".rstrip())
     if ending := _ending(record):
         parts.append("\n".join(["---", *ending]))
-    footer = f"---\n_Decision requested by: {inert(', '.join(record['requestors']))}_"
-    if blocked := [block["id"] for block in record["blocks"] if _holds(block)]:
+    footer = f"---\n_Decision requested by: {inert(', '.join(record.requestors))}_"
+    if blocked := [block["id"] for block in record.blocks if _holds(block)]:
         footer += f"\n_Blocking: {inert(', '.join(blocked))}_"
     return "\n\n".join([*parts, footer]) + "\n"
 
@@ -55,29 +58,29 @@ def _holds(block: "BlockJson") -> bool:
     return block["state"] != "released" and block["in_beads"] != "failed"
 
 
-def _ending(record: "DecisionJson") -> list[str]:
-    if record["resolved_at"]:
+def _ending(record: DecisionJson) -> list[str]:
+    if record.resolved_at:
         heading = "## Resolution"
         fields = {
-            "Chosen": record["answer"],
-            "Rationale": record["rationale"],
-            "Resolved by": record["resolved_by"],
-            "Resolved at": to_the_second(record["resolved_at"]),
-            "Superseded by": record["superseded_by"],
+            "Chosen": record.answer,
+            "Rationale": record.rationale,
+            "Resolved by": record.resolved_by,
+            "Resolved at": to_the_second(record.resolved_at),
+            "Superseded by": record.superseded_by,
         }
-    elif record["cancelled_at"]:
+    elif record.cancelled_at:
         heading = "## Cancellation"
         fields = {
-            "Reason": record["cancel_reason"],
-            "Cancelled by": record["cancelled_by"],
-            "Cancelled at": to_the_second(record["cancelled_at"]),
+            "Reason": record.cancel_reason,
+            "Cancelled by": record.cancelled_by,
+            "Cancelled at": to_the_second(record.cancelled_at),
         }
     else:
         return []
     return [heading, *(f"**{name}:** {inert(text)}" for name, text in fields.items() if text)]
 
 
-def as_yaml(record: "DecisionJson") -> str:
+def as_yaml(record: DecisionJson) -> str:
     import yaml
 
     class Dumper(yaml.SafeDumper):
@@ -90,18 +93,18 @@ def as_yaml(record: "DecisionJson") -> str:
     # YAML cannot keep a literal block whose lines hold tabs or end in spaces.
     body = "\n".join(line.expandtabs(4).rstrip() for line in description(record).split("\n"))
     text = "".join(f"{name}: {record[name]}\n" for name in ("id", "type", "status", "priority"))
-    text += "title: " + dumped(record["title"], '"')
-    text += dumped({"labels": record["labels"]})
+    text += "title: " + dumped(record.title, '"')
+    text += dumped({"labels": record.labels})
     text += "description: " + dumped(body, "|")
-    text += f"created_at: {to_the_second(record['created_at'])}\n"
-    text += dumped({"created_by": record["requested_by"]})
-    if closed := record["resolved_at"] or record["cancelled_at"]:
+    text += f"created_at: {to_the_second(record.created_at)}\n"
+    text += dumped({"created_by": record.requested_by})
+    if closed := record.resolved_at or record.cancelled_at:
         text += f"closed_at: {to_the_second(closed)}\n"
     return text
 
 
 def local_id(decision_id: str, prefix: str) -> str:
-    """A database takes only IDs with its own prefix."""
+    """The decision's ID in a Beads database, which takes only IDs with its own prefix."""
     return f"{prefix}-{decision_id.partition('-')[2]}"
 
 
@@ -110,64 +113,67 @@ def is_state_label(label: str) -> bool:
 
 
 def _within(text: str, limit: int, note: str, tail: str = "") -> str:
-    """Cut visibly, keeping `tail`."""
+    """The text and its tail within `limit` bytes. Where the text is cut, `note` says so."""
     if len((text + tail).encode()) <= limit:
         return text + tail
     room = limit - len((note + tail).encode())
     return text.encode()[:room].decode(errors="ignore") + note + tail
 
 
-def as_bead(record: "DecisionJson", bead_id: str) -> dict[str, Any]:
-    """As `bd export` would write it. It stays open for as long as it holds work."""
-    more = f"decide show {record['id']}"
-    question, mark, outcome = record["title"].partition(" [RESOLVED: ")
-    cut = len(one_line(record["question"])) > len(question.removesuffix(" [CANCELLED]"))
-    outcome = mark and f"{mark}{shorten(outcome[:-1], 60)}]"
-    title = _within(question + f" ({more})" * cut, _TITLE_BYTES, f"… ({more})", outcome)
+def as_bead(record: DecisionJson, bead_id: str) -> dict[str, Any]:
+    """The decision as a row of `bd export`. The bead stays open for as long as it holds work."""
+    more = f"decide show {record.id}"
+    question, mark, outcome = record.title.partition(" [RESOLVED: ")
+    cut = len(one_line(record.question)) > len(question.removesuffix(" [CANCELLED]"))
+    if cut:
+        question += f" ({more})"
+    if mark:
+        outcome = f"{mark}{shorten(outcome[:-1], 60)}]"
+    title = _within(question, _TITLE_BYTES, f"… ({more})", outcome)
     text, rule, ending = description(record).partition("\n---\n")
     ending = _within(rule + ending, _TEXT_BYTES // 2, f"\n[Shortened. For all of it: {more}]\n")
     text = _within(text, _TEXT_BYTES, f"\n\n[Shortened. For all of it: {more}]\n", ending)
-    is_open = record["status"] == "pending" or any(e["state"] == "held" for e in record["blocks"])
-    labels = [each[:_LABEL_CHARS] for each in record["labels"] if not each.startswith("provides:")]
-    ended_at = record["resolved_at"] or record["cancelled_at"]
+    is_open = record.status == "pending" or any(e["state"] == "held" for e in record.blocks)
+    labels = [each[:_LABEL_CHARS] for each in record.labels if not each.startswith("provides:")]
+    ended_at = record.resolved_at or record.cancelled_at
     closing = {"closed_at": ended_at, "close_reason": _within(comment(record), 2000, f"… ({more})")}
     return {
         "id": bead_id,
         "title": title,
         "description": text,
         "status": "open" if is_open else "closed",
-        "priority": record["priority"],
+        "priority": record.priority,
         "issue_type": "decision",
-        "labels": labels + [_FOR_PEOPLE] * is_open,
-        "created_at": record["created_at"],
-        "created_by": record["requested_by"],
-        "updated_at": ended_at or record["created_at"],
+        "labels": [*labels, _FOR_PEOPLE] if is_open else labels,
+        "created_at": record.created_at,
+        "created_by": record.requested_by,
+        "updated_at": ended_at or record.created_at,
         "defer_until": _FAR_OFF,
         # The checksum tells whether the text is current, however bd has stored it.
-        "metadata": {"decide": record["id"], "text": f"{zlib.crc32((title + text).encode()):x}"},
+        "metadata": {"decide": record.id, "text": f"{zlib.crc32((title + text).encode()):x}"},
         **({} if is_open else closing),
     }
 
 
 def as_epic(bead: dict[str, Any], bead_id: str) -> dict[str, Any]:
-    """A twin that can block an epic. It has no labels, so audit queries count the decision once."""
+    """A copy that can block an epic. It has no labels, so audit queries count the decision once."""
     return bead | {"id": bead_id, "issue_type": "epic", "labels": []}
 
 
-def comment(record: "DecisionJson") -> str:
-    """For the work. Its first line is the same however often it is written."""
-    held = any(each["state"] == "held" for each in record["blocks"])
-    ending = "was cancelled" if record["status"] == "cancelled" else "is resolved"
-    if record["supersedes"]:
-        ending += f" and reverses {record['supersedes']}"
+def comment(record: DecisionJson) -> str:
+    """The comment that tells blocked work of the outcome. Its first line identifies it."""
+    held = any(each["state"] == "held" for each in record.blocks)
+    ending = "was cancelled" if record.status == "cancelled" else "is resolved"
+    if record.supersedes:
+        ending += f" and reverses {record.supersedes}"
     sequel = "this work stays held" if held else "it does not block this work"
     facts = {
-        "Answer": record["answer"],
-        "Rationale": record["rationale"],
-        "Reason": record["cancel_reason"],
-        "By": record["resolved_by"] or record["cancelled_by"],
-        "Question": record["question"],
+        "Answer": record.answer,
+        "Rationale": record.rationale,
+        "Reason": record.cancel_reason,
+        "By": record.resolved_by or record.cancelled_by,
+        "Question": record.question,
     }
     lines = [f"{name}: {inert(text)}" for name, text in facts.items() if text]
-    text = "\n".join([f"Decision {record['id']} {ending}; {sequel}.", *lines])
-    return _within(text, _TEXT_BYTES, f"… (decide show {record['id']})")
+    text = "\n".join([f"Decision {record.id} {ending}; {sequel}.", *lines])
+    return _within(text, _TEXT_BYTES, f"… (decide show {record.id})")

@@ -1,23 +1,17 @@
 """A decision's timeline: its events and deliveries, each with a line that says what happened."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import assert_never
 
-from decide.domain.model.decision import Decision, Event
+from decide.domain.model import events
+from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
-from decide.domain.rules import deadlines
+from decide.domain.model.events import Event
 from decide.domain.text import auto_line
 from decide.domain.times import iso
 from decide.domain.views import as_json
 from decide.domain.views.schemas import EventJson
 
-_LISTS = ("unblocked", "held", "confirmed", "failed", "to")
-_NOTES = {
-    "quorum": "the quorum was reached",
-    "tie_broken": "an admin broke the tie",
-    "deadlocked": "the quorum can no longer be reached",
-    "deadline_lifted": "this request did not accept the default, so the deadline is lifted",
-    "release_asked": "it takes a quorum to release the work",
-}
 _DELIVERY_EVENTS = {
     "sent": "notified",
     "owed": "notice_owed",
@@ -27,60 +21,95 @@ _DELIVERY_EVENTS = {
 
 
 def timeline(
-    decision: Decision, events: Iterable[Event], deliveries: Iterable[Delivery]
+    decision: Decision, happened: Iterable[Event], deliveries: Iterable[Delivery]
 ) -> list[EventJson]:
     rows: list[EventJson] = [
-        {**as_json.event_json(event), "detail": _detail(decision, event)} for event in events
+        {**as_json.event_json(event), "detail": "; ".join(filter(None, _details(decision, event)))}
+        for event in happened
     ]
     rows += map(_delivery_row, deliveries)
     return sorted(rows, key=lambda row: row["at"])
 
 
-def _detail(decision: Decision, event: Event) -> str:
-    data, parts = event.data, list[str | None]()
-    if event.type == "requested":
-        parts.append(decision.question)
-        if data.get("claimed"):
-            parts.append("sent on the requests stream, where the sender's name is a claim")
-        if decision.never_auto:
-            parts.append(f"stored as destructive: it mentions {decision.never_auto}")
-    elif event.type == "resolved" and decision.answer:
-        text = decision.answer_text or ""
-        automatic = decision.answer.authority == "auto"
-        parts.append(auto_line(decision.question, text) if automatic else text)
-        parts.append(decision.answer.rationale)
-        parts.append("not approved" if decision.approved is False else None)
-        parts.append(decision.precedent and f"precedent: {decision.precedent}")
-        parts.append(decision.supersedes and f"reverses {decision.supersedes}")
-        if decision.answer.authority == "reported":
-            parts.append("reported by the agent; nobody's sign-in vouches for it")
-        if data.get("unreached"):
-            parts.append("nobody was reached, except through the built-in mailbox")
-    elif comment := decision.comment_of(event.number):
-        parts.append(comment.text)
-    elif event.type == "tracked" and decision.source:
-        parts.append(f"from {decision.source.name}, message {decision.source.message_index}")
-    elif event.type == "voted":
-        parts.append(decision.option_labels[data["choice"] - 1])
-        votes = (*decision.votes, *decision.earlier_votes)
-        parts += [e.rationale for e in votes if (e.at, e.by) == (event.at, event.actor)]
-    elif event.type == "deadline_lapsed":
-        parts.append(f"the deadline is lifted: {deadlines.why_lifted(decision)}")
-    elif "reversal" in data:
-        parts.append(data["reversal"])
-    elif "bead" in data:
-        parts.append(f"as {data['bead']} in bd")
-    elif event.type == "marked":
-        parts.append(data["state"])
-    elif event.type == "superseded" and decision.superseded_by:
-        parts.append(f"by {decision.superseded_by}")
-    elif event.type == "reminded":
-        parts.append(f"reminder {data['reminder']}")
-    elif event.type == "cancelled" and decision.cancellation:
-        parts.append(decision.cancellation.reason)
-    parts += [text for name, text in _NOTES.items() if name in (event.type, *data)]
-    parts += [f"{name}: {', '.join(data[name])}" for name in _LISTS if name in data]
-    return "; ".join(filter(None, parts))
+def _details(decision: Decision, event: Event) -> Sequence[str | None]:
+    """What there is to say about an event. The words come from the decision as it stands."""
+    match what := event.what:
+        case events.Requested():
+            return _of_the_request(decision, what)
+        case events.Resolved():
+            return _of_the_answer(decision, what)
+        case events.Commented() | events.Joined():
+            said = [each.text for each in decision.comments if each.event == event.number]
+            if isinstance(what, events.Joined) and what.deadline_lifted:
+                said.append("this request did not accept the default, so the deadline is lifted")
+            return said
+        case events.Assigned():
+            return [_listed("to", what.to)]
+        case events.Reminded():
+            return [f"reminder {what.reminder}"]
+        case events.Voted():
+            votes = (*decision.votes, *decision.earlier_votes)
+            own = (each for each in votes if (each.at, each.by) == (event.at, event.actor))
+            return [decision.option_labels[what.choice - 1], *(each.rationale for each in own)]
+        case events.Deadlocked():
+            return ["the quorum can no longer be reached"]
+        case events.DeadlineLapsed():
+            return [f"the deadline is lifted: {decision.why_deadline_was_lifted}"]
+        case events.Cancelled():
+            reason = decision.cancellation.reason if decision.cancellation else None
+            return [reason, _listed("unblocked", what.unblocked), _listed("held", what.held)]
+        case events.ReleaseAsked():
+            return ["it takes a quorum to release the work"]
+        case events.Released():
+            return [_listed("unblocked", what.unblocked)]
+        case events.ReversalProposed() | events.PremiseReversed():
+            return [what.reversal]
+        case events.Superseded():
+            return [decision.superseded_by and f"by {decision.superseded_by}"]
+        case events.Mirrored() | events.Restored():
+            bead = what.bead and f"as {what.bead} in bd"
+            return [bead, _listed("confirmed", what.confirmed), _listed("failed", what.failed)]
+        case events.Tracked():
+            source = decision.source
+            return [f"from {source.name}, message {source.message_index}"] if source else []
+        case events.Marked():
+            return [what.state]
+        case events.Opened() | events.Redacted() | events.Unlinked():
+            return []
+        case _:
+            assert_never(what)
+
+
+def _listed(caption: str, names: Sequence[str]) -> str | None:
+    return f"{caption}: {', '.join(names)}" if names else None
+
+
+def _of_the_request(decision: Decision, what: events.Requested) -> list[str]:
+    parts = [decision.question]
+    if what.claimed:
+        parts.append("sent on the requests stream, where the sender's name is a claim")
+    if decision.never_auto:
+        parts.append(f"stored as destructive: it mentions {decision.never_auto}")
+    return parts
+
+
+def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None]:
+    text = decision.answer_text or ""
+    parts = [
+        auto_line(decision.question, text) if what.authority == "auto" else text,
+        decision.answer.rationale if decision.answer else None,
+    ]
+    notes = {
+        "not approved": decision.approved is False,
+        f"precedent: {decision.precedent}": decision.precedent,
+        f"reverses {decision.supersedes}": decision.supersedes,
+        "reported by the agent; nobody's sign-in vouches for it": what.authority == "reported",
+        "nobody was reached, except through the built-in mailbox": what.unreached,
+        "the quorum was reached": what.quorum,
+        "an admin broke the tie": what.tie_broken,
+    }
+    parts += [note for note, applies in notes.items() if applies]
+    return [*parts, _listed("unblocked", what.unblocked), _listed("held", what.held)]
 
 
 def _delivery_row(delivery: Delivery) -> EventJson:
@@ -95,6 +124,6 @@ def _delivery_row(delivery: Delivery) -> EventJson:
         "actor": "notifier",
         "decision_id": delivery.decision_id,
         "format": delivery.format,
-        "data": dict(delivery.json_view()),
+        "data": dict(as_json.delivery_json(delivery)),
         "detail": detail,
     }

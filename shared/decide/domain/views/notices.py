@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from decide.domain.model import gates
-from decide.domain.model.decision import Decision, Event, Premise, Refusal, Requestor
-from decide.domain.rules import deadlines
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import EventName
+from decide.domain.model.parts import Premise
 from decide.domain.text import hanging, indented, one_line, shorten
 from decide.domain.times import iso, to_the_second
-from decide.domain.views.schemas import MailJson
 
-_SUBJECT_CHARS = 120
+SUBJECT_CHARS = 120
 _WORK_NAMED = 20
-_ASIDES = {
+_ASIDES: dict[EventName, str] = {
     "commented": "New comment",
     "restored": "Decision's bead restored",
     "deadlocked": "Vote deadlocked",
@@ -20,14 +20,16 @@ _ASIDES = {
     "premise_reversed": "A decision that this followed was reversed",
     "mirrored": "Work could not be blocked",
 }
+"""The headlines of events that neither ask a question nor settle it."""
 
 
 def some(items: Sequence[str]) -> str:
+    """The first few names, and how many more there are."""
     more = len(items) - _WORK_NAMED
     return ", ".join(items[:_WORK_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def headline(decision: Decision, event: str) -> str:
+def headline(decision: Decision, event: EventName) -> str:
     if event in _ASIDES:
         return _ASIDES[event]
     if decision.cancellation and event != "released":
@@ -39,14 +41,15 @@ def headline(decision: Decision, event: str) -> str:
     if decision.answer:
         automatic = decision.answer.authority == "auto"
         return "Decision resolved automatically" if automatic else "Decision resolved"
-    marks = "[HIGH] " * (decision.urgency == "high")
-    marks += "[DESTRUCTIVE] " * (decision.kind == "destructive")
+    marks = "[HIGH] " if decision.urgency == "high" else ""
+    if decision.kind == "destructive":
+        marks += "[DESTRUCTIVE] "
     return marks + ("Reminder, decision needed" if event == "reminded" else "Decision needed")
 
 
-def subject(decision: Decision, event: str) -> str:
+def subject(decision: Decision, event: EventName) -> str:
     answer = f" → {shorten(decision.answer_text, 60)}" if decision.answer_text else ""
-    return f"{headline(decision, event)}: {shorten(decision.question, _SUBJECT_CHARS)}{answer}"
+    return f"{headline(decision, event)}: {shorten(decision.question, SUBJECT_CHARS)}{answer}"
 
 
 def question_lines(decision: Decision, *, whole: bool) -> list[str]:
@@ -120,97 +123,41 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
     return [f"{name}: {hanging(str(value), 2)}" for name, value in facts.items() if value]
 
 
-def aside_lines(decision: Decision, event: str, number: int) -> list[str]:
-    """For an event that neither asks nor settles."""
-    if event == "commented" and (comment := decision.comment_of(number)):
-        reply = f'To reply: decide comment {decision.id} "..."'
-        return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
-    if event == "premise_reversed" and decision.is_open:
-        return [*_premises(decision), "Read the question again. Any votes must be cast again."]
-    if event == "premise_reversed":
-        return _premises(decision)
-    if event == "deadlocked":
-        votes = [
-            f"{e.by}: {one_line(decision.option_labels[e.choice - 1])}" for e in decision.votes
-        ]
-        fix = f"Change a vote, or as an admin: decide resolve {decision.id} --break-tie --choice N"
-        return ["The quorum can no longer be reached.", *votes, fix]
-    if event == "deadline_lapsed":
-        return [
-            f"Its deadline is lifted, and it waits for a person: {deadlines.why_lifted(decision)}."
-        ]
-    if event == "release_asked":
-        asked = f"{some(decision.releasers)} asked to release {some(decision.work('held'))}."
-        return [asked, f"To agree: decide release {decision.id}"]
-    if event == "restored":
-        return [
-            "Its bead was closed or deleted in bd. That is not an answer, so it was put back.",
-            f"To settle it: decide show {decision.id}",
-        ]
-    failed = {work: each for work, each in decision.mirrors.items() if each.error}
-    return [f"{work}: {each.error}" for work, each in failed.items() if event == "mirrored"]
+def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
+    """The text for an event that neither asks a question nor settles it. Other events have none."""
+    match event:
+        case "commented" if comment := decision.comment_of(number):
+            reply = f'To reply: decide comment {decision.id} "..."'
+            return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
+        case "premise_reversed" if decision.is_open:
+            return [*_premises(decision), "Read the question again. Any votes must be cast again."]
+        case "premise_reversed":
+            return _premises(decision)
+        case "deadlocked":
+            labels = decision.option_labels
+            return [
+                "The quorum can no longer be reached.",
+                *(f"{vote.by}: {one_line(labels[vote.choice - 1])}" for vote in decision.votes),
+                "Change a vote, or as an admin: "
+                f"decide resolve {decision.id} --break-tie --choice N",
+            ]
+        case "deadline_lapsed":
+            why = decision.why_deadline_was_lifted
+            return [f"Its deadline is lifted, and it waits for a person: {why}."]
+        case "release_asked":
+            asked = f"{some(decision.releasers)} asked to release {some(decision.work('held'))}."
+            return [asked, f"To agree: decide release {decision.id}"]
+        case "restored":
+            return [
+                "Its bead was closed or deleted in bd. That is not an answer, so it was put back.",
+                f"To settle it: decide show {decision.id}",
+            ]
+        case "mirrored":
+            return [
+                f"{work}: {each.error}" for work, each in decision.mirrors.items() if each.error
+            ]
+    return []
 
 
 def how_to_answer(decision: Decision) -> str:
     return f"decide {'vote' if decision.quorum else 'resolve'} {decision.id} --choice N"
-
-
-def mails(decision: Decision, event: Event, to: str) -> list[MailJson]:
-    """One for each request that this address made, since each is recognised by its key."""
-    askers: list[Requestor | None] = [each for each in decision.requestors if each.name == to]
-    askers = askers[-1:] if event.type == "joined" else askers
-    return [mail(decision, event, each) for each in askers or [None]]
-
-
-def mail(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
-    """The mailbox entry. It tells of the decision as it stands, which may be past the event."""
-    title = ""
-    if event.type in ("requested", "joined") and asker and not asker.is_person:
-        title = f"Decision requested: {shorten(decision.question, _SUBJECT_CHARS)}"
-        lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]
-    elif aside := aside_lines(decision, event.type, event.number):
-        lines = aside
-    elif decision.status != "pending":
-        lines = ending_lines(decision, event.data.get("unblocked", ()), "Unblocked")
-    else:
-        lines = question_lines(decision, whole=False)
-        lines += ["", f"To read it all: decide show {decision.id}"]
-        lines += [f"To answer: {how_to_answer(decision)}"]
-    return {
-        "at": iso(event.at),
-        "decision_id": decision.id,
-        "event": "requested" if event.type in ("joined", "opened") else event.type,
-        "subject": title or subject(decision, event.type),
-        "body": "\n".join(lines),
-        "status": decision.status,
-        "answer": decision.answer_text,
-        "chosen_index": decision.chosen_index,
-        "approved": decision.approved,
-        "key": asker.key if asker else None,
-    }
-
-
-def replay_mail(decision: Decision, now: float, asker: str, key: str | None) -> MailJson:
-    """For a sender on the stream that repeats itself: its receipt again, or the answer."""
-    event = Event(
-        type={"pending": "requested", "cancelled": "cancelled"}.get(decision.status, "resolved"),
-        decision_id=decision.id,
-        number=decision.events,
-        at=now,
-        actor=asker,
-    )
-    return {**mails(decision, event, asker)[0], "key": key}
-
-
-def refusal_mail(
-    refusal: Refusal, now: float, decision_id: str | None, key: str | None
-) -> MailJson:
-    return {
-        "at": iso(now),
-        "decision_id": decision_id,
-        "event": "refused",
-        "subject": f"Refused: {shorten(refusal.message, _SUBJECT_CHARS)}",
-        "body": refusal.message,
-        "error": refusal.code,
-        "key": key,
-    }

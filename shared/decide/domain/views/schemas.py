@@ -1,120 +1,17 @@
-"""The JSON that users see. These types document the HTTP API and type the client."""
+"""The JSON that users see. These types document the HTTP API and type the client.
+
+The largest, a decision's record, is in `record.py`.
+"""
 
 from typing import Any, Generic, Literal, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
-from decide.domain.model.gates import Meaning
-from decide.domain.model.kinds import Authority, Kind, Status, Urgency
+from decide.domain.model.kinds import Status, Urgency
 from decide.domain.model.names import Role
+from decide.domain.views.record import DecisionJson
 
 Row = TypeVar("Row")
-
-
-class OptionJson(TypedDict):
-    label: str
-    description: str
-    recommended: bool
-
-
-class BlockJson(TypedDict):
-    id: str
-    state: Literal["blocking", "held", "released"]
-    in_beads: Literal["owed", "confirmed", "failed"] | None
-    error: str | None
-
-
-class CommentJson(TypedDict):
-    by: str
-    at: str
-    text: str
-
-
-class VoteJson(TypedDict):
-    by: str
-    at: str
-    choice: int
-    rationale: str
-    release: bool | None
-
-
-class PremiseJson(TypedDict):
-    id: str
-    question: str
-    status: Status
-    answer: str | None
-    reversed_to: str | None
-
-
-class WordingJson(TypedDict):
-    by: str
-    question: str
-    context: str
-
-
-class DecisionJson(TypedDict):
-    id: str
-    type: Literal["decision"]
-    format: int
-    origin: Literal["requested", "tracked"]
-    status: Status
-    title: str
-    question: str
-    context: str
-    options: list[OptionJson]
-    multiple: bool
-    chosen_index: int
-    chosen: list[int]
-    answer: str | None
-    free_text: str | None
-    rationale: str | None
-    urgency: Urgency
-    priority: int
-    kind: Kind
-    never_auto: str | None
-    low_risk: bool
-    approve: list[int]
-    meanings: list[Meaning]
-    approved: bool | None
-    wordings: list[WordingJson]
-    blockers: list[str]
-    blocks: list[BlockJson]
-    holds_up: int
-    comments: list[CommentJson]
-    labels: list[str]
-    requested_by: str
-    requested_by_claimed: bool
-    requestors: list[str]
-    assignees: list[str]
-    unknown_assignees: list[str]
-    quorum: int | None
-    votes: list[VoteJson]
-    deadlocked: bool
-    after: list[str]
-    predecessors: list[PremiseJson]
-    topic: str | None
-    precedent: str | None
-    reverses: str | None
-    created_at: str
-    resolved_by: str | None
-    resolved_at: str | None
-    authority: Authority | None
-    cancelled_by: str | None
-    cancelled_at: str | None
-    cancel_reason: str | None
-    project: str | None
-    branch: str | None
-    commit: str | None
-    host: str | None
-    deadline: str | None
-    source: dict[str, Any] | None
-    supersedes: str | None
-    superseded_by: str | None
-    key: str | None
-    reportable: bool
-    revision: int
-    replayed: NotRequired[bool]
-    unblocked: NotRequired[list[str]]
 
 
 class EventJson(TypedDict):
@@ -223,7 +120,7 @@ class TokenJson(TypedDict):
 
 
 class ProblemJson(TypedDict):
-    """RFC 9457."""
+    """An error, in the form that RFC 9457 gives."""
 
     type: str
     title: str
@@ -274,7 +171,7 @@ class BucketJson(TypedDict):
 
 
 class ActivityJson(TypedDict):
-    """The last 24 hours."""
+    """Counts of the last 24 hours' questions and answers."""
 
     asked_by_hour: dict[str, int]
     time_to_answer: list[BucketJson]

@@ -10,13 +10,13 @@ from decide.domain.errors import NotAllowed
 from decide.domain.limits import DAY
 from decide.domain.model.decision import ID_PREFIX
 from decide.store import keys
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 LIFETIME = 7 * DAY
 
 
 class _ShortSignature(HMACAlgorithm):
-    """128 bits: the link has to leave room in an SMS."""
+    """Cuts the signature to 128 bits, so that a link leaves room in an SMS."""
 
     def get_signature(self, key: bytes, value: bytes) -> bytes:
         return super().get_signature(key, value)[:16]
@@ -32,7 +32,7 @@ class AnswerLinks:
         return self._signer.sign(value).decode()
 
     def read(self, token: str) -> tuple[str, str]:
-        """The decision and the person."""
+        """The ID of the decision that a link answers, and the person whom it answers for."""
         try:
             short_id, person = self._signer.unsign(token, LIFETIME).decode().split(".")
         except SignatureExpired:

@@ -3,18 +3,20 @@
 import hashlib
 import secrets
 import time
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Literal
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound, Unauthenticated
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
-from decide.domain.model.decision import Versioned
 from decide.domain.model.names import PERSON_ROLES, Role
+from decide.domain.model.stored import Versioned
 from decide.domain.times import iso
 from decide.domain.views.schemas import TokenJson
 from decide.store import keys
-from decide.store.server.connection import Redis, now
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
 
 _SHORT_ID = 16
 
@@ -85,12 +87,13 @@ async def create(
         raise BadInput("Only an agent's token takes a pattern.")
     for other in (await everyone(client)).values():
         same = (other.name, other.role) == (name, role)
-        if names.key(other.name) == names.key(name) and not (
-            same and (add or other.use != "token")
-        ):
+        may_share_the_name = same and (add or other.use != "token")
+        if names.key(other.name) == names.key(name) and not may_share_the_name:
             fix = "Pass --add for a second token" if same else "Choose another name"
             raise Conflict(f"{other.name} already has a token. {fix}, or revoke that one first.")
-    token = f"decide_{role}_" * (use == "token") + secrets.token_urlsafe(32)
+    token = secrets.token_urlsafe(32)
+    if use == "token":
+        token = f"decide_{role}_{token}"
     credential = Credential(
         id=_hashed(token),
         name=name,
@@ -99,7 +102,7 @@ async def create(
         pattern=None if pattern is None else names.checked(pattern, "The pattern"),
         owner=owner,
         use=use,
-        expires_at=lasts and time.time() + lasts,
+        expires_at=time.time() + lasts if lasts else None,
     )
     async with client.pipeline() as pipe:
         pipe.hset(keys.CREDENTIALS, _hashed(token), credential.model_dump_json())
@@ -140,6 +143,15 @@ async def look_up(client: Redis, token: str, uses: tuple[Use, ...] = ("token",))
     raise Unauthenticated("The token is unknown or revoked. Ask an admin for a new one.")
 
 
+async def listen_for_changes(client: Redis, changed: Callable[[], None]) -> None:
+    """Calls `changed` whenever a credential is made or revoked. It never returns."""
+    async with client.pubsub() as subscription:
+        await subscription.subscribe(keys.CREDENTIALS)
+        while True:
+            if await subscription.get_message(timeout=1.0):
+                changed()
+
+
 async def still_valid(client: Redis, credential: Credential) -> None:
     if not await client.hexists(keys.CREDENTIALS, credential.id):
         raise Unauthenticated("The token was revoked.")
@@ -172,7 +184,7 @@ async def is_person(client: Redis, name: str) -> bool:
 
 
 async def standing(client: Redis, name: str) -> Literal["person", "barred", "unknown"]:
-    """`barred` is a name whose tokens were revoked, or whose role does not answer."""
+    """Whether a name may answer. It is `barred` if its tokens were revoked or its role may not."""
     roles = {each.role for each in (await everyone(client)).values() if each.name == name}
     if roles & set(PERSON_ROLES):
         return "person"

@@ -6,7 +6,7 @@ from decide.domain.model.names import Role
 from decide.store import keys
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential, Use
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 LINK_LASTS: dict[Use, int] = {"link": 15 * 60, "invitation": 7 * DAY}
 _SESSION_LASTS: dict[Use, int] = {"link": 30 * DAY, "invitation": 365 * DAY}
@@ -14,7 +14,7 @@ _USED = "This link has been used or has expired. Run `decide open`, or ask for a
 
 
 async def offer(client: Redis, name: str, role: Role, use: Use) -> str:
-    """The path of the link."""
+    """Makes a one-time sign-in link, and returns its path."""
     if role == "agent":
         raise NotAllowed("An agent does not sign in. A person runs this in their own terminal.")
     made = await credentials.create(client, name, role, add=True, use=use, lasts=LINK_LASTS[use])
@@ -29,7 +29,7 @@ async def offered(client: Redis, code: str) -> Credential:
 
 
 async def start(client: Redis, proof: Credential) -> tuple[str, int]:
-    """A session's secret, and how long it lasts. A link is used up; a token is not."""
+    """Starts a session, and returns its secret and lifetime. A link is used up; a token is not."""
     if proof.role == "agent":
         raise NotAllowed("That is an agent's token. The inbox is for people.")
     if proof.use in LINK_LASTS and not await client.hdel(keys.CREDENTIALS, proof.id):

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from decide.domain.limits import DAY
-from decide.domain.model.decision import Decision, Event
+from decide.domain.model import events
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event
 from decide.domain.times import iso
 from decide.domain.views.schemas import ActivityJson
 from decide.store import keys
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import Redis
 
 BUCKETS = (10, 60, 300, 1800, 3600, 4 * 3600, DAY, 7 * DAY)
 """Upper bounds, in seconds, of the time to answer. One more bucket holds the rest."""
@@ -19,9 +21,10 @@ _HOUR = 3600
 
 
 def _counts(event: Event, decision: Decision) -> Iterator[tuple[str, int]]:
-    if event.type in ("requested", "cancelled"):
-        yield event.type, 1
-    elif event.type == "resolved" and (answer := decision.answer):
+    """The counters that an event adds to, each with the amount."""
+    if isinstance(event.what, events.Requested | events.Cancelled):
+        yield event.name, 1
+    elif isinstance(event.what, events.Resolved) and (answer := decision.answer):
         yield f"answered:{answer.authority}", 1
         if answer.authority in ("person", "link", "agent"):
             seconds = answer.at - decision.created_at
@@ -49,7 +52,8 @@ async def recent(client: Redis, now: float) -> ActivityJson:
     for day in {hour // 24 for hour in hours}:
         for field, amount in (await client.hgetall(keys.activity(day))).items():
             hour, name = field.split(" ")
-            hours.get(day * 24 + int(hour), Counter())[name] += int(amount)
+            if (counts := hours.get(day * 24 + int(hour))) is not None:
+                counts[name] += int(amount)
     total = sum(hours.values(), Counter[str]())
     return {
         "asked_by_hour": {iso(hour * _HOUR): each["requested"] for hour, each in hours.items()},

@@ -4,9 +4,9 @@ Most are ordered by their members, which start with the time of the last change.
 share one order, so one cursor pages through any of them, and any can filter another.
 """
 
-from decide.domain.model.decision import ID_PREFIX, Decision, Record, Work
+from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.model.kinds import PRIORITY
-from decide.domain.views import as_json
+from decide.domain.model.stored import Record, Work
 from decide.store import keys
 from decide.store.server.commit import Commit
 
@@ -25,7 +25,7 @@ BLOCKED_WORK = keys.index("blocked-work")
 READY_WORK = keys.index("ready-work")
 
 Entries = dict[tuple[str, str], float]
-"""(key, member) to score."""
+"""The score of each index entry, by its key and member."""
 
 
 def label(name: str) -> str:
@@ -64,6 +64,7 @@ EVERYTHING = label("gt:decision")
 
 
 def stamp(moment: float) -> str:
+    """A time as text of fixed length, which sorts as the time does."""
     return f"{max(round(moment * 1e6), 0):0{_STAMP_LENGTH}x}"
 
 
@@ -85,12 +86,13 @@ def entries(record: Record | None) -> Entries:
         return {(key, stamp(record.changed_at) + record.id): 0}
     if not isinstance(record, Decision):
         return {}
-    sets = [*map(label, as_json.labels(record)), *map(work, record.blocks)]
+    sets = [*map(label, record.all_labels), *map(work, record.blocks)]
     if record.place.project:
         sets.append(project(record.place.project))
     if record.status == "pending":
-        sets += [pending(record.urgency), *[unopened(record.urgency)] * (not record.is_open)]
-        sets.append(pending_from(record.requestors[0].name))
+        sets += [pending(record.urgency), pending_from(record.requestors[0].name)]
+        if not record.is_open:
+            sets.append(unopened(record.urgency))
     if record.work("blocking", "held"):
         sets.append(BLOCKING)
     if record.status == "resolved" and record.origin == "requested":
@@ -100,6 +102,7 @@ def entries(record: Record | None) -> Entries:
     member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)
     found: Entries = {(key, member): 0 for key in sets}
     if record.is_open and record.noticed_at:
+        # The inbox's order: the most urgent first, then the costliest to leave waiting.
         rank = f"{PRIORITY[record.urgency]}{max(_COSTLIEST - cost_of_waiting(record), 0):06x}"
         found[RANKED, rank + member] = 0
         found[reminders(record.urgency, record.reminders), record.id] = record.noticed_at

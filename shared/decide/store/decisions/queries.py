@@ -1,7 +1,7 @@
 """Finds decisions through the indexes, a page at a time."""
 
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,19 +9,19 @@ from pydantic import Field
 from decide.domain import limits, times
 from decide.domain.errors import BadInput, NotFound
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
-from decide.domain.model.kinds import URGENCIES, Status, Urgency
+from decide.domain.model.kinds import Status, Urgency
 from decide.domain.model.names import address
-from decide.domain.model.question import AnyCase
+from decide.domain.model.stored import Pointer
 from decide.domain.text import folded, shorten
-from decide.domain.validation import Input
-from decide.domain.views import as_json
-from decide.domain.views.schemas import DashboardJson, DecisionJson, Page
-from decide.store.decisions import indexes, records
-from decide.store.server.connection import Redis, now
+from decide.domain.validation import AnyCase, Input
+from decide.domain.views.record import DecisionJson, decision_json
+from decide.domain.views.schemas import Page
+from decide.store.decisions import indexes, reader, records
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
 
 _STRIDE = 200
 """Members read in one step of a filtered walk. Other requests are served between steps."""
-_DASHBOARD_ROWS, _DASHBOARD_RECENT = 20, 5
 _SETTLED_LABELS = ("decision:", "chosen:", "resolved_by:")
 
 
@@ -46,12 +46,13 @@ class Query(Paging):
 
     @property
     def scope(self) -> str:
-        """Pending decisions, unless the query could only be meant for others."""
+        """The status to list: pending, unless the query names one or could only mean others."""
         by_ending = any(label.startswith(_SETTLED_LABELS) for label in self.label)
         wider = self.search or self.resolver or by_ending
         return self.status or ("all" if wider else "pending")
 
     def sets(self) -> list[str]:
+        """The indexes that a matching decision is in."""
         labels = {
             "urgency": None if self.scope == "pending" else self.urgency,
             "requested_by": self.requestor and address(self.requestor),
@@ -63,9 +64,12 @@ class Query(Paging):
             found.append(indexes.pending(self.urgency))
         elif self.scope != "all":
             found.append(indexes.status(self.scope))
-        found += [indexes.project(self.project)] if self.project else []
-        found += [indexes.work(self.blocker)] if self.blocker else []
-        found += [indexes.BLOCKING] if self.blocking else []
+        if self.project:
+            found.append(indexes.project(self.project))
+        if self.blocker:
+            found.append(indexes.work(self.blocker))
+        if self.blocking:
+            found.append(indexes.BLOCKING)
         return found or [indexes.EVERYTHING]
 
 
@@ -99,7 +103,7 @@ async def full_id(client: Redis, part: str) -> str:
 
 
 async def find(client: Redis, part: str) -> Decision:
-    if (found := await records.get(client, Decision, await full_id(client, part))) is None:
+    if (found := await reader.get(client, await full_id(client, part))) is None:
         raise _missing(part)
     return found
 
@@ -107,14 +111,20 @@ async def find(client: Redis, part: str) -> Decision:
 async def _walk(
     client: Redis, key: str, low: str, high: str, newest: bool, stride: int
 ) -> AsyncIterator[list[str]]:
+    """The members of an index between two bounds, `stride` at a time."""
     while True:
-        start, end = (high, low) if newest else (low, high)
-        members = await client.zrange(key, start, end, newest, bylex=True, offset=0, num=stride)
+        if newest:
+            members = await client.zrevrangebylex(key, high, low, 0, stride)
+        else:
+            members = await client.zrangebylex(key, low, high, 0, stride)
         if members:
             yield members
         if len(members) < stride:
             return
-        low, high = (low, f"({members[-1]}") if newest else (f"({members[-1]}", high)
+        if newest:
+            high = f"({members[-1]}"
+        else:
+            low = f"({members[-1]}"
 
 
 def _searchable(decision: Decision) -> str:
@@ -130,20 +140,16 @@ def _searchable(decision: Decision) -> str:
     return folded("\n".join(texts))
 
 
-def _matching(stored: list[str], words: list[str]) -> list[Decision]:
-    # Plain words stand unescaped in the stored JSON, so most records need no parsing.
-    plain = [word for word in words if word.isalnum()]
-    likely = (
-        records.decode(Decision, each)
-        for each in stored
-        if not (plain and each.isascii()) or all(map(each.lower().__contains__, plain))
-    )
-    return [each for each in likely if not words or all(map(_searchable(each).__contains__, words))]
+def _holds_all(decision: Decision, words: list[str]) -> bool:
+    if not words:
+        return True
+    text = _searchable(decision)
+    return all(word in text for word in words)
 
 
 async def decisions(client: Redis, query: Query) -> Page[DecisionJson]:
     page = await matching(client, query)
-    rows = [as_json.decision_json(each) for each in page["items"]]
+    rows = [decision_json(each) for each in page["items"]]
     return {"items": rows, "next_cursor": page["next_cursor"], "total": page["total"]}
 
 
@@ -154,11 +160,14 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
     high = f"({indexes.stamp(times.since(query.until, moment))}" if query.until else "+"
     sizes = {key: await client.zlexcount(key, low, high) for key in query.sets()}
     driver, *others = sorted(sizes, key=sizes.__getitem__)
-    newest = (query.order or ("oldest" if query.scope == "pending" else "newest")) == "newest"
+    newest = query.order == "newest" if query.order else query.scope != "pending"
     if query.cursor:
         if not indexes.id_in(query.cursor).startswith(ID_PREFIX):
             raise BadInput("The cursor must be one that the service gave.")
-        low, high = (low, f"({query.cursor}") if newest else (f"({query.cursor}", high)
+        if newest:
+            high = f"({query.cursor}"
+        else:
+            low = f"({query.cursor}"
     words = folded(query.search or "").split()
     filtered = bool(others or words)
 
@@ -173,8 +182,8 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
         if not words:
             members = members[: query.limit + 1 - len(found)]
         member_of = {indexes.id_in(member): member for member in members}
-        stored = await records.get_stored(client, Decision, list(member_of))
-        found += [(member_of[each.id], each) for each in _matching(stored, words)]
+        likely = await reader.that_may_hold(client, list(member_of), words)
+        found += [(member_of[each.id], each) for each in likely if _holds_all(each, words)]
         if len(found) > query.limit:
             break
     more, found = len(found) > query.limit, found[: query.limit]
@@ -186,33 +195,20 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
     }
 
 
-async def _rows(client: Redis, members: list[str]) -> list[DecisionJson]:
-    found = await records.get_many(client, Decision, [indexes.id_in(each) for each in members])
-    return [as_json.decision_json(each) for each in found]
+async def ranked(client: Redis, after: str | None, most: int) -> tuple[list[str], str | None]:
+    """The IDs of open questions in the inbox's order, and a cursor if more follow."""
+    start = f"({after}" if after else "-"
+    members = await client.zrangebylex(indexes.RANKED, start, "+", 0, most + 1)
+    cursor = members[most - 1] if len(members) > most else None
+    return [indexes.ranked_id(each) for each in members[:most]], cursor
 
 
-async def dashboard(client: Redis, stale_after: Mapping[Urgency, float]) -> DashboardJson:
-    moment = await now(client)
-    pending: list[str] = []
-    stale: list[str] = []
-    stale_total = 0
-    for urgency in URGENCIES:
-        key, cutoff = indexes.pending(urgency), f"({indexes.stamp(moment - stale_after[urgency])}"
-        oldest = await client.zrange(key, 0, _DASHBOARD_ROWS - 1)
-        overdue = await client.zlexcount(key, "-", cutoff)
-        pending += oldest
-        # A question that waits for another is not stale: nobody could have answered it.
-        unopened = set(await client.zrangebylex(indexes.unopened(urgency), "-", cutoff))
-        candidates = await client.zrangebylex(key, "-", cutoff, 0, _DASHBOARD_ROWS + len(unopened))
-        stale += [each for each in candidates if each not in unopened]
-        stale_total += overdue - len(unopened)
-    recent = await client.zrevrange(indexes.ANSWERED, 0, _DASHBOARD_RECENT - 1)
-    return {
-        "pending": await _rows(client, pending[:_DASHBOARD_ROWS]),
-        "pending_total": await client.zcard(indexes.status("pending")),
-        "recently_resolved": await _rows(client, recent),
-        "stale": await _rows(client, stale[:_DASHBOARD_ROWS]),
-        "stale_total": stale_total,
-        "stale_after": dict(stale_after),
-        "held_total": await client.zcard(indexes.HOLDING),
-    }
+async def count_open(client: Redis) -> int:
+    return await client.zcard(indexes.RANKED)
+
+
+async def by_pointer(client: Redis, names: Sequence[str]) -> dict[str, Decision]:
+    """For each of these pointers that exists, the decision that it leads to."""
+    pointers = await records.get_many(client, Pointer, names)
+    found = await reader.by_id(client, (each.decision_id for each in pointers))
+    return {each.id: found[each.decision_id] for each in pointers if each.decision_id in found}

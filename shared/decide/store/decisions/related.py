@@ -1,41 +1,56 @@
-"""The decisions around one: its chain of reversals, what relied on it, and what resembles it."""
+"""What stands around a decision: its reversals, what relied on it, and what resembles it."""
+
+from collections.abc import Callable
 
 from rapidfuzz import fuzz, process
 
 from decide.domain.model.decision import Decision
-from decide.domain.rules import supersession
-from decide.domain.views.schemas import ImpactJson
-from decide.store.decisions import indexes, records
-from decide.store.server.connection import Redis
+from decide.domain.views import as_json, history
+from decide.domain.views.schemas import EventJson, ImpactJson
+from decide.store.decisions import indexes, reader
+from decide.store.notices import outbox
+from decide.store.server.client import Redis
 from decide.tracking.language.prose import keywords
 
-_COMPARED, _SHOWN, _ALIKE = 1000, 3, 66
+_COMPARED, _SHOWN = 1000, 3
+_ALIKE = 66
+"""The least score, out of 100, at which two questions count as similar."""
 
 _gists: dict[str, str] = {}
-"""Of the latest answered decisions, so that a page reads only those that are new."""
+"""The keywords of the latest answered decisions, kept so that a page reads only new ones."""
 
 
-async def _along(client: Redis, decision: Decision, link: str) -> list[Decision]:
+async def _along(
+    client: Redis, decision: Decision, link: Callable[[Decision], str | None]
+) -> list[Decision]:
+    """The decision, and each that the link leads to in turn."""
     found = [decision]
-    while name := getattr(found[-1], link):
-        found += await records.get_many(client, Decision, [name])
+    while (name := link(found[-1])) and (following := await reader.get(client, name)):
+        found.append(following)
     return found
 
 
 async def current(client: Redis, decision: Decision) -> Decision:
-    return (await _along(client, decision, "superseded_by"))[-1]
+    """The decision that stands in this one's place after any reversals."""
+    return (await _along(client, decision, lambda each: each.superseded_by))[-1]
 
 
 async def chain(client: Redis, decision: Decision) -> list[Decision]:
-    """Oldest first."""
-    earlier = await _along(client, decision, "supersedes")
-    return earlier[:0:-1] + await _along(client, decision, "superseded_by")
+    """The decision, with those that it replaced and that replaced it, oldest first."""
+    _, *earlier = await _along(client, decision, lambda each: each.supersedes)
+    return [*reversed(earlier), *await _along(client, decision, lambda each: each.superseded_by)]
 
 
 async def impact(client: Redis, decision: Decision) -> ImpactJson:
-    return supersession.impact(
-        decision, await records.get_many(client, Decision, decision.dependents)
-    )
+    dependents = await reader.by_id(client, decision.dependents)
+    return as_json.impact_json(decision, list(dependents.values()))
+
+
+async def timeline(client: Redis, decision: Decision) -> list[EventJson]:
+    """Its events and deliveries. Events that came after the decision was read are left out."""
+    events = (await reader.events_of(client, decision.id))[: decision.events]
+    _, deliveries = await outbox.of_decision(client, decision.id)
+    return history.timeline(decision, events, deliveries)
 
 
 def _gist(decision: Decision) -> str:
@@ -43,13 +58,14 @@ def _gist(decision: Decision) -> str:
 
 
 async def similar(client: Redis, decision: Decision) -> list[Decision]:
+    """The few answered decisions, among the latest, whose words are most like this one's."""
     members = await client.zrevrange(indexes.ANSWERED, 0, _COMPARED - 1)
     latest = [indexes.id_in(each) for each in members]
-    fresh = await records.get_many(client, Decision, [e for e in latest if e not in _gists])
-    known = _gists | {each.id: _gist(each) for each in fresh}
+    fresh = await reader.by_id(client, (each for each in latest if each not in _gists))
+    known = _gists | {name: _gist(each) for name, each in fresh.items()}
     _gists.clear()
     _gists.update({each: known[each] for each in latest if each in known})
     best = process.extract(
         _gist(decision), _gists, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=_SHOWN
     )
-    return await records.get_many(client, Decision, [name for _, _, name in best])
+    return list((await reader.by_id(client, (name for _, _, name in best))).values())

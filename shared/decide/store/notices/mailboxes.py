@@ -8,8 +8,8 @@ from decide.domain import limits
 from decide.domain.views.schemas import MailJson, Page
 from decide.store import keys
 from decide.store.queues import pages
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import Redis
 
 
 def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
@@ -21,7 +21,7 @@ def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
 
 
 async def page(client: Redis, address: str, limit: int, cursor: str | None) -> Page[MailJson]:
-    """The newest first."""
+    """One page of an address's mail, newest first."""
     return await pages.page(client, keys.mail(address), limit, cursor, _mail)
 
 

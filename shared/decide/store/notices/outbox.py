@@ -9,18 +9,19 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
-from decide.domain.model.decision import Event
 from decide.domain.model.deliveries import Delivery
+from decide.domain.model.events import Event
 from decide.store import keys
 from decide.store.decisions.records import VERSION_LENGTH
 from decide.store.server import commit as commits
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import Redis, Script, now
+from decide.store.server.connection import now
+from decide.store.server.scripts import script
 
 LEASE = 10.0
 """Seconds until the deliveries of a killed job are tried again. A live job renews its lease."""
 
-_CLAIM = Script("claim_contacts")
 _PLANNED = "planned"
 
 
@@ -49,7 +50,7 @@ def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
     if delivery.state == "owed":
         commit.write("ZADD", keys.outbox(delivery.contact), repr(due or delivery.at), member)
         commit.write("SADD", keys.OUTBOX_CONTACTS, delivery.contact)
-    elif delivery.attempts or delivery.state != "sent":
+    elif delivery.attempts or delivery.state != "sent":  # Built-in mail never joined an outbox.
         commit.write("ZREM", keys.outbox(delivery.contact), member)
     if delivery.state == "failed":
         commit.write("ZADD", keys.OUTBOX_FAILED, repr(delivery.at), member)
@@ -72,14 +73,15 @@ async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:
 
 
 async def owed(client: Redis, contact: str, most: int) -> list[Delivery]:
-    """The first in line, due or not."""
+    """The first deliveries in a contact's outbox, whether they are due yet or not."""
     return await _load(client, await client.zrange(keys.outbox(contact), 0, most - 1))
 
 
 async def claim_contacts(client: Redis) -> tuple[str, list[str]]:
+    """Closes the gate of each contact that is owed something now. Returns the lease, and those."""
     lease = secrets.token_hex(VERSION_LENGTH // 2)
-    values = [keys.outbox(""), keys.outbox_gate(""), lease, int(LEASE * 1000)]
-    return lease, await _CLAIM(client, keys=[keys.OUTBOX_CONTACTS], values=values)
+    values: list[str | int] = [keys.outbox(""), keys.outbox_gate(""), lease, int(LEASE * 1000)]
+    return lease, await script(client, "claim_contacts")([keys.OUTBOX_CONTACTS], values)
 
 
 async def hold_gate(client: Redis, contact: str, lease: str, seconds: float) -> bool:

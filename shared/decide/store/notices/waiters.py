@@ -1,6 +1,6 @@
-"""Who is paying attention: agents that wait or have collected an answer, and people who are away.
+"""Which agents are waiting for a decision, and which have collected its answer.
 
-What agents do is a hint, so it is gathered in memory and written in batches.
+This is only a hint, so it is gathered in memory and written in batches.
 """
 
 from collections.abc import Sequence
@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from decide.domain import limits
 from decide.store import keys
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 FLUSH_EVERY = 0.25
 _COLLECTED = "collected"
-_ANYONE = "*"
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Attention:
     collected: frozenset[str]
 
 
-class Attendance:
+class Waiters:
     def __init__(self, client: Redis) -> None:
         self._client = client
         self._unwritten: dict[str, dict[str, str]] = {}
@@ -53,12 +52,3 @@ class Attendance:
             waiting = (agent for agent in marks.keys() - collected if float(marks[agent]) > now)
             found[each] = Attention(frozenset(waiting), collected)
         return found
-
-
-async def set_away(client: Redis, person: str, away: bool) -> None:
-    await client.hset(keys.AWAY, mapping={person: int(away), _ANYONE: int(away)})
-
-
-async def is_away(client: Redis, person: str | None) -> bool:
-    """An agent that is nobody's own follows whoever switched last. People start as away."""
-    return bool(await client.hget(keys.AWAY, person or _ANYONE) != "0")

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from decide.domain.errors import Unreachable
-from decide.domain.model.decision import FORMAT
+from decide.domain.model.stored import FORMAT
 from decide.store import keys
-from decide.store.server.connection import Redis, now
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
 
 KIND = "decide backup"
 QUEUES = (keys.COMMANDS, keys.REQUESTS, keys.EVENTS)
@@ -34,11 +35,11 @@ _READERS = {
 
 
 def is_kept(key: str) -> bool:
-    """Indexes, and the timers among them, are made again from the records."""
+    """Whether a key belongs in a backup. Indexes and timers are made again from the records."""
     return not key.startswith(keys.PASSING)
 
 
-def is_one(path: Path) -> bool:
+def is_a_backup(path: Path) -> bool:
     with contextlib.suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
         return KIND.encode() in file.read(100)
     return False
@@ -99,13 +100,15 @@ async def _changed(listener: Any) -> set[str]:
     await listener.send_command("PING")
     found: set[str] = set()
     while (message := await listener.read_response())[0] != "pong":
-        found.update(message[2] or () if message[0] == "message" else ())
+        if message[0] == "message":
+            found.update(message[2] or ())
     return set(filter(is_kept, found))
 
 
 async def write(client: Redis, target: IO[bytes]) -> int:
-    """Returns how many decisions it holds."""
-    listener = await client.connection_pool.get_connection()
+    """Writes a backup, and returns how many decisions it holds."""
+    pool: Any = client.connection_pool
+    listener = await pool.get_connection()
     await listener.send_command("CLIENT", "ID")
     await listener.send_command(
         "CLIENT",

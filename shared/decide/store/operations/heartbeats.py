@@ -7,7 +7,8 @@ import socket
 from pydantic import BaseModel
 
 from decide.store import keys
-from decide.store.server.connection import Redis, now
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
 
 BEAT_EVERY = 1.0
 DEAD_AFTER = 5.0

@@ -8,22 +8,22 @@ from collections.abc import Callable, Collection, Mapping
 
 import redis
 
-from decide.domain.model.decision import Decision, Receipt
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import Receipt
 from decide.domain.rules.redaction import MARK
 from decide.domain.views import notices
 from decide.store import keys
 from decide.store.decisions import records
 from decide.store.notices import outbox
-from decide.store.server.connection import Redis
-
-Fields = dict[str, str]
+from decide.store.server.client import Fields, Redis
 
 _STEP = 500
 _SHORTEST_PASSAGE = 8
-"""Shorter ones, like "Yes", are in everyone's mail by chance."""
+"""A shorter passage, like "Yes", is in everyone's mail by chance, and is left there."""
 
 
 async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collection[str]) -> None:
+    """Erases the texts from mail, dead letters and receipts. `decisions` are already redacted."""
     spellings = {
         json.dumps(each, ensure_ascii=plain)[1:-1] for each in texts for plain in (True, False)
     }
@@ -35,20 +35,18 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
         return text
 
     def mail(fields: Fields) -> Fields:
-        letter = json.loads(fields["json"])
+        entry = json.loads(fields["json"])
         # A subject holds a cut copy, which no search for the whole would find.
         if decision := decisions.get(fields["decision_id"]):
-            letter["subject"] = notices.subject(decision, letter["event"])
-            letter["body"] = (
-                f"An admin erased text from this. To read it: decide show {decision.id}"
-            )
-            letter["answer"] = letter.get("answer") and decision.answer_text
-            letter["key"] = letter.get("key") and erased(letter["key"])
+            entry["subject"] = notices.subject(decision, entry["event"])
+            entry["body"] = f"An admin erased text from this. To read it: decide show {decision.id}"
+            entry["answer"] = entry.get("answer") and decision.answer_text
+            entry["key"] = entry.get("key") and erased(entry["key"])
         elif fields["event"] == "refused" and erased(fields["json"]) != fields["json"]:
-            letter |= {"subject": "Refused", "body": erased(letter["body"])}
+            entry |= {"subject": "Refused", "body": erased(entry["body"])}
         else:
             return fields
-        return fields | {"json": json.dumps(letter, ensure_ascii=False)}
+        return fields | {"json": json.dumps(entry, ensure_ascii=False)}
 
     def dead_letter(fields: Fields) -> Fields:
         return fields | {name: erased(fields[name]) for name in ("json", "reason")}
@@ -68,7 +66,7 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
 
 
 async def _forget_refusals(client: Redis, ids: Collection[str]) -> None:
-    """A late answer's refusal quotes the one that won."""
+    """Deletes the receipts of refusals, since that of a late answer quotes the one that won."""
     async for receipt in records.every(client, Receipt):
         if receipt.refusal and receipt.decision_id in ids:
             await client.delete(keys.record((Receipt, receipt.id)))

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from decide.domain.errors import BadInput, Conflict
-from decide.domain.model.decision import Decision, Versioned, Work
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import Versioned, Work
 from decide.store import keys
 from decide.store.decisions import indexes, records
 from decide.store.operations import backup, upgrades
-from decide.store.server.connection import Redis
+from decide.store.server.client import Pipeline, Redis
 
 Line = dict[str, Any]
 
 _STEP = 500
 _MERGED = (keys.CREDENTIALS, keys.PEOPLE)
-"""A new service has made its own owner, who stays signed in."""
-_FURNITURE = (*_MERGED, keys.FORMAT, keys.SECRET, keys.AWAY)
+"""Keys that are added to and not replaced, so that a new service's owner stays signed in."""
+_IN_AN_EMPTY_STORE = (*_MERGED, keys.FORMAT, keys.SECRET, keys.AWAY)
 
 
 def _lines(path: Path, *types: str) -> Iterator[Line]:
@@ -47,12 +48,12 @@ def _must_be_whole(path: Path) -> None:
 async def _must_be_empty(client: Redis) -> None:
     async for name in client.scan_iter(f"{keys.PREFIX}*", 5000):
         idle = name in backup.QUEUES and not await client.xlen(name)
-        if backup.is_kept(name) and name not in _FURNITURE and not idle:
+        if backup.is_kept(name) and name not in _IN_AN_EMPTY_STORE and not idle:
             raise Conflict(f"The store is not empty (it holds {name}). Restore into a new one.")
 
 
 async def load(client: Redis, path: Path) -> int:
-    """Returns how many decisions it now holds."""
+    """Loads a backup, and returns how many decisions the store now holds."""
     _must_be_whole(path)
     if not await client.exists(keys.RESTORING):
         await _must_be_empty(client)  # So that a store in use is not even paused.
@@ -64,11 +65,11 @@ async def load(client: Redis, path: Path) -> int:
             await client.delete(keys.RESTORING)
             raise
     # Whatever sets a worker going comes after all that the worker would then read or write.
-    await _run(client, path, "string", "hash", "list")
-    streams = await _run(client, path, "stream")
+    await _load_types(client, path, "string", "hash", "list")
+    streams = await _load_types(client, path, "stream")
     intake = streams & {keys.COMMANDS, keys.REQUESTS}
     await _put_in_place(client, streams - intake - {keys.EVENTS})
-    await _run(client, path, "zset", "set")
+    await _load_types(client, path, "zset", "set")
     await _put_in_place(client, streams & {keys.EVENTS})
     count = await _reindex(client)
     await upgrades.bring_up_to_date(client, keys.SCRATCH + keys.REQUESTS)
@@ -81,8 +82,11 @@ async def load(client: Redis, path: Path) -> int:
     return count
 
 
-async def _run(client: Redis, path: Path, *types: str) -> set[str]:
-    """Returns the streams, which are built aside so that no worker reads half of one."""
+async def _load_types(client: Redis, path: Path, *types: str) -> set[str]:
+    """Loads the keys of these types, and returns the names of the streams among them.
+
+    A stream is built under a scratch name, so that no worker reads half of one.
+    """
     streams, groups = set(), {}
     async with client.pipeline(transaction=False) as pipe:
         for line in _lines(path, *types):
@@ -101,7 +105,7 @@ async def _run(client: Redis, path: Path, *types: str) -> set[str]:
     return streams
 
 
-def _plain(pipe: Any, line: Line) -> None:
+def _plain(pipe: Pipeline, line: Line) -> None:
     name, value = line["key"], line["value"]
     if name not in _MERGED:
         pipe.delete(name)
@@ -122,7 +126,7 @@ def _plain(pipe: Any, line: Line) -> None:
         pipe.pexpireat(name, line["expires"])
 
 
-def _entries(pipe: Any, line: Line) -> None:
+def _entries(pipe: Pipeline, line: Line) -> None:
     aside = keys.SCRATCH + line["key"]
     if line["value"] is None:
         pipe.delete(aside)
@@ -130,10 +134,11 @@ def _entries(pipe: Any, line: Line) -> None:
         pipe.xadd(aside, fields, entry_id)
 
 
-def _groups(pipe: Any, line: Line) -> None:
+def _groups(pipe: Pipeline, line: Line) -> None:
     aside = keys.SCRATCH + line["key"]
     for group in line["groups"]:
-        name, read = group["name"], group["entries-read"] if line["key"] == keys.EVENTS else None
+        name = group["name"]
+        read = group["entries-read"] if line["key"] == keys.EVENTS else None
         pipe.xgroup_create(aside, name, group["last-delivered-id"], True, read)
         if group["held"]:
             # Long idle, so the first worker claims what a dead one was holding.

@@ -7,13 +7,15 @@ import redis
 from decide.domain.model.kinds import STATUSES
 from decide.domain.text import counted
 from decide.domain.times import age, iso
+from decide.domain.views import as_json
 from decide.domain.views.schemas import ContactStatusJson, DatabaseJson, QueueJson, StatusJson
 from decide.store import keys
 from decide.store.decisions import activity, indexes
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
+from decide.store.server.client import Redis
 from decide.store.server.commit import entry_time
-from decide.store.server.connection import Redis, now
+from decide.store.server.connection import now
 from decide.store.server.health import Gauge
 
 _QUEUES = (
@@ -42,9 +44,11 @@ async def _queue(client: Redis, stream: str, group: str, moment: float) -> Queue
     held = info.get("pending", 0)
     unread = await client.xrange(stream, f"({info.get('last-delivered-id', '0-0')}", "+", 1)
     oldest = (await client.xpending(stream, group))["min"] if held else None
-    oldest = oldest or (unread[0][0] if unread else None)
-    # Redis cannot count the lag of a stream with deletions; there, all that is left is owed.
-    lag = (info.get("lag") or 0) if stream == keys.EVENTS and info else depth - held
+    if not oldest and unread:
+        oldest = unread[0][0]
+    lag = depth - held  # Applied entries are deleted, so all that is left is owed.
+    if stream == keys.EVENTS and info:  # Events are kept, and Redis counts the unread ones.
+        lag = info.get("lag") or 0
     return {
         "stream": stream,
         "group": group,
@@ -86,7 +90,9 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
 async def report(client: Redis) -> StatusJson:
     moment = await now(client)
     workers, databases = await heartbeats.alive(client), await _databases(client)
-    queues = [*_QUEUES, *[(keys.EVENTS, keys.BRIDGE_GROUP)] * bool(databases)]
+    queues = list(_QUEUES)
+    if databases:
+        queues.append((keys.EVENTS, keys.BRIDGE_GROUP))
     status: StatusJson = {
         "ok": True,
         "problems": [],
@@ -98,7 +104,9 @@ async def report(client: Redis) -> StatusJson:
         ],
         "outbox": await _contacts(client),
         "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
-        "failures": [each.json_view() for each in await outbox.failed(client, _FAILURES_SHOWN)],
+        "failures": [
+            as_json.delivery_json(each) for each in await outbox.failed(client, _FAILURES_SHOWN)
+        ],
         "dead_letters": await client.xlen(keys.DEAD_LETTERS),
         "bridge": databases,
         "activity": await activity.recent(client, moment),

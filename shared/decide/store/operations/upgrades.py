@@ -1,6 +1,6 @@
 """Brings a store from format 1 to this release's format.
 
-A decision or a command is upgraded whenever it is read, by `domain/upgrades.py`. What spans several
+A decision or a command is upgraded whenever it is read, by `rules/upgrades.py`. What spans several
 records is upgraded here, once. Each step is a version-checked commit that can be repeated, so any
 number of processes may start together, and one may be killed half-way.
 """
@@ -11,16 +11,20 @@ from functools import partial
 
 from decide.domain import times
 from decide.domain.errors import BadInput
+from decide.domain.model import events
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.decision import FORMAT, Decision, Topic, Versioned
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import FORMAT, Topic, Versioned
 from decide.domain.rules import upgrades
 from decide.domain.rules.ledger import Ledger, Unloaded
 from decide.store import keys
-from decide.store.decisions import indexes, records
-from decide.store.decisions.records import VERSION_LENGTH, Snapshot
+from decide.store.decisions import indexes, reader
+from decide.store.decisions.records import VERSION_LENGTH
+from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, entry_time
-from decide.store.server.connection import Redis, now
+from decide.store.server.connection import now
 
 _MARGIN = 60
 
@@ -33,7 +37,7 @@ async def check_format(client: Redis) -> int:
 
 
 async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None:
-    """`requests` is the stream that holds the questions which were sent before the upgrade."""
+    """Upgrades the store if it needs it. `requests` holds the questions sent before the upgrade."""
     if await check_format(client) == FORMAT:
         return
     await _mark_accepted_deadlines(client, requests)
@@ -41,7 +45,7 @@ async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None
         stored = await client.get(key)
         if stored and (topic := json.loads(stored[VERSION_LENGTH:]))["format"] == 1:
             await _commit(client, partial(_rekey, topic))
-    async for old in records.in_index(client, indexes.status("superseded")):
+    async for old in reader.in_index(client, indexes.status("superseded")):
         if len(old.reversals) > 1:
             await _commit(client, partial(_supersede_failed_reversals, old))
     await client.set(keys.FORMAT, FORMAT)
@@ -63,7 +67,7 @@ async def _commit(client: Redis, change: Callable[[Ledger], None]) -> None:
 
 
 def _rekey(stored: dict[str, str], ledger: Ledger) -> None:
-    """A topic's key now ignores the options' order, and holds a gate's wording."""
+    """Moves a topic to its new key, which ignores the options' order and holds a gate's wording."""
     if (old := ledger.get(Topic, stored["id"])) is None:
         return
     for name in filter(None, (stored.get("pending"), stored.get("standing"))):
@@ -82,11 +86,11 @@ def _supersede_failed_reversals(old: Decision, ledger: Ledger) -> None:
     for attempt in map(ledger.decision, old.reversals):
         if attempt.status == "resolved" and attempt.is_failed_reversal:
             attempt = attempt.but(status="superseded", superseded_by=old.superseded_by)
-            ledger.record(attempt, "superseded")
+            ledger.record(attempt, events.Superseded())
 
 
 async def _mark_accepted_deadlines(client: Redis, stream: str) -> None:
-    """An entry cannot be edited, so one that changes is added again and deleted in one commit."""
+    """Marks queued requests that have a deadline. An entry cannot be edited, so it is replaced."""
     for entry_id, fields in await client.xrange(stream):
         try:
             old = json.loads(fields["json"].removeprefix("\ufeff"))

@@ -1,17 +1,63 @@
-"""Commands from the service's own workers, which wait for no reply."""
+"""The commands stream, and the channels on which outcomes return to their senders."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Iterable
 
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.commands import Action, Command
+from decide.domain.model.commands import Command, Outcome
+from decide.domain.model.stored import Receipt
+from decide.domain.rules.dispatch import Envelope
 from decide.store import keys
-from decide.store.server.connection import Redis
+from decide.store.decisions import reader, records
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit, Entry
 
 
-async def publish(client: Redis, actions: Iterable[Action]) -> None:
+async def send(client: Redis, envelope: Envelope) -> str:
+    """Adds a command to the stream, and returns the ID of its entry."""
+    return await client.xadd(keys.COMMANDS, {"json": envelope.model_dump_json()})
+
+
+async def send_as_service(client: Redis, commands: Iterable[Command]) -> None:
+    """Adds commands from the service's own workers, which wait for no reply."""
     async with client.pipeline(transaction=False) as pipe:
-        for action in actions:
-            command = Command(id=secrets.token_hex(16), actor=SERVICE, action=action)
-            pipe.xadd(keys.COMMANDS, {"json": command.model_dump_json()})
+        for command in commands:
+            envelope = Envelope(id=secrets.token_hex(16), actor=SERVICE, command=command)
+            pipe.xadd(keys.COMMANDS, {"json": envelope.model_dump_json()})
         await pipe.execute()
+
+
+async def backlog(client: Redis) -> int:
+    return await client.xlen(keys.COMMANDS)
+
+
+async def is_queued(client: Redis, entry_id: str) -> bool:
+    return bool(await client.xrange(keys.COMMANDS, entry_id, entry_id))
+
+
+def commit_for(entry: Entry) -> Commit:
+    """A commit that takes a command or request off its stream, unless a restore is under way."""
+    commit = Commit(entry, [(keys.RESTORING, "")])
+    commit.write("XDEL", entry.stream, entry.id)
+    return commit
+
+
+def reply(commit: Commit, process: str, outcome: Outcome) -> None:
+    commit.write("PUBLISH", keys.replies(process), outcome.model_dump_json(exclude_defaults=True))
+
+
+async def replies_to(client: Redis, process: str) -> AsyncGenerator[Outcome, None]:
+    """The outcomes published for a process. Any sent while it is not listening are lost."""
+    async with client.pubsub(ignore_subscribe_messages=True) as subscription:
+        await subscription.subscribe(keys.replies(process))
+        while True:
+            if message := await subscription.get_message(timeout=1.0):
+                yield Outcome.model_validate_json(message["data"])
+
+
+async def stored_outcome(client: Redis, command_id: str) -> Outcome | None:
+    """What came of a command, from its receipt. None if no worker has applied it."""
+    if (receipt := await records.get_safely(client, Receipt, command_id)) is None:
+        return None
+    decision = await reader.get_safely(client, receipt.decision_id or "")
+    return Outcome(receipt=receipt, decision=decision)

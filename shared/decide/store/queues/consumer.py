@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import redis
 
+from decide.store.server.client import Redis
 from decide.store.server.commit import Entry
-from decide.store.server.connection import LONGEST_BLOCK_MS, Redis
+from decide.store.server.connection import LONGEST_BLOCK_MS
 
 BATCH = 256
 CLAIM_AFTER_MS = 3000

@@ -6,8 +6,8 @@ from decide.domain.times import iso
 from decide.domain.views.schemas import DeadLetterJson, Page
 from decide.store import keys
 from decide.store.queues import pages
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, Entry, entry_time
-from decide.store.server.connection import Redis
 
 
 def _as_text(raw: str) -> str:
@@ -15,6 +15,7 @@ def _as_text(raw: str) -> str:
 
 
 def bury(commit: Commit, entry: Entry, reason: str, now: float) -> None:
+    """Makes the commit keep an entry that could not be applied, with the reason."""
     payload = entry.fields["json"] if "json" in entry.fields else repr(entry.fields)
     if len(payload) > limits.BODY_BYTES:
         reason += f" Only its first {limits.BODY_BYTES:,} characters are kept here."
@@ -52,7 +53,7 @@ async def get(client: Redis, letter_id: str) -> DeadLetterJson:
 
 
 async def remove(client: Redis, letter_id: str, *, retry: bool) -> DeadLetterJson:
-    """With `retry` it goes back onto its stream, and returns here if it fails again."""
+    """Deletes a dead letter. With `retry` it goes back onto its stream first."""
     letter = await get(client, letter_id)
     if retry and letter["stream"] == keys.EVENTS:
         raise Conflict("This is not an event of a stored decision. It can only be discarded.")

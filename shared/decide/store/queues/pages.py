@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from decide.domain.errors import BadInput
 from decide.domain.views.schemas import Page, Row
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 
 def checked_entry_id(text: str, what: str) -> str:
@@ -21,7 +21,7 @@ async def page(
     cursor: str | None,
     row: Callable[[str, dict[str, str]], Row],
 ) -> Page[Row]:
-    """The newest first."""
+    """One page of a stream's entries, newest first, each turned into a row."""
     start = f"({checked_entry_id(cursor, 'The cursor')}" if cursor else "+"
     if cursor and not cursor.strip("0-"):
         raise BadInput("Nothing comes before that cursor.")

@@ -6,20 +6,20 @@ from typing import Any
 import hiredis
 import redis.asyncio
 
-_SHARED = frozenset(("GET", "MGET", "HGET", "SISMEMBER", "XADD"))
+_BATCHED = frozenset(("GET", "MGET", "HGET", "SISMEMBER", "XADD"))
 """The hot commands. Their replies need none of redis-py's conversions."""
 
 _Waiting = list[tuple[tuple[Any, ...], "asyncio.Future[Any]"]]
 
 
-class SharingRedis(redis.asyncio.Redis):
-    """While one batch is on its way, the next one gathers. A lone caller waits for nobody."""
+class BatchingRedis(redis.asyncio.Redis):
+    """Gathers commands while a batch is on its way. A lone caller's command goes out at once."""
 
     _waiting: _Waiting | None = None
     _sender: "asyncio.Task[None] | None" = None
 
     async def execute_command(self, *args: Any, **options: Any) -> Any:
-        if args[0] not in _SHARED:
+        if args[0] not in _BATCHED:
             return await super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
         future = asyncio.get_running_loop().create_future()
         if self._waiting is None:
@@ -39,10 +39,12 @@ class SharingRedis(redis.asyncio.Redis):
             except Exception as error:
                 replies = [error] * len(batch)
             for (_, future), reply in zip(batch, replies, strict=True):
-                if not future.done():
-                    (future.set_exception if isinstance(reply, Exception) else future.set_result)(
-                        reply
-                    )
+                if future.done():
+                    continue
+                if isinstance(reply, Exception):
+                    future.set_exception(reply)
+                else:
+                    future.set_result(reply)
         self._waiting = None
 
     async def _exchange(self, batch: _Waiting) -> list[Any]:

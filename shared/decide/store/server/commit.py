@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import structlog
 from pydantic_core import to_json
 
-from decide.store.server.connection import Redis, Script
+from decide.store.server.client import Redis
+from decide.store.server.scripts import script
 
-_COMMIT = Script("commit")
 log = structlog.get_logger()
 
 
@@ -34,6 +34,7 @@ def entry_time(entry_id: str) -> float:
 class Commit:
     entry: Entry | None = None
     expected: list[tuple[str, str]] = field(default_factory=list)
+    """Keys, each with the version that it must still have. An empty version means no record."""
     writes: list[tuple[str, ...]] = field(default_factory=list)
 
     def write(self, *command: str) -> None:
@@ -41,14 +42,19 @@ class Commit:
 
 
 async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
-    """For each commit `done`, `stale` or `taken`. The batch costs one round trip and one fsync."""
+    """Applies a batch of commits, at the cost of one round trip and one fsync.
+
+    For each it returns `done`, `stale` (a record that it read has changed) or `taken` (another
+    consumer has acknowledged its entry).
+    """
     if not commits:
         return []
-    plan = [
-        (each.expected, (e.stream, e.group, e.id) if (e := each.entry) else (), each.writes)
-        for each in commits
-    ]
-    results: list[str] = await _COMMIT(client, keys=[], values=[to_json(plan)])
+    plan = []
+    for commit in commits:
+        entry = commit.entry
+        to_acknowledge = (entry.stream, entry.group, entry.id) if entry else ()
+        plan.append((commit.expected, to_acknowledge, commit.writes))
+    results: list[str] = await script(client, "commit")([], [to_json(plan)])
     for position, result in enumerate(results):
         if result not in ("done", "stale", "taken"):
             log.error("Redis rejected one write of a commit", error=result)

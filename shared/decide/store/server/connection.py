@@ -1,7 +1,6 @@
 """Opens Redis with the retry, timeout and reply settings that the rest of the store relies on."""
 
-from importlib.resources import files
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import redis
@@ -11,9 +10,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from decide.domain.errors import BadSettings
-
-Redis = Any
-"""`redis.asyncio.Redis`, decoding replies. Its own annotations cover every reply shape at once."""
+from decide.store.server.client import Redis
 
 OUTAGES = (
     redis.ConnectionError,
@@ -53,7 +50,8 @@ def _parsed(url: str) -> tuple[dict[str, Any], list[tuple[str, int]], str]:
         hosts, name, database = (*place.split("/"), "0")[:3]
         found = [urlsplit(f"//{each}") for each in hosts.split(",")]
         options = dict(parse_url(f"redis://{user}{at}/{database}?{query}"))
-        options |= {"ssl": True} if scheme.startswith("rediss") else {}
+        if scheme.startswith("rediss"):
+            options["ssl"] = True
         return options, [(each.hostname or "", each.port or 26379) for each in found], name
     except ValueError:
         raise BadSettings(
@@ -63,7 +61,7 @@ def _parsed(url: str) -> tuple[dict[str, Any], list[tuple[str, int]], str]:
 
 
 def _for_sentinels(options: dict[str, Any]) -> dict[str, Any]:
-    """They share the primary's TLS settings, and may have a password of their own."""
+    """The options for the sentinels: the primary's TLS settings, and any password of their own."""
     shared = {name: value for name, value in options.items() if name.startswith("ssl")}
     password = options.pop("sentinel_password", None)
     return shared | {"password": password, "socket_timeout": 1, "protocol": 2, "retry": None}
@@ -92,11 +90,11 @@ def connect(url: str, kind: type[redis.asyncio.Redis] = redis.asyncio.Redis) -> 
         )
     else:
         pool = redis.asyncio.BlockingConnectionPool(**options)
-    return kind.from_pool(pool)
+    return cast(Redis, kind.from_pool(pool))
 
 
 def connect_for_rq(url: str) -> redis.Redis:
-    """RQ needs a blocking client that leaves replies as bytes."""
+    """Opens a blocking client that leaves replies as bytes, as RQ needs."""
     options, sentinels, name = _parsed(url)
     if not sentinels:
         return redis.Redis.from_url(url.partition("?")[0], **_rq_options(options))
@@ -111,21 +109,11 @@ def _rq_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 async def now(client: Redis) -> float:
-    """Redis's clock, which every process shares."""
+    """The time by Redis's clock, which every process shares."""
     seconds, microseconds = await client.time()
-    return float(seconds + microseconds / 1e6)
+    return seconds + microseconds / 1e6
 
 
-class Script:
-    """A file in lua/. Redis forgets scripts when it restarts, so each is loaded on demand."""
-
-    def __init__(self, name: str) -> None:
-        self._source = (files("decide.store") / "lua" / f"{name}.lua").read_text()
-        self._sha = ""
-
-    async def __call__(self, client: Redis, *, keys: list[str], values: list[Any]) -> Any:
-        try:
-            return await client.evalsha(self._sha, len(keys), *keys, *values)
-        except redis.exceptions.NoScriptError:
-            self._sha = await client.script_load(self._source)
-            return await client.evalsha(self._sha, len(keys), *keys, *values)
+def is_out_of_room(outage: Exception) -> bool:
+    """Whether Redis refused a write because its memory or its disk is full."""
+    return isinstance(outage, redis.OutOfMemoryError) or "MISCONF" in str(outage)

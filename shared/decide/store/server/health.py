@@ -1,4 +1,4 @@
-"""Whether a Redis can keep the promises, and how much room it has left."""
+"""Whether a Redis keeps what it is given, and how much room it has left."""
 
 import contextlib
 import shutil
@@ -12,7 +12,7 @@ from decide.domain.rules.capacity import Capacity
 from decide.settings.environment import environment
 from decide.store import keys
 from decide.store.operations import upgrades
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 _LEAST_FREE_DISK = 64 << 20
 _MEASURE_EVERY = 0.5
@@ -20,16 +20,16 @@ log = structlog.get_logger()
 
 
 async def must_be_fit(client: Redis) -> None:
+    """Refuses a Redis that could lose data, and brings its store up to this release's format."""
     # First, because it fails while Redis loads its data, when INFO would say that it keeps none.
     if await client.exists(keys.RESTORING):
         raise BadSettings("A restore into this store did not finish. Run `decide restore` again.")
     state = await client.info()
-    faults = [
-        f"may evict data (maxmemory-policy is {policy}; set noeviction)"
-        for policy in [state.get("maxmemory_policy", "noeviction")]
-        if policy != "noeviction"
-    ]
-    faults += ["does not persist each write (set appendonly yes)"] * (not state.get("aof_enabled"))
+    faults = []
+    if (policy := state.get("maxmemory_policy", "noeviction")) != "noeviction":
+        faults.append(f"may evict data (maxmemory-policy is {policy}; set noeviction)")
+    if not state.get("aof_enabled"):
+        faults.append("does not persist each write (set appendonly yes)")
     if faults and not environment().redis_disposable:
         raise BadSettings(
             f"This Redis {' and '.join(faults)}. If losing its data does not matter, set "
@@ -42,6 +42,8 @@ async def must_be_fit(client: Redis) -> None:
 
 
 class Gauge:
+    """Measures the memory and disk that are left, at most twice a second while there is plenty."""
+
     def __init__(self, client: Redis) -> None:
         self._client, self._folder = client, environment().redis_folder
         self._measured_at, self._memory, self._disk_full = -_MEASURE_EVERY, 0.0, False
@@ -59,3 +61,9 @@ class Gauge:
         self._memory = used / state["maxmemory"] if state.get("maxmemory") else 0
         low = self._folder and shutil.disk_usage(self._folder).free < _LEAST_FREE_DISK
         self._disk_full = bool(low) or state.get("aof_last_write_status") == "err"
+
+
+async def is_up(client: Redis) -> bool:
+    """True once Redis has loaded its data. Until then this fails as an outage does."""
+    await client.exists(keys.FORMAT)
+    return True

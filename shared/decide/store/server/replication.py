@@ -7,18 +7,19 @@ import redis
 
 from decide.settings.environment import environment
 from decide.store import keys
-from decide.store.server.connection import Redis
+from decide.store.server.client import Redis
 
 _PATIENCE_MS = 2000
 
 
 @cache
 def needed() -> int:
+    """How many replicas must have a write before it is acknowledged."""
     return environment().replicas()
 
 
 async def read(client: Redis, names: Sequence[str] = ()) -> list[str | None]:
-    """The values of these keys. They, and all written before them, are on enough replicas."""
+    """Reads these keys, and waits until they and all earlier writes are on enough replicas."""
     async with client.pipeline(transaction=False) as pipe:
         for name in names:
             pipe.get(name)

@@ -2,12 +2,11 @@
 
 from decide.store import keys
 from decide.store.server import commit as commits
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import Redis, Script
+from decide.store.server.scripts import script
 
 LEASE = 10.0
-
-_PAID = Script("remove_if_unchanged")
 
 
 def owe(commit: Commit, database: str, decision_id: str, moment: float) -> None:
@@ -15,19 +14,24 @@ def owe(commit: Commit, database: str, decision_id: str, moment: float) -> None:
 
 
 async def owed(client: Redis, database: str, until: float, most: int) -> dict[str, float]:
-    """The latest first: someone may be waiting for those, and a backlog can wait."""
+    """Decisions to write, each with when it changed. The latest come first, as someone may wait."""
     key = keys.bridge_owed(database)
     return dict(await client.zrevrangebyscore(key, until, "-inf", 0, most, withscores=True))
 
 
 async def paid(client: Redis, database: str, decision_id: str, owed_at: float) -> None:
-    """Leaves it owed if it has changed again since."""
-    await _PAID(client, keys=[keys.bridge_owed(database)], values=[decision_id, repr(owed_at)])
+    """Notes that a decision is written, unless it has changed again since `owed_at`."""
+    await script(client, "remove_if_unchanged")(
+        [keys.bridge_owed(database)], [decision_id, repr(owed_at)]
+    )
 
 
 async def to_the_back(client: Redis, database: str, decision_id: str) -> None:
-    for _, oldest in await client.zrange(keys.bridge_owed(database), 0, 0, withscores=True):
-        await client.zadd(keys.bridge_owed(database), {decision_id: oldest - 0.001}, xx=True)
+    """Makes the decision seem the oldest that is owed, so that all others are written first."""
+    key = keys.bridge_owed(database)
+    for name in await client.zrange(key, 0, 0):
+        if (oldest := await client.zscore(key, name)) is not None:
+            await client.zadd(key, {decision_id: oldest - 0.001}, xx=True)
 
 
 async def hold_lease(client: Redis, database: str, holder: str) -> bool:
@@ -41,3 +45,13 @@ async def drop_lease(client: Redis, database: str, holder: str) -> None:
     release = Commit(expected=[(keys.bridge_lease(database), holder)])
     release.write("DEL", keys.bridge_lease(database))
     await commits.apply(client, [release])
+
+
+async def note_health(client: Redis, database: str, error: str) -> None:
+    """Records what is wrong with a database, for `decide status`. No text means that it works."""
+    await client.hset(keys.BRIDGE_HEALTH, database, error)
+
+
+async def forget_health_except(client: Redis, databases: set[str]) -> None:
+    if gone := set(await client.hkeys(keys.BRIDGE_HEALTH)) - databases:
+        await client.hdel(keys.BRIDGE_HEALTH, *gone)

@@ -3,11 +3,11 @@
 import secrets
 from collections.abc import Iterable
 
-from decide.domain.model.commands import Measure
 from decide.domain.model.work_graph import Graph, Node
+from decide.domain.rules.mirroring import Recount
 from decide.store import keys
-from decide.store.decisions import indexes, records
-from decide.store.server.connection import Redis
+from decide.store.decisions import indexes, reader
+from decide.store.server.client import Redis
 
 _BATCH = 1000
 
@@ -28,7 +28,10 @@ class GraphCache:
         return self._graph
 
     async def update(self, nodes: Iterable[Node], whole_source: str | None = None) -> int:
-        """How many beads changed. With `whole_source`, its beads that are not given are gone."""
+        """Stores these beads, and returns how many changed.
+
+        If they are all that the database `whole_source` holds, its other beads are removed.
+        """
         known, given = (await self.current()).nodes, {each.id: each for each in nodes}
         changed = {k: each.model_dump_json() for k, each in given.items() if known.get(k) != each}
         gone = [k for k, each in known.items() if each.source == whole_source and k not in given]
@@ -41,12 +44,12 @@ class GraphCache:
                 await pipe.set(keys.GRAPH_VERSION, secrets.token_hex(8)).execute()
         return len(changed) + len(gone)
 
-    async def out_of_date(self) -> list[Measure]:
+    async def out_of_date(self) -> list[Recount]:
         """A command for each decision whose work is not what it last counted."""
         graph = await self.current()
         return [
-            Measure(decision_id=each.id)
-            async for each in records.in_index(self._client, indexes.BLOCKING)
+            Recount(decision_id=each.id)
+            async for each in reader.in_index(self._client, indexes.BLOCKING)
             if graph.held_up_by(each.held_back) != each.holds_up
             or (each.status == "pending" and graph.all_closed(each.blocks))
         ]

@@ -1,14 +1,15 @@
 """Blocked and ready work: what decisions say of it, and what the work graph adds."""
 
 from decide.domain.errors import BadInput, NotFound
-from decide.domain.model.decision import Work
+from decide.domain.model.stored import Work
 from decide.domain.model.work_graph import Graph
 from decide.domain.text import shorten
 from decide.domain.views import as_json
 from decide.domain.views.schemas import Page, WorkJson
-from decide.store.decisions import indexes, records
+from decide.store.decisions import indexes, reader, records
 from decide.store.decisions.queries import Paging
-from decide.store.server.connection import Redis, now
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
 
 _ANSWERS_PER_WORK = 100
 
@@ -18,7 +19,7 @@ async def _latest_first(client: Redis, key: str, start: int = 0, end: int = -1) 
 
 
 async def _blocked(client: Redis, graph: Graph) -> dict[str, list[str]]:
-    """Work that a decision names comes first."""
+    """All blocked work in the graph, with the beads that block it. What decisions name is first."""
     named = await _latest_first(client, indexes.BLOCKED_WORK) if graph.nodes else []
     found = graph.blocked(named)
     return {each: found[each] for each in (*named, *sorted(found)) if each in found}
@@ -42,9 +43,8 @@ async def page(client: Redis, graph: Graph, paging: Paging, *, ready: bool) -> P
 async def _ready(client: Redis, graph: Graph, blocked: dict[str, list[str]]) -> list[str]:
     offered = dict.fromkeys(each.id for each in graph.ready(blocked, await now(client)))
     released = await _latest_first(client, indexes.READY_WORK)
-    return list(
-        dict.fromkeys(e for e in released if e in offered or e not in graph.nodes) | offered
-    )
+    still_ready = (each for each in released if each in offered or each not in graph.nodes)
+    return list(dict.fromkeys([*still_ready, *offered]))
 
 
 async def one(client: Redis, graph: Graph, work_id: str) -> WorkJson:
@@ -63,10 +63,11 @@ async def _rows(
             pipe.zcard(indexes.work(each))
         replies = await pipe.execute()
     related = [[indexes.id_in(member) for member in members] for members in replies[::2]]
-    known = await records.decisions_by_id(client, (each for some in related for each in some))
+    known = await reader.by_id(client, (each for some in related for each in some))
     rows: list[WorkJson] = []
     for work, decisions, total in zip(ids, related, replies[1::2], strict=True):
-        settled = [known[each] for each in decisions if known[each].status != "pending"]
+        found = [known[each] for each in decisions if each in known]
+        settled = [each for each in found if each.status != "pending"]
         rows.append(
             {
                 "id": work,

@@ -27,7 +27,10 @@ _FEW_WORDS = 4
 
 
 def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Finding]:
-    """The likeliest first. `proposals` are the other side's last turns, the latest first."""
+    """What this turn may have decided, the likeliest first.
+
+    `proposals` are the other side's last turns, the latest first, and `reply` is its next one.
+    """
     if not (said := statements.read(text)):
         return []
     opening, proposal = said[0], proposals[0]
@@ -35,7 +38,8 @@ def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Fin
     response = _pick(said, proposals, back)
     brief = len(prose.keywords(opening.text)) < _FEW_WORDS
     accepts = brief and not response and _accepts(opening)
-    stated = list(statements.choices(said[brief and bool(response or accepts) :], proposal.asks))
+    opening_is_spent = brief and (response or accepts)
+    stated = list(statements.choices(said[1:] if opening_is_spent else said, proposal.asks))
     # In "Yes. Store them as JSON", with nothing on offer, the yes is only a lead-in.
     if accepts and (proposal.offer or not stated):
         response = _accepted(opening.text, proposal, reply)
@@ -103,7 +107,7 @@ def _accepted(yes: str, proposal: Proposal, reply: str) -> Finding | None:
 
 
 def _made_whole(content: str, reply: str) -> str:
-    """What "do that" meant, the reply spells out."""
+    """Completes a vague statement, like "do that", from the assistant's reply to it."""
     content = prose.fitted(content)
     words = prose.keywords(content)
     if len(words) >= (6 if prose.leans(content) else 3):

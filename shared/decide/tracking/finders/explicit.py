@@ -48,7 +48,7 @@ _STATUS = re.compile(
     re.IGNORECASE,
 )
 _MISHAP = re.compile(r" and (?:then )?(?:it|nothing|the \w+) (?:went|got|froze|broke|\w+ed)\b")
-"""As in the bug report "I chose a date and it crashed"."""
+"""Marks a bug report, like "I chose a date and it crashed", which decides nothing."""
 _CHOICE_WORDS = re.compile(
     r"\b(?:us(?:e|ing)|will|approach|design|plan|as (?:the|our)|decision)\b", re.I
 )
@@ -69,7 +69,7 @@ _MARK = re.compile(
 
 
 def around_cues(text: str) -> list[str]:
-    """The stretches that hold a cue, with what follows it. The search for them is a plain scan."""
+    """The stretches of a long text that hold a cue phrase, each with what follows it."""
     if not (present := tuple(filter(text.lower().__contains__, _CUES))):
         return []
     text = prose.without_code(text)
@@ -100,7 +100,7 @@ def has_cue(text: str) -> bool:
 
 
 def mark(sentence: str) -> tuple[str, str] | None:
-    """What a person marks, and as which state."""
+    """Reads a phrase that marks a decision as current or superseded: which one, and which state."""
     found = None if sentence.endswith("?") else _MARK.search(sentence)
     if not found or _UNSETTLED.search(sentence[: found.start()] + (found["subject"] or "")):
         return None

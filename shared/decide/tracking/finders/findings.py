@@ -24,7 +24,7 @@ class Finding:
     menu: str | None = None
     """The question that it answers. A later answer to the same one replaces it."""
     position: int = -1
-    """Of its sentence, among those of the turn."""
+    """Which of the turn's sentences it was found in."""
     features: set[str] = field(default_factory=set)
     """Cues for the classifier. A finding with none is certain."""
 

@@ -8,7 +8,7 @@ from decide.tracking.finders.findings import Finding, split_rationale
 from decide.tracking.language import cues, prose
 
 READ = 4000
-"""Characters of a turn."""
+"""How many characters of a turn are read."""
 _VERBS = (
     "(?:switch|replac|renam|convert|refactor|chang|updat|mov|migrat|us|add|remov|mak|creat|revert"
     "|(?:re)?introduc|implement|rewr[io]t|patch|fix|build|collaps|appl[yi]|simplif[yi]|wir|set"
@@ -39,13 +39,16 @@ _AGAINST = frozenset(("chore", "fault", "looks", "doubt"))
 
 
 def choice(turn: str) -> Finding | None:
-    """Of the things that it did one way and not another, the likeliest to last."""
+    """The choice in an assistant's turn that is likeliest to last, if it made any."""
     best, most = None, 0.0
     for found in deeds(turn, _MARKS):
         said = found.content.lower()
         signs = {name for name, pattern in _SIGNS.items() if pattern.search(said)}
         against = cues.classes(said) & _AGAINST
-        if (weight := len(signs) + ("instead" in signs) - len(against) / 2) > most:
+        weight = len(signs) - len(against) / 2
+        if "instead" in signs:
+            weight += 1  # It names the alternative, so it counts twice.
+        if weight > most:
             found.features |= {f"own:{name}" for name in signs | against}
             best, most = found, weight
     if best:
@@ -54,7 +57,7 @@ def choice(turn: str) -> Finding | None:
 
 
 def deeds(turn: str, marks: Iterable[str]) -> Iterator[Finding]:
-    """What it does or did, in the sentences that hold one of these lower-case marks."""
+    """What the assistant does or did, in the sentences that hold one of these lower-case marks."""
     if not (marks := tuple(filter(turn[:READ].lower().__contains__, marks))):
         return
 
@@ -70,12 +73,15 @@ def deeds(turn: str, marks: Iterable[str]) -> Iterator[Finding]:
 
 
 def restatement(reply: str, request: frozenset[str]) -> str | None:
-    """What it says that it now does, in the opening of its reply to a request in these words."""
+    """What the assistant says it will do, as it opens its reply to a request in these words."""
     found = []
     for position, sentence in enumerate(prose.sentences(reply[:700])[:5]):
         if (deed := _deed(sentence)) and _is_whole(deed, sentence):
             words = prose.keywords(deed)
-            found.append((min(len(words), 6) / 2 + bool(words & request) - position, deed))
+            score = min(len(words), 6) / 2 - position
+            if words & request:
+                score += 1
+            found.append((score, deed))
     return max(found)[1] if found else None
 
 

@@ -12,7 +12,7 @@ _LEAD = (
     r"|the)\W+)*"
 )
 _AFTER_A_KEY = r"(?:is|and|or|but|please|pls|for|then|sounds|seems|looks|because|since|it is)\b"
-"""Before any other word a number counts things, as in "2 things to fix"."""
+"""Words that may follow a picked number. Before others it counts things: "2 things to fix"."""
 _BARE = re.compile(
     rf"{_LEAD}\(?(?:(?P<key>[b-h]|[1-9](?! (?!{_AFTER_A_KEY})[a-z])"
     r"|a(?!\s+\w)|(?-i:A)(?= (?:is|for|and|or|but|please)\b))"
@@ -41,12 +41,12 @@ _RETRACTS = re.compile(r"\b(?:no wait|wait|actually|i mean|sorry|or no|make that
 
 
 def may_pick(sentence: str) -> bool:
-    """A quick test that most sentences fail."""
+    """Whether a sentence could pick an option. It is a quick test that most sentences fail."""
     return not _KEYS.isdisjoint(prose.words(sentence))
 
 
 def key(reply: str) -> str | None:
-    """The first one that it speaks for, unless it then takes that back."""
+    """The letter or number of the first option that a reply picks and does not take back."""
     picked, may_follow = None, True
     for clause in _CLAUSE.split(reply)[:4]:
         if _RETRACTS.search(clause):

@@ -40,7 +40,7 @@ class Proposal:
 
     @cached_property
     def menu(self) -> dict[str, str]:
-        """Options by key. Of two lists with the same keys, the later stands."""
+        """The options that the turn lists, by letter or number. Of two lists, the later wins."""
         if "\n" not in self.text:
             return self._inline_menu()
         found = {}
@@ -57,7 +57,7 @@ class Proposal:
         return listed or self._inline_menu()
 
     def _inline_menu(self) -> dict[str, str]:
-        """As in "Which one: (a) cookies, or (b) tokens?"."""
+        """Options listed within a sentence, as in "Which: (a) cookies, or (b) tokens?"."""
         parts = _INLINE_ITEM.split(self.text) if ")" in self.text else []
         words = (re.split(r"[,;]? or$|[.?] |[,;.?]$", each.strip())[0] for each in parts[2::2])
         return dict(zip(map(str.lower, parts[1::2]), words, strict=True)) if len(parts) > 3 else {}
@@ -72,7 +72,7 @@ class Proposal:
 
     @cached_property
     def question(self) -> str:
-        """The one that names a subject, as "Which do you prefer?" does not."""
+        """The turn's first question that names a subject. "Which do you prefer?" names none."""
         asked = (each for each in self.sentences if each.endswith("?") and len(each) < 90)
         vague = prose.keywords("prefer sound good work best option think way direction")
         named = (each for each in asked if prose.keywords(each) - vague)
@@ -81,7 +81,9 @@ class Proposal:
     def picked(self, reply: str) -> str | None:
         if (side := _SIDE.match(reply)) and "not" not in reply.lower():
             either = next(filter(None, map(_EITHER.search, reversed(self.sentences))), None)
-            return either[1 + (side[1].lower() == "latter")] if either else None
+            if not either:
+                return None
+            return either[2] if side[1].lower() == "latter" else either[1]
         if not (key := picks.key(reply)):
             return None
         by_position = chr(ord("a") + int(key) - 1) if key.isdigit() else ""
@@ -95,6 +97,7 @@ class Proposal:
                 action = sentence[found.end() :].partition(", or ")[0]
                 if named := self.picked(action):
                     return named
-                if len(prose.keywords(action) - prose.VAGUE) >= 1 + (len(action.split()) > 3):
+                keywords_needed = 2 if len(action.split()) > 3 else 1
+                if len(prose.keywords(action) - prose.VAGUE) >= keywords_needed:
                     return action
         return None

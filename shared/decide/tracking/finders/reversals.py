@@ -23,7 +23,7 @@ _TURNS = re.compile(r"\b(?:instead\b|^actually\b|(?:switch|stick) (?:to|with)\b)
 
 
 def points_back(sentence: str) -> bool:
-    """Whether it opens by taking back the last thing decided."""
+    """Whether a sentence opens by taking back the last thing decided."""
     return bool(_POINTS_BACK.search(sentence[:60].lower()))
 
 

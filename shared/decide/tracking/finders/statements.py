@@ -8,7 +8,7 @@ from decide.tracking.finders.findings import Finding, split_rationale
 from decide.tracking.language import cues, moods, prose
 
 _READ = 2500
-"""Characters of a turn. What runs on past that is pasted material."""
+"""How many characters of a turn are read. What runs on past that is pasted material."""
 _MOST_SENTENCES, _MOST_POINTS = 16, 6
 _WRAPPED = re.compile(r"\n +(?=[a-z])")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
@@ -30,14 +30,17 @@ _STANDS_ALONE = 3
 class Said(NamedTuple):
     text: str
     point: int
-    """A list item, a paragraph, or what follows "also"."""
+    """Numbers the points of a turn. A list item, a paragraph or an "also" starts a new one."""
     listed: bool
     mood: moods.Mood
     classes: set[str]
 
     @property
     def weight(self) -> float:
-        signs = len(self.classes & _WEIGHTY) + 2 * ("undo" in self.classes)
+        """How much the sentence sounds like a decision."""
+        signs = len(self.classes & _WEIGHTY)
+        if "undo" in self.classes:
+            signs += 2
         return _FORCE.get(self.mood, 2) + signs - len(self.classes & {"chore", "fault"}) / 2
 
 
@@ -48,7 +51,8 @@ def read(turn: str) -> list[Said]:
         listed = bool(_ITEM.match(line))
         point += 1
         for sentence in filter(_is_speech, prose.sentences(line)):
-            point += bool(_ANOTHER.match(sentence))
+            if _ANOTHER.match(sentence):
+                point += 1
             for clause in _clauses(sentence):
                 found.append(Said(clause, point, listed, moods.of(clause), cues.classes(clause)))
                 if len(found) == _MOST_SENTENCES:
@@ -57,7 +61,7 @@ def read(turn: str) -> list[Said]:
 
 
 def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
-    """The likeliest first."""
+    """The choices that these sentences may state, the likeliest first."""
     weights = [each.weight for each in said]
     left = sorted(range(len(said)), key=weights.__getitem__, reverse=True)
     points: set[int] = set()
@@ -117,7 +121,9 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _is_speech(sentence: str) -> bool:
-    """Logs, paths and data that were pasted in have few plain words for their length."""
+    """Whether a sentence was written as prose, and is no pasted log, path or data."""
     if len(sentence) < 30:
         return "|" not in sentence and "=" not in sentence.partition(" ")[0]
-    return sentence.count(" ") * 14 > len(sentence) > 12 * len(_DATA.findall(sentence))
+    words_are_short = len(sentence) < 14 * sentence.count(" ")
+    symbols_are_rare = len(sentence) > 12 * len(_DATA.findall(sentence))
+    return words_are_short and symbols_are_rare

@@ -66,13 +66,13 @@ def of(sentence: str) -> Mood:
 
 
 def without_preamble(sentence: str) -> str:
-    """The choice itself: "OK, I think we should go with X" is "use X"."""
+    """Strips a sentence to its choice: "OK, I think we should go with X" becomes "use X"."""
     said = sentence[_ends(sentence)[1] :]
     return f"use{said[7:]}" if said.startswith("go with ") else said or sentence
 
 
 def _ends(text: str, start: int = 0) -> tuple[int, int]:
-    """Of the words that lead in, and of those that only soften an order."""
+    """Where a sentence's lead-in ends, and where the words that only soften an order end."""
     found = _PREAMBLE.match(text, start)
     assert found
     return found.end("lead_in"), found.end()

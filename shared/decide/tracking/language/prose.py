@@ -72,23 +72,23 @@ def keywords(text: str) -> frozenset[str]:
 
 
 def of_outsiders(sentence: str) -> bool:
-    """Whether it tells what somebody else chose."""
+    """Whether a sentence tells what somebody else chose."""
     return bool(_OUTSIDER.match(sentence))
 
 
 def leans(statement: str) -> bool:
-    """Whether it may need what came before it."""
+    """Whether a sentence may make sense only with what came before it."""
     return bool(_LEANS.search(statement.lower()))
 
 
 def says_something(statement: str) -> bool:
-    """Whether it names a thing of its own, as "use that approach" does not."""
+    """Whether a sentence names a thing of its own. "Use that approach" names none."""
     named = len(keywords(statement) - VAGUE)
     return named >= 3 or (named > 0 and not leans(statement))
 
 
 def fitted(text: str, width: int = 200) -> str:
-    """As a statement: it starts with a capital, and ends at a word."""
+    """The text as a decision's statement: capitalised, and cut at a word if it is too long."""
     # A flag or a dotfile keeps its first characters.
     text = _LOOSE_START.sub("", text.rstrip(" ,;:.!?-–—"))
     if len(text) > width:

@@ -43,7 +43,7 @@ def of_words(words: frozenset[str], text: str) -> frozenset[str]:
 
 
 def separate_choices(statement: str) -> list[str]:
-    """`use X for A and Y for B` as two statements; anything else as it is."""
+    """Splits `use X for A and Y for B` into two statements, and leaves anything else whole."""
     verb, _, rest = statement.partition(" ")
     if verb.lower() != "use" or len(parts := _JOINT.split(rest)) < 2:
         return [statement]

@@ -13,7 +13,7 @@ _ANSWER_PAIR = re.compile(r'"([^"]{1,2000})"="([^"]{0,2000})"')
 
 
 def messages(record: Any) -> Iterator[Message]:
-    """A record of a type that is unknown here holds none."""
+    """The messages in one JSON record. A record of an unknown type holds none."""
     match record:
         case {"role": str(role), "content": str(text)}:  # First, since each case tried costs time.
             yield from spoken(role, text)

@@ -18,7 +18,7 @@ _WRAPPER = re.compile(
     r"|INSTRUCTIONS|skill|image)\b[^<>]{0,300}>"
 )
 _CODEX_REQUEST = "## My request for Codex:"
-"""What comes before it is the editor's list of open and attached files."""
+"""Codex puts this heading between the editor's list of open files and what the person typed."""
 _NOTICES = ("[Request interrupted", "# AGENTS.md instructions", "Caveat: The messages below")
 
 

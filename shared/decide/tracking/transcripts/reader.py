@@ -35,7 +35,7 @@ def messages(
     progress: Callable[[int], object] = int,
     skipped: Callable[[int], object] = int,
 ) -> Iterator[Message]:
-    """`progress` is told of characters read, and `skipped` of each line that is not JSON."""
+    """A file's messages. `progress` hears of characters read, and `skipped` of broken lines."""
     pieces = _pieces(text_files.as_text_stream(file), name, progress)
     head = [next(pieces, "")]
     sample = head[0].lstrip()
@@ -68,7 +68,7 @@ def _pieces(text: IO[str], name: str, progress: Callable[[int], object]) -> Iter
 
 
 def _sifted(piece: str) -> str:
-    """Of a piece from the middle of one huge JSON string, only what could state a decision."""
+    """Keeps only what could state a decision, of a piece from inside one huge JSON string."""
     start, end = _NO_ESCAPE.search(piece), _NO_ESCAPE.search(piece, max(len(piece) - 1000, 0))
     if len(piece) < _PIECE or not start or not end or "\n" in piece:
         return piece
@@ -118,7 +118,7 @@ def _jsonl(pieces: Iterator[str], skipped: Callable[[int], object]) -> Iterator[
 
 
 def _values(pieces: Iterator[str]) -> Iterator[Any]:
-    """Values one after another, as in an array. The last may be torn."""
+    """Parses JSON values that follow one another, as in an array. The last may be cut short."""
     buffer, position = "", 0
     while True:
         gap = _BETWEEN_VALUES.match(buffer, position)

@@ -46,7 +46,7 @@ def _gathered(marked: Marked) -> Iterator[Message]:
 
 
 def _has_prose(message: Message) -> bool:
-    """SpecStory gives some tool results a section of their own, as a bare code block."""
+    """Whether a section holds more than a code block, which in SpecStory is a tool's result."""
     return message.by_person or bool(prose.without_code(message.text).strip())
 
 
@@ -99,9 +99,8 @@ def _speakers(sample: str) -> Callable[[str], bool] | None:
         return lambda name: name.lower() in roles or (names[name.lower()] > 2 and name.isalpha())
     sentences = sum(len(each.string[each.end() :].split()) >= 3 for each in found)
     named = all(each[1][0].isupper() or names[each[1].lower()] > 1 for each in found[:2])
-    chatty = (
-        len(found) >= max(len(lines) / 4, 2 - (len(lines) == 1)) and sentences >= len(found) / 3
-    )
+    enough_speakers = len(found) >= max(len(lines) / 4, min(len(lines), 2))
+    chatty = enough_speakers and sentences >= len(found) / 3
     if names.keys() & (USERS | ASSISTANTS) or (chatty and (named or sentences == len(lines))):
         return lambda name: (
             name.lower() not in _CAPTIONS
@@ -117,4 +116,5 @@ def _chat(lines: Lines, is_speaker: Callable[[str], bool]) -> Marked:
             yield found[1], line[found.end() :]
         else:
             yield None, line
-        fenced ^= line.count("```") % 2 == 1
+        if line.count("```") % 2 == 1:
+            fenced = not fenced

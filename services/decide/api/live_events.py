@@ -1,0 +1,36 @@
+"""Streams events to one caller, as server-sent events."""
+
+from collections.abc import AsyncIterator
+
+from fastapi import Response
+from pydantic_core import to_json
+from sse_starlette import EventSourceResponse
+
+from decide.api.context import Call
+from decide.domain.errors import Unauthenticated
+from decide.domain.views import as_json
+from decide.store.access import credentials
+from decide.store.queues import event_stream, pages
+from decide.store.server.connection import OUTAGES
+
+_RECHECK_TOKEN = 15.0
+
+
+async def response(call: Call, last_event_id: str | None, *, named: bool) -> Response:
+    """The events after an ID, or from now. With `named`, each has its kind as its SSE name."""
+    start = last_event_id or await event_stream.latest_position(call.redis)
+    after = pages.checked_entry_id(start, "Last-Event-ID")
+
+    async def stream() -> AsyncIterator[dict[str, str]]:
+        try:
+            async for batch in call.service.watcher.follow(after, _RECHECK_TOKEN):
+                await credentials.still_valid(call.redis, call.credential)
+                for entry_id, event in batch:
+                    message = {"id": entry_id, "data": to_json(as_json.event_json(event)).decode()}
+                    if named:
+                        message["event"] = event.name
+                    yield message
+        except (Unauthenticated, *OUTAGES):
+            return  # The client reconnects with its last ID, and learns the cause then.
+
+    return EventSourceResponse(stream())

@@ -1,0 +1,96 @@
+"""The flags and arguments that several commands share, and how their values are read."""
+
+from collections.abc import Callable
+from typing import IO, Any
+
+import click
+
+from decide.cli.common import client, read_text
+from decide.client import BadInput, DecideError
+from decide.domain.model.kinds import URGENCIES
+from decide.domain.text import shorten
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+limit = click.option(
+    "--limit",
+    type=click.IntRange(0),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="Show at most this many; 0 shows all.",
+)
+project = click.option("--project", help="[default: the git repository's name]")
+
+
+def decision_id(status: str = "pending") -> Callable[[Any], Any]:
+    """The ID argument. The shell completes it from the decisions that have this status."""
+
+    def complete(_context: click.Context, _param: click.Parameter, typed: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        try:
+            found = [each for each in client().list(status=status) if each.id.startswith(typed)]
+        except DecideError:
+            return []
+        return [CompletionItem(each.id, help=shorten(each.question, 60)) for each in found]
+
+    return click.argument("decision_id", metavar="ID", shell_complete=complete)
+
+
+# Flags of a question.
+
+timeout = click.option(
+    "--timeout", metavar="DURATION", help="Stop waiting after this long: 90s, 10m, 2h."
+)
+option = click.option(
+    "--option", "options", multiple=True, metavar='"LABEL: DESCRIPTION"', help="Repeat for each."
+)
+options = click.option("--options", "short_list", metavar="A,B,C", help="Labels, in short.")
+context = click.option("--context", help="What the person needs to know. Markdown.")
+context_file = click.option(
+    "--context-file", type=click.File("rb"), metavar="PATH", help="The same, from a file or -."
+)
+urgency = click.option("--urgency", type=click.Choice(URGENCIES, False), help="[default: medium]")
+key = click.option("--key", help="Repeating the request with this key gives the same decision.")
+low_risk = click.option(
+    "--low-risk",
+    is_flag=True,
+    help="A default or a precedent may answer it. Only if every option is cheap to undo, and none "
+    "deletes, spends, sends, publishes or grants anything.",
+)
+approve = click.option(
+    "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
+)
+
+
+def all_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
+    """The options from either --option or --options."""
+    if short_list is None:
+        return list(options)
+    if options:
+        raise BadInput("Use --option or --options, not both: the positions would be unclear.")
+    import csv
+
+    labels = next(csv.reader([" ".join(short_list.splitlines())], skipinitialspace=True), [])
+    return [label for label in labels if label.strip()]
+
+
+def whole_context(context: str | None, file: IO[bytes] | None) -> str:
+    """The context from either --context or --context-file."""
+    if file and context:
+        raise BadInput("Use --context or --context-file, not both.")
+    return read_text(file, "The context") if file else context or ""
+
+
+# Flags of an answer.
+
+choices = click.option(
+    "--choice", multiple=True, metavar="N|LABEL", help="An option's position or label."
+)
+own_words = click.option("--answer", metavar="TEXT", help="None of the options, but this.")
+rationale = click.option("--rationale", default="", help="Why. The agent reads it.")
+release = click.option(
+    "--release/--hold",
+    default=None,
+    help="Whether the work goes ahead. [default: not after a refusal or own words]",
+)

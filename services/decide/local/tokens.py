@@ -1,0 +1,81 @@
+"""`decide token`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from decide.cli import flags
+from decide.cli.common import client, note, show
+from decide.client.steps import segment
+from decide.domain.model.names import ROLES
+from decide.domain.times import to_the_second
+from decide.local.direct import goes_to_redis, on_redis
+
+if TYPE_CHECKING:
+    from decide.domain.views.schemas import TokenJson
+
+
+@click.group()
+def token() -> None:
+    """Create, list and revoke tokens."""
+
+
+@token.command("create")
+@click.argument("name")
+@click.option("--role", required=True, type=click.Choice(ROLES, False))
+@click.option(
+    "--pattern",
+    help="Whom an agent's token speaks for, like 'shop/*'. [default: NAME, NAME/*]",
+)
+@click.option("--add", is_flag=True, help="Give NAME a further token, as when rotating.")
+@flags.as_json
+def create_token(as_json: bool, **new: Any) -> None:
+    """Make a token. It is shown this once."""
+    if goes_to_redis():
+        from decide.store.access import credentials
+
+        made = on_redis(lambda redis: credentials.create(redis, **new))
+    else:
+        made = client().call("POST", "/v1/tokens", new)
+    show(made, as_json, lambda _: [made["token"]])
+    note(f"That is the token of {made['name']} ({made['role']}). It cannot be shown again.")
+
+
+@token.command("list")
+@flags.as_json
+def list_tokens(as_json: bool) -> None:
+    """List who holds a token."""
+    if goes_to_redis():
+        from decide.store.access import credentials
+
+        found = on_redis(credentials.listed)
+    else:
+        found = client().call("GET", "/v1/tokens")
+    show(found, as_json, _token_lines)
+
+
+@token.command("revoke")
+@click.argument("name")
+@click.option("--keep-newest", is_flag=True, help="Finish a rotation: revoke all but the last.")
+@flags.as_json
+def revoke_token(name: str, keep_newest: bool, as_json: bool) -> None:
+    """Revoke every credential of a name, at once."""
+    if goes_to_redis():
+        from decide.store.access import credentials
+
+        gone = on_redis(lambda redis: credentials.revoke(redis, name, keep_newest))
+    else:
+        gone = client().call(
+            "DELETE", f"/v1/tokens/{segment(name, 'name')}", keep_newest=keep_newest
+        )
+    show(gone, as_json, lambda rows: [f"✓ Revoked {len(rows)}", *_token_lines(rows)])
+
+
+def _token_lines(rows: list[TokenJson]) -> list[str]:
+    return [
+        f"{each['name']:24} {each['role']:7} {each['use']:10} {to_the_second(each['created_at'])}"
+        + (f"  speaks for {each['pattern']}" if each["pattern"] else "")
+        for each in rows
+    ]

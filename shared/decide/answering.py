@@ -1,0 +1,47 @@
+"""Answers a question on a person's behalf, for the inbox and for answer links."""
+
+from decide.domain.errors import BadInput
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Command, Outcome
+from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import Reply
+from decide.domain.model.kinds import Authority
+from decide.domain.rules import dispatch
+from decide.domain.rules.answers import Resolve
+from decide.domain.rules.votes import BreakTie, CastVote
+from decide.store.queues.gateway import Gateway
+
+
+class Unconfirmed(BadInput):
+    """The question is destructive, so the person has to confirm their answer in a second step."""
+
+
+async def answer_for(
+    gateway: Gateway,
+    person: Actor,
+    decision: Decision,
+    reply: Reply,
+    *,
+    authority: Authority = "person",
+    confirmed: bool = False,
+    break_tie: bool = False,
+) -> Outcome:
+    """Sends the reply as the answer, vote or tie-break that the question takes.
+
+    It raises `Unconfirmed` if a second step is needed, and any refusal of the rules.
+    """
+    command: Command
+    if break_tie:
+        command = BreakTie(decision_id=decision.id, reply=reply)
+    elif decision.quorum:
+        command = CastVote(decision_id=decision.id, reply=reply, authority=authority)
+    else:
+        command = Resolve(decision_id=decision.id, reply=reply, authority=authority)
+    dispatch.must_have_the_role(person, type(command))
+    needs_second_step = decision.kind == "destructive" and decision.status == "pending"
+    # A link gets no second step: the rules refuse it a destructive question.
+    if needs_second_step and authority == "person" and not confirmed:
+        raise Unconfirmed(f"{decision.id} is destructive. Read your answer again, and confirm it.")
+    # With a key, a double tap is one answer. A vote gets none, since it may be changed back.
+    key = None if isinstance(command, CastVote) else "on a person's behalf"
+    return await gateway.submit(person, command, key)

@@ -1,0 +1,89 @@
+"""The bodies that users send with a command, checked against the limits."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StrictInt, ValidationInfo, field_validator, model_validator
+
+from decide.domain import limits
+from decide.domain.errors import BadInput
+from decide.domain.model.question import Choice
+from decide.domain.validation import Input
+
+
+class Reply(Input):
+    """An answer as its sender writes it."""
+
+    choice: Choice | list[Choice] | None = None
+    answer: str | None = None
+    rationale: str = ""
+    release: bool | None = None
+    """Whether the work goes ahead, if that should differ from what the answer implies."""
+    revision: Annotated[StrictInt, Field(ge=0, lt=2**31)] | None = None
+    """The record's `revision` when its sender read it."""
+
+    @field_validator("answer", "rationale")
+    @classmethod
+    def _fits(cls, text: str | None, info: ValidationInfo) -> str | None:
+        limits.at_most_bytes(limits.RATIONALE_BYTES, text or "", f"The {info.field_name}")
+        return text
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.answer is not None and not self.answer.strip():
+            raise BadInput("The answer is empty. Choose an option, or write what to do instead.")
+        if not self.choices and self.answer is None:
+            raise BadInput("Give a choice (--choice N), or an answer in your own words (--answer).")
+        limits.at_most(limits.MAX_OPTIONS, len(self.choices), "The list of choices", "entries")
+        return self
+
+    @property
+    def choices(self) -> list[int | str]:
+        if self.choice is None:
+            return []
+        return self.choice if isinstance(self.choice, list) else [self.choice]
+
+
+class CancelReason(Input):
+    reason: str = ""
+    release: bool | None = None
+
+    @field_validator("reason")
+    @classmethod
+    def _fits(cls, text: str) -> str:
+        limits.at_most_bytes(limits.RATIONALE_BYTES, text, "The reason")
+        return text
+
+
+class NewComment(Input):
+    text: str
+
+    @field_validator("text")
+    @classmethod
+    def _fits(cls, text: str) -> str:
+        if not text.strip():
+            raise BadInput("The comment is empty.")
+        limits.at_most_bytes(limits.RATIONALE_BYTES, text, "The comment")
+        return text
+
+
+Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
+Passage = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
+
+
+class TrackedRow(Input):
+    """One row of `decide track --json`."""
+
+    id: Name
+    content: Annotated[Passage, Field(min_length=1)]
+    rationale: Passage = ""
+    state: Literal["CURRENT", "SUPERSEDED"] = "CURRENT"
+    message_index: int = Field(0, ge=0, lt=2**53)
+    supersedes: Name | None = None
+    superseded_by: Name | None = None
+    quote: Passage = ""
+
+
+class TrackedBatch(Input):
+    decisions: list[TrackedRow] = Field(max_length=limits.TRACKED_AT_ONCE)
+    source: Passage
+    project: Name | None = None

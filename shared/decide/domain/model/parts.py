@@ -1,0 +1,129 @@
+"""The parts of a decision. Times are seconds since the epoch, and options count from 1."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from decide.domain.model.actors import Actor
+from decide.domain.model.fields import Identifier, Location
+from decide.domain.model.kinds import Authority, Status
+
+
+class Option(BaseModel, frozen=True):
+    label: str
+    description: str = ""
+    recommended: bool = False
+
+
+class Place(BaseModel, frozen=True):
+    """Where a question was asked."""
+
+    project: Location | None = None
+    branch: str | None = None
+    commit: Location | None = None
+    host: Location | None = None
+
+
+class Source(BaseModel, frozen=True):
+    """Where a tracked decision was found."""
+
+    name: Location
+    message_index: int
+    quote: str
+
+
+class Answer(BaseModel, frozen=True):
+    chosen: tuple[int, ...] = ()
+    text: str | None = None
+    """The person's own words, given when none of the options fits."""
+    rationale: str = ""
+    by: Identifier
+    at: float
+    authority: Authority
+    release: bool | None = None
+    """What its giver said of the work: that it goes ahead, that it stays held, or nothing."""
+
+    @property
+    def by_person(self) -> bool:
+        return self.authority in ("person", "link")
+
+    def means_the_same_as(self, other: "Answer") -> bool:
+        return (self.chosen, self.text) == (other.chosen, other.text)
+
+
+class Premise(BaseModel, frozen=True):
+    """A summary of a decision that another follows."""
+
+    id: Identifier
+    question: str
+    status: Status
+    answer: str | None = None
+    approved: bool | None = None
+    own_words: bool = False
+    reversed_to: str | None = None
+    """The answer that stands now, if this one was reversed after its follower was settled."""
+
+    @property
+    def went_against(self) -> bool:
+        """Whether it ended in a way that its follower's default cannot have assumed."""
+        return self.status == "cancelled" or self.approved is False or self.own_words
+
+
+class Moment(BaseModel, frozen=True):
+    """A point in a decision's history."""
+
+    event: int
+    at: float
+
+
+class Wording(BaseModel, frozen=True):
+    """What a request that joined a decision said, where that differs from the first request."""
+
+    by: Identifier
+    question: str
+    context: str = ""
+
+
+class Cancellation(BaseModel, frozen=True):
+    by: Identifier
+    at: float
+    reason: str = ""
+
+
+class Vote(BaseModel, frozen=True):
+    by: Identifier
+    at: float
+    choice: int
+    rationale: str = ""
+    authority: Authority
+    release: bool | None = None
+
+
+class Comment(BaseModel, frozen=True):
+    by: Identifier
+    by_person: bool
+    at: float
+    text: str
+    event: int
+    """The number of the event that added it."""
+
+
+class Requestor(Actor, frozen=True):
+    """Someone who asked the question."""
+
+    key: str | None = None
+    """The idempotency key that it sent, by which it recognises its mail."""
+
+
+BlockState = Literal["blocking", "held", "released"]
+"""`held` is a block that outlasts its question, until a person releases it."""
+
+
+class Mirror(BaseModel, frozen=True):
+    """How far the bridge has got with making a block in Beads."""
+
+    state: Literal["owed", "confirmed", "failed"] = "owed"
+    error: Identifier | None = None
+    database: Identifier | None = None
+    missing_from: tuple[Identifier, ...] = ()
+    """The databases that were searched for the work in vain."""

@@ -1,0 +1,32 @@
+"""A person lets work go ahead that a refusal or a cancellation kept held."""
+
+from decide.domain.errors import Conflict
+from decide.domain.model import events
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.rules import blocking, permissions
+from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import PEOPLE, handles
+
+
+class Release(Change, frozen=True):
+    verb = "release"
+
+
+@handles(Release, by=PEOPLE, to="release held work")
+def release(ledger: Ledger, command: Release) -> Decision:
+    decision = ledger.decision(command.decision_id)
+    permissions.must_be_assignee(ledger.actor, decision)
+    if decision.status == "pending":
+        raise Conflict(f"{decision.id} is still pending. Answer it or cancel it first.")
+    if decision.superseded_by:
+        raise Conflict(f"{decision.id} was reversed. Its work is with {decision.superseded_by}.")
+    if not decision.work("held"):
+        raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
+    if ledger.actor.name not in decision.releasers:
+        decision = decision.but(releasers=(*decision.releasers, ledger.actor.name))
+    # One person must not undo what it would have taken several to approve.
+    if len(decision.releasers) < (decision.quorum or 1):
+        return ledger.record(decision, events.ReleaseAsked())
+    decision = blocking.unblock(ledger, decision)
+    return ledger.record(decision, events.Released(unblocked=tuple(ledger.unblocked)))

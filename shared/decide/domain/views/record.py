@@ -1,0 +1,243 @@
+"""The record: a decision as the API sends it and the Python client returns it.
+
+The CLI imports this file as it starts, so it imports pydantic and the model only for type checking.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, get_type_hints
+
+from decide.domain.masking import masked
+from decide.domain.model.gates import Meaning
+from decide.domain.model.kinds import PRIORITY, Authority, Kind, Status, Urgency
+from decide.domain.text import shorten
+from decide.domain.times import iso
+
+if TYPE_CHECKING:
+    from decide.domain.model.decision import Decision
+    from decide.domain.model.parts import Source
+    from decide.domain.model.stored import Receipt
+    from decide.domain.views import record_parts
+
+_TITLE_CHARS = 200
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False)
+class _KeysAsAttributes(dict[str, Any]):
+    """A JSON object whose keys are also attributes. A type checker knows only the declared ones."""
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(**fields)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            try:
+                return self[name]
+            except KeyError:
+                raise AttributeError(name) from None
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: Any, handler: Any) -> Any:
+        """Describes the declared keys to pydantic, and so in the API's OpenAPI document."""
+        return handler.generate_schema(_as_typed_dict(cls))
+
+
+@cache
+def _as_typed_dict(kind: type) -> Any:
+    from typing_extensions import TypedDict
+
+    from decide.domain.views import record_parts
+
+    make: Any = TypedDict
+    return make(kind.__name__, get_type_hints(kind, localns={"record_parts": record_parts}))
+
+
+class DecisionJson(_KeysAsAttributes):
+    """A decision's record, as docs/api.md describes it. Each key is also an attribute."""
+
+    id: str
+    """None only where `decide()` answered with no service to record it."""
+    type: Literal["decision"]
+    format: int
+    origin: Literal["requested", "tracked"]
+    status: Status
+    title: str
+    question: str
+    context: str
+    options: list[record_parts.OptionJson]
+    multiple: bool
+    chosen_index: int
+    chosen: list[int]
+    answer: str | None
+    free_text: str | None
+    rationale: str | None
+    urgency: Urgency
+    priority: int
+    kind: Kind
+    never_auto: str | None
+    low_risk: bool
+    approve: list[int]
+    meanings: list[Meaning]
+    approved: bool | None
+    wordings: list[record_parts.WordingJson]
+    blockers: list[str]
+    blocks: list[record_parts.BlockJson]
+    holds_up: int
+    comments: list[record_parts.CommentJson]
+    labels: list[str]
+    requested_by: str
+    requested_by_claimed: bool
+    requestors: list[str]
+    assignees: list[str]
+    unknown_assignees: list[str]
+    quorum: int | None
+    votes: list[record_parts.VoteJson]
+    deadlocked: bool
+    after: list[str]
+    predecessors: list[record_parts.PremiseJson]
+    topic: str | None
+    precedent: str | None
+    reverses: str | None
+    created_at: str
+    resolved_by: str | None
+    resolved_at: str | None
+    authority: Authority | None
+    cancelled_by: str | None
+    cancelled_at: str | None
+    cancel_reason: str | None
+    project: str | None
+    branch: str | None
+    commit: str | None
+    host: str | None
+    deadline: str | None
+    source: record_parts.SourceJson | None
+    supersedes: str | None
+    superseded_by: str | None
+    key: str | None
+    reportable: bool
+    revision: int
+    replayed: bool
+    """In the reply to a request: whether it had been asked before."""
+    unblocked: list[str]
+    """In the reply to a change: the work that it left with no blocker."""
+
+
+def decision_json(decision: Decision, receipt: Receipt | None = None) -> DecisionJson:
+    """The record of a stored decision. `receipt` is that of the command which it answers."""
+    answer, cancellation, place = decision.answer, decision.cancellation, decision.place
+    return DecisionJson(
+        id=decision.id,
+        type="decision",
+        format=decision.format,
+        origin=decision.origin,
+        status=decision.status,
+        title=_title(decision),
+        question=decision.question,
+        context=decision.context,
+        options=[
+            {"label": each.label, "description": each.description, "recommended": each.recommended}
+            for each in decision.options
+        ],
+        multiple=decision.multiple,
+        chosen_index=decision.chosen_index,
+        chosen=list(answer.chosen) if answer else [],
+        answer=decision.answer_text,
+        free_text=answer.text if answer else None,
+        rationale=answer.rationale if answer else None,
+        urgency=decision.urgency,
+        priority=PRIORITY[decision.urgency],
+        kind=decision.kind,
+        never_auto=decision.never_auto,
+        low_risk=decision.low_risk,
+        approve=list(decision.approve),
+        meanings=list(decision.meanings),
+        approved=decision.approved,
+        wordings=[
+            {"by": each.by, "question": each.question, "context": each.context}
+            for each in decision.wordings
+        ],
+        blockers=list(decision.blocks),
+        blocks=[_block_json(decision, work) for work in decision.blocks],
+        holds_up=decision.holds_up,
+        comments=[{"by": e.by, "at": iso(e.at), "text": e.text} for e in decision.comments],
+        labels=decision.all_labels,
+        requested_by=decision.requestors[0].name,
+        requested_by_claimed=decision.requestors[0].claimed,
+        requestors=list(dict.fromkeys(asker.name for asker in decision.requestors)),
+        assignees=list(decision.assignees),
+        unknown_assignees=list(decision.strangers),
+        quorum=decision.quorum,
+        votes=[
+            {
+                "by": each.by,
+                "at": iso(each.at),
+                "choice": each.choice,
+                "rationale": each.rationale,
+                "release": each.release,
+            }
+            for each in decision.votes
+        ],
+        deadlocked=decision.deadlocked,
+        after=[each.id for each in decision.after],
+        predecessors=[
+            {
+                "id": each.id,
+                "question": each.question,
+                "status": each.status,
+                "answer": each.answer,
+                "reversed_to": each.reversed_to,
+            }
+            for each in decision.after
+        ],
+        topic=decision.topic,
+        precedent=decision.precedent,
+        reverses=decision.reverses,
+        created_at=iso(decision.created_at),
+        resolved_by=answer.by if answer else None,
+        resolved_at=iso(answer.at) if answer else None,
+        authority=answer.authority if answer else None,
+        cancelled_by=cancellation.by if cancellation else None,
+        cancelled_at=iso(cancellation.at) if cancellation else None,
+        cancel_reason=cancellation.reason if cancellation else None,
+        project=place.project,
+        branch=place.branch,
+        commit=place.commit,
+        host=place.host,
+        deadline=iso(decision.deadline) if decision.deadline else None,
+        source=_source_json(decision.source) if decision.source else None,
+        supersedes=decision.supersedes,
+        superseded_by=decision.superseded_by,
+        key=decision.requestors[0].key,
+        reportable=decision.reportable,
+        revision=decision.events,
+        replayed=bool(receipt and receipt.replayed),
+        unblocked=list(receipt.unblocked) if receipt else [],
+    )
+
+
+def _for_a_title(text: str) -> str:
+    # Titles are exported, and a credential that is cut short is no longer recognised.
+    return shorten(masked(text) if len(text) > _TITLE_CHARS else text, _TITLE_CHARS)
+
+
+def _title(decision: Decision) -> str:
+    question = _for_a_title(decision.question)
+    if decision.origin == "tracked":
+        return f"{question} [TRACKED]"
+    if decision.answer_text is not None:
+        return f"{question} [RESOLVED: {_for_a_title(decision.answer_text)}]"
+    return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def _block_json(decision: Decision, work: str) -> record_parts.BlockJson:
+    error = decision.mirrors[work].error if work in decision.mirrors else None
+    state = decision.blocks[work]
+    return {"id": work, "state": state, "in_beads": decision.bridged(work), "error": error}
+
+
+def _source_json(source: Source) -> record_parts.SourceJson:
+    return {"name": source.name, "message_index": source.message_index, "quote": source.quote}

@@ -1,0 +1,54 @@
+"""The objects that are nested in a decision's record."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from decide.domain.model.kinds import Status
+
+
+class OptionJson(TypedDict):
+    label: str
+    description: str
+    recommended: bool
+
+
+class BlockJson(TypedDict):
+    id: str
+    state: Literal["blocking", "held", "released"]
+    in_beads: Literal["owed", "confirmed", "failed"] | None
+    error: str | None
+
+
+class CommentJson(TypedDict):
+    by: str
+    at: str
+    text: str
+
+
+class VoteJson(TypedDict):
+    by: str
+    at: str
+    choice: int
+    rationale: str
+    release: bool | None
+
+
+class PremiseJson(TypedDict):
+    id: str
+    question: str
+    status: Status
+    answer: str | None
+    reversed_to: str | None
+
+
+class WordingJson(TypedDict):
+    by: str
+    question: str
+    context: str
+
+
+class SourceJson(TypedDict):
+    name: str
+    message_index: int
+    quote: str

@@ -1,0 +1,32 @@
+"""What the rules need to know beside the records, read once for each batch of commands."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import redis
+
+from decide.store import keys
+from decide.store.decisions import indexes
+from decide.store.server.client import Redis
+
+
+class Circumstances(NamedTuple):
+    now: float
+    people: frozenset[str]
+    pending: Counter[str]
+    """How many questions each asker has pending."""
+    graph_version: str | None
+
+
+async def read(client: Redis, askers: Sequence[str]) -> Circumstances:
+    """Reads them in one round trip. During a restore it fails as an outage does."""
+    async with client.pipeline(transaction=False) as pipe:
+        for name in askers:
+            pipe.zcard(indexes.pending_from(name))
+        pipe.smembers(keys.PEOPLE).mget(keys.GRAPH_VERSION, keys.RESTORING).time()
+        *counts, people, (version, restoring), (seconds, microseconds) = await pipe.execute()
+    if restoring:
+        raise redis.BusyLoadingError("a restore is in progress")
+    pending = Counter(dict(zip(askers, counts, strict=True)))
+    return Circumstances(seconds + microseconds / 1e6, frozenset(people), pending, version)

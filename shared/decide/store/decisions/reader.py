@@ -1,0 +1,62 @@
+"""The one place that fetches decisions to show them or act on them.
+
+An index, an event or another decision may name a decision that is not there, for example after a
+failover or a deletion by hand. Every function here leaves such a one out, and callers expect that.
+"""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event
+from decide.store import keys
+from decide.store.decisions import indexes, records
+from decide.store.server.client import Redis
+
+_STEP = 200
+
+
+async def get(client: Redis, decision_id: str) -> Decision | None:
+    return await records.get(client, Decision, decision_id)
+
+
+async def get_safely(client: Redis, decision_id: str) -> Decision | None:
+    """The decision, once it is on enough replicas that a failover cannot undo it."""
+    return await records.get_safely(client, Decision, decision_id)
+
+
+async def by_id(client: Redis, ids: Iterable[str]) -> dict[str, Decision]:
+    """Those of these decisions that exist, in the order in which they are named."""
+    found = await records.get_many(client, Decision, list(dict.fromkeys(ids)))
+    return {each.id: each for each in found}
+
+
+async def that_may_hold(client: Redis, ids: Sequence[str], words: Sequence[str]) -> list[Decision]:
+    """These decisions, without any that certainly lacks one of the lower-case words."""
+    # In ASCII JSON a plain word stands unescaped, so most records are ruled out with no parsing.
+    plain = [word for word in words if word.isalnum()]
+    found = []
+    for stored in await records.get_undecoded(client, Decision, ids):
+        if plain and stored.isascii():
+            lowered = stored.lower()
+            if not all(word in lowered for word in plain):
+                continue
+        found.append(records.decode(Decision, stored))
+    return found
+
+
+async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:
+    """Every decision of an index, read in steps."""
+    start = "-"
+    while members := await client.zrangebylex(key, start, "+", 0, _STEP):
+        for each in (await by_id(client, map(indexes.id_in, members))).values():
+            yield each
+        start = f"({members[-1]}"
+
+
+def every(client: Redis) -> AsyncIterator[Decision]:
+    """Walks the whole store, with no index. A decision may come twice."""
+    return records.every(client, Decision)
+
+
+async def events_of(client: Redis, decision_id: str) -> list[Event]:
+    return [Event.parse(each) for each in await client.lrange(keys.history(decision_id), 0, -1)]

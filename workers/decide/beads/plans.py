@@ -1,0 +1,94 @@
+"""Turns one stream entry into the commit that applies it and tells its sender."""
+
+from dataclasses import dataclass
+
+import structlog
+
+from decide.beads.intake import Unusable
+from decide.domain.errors import Overloaded
+from decide.domain.model import events
+from decide.domain.model.commands import Outcome
+from decide.domain.model.events import Event
+from decide.domain.rules import dispatch
+from decide.domain.rules.dispatch import Envelope
+from decide.domain.rules.ledger import Ledger, Policy
+from decide.domain.rules.requests import Ask
+from decide.domain.text import auto_line
+from decide.domain.views import mail
+from decide.store.decisions.snapshot import Snapshot
+from decide.store.notices import mailboxes
+from decide.store.queues import commands, dead_letters
+from decide.store.server.commit import Commit, Entry
+
+_SENDER_WAITS = 1.0
+"""After this long in the queue, the sender may have gone away with a 202."""
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Plan:
+    entry: Entry
+    commit: Commit
+    events: list[Event]
+    outcome: Outcome | None = None
+    """None for an entry that holds no command."""
+
+    def log(self) -> None:
+        """Logs what the commit did, once it is done."""
+        if self.outcome is None:
+            log.warning("dead letter", stream=self.entry.stream, entry=self.entry.id)
+            return
+        decision = self.outcome.decision
+        for event in self.events:
+            by_default = isinstance(event.what, events.Resolved) and event.what.authority == "auto"
+            if decision and by_default and decision.kind != "informational":
+                line = auto_line(decision.question, decision.answer_text or "")
+                log.info(line, decision_id=event.decision_id)
+            else:
+                log.info(event.name, decision_id=event.decision_id, actor=event.actor)
+
+
+def plan(
+    snapshot: Snapshot, entry: Entry, job: Envelope | Unusable, policy: Policy, now: float
+) -> Plan:
+    commit = commands.commit_for(entry)
+    if isinstance(job, Unusable):
+        dead_letters.bury(commit, entry, job.refusal.message, now)
+        _mail_refusal(commit, job, policy, now)
+        return Plan(entry, commit, [])
+
+    ledger = Ledger(snapshot.known, now, job.actor, job.id, policy, entry.added_at)
+    outcome = dispatch.apply(ledger, job)
+    snapshot.plan(ledger, commit)
+    if any(isinstance(each.what, events.Requested) for each in ledger.events):
+        policy.capacity.pending[job.actor.name] += 1
+    if job.reply_to:
+        commands.reply(commit, job.reply_to, outcome)
+    planned = Plan(entry, commit, ledger.events, outcome)
+    _mail_what_no_reply_tells(planned, job, policy, now)
+    return planned
+
+
+def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now: float) -> None:
+    """Mails a refusal or a repeat to a sender on the stream, or to one that has stopped waiting."""
+    assert planned.outcome
+    commit, entry, sender = planned.commit, planned.entry, job.actor.name
+    receipt, decision = planned.outcome.receipt, planned.outcome.decision
+    key = job.command.question.key if isinstance(job.command, Ask) else None
+    if receipt.refusal and job.actor.claimed:
+        if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.
+            dead_letters.bury(commit, entry, receipt.refusal.message, now)
+        _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, now)
+    elif receipt.refusal and job.reply_to and now - entry.added_at > _SENDER_WAITS:
+        refusal = mail.of_a_refusal(receipt.refusal, now, receipt.decision_id, key)
+        mailboxes.post(commit, sender, refusal, now)
+    elif receipt.replayed and job.actor.claimed and decision:
+        mailboxes.post(commit, sender, mail.of_a_repeat(decision, now, sender, key), now)
+
+
+def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, now: float) -> None:
+    # The name is only a claim, which must not put words in a person's mailbox.
+    if refused.sender and not policy.is_person(refused.sender):
+        refusal = mail.of_a_refusal(refused.refusal, now, None, refused.key)
+        mailboxes.post(commit, refused.sender, refusal, now)
