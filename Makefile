@@ -8,12 +8,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 up: .venv/installed
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
 
+# Ends with the branch coverage of the domain.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 3 --dist loadfile --cov $(ARGS)
 
-# The tests that start no service, with the branch coverage that they give the domain.
+# Only the tests that start no service, browser or other program than Redis.
 test-fast: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2 -m 'not slow' --cov $(ARGS)
+	$(BIN)/python -m pytest -n 2 -m 'not slow' $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ hypothesis.settings.load_profile("seeded")
 
 _PASSED_ON = ("PATH", "CI", "TMPDIR", "BEADS_SAMPLE", "PYTEST_")
 _SLOW_FIXTURES = {"service", "stack", "browser"}
+_SLOW_FOLDERS = {"bridge", "chaos", "deploy"}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,9 +41,9 @@ def pytest_runtest_makereport():
 
 
 def pytest_collection_modifyitems(items):
-    """Marks the tests that need a whole service or a browser, which `make test-fast` leaves out."""
+    """Marks the tests that need a service, a browser or `bd`. `make test-fast` leaves them out."""
     for item in items:
-        if _SLOW_FIXTURES.intersection(item.fixturenames):
+        if _SLOW_FIXTURES & {*item.fixturenames} or item.path.parent.name in _SLOW_FOLDERS:
             item.add_marker("slow")
 
 

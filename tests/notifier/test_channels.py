@@ -8,6 +8,8 @@ from support.processes import eventually
 from support.receivers import HttpReceiver, SmtpReceiver
 from support.stack import Stack, unique
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "<!channel> <b>bold</b> @everyone\nBcc: spy@example.com"
 SECRET = "s3cr3t-t0ken"
 

@@ -8,6 +8,8 @@ from decide import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model import never_auto
 from decide.domain.model.actors import SERVICE
+from decide.domain.model.deliveries import Delivery
+from decide.domain.rules import deadlines, reminders
 from decide.domain.rules.comments import AddComment
 from decide.domain.rules.deadlines import Expire
 from decide.domain.rules.reports import Report
@@ -167,3 +169,35 @@ def test_an_agents_comment_leaves_the_deadline(world):
     asked = world.ask(**TIMED)
     world.do(AddComment(decision_id=asked.id, text="Still here"), AGENT)
     assert expire(world, asked).status == "resolved"
+
+
+def test_a_deadline_may_be_a_time_but_not_one_that_has_passed(world):
+    timed = {"recommend": 1, "low_risk": True}
+
+    assert world.ask(**timed, deadline="2030-01-01T00:00Z").deadline == 1_893_456_000
+    with pytest.raises(BadInput, match="already passed"):
+        world.ask("Another?", **timed, deadline="2020-01-01T00:00Z")
+    with pytest.raises(BadInput, match="answered at once"):
+        world.ask("A notice", kind="informational", deadline="1h")
+
+
+@pytest.mark.parametrize(
+    ("delivery", "fires_after", "reached"),
+    [
+        ({"state": "sent", "at": -5}, 0, True),
+        ({"state": "sent", "at": 100}, 110, True),
+        ({"attempts": 1, "first_failed_at": 100}, 110, False),
+        ({"held": True}, 0, False),
+    ],
+)
+def test_a_late_notice_still_leaves_time_to_answer(world, delivery, fires_after, reached):
+    asked = world.ask(recommend=1, low_risk=True, deadline="10s").but(deadline=0.0)
+    about = {"decision_id": asked.id, "number": 1, "event": "requested", "owed_at": -10, "at": -10}
+    notice = Delivery(**about | delivery, channel="email", to="human")
+
+    assert deadlines.chance_to_answer(asked, set(), [notice]) == (None, False)
+    assert deadlines.chance_to_answer(asked, {1}, [notice]) == (fires_after, reached)
+
+
+def test_each_reminder_waits_twice_as_long_as_the_last():
+    assert [reminders.gap(60, sent) for sent in range(3)] == [60, 120, 240]

@@ -4,6 +4,7 @@ import pytest
 
 from decide.domain import limits
 from decide.domain.errors import Conflict
+from decide.domain.rules import topics
 from decide.domain.views import notices
 from support.world import World, agent
 
@@ -130,3 +131,21 @@ def test_a_reversal_reaches_a_reordered_request_in_its_own_order(world):
 
     world.reverse(second, "Yes")
     assert (world.ask("Ship it?", **again).chosen_index, world.blockers("w")) == (2, [])
+
+
+def test_reversing_an_answer_by_precedent_leaves_the_topics_answer_alone():
+    world, topic = World(), {"topic": "colour", "low_risk": True}
+    world.resolve(world.ask(**topic), "Red")
+    copied = world.ask(by=agent("crew/b"), **topic)
+
+    world.reverse(copied, "Blue")
+
+    assert world.ask(by=agent("crew/c"), **topic).answer_text == "Red"
+
+
+def test_a_question_that_a_pattern_made_destructive_shares_no_answer():
+    asked = World().ask(topic="colour", low_risk=True)
+
+    assert topics.one_answer_fits(asked, asked)
+    assert not topics.one_answer_fits(asked, asked.but(kind="destructive"))
+    assert not topics.one_answer_fits(asked, World().ask(options=["Red", "Green"], low_risk=True))

@@ -119,3 +119,14 @@ def test_those_who_must_act_are_told(world):
     assert told(world.do(Release(decision_id=held.id), ANA)) == ["mail:ben"]
     world.ask(topic="t")
     assert "mail:human" in told(world.ask(topic="t", urgency="high", by=agent("crew/b")))
+
+
+@pytest.mark.parametrize(("second", "approved"), [(True, True), (None, False)])
+def test_releasing_work_against_the_winning_option_takes_every_voter(second, approved):
+    world = World()
+    asked = world.ask("Refund?", ["Yes", "No"], blockers=["w"], quorum=2)
+
+    world.vote(asked, "No", person("ana"), release=True)
+    settled = world.vote(asked, "No", person("ben"), release=second)
+
+    assert (settled.approved, world.blockers("w") == []) == (approved, approved)

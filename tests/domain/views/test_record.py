@@ -1,6 +1,7 @@
 """The record says what a person meant, and what they knew."""
 
 import pytest
+from pydantic import TypeAdapter
 
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.model import options
@@ -77,3 +78,9 @@ def test_a_changed_vote_keeps_its_earlier_rationale_in_the_history(world):
     rows = history.timeline(decision, world.events, [])
 
     assert [row["detail"] for row in rows[1:]] == ["Red; Warmer", "Blue; Calmer"]
+
+
+def test_the_apis_schema_of_the_record_has_every_key_that_is_sent(world):
+    record = decision_json(world.ask())
+
+    assert TypeAdapter(type(record)).json_schema()["required"] == list(record)

@@ -4,7 +4,7 @@ A plain `str` is users' text, so redaction and masking reach it. A new field is 
 unless it is declared to be something else.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
 from typing import Annotated, Any, TypeVar, get_args, get_origin
@@ -29,30 +29,46 @@ Location = Annotated[str, _Mark.LOCATION]
 """Where a question was asked. It stays when all of a decision's text is erased."""
 
 
-def _parts(annotation: Any) -> Iterator[Any]:
-    """A type, and every type and mark that is nested in it."""
-    yield annotation
-    if get_origin(annotation):
-        for inner in get_args(annotation):
-            yield from _parts(inner)
-
-
 @cache
-def _fields(model: type[BaseModel]) -> dict[str, list[Any]]:
-    return {
-        name: [*field.metadata, *_parts(field.annotation)]
-        for name, field in model.model_fields.items()
-    }
+def _declared(model: type[BaseModel]) -> dict[str, Any]:
+    """Each field's type, with its marks."""
+    return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
+
+
+def _marks(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
 
 
 def inherited(record: BaseModel) -> dict[str, Any]:
     """The values of the fields that a reversal takes over."""
-    fields = _fields(type(record))
-    return {name: getattr(record, name) for name in fields if _Mark.INHERITED in fields[name]}
+    return {
+        name: getattr(record, name)
+        for name, annotation in _declared(type(record)).items()
+        if _Mark.INHERITED in _marks(annotation)
+    }
+
+
+def _holds_text(annotation: Any, locations: bool) -> bool:
+    """Whether a type has a `str` in it, at any depth, that no mark exempts."""
+    marks = _marks(annotation)
+    if _Mark.IDENTIFIER in marks or (_Mark.LOCATION in marks and not locations):
+        return False
+    if annotation in (str, Any):
+        return True
+    return any(_holds_text(each, locations) for each in get_args(annotation))
+
+
+@cache
+def _text_fields(model: type[BaseModel], locations: bool) -> frozenset[str]:
+    declared = _declared(model)
+    return frozenset(name for name in declared if _holds_text(declared[name], locations))
 
 
 def with_text_edited(record: M, edit: Callable[[str], str], *, locations: bool = True) -> M:
-    """A copy in which every piece of users' text, at any depth, has gone through `edit`."""
+    """A copy in which every piece of users' text, at any depth, has gone through `edit`.
+
+    The keys of a dict stay as they are, so they must be identifiers.
+    """
 
     def edited(value: Any, is_text: bool) -> Any:
         match value:
@@ -66,9 +82,5 @@ def with_text_edited(record: M, edit: Callable[[str], str], *, locations: bool =
                 return edit(value)
         return value
 
-    changes = {}
-    for name, parts in _fields(type(record)).items():
-        is_kept = _Mark.IDENTIFIER in parts or (_Mark.LOCATION in parts and not locations)
-        may_hold_text = str in parts or Any in parts
-        changes[name] = edited(getattr(record, name), may_hold_text and not is_kept)
-    return record.model_copy(update=changes)
+    texts = _text_fields(type(record), locations)
+    return record.model_copy(update={name: edited(value, name in texts) for name, value in record})

@@ -1,0 +1,106 @@
+import pytest
+
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.model.decision import Decision
+from decide.domain.model.inputs import TrackedBatch
+from decide.domain.rules.tracked import Mark, Save
+from decide.domain.views import checkpoints, history
+from decide.domain.views.record import decision_json
+from support.world import AGENT, World
+
+CHAIN = [
+    {"id": "a", "content": "Use MySQL", "state": "SUPERSEDED", "superseded_by": "b"},
+    {"id": "b", "content": "Use SQLite", "supersedes": "a", "superseded_by": "c"},
+    {"id": "c", "content": "Use Postgres", "supersedes": "b", "message_index": 7},
+]
+
+
+@pytest.fixture
+def world():
+    made = World()
+    save(made, CHAIN)
+    return made
+
+
+def save(world, rows):
+    world.do(Save(batch=TrackedBatch(decisions=rows, source="chat.md", project="shop")), AGENT)
+
+
+def stored(world):
+    found = (each for each in world.records.values() if isinstance(each, Decision))
+    return {each.question.removeprefix("Use "): each for each in found}
+
+
+def states(world):
+    names = {each.id: name for name, each in stored(world).items()}
+    return {name: (e.status, names.get(e.superseded_by)) for name, e in stored(world).items()}
+
+
+def mark(world, name, state):
+    world.do(Mark(decision_id=stored(world)[name].id, state=state))
+
+
+def test_saving_links_each_to_what_it_replaced_and_saving_again_changes_nothing(world):
+    before = stored(world)
+
+    save(world, CHAIN)
+
+    assert stored(world) == before
+    assert states(world) == {
+        "MySQL": ("superseded", "SQLite"),
+        "SQLite": ("superseded", "Postgres"),
+        "Postgres": ("resolved", None),
+    }
+
+
+def test_one_that_the_conversation_dropped_is_superseded_unless_a_person_marked_it(world):
+    dropped = [CHAIN[2] | {"state": "SUPERSEDED"}]
+    save(world, dropped)
+    assert states(world)["Postgres"] == ("superseded", None)
+
+    mark(world, "Postgres", "current")
+    save(world, dropped)
+
+    assert states(world)["Postgres"] == ("resolved", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "expected"),
+    [
+        ("Postgres", "superseded", {"Postgres": ("superseded", None)}),
+        ("SQLite", "current", {"SQLite": ("resolved", None), "Postgres": ("resolved", None)}),
+        ("Postgres", "not-a-decision", {"SQLite": ("resolved", None)}),
+        ("SQLite", "not-a-decision", {"MySQL": ("superseded", "Postgres")}),
+        ("MySQL", "not-a-decision", {"MySQL": ("cancelled", None)}),
+    ],
+)
+def test_a_mark_mends_the_chain_around_it(world, name, state, expected):
+    mark(world, name, state)
+
+    assert expected.items() <= states(world).items()
+
+
+def test_tracked_and_asked_decisions_do_not_mix(world):
+    tracked, asked = stored(world)["Postgres"], world.ask()
+
+    with pytest.raises(Conflict, match="decide reverse"):
+        world.do(Mark(decision_id=asked.id, state="current"))
+    with pytest.raises(Conflict, match="decide mark"):
+        world.reverse(tracked, answer="Use Redis")
+    with pytest.raises(BadInput, match="nothing can wait for it"):
+        world.ask(after=[tracked.id])
+
+
+def test_a_tracked_decision_shows_where_it_came_from(world):
+    mark(world, "Postgres", "superseded")
+    decision = stored(world)["Postgres"]
+    own = [each for each in world.events if each.decision_id == decision.id]
+
+    record, rows = decision_json(decision), history.timeline(decision, own, [])
+
+    assert (record.title, record.source["name"]) == ("Use Postgres [TRACKED]", "chat.md")
+    assert "decision:tracked" in record.labels
+    assert [row["detail"] for row in rows] == ["from chat.md, message 7", "superseded"]
+    assert checkpoints.as_markdown([checkpoints.entry(record)], verbose=True)[-1] == (
+        "- ~~Use Postgres~~"
+    )

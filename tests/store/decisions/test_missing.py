@@ -1,0 +1,26 @@
+"""An index or an event may name a decision that is no longer there."""
+
+from decide.domain.model.decision import Decision
+from decide.store import keys
+from support.processes import eventually
+
+
+def test_the_service_goes_on_when_a_decision_is_missing(stack):
+    stack.settings(stale_threshold="0.2s").up()
+    notifier, scheduler = (stack.children(each)[0] for each in ("notifier", "scheduler"))
+    notifier.suspend()
+    scheduler.suspend()
+    timed = {"recommend": 1, "low_risk": True, "deadline": "0.1s"}
+    lost, kept = stack.ask(blockers=["w"], **timed), stack.ask(blockers=["w"])
+
+    assert stack.redis.delete(keys.record((Decision, lost.id))) == 1
+    notifier.resume()
+    scheduler.resume()
+
+    assert [each.id for each in stack.person.list()] == [kept.id]
+    assert [each["id"] for each in stack.json("dashboard")["pending"]] == [kept.id]
+    assert [each["id"] for each in stack.person.blocked()] == ["w"]
+    stack.run("show", lost.id, code=3)
+    assert stack.agent.wait(stack.ask(**timed).id, 20).resolved_by == "auto"
+    eventually(lambda: stack.events(kept.id), contains="reminded")
+    assert "Traceback" not in stack.log
