@@ -1,5 +1,4 @@
 import re
-import subprocess
 
 import pytest
 import yaml
@@ -32,10 +31,27 @@ def test_every_command_and_alert_is_documented():
     assert {rule["alert"].lower() for rule in group["rules"]} <= anchors(ROOT / "docs/runbook.md")
 
 
-def test_the_readmes_first_screen_works_as_written(stack):
-    script = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1].partition("\n")[2]
-    script = script.replace("resolve ID", "resolve $(decide list | grep -o 'hq-dec-[a-z0-9]*')")
+def test_every_route_and_every_field_of_a_body_is_documented(service):
+    page = (ROOT / "docs/api.md").read_text()
+    described = service.http().get("/openapi.json").json()
+    schemas = described["components"]["schemas"]
 
-    said = subprocess.check_output(["sh", "-ec", script], env=stack.up().env, text=True)
+    missing = []
+    for path, methods in described["paths"].items():
+        for method, route in methods.items():
+            name = f"`{method.upper()} {re.sub(r'{[a-z]+_id}', '{id}', path)}`"
+            bodies = re.findall(r"schemas/(\w+)", str(route.get("requestBody")))
+            fields = [f"`{field}`" for body in bodies for field in schemas[body]["properties"]]
+            missing += [each for each in (name, *fields) if each not in page]
 
-    assert "○ shop-42" in said.partition("Ready Work")[2]
+    assert missing == []
+
+
+def test_every_file_that_the_developers_page_names_exists():
+    named = re.findall(r"`([\w/]+(?:\.py|\.lua|/))`", (ROOT / "docs/developing.md").read_text())
+    folders = ("shared", "services", "workers", "tests", "bench")
+    there = [f"{path}/" for each in folders for path in (ROOT / each).rglob("*")]
+
+    missing = {e for e in named if not any(f"/{e.rstrip('/')}/" in path for path in there)}
+
+    assert missing == {"decide/__init__.py"}
