@@ -10,6 +10,7 @@ from support.processes import RedisServer
 from support.receivers import HttpReceiver, SmtpReceiver
 from support.stack import Stack
 from support.store import Store
+from support.world import World
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -70,6 +71,12 @@ def stack(tmp_path):
     """A service of the test's own, not yet started."""
     with Stack(tmp_path) as made:
         yield made
+
+
+@pytest.fixture
+def world():
+    """The rules, with no Redis."""
+    return World()
 
 
 @pytest.fixture

@@ -42,6 +42,8 @@ async def answer_for(
     # A link gets no second step: the rules refuse it a destructive question.
     if needs_second_step and authority == "person" and not confirmed:
         raise Unconfirmed(f"{decision.id} is destructive. Read your answer again, and confirm it.")
-    # With a key, a double tap is one answer. A vote gets none, since it may be changed back.
-    key = None if isinstance(command, CastVote) else "on a person's behalf"
+    # With a key, a double tap is one answer. A vote from a link gets none: a button's link never
+    # changes, so a vote that is changed back would look like a repeat.
+    is_vote_by_link = isinstance(command, CastVote) and authority == "link"
+    key = None if is_vote_by_link else "on a person's behalf"
     return await gateway.submit(person, command, key)

@@ -16,6 +16,9 @@ from decide.domain.model.names import OWNER
 from decide.domain.model.parts import Requestor
 from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, Settings
 
+_RECORD_IT = "bead"
+"""An action from Gas Town's settings that tells nobody. Every decision is recorded anyway."""
+
 
 def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
     """Everyone who is told of the event, each once."""
@@ -138,7 +141,7 @@ def preview(settings: Settings, what: Happening, urgency: Urgency) -> list[str]:
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
     """The colleagues that this step of the reminder ladder names."""
     step = settings.ladder_step(decision.urgency, reminder) or []
-    named = (_who(action) for action in step if _channel(action) not in (LOG, "bead"))
+    named = (_who(action) for action in step if _channel(action) not in (LOG, _RECORD_IT))
     return tuple(who for who in named if who not in (OWNER, "assignee", "requestor"))
 
 
@@ -149,7 +152,7 @@ def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> lis
         channel, who = _channel(action), _who(action)
         if channel == LOG:
             found.append(action)
-        elif channel != "bead":
+        elif channel != _RECORD_IT:
             for person in _people(decision, who):
                 in_owners_place = who == OWNER and person != OWNER
                 channels = _channels(settings, decision, channel, person, in_owners_place)
@@ -166,7 +169,7 @@ def _people(decision: Decision, who: str) -> list[str]:
         return [OWNER]
     # An assigned question is no longer the owner's to answer, so its notices follow it. But with no
     # person among the assignees, the owner has to hear before it waits for ever.
-    no_person = decision.strangers == decision.assignees
+    no_person = decision.strangers == decision.assignees  # No assignee has a token or a contact.
     if no_person and (decision.kind == "destructive" or decision.reminders > 0):
         return [*decision.assignees, OWNER]
     return list(decision.assignees)

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -81,3 +82,15 @@ def test_the_event_stream_resumes_after_the_last_event_seen(service, agent):
         ("requested", asked.id, 2),
         ("resolved", asked.id, 2),
     ]
+
+
+def test_a_caller_that_hangs_up_in_the_middle_of_a_body_leaves_no_traceback(service):
+    host, port = service.url.removeprefix("http://").split(":")
+    with socket.create_connection((host, port)) as caller:
+        form = "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: 99"
+        caller.sendall(f"POST /signin HTTP/1.1\r\nHost: {host}\r\n{form}\r\n\r\ntoken=".encode())
+        service.ask()
+
+    service.ask()
+
+    assert "ClientDisconnect" not in service.log

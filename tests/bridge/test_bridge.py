@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from decide.store import keys
 from support import ROOT
 from support.beads import Repository, bead
 from support.processes import eventually
@@ -138,12 +139,14 @@ def test_a_question_is_withdrawn_once_all_its_work_is_closed(town):
 
 
 def test_while_bd_hangs_deciding_goes_on_and_a_strangers_bead_is_never_overwritten(town):
-    work = town.rig.add()
+    work, other = town.rig.add(), town.rig.add()
     (town.folder / "hang").touch()
     asked = town.ask("é" * 1500, context="x" * 65_000, blockers=[work])
 
     shown = town.run("show", asked.id).stdout
     assert ("Blocking" in shown, f"owed in Beads: {work}" in shown) == (False, True)
+    repeat = ("request", "--question", "Again?", "--options", "A,B", "--blocker", other)
+    assert [town.json(*repeat)["replayed"] for _ in range(2)] == [False, True]
     assert "gave no answer" in eventually(lambda: town.json("status")["problems"])[0]
     town.rig.run("create", f"--id={local(asked)}", "--title=Theirs")
     (town.folder / "hang").unlink()
@@ -227,3 +230,11 @@ def test_a_reversal_that_approves_nothing_never_lets_the_work_go(town):
         assert work not in town.rig.ready()
     assert work not in town.rig.ready()
     assert any(f"{new.id} is resolved and reverses {old.id}" in e for e in town.rig.comments(work))
+
+
+def test_a_missing_decision_does_not_stay_owed(town):
+    database = eventually(lambda: town.json("status")["bridge"])[0]["database"]
+
+    town.redis.zadd(keys.bridge_owed(database), {"hq-dec-missing": 1})
+
+    eventually(lambda: town.redis.zscore(keys.bridge_owed(database), "hq-dec-missing"), equals=None)

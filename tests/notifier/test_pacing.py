@@ -5,14 +5,8 @@ import pytest
 from decide.domain.model.deliveries import Delivery
 from decide.notifier import pacing
 from decide.settings.model import QuietHours
-from support.world import World
 
 NOW = 1000.0
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def notice(decision, queued_at=NOW, event="requested", **delivery):

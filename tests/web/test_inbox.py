@@ -313,3 +313,14 @@ def test_votes_reversals_chains_and_similar_decisions_work_from_the_page(site, s
     page.reload()
     expect(page.locator("#pane")).to_contain_text("Chain of reversals")
     assert site.agent.wait(asked.id).answer == "Kafka"
+
+
+def test_a_vote_that_is_posted_twice_counts_once(site):
+    asked, browser = site.ask(quorum=2), site.http()
+    inbox = browser.get(site.json("open")["url"], follow_redirects=True)
+    form = {"choice": "1", "csrf": re.search(r'name="csrf" value="(\w+)"', inbox.text)[1]}
+
+    replies = [browser.post(f"/d/{asked.id}/answer", data=form | {"revision": 1}) for _ in range(2)]
+
+    assert [each.status_code for each in replies] == [303, 303]
+    assert site.events(asked.id).count("voted") == 1

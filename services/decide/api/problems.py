@@ -8,6 +8,7 @@ import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from decide.api.context import reply
 from decide.domain.errors import BadInput, DecideError, NotFound, TooLarge, Unreachable
@@ -37,6 +38,8 @@ def as_refusal(error: Exception) -> DecideError:
     """Any error as one that a user can be shown."""
     if isinstance(error, DecideError):
         return error
+    if isinstance(error, ClientDisconnect):
+        return BadInput("The connection closed before the whole body had arrived.")
     if isinstance(error, RequestValidationError):
         if any(each["type"] == "json_invalid" for each in error.errors()):
             return BadInput("The body is not valid JSON.")
@@ -91,5 +94,6 @@ async def handle(_request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for kind in (DecideError, RequestValidationError, HTTPException, *OUTAGES, Exception):
+    expected = (DecideError, RequestValidationError, HTTPException, ClientDisconnect, *OUTAGES)
+    for kind in (*expected, Exception):
         app.add_exception_handler(kind, handle)

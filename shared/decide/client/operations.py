@@ -120,7 +120,7 @@ def held_despite_a_yes(record: Decision) -> bool:
     return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
 
 
-def hand_over(record: Decision, _comment: record_parts.CommentJson) -> None:
+def stop_waiting(record: Decision, _comment: record_parts.CommentJson) -> None:
     """An `on_comment` that ends the wait, for a caller that reads nothing until it returns."""
     said = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered(record))
     raise NoAnswer(

@@ -10,12 +10,7 @@ from decide.domain.rules import deadlines, safety
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.releases import Release
 from decide.domain.rules.reports import Report
-from support.world import AGENT, World, agent, asking, person
-
-
-@pytest.fixture
-def world():
-    return World()
+from support.world import AGENT, agent, asking, person
 
 
 def test_work_is_ready_only_after_its_last_decision(world):

@@ -15,15 +15,10 @@ from decide.domain.rules.deadlines import Expire
 from decide.domain.rules.reports import Report
 from decide.domain.views import mail
 from decide.settings.model import Settings
-from support.world import AGENT, World, agent, asking
+from support.world import AGENT, agent, asking
 
 TIMED = {"recommend": 1, "deadline": "1s", "low_risk": True}
 YES_NO = ["Yes", "No"]
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def expire(world, decision):

@@ -6,7 +6,7 @@ from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.model import gates
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.comments import AddComment
-from support.world import AGENT, HUMAN, World, agent, person
+from support.world import AGENT, HUMAN, agent, person
 
 ANA, BEN, CAI = person("ana"), person("ben"), person("cai")
 PLAIN = {"question": "Which colour?", "options": ["Red", "Blue"]}
@@ -15,11 +15,6 @@ MILD_GATE = {"question": "Use a dark theme?", "options": ["Yes", "No"]}
 DECLARED = PLAIN | {"approve": [1]}
 UNCLEAR = PLAIN | {"question": "Which backup should I delete?"}
 WORDS = {"answer": "No! Do not do this."}
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def outcome(world, decision):

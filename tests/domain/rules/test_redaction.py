@@ -7,15 +7,10 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.fields import Identifier, Inherited
 from decide.domain.rules.comments import AddComment
 from decide.domain.rules.redaction import MARK, Redact
-from support.world import HUMAN, World, person
+from support.world import HUMAN, person
 
 ADMIN = person("root", "admin")
 SECRET = "hunter2"
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def redact(world, decision, text=SECRET, by=ADMIN):
@@ -71,24 +66,42 @@ class Attachment(BaseModel):
 
 
 class WithNewFields(Decision, frozen=True):
-    ticket: Inherited[str | None] = None
+    made_up: Inherited[str | None] = None
     notes: dict[Identifier, tuple[str, ...]] = {}
     attachment: Attachment | None = None
 
 
 def test_a_new_field_is_redacted_at_any_depth_unless_declared_an_identifier(world):
     attachment = Attachment(name=SECRET, lines=[SECRET])
-    added = {"ticket": SECRET, "notes": {"n": (SECRET,)}, "attachment": attachment}
+    added = {"made_up": SECRET, "notes": {"n": (SECRET,)}, "attachment": attachment}
     decision = WithNewFields(**dict(world.ask()), **added)
 
     edited = fields.with_text_edited(decision, lambda text: text.replace(SECRET, MARK))
 
-    assert (edited.ticket, edited.notes) == (MARK, {"n": (MARK,)})
+    assert (edited.made_up, edited.notes) == (MARK, {"n": (MARK,)})
     assert edited.attachment == Attachment(name=SECRET, lines=[MARK])
-    assert added.keys() & fields.inherited(decision).keys() == {"ticket"}
+    assert added.keys() & fields.inherited(decision).keys() == {"made_up"}
 
 
 def test_the_copy_that_leaves_the_service_is_masked(world):
     asked = world.ask(context="export API_KEY=0123456789abcdefghij")
 
     assert "0123456789" not in asked.with_credentials_masked().model_dump_json()
+
+
+def test_a_project_that_looks_like_a_token_is_not_masked(world):
+    asked = world.ask(project="sk-learn-experiments-2024")
+
+    assert asked.with_credentials_masked().place == asked.place
+
+
+def test_a_secret_that_a_follower_shows_is_erased_where_it_came_from(world):
+    earlier = world.resolve(world.ask("Which key?"), answer=f"Use {SECRET}")
+
+    redact(world, world.ask("And then?", after=[earlier.id]))
+
+    assert SECRET not in everything_stored(world)
+
+
+def test_stored_text_has_no_length_limit_that_a_redaction_could_push_it_past():
+    assert "maxLength" not in str(Decision.model_json_schema())

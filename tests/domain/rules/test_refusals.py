@@ -14,11 +14,6 @@ from decide.domain.validation import parse
 from support.world import AGENT, HUMAN, World, agent, command, person
 
 
-@pytest.fixture
-def world():
-    return World()
-
-
 @pytest.mark.parametrize(
     ("kind", "body", "cause"),
     [

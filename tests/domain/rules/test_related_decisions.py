@@ -1,15 +1,11 @@
 import pytest
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from decide.domain.model.decision import Decision
 from decide.domain.rules.cancellations import Cancel
-from support.world import AGENT, World, agent, person
+from support.world import AGENT, agent, person
 
 ANA, BEN, OTHER = person("ana"), person("ben"), agent("crew/b")
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def test_a_follower_waits_with_its_clocks_stopped_and_then_shows_the_answers(world):
@@ -172,3 +168,34 @@ def test_one_who_joins_keeps_its_context_and_is_not_bound_by_anothers_default(wo
     shared = world.ask(topic="t", recommend=2, context="It would corrupt", by=agent("crew/c"))
 
     assert (shared.deadline, shared.wordings[0].context) == (None, "It would corrupt")
+
+
+def test_a_missing_follower_does_not_stop_an_answer_or_its_reversal(world):
+    first = world.ask("First?")
+    lost, kept = (world.ask(each, after=[first.id]) for each in ("Lost?", "Kept?"))
+    world.records[Decision, lost.id] = None
+
+    world.resolve(first, "Red")
+    world.reverse(first, "Blue")
+
+    assert [each.answer for each in world.fresh(kept).after] == ["Blue"]
+
+
+def test_a_follower_keeps_its_summary_of_a_missing_predecessor(world):
+    lost, other = world.resolve(world.ask("Lost?"), "Red"), world.ask("Other?")
+    follower = world.ask("And then?", after=[lost.id, other.id])
+    world.records[Decision, lost.id] = None
+
+    world.resolve(other, "Blue")
+
+    assert [each.answer for each in world.fresh(follower).after] == ["Red", "Blue"]
+
+
+def test_a_missing_decision_neither_joins_nor_answers_nor_repeats_a_request(world):
+    asked = {"topic": "colour", "low_risk": True}
+    pending = world.ask(**asked)
+    world.records[Decision, pending.id] = None
+    answered = world.resolve(world.ask(**asked), "Red")
+    world.records[Decision, answered.id] = None
+
+    assert world.ask(**asked).status == "pending"

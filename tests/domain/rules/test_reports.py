@@ -3,12 +3,7 @@ import pytest
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.model.inputs import Reply
 from decide.domain.rules.reports import Report
-from support.world import AGENT, World, agent, asking
-
-
-@pytest.fixture
-def world():
-    return World()
+from support.world import AGENT, agent, asking
 
 
 def report(world, choice=None, by=AGENT, **fields):

@@ -4,17 +4,13 @@ import pytest
 
 from decide.domain import limits
 from decide.domain.errors import Conflict
+from decide.domain.model.decision import Decision
 from decide.domain.rules import topics
 from decide.domain.views import notices
 from support.world import World, agent
 
 OTHER, YES_NO = agent("crew/b"), ["Yes", "No"]
 MARKED = {"topic": "t", "low_risk": True}
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 @pytest.mark.parametrize("answered_first", [True, False])
@@ -149,3 +145,14 @@ def test_a_question_that_a_pattern_made_destructive_shares_no_answer():
     assert topics.one_answer_fits(asked, asked)
     assert not topics.one_answer_fits(asked, asked.but(kind="destructive"))
     assert not topics.one_answer_fits(asked, World().ask(options=["Red", "Green"], low_risk=True))
+
+
+def test_the_reversal_of_a_reordered_copy_is_started_so_that_it_can_hold_work_in_beads(world):
+    gate = {"question": "Use tabs?", "topic": "tabs", "low_risk": True}
+    first = world.resolve(world.ask(**gate, options=["Yes", "No"]), "Yes")
+    copy = world.ask(**gate, options=["No", "Yes"], blockers=["w"], by=agent("crew/b"))
+
+    world.reverse(first, "No")
+
+    reversal = world.records[Decision, world.fresh(copy).superseded_by]
+    assert (reversal.work("held"), reversal.opening_event) == (["w"], 1)

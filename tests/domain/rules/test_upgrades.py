@@ -3,8 +3,9 @@
 import pytest
 
 from decide.domain.model.parts import Answer
-from decide.domain.rules import upgrades
-from support.world import World
+from decide.domain.rules import dispatch, upgrades
+from decide.domain.rules.comments import AddComment
+from support.world import HUMAN, World
 
 GATE = {"question": "Refund all customers?", "options": ["Yes", "No"]}
 DROP = {"question": "Which table?", "options": ["Users", "Orders"], "kind": "destructive"}
@@ -66,3 +67,9 @@ def test_a_queued_choice_stays_a_position():
     upgraded = upgrades.command({"action": {"verb": "resolve", "reply": {"choice": "2"}}})
 
     assert upgraded["action"]["reply"] == {"choice": 2}
+
+
+def test_a_comment_that_is_repeated_with_its_key_finds_the_receipt_that_format_1_stored():
+    comment = AddComment(decision_id="hq-dec-abc123", text="Café?")
+
+    assert dispatch.repeatable_id(HUMAN, comment, "k") == "6807ae8f4107968e0ffd20df2fb57c1d"

@@ -1,20 +1,14 @@
 """A decision as a bead, and as a Markdown record."""
 
-import pytest
 import yaml
 
 from decide.domain.masking import masked_json
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.views import adr, bead
 from decide.domain.views.record import decision_json
-from support.world import World, agent
+from support.world import agent
 
 ASKED = {"options": ["Yes: Today", "No"], "context": "Checks passed.", "blockers": ["w"]}
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def test_a_bead_is_open_for_as_long_as_it_holds_work(world):

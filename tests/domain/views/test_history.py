@@ -12,16 +12,11 @@ from decide.domain.rules.deadlines import Expire
 from decide.domain.rules.releases import Release
 from decide.domain.rules.reminders import Remind
 from decide.domain.views import as_json, history, mail, notices
-from support.world import AGENT, World, agent, person
+from support.world import AGENT, agent, person
 
 ANA, BEN = person("ana"), person("ben")
 PANEL = {"assignees": ["ana", "ben"], "quorum": 2}
 TIMED = {"recommend": 1, "low_risk": True, "deadline": "1s"}
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def events_of(world, decision):

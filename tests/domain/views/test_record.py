@@ -7,15 +7,10 @@ from decide.domain.errors import BadInput, Conflict
 from decide.domain.model import options
 from decide.domain.views import checkpoints, history
 from decide.domain.views.record import decision_json
-from support.world import World, person
+from support.world import person
 
 ANA, BEN = person("ana"), person("ben")
 PANEL = {"assignees": ["ana", "ben"], "quorum": 2}
-
-
-@pytest.fixture
-def world():
-    return World()
 
 
 def test_a_number_that_is_a_label_and_another_position_is_refused_with_a_way_to_say_each():

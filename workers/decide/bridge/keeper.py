@@ -94,7 +94,8 @@ class Keeper:
         decision_id, owed_at = owed.popitem()
         decision = await reader.get_safely(self._client, decision_id)
         if decision is None:
-            return  # A failover undid it, and what was owed went with it.
+            await bridge_queue.paid(self._client, self._database, decision_id, owed_at)
+            return
         try:
             writer = await self._writer()
             # What replaced it may hold the same work, and must do so before this lets go.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
-from decide.client.operations import hand_over, record_in, unanswered
+from decide.client.operations import record_in, stop_waiting, unanswered
 from decide.client.transport import Call
 from decide.domain.text import shorten, well_formed
 
@@ -40,7 +40,7 @@ class Session:
     def outcome(self, asked: Decision) -> Decision:
         """The record once it is settled, or as it stands at the hook's deadline."""
         try:
-            return self.client.wait(asked.id, self.time_left, hand_over)
+            return self.client.wait(asked.id, self.time_left, stop_waiting)
         except (NoAnswer, Cancelled) as error:
             return record_in(error)
         except Unreachable:

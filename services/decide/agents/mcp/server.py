@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from decide.agents.mcp import elicitation
 from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
 from decide.client.identity import Identity
-from decide.client.operations import hand_over, record_in, unanswered
+from decide.client.operations import record_in, stop_waiting, unanswered
 from decide.domain.model.kinds import Kind, Status, Urgency
 from decide.domain.model.options import split
 from decide.domain.text import folded
@@ -77,7 +77,7 @@ def _brief(record: Decision) -> dict[str, Any]:
 
 async def _outcome(decision_id: str, seconds: float) -> Decision:
     try:
-        return await _client().wait(decision_id, min(seconds, LONGEST_WAIT), hand_over)
+        return await _client().wait(decision_id, min(seconds, LONGEST_WAIT), stop_waiting)
     except (NoAnswer, Cancelled) as error:
         return record_in(error)
 

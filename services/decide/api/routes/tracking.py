@@ -36,7 +36,7 @@ class Correction(Input):
 @router.post("/track", response_model=dict[str, Any], responses=MAY_QUEUE)
 async def track_conversation(call: Caller, given: Conversation) -> Response:
     """Finds the decisions in a conversation, and with `save` stores them."""
-    call.actor.must_not_be_viewer("track")
+    call.must_have_the_role(Save)
     found = await asyncio.to_thread(track, given.transcript.encode() or given.messages)
     result: dict[str, Any] = {"decisions": found}
     if given.save:

@@ -11,7 +11,7 @@ from decide.cli.output import changes, layouts
 from decide.cli.terminal import require_presence
 from decide.client import BadInput, Cancelled, Decision, NoAnswer
 from decide.client.identity import runtime_mark
-from decide.client.operations import hand_over
+from decide.client.operations import stop_waiting
 from decide.client.steps import seconds
 from decide.domain.model.kinds import KINDS
 from decide.domain.model.names import OWNER
@@ -136,7 +136,7 @@ def _answer(
     # A model reads a command's output only once it has ended, so for it a comment ends the wait.
     leave = on_comment == "exit" if on_comment else runtime_mark()
     try:
-        return client().wait(decision_id, timeout, hand_over if leave else _print_comment)
+        return client().wait(decision_id, timeout, stop_waiting if leave else _print_comment)
     except (Cancelled, NoAnswer) as error:
         if as_json:
             say_json(error.decision)

@@ -15,7 +15,8 @@ def with_blocks_confirmed(record: Decision) -> Decision:
     if any(block["in_beads"] == "owed" for block in record.blocks):
         with contextlib.suppress(DecideError):
             path = about(record.id, "blocks")
-            return Decision.from_json(record | client().call("GET", path, wait=_WAIT_FOR_BRIDGE))
+            fresh = client().call("GET", path, wait=_WAIT_FOR_BRIDGE)
+            return Decision.from_json(fresh | {"replayed": record.replayed})
     return record
 
 

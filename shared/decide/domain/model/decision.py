@@ -255,4 +255,4 @@ class Decision(Terms, Record, frozen=True):
 
     def with_credentials_masked(self) -> Self:
         """A copy that may leave the service."""
-        return fields.with_text_edited(self, masked)
+        return fields.with_text_edited(self, masked, locations=False)

@@ -26,7 +26,7 @@ Inherited = Annotated[T, _Mark.INHERITED]
 Identifier = Annotated[str, _Mark.IDENTIFIER]
 """An ID, a name or other text that the service relies on. It is never rewritten."""
 Location = Annotated[str, _Mark.LOCATION]
-"""Where a question was asked. It stays when all of a decision's text is erased."""
+"""Where a question was asked. Only the redaction of a named secret rewrites it."""
 
 
 @cache

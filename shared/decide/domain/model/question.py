@@ -62,7 +62,8 @@ class Terms(BaseModel, frozen=True):
     """The fields that a decision stores just as they were asked. Declare a new one here.
 
     `Inherited` makes a reversal take a field over. A `str` is users' text, and is redacted and
-    masked, unless it is declared as an `Identifier`. `fields.py` has both marks.
+    masked, unless it is declared as an `Identifier`. `fields.py` has both marks. Check a text's
+    length in `Question`, not here: stored decisions must still load after a redaction lengthens it.
     """
 
     question: Inherited[str]
@@ -203,10 +204,10 @@ class Question(Terms, Input, frozen=True):
     def fingerprint(self) -> str:
         """A digest that a request shares with its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
-        passing = {"branch", "commit", "host", "key", "deadline"}
+        may_differ = {"branch", "commit", "host", "key", "deadline"}
         if self.kind == "configuration":
-            passing.add("kind")  # It is stored the same as no kind.
-        return digest(self.model_dump(exclude=passing, exclude_defaults=True))
+            may_differ.add("kind")  # It is stored the same as no kind.
+        return digest(self.model_dump(exclude=may_differ, exclude_defaults=True))
 
 
 def checked_assignees(people: list[str]) -> list[str]:

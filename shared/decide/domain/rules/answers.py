@@ -84,6 +84,7 @@ def close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
 
 def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:
     for reversal in supersession.reversals_in_their_own_order(ledger, decision):
+        # Only a started decision gets a bead, which it needs if it holds the work again.
         reversal = predecessors.start(reversal, ledger.now)
         reversal = ledger.record(reversal, events.Requested(quiet=True))
         same_answer = topics.answer_by_label(decision, reversal)

@@ -56,7 +56,7 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
     permissions.must_be_open(decision)
     if decision.deadline is None or ledger.now < decision.deadline:
         raise Conflict("The deadline has not passed.")
-    # Premises in format 1 do not say whether they were refused.
+    # A refused predecessor lifts the deadline, and a summary stored in format 1 lacks that fact.
     decision = predecessors.with_fresh_premises(ledger, decision)
     # The operator may have added a pattern since the question was asked.
     if pattern := drafts.matching_pattern(decision, ledger.policy.never_auto):
@@ -68,6 +68,8 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
 
 
 class Chance(NamedTuple):
+    """How long people still have to answer, and whether a notice has reached any of them."""
+
     ends_at: float | None
     """When the default may be applied. None while the notice has yet to be tried."""
     reached: bool = False

@@ -3,12 +3,13 @@
 from typing import Any
 
 from pydantic import Field, field_serializer, field_validator
+from pydantic_core import to_json
 
 from decide.domain.errors import DecideError
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Receipt, Refusal, Versioned, Work
+from decide.domain.model.stored import Receipt, Refusal, Versioned, Work, digest
 
 # Importing these files registers their handlers.
 from decide.domain.rules import (  # noqa: F401
@@ -56,7 +57,14 @@ class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias
 
 
 def as_fields(command: Command) -> dict[str, Any]:
-    return {"verb": command.verb, **command.model_dump(mode="json")}
+    """The command as JSON. Receipts are stored under a digest of this, so the order is fixed."""
+    about = {"decision_id": command.decision_id} if isinstance(command, Change) else {}
+    return {**about, "verb": command.verb, **command.model_dump(mode="json")}
+
+
+def repeatable_id(actor: Actor, command: Command, key: str) -> str:
+    """The ID of a command that has an idempotency key. A repeat of the command gets the same."""
+    return digest(actor.name, key, to_json(as_fields(command)).decode())
 
 
 def must_have_the_role(actor: Actor, kind: type[Command]) -> None:
@@ -76,7 +84,11 @@ def must_pass_decision_check(actor: Actor, command: Command, decision: Decision)
 
 
 def likely_reads(envelope: Envelope) -> tuple[list[Ref], list[Ref]]:
-    """The records that a command will need: first those that rarely exist, then the others."""
+    """The records that a command will read, so that a whole batch's can be loaded at once.
+
+    The first list holds those that rarely exist. The worker skips loading them on its first try,
+    and the commit's check catches the exception.
+    """
     rare: list[Ref] = [(Receipt, envelope.id)] if envelope.reply_to else []
     match envelope.command:
         case requests.Ask(question=question):

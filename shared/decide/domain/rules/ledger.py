@@ -7,7 +7,7 @@ A rule may run again from the top: when it reads a record that is not loaded yet
 commit loses a race. So a rule must change nothing but its ledger.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
@@ -87,6 +87,11 @@ class Ledger:
         if (found := self.get(Decision, decision_id)) is None:
             raise NotFound(f"There is no decision {decision_id}. See `decide list --all`.")
         return found
+
+    def decisions(self, ids: Sequence[str]) -> Iterator[Decision]:
+        """Those of these decisions that exist, each as it stands when its turn comes."""
+        self.need((Decision, each) for each in ids)
+        return filter(None, (self.get(Decision, each) for each in ids))
 
     def put(self, record: Record) -> None:
         self.get(type(record), record.id)

@@ -55,8 +55,8 @@ def handles(
 ) -> Callable[[Callable[[Ledger, C], D]], Callable[[Ledger, C], D]]:
     """Makes a function the handler of a command, which only the roles in `by` may send.
 
-    The API applies `by` before it queues the command, and for an agent `check` too, so a refusal
-    comes at once even while no worker runs. The worker applies both again before the handler.
+    The API applies `by` before it queues the command, and `check` too unless a person is
+    answering, so a refusal comes even while no worker runs. The worker applies both again.
     """
 
     def register(run: Callable[[Ledger, C], D]) -> Callable[[Ledger, C], D]:

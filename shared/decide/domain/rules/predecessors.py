@@ -70,18 +70,20 @@ def start(decision: Decision, now: float) -> Decision:
 
 
 def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
-    """Renews its summaries: of the answers that stand or, once settled, of those it was given."""
+    """Renews a follower's premises. A pending one follows reversals; a settled one does not."""
     ledger.need((Decision, each.id) for each in follower.after)
-    earlier = [ledger.decision(each.id) for each in follower.after]
-    if follower.status == "pending":
-        earlier = [current(ledger, each) for each in earlier]
-    return follower.but(after=tuple(premise(ledger, each) for each in earlier))
+    premises = []
+    for old in follower.after:
+        earlier = ledger.get(Decision, old.id)
+        if earlier and follower.status == "pending":
+            earlier = current(ledger, earlier)
+        premises.append(premise(ledger, earlier) if earlier else old)
+    return follower.but(after=tuple(premises))
 
 
 def tell_followers(ledger: Ledger, settled: Decision) -> None:
     """Opens the questions that waited for this decision, or tells them that it is a reversal."""
-    ledger.need((Decision, each) for each in settled.dependents)
-    for follower in map(ledger.decision, settled.dependents):
+    for follower in ledger.decisions(settled.dependents):
         waited = settled.id in follower.waiting_for
         follower = with_fresh_premises(ledger, follower)
         if not waited:

@@ -6,6 +6,7 @@ from decide.domain.errors import NotFound
 from decide.domain.model import events, fields
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Premise
 from decide.domain.rules import predecessors
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import ADMINS, handles
@@ -29,7 +30,7 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
             return text.replace(secret, MARK)
         return MARK if text in everything else text
 
-    family = list(_family(ledger, target))
+    family = list(_family(ledger, target, secret))
     for each in family:
         cleaned = fields.with_text_edited(each, erased, locations=bool(secret))
         if cleaned != each:
@@ -43,7 +44,7 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
             )
     followers = {name for each in family for name in each.dependents}
     ledger.related += sorted(followers | {each.id for each in family})
-    for follower in map(ledger.decision, sorted(followers)):
+    for follower in ledger.decisions(sorted(followers)):
         refreshed = predecessors.with_fresh_premises(ledger, follower)
         if refreshed != follower:
             ledger.record(refreshed, events.Redacted())
@@ -62,18 +63,23 @@ def passages(decision: Decision) -> set[str]:
     return found
 
 
-def _family(ledger: Ledger, decision: Decision) -> Iterator[Decision]:
+def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[Decision]:
     """The decision, and all that copied its text or whose text it copied."""
     seen, queue = {decision.id}, [decision]
     while queue:
         each = queue.pop()
         yield each
         links = {each.supersedes, each.superseded_by, each.reverses, each.precedent}
+        if secret:
+            links |= {premise.id for premise in each.after if secret in _words_of(premise)}
         names = {name for name in (*links, *each.reversals, *each.dependents) if name} - seen
-        ledger.need((Decision, name) for name in names)
-        for other in map(ledger.decision, sorted(names)):
+        for other in ledger.decisions(sorted(names)):
             # A follower holds only a summary, which is made again afterwards.
             is_follower = other.id in each.dependents and not other.precedent
             if not is_follower:
                 queue.append(other)
         seen |= names
+
+
+def _words_of(premise: Premise) -> str:
+    return "\n".join(filter(None, (premise.question, premise.answer, premise.reversed_to)))

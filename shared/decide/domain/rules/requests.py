@@ -63,7 +63,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
 
 
 def asked_before(ledger: Ledger, question: Question) -> Decision | None:
-    """The decision that has this request's key or, with no key, its pending twin."""
+    """The decision that has this request's key or, with no key, an identical pending one."""
     fingerprint = _fingerprint(ledger.actor, question)
     name = _key_pointer(ledger.actor, question.key) if question.key else fingerprint
     if (pointer := ledger.get(Pointer, name)) is None:
@@ -73,7 +73,9 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
             f"The key {question.key!r} belongs to another question, {pointer.decision_id}. "
             "Repeat that request exactly, or use a new key."
         )
-    return ledger.decision(pointer.decision_id)
+    if question.key:  # If its decision is missing, asking anew could give the key a second answer.
+        return ledger.decision(pointer.decision_id)
+    return ledger.get(Decision, pointer.decision_id)
 
 
 def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:

@@ -12,10 +12,9 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
     old = ledger.decision(new.reverses)
     if old.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
         return new
-    ledger.need((Decision, each) for each in (*old.dependents, *old.reversals))
-    dependents = [ledger.decision(each) for each in old.dependents]
+    dependents = list(ledger.decisions(old.dependents))
     # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
-    attempts = (ledger.decision(each) for each in old.reversals if each != new.id)
+    attempts = ledger.decisions([each for each in old.reversals if each != new.id])
     replaced = [each for each in old.with_copies(dependents) if not topics.reordered(each, old)]
     replaced += [each for each in attempts if each.is_failed_reversal]
     work = list(dict.fromkeys(each for decision in replaced for each in decision.blocks))
@@ -43,7 +42,7 @@ def reversals_in_their_own_order(ledger: Ledger, new: Decision) -> list[Decision
     An agent may read its answer by position, so it cannot be led to the reversal itself.
     """
     old = ledger.decision(new.supersedes or "")
-    copies = old.with_copies(map(ledger.decision, old.dependents))
+    copies = old.with_copies(ledger.decisions(old.dependents))
     return [
         Decision(
             id=ids.new_id(ledger, f"{ledger.seed}:{copy.id}"),

@@ -76,15 +76,13 @@ def _topic(ledger: Ledger, decision: Decision) -> Topic | None:
 def pending(ledger: Ledger, decision: Decision) -> list[Decision]:
     """The pending decisions that have this one's key."""
     topic = _topic(ledger, decision)
-    ids = topic.open if topic else ()
-    ledger.need((Decision, each) for each in ids)
-    return [ledger.decision(each) for each in ids]
+    return list(ledger.decisions(topic.open if topic else ()))
 
 
 def standing(ledger: Ledger, decision: Decision) -> Decision | None:
     """The decision with this one's key that a person answered last."""
     topic = _topic(ledger, decision)
-    source = ledger.decision(topic.standing) if topic and topic.standing else None
+    source = ledger.get(Decision, topic.standing) if topic and topic.standing else None
     return source if source and _same_labels(source, decision) else None
 
 

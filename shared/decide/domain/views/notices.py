@@ -1,6 +1,7 @@
 """What a notice says, in plain text."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
 from decide.domain.model import gates
 from decide.domain.model.decision import Decision
@@ -126,9 +127,10 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
 def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
     """The text for an event that neither asks a question nor settles it. Other events have none."""
     match event:
-        case "commented" if comment := decision.comment_of(number):
+        case "commented":
+            comment = decision.comment_of(number)
             reply = f'To reply: decide comment {decision.id} "..."'
-            return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply]
+            return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply] if comment else []
         case "premise_reversed" if decision.is_open:
             return [*_premises(decision), "Read the question again. Any votes must be cast again."]
         case "premise_reversed":
@@ -156,7 +158,16 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
             return [
                 f"{work}: {each.error}" for work, each in decision.mirrors.items() if each.error
             ]
-    return []
+        case "requested" | "joined" | "opened" | "assigned" | "reminded":
+            return []  # The notice is the question.
+        case "resolved" | "cancelled" | "released":
+            return []  # The notice is the ending.
+        case "voted" | "reversal_proposed" | "superseded" | "redacted":
+            return []  # Nobody is told.
+        case "tracked" | "marked" | "unlinked":
+            return []
+        case _:
+            assert_never(event)
 
 
 def how_to_answer(decision: Decision) -> str:

@@ -60,7 +60,7 @@ class DecisionJson(_KeysAsAttributes):
     """A decision's record, as docs/api.md describes it. Each key is also an attribute."""
 
     id: str
-    """None only where `decide()` answered with no service to record it."""
+    """Typed as text, since every stored decision has one. From `decide()` with no service: None."""
     type: Literal["decision"]
     format: int
     origin: Literal["requested", "tracked"]

@@ -12,7 +12,6 @@ from decide.domain.errors import Overloaded, Queued, Unreachable
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import digest
 from decide.domain.rules import dispatch
 from decide.domain.rules.dispatch import Envelope
 from decide.domain.views.record import DecisionJson, decision_json
@@ -59,7 +58,7 @@ class Gateway:
         if key is None:
             command_id = secrets.token_hex(16)
         else:
-            command_id = digest(actor.name, key, dispatch.as_fields(command))
+            command_id = dispatch.repeatable_id(actor, command, key)
         envelope = Envelope(id=command_id, actor=actor, command=command, reply_to=self._name)
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._awaited.setdefault(command_id, set()).add(future)
