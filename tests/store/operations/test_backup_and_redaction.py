@@ -61,9 +61,13 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
     smtp.wait_for("Timed?")
     assert other.agent.wait(timed.id, 30).resolved_by == "auto"
     eventually(lambda: auditing.faults_of(other), equals=[])
-    mailed = [(e["decision_id"], e["event"]) for e in other.agent.mail(limit=0)]
+    # An event that the old notifier held at the backup is claimed only at the next sweep.
+    receipts = {(e.id, "requested") for e in other.person.list(status="pending")}
+    mailed = eventually(
+        lambda: [(e["decision_id"], e["event"]) for e in other.agent.mail(limit=0)],
+        until=receipts.issubset,
+    )
     assert len(mailed) == len(set(mailed))
-    assert {(e.id, "requested") for e in other.person.list(status="pending")} <= set(mailed)
     assert "not empty" in other.run("restore", file, code=5).stderr
 
 
