@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from decide.domain.model.stored import Topic
+from decide.store import keys
+from decide.store.operations import upgrades
 from support import auditing
 from support.processes import eventually
 
@@ -59,3 +62,14 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     assert ask("Q", ["unittest", "pytest"], topic="runner", low_risk=True)["answer"] == "pytest"
     assert stack.redis.get("decide:format") == "2"
     eventually(lambda: auditing.faults_of(stack), equals=[])
+
+
+@pytest.mark.anyio
+async def test_a_topic_whose_decision_is_missing_does_not_stop_the_upgrade(store):
+    topic = keys.record((Topic, "old"))
+    await store.redis.set(keys.FORMAT, 1)
+    await store.redis.set(topic, "0" * 16 + '{"format":1,"id":"old","standing":"hq-dec-absent"}')
+
+    await upgrades.bring_up_to_date(store.redis)
+
+    assert await store.redis.mget(keys.FORMAT, topic) == ["2", None]

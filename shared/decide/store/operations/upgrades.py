@@ -70,20 +70,20 @@ def _rekey(stored: dict[str, str], ledger: Ledger) -> None:
     """Moves a topic to its new key, which ignores the options' order and holds a gate's wording."""
     if (old := ledger.get(Topic, stored["id"])) is None:
         return
-    for name in filter(None, (stored.get("pending"), stored.get("standing"))):
-        decision = ledger.decision(name)
+    names = [stored[each] for each in ("pending", "standing") if stored.get(each)]
+    for decision in ledger.decisions(names):
         if not decision.topic_key:
             continue
         topic = ledger.get(Topic, decision.topic_key) or Topic(id=decision.topic_key)
         if decision.status == "pending":
-            ledger.put(topic.but(open=(*topic.open, name)))
+            ledger.put(topic.but(open=(*topic.open, decision.id)))
         elif not topic.standing or ledger.decision(topic.standing).changed_at < decision.changed_at:
-            ledger.put(topic.but(standing=name))
+            ledger.put(topic.but(standing=decision.id))
     ledger.delete(old)
 
 
 def _supersede_failed_reversals(old: Decision, ledger: Ledger) -> None:
-    for attempt in map(ledger.decision, old.reversals):
+    for attempt in ledger.decisions(old.reversals):
         if attempt.status == "resolved" and attempt.is_failed_reversal:
             attempt = attempt.but(status="superseded", superseded_by=old.superseded_by)
             ledger.record(attempt, events.Superseded())
