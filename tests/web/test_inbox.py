@@ -148,9 +148,16 @@ def test_a_destructive_answer_shows_everything_and_needs_a_deliberate_step(site,
     assert site.agent.wait(asked.id, 15).blocks[0]["state"] == "released"
 
 
-def test_each_option_says_what_it_does_and_a_tick_counts_only_for_its_own_option(site, signed_in):
+@pytest.mark.parametrize("latency_ms", [0, 400])
+def test_each_option_says_what_it_does_and_a_tick_counts_only_for_its_own_option(
+    site, signed_in, latency_ms
+):
     held, released = (site.ask(options=["Yes", "No"], blockers=[unique("w")]) for _ in "ab")
     page = signed_in()
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    unthrottled = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", unthrottled | {"latency": latency_ms})
     tick = page.get_by_role("checkbox", name="Let the work go ahead anyway")
     expect(page.locator("label.option .effect")).to_have_text(
         ["lets the work go ahead", "keeps the work held", "keeps the work held"]

@@ -10,8 +10,6 @@ from collections.abc import Awaitable, Callable
 import structlog
 from fastapi import FastAPI, Request, Response
 from pydantic_core import from_json
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
 from decide.api import problems
@@ -20,7 +18,6 @@ from decide.api.routes import decisions
 from decide.domain import limits
 from decide.domain.errors import DecideError
 from decide.domain.model.inputs import Reply
-from decide.store.server.connection import OUTAGES
 
 _PATH = re.compile(r"/v1/decisions(?:/([\w-]+)(/resolve)?)?")
 _WAIT = re.compile(rb"(?:comments=(\d{1,3})&)?wait=(\d{1,6}(?:\.\d{1,6})?)")
@@ -46,10 +43,8 @@ class FastLane:
                 body = await request.body()
             handler = _handler(scope, path[1], resolving=bool(path[2]), body=body)
             response = await handler(await authenticated(request)) if handler else None
-        except ClientDisconnect:
-            return
         except Exception as error:
-            if not isinstance(error, (DecideError, HTTPException, *OUTAGES)):
+            if not isinstance(error, problems.EXPECTED):
                 log.exception("internal error")
             response = await problems.handle(request, error)
         if response:

@@ -18,6 +18,8 @@ from decide.store.queues.gateway import StillQueued
 from decide.store.server.connection import OUTAGES, is_out_of_room
 
 BODY_TOO_LARGE = "The request body is larger than the limit of 1 MiB."
+EXPECTED = (DecideError, RequestValidationError, HTTPException, ClientDisconnect, *OUTAGES)
+"""The errors that are no fault in our code, and so are logged with no traceback."""
 MEDIA_TYPE = "application/problem+json"
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     span: {
@@ -94,6 +96,5 @@ async def handle(_request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    expected = (DecideError, RequestValidationError, HTTPException, ClientDisconnect, *OUTAGES)
-    for kind in (*expected, Exception):
+    for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, handle)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fastapi import Request
 
 from decide.domain.errors import BadInput
-from decide.domain.model import options
+from decide.domain.model import gates, options
 from decide.domain.model.decision import Decision
 from decide.domain.model.inputs import Reply
 from decide.domain.rules import safety
@@ -80,7 +80,7 @@ class Draft:
             if each != OTHER
         )
         own_words = OTHER in self.choices or bool(self.answer.strip())
-        holding = {str(n) for n in chosen if decision.meaning(n) in ("refuses", "unclear")}
+        holding = {str(n) for n in chosen if gates.holds_work(decision.meaning(n))}
         holding |= {OTHER} if own_words else set()
         release = None
         if self.hold:

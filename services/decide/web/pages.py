@@ -59,7 +59,7 @@ _TEMPLATES.filters |= {
     "shorten": text.shorten,
     "counted": text.counted,
 }
-_TEMPLATES.globals |= {"consequence": gates.consequence}
+_TEMPLATES.globals |= {"consequence": gates.consequence, "holds_work": gates.holds_work}
 
 
 async def page(template: str, status: int = 200, **values: Any) -> Response:

@@ -54,3 +54,8 @@ def counted(number: int, noun: str) -> str:
 def auto_line(question: str, default: str) -> str:
     """The line that logs a default."""
     return f"[auto] {one_line(masked(question))} -> {one_line(masked(default))}"
+
+
+def yes_or_no(value: bool | None) -> str:
+    """The value as `yes` or `no`. None gives no text, so that its line is left out."""
+    return {True: "yes", False: "no", None: ""}[value]

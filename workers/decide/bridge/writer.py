@@ -54,9 +54,10 @@ class Writer:
             except BdFailed as error:
                 refused[work] = str(error)
         # Before the close, so that whoever picks up the work finds the answer there.
-        for work in dict.fromkeys(plan.tell):
-            record = decision_json(decision.with_credentials_masked())
-            await self._comment(work, format_.comment(record))
+        if plan.tell:
+            outcome = format_.comment(decision_json(decision.with_credentials_masked()))
+            for work in dict.fromkeys(plan.tell):
+                await self._comment(work, outcome)
         for each in plan.close:
             await self.bd.run("close", each["id"], "--force", *flags(reason=each["close_reason"]))
         if plan.link:

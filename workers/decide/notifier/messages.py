@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from enum import IntEnum, auto
 
+from decide.domain.model import gates
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.text import auto_line, counted, one_line, shorten
 from decide.domain.views import notices
@@ -201,7 +202,7 @@ def _buttons(decision: Decision, links: Links) -> str:
         label = re.sub(r"""[,;="'\\]""", " ", decision.option_labels[number - 1])
         label = f"{number}. {shorten(label, _BUTTON_CHARS)}"
         if decision.blocks:
-            holds = decision.meaning(number) in ("refuses", "unclear")
+            holds = gates.holds_work(decision.meaning(number))
             label += " (holds work)" if holds else " (releases work)"
         # With the revision, a tap on an old notice is refused if its premise has been reversed.
         target = f"{link}/{number}/{decision.events}"

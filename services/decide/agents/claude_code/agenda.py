@@ -3,21 +3,25 @@
 import time
 from pathlib import Path
 
-from decide.agents.claude_code.session import SESSION_LABEL, Json, Session, summary
+from decide.agents.claude_code.session import (
+    PERMISSION_LABEL,
+    SESSION_LABEL,
+    Json,
+    Session,
+    summary,
+)
 from decide.client import Decision, Unreachable, place
 from decide.client.operations import save_tracked, unanswered
 
 _CONTEXT_CHARS = 10_000
 _LOOK_EVERY = 1.0
-_PERMISSION = "permission"
-"""The label of a permission prompt, which is of no interest once it is answered."""
 
 
 def _agenda(session: Session) -> tuple[list[Decision], list[Decision], list[str]]:
     """The agent's open questions, its settled ones, and the IDs of those that it has not read."""
     found = session.look_up("/v1/agenda")
     waiting, settled = (
-        [Decision.from_json(each) for each in found[part] if _PERMISSION not in each["labels"]]
+        [Decision.from_json(each) for each in found[part] if PERMISSION_LABEL not in each["labels"]]
         for part in ("open", "settled")
     )
     return waiting, settled, found["unread"]

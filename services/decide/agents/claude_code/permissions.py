@@ -5,7 +5,7 @@ import json
 import re
 import secrets
 
-from decide.agents.claude_code.session import Json, Session, sendable, summary
+from decide.agents.claude_code.session import PERMISSION_LABEL, Json, Session, sendable, summary
 from decide.client import DecideError
 from decide.domain.masking import masked
 from decide.domain.text import shorten
@@ -36,7 +36,7 @@ def forward(session: Session) -> Json:
         key=secrets.token_hex(12),  # One yes allows one call, however many like it are waiting.
         kind="destructive",
         approve=1,
-        labels=[session.label, "permission"],
+        labels=[session.label, PERMISSION_LABEL],
     )
     record = session.outcome(asked)
     if record.status == "resolved" and record.approved and record.authority == "person":

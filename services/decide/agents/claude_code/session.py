@@ -13,6 +13,8 @@ from decide.domain.text import shorten, well_formed
 Json = dict[str, Any]
 
 SESSION_LABEL = "session:"
+PERMISSION_LABEL = "permission"
+"""The label of a permission prompt. The agenda leaves these out, since each serves one call."""
 _PATIENCE = 3.0
 
 

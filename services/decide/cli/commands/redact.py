@@ -24,4 +24,4 @@ def redact(decision_id: str, text: str | None, as_json: bool) -> None:
         )
     record = client().call("POST", about(decision_id, "redact"), {"text": text})
     show(record, as_json, lambda _: [f"✓ Redacted {record['id']}"])
-    note("Notices that were sent, logs, backups and bd's history still hold it. Change the secret.")
+    note("Sent notices, logs, backups and any issue tracker still hold it. Change the secret.")

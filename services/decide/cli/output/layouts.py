@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from decide.client import Decision
 from decide.domain.model import gates
 from decide.domain.model.names import OWNER
-from decide.domain.text import hanging, indented, one_line, shorten
+from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
 
 if TYPE_CHECKING:
@@ -275,7 +275,7 @@ def _ending(record: Decision) -> list[str]:
         {
             "Chosen" if record.chosen else "Answer": record.answer,
             "Rationale": record.rationale,
-            "Approved": {True: "yes", False: "no", None: ""}[record.approved],
+            "Approved": yes_or_no(record.approved),
             "Resolved by": resolved_by,
             "Reason": record.cancel_reason,
             "Cancelled by": record.cancelled_by,

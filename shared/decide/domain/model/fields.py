@@ -1,4 +1,4 @@
-"""Marks that say, where a stored field is declared, how the rules treat it.
+"""Tags that say, where a stored field is declared, how the rules treat it.
 
 A plain `str` is users' text, so redaction and masking reach it. A new field is therefore safe
 unless it is declared to be something else.
@@ -15,27 +15,27 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
-class _Mark(Enum):
+class _Tag(Enum):
     INHERITED = auto()
     IDENTIFIER = auto()
     LOCATION = auto()
 
 
-Inherited = Annotated[T, _Mark.INHERITED]
+Inherited = Annotated[T, _Tag.INHERITED]
 """A reversal takes this field over from the decision that it reverses."""
-Identifier = Annotated[str, _Mark.IDENTIFIER]
+Identifier = Annotated[str, _Tag.IDENTIFIER]
 """An ID, a name or other text that the service relies on. It is never rewritten."""
-Location = Annotated[str, _Mark.LOCATION]
+Location = Annotated[str, _Tag.LOCATION]
 """Where a question was asked. Only the redaction of a named secret rewrites it."""
 
 
 @cache
 def _declared(model: type[BaseModel]) -> dict[str, Any]:
-    """Each field's type, with its marks."""
+    """Each field's type, with its tags."""
     return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
 
 
-def _marks(annotation: Any) -> tuple[Any, ...]:
+def _tags(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
 
 
@@ -44,14 +44,14 @@ def inherited(record: BaseModel) -> dict[str, Any]:
     return {
         name: getattr(record, name)
         for name, annotation in _declared(type(record)).items()
-        if _Mark.INHERITED in _marks(annotation)
+        if _Tag.INHERITED in _tags(annotation)
     }
 
 
 def _holds_text(annotation: Any, locations: bool) -> bool:
-    """Whether a type has a `str` in it, at any depth, that no mark exempts."""
-    marks = _marks(annotation)
-    if _Mark.IDENTIFIER in marks or (_Mark.LOCATION in marks and not locations):
+    """Whether a type has a `str` in it, at any depth, that no tag exempts."""
+    tags = _tags(annotation)
+    if _Tag.IDENTIFIER in tags or (_Tag.LOCATION in tags and not locations):
         return False
     if annotation in (str, Any):
         return True

@@ -112,12 +112,13 @@ def _implied_yeses(
     return set() if kind == "destructive" and len(found) > 1 else found
 
 
+def holds_work(meaning: Meaning | None) -> bool:
+    """Whether an option with this meaning keeps the work held, unless a person says otherwise."""
+    return meaning in ("refuses", "unclear")
+
+
 def consequence(meaning: Meaning | None, has_work: bool) -> str:
     """What an option does, for the person about to choose it. A plain choice has no meaning."""
     if has_work:
-        return (
-            "keeps the work held" if meaning in ("refuses", "unclear") else "lets the work go ahead"
-        )
-    return {"approves": "approves", "refuses": "refuses", "unclear": "does not approve"}.get(
-        meaning or "", ""
-    )
+        return "keeps the work held" if holds_work(meaning) else "lets the work go ahead"
+    return "does not approve" if meaning == "unclear" else meaning or ""

@@ -62,7 +62,7 @@ class Terms(BaseModel, frozen=True):
     """The fields that a decision stores just as they were asked. Declare a new one here.
 
     `Inherited` makes a reversal take a field over. A `str` is users' text, and is redacted and
-    masked, unless it is declared as an `Identifier`. `fields.py` has both marks. Check a text's
+    masked, unless it is declared as an `Identifier`. `fields.py` has both tags. Check a text's
     length in `Question`, not here: stored decisions must still load after a redaction lengthens it.
     """
 

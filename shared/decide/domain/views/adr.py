@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from decide.domain.text import one_line
+from decide.domain.text import one_line, yes_or_no
 from decide.domain.views.bead import inert
 from decide.domain.views.record import DecisionJson
 
@@ -25,7 +25,7 @@ def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
         "Status": "accepted" if record.status == "resolved" else "superseded",
         "Date": (record.resolved_at or "")[:10],
         "Decided by": inert(f"{record.resolved_by} ({record.authority})"),
-        "Approved": {True: "yes", False: "no", None: ""}[record.approved],
+        "Approved": yes_or_no(record.approved),
         "Asked by": inert(", ".join(record.requestors)),
         "Tracked from": source and inert(one_line(source["name"])),
         "Supersedes": links(record.supersedes),

@@ -7,7 +7,7 @@ from decide.domain.model import gates
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
 from decide.domain.model.parts import Premise
-from decide.domain.text import hanging, indented, one_line, shorten
+from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import iso, to_the_second
 
 SUBJECT_CHARS = 120
@@ -111,7 +111,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Question": decision.question,
         "Answer": decision.answer_text,
         "Rationale": answer and answer.rationale,
-        "Approved": {True: "yes", False: "no", None: ""}[decision.approved],
+        "Approved": yes_or_no(decision.approved),
         "Resolved by": answer and answer.by,
         "Precedent": decision.precedent,
         "Reverses": decision.supersedes,

@@ -53,10 +53,5 @@ async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:
         start = f"({members[-1]}"
 
 
-def every(client: Redis) -> AsyncIterator[Decision]:
-    """Walks the whole store, with no index. A decision may come twice."""
-    return records.every(client, Decision)
-
-
 async def events_of(client: Redis, decision_id: str) -> list[Event]:
     return [Event.parse(each) for each in await client.lrange(keys.history(decision_id), 0, -1)]
