@@ -16,11 +16,14 @@ test: .venv/installed-dev
 test-fast: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 -m 'not slow' $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --colors=off
+	node_modules/.bin/tsc
+	cmp node_modules/idiomorph/dist/idiomorph.min.js services/decide/web/static/vendor/idiomorph.min.js
 
 bench: .venv/installed-dev .tools/peers/installed
 	PYTHONPATH=tests $(BIN)/python bench/speed.py --peers .tools/peers $(ARGS)
@@ -34,6 +37,10 @@ chaos: .venv/installed-dev
 	micromamba create -y -q -p $(CURDIR)/.tools/peers/temporal -c conda-forge temporalio-cli
 	$(PYTHON) -m venv .tools/peers/venv
 	.tools/peers/venv/bin/python -m pip install --quiet -r bench/peers.txt
+	@touch $@
+
+node_modules/installed: package.json package-lock.json
+	npm ci --silent
 	@touch $@
 
 # Pins what is installed in .venv now.

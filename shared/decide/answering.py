@@ -25,9 +25,11 @@ async def answer_for(
     authority: Authority = "person",
     confirmed: bool = False,
     break_tie: bool = False,
+    once: str | None = None,
 ) -> Outcome:
     """Sends the reply as the answer, vote or tie-break that the question takes.
 
+    Two calls with the same `once` and reply count as one, so a double tap is harmless.
     It raises `Unconfirmed` if a second step is needed, and any refusal of the rules.
     """
     command: Command
@@ -42,8 +44,4 @@ async def answer_for(
     # A link gets no second step: the rules refuse it a destructive question.
     if needs_second_step and authority == "person" and not confirmed:
         raise Unconfirmed(f"{decision.id} is destructive. Read your answer again, and confirm it.")
-    # With a key, a double tap is one answer. A vote from a link gets none: a button's link never
-    # changes, so a vote that is changed back would look like a repeat.
-    is_vote_by_link = isinstance(command, CastVote) and authority == "link"
-    key = None if is_vote_by_link else "on a person's behalf"
-    return await gateway.submit(person, command, key)
+    return await gateway.submit(person, command, once)

@@ -32,7 +32,7 @@ LEAST_ROLE = {
             f"POST {D}/{each}"
             for each in ("resolve", "release", "votes", "assign", "reverse", "mark")
         ),
-        *("POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
+        *("POST /v1/answers", "POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
     ],
     "admin": [
         *(
@@ -54,6 +54,7 @@ QUESTION = {"question": "Q", "options": ["A", "B"], "recommend": 1}
 BODIES = {
     **{name: {"choice": 1} for name in ("resolve", "votes", "reverse", "break-tie", "report")},
     "decisions": QUESTION,
+    "answers": {"ids": ["absent"], "choice": 1},
     "reports": {"question": QUESTION | {"low_risk": True}},
     "track": {"transcript": "User: Hi"},
     "tracked": {"decisions": [], "source": "x"},

@@ -129,3 +129,40 @@ def test_flags_cannot_weaken_a_template(service, flags, cause):
 
     assert "--var name=" in service.run("request", "--template=hire", code=2).stderr
     assert cause in service.run("request", "--template=hire", "--var=name=Z", *flags, code=2).stderr
+
+
+def test_several_questions_take_one_choice_and_each_gets_its_own_result(service):
+    plain = service.ask(options=["Yes", "No"], blockers=[work := unique("w")])
+    reordered, vote = (
+        service.ask(options=["no", "yes"]),
+        service.ask(options=["Yes", "No"], quorum=2),
+    )
+    unlike, risky = service.ask(), service.ask(options=["Yes", "No"], kind="destructive")
+    ids = [each.id for each in (unlike, plain, reordered, vote, risky)]
+
+    said = service.run("resolve", *ids, plain.id[-6:], "nothing", "--choice", "Yes", code=2)
+
+    assert said.stdout.splitlines() == [
+        f"✗ {unlike.id}: Its options differ from those of {plain.id}.",
+        f"✓ Resolved {plain.id}: Yes",
+        f"  → Unblocked: {work}",
+        f"✓ Resolved {reordered.id}: yes",
+        f"✓ Voted on {vote.id}. It takes 2 votes for one option.",
+        f"✗ {risky.id}: It is destructive, so it has to be answered by itself.",
+        "✗ nothing: There is no decision 'nothing'. See `decide list --all`.",
+    ]
+    assert "3 of 6 could not be answered" in said.stderr
+    assert [service.agent.get(each.id).status for each in (unlike, risky)] == ["pending"] * 2
+
+
+def test_a_batch_with_a_choice_that_nothing_offers_changes_nothing(service):
+    ids = [service.ask().id, service.ask().id]
+
+    assert "not an option" in service.run("resolve", *ids, "--choice", "SSO", code=2).stderr
+    service.run("resolve", *ids, "--answer", "SSO", code=2)
+    service.run("resolve", *ids, "--choice", "1", agent=True, code=4)
+
+    found = service.json("resolve", *ids, "--choice", "2")
+    assert [(each["error"], each["decision"]["answer"]) for each in found] == [
+        (None, "Sessions")
+    ] * 2

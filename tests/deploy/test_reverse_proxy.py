@@ -45,8 +45,7 @@ def test_a_phone_answers_through_https(stack, smtp, tmp_path):
         assert "Secure" in joined.history[0].headers["Set-Cookie"]
         assert risky.question in phone.get(reading).text
         with phone.stream("GET", "/live") as live:
-            stack.ask()
-            assert next(live.iter_lines()).startswith("id: ")
+            assert next(live.iter_lines()).startswith("data: ")
     finally:
         proxy.terminate()
         proxy.wait()

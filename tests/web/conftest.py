@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.processes import program
+from support.proxy import Proxy
 from support.stack import Stack
 
 expect.set_options(timeout=15_000)
@@ -51,5 +52,30 @@ def visit(browser):
 
 
 @pytest.fixture
-def signed_in(site, visit):
-    return lambda **options: visit(site.json("open")["url"], **options)
+def proxy(site):
+    """The way from every browser to the service. It adds no delay until a test sets one."""
+    with Proxy(site.url) as made:
+        yield made
+
+
+@pytest.fixture(params=[300, 600], ids="{}ms".format)
+def latency(request, proxy):
+    """Delays each request, with its reply, by this long."""
+    proxy.round_trip = request.param / 1000
+
+
+@pytest.fixture
+def signed_in(site, visit, proxy):
+    """Opens a page as the owner, or as a colleague's client, and waits until it is live."""
+
+    def opened(path="/", person=None, **options):
+        link = (person or site.person).call("POST", "/v1/sign-ins")["path"]
+        page = visit(site.url + link, **options)  # Browsers share cookies between ports.
+        if options.get("java_script_enabled") is False:
+            page.goto(proxy.url + path)
+        else:
+            with page.expect_request(f"{proxy.url}/live?*"):
+                page.goto(proxy.url + path)
+        return page
+
+    return opened

@@ -20,7 +20,7 @@ class Screen(HTMLParser):
         self.close()
 
     def handle_starttag(self, tag, attrs):
-        self.text += f"{dict(attrs)['value']} " if tag == "li" and attrs else ""
+        self.text += f"{dict(attrs)['value']} " if "value" in dict(attrs) else ""
 
     def handle_data(self, data):
         self.text += data

@@ -59,12 +59,17 @@ class Call:
     def redis(self) -> Redis:
         return self.service.redis
 
+    @property
+    def once(self) -> str | None:
+        """The key under which a repeat of this call changes nothing."""
+        headers = self.request.headers
+        return headers.get("idempotency-key") or headers.get("decide-request-id")
+
     async def submit(self, command: Command) -> Outcome:
         """Has a command applied as this caller, under the idempotency key in the headers."""
-        headers = self.request.headers
-        # A question's own key lasts for ever, and the rules deal with it.
-        key = None if isinstance(command, Ask) else headers.get("idempotency-key")
-        key = key or headers.get("decide-request-id")
+        key = self.once
+        if isinstance(command, Ask):  # Its own key lasts for ever, and the rules deal with it.
+            key = self.request.headers.get("decide-request-id")
         return await self.service.gateway.submit(self.actor, command, key)
 
     async def change(self, kind: type[Change], decision_id: str, **fields: Any) -> Response:

@@ -16,8 +16,8 @@ from decide.store.server.connection import OUTAGES
 _RECHECK_TOKEN = 15.0
 
 
-async def response(call: Call, last_event_id: str | None, *, named: bool) -> Response:
-    """The events after an ID, or from now. With `named`, each has its kind as its SSE name."""
+async def response(call: Call, last_event_id: str | None) -> Response:
+    """The events after an ID, or from now. Each has its kind as its SSE name."""
     start = last_event_id or await event_stream.latest_position(call.redis)
     after = pages.checked_entry_id(start, "Last-Event-ID")
 
@@ -26,10 +26,8 @@ async def response(call: Call, last_event_id: str | None, *, named: bool) -> Res
             async for batch in call.service.watcher.follow(after, _RECHECK_TOKEN):
                 await credentials.still_valid(call.redis, call.credential)
                 for entry_id, event in batch:
-                    message = {"id": entry_id, "data": to_json(as_json.event_json(event)).decode()}
-                    if named:
-                        message["event"] = event.name
-                    yield message
+                    data = to_json(as_json.event_json(event)).decode()
+                    yield {"id": entry_id, "event": event.name, "data": data}
         except (Unauthenticated, *OUTAGES):
             return  # The client reconnects with its last ID, and learns the cause then.
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from typing import Any
 
 from decide.domain.model.decision import Decision
@@ -92,6 +93,16 @@ class Watcher:
                     await news.wait()
             except TimeoutError:
                 yield []
+
+    async def news_after(self, position: str, seconds: float) -> str:
+        """The event stream's position, once it is past this one or the time is up."""
+        news = self._news
+        if (latest := await event_stream.latest_position(self._client)) != position:
+            return latest
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await news.wait()
+        return await event_stream.latest_position(self._client)
 
     def close(self) -> None:
         """Lets every waiter go, so that the server can stop. Clients call again elsewhere."""

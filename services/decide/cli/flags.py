@@ -22,7 +22,7 @@ limit = click.option(
 project = click.option("--project", help="[default: the git repository's name]")
 
 
-def decision_id(status: str = "pending") -> Callable[[Any], Any]:
+def decision_id(status: str = "pending", several: bool = False) -> Callable[[Any], Any]:
     """The ID argument. The shell completes it from the decisions that have this status."""
 
     def complete(_context: click.Context, _param: click.Parameter, typed: str) -> list[Any]:
@@ -34,6 +34,10 @@ def decision_id(status: str = "pending") -> Callable[[Any], Any]:
             return []
         return [CompletionItem(each.id, help=shorten(each.question, 60)) for each in found]
 
+    if several:
+        return click.argument(
+            "decision_ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete
+        )
     return click.argument("decision_id", metavar="ID", shell_complete=complete)
 
 

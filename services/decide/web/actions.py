@@ -19,7 +19,7 @@ from decide.domain.rules.reversals import Reverse
 from decide.domain.rules.tracked import Mark
 from decide.domain.validation import parse
 from decide.store.decisions import queries
-from decide.web import forms, inbox
+from decide.web import forms, inbox, news, rows
 from decide.web.forms import Draft
 from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor
@@ -83,8 +83,12 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
         return await inbox.render(call, decision, draft=draft, step=verb, tie=given.get("tie"))
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(call.redis, decision.id)
-        return await inbox.render(call, decision, error.status, draft=draft, problem=str(error))
-    return redirect(f"/d/{outcome.receipt.decision_id}")
+        typed = {"draft": draft, "comment": given.get("text", "")}
+        return await inbox.render(call, decision, error.status, problem=str(error), **typed)
+    if outcome.decision and inbox.wants_only_the_pane(call):
+        result = news.result(outcome.decision, verb, call.actor)
+        return await inbox.render(call, outcome.decision, result=result)
+    return redirect(f"/d/{outcome.receipt.decision_id}{rows.query_of(rows.view_of(call))}")
 
 
 async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: Fields) -> Outcome:
@@ -97,10 +101,10 @@ async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: 
             draft.reply(decision),
             confirmed=draft.confirmed,
             break_tie=bool(given.get("tie")),
+            once=draft.once,
         )
     command = _COMMANDS[verb](decision, draft, given)
     call.must_have_the_role(type(command))
     if decision.kind == "destructive" and verb in ("release", "reverse") and not draft.confirmed:
         raise Unconfirmed("This needs a second step.")
-    # With the revision as its key, a double click is one command.
-    return await gateway.submit(call.actor, command, given.get("revision"))
+    return await gateway.submit(call.actor, command, draft.once)

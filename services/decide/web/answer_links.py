@@ -8,14 +8,14 @@ from fastapi import Request, Response
 
 from decide.answering import answer_for
 from decide.api.context import Service, service_of
-from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.rules import safety
 from decide.store.access import answer_links, credentials
-from decide.store.decisions import queries
+from decide.store.decisions import queries, related
 from decide.web.forms import Draft
-from decide.web.pages import page, page_router, redirect
+from decide.web.pages import page, page_router, redirect, refusal_page
 
 router = page_router()
 
@@ -36,10 +36,14 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
 @router.get("/a/{token}/{_choice}/{_revision}")
 @router.head("/a/{token}")
 async def show(request: Request, token: str) -> Response:
-    decision, actor = await _opened(service_of(request), token)
+    service = service_of(request)
+    try:
+        decision, actor = await _opened(service, token)
+    except answer_links.LinkExpired as expired:
+        return await refusal_page(expired, expired.decision_id)
     if safety.why_a_person(decision, "link"):
         return redirect(f"/d/{decision.id}")
-    return await _page(decision, actor, token, Draft())
+    return await _page(service, decision, actor, token, Draft())
 
 
 @router.post("/a/{token}")
@@ -60,20 +64,39 @@ async def answer_by_button(
 
 async def _answer(service: Service, token: str, draft: Draft) -> Response | None:
     """Sends the answer. If it is refused, this returns the page that says why."""
-    decision, actor = await _opened(service, token)
     try:
-        await answer_for(service.gateway, actor, decision, draft.reply(decision), authority="link")
+        decision, actor = await _opened(service, token)
+    except answer_links.LinkExpired as expired:
+        return await refusal_page(expired, expired.decision_id)
+    # A button has no form to tell a repeat by. Its link never changes, so under a fixed key a vote
+    # that is changed back would look like one.
+    once = draft.once or (None if decision.quorum else "by a link's button")
+    try:
+        reply = draft.reply(decision)
+        await answer_for(service.gateway, actor, decision, reply, authority="link", once=once)
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(service.redis, decision.id)
-        return await _page(decision, actor, token, draft, str(error), error.status)
+        return await _page(service, decision, actor, token, draft, error)
     return None
 
 
 async def _page(
-    decision: Decision, actor: Actor, token: str, draft: Draft, problem: str = "", status: int = 200
+    service: Service,
+    decision: Decision,
+    actor: Actor,
+    token: str,
+    draft: Draft,
+    problem: DecideError | None = None,
 ) -> Response:
-    # Mail scanners read this page too.
-    decision = decision.with_credentials_masked()
+    standing = await related.current(service.redis, decision)
     return await page(
-        "link.html", status, d=decision, reader=actor, token=token, draft=draft, problem=problem
+        "link.html",
+        problem.status if problem else 200,
+        # Mail scanners read this page too.
+        d=decision.with_credentials_masked(),
+        standing=standing.with_credentials_masked(),
+        reader=actor,
+        token=token,
+        draft=draft,
+        problem=str(problem or ""),
     )

@@ -35,13 +35,13 @@ class Draft:
     """The choices beside which the person ticked that the work stays held anyway."""
     revision: str = "0"
     confirmed: bool = False
+    once: str | None = None
+    """A random value from the form, so that sending it twice counts once."""
 
     @classmethod
     async def posted(cls, request: Request) -> "Draft":
         given, form = await fields(request), await request.form()
         choices = tuple(map(str, form.getlist("choice")))
-        if choices and OTHER not in choices:
-            given.pop("answer", None)  # Own words that were hidden again by choosing an option.
         # A tick belongs to its option, and says nothing once another option is chosen.
         return cls(
             choices,
@@ -51,10 +51,11 @@ class Draft:
             hold=tuple(each for each in choices if each in form.getlist("hold")),
             revision=given.get("revision", "0"),
             confirmed="confirmed" in given,
+            once=given.get("once"),
         )
 
     def reply(self, decision: Decision) -> Reply:
-        if not (self.choices or self.answer.strip()):
+        if not self.choices:
             raise BadInput("Choose an option, or write what to do instead.")
         ending = self._ending(decision)
         return parse(
@@ -79,7 +80,7 @@ class Draft:
             for each in self.choices
             if each != OTHER
         )
-        own_words = OTHER in self.choices or bool(self.answer.strip())
+        own_words = OTHER in self.choices  # Words that were typed and then hidden do not count.
         holding = {str(n) for n in chosen if gates.holds_work(decision.meaning(n))}
         holding |= {OTHER} if own_words else set()
         release = None

@@ -18,6 +18,8 @@ _FILTERS = ("search", "status", "project", "requestor", "resolver", "label", "si
 
 
 def _query(given: dict[str, str], cursor: str | None) -> queries.Query:
+    if given.get("status", "all").lower() not in (*STATUSES, "all"):
+        raise BadInput("There is no such status. Choose one from the list, and press Find.")
     fields = {"status": "all", "order": "newest", **given, "cursor": cursor}
     try:
         # People who pick a last day mean the whole of it.

@@ -1,97 +1,73 @@
-"""The inbox: the ranked list, beside one decision."""
+"""The inbox: a ranked list, beside one decision in the pane."""
 
-import time
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from fastapi import Response
 
-from decide.api import live_events
 from decide.api.context import Call
 from decide.domain.model.decision import Decision
-from decide.domain.model.kinds import PRIORITY
-from decide.domain.text import counted
-from decide.store.decisions import indexes, queries, reader, related
-from decide.store.notices.waiters import Attention
+from decide.store.decisions import inbox_views, queries, reader, related
+from decide.store.decisions.inbox_views import Listing, View
+from decide.store.server.connection import now
+from decide.web import news, rows
 from decide.web.forms import Draft
-from decide.web.pages import page_router
-from decide.web.sessions import Visitor, framed
+from decide.web.pages import page, page_router
+from decide.web.sessions import Visitor, form_token, framed
 
 router = page_router()
 
-_ROWS = 50
-_MOST_KEPT = 300
+_FRESH_PANE = {"draft": Draft(), "tie": None} | dict.fromkeys(
+    ("problem", "step", "result", "comment"), ""
+)
 
 
-@dataclass(frozen=True)
-class Row:
-    """One decision in the inbox's list."""
-
-    decision: Decision
-    agents: Attention
-    stale: bool
-
-    @property
-    def rank(self) -> tuple[int, int, float]:
-        decision = self.decision
-        cost = indexes.cost_of_waiting(decision) + len(self.agents.waiting)
-        return PRIORITY[decision.urgency], -cost, decision.created_at
-
-    @property
-    def reasons(self) -> list[str]:
-        """Why it stands where it does in the list, or what has become of its answer."""
-        decision, waiting = self.decision, len(self.agents.waiting)
-        if decision.status != "pending":
-            read = any(decision.asked_by(each) for each in self.agents.collected)
-            return [f"{'collected' if read else 'not yet collected'} by its agent"]
-        if decision.waiting_for:
-            return ["waits for an earlier decision"]
-        found = []
-        if decision.holds_up:
-            found.append(f"holds up {counted(decision.holds_up, 'task')}")
-        if decision.quorum:
-            found.append(f"{len(decision.votes)} voted, {decision.quorum} needed")
-        if len(decision.requestors) > 1:
-            found.append(f"asked by {len(decision.requestors)} agents")
-        found.append(f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now")
-        return found
+def wants_only_the_pane(call: Call) -> bool:
+    """Whether the request comes from the inbox's script, which has the rest of the page."""
+    return call.request.headers.get("decide-part") == "pane"
 
 
-async def rows_for(call: Call, decisions: list[Decision]) -> list[Row]:
-    now, stale_after = time.time(), call.service.settings.current().stale_after
-    seen = await call.service.waiters.of([each.id for each in decisions], now)
-    return [
-        Row(each, seen[each.id], each.is_open and now - each.changed_at > stale_after[each.urgency])
-        for each in decisions
-    ]
+async def around_the_rows(call: Call, view: View, listing: Listing) -> dict[str, Any]:
+    """What the list shows besides its rows: the views with their counts, and the next page."""
+    next_page = listing.next_page and rows.query_of(replace(view, after=listing.next_page))
+    return {"counts": await inbox_views.counts(call.redis, call.actor), "next_page": next_page}
+
+
+async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
+    chain = await related.chain(call.redis, decision)
+    events = await related.timeline(call.redis, decision)
+    happened = (await reader.events_of(call.redis, decision.id))[: decision.events]
+    return {
+        "d": decision,
+        "standing": chain[-1],
+        "chain": chain,
+        "beads": (await call.service.graph.current()).nodes,
+        "impact": await related.impact(call.redis, decision),
+        "similar": await related.similar(call.redis, decision) if decision.is_open else [],
+        "events": [each for each in events if each["actor"] != "notifier"],
+        "deliveries": [each for each in events if each["actor"] == "notifier"],
+        "news": news.of(decision, happened, call.actor),
+    }
 
 
 async def render(call: Call, chosen: Decision | None, status: int = 200, **pane: Any) -> Response:
-    """The inbox, with the chosen decision open, or else the first in the list."""
-    query = call.request.query_params
-    ids, more = await queries.ranked(call.redis, query.get("after"), _ROWS)
-    # An open page names the rows that it shows, so that it learns what became of each.
-    ids += query.get("shown", "").split(",")[:_MOST_KEPT]
-    listed = await reader.by_id(call.redis, filter(None, ids))
-    rows = sorted(await rows_for(call, list(listed.values())), key=lambda row: row.rank)
-    decision = chosen or (rows[0].decision if rows else None)
-    values: dict[str, Any] = {
-        "draft": Draft(),
-        "problem": "",
-        "step": "",
-        "tie": None,
-        "d": decision,
-    }
-    if decision:
-        values["row"] = (await rows_for(call, [decision]))[0]
-        values["beads"] = (await call.service.graph.current()).nodes
-        values["chain"] = await related.chain(call.redis, decision)
-        values["impact"] = await related.impact(call.redis, decision)
-        values["similar"] = await related.similar(call.redis, decision) if decision.is_open else []
-        values["events"] = await related.timeline(call.redis, decision)
-    return await framed(
-        call, "inbox.html", status, rows=rows, more=more, opened=bool(chosen), **values | pane
-    )
+    """The inbox, with the chosen decision open, or else the first that awaits this person."""
+    view = rows.view_of(call)
+    values = _FRESH_PANE | pane | {"view": view, "query": rows.query_of(view)}
+    if chosen and wants_only_the_pane(call):
+        values |= await _pane(call, chosen)
+        csrf = await form_token(call.request)
+        return await page("pane.html", status, me=call.actor, csrf=csrf, **values)
+    values["opened_at"] = await now(call.redis)
+    listing = await inbox_views.listing(call.redis, view, call.actor)
+    found = await reader.by_id(call.redis, listing.ids)
+    listed = await rows.ranked(call, [*found.values(), *filter(None, [chosen])])
+    decisions = [row.decision for row in listed]
+    first = [each for each in decisions if each.awaits(call.actor)] or decisions
+    decision = chosen or next(iter(first), None)
+    values |= await _pane(call, decision) if decision else {"d": None}
+    values |= await around_the_rows(call, view, listing)
+    return await framed(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 
 
 @router.get("/")
@@ -102,8 +78,3 @@ async def inbox(call: Visitor) -> Response:
 @router.get("/d/{decision_id}")
 async def one_decision(call: Visitor, decision_id: str) -> Response:
     return await render(call, await queries.find(call.redis, decision_id))
-
-
-@router.get("/live")
-async def live(call: Visitor) -> Response:
-    return await live_events.response(call, None, named=False)

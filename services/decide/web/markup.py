@@ -5,6 +5,8 @@ block is rendered and then compared with its source, and one that lost a word is
 """
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -22,6 +24,7 @@ _MOST_TABLE_CELLS = 10_000
 _MOST_BRACKETS = 1_000
 _DEEPEST_NESTING = 12
 _NOT_A_WORD = re.compile(r"[\W_]+")
+_WORD = re.compile(r"[^\W\d_]+")
 _EMPHASIS = ("em", "strong", "s")
 
 
@@ -94,7 +97,35 @@ def _rendered(block: list[Token], source: list[str]) -> Markup:
     shown = "".join(_words_shown(token) for token in block)
     if _NOT_A_WORD.sub("", shown) != _NOT_A_WORD.sub("", "".join(source)) or _splits_code(block):
         return _as_written(source)
-    return Markup(_MARKDOWN.renderer.render(block, _MARKDOWN.options, {}))
+    if not all(map(str.isascii, source)):
+        _set_directions(block)
+    html = Markup(_MARKDOWN.renderer.render(block, _MARKDOWN.options, {}))
+    if any(token.type == "table_open" for token in block):
+        return Markup('<div class="scrolls" tabindex="0">{}</div>').format(html)
+    return html
+
+
+def direction(text: str) -> str:
+    """`rtl` or `ltr`, by most of the words. A browser goes by the first, which may be a name."""
+    if text.isascii():
+        return "ltr"
+    kinds = Counter(unicodedata.bidirectional(word[0]) for word in _WORD.findall(text))
+    right_to_left = kinds["R"] + kinds["AL"]
+    return "rtl" if right_to_left and right_to_left * 2 >= kinds["L"] else "ltr"
+
+
+def _set_directions(block: list[Token]) -> None:
+    """Gives each paragraph, list, cell and so on the direction of its own text."""
+    opened: list[tuple[Token, list[str]]] = []
+    for token in block:
+        if token.nesting == 1:
+            opened.append((token, []))
+        elif token.nesting == -1:
+            opening, texts = opened.pop()
+            opening.attrSet("dir", direction(" ".join(texts)))
+        elif token.type == "inline":
+            for _, texts in opened:
+                texts.append(token.content)
 
 
 def _inline(tokens: list[Token]) -> Iterator[Token]:

@@ -1,29 +1,33 @@
 """Turns a template into a response, and a refusal into a page."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlencode
 
+import structlog
 from fastapi import APIRouter, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from decide.api.problems import as_refusal
+from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import gates
-from decide.store.server.connection import OUTAGES
-from decide.web.markup import markdown
+from decide.web import assets
+from decide.web.markup import direction, markdown
+
+log = structlog.get_logger()
 
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+        "connect-src 'self'; manifest-src 'self'; form-action 'self'; frame-ancestors 'none'; "
+        "base-uri 'none'"
     ),
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -51,6 +55,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "markdown": markdown,
+    "direction": direction,
     "iso": times.iso,
     "epoch": times.epoch,
     "age": times.age,
@@ -59,15 +64,28 @@ _TEMPLATES.filters |= {
     "shorten": text.shorten,
     "counted": text.counted,
 }
-_TEMPLATES.globals |= {"consequence": gates.consequence, "holds_work": gates.holds_work}
+_TEMPLATES.globals |= {
+    "consequence": gates.consequence,
+    "holds_work": gates.holds_work,
+    "static": assets.ROOT,
+    "once": lambda: secrets.token_hex(16),
+}
 
 
-async def page(template: str, status: int = 200, **values: Any) -> Response:
+async def rendered(template: str, /, **values: Any) -> str:
     # In a thread, so that a long context holds up no other request.
-    html = await asyncio.to_thread(
+    return await asyncio.to_thread(
         _TEMPLATES.get_template(template).render, {"me": None, "now": time.time(), **values}
     )
-    return HTMLResponse(html, status, HEADERS)
+
+
+async def page(template: str, status: int = 200, /, **values: Any) -> Response:
+    return HTMLResponse(await rendered(template, **values), status, HEADERS)
+
+
+async def refusal_page(error: DecideError, decision_id: str | None = None) -> Response:
+    """A page that says what went wrong. It leads to the decision, or else to the inbox."""
+    return await page("refusal.html", error.status, problem=str(error), decision_id=decision_id)
 
 
 def redirect(path: str) -> Response:
@@ -81,12 +99,13 @@ class _PageRoute(APIRoute):
         async def handler(request: Request) -> Response:
             try:
                 return await handle(request)
-            except (DecideError, RequestValidationError, *OUTAGES) as error:
+            except Exception as error:
+                if not isinstance(error, EXPECTED):
+                    log.exception("internal error")
                 if isinstance(error, Unauthenticated) and request.method == "GET":
                     here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
                     return redirect(f"/signin?{urlencode({'next': here})}")
-                refusal = as_refusal(error)
-                return await page("refusal.html", refusal.status, problem=str(refusal))
+                return await refusal_page(as_refusal(error))
 
         return handler
 

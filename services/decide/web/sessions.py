@@ -3,15 +3,15 @@
 import hashlib
 import hmac
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import Depends, Request, Response
 
 from decide.api.context import Call, service_of
 from decide.domain.errors import NotAllowed, Unauthenticated
+from decide.domain.limits import DAY
 from decide.store.access import answer_links, away, credentials, sign_ins
-from decide.store.access.credentials import Credential
-from decide.store.decisions import queries
+from decide.store.decisions import inbox_views
 from decide.web import forms
 from decide.web.pages import page, page_router, redirect
 
@@ -24,7 +24,7 @@ async def _cookie_name(request: Request) -> str:
     return f"decide-{hashlib.sha256(secret.encode()).hexdigest()[:8]}"
 
 
-async def _form_token(request: Request) -> str:
+async def form_token(request: Request) -> str:
     session = request.cookies.get(await _cookie_name(request), "")
     return hmac.new(session.encode(), b"csrf", "sha256").hexdigest()
 
@@ -34,7 +34,7 @@ def _must_come_from_here(request: Request) -> None:
         raise NotAllowed("This form was sent from another site, so nothing was done.")
 
 
-async def _signed_in(request: Request) -> Call:
+async def signed_in(request: Request) -> Call:
     service, session = service_of(request), request.cookies.get(await _cookie_name(request), "")
     try:
         credential = await credentials.look_up(service.redis, session, ("session",))
@@ -43,27 +43,28 @@ async def _signed_in(request: Request) -> Call:
     if request.method == "POST":
         _must_come_from_here(request)
         sent = (await forms.fields(request)).get("csrf", "")
-        if not hmac.compare_digest(sent.encode(), (await _form_token(request)).encode()):
+        if not hmac.compare_digest(sent.encode(), (await form_token(request)).encode()):
             raise NotAllowed("This form is from another sign-in. Reload the page and try again.")
     actor = await credentials.identify(service.redis, credential, None, None)
     return Call(service, request, credential, actor)
 
 
-Visitor = Annotated[Call, Depends(_signed_in)]
+Visitor = Annotated[Call, Depends(signed_in)]
 
 
-async def framed(call: Call, template: str, status: int = 200, **values: Any) -> Response:
+async def bar(call: Call) -> dict[str, Any]:
+    """What the bar at the top of each page shows. A viewer is shown the count of all questions."""
+    if call.actor.is_person:
+        count = await inbox_views.count_mine(call.redis, call.actor)
+    else:
+        count = (await inbox_views.counts(call.redis, call.actor)).all
+    return {"me": call.actor, "count": count, "away": await away.is_on(call.redis, call.actor.name)}
+
+
+async def framed(call: Call, template: str, status: int = 200, /, **values: Any) -> Response:
     """A page with the bar of someone who is signed in."""
-    return await page(
-        template,
-        status,
-        me=call.actor,
-        csrf=await _form_token(call.request),
-        away=await away.is_on(call.redis, call.actor.name),
-        pending_total=await queries.count_open(call.redis),
-        path=call.request.url.path,
-        **values,
-    )
+    csrf, path = await form_token(call.request), call.request.url.path
+    return await page(template, status, csrf=csrf, path=path, **await bar(call), **values)
 
 
 def _local(path: str) -> str:
@@ -72,30 +73,42 @@ def _local(path: str) -> str:
     return path if safe else "/"
 
 
-async def _start(request: Request, proof: Credential, then: str = "/") -> Response:
-    service, response = service_of(request), redirect(_local(then))
-    session, lasts = await sign_ins.start(service.redis, proof)
-    public = urlsplit(service.public_url or "")
+async def _destination_cookie(request: Request) -> str:
+    """The cookie that keeps the page which a person was after, while they fetch a sign-in link."""
+    return f"{await _cookie_name(request)}-next"
+
+
+async def _enter(request: Request, session: tuple[str, int], then: str | None = None) -> Response:
+    """Gives the browser its session, and sends it on to the page that it was after."""
+    destination = await _destination_cookie(request)
+    response = redirect(_local(then or unquote(request.cookies.get(destination, "/"))))
+    public = urlsplit(service_of(request).public_url or "")
     behind_https_proxy = public.scheme == "https" and public.hostname == request.url.hostname
     secure = request.url.scheme == "https" or behind_https_proxy
     # Lax, so that a link in an e-mail opens signed in.
     name = await _cookie_name(request)
-    response.set_cookie(name, session, lasts, secure=secure, httponly=True, samesite="lax")
+    response.set_cookie(name, *session, secure=secure, httponly=True, samesite="lax")
+    if destination in request.cookies:
+        response.delete_cookie(destination)
     return response
 
 
 @router.get("/signin")
-async def how_to_sign_in(next: str = "/") -> Response:
-    return await page("signin.html", invited=None, next=next, problem="")
+async def how_to_sign_in(request: Request, next: str = "/") -> Response:
+    response = await page("signin.html", invited=None, next=next, problem="")
+    if next != "/":
+        name = await _destination_cookie(request)
+        response.set_cookie(name, quote(next), DAY, httponly=True, samesite="lax")
+    return response
 
 
 @router.post("/signin")
 async def sign_in_with_token(request: Request) -> Response:
     _must_come_from_here(request)
-    given = await forms.fields(request)
+    given, client = await forms.fields(request), service_of(request).redis
     try:
-        proof = await credentials.look_up(service_of(request).redis, given.get("token", "").strip())
-        return await _start(request, proof, given.get("next", "/"))
+        proof = await credentials.look_up(client, given.get("token", "").strip())
+        return await _enter(request, await sign_ins.start(client, proof), given.get("next"))
     except NotAllowed as error:
         values = {"invited": None, "next": given.get("next", "/"), "problem": str(error)}
         return await page("signin.html", error.status, **values)
@@ -103,17 +116,21 @@ async def sign_in_with_token(request: Request) -> Response:
 
 @router.get("/signin/{code}")
 async def open_link(request: Request, code: str) -> Response:
-    proof = await sign_ins.offered(service_of(request).redis, code)
+    client = service_of(request).redis
+    link = await sign_ins.offered(client, code)
     # An invitation travels by mail or chat, whose scanners would use it up.
-    if proof.use == "invitation":
-        return await page("signin.html", invited=proof.name)
-    return await _start(request, proof)
+    if link.use == "invitation":
+        destination = unquote(request.cookies.get(await _destination_cookie(request), "/"))
+        return await page("signin.html", invited=link.name, next=destination)
+    return await _enter(request, await sign_ins.start_by_link(client, code, None))
 
 
 @router.post("/signin/{code}")
 async def accept_invitation(request: Request, code: str) -> Response:
     _must_come_from_here(request)
-    return await _start(request, await sign_ins.offered(service_of(request).redis, code))
+    given = await forms.fields(request)
+    session = await sign_ins.start_by_link(service_of(request).redis, code, given.get("once"))
+    return await _enter(request, session, given.get("next"))
 
 
 @router.post("/signout")

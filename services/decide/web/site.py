@@ -1,14 +1,34 @@
 """Adds the pages and their assets to the service."""
 
-from pathlib import Path
+from fastapi import FastAPI, Request, Response
 
-from fastapi import FastAPI
-from fastapi.staticfiles import StaticFiles
+from decide.api import problems
+from decide.domain.errors import NotFound
+from decide.web import (
+    actions,
+    answer_links,
+    asking,
+    assets,
+    batch,
+    history,
+    inbox,
+    live,
+    ops,
+    pages,
+    sessions,
+)
 
-from decide.web import actions, answer_links, history, inbox, ops, sessions
+
+async def _no_such_page(request: Request, error: Exception) -> Response:
+    """Answers a browser with a page, and any other caller as the API does."""
+    if "text/html" not in request.headers.get("accept", ""):
+        return await problems.handle(request, error)
+    return await pages.refusal_page(NotFound("There is no page at this address."))
 
 
 def install(app: FastAPI) -> None:
-    for module in (sessions, inbox, actions, history, ops, answer_links):
+    for module in (sessions, inbox, live, actions, batch, asking, history, ops, answer_links):
         app.include_router(module.router)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount(assets.ROOT, assets.Assets())
+    for status in (404, 405):
+        app.add_exception_handler(status, _no_such_page)

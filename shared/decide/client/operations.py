@@ -15,7 +15,7 @@ from decide.domain import limits
 from decide.domain.errors import Cancelled, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
-    from decide.domain.views import record_parts
+    from decide.domain.views import record_parts, schemas
 
 
 _ONE_POLL = 25.0
@@ -193,6 +193,24 @@ def resolve(
     body["revision"] = revision
     path = about(decision_id, "break-tie" if break_tie else "resolve")
     return (yield from change(Call("POST", path, body=body)))
+
+
+def resolve_many(
+    decision_ids: Sequence[str],
+    choice: int | str | Sequence[int | str],
+    *,
+    rationale: str = "",
+    release: bool | None = None,
+) -> Steps[list[schemas.ResultJson]]:
+    """Gives one choice to several questions with the same options. Each gets its own result.
+
+    A result's `error` says why its question was not answered. A destructive one never is.
+    """
+    body = {"ids": many(decision_ids), "choice": choice, "rationale": rationale, "release": release}
+    results: list[schemas.ResultJson] = yield Call("POST", "/v1/answers", body=body)
+    for each in results:
+        each["decision"] = each["decision"] and Decision.from_json(each["decision"])
+    return results
 
 
 def vote(

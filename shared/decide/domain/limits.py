@@ -25,6 +25,7 @@ NAME_CHARS = 200
 BODY_BYTES = KIB * KIB
 TRANSCRIPT_BYTES = 500 * KIB * KIB
 TRACKED_AT_ONCE = 50
+ANSWERED_AT_ONCE = 200
 PAGE_ROWS = 500
 LONGEST_WAIT = 300.0
 """Seconds that one HTTP call waits. Clients wait longer by calling again."""

@@ -83,5 +83,9 @@ def upgraded(entry_id: str) -> str:
     return f"{SCRATCH}upgraded:{entry_id}"
 
 
+def link_claim(link_id: str) -> str:
+    return f"{SCRATCH}link-claim:{link_id}"
+
+
 def replies(process: str) -> str:
     return f"decide:replies:{process}"

@@ -7,8 +7,10 @@ import pytest
 
 from decide.domain.model.stored import Topic
 from decide.store import keys
+from decide.store.decisions import indexes
 from decide.store.operations import upgrades
 from support import auditing
+from support.inbox import plain_browser
 from support.processes import eventually
 
 STORED = Path(__file__).with_name("format-1")
@@ -61,6 +63,8 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     assert ask("Which linter?", ["ruff", "pylint"], topic="linter")["id"] == one("Which linter?").id
     assert ask("Q", ["unittest", "pytest"], topic="runner", low_risk=True)["answer"] == "pytest"
     assert stack.redis.get("decide:format") == "2"
+    inbox = plain_browser(stack)[0].get("/").text
+    assert "Which linter?" in inbox
     eventually(lambda: auditing.faults_of(stack), equals=[])
 
 
@@ -73,3 +77,15 @@ async def test_a_topic_whose_decision_is_missing_does_not_stop_the_upgrade(store
     await upgrades.bring_up_to_date(store.redis)
 
     assert await store.redis.mget(keys.FORMAT, topic) == ["2", None]
+
+
+@pytest.mark.anyio
+async def test_projects_that_differ_in_case_share_an_index_after_the_upgrade(store):
+    await store.redis.set(keys.FORMAT, 1)
+    await store.redis.zadd(keys.index("project:Shop"), {"one": 0})
+    await store.redis.zadd(keys.index("project:shop"), {"two": 0})
+
+    await upgrades.bring_up_to_date(store.redis)
+
+    assert await store.redis.zrange(indexes.project("SHOP"), 0, -1) == ["one", "two"]
+    assert not await store.redis.exists(keys.index("project:Shop"))

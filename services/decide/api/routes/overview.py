@@ -32,4 +32,4 @@ async def mail(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
 )
 async def events(call: Caller, last_event_id: Annotated[str | None, Header()] = None) -> Response:
     """Server-sent events from now, or from after `Last-Event-ID` (`0` for the whole trail)."""
-    return await live_events.response(call, last_event_id, named=True)
+    return await live_events.response(call, last_event_id)

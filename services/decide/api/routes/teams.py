@@ -1,10 +1,11 @@
-"""Routes for votes, hand-overs, reversals and templates."""
+"""Routes for votes, batches, hand-overs, reversals and templates."""
 
 from typing import Any
 
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from decide import batches
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain.model.inputs import Reply
@@ -15,7 +16,7 @@ from decide.domain.rules.votes import BreakTie, CastVote
 from decide.domain.validation import Input
 from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson
-from decide.domain.views.schemas import AnswerJson, ImpactJson
+from decide.domain.views.schemas import AnswerJson, ImpactJson, ResultJson
 from decide.settings import template_files
 from decide.store.decisions import queries, related
 
@@ -38,6 +39,13 @@ async def vote(call: Caller, decision_id: str, ballot: Reply) -> Response:
 async def break_tie(call: Caller, decision_id: str, answer: Reply) -> Response:
     """Settles a vote whose quorum can no longer be reached."""
     return await call.change(BreakTie, decision_id, reply=answer)
+
+
+@router.post("/answers", response_model=list[ResultJson])
+async def answer_several(call: Caller, batch: batches.Batch) -> Response:
+    """Gives one choice to several questions with the same options. Each gets its own result."""
+    results = await batches.answer(call.redis, call.service.gateway, call.actor, batch, call.once)
+    return reply([each.as_json() for each in results])
 
 
 @router.post("/decisions/{decision_id}/assign", **_CHANGE)

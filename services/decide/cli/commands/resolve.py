@@ -6,31 +6,37 @@ from typing import Any
 import click
 
 from decide.cli import flags
-from decide.cli.common import client, read_text, say, say_json
+from decide.cli.common import client, read_text, say, say_json, show
 from decide.cli.output import changes, layouts
 from decide.cli.terminal import at_terminal, release_or_ask, require_presence
 from decide.client import BadInput, Conflict, Decision
+from decide.domain import errors
 
 
 @click.command(
     epilog="""\b
 Examples:
   decide resolve abc123 --choice 1 --rationale "Fits our scaling goals"
+  decide resolve abc123 def456 --choice PostgreSQL
   decide resolve abc123 --answer "Neither: use the company's SSO\""""
 )
-@flags.decision_id()
+@flags.decision_id(several=True)
 @flags.choices
 @flags.own_words
 @flags.rationale
 @flags.release
 @click.option("--break-tie", is_flag=True, help="As an admin, settle a deadlocked vote.")
 @flags.as_json
-def resolve(decision_id: str, as_json: bool, **reply: Any) -> None:
+def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
     """Answer a pending question. The first answer wins.
 
-    With neither --choice nor --answer, it offers a picker on a terminal.
+    With neither --choice nor --answer, it offers a picker on a terminal. Several questions with
+    the same options can take one --choice, unless they are destructive.
     """
-    record = client().get(decision_id)
+    if len(decision_ids) > 1:
+        _resolve_several(decision_ids, as_json, reply)
+        return
+    record = client().get(decision_ids[0])
     if not reply["choice"] and reply["answer"] is None:
         if not at_terminal():
             raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
@@ -41,6 +47,18 @@ def resolve(decision_id: str, as_json: bool, **reply: Any) -> None:
             record, reply["choice"], reply["answer"], reply["release"]
         )
     changes.changed(client().resolve(record.id, revision=record.revision, **reply), as_json)
+
+
+def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[str, Any]) -> None:
+    """Prints each question's result, and exits with the code of the first that was refused."""
+    if reply["answer"] is not None or reply["break_tie"] or not reply["choice"]:
+        raise BadInput("Several questions take only --choice. For anything else, name one.")
+    results = client().resolve_many(
+        decision_ids, reply["choice"], rationale=reply["rationale"], release=reply["release"]
+    )
+    show(results, as_json, lambda _: [line for each in results for line in layouts.result(each)])
+    if codes := [each["code"] for each in results if each["code"]]:
+        raise errors.named(codes[0])(f"{len(codes)} of {len(results)} could not be answered.")
 
 
 def _picked(record: Decision, rationale: str, release: bool | None) -> dict[str, Any]:

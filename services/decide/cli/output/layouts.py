@@ -158,6 +158,16 @@ def settled(record: Decision) -> list[str]:
     return [headline, *facts({"Rationale": record.rationale}, 2)]
 
 
+def result(found: schemas.ResultJson) -> list[str]:
+    """What became of one question of a batch."""
+    record = found["decision"]
+    if found["error"] or not record:
+        return [f"✗ {one_line(found['id'])}: {one_line(found['error'] or '')}"]
+    if record.status == "pending":
+        return [f"✓ Voted on {record.id}. It takes {record.quorum} votes for one option."]
+    return [settled(record)[0], *(f"  {line}" for line in consequences(record))]
+
+
 def consequences(record: Decision) -> list[str]:
     """What a command did to the work. Work that another decision blocks is not "unblocked"."""
     never = [block["id"] for block in record.blocks if block["in_beads"] == "failed"]

@@ -1,22 +1,59 @@
-// What a person has entered, kept for each decision until it is sent.
-import { all } from "./page.js";
+// What a person has entered in a form, kept in this browser under their name until it is sent.
+import { all } from "./dom.js";
 
-const controls = (form) => all("textarea, input:not([type=hidden], [name=confirmed])", form);
+const PREFIX = "draft ";
+const KEPT_MS = 30 * 24 * 3600 * 1000;
+
+/** @typedef {{ savedAt: number, values: Record<string, string | boolean> }} Draft */
+
+/**
+ * A tick that confirms or breaks a tie has to be made afresh, so it is not among these.
+ * @param {HTMLFormElement} form
+ */
+const controls = (form) =>
+  /** @type {HTMLInputElement[]} */ (
+    all("textarea, select, input:not([type=hidden], [name=confirmed], [name=tie])", form)
+  );
+
+/** @param {HTMLInputElement} control */
 const isTick = (control) => ["radio", "checkbox"].includes(control.type);
-const nameOf = (control) => control.name + (isTick(control) ? `=${control.value}` : "");
-const keyOf = (form) => form.getAttribute("action");
 
-export function save(form) {
-  const draft = JSON.parse(sessionStorage.getItem(keyOf(form))) ?? {};
-  for (const each of controls(form)) draft[nameOf(each)] = isTick(each) ? each.checked : each.value;
-  sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
+/** @param {HTMLInputElement} control */
+const nameOf = (control) => (isTick(control) ? `${control.name}=${control.value}` : control.name);
+
+/** @param {HTMLFormElement} form */
+export function keyOf(form) {
+  const { person, id } = form.closest("article")?.dataset ?? {};
+  return `${PREFIX}${person} ${id} ${form.dataset.verb}`;
 }
 
+/**
+ * @param {string} key
+ * @returns {Draft}
+ */
+const read = (key) => JSON.parse(localStorage.getItem(key) ?? '{"values": {}}');
+
+/** @param {HTMLFormElement} form */
+export function save(form) {
+  const { values } = read(keyOf(form));
+  for (const each of controls(form))
+    values[nameOf(each)] = isTick(each) ? each.checked : each.value;
+  localStorage.setItem(keyOf(form), JSON.stringify({ savedAt: Date.now(), values }));
+}
+
+/** @param {HTMLFormElement} form */
 export function restore(form) {
-  const draft = JSON.parse(sessionStorage.getItem(keyOf(form))) ?? {};
+  const { values } = read(keyOf(form));
   for (const each of controls(form)) {
-    if (nameOf(each) in draft) each[isTick(each) ? "checked" : "value"] = draft[nameOf(each)];
+    const value = values[nameOf(each)];
+    if (typeof value === "boolean") each.checked = value;
+    else if (value !== undefined && value !== each.value) each.value = value;
   }
 }
 
-export const forget = (form) => sessionStorage.removeItem(keyOf(form));
+/** @param {string} key */
+export const forget = (key) => localStorage.removeItem(key);
+
+for (const key of Object.keys(localStorage)) {
+  if (key.startsWith(PREFIX) && read(key).savedAt < Date.now() - KEPT_MS) forget(key);
+}

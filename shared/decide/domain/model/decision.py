@@ -7,6 +7,7 @@ from pydantic import Field
 
 from decide.domain.masking import masked
 from decide.domain.model import fields
+from decide.domain.model.actors import Actor
 from decide.domain.model.fields import Identifier, Inherited
 from decide.domain.model.gates import Meaning
 from decide.domain.model.kinds import GATE_KINDS, Kind, Status
@@ -222,6 +223,25 @@ class Decision(Terms, Record, frozen=True):
     def is_for(self, name: str) -> bool:
         """Whether the assignment lets this person answer."""
         return not self.assignees or name in self.assignees or name in self.stand_ins
+
+    def vote_of(self, name: str) -> Vote | None:
+        return next((each for each in self.votes if each.by == name), None)
+
+    def may_break_tie(self, actor: Actor) -> bool:
+        return self.deadlocked and actor.role == "admin"
+
+    def answerable_by(self, actor: Actor) -> bool:
+        """Whether this person could answer it now, or cast or change a vote."""
+        entitled = self.is_for(actor.name) or self.may_break_tie(actor)
+        return self.is_open and actor.is_person and entitled
+
+    def awaits(self, actor: Actor) -> bool:
+        """Whether it is waiting for this person. After their vote, only a tie makes it so."""
+        return self.answerable_by(actor) and (self.deadlocked or not self.vote_of(actor.name))
+
+    @property
+    def agent_spoke_last(self) -> bool:
+        return bool(self.comments) and not self.comments[-1].by_person
 
     def work(self, *states: BlockState) -> list[str]:
         return [work for work, state in self.blocks.items() if state in states]

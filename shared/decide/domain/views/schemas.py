@@ -34,6 +34,16 @@ class AnswerJson(TypedDict):
     resolved_by: str | None
 
 
+class ResultJson(TypedDict):
+    """What became of one question of a batch."""
+
+    id: str
+    error: str | None
+    """Why it was not answered."""
+    code: str | None
+    decision: DecisionJson | None
+
+
 class ImpactJson(TypedDict):
     work: list[str]
     decisions: list[AnswerJson]

@@ -15,6 +15,12 @@ from decide.store.server.client import Redis
 LIFETIME = 7 * DAY
 
 
+class LinkExpired(NotAllowed):
+    def __init__(self, decision_id: str) -> None:
+        super().__init__("This link has expired. Sign in to answer.")
+        self.decision_id = decision_id
+
+
 class _ShortSignature(HMACAlgorithm):
     """Cuts the signature to 128 bits, so that a link leaves room in an SMS."""
 
@@ -35,8 +41,9 @@ class AnswerLinks:
         """The ID of the decision that a link answers, and the person whom it answers for."""
         try:
             short_id, person = self._signer.unsign(token, LIFETIME).decode().split(".")
-        except SignatureExpired:
-            raise NotAllowed("This link has expired. Sign in to answer.") from None
+        except SignatureExpired as expired:
+            short_id = (expired.payload or b"").decode().partition(".")[0]
+            raise LinkExpired(ID_PREFIX + short_id) from None
         except BadData:
             raise NotAllowed("This link is not valid. Was all of it copied?") from None
         return ID_PREFIX + short_id, base64_decode(person).decode()

@@ -78,7 +78,9 @@ async def create(
     add: bool = False,
     use: Use = "token",
     lasts: int | None = None,
+    secret: str | None = None,
 ) -> TokenJson:
+    """Makes a credential. Its token is random, unless a `secret` that is as good is given."""
     name = names.address(names.checked(name, "The name"))
     person = role in PERSON_ROLES
     if names.key(name) in names.RESERVED and not (person and name == names.OWNER):
@@ -91,7 +93,7 @@ async def create(
         if names.key(other.name) == names.key(name) and not may_share_the_name:
             fix = "Pass --add for a second token" if same else "Choose another name"
             raise Conflict(f"{other.name} already has a token. {fix}, or revoke that one first.")
-    token = secrets.token_urlsafe(32)
+    token = secret or secrets.token_urlsafe(32)
     if use == "token":
         token = f"decide_{role}_{token}"
     credential = Credential(

@@ -30,7 +30,8 @@ def _counts(event: Event, decision: Decision) -> Iterator[tuple[str, int]]:
             seconds = answer.at - decision.created_at
             yield f"took:{bisect_left(BUCKETS, seconds)}", 1
             yield "milliseconds", round(seconds * 1000)
-            if decision.recommended:
+            # What a reversal recommends is the wish of the person who proposed it.
+            if decision.recommended and not decision.requestors[0].is_person:
                 yield "followed" if answer.chosen == (decision.recommended,) else "overruled", 1
 
 

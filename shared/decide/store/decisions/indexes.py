@@ -4,9 +4,12 @@ Most are ordered by their members, which start with the time of the last change.
 share one order, so one cursor pages through any of them, and any can filter another.
 """
 
+from urllib.parse import quote
+
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.model.kinds import PRIORITY
 from decide.domain.model.stored import Record, Work
+from decide.domain.text import folded
 from decide.store import keys
 from decide.store.server.commit import Commit
 
@@ -19,6 +22,11 @@ IDS_REVERSED = keys.index("ids-reversed")
 BLOCKING = keys.index("blocking")
 HOLDING = keys.index("holding")
 RANKED = keys.index("ranked")
+"""Every open question, in the inbox's order. The next three hold parts of it, in that order."""
+RANKED_BY_PROJECT = keys.index("ranked-by-project")
+AWAITING_ANYONE = keys.index("awaiting-anyone")
+VOTING = keys.index("voting")
+"""Open questions that have votes. Whom each still waits for is read from the decision itself."""
 ANSWERED = keys.index("answered")
 DEADLINES = keys.index("deadlines")
 BLOCKED_WORK = keys.index("blocked-work")
@@ -53,7 +61,16 @@ def reminders(urgency: str, sent: int) -> str:
 
 
 def project(name: str) -> str:
-    return keys.index(f"project:{name}")
+    return keys.index(f"project:{folded(name)}")
+
+
+def project_prefix(name: str) -> str:
+    """What a project's members of `RANKED_BY_PROJECT` start with. Its only space ends it."""
+    return f"{quote(folded(name))} "
+
+
+def awaiting(person: str) -> str:
+    return keys.index(f"awaiting:{person}")
 
 
 def work(work_id: str) -> str:
@@ -80,6 +97,14 @@ def ranked_id(member: str) -> str:
     return id_in(member[_RANK_LENGTH:])
 
 
+def _awaiting_whom(decision: Decision) -> list[str]:
+    if decision.votes:
+        return [VOTING]
+    if decision.assignees:
+        return [awaiting(name) for name in (*decision.assignees, *decision.stand_ins)]
+    return [AWAITING_ANYONE]
+
+
 def entries(record: Record | None) -> Entries:
     if isinstance(record, Work):
         key = BLOCKED_WORK if record.blocked_by else READY_WORK
@@ -104,7 +129,9 @@ def entries(record: Record | None) -> Entries:
     if record.is_open and record.noticed_at:
         # The inbox's order: the most urgent first, then the costliest to leave waiting.
         rank = f"{PRIORITY[record.urgency]}{max(_COSTLIEST - cost_of_waiting(record), 0):06x}"
-        found[RANKED, rank + member] = 0
+        found |= {(key, rank + member): 0 for key in (RANKED, *_awaiting_whom(record))}
+        if record.place.project:
+            found[RANKED_BY_PROJECT, project_prefix(record.place.project) + rank + member] = 0
         found[reminders(record.urgency, record.reminders), record.id] = record.noticed_at
         if record.deadline:
             found[DEADLINES, record.id] = record.deadline

@@ -131,6 +131,10 @@ def _searchable(decision: Decision) -> str:
     texts = [decision.id, decision.question, decision.context, *decision.labels, *decision.blocks]
     texts += [f"{option.label}\n{option.description}" for option in decision.options]
     texts += [decision.source.name, decision.source.quote] if decision.source else []
+    texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
+    texts += [each.name for each in decision.requestors]
+    texts += [*decision.assignees, decision.ended_by or ""]
+    texts += [each.by for each in decision.votes] + [each.by for each in decision.comments]
     texts += [comment.text for comment in decision.comments]
     texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
     if decision.answer:
@@ -193,18 +197,6 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
         "next_cursor": found[-1][0] if more else None,
         "total": whole if filtered else sizes[driver],
     }
-
-
-async def ranked(client: Redis, after: str | None, most: int) -> tuple[list[str], str | None]:
-    """The IDs of open questions in the inbox's order, and a cursor if more follow."""
-    start = f"({after}" if after else "-"
-    members = await client.zrangebylex(indexes.RANKED, start, "+", 0, most + 1)
-    cursor = members[most - 1] if len(members) > most else None
-    return [indexes.ranked_id(each) for each in members[:most]], cursor
-
-
-async def count_open(client: Redis) -> int:
-    return await client.zcard(indexes.RANKED)
 
 
 async def by_pointer(client: Redis, names: Sequence[str]) -> dict[str, Decision]:

@@ -55,3 +55,11 @@ async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:
 
 async def events_of(client: Redis, decision_id: str) -> list[Event]:
     return [Event.parse(each) for each in await client.lrange(keys.history(decision_id), 0, -1)]
+
+
+async def revisions(client: Redis, ids: Sequence[str]) -> dict[str, int]:
+    """How many events each decision has had. This is far cheaper than fetching them."""
+    async with client.pipeline(transaction=False) as pipe:
+        for each in ids:
+            pipe.llen(keys.history(each))
+        return dict(zip(ids, await pipe.execute(), strict=True))

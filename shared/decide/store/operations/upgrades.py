@@ -18,7 +18,7 @@ from decide.domain.model.stored import FORMAT, Topic, Versioned
 from decide.domain.rules import upgrades
 from decide.domain.rules.ledger import Ledger, Unloaded
 from decide.store import keys
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import indexes, reader, records
 from decide.store.decisions.records import VERSION_LENGTH
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
@@ -48,7 +48,29 @@ async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None
     async for old in reader.in_index(client, indexes.status("superseded")):
         if len(old.reversals) > 1:
             await _commit(client, partial(_supersede_failed_reversals, old))
+    await _fold_project_names(client)
+    async for pending in reader.in_index(client, indexes.status("pending")):
+        await _add_to_indexes(client, pending.id)
     await client.set(keys.FORMAT, FORMAT)
+
+
+async def _fold_project_names(client: Redis) -> None:
+    """Joins the indexes of projects whose names differ only in case."""
+    start = indexes.project("")
+    async for old in client.scan_iter(f"{start}*", 2000):
+        if (new := indexes.project(old.removeprefix(start))) != old:
+            writes = [("ZUNIONSTORE", new, "2", new, old), ("DEL", old)]
+            await commits.apply(client, [Commit(writes=writes)])
+
+
+async def _add_to_indexes(client: Redis, decision_id: str) -> None:
+    """Puts a decision in the indexes of the inbox's views, which format 1 lacked."""
+    key = keys.record((Decision, decision_id))
+    while stored := await client.get(key):
+        commit = Commit(expected=[(key, stored[:VERSION_LENGTH])])
+        indexes.update(commit, None, records.decode(Decision, stored))
+        if await commits.apply(client, [commit]) == ["done"]:
+            return
 
 
 async def _commit(client: Redis, change: Callable[[Ledger], None]) -> None:

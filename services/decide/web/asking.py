@@ -1,0 +1,69 @@
+"""The pages on which a person asks a question from a template."""
+
+from typing import Any
+
+from fastapi import Response
+
+from decide.api.context import Call
+from decide.domain.errors import BadInput, NotFound, Overloaded
+from decide.domain.model import options
+from decide.domain.rules.requests import Ask
+from decide.settings import template_files
+from decide.web import forms
+from decide.web.pages import page_router, redirect
+from decide.web.sessions import Visitor, framed
+
+router = page_router()
+
+_VARIABLE = "variable:"
+
+
+@router.get("/ask")
+async def choose_a_template(call: Visitor) -> Response:
+    call.must_have_the_role(Ask)
+    return await framed(call, "templates.html", templates=template_files.listed())
+
+
+async def _form(
+    call: Call, name: str, given: dict[str, str], problem: str = "", status: int = 200
+) -> Response:
+    call.must_have_the_role(Ask)
+    template = next((each for each in template_files.listed() if each["name"] == name), None)
+    if template is None:
+        raise NotFound("There is no such template. The Ask page lists them.")
+    offered = [options.as_fields(each) for each in template.get("options", ())]
+    values = {"template": template, "options": offered, "given": given, "problem": problem}
+    return await framed(call, "ask.html", status, **values)
+
+
+@router.get("/ask/{name}")
+async def fill_in(call: Visitor, name: str) -> Response:
+    return await _form(call, name, {})
+
+
+def _body(name: str, given: dict[str, str]) -> dict[str, Any]:
+    """The request that the form stands for. A field that is left empty is left out."""
+    filled = {field: text.strip() for field, text in given.items() if text.strip()}
+    variables = {
+        field.removeprefix(_VARIABLE): text
+        for field, text in filled.items()
+        if field.startswith(_VARIABLE)
+    }
+    body: dict[str, Any] = {"template": name, "variables": variables}
+    body |= {field: filled[field] for field in ("context", "project") if field in filled}
+    for field in ("assignees", "blockers"):
+        if field in filled:
+            body[field] = filled[field].replace(",", " ").split()
+    return body
+
+
+@router.post("/ask/{name}")
+async def ask(call: Visitor, name: str) -> Response:
+    given, gateway = await forms.fields(call.request), call.service.gateway
+    try:
+        question = template_files.question(_body(name, given))
+        await gateway.must_have_room(call.service.settings.current().max_backlog)
+        outcome = await gateway.submit(call.actor, Ask(question=question), given.get("once"))
+    except (BadInput, Overloaded) as error:
+        return await _form(call, name, given, str(error), error.status)
+    return redirect(f"/d/{outcome.receipt.decision_id}")

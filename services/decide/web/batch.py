@@ -1,0 +1,79 @@
+"""The page on which several selected questions are read, and answered together."""
+
+from collections import Counter
+from typing import Any
+
+from fastapi import Response
+
+from decide import batches
+from decide.api.context import Call
+from decide.domain.errors import BadInput
+from decide.domain.model import gates, options
+from decide.domain.model.decision import Decision
+from decide.domain.validation import parse
+from decide.web import forms, news, rows
+from decide.web.pages import page_router
+from decide.web.sessions import Visitor, framed
+
+router = page_router()
+
+
+def _effects(label: str, decisions: list[Decision]) -> list[str]:
+    """What an option does. Where the questions differ in that, it says for how many."""
+    found = Counter[str]()
+    for each in decisions:
+        meaning = each.meaning(options.position(f"label:{label}", each.option_labels))
+        found[gates.consequence(meaning, bool(each.blocks))] += 1
+    if len(found) == 1:
+        return list(filter(None, found))
+    return [f"{effect} ({count} of {len(decisions)})" for effect, count in found.items() if effect]
+
+
+async def _form(call: Call, ids: list[str], status: int = 200, **typed: Any) -> Response:
+    call.actor.must_be_person("answer several questions at once")
+    members = await batches.members(call.redis, ids)
+    batches.refuse_unanswerable(members, call.actor)
+    if answerable := batches.remaining(members):
+        batches.refuse_unlike(members, answerable[0])
+    decisions = batches.remaining(members)
+    labels = decisions[0].option_labels if decisions else []
+    return await framed(
+        call,
+        "batch.html",
+        status,
+        decisions=decisions,
+        left_out=[each for each in members if each.refusal],
+        effects={label: _effects(label, decisions) for label in labels},
+        query=rows.query_of(rows.view_of(call)),
+        **{"problem": "", "chosen": [], "rationale": ""} | typed,
+    )
+
+
+@router.get("/batch")
+async def preview(call: Visitor) -> Response:
+    return await _form(call, call.request.query_params.getlist("id"))
+
+
+@router.post("/batch")
+async def answer(call: Visitor) -> Response:
+    form, given = await call.request.form(), await forms.fields(call.request)
+    ids, chosen = ([str(each) for each in form.getlist(name)] for name in ("id", "choice"))
+    rationale = given.get("rationale", "")
+    revisions = {name: given.get(f"revision:{name}", "0") for name in ids}
+    sent = {"ids": ids, "choice": chosen, "rationale": rationale, "revisions": revisions}
+    try:
+        if not chosen:
+            raise BadInput("Choose an option.")
+        batch, gateway = parse(batches.Batch, sent), call.service.gateway
+        members = await batches.answer(call.redis, gateway, call.actor, batch, given.get("once"))
+    except BadInput as error:
+        typed = {"problem": str(error), "chosen": chosen, "rationale": rationale}
+        return await _form(call, ids, error.status, **typed)
+    results = [
+        (each, news.result(each.outcome.decision, "answer", call.actor))
+        if each.outcome and each.outcome.decision
+        else (each, f"Not answered. {each.refusal}")
+        for each in members
+    ]
+    query = rows.query_of(rows.view_of(call))
+    return await framed(call, "batch_results.html", results=results, query=query)

@@ -1,0 +1,101 @@
+"""The lines at the top of the inbox: what came of a form, and what happened elsewhere."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from decide.domain.model import events
+from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event
+from decide.domain.text import counted, shorten
+
+_WIDTH = 60
+_ENDINGS = (events.Resolved, events.Cancelled, events.Superseded)
+_DONE = {"comment": "Comment sent", "mark": "Marked"}
+
+
+def _outcome(decision: Decision) -> str:
+    if not decision.answer:
+        return "Cancelled"
+    mark = "✗" if decision.approved is False else "✓"
+    return f"{mark} {shorten(decision.answer_text or '', _WIDTH)}"
+
+
+def _vote(decision: Decision, person: Actor) -> str:
+    if not (own := decision.vote_of(person.name)):
+        return "Proposed. It waits for those who decided it."
+    tally = Counter(each.choice for each in decision.votes)
+    label = shorten(decision.option_labels[own.choice - 1], _WIDTH)
+    return f"You voted {label}: {tally[own.choice]} of the {decision.quorum} votes that it needs"
+
+
+def result(decision: Decision, verb: str, person: Actor) -> str:
+    """What a person's form did, given the decision as it is afterwards."""
+    held = len(decision.work("held"))
+    if verb in _DONE:
+        return _DONE[verb]
+    if verb == "assign":
+        return f"Handed to {shorten(', '.join(decision.assignees), _WIDTH)}"
+    if verb == "release":
+        return f"Noted. It takes {decision.quorum} people." if held else "The work is released"
+    if decision.status == "pending":
+        return _vote(decision, person)
+    if held:
+        return f"{_outcome(decision)} · {counted(held, 'task')} held"
+    if decision.blocks:
+        return f"{_outcome(decision)} · {counted(len(decision.blocks), 'task')} released"
+    return _outcome(decision)
+
+
+class News(NamedTuple):
+    event: int
+    """The number of the event. It is news to a page that shows an earlier revision."""
+    text: str
+
+
+def of(decision: Decision, happened: Sequence[Event], person: Actor) -> list[News]:
+    """What an open page may have to announce: the latest ending, then the latest other change."""
+    endings, others = list[News](), list[News]()
+    for event in happened:
+        if text := _told(decision, event, person):
+            kind = endings if isinstance(event.what, _ENDINGS) else others
+            kind.append(News(event.number, text))
+    return [*endings[-1:], *others[-1:]]
+
+
+def _told(decision: Decision, event: Event, person: Actor) -> str | None:
+    who = "you" if event.actor == person.name else shorten(event.actor, 30)
+    match what := event.what:
+        case events.Resolved(deadline=True):
+            return f"The deadline passed: {_outcome(decision)}"
+        case events.Resolved():
+            return f"Answered by {who}: {_outcome(decision)}"
+        case events.Cancelled():
+            return f"Cancelled by {who}"
+        case events.Superseded():
+            return "Reversed: this answer no longer stands"
+        case events.Commented() if event.actor != person.name:
+            comment = decision.comment_of(event.number)
+            return f"{who} wrote: {shorten(comment.text, 200)}" if comment else None
+        case events.Assigned():
+            return f"Handed to {shorten(', '.join(what.to), _WIDTH)} by {who}"
+        case events.Deadlocked():
+            return "The vote is tied"
+        case events.Voted() if event.actor != person.name:
+            return f"{who} voted {shorten(decision.option_labels[what.choice - 1], _WIDTH)}"
+        case events.Joined() if event.number == decision.must_read:
+            return "Another request joined, in other words. Read it before you answer."
+        case events.PremiseReversed():
+            return "A decision that this one follows was reversed"
+        case events.ReversalProposed():
+            return f"A reversal was proposed by {who}"
+        case events.Opened():
+            return "It can now be answered"
+        case events.DeadlineLapsed():
+            return "Its deadline is lifted"
+        case events.Released():
+            return f"Its work was released by {who}"
+        case events.Redacted():
+            return "Text was erased from it"
+    return None

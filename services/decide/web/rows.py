@@ -1,0 +1,96 @@
+"""The inbox's list: which view a URL names, and what each row says."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from decide.api.context import Call
+from decide.domain.errors import NotFound
+from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import PRIORITY
+from decide.domain.model.stored import digest
+from decide.domain.text import counted, folded
+from decide.store.decisions import indexes
+from decide.store.decisions.inbox_views import View
+from decide.store.notices.waiters import Attention
+
+
+def view_of(call: Call) -> View:
+    """The view in the URL. With none it is a person's own questions, or all for a viewer."""
+    query = call.request.query_params
+    after = query.get("after", "")
+    if project := folded(query.get("project", "")):
+        return View("project", project, after)
+    match query.get("view") or ("mine" if call.actor.is_person else "all"):
+        case "mine":
+            return View("mine", after=after)
+        case "all":
+            return View("all", after=after)
+        case "held":
+            return View("held", after=after)
+    raise NotFound("The inbox has no such view. It has Mine, All, Held work, and each project's.")
+
+
+def query_of(view: View) -> str:
+    """The end of a URL that keeps this view. The default view needs none."""
+    named = {
+        "view": view.name if view.name in ("all", "held") else "",
+        "project": view.project,
+        "after": view.after,
+    }
+    query = urlencode({name: value for name, value in named.items() if value})
+    return f"?{query}" if query else ""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One decision in the inbox's list."""
+
+    decision: Decision
+    agents: Attention
+    stale: bool
+
+    @property
+    def rank(self) -> tuple[int, int, float]:
+        decision = self.decision
+        cost = indexes.cost_of_waiting(decision) + len(self.agents.waiting)
+        return PRIORITY[decision.urgency], -cost, decision.created_at
+
+    @property
+    def version(self) -> str:
+        """A short text that changes whenever the row would look different."""
+        return digest(self.decision.events, self.reasons, self.stale)[:6]
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why it stands where it does in the list, or what has become of its answer."""
+        decision, waiting = self.decision, len(self.agents.waiting)
+        if held := decision.work("held"):
+            return [f"holds {counted(len(held), 'task')} ({', '.join(held[:5])})"]
+        if decision.status != "pending":
+            read = any(decision.asked_by(each) for each in self.agents.collected)
+            return [f"{'collected' if read else 'not yet collected'} by its agent"]
+        if decision.waiting_for:
+            return ["waits for an earlier decision"]
+        found = []
+        if decision.holds_up:
+            found.append(f"holds up {counted(decision.holds_up, 'task')}")
+        if decision.quorum:
+            found.append(f"{len(decision.votes)} voted, {decision.quorum} needed")
+        if len(decision.requestors) > 1:
+            found.append(f"asked by {len(decision.requestors)} agents")
+        found.append(f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now")
+        return found
+
+
+async def ranked(call: Call, decisions: Iterable[Decision]) -> list[Row]:
+    """A row for each decision, with the one that should be answered first on top."""
+    now, stale_after = time.time(), call.service.settings.current().stale_after
+    by_id = {each.id: each for each in decisions}
+    seen = await call.service.waiters.of(list(by_id), now)
+    found = [
+        Row(each, seen[each.id], each.is_open and now - each.changed_at > stale_after[each.urgency])
+        for each in by_id.values()
+    ]
+    return sorted(found, key=lambda row: row.rank)

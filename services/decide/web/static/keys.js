@@ -1,0 +1,92 @@
+// The inbox's keys. Each acts at once, on what is on the screen.
+import { isShortcut } from "./bar.js";
+import { find, get, targetOf } from "./dom.js";
+import * as guard from "./guard.js";
+import * as pane from "./pane.js";
+import * as rows from "./rows.js";
+import * as strip from "./strip.js";
+
+/**
+ * An element of the pane, if it can be seen. On a narrow screen the list may hide the pane.
+ * @param {string} selector
+ */
+function visible(selector) {
+  const found = find(`#pane ${selector}`);
+  return found?.checkVisibility() ? found : null;
+}
+
+/** @param {number} places */
+function move(places) {
+  const id = visible("article") ? rows.beside(pane.shownId(), places) : pane.shownId();
+  if (id) pane.open(id, { chosen: true });
+}
+
+/** @param {HTMLElement | null} box */
+function write(box) {
+  box?.focus();
+  return Boolean(box);
+}
+
+/** @param {HTMLElement} option */
+function choose(option) {
+  option.click();
+  option.focus();
+  if (option.matches("[value=other]:checked")) write(visible("[data-main] [name=answer]"));
+}
+
+/** @param {HTMLElement | null} form */
+function submit(form) {
+  if (form instanceof HTMLFormElement && !find("button:disabled", form)) form.requestSubmit();
+}
+
+function answer() {
+  if (pane.isAttended() || !find("#pane [name=choice]:checked")) submit(visible("[data-main]"));
+  else strip.toast("This shows what you chose earlier. Choose again, and then press Enter.");
+}
+
+/**
+ * Runs a key that records nothing, and says whether it was one.
+ * @param {string} key
+ */
+function navigate(key) {
+  if (key === "r") return write(visible("[data-main] [name=rationale]"));
+  if (key === "c") return write(visible("[name=text]"));
+  if (key === "j") move(1);
+  else if (key === "k") move(-1);
+  else if (key === "x") rows.toggleSelected(pane.shownId());
+  else if (key === "X") submit(get("#batch"));
+  else return false;
+  return true;
+}
+
+/**
+ * Whether Enter has a meaning of its own on this element.
+ * @param {HTMLElement} target
+ */
+const usesEnter = (target) =>
+  target.matches("a, button, summary, .list *, form:not([data-main]) *");
+
+/** @param {KeyboardEvent} event */
+export function pressed(event) {
+  const [key, target] = [event.key, targetOf(event)];
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.closest("#pane form")) {
+    return submit(target.closest("form"));
+  }
+  if (!isShortcut(event) || event.defaultPrevented) return;
+  if (key.startsWith("Page") && target === document.body)
+    get("#pane").focus({ preventScroll: true });
+  if (key.length > 1 && key !== "Enter") return;
+  if (key === "Enter" && usesEnter(target)) return;
+
+  if (guard.followsADroppedKey(event)) return guard.drop(event);
+  if (event.repeat && !"jk".includes(key)) return event.preventDefault();
+  if (navigate(key)) return event.preventDefault();
+  // With no box for `r` or `c` to open, the words that follow must not act as keys.
+  if (guard.tooSoon(event) || pane.isLoading() || "rc".includes(key)) return guard.drop(event);
+
+  const option = visible(`[data-main] [data-key="${CSS.escape(key)}"]`);
+  if (option) choose(option);
+  else if (key === "Enter") answer();
+  else return;
+  event.preventDefault();
+}
