@@ -1,6 +1,6 @@
 """Answers a question on a person's behalf, for the inbox and for answer links."""
 
-from decide.domain.errors import BadInput
+from decide.domain.errors import Unconfirmed
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
@@ -10,10 +10,6 @@ from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.votes import BreakTie, CastVote
 from decide.store.queues.gateway import Gateway
-
-
-class Unconfirmed(BadInput):
-    """The question is destructive, so the person has to confirm their answer in a second step."""
 
 
 async def answer_for(
@@ -32,6 +28,7 @@ async def answer_for(
     Two calls with the same `once` and reply count as one, so a double tap is harmless.
     It raises `Unconfirmed` if a second step is needed, and any refusal of the rules.
     """
+    reply = reply.model_copy(update={"unless_destructive": not confirmed})
     command: Command
     if break_tie:
         command = BreakTie(decision_id=decision.id, reply=reply)

@@ -56,7 +56,7 @@ class Member:
 
 
 async def members(client: Redis, ids: Sequence[str]) -> list[Member]:
-    """The questions that these IDs name, each once. A missing or destructive one is refused."""
+    """The questions that these IDs name, each once. One that no batch can hold is refused."""
     limits.at_most(limits.ANSWERED_AT_ONCE, len(ids), "The batch", "questions")
     found: dict[str, Member] = {}
     for name in ids:
@@ -67,6 +67,8 @@ async def members(client: Redis, ids: Sequence[str]) -> list[Member]:
             member.refusal = error
         if member.decision and member.decision.kind == "destructive":
             member.refusal = NotAllowed("It is destructive, so it has to be answered by itself.")
+        elif member.decision and member.decision.input is not None:
+            member.refusal = BadInput("It asks for a value, so it has to be answered by itself.")
         found.setdefault(member.decision.id if member.decision else name, member)
     return list(found.values())
 

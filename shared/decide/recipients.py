@@ -9,7 +9,7 @@ from typing import assert_never
 
 from decide.domain.model import events
 from decide.domain.model.decision import Decision
-from decide.domain.model.deliveries import LOG, MAILBOX
+from decide.domain.model.deliveries import CALLBACK, LOG, MAILBOX
 from decide.domain.model.events import Event, Happening
 from decide.domain.model.kinds import Urgency
 from decide.domain.model.names import OWNER
@@ -23,11 +23,19 @@ _RECORD_IT = "bead"
 def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
     """Everyone who is told of the event, each once."""
     found = _told(settings, decision, event)
+    if decision.callback and _is_an_ending(decision, event):
+        found.append(f"{CALLBACK}:{decision.callback}")
     if settings.beads.town:
         mailed = [_who(each) for each in found if _channel(each) == MAILBOX]
         # gt would read a name that starts with a minus as a flag.
         found += [f"{GAS_TOWN}:{name}" for name in mailed if not name.startswith("-")]
     return list(dict.fromkeys(found))
+
+
+def _is_an_ending(decision: Decision, event: Event) -> bool:
+    """Whether the event settles the decision. A reversal that changed nothing settles nothing."""
+    changed_nothing = decision.reverses and not decision.supersedes
+    return isinstance(event.what, events.Resolved | events.Cancelled) and not changed_nothing
 
 
 def _channel(recipient: str) -> str:

@@ -72,6 +72,15 @@ class World:
         reply.setdefault("authority", "person" if by.is_person else "agent")
         return self.do(resolving(decision.id, choice, **reply), by)
 
+    def action(self, args, tool="refund", schema=None, **fields):
+        action = {"tool": tool, "args": args, "schema": schema}
+        return self.ask(
+            fields.pop("question", None), fields.pop("options", ()), action=action, **fields
+        )
+
+    def input(self, schema, **fields):
+        return self.ask(fields.pop("question", "Which version?"), (), input=schema, **fields)
+
     def vote(self, decision, choice, by, authority="person", **more):
         ballot = Reply(choice=choice, **more)
         return self.do(CastVote(decision_id=decision.id, reply=ballot, authority=authority), by)

@@ -218,3 +218,91 @@ def test_keys_do_not_answer_a_question_that_the_list_hides(site, signed_in):
 
     expect(page.get_by_label("JWT")).not_to_be_checked()
     assert site.agent.get(asked.id).status == "pending"
+
+
+def with_a_draft_on_the_second(site, signed_in, **fields):
+    first, second = site.ask(), site.ask(**fields)
+    page = signed_in()
+    press(page, "j")
+    read(page, second)
+    press(page, "1", "k")
+    read(page, first)
+    return page, first, second
+
+
+def test_repeated_clicks_do_not_send_the_next_questions_draft(site, signed_in):
+    page, _, second = with_a_draft_on_the_second(site, signed_in)
+    press(page, "2")
+    box = button(page, "Answer").bounding_box()
+
+    for pause_ms in (220, 220, 450, 450):
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+        page.wait_for_timeout(pause_ms)
+
+    assert [each.id for each in site.person.list()] == [second.id]
+
+
+def test_a_draft_is_not_sent_by_the_enter_that_loaded_its_page(site, signed_in):
+    asked, page = site.ask(multiple=True), signed_in()
+    press(page, "1", "2")
+    with page.expect_request("**/live?*"):
+        page.reload()
+
+    press(page, "Enter")
+    expect(page.locator("#toast")).to_contain_text("what you chose earlier")
+    press(page, "1", "Enter")
+
+    assert site.agent.wait(asked.id, 15).answer == "JWT, Sessions"
+
+
+def test_a_comment_stays_a_comment_when_a_second_step_arrives(site, signed_in, latency):
+    site.ask(urgency="high")
+    risky = site.ask(kind="destructive")
+    page = signed_in(f"/d/{risky.id}")
+
+    press(page, "1", "Enter", "c")
+    page.keyboard.type("is a backup 2 hours old ok", delay=60)
+
+    expect(page.locator(".second-step")).to_be_visible()
+    expect(page.get_by_label("Ask the agent")).to_have_value("is a backup 2 hours old ok")
+
+
+def test_a_second_step_shows_its_own_tabs_words(site, signed_in):
+    site.ask(kind="destructive")
+    page = signed_in()
+    page.keyboard.type("2rMine")
+    tab = page.context.new_page()
+    with tab.expect_request("**/live?*"):
+        tab.goto(page.url)
+    tab.get_by_label("Rationale").fill("The other tab's")
+
+    press(page, "Control+Enter")
+
+    expect(page.locator(".second-step textarea")).to_have_value("Mine")
+
+
+def test_a_key_does_not_change_a_vote_that_is_on_its_way(site, signed_in, latency):
+    site.ask(quorum=2)
+    page = signed_in()
+
+    press(page, "1", "Enter", "2")
+
+    assert page.get_by_label("JWT").is_checked()
+    assert "already on its way" in page.locator("#toast").text_content()
+    expect(page.locator("#toast")).to_contain_text("You voted JWT")
+
+
+def test_a_refusal_is_told_even_if_the_person_has_left_the_page(site, signed_in, proxy):
+    asked, page = site.ask(), signed_in()
+    proxy.stalled = True
+    site.person.resolve(asked.id, 1)
+    press(page, "2", "Enter")
+
+    page.goto("about:blank")
+    proxy.stalled = False
+    page.goto(proxy.url)
+    expect(page.locator("#failures")).to_contain_text("Not recorded")
+    page.reload()
+    page.locator("#failures a").click()
+
+    expect(page.locator("#failures")).to_be_empty()

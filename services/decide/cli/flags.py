@@ -7,6 +7,8 @@ import click
 
 from decide.cli.common import client, read_text
 from decide.client import BadInput, DecideError
+from decide.client.operations import action
+from decide.domain import json_values, limits
 from decide.domain.model.kinds import URGENCIES
 from decide.domain.text import shorten
 
@@ -65,6 +67,54 @@ low_risk = click.option(
 approve = click.option(
     "--approve", multiple=True, metavar="N", help="An option that lets the work go ahead."
 )
+labels = click.option(
+    "--label", "labels", multiple=True, help="A label to find it by, like area:auth."
+)
+assign = click.option(
+    "--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer."
+)
+quorum = click.option("--quorum", type=int, metavar="N", help="It takes N votes for one answer.")
+not_by = click.option("--not-by", multiple=True, metavar="NAME", help="They may not approve it.")
+template = click.option("--template", metavar="NAME", help="See `decide templates`.")
+variables = click.option(
+    "--var", "variables", multiple=True, metavar="NAME=VALUE", help="For the template."
+)
+
+
+def json_object(name: str, help: str) -> Callable[[Any], Any]:
+    """A flag that takes a JSON object, or @FILE, or @- for stdin."""
+
+    def read(context: click.Context, param: click.Parameter, given: str | None) -> Any:
+        if given is None:
+            return None
+        if given.startswith("@"):
+            file = click.File("rb").convert(given[1:], param, context)
+            given = read_text(file, name, limits.ARGS_BYTES)
+        if not isinstance(value := json_values.parse(given, name), dict):
+            raise BadInput(f'{name} must be a JSON object, like {{"name": "value"}}.')
+        return value
+
+    return click.option(name, metavar="JSON|@FILE", callback=read, help=help)
+
+
+tool = click.option("--tool", metavar="NAME", help="Ask to approve a call to this tool.")
+args = json_object("--args", "The call's arguments.")
+schema = json_object("--schema", "A JSON Schema that the arguments, or the value, must fit.")
+
+
+def action_of(tool: str | None, args: Any, schema: Any, *, editable: bool) -> dict[str, Any] | None:
+    """The action from --tool, --args and --schema."""
+    if tool is not None:
+        return action(tool, args or {}, schema, editable)
+    if args is not None or schema is not None:
+        raise BadInput("Add --tool, the name of the tool that takes these arguments.")
+    return None
+
+
+def variables_of(pairs: tuple[str, ...], template: str | None) -> dict[str, str]:
+    if pairs and not (template and all("=" in each for each in pairs)):
+        raise BadInput("Write --var NAME=VALUE, together with --template.")
+    return dict(each.split("=", 1) for each in pairs)
 
 
 def all_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
@@ -91,7 +141,10 @@ def whole_context(context: str | None, file: IO[bytes] | None) -> str:
 choices = click.option(
     "--choice", multiple=True, metavar="N|LABEL", help="An option's position or label."
 )
-own_words = click.option("--answer", metavar="TEXT", help="None of the options, but this.")
+own_words = click.option(
+    "--answer", metavar="TEXT", help="None of the options, but this. Or an input's value."
+)
+edited_args = json_object("--args", "Approve an action with these arguments in place of its own.")
 rationale = click.option("--rationale", default="", help="Why. The agent reads it.")
 release = click.option(
     "--release/--hold",

@@ -15,7 +15,8 @@ from decide.domain.text import hanging
 SECTIONS = {
     "Ask": {
         "cli.commands.request": ["request", "wait", "cancel"],
-        "cli.commands.ask": ["ask", "confirm"],
+        "cli.commands.ask": ["ask"],
+        "cli.commands.confirm": ["confirm"],
     },
     "Answer": {"cli.commands.resolve": ["resolve", "comment", "release"]},
     "Decide together": {"cli.commands.teams": ["vote", "assign", "reverse", "templates"]},

@@ -1,12 +1,13 @@
 """What the commands that answer check with, or ask of, the person at the terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import click
 
 from decide.cli.common import client
 from decide.client import Decision, NotAllowed
+from decide.domain.errors import Unconfirmed
 from decide.domain.model import options
 from decide.domain.text import one_line
 
@@ -28,10 +29,23 @@ def require_presence(record: Decision, to: str) -> None:
         )
 
 
+def with_any_edit_confirmed(send: Callable[..., Decision]) -> Decision:
+    """Sends an answer. An edit that makes its action destructive needs the person to be there."""
+    try:
+        return send(unless_destructive=at_terminal() or client().transport.target().stored_person)
+    except Unconfirmed as refusal:
+        if not at_terminal():
+            raise
+        click.confirm(f"{one_line(str(refusal))} Do you mean it?", abort=True, err=True)
+        return send()
+
+
 def release_or_ask(
     record: Decision, choices: Sequence[int | str], own_words: str | None, release: bool | None
 ) -> bool | None:
     """The --release flag. Where the answer leaves open whether the work goes ahead, this asks."""
+    if record.action or record.input is not None:
+        return release
     if release is not None or not (record.blockers or record.meanings) or not at_terminal():
         return release
     labels = [option["label"] for option in record.options]

@@ -1,10 +1,11 @@
 """What the forms on a decision's page do. A refusal shows the page again, with what was typed."""
 
+import asyncio
 from collections.abc import Callable
 
 from fastapi import Response
 
-from decide.answering import Unconfirmed, answer_for
+from decide.answering import answer_for
 from decide.api.context import Call
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
 from decide.domain.model.commands import Command, Outcome
@@ -19,7 +20,7 @@ from decide.domain.rules.reversals import Reverse
 from decide.domain.rules.tracked import Mark
 from decide.domain.validation import parse
 from decide.store.decisions import queries
-from decide.web import forms, inbox, news, rows
+from decide.web import forms, inbox, news, rows, second_step
 from decide.web.forms import Draft
 from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor
@@ -30,7 +31,8 @@ Fields = dict[str, str]
 
 
 def _reverse(decision: Decision, draft: Draft, _given: Fields) -> Command:
-    return Reverse(decision_id=decision.id, reply=draft.reply(decision))
+    reply = draft.reply(decision).model_copy(update={"unless_destructive": not draft.confirmed})
+    return Reverse(decision_id=decision.id, reply=reply)
 
 
 def _assign(decision: Decision, _draft: Draft, given: Fields) -> Command:
@@ -76,11 +78,16 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     if verb != "answer" and verb not in _COMMANDS:
         raise NotFound("There is no such action.")
     decision = await queries.find(call.redis, decision_id)
-    draft, given = await Draft.posted(call.request), await forms.fields(call.request)
+    draft, given = await Draft.posted(call.request, decision), await forms.fields(call.request)
+    patterns, tie = call.service.settings.current().never_auto, "tie" in given
     try:
+        call.actor.must_be_person("act on a decision")
+        # In a thread, since checking a long call against its schema and the patterns takes a while.
+        if step := await asyncio.to_thread(
+            second_step.needed, decision, verb, draft, tie, patterns
+        ):
+            return await inbox.render(call, decision, draft=draft, step=step)
         outcome = await _sent(call, decision, verb, draft, given)
-    except Unconfirmed:
-        return await inbox.render(call, decision, draft=draft, step=verb, tie=given.get("tie"))
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await queries.find(call.redis, decision.id)
         typed = {"draft": draft, "comment": given.get("text", "")}
@@ -104,7 +111,4 @@ async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: 
             once=draft.once,
         )
     command = _COMMANDS[verb](decision, draft, given)
-    call.must_have_the_role(type(command))
-    if decision.kind == "destructive" and verb in ("release", "reverse") and not draft.confirmed:
-        raise Unconfirmed("This needs a second step.")
     return await gateway.submit(call.actor, command, draft.once)

@@ -48,7 +48,7 @@ async def show(request: Request, token: str) -> Response:
 
 @router.post("/a/{token}")
 async def answer(request: Request, token: str) -> Response:
-    refused = await _answer(service_of(request), token, await Draft.posted(request))
+    refused = await _answer(request, token, None)
     return refused or redirect(f"/a/{token}")
 
 
@@ -58,16 +58,18 @@ async def answer_by_button(
     request: Request, token: str, choice: str, revision: str = "0"
 ) -> Response:
     """Answers for a button on a push notification."""
-    refused = await _answer(service_of(request), token, Draft((choice,), revision=revision))
+    refused = await _answer(request, token, Draft((choice,), revision=revision))
     return refused or await show(request, token)
 
 
-async def _answer(service: Service, token: str, draft: Draft) -> Response | None:
-    """Sends the answer. If it is refused, this returns the page that says why."""
+async def _answer(request: Request, token: str, by_button: Draft | None) -> Response | None:
+    """Sends a button's answer, or the form's. If it is refused, this returns the page with why."""
+    service = service_of(request)
     try:
         decision, actor = await _opened(service, token)
     except answer_links.LinkExpired as expired:
         return await refusal_page(expired, expired.decision_id)
+    draft = by_button or await Draft.posted(request, decision)
     # A button has no form to tell a repeat by. Its link never changes, so under a fixed key a vote
     # that is changed back would look like one.
     once = draft.once or (None if decision.quorum else "by a link's button")

@@ -1,25 +1,39 @@
 """The answer form, as a browser posts it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from fastapi import Request
 
-from decide.domain.errors import BadInput
-from decide.domain.model import gates, options
+from decide.domain import json_values
+from decide.domain.errors import BadInput, BadSchema, Conflict
+from decide.domain.model import gates, options, value_forms
 from decide.domain.model.decision import Decision
 from decide.domain.model.inputs import Reply
+from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.rules import safety
 from decide.domain.rules.safety import Ending
 from decide.domain.validation import parse
 
 OTHER = "other"
+_FIELD = re.compile(r"field:(\d{1,4})")
 
 
 async def fields(request: Request) -> dict[str, str]:
     """The posted form, with the CRLF that browsers send for a line break made a newline."""
     form = await request.form()
     return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
+
+
+def fields_of(decision: Decision) -> list[Field]:
+    """The fields in which a person edits the decision's action, or gives its input's value."""
+    action = decision.action
+    schema, value = (action.args_schema, action.args) if action else (decision.input, ABSENT)
+    try:
+        return value_forms.fields_of(schema, value)
+    except BadSchema:  # A redaction has broken it, and the page must still open.
+        return value_forms.fields_of(None, value)
 
 
 @dataclass(frozen=True)
@@ -33,15 +47,23 @@ class Draft:
     """The choices beside which the person ticked that the work goes ahead anyway."""
     hold: tuple[str, ...] = ()
     """The choices beside which the person ticked that the work stays held anyway."""
+    fields: dict[int, str] = field(default_factory=dict)
+    """The text of each field of `fields_of`, by its place."""
+    edit: str | None = None
+    """Whose edit the person asked to review: `own`, or `vote:NAME` for a voter's."""
+    reviewed: str | None = None
+    """The arguments or the value that a second step showed, as JSON."""
     revision: str = "0"
     confirmed: bool = False
     once: str | None = None
     """A random value from the form, so that sending it twice counts once."""
 
     @classmethod
-    async def posted(cls, request: Request) -> "Draft":
+    async def posted(cls, request: Request, decision: Decision) -> "Draft":
         given, form = await fields(request), await request.form()
         choices = tuple(map(str, form.getlist("choice")))
+        if "edit" in given:  # Whatever was ticked, an edit is a way to approve.
+            choices = tuple(map(str, decision.approve[:1]))
         # A tick belongs to its option, and says nothing once another option is chosen.
         return cls(
             choices,
@@ -49,37 +71,65 @@ class Draft:
             given.get("rationale", ""),
             release=tuple(each for each in choices if each in form.getlist("release")),
             hold=tuple(each for each in choices if each in form.getlist("hold")),
+            fields={
+                int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))
+            },
+            edit=given.get("edit"),
+            reviewed=given.get("reviewed"),
             revision=given.get("revision", "0"),
             confirmed="confirmed" in given,
             once=given.get("once"),
         )
 
     def reply(self, decision: Decision) -> Reply:
-        if not self.choices:
+        if decision.input is None and not self.choices:
             raise BadInput("Choose an option, or write what to do instead.")
         ending = self._ending(decision)
+        approves = bool(ending.chosen) and set(ending.chosen) <= set(decision.approve)
         return parse(
             Reply,
             {
                 "choice": list(ending.chosen),
                 "answer": self.answer if ending.own_words else None,
+                "args": self._entered(decision) if decision.action and approves else None,
+                "value": ending.value,
                 "rationale": self.rationale,
                 "release": ending.release,
                 "revision": int(self.revision) if re.fullmatch(r"\d{1,9}", self.revision) else 0,
             },
         )
 
+    def has_changes(self, decision: Decision) -> bool:
+        shown = fields_of(decision) if self.fields else []
+        return any(self.fields.get(n, each.text) != each.text for n, each in enumerate(shown))
+
+    def _entered(self, decision: Decision) -> Any:
+        """The arguments or the value that the form holds."""
+        if self.reviewed is not None:
+            return json_values.parse(self.reviewed, "What was reviewed")
+        if self.edit and self.edit.startswith("vote:"):
+            if not (vote := decision.vote_of(self.edit.removeprefix("vote:"))):
+                raise Conflict("That vote no longer counts. Look again.")
+            return vote.args
+        start = decision.action.args if decision.action else ABSENT
+        return value_forms.filled_in(fields_of(decision), self.fields, start)
+
     def goes_ahead(self, decision: Decision) -> bool:
         return safety.effect(decision, self._ending(decision)).releases
 
-    def _ending(self, decision: Decision) -> Ending:
-        chosen = tuple(
+    def chosen(self, decision: Decision) -> tuple[int, ...]:
+        return tuple(
             options.position(f"position:{each}", decision.option_labels)
             if each.isdecimal()
             else options.position(each, decision.option_labels)
             for each in self.choices
             if each != OTHER
         )
+
+    def _ending(self, decision: Decision) -> Ending:
+        if decision.input is not None:
+            return Ending(value=self._entered(decision))
+        chosen = self.chosen(decision)
         own_words = OTHER in self.choices  # Words that were typed and then hidden do not count.
         holding = {str(n) for n in chosen if gates.holds_work(decision.meaning(n))}
         holding |= {OTHER} if own_words else set()

@@ -17,9 +17,7 @@ from decide.web.sessions import Visitor, form_token, framed
 
 router = page_router()
 
-_FRESH_PANE = {"draft": Draft(), "tie": None} | dict.fromkeys(
-    ("problem", "step", "result", "comment"), ""
-)
+_FRESH_PANE = {"draft": Draft(), "step": None, "problem": "", "result": "", "comment": ""}
 
 
 def wants_only_the_pane(call: Call) -> bool:

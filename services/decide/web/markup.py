@@ -28,11 +28,19 @@ _WORD = re.compile(r"[^\W\d_]+")
 _EMPHASIS = ("em", "strong", "s")
 
 
-def _highlight(code: str, language: str, _attributes: str) -> str:
-    if language not in ("diff", "patch"):
-        return ""
+def marked(text: str) -> Markup:
+    """The text with each name of an invisible character, such as ⟨U+202E⟩, made to stand out."""
+    return Markup(re.sub(r"⟨U\+[0-9A-F]{4,6}⟩", r"<mark>\g<0></mark>", str(escape(text))))
+
+
+def diff(text: str) -> Markup:
     line = Markup('<span class="line {}">{}</span>')
-    return "".join(line.format(_DIFF_LINES.get(e[:1], ""), e) for e in code.splitlines(True))
+    lines = text.splitlines(keepends=True)
+    return Markup().join(line.format(_DIFF_LINES.get(e[:1], ""), marked(e)) for e in lines)
+
+
+def _highlight(code: str, language: str, _attributes: str) -> str:
+    return str(diff(code)) if language in ("diff", "patch") else ""
 
 
 def _fence(renderer: Any, tokens: Sequence[Token], at: int, *more: Any) -> str:

@@ -19,15 +19,16 @@ def _outcome(decision: Decision) -> str:
     if not decision.answer:
         return "Cancelled"
     mark = "✗" if decision.approved is False else "✓"
-    return f"{mark} {shorten(decision.answer_text or '', _WIDTH)}"
+    edited = "" if decision.answer.args is None else " (edited)"
+    return f"{mark} {shorten(decision.answer_text or '', _WIDTH)}{edited}"
 
 
 def _vote(decision: Decision, person: Actor) -> str:
     if not (own := decision.vote_of(person.name)):
         return "Proposed. It waits for those who decided it."
-    tally = Counter(each.choice for each in decision.votes)
-    label = shorten(decision.option_labels[own.choice - 1], _WIDTH)
-    return f"You voted {label}: {tally[own.choice]} of the {decision.quorum} votes that it needs"
+    tally = Counter(each.stance for each in decision.votes)
+    label = shorten(decision.vote_text(own), _WIDTH)
+    return f"You voted {label}: {tally[own.stance]} of the {decision.quorum} votes that it needs"
 
 
 def result(decision: Decision, verb: str, person: Actor) -> str:
@@ -83,7 +84,8 @@ def _told(decision: Decision, event: Event, person: Actor) -> str | None:
         case events.Deadlocked():
             return "The vote is tied"
         case events.Voted() if event.actor != person.name:
-            return f"{who} voted {shorten(decision.option_labels[what.choice - 1], _WIDTH)}"
+            vote = decision.vote_of(event.actor)
+            return f"{who} voted {shorten(decision.vote_text(vote), _WIDTH)}" if vote else None
         case events.Joined() if event.number == decision.must_read:
             return "Another request joined, in other words. Read it before you answer."
         case events.PremiseReversed():

@@ -15,11 +15,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from decide.api.problems import EXPECTED, as_refusal
-from decide.domain import text, times
+from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import gates
-from decide.web import assets
-from decide.web.markup import direction, markdown
+from decide.domain.views import calls
+from decide.web import assets, forms, markup
 
 log = structlog.get_logger()
 
@@ -54,8 +54,12 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= {
-    "markdown": markdown,
-    "direction": direction,
+    "markdown": markup.markdown,
+    "direction": markup.direction,
+    "diff": markup.diff,
+    "marked": markup.marked,
+    "visible": text.visible,
+    "json": json_values.written,
     "iso": times.iso,
     "epoch": times.epoch,
     "age": times.age,
@@ -67,6 +71,8 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "consequence": gates.consequence,
     "holds_work": gates.holds_work,
+    "calls": calls,
+    "fields_of": forms.fields_of,
     "static": assets.ROOT,
     "once": lambda: secrets.token_hex(16),
 }

@@ -1,7 +1,7 @@
 """The Python client. It imports little, because the CLI starts through it."""
 
 from decide.client.clients import AsyncClient, Client, decide, decide_async
-from decide.client.results import Decision, Rows
+from decide.client.results import Approval, Decision, Rows
 from decide.domain.errors import (
     BadInput,
     Cancelled,
@@ -15,6 +15,7 @@ from decide.domain.errors import (
 )
 
 __all__ = [
+    "Approval",
     "AsyncClient",
     "BadInput",
     "Cancelled",

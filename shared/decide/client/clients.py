@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from decide.client import decide_call, queries, transport
+from decide.client import approvals, decide_call, queries, transport
 from decide.client import operations as ops
 from decide.client.identity import Identity
 from decide.client.steps import Step, Steps
@@ -84,6 +84,7 @@ class Client:
         self.close()
 
     request = _blocking(ops.request)
+    approve = _blocking(approvals.approve)
     get = _blocking(queries.get)
     wait = _blocking(ops.wait)
     resolve = _blocking(ops.resolve)
@@ -150,6 +151,7 @@ class AsyncClient:
         await self.close()
 
     request = _awaitable(ops.request)
+    approve = _awaitable(approvals.approve)
     get = _awaitable(queries.get)
     wait = _awaitable(ops.wait)
     resolve = _awaitable(ops.resolve)

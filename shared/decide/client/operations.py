@@ -48,12 +48,18 @@ def request(
     variables: Mapping[str, str] | None = None,
     project: str | None = None,
     key: str | None = None,
+    action: Mapping[str, Any] | None = None,
+    input: Mapping[str, Any] | None = None,
+    not_by: Sequence[str] = (),
+    callback: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
     queue_timeout: Duration | None = 0,
 ) -> Steps[Decision]:
     """Asks, and returns once the question is on record.
 
-    An option is `"Label"`, `"Label: Description"` or a mapping. While no worker runs to
-    record it, this waits `queue_timeout` for one, and then raises `Queued`.
+    An option is `"Label"`, `"Label: Description"` or a mapping. An `action` is a tool call,
+    `{"tool", "args", "schema"}`, and an `input` is the schema of a value to ask for. While no
+    worker runs to record it, this waits `queue_timeout` for one, and then raises `Queued`.
     """
     given = {
         "context": context,
@@ -72,11 +78,21 @@ def request(
         "variables": variables,
         "project": project,
         "key": key,
+        "not_by": many(not_by),
+        "callback": callback,
     }
     body: dict[str, Any] = {"question": question, "options": many(options), **place.here()}
     body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}
+    body |= {"action": action, "input": input, "metadata": metadata}
     body |= {name: value for name, value in given.items() if value}
     return (yield from change(Call("POST", "/v1/decisions", body=body), queue_timeout))
+
+
+def action(
+    tool: str, args: Mapping[str, Any], schema: Mapping[str, Any] | None, editable: bool
+) -> dict[str, Any]:
+    """A request's `action`."""
+    return {"tool": tool, "args": args, "schema": schema, "editable": editable}
 
 
 def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
@@ -181,15 +197,20 @@ def resolve(
     answer: str | None = None,
     rationale: str = "",
     release: bool | None = None,
+    args: Mapping[str, Any] | None = None,
+    value: Any = None,
+    unless_destructive: bool = False,
     break_tie: bool = False,
     revision: int | None = None,
 ) -> Steps[Decision]:
     """Answers with a position, a label or free text. A late answer is a `Conflict`.
 
+    `args` edit an action that is approved, and `value` answers an input.
     `release` says whether the work goes ahead. With the `revision` that was read, the answer is
     refused if a decision that this one follows has been reversed since.
     """
-    body = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
     path = about(decision_id, "break-tie" if break_tie else "resolve")
     return (yield from change(Call("POST", path, body=body)))
@@ -215,14 +236,20 @@ def resolve_many(
 
 def vote(
     decision_id: str,
-    choice: int | str,
+    choice: int | str | None = None,
     *,
+    answer: str | None = None,
     rationale: str = "",
     release: bool | None = None,
+    args: Mapping[str, Any] | None = None,
+    value: Any = None,
+    unless_destructive: bool = False,
     revision: int | None = None,
 ) -> Steps[Decision]:
-    """Casts or changes the caller's one vote."""
-    body = {"choice": choice, "rationale": rationale, "release": release, "revision": revision}
+    """Casts or changes the caller's one vote. On an input, `answer` is its value as text."""
+    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
+    body["revision"] = revision
     return (yield from change(Call("POST", about(decision_id, "votes"), body=body)))
 
 
@@ -239,9 +266,13 @@ def reverse(
     answer: str | None = None,
     rationale: str = "",
     release: bool | None = None,
+    args: Mapping[str, Any] | None = None,
+    value: Any = None,
+    unless_destructive: bool = False,
 ) -> Steps[Decision]:
     """The new decision. It is pending until the old one's assignees and quorum agree."""
-    body = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
     return (yield from change(Call("POST", about(decision_id, "reverse"), body=body)))
 
 

@@ -38,8 +38,10 @@ def _asked(question: questionary.Question, give_up: float = math.inf) -> Any:
         return None
 
 
-def text(prompt: str) -> str | None:
-    typed: str | None = _asked(questionary.text(prompt, output=create_output(sys.stderr)))
+def text(prompt: str, start: str = "", *, several_lines: bool = False) -> str | None:
+    screen = create_output(sys.stderr)
+    box = questionary.text(prompt, start, multiline=several_lines, instruction="", output=screen)
+    typed: str | None = _asked(box)
     return typed
 
 

@@ -1,6 +1,7 @@
 """What the client's methods return."""
 
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from decide.domain.views.record import DecisionJson
 
@@ -8,6 +9,21 @@ T = TypeVar("T")
 
 Decision = DecisionJson
 """A decision's record: a dict whose keys are also attributes. docs/api.md describes each."""
+
+
+@dataclass(frozen=True)
+class Approval:
+    """What a person said of a tool call. It is true only if they approved."""
+
+    approved: bool
+    args: dict[str, Any] | None
+    """The arguments to run the tool with, which they may have edited. None unless approved."""
+    reason: str
+    """Why it was not approved, in words for the model. After an approval, any rationale."""
+    decision: Decision | None
+
+    def __bool__(self) -> bool:
+        return self.approved
 
 
 class Rows(list[T]):

@@ -70,7 +70,9 @@ def _encoded(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, s
     try:
         body = json.dumps(call.body or {}, ensure_ascii=False).encode()
     except UnicodeEncodeError:
-        raise errors.BadInput("Some of the text is not valid Unicode. Pass it as UTF-8.") from None
+        raise errors.BadValue("Some of the text is not valid Unicode. Pass it as UTF-8.") from None
+    except (TypeError, ValueError) as error:
+        raise errors.BadValue(f"It cannot be sent as JSON: {error}.") from None
     if len(body) > limits.BODY_BYTES:
         raise TooLarge(f"The request has {len(body):,} bytes; the limit is 1 MiB.")
     # With this ID the service knows a call that is sent again after its reply was lost.

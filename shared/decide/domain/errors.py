@@ -27,6 +27,16 @@ class TooLarge(BadInput):
     code, status = "too-large", 413
 
 
+class BadValue(BadInput):
+    """Arguments or a value that are not JSON, are too large, or do not fit their schema."""
+
+    code = "bad-value"
+
+
+class BadSchema(BadInput):
+    code = "bad-schema"
+
+
 class BadSettings(BadInput):
     code = "bad-settings"
 
@@ -41,6 +51,12 @@ class NotAllowed(DecideError):
 
 class Unauthenticated(NotAllowed):
     code, status = "unauthenticated", 401
+
+
+class Unconfirmed(NotAllowed):
+    """The answer is destructive, so the person has to confirm it in a second step."""
+
+    code = "unconfirmed"
 
 
 class Conflict(DecideError):

@@ -52,6 +52,7 @@ _PATTERNS = [
         r"(?=[\w.-]{0,200}[\dA-Z])[\w.-]{15,}\w|A[KS]IA[0-9A-Z]{16}|\d{8,10}:AA[\w-]{30,})",
     )
 ]
+_NAMES_A_SECRET = re.compile(rf"(?:{_NAME}|authorization|cookie)$", re.IGNORECASE)
 
 
 def masked(text: str) -> str:
@@ -62,12 +63,17 @@ def masked(text: str) -> str:
 
 
 def masked_json(value: T) -> T:
-    """A JSON value with every string in it masked."""
+    """A JSON value with every string in it masked, and every value of a key such as `password`."""
     found: Any = value
     if isinstance(value, str):
         found = masked(value)
     elif isinstance(value, list):
         found = [masked_json(each) for each in value]
     elif isinstance(value, dict):
-        found = type(value)((name, masked_json(each)) for name, each in value.items())
+        found = type(value)((masked(name), _under(name, each)) for name, each in value.items())
     return cast(T, found)
+
+
+def _under(name: str, value: Any) -> Any:
+    is_secret = type(value) in (str, int) and _NAMES_A_SECRET.search(name)
+    return MASK if is_secret else masked_json(value)

@@ -5,6 +5,9 @@ import unicodedata
 
 from decide.domain.masking import masked
 
+REDACTED = "[redacted]"
+"""What stands where an admin has erased text."""
+
 # Control codes other than tab and newline, and the marks that reorder or break a line unseen.
 CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _CONTROL = re.compile(f"[{CONTROLS}]")
@@ -13,6 +16,25 @@ _CONTROL = re.compile(f"[{CONTROLS}]")
 def printable(text: str) -> str:
     """The text with each control code spelt out, so that a terminal shows it and does not obey."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+HIDDEN = re.compile(r"[^\n\t -~]")
+"""The characters that `visible` has to look at."""
+# These count as printable, and yet show as nothing: fillers, selectors and the blank braille cell.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0100-\U000e01ef]"
+)
+
+
+def visible(text: str) -> str:
+    """The text with each character that is invisible, or that reorders text, named: ⟨U+202E⟩."""
+
+    def named(found: re.Match[str]) -> str:
+        shows = found[0].isprintable() and not _BLANK.match(found[0])
+        return found[0] if shows else f"⟨U+{ord(found[0]):04X}⟩"
+
+    return HIDDEN.sub(named, text)
 
 
 def well_formed(text: str) -> str:

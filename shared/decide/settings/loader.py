@@ -14,7 +14,15 @@ from pydantic import ValidationError
 from decide.domain.errors import BadInput, BadSettings, DecideError
 from decide.domain.validation import Input, explain, unknown
 from decide.settings import escalation, home, text_files
-from decide.settings.model import EVERY_CHANNEL, Actions, ByUrgency, Channel, Contact, Settings
+from decide.settings.model import (
+    EVERY_CHANNEL,
+    Actions,
+    ByUrgency,
+    Callback,
+    Channel,
+    Contact,
+    Settings,
+)
 
 DECISIONS, ESCALATION = "decisions.json", "escalation.json"
 ROLES = ("requestor", "assignee")
@@ -22,6 +30,7 @@ ROLES = ("requestor", "assignee")
 
 _LARGEST_FILE = 256 * 1024
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_WEBHOOK_SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){5,}(?:[A-Za-z0-9+/]{2,4}={0,2})")
 _ROUTE_KEYS = ("notify_on_request", "notify_on_resolve", "stale_action", "reminder_ladder")
 
 Texts = dict[str, str]
@@ -75,6 +84,9 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
     with blaming(folder / DECISIONS):
         settings = Settings.model_validate(decoded(texts.get(DECISIONS, "{}")))
         contacts = _usable(settings.contacts) if with_secrets else settings.contacts
+        if with_secrets:
+            callbacks = {name: _usable_callback(name, e) for name, e in settings.callbacks.items()}
+            settings = settings.model_copy(update={"callbacks": callbacks})
     with blaming(folder / ESCALATION, "routes"):
         written, fields = escalation.sections(decoded(texts.get(ESCALATION, "{}")))
         route = _Route.model_validate({"decision": written}).decision
@@ -155,6 +167,22 @@ def _usable(contacts: dict[str, Contact]) -> dict[str, Contact]:
         )
         for who, contact in contacts.items()
     }
+
+
+def _usable_callback(name: str, callback: Callback) -> Callback:
+    # Neither value is ever shown: a URL may hold a secret too.
+    url = _filled(callback.url.strip(), f"callbacks.{name}.url", in_url=True)
+    secret = _filled(callback.secret.strip(), f"callbacks.{name}.secret")
+    if not re.fullmatch(
+        r"https?://(?:[^/\s@]*@)?(?:[\w.-]+|\[[\w:]+\])(?::\d{1,5})?(?:[/?]\S*)?", url
+    ):
+        raise BadInput(f"callbacks.{name}.url: it should read like https://HOST/PATH")
+    if not _WEBHOOK_SECRET.fullmatch(secret):
+        raise BadInput(
+            f"callbacks.{name}.secret: it should be whsec_ and at least 16 bytes in base64. "
+            "To make one: echo whsec_$(openssl rand -base64 32)"
+        )
+    return Callback(url=url, secret=secret)
 
 
 def _actions_in(value: Any) -> Iterator[str]:

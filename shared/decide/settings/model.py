@@ -16,6 +16,7 @@ from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.limits import DAY
 from decide.domain.model import names
+from decide.domain.model.deliveries import CALLBACK
 from decide.domain.model.kinds import URGENCIES, Urgency
 from decide.domain.model.question import checked_assignees
 from decide.domain.validation import Input
@@ -142,6 +143,11 @@ class Project(Input):
     assignees: People
 
 
+class Callback(Input):
+    url: str = Field(repr=False)
+    secret: str = Field(repr=False)
+
+
 class Beads(Input):
     root: Annotated[list[str], _ONE_OR_MORE] = []
     bd: str = "bd"
@@ -183,6 +189,7 @@ class Settings(Input):
     contacts: dict[Annotated[str, AfterValidator(names.address)], Contact] = {}
     groups: dict[str, People] = {}
     projects: dict[str, Project] = {}
+    callbacks: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Callback] = {}
     beads: Beads = Field(default_factory=Beads)
     never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]] = []
 
@@ -213,6 +220,11 @@ class Settings(Input):
         if name == GAS_TOWN:
             return Channel(url="gt://", group_wait=0) if self.beads.town else None
         return self.contacts[who].channels.get(name) if who in self.contacts else None
+
+    def callback(self, contact: str) -> Callback | None:
+        """The callback that a recipient like `callback:deploys` stands for, if there is one."""
+        channel, _, name = contact.partition(":")
+        return self.callbacks.get(name) if channel == CALLBACK else None
 
     def quiet_until(self, contact: str, now: float) -> float | None:
         name, _, who = contact.partition(":")

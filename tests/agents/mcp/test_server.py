@@ -3,6 +3,7 @@ import pytest
 from mcp.types import ElicitResult
 
 from decide.agents.mcp.server import LONGEST_WAIT
+from support.refunds import REFUND, SCHEMA, SMALLER
 from support.stack import unique
 
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("mode", ["auto", "legacy"])]
@@ -38,7 +39,9 @@ async def test_an_agent_asks_waits_lists_and_records(service, mode):
         refused = await client.call_tool("request_decision", asking(options=["A"]))
 
     assert "destructive" in tools["request_decision"].description
-    assert tools["request_decision"].input_schema["required"] == ["question", "options"]
+    assert {"question", "options", "action"} <= {
+        *tools["request_decision"].input_schema["properties"]
+    }
     assert (early["status"], early["id"], LONGEST_WAIT < 50) == ("pending", asked["id"], True)
     assert [each["id"] for each in listed["decisions"]] == [asked["id"]]
     assert (noted["authority"], still.status, still.requested_by) == (
@@ -91,3 +94,24 @@ async def test_a_deadline_needs_the_mark_and_a_refusal_says_not_to_go_ahead(serv
 
     assert "cheap to undo" in unmarked.content[0].text
     assert (done["approved"], "Do not go ahead" in done["next"]) == (False, True)
+
+
+async def test_an_agent_has_a_call_approved_and_asks_for_a_value(service, mode):
+    async def never_offered(*_):
+        raise AssertionError("Only the service can take these answers.")
+
+    action = {"tool": unique("refund"), "args": REFUND, "schema": SCHEMA}
+    async with connected(service, mode, elicitation_callback=never_offered) as client:
+        asked = await call(client, "request_decision", action=action)
+        wanted = await call(
+            client, "request_decision", question=unique("Q"), input={"type": "number"}
+        )
+        service.person.resolve(asked["id"], "Approve", args=SMALLER)
+        service.person.resolve(wanted["id"], value=3)
+        approved, given = [
+            await call(client, "await_decision", id=e["id"]) for e in (asked, wanted)
+        ]
+
+    assert (approved["args"], given["value"]) == (SMALLER, 3)
+    assert "exactly these args" in approved["next"]
+    assert service.person.get(asked["id"]).action == action

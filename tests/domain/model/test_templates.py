@@ -52,3 +52,19 @@ def test_a_request_adds_to_the_labels_and_the_context():
 def test_a_request_that_misuses_or_weakens_its_template_is_refused(request_fields, cause):
     with pytest.raises(BadInput, match=cause):
         expand(**request_fields)
+
+
+def test_a_templates_action_takes_typed_variables_and_cannot_be_replaced():
+    args = {"order": "{{order}}", "amount": "{{amount}}", "note": "For {{order}}"}
+    schema = {"properties": {"amount": {"type": "integer"}}}
+    template = {"action": {"tool": "refund", "args": args, "schema": schema}, "not_by": "ana"}
+    request = {"variables": {"order": "17", "amount": "50"}}
+
+    asked = templates.expand("refund", template, request | {"not_by": "ben"})
+
+    assert asked.action.args == {"order": "17", "amount": 50, "note": "For 17"}
+    assert asked.not_by == ["ana", "ben"]
+    with pytest.raises(BadInput, match="fixes action"):
+        templates.expand("refund", template, request | {"action": {"tool": "other"}})
+    del template["action"]["schema"]
+    assert templates.expand("refund", template, request).action.args["amount"] == "50"

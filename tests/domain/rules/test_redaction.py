@@ -6,7 +6,8 @@ from decide.domain.model import fields
 from decide.domain.model.decision import Decision
 from decide.domain.model.fields import Identifier, Inherited
 from decide.domain.rules.comments import AddComment
-from decide.domain.rules.redaction import MARK, Redact
+from decide.domain.rules.redaction import Redact
+from decide.domain.text import REDACTED
 from support.world import HUMAN, person
 
 ADMIN = person("root", "admin")
@@ -31,7 +32,7 @@ def test_a_secret_leaves_the_decision_its_reversal_and_its_followers(world):
     redacted = redact(world, reversal)
 
     assert SECRET not in everything_stored(world)
-    assert redacted.question == world.fresh(follower).after[0].question == f"Use {MARK}?"
+    assert redacted.question == world.fresh(follower).after[0].question == f"Use {REDACTED}?"
 
 
 def test_erasing_all_text_keeps_who_when_and_where(world):
@@ -40,7 +41,7 @@ def test_erasing_all_text_keeps_who_when_and_where(world):
 
     erased = redact(world, asked, text=None)
 
-    assert {erased.question, erased.context, erased.answer.rationale} == {MARK}
+    assert {erased.question, erased.context, erased.answer.rationale} == {REDACTED}
     assert (erased.answer.by, erased.answer.at) == ("human", asked.answer.at)
     assert (erased.place.project, world.fresh(follower).question) == ("shop", "Its own words?")
 
@@ -76,10 +77,12 @@ def test_a_new_field_is_redacted_at_any_depth_unless_declared_an_identifier(worl
     added = {"made_up": SECRET, "notes": {"n": (SECRET,)}, "attachment": attachment}
     decision = WithNewFields(**dict(world.ask()), **added)
 
-    edited = fields.with_text_edited(decision, lambda text: text.replace(SECRET, MARK))
+    edited = fields.with_text_edited(
+        decision, lambda text: text.replace(SECRET, REDACTED), dict, locations=True
+    )
 
-    assert (edited.made_up, edited.notes) == (MARK, {"n": (MARK,)})
-    assert edited.attachment == Attachment(name=SECRET, lines=[MARK])
+    assert (edited.made_up, edited.notes) == (REDACTED, {"n": (REDACTED,)})
+    assert edited.attachment == Attachment(name=SECRET, lines=[REDACTED])
     assert added.keys() & fields.inherited(decision).keys() == {"made_up"}
 
 

@@ -114,6 +114,7 @@ class BeadWorker:
             never_auto=tuple(settings.never_auto),
             people=found.people,
             contacts=frozenset(map(names.key, settings.contacts)),
+            callbacks=frozenset(settings.callbacks),
             groups=settings.groups,
             project_assignees={name: each.assignees for name, each in settings.projects.items()},
             capacity=replace(room, pending=found.pending, pending_limit=limit),

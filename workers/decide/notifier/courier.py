@@ -10,12 +10,12 @@ import structlog
 
 from decide.domain.model.deliveries import Delivery
 from decide.domain.views import mail
-from decide.notifier import channels, links, messages, pacing
+from decide.notifier import callbacks, channels, links, messages, pacing
 from decide.notifier.gt_mail import NotifyGasTown
 from decide.notifier.pacing import Notice
 from decide.settings import live
 from decide.settings.environment import environment
-from decide.settings.model import GAS_TOWN, Settings
+from decide.settings.model import GAS_TOWN, Callback, Settings
 from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.notices.outbox import ContactHealth
@@ -24,7 +24,7 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import OUTAGES, connect, now
 
-_MOST_IN_ONE_TURN = 500
+_MOST_IN_ONE_TURN, _CALLBACKS_IN_ONE_TURN = 500, 50
 log = structlog.get_logger()
 
 
@@ -50,6 +50,9 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
     """Sends what is due, and returns how long to gather notices before the next turn."""
     owed = await outbox.owed(client, contact, _MOST_IN_ONE_TURN)
     moment, commit = await now(client), Commit()
+    if callback := settings.callback(contact):
+        await _call_back(client, contact, callback, owed[:_CALLBACKS_IN_ONE_TURN])
+        return 0
     if (channel := settings.channel(contact)) is None:
         _skip(commit, owed, "the contact is no longer in the settings", moment)
         await commits.apply(client, [commit])
@@ -90,6 +93,27 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         )
     await _record(client, contact, turn.send, health, error)
     return 0 if error else group_wait
+
+
+async def _call_back(client: Redis, contact: str, callback: Callback, owed: list[Delivery]) -> None:
+    """Posts each ending by itself, unmasked. A failure ends the turn, and goes to the back."""
+    decisions = await reader.by_id(client, (each.decision_id for each in owed))
+    commit, started = Commit(), await now(client)
+    orphans = [each for each in owed if each.decision_id not in decisions]
+    _skip(commit, orphans, "its decision is not in the store", started)
+    await commits.apply(client, [commit])
+    for delivery in (each for each in owed if each not in orphans):
+        notice = Notice(delivery, decisions[delivery.decision_id])
+        if retry_at := await outbox.next_try(client, contact, notice.decision.supersedes):
+            # The answer that it reverses has yet to arrive, and must not arrive after it.
+            outbox.put(commit := Commit(), delivery, max(retry_at, started) + 1)
+            await commits.apply(client, [commit])
+            continue
+        health = (await outbox.health(client)).get(contact, ContactHealth())
+        error = await callbacks.send(callback, notice)
+        await _record(client, contact, [notice], health, error)
+        if error or await now(client) - started > channels.SEND_TIMEOUT:
+            return
 
 
 async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:

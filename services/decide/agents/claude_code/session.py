@@ -9,6 +9,7 @@ from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
 from decide.client.operations import record_in, stop_waiting, unanswered
 from decide.client.transport import Call
 from decide.domain.text import shorten, well_formed
+from decide.domain.views.calls import edit_in
 
 Json = dict[str, Any]
 
@@ -73,4 +74,5 @@ def summary(record: Decision) -> str:
         return f"{line} (tracked in conversation, so nobody vouches for it){why}"
     by = f"{record.resolved_by}, {record.authority}"
     refused = " NOT APPROVED: do not go ahead." if record.approved is False else ""
-    return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}{refused}"
+    edit = f" EDITED: use the args in `decide show {record.id} --json`." if edit_in(record) else ""
+    return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}{refused}{edit}"

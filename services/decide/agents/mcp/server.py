@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from decide.agents.mcp import elicitation
 from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
+from decide.client.approvals import why_it_may_not_run
 from decide.client.identity import Identity
 from decide.client.operations import record_in, stop_waiting, unanswered
 from decide.domain.model.kinds import Kind, Status, Urgency
@@ -25,7 +26,9 @@ LONGEST_WAIT = 45.0
 _SHOWN = (
     *("id", "status", "question", "answer", "approved", "chosen_index", "rationale"),
     *("resolved_by", "authority", "kind", "never_auto", "blocks", "deadline", "cancel_reason"),
+    *("args", "value"),
 )
+_RUN_IT = "Make the call with exactly these args. The person may have edited yours."
 _READ_ONLY = ToolAnnotations(read_only_hint=True)
 _ADDS = ToolAnnotations(destructive_hint=False)
 
@@ -44,6 +47,12 @@ class Option(BaseModel):
     label: str = Field(description="A few words that stand alone, such as 'JWT tokens'.")
     description: str = Field("", description="What follows from it, good and bad.")
     recommended: bool = False
+
+
+class Action(BaseModel):
+    tool: str
+    args: dict[str, Any]
+    args_schema: dict[str, Any] | None = Field(None, alias="schema")
 
 
 Seconds = Annotated[float, Field(ge=0, description="Seconds to wait; 45 at most count.")]
@@ -72,6 +81,9 @@ def _brief(record: Decision) -> dict[str, Any]:
         shown["next"] = "Not answered. Go on with other work, or call await_decision with this id."
     elif record.approved is False:
         shown["next"] = "Not approved. Do not go ahead, and do not ask again in other words."
+    elif record.action:
+        why_not = why_it_may_not_run(record)
+        shown["next"] = f"Do not run it. {why_not}" if why_not else _RUN_IT
     return shown
 
 
@@ -84,8 +96,10 @@ async def _outcome(decision_id: str, seconds: float) -> Decision:
 
 async def _asked(
     ctx: Context,
-    question: str,
+    question: str | None,
     options: list[Option | str],
+    action: Action | None,
+    input: dict[str, Any] | None,
     context: str,
     recommend: int | None,
     kind: Kind | None,
@@ -99,6 +113,7 @@ async def _asked(
 ) -> Decision:
     fields = {name: value for name, value in locals().items() if name != "ctx"}
     fields["options"] = [each if isinstance(each, str) else dict(each) for each in options]
+    fields["action"] = action and action.model_dump(by_alias=True)
     with _refusals_shown():
         return await elicitation.asked_once(_client(), ctx, fields)
 
@@ -112,8 +127,14 @@ async def request_decision(
     ctx: Context,
     asked: Annotated[Decision, Resolve(_asked)],
     prompted: Annotated[ElicitationResult[Any], Resolve(_prompted)],
-    question: Annotated[str, Field(description="One question that can be read on a phone.")],
-    options: list[Option | str],
+    question: Annotated[
+        str | None, Field(description="One question that can be read on a phone.")
+    ] = None,
+    options: list[Option | str] = [],  # noqa: B006
+    action: Annotated[Action | None, Field(description="A tool call to have approved.")] = None,
+    input: Annotated[
+        dict[str, Any] | None, Field(description="The JSON Schema of a value to ask for.")
+    ] = None,
     context: Annotated[str, Field(description="Markdown. They have not seen your work.")] = "",
     recommend: Annotated[int | None, Field(description="Your choice, counted from 1.")] = None,
     kind: Kind | None = None,
@@ -135,6 +156,9 @@ async def request_decision(
 
     Give 2 to 5 distinct options, each with its consequence, and recommend one. They can also answer
     in their own words, so add no "other".
+
+    To have a tool call approved, give action, and no options. They may edit it, so make the call
+    with the args in the result. To ask for a value, such as a version, give input and no options.
 
     Set kind to "destructive" for anything that deletes, overwrites, force-pushes, spends or cannot
     be undone. Quote the exact command in context, include an option that declines, and with

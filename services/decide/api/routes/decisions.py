@@ -36,7 +36,11 @@ _FROM_TEMPLATE = {
     "required": ["template"],
     "properties": {"template": {"type": "string"}, "variables": {"type": "object"}},
 }
-_ASKED = {"anyOf": [{"$ref": "#/components/schemas/Question"}, _FROM_TEMPLATE]}
+_WITHOUT_OPTIONS = (
+    {"required": ["action"], "properties": {"action": {"$ref": "#/components/schemas/Action"}}},
+    {"required": ["question", "input"], "properties": {"input": {"type": "object"}}},
+)
+_ASKED = {"anyOf": [{"$ref": "#/components/schemas/Question"}, _FROM_TEMPLATE, *_WITHOUT_OPTIONS]}
 
 
 @router.post(

@@ -13,6 +13,7 @@ from decide.api.problems import MAY_QUEUE
 from decide.domain.errors import Queued, Unreachable
 from decide.domain.rules import redaction
 from decide.domain.rules.redaction import Redact
+from decide.domain.text import REDACTED
 from decide.domain.validation import Input
 from decide.domain.views.record import DecisionJson
 from decide.domain.views.schemas import DeadLetterJson, Page, StatusJson
@@ -78,7 +79,7 @@ async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
         raise Unreachable(
             "No worker is applying commands, and the secret should not wait in a queue."
         )
-    texts = {secret.text} if secret.text else redaction.passages(before) - {redaction.MARK}
+    texts = {secret.text} if secret.text else redaction.passages(before) - {REDACTED}
     command = Redact(decision_id=before.id, text=secret.text)
     try:
         outcome = await call.service.gateway.submit(call.actor, command)

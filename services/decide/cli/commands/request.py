@@ -16,13 +16,17 @@ from decide.client.steps import seconds
 from decide.domain.model.kinds import KINDS
 from decide.domain.model.names import OWNER
 
+_TYPES = {"text": "string", "number": "number", "boolean": "boolean"}
+
 
 @click.command(
     epilog="""\b
-Example:
+Examples:
   decide request --question "Which auth approach?" \\
     --option "JWT tokens: Stateless, scalable" --option "Sessions: Simpler" \\
-    --recommend 1 --blocker login-page --wait"""
+    --recommend 1 --blocker login-page --wait
+  decide request --tool refund --args '{"order": "A-17", "amount": 5000}' --wait --json
+  decide request --question "Which version?" --input text --pattern '^v\\d+$' --wait"""
 )
 @click.option("--question", help="What has to be decided.")
 @flags.option
@@ -32,7 +36,7 @@ Example:
 @click.option("--recommend", metavar="N", help="The option that you would choose, from 1.")
 @click.option("--blocker", "blockers", multiple=True, metavar="ID", help="Work that must wait.")
 @flags.urgency
-@click.option("--label", "labels", multiple=True, help="A label to find it by, like area:auth.")
+@flags.labels
 @click.option(
     "--kind",
     type=click.Choice(KINDS, False),
@@ -44,13 +48,24 @@ Example:
     "--deadline", metavar="2h|TIME", help="Then a low-risk question takes its recommended option."
 )
 @click.option("--multiple", is_flag=True, help="Several options may be chosen.")
-@click.option("--assign", "assignees", multiple=True, metavar="NAME", help="Only they may answer.")
-@click.option("--quorum", type=int, metavar="N", help="It takes N votes for one option.")
+@flags.assign
+@flags.quorum
+@flags.not_by
 @click.option("--after", multiple=True, metavar="ID", help="Put to people once that is settled.")
 @click.option("--topic", help="Share one answer with all who ask the same on this topic.")
 @click.option("--fresh", is_flag=True, help="Ask again, although the topic has an answer.")
-@click.option("--template", metavar="NAME", help="See `decide templates`.")
-@click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", help="For the template.")
+@flags.template
+@flags.variables
+@flags.tool
+@flags.args
+@flags.schema
+@click.option("--no-edit", is_flag=True, help="The call's arguments may not be edited.")
+@click.option("--input", type=click.Choice(list(_TYPES), False), help="Ask for a value.")
+@click.option("--pattern", metavar="REGEX", help="What the text must match. Anchor it: ^...$")
+@click.option(
+    "--callback", metavar="NAME", help="A callback in the settings, to be told the ending."
+)
+@flags.json_object("--metadata", "Your own data, which the record carries unchanged.")
 @flags.project
 @flags.key
 @click.option("--wait", "waiting", is_flag=True, help="Then wait for the answer.")
@@ -69,12 +84,10 @@ def request(
     """Ask a question, and block the work that depends on it."""
     if timeout and not waiting:
         raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
-    if fields["question"] is None and not fields["template"]:
-        raise BadInput("Give --question, or --template.")
-    well_formed = all("=" in each for each in fields["variables"])
-    if fields["variables"] and not (fields["template"] and well_formed):
-        raise BadInput("Write --var NAME=VALUE, together with --template.")
-    fields["variables"] = dict(each.split("=", 1) for each in fields["variables"])
+    fields |= _action_and_input(fields)
+    if fields["question"] is None and not (fields["template"] or fields["action"]):
+        raise BadInput("Give --question, or --template, or --tool.")
+    fields["variables"] = flags.variables_of(fields["variables"], fields["template"])
     fields["blockers"] = [work for each in fields["blockers"] for work in each.split(",")]
     give_up = time.monotonic() + seconds(timeout)
     record = client().request(
@@ -100,6 +113,22 @@ def request(
     if as_json:
         say_json(record)
     return _exit_code(record) if waiting else 0
+
+
+def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
+    """Takes the flags that describe a call or a value out of `fields`, and gives what they mean."""
+    tool, args, schema = fields.pop("tool"), fields.pop("args"), fields.pop("schema")
+    kind, pattern, editable = fields.pop("input"), fields.pop("pattern"), not fields.pop("no_edit")
+    if pattern is not None and kind != "text":
+        raise BadInput("--pattern goes with --input text.")
+    if kind and (schema is not None or tool is not None):
+        raise BadInput("--input asks for a plain value, so leave --schema and --tool out.")
+    wanted = None
+    if kind:
+        wanted = {"type": _TYPES[kind]} | ({} if pattern is None else {"pattern": pattern})
+    elif tool is None:
+        wanted, schema = schema, None
+    return {"action": flags.action_of(tool, args, schema, editable=editable), "input": wanted}
 
 
 def _exit_code(record: Decision) -> int:
@@ -164,7 +193,7 @@ def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json:
     else:
         say(record.answer or "")
         about = layouts.facts({"Resolved by": record.resolved_by, "Rationale": record.rationale})
-        note(*about, *layouts.held(record))
+        note(*about, *layouts.edit(record), *layouts.held(record))
     return _exit_code(record)
 
 

@@ -1,6 +1,7 @@
 """`decide resolve`, `release` and `comment`: the commands of the one who answers."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
@@ -8,8 +9,13 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, read_text, say, say_json, show
 from decide.cli.output import changes, layouts
-from decide.cli.terminal import at_terminal, release_or_ask, require_presence
-from decide.client import BadInput, Conflict, Decision
+from decide.cli.terminal import (
+    at_terminal,
+    release_or_ask,
+    require_presence,
+    with_any_edit_confirmed,
+)
+from decide.client import BadInput
 from decide.domain import errors
 
 
@@ -18,11 +24,13 @@ from decide.domain import errors
 Examples:
   decide resolve abc123 --choice 1 --rationale "Fits our scaling goals"
   decide resolve abc123 def456 --choice PostgreSQL
+  decide resolve abc123 --choice Approve --args '{"order": "A-17", "amount": 50}'
   decide resolve abc123 --answer "Neither: use the company's SSO\""""
 )
 @flags.decision_id(several=True)
 @flags.choices
 @flags.own_words
+@flags.edited_args
 @flags.rationale
 @flags.release
 @click.option("--break-tie", is_flag=True, help="As an admin, settle a deadlocked vote.")
@@ -38,20 +46,26 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
         return
     record = client().get(decision_ids[0])
     if not reply["choice"] and reply["answer"] is None:
+        if reply["args"] is not None:
+            raise BadInput("--args goes with the option that approves. Add --choice Approve.")
         if not at_terminal():
             raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
-        reply |= _picked(record, reply["rationale"], reply["release"])
+        from decide.cli import picking
+
+        reply |= picking.reply_to(record, reply["rationale"], reply["release"])
     if record.status == "pending":
         require_presence(record, "answer")
         reply["release"] = release_or_ask(
             record, reply["choice"], reply["answer"], reply["release"]
         )
-    changes.changed(client().resolve(record.id, revision=record.revision, **reply), as_json)
+    send = partial(client().resolve, record.id, revision=record.revision, **reply)
+    changes.changed(with_any_edit_confirmed(send), as_json)
 
 
 def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[str, Any]) -> None:
     """Prints each question's result, and exits with the code of the first that was refused."""
-    if reply["answer"] is not None or reply["break_tie"] or not reply["choice"]:
+    more = reply["answer"] is not None or reply["args"] is not None or reply["break_tie"]
+    if more or not reply["choice"]:
         raise BadInput("Several questions take only --choice. For anything else, name one.")
     results = client().resolve_many(
         decision_ids, reply["choice"], rationale=reply["rationale"], release=reply["release"]
@@ -59,31 +73,6 @@ def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[s
     show(results, as_json, lambda _: [line for each in results for line in layouts.result(each)])
     if codes := [each["code"] for each in results if each["code"]]:
         raise errors.named(codes[0])(f"{len(codes)} of {len(results)} could not be answered.")
-
-
-def _picked(record: Decision, rationale: str, release: bool | None) -> dict[str, Any]:
-    from decide.client import picker
-
-    if record.status != "pending":
-        by = record.resolved_by or record.cancelled_by
-        raise Conflict(f"{record.id} was already {record.status} by {by}: {record.answer or ''}")
-    picked = picker.pick(
-        [
-            *layouts.details(record, hint=False, release=release),
-            "",
-            *layouts.how_to_overrule(record, release),
-        ],
-        [
-            option | {"effect": layouts.effect(record, number, release)}
-            for number, option in enumerate(record.options, 1)
-        ],
-        careful=record.kind == "destructive",
-        multiple=record.multiple,
-        free_text=True,
-    )
-    if picked is None or (why := rationale or picker.text("Rationale (optional):")) is None:
-        raise click.Abort
-    return {"choice": picked.chosen, "answer": picked.text, "rationale": why}
 
 
 @click.command()

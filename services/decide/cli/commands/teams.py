@@ -1,5 +1,6 @@
 """`decide vote`, `assign`, `reverse` and `templates`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -7,14 +8,21 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, note, say, say_json, show
 from decide.cli.output import changes, layouts
-from decide.cli.terminal import at_terminal, release_or_ask, require_presence
+from decide.cli.terminal import (
+    at_terminal,
+    release_or_ask,
+    require_presence,
+    with_any_edit_confirmed,
+)
 from decide.client.steps import about
 from decide.domain.text import one_line
 
 
 @click.command()
 @flags.decision_id()
-@click.option("--choice", required=True, metavar="N|LABEL", help="An option's position or label.")
+@click.option("--choice", metavar="N|LABEL", help="An option's position or label.")
+@click.option("--answer", metavar="TEXT", help="On an input: the value that you vote for.")
+@flags.edited_args
 @flags.rationale
 @flags.release
 @flags.as_json
@@ -22,8 +30,10 @@ def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
     """Cast your vote, or change it while the question is open."""
     record = client().get(decision_id)
     require_presence(record, "vote on")
-    ballot["release"] = release_or_ask(record, [ballot["choice"]], None, ballot["release"])
-    record = client().vote(record.id, revision=record.revision, **ballot)
+    if ballot["choice"] is not None:
+        ballot["release"] = release_or_ask(record, [ballot["choice"]], None, ballot["release"])
+    send = partial(client().vote, record.id, revision=record.revision, **ballot)
+    record = with_any_edit_confirmed(send)
     if record.status == "pending":
         show(record, as_json, lambda _: [f"✓ Voted on {record.id}", *layouts.votes(record)])
     else:
@@ -46,6 +56,7 @@ def assign(decision_id: str, names: tuple[str, ...], as_json: bool) -> None:
 @flags.decision_id("resolved")
 @flags.choices
 @flags.own_words
+@flags.edited_args
 @flags.rationale
 @flags.release
 @click.option("--dry-run", is_flag=True, help="Only show what relied on the answer.")
@@ -64,7 +75,7 @@ def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: 
         click.confirm("Reverse it?", abort=True, err=True)
     require_presence(old, "reverse")
     reply["release"] = release_or_ask(old, reply["choice"], reply["answer"], reply["release"])
-    new = client().reverse(old.id, **reply)
+    new = with_any_edit_confirmed(partial(client().reverse, old.id, **reply))
     if new.status != "pending":
         changes.changed(new, as_json, [*layouts.settled(new), f"  Supersedes: {old.id}"])
     elif as_json:

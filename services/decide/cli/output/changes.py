@@ -23,6 +23,8 @@ def with_blocks_confirmed(record: Decision) -> Decision:
 def warn_of_strangers(record: Decision) -> None:
     if record.status == "pending" and (unknown := ", ".join(record.unknown_assignees)):
         note(f"⚠ No person has a token or contact as {unknown}. If that is a slip: decide assign")
+    if record.status == "pending" and (unknown := ", ".join(record.unknown_not_by)):
+        note(f"⚠ --not-by bars nobody as {unknown}: no person has a token or contact by that name.")
 
 
 def notices(record: Decision, revision: int, leave_out: str | None = None) -> list[str]:

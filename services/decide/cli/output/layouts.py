@@ -11,6 +11,7 @@ from decide.domain.model import gates
 from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
+from decide.domain.views import calls
 
 if TYPE_CHECKING:
     from decide.domain.views import record_parts, schemas
@@ -84,6 +85,8 @@ def _tracked(record: Decision, origin: record_parts.SourceJson) -> list[str]:
 def outcome(row: Mapping[str, Any]) -> str:
     answer = row["answer"] or f"({row['status']})"
     line = f"{shorten(row['question'], 100)} → {shorten(answer, 100)}"
+    if row.get("args") is not None:
+        line += f" {calls.summary('', row['args'], 300)}"
     if row.get("reversed_to"):
         line += f" (since reversed to: {shorten(row['reversed_to'], 100)})"
     return line
@@ -113,12 +116,12 @@ def votes(record: Decision) -> list[str]:
     if not record.quorum:
         return []
     cast = {
-        each["by"]: one_line(record.options[each["choice"] - 1]["label"])
+        each["by"]: calls.of_vote(record, each)
         + {True: ", and release the work", False: ", but hold the work", None: ""}[each["release"]]
         + (f" ({each['rationale']})" if each["rationale"] else "")
         for each in record.votes
     }
-    lines = [f"Votes ({record.quorum} for one option settle it):"]
+    lines = [f"Votes ({record.quorum} for one answer settle it):"]
     lines += facts(dict.fromkeys(record.assignees, "(not yet)") | cast, 2)
     if record.deadlocked and record.status == "pending":
         lines.append(
@@ -138,13 +141,26 @@ def impact(record: Decision, found: schemas.ImpactJson) -> list[str]:
     return [f"Relied on {record.id} ({outcome(record)}):", *(facts(named, 2) or ["  nothing"])]
 
 
+def call(record: Decision) -> str | None:
+    """The record's action on one line, as it was asked."""
+    action = record.action
+    return calls.summary(action["tool"], action["args"], 200) if action else None
+
+
+def edit(record: Decision, margin: int = 0) -> list[str]:
+    """What the person changed in an action before they approved it."""
+    return facts({"Edited, so run it with the record's args": calls.edit_in(record)}, margin)
+
+
 def requested(record: Decision) -> list[str]:
     named = {
         "Question": record.question,
+        "Call": call(record),
         "Options": option_labels(record),
         **blocks(record),
         "Kind": _kind(record),
         "Assigned to": ", ".join(record.assignees),
+        "Not by": ", ".join(record.not_by),
         "Votes needed": record.quorum,
         "Deadline": deadline(record),
     }
@@ -155,7 +171,7 @@ def settled(record: Decision) -> list[str]:
     if record.status == "cancelled":
         return [f"✗ Cancelled {record.id}", *facts({"Reason": record.cancel_reason}, 2)]
     headline = f"✓ Resolved {record.id}: {hanging(record.answer or '', 4)}"
-    return [headline, *facts({"Rationale": record.rationale}, 2)]
+    return [headline, *edit(record, 2), *facts({"Rationale": record.rationale}, 2)]
 
 
 def result(found: schemas.ResultJson) -> list[str]:
@@ -209,6 +225,8 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
         return _tracked(record, record.source)
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
     lines += facts({"Question": record.question})
+    if record.action:
+        lines += ["", *calls.lines(record.action["tool"], record.action["args"])]
     if record.context.strip():
         lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
     for wording in record.wordings:
@@ -231,6 +249,8 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
 
 
 def _options(record: Decision, release: bool | None) -> list[str]:
+    if record.input is not None:
+        return [calls.wanted(record.input)]
     if not record.options:
         return []
     lines = ["Options (choose any number):" if record.multiple else "Options:"]
@@ -262,7 +282,9 @@ def _particulars(record: Decision) -> list[str]:
             "Released": work(record, "released"),
             "Kind": _kind(record),
             "Assigned to": ", ".join(record.assignees),
+            "Not by": ", ".join(record.not_by),
             "Deadline": deadline(record),
+            "Callback": record.callback,
             "Project": record.project,
             "Labels": ", ".join(own_labels),
             "Topic": record.topic,
@@ -284,6 +306,7 @@ def _ending(record: Decision) -> list[str]:
     return facts(
         {
             "Chosen" if record.chosen else "Answer": record.answer,
+            "Edited": calls.edit_in(record),
             "Rationale": record.rationale,
             "Approved": yes_or_no(record.approved),
             "Resolved by": resolved_by,
@@ -295,10 +318,11 @@ def _ending(record: Decision) -> list[str]:
 
 
 def _next_command(record: Decision) -> str | None:
+    given = "--choice 1" if record.input is None else "--answer VALUE"
     if record.status == "pending" and record.quorum:
-        return f'To vote: decide vote {record.id} --choice 1 --rationale "..."'
+        return f'To vote: decide vote {record.id} {given} --rationale "..."'
     if record.status == "pending":
-        return f'To resolve: decide resolve {record.id} --choice 1 --rationale "..."'
+        return f'To resolve: decide resolve {record.id} {given} --rationale "..."'
     if work(record, "held"):
         return f"To let the work go ahead: decide release {record.id}"
     return None

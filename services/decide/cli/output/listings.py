@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from decide.cli.output.layouts import (
     blocks,
+    call,
     deadline,
     facts,
     option_labels,
@@ -18,6 +19,7 @@ from decide.cli.output.layouts import (
 from decide.client import Decision, Rows
 from decide.domain.text import counted, hanging, indented, one_line, shorten
 from decide.domain.times import epoch, to_the_second
+from decide.domain.views import calls
 
 if TYPE_CHECKING:
     from decide.domain.views import schemas
@@ -49,11 +51,13 @@ def _entry(record: Decision) -> list[str]:
     unsettled = [each["id"] for each in record.predecessors if each["status"] == "pending"]
     named = {
         "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
+        "Call": call(record),
         "Options": option_labels(record, "*"),
         **blocks(record),
         "Deadline": deadline(record),
         "Waiting for": ", ".join(unsettled),
         "Answer": record.answer and f"{shorten(record.answer, _LINE)} (by {record.resolved_by})",
+        "Edited": shorten(calls.edit_in(record), _LINE),
         "Cancelled by": record.cancelled_by,
         "Holding": work(record, "held"),
     }

@@ -52,6 +52,7 @@ const OWN_ATTRIBUTES = ["checked", "open", "aria-current", "data-sending"];
  */
 export function morph(shown, fresh, kept = []) {
   Idiomorph.morph(shown, fresh, {
+    ignoreActiveValue: Boolean(document.activeElement?.matches("#comment-form textarea")),
     callbacks: { beforeAttributeUpdated: (name) => !kept.includes(name) },
   });
 }

@@ -1,5 +1,5 @@
 // What a person has entered in a form, kept in this browser under their name until it is sent.
-import { all } from "./dom.js";
+import { all, find } from "./dom.js";
 
 const PREFIX = "draft ";
 const KEPT_MS = 30 * 24 * 3600 * 1000;
@@ -33,11 +33,33 @@ export function keyOf(form) {
  */
 const read = (key) => JSON.parse(localStorage.getItem(key) ?? '{"values": {}}');
 
+/**
+ * Whether one of a call's or an input's fields no longer holds what it started with.
+ * @param {HTMLElement} field
+ */
+function isEdited(field) {
+  if (field.dataset.field === "changed") return true;
+  if (field instanceof HTMLSelectElement) {
+    return field.value !== (find("[selected]", field)?.getAttribute("value") ?? "");
+  }
+  const { value, defaultValue } = /** @type {HTMLInputElement} */ (field);
+  return value !== defaultValue;
+}
+
+/** @param {HTMLFormElement} form */
+export const hasEdits = (form) => all("[data-field]", form).some(isEdited);
+
+/** @param {HTMLFormElement} form */
+export const hasAnswer = (form) => Boolean(find("[name=choice]:checked", form)) || hasEdits(form);
+
 /** @param {HTMLFormElement} form */
 export function save(form) {
   const { values } = read(keyOf(form));
-  for (const each of controls(form))
-    values[nameOf(each)] = isTick(each) ? each.checked : each.value;
+  for (const each of controls(form)) {
+    // A call's arguments may hold secrets, so only what the person changed is stored.
+    if ("field" in each.dataset && !isEdited(each)) delete values[nameOf(each)];
+    else values[nameOf(each)] = isTick(each) ? each.checked : each.value;
+  }
   localStorage.setItem(keyOf(form), JSON.stringify({ savedAt: Date.now(), values }));
 }
 
@@ -49,6 +71,7 @@ export function restore(form) {
     if (typeof value === "boolean") each.checked = value;
     else if (value !== undefined && value !== each.value) each.value = value;
   }
+  if (hasEdits(form)) find(".editor", form)?.setAttribute("open", "");
 }
 
 /** @param {string} key */

@@ -27,15 +27,17 @@ export function somethingAppeared() {
  */
 export const tooSoon = (event) => event.timeStamp < appearedAt + REACTION_MS;
 
-/**
- * Drops a key. The keys that follow it with no pause belong to it, and are dropped too.
- * @param {KeyboardEvent} event
- */
-export function drop(event) {
-  event.preventDefault();
-  strayAt = event.timeStamp;
+/** Notes input that had nowhere to go. What follows it with no pause belongs to it, and is dropped. */
+export function strayed() {
+  strayAt = performance.now();
   dim();
 }
 
-/** @param {KeyboardEvent} event */
-export const followsADroppedKey = (event) => event.timeStamp < strayAt + REACTION_MS;
+/** @param {Event} event */
+export function drop(event) {
+  event.preventDefault();
+  strayed();
+}
+
+/** @param {Event} event */
+export const followsStrayInput = (event) => event.timeStamp < strayAt + REACTION_MS;

@@ -1,6 +1,6 @@
 // Starts the inbox. Every form and link also works without these scripts.
 import * as bar from "./bar.js";
-import { all, get, targetOf } from "./dom.js";
+import { all, get, takesText, targetOf } from "./dom.js";
 import * as drafts from "./drafts.js";
 import * as guard from "./guard.js";
 import { pressed } from "./keys.js";
@@ -8,14 +8,24 @@ import * as live from "./live.js";
 import * as pane from "./pane.js";
 import * as panes from "./panes.js";
 import * as rows from "./rows.js";
-import { send } from "./sending.js";
+import { resume, send } from "./sending.js";
+import * as strip from "./strip.js";
 
 addEventListener("keydown", pressed);
 
 get("#pane").addEventListener("submit", (event) => {
   event.preventDefault();
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (form.dataset.verb === "comment" || !guard.tooSoon(event)) send(form, event.submitter);
+  if (form.dataset.verb !== "comment" && guard.tooSoon(event)) return;
+  if ("main" in form.dataset && pane.holdsAnUnseenDraft(form, event.submitter)) {
+    return strip.toast("Not sent. This shows what you chose earlier: choose again to send it.");
+  }
+  send(form, event.submitter);
+});
+
+// A tap on a form that is dimmed reaches nothing, and the taps that follow it closely do not either.
+get("#pane").addEventListener("pointerdown", (event) => {
+  if (get("#pane").matches(".just-appeared") && !takesText(targetOf(event))) guard.strayed();
 });
 
 get("#pane").addEventListener("input", (event) => {
@@ -31,8 +41,9 @@ get("#pane").addEventListener("input", (event) => {
 
 addEventListener("click", (event) => {
   const target = targetOf(event);
-  if (target.closest("#pane form")) pane.attend();
+  if (target.closest("#pane form label")) pane.attend();
   const id = /** @type {HTMLElement | null} */ (target.closest("[data-open]"))?.dataset.open;
+  if (id && target.closest("#failures")) setTimeout(() => strip.clearFailure(id));
   // Where the list hides the pane, a row is an ordinary link, and Back leads to the list.
   if (!id || !get("#pane").checkVisibility() || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
@@ -47,6 +58,8 @@ function whatIsShown() {
 }
 
 pane.start();
+strip.showFailures();
+resume();
 live.listen(whatIsShown, (changes) => {
   bar.update(changes);
   rows.update(changes);

@@ -27,21 +27,28 @@ function write(box) {
   return Boolean(box);
 }
 
+function edit() {
+  visible("[data-main] .editor")?.setAttribute("open", "");
+  return write(visible("[data-main] [data-field]"));
+}
+
 /** @param {HTMLElement} option */
 function choose(option) {
-  option.click();
+  // A choice that came back from a draft is confirmed by its key, and not unticked.
+  const form = option.closest("form");
+  const again = option.matches(":checked") && form && pane.holdsAnUnseenDraft(form, null);
+  if (!again) option.click();
+  pane.attend();
   option.focus();
   if (option.matches("[value=other]:checked")) write(visible("[data-main] [name=answer]"));
 }
 
-/** @param {HTMLElement | null} form */
-function submit(form) {
-  if (form instanceof HTMLFormElement && !find("button:disabled", form)) form.requestSubmit();
-}
-
-function answer() {
-  if (pane.isAttended() || !find("#pane [name=choice]:checked")) submit(visible("[data-main]"));
-  else strip.toast("This shows what you chose earlier. Choose again, and then press Enter.");
+/**
+ * @param {Element | null} form
+ * @param {HTMLElement | null} button
+ */
+function submit(form, button = null) {
+  if (form instanceof HTMLFormElement && !find("button:disabled", form)) form.requestSubmit(button);
 }
 
 /**
@@ -50,6 +57,7 @@ function answer() {
  */
 function navigate(key) {
   if (key === "r") return write(visible("[data-main] [name=rationale]"));
+  if (key === "e") return edit();
   if (key === "c") return write(visible("[name=text]"));
   if (key === "j") move(1);
   else if (key === "k") move(-1);
@@ -69,8 +77,11 @@ const usesEnter = (target) =>
 /** @param {KeyboardEvent} event */
 export function pressed(event) {
   const [key, target] = [event.key, targetOf(event)];
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.closest("#pane form")) {
-    return submit(target.closest("form"));
+  const sends = event.ctrlKey || event.metaKey || target.matches(".editor input");
+  if (key === "Enter" && sends && target.closest("#pane form")) {
+    event.preventDefault();
+    const editor = target.closest(".editor");
+    return submit(target.closest("form"), editor && find("button", editor));
   }
   if (!isShortcut(event) || event.defaultPrevented) return;
   if (key.startsWith("Page") && target === document.body)
@@ -78,15 +89,19 @@ export function pressed(event) {
   if (key.length > 1 && key !== "Enter") return;
   if (key === "Enter" && usesEnter(target)) return;
 
-  if (guard.followsADroppedKey(event)) return guard.drop(event);
+  if (guard.followsStrayInput(event)) return guard.drop(event);
   if (event.repeat && !"jk".includes(key)) return event.preventDefault();
   if (navigate(key)) return event.preventDefault();
-  // With no box for `r` or `c` to open, the words that follow must not act as keys.
-  if (guard.tooSoon(event) || pane.isLoading() || "rc".includes(key)) return guard.drop(event);
+  // With no box for `r`, `c` or `e` to open, the words that follow must not act as keys.
+  if (guard.tooSoon(event) || pane.isLoading() || "rce".includes(key)) return guard.drop(event);
 
   const option = visible(`[data-main] [data-key="${CSS.escape(key)}"]`);
+  if (option?.closest("[aria-busy]")) {
+    strip.toast("Your answer is already on its way. That key changed nothing.");
+    return guard.drop(event);
+  }
   if (option) choose(option);
-  else if (key === "Enter") answer();
+  else if (key === "Enter") submit(visible("[data-main]"));
   else return;
   event.preventDefault();
 }

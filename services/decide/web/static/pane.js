@@ -1,7 +1,7 @@
 // The pane, which shows one decision. What it shows changes at once, and never under a person's
 // hands: a change from elsewhere is announced, and renews only the parts that hold no input.
 import * as bar from "./bar.js";
-import { all, find, get, morph, patch } from "./dom.js";
+import { all, find, get, morph, patch, takesText } from "./dom.js";
 import * as drafts from "./drafts.js";
 import * as guard from "./guard.js";
 import * as live from "./live.js";
@@ -10,15 +10,36 @@ import * as rows from "./rows.js";
 import * as strip from "./strip.js";
 
 const FETCHED_AHEAD = 3;
+const LOOKING_MS = 1500;
 
 /** The draft keys of the forms that are being sent. */
 export const sending = new Set();
 
 /** Whether the person opened this decision, or has entered something in it since it appeared. */
-let attended = true;
-export const isAttended = () => attended;
+let attended = false;
+let appearedAt = 0;
+
 export function attend() {
   attended = true;
+}
+
+function appeared() {
+  attended = false;
+  appearedAt = performance.now();
+  guard.somethingAppeared();
+}
+
+/**
+ * Whether the form holds a choice from earlier, which the person may not have seen come back. They
+ * have to choose again, or take a moment and press the button.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ */
+export function holdsAnUnseenDraft(form, button) {
+  if (attended || !drafts.hasAnswer(form)) return false;
+  const tookAMoment = button !== null && performance.now() > appearedAt + LOOKING_MS;
+  if (!tookAMoment) appearedAt = performance.now();
+  return !tookAMoment;
 }
 
 export const shown = () => find("#pane article");
@@ -36,7 +57,10 @@ export function markBusyForms() {
 }
 
 function restoreForms() {
-  forms().forEach(drafts.restore);
+  // A second step shows what was sent, whatever another tab has saved since.
+  forms()
+    .filter((form) => !find(".second-step", form))
+    .forEach(drafts.restore);
   markBusyForms();
 }
 
@@ -63,7 +87,7 @@ function display(id) {
   restoreForms();
   rows.markCurrent(id);
   strip.news(id);
-  strip.clearFailure(id);
+  panes.forgetRefusal(id);
   bar.setTitle(`${article.ariaLabel?.slice(0, 60) ?? "Inbox"} · decide`);
   if (!rows.rowOf(id)) live.reconnect();
   refresh();
@@ -86,8 +110,8 @@ export function open(id, { chosen }) {
   putInAddress(id);
   display(id).focus({ preventScroll: true });
   scrollTo(0, 0);
-  attended = chosen;
-  if (!chosen || rows.justAdded(id)) guard.somethingAppeared();
+  if (chosen && !rows.justAdded(id)) attend();
+  else appeared();
 }
 
 /**
@@ -95,11 +119,13 @@ export function open(id, { chosen }) {
  * @param {HTMLElement} fresh
  */
 export function replaceWith(fresh) {
+  const focused = document.activeElement;
   morph(get("#pane article"), fresh.cloneNode(true));
+  // If the box in which the person was typing has gone, the rest of their words are not keys.
+  if (focused && takesText(focused) && document.activeElement !== focused) guard.strayed();
   restoreForms();
   strip.news(shownId());
-  attended = false;
-  guard.somethingAppeared();
+  appeared();
 }
 
 /**
@@ -114,7 +140,7 @@ function bringNews(article, fresh) {
   strip.news(shownId(), all(".news", fresh).find(isNew)?.textContent ?? "");
   if ("answerable" in article.dataset) {
     const closed = !("answerable" in fresh.dataset);
-    find("[data-main] button", article)?.toggleAttribute("disabled", closed);
+    for (const each of all("[data-main] button", article)) each.toggleAttribute("disabled", closed);
   }
 }
 
@@ -141,8 +167,7 @@ export function fillIfEmpty() {
   const first = rows.awaitingAfter("")[0] ?? rows.beside("", 1);
   if (shown() || !first) return;
   display(first);
-  attended = false;
-  guard.somethingAppeared();
+  appeared();
 }
 
 /** Takes over the decision that the page came with. */
@@ -151,6 +176,7 @@ export function start() {
   if (article && !("step" in article.dataset)) {
     panes.keep(/** @type {HTMLElement} */ (article.cloneNode(true)));
   }
+  appearedAt = performance.now();
   restoreForms();
   refresh();
 }

@@ -37,6 +37,12 @@ export const copyOf = (id) =>
   /** @type {HTMLElement | undefined} */ (kept.get(id)?.cloneNode(true));
 
 /**
+ * Takes a refusal out of a kept decision, once it has been shown.
+ * @param {string} id
+ */
+export const forgetRefusal = (id) => kept.get(id)?.querySelector("[role=alert]")?.remove();
+
+/**
  * Fetches a decision, unless this revision is here or on its way. It says whether one came.
  * @param {string} id
  * @param {number} revision

@@ -5,9 +5,19 @@ import * as pane from "./pane.js";
 import * as panes from "./panes.js";
 import * as rows from "./rows.js";
 import * as strip from "./strip.js";
+import { keptInTab } from "./tab.js";
 
 const MOST_KEPT_ALIVE = 16000; // Browsers finish a request after its tab closes only if it is small.
+const SENT_AGAIN_WITHIN_MS = 30000;
 const NO_REPLY = "the service did not reply. What you entered is kept.";
+
+/**
+ * A form as it was when the person sent it.
+ * @typedef {{ id: string, key: string, url: string, body: string, question: string, at: number }} Sent
+ */
+
+/** @type {import("./tab.js").Kept<Sent>} The forms that have had no reply yet, by draft key. */
+const unanswered = keptInTab("sending");
 
 /**
  * Why the form cannot be sent yet, if the page can tell. The service checks it all again.
@@ -15,6 +25,7 @@ const NO_REPLY = "the service did not reply. What you entered is kept.";
  * @param {FormData} entered
  */
 function incomplete(form, entered) {
+  if (entered.has("edit")) return;
   if (find("[name=choice]", form) && !entered.has("choice")) return "Choose an option.";
   if (entered.getAll("choice").includes("other") && !String(entered.get("answer") ?? "").trim()) {
     return "Write your answer, or choose an option.";
@@ -25,7 +36,7 @@ function incomplete(form, entered) {
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
  */
-export async function send(form, button) {
+export function send(form, button) {
   const [id, key] = [pane.shownId(), drafts.keyOf(form)];
   if (pane.sending.has(key)) return;
   const entered = new FormData(form, button);
@@ -33,30 +44,21 @@ export async function send(form, button) {
   if (lacking) return strip.toast(lacking);
   const body = new URLSearchParams([...entered].map(([name, value]) => [name, String(value)]));
   const question = `“${pane.shown()?.ariaLabel}”`;
-  const keepalive = body.toString().length < MOST_KEPT_ALIVE;
-  const replied = panes.request(form.action, { method: "POST", body, keepalive });
+  // An edit comes back to be reviewed, so the page stays with it.
+  const movesOn = "movesOn" in form.dataset && !entered.has("edit") && !drafts.hasEdits(form);
 
-  const movesOn = "movesOn" in form.dataset;
   pane.putInAddress(id);
-  pane.sending.add(key);
-  pane.markBusyForms();
-  strip.toast(`Sending… ${question}`, panes.PATIENCE_MS);
   if (movesOn) moveOn(id);
-  const focused = document.activeElement;
+  deliver({ id, key, url: form.action, body: body.toString(), question, at: Date.now() });
+}
 
-  const { article, problem } = await replied.catch(() => ({ article: null, problem: NO_REPLY }));
-  pane.sending.delete(key);
-  pane.markBusyForms();
-  if (!article || problem) {
-    rows.rowOf(id)?.removeAttribute("data-sending");
-    failed(id, article, `${problem ?? NO_REPLY} ${question}`);
-  } else if ("step" in article.dataset) {
-    rows.rowOf(id)?.removeAttribute("data-sending");
-    showSecondStep(id, article, focused, question);
-  } else {
-    drafts.forget(key);
-    strip.toast(`${article.dataset.result} · ${question}`);
-    showOutcome(id, form, article);
+/** Finds out what became of forms that were on their way when the last page was left. */
+export function resume() {
+  for (const sent of unanswered.values()) {
+    unanswered.delete(sent.key);
+    // A form that is sent twice counts once, and gets the same reply.
+    if (Date.now() - sent.at < SENT_AGAIN_WITHIN_MS) deliver(sent);
+    else strip.failure(sent.id, `Not confirmed: you left before the reply. ${sent.question}`);
   }
 }
 
@@ -67,46 +69,75 @@ function moveOn(id) {
   if (next) pane.open(next, { chosen: false });
 }
 
+/** @param {Sent} sent */
+async function deliver(sent) {
+  const { id, key, question } = sent;
+  const focused = document.activeElement;
+  unanswered.set(key, sent);
+  pane.sending.add(key);
+  pane.markBusyForms();
+  strip.toast(`Sending… ${question}`, panes.PATIENCE_MS);
+
+  const keepalive = sent.body.length < MOST_KEPT_ALIVE;
+  const { article, problem } = await panes
+    .request(sent.url, { method: "POST", body: new URLSearchParams(sent.body), keepalive })
+    .catch(() => ({ article: null, problem: NO_REPLY }));
+
+  unanswered.delete(key);
+  pane.sending.delete(key);
+  pane.markBusyForms();
+  if (article && !problem && !("step" in article.dataset)) return succeeded(sent, article);
+  rows.rowOf(id)?.removeAttribute("data-sending");
+  strip.toast("");
+  if (!article) {
+    // Nobody knows whether it was applied. Sending it again is harmless.
+    strip.failure(id, `Not confirmed: ${problem ?? NO_REPLY} ${question}`);
+  } else if (problem) {
+    refused(id, article, `Not recorded: ${problem} ${question}`);
+  } else if (pane.shownId() === id) {
+    showSecondStep(id, article, focused);
+  } else {
+    strip.failure(id, `Not sent: it needs a second step. ${question}`);
+  }
+}
+
 /**
- * With no article, nobody knows whether the form was applied. Sending it again is harmless.
  * @param {string} id
- * @param {HTMLElement | null} article The decision with the service's refusal.
+ * @param {HTMLElement} article The decision with the service's refusal, and what was entered.
  * @param {string} why
  */
-function failed(id, article, why) {
-  strip.toast("");
-  strip.failure(id, `${article ? "Not recorded" : "Not confirmed"}: ${why}`);
-  if (!article) return;
-  panes.keep(article);
+function refused(id, article, why) {
+  strip.failure(id, why);
   if (pane.shownId() === id) pane.replaceWith(article);
+  else panes.keep(article);
 }
 
 /**
  * @param {string} id
  * @param {HTMLElement} article
  * @param {Element | null} focused What had the focus when the form was sent.
- * @param {string} question
  */
-function showSecondStep(id, article, focused, question) {
-  strip.toast("");
-  if (pane.shownId() !== id)
-    return strip.failure(id, `Not sent: it needs a second step. ${question}`);
+function showSecondStep(id, article, focused) {
   const stillWaiting = document.activeElement === focused;
+  strip.clearFailure(id);
   pane.replaceWith(article);
-  if (stillWaiting) get("#pane [name=confirmed]").focus();
+  if (!stillWaiting) return;
+  get("#pane .second-step").scrollIntoView({ block: "start" });
+  (find("#pane [name=confirmed]") ?? get("#pane article")).focus({ preventScroll: true });
 }
 
 /**
- * @param {string} id
- * @param {HTMLFormElement} form
+ * @param {Sent} sent
  * @param {HTMLElement} article The decision after the form, or the one that a reversal made.
  */
-function showOutcome(id, form, article) {
-  panes.keep(article);
+function succeeded({ id, key, question }, article) {
+  drafts.forget(key);
+  strip.toast(`${article.dataset.result} · ${question}`);
   strip.clearFailure(id);
+  panes.keep(article);
   if (pane.shownId() !== id) return;
   if (article.dataset.id !== id) return pane.open(article.dataset.id ?? "", { chosen: false });
-  if (form.dataset.verb !== "comment") return pane.replaceWith(article);
+  if (!key.endsWith(" comment")) return pane.replaceWith(article);
   // The answer form may be in use, so a comment renews only its own.
   const once = get("#comment-form [name=once]", article).getAttribute("value") ?? "";
   Object.assign(find("#comment-form textarea") ?? {}, { value: "" });

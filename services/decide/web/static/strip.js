@@ -1,5 +1,6 @@
 // The messages in the strip above the pane. None of them takes the focus.
-import { find, get } from "./dom.js";
+import { get } from "./dom.js";
+import { keptInTab } from "./tab.js";
 
 const TOAST_MS = 6000;
 let toastTimer = 0;
@@ -36,15 +37,25 @@ export function news(id, text = "") {
   get("#news").replaceChildren(text ? link(id, text) : "");
 }
 
+/** @type {import("./tab.js").Kept<{ id: string, text: string }>} */
+const failures = keptInTab("failures");
+
+export function showFailures() {
+  get("#failures").replaceChildren(...failures.values().map(({ id, text }) => link(id, text)));
+}
+
 /**
- * Says that something which the person sent has failed. It stays until they open that decision.
+ * Says that something which the person sent has failed. It stays until they follow it up.
  * @param {string} id
  * @param {string} text
  */
 export function failure(id, text) {
-  clearFailure(id);
-  get("#failures").prepend(link(id, text));
+  failures.set(id, { id, text });
+  showFailures();
 }
 
 /** @param {string} id */
-export const clearFailure = (id) => find(`#failures [data-open="${id}"]`)?.remove();
+export function clearFailure(id) {
+  failures.delete(id);
+  showFailures();
+}

@@ -1,12 +1,14 @@
 """A decision as it is stored: one question, and all that has become of it."""
 
 from collections.abc import Iterable
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from decide.domain.masking import masked
-from decide.domain.model import fields
+from decide.domain import json_values
+from decide.domain.masking import masked, masked_json
+from decide.domain.model import fields, names
+from decide.domain.model.actions import question_for
 from decide.domain.model.actors import Actor
 from decide.domain.model.fields import Identifier, Inherited
 from decide.domain.model.gates import Meaning
@@ -31,10 +33,11 @@ from decide.domain.model.stored import Record
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 
-Reason = Literal["destructive", "unmarked", "comment", "vote", "premise", "joined"]
+Reason = Literal["destructive", "action", "unmarked", "comment", "vote", "premise", "joined"]
 """Why a question needs a person."""
 REASONS: dict[Reason, str] = {
     "destructive": "a destructive question is answered only by a person who is signed in",
+    "action": "a tool call is approved only by a person who is signed in",
     "unmarked": "its asker did not mark it as safe to answer without a person",
     "comment": "a person commented",
     "vote": "a vote went against the default",
@@ -63,6 +66,9 @@ class Decision(Terms, Record, frozen=True):
     created_at: float
     fingerprint: Identifier = ""
     """Equal for a request and its repeat."""
+
+    args_redacted: Inherited[bool] = False
+    """Whether text was erased from its action's arguments, so that they can no longer be run."""
 
     # How it stands.
     status: Status = "pending"
@@ -99,11 +105,13 @@ class Decision(Terms, Record, frozen=True):
     assignees: Inherited[tuple[Identifier, ...]] = ()
     strangers: Inherited[tuple[Identifier, ...]] = ()
     """Assignees who had no person's token and no contact: agents, or slips of the pen."""
+    unknown_not_by: tuple[Identifier, ...] = ()
+    """The names in `not_by` that were no person's when it was asked."""
     stand_ins: tuple[Identifier, ...] = ()
     """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
     votes: tuple[Vote, ...] = ()
     earlier_votes: tuple[Vote, ...] = ()
-    """Votes that no longer count, kept for the sake of their rationales."""
+    """Votes that no longer count, kept for the sake of their rationales, edits and values."""
     deadlocked: bool = False
 
     # How it relates to other decisions.
@@ -146,8 +154,29 @@ class Decision(Terms, Record, frozen=True):
     def answer_text(self) -> str | None:
         if self.answer is None:
             return None
+        if self.answer.value is not None:
+            return json_values.as_text(self.answer.value)
         parts = [self.options[number - 1].label for number in self.answer.chosen]
         return ", ".join([*parts, self.answer.text] if self.answer.text else parts)
+
+    @property
+    def approved_args(self) -> dict[str, Any] | None:
+        """The arguments with which its action may run, if it was approved."""
+        if not (self.action and self.answer and self.approved):
+            return None
+        return self.action.args if self.answer.args is None else self.answer.args
+
+    @property
+    def has_only_a_call(self) -> bool:
+        """Whether it is an action whose asker wrote no question."""
+        return self.action is not None and self.question == question_for(self.action.tool)
+
+    def vote_text(self, vote: Vote) -> str:
+        """What a vote is for: an option, perhaps with an edit, or a value."""
+        if vote.value is not None:
+            return json_values.as_text(vote.value)
+        label = self.option_labels[vote.choice - 1]
+        return label if vote.args is None else f"{label} (edited)"
 
     @property
     def changed_at(self) -> float:
@@ -164,8 +193,8 @@ class Decision(Terms, Record, frozen=True):
     def reportable(self) -> bool:
         """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
         others = (self.blocks, self.assignees, self.quorum, self.topic, self.reverses)
-        alone = not (any(others) or self.after or self.dependents)
-        return alone and self.kind != "destructive"
+        alone = not (any(others) or self.after or self.dependents or self.not_by)
+        return alone and self.kind != "destructive" and not self.action and self.input is None
 
     @property
     def is_gate(self) -> bool:
@@ -210,8 +239,8 @@ class Decision(Terms, Record, frozen=True):
         return self.meanings[number - 1] if self.meanings else None
 
     def with_votes(self, votes: tuple[Vote, ...]) -> Self:
-        """A copy in which only these votes count. The rationales of the others are kept."""
-        dropped = (each for each in self.votes if each not in votes and each.rationale)
+        """A copy in which only these votes count. What the others said is kept."""
+        dropped = (e for e in self.votes if e not in votes and e.says_more_than_its_option)
         return self.but(votes=votes, earlier_votes=(*self.earlier_votes, *dropped))
 
     def asked_by(self, name: str) -> bool:
@@ -223,6 +252,10 @@ class Decision(Terms, Record, frozen=True):
     def is_for(self, name: str) -> bool:
         """Whether the assignment lets this person answer."""
         return not self.assignees or name in self.assignees or name in self.stand_ins
+
+    def bars(self, name: str) -> bool:
+        """Whether this person is named in `not_by`, and so may not approve."""
+        return names.key(name) in map(names.key, self.not_by)
 
     def vote_of(self, name: str) -> Vote | None:
         return next((each for each in self.votes if each.by == name), None)
@@ -275,4 +308,4 @@ class Decision(Terms, Record, frozen=True):
 
     def with_credentials_masked(self) -> Self:
         """A copy that may leave the service."""
-        return fields.with_text_edited(self, masked, locations=False)
+        return fields.with_text_edited(self, masked, masked_json, locations=False)

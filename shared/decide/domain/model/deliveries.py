@@ -5,7 +5,7 @@ from typing import Literal
 from decide.domain.model.events import EventName
 from decide.domain.model.stored import Versioned
 
-MAILBOX, LOG = "mail", "log"
+MAILBOX, LOG, CALLBACK = "mail", "log", "callback"
 ASKING_EVENTS: tuple[EventName, ...] = ("requested", "reminded", "assigned", "opened", "joined")
 
 

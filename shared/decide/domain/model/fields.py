@@ -19,6 +19,7 @@ class _Tag(Enum):
     INHERITED = auto()
     IDENTIFIER = auto()
     LOCATION = auto()
+    DATA = auto()
 
 
 Inherited = Annotated[T, _Tag.INHERITED]
@@ -27,6 +28,8 @@ Identifier = Annotated[str, _Tag.IDENTIFIER]
 """An ID, a name or other text that the service relies on. It is never rewritten."""
 Location = Annotated[str, _Tag.LOCATION]
 """Where a question was asked. Only the redaction of a named secret rewrites it."""
+Data = Annotated[T, _Tag.DATA]
+"""JSON of any shape from a user, such as a call's arguments. It is rewritten as a whole."""
 
 
 @cache
@@ -64,16 +67,24 @@ def _text_fields(model: type[BaseModel], locations: bool) -> frozenset[str]:
     return frozenset(name for name in declared if _holds_text(declared[name], locations))
 
 
-def with_text_edited(record: M, edit: Callable[[str], str], *, locations: bool = True) -> M:
+@cache
+def _data_fields(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(name for name, each in _declared(model).items() if _Tag.DATA in _tags(each))
+
+
+def with_text_edited(
+    record: M, edit: Callable[[str], str], edit_data: Callable[[Any], Any], *, locations: bool
+) -> M:
     """A copy in which every piece of users' text, at any depth, has gone through `edit`.
 
-    The keys of a dict stay as they are, so they must be identifiers.
+    A `Data` field goes through `edit_data`. The keys of any other dict stay as they are, so they
+    must be identifiers.
     """
 
     def edited(value: Any, is_text: bool) -> Any:
         match value:
             case BaseModel():
-                return with_text_edited(value, edit, locations=locations)
+                return with_text_edited(value, edit, edit_data, locations=locations)
             case tuple() | list():
                 return type(value)(edited(each, is_text) for each in value)
             case dict():
@@ -82,5 +93,7 @@ def with_text_edited(record: M, edit: Callable[[str], str], *, locations: bool =
                 return edit(value)
         return value
 
-    texts = _text_fields(type(record), locations)
-    return record.model_copy(update={name: edited(value, name in texts) for name, value in record})
+    texts, data = _text_fields(type(record), locations), _data_fields(type(record))
+    changed = {name: edited(value, name in texts) for name, value in record if name not in data}
+    changed |= {name: edit_data(v) for name, v in record if name in data and v is not None}
+    return record.model_copy(update=changed)

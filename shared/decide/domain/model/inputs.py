@@ -1,10 +1,10 @@
 """The bodies that users send with a command, checked against the limits."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, ValidationInfo, field_validator, model_validator
 
-from decide.domain import limits
+from decide.domain import json_values, limits
 from decide.domain.errors import BadInput
 from decide.domain.model.question import Choice
 from decide.domain.validation import Input
@@ -15,6 +15,12 @@ class Reply(Input):
 
     choice: Choice | list[Choice] | None = None
     answer: str | None = None
+    args: dict[str, Any] | None = None
+    """The arguments with which an action is approved, in place of those that were asked for."""
+    value: Any = None
+    """The answer to an input."""
+    unless_destructive: bool = False
+    """Refuse edited arguments that would make the action destructive."""
     rationale: str = ""
     release: bool | None = None
     """Whether the work goes ahead, if that should differ from what the answer implies."""
@@ -31,7 +37,9 @@ class Reply(Input):
     def _says_something(self) -> Self:
         if self.answer is not None and not self.answer.strip():
             raise BadInput("The answer is empty. Choose an option, or write what to do instead.")
-        if not self.choices and self.answer is None:
+        json_values.must_fit(self.args, "args", limits.ARGS_BYTES)
+        json_values.must_fit(self.value, "value", limits.VALUE_BYTES)
+        if not self.choices and self.answer is None and self.value is None:
             raise BadInput("Give a choice (--choice N), or an answer in your own words (--answer).")
         limits.at_most(limits.MAX_OPTIONS, len(self.choices), "The list of choices", "entries")
         return self

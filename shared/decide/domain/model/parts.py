@@ -1,11 +1,12 @@
 """The parts of a decision. Times are seconds since the epoch, and options count from 1."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from decide.domain import json_values
 from decide.domain.model.actors import Actor
-from decide.domain.model.fields import Identifier, Location
+from decide.domain.model.fields import Data, Identifier, Location
 from decide.domain.model.kinds import Authority, Status
 
 
@@ -36,6 +37,10 @@ class Answer(BaseModel, frozen=True):
     chosen: tuple[int, ...] = ()
     text: str | None = None
     """The person's own words, given when none of the options fits."""
+    args: Data[dict[str, Any] | None] = None
+    """An action's arguments, if the person edited them."""
+    value: Data[Any] = None
+    """The answer to an input."""
     rationale: str = ""
     by: Identifier
     at: float
@@ -48,7 +53,8 @@ class Answer(BaseModel, frozen=True):
         return self.authority in ("person", "link")
 
     def means_the_same_as(self, other: "Answer") -> bool:
-        return (self.chosen, self.text) == (other.chosen, other.text)
+        mine, theirs = ([e.chosen, e.text, e.args, e.value] for e in (self, other))
+        return json_values.same(mine, theirs)
 
 
 class Premise(BaseModel, frozen=True):
@@ -60,6 +66,7 @@ class Premise(BaseModel, frozen=True):
     answer: str | None = None
     approved: bool | None = None
     own_words: bool = False
+    """Whether it was answered in own words, or with edited arguments."""
     reversed_to: str | None = None
     """The answer that stands now, if this one was reversed after its follower was settled."""
 
@@ -94,9 +101,21 @@ class Vote(BaseModel, frozen=True):
     by: Identifier
     at: float
     choice: int
+    """0 on an input, where the vote is for a value."""
+    args: Data[dict[str, Any] | None] = None
+    value: Data[Any] = None
     rationale: str = ""
     authority: Authority
     release: bool | None = None
+
+    @property
+    def stance(self) -> str:
+        """Equal for votes that count together: the same option, arguments and value."""
+        return json_values.canonical([self.choice, self.args, self.value])
+
+    @property
+    def says_more_than_its_option(self) -> bool:
+        return bool(self.rationale) or self.args is not None or self.value is not None
 
 
 class Comment(BaseModel, frozen=True):

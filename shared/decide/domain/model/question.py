@@ -15,10 +15,11 @@ from pydantic import (
 )
 from pydantic import field_validator as checks
 
-from decide.domain import limits, times
+from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput
-from decide.domain.model import names, options
-from decide.domain.model.fields import Inherited
+from decide.domain.model import gates, names, options
+from decide.domain.model.actions import OPTIONS, Action, question_for
+from decide.domain.model.fields import Data, Identifier, Inherited
 from decide.domain.model.kinds import GATE_KINDS, Kind, Urgency
 from decide.domain.model.stored import digest
 from decide.domain.text import folded, one_line, shorten
@@ -62,7 +63,7 @@ class Terms(BaseModel, frozen=True):
     """The fields that a decision stores just as they were asked. Declare a new one here.
 
     `Inherited` makes a reversal take a field over. A `str` is users' text, and is redacted and
-    masked, unless it is declared as an `Identifier`. `fields.py` has both tags. Check a text's
+    masked, unless it is declared as an `Identifier`. `fields.py` has the tags. Check a text's
     length in `Question`, not here: stored decisions must still load after a redaction lengthens it.
     """
 
@@ -75,6 +76,13 @@ class Terms(BaseModel, frozen=True):
     """Whether its asker marked it as safe to answer without a person."""
     quorum: Inherited[Annotated[StrictInt, Field(ge=1, le=limits.ASSIGNEES)] | None] = None
     topic: Inherited[str | None] = None
+    action: Inherited[Action | None] = None
+    input: Inherited[Data[dict[str, Any] | None]] = None
+    """The JSON Schema of the value that it asks for, in place of options."""
+    not_by: Inherited[list[Identifier]] = Field(default_factory=list)
+    """People who may not approve it."""
+    callback: Inherited[Identifier | None] = None
+    metadata: Inherited[Data[dict[str, Any] | None]] = None
 
 
 class Question(Terms, Input, frozen=True):
@@ -98,6 +106,26 @@ class Question(Terms, Input, frozen=True):
     key: str | None = None
 
     _urgency = checks("urgency", mode="before")(lowered)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _what_may_be_left_out(cls, given: Any) -> Any:
+        """Fills in an action's question, options and kind, and an input's empty list of options."""
+        if not isinstance(given, dict):
+            return given
+        given = {name: value for name, value in given.items() if value is not None}
+        if isinstance(given.get("not_by"), str):
+            given["not_by"] = [given["not_by"]]
+        if "action" in given:
+            action = given["action"]
+            given.setdefault(
+                "question", question_for(action.get("tool") if isinstance(action, dict) else "")
+            )
+            if not given.get("options"):
+                given |= {"options": list(OPTIONS), "approve": given.get("approve") or [1]}
+            if lowered(given.get("kind")) in (None, "configuration", "informational"):
+                given["kind"] = "confirmation"
+        return {"options": []} | given if "input" in given else given
 
     @checks("question")
     @classmethod
@@ -126,7 +154,7 @@ class Question(Terms, Input, frozen=True):
             raise BadInput("The deadline leaves no time to answer. Give a duration like 2h.")
         return written
 
-    @checks("assignees")
+    @checks("assignees", "not_by")
     @classmethod
     def _assignees(cls, people: list[str]) -> list[str]:
         return checked_assignees(people)
@@ -143,11 +171,35 @@ class Question(Terms, Input, frozen=True):
                 raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
         return list(dict.fromkeys(labels))
 
-    @checks("project", "branch", "commit", "host", "key", "topic")
+    @checks("project", "branch", "commit", "host", "key", "topic", "callback")
     @classmethod
     def _short(cls, text: str | None, info: Any) -> str | None:
         limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
         return text or None
+
+    @checks("input", "metadata")
+    @classmethod
+    def _json_fits(cls, value: Any, info: Any) -> Any:
+        limit = limits.SCHEMA_BYTES if info.field_name == "input" else limits.METADATA_BYTES
+        json_values.must_fit(value, info.field_name, limit)
+        return value
+
+    @model_validator(mode="after")
+    def _action_or_input(self) -> Self:
+        if self.input is not None:
+            if self.action or self.options or self.multiple or self.kind == "informational":
+                raise BadInput(
+                    "An input is answered with a value, so it takes no options and no action, "
+                    "and is not informational."
+                )
+        elif self.action:
+            self.action.must_fit()
+            if self.multiple or not self.approving():
+                raise BadInput(
+                    "An action takes one option, and one of them has to approve it. Leave the "
+                    "options out, or add --approve N (`approve` in JSON)."
+                )
+        return self
 
     @model_validator(mode="after")
     def _options(self) -> Self:
@@ -165,7 +217,8 @@ class Question(Terms, Input, frozen=True):
             raise BadInput(
                 "A vote is for one option, so a question with a quorum cannot take several."
             )
-        if not self.approving() and self.blockers and self.kind in GATE_KINDS:
+        needs_approving = self.input is None and self.blockers and self.kind in GATE_KINDS
+        if needs_approving and not self.approving():
             raise BadInput(
                 f"A {self.kind} question that blocks work must name the options that let the work "
                 "go ahead, so that a 'no' does not release it. Add --approve N (`approve` in JSON)."
@@ -174,7 +227,8 @@ class Question(Terms, Input, frozen=True):
 
     def must_offer_a_choice(self) -> Self:
         """Refuses too few options. A question that is only reported skips this check."""
-        if len(self.options) < (1 if self.kind == "informational" else limits.MIN_OPTIONS):
+        fewest = 1 if self.kind == "informational" else limits.MIN_OPTIONS
+        if self.input is None and len(self.options) < fewest:
             raise BadInput(
                 f"A question needs at least {limits.MIN_OPTIONS} options; this has "
                 f"{len(self.options)}. Add one, or give a one-option notice the kind informational."
@@ -195,6 +249,10 @@ class Question(Terms, Input, frozen=True):
         return next(iter(marked), None)
 
     def approving(self) -> tuple[int, ...]:
+        if self.action and not self.approve:
+            labels = [option.label for option in self.options]
+            read = gates.meanings(self.question, labels, "confirmation", ())
+            return tuple(n for n, meaning in enumerate(read, 1) if meaning == "approves")
         return tuple(sorted({self._position(choice, "Approve") for choice in self.approve}))
 
     def _position(self, choice: int | str, what: str) -> int:

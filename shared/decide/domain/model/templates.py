@@ -6,13 +6,14 @@ from typing import Any
 
 from decide.domain import limits
 from decide.domain.errors import BadInput
-from decide.domain.model import kinds, options
+from decide.domain.model import kinds, options, value_forms
+from decide.domain.model.actions import Action
 from decide.domain.model.question import Question
 from decide.domain.validation import parse, unknown
 
 _VARIABLE = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
 _FIXED = ("question", "options", "approve", "multiple", "low_risk")
-_ADDED_TO = ("labels", "blockers", "after")
+_ADDED_TO = ("labels", "blockers", "after", "not_by")
 ABOUT = ("description", "variables")
 """Keys of a template that are not part of its question."""
 
@@ -31,8 +32,15 @@ def expand(name: str, template: Mapping[str, Any], request: Mapping[str, Any]) -
     if isinstance(written.get("options"), list):
         written["options"] = [options.as_fields(each) for each in written["options"]]
     fields = _filled(written, values)
+    if "action" in fields:
+        fields["action"] = _with_typed_variables(written["action"], fields["action"])
+    if isinstance(fields.get("not_by"), str):
+        fields["not_by"] = [fields["not_by"]]
+    if isinstance(given.get("not_by"), str):
+        given["not_by"] = [given["not_by"]]
     own = parse(Question, fields | {"blockers": None})
-    if fixed := [key for key in _FIXED if given.get(key)]:
+    its_own = [key for key in ("action", "input") if key in fields and key in given]
+    if fixed := [key for key in _FIXED if given.get(key)] + its_own:
         raise BadInput(f"The template {name!r} fixes {fixed[0]}. Leave it out.")
     for key in _ADDED_TO:
         if isinstance(given.get(key), list):
@@ -68,6 +76,18 @@ def _filled(value: Any, values: Mapping[str, str]) -> Any:
         case dict():
             return {key: _filled(each, values) for key, each in value.items()}
     return value
+
+
+def _with_typed_variables(written: Any, filled: Any) -> Any:
+    """The action, with each argument that is just one variable read as its schema's type."""
+    action = parse(Action, filled)
+    if not action.args_schema:
+        return filled
+    args = dict(action.args)
+    for name, text in written.get("args", {}).items():
+        if isinstance(text, str) and _VARIABLE.fullmatch(text):
+            args[name] = value_forms.read_text(args[name], action.args_schema, (name,))
+    return filled | {"args": args}
 
 
 def _laxness(question: Question) -> int:

@@ -10,7 +10,15 @@ from decide.domain.model.kinds import Authority
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer
 from decide.domain.model.stored import Pointer
-from decide.domain.rules import blocking, permissions, predecessors, safety, supersession, topics
+from decide.domain.rules import (
+    blocking,
+    permissions,
+    predecessors,
+    safety,
+    supersession,
+    topics,
+    values,
+)
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import AGENTS_AND_PEOPLE, handles
 from decide.domain.rules.safety import Ending
@@ -52,6 +60,7 @@ def settle(
     """
     permissions.must_have_authority(decision, answer.authority)
     unblocked_before = len(ledger.unblocked)
+    decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
     decision = decision.but(status="resolved", answer=answer)
     if decision.reverses:
         decision = supersession.take_over(ledger, decision)
@@ -115,20 +124,28 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
             f"Another request joined {decision.id} since you read it, and the answer goes to that "
             "one too. Look again, and then answer."
         )
+    if decision.input is not None and reply.choices:
+        raise BadInput("This question has no options. Give its value: --answer (`value` in JSON).")
+    value = values.read_value(decision, reply)
     chosen = sorted({options.position(choice, decision.option_labels) for choice in reply.choices})
     several = len(chosen) > 1 or (chosen and reply.answer is not None)
     if several and not decision.multiple:
         raise BadInput("This question takes one answer: one choice, or your own words.")
     answer = Answer(
         chosen=tuple(chosen),
-        text=reply.answer and reply.answer.strip(),
+        text=reply.answer.strip() if reply.answer and value is None else None,
+        args=values.read_edit(decision, reply, chosen, ledger.policy.never_auto),
+        value=value,
         rationale=reply.rationale,
         by=ledger.actor.name,
         at=ledger.now,
         authority=authority,
         release=reply.release,
     )
-    if reply.release and not safety.effect(decision, safety.ending_of(answer)).releases:
+    releases = safety.effect(decision, safety.ending_of(answer)).releases
+    if releases:
+        permissions.must_not_be_barred(ledger.actor, decision)
+    if reply.release and not releases:
         if not answer.by_person:
             raise NotAllowed("Only a person may let work go ahead that the answer would hold.")
         raise BadInput(

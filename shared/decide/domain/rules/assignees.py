@@ -48,6 +48,15 @@ def members(policy: Policy, named: Iterable[str]) -> tuple[str, ...]:
     return distinct
 
 
+def with_barred(policy: Policy, decision: Decision) -> Decision:
+    """The decision with each group in its `not_by` replaced by the group's members."""
+    if not decision.not_by:
+        return decision
+    barred = members(policy, decision.not_by)
+    unknown = (each for each in barred if names.key(each) not in policy.people | policy.contacts)
+    return decision.but(not_by=list(barred), unknown_not_by=tuple(unknown))
+
+
 def assigned(policy: Policy, decision: Decision, named: tuple[str, ...]) -> Decision:
     """The decision with these assignees, who must be enough for its quorum."""
     if not named:
@@ -56,6 +65,12 @@ def assigned(policy: Policy, decision: Decision, named: tuple[str, ...]) -> Deci
         raise BadInput(
             f"A quorum of {decision.quorum} needs at least that many assignees; "
             f"this has {len(named)}."
+        )
+    may_approve = [each for each in named if not decision.bars(each)]
+    if len(may_approve) < (decision.quorum or 1):
+        raise BadInput(
+            f"It could never be approved: without those in not_by, {len(may_approve)} of its "
+            "assignees are left. Assign it to more people."
         )
     known = policy.people | policy.contacts
     strangers = tuple(each for each in named if names.key(each) not in known)

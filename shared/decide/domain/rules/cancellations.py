@@ -1,6 +1,6 @@
 """A question is withdrawn without an answer."""
 
-from decide.domain.errors import NotAllowed
+from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.model import events
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
@@ -33,6 +33,11 @@ def cancel(ledger: Ledger, command: Cancel) -> Decision:
     if command.release:
         actor.must_be_person("say that the work goes ahead")
         permissions.must_be_assignee(actor, decision)
+        permissions.must_not_be_barred(actor, decision)
+        if decision.action:
+            raise BadInput(
+                "A cancellation does not approve an action. Choose its approving option."
+            )
         if decision.needs_several_people:
             raise NotAllowed(
                 f"It takes {decision.quorum} people to let this work go ahead. Cancel without "

@@ -51,6 +51,12 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     ]
     background += [decision.context, *(each.context for each in decision.wordings)]
     background += [each.text for each in decision.comments]
+    if action := decision.action:
+        background += action.passages()
+        if decision.has_only_a_call:
+            asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
+        if decision.low_risk:
+            asked += action.as_requests()  # Under a mark, no person may ever read the call.
     return never_auto.match(asked, background, patterns)
 
 

@@ -38,6 +38,7 @@ class Policy:
     never_auto: tuple[str, ...] = ()
     people: frozenset[str] = frozenset()
     contacts: frozenset[str] = frozenset()
+    callbacks: frozenset[str] = frozenset()
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     project_assignees: Mapping[str, Sequence[str]] = field(default_factory=dict)
     capacity: Capacity = field(default_factory=Capacity)

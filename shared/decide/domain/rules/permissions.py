@@ -97,6 +97,15 @@ def must_be_assignee(actor: Actor, decision: Decision) -> None:
         )
 
 
+def must_not_be_barred(actor: Actor, decision: Decision) -> None:
+    """Refuses, for anything that would let the work go ahead, a person who is named in `not_by`."""
+    if decision.bars(actor.name):
+        raise NotAllowed(
+            f"{actor.name} may not approve {decision.id}, since it was asked with --not-by. "
+            "Someone else has to."
+        )
+
+
 def must_have_authority(decision: Decision, authority: Authority) -> None:
     if reason := safety.why_a_person(decision, authority):
         raise NotAllowed(f"{decision.id} needs a person: {REASONS[reason]}.")

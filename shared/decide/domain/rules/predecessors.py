@@ -24,13 +24,14 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
         return text and shorten(masked(text), width)  # Once cut, a credential is hard to find.
 
     now = current(ledger, decision)
+    edited = decision.answer is not None and decision.answer.args is not None
     return Premise(
         id=decision.id,
         question=summary(decision.question, 200) or "",
         status=decision.status,
-        answer=summary(decision.answer_text, 300),
+        answer=summary(f"{decision.answer_text} (edited)" if edited else decision.answer_text, 300),
         approved=decision.approved,
-        own_words=bool(decision.answer and decision.answer.text),
+        own_words=edited or bool(decision.answer and decision.answer.text),
         reversed_to=summary(now.answer_text, 300) if decision.superseded_by else None,
     )
 

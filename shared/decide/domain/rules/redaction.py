@@ -1,7 +1,10 @@
 """The one edit after the fact: an admin erases text from a decision and from its copies."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
+from decide.domain import json_values
 from decide.domain.errors import NotFound
 from decide.domain.model import events, fields
 from decide.domain.model.commands import Change
@@ -10,8 +13,7 @@ from decide.domain.model.parts import Premise
 from decide.domain.rules import predecessors
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import ADMINS, handles
-
-MARK = "[redacted]"
+from decide.domain.text import REDACTED
 
 
 class Redact(Change, frozen=True):
@@ -27,17 +29,20 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
 
     def erased(text: str) -> str:
         if secret:
-            return text.replace(secret, MARK)
-        return MARK if text in everything else text
+            return text.replace(secret, REDACTED)
+        return REDACTED if text in everything else text
 
     family = list(_family(ledger, target, secret))
     for each in family:
-        cleaned = fields.with_text_edited(each, erased, locations=bool(secret))
+        in_json = partial(_erased_from_json, secret=secret)
+        cleaned = fields.with_text_edited(each, erased, in_json, locations=bool(secret))
+        if _runnable(cleaned) != _runnable(each):
+            cleaned = cleaned.but(args_redacted=True)
         if cleaned != each:
             ledger.record(cleaned, events.Redacted())
     if secret and not ledger.events:
         # An earlier try may have been cut short after the records, and before the mail.
-        tried_before = any(MARK in text for each in family for text in passages(each))
+        tried_before = any(REDACTED in text for each in family for text in passages(each))
         if not tried_before:
             raise NotFound(
                 f"That text is not in {target.id}. Without --text, all its text is erased."
@@ -51,6 +56,24 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
     return ledger.decision(target.id)
 
 
+def _erased_from_json(value: Any, secret: str | None) -> Any:
+    """The value without the secret, in its keys and numbers too. With no secret, it is emptied."""
+    if not secret:
+        return {} if isinstance(value, dict) else REDACTED
+    if isinstance(value, dict):
+        return {k.replace(secret, REDACTED): _erased_from_json(v, secret) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_erased_from_json(each, secret) for each in value]
+    text = json_values.as_text(value)
+    return text.replace(secret, REDACTED) if secret in text else value
+
+
+def _runnable(decision: Decision) -> str:
+    """The calls that are, or could be, approved."""
+    action = decision.action
+    return json_values.canonical(action and [action.tool, action.args, decision.approved_args])
+
+
 def passages(decision: Decision) -> set[str]:
     """All that people and agents wrote in a decision, without its summaries of others."""
     found: set[str] = set()
@@ -59,7 +82,11 @@ def passages(decision: Decision) -> set[str]:
         found.add(text)
         return text
 
-    fields.with_text_edited(decision.but(after=()), note, locations=False)
+    def note_json(value: Any) -> Any:
+        found.update(json_values.as_text(leaf) for _, leaf in json_values.leaves(value))
+        return value
+
+    fields.with_text_edited(decision.but(after=()), note, note_json, locations=False)
     return found
 
 

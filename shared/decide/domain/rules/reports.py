@@ -23,6 +23,8 @@ def report(ledger: Ledger, command: Report) -> Decision:
     asked = command.question
     if asked.blockers or asked.assignees or asked.deadline or asked.quorum or asked.after:
         raise NotAllowed("What was settled elsewhere waits for nobody, and blocks nothing.")
+    if asked.action or asked.input is not None or asked.not_by or asked.callback:
+        raise NotAllowed("A report takes no action, input, not_by or callback. Ask the question.")
     if asked.key and (earlier := requests.asked_before(ledger, asked)):
         return _report_on(ledger, earlier, command.reply)
     decision = requests.new_draft(ledger, asked)

@@ -1,6 +1,6 @@
 """A question becomes a decision, or turns out to be one that was already asked."""
 
-from decide.domain.errors import Conflict, NotAllowed
+from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model import events
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command
@@ -18,9 +18,11 @@ from decide.domain.rules import (
     precedent,
     predecessors,
     topics,
+    values,
 )
 from decide.domain.rules.ledger import Ledger, Ref
 from decide.domain.rules.permissions import AGENTS_AND_PEOPLE, handles
+from decide.domain.validation import unknown
 
 
 class Ask(Command, frozen=True):
@@ -36,8 +38,11 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     if earlier := asked_before(ledger, question):
         return _repeat(ledger, earlier, question)
 
+    values.must_be_askable(question)
+    _must_know_the_callback(ledger, question.callback)
     draft = deadlines.with_deadline(ledger, new_draft(ledger, question), question.deadline)
     named = question.assignees or ledger.policy.project_assignees.get(question.project or "", ())
+    draft = assignees.with_barred(ledger.policy, draft)
     draft = assignees.assigned(ledger.policy, draft, assignees.members(ledger.policy, named))
     draft = predecessors.follow(ledger, draft, question.after)
     if draft.topic:
@@ -60,6 +65,14 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         return answers.settle(ledger, decision, answers.default_answer(ledger, decision))
     topics.note_asked(ledger, decision)
     return lifted_deadlines.lift_if_unsafe(ledger, decision)
+
+
+def _must_know_the_callback(ledger: Ledger, name: str | None) -> None:
+    if name and name not in ledger.policy.callbacks:
+        raise BadInput(
+            f"callback: {unknown('callback', name, sorted(ledger.policy.callbacks))}. "
+            "An admin registers one under `callbacks` in the settings."
+        )
 
 
 def asked_before(ledger: Ledger, question: Question) -> Decision | None:

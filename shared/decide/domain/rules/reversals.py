@@ -1,5 +1,6 @@
 """A reversal is a new decision on the old one's terms. It takes effect when those are met."""
 
+from decide.domain import json_values
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.model import events, fields
 from decide.domain.model.commands import Change
@@ -37,7 +38,9 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     if entitled:
         first_vote = votes.CastVote(decision_id=new.id, reply=command.reply, authority="person")
         return votes.vote(ledger, first_vote)
-    if why := "\n".join(filter(None, (proposed.text, proposed.rationale))):
+    wished = proposed.value if proposed.args is None else proposed.args
+    wish = proposed.text if wished is None else f"Proposed: {json_values.written(wished)}"
+    if why := "\n".join(filter(None, (wish, proposed.rationale))):
         return comments.comment(ledger, comments.AddComment(decision_id=new.id, text=why))
     return new
 

@@ -3,7 +3,7 @@
 Every path that answers, cancels or reverses a question goes through these two functions.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from decide.domain.model.decision import REASONS, Decision, Reason
 from decide.domain.model.kinds import Authority
@@ -22,6 +22,8 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return None
     if decision.kind == "destructive":
         return "destructive"
+    if decision.action and authority in ("link", "reported", "agent"):
+        return "action"
     if authority in ("link", "reported"):
         return None
     if authority == "agent" and decision.kind != "confirmation":
@@ -47,19 +49,20 @@ def advice(reason: Reason) -> str:
 
 
 class Ending(NamedTuple):
-    """How a question ends: with options, own words, both, or (with neither) a cancellation."""
+    """How a question ends: with options, own words, a value, or (with none) a cancellation."""
 
     chosen: tuple[int, ...] = ()
     own_words: bool = False
     by_person: bool = True
     release: bool | None = None
     """What its sender said of the work: that it goes ahead, that it stays held, or nothing."""
+    value: Any = None
 
 
 def ending_of(answer: Answer) -> Ending:
     # A precedent repeats a person's answer, with what they said of the work.
     by_person = answer.by_person or answer.authority == "precedent"
-    return Ending(answer.chosen, answer.text is not None, by_person, answer.release)
+    return Ending(answer.chosen, answer.text is not None, by_person, answer.release, answer.value)
 
 
 class Effect(NamedTuple):
@@ -83,8 +86,12 @@ def _releases(decision: Decision, ending: Ending) -> bool:
     person_says_go = ending.by_person and ending.release is True
     if decision.approve and not set(ending.chosen) <= set(decision.approve):
         return False  # The asker said what this option means, so nobody can turn it round.
+    if decision.action and not ending.chosen:
+        return False  # Words such as "make it 50" must not let the call run as it was asked.
     if person_says_go:
         return True
+    if ending.value is not None:
+        return ending.value is not False
     if ending.own_words:
         return False
     if ending.chosen and decision.is_gate:

@@ -1,4 +1,4 @@
-"""A question with a quorum is settled by the first option to get that many votes."""
+"""A question with a quorum is settled by the first answer to get that many votes."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
 from decide.domain.model.parts import Answer, Vote
-from decide.domain.rules import answers, permissions, safety
+from decide.domain.rules import answers, permissions, safety, values
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import ADMINS, AGENTS_AND_PEOPLE, handles
 
@@ -30,23 +30,26 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
     permissions.must_be_open(decision)
     if not decision.quorum:
         raise BadInput(f"{decision.id} takes no votes. Answer it: decide resolve {decision.id}")
-    if len(reply.choices) != 1 or reply.answer is not None:
+    if decision.input is None and (len(reply.choices) != 1 or reply.answer is not None):
         raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
-    if reply.rationale and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
-        raise BadInput(
-            f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
-            "the limit. Vote without a rationale."
-        )
+    given = answers.read_reply(ledger, decision, reply, command.authority)
     cast = Vote(
         by=actor.name,
         at=ledger.now,
-        choice=answers.read_reply(ledger, decision, reply, command.authority).chosen[0],
+        choice=given.chosen[0] if given.chosen else 0,
+        args=given.args,
+        value=given.value,
         rationale=reply.rationale,
         authority=command.authority,
         release=reply.release,
     )
+    if cast.says_more_than_its_option and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
+        raise BadInput(
+            f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
+            "the limit. Vote without a rationale or an edit."
+        )
     others = [each for each in decision.votes if names.key(each.by) != names.key(actor.name)]
-    backers = [each for each in (*others, cast) if each.choice == cast.choice]
+    backers = [each for each in (*others, cast) if each.stance == cast.stance]
     has_quorum = len(backers) >= decision.quorum
     decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
     if not has_quorum:
@@ -65,7 +68,9 @@ def _joint_answer(backers: list[Vote]) -> Answer:
     elif wishes == {True}:
         release = True  # Releasing it against the option takes all of them.
     return Answer(
-        chosen=(backers[-1].choice,),
+        chosen=(backers[-1].choice,) if backers[-1].choice else (),
+        args=backers[-1].args,
+        value=backers[-1].value,
         rationale="\n".join(f"{each.by}: {each.rationale}" for each in backers if each.rationale),
         by=backers[-1].by,
         at=backers[-1].at,
@@ -76,7 +81,7 @@ def _joint_answer(backers: list[Vote]) -> Answer:
 
 def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
     """Records a deadlock if no option could reach the quorum even with all the missing votes."""
-    tally = Counter(each.choice for each in decision.votes)
+    tally = Counter(each.stance for each in decision.votes)
     panel = {*decision.assignees, *decision.stand_ins}
     voters = panel if decision.assignees else ledger.policy.people
     still_to_vote = max(len(voters) - len(decision.votes), 0)
@@ -101,6 +106,7 @@ def break_tie(ledger: Ledger, command: BreakTie) -> Decision:
     if not decision.deadlocked:
         raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
     answer = answers.read_reply(ledger, decision, command.reply, "person")
+    decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
     if decision.kind == "destructive":
         refuses = answer.chosen and decision.meaning(answer.chosen[0]) == "refuses"
         if not refuses or safety.effect(decision, safety.ending_of(answer)).releases:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 from decide.domain.text import one_line, yes_or_no
-from decide.domain.views.bead import inert
+from decide.domain.views import calls
+from decide.domain.views.bead import call, inert
 from decide.domain.views.record import DecisionJson
 
 
@@ -39,13 +40,15 @@ def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
         for each in record.options
     ]
     votes = [
-        f"- {inert(each['by'])}: {inert(one_line(record.options[each['choice'] - 1]['label']))}"
+        f"- {inert(each['by'])}: {inert(one_line(calls.of_vote(record, each)))}"
         for each in record.votes
     ]
+    decided = (record.answer, calls.edit_in(record), record.rationale)
     sections = {
+        "Action": call(record).lstrip("\n"),
         "Context": inert(source["quote"] if source else record.context),
         "Options": "\n".join(options),
-        "Decision": "\n\n".join(inert(e) for e in (record.answer, record.rationale) if e),
+        "Decision": "\n\n".join(inert(e) for e in decided if e),
         "Votes": "\n".join(votes),
         "Affected work": inert(", ".join(record.blockers)),
     }

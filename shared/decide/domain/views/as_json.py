@@ -17,6 +17,8 @@ def answer_json(decision: Decision) -> AnswerJson:
         "question": decision.question,
         "answer": decision.answer_text,
         "approved": decision.approved,
+        "args": decision.approved_args,
+        "value": answer.value if answer else None,
         "rationale": answer.rationale if answer else None,
         "resolved_by": answer.by if answer else None,
     }

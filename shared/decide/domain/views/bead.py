@@ -5,8 +5,9 @@ import zlib
 from typing import TYPE_CHECKING, Any
 
 from decide.domain.model.names import STATE_LABELS
-from decide.domain.text import one_line, printable, shorten
+from decide.domain.text import indented, one_line, printable, shorten
 from decide.domain.times import to_the_second
+from decide.domain.views import calls
 from decide.domain.views.record import DecisionJson
 
 if TYPE_CHECKING:
@@ -30,8 +31,16 @@ def inert(text: str) -> str:
     return _HTML.sub(r"\1\1\\<", _STRUCTURE.sub(r"\1\\", printable(text))).strip("\n")
 
 
+def call(record: DecisionJson) -> str:
+    """The record's action as a Markdown code block, which keeps its characters and its layout."""
+    lines = calls.lines(record.action["tool"], record.action["args"]) if record.action else []
+    return "\n" + indented("\n".join(lines), 4) if lines else ""
+
+
 def description(record: DecisionJson) -> str:
     parts = [f"## Question\n{inert(record.question)}"]
+    if record.action:
+        parts.append(f"## Action\n{call(record)}")
     if record.context.strip():
         parts.append(f"## Context\n{inert(record.context)}")
     for wording in record.wordings:
@@ -63,6 +72,7 @@ def _ending(record: DecisionJson) -> list[str]:
         heading = "## Resolution"
         fields = {
             "Chosen": record.answer,
+            "Edited": calls.edit_in(record),
             "Rationale": record.rationale,
             "Resolved by": record.resolved_by,
             "Resolved at": to_the_second(record.resolved_at),
@@ -169,6 +179,7 @@ def comment(record: DecisionJson) -> str:
     sequel = "this work stays held" if held else "it does not block this work"
     facts = {
         "Answer": record.answer,
+        "Edited before it was approved": calls.edit_in(record),
         "Rationale": record.rationale,
         "Reason": record.cancel_reason,
         "By": record.resolved_by or record.cancelled_by,

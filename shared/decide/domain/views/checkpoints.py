@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from decide.domain.text import counted, one_line
+from decide.domain.views import calls
 from decide.domain.views.record import DecisionJson
 
 
@@ -37,10 +38,15 @@ def decided_something(record: DecisionJson) -> bool:
 
 def entry(record: DecisionJson) -> dict[str, Any]:
     """A stored decision, in the form that `as_markdown` takes."""
-    tracked = record.origin == "tracked"
+    content = record.question
+    if record.origin != "tracked":
+        content += f" {record.answer}"
+    if record.action:
+        args = record.action["args"] if record.args is None else record.args
+        content += f": {calls.summary(record.action['tool'], args, 300)}"
     return {
         "id": record.id,
-        "content": record.question if tracked else f"{record.question} {record.answer}",
+        "content": content,
         "rationale": record.rationale or None,
         "state": "CURRENT" if record.status == "resolved" else "SUPERSEDED",
         "supersedes": record.supersedes,

@@ -9,7 +9,7 @@ from decide.domain.model.deliveries import Delivery
 from decide.domain.model.events import Event
 from decide.domain.text import auto_line
 from decide.domain.times import iso
-from decide.domain.views import as_json
+from decide.domain.views import as_json, calls, notices
 from decide.domain.views.schemas import EventJson
 
 _DELIVERY_EVENTS = {
@@ -49,8 +49,13 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
             return [f"reminder {what.reminder}"]
         case events.Voted():
             votes = (*decision.votes, *decision.earlier_votes)
-            own = (each for each in votes if (each.at, each.by) == (event.at, event.actor))
-            return [decision.option_labels[what.choice - 1], *(each.rationale for each in own)]
+            for vote in (each for each in votes if (each.at, each.by) == (event.at, event.actor)):
+                return [
+                    decision.vote_text(vote),
+                    *notices.edits(decision, vote.args),
+                    vote.rationale,
+                ]
+            return [decision.option_labels[what.choice - 1]]
         case events.Deadlocked():
             return ["the quorum can no longer be reached"]
         case events.DeadlineLapsed():
@@ -86,6 +91,8 @@ def _listed(caption: str, names: Sequence[str]) -> str | None:
 
 def _of_the_request(decision: Decision, what: events.Requested) -> list[str]:
     parts = [decision.question]
+    if decision.action:
+        parts.append(calls.summary(decision.action.tool, decision.action.args, 300))
     if what.claimed:
         parts.append("sent on the requests stream, where the sender's name is a claim")
     if decision.never_auto:
@@ -97,6 +104,7 @@ def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None
     text = decision.answer_text or ""
     parts = [
         auto_line(decision.question, text) if what.authority == "auto" else text,
+        *notices.edits(decision, decision.answer.args if decision.answer else None),
         decision.answer.rationale if decision.answer else None,
     ]
     notes = {

@@ -1,5 +1,7 @@
 """The entries of the built-in mailbox, which agents read as JSON and people as text."""
 
+from typing import Any, cast
+
 from decide.domain.model import events
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
@@ -39,7 +41,7 @@ def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJso
         lines = notices.question_lines(decision, whole=False)
         lines += ["", f"To read it all: decide show {decision.id}"]
         lines += [f"To answer: {notices.how_to_answer(decision)}"]
-    return {
+    entry: MailJson = {
         "at": iso(event.at),
         "decision_id": decision.id,
         "event": "requested" if isinstance(what, events.Joined | events.Opened) else event.name,
@@ -51,6 +53,19 @@ def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJso
         "approved": decision.approved,
         "key": asker.key if asker else None,
     }
+    return cast(MailJson, entry | values_of(decision))
+
+
+def values_of(decision: Decision) -> dict[str, Any]:
+    """The JSON that an entry carries, for a decision with an action, an input or metadata."""
+    found: dict[str, Any] = {}
+    if decision.action:
+        found["args"] = decision.approved_args
+    if decision.input is not None:
+        found["value"] = decision.answer and decision.answer.value
+    if decision.metadata is not None:
+        found["metadata"] = decision.metadata
+    return found
 
 
 def of_a_repeat(decision: Decision, now: float, asker: str, key: str | None) -> MailJson:

@@ -1,7 +1,7 @@
 """What a notice says, in plain text."""
 
 from collections.abc import Sequence
-from typing import assert_never
+from typing import Any, assert_never
 
 from decide.domain.model import gates
 from decide.domain.model.decision import Decision
@@ -9,9 +9,11 @@ from decide.domain.model.events import EventName
 from decide.domain.model.parts import Premise
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import iso, to_the_second
+from decide.domain.views import calls
 
 SUBJECT_CHARS = 120
 _WORK_NAMED = 20
+_CALL_CHARS = 300
 _ASIDES: dict[EventName, str] = {
     "commented": "New comment",
     "restored": "Decision's bead restored",
@@ -56,13 +58,17 @@ def subject(decision: Decision, event: EventName) -> str:
 def question_lines(decision: Decision, *, whole: bool) -> list[str]:
     """The question and its options; with `whole`, the context and descriptions too."""
     lines = [f"Question: {hanging(decision.question, 2)}"]
+    if action := decision.action:
+        lines += (
+            calls.lines(action.tool, action.args) if whole else [_call(action.tool, action.args)]
+        )
     if whole and decision.context.strip():
         lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]
     for wording in decision.wordings if whole else ():
         lines.append(f"Also asked by {wording.by}: {hanging(wording.question, 2)}")
         lines += [indented(wording.context, 2)] if wording.context else []
     lines += _premises(decision)
-    lines.append("Options:")
+    lines.append("Options:" if decision.input is None else calls.wanted(decision.input))
     for number, option in enumerate(decision.options, 1):
         line = f"  {number}. {one_line(option.label)}"
         if option.recommended:
@@ -78,6 +84,7 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
         "Assigned to": some(decision.assignees),
+        "Not to be approved by": some(decision.not_by),
         "Votes needed": str(decision.quorum or ""),
         "Would reverse": decision.reverses,
         "Blocking": some([e for e in decision.held_back if decision.bridged(e) != "owed"]),
@@ -87,6 +94,10 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
         "Deadline": deadline_text(decision),
     }
     return [*lines, "", *(f"{name}: {value}" for name, value in facts.items() if value)]
+
+
+def _call(tool: str, args: dict[str, Any]) -> str:
+    return f"Call: {calls.summary(tool, args, _CALL_CHARS)}"
 
 
 def _premises(decision: Decision) -> list[str]:
@@ -105,11 +116,19 @@ def deadline_text(decision: Decision) -> str:
     return f"{to_the_second(iso(decision.deadline))}, when {default} is chosen automatically"
 
 
+def edits(decision: Decision, args: dict[str, Any] | None) -> list[str]:
+    """What these edited arguments change in the decision's action."""
+    return calls.change_lines(decision.action.args, args) if decision.action else []
+
+
 def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[str]:
     answer, cancellation = decision.answer, decision.cancellation
     facts = {
         "Question": decision.question,
         "Answer": decision.answer_text,
+        "Edited before it was approved": "\n".join(
+            edits(decision, answer.args if answer else None)
+        ),
         "Rationale": answer and answer.rationale,
         "Approved": yes_or_no(decision.approved),
         "Resolved by": answer and answer.by,
@@ -136,10 +155,9 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
         case "premise_reversed":
             return _premises(decision)
         case "deadlocked":
-            labels = decision.option_labels
             return [
                 "The quorum can no longer be reached.",
-                *(f"{vote.by}: {one_line(labels[vote.choice - 1])}" for vote in decision.votes),
+                *(f"{e.by}: {shorten(decision.vote_text(e), 200)}" for e in decision.votes),
                 "Change a vote, or as an admin: "
                 f"decide resolve {decision.id} --break-tie --choice N",
             ]
@@ -171,4 +189,5 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
 
 
 def how_to_answer(decision: Decision) -> str:
-    return f"decide {'vote' if decision.quorum else 'resolve'} {decision.id} --choice N"
+    flag = "--choice N" if decision.input is None else "--answer VALUE"
+    return f"decide {'vote' if decision.quorum else 'resolve'} {decision.id} {flag}"

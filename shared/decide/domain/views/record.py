@@ -16,6 +16,7 @@ from decide.domain.text import shorten
 from decide.domain.times import iso
 
 if TYPE_CHECKING:
+    from decide.domain.model.actions import Action
     from decide.domain.model.decision import Decision
     from decide.domain.model.parts import Source
     from decide.domain.model.stored import Receipt
@@ -70,6 +71,12 @@ class DecisionJson(_KeysAsAttributes):
     context: str
     options: list[record_parts.OptionJson]
     multiple: bool
+    action: record_parts.ActionJson | None
+    args: dict[str, Any] | None
+    """The arguments with which its action was approved."""
+    args_redacted: bool
+    input: dict[str, Any] | None
+    value: Any
     chosen_index: int
     chosen: list[int]
     answer: str | None
@@ -94,6 +101,8 @@ class DecisionJson(_KeysAsAttributes):
     requestors: list[str]
     assignees: list[str]
     unknown_assignees: list[str]
+    not_by: list[str]
+    unknown_not_by: list[str]
     quorum: int | None
     votes: list[record_parts.VoteJson]
     deadlocked: bool
@@ -118,6 +127,8 @@ class DecisionJson(_KeysAsAttributes):
     supersedes: str | None
     superseded_by: str | None
     key: str | None
+    callback: str | None
+    metadata: dict[str, Any] | None
     reportable: bool
     revision: int
     replayed: bool
@@ -143,6 +154,11 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
             for each in decision.options
         ],
         multiple=decision.multiple,
+        action=_action_json(decision.action) if decision.action else None,
+        args=decision.approved_args,
+        args_redacted=decision.args_redacted,
+        input=decision.input,
+        value=answer.value if answer else None,
         chosen_index=decision.chosen_index,
         chosen=list(answer.chosen) if answer else [],
         answer=decision.answer_text,
@@ -170,12 +186,16 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         requestors=list(dict.fromkeys(asker.name for asker in decision.requestors)),
         assignees=list(decision.assignees),
         unknown_assignees=list(decision.strangers),
+        not_by=decision.not_by,
+        unknown_not_by=list(decision.unknown_not_by),
         quorum=decision.quorum,
         votes=[
             {
                 "by": each.by,
                 "at": iso(each.at),
                 "choice": each.choice,
+                "args": each.args,
+                "value": each.value,
                 "rationale": each.rationale,
                 "release": each.release,
             }
@@ -212,6 +232,8 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         supersedes=decision.supersedes,
         superseded_by=decision.superseded_by,
         key=decision.requestors[0].key,
+        callback=decision.callback,
+        metadata=decision.metadata,
         reportable=decision.reportable,
         revision=decision.events,
         replayed=bool(receipt and receipt.replayed),
@@ -231,6 +253,16 @@ def _title(decision: Decision) -> str:
     if decision.answer_text is not None:
         return f"{question} [RESOLVED: {_for_a_title(decision.answer_text)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def _action_json(action: Action) -> record_parts.ActionJson:
+    """The action as it was asked."""
+    found: record_parts.ActionJson = {"tool": action.tool, "args": action.args}
+    if action.args_schema is not None:
+        found["schema"] = action.args_schema
+    if not action.editable:
+        found["editable"] = False
+    return found
 
 
 def _block_json(decision: Decision, work: str) -> record_parts.BlockJson:

@@ -1,6 +1,6 @@
 """The objects that are nested in a decision's record."""
 
-from typing import Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -11,6 +11,13 @@ class OptionJson(TypedDict):
     label: str
     description: str
     recommended: bool
+
+
+class ActionJson(TypedDict):
+    tool: str
+    args: dict[str, Any]
+    schema: NotRequired[dict[str, Any]]
+    editable: NotRequired[bool]
 
 
 class BlockJson(TypedDict):
@@ -30,6 +37,8 @@ class VoteJson(TypedDict):
     by: str
     at: str
     choice: int
+    args: dict[str, Any] | None
+    value: Any
     rationale: str
     release: bool | None
 

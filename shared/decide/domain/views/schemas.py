@@ -30,6 +30,8 @@ class AnswerJson(TypedDict):
     question: str
     answer: str | None
     approved: bool | None
+    args: dict[str, Any] | None
+    value: Any
     rationale: str | None
     resolved_by: str | None
 
@@ -70,6 +72,9 @@ class MailJson(TypedDict):
     answer: NotRequired[str | None]
     chosen_index: NotRequired[int]
     approved: NotRequired[bool | None]
+    args: NotRequired[dict[str, Any] | None]
+    value: NotRequired[Any]
+    metadata: NotRequired[dict[str, Any] | None]
     key: NotRequired[str | None]
     error: NotRequired[str]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from decide.domain import limits, times
+from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput, NotFound
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
 from decide.domain.model.kinds import Status, Urgency
@@ -137,7 +137,11 @@ def _searchable(decision: Decision) -> str:
     texts += [each.by for each in decision.votes] + [each.by for each in decision.comments]
     texts += [comment.text for comment in decision.comments]
     texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
+    texts += decision.action.passages() if decision.action else []
     if decision.answer:
+        texts += [
+            json_values.as_text(e) for e in (decision.answer.args, decision.answer.value) if e
+        ]
         texts += [decision.answer.text or "", decision.answer.rationale]
     if decision.cancellation:
         texts.append(decision.cancellation.reason)

@@ -77,6 +77,15 @@ async def owed(client: Redis, contact: str, most: int) -> list[Delivery]:
     return await _load(client, await client.zrange(keys.outbox(contact), 0, most - 1))
 
 
+async def next_try(client: Redis, contact: str, decision_id: str | None) -> float | None:
+    """When a contact is next due a notice of this decision, if it is owed one."""
+    deliveries = (await of_decision(client, decision_id))[1] if decision_id else []
+    for each in deliveries:
+        if each.contact == contact and each.state == "owed":
+            return await client.zscore(keys.outbox(contact), _member(each))
+    return None
+
+
 async def claim_contacts(client: Redis) -> tuple[str, list[str]]:
     """Closes the gate of each contact that is owed something now. Returns the lease, and those."""
     lease = secrets.token_hex(VERSION_LENGTH // 2)

@@ -10,7 +10,8 @@ import redis
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.stored import Receipt
-from decide.domain.rules.redaction import MARK
+from decide.domain.text import REDACTED
+from decide.domain.views import mail as mail_view
 from decide.domain.views import notices
 from decide.store import keys
 from decide.store.decisions import records
@@ -31,7 +32,7 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
 
     def erased(text: str) -> str:
         for each in sorted(spellings, key=len, reverse=True):
-            text = text.replace(each, MARK)
+            text = text.replace(each, REDACTED)
         return text
 
     def mail(fields: Fields) -> Fields:
@@ -41,6 +42,8 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
             entry["subject"] = notices.subject(decision, entry["event"])
             entry["body"] = f"An admin erased text from this. To read it: decide show {decision.id}"
             entry["answer"] = entry.get("answer") and decision.answer_text
+            for name, now in mail_view.values_of(decision).items():
+                entry[name] = None if entry.get(name) is None else now
             entry["key"] = entry.get("key") and erased(entry["key"])
         elif fields["event"] == "refused" and erased(fields["json"]) != fields["json"]:
             entry |= {"subject": "Refused", "body": erased(entry["body"])}

@@ -1,0 +1,106 @@
+"""`decide confirm`, a gate for scripts and pipelines. It acts as an agent, whoever starts it."""
+
+import secrets
+import signal
+import time
+from typing import IO, Any
+
+import click
+
+from decide.cli import flags
+from decide.cli.common import note, say_json
+from decide.cli.output import changes
+from decide.client import BadInput, Cancelled, Client, DecideError, Decision, NoAnswer, approvals
+from decide.client.identity import Identity
+from decide.client.operations import record_in
+from decide.client.steps import seconds
+
+_YES_OR_NO = {"options": ["Yes", "No"], "approve": 1}
+_AT_ANY_PROMPT = ("question", "context", "urgency")
+"""With no other field than these, the person at this terminal may answer."""
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  decide confirm "Drop the staging tables?" && ./drop.sh
+  decide confirm "Deploy v2?" --assign release-team --not-by "$STARTED_BY" && ./deploy"""
+)
+@click.argument("question", required=False)
+@flags.context
+@flags.context_file
+@flags.urgency
+@flags.assign
+@flags.quorum
+@flags.not_by
+@flags.template
+@flags.variables
+@flags.tool
+@flags.args
+@flags.schema
+@flags.labels
+@flags.project
+@flags.key
+@flags.timeout
+@flags.as_json
+def confirm(
+    context_file: IO[bytes] | None, timeout: str | None, as_json: bool, **fields: Any
+) -> None:
+    """A gate for scripts: exits 0 only on a person's yes.
+
+    Any other answer exits 8. At the timeout it withdraws the question and exits 7. A call's
+    arguments can be edited only with --json, since only then can the script read them.
+    """
+    give_up = time.monotonic() + seconds(timeout)
+    fields["context"] = flags.whole_context(fields["context"], context_file)
+    fields["variables"] = flags.variables_of(fields["variables"], fields["template"])
+    call = (fields.pop(name) for name in ("tool", "args", "schema"))
+    fields["action"] = flags.action_of(*call, editable=as_json)
+    fields = {name: value for name, value in fields.items() if value or value == 0}
+    if not fields.keys() & {"question", "template", "action"}:
+        raise BadInput("Give the question, or --template, or --tool.")
+    # With no key of its own, one yes could open the gate for two runs.
+    key = fields.get("key") or secrets.token_hex(12)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    agent = Client(identity=Identity(runtime="cli"))
+    try:
+        record = _answered(agent, fields, key, give_up)
+    except KeyboardInterrupt:
+        _withdraw_open(agent, key)
+        raise
+    if as_json:
+        say_json(record)
+    if not record.approved:
+        by = f" by {record.resolved_by}" if record.authority == "person" else ""
+        why = f" ({record.rationale})" if record.rationale else ""
+        raise Cancelled(f"Refused{by}: {record.answer}{why}")
+    if record.action and (why_not := approvals.why_it_may_not_run(record)):
+        raise Cancelled(why_not)
+    if record.action and not as_json and record.args != record.action["args"]:
+        raise Cancelled("It was approved with other arguments. Pass --json to read them.")
+
+
+def _answered(agent: Client, fields: dict[str, Any], key: str, give_up: float) -> Decision:
+    asked: dict[str, Any] = fields | {"kind": "destructive", "key": key}
+    if not fields.keys() & {"template", "action"}:
+        asked |= _YES_OR_NO
+    if fields.keys() <= set(_AT_ANY_PROMPT):
+        try:
+            return agent.decide(**asked, timeout=give_up - time.monotonic())
+        except NoAnswer as error:
+            record = record_in(error)
+    else:
+        record = agent.request(**asked, queue_timeout=give_up - time.monotonic())
+        changes.warn_of_strangers(record)
+        if record.status == "pending":
+            note(f"Waiting for a person to answer {record.id}")
+    return agent.run(approvals.answer_or_withdraw(record.id, give_up))
+
+
+def _withdraw_open(agent: Client, key: str) -> None:
+    try:
+        for record in agent.call("GET", "/v1/agenda")["open"]:
+            if record["key"] == key:
+                agent.cancel(record["id"], "The script that asked was stopped.")
+    except DecideError as error:
+        note(f"The question could not be withdrawn. {error}")

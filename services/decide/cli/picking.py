@@ -1,0 +1,76 @@
+"""Gets an answer from the person at the terminal: an option, an edit of a call, or a value."""
+
+from typing import Any
+
+import click
+
+from decide.cli.common import note
+from decide.cli.output import layouts
+from decide.client import Conflict, Decision, picker, value_prompts
+from decide.domain import json_values
+from decide.domain.model import json_schemas
+from decide.domain.model.value_forms import ABSENT
+from decide.domain.text import indented
+from decide.domain.views import calls
+from decide.domain.views.record_parts import ActionJson
+
+_EDIT = {"label": "Edit the arguments…", "description": "", "recommended": False}
+
+
+def reply_to(record: Decision, rationale: str, release: bool | None) -> dict[str, Any]:
+    """The fields of the reply that the person gives."""
+    if record.status != "pending":
+        by = record.resolved_by or record.cancelled_by
+        raise Conflict(f"{record.id} was already {record.status} by {by}: {record.answer or ''}")
+    introduction = [*layouts.details(record, hint=False, release=release), ""]
+    if (schema := record.input) is not None:
+        note(*introduction)
+        value = value_prompts.ask(
+            schema, ABSENT, lambda e: json_schemas.must_match(e, schema, "value")
+        )
+        reply = None if value is ABSENT else {"value": value}
+    else:
+        reply = _picked(record, [*introduction, *layouts.how_to_overrule(record, release)], release)
+    if reply is None or (why := rationale or picker.text("Rationale (optional):")) is None:
+        raise click.Abort
+    return reply | {"rationale": why}
+
+
+def _picked(
+    record: Decision, introduction: list[str], release: bool | None
+) -> dict[str, Any] | None:
+    options: list[Any] = [
+        option | {"effect": layouts.effect(record, number, release)}
+        for number, option in enumerate(record.options, 1)
+    ]
+    action = record.action
+    if action and action.get("editable", True):
+        options.append(_EDIT)
+    picked = picker.pick(
+        introduction,
+        options,
+        careful=record.kind == "destructive" or action is not None,
+        multiple=record.multiple,
+        free_text=not record.quorum,
+    )
+    if picked and action and picked.chosen == [len(record.options) + 1]:
+        return {"choice": record.approve[:1], "args": _edited(action)}
+    return picked and {"choice": picked.chosen, "answer": picked.text}
+
+
+def _edited(action: ActionJson) -> dict[str, Any]:
+    """The arguments as the person changes them, once they have read and approved the changes."""
+
+    def check(args: Any) -> None:
+        if "schema" in action:
+            json_schemas.must_match(args, action["schema"], "args")
+        else:
+            json_values.must_keep_types(action["args"], args, ("args",))
+
+    args: dict[str, Any] = value_prompts.ask(action.get("schema"), action["args"], check)
+    if args is ABSENT:
+        raise click.Abort
+    changes = calls.change_lines(action["args"], args) or ["Nothing"]
+    note("", "Changed:", indented("\n".join(changes), 2))
+    click.confirm("Approve it with these changes?", abort=True, err=True)
+    return args

@@ -1,0 +1,107 @@
+"""Approvals for the OpenAI Agents SDK.
+
+The SDK's own approvals take a yes or a no, and no edit. So `with_approval` asks from inside a
+function tool, where it can change the arguments, and `run` answers the SDK's own for other tools.
+"""
+
+import copy
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from agents.tool_context import ToolContext
+
+from agents import Agent, FunctionTool, Runner, RunResult, ToolApprovalItem
+from decide.client import Approval, AsyncClient, Client
+from decide.client.approvals import ToolCall
+from decide.client.steps import Duration
+from decide.domain import json_values
+from decide.domain.errors import BadValue
+from decide.domain.model.stored import digest
+from decide.integrations.asking import Asker, edit_note, refusal
+
+
+def _as_object(arguments: str | None) -> dict[str, Any]:
+    args = json_values.parse(arguments or "{}", "args")
+    if not isinstance(args, dict):
+        raise BadValue("args is not a JSON object.")
+    return args
+
+
+def with_approval(
+    tool: FunctionTool,
+    *,
+    client: Client | AsyncClient | None = None,
+    timeout: Duration | None = None,
+    **more: Any,
+) -> FunctionTool:
+    """A copy of the tool that runs only once a person has approved, and with their arguments.
+
+    `more` is as for `Client.request`, such as `assignees`.
+    """
+    asker = Asker(client, timeout, more)
+
+    async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+        try:
+            call = ToolCall(tool.name, _as_object(arguments), tool.params_json_schema)
+        except BadValue as error:
+            return refusal(Approval(False, None, str(error), None))
+        [approval] = await asker.ask_async([call])
+        if not approval:
+            return refusal(approval)
+        context.tool_arguments = json.dumps(approval.args)
+        result = await tool.on_invoke_tool(context, context.tool_arguments)
+        note = edit_note(call, approval)
+        return f"{note}\n\n{result}" if note and isinstance(result, str) else result
+
+    gated = copy.copy(tool)
+    gated.on_invoke_tool, gated.needs_approval = invoke, False
+    return gated
+
+
+def _call(item: ToolApprovalItem, key: str | None) -> ToolCall:
+    try:
+        args = _as_object(item.arguments) if item.arguments is not None else _whole(item)
+    except BadValue:
+        args = {"input": item.arguments}
+    name = item.qualified_name or item.name or "tool"
+    return ToolCall(name, args, editable=False, key=key and digest(key, item.call_id, name, args))
+
+
+def _whole(item: ToolApprovalItem) -> dict[str, Any]:
+    """All that a shell or patch call says. These have no `arguments`."""
+    raw = item.raw_item
+    fields = dict(raw) if isinstance(raw, dict) else raw.model_dump(mode="json", exclude_none=True)
+    return {name: each for name, each in fields.items() if name not in ("id", "call_id", "status")}
+
+
+async def run(
+    agent: Agent[Any],
+    input: Any,
+    *,
+    client: Client | AsyncClient | None = None,
+    timeout: Duration | None = None,
+    key: str | None = None,
+    request: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> RunResult:
+    """`Runner.run`, with each call that `needs_approval` put to a person, who cannot edit it.
+
+    With a `key` that names this job, a run that is resumed after a crash finds its questions again.
+    `request` has further fields of each question, and `options` go to the runner.
+    """
+    asker = Asker(client, timeout, request or {})
+    result = await Runner.run(agent, input, **options)
+    while items := result.interruptions:
+        # Some models give the calls of every turn the same IDs.
+        turn = key and f"{key} {len(result.raw_responses)}"
+        approvals = await asker.ask_async([_call(each, turn) for each in items])
+        state = result.to_state()
+        for item, approval in zip(items, approvals, strict=True):
+            if approval:
+                state.approve(item)
+            else:
+                state.reject(item, rejection_message=refusal(approval))
+        options.pop("context", None)  # The state carries it, together with the approvals.
+        result = await Runner.run(agent, state, **options)
+    return result

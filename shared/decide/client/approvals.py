@@ -1,0 +1,144 @@
+"""Operations that have a person approve tool calls. Only a person's yes is ever an approval."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from decide.client import operations as ops
+from decide.client.results import Approval, Decision
+from decide.client.steps import Duration, Steps, seconds
+from decide.domain import json_values
+from decide.domain.errors import BadSchema, BadValue, Cancelled, Conflict, NoAnswer, Queued
+from decide.domain.text import REDACTED
+
+_NO_ANSWER = "Nobody answered in time."
+
+
+def approve(
+    tool: str,
+    args: Mapping[str, Any],
+    schema: Mapping[str, Any] | None = None,
+    *,
+    editable: bool = True,
+    timeout: Duration | None = None,
+    key: str | None = None,
+    **more: Any,
+) -> Steps[Approval]:
+    """Waits for a person to approve a call. Run the tool with the result's `args`, not your own.
+
+    A rejection, a cancellation and the timeout give a result that is not approved. With no service
+    this raises `Unreachable`. At the timeout the question is withdrawn, unless it has a `key`: then
+    the same call picks it up again, also after a crash. `more` is as for `request`.
+    """
+    give_up = time.monotonic() + seconds(timeout)
+    asked = yield from _ask(ToolCall(tool, args, schema, editable, key), give_up, more)
+    return (yield from _outcome(asked.id, give_up, withdraw=key is None))
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call that a model wants to make."""
+
+    tool: str
+    args: Mapping[str, Any]
+    schema: Mapping[str, Any] | None = None
+    editable: bool = True
+    key: str | None = None
+    context: str = ""
+
+
+def approve_all(
+    calls: Sequence[ToolCall], timeout: Duration | None, more: Mapping[str, Any]
+) -> Steps[list[Approval]]:
+    """Asks about all the calls of a model's turn at once, and waits for every answer.
+
+    Arguments that do not fit their schema are refused without troubling a person, so that the
+    model can try again.
+    """
+    give_up = time.monotonic() + seconds(timeout)
+    asked: list[Decision | BadValue] = []
+    for call in calls:
+        try:
+            asked.append((yield from _ask_with_any_schema(call, give_up, more)))
+        except BadValue as error:
+            asked.append(error)
+    # While it waits for the later ones, an earlier answer may be reversed. So each is read again.
+    for each in asked:
+        if not isinstance(each, BadValue):
+            yield from _outcome(each.id, give_up, withdraw=True)
+    approvals = []
+    for each in asked:
+        if isinstance(each, BadValue):
+            approvals.append(Approval(False, None, f"The arguments are not valid. {each}", None))
+        else:
+            approvals.append((yield from _outcome(each.id, give_up, withdraw=True)))
+    return approvals
+
+
+def _ask_with_any_schema(
+    call: ToolCall, give_up: float, more: Mapping[str, Any]
+) -> Steps[Decision]:
+    """Asks, and leaves out a schema that the service cannot use, since a framework wrote it."""
+    try:
+        return (yield from _ask(call, give_up, more))
+    except BadSchema:
+        plain = ToolCall(call.tool, call.args, None, call.editable, call.key, call.context)
+        return (yield from _ask(plain, give_up, more))
+
+
+def _ask(call: ToolCall, give_up: float, more: Mapping[str, Any]) -> Steps[Decision]:
+    fields = {"context": call.context, **more}
+    return (
+        yield from ops.request(
+            action=ops.action(call.tool, call.args, call.schema, call.editable),
+            # With no key, two like calls would share one question, and one yes would run both.
+            key=call.key or secrets.token_hex(12),
+            queue_timeout=give_up - time.monotonic(),
+            **fields,
+        )
+    )
+
+
+def answer_or_withdraw(decision_id: str, give_up: float) -> Steps[Decision]:
+    """The answered record. At the timeout the question is withdrawn, and `NoAnswer` is raised."""
+    try:
+        return (yield from ops.wait(decision_id, give_up - time.monotonic()))
+    except NoAnswer as error:
+        pending = ops.record_in(error)
+    try:
+        with contextlib.suppress(Queued):
+            pending = yield from ops.cancel(pending.id, _NO_ANSWER)
+    except Conflict:  # An answer got in first.
+        return (yield from ops.wait(pending.id))
+    raise NoAnswer(f"Nobody answered in time, so {pending.id} is withdrawn.", pending)
+
+
+def _outcome(decision_id: str, give_up: float, *, withdraw: bool) -> Steps[Approval]:
+    try:
+        if withdraw:
+            record = yield from answer_or_withdraw(decision_id, give_up)
+        else:
+            record = yield from ops.wait(decision_id, give_up - time.monotonic())
+    except NoAnswer as error:
+        return Approval(False, None, _NO_ANSWER, error.decision)
+    except Cancelled as error:
+        why = ops.record_in(error).cancel_reason or "The question was cancelled."
+        return Approval(False, None, why, error.decision)
+    if why_not := why_it_may_not_run(record):
+        return Approval(False, None, why_not, record)
+    return Approval(True, record.args, record.rationale or "", record)
+
+
+def why_it_may_not_run(record: Decision) -> str | None:
+    """Why an answered action must not be run, or None if it may be run with the record's `args`."""
+    if record.args is None:
+        said = "\n".join(filter(None, (record.free_text, record.rationale)))
+        return said or f"{record.resolved_by} rejected it."
+    if record.authority != "person":
+        return "No person approved it."
+    if record.args_redacted and REDACTED in json_values.canonical(record.args):
+        return "Text was erased from its arguments."
+    return None

@@ -1,0 +1,37 @@
+"""Asks at a terminal for an input's value, or for changes to an action's arguments."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from decide.client import picker
+from decide.domain.errors import BadValue
+from decide.domain.model import value_forms
+from decide.domain.model.value_forms import ABSENT, Field
+from decide.domain.text import one_line, printable
+
+
+def _typed(field: Field, start: str) -> str | None:
+    several_lines = field.kind == "lines" or "\n" in start
+    hints = [field.description, " or ".join(field.choices)]
+    if several_lines:
+        hints.append("Esc, then Enter, ends it")
+    hint = "; ".join(filter(None, hints))
+    prompt = one_line(f"{field.name} ({hint}):" if hint else f"{field.name}:")
+    return picker.text(prompt, start, several_lines=several_lines)
+
+
+def ask(schema: dict[str, Any] | None, value: Any, check: Callable[[Any], None]) -> Any:
+    """Goes through the fields until `check` takes the result, or gives ABSENT if input ends."""
+    fields = value_forms.fields_of(schema, value)
+    texts = {place: field.text for place, field in enumerate(fields)}
+    while True:
+        for place, field in enumerate(fields):
+            if (typed := _typed(field, texts[place])) is None:
+                return ABSENT
+            texts[place] = typed
+        try:
+            check(found := value_forms.filled_in(fields, texts, value))
+            return found
+        except BadValue as error:
+            print(printable(str(error)), file=sys.stderr, flush=True)

@@ -1,0 +1,52 @@
+"""An action is a tool call that awaits approval."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from decide.domain import json_values, limits
+from decide.domain.errors import BadInput, BadSchema, BadValue
+from decide.domain.model.fields import Data
+from decide.domain.text import shorten
+
+OPTIONS = ("Approve", "Reject")
+
+
+class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, str_min_length=0):
+    tool: str
+    args: Data[dict[str, Any]] = Field(default_factory=dict)
+    # pydantic's models have a method called `schema`, so that name is an alias.
+    args_schema: Data[Annotated[dict[str, Any] | None, Field(alias="schema")]] = None
+    editable: bool = True
+    """False if the asker could not run the call with other arguments."""
+
+    def must_fit(self) -> None:
+        """Checks a new action. A stored one may have been lengthened by a redaction."""
+        if not self.tool.strip() or "\n" in self.tool:
+            raise BadInput("action.tool: give the tool's name, on one line.")
+        limits.at_most(limits.NAME_CHARS, len(self.tool), "The tool's name", "characters")
+        json_values.must_fit(self.args, "args", limits.ARGS_BYTES)
+        try:
+            json_values.must_fit(self.args_schema, "schema", limits.SCHEMA_BYTES)
+        except BadValue as error:
+            raise BadSchema(str(error)) from None
+
+    def passages(self) -> list[str]:
+        """The call as text to search. A list such as `["rm", "-rf"]` reads as one command."""
+        found = [self.tool]
+        for path, leaf in json_values.leaves(self.args):
+            words = map(json_values.as_text, leaf if isinstance(leaf, list) else [leaf])
+            found.append(f"{path[-1] if path else ''}: {' '.join(words)}")
+        return found
+
+    def as_requests(self) -> list[str]:
+        """The call as if a person had asked for it: `deleteUser` reads as "delete user"."""
+        name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", self.tool.rpartition("__")[2])
+        commands = [each for each in self.passages() if each.startswith(("command: ", "cmd: "))]
+        return [f"{name}?", *(f"run {each}" for each in commands)]
+
+
+def question_for(tool: object) -> str:
+    """The question of an action whose asker wrote none."""
+    return f"Approve a call to {shorten(str(tool), limits.NAME_CHARS)}?"

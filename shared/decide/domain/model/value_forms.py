@@ -1,0 +1,218 @@
+"""Turns a JSON value and its schema into fields of text for a person, and the fields back.
+
+The inbox and the terminal both use it, to edit an action's arguments and to answer an input. A
+field whose text is unchanged keeps its value exactly.
+"""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from decide.domain import json_values
+from decide.domain.errors import BadValue
+from decide.domain.json_values import Path
+from decide.domain.text import shorten, visible
+
+Schema = dict[str, Any]
+Kind = Literal["text", "lines", "number", "boolean", "choice", "json"]
+
+ABSENT: Any = object()
+"""Stands for a value that is not there, which differs from null."""
+_MOST_FIELDS, _DEEPEST = 200, 4
+_BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
+
+
+@dataclass(frozen=True)
+class Field:
+    path: Path
+    kind: Kind
+    """`lines` is a list of texts, one on each line."""
+    value: Any
+    schema: Schema
+    required: bool
+
+    @property
+    def name(self) -> str:
+        return json_values.name_of(self.path) or "value"
+
+    @property
+    def description(self) -> str:
+        title = self.schema.get("title", "")
+        # Many tools title each field with its own name.
+        is_own_name = self.path and title.lower() == str(self.path[-1]).replace("_", " ").lower()
+        return str(self.schema.get("description") or ("" if is_own_name else title))
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """For a field that is picked from a list: each text on offer, with its value."""
+        values = [True, False] if self.kind == "boolean" else self.schema.get("enum", [])
+        return {self._text_of(each): each for each in values}
+
+    @property
+    def text(self) -> str:
+        """What the field holds to begin with."""
+        return "" if self.value is ABSENT else self._text_of(self.value)
+
+    def _text_of(self, value: Any) -> str:
+        if self.kind == "json":
+            return json_values.written(value, indent=2)
+        if value is None:
+            return ""
+        if self.kind == "lines":
+            return "\n".join(value)
+        return visible(json_values.as_text(value))
+
+    def read(self, text: str) -> Any:
+        """The value that a person means by this text. An emptied field is null or absent."""
+        if text == self.text:
+            return self.value
+        if not text.strip() and (self.kind not in ("text", "lines") or self.schema.get("nullable")):
+            return None if self.schema.get("nullable") else ABSENT
+        if self.kind == "text":
+            return text
+        if self.kind == "lines":
+            return [line for line in text.split("\n") if line.strip()]
+        if self.kind == "json":
+            return self._read_json(text)
+        if self.kind == "number":
+            return self._read_number(text.strip())
+        offered = _BOOLEANS if self.kind == "boolean" else self.choices
+        for wanted in (text, text.strip(), text.strip().lower()):
+            if wanted in offered:
+                return offered[wanted]
+        raise self._refusal(text, f"one of: {shorten(', '.join(self.choices), 300)}")
+
+    def _read_json(self, text: str) -> Any:
+        try:
+            return json_values.parse(text, self.name)
+        except BadValue:  # A phone's keyboard curls quotation marks.
+            return json_values.parse(text.translate(_STRAIGHT_QUOTES), self.name)
+
+    def _read_number(self, text: str) -> Any:
+        try:
+            number = json_values.parse(text.removeprefix("+"), self.name)
+        except BadValue:
+            number = None
+        if json_values.type_of(number) != "number":
+            raise self._refusal(
+                text, "a number like 50 or 49.95, with up to 15 digits if it has a point"
+            )
+        is_whole = self.schema.get("type") == "integer" and number == int(number)
+        return int(number) if is_whole else number
+
+    def _refusal(self, text: str, wanted: str) -> BadValue:
+        return BadValue(f"{self.name}: {shorten(text, 60)!r} is not {wanted}.")
+
+
+def _plain(part: Any, root: Schema) -> Schema:
+    """A part of a schema with its `$ref` followed, and with "this or null" marked `nullable`."""
+    found = dict(part) if isinstance(part, dict) else {}
+    either = found.get("anyOf") or found.get("oneOf") or []
+    others = [each for each in either if each != {"type": "null"}]
+    if len(others) == 1 and isinstance(others[0], dict):
+        found |= others[0] | {"nullable": len(either) > 1}
+    elif either:
+        found["type"] = "any"
+    if "$ref" in found:
+        from decide.domain.model import json_schemas
+
+        target = json_schemas.target_of(root, found["$ref"])
+        found = (target if isinstance(target, dict) else {}) | found
+    if isinstance(types := found.get("type"), list):
+        others = [each for each in types if each != "null"]
+        found |= {"type": others[0] if len(others) == 1 else "any", "nullable": "null" in types}
+    return found
+
+
+def _kind(schema: Schema, value: Any, root: Schema) -> Kind:
+    declared = {"integer": "number"}.get(schema.get("type", ""), schema.get("type"))
+    given = None if value is ABSENT or value is None else json_values.type_of(value)
+    if "enum" in schema:
+        return "choice"
+    if declared not in (None, "any") and given not in (None, declared):
+        return "json"
+    match given or declared:
+        case "string":
+            # A browser would drop or change what cannot be seen, so such text is edited as JSON.
+            return "text" if not given or visible(value) == value else "json"
+        case "number":
+            return "number"
+        case "boolean":
+            return "boolean"
+        case "array":
+            items = value if given else []
+            of_text = items or _plain(schema.get("items"), root).get("type") == "string"
+            return "lines" if of_text and all(map(_is_a_line, items)) else "json"
+    return "json"
+
+
+def _is_a_line(item: Any) -> bool:
+    return (
+        isinstance(item, str) and bool(item.strip()) and visible(item) == item and "\n" not in item
+    )
+
+
+def _fields(
+    part: Any, value: Any, root: Schema, path: Path, required: bool, deepest: int
+) -> Iterator[Field]:
+    schema = _plain(part, root)
+    if value is ABSENT and required and schema.get("default") is not None:
+        value = schema["default"]
+    inner: dict[Any, tuple[Any, Any]] = {}
+    properties = schema.get("properties", {})
+    if isinstance(value, dict) or (value is ABSENT and required):
+        present = {} if value is ABSENT else value
+        inner = {k: (properties.get(k), present.get(k, ABSENT)) for k in (*present, *properties)}
+    elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
+        inner = {n: (schema.get("items"), each) for n, each in enumerate(value)}
+    if not inner or len(path) == deepest:
+        yield Field(path, _kind(schema, value, root), value, schema, required)
+        return
+    for step, (its_schema, its_value) in inner.items():
+        needed = isinstance(step, int) or step in schema.get("required", ())
+        yield from _fields(its_schema, its_value, root, (*path, step), needed, deepest)
+
+
+def fields_of(schema: Schema | None, value: Any = ABSENT) -> list[Field]:
+    """One field for each part of the value. With no schema, its own types say what each takes."""
+    for deepest in range(_DEEPEST, 0, -1):
+        found = _fields(schema, value, schema or {}, (), True, deepest)
+        fields = [field for field, _ in zip(found, range(_MOST_FIELDS + 1), strict=False)]
+        if len(fields) <= _MOST_FIELDS:
+            return fields
+    return [Field((), "json", value, {}, required=True)]
+
+
+def filled_in(fields: Sequence[Field], texts: Mapping[int, str], value: Any = ABSENT) -> Any:
+    """The value with what a person typed. `texts` is by each field's place in `fields`."""
+    holder = {} if value is ABSENT else {"whole": copy.deepcopy(value)}
+    for place, field in enumerate(fields):
+        read = field.read(texts.get(place, field.text))
+        if read is ABSENT and field.required:
+            raise BadValue(f"{field.name}: this is required.")
+        *way, last = ("whole", *field.path)
+        parent: Any = holder
+        for step in way:
+            parent = parent[step] if isinstance(step, int) else parent.setdefault(step, {})
+        if read is ABSENT:
+            parent.pop(last, None)
+        else:
+            parent[last] = read
+    return holder["whole"]
+
+
+def read_text(text: str, schema: Schema, path: Path = ()) -> Any:
+    """Reads a whole value, or the argument at `path`, from text as its schema's type."""
+    part = _plain(schema, schema)
+    for step in path:
+        part = _plain(part.get("properties", {}).get(step), schema)
+    kind = _kind(part, ABSENT, schema)
+    if kind == "json" and "type" not in part and "properties" not in part:
+        return text
+    # On a command line a list is written as JSON.
+    field = Field(path, "json" if kind == "lines" else kind, ABSENT, part, required=True)
+    if (value := field.read(text)) is ABSENT:
+        raise BadValue(f"{field.name}: this is required.")
+    return value

@@ -1,0 +1,149 @@
+"""A tool call as a person reads it: a command as a command, a file edit as a diff, the rest named.
+
+Every argument is shown whole, and no character in it is left invisible. The CLI imports this file
+as it starts, so it imports no pydantic.
+"""
+
+import difflib
+import shlex
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from decide.domain import json_values
+from decide.domain.errors import BadValue
+from decide.domain.json_values import Path
+from decide.domain.masking import masked_json
+from decide.domain.text import indented, one_line, shorten, visible
+from decide.domain.views.record import DecisionJson
+
+Args = Mapping[str, Any]
+
+_COMMANDS = ("command", "cmd")
+_PATCHES = ("patch", "diff")
+_NEW_OF_OLD = {
+    f"old{end}": f"new{end}" for end in ("", "_string", "_str", "_text", "Text", "_content")
+}
+_MOST_LINES_COMPARED = 500
+"""difflib's time grows faster than the square of the lines. More are shown as all replaced."""
+
+
+class Part(NamedTuple):
+    name: str
+    style: Literal["command", "diff", "text", "value"]
+    """`text` has several lines, and a `value` has one."""
+    text: str
+
+
+def _value(value: Any) -> str:
+    """A value on one line. Text is quoted only where it could be taken for something else."""
+    if not isinstance(value, str) or value != value.strip() or "\n" in value or not value:
+        return json_values.written(value)
+    try:
+        json_values.parse(value[:100], "")
+    except BadValue:
+        return visible(value)
+    return json_values.written(value)
+
+
+def _diff(old: str, new: str) -> str:
+    """Every line of both texts, each marked as kept, removed or added."""
+    before, after = visible(old).split("\n"), visible(new).split("\n")
+    steps = [("replace", 0, len(before), 0, len(after))]
+    if len(before) + len(after) <= _MOST_LINES_COMPARED:
+        steps = list(difflib.SequenceMatcher(None, before, after).get_opcodes())
+    marked = []
+    for step, start, end, new_start, new_end in steps:
+        marked += [f"{' ' if step == 'equal' else '-'}{line}" for line in before[start:end]]
+        marked += [f"+{line}" for line in after[new_start:new_end] if step != "equal"]
+    return "\n".join(marked)
+
+
+def _part(path: Path, value: Any) -> Part:
+    name, key = json_values.name_of(path), path[-1]
+    is_words = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
+    if key in _COMMANDS and (is_words or isinstance(value, str)):
+        return Part(name, "command", visible(shlex.join(value) if is_words else value))
+    if isinstance(value, str) and "\n" in value:
+        return Part(name, "diff" if key in _PATCHES else "text", visible(value))
+    return Part(name, "value", _value(value))
+
+
+def parts(args: Args) -> list[Part]:
+    """The arguments, in their order."""
+    leaves = dict(json_values.leaves(args)) if args else {}
+    found: dict[Path, Part] = {path: _part(path, value) for path, value in leaves.items()}
+    for path, old in leaves.items():
+        new_path = (*path[:-1], _NEW_OF_OLD.get(str(path[-1]), ""))
+        if new_path[-1] and isinstance(old, str) and isinstance(new := leaves.get(new_path), str):
+            found[path] = Part(f"{found[path].name} → {new_path[-1]}", "diff", _diff(old, new))
+            del found[new_path]
+    return list(found.values())
+
+
+def changes(asked: Args, edited: Args | None) -> list[Part]:
+    """One part for each argument that an edit changes, adds or removes."""
+    if edited is None:
+        return []
+    old, new = (dict(json_values.leaves(each)) if each else {} for each in (asked, edited))
+    found = []
+    for path in old | new:
+        if path in old and path in new and json_values.same(old[path], new[path]):
+            continue
+        name, texts = json_values.name_of(path), (old.get(path), new.get(path))
+        if isinstance(texts[0], str) and isinstance(texts[1], str) and "\n" in texts[0] + texts[1]:
+            found.append(Part(name, "diff", _diff(texts[0], texts[1])))
+        else:
+            before, after = (_value(e[path]) if path in e else "(not given)" for e in (old, new))
+            found.append(Part(name, "value", f"{before} → {after}"))
+    return found
+
+
+def _as_lines(found: list[Part]) -> list[str]:
+    return [
+        f"{each.name}:\n{indented(each.text, 2)}"
+        if "\n" in each.text
+        else f"{each.name}: {each.text}"
+        for each in found
+    ]
+
+
+def lines(tool: str, args: Args) -> list[str]:
+    """The whole call in plain text."""
+    return [f"Call: {visible(tool)}", *(indented(each, 2) for each in _as_lines(parts(args)))]
+
+
+def change_lines(asked: Args, edited: Args | None) -> list[str]:
+    return _as_lines(changes(asked, edited))
+
+
+def edit_in(record: DecisionJson) -> str:
+    """What the approval of a record's action changed in it. Empty if there was no edit."""
+    return "\n".join(change_lines(record.action["args"], record.args)) if record.action else ""
+
+
+def of_vote(record: DecisionJson, vote: Mapping[str, Any]) -> str:
+    """What one of a record's votes is for: an option, with any edit, or a value."""
+    if vote["value"] is not None:
+        return _value(vote["value"])
+    edit = change_lines(record.action["args"], vote["args"]) if record.action else []
+    return "; ".join([one_line(record.options[vote["choice"] - 1]["label"]), *edit])
+
+
+def summary(tool: str, args: Args, width: int) -> str:
+    """The call on one line. Credentials are masked first, since one that is cut is hard to find."""
+    named = (f"{name}: {json_values.as_text(each)}" for name, each in masked_json(args).items())
+    return shorten(visible(f"{tool}({', '.join(named)})"[: width * 2]), width)
+
+
+def wanted(schema: Mapping[str, Any]) -> str:
+    """A line that says what an input takes."""
+    kinds = {
+        "string": "text",
+        "integer": "a whole number",
+        "number": "a number",
+        "boolean": "yes or no",
+    }
+    if set(schema) <= {"type", "pattern"} and (kind := kinds.get(str(schema.get("type")))):
+        matching = f" that matches {visible(schema['pattern'])}" if "pattern" in schema else ""
+        return f"Asks for: {kind}{matching}"
+    return f"Asks for a value that fits: {json_values.written(schema)}"

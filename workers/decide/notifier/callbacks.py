@@ -1,0 +1,45 @@
+"""Posts a decision's record to the callback that its request named, signed by Standard Webhooks."""
+
+import asyncio
+from datetime import UTC, datetime
+
+import httpx
+from pydantic_core import to_json
+from standardwebhooks import Webhook
+
+from decide.domain.times import iso
+from decide.domain.views.record import decision_json
+from decide.notifier.channels import SEND_TIMEOUT
+from decide.notifier.pacing import Notice
+from decide.settings.model import Callback
+
+
+def _payload(notice: Notice) -> bytes:
+    decision = notice.decision
+    ending = "reversed" if decision.supersedes else notice.delivery.event
+    body = {"type": f"decision.{ending}", "timestamp": iso(decision.changed_at)}
+    return to_json(body | {"data": decision_json(decision)})
+
+
+async def send(callback: Callback, notice: Notice) -> str | None:
+    """Makes one attempt, and returns why it failed, if it did. The cause never holds the URL."""
+    body, sent_at = _payload(notice), datetime.now(UTC)
+    # Every attempt has the same ID, so that the receiver can tell a repeat.
+    name = f"{notice.decision.id}-{notice.delivery.number}"
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": name,
+        "webhook-timestamp": str(int(sent_at.timestamp())),
+        "webhook-signature": Webhook(callback.secret).sign(name, sent_at, body.decode()),
+    }
+    try:
+        async with (
+            asyncio.timeout(SEND_TIMEOUT),
+            httpx.AsyncClient(timeout=None) as client,
+            client.stream("POST", callback.url, content=body, headers=headers) as reply,
+        ):
+            return None if reply.is_success else f"the server answered HTTP {reply.status_code}"
+    except TimeoutError:
+        return f"no answer within {SEND_TIMEOUT:.0f} s"
+    except httpx.HTTPError:
+        return "the connection failed"
