@@ -21,7 +21,7 @@ lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/biome ci --colors=off
+	node_modules/.bin/biome ci --colors=off --error-on-warnings
 	node_modules/.bin/tsc
 	cmp node_modules/idiomorph/dist/idiomorph.min.js services/decide/web/static/vendor/idiomorph.min.js
 

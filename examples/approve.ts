@@ -6,7 +6,6 @@ type Decision = {
   id: string;
   status: string;
   args: Args | null;
-  args_redacted: boolean;
   rationale: string | null;
   cancel_reason: string | null;
 };
@@ -30,7 +29,7 @@ async function call(path: string, body?: unknown): Promise<Decision> {
 async function approve(tool: string, args: Args, key: string) {
   let record = await call("/v1/decisions", { action: { tool, args }, key });
   while (record.status === "pending") record = await call(`/v1/decisions/${record.id}?wait=25`);
-  if (record.args && !record.args_redacted) return { args: record.args };
+  if (record.args) return { args: record.args };
   return { reason: record.rationale || record.cancel_reason || "It was not approved." };
 }
 

@@ -2,9 +2,9 @@
 
 from decide.domain.errors import Unconfirmed
 from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
 from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve

@@ -15,9 +15,9 @@ from decide.domain import limits
 from decide.domain.errors import BadInput, DecideError, NotAllowed, NotFound
 from decide.domain.model import options
 from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Name, Reply
 from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Name, Reply
 from decide.domain.model.question import Choice
 from decide.domain.rules import permissions
 from decide.domain.text import folded

@@ -14,7 +14,7 @@ from hypothesis.stateful import (
 )
 
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.inputs import Reply
+from decide.domain.model.bodies import Reply
 from decide.domain.model.stored import Work
 from decide.domain.rules.assignees import Assign
 from decide.domain.rules.cancellations import Cancel

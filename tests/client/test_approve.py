@@ -2,13 +2,12 @@
 
 import asyncio
 import contextlib
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from decide.client import AsyncClient, BadInput, Client, DecideError, NoAnswer, Unreachable
 from decide.client.testing import (
@@ -23,13 +22,13 @@ from decide.client.testing import (
 from decide.client.transport import Call
 from decide.domain import json_values
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.inputs import Reply
+from decide.domain.model.bodies import Reply
 from decide.domain.model.question import Question
 from decide.domain.rules import cancellations, deadlines, redaction, releases, requests, votes
 from decide.domain.validation import parse
 from decide.domain.views.record import decision_json
 from support.processes import eventually, free_port
-from support.refunds import JSON_OBJECTS, REFUND, SCHEMA, SMALLER
+from support.refunds import REFUND, SCHEMA, SMALLER
 from support.stack import unique
 from support.world import AGENT, World, agent, person
 
@@ -143,30 +142,31 @@ async def test_the_stand_in_refuses_what_the_service_would_and_what_is_not_scrip
 
 
 PEOPLE = [person("ana"), person("ben"), person("root", "admin")]
-MOVES = st.tuples(
-    st.sampled_from(["answer", "answer", "vote", "vote", "vote", "tie", "reverse", "other"]),
-    st.sampled_from([*PEOPLE, *PEOPLE, AGENT, agent("crew/b", "other")]),
-    st.sampled_from(["person", "person", "person", "link", "reported"]),
-    st.fixed_dictionaries(
-        {"choice": st.sampled_from([1, 1, 1, 2, None])},
-        optional={
-            "args": st.sampled_from([SMALLER, REFUND, REFUND | {"amount": 5000.0}]) | JSON_OBJECTS,
-            "answer": st.just("Yes, but 50"),
-            "release": st.booleans(),
-        },
-    ),
-    st.sampled_from(["cancel", "release", "expire", "redact", "erase"]),
-)
-TERMS = st.fixed_dictionaries(
-    {},
-    optional={
-        "quorum": st.integers(1, 2),
-        "assignees": st.just(["ana", "ben", "root", "crew/b"]),
-        "not_by": st.just(["ana"]),
-        "blockers": st.just(["w"]),
-        "low_risk": st.just(True),
-    },
-)
+REPLIES = [
+    *[{"choice": 1}, {"choice": 1, "args": SMALLER}] * 3,
+    {"choice": 1, "args": REFUND | {"amount": 5000.0}},
+    {"choice": 1, "release": False},
+    {"choice": 2},
+    {"choice": 2, "release": True},
+    {"choice": None, "answer": "Yes, but 50", "release": True},
+]
+TERMS = [
+    {"quorum": 2},
+    {"assignees": ["ana", "ben", "root", "crew/b"]},
+    {"not_by": ["ana"]},
+    {"blockers": ["w"]},
+    {"low_risk": True, "recommend": 1, "deadline": "1h"},
+]
+
+
+def random_move(chance):
+    return (
+        chance.choice(["answer", "vote", "vote", "tie", "reverse", "other"]),
+        chance.choice([*PEOPLE * 3, AGENT, agent("crew/b", "other")]),
+        chance.choice([*["person"] * 6, "link", "reported"]),
+        chance.choice(REPLIES),
+        chance.choice(["cancel", "release", "expire", "redact", "erase"]),
+    )
 
 
 class Meddled(Client):
@@ -225,17 +225,21 @@ class Meddled(Client):
             )
 
 
-@settings(max_examples=700)
-@given(TERMS, st.lists(MOVES, max_size=8))
-def test_no_tool_runs_with_arguments_that_no_person_approved(terms, moves):
-    client = Meddled(moves)
-    default = {"recommend": 1, "deadline": "1h"} if terms.get("low_risk") else {}
+def test_no_tool_runs_with_arguments_that_no_person_approved():
+    approved = 0
+    for seed in range(3000):
+        chance = random.Random(seed)
+        terms = {k: v for each in TERMS if chance.random() < 0.4 for k, v in each.items()}
+        client = Meddled([random_move(chance) for _ in range(chance.randint(1, 10))])
 
-    approval = client.approve("note", REFUND, key="k", **terms, **default)
+        approval = client.approve("note", REFUND, key="k", **terms)
 
-    assert (approval.args is not None) == approval.approved
-    if approval:
-        ran = json_values.canonical(approval.args)
-        backers = {(name, kind) for name, args, kind in client.said_yes_to if args == ran}
-        names = {name for name, _ in backers} - set(terms.get("not_by", ()))
-        assert len(names) >= terms.get("quorum", 1) or ("root", "tie") in backers
+        assert (approval.args is not None) == approval.approved, seed
+        if approval:
+            approved += 1
+            ran = json_values.canonical(approval.args)
+            backers = {(name, kind) for name, args, kind in client.said_yes_to if args == ran}
+            names = {name for name, _ in backers} - set(terms.get("not_by", ()))
+            assert len(names) >= terms.get("quorum", 1) or ("root", "tie") in backers, seed
+            assert "[redacted]" not in ran, seed
+    assert approved > 300

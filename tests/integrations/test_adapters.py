@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from decide.client import Client
+from decide.client import Cancelled, Client
 from decide.client.testing import Approve, Reject, ScriptedClient, Silence
 from support import frameworks
 from support.processes import eventually, free_port
@@ -77,12 +77,32 @@ def test_one_runs_yes_does_not_serve_the_next_run(run):
     assert [run(client)[0], run(client)[0]] == [[REFUND], []]
 
 
-@each_of(EDITING)
-def test_arguments_that_break_the_schema_go_back_to_the_model_and_trouble_nobody(run):
-    ran, read = run(client := ScriptedClient(), [REFUND | {"amount": "fifty"}])
+@each_of(EDITING | NOT_EDITING)
+@pytest.mark.parametrize("wrong", [{"amount": "fifty"}, {"dryRun": True}], ids=["type", "unknown"])
+def test_arguments_that_break_the_schema_go_back_to_the_model_and_trouble_nobody(run, wrong):
+    ran, read = run(client := ScriptedClient(), [REFUND | wrong])
 
     assert (ran, client.asked) == ([], [])
-    assert "amount" in read
+    assert next(iter(wrong)) in read
+
+
+@pytest.mark.parametrize("mode", ["batched", "per_call"])
+def test_langchain_gets_only_the_decisions_that_its_middleware_allows(mode):
+    def run(reply, *allowed):
+        client = ScriptedClient(reply)
+        return frameworks.langchain(client, mode=mode, allowed={"allowed_decisions": allowed})
+
+    assert run(Approve(), "edit")[0] == [REFUND]
+    assert "Too much" in run(Reject("Too much"), "approve", "respond")[1]
+    with pytest.raises(Cancelled, match="allows no `reject`"):
+        run(Silence(), "approve")
+
+
+def test_a_misspelt_field_is_refused_before_the_run():
+    from decide.integrations.pydantic_ai import approvals
+
+    with pytest.raises(TypeError, match="did you mean 'assignees'"):
+        approvals(assignee="ana")
 
 
 def test_a_langchain_run_picks_its_question_up_again_after_a_crash(service):
@@ -102,7 +122,7 @@ def test_a_langchain_run_picks_its_question_up_again_after_a_crash(service):
     [asked] = service.person.list(search=order)
     service.person.resolve(asked.id, 1, args=SMALLER)
 
-    invoke(agent, None, frameworks.THREAD, client=service.as_agent("a"), timeout=5)
+    invoke(agent, None, frameworks.THREAD, client=service.as_agent("a"), timeout=5, version="v2")
 
     assert ran == [SMALLER]
 

@@ -9,10 +9,10 @@ from support.refunds import REFUND
 
 
 def _tool(ran):
-    def refund(order: str, amount: int) -> str:
+    def refund(order: str, amount: int) -> dict:
         """Pays money back."""
         ran.append({"order": order, "amount": amount})
-        return "Refunded"
+        return {"refunded": True}
 
     return refund
 

@@ -4,8 +4,8 @@ import secrets
 
 from decide.domain import errors
 from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.question import Question
 from decide.domain.model.stored import Work
 from decide.domain.rules import dispatch

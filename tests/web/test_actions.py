@@ -193,3 +193,15 @@ def test_a_destructive_input_shows_its_value_in_the_second_step(site, signed_in)
     press(page, "Space", "Enter")
 
     assert site.agent.wait(asked.id, 15).value == 3
+
+
+def test_an_open_editor_does_not_write_a_redacted_secret_back(site, signed_in):
+    asked, page = ask(site, {"note": "hunter22", "amount": 1}), signed_in()
+    press(page, "e", "Tab", "2")
+
+    site.run("redact", asked.id, "--text", "hunter22")
+    press(page, "Enter")
+
+    expect(page.locator("#pane [role=alert]")).to_contain_text("Text was erased")
+    expect(field(page, "note")).to_have_value("[redacted]")
+    expect(field(page, "amount")).to_have_value("2")

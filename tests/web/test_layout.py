@@ -31,6 +31,17 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     risky = site.ask(kind="destructive", project="shop", blockers=["w"], approve=[1])
     old = site.person.resolve(site.ask().id, 1)
     site.person.reverse(old.id, 2)
+    args = {
+        "command": "x" * 200 + "\u202e",
+        "old": "a",
+        "new": "b",
+        "n": 1,
+        "on": True,
+        "k" * 99: [],
+    }
+    call = site.agent.request(action={"tool": "Bash", "args": args}, quorum=2, key=unique("k"))
+    site.person.vote(call.id, 1, args=args | {"n": 2})
+    wanted = site.agent.request(unique("Which"), input={"type": "string", "pattern": "^v"})
     admin = site.colleague(unique("a" * 42), "admin")
     page = signed_in(person=admin, color_scheme=scheme, **screen)
 
@@ -43,10 +54,14 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
 
     paths = ["/", "/?view=held", "/?project=none", "/history", "/ops", "/signin", "/nothing"]
     paths += ["/ask", "/ask/deploy-approval", f"/batch?id={asked.id}&id={risky.id}"]
-    paths += [answer_link(site, asked), *(f"/d/{each.id}" for each in (asked, old, risky))]
+    paths += [answer_link(site, asked), *(f"/d/{each.id}" for each in (asked, old, wanted, call))]
     for path in paths:
         page.goto(site.url + path)
         check()
+    page.get_by_text("Edit the arguments").click()
+    check()
+    page.goto(f"{site.url}/d/{risky.id}")
+    check()
     page.get_by_label("JWT").check()
     page.get_by_role("button", name="Review answer").click()
     expect(page.locator(".second-step")).to_be_visible()

@@ -1,5 +1,6 @@
 """Gets an answer from the person at the terminal: an option, an edit of a call, or a value."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -7,9 +8,10 @@ import click
 from decide.cli.common import note
 from decide.cli.output import layouts
 from decide.client import Conflict, Decision, picker, value_prompts
-from decide.domain import json_values
 from decide.domain.model import json_schemas
+from decide.domain.model.actions import Action
 from decide.domain.model.value_forms import ABSENT
+from decide.domain.rules import values
 from decide.domain.text import indented
 from decide.domain.views import calls
 from decide.domain.views.record_parts import ActionJson
@@ -60,13 +62,7 @@ def _picked(
 
 def _edited(action: ActionJson) -> dict[str, Any]:
     """The arguments as the person changes them, once they have read and approved the changes."""
-
-    def check(args: Any) -> None:
-        if "schema" in action:
-            json_schemas.must_match(args, action["schema"], "args")
-        else:
-            json_values.must_keep_types(action["args"], args, ("args",))
-
+    check = partial(values.must_fit_the_tool, Action.model_validate(action))
     args: dict[str, Any] = value_prompts.ask(action.get("schema"), action["args"], check)
     if args is ABSENT:
         raise click.Abort

@@ -1,14 +1,18 @@
 """What the adapters share: asking about a turn's calls, and what the model is told."""
 
 import asyncio
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from decide.client import Approval, AsyncClient, Client
+from decide.client import Approval, AsyncClient, Client, operations
 from decide.client.approvals import ToolCall, approve_all
 from decide.client.steps import Duration
 from decide.domain import json_values
+from decide.domain.validation import unknown
+
+_SET_FOR_EACH_CALL = {"action", "input", "key", "queue_timeout"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,12 @@ class Asker:
     timeout: Duration | None
     more: Mapping[str, Any] = field(default_factory=dict)
     """Further fields of each request, such as `assignees`."""
+
+    def __post_init__(self) -> None:
+        """Refuses a misspelt field now, and not in the middle of a run."""
+        known = inspect.signature(operations.request).parameters.keys() - _SET_FOR_EACH_CALL
+        for name in self.more.keys() - known:
+            raise TypeError(unknown("field of a request", name, sorted(known)))
 
     def ask(self, calls: Sequence[ToolCall]) -> list[Approval]:
         steps = approve_all(calls, self.timeout, self.more)
@@ -36,6 +46,11 @@ class Asker:
             return await self.client.run(steps)
         async with AsyncClient() as client:
             return await client.run(steps)
+
+
+def closed(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema, refusing other arguments. A tool would ignore one that a person had approved."""
+    return {"additionalProperties": False, **schema} if "properties" in schema else dict(schema)
 
 
 def refusal(approval: Approval) -> str:

@@ -1,18 +1,20 @@
 """Approvals for a LangChain agent that has `HumanInTheLoopMiddleware`, in either interrupt mode."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, Interrupt
 
-from decide.client import Approval, AsyncClient, Client
+from decide.client import Approval, AsyncClient, Cancelled, Client
 from decide.client.approvals import ToolCall
 from decide.client.steps import Duration
 from decide.domain import json_values
-from decide.integrations.asking import Asker
+from decide.integrations.asking import Asker, closed, refusal
 
 Json = dict[str, Any]
+
+_DECISIONS = ("approve", "edit", "reject", "respond")
 
 
 def _schemas(agent: Any) -> dict[str, Json]:
@@ -21,51 +23,72 @@ def _schemas(agent: Any) -> dict[str, Json]:
     found = {}
     for name, tool in getattr(node and node.data, "tools_by_name", {}).items():
         schema = tool.tool_call_schema
-        found[name] = schema if isinstance(schema, dict) else schema.model_json_schema()
+        found[name] = schema if isinstance(schema, dict) else closed(schema.model_json_schema())
     return found
 
 
-def _requests(interrupt: Interrupt) -> list[tuple[Json, bool]]:
-    """Each call in an interrupt, and whether it may be edited. Other interrupts have none."""
+class _Stopped(NamedTuple):
+    """A call that the middleware has stopped."""
+
+    interrupt: Interrupt
+    call: ToolCall
+    allowed: Sequence[str]
+    """The kinds of decision that the middleware takes for it."""
+
+
+def _requests(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
+    """Each call in an interrupt, with the decisions that it allows. Other interrupts have none."""
     value = interrupt.value if isinstance(interrupt.value, dict) else {}
     if value.get("type") == "tool_approval":
-        shown = interrupt.response_schema
-        return [(value, isinstance(shown, dict) and "EditedAction" in shown.get("$defs", {}))]
+        shown = interrupt.response_schema if isinstance(interrupt.response_schema, dict) else {}
+        titles = [shown.get("title"), *shown.get("$defs", ())]
+        return [(value, [each for each in _DECISIONS if f"{each.title()}Decision" in titles])]
     pairs = zip(value.get("action_requests", ()), value.get("review_configs", ()), strict=True)
-    return [(request, "edit" in config["allowed_decisions"]) for request, config in pairs]
+    return [(request, config["allowed_decisions"]) for request, config in pairs]
 
 
-def _calls(agent: Any, result: Json) -> list[tuple[Interrupt, ToolCall]]:
+def _stopped(agent: Any, result: Any) -> list[_Stopped]:
+    # With `version="v2"` the result is an object.
+    interrupts = result.get("__interrupt__", ()) if isinstance(result, dict) else result.interrupts
     found = []
-    for interrupt in result.get("__interrupt__", ()):
-        for place, (request, editable) in enumerate(_requests(interrupt)):
+    for interrupt in interrupts:
+        for place, (request, allowed) in enumerate(_requests(interrupt)):
             name, args, text = request["name"], request["args"], request.get("description", "")
-            context = (
-                "" if text.endswith(f"Args: {args}") else text
-            )  # The default repeats the call.
-            # An interrupt keeps its ID when a run is taken up again after a crash.
-            key = f"{interrupt.id}-{place}"
-            call = ToolCall(name, args, _schemas(agent).get(name), editable, key, context)
-            found.append((interrupt, call))
+            repeats_the_call = text.endswith(f"Args: {args}")  # As the default description does.
+            call = ToolCall(
+                name,
+                args,
+                _schemas(agent).get(name),
+                editable="edit" in allowed,
+                # An interrupt keeps its ID when a run is taken up again after a crash.
+                key=f"{interrupt.id}-{place}",
+                context="" if repeats_the_call else text,
+            )
+            found.append(_Stopped(interrupt, call, allowed))
     return found
 
 
-def _decision(call: ToolCall, approval: Approval) -> Json:
-    if not approval:
-        return {"type": "reject", "message": approval.reason}
-    if json_values.same(call.args, approval.args):
+def _decision(stopped: _Stopped, approval: Approval) -> Json:
+    call, allowed = stopped.call, stopped.allowed
+    if approval and "approve" in allowed and json_values.same(call.args, approval.args):
         return {"type": "approve"}
-    return {"type": "edit", "edited_action": {"name": call.tool, "args": approval.args}}
+    if approval:
+        return {"type": "edit", "edited_action": {"name": call.tool, "args": approval.args}}
+    if "reject" in allowed:
+        return {"type": "reject", "message": approval.reason}
+    if "respond" in allowed:
+        return {"type": "respond", "message": refusal(approval)}
+    raise Cancelled(f"{refusal(approval)} The run stops, since {call.tool} allows no `reject`.")
 
 
-def _resume(calls: Sequence[tuple[Interrupt, ToolCall]], approvals: list[Approval]) -> Command[Any]:
+def _resume(stopped: Sequence[_Stopped], approvals: list[Approval]) -> Command[Any]:
     answers: dict[str, Json] = {}
-    for (interrupt, call), approval in zip(calls, approvals, strict=True):
-        if "action_requests" in interrupt.value:
-            batch = answers.setdefault(interrupt.id, {"decisions": []})
-            batch["decisions"].append(_decision(call, approval))
+    for each, approval in zip(stopped, approvals, strict=True):
+        if "action_requests" in each.interrupt.value:
+            batch = answers.setdefault(each.interrupt.id, {"decisions": []})
+            batch["decisions"].append(_decision(each, approval))
         else:
-            answers[interrupt.id] = _decision(call, approval)
+            answers[each.interrupt.id] = _decision(each, approval)
     return Command(resume=answers)
 
 
@@ -78,17 +101,17 @@ def invoke(
     timeout: Duration | None = None,
     request: Mapping[str, Any] | None = None,
     **options: Any,
-) -> Json:
+) -> Any:
     """`agent.invoke`, with each call that the middleware stops put to a person.
 
     After a crash, pass None as the input: the same questions are picked up again. `request` has
     further fields of each question, and `options` go to the agent.
     """
     asker = Asker(client, timeout, request or {})
-    result: Json = agent.invoke(input, config, **options)
-    while calls := _calls(agent, result):
-        approvals = asker.ask([call for _, call in calls])
-        result = agent.invoke(_resume(calls, approvals), config, **options)
+    result = agent.invoke(input, config, **options)
+    while stopped := _stopped(agent, result):
+        approvals = asker.ask([each.call for each in stopped])
+        result = agent.invoke(_resume(stopped, approvals), config, **options)
     return result
 
 
@@ -101,11 +124,11 @@ async def ainvoke(
     timeout: Duration | None = None,
     request: Mapping[str, Any] | None = None,
     **options: Any,
-) -> Json:
+) -> Any:
     """`invoke`, as a coroutine."""
     asker = Asker(client, timeout, request or {})
-    result: Json = await agent.ainvoke(input, config, **options)
-    while calls := _calls(agent, result):
-        approvals = await asker.ask_async([call for _, call in calls])
-        result = await agent.ainvoke(_resume(calls, approvals), config, **options)
+    result = await agent.ainvoke(input, config, **options)
+    while stopped := _stopped(agent, result):
+        approvals = await asker.ask_async([each.call for each in stopped])
+        result = await agent.ainvoke(_resume(stopped, approvals), config, **options)
     return result

@@ -9,6 +9,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from agents.tool import ToolOutputFileContent, ToolOutputImage, ToolOutputText
 from agents.tool_context import ToolContext
 
 from agents import Agent, FunctionTool, Runner, RunResult, ToolApprovalItem
@@ -18,7 +19,7 @@ from decide.client.steps import Duration
 from decide.domain import json_values
 from decide.domain.errors import BadValue
 from decide.domain.model.stored import digest
-from decide.integrations.asking import Asker, edit_note, refusal
+from decide.integrations.asking import Asker, closed, edit_note, refusal
 
 
 def _as_object(arguments: str | None) -> dict[str, Any]:
@@ -26,6 +27,14 @@ def _as_object(arguments: str | None) -> dict[str, Any]:
     if not isinstance(args, dict):
         raise BadValue("args is not a JSON object.")
     return args
+
+
+def _with_note(result: Any, note: str) -> Any:
+    parts = result if isinstance(result, list) else [result]
+    kinds = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
+    if parts and all(isinstance(each, kinds) for each in parts):
+        return [ToolOutputText(text=note), *parts]
+    return f"{note}\n\n{result}"
 
 
 def with_approval(
@@ -43,7 +52,7 @@ def with_approval(
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         try:
-            call = ToolCall(tool.name, _as_object(arguments), tool.params_json_schema)
+            call = ToolCall(tool.name, _as_object(arguments), closed(tool.params_json_schema))
         except BadValue as error:
             return refusal(Approval(False, None, str(error), None))
         [approval] = await asker.ask_async([call])
@@ -52,7 +61,8 @@ def with_approval(
         context.tool_arguments = json.dumps(approval.args)
         result = await tool.on_invoke_tool(context, context.tool_arguments)
         note = edit_note(call, approval)
-        return f"{note}\n\n{result}" if note and isinstance(result, str) else result
+        # A tool with an output schema must return nothing else.
+        return _with_note(result, note) if note and not tool.output_json_schema else result
 
     gated = copy.copy(tool)
     gated.on_invoke_tool, gated.needs_approval = invoke, False
@@ -65,7 +75,10 @@ def _call(item: ToolApprovalItem, key: str | None) -> ToolCall:
     except BadValue:
         args = {"input": item.arguments}
     name = item.qualified_name or item.name or "tool"
-    return ToolCall(name, args, editable=False, key=key and digest(key, item.call_id, name, args))
+    tools = [e for e in item.agent.tools if isinstance(e, FunctionTool) and e.name == name]
+    schema = closed(tools[0].params_json_schema) if len(tools) == 1 else None
+    key = key and digest(key, item.call_id, name, args)
+    return ToolCall(name, args, schema, editable=False, key=key)
 
 
 def _whole(item: ToolApprovalItem) -> dict[str, Any]:

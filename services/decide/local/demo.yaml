@@ -58,3 +58,13 @@
   multiple: true
   urgency: low
   options: [Quick start, Deployment, API reference]
+- agent: shop/support
+  project: shop
+  action:
+    tool: refund
+    args: {order: A-17, amount: 5000, currency: EUR}
+    schema:
+      properties:
+        amount: {type: integer, minimum: 1, description: In euros}
+        currency: {enum: [EUR, USD]}
+  context: The customer paid 50 euros, and says that the parcel never came.

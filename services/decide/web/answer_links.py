@@ -14,7 +14,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.rules import safety
 from decide.store.access import answer_links, credentials
 from decide.store.decisions import queries, related
-from decide.web.forms import Draft
+from decide.web.forms import Draft, revision_in
 from decide.web.pages import page, page_router, redirect, refusal_page
 
 router = page_router()
@@ -58,7 +58,7 @@ async def answer_by_button(
     request: Request, token: str, choice: str, revision: str = "0"
 ) -> Response:
     """Answers for a button on a push notification."""
-    refused = await _answer(request, token, Draft((choice,), revision=revision))
+    refused = await _answer(request, token, Draft((choice,), revision=revision_in(revision)))
     return refused or await show(request, token)
 
 

@@ -9,8 +9,8 @@ from fastapi import Request
 from decide.domain import json_values
 from decide.domain.errors import BadInput, BadSchema, Conflict
 from decide.domain.model import gates, options, value_forms
+from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.rules import safety
 from decide.domain.rules.safety import Ending
@@ -24,6 +24,11 @@ async def fields(request: Request) -> dict[str, str]:
     """The posted form, with the CRLF that browsers send for a line break made a newline."""
     form = await request.form()
     return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
+
+
+def revision_in(text: str) -> int:
+    """A revision from a form or a link. Anything else counts as older than every revision."""
+    return int(text) if re.fullmatch(r"\d{1,9}", text) else 0
 
 
 def fields_of(decision: Decision) -> list[Field]:
@@ -53,7 +58,7 @@ class Draft:
     """Whose edit the person asked to review: `own`, or `vote:NAME` for a voter's."""
     reviewed: str | None = None
     """The arguments or the value that a second step showed, as JSON."""
-    revision: str = "0"
+    revision: int = 0
     confirmed: bool = False
     once: str | None = None
     """A random value from the form, so that sending it twice counts once."""
@@ -64,6 +69,10 @@ class Draft:
         choices = tuple(map(str, form.getlist("choice")))
         if "edit" in given:  # Whatever was ticked, an edit is a way to approve.
             choices = tuple(map(str, decision.approve[:1]))
+        texts = {int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))}
+        revision = revision_in(given.get("revision", ""))
+        if decision.action and revision < decision.must_read:
+            texts = {}  # They may hold what has since been erased.
         # A tick belongs to its option, and says nothing once another option is chosen.
         return cls(
             choices,
@@ -71,12 +80,10 @@ class Draft:
             given.get("rationale", ""),
             release=tuple(each for each in choices if each in form.getlist("release")),
             hold=tuple(each for each in choices if each in form.getlist("hold")),
-            fields={
-                int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))
-            },
+            fields=texts,
             edit=given.get("edit"),
             reviewed=given.get("reviewed"),
-            revision=given.get("revision", "0"),
+            revision=revision,
             confirmed="confirmed" in given,
             once=given.get("once"),
         )
@@ -85,7 +92,7 @@ class Draft:
         if decision.input is None and not self.choices:
             raise BadInput("Choose an option, or write what to do instead.")
         ending = self._ending(decision)
-        approves = bool(ending.chosen) and set(ending.chosen) <= set(decision.approve)
+        approves = decision.approves(ending.chosen)
         return parse(
             Reply,
             {
@@ -95,7 +102,7 @@ class Draft:
                 "value": ending.value,
                 "rationale": self.rationale,
                 "release": ending.release,
-                "revision": int(self.revision) if re.fullmatch(r"\d{1,9}", self.revision) else 0,
+                "revision": self.revision,
             },
         )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from decide.domain.model.decision import Decision
-from decide.domain.rules import values
+from decide.domain.rules import answers, values
 from decide.web.forms import Draft
 
 
@@ -30,6 +30,7 @@ def needed(
         return Step(verb, destructive=True) if destructive and not draft.confirmed else None
     if not (verb == "reverse" or (verb == "answer" and decision.status == "pending")):
         return None
+    answers.must_have_read_it(decision, draft.revision)
     reply = draft.reply(decision)
     value = values.read_value(decision, reply)
     args = values.read_edit(decision, reply, draft.chosen(decision), patterns)

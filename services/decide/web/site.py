@@ -5,7 +5,6 @@ from fastapi import FastAPI, Request, Response
 from decide.api import problems
 from decide.domain.errors import NotFound
 from decide.web import (
-    actions,
     answer_links,
     asking,
     assets,
@@ -15,6 +14,7 @@ from decide.web import (
     live,
     ops,
     pages,
+    pane_forms,
     sessions,
 )
 
@@ -27,7 +27,7 @@ async def _no_such_page(request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for module in (sessions, inbox, live, actions, batch, asking, history, ops, answer_links):
+    for module in (sessions, inbox, live, pane_forms, batch, asking, history, ops, answer_links):
         app.include_router(module.router)
     app.mount(assets.ROOT, assets.Assets())
     for status in (404, 405):

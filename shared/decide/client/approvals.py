@@ -10,9 +10,7 @@ from typing import Any
 from decide.client import operations as ops
 from decide.client.results import Approval, Decision
 from decide.client.steps import Duration, Steps, seconds
-from decide.domain import json_values
 from decide.domain.errors import BadSchema, BadValue, Cancelled, Conflict, NoAnswer, Queued
-from decide.domain.text import REDACTED
 
 _NO_ANSWER = "Nobody answered in time."
 
@@ -65,17 +63,19 @@ def approve_all(
             asked.append((yield from _ask_with_any_schema(call, give_up, more)))
         except BadValue as error:
             asked.append(error)
-    # While it waits for the later ones, an earlier answer may be reversed. So each is read again.
-    for each in asked:
-        if not isinstance(each, BadValue):
-            yield from _outcome(each.id, give_up, withdraw=True)
-    approvals = []
+    yield from _outcomes(asked, give_up)
+    # While it waited for the later ones, an earlier answer may have been reversed.
+    return (yield from _outcomes(asked, give_up))
+
+
+def _outcomes(asked: Sequence[Decision | BadValue], give_up: float) -> Steps[list[Approval]]:
+    found = []
     for each in asked:
         if isinstance(each, BadValue):
-            approvals.append(Approval(False, None, f"The arguments are not valid. {each}", None))
+            found.append(Approval(False, None, f"The arguments are not valid. {each}", None))
         else:
-            approvals.append((yield from _outcome(each.id, give_up, withdraw=True)))
-    return approvals
+            found.append((yield from _outcome(each.id, give_up, withdraw=True)))
+    return found
 
 
 def _ask_with_any_schema(
@@ -134,11 +134,11 @@ def _outcome(decision_id: str, give_up: float, *, withdraw: bool) -> Steps[Appro
 
 def why_it_may_not_run(record: Decision) -> str | None:
     """Why an answered action must not be run, or None if it may be run with the record's `args`."""
-    if record.args is None:
+    if not record.approved:
         said = "\n".join(filter(None, (record.free_text, record.rationale)))
         return said or f"{record.resolved_by} rejected it."
+    if record.args is None:
+        return "Text was erased from its arguments after they were approved."
     if record.authority != "person":
         return "No person approved it."
-    if record.args_redacted and REDACTED in json_values.canonical(record.args):
-        return "Text was erased from its arguments."
     return None

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from decide.client import approvals, decide_call, queries, transport
+from decide.client import answers, approvals, decide_call, queries, transport
 from decide.client import operations as ops
 from decide.client.identity import Identity
 from decide.client.steps import Step, Steps
@@ -87,13 +87,13 @@ class Client:
     approve = _blocking(approvals.approve)
     get = _blocking(queries.get)
     wait = _blocking(ops.wait)
-    resolve = _blocking(ops.resolve)
-    resolve_many = _blocking(ops.resolve_many)
-    vote = _blocking(ops.vote)
-    assign = _blocking(ops.assign)
-    reverse = _blocking(ops.reverse)
+    resolve = _blocking(answers.resolve)
+    resolve_many = _blocking(answers.resolve_many)
+    vote = _blocking(answers.vote)
+    assign = _blocking(answers.assign)
+    reverse = _blocking(answers.reverse)
     cancel = _blocking(ops.cancel)
-    release = _blocking(ops.release)
+    release = _blocking(answers.release)
     comment = _blocking(ops.comment)
     list = _blocking(queries.list_decisions)
     history = _blocking(queries.history)
@@ -154,13 +154,13 @@ class AsyncClient:
     approve = _awaitable(approvals.approve)
     get = _awaitable(queries.get)
     wait = _awaitable(ops.wait)
-    resolve = _awaitable(ops.resolve)
-    resolve_many = _awaitable(ops.resolve_many)
-    vote = _awaitable(ops.vote)
-    assign = _awaitable(ops.assign)
-    reverse = _awaitable(ops.reverse)
+    resolve = _awaitable(answers.resolve)
+    resolve_many = _awaitable(answers.resolve_many)
+    vote = _awaitable(answers.vote)
+    assign = _awaitable(answers.assign)
+    reverse = _awaitable(answers.reverse)
     cancel = _awaitable(ops.cancel)
-    release = _awaitable(ops.release)
+    release = _awaitable(answers.release)
     comment = _awaitable(ops.comment)
     list = _awaitable(queries.list_decisions)
     history = _awaitable(queries.history)

@@ -17,9 +17,9 @@ from decide.client.steps import Step
 from decide.client.transport import Call
 from decide.domain import errors
 from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision as Stored
-from decide.domain.model.inputs import Reply
 from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.cancellations import Cancel as Cancellation

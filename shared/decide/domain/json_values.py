@@ -61,7 +61,9 @@ def must_fit(value: Any, what: str, most_bytes: int) -> None:
         raise BadValue(f"{what} is nested more than {limits.JSON_DEPTH} deep.")
     try:
         size = len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
-    except (TypeError, ValueError):
+    except TypeError as error:
+        raise BadValue(f"{what} cannot be sent as JSON: {error}.") from None
+    except ValueError:
         raise BadValue(f"{what} holds a number or text that JSON in UTF-8 cannot hold.") from None
     if size > most_bytes:
         raise BadValue(f"{what} has {size:,} bytes; the limit is {most_bytes // limits.KIB} KiB.")

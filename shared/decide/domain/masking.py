@@ -1,6 +1,7 @@
 """Masks credentials in text that leaves the service: notices, logs, beads and exports.
 
-A mask covers one word, and stops at whatever a shell would run, so it cannot hide a command.
+A mask covers one word or one value in JSON, and stops at whatever a shell would run, so it cannot
+hide a command.
 """
 
 import re
@@ -41,6 +42,7 @@ _PATTERNS = [
         rf"(\b(?:mysql\w{{0,6}} {_SAME_COMMAND}-p|(?:sshpass|login) {_SAME_COMMAND}-p "
         rf"|redis-cli {_SAME_COMMAND}-a )(?:{_QUOTE})?){_VALUE}{{4,}}",
         rf"({_NAME} {_QUOTE}|_{_NAME} ){_HAS_A_DIGIT}{_VALUE}{{6,}}",
+        rf'({_NAME}": ")[\w ]{{4,200}}(?=")',
         rf"({_NAME}{_IS}{_QUOTE}){_QUOTED}",
         rf"({_NAME}=(?:{_QUOTE})?|--[\w-]{{0,30}}{_NAME} (?:{_QUOTE})?(?!-)){_VALUE}{{4,}}",
         # "token: required" is prose, so after a colon or spaces a value must look made up.
@@ -52,7 +54,7 @@ _PATTERNS = [
         r"(?=[\w.-]{0,200}[\dA-Z])[\w.-]{15,}\w|A[KS]IA[0-9A-Z]{16}|\d{8,10}:AA[\w-]{30,})",
     )
 ]
-_NAMES_A_SECRET = re.compile(rf"(?:{_NAME}|authorization|cookie)$", re.IGNORECASE)
+_NAMES_A_SECRET = re.compile(rf"(?:{_NAME}|authorization|cookie|^pass|^pwd)$", re.IGNORECASE)
 
 
 def masked(text: str) -> str:
@@ -69,11 +71,17 @@ def masked_json(value: T) -> T:
         found = masked(value)
     elif isinstance(value, list):
         found = [masked_json(each) for each in value]
+        if value and all(isinstance(each, str) for each in value):
+            # In a command such as ["mysql", "--password", "x"], one word gives the next away.
+            whole = masked(" ".join(value))
+            found = found if whole.count(MASK) <= " ".join(found).count(MASK) else whole.split(" ")
     elif isinstance(value, dict):
         found = type(value)((masked(name), _under(name, each)) for name, each in value.items())
     return cast(T, found)
 
 
 def _under(name: str, value: Any) -> Any:
-    is_secret = type(value) in (str, int) and _NAMES_A_SECRET.search(name)
-    return MASK if is_secret else masked_json(value)
+    is_a_schema = isinstance(value, dict) and value.keys() & {"type", "anyOf", "$ref"}
+    if _NAMES_A_SECRET.search(name) and not (is_a_schema or value is None or type(value) is bool):
+        return MASK
+    return masked_json(value)

@@ -90,3 +90,16 @@ def test_json_that_would_not_come_back_as_written_is_refused(text, cause):
 def test_json_that_is_too_deep_is_refused():
     with pytest.raises(BadValue, match="more than 32 deep"):
         json_values.must_fit(json_values.parse("[" * 40 + "]" * 40, ""), "args", 1000)
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"items": {"allOf": [{"multipleOf": 1}] * 200}}, [10**4000] * 30),
+        ({"$schema": DRAFT_7, "items": True, "additionalItems": False}, [1]),
+    ],
+    ids=["long-numbers", "odd-keywords"],
+)
+def test_a_schema_that_cannot_be_applied_to_a_value_is_refused(schema, value):
+    with pytest.raises(BadSchema):
+        json_schemas.must_match(value, schema, "args")

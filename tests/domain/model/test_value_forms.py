@@ -98,3 +98,15 @@ def test_editing_one_field_leaves_every_other_exactly_as_it_was(others, amount):
     assert json_values.same(found, others | {"amount": amount})
     # A browser sends such text back as it got it.
     assert all(visible(text) == text for text in texts.values())
+
+
+def test_a_default_that_is_a_list_of_objects_is_one_field():
+    schema = {"properties": {"rows": {"default": [{"a": 1}]}}, "required": ["rows"]}
+
+    assert value_forms.filled_in(value_forms.fields_of(schema), {}) == {"rows": [{"a": 1}]}
+
+
+def test_a_null_takes_plain_text_and_a_number_needs_no_leading_zero():
+    found = edited({"cc": None, "rate": 1}, cc="bob@example.com", rate=".5")
+
+    assert found == {"cc": "bob@example.com", "rate": 0.5}

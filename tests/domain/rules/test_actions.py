@@ -3,9 +3,11 @@
 import pytest
 
 from decide.domain.errors import BadInput, BadSchema, BadValue, Conflict, NotAllowed, Unconfirmed
-from decide.domain.model.inputs import Reply
+from decide.domain.model.actors import SERVICE
+from decide.domain.model.bodies import Reply
 from decide.domain.rules.assignees import Assign
 from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.deadlines import Expire
 from decide.domain.rules.redaction import Redact
 from decide.domain.rules.releases import Release
 from decide.domain.rules.reports import Report
@@ -32,7 +34,7 @@ def test_an_action_is_an_unmarked_confirmation_with_approve_and_reject(world, ki
     [
         ("Approve", {}, REFUND),
         ("Approve", {"args": SMALLER}, SMALLER),
-        ("Approve", {"args": SMALLER, "release": False}, None),
+        ("Approve", {"release": False}, None),
         ("Reject", {}, None),
         (None, {"answer": "Make it 50"}, None),
     ],
@@ -52,6 +54,7 @@ def test_the_record_keeps_the_arguments_as_asked_and_as_approved(world, choice, 
         (None, {"args": REFUND | {"amount": True}}, "args.amount: true is not of type"),
         (None, {"args": {"amount": float("nan")}}, "JSON in UTF-8 cannot hold"),
         (None, {"args": SMALLER, "choice": "Reject"}, "only the approval of an action"),
+        (None, {"args": SMALLER, "release": False}, "only the approval of an action"),
         (None, {"value": 50}, "asks for none"),
         (None, {"choice": None, "answer": "Yes, with 50", "release": True}, "does not approve"),
     ],
@@ -82,6 +85,8 @@ def test_with_no_schema_the_items_of_a_list_keep_their_type(world):
         ({"args": {"a": "\ud83d"}}, "UTF-8"),
         ({"args": {}, "schema": {"title": "x" * 40_000}}, "the limit is 32 KiB"),
         ({"args": {}, "tool": " "}, "action.tool"),
+        ({"args": {"on": {1}}}, "type set"),
+        ({"args": {}, "not_by": [""]}, "not_by: a name is empty"),
         ({"args": {}, "multiple": True}, "takes one option"),
         ({"args": {}, "options": ["No", "Never"]}, "--approve"),
         ({"args": {}, "input": {}}, "no action"),
@@ -230,6 +235,8 @@ def test_erased_arguments_are_approved_only_once_they_are_edited(world):
     for args in (None, {"token": "[redacted]", "amount": 6}):
         with pytest.raises(Conflict, match="Text was erased"):
             world.resolve(asked, 1, args=args)
+    with pytest.raises(Conflict, match="since you read it"):
+        world.resolve(asked, 1, args=asked.action.args, revision=asked.events)
     assert world.resolve(asked, 1, args={"token": "new", "amount": 5}).approved
 
 
@@ -239,7 +246,7 @@ def test_erasing_all_text_empties_the_call_and_the_value(world):
 
     call, given = (world.do(Redact(decision_id=e.id, text=None), ADMIN) for e in (call, given))
 
-    assert (call.action.args, call.answer.args, call.args_redacted) == ({}, {}, True)
+    assert ("amount" in call.stored(), call.approved_args) == (False, None)
     assert given.answer.value == "[redacted]"
 
 
@@ -331,3 +338,46 @@ def test_votes_on_an_input_count_together_for_the_same_value(world):
 
     assert (done.answer.value, done.answer_text) == (1, "1")
     assert proposed.comments[0].text == "Proposed: 2"
+
+
+def test_an_edit_with_erased_text_cannot_be_backed_and_the_call_as_asked_can(world):
+    asked = world.action({"pw": ""}, quorum=2)
+    world.vote(asked, 1, ANA, args={"pw": "hunter22"})
+    erased = world.do(Redact(decision_id=asked.id, text="hunter22"), ADMIN)
+
+    with pytest.raises(Conflict, match="Text was erased"):
+        world.vote(asked, 1, BEN, args=erased.votes[0].args)
+    world.vote(asked, 1, BEN)
+    assert world.vote(asked, 1, CAI).approved_args == {"pw": ""}
+
+
+@pytest.mark.parametrize("cause", ["vote", "erased"])
+def test_a_deadline_does_not_approve_a_call_that_was_edited_or_redacted(world, cause):
+    asked = world.action(REFUND, "note", low_risk=True, recommend=1, deadline="1h", quorum=2)
+    if cause == "vote":
+        world.vote(asked, 1, ANA, args=SMALLER)
+    else:
+        world.do(Redact(decision_id=asked.id, text="A-17"), ADMIN)
+    world.now += 7200
+
+    assert world.do(Expire(decision_id=asked.id, reached=True), SERVICE).deadline_lifted == cause
+
+
+def test_not_by_is_not_evaded_through_an_agent_or_own_words(world):
+    assigned = world.ask(not_by="ana", assignees=["crew/b"])
+    withdrawn = world.do(Cancel(decision_id=world.ask(not_by="ana", blockers=["w"]).id), AGENT)
+
+    with pytest.raises(NotAllowed, match="--not-by"):
+        world.resolve(assigned, 1, by=agent("crew/b", "other"))
+    with pytest.raises(NotAllowed, match="may not approve"):
+        world.resolve(world.ask(not_by="ana"), answer="Green", by=ANA)
+    assert withdrawn.blocks == {"w": "held"}
+
+
+def test_a_secret_that_a_proposal_quotes_as_json_is_erased(world):
+    done = world.resolve(world.action({"note": ""}, assignees=["ana"]), 1, by=ANA)
+    proposed = world.reverse(done, 1, by=BEN, args={"note": 'pa"ss9'})
+
+    erased = world.do(Redact(decision_id=proposed.id, text='pa"ss9'), ADMIN)
+
+    assert erased.comments[0].text == 'Proposed: {"note": "[redacted]"}'

@@ -3,8 +3,8 @@ from typing import get_args
 import pytest
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.model.bodies import Reply
 from decide.domain.model.deliveries import Delivery
-from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
 from decide.domain.rules import deadlines, safety
 from decide.domain.rules.cancellations import Cancel

@@ -6,7 +6,7 @@ import pytest
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, NotAllowed, Overloaded
-from decide.domain.model.inputs import CancelReason, NewComment, Reply
+from decide.domain.model.bodies import CancelReason, NewComment, Reply
 from decide.domain.rules import dispatch
 from decide.domain.rules.capacity import Capacity
 from decide.domain.rules.comments import AddComment

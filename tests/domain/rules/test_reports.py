@@ -1,7 +1,7 @@
 import pytest
 
 from decide.domain.errors import BadInput, NotAllowed
-from decide.domain.model.inputs import Reply
+from decide.domain.model.bodies import Reply
 from decide.domain.rules.reports import Report
 from support.world import AGENT, agent, asking
 

@@ -17,8 +17,8 @@ from hypothesis.stateful import (
 from decide.domain.errors import DecideError
 from decide.domain.model import gates
 from decide.domain.model.actors import SERVICE
+from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.rules import safety
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.comments import AddComment

@@ -1,8 +1,8 @@
 import pytest
 
 from decide.domain.errors import BadInput, Conflict
+from decide.domain.model.bodies import TrackedBatch
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import TrackedBatch
 from decide.domain.rules.tracked import Mark, Save
 from decide.domain.views import checkpoints, history
 from decide.domain.views.record import decision_json

@@ -3,7 +3,7 @@ import pytest
 from decide import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model.actors import SERVICE
-from decide.domain.model.inputs import Reply
+from decide.domain.model.bodies import Reply
 from decide.domain.rules.assignees import Assign
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.deadlines import Expire

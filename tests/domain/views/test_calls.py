@@ -104,3 +104,40 @@ def test_credentials_in_a_call_are_masked_in_what_leaves_the_service(world):
     for secret in ("swordfish", "plainword", "hunter22", "marlin"):
         assert secret not in "".join(outside)
     assert done.with_credentials_masked().action.args["max_tokens"] == 9
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        {"command": ["mysql", "--password", "hunter22x"]},
+        {"token": ["hunter22x"]},
+        {"credentials": {"type": "basic", "pass": "hunter22x"}},
+        {"text": '{"password": "correct hunter22x battery"}'},
+    ],
+)
+def test_a_credential_is_masked_whatever_its_shape(args):
+    assert "hunter22x" not in str(masked_json(args))
+
+
+def test_a_long_name_is_not_repeated_for_each_of_its_parts():
+    shown = calls.lines("t", {"k" * 30_000: [[]] * 3000})
+
+    assert 42_000 < len("".join(shown)) < 43_000
+
+
+def test_a_small_change_in_a_long_text_is_shown_as_that():
+    old = "\n".join(map(str, range(3000)))
+
+    [part] = calls.parts({"old": old, "new": old.replace("\n1500\n", "\nx\n")})
+
+    assert [line for line in part.text.split("\n") if line[0] != " "] == ["-1500", "+x"]
+    assert part.text.count("\n") == 3000
+
+
+def test_a_default_that_the_tool_will_use_is_shown():
+    schema = {"properties": {"path": {"default": "."}, "recursive": {"default": True}}}
+
+    assert calls.lines("wipe", {"path": "/d"}, schema)[1:] == [
+        "  path: /d",
+        "  recursive: true (by default)",
+    ]

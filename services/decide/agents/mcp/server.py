@@ -53,6 +53,7 @@ class Action(BaseModel):
     tool: str
     args: dict[str, Any]
     args_schema: dict[str, Any] | None = Field(None, alias="schema")
+    editable: bool = True
 
 
 Seconds = Annotated[float, Field(ge=0, description="Seconds to wait; 45 at most count.")]

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
-from decide.domain.model.inputs import Reply
+from decide.domain.model.bodies import Reply
 from decide.domain.model.question import Question
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.reports import Report

@@ -10,8 +10,8 @@ from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.errors import BadInput
+from decide.domain.model.bodies import CancelReason, NewComment, Reply
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import CancelReason, NewComment, Reply
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.comments import AddComment

@@ -8,7 +8,7 @@ from pydantic import Field
 from decide import batches
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
-from decide.domain.model.inputs import Reply
+from decide.domain.model.bodies import Reply
 from decide.domain.model.question import checked_assignees
 from decide.domain.rules.assignees import Assign
 from decide.domain.rules.reversals import Reverse

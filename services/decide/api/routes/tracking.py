@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
-from decide.domain.model.inputs import TrackedBatch
+from decide.domain.model.bodies import TrackedBatch
 from decide.domain.model.kinds import MarkState
 from decide.domain.rules import tracked
 from decide.domain.rules.tracked import Mark, Save

@@ -95,7 +95,7 @@ def templates(as_json: bool) -> None:
             f"--var {name}=..." if default is None else f"[--var {name}={default}]"
             for name, default in template["variables"].items()
         ]
-        summary = template.get("description") or template.get("question")
+        summary = template.get("description") or template.get("question") or ""
         return [one_line(" ".join([template["name"], *flags])), f"  {one_line(str(summary))}"]
 
     found = client().call("GET", "/v1/templates")

@@ -226,7 +226,7 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
     lines += facts({"Question": record.question})
     if record.action:
-        lines += ["", *calls.lines(record.action["tool"], record.action["args"])]
+        lines += ["", *calls.lines_of(record)]
     if record.context.strip():
         lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
     for wording in record.wordings:

@@ -17,7 +17,8 @@ get("#pane").addEventListener("submit", (event) => {
   event.preventDefault();
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.dataset.verb !== "comment" && guard.tooSoon(event)) return;
-  if ("main" in form.dataset && pane.holdsAnUnseenDraft(form, event.submitter)) {
+  const recordsAtOnce = "main" in form.dataset && !event.submitter?.matches("[name=edit]");
+  if (recordsAtOnce && pane.holdsAnUnseenDraft(form, event.submitter)) {
     return strip.toast("Not sent. This shows what you chose earlier: choose again to send it.");
   }
   send(form, event.submitter);

@@ -177,6 +177,7 @@ export function start() {
     panes.keep(/** @type {HTMLElement} */ (article.cloneNode(true)));
   }
   appearedAt = performance.now();
+  if (get("#pane").checkVisibility()) rows.markCurrent(shownId());
   restoreForms();
   refresh();
 }

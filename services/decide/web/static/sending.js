@@ -9,6 +9,7 @@ import { keptInTab } from "./tab.js";
 
 const MOST_KEPT_ALIVE = 16000; // Browsers finish a request after its tab closes only if it is small.
 const SENT_AGAIN_WITHIN_MS = 30000;
+const LEAVING_MS = 2000;
 const NO_REPLY = "the service did not reply. What you entered is kept.";
 
 /**
@@ -74,6 +75,7 @@ async function deliver(sent) {
   const { id, key, question } = sent;
   const focused = document.activeElement;
   unanswered.set(key, sent);
+  strip.clearFailure(id);
   pane.sending.add(key);
   pane.markBusyForms();
   strip.toast(`Sending… ${question}`, panes.PATIENCE_MS);
@@ -83,7 +85,9 @@ async function deliver(sent) {
     .request(sent.url, { method: "POST", body: new URLSearchParams(sent.body), keepalive })
     .catch(() => ({ article: null, problem: NO_REPLY }));
 
-  unanswered.delete(key);
+  // Leaving the page fails a request too. The timer then never fires, and the next page takes over.
+  if (article) unanswered.delete(key);
+  else setTimeout(() => pane.sending.has(key) || unanswered.delete(key), LEAVING_MS);
   pane.sending.delete(key);
   pane.markBusyForms();
   if (article && !problem && !("step" in article.dataset)) return succeeded(sent, article);
@@ -95,7 +99,7 @@ async function deliver(sent) {
   } else if (problem) {
     refused(id, article, `Not recorded: ${problem} ${question}`);
   } else if (pane.shownId() === id) {
-    showSecondStep(id, article, focused);
+    showSecondStep(article, focused);
   } else {
     strip.failure(id, `Not sent: it needs a second step. ${question}`);
   }
@@ -113,13 +117,11 @@ function refused(id, article, why) {
 }
 
 /**
- * @param {string} id
  * @param {HTMLElement} article
  * @param {Element | null} focused What had the focus when the form was sent.
  */
-function showSecondStep(id, article, focused) {
+function showSecondStep(article, focused) {
   const stillWaiting = document.activeElement === focused;
-  strip.clearFailure(id);
   pane.replaceWith(article);
   if (!stillWaiting) return;
   get("#pane .second-step").scrollIntoView({ block: "start" });
@@ -133,7 +135,6 @@ function showSecondStep(id, article, focused) {
 function succeeded({ id, key, question }, article) {
   drafts.forget(key);
   strip.toast(`${article.dataset.result} · ${question}`);
-  strip.clearFailure(id);
   panes.keep(article);
   if (pane.shownId() !== id) return;
   if (article.dataset.id !== id) return pane.open(article.dataset.id ?? "", { chosen: false });

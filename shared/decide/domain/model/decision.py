@@ -1,6 +1,6 @@
 """A decision as it is stored: one question, and all that has become of it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
@@ -30,14 +30,19 @@ from decide.domain.model.parts import (
 )
 from decide.domain.model.question import Terms
 from decide.domain.model.stored import Record
+from decide.domain.text import REDACTED
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 
-Reason = Literal["destructive", "action", "unmarked", "comment", "vote", "premise", "joined"]
+Reason = Literal[
+    "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased"
+]
 """Why a question needs a person."""
 REASONS: dict[Reason, str] = {
     "destructive": "a destructive question is answered only by a person who is signed in",
     "action": "a tool call is approved only by a person who is signed in",
+    "not_by": "it was asked with --not-by, and an agent could be acting for that person",
+    "erased": "text was erased from its arguments",
     "unmarked": "its asker did not mark it as safe to answer without a person",
     "comment": "a person commented",
     "vote": "a vote went against the default",
@@ -68,7 +73,7 @@ class Decision(Terms, Record, frozen=True):
     """Equal for a request and its repeat."""
 
     args_redacted: Inherited[bool] = False
-    """Whether text was erased from its action's arguments, so that they can no longer be run."""
+    """Whether text was erased from its action, or from an edit of it."""
 
     # How it stands.
     status: Status = "pending"
@@ -123,7 +128,7 @@ class Decision(Terms, Record, frozen=True):
     topic_key: Inherited[Identifier | None] = None
     wordings: Inherited[tuple[Wording, ...]] = ()
     must_read: int = 0
-    """The number of the last event that added a wording which a person has to see."""
+    """The number of the last event that a person has to see: a new wording, or erased arguments."""
     precedent: Identifier | None = None
     """The decision whose answer it took."""
     reverses: Identifier | None = None
@@ -161,10 +166,19 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def approved_args(self) -> dict[str, Any] | None:
-        """The arguments with which its action may run, if it was approved."""
+        """The arguments with which its action may run. None unless they are approved and whole."""
         if not (self.action and self.answer and self.approved):
             return None
-        return self.action.args if self.answer.args is None else self.answer.args
+        args = self.action.args if self.answer.args is None else self.answer.args
+        return None if self.has_gaps(args) else args
+
+    def has_gaps(self, args: dict[str, Any]) -> bool:
+        """Whether a redaction has left its mark in these arguments of its action."""
+        return self.args_redacted and REDACTED in json_values.canonical(args)
+
+    def approves(self, chosen: Collection[int]) -> bool:
+        """Whether some options are chosen, and its asker declared each of them approving."""
+        return bool(chosen) and set(chosen) <= set(self.approve)
 
     @property
     def has_only_a_call(self) -> bool:

@@ -74,8 +74,10 @@ def _unique(_validator: Any, wanted: bool, value: Any, _schema: Any) -> Iterator
 
 def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterator[ValidationError]:
     """Replaces jsonschema's check, by which 19.99 is no multiple of 0.01."""
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value} is not a multiple of {step}")
+    if validator.is_type(value, "number"):
+        _spend(1 + len(f"{value}{step}") // 20)
+        if Fraction(str(value)) % Fraction(str(step)):
+            yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def _metered(keyword: _Keyword) -> _Keyword:
@@ -157,6 +159,8 @@ def _first_error(schema: Schema, value: Any) -> Any:
         return jsonschema.exceptions.best_match(_validator(json.dumps(schema)).iter_errors(value))
     except RecursionError:
         raise BadSchema("The schema refers to itself without end.") from None
+    except TypeError:  # As for `additionalItems` beside `"items": true`, which draft 7 allows.
+        raise BadSchema("The schema combines keywords in a way that is not supported.") from None
 
 
 def must_match(value: Any, schema: Schema, what: str) -> None:

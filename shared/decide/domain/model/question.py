@@ -156,7 +156,9 @@ class Question(Terms, Input, frozen=True):
 
     @checks("assignees", "not_by")
     @classmethod
-    def _assignees(cls, people: list[str]) -> list[str]:
+    def _people(cls, people: list[str], info: Any) -> list[str]:
+        if info.field_name == "not_by" and not all(map(str.strip, people)):
+            raise BadInput("not_by: a name is empty. Is the variable that should hold it set?")
         return checked_assignees(people)
 
     @checks("labels")

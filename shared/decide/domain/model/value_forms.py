@@ -5,6 +5,7 @@ field whose text is unchanged keeps its value exactly.
 """
 
 import copy
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -19,7 +20,7 @@ Kind = Literal["text", "lines", "number", "boolean", "choice", "json"]
 
 ABSENT: Any = object()
 """Stands for a value that is not there, which differs from null."""
-_MOST_FIELDS, _DEEPEST = 200, 4
+_MOST_FIELDS, _DEEPEST, _LONGEST_NAME = 200, 4, 200
 _BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
 
@@ -87,12 +88,17 @@ class Field:
     def _read_json(self, text: str) -> Any:
         try:
             return json_values.parse(text, self.name)
-        except BadValue:  # A phone's keyboard curls quotation marks.
+        except BadValue:
+            if self.value is None and text.strip()[0] not in '{["“':
+                return text  # A null says nothing of its type, and this is plainly text.
+            # A phone's keyboard curls quotation marks.
             return json_values.parse(text.translate(_STRAIGHT_QUOTES), self.name)
 
     def _read_number(self, text: str) -> Any:
         try:
-            number = json_values.parse(text.removeprefix("+"), self.name)
+            number = json_values.parse(
+                re.sub(r"^\+?(-?)\.", r"\g<1>0.", text).lstrip("+"), self.name
+            )
         except BadValue:
             number = None
         if json_values.type_of(number) != "number":
@@ -159,7 +165,7 @@ def _fields(
 ) -> Iterator[Field]:
     schema = _plain(part, root)
     if value is ABSENT and required and schema.get("default") is not None:
-        value = schema["default"]
+        value, deepest = schema["default"], len(path)
     inner: dict[Any, tuple[Any, Any]] = {}
     properties = schema.get("properties", {})
     if isinstance(value, dict) or (value is ABSENT and required):
@@ -167,7 +173,7 @@ def _fields(
         inner = {k: (properties.get(k), present.get(k, ABSENT)) for k in (*present, *properties)}
     elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
         inner = {n: (schema.get("items"), each) for n, each in enumerate(value)}
-    if not inner or len(path) == deepest:
+    if not inner or len(path) == deepest or len(str(path)) > _LONGEST_NAME:
         yield Field(path, _kind(schema, value, root), value, schema, required)
         return
     for step, (its_schema, its_value) in inner.items():
@@ -205,6 +211,9 @@ def filled_in(fields: Sequence[Field], texts: Mapping[int, str], value: Any = AB
 
 def read_text(text: str, schema: Schema, path: Path = ()) -> Any:
     """Reads a whole value, or the argument at `path`, from text as its schema's type."""
+    from decide.domain.model import json_schemas
+
+    json_schemas.must_be_usable(schema)
     part = _plain(schema, schema)
     for step in path:
         part = _plain(part.get("properties", {}).get(step), schema)

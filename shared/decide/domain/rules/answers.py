@@ -3,9 +3,9 @@
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model import events, options
 from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer
@@ -116,14 +116,22 @@ def _settle_twins(ledger: Ledger, decision: Decision) -> None:
         settle(ledger, topics.relying_on(ledger, decision, twin), answer)
 
 
+def must_have_read_it(decision: Decision, revision: int | None) -> None:
+    """Refuses an answer that was written before a change which its giver has to see."""
+    if revision is None or revision >= decision.must_read or not decision.is_open:
+        return
+    if decision.action:
+        raise Conflict(f"Text was erased from {decision.id} since you read it. Look again.")
+    raise Conflict(
+        f"Another request joined {decision.id} since you read it, and the answer goes to that "
+        "one too. Look again, and then answer."
+    )
+
+
 def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Authority) -> Answer:
     """The answer that a reply gives, checked against the question."""
     predecessors.must_know_the_premises(ledger, decision, reply.revision)
-    if reply.revision is not None and reply.revision < decision.must_read and decision.is_open:
-        raise Conflict(
-            f"Another request joined {decision.id} since you read it, and the answer goes to that "
-            "one too. Look again, and then answer."
-        )
+    must_have_read_it(decision, reply.revision)
     if decision.input is not None and reply.choices:
         raise BadInput("This question has no options. Give its value: --answer (`value` in JSON).")
     value = values.read_value(decision, reply)
@@ -142,8 +150,8 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
         authority=authority,
         release=reply.release,
     )
-    releases = safety.effect(decision, safety.ending_of(answer)).releases
-    if releases:
+    releases, approved = safety.effect(decision, safety.ending_of(answer))
+    if approved is not False:
         permissions.must_not_be_barred(ledger.actor, decision)
     if reply.release and not releases:
         if not answer.by_person:

@@ -29,7 +29,9 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
 
     def erased(text: str) -> str:
         if secret:
-            return text.replace(secret, REDACTED)
+            # Text may quote JSON, in which the secret is escaped.
+            escaped = json_values.written(secret)[1:-1]
+            return text.replace(secret, REDACTED).replace(escaped, REDACTED)
         return REDACTED if text in everything else text
 
     family = list(_family(ledger, target, secret))
@@ -37,7 +39,7 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         in_json = partial(_erased_from_json, secret=secret)
         cleaned = fields.with_text_edited(each, erased, in_json, locations=bool(secret))
         if _runnable(cleaned) != _runnable(each):
-            cleaned = cleaned.but(args_redacted=True)
+            cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
         if cleaned != each:
             ledger.record(cleaned, events.Redacted())
     if secret and not ledger.events:
@@ -57,9 +59,9 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
 
 
 def _erased_from_json(value: Any, secret: str | None) -> Any:
-    """The value without the secret, in its keys and numbers too. With no secret, it is emptied."""
+    """The value without the secret, in its keys and numbers too. With no secret, all of it goes."""
     if not secret:
-        return {} if isinstance(value, dict) else REDACTED
+        return {REDACTED: REDACTED} if isinstance(value, dict) else REDACTED
     if isinstance(value, dict):
         return {k.replace(secret, REDACTED): _erased_from_json(v, secret) for k, v in value.items()}
     if isinstance(value, list):
@@ -69,9 +71,9 @@ def _erased_from_json(value: Any, secret: str | None) -> Any:
 
 
 def _runnable(decision: Decision) -> str:
-    """The calls that are, or could be, approved."""
-    action = decision.action
-    return json_values.canonical(action and [action.tool, action.args, decision.approved_args])
+    """The arguments that are, or could be, approved."""
+    holders = (decision.action, decision.answer, *decision.votes)
+    return json_values.canonical([each.args for each in holders if each])
 
 
 def passages(decision: Decision) -> set[str]:

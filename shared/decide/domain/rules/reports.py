@@ -2,9 +2,9 @@
 
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.model import events
+from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.question import Question
 from decide.domain.rules import answers, drafts, permissions, requests
 from decide.domain.rules.ledger import Ledger

@@ -2,10 +2,11 @@
 
 from decide.domain import json_values
 from decide.domain.errors import BadInput, Conflict
+from decide.domain.masking import masked_json
 from decide.domain.model import events, fields
+from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.parts import Answer, Requestor
 from decide.domain.rules import answers, comments, ids, predecessors, votes
 from decide.domain.rules.ledger import Ledger
@@ -39,7 +40,9 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
         first_vote = votes.CastVote(decision_id=new.id, reply=command.reply, authority="person")
         return votes.vote(ledger, first_vote)
     wished = proposed.value if proposed.args is None else proposed.args
-    wish = proposed.text if wished is None else f"Proposed: {json_values.written(wished)}"
+    wish = (
+        proposed.text if wished is None else f"Proposed: {json_values.written(masked_json(wished))}"
+    )
     if why := "\n".join(filter(None, (wish, proposed.rationale))):
         return comments.comment(ledger, comments.AddComment(decision_id=new.id, text=why))
     return new

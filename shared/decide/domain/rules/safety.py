@@ -24,6 +24,8 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return "destructive"
     if decision.action and authority in ("link", "reported", "agent"):
         return "action"
+    if decision.not_by and authority == "agent":
+        return "not_by"
     if authority in ("link", "reported"):
         return None
     if authority == "agent" and decision.kind != "confirmation":
@@ -34,8 +36,10 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return None
     if decision.has_a_persons_comment:
         return "comment"
-    if any(vote.choice != decision.recommended for vote in decision.votes):
+    if any(vote.choice != decision.recommended or vote.args is not None for vote in decision.votes):
         return "vote"
+    if decision.args_redacted:
+        return "erased"
     if decision.premise_changed or any(each.went_against for each in decision.after):
         return "premise"
     return None
@@ -101,4 +105,5 @@ def _releases(decision: Decision, ending: Ending) -> bool:
     if ending.by_person or decision.is_gate:
         return False
     # Its agent withdraws a plain choice. That must not be a way round the people involved.
-    return not (decision.assignees or decision.quorum or decision.has_a_persons_comment)
+    terms = (decision.assignees, decision.quorum, decision.not_by)
+    return not (any(terms) or decision.has_a_persons_comment)

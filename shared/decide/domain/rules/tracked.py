@@ -2,9 +2,9 @@
 
 from decide.domain.errors import Conflict
 from decide.domain.model import events
+from decide.domain.model.bodies import TrackedBatch, TrackedRow
 from decide.domain.model.commands import Change, Command
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import TrackedBatch, TrackedRow
 from decide.domain.model.kinds import MarkState
 from decide.domain.model.parts import Answer, Cancellation, Place, Requestor, Source
 from decide.domain.model.stored import Pointer, digest

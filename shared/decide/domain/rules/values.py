@@ -7,11 +7,10 @@ from decide.domain import json_values, limits
 from decide.domain.errors import BadInput, BadValue, Conflict, Unconfirmed
 from decide.domain.model import value_forms
 from decide.domain.model.actions import Action
+from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.question import Question
 from decide.domain.rules import drafts
-from decide.domain.text import REDACTED
 
 Args = dict[str, Any]
 
@@ -60,18 +59,17 @@ def read_edit(
     decision: Decision, reply: Reply, chosen: Sequence[int], patterns: Sequence[str]
 ) -> Args | None:
     """The edited arguments that a reply approves, or None if it changes nothing."""
-    action, approves = decision.action, bool(chosen) and set(chosen) <= set(decision.approve)
-    if action is None or not approves:
+    action = decision.action
+    if action is None or not decision.approves(chosen) or reply.release is False:
         if reply.args is not None:
             raise BadInput("args: only the approval of an action takes arguments.")
         return None
-    unchanged = reply.args is None or json_values.same(reply.args, action.args)
-    if decision.args_redacted and (unchanged or REDACTED in json_values.canonical(reply.args)):
+    if decision.has_gaps(action.args if reply.args is None else reply.args):
         raise Conflict(
             f"Text was erased from the arguments of {decision.id}, so they cannot be run. "
             "Reject it, or edit what was erased."
         )
-    if reply.args is None or unchanged:
+    if reply.args is None or json_values.same(reply.args, action.args):
         return None
     if not action.editable:
         raise BadInput("args: its asker cannot run this call with others. Approve or reject it.")

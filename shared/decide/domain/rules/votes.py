@@ -5,9 +5,9 @@ from collections import Counter
 from decide.domain import limits
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model import events, names
+from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import Reply
 from decide.domain.model.kinds import Authority
 from decide.domain.model.parts import Answer, Vote
 from decide.domain.rules import answers, permissions, safety, values

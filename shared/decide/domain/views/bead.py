@@ -33,7 +33,7 @@ def inert(text: str) -> str:
 
 def call(record: DecisionJson) -> str:
     """The record's action as a Markdown code block, which keeps its characters and its layout."""
-    lines = calls.lines(record.action["tool"], record.action["args"]) if record.action else []
+    lines = calls.lines_of(record)
     return "\n" + indented("\n".join(lines), 4) if lines else ""
 
 

@@ -23,8 +23,9 @@ _PATCHES = ("patch", "diff")
 _NEW_OF_OLD = {
     f"old{end}": f"new{end}" for end in ("", "_string", "_str", "_text", "Text", "_content")
 }
-_MOST_LINES_COMPARED = 500
+_MOST_LINES_COMPARED = 120
 """difflib's time grows faster than the square of the lines. More are shown as all replaced."""
+_MOST_PARTS, _LONGEST_NAME = 500, 200
 
 
 class Part(NamedTuple):
@@ -48,14 +49,32 @@ def _value(value: Any) -> str:
 def _diff(old: str, new: str) -> str:
     """Every line of both texts, each marked as kept, removed or added."""
     before, after = visible(old).split("\n"), visible(new).split("\n")
-    steps = [("replace", 0, len(before), 0, len(after))]
-    if len(before) + len(after) <= _MOST_LINES_COMPARED:
-        steps = list(difflib.SequenceMatcher(None, before, after).get_opcodes())
-    marked = []
-    for step, start, end, new_start, new_end in steps:
-        marked += [f"{' ' if step == 'equal' else '-'}{line}" for line in before[start:end]]
-        marked += [f"+{line}" for line in after[new_start:new_end] if step != "equal"]
-    return "\n".join(marked)
+    start = _lines_in_common(before, after)
+    end = _lines_in_common(before[start:][::-1], after[start:][::-1])
+    old_lines, new_lines = before[start : len(before) - end], after[start : len(after) - end]
+    steps = [("replace", 0, len(old_lines), 0, len(new_lines))]
+    if len(old_lines) + len(new_lines) <= _MOST_LINES_COMPARED:
+        steps = list(difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes())
+    marked = [f" {line}" for line in before[:start]]
+    for step, first, last, new_first, new_last in steps:
+        marked += [f"{' ' if step == 'equal' else '-'}{line}" for line in old_lines[first:last]]
+        marked += [f"+{line}" for line in new_lines[new_first:new_last] if step != "equal"]
+    return "\n".join([*marked, *(f" {line}" for line in before[len(before) - end :])])
+
+
+def _lines_in_common(one: list[str], other: list[str]) -> int:
+    """How many lines at the start of both are the same."""
+    differing = (n for n, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
+
+
+def _by_path(*calls: Args) -> list[dict[Path, Any]]:
+    """Each call's innermost values. If their names would run to pages, its arguments, whole."""
+    found = [dict(json_values.leaves(each)) if each else {} for each in calls]
+    paths = [path for each in found for path in each]
+    if len(paths) > _MOST_PARTS or any(len(str(path)) > _LONGEST_NAME for path in paths):
+        return [{(name,): value for name, value in each.items()} for each in calls]
+    return found
 
 
 def _part(path: Path, value: Any) -> Part:
@@ -68,23 +87,33 @@ def _part(path: Path, value: Any) -> Part:
     return Part(name, "value", _value(value))
 
 
-def parts(args: Args) -> list[Part]:
-    """The arguments, in their order."""
-    leaves = dict(json_values.leaves(args)) if args else {}
+def _defaults(args: Args, schema: Args | None) -> list[Part]:
+    """The arguments that are left out, and for which the tool will use a value of its own."""
+    properties = (schema or {}).get("properties")
+    return [
+        Part(json_values.name_of((name,)), "value", f"{_value(each['default'])} (by default)")
+        for name, each in (properties.items() if isinstance(properties, dict) else ())
+        if name not in args and isinstance(each, dict) and each.get("default") is not None
+    ]
+
+
+def parts(args: Args, schema: Args | None = None) -> list[Part]:
+    """The arguments in their order, and then the schema's defaults for those that are left out."""
+    [leaves] = _by_path(args)
     found: dict[Path, Part] = {path: _part(path, value) for path, value in leaves.items()}
     for path, old in leaves.items():
         new_path = (*path[:-1], _NEW_OF_OLD.get(str(path[-1]), ""))
         if new_path[-1] and isinstance(old, str) and isinstance(new := leaves.get(new_path), str):
             found[path] = Part(f"{found[path].name} → {new_path[-1]}", "diff", _diff(old, new))
             del found[new_path]
-    return list(found.values())
+    return [*found.values(), *_defaults(args, schema)]
 
 
 def changes(asked: Args, edited: Args | None) -> list[Part]:
     """One part for each argument that an edit changes, adds or removes."""
     if edited is None:
         return []
-    old, new = (dict(json_values.leaves(each)) if each else {} for each in (asked, edited))
+    old, new = _by_path(asked, edited)
     found = []
     for path in old | new:
         if path in old and path in new and json_values.same(old[path], new[path]):
@@ -107,9 +136,16 @@ def _as_lines(found: list[Part]) -> list[str]:
     ]
 
 
-def lines(tool: str, args: Args) -> list[str]:
+def lines(tool: str, args: Args, schema: Args | None = None) -> list[str]:
     """The whole call in plain text."""
-    return [f"Call: {visible(tool)}", *(indented(each, 2) for each in _as_lines(parts(args)))]
+    shown = _as_lines(parts(args, schema))
+    return [f"Call: {visible(tool)}", *(indented(each, 2) for each in shown)]
+
+
+def lines_of(record: DecisionJson) -> list[str]:
+    """A record's action in plain text, if it has one."""
+    action = record.action
+    return lines(action["tool"], action["args"], action.get("schema")) if action else []
 
 
 def change_lines(asked: Args, edited: Args | None) -> list[str]:

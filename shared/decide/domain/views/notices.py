@@ -60,7 +60,9 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
     lines = [f"Question: {hanging(decision.question, 2)}"]
     if action := decision.action:
         lines += (
-            calls.lines(action.tool, action.args) if whole else [_call(action.tool, action.args)]
+            calls.lines(action.tool, action.args, action.args_schema)
+            if whole
+            else [_call(action.tool, action.args)]
         )
     if whole and decision.context.strip():
         lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]

@@ -8,9 +8,9 @@ from fastapi import Response
 from decide.answering import answer_for
 from decide.api.context import Call
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from decide.domain.model.bodies import CancelReason, NewComment
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.model.inputs import CancelReason, NewComment
 from decide.domain.model.question import checked_assignees
 from decide.domain.rules.assignees import Assign
 from decide.domain.rules.cancellations import Cancel
@@ -76,7 +76,7 @@ _COMMANDS: dict[str, Callable[[Decision, Draft, Fields], Command]] = {
 @router.post("/d/{decision_id}/{verb}")
 async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     if verb != "answer" and verb not in _COMMANDS:
-        raise NotFound("There is no such action.")
+        raise NotFound("There is no such form.")
     decision = await queries.find(call.redis, decision_id)
     draft, given = await Draft.posted(call.request, decision), await forms.fields(call.request)
     patterns, tie = call.service.settings.current().never_auto, "tie" in given

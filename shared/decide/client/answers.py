@@ -1,0 +1,105 @@
+"""The operations of those who answer: resolving, voting, handing over, reversing, releasing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from decide.client.operations import change
+from decide.client.results import Decision
+from decide.client.steps import Steps, about, many
+from decide.client.transport import Call
+
+if TYPE_CHECKING:
+    from decide.domain.views import schemas
+
+
+def resolve(
+    decision_id: str,
+    choice: int | str | Sequence[int | str] | None = None,
+    *,
+    answer: str | None = None,
+    rationale: str = "",
+    release: bool | None = None,
+    args: Mapping[str, Any] | None = None,
+    value: Any = None,
+    unless_destructive: bool = False,
+    break_tie: bool = False,
+    revision: int | None = None,
+) -> Steps[Decision]:
+    """Answers with a position, a label or free text. A late answer is a `Conflict`.
+
+    `args` edit an action that is approved, and `value` answers an input.
+    `release` says whether the work goes ahead. With the `revision` that was read, the answer is
+    refused if a decision that this one follows has been reversed since.
+    """
+    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
+    body["revision"] = revision
+    path = about(decision_id, "break-tie" if break_tie else "resolve")
+    return (yield from change(Call("POST", path, body=body)))
+
+
+def resolve_many(
+    decision_ids: Sequence[str],
+    choice: int | str | Sequence[int | str],
+    *,
+    rationale: str = "",
+    release: bool | None = None,
+) -> Steps[list[schemas.ResultJson]]:
+    """Gives one choice to several questions with the same options. Each gets its own result.
+
+    A result's `error` says why its question was not answered. A destructive one never is.
+    """
+    body = {"ids": many(decision_ids), "choice": choice, "rationale": rationale, "release": release}
+    results: list[schemas.ResultJson] = yield Call("POST", "/v1/answers", body=body)
+    for each in results:
+        each["decision"] = each["decision"] and Decision.from_json(each["decision"])
+    return results
+
+
+def vote(
+    decision_id: str,
+    choice: int | str | None = None,
+    *,
+    answer: str | None = None,
+    rationale: str = "",
+    release: bool | None = None,
+    args: Mapping[str, Any] | None = None,
+    value: Any = None,
+    unless_destructive: bool = False,
+    revision: int | None = None,
+) -> Steps[Decision]:
+    """Casts or changes the caller's one vote. On an input, `answer` is its value as text."""
+    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
+    body["revision"] = revision
+    return (yield from change(Call("POST", about(decision_id, "votes"), body=body)))
+
+
+def assign(decision_id: str, assignees: Sequence[str]) -> Steps[Decision]:
+    """Hands a question over to people or groups."""
+    body = {"assignees": many(assignees)}
+    return (yield from change(Call("POST", about(decision_id, "assign"), body=body)))
+
+
+def reverse(
+    decision_id: str,
+    choice: int | str | Sequence[int | str] | None = None,
+    *,
+    answer: str | None = None,
+    rationale: str = "",
+    release: bool | None = None,
+    args: Mapping[str, Any] | None = None,
+    value: Any = None,
+    unless_destructive: bool = False,
+) -> Steps[Decision]:
+    """The new decision. It is pending until the old one's assignees and quorum agree."""
+    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
+    return (yield from change(Call("POST", about(decision_id, "reverse"), body=body)))
+
+
+def release(decision_id: str) -> Steps[Decision]:
+    """Lets work go ahead that a "no" kept held."""
+    return (yield from change(Call("POST", about(decision_id, "release"))))
