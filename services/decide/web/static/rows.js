@@ -3,6 +3,7 @@ import { all, find, get } from "./dom.js";
 import { REACTION_MS } from "./guard.js";
 
 const MOST_FOLLOWED = 200;
+const MOST_ROWS = 500;
 /** @type {Map<string, number>} */
 const addedAt = new Map();
 
@@ -50,7 +51,7 @@ export function markCurrent(id) {
 export const toggleSelected = (id) => find(`#row-${id} .select input`)?.click();
 
 /**
- * Adds the rows that are new. In a hidden tab nobody is pointing at one, so settled ones leave.
+ * Adds the rows that are new. Settled ones leave a hidden tab, and a list that is far too long.
  * @param {DocumentFragment} changes
  */
 export function update(changes) {
@@ -59,7 +60,7 @@ export function update(changes) {
     addedAt.set(idOf(row), performance.now());
     get("#rows").append(row);
   }
-  if (!document.hidden) return;
+  if (!document.hidden && rows().length < MOST_ROWS) return;
   for (const row of all("#rows > .settled:not(:has([aria-current]))")) row.remove();
 }
 
