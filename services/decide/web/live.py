@@ -24,7 +24,9 @@ router = page_router()
 _LOOK_EVERY = 2.0
 """Seconds between looks for what has no event, such as an agent that starts to wait."""
 _REST = 0.2
-"""Seconds between two updates, however many events there are."""
+"""The fewest seconds between two updates, however many events there are."""
+_REST_PER_SECOND_OF_WORK = 20
+"""Makes pages update less often while the service is busy, so that agents come first."""
 _MOST_ROWS = 200
 
 
@@ -88,6 +90,7 @@ async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, s
     try:
         while not call.service.watcher.closing:
             latest = await call.service.watcher.news_after(position, _LOOK_EVERY)
+            started = time.monotonic()
             await credentials.still_valid(call.redis, call.credential)
             if shown and latest != position:
                 await shown.read()
@@ -99,7 +102,8 @@ async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, s
                 values |= {"view": shown.view, "query": rows.query_of(shown.view)}
             before = state
             yield {"data": await rendered("changes.html", **state | values)}
-            await asyncio.sleep(_REST)
+            rest = (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK
+            await asyncio.sleep(min(max(rest, _REST), _LOOK_EVERY))
     except (Unauthenticated, *OUTAGES):
         return  # The page connects again, and learns the cause then.
 
