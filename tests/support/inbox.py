@@ -27,6 +27,13 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+def burst(page, *keys):
+    """Presses keys with no gap between them, however busy the machine is."""
+    script = """(keys) => keys.forEach((key) => document.activeElement.dispatchEvent(
+        new KeyboardEvent("keydown", {key, bubbles: true, cancelable: true})))"""
+    page.evaluate(script, list(keys))
+
+
 def row(page, asked):
     return page.locator(f"#row-{asked.id}")
 

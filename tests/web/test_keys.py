@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.inbox import PHONE, all_sent, button, fetched_ahead, press, read
+from support.inbox import PHONE, all_sent, burst, button, fetched_ahead, press, read
 from support.processes import eventually
 from support.stack import unique
 
@@ -44,7 +44,7 @@ def test_an_answer_is_fixed_when_enter_is_pressed(site, signed_in, latency, alon
     page = signed_in()
     site.agent.comment(asked.id, "This starts a refresh.")
 
-    press(page, "1", "Enter", "2", "Enter")
+    burst(page, "1", "Enter", "2", "Enter")
 
     assert site.agent.wait(asked.id, 15).answer == "JWT"
     all_sent(page)
@@ -73,9 +73,8 @@ def test_words_typed_before_a_question_has_loaded_do_nothing(site, signed_in, pr
 
     press(page, *"jjjjj")
     expect(page.locator("#pane")).to_contain_text(f"Loading “{asked[5].question}”")
+    burst(page, *"rkeep v2", "Enter")
     proxy.stalled = False
-    page.evaluate("""() => [..."rkeep v2", "Enter"].forEach((key) =>
-        document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))""")
 
     read(page, asked[5])
     assert len(site.person.list()) == 8
@@ -281,14 +280,16 @@ def test_a_second_step_shows_its_own_tabs_words(site, signed_in):
     expect(page.locator(".second-step textarea")).to_have_value("Mine")
 
 
-def test_a_key_does_not_change_a_vote_that_is_on_its_way(site, signed_in, latency):
+def test_a_key_does_not_change_a_vote_that_is_on_its_way(site, signed_in, proxy):
     site.ask(quorum=2)
     page = signed_in()
+    proxy.stalled = True
 
     press(page, "1", "Enter", "2")
 
     assert page.get_by_label("JWT").is_checked()
     assert "already on its way" in page.locator("#toast").text_content()
+    proxy.stalled = False
     expect(page.locator("#toast")).to_contain_text("You voted JWT")
 
 

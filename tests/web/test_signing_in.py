@@ -57,11 +57,9 @@ def test_a_double_tap_on_an_invitation_signs_in(site, visit, proxy, latency):
     name = unique("ana")
     path = site.person.call("POST", "/v1/invitations", {"name": name})["path"]
     page = visit(proxy.url + path, **PHONE)
-    box = button(page, "Sign in").bounding_box()
 
     # The browser drops the first request's reply, which holds the cookie.
-    page.evaluate("() => setTimeout(() => document.querySelector('main button').click(), 220)")
-    page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
+    button(page, "Sign in").evaluate("it => { it.click(); setTimeout(() => it.click(), 220); }")
 
     expect(button(page, f"Sign out {name}")).to_be_visible()
     assert proxy.requests.count(f"POST {path}") == 2

@@ -177,7 +177,9 @@ def _sms(batch: list[Notice], length: int, links: Links) -> str:
             mark = "Reminder: " if batch[0].delivery.event == "reminded" else ""
             if decision.kind == "destructive":
                 mark += "DESTRUCTIVE: "
-            text = f"{mark}{decision.question} ({' / '.join(decision.option_labels)})"
+            text = f"{mark}{decision.question}"
+            if decision.options:
+                text += f" ({' / '.join(decision.option_labels)})"
         else:
             outcome = shorten(_outcome(batch[0]), 40).replace("…", "...")
             mark = "[auto] " if _section(batch[0]) == _Section.AUTOMATIC else ""
