@@ -26,13 +26,16 @@ def test_a_question_that_arrives_during_a_search_takes_no_key(site, signed_in, l
 
 def test_keys_that_were_on_their_way_do_not_answer_an_arrival(site, signed_in, latency):
     page = signed_in()
-    page.evaluate("""() => new MutationObserver(() => {
+    # The keys come as the placeholder appears, and again with the question itself.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        if (document.querySelector("#answer-form")) observer.disconnect();
         for (const key of ["2", "Enter"]) {
             document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
         }
     }).observe(document.querySelector("#pane"), {childList: true, subtree: true})""")
 
     read(page, asked := site.ask())
+    page.wait_for_timeout(1500)  # For an answer, had one been sent.
 
     expect(page.get_by_label("Sessions")).not_to_be_checked()
     assert site.agent.get(asked.id).status == "pending"
