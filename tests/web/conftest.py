@@ -70,7 +70,8 @@ def signed_in(site, visit, proxy):
 
     def opened(path="/", person=None, **options):
         link = (person or site.person).call("POST", "/v1/sign-ins")["path"]
-        page = visit(site.url + link, **options)  # Browsers share cookies between ports.
+        page = visit("about:blank", **options)
+        page.request.get(site.url + link, max_redirects=0)  # Ports share their cookies.
         if options.get("java_script_enabled") is False:
             page.goto(proxy.url + path)
         else:
