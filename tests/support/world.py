@@ -10,7 +10,7 @@ from decide.domain.model.question import Question
 from decide.domain.model.stored import Work
 from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve
-from decide.domain.rules.ledger import Ledger, Policy, Unloaded
+from decide.domain.rules.ledger import Policy
 from decide.domain.rules.requests import Ask
 from decide.domain.rules.reversals import Reverse
 from decide.domain.rules.votes import CastVote
@@ -51,15 +51,8 @@ class World:
         """The decision, or the refusal raised."""
         self.now += 1
         sent = command(action, by)
-        while True:
-            ledger = Ledger(self.records, self.now, by, sent.id, self.policy, self.now)
-            try:
-                outcome = dispatch.apply(ledger, sent)
-                break
-            except Unloaded as unloaded:
-                self.records |= dict.fromkeys(unloaded.refs)
-        self.records |= ledger.written
-        self.events += ledger.events
+        outcome, events = dispatch.apply_in_memory(self.records, sent, self.now, self.policy)
+        self.events += events
         self.receipt = outcome.receipt
         if refusal := outcome.receipt.refusal:
             raise errors.named(refusal.code)(refusal.message)

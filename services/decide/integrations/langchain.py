@@ -50,7 +50,7 @@ def _requests(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
 def _stopped(agent: Any, result: Any) -> list[_Stopped]:
     # With `version="v2"` the result is an object.
     interrupts = result.get("__interrupt__", ()) if isinstance(result, dict) else result.interrupts
-    found = []
+    found, schemas = [], _schemas(agent) if interrupts else {}
     for interrupt in interrupts:
         for place, (request, allowed) in enumerate(_requests(interrupt)):
             name, args, text = request["name"], request["args"], request.get("description", "")
@@ -58,7 +58,7 @@ def _stopped(agent: Any, result: Any) -> list[_Stopped]:
             call = ToolCall(
                 name,
                 args,
-                _schemas(agent).get(name),
+                schemas.get(name),
                 editable="edit" in allowed,
                 # An interrupt keeps its ID when a run is taken up again after a crash.
                 key=f"{interrupt.id}-{place}",

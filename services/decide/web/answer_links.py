@@ -15,7 +15,7 @@ from decide.domain.rules import safety
 from decide.store.access import answer_links, credentials
 from decide.store.decisions import queries, related
 from decide.web.forms import Draft, revision_in
-from decide.web.pages import page, page_router, redirect, refusal_page
+from decide.web.pages import page, page_router, redirect
 
 router = page_router()
 
@@ -37,10 +37,7 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
 @router.head("/a/{token}")
 async def show(request: Request, token: str) -> Response:
     service = service_of(request)
-    try:
-        decision, actor = await _opened(service, token)
-    except answer_links.LinkExpired as expired:
-        return await refusal_page(expired, expired.decision_id)
+    decision, actor = await _opened(service, token)
     if safety.why_a_person(decision, "link"):
         return redirect(f"/d/{decision.id}")
     return await _page(service, decision, actor, token, Draft())
@@ -65,10 +62,7 @@ async def answer_by_button(
 async def _answer(request: Request, token: str, by_button: Draft | None) -> Response | None:
     """Sends a button's answer, or the form's. If it is refused, this returns the page with why."""
     service = service_of(request)
-    try:
-        decision, actor = await _opened(service, token)
-    except answer_links.LinkExpired as expired:
-        return await refusal_page(expired, expired.decision_id)
+    decision, actor = await _opened(service, token)
     draft = by_button or await Draft.posted(request, decision)
     # A button has no form to tell a repeat by. Its link never changes, so under a fixed key a vote
     # that is changed back would look like one.

@@ -33,8 +33,8 @@ async def around_the_rows(call: Call, view: View, listing: Listing) -> dict[str,
 
 async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     chain = await related.chain(call.redis, decision)
-    events = await related.timeline(call.redis, decision)
-    happened = (await reader.events_of(call.redis, decision.id))[: decision.events]
+    happened = await related.happened(call.redis, decision)
+    events = await related.timeline(call.redis, decision, happened)
     return {
         "d": decision,
         "standing": chain[-1],

@@ -47,7 +47,9 @@ class _List:
         """Reads the view again, and each of its decisions that has changed."""
         client, person = self.call.redis, self.call.actor
         listing = await inbox_views.listing(client, self.view, person)
-        mine = await inbox_views.listing(client, View("mine"), person)
+        mine = listing
+        if self.view != View("mine"):
+            mine = await inbox_views.listing(client, View("mine"), person)
         revisions = await reader.revisions(client, [*self.versions, *listing.ids, *mine.ids])
         self.decisions = {
             name: each
@@ -96,7 +98,7 @@ async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, s
                 await shown.read()
             position = latest
             state = await sessions.bar(call) | (shown.around if shown else {})
-            values: dict[str, Any] = {"rows": [], "me": call.actor, "same": state == before}
+            values: dict[str, Any] = {"rows": [], "same": state == before}
             if shown:
                 values["rows"] = await shown.changed_rows()
                 values |= {"view": shown.view, "query": rows.query_of(shown.view)}

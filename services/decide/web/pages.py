@@ -19,6 +19,7 @@ from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import gates
 from decide.domain.views import calls
+from decide.store.access.answer_links import LinkExpired
 from decide.web import assets, forms, markup
 
 log = structlog.get_logger()
@@ -89,8 +90,9 @@ async def page(template: str, status: int = 200, /, **values: Any) -> Response:
     return HTMLResponse(await rendered(template, **values), status, HEADERS)
 
 
-async def refusal_page(error: DecideError, decision_id: str | None = None) -> Response:
-    """A page that says what went wrong. It leads to the decision, or else to the inbox."""
+async def refusal_page(error: DecideError) -> Response:
+    """A page that says what went wrong. An expired link's also leads to its question."""
+    decision_id = error.decision_id if isinstance(error, LinkExpired) else None
     return await page("refusal.html", error.status, problem=str(error), decision_id=decision_id)
 
 

@@ -57,7 +57,7 @@ async def bar(call: Call) -> dict[str, Any]:
     if call.actor.is_person:
         count = await inbox_views.count_mine(call.redis, call.actor)
     else:
-        count = (await inbox_views.counts(call.redis, call.actor)).all
+        count = await inbox_views.count_all(call.redis)
     return {"me": call.actor, "count": count, "away": await away.is_on(call.redis, call.actor.name)}
 
 

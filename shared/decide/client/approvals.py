@@ -4,7 +4,7 @@ import contextlib
 import secrets
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from decide.client import operations as ops
@@ -85,8 +85,7 @@ def _ask_with_any_schema(
     try:
         return (yield from _ask(call, give_up, more))
     except BadSchema:
-        plain = ToolCall(call.tool, call.args, None, call.editable, call.key, call.context)
-        return (yield from _ask(plain, give_up, more))
+        return (yield from _ask(replace(call, schema=None), give_up, more))
 
 
 def _ask(call: ToolCall, give_up: float, more: Mapping[str, Any]) -> Steps[Decision]:

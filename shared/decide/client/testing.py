@@ -23,7 +23,7 @@ from decide.domain.model.decision import Decision as Stored
 from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.cancellations import Cancel as Cancellation
-from decide.domain.rules.ledger import Ledger, Unloaded
+from decide.domain.rules.ledger import Policy
 from decide.domain.rules.requests import Ask
 from decide.domain.validation import parse
 from decide.domain.views.record import decision_json
@@ -105,15 +105,7 @@ class _Service:
     def _apply(self, actor: Actor, command: Command) -> Stored:
         self._commands += 1
         envelope = dispatch.Envelope(id=str(self._commands), actor=actor, command=command)
-        while True:
-            now = time.time()
-            ledger = Ledger(self._records, now, actor, envelope.id, sent_at=now)
-            try:
-                outcome = dispatch.apply(ledger, envelope)
-                break
-            except Unloaded as unloaded:
-                self._records |= dict.fromkeys(unloaded.refs)
-        self._records |= ledger.written
+        outcome, _ = dispatch.apply_in_memory(self._records, envelope, time.time(), Policy())
         if refusal := outcome.receipt.refusal:
             raise errors.named(refusal.code)(refusal.message)
         assert outcome.decision

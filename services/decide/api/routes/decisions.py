@@ -143,7 +143,9 @@ async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Resp
 @router.get("/decisions/{decision_id}/history", response_model=list[EventJson])
 async def show_history(call: Caller, decision_id: str) -> Response:
     """What happened to a decision, and who was told."""
-    return reply(await related.timeline(call.redis, await queries.find(call.redis, decision_id)))
+    decision = await queries.find(call.redis, decision_id)
+    happened = await related.happened(call.redis, decision)
+    return reply(await related.timeline(call.redis, decision, happened))
 
 
 @router.get("/decisions/{decision_id}/deliveries", response_model=DeliveriesJson)

@@ -8,6 +8,7 @@ import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from decide.domain import json_values
@@ -185,7 +186,7 @@ def fields_of(schema: Schema | None, value: Any = ABSENT) -> list[Field]:
     """One field for each part of the value. With no schema, its own types say what each takes."""
     for deepest in range(_DEEPEST, 0, -1):
         found = _fields(schema, value, schema or {}, (), True, deepest)
-        fields = [field for field, _ in zip(found, range(_MOST_FIELDS + 1), strict=False)]
+        fields = list(islice(found, _MOST_FIELDS + 1))
         if len(fields) <= _MOST_FIELDS:
             return fields
     return [Field((), "json", value, {}, required=True)]

@@ -9,7 +9,8 @@ from decide.domain.errors import DecideError
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Receipt, Refusal, Versioned, Work, digest
+from decide.domain.model.events import Event
+from decide.domain.model.stored import Receipt, Record, Refusal, Versioned, Work, digest
 
 # Importing these files registers their handlers.
 from decide.domain.rules import (  # noqa: F401
@@ -28,7 +29,7 @@ from decide.domain.rules import (  # noqa: F401
     tracked,
     votes,
 )
-from decide.domain.rules.ledger import Ledger, Ref
+from decide.domain.rules.ledger import Ledger, Policy, Ref, Unloaded
 from decide.domain.rules.permissions import HANDLERS
 
 
@@ -112,6 +113,21 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
         ledger.put(receipt)
     decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
     return Outcome(receipt=receipt, decision=decision)
+
+
+def apply_in_memory(
+    records: dict[Ref, Record | None], envelope: Envelope, now: float, policy: Policy
+) -> tuple[Outcome, list[Event]]:
+    """Applies a command to a dictionary that stands in for the store, and gives its events too."""
+    while True:
+        ledger = Ledger(records, now, envelope.actor, envelope.id, policy, now)
+        try:
+            outcome = apply(ledger, envelope)
+        except Unloaded as unloaded:
+            records |= dict.fromkeys(unloaded.refs)
+            continue
+        records |= ledger.written
+        return outcome, ledger.events
 
 
 def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:

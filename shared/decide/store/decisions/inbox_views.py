@@ -81,10 +81,14 @@ async def count_mine(client: Redis, person: Actor) -> int:
     return for_anyone + by_name + len(await _votes_awaiting(client, person))
 
 
+async def count_all(client: Redis) -> int:
+    return await client.zcard(indexes.RANKED)
+
+
 async def counts(client: Redis, person: Actor) -> Counts:
     return Counts(
         mine=await count_mine(client, person),
-        all=await client.zcard(indexes.RANKED),
+        all=await count_all(client),
         held=await client.zcard(indexes.HOLDING),
         projects=await _count_by_project(client),
     )

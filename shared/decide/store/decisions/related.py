@@ -5,6 +5,7 @@ from collections.abc import Callable
 from rapidfuzz import fuzz, process
 
 from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event
 from decide.domain.views import as_json, history
 from decide.domain.views.schemas import EventJson, ImpactJson
 from decide.store.decisions import indexes, reader
@@ -46,9 +47,13 @@ async def impact(client: Redis, decision: Decision) -> ImpactJson:
     return as_json.impact_json(decision, list(dependents.values()))
 
 
-async def timeline(client: Redis, decision: Decision) -> list[EventJson]:
-    """Its events and deliveries. Events that came after the decision was read are left out."""
-    events = (await reader.events_of(client, decision.id))[: decision.events]
+async def happened(client: Redis, decision: Decision) -> list[Event]:
+    """Its events, without any that came after the decision was read."""
+    return (await reader.events_of(client, decision.id))[: decision.events]
+
+
+async def timeline(client: Redis, decision: Decision, events: list[Event]) -> list[EventJson]:
+    """These events of the decision, with its deliveries among them."""
     _, deliveries = await outbox.of_decision(client, decision.id)
     return history.timeline(decision, events, deliveries)
 
