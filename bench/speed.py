@@ -21,6 +21,7 @@ PARTS = {
     "lifecycles": throughput.lifecycles,
     "stream": throughput.stream,
     "wake-up": throughput.wake_up,
+    "rules": throughput.rules,
     "cli": throughput.cli,
     "waiters": throughput.waiters,
     "scale": scale.reads,

@@ -11,7 +11,7 @@ from itertools import count
 from support.processes import eventually
 from support.wire import Wire
 
-CLIENTS, WAITERS, IDLE_SAMPLES = 32, 5000, 500
+CLIENTS, WAITERS, IDLE_SAMPLES, RULES = 32, 5000, 500, 1000
 _numbers = count()
 
 
@@ -94,6 +94,25 @@ async def stream(stack, _seconds):
     rate = total / (time.monotonic() - started)
     assert stack.person.list(limit=1).total == total
     return [("Stream requests a second", f"{rate:.0f}, {rate / raw:.1%} of raw XADD's {raw:.0f}")]
+
+
+async def rules(stack, _seconds):
+    """Every rule is for one tool, project and program, which is the worst case for a lookup."""
+    agent, person = wires(stack)
+    for number in range(RULES):
+        rule = {"tool": "Bash", "project": "shop", "prefix": f"npm run task{number}"}
+        await person.call("POST", "/v1/rules", rule)
+    took = []
+    for number in range(2 * RULES):
+        command = f"npm run task{number * 7 % RULES} -- --seed {number}"
+        body = {"action": {"tool": "Bash", "args": {"command": command}}, "project": "shop"}
+        started = time.monotonic()
+        _, record = await agent.call("POST", "/v1/decisions", body)
+        took.append((time.monotonic() - started) * 1000)
+        assert record["authority"] == "rule"
+    median, p99 = statistics.median(took), statistics.quantiles(took, n=100)[98]
+    figures = f"median {median:.1f} ms, p99 {p99:.1f} ms"
+    return [(f"A call that one of {RULES:,} rules covers", figures)]
 
 
 async def wake_up(stack, _seconds):

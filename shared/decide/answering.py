@@ -1,8 +1,8 @@
 """Answers a question on a person's behalf, for the inbox and for answer links."""
 
-from decide.domain.errors import Unconfirmed
+from decide.domain.errors import BadInput, Unconfirmed
 from decide.domain.model.actors import Actor
-from decide.domain.model.bodies import Reply
+from decide.domain.model.bodies import Always, Reply
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
@@ -21,6 +21,7 @@ async def answer_for(
     authority: Authority = "person",
     confirmed: bool = False,
     break_tie: bool = False,
+    always: Always | None = None,
     once: str | None = None,
 ) -> Outcome:
     """Sends the reply as the answer, vote or tie-break that the question takes.
@@ -30,12 +31,14 @@ async def answer_for(
     """
     reply = reply.model_copy(update={"unless_destructive": not confirmed})
     command: Command
+    if always and (break_tie or decision.quorum):
+        raise BadInput("A vote makes no rule. Leave it out.")
     if break_tie:
         command = BreakTie(decision_id=decision.id, reply=reply)
     elif decision.quorum:
         command = CastVote(decision_id=decision.id, reply=reply, authority=authority)
     else:
-        command = Resolve(decision_id=decision.id, reply=reply, authority=authority)
+        command = Resolve(decision_id=decision.id, reply=reply, authority=authority, always=always)
     dispatch.must_have_the_role(person, type(command))
     needs_second_step = decision.kind == "destructive" and decision.status == "pending"
     # A link gets no second step: the rules refuse it a destructive question.

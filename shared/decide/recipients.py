@@ -114,6 +114,12 @@ def _of_a_request(
 def _of_an_ending(settings: Settings, decision: Decision) -> list[str]:
     if decision.precedent:
         return _askers(decision)
+    if decision.answer and decision.answer.authority == "rule":
+        # An agent that asked over HTTP and was answered at once has the answer in its reply.
+        already_knows = decision.ruled_at_once and not decision.requestors[0].claimed
+        return [] if already_knows else _askers(decision)
+    if decision.routine and decision.cancellation:
+        return []  # A prompt that has gone is no news.
     # A sender on the stream has no other way to learn the answer, and an agent that has moved on
     # has no other way to learn of a reversal.
     owed = (each.name for each in decision.requestors if each.claimed or decision.supersedes)
@@ -139,10 +145,14 @@ def _of_an_agents_own_answer(
     return [each for each in _answerers(settings, decision) if settings.quiet_until(each, at)]
 
 
-def preview(settings: Settings, what: Happening, urgency: Urgency) -> list[str]:
-    """Who would be told if this happened to an unassigned question."""
+def preview(
+    settings: Settings, what: Happening, urgency: Urgency, assignees: tuple[str, ...] = ()
+) -> list[str]:
+    """Who would be told if this happened to a question."""
     asker = Requestor(name="requestor", role="agent", credential="any")
-    decision = Decision(id="", question="", urgency=urgency, requestors=(asker,), created_at=0)
+    decision = Decision(
+        id="", question="", urgency=urgency, requestors=(asker,), created_at=0, assignees=assignees
+    )
     return of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
 
 

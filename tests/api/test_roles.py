@@ -19,8 +19,9 @@ LEAST_ROLE = {
         *(f"GET /v1/{each}" for each in ("decisions", "dashboard", "events", "blocked", "ready")),
         *(
             f"GET /v1/{each}"
-            for each in ("templates", "policy", "agenda", "away", "whoami", "status")
+            for each in ("templates", "policy", "agenda", "away", "whoami", "status", "reach")
         ),
+        *("GET /v1/rules", "GET /v1/rules/{rule_id}", "GET /v1/rule-suggestions"),
         *("GET /metrics", "GET /v1/work/{work_id}", "GET /v1/commands/{command_id}"),
     ],
     "agent": [
@@ -33,6 +34,7 @@ LEAST_ROLE = {
             for each in ("resolve", "release", "votes", "assign", "reverse", "mark")
         ),
         *("POST /v1/answers", "POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
+        *("POST /v1/rules", "DELETE /v1/rules/{rule_id}"),
     ],
     "admin": [
         *(
@@ -50,6 +52,7 @@ ALLOWED = {
     route: RANKS[RANKS.index(role) :] for role, routes in LEAST_ROLE.items() for route in routes
 }
 ALLOWED |= {"POST /v1/sign-ins": ["viewer", "human", "admin"], f"POST {D}/report": ["agent"]}
+ALLOWED[f"POST {D}/keep"] = ["agent"]
 QUESTION = {"question": "Q", "options": ["A", "B"], "recommend": 1}
 BODIES = {
     **{name: {"choice": 1} for name in ("resolve", "votes", "reverse", "break-tie", "report")},
@@ -62,6 +65,7 @@ BODIES = {
     "assign": {"assignees": ["x"]},
     "mark": {"state": "current"},
     "graph": {"beads": []},
+    "rules": {"tool": "t", "project": "p", "args": {}},
     "away": {"away": True},
     "tokens": {"name": "x", "role": "viewer"},
     "invitations": {"name": "y"},

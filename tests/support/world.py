@@ -4,15 +4,17 @@ import secrets
 
 from decide.domain import errors
 from decide.domain.model.actors import Actor
-from decide.domain.model.bodies import Reply
+from decide.domain.model.bodies import NewRule, Reply, Resolution
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Question
+from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Work
 from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.ledger import Policy
 from decide.domain.rules.requests import Ask
 from decide.domain.rules.reversals import Reverse
+from decide.domain.rules.rule_making import AddRule
 from decide.domain.rules.votes import CastVote
 from decide.domain.validation import parse
 
@@ -34,8 +36,10 @@ def asking(question="Which?", options=("Red", "Blue"), **fields):
 
 
 def resolving(decision_id, choice=None, authority="person", **reply):
-    given = parse(Reply, {"choice": choice, **reply})
-    return Resolve(decision_id=decision_id, reply=given, authority=authority)
+    given = parse(Resolution, {"choice": choice, **reply})
+    return Resolve(
+        decision_id=decision_id, reply=given.reply, authority=authority, always=given.always
+    )
 
 
 def command(action, by):
@@ -70,6 +74,13 @@ class World:
         return self.ask(
             fields.pop("question", None), fields.pop("options", ()), action=action, **fields
         )
+
+    def command(self, line, tool="Bash", project="shop", more=None, **fields):
+        return self.action({"command": line, **(more or {})}, tool, project=project, **fields)
+
+    def rule(self, by=HUMAN, **fields):
+        self.do(AddRule(rule=parse(NewRule, {"tool": "Bash", "project": "shop", **fields})), by)
+        return self.records[Rule, self.receipt.rule_id]
 
     def input(self, schema, **fields):
         return self.ask(fields.pop("question", "Which version?"), (), input=schema, **fields)

@@ -7,12 +7,22 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import problems
+from decide.api import abandoned, problems
 from decide.api.bodies import Bodies
 from decide.api.callers import Callers
 from decide.api.context import Service
 from decide.api.fast_lane import FastLane
-from decide.api.routes import access, agents, decisions, operations, overview, teams, tracking, work
+from decide.api.routes import (
+    access,
+    agents,
+    decisions,
+    operations,
+    overview,
+    rules,
+    teams,
+    tracking,
+    work,
+)
 from decide.api.watcher import Watcher
 from decide.process import forever, patiently
 from decide.settings import live
@@ -40,7 +50,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     problems.install(app)
-    for module in (decisions, overview, teams, work, agents, tracking, access, operations):
+    for module in (decisions, overview, teams, rules, work, agents, tracking, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app
@@ -92,6 +102,7 @@ async def run(
                 forever(service.gateway.listen),
                 forever(service.watcher.step),
                 forever(service.waiters.flush, waiters.FLUSH_EVERY),
+                forever(abandoned.Abandoned(client, service.waiters).step, abandoned.LOOK_EVERY),
             )
 
         # If either ends, so does the process: a service that cannot wake waiters must not linger.

@@ -8,6 +8,7 @@ from fastapi import Depends, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
 
+from decide import waiting_calls
 from decide.api.callers import Callers
 from decide.api.watcher import Watcher
 from decide.domain.errors import Unauthenticated
@@ -80,7 +81,15 @@ class Call:
         if fields.get("authority") != "person" and dispatch.has_decision_check(command):
             decision = await queries.find(self.redis, command.decision_id)
             dispatch.must_pass_decision_check(self.actor, command, decision)
-        return reply(outcome_json(await self.submit(command)))
+        outcome = await self.submit(command)
+        await self.answer_waiting_calls(outcome)
+        return reply(outcome_json(outcome))
+
+    async def answer_waiting_calls(self, outcome: Outcome) -> list[str]:
+        """If a command made a rule, has it answer the actions that wait, and gives their IDs."""
+        if not (rule_id := outcome.receipt.rule_id):
+            return []
+        return await waiting_calls.answer(self.redis, self.service.gateway, self.actor, rule_id)
 
     def must_have_the_role(self, kind: type[Command]) -> None:
         """Applies the command's own rule on roles, before any other work is done for the call."""

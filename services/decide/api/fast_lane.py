@@ -17,7 +17,7 @@ from decide.api.context import Call, authenticated
 from decide.api.routes import decisions
 from decide.domain import limits
 from decide.domain.errors import DecideError
-from decide.domain.model.bodies import Reply
+from decide.domain.model.bodies import Resolution
 
 _PATH = re.compile(r"/v1/decisions(?:/([\w-]+)(/resolve)?)?")
 _WAIT = re.compile(rb"(?:comments=(\d{1,3})&)?wait=(\d{1,6}(?:\.\d{1,6})?)")
@@ -76,7 +76,7 @@ def _handler(
         return None
     try:
         fields = from_json(body)
-        answer = Reply.model_validate(fields) if resolving else None
+        answer = Resolution.model_validate(fields) if resolving else None
     except (ValueError, DecideError):
         return None
     if name and answer:

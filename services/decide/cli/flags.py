@@ -145,6 +145,12 @@ own_words = click.option(
     "--answer", metavar="TEXT", help="None of the options, but this. Or an input's value."
 )
 edited_args = json_object("--args", "Approve an action with these arguments in place of its own.")
+duration = click.option(
+    "--for",
+    "duration",
+    metavar="DURATION",
+    help="How long the rule lasts. [default: until revoked]",
+)
 rationale = click.option("--rationale", default="", help="Why. The agent reads it.")
 release = click.option(
     "--release/--hold",

@@ -18,7 +18,10 @@ SECTIONS = {
         "cli.commands.ask": ["ask"],
         "cli.commands.confirm": ["confirm"],
     },
-    "Answer": {"cli.commands.resolve": ["resolve", "comment", "release"]},
+    "Answer": {
+        "cli.commands.resolve": ["resolve", "comment", "release"],
+        "cli.commands.rules": ["rules"],
+    },
     "Decide together": {"cli.commands.teams": ["vote", "assign", "reverse", "templates"]},
     "Look": {
         "cli.commands.queries": [

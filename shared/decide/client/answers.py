@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from decide.client.operations import change
 from decide.client.results import Decision
-from decide.client.steps import Steps, about, many
+from decide.client.steps import Duration, Steps, about, many
 from decide.client.transport import Call
+from decide.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from decide.domain.views import schemas
@@ -26,16 +27,24 @@ def resolve(
     unless_destructive: bool = False,
     break_tie: bool = False,
     revision: int | None = None,
+    always: bool = False,
+    prefix: str | None = None,
+    duration: Duration | None = None,
 ) -> Steps[Decision]:
     """Answers with a position, a label or free text. A late answer is a `Conflict`.
 
     `args` edit an action that is approved, and `value` answers an input.
     `release` says whether the work goes ahead. With the `revision` that was read, the answer is
-    refused if a decision that this one follows has been reversed since.
+    refused if a decision that this one follows has been reversed since. `always` also
+    makes a standing rule for exactly this call, or for `prefix`, that lasts for `duration`.
     """
     said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
     body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
+    if always:
+        body["always"] = {"prefix": prefix, "duration": duration}
+    elif prefix is not None or duration is not None:
+        raise BadInput("A prefix or a duration is for a rule. Add --always.")
     path = about(decision_id, "break-tie" if break_tie else "resolve")
     return (yield from change(Call("POST", path, body=body)))
 

@@ -1,4 +1,4 @@
-"""Operations that have a person approve tool calls. Only a person's yes is ever an approval."""
+"""Operations that have a person approve tool calls. Only a person's yes, or their rule, is one."""
 
 import contextlib
 import secrets
@@ -135,9 +135,11 @@ def why_it_may_not_run(record: Decision) -> str | None:
     """Why an answered action must not be run, or None if it may be run with the record's `args`."""
     if not record.approved:
         said = "\n".join(filter(None, (record.free_text, record.rationale)))
+        if record.rule:
+            return f"{record.resolved_by} has a standing rule that denies it ({record.rule})."
         return said or f"{record.resolved_by} rejected it."
     if record.args is None:
         return "Text was erased from its arguments after they were approved."
-    if record.authority != "person":
+    if record.authority not in ("person", "rule"):
         return "No person approved it."
     return None

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from decide.client import answers, approvals, decide_call, queries, transport
+from decide.client import answers, approvals, decide_call, queries, rules, transport
 from decide.client import operations as ops
 from decide.client.identity import Identity
 from decide.client.steps import Step, Steps
@@ -100,6 +100,11 @@ class Client:
     blocked = _blocking(queries.blocked)
     ready = _blocking(queries.ready)
     mail = _blocking(queries.mail)
+    add_rule = _blocking(rules.add_rule)
+    list_rules = _blocking(rules.list_rules)
+    get_rule = _blocking(rules.get_rule)
+    revoke_rule = _blocking(rules.revoke_rule)
+    suggest_rules = _blocking(rules.suggest_rules)
     call = _blocking(ops.call)
     decide = _blocking(decide_call.decide)
 
@@ -167,6 +172,11 @@ class AsyncClient:
     blocked = _awaitable(queries.blocked)
     ready = _awaitable(queries.ready)
     mail = _awaitable(queries.mail)
+    add_rule = _awaitable(rules.add_rule)
+    list_rules = _awaitable(rules.list_rules)
+    get_rule = _awaitable(rules.get_rule)
+    revoke_rule = _awaitable(rules.revoke_rule)
+    suggest_rules = _awaitable(rules.suggest_rules)
     call = _awaitable(ops.call)
     decide = _awaitable(decide_call.decide)
 

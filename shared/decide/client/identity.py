@@ -15,6 +15,7 @@ RUNTIMES = {
     "CLAUDECODE": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
+    "CODEX_MCP": "codex",  # Codex sets none for an MCP server, so `decide setup` does.
     "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
     "GEMINI_CLI": "gemini-cli",
     "CURSOR_AGENT": "cursor",

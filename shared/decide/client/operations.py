@@ -47,12 +47,16 @@ def request(
     template: str | None = None,
     variables: Mapping[str, str] | None = None,
     project: str | None = None,
+    session: str | None = None,
     key: str | None = None,
     action: Mapping[str, Any] | None = None,
     input: Mapping[str, Any] | None = None,
     not_by: Sequence[str] = (),
     callback: str | None = None,
     metadata: Mapping[str, Any] | None = None,
+    prefixes: Sequence[str] = (),
+    routine: bool = False,
+    while_waiting: bool = False,
     queue_timeout: Duration | None = 0,
 ) -> Steps[Decision]:
     """Asks, and returns once the question is on record.
@@ -77,9 +81,13 @@ def request(
         "template": template,
         "variables": variables,
         "project": project,
+        "session": session,
         "key": key,
         "not_by": many(not_by),
         "callback": callback,
+        "prefixes": many(prefixes),
+        "routine": routine,
+        "while_waiting": while_waiting,
     }
     body: dict[str, Any] = {"question": question, "options": many(options), **place.here()}
     body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}

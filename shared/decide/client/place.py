@@ -4,6 +4,9 @@ import os
 import socket
 from pathlib import Path
 
+from decide.client import claude_sessions
+from decide.domain.text import well_formed
+
 
 def _git(folder: Path) -> list[str]:
     if not any((each / ".git").exists() for each in (folder, *folder.parents)):
@@ -21,7 +24,7 @@ def _git(folder: Path) -> list[str]:
 
 
 def here(folder: str | None = None) -> dict[str, str]:
-    """The host, and in a git repository its project, branch and commit."""
+    """The host; any agent's session; and in a git repository its project, branch and commit."""
     place = {"host": socket.gethostname()}
     found = dict(
         zip(
@@ -35,4 +38,14 @@ def here(folder: str | None = None) -> dict[str, str]:
         shared = Path(found["project"])
         name = shared.parent.name if shared.name.startswith(".") else shared.name
         found["project"] = name.removesuffix(".git")
-    return place | {name: value[:200] for name, value in found.items()}
+    return place | {name: value[:200] for name, value in (found | _session()).items() if value}
+
+
+def _session() -> dict[str, str]:
+    # After /clear an MCP server's variables are out of date, while Claude Code's file is not.
+    state = claude_sessions.current()
+    named_by_a_person = state.get("nameSource") == "user"
+    return {
+        "session": str(state.get("sessionId") or os.environ.get("CODEX_THREAD_ID", "")),
+        "session_name": well_formed(str(state.get("name", ""))) if named_by_a_person else "",
+    }

@@ -26,6 +26,11 @@ WORDINGS_CHARS = 128 * KIB
 OPEN_ON_A_TOPIC = 100
 CHANGED_VOTES = 200
 NAME_CHARS = 200
+COMMAND_CHARS, COMMAND_PARTS = 8_000, 20
+"""The longest command line that a rule's prefix is matched against, and the most commands in it."""
+PREFIX_WORDS = 10
+PROPOSED_PREFIXES = 5
+RULES_FOR_A_SCOPE = 100
 BODY_BYTES = KIB * KIB
 TRANSCRIPT_BYTES = 500 * KIB * KIB
 TRACKED_AT_ONCE = 50

@@ -34,7 +34,8 @@ class Town:
         found = {database for work in decision.blocks for database in self.homes(work)}
         only = next(iter(self.roots.values())) if len(self.roots) == 1 else None
         own = self.roots.get(decision.place.project or "", only)
-        if not found and own and decision.kind != "informational":
+        passing = decision.routine or decision.ruled_at_once or decision.kind == "informational"
+        if not found and own and not passing:
             found.add(own)
         return found | (decision.beads.keys() & self.databases)
 

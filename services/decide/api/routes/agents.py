@@ -1,19 +1,24 @@
 """Routes for DECIDE, the MCP server and hooks."""
 
 import time
+from typing import Any
 
 from fastapi import APIRouter, Response
 
+from decide import recipients
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
+from decide.domain.model import events
 from decide.domain.model.bodies import Reply
+from decide.domain.model.decision import Decision
+from decide.domain.model.deliveries import LOG, MAILBOX
 from decide.domain.model.question import Question
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.reports import Report
 from decide.domain.validation import Input
 from decide.domain.views.record import DecisionJson, decision_json
-from decide.domain.views.schemas import AgendaJson
+from decide.domain.views.schemas import AgendaJson, ReachJson
 from decide.store.access import away
 from decide.store.decisions import queries
 from decide.store.queues.gateway import outcome_json
@@ -54,27 +59,53 @@ async def policy(call: Caller) -> Response:
 
 @router.get("/agenda", response_model=AgendaJson)
 async def agenda(call: Caller) -> Response:
-    """The caller's own open and latest settled decisions, and the endings that it has not read."""
+    """The caller's own open and latest settled decisions, and the endings that it has not read.
+
+    A routine approval is among the settled ones only while it is unread.
+    """
     name, now = call.actor.name, time.time()
-    waiting, latest = [
-        (await queries.matching(call.redis, query))["items"]
-        for query in (
-            queries.Query(requestor=name, status="pending", limit=_AGENDA_ROWS),
-            queries.Query(requestor=name, status="all", limit=_AGENDA_ROWS),
-        )
-    ]
-    settled = [each for each in latest if each.status != "pending"]
-    news = [
-        each.id
-        for each in settled
-        if each.opening_event and each.ended_by != name and now - each.changed_at < limits.DAY
-        if each.kind != "informational"
-    ]
+
+    async def own(**filters: Any) -> list[Decision]:
+        query = queries.Query(requestor=name, limit=_AGENDA_ROWS, **filters)
+        return (await queries.matching(call.redis, query))["items"]
+
+    latest = [*await own(status="all", routine=False), *await own(status="all")]
+    settled = {each.id: each for each in latest if each.status != "pending"}
+    news = [each.id for each in settled.values() if _is_news(each, name, now)]
     seen = await call.service.waiters.of(news, now)
+    unread = [each for each in news if name not in seen[each].collected]
     found: AgendaJson = {
-        "open": [decision_json(each) for each in waiting],
-        "settled": [decision_json(each) for each in settled],
-        "unread": [each for each in news if name not in seen[each].collected],
+        "open": [decision_json(each) for each in await own(status="pending")],
+        "settled": [
+            decision_json(e) for e in settled.values() if e.id in unread or not e.is_routine
+        ],
+        "unread": unread,
+    }
+    return reply(found)
+
+
+def _is_news(settled: Decision, asker: str, now: float) -> bool:
+    """Whether its asker should hear how it ended, unless it has fetched that already."""
+    told_at_once = settled.kind == "informational" or settled.ruled_at_once
+    prompt_is_gone = settled.routine or (settled.while_waiting and settled.cancellation)
+    if told_at_once or prompt_is_gone or not settled.opening_event:
+        return False
+    return settled.ended_by != asker and now - settled.changed_at < limits.DAY
+
+
+@router.get("/reach", response_model=ReachJson)
+async def reach(call: Caller, project: str = "") -> Response:
+    """Whose Away switch the caller follows, and who would hear of a question in this project."""
+    person, settings = away.followed_by(call.credential), call.service.settings.current()
+    named = settings.projects[project].assignees if project in settings.projects else ()
+    assignees = tuple(member for each in named for member in settings.groups.get(each, [each]))
+    told = recipients.preview(settings, events.Requested(), "medium", assignees)
+    found: ReachJson = {
+        "person": person,
+        "away": await away.is_on(call.redis, person),
+        "has_agents": await away.has_followers(call.redis, person),
+        "recipients": [each for each in told if each.partition(":")[0] not in (MAILBOX, LOG)],
+        "inbox": call.service.public_url,
     }
     return reply(found)
 
@@ -82,8 +113,7 @@ async def agenda(call: Caller) -> Response:
 @router.get("/away", response_model=Switch)
 async def show_away(call: Caller) -> Response:
     """Whether hooks send an agent's prompts here, for the caller or the person behind it."""
-    person = call.actor.name if call.actor.is_person else call.credential.owner
-    return reply({"away": await away.is_on(call.redis, person)})
+    return reply({"away": await away.is_on(call.redis, away.followed_by(call.credential))})
 
 
 @router.put("/away", response_model=Switch)

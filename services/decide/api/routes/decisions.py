@@ -10,8 +10,9 @@ from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.errors import BadInput
-from decide.domain.model.bodies import CancelReason, NewComment, Reply
+from decide.domain.model.bodies import CancelReason, NewComment, Resolution
 from decide.domain.model.decision import Decision
+from decide.domain.rules.abandonment import Keep
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.comments import AddComment
@@ -19,13 +20,14 @@ from decide.domain.rules.releases import Release
 from decide.domain.rules.requests import Ask
 from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson, decision_json
-from decide.domain.views.schemas import DeliveriesJson, EventJson, Page
+from decide.domain.views.schemas import DeliveriesJson, EventJson, Page, RuleJson
 from decide.settings import template_files
 from decide.store.decisions import queries, reader, related
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
 from decide.store.queues import commands
 from decide.store.queues.gateway import StillQueued, accepted, outcome_json
+from decide.store.rules import listing
 from decide.store.server import replication
 
 router = APIRouter(prefix="/v1", tags=["decisions"])
@@ -102,7 +104,7 @@ async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> D
         call.gone = True
 
     gone: asyncio.Future[None] = asyncio.ensure_future(listen())
-    present_until(time.time() + seconds)
+    present_until(time.time() + seconds + _BETWEEN_POLLS)
     try:
         return await call.service.watcher.until(name, done, seconds, gone)
     finally:
@@ -111,15 +113,22 @@ async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> D
 
 
 @router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
-async def resolve(call: Caller, decision_id: str, answer: Reply) -> Response:
+async def resolve(call: Caller, decision_id: str, answer: Resolution) -> Response:
     """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
-    return await call.change(Resolve, decision_id, reply=answer, authority=call.authority)
+    said = {"reply": answer.reply, "always": answer.always, "authority": call.authority}
+    return await call.change(Resolve, decision_id, **said)
 
 
 @router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
 async def cancel(call: Caller, decision_id: str, body: CancelReason | None = None) -> Response:
     """Withdraws a question. After a person's cancellation its work is held, unless `release`."""
     return await call.change(Cancel, decision_id, **dict(body or CancelReason()))
+
+
+@router.post("/decisions/{decision_id}/keep", response_model=DecisionJson, responses=MAY_QUEUE)
+async def keep(call: Caller, decision_id: str) -> Response:
+    """Keeps a question that was asked `while_waiting` open, although its agent stops waiting."""
+    return await call.change(Keep, decision_id)
 
 
 @router.post("/decisions/{decision_id}/release", response_model=DecisionJson, responses=MAY_QUEUE)
@@ -179,11 +188,13 @@ async def blocks(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
     return reply(decision_json(decision))
 
 
-@router.get("/commands/{command_id}", response_model=DecisionJson, responses=MAY_QUEUE)
+@router.get("/commands/{command_id}", response_model=DecisionJson | RuleJson, responses=MAY_QUEUE)
 async def queued(
     call: Caller, command_id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 ) -> Response:
     """What came of a call that got 202. Kept for a day."""
     if (outcome := await commands.stored_outcome(call.redis, command_id)) is None:
         raise StillQueued(command_id)
-    return reply(outcome_json(accepted(outcome)))
+    if accepted(outcome).decision is None and outcome.receipt.rule_id:
+        return reply(await listing.get(call.redis, outcome.receipt.rule_id))
+    return reply(outcome_json(outcome))

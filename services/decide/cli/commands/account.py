@@ -73,3 +73,8 @@ def away(state: str | None, as_json: bool) -> None:
     on = "on: agents' questions come to you through decide"
     off = "off: agents use their own prompts, and your answers are recorded"
     show(switch, as_json, lambda _: [f"Away is {on if switch['away'] else off}"])
+    reach = client().call("GET", "/v1/reach")
+    if not reach["has_agents"]:
+        note(
+            "No agent follows your switch. Those on a machine do once you run `decide login` there."
+        )

@@ -87,7 +87,7 @@ def export(
     """
     if (layout == "adr") != (folder is not None):
         raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
-    found = client().list(status="all", project=project, limit=0)
+    found = client().list(status="all", project=project, routine=folder is None, limit=0)
     records = [masked_json(each) for each in found]
     records.sort(key=lambda each: each.created_at)
     if folder:

@@ -8,7 +8,7 @@ from decide.cli import flags
 from decide.cli.common import client, say, say_json, show
 from decide.cli.output import layouts, listings
 from decide.client.steps import about
-from decide.domain.model.kinds import STATUSES, URGENCIES
+from decide.domain.model.kinds import AUTHORITIES, STATUSES, URGENCIES
 
 
 @click.command("list")
@@ -17,6 +17,8 @@ from decide.domain.model.kinds import STATUSES, URGENCIES
 @click.option("--urgency", type=click.Choice(URGENCIES, False))
 @click.option("--requestor", metavar="NAME", help="Asked by this agent or person.")
 @click.option("--resolver", metavar="NAME", help="Answered by this person, or auto.")
+@click.option("--authority", type=click.Choice(AUTHORITIES, False), help="Answered in this way.")
+@click.option("--rule", metavar="ID", help="Answered by this rule.")
 @click.option("--project")
 @click.option("--blocking", is_flag=True, help="Only those that block or hold work.")
 @click.option("--blocker", metavar="WORK", help="Only those that name this work.")
@@ -29,7 +31,8 @@ def list_decisions(everything: bool, status: str | None, as_json: bool, **filter
     """List pending decisions, oldest first."""
     status = status or ("all" if everything else None)
     rows = client().list(status=status, **filters)
-    wider = status not in (None, "pending") or filters["search"] or filters["resolver"]
+    of_any_status = any(filters[name] for name in ("search", "resolver", "authority", "rule"))
+    wider = status not in (None, "pending") or of_any_status
     pending = not wider and all(row.status == "pending" for row in rows)
     show(rows, as_json, lambda found: listings.listing(found, pending))
 

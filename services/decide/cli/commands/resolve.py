@@ -8,7 +8,7 @@ import click
 
 from decide.cli import flags
 from decide.cli.common import client, read_text, say, say_json, show
-from decide.cli.output import changes, layouts
+from decide.cli.output import changes, layouts, standing_rules
 from decide.cli.terminal import (
     at_terminal,
     release_or_ask,
@@ -25,6 +25,7 @@ Examples:
   decide resolve abc123 --choice 1 --rationale "Fits our scaling goals"
   decide resolve abc123 def456 --choice PostgreSQL
   decide resolve abc123 --choice Approve --args '{"order": "A-17", "amount": 50}'
+  decide resolve abc123 --choice Approve --always --for 8h
   decide resolve abc123 --answer "Neither: use the company's SSO\""""
 )
 @flags.decision_id(several=True)
@@ -33,6 +34,9 @@ Examples:
 @flags.edited_args
 @flags.rationale
 @flags.release
+@click.option("--always", is_flag=True, help="Also make a rule for exactly this call.")
+@click.option("--prefix", metavar="WORDS", help="Make that rule for commands that start like this.")
+@flags.duration
 @click.option("--break-tie", is_flag=True, help="As an admin, settle a deadlocked vote.")
 @flags.as_json
 def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
@@ -44,6 +48,8 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
     if len(decision_ids) > 1:
         _resolve_several(decision_ids, as_json, reply)
         return
+    if reply["break_tie"] and reply["always"]:
+        raise BadInput("A vote makes no rule. Leave out --always.")
     record = client().get(decision_ids[0])
     if not reply["choice"] and reply["answer"] is None:
         if reply["args"] is not None:
@@ -59,13 +65,16 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
             record, reply["choice"], reply["answer"], reply["release"]
         )
     send = partial(client().resolve, record.id, revision=record.revision, **reply)
-    changes.changed(with_any_edit_confirmed(send), as_json)
+    record = with_any_edit_confirmed(send)
+    changes.changed(record, as_json)
+    if record.made_rule and not as_json:
+        say("", *standing_rules.made(client().get_rule(record.made_rule)))
 
 
 def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[str, Any]) -> None:
     """Prints each question's result, and exits with the code of the first that was refused."""
-    more = reply["answer"] is not None or reply["args"] is not None or reply["break_tie"]
-    if more or not reply["choice"]:
+    more = any(reply[name] is not None for name in ("answer", "args", "prefix", "duration"))
+    if more or reply["break_tie"] or reply["always"] or not reply["choice"]:
         raise BadInput("Several questions take only --choice. For anything else, name one.")
     results = client().resolve_many(
         decision_ids, reply["choice"], rationale=reply["rationale"], release=reply["release"]

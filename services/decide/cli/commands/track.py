@@ -78,7 +78,7 @@ def mark(decision_id: str, state: str, as_json: bool) -> None:
 def checkpoint(verbose: bool, project: str | None, everywhere: bool, as_json: bool) -> None:
     """Print the project's current decisions. Tracked ones count too."""
     project = None if everywhere else project or place.here().get("project")
-    rows = reversed(client().list(status="all", project=project, limit=0))
+    rows = reversed(client().list(status="all", project=project, routine=False, limit=0))
     entries = [checkpoints.entry(each) for each in rows if checkpoints.decided_something(each)]
     show(
         {"decisions": entries}, as_json, lambda _: checkpoints.as_markdown(entries, verbose=verbose)

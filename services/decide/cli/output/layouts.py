@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from decide.client import Decision
-from decide.domain.model import gates
+from decide.domain.model import gates, names
 from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
@@ -147,6 +147,10 @@ def call(record: Decision) -> str | None:
     return calls.summary(action["tool"], action["args"], 200) if action else None
 
 
+def resolver(record: Decision) -> str | None:
+    return f"{record.rule} of {record.resolved_by}" if record.rule else record.resolved_by
+
+
 def edit(record: Decision, margin: int = 0) -> list[str]:
     """What the person changed in an action before they approved it."""
     return facts({"Edited, so run it with the record's args": calls.edit_in(record)}, margin)
@@ -171,7 +175,8 @@ def settled(record: Decision) -> list[str]:
     if record.status == "cancelled":
         return [f"✗ Cancelled {record.id}", *facts({"Reason": record.cancel_reason}, 2)]
     headline = f"✓ Resolved {record.id}: {hanging(record.answer or '', 4)}"
-    return [headline, *edit(record, 2), *facts({"Rationale": record.rationale}, 2)]
+    why = {"Rationale": record.rationale, "By": record.rule and resolver(record)}
+    return [headline, *edit(record, 2), *facts(why, 2)]
 
 
 def result(found: schemas.ResultJson) -> list[str]:
@@ -275,6 +280,8 @@ def _particulars(record: Decision) -> list[str]:
     return facts(
         {
             "Requested by": f"{askers} (claimed)" if record.requested_by_claimed else askers,
+            "Session": names.session(record.session, record.session_name),
+            "Folder": record.folder,
             "Requested at": to_the_second(record.created_at),
             "Urgency": record.urgency,
             **blocks(record),
@@ -300,8 +307,8 @@ def _ending(record: Decision) -> list[str]:
     ended_at = record.resolved_at or record.cancelled_at
     if not ended_at:
         return []
-    resolved_by = record.resolved_by
-    if resolved_by and record.authority not in ("person", "auto"):
+    resolved_by = resolver(record)
+    if resolved_by and record.authority not in ("person", "auto", "rule"):
         resolved_by += f" ({record.authority})"
     return facts(
         {
@@ -310,6 +317,7 @@ def _ending(record: Decision) -> list[str]:
             "Rationale": record.rationale,
             "Approved": yes_or_no(record.approved),
             "Resolved by": resolved_by,
+            "Made rule": record.made_rule,
             "Reason": record.cancel_reason,
             "Cancelled by": record.cancelled_by,
             "Resolved at" if record.resolved_at else "Cancelled at": to_the_second(ended_at),

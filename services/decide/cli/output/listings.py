@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
+from decide.cli.output import standing_rules
 from decide.cli.output.layouts import (
     blocks,
     call,
@@ -12,11 +13,13 @@ from decide.cli.output.layouts import (
     facts,
     option_labels,
     outcome,
+    resolver,
     since,
     source,
     work,
 )
 from decide.client import Decision, Rows
+from decide.domain.model import names
 from decide.domain.text import counted, hanging, indented, one_line, shorten
 from decide.domain.times import epoch, to_the_second
 from decide.domain.views import calls
@@ -51,12 +54,13 @@ def _entry(record: Decision) -> list[str]:
     unsettled = [each["id"] for each in record.predecessors if each["status"] == "pending"]
     named = {
         "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
+        "Session": names.session(record.session, record.session_name),
         "Call": call(record),
         "Options": option_labels(record, "*"),
         **blocks(record),
         "Deadline": deadline(record),
         "Waiting for": ", ".join(unsettled),
-        "Answer": record.answer and f"{shorten(record.answer, _LINE)} (by {record.resolved_by})",
+        "Answer": record.answer and f"{shorten(record.answer, _LINE)} (by {resolver(record)})",
         "Edited": shorten(calls.edit_in(record), _LINE),
         "Cancelled by": record.cancelled_by,
         "Holding": work(record, "held"),
@@ -91,6 +95,8 @@ def dashboard(board: schemas.DashboardJson) -> list[str]:
     lines += ["", f"Stale (unresolved > {after}): {board['stale_total']:,}"]
     lines += [f"  ⚠ {name(each)} ({since(each['created_at'])} old)" for each in board["stale"]]
     lines += rest(board["stale_total"], len(board["stale"]))
+    if board["decided_without_you"]:
+        lines += ["", *standing_rules.without_you(board["decided_without_you"])]
     if board["held_total"]:
         lines += ["", f"Work is held by {counted(board['held_total'], 'settled decision')}."]
         lines += ["Run 'decide blocked' to see which"]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from decide.domain import json_values, limits
 from decide.domain.errors import BadInput, BadSchema, BadValue
+from decide.domain.model import agent_tools
 from decide.domain.model.fields import Data
 from decide.domain.text import shorten
 
@@ -47,6 +48,7 @@ class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, st
         return [f"{name}?", *(f"run {each}" for each in commands)]
 
 
-def question_for(tool: object) -> str:
+def question_for(tool: object, args: object) -> str:
     """The question of an action whose asker wrote none."""
-    return f"Approve a call to {shorten(str(tool), limits.NAME_CHARS)}?"
+    known = agent_tools.question(str(tool), args) if isinstance(args, dict) else None
+    return known or f"Approve a call to {shorten(str(tool), limits.NAME_CHARS)}?"

@@ -2,10 +2,21 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictFloat,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from decide.domain import json_values, limits
+from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput
+from decide.domain.model import names
+from decide.domain.model.actions import Action
 from decide.domain.model.question import Choice
 from decide.domain.validation import Input
 
@@ -49,6 +60,60 @@ class Reply(Input):
         if self.choice is None:
             return []
         return self.choice if isinstance(self.choice, list) else [self.choice]
+
+
+def _lasts_a_while(written: str | float) -> str | float:
+    if times.duration(written) == 0:
+        raise BadInput("That rule would end at once. Give a duration like 8h, or none.")
+    return written
+
+
+Duration = Annotated[str | StrictFloat, AfterValidator(_lasts_a_while)]
+
+
+def _true_or_terms(given: Any) -> Any:
+    if isinstance(given, bool):
+        return {} if given else None
+    return given
+
+
+class Always(Input):
+    """The terms of a rule that is made with an answer. With none, it is for that exact call."""
+
+    prefix: str | None = None
+    duration: Duration | None = None
+
+
+class Resolution(Reply):
+    """An answer that settles a question by itself, and so may also make a rule."""
+
+    always: Annotated[Always | None, BeforeValidator(_true_or_terms)] = None
+
+    @property
+    def reply(self) -> Reply:
+        return Reply.model_construct(**{name: getattr(self, name) for name in Reply.model_fields})
+
+
+class NewRule(Input):
+    tool: str
+    project: str
+    prefix: str | None = None
+    args: dict[str, Any] | None = None
+    agent: str | None = None
+    duration: Duration | None = None
+    deny: bool = False
+
+    @model_validator(mode="after")
+    def _names_some_calls(self) -> Self:
+        if (self.prefix is None) == (self.args is None):
+            raise BadInput("A rule takes either a prefix (--prefix) or exact arguments (--args).")
+        Action(tool=self.tool, args=self.args or {}).must_fit()
+        if not self.project.strip():
+            raise BadInput("The project is empty. A rule holds in one project.")
+        limits.at_most(limits.NAME_CHARS, len(self.project), "The project", "characters")
+        if self.agent is not None:
+            names.checked(self.agent, "The agent pattern")
+        return self
 
 
 class CancelReason(Input):

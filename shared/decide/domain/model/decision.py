@@ -29,20 +29,24 @@ from decide.domain.model.parts import (
     Wording,
 )
 from decide.domain.model.question import Terms
-from decide.domain.model.stored import Record
+from decide.domain.model.scopes import Call
+from decide.domain.model.standing_rules import Scope
+from decide.domain.model.stored import Record, digest
 from decide.domain.text import REDACTED
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 
 Reason = Literal[
-    "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased"
-]
+    "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased",
+    "fresh",
+]  # fmt: skip
 """Why a question needs a person."""
 REASONS: dict[Reason, str] = {
     "destructive": "a destructive question is answered only by a person who is signed in",
     "action": "a tool call is approved only by a person who is signed in",
     "not_by": "it was asked with --not-by, and an agent could be acting for that person",
     "erased": "text was erased from its arguments",
+    "fresh": "its asker wants a person's answer, and not an earlier one",
     "unmarked": "its asker did not mark it as safe to answer without a person",
     "comment": "a person commented",
     "vote": "a vote went against the default",
@@ -74,6 +78,8 @@ class Decision(Terms, Record, frozen=True):
 
     args_redacted: Inherited[bool] = False
     """Whether text was erased from its action, or from an edit of it."""
+    proposed_prefixes: tuple[tuple[str, ...], ...] = ()
+    """The words with which a rule could allow commands like those of its action."""
 
     # How it stands.
     status: Status = "pending"
@@ -131,6 +137,8 @@ class Decision(Terms, Record, frozen=True):
     """The number of the last event that a person has to see: a new wording, or erased arguments."""
     precedent: Identifier | None = None
     """The decision whose answer it took."""
+    made_rule: Identifier | None = None
+    """The standing rule that was made with its answer."""
     reverses: Identifier | None = None
     """The decision that it is meant to supersede, once it is answered."""
     reversals: tuple[Identifier, ...] = ()
@@ -183,7 +191,52 @@ class Decision(Terms, Record, frozen=True):
     @property
     def has_only_a_call(self) -> bool:
         """Whether it is an action whose asker wrote no question."""
-        return self.action is not None and self.question == question_for(self.action.tool)
+        action = self.action
+        return action is not None and self.question == question_for(action.tool, action.args)
+
+    @property
+    def call(self) -> Call | None:
+        """Its action as standing rules see it."""
+        action = self.action
+        return Call(action.tool, action.args, self.place.project) if action else None
+
+    @property
+    def proposed_scopes(self) -> list[Scope]:
+        """The calls that count as like its own: those with its prefixes, or else the very same."""
+        if (call := self.call) is None:
+            return []
+        return [*map(call.with_prefix, self.proposed_prefixes)] or [call.exactly]
+
+    @property
+    def same_call_key(self) -> str | None:
+        """Equal for open actions that a person could not tell apart, but by who asked and when."""
+        has_a_story = self.comments or self.quorum or self.after or self.reverses or self.deadline
+        if not (self.call and self.is_open) or has_a_story:
+            return None
+        who = (self.assignees, self.stand_ins, self.not_by)
+        what = (self.question, self.context, self.option_labels, sorted(self.blocks))
+        return digest(self.call.exactly.key, what, who, self.kind, self.urgency)[:16]
+
+    @property
+    def ruled_at_once(self) -> bool:
+        """Whether a standing rule answered it as it was asked, so that nobody ever saw it open."""
+        return bool(self.answer and self.answer.rules and self.answer.at == self.created_at)
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it is not worth remembering: a prompt, a rule's use, or a bare yes to a call."""
+        answer = self.answer
+        if self.routine or answer is None or self.reverses:
+            return self.routine
+        says_more = answer.args is not None or answer.rationale
+        weighs_more = self.kind == "destructive" or self.quorum or self.blocks or self.not_by
+        bare_yes = self.approved and not (says_more or weighs_more) and self.has_only_a_call
+        return answer.authority == "rule" or bool(bare_yes)
+
+    @property
+    def session(self) -> str:
+        """Its asker's session, as people are shown it. Empty if it has none."""
+        return names.session(self.place.session, self.place.session_name)
 
     def vote_text(self, vote: Vote) -> str:
         """What a vote is for: an option, perhaps with an edit, or a value."""

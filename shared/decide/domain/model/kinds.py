@@ -3,7 +3,7 @@
 from typing import Literal, get_args
 
 Kind = Literal["destructive", "confirmation", "configuration", "informational"]
-Authority = Literal["person", "link", "agent", "auto", "precedent", "reported"]
+Authority = Literal["person", "link", "agent", "auto", "precedent", "rule", "reported"]
 Urgency = Literal["high", "medium", "low"]
 Status = Literal["pending", "resolved", "cancelled", "superseded"]
 MarkState = Literal["current", "superseded", "not-a-decision"]
@@ -12,6 +12,7 @@ MarkState = Literal["current", "superseded", "not-a-decision"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """From the strictest kind to the laxest."""
 GATE_KINDS: tuple[Kind, ...] = ("destructive", "confirmation")
+AUTHORITIES: tuple[Authority, ...] = get_args(Authority)
 URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 STATUSES: tuple[Status, ...] = get_args(Status)
 PRIORITY: dict[Urgency, int] = {"high": 1, "medium": 2, "low": 3}

@@ -21,6 +21,7 @@ RESERVED = frozenset({OWNER, "overseer", AUTO})
 STATE_LABELS = ("gt:decision", "decision:", "chosen:", "resolved_by:", "requested_by:", "urgency:")
 """Labels that the service derives from the record."""
 
+_SESSION_CHARS = 16
 _WORD = re.compile(rf"[^\s{CONTROLS}]+")
 
 
@@ -40,6 +41,19 @@ def address(name: str) -> str:
 def key(name: str) -> str:
     """The form in which look-alike names (`Human`, `human/`) collide."""
     return name.casefold().strip("/@")
+
+
+def as_pattern(name: str) -> str:
+    """The pattern that matches this name alone."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", name)
+
+
+def session(session_id: str | None, title: str | None) -> str:
+    """How a session is shown. Codex's IDs start with the time, so both ends of one are kept."""
+    short = session_id or ""
+    if len(short) > _SESSION_CHARS:
+        short = f"{short[:4]}…{short[-4:]}"
+    return shorten(f"{shorten(title or '', 40)} {short}", 60)
 
 
 def token_role(token: str) -> str:

@@ -49,7 +49,7 @@ _SOURCE_TEXT = (
 )
 
 # Each of these starts at the start of a word. Trying them only there saves most of the time.
-_ANYWHERE = {
+_COMMANDS = {
     "rm -rf": rf"(?<!-)rm (?:{_GAP} )?(?:-[a-z]{{0,5}}[rf][a-z]{{0,5}}|--recursive|--force)\b",
     "force-push": (
         rf"force[-_ ]?push|push\b{_GAP}(?:--force|--mirror|\s-[a-z]?f\b|\s\+\w|\bwith force\b)"
@@ -71,6 +71,9 @@ _ANYWHERE = {
         r"|(?:xargs rm|ch(?:mod|own) -r|crontab -r|iptables -f)\b|(?<=-)deletion\b"
         r"|(?<=[ -]-)(?:delete|purge|auto-approve|accept-data-loss)(?![\w-])"
     ),
+    "running a download": rf"(?:curl|wget) {_GAP}\| ?(?:sudo )?(?:ba|z)?sh\b",
+}
+_ANYWHERE = _COMMANDS | {
     "something that cannot be undone": (
         r"irreversibl|unrecoverabl|permanently|for good\b|data loss|only copy"
         r"|(?:cannot|can't|can not) be (?:undone|recovered|restored|reversed|recalled)"
@@ -148,7 +151,21 @@ def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str])
                 return name
     if wants_yes_or_no(asked[0], asked[1:]) and _much_at_stake(_plain(asked[0]), everything):
         return "an action with a lot at stake"
-    return next((each for each in extra if _matches_or_hangs(each, everything)), None)
+    return _operators_pattern(everything, extra)
+
+
+def match_call(commands: Sequence[str], texts: Sequence[str], extra: Sequence[str]) -> str | None:
+    """The same for a call of which only the `commands` are run, while its `texts` are not.
+
+    A path or a commit message is no statement of intent, so only the patterns for commands apply.
+    """
+    run = "\n".join(map(_plain, commands))
+    found = next((name for name in _COMMANDS if _PATTERNS_ANYWHERE[name].search(run)), None)
+    return found or _operators_pattern("\n".join([run, *map(_plain, texts)]), extra)
+
+
+def _operators_pattern(text: str, extra: Sequence[str]) -> str | None:
+    return next((each for each in extra if _matches_or_hangs(each, text)), None)
 
 
 def _much_at_stake(question: str, everything: str) -> bool:

@@ -23,6 +23,10 @@ class Place(BaseModel, frozen=True):
     branch: str | None = None
     commit: Location | None = None
     host: Location | None = None
+    folder: Location | None = None
+    session: Location | None = None
+    """The ID of the agent's session, which tells apart agents that share an address."""
+    session_name: str | None = None
 
 
 class Source(BaseModel, frozen=True):
@@ -47,6 +51,8 @@ class Answer(BaseModel, frozen=True):
     authority: Authority
     release: bool | None = None
     """What its giver said of the work: that it goes ahead, that it stays held, or nothing."""
+    rules: tuple[Identifier, ...] = ()
+    """The standing rules that gave it. It takes several only for a line of several commands."""
 
     @property
     def by_person(self) -> bool:

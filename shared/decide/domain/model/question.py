@@ -83,6 +83,12 @@ class Terms(BaseModel, frozen=True):
     """People who may not approve it."""
     callback: Inherited[Identifier | None] = None
     metadata: Inherited[Data[dict[str, Any] | None]] = None
+    fresh: bool = False
+    """Whether to ask a person although a precedent, or a rule that allows it, could answer."""
+    routine: bool = False
+    """Whether its asker says that the answer serves one moment, as at a permission prompt."""
+    while_waiting: bool = False
+    """Whether it is withdrawn once its agent stops waiting for it."""
 
 
 class Question(Terms, Input, frozen=True):
@@ -98,11 +104,17 @@ class Question(Terms, Input, frozen=True):
     after: list[Annotated[str, Field(max_length=limits.NAME_CHARS)]] = Field(
         default_factory=list, max_length=limits.PREDECESSORS
     )
-    fresh: bool = False
+    prefixes: list[Annotated[str, Field(max_length=limits.QUESTION_CHARS)]] = Field(
+        default_factory=list, max_length=limits.COMMAND_PARTS
+    )
+    """For an action that runs a command: the prefixes that its asker suggests for a rule."""
     project: str | None = None
     branch: str | None = None
     commit: str | None = None
     host: str | None = None
+    folder: Annotated[str, Field(max_length=limits.QUESTION_CHARS)] | None = None
+    session: str | None = None
+    session_name: str | None = None
     key: str | None = None
 
     _urgency = checks("urgency", mode="before")(lowered)
@@ -117,10 +129,9 @@ class Question(Terms, Input, frozen=True):
         if isinstance(given.get("not_by"), str):
             given["not_by"] = [given["not_by"]]
         if "action" in given:
-            action = given["action"]
-            given.setdefault(
-                "question", question_for(action.get("tool") if isinstance(action, dict) else "")
-            )
+            action = given["action"] if isinstance(given["action"], dict) else {}
+            if "question" not in given:
+                given["question"] = question_for(action.get("tool"), action.get("args"))
             if not given.get("options"):
                 given |= {"options": list(OPTIONS), "approve": given.get("approve") or [1]}
             if lowered(given.get("kind")) in (None, "configuration", "informational"):
@@ -173,7 +184,9 @@ class Question(Terms, Input, frozen=True):
                 raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
         return list(dict.fromkeys(labels))
 
-    @checks("project", "branch", "commit", "host", "key", "topic", "callback")
+    @checks(
+        "project", "branch", "commit", "host", "session", "session_name", "key", "topic", "callback"
+    )
     @classmethod
     def _short(cls, text: str | None, info: Any) -> str | None:
         limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
@@ -264,7 +277,8 @@ class Question(Terms, Input, frozen=True):
     def fingerprint(self) -> str:
         """A digest that a request shares with its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
-        may_differ = {"branch", "commit", "host", "key", "deadline"}
+        may_differ = {"branch", "commit", "host", "folder", "session", "session_name"}
+        may_differ |= {"key", "deadline"}
         if self.kind == "configuration":
             may_differ.add("kind")  # It is stored the same as no kind.
         return digest(self.model_dump(exclude=may_differ, exclude_defaults=True))

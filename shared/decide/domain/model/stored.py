@@ -100,6 +100,8 @@ class Receipt(Record, frozen=True):
     retention: ClassVar[int | None] = limits.RECEIPT_RETENTION
 
     decision_id: str | None = None
+    rule_id: str | None = None
+    """The standing rule that the command made or revoked."""
     replayed: bool = False
     refusal: Refusal | None = None
     unblocked: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model import events, options
 from decide.domain.model.actors import Actor
-from decide.domain.model.bodies import Reply
+from decide.domain.model.bodies import Always, Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
@@ -14,6 +14,7 @@ from decide.domain.rules import (
     blocking,
     permissions,
     predecessors,
+    rule_making,
     safety,
     supersession,
     topics,
@@ -28,6 +29,8 @@ class Resolve(Change, frozen=True):
     verb = "resolve"
     reply: Reply
     authority: Authority
+    always: Always | None = None
+    """Also makes a standing rule that gives this answer."""
 
 
 def _may_resolve(actor: Actor, command: Resolve, decision: Decision) -> None:
@@ -43,7 +46,12 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
             f"{decision.id} needs {decision.quorum} votes for one option. "
             f"Cast yours: decide vote {decision.id} --choice N"
         )
-    return settle(ledger, decision, read_reply(ledger, decision, command.reply, command.authority))
+    answer = read_reply(ledger, decision, command.reply, command.authority)
+    if command.always:
+        edited = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+        rule = rule_making.from_answer(ledger, edited, answer, command.always)
+        decision = decision.but(made_rule=rule.id)
+    return settle(ledger, decision, answer)
 
 
 def default_answer(ledger: Ledger, decision: Decision) -> Answer:
@@ -58,7 +66,9 @@ def settle(
 
     `how` is the event to record, if there is more to say than who answered.
     """
-    permissions.must_have_authority(decision, answer.authority)
+    denied_by_a_rule = answer.authority == "rule" and not decision.approves(answer.chosen)
+    if not denied_by_a_rule:
+        permissions.must_have_authority(decision, answer.authority)
     unblocked_before = len(ledger.unblocked)
     decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
     decision = decision.but(status="resolved", answer=answer)

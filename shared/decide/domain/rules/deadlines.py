@@ -58,9 +58,7 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
         raise Conflict("The deadline has not passed.")
     # A refused predecessor lifts the deadline, and a summary stored in format 1 lacks that fact.
     decision = predecessors.with_fresh_premises(ledger, decision)
-    # The operator may have added a pattern since the question was asked.
-    if pattern := drafts.matching_pattern(decision, ledger.policy.never_auto):
-        decision = drafts.as_destructive(decision, pattern)
+    decision = drafts.checked_again(decision, ledger.policy.never_auto)
     if reason := safety.why_a_person(decision, "auto"):
         return lifted_deadlines.lift(ledger, decision, reason)
     how = events.Resolved(authority="auto", deadline=True, unreached=not command.reached)

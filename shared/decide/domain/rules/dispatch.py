@@ -10,10 +10,12 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
+from decide.domain.model.standing_rules import RuleList
 from decide.domain.model.stored import Receipt, Record, Refusal, Versioned, Work, digest
 
 # Importing these files registers their handlers.
 from decide.domain.rules import (  # noqa: F401
+    abandonment,
     answers,
     assignees,
     cancellations,
@@ -26,6 +28,8 @@ from decide.domain.rules import (  # noqa: F401
     reports,
     requests,
     reversals,
+    rule_making,
+    rule_uses,
     tracked,
     votes,
 )
@@ -94,7 +98,8 @@ def likely_reads(envelope: Envelope) -> tuple[list[Ref], list[Ref]]:
     match envelope.command:
         case requests.Ask(question=question):
             rare += requests.rarely_there(envelope.actor, question, envelope.id)
-            return rare, [(Work, each) for each in question.blockers]
+            usual: list[Ref] = [(Work, each) for each in question.blockers]
+            return rare, usual + [(RuleList, each) for each in requests.rule_keys(question)]
         case Change(decision_id=name):
             return rare, [(Decision, name)]
     return rare, []
@@ -147,6 +152,7 @@ def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
     return Receipt(
         id=envelope.id,
         decision_id=decision.id if decision else None,
+        rule_id=ledger.rule_id,
         replayed=ledger.replayed,
         unblocked=tuple(ledger.unblocked),
         related=tuple(ledger.related),

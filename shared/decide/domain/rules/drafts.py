@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from decide.domain.model import gates, never_auto
+from decide.domain import json_values
+from decide.domain.model import agent_tools, gates, never_auto
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Answer, Option, Place, Requestor
@@ -25,15 +26,12 @@ def drafted(
         ),
         kind=question.kind or "configuration",
         approve=question.approving(),
-        place=Place(
-            project=question.project,
-            branch=question.branch,
-            commit=question.commit,
-            host=question.host,
-        ),
+        place=Place(**{name: getattr(question, name) for name in Place.model_fields}),
         requestors=(Requestor(**vars(asker), key=question.key),),
         created_at=now,
     )
+    if draft.call:
+        draft = draft.but(proposed_prefixes=draft.call.proposed_prefixes(question.prefixes))
     is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
     if not is_notice and (pattern := matching_pattern(draft, patterns)):
         return as_destructive(draft, pattern)
@@ -51,13 +49,27 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     ]
     background += [decision.context, *(each.context for each in decision.wordings)]
     background += [each.text for each in decision.comments]
-    if action := decision.action:
-        background += action.passages()
-        if decision.has_only_a_call:
-            asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
-        if decision.low_risk:
-            asked += action.as_requests()  # Under a mark, no person may ever read the call.
-    return never_auto.match(asked, background, patterns)
+    if not (decision.action and decision.call):
+        return never_auto.match(asked, background, patterns)
+    action = decision.action
+    if decision.has_only_a_call:
+        asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
+    # Without its quotes, `git push --for''ce` is what the patterns know.
+    commands = [" ".join(words) for words in decision.call.line.commands]
+    if decision.low_risk:
+        asked += action.as_requests()  # Under a mark, no person may ever read the call.
+    elif action.tool in (agent_tools.SHELL, *agent_tools.WRITING):
+        commands.append(json_values.as_text(action.args.get("command", "")))
+        run = commands if action.tool == agent_tools.SHELL else []
+        found = never_auto.match_call(run, action.passages(), patterns)
+        return found or never_auto.match(asked, background, patterns)
+    return never_auto.match(asked, [*background, *action.passages(), *commands], patterns)
+
+
+def checked_again(decision: Decision, patterns: Sequence[str]) -> Decision:
+    """A pending decision, made destructive if the operator has since added a matching pattern."""
+    pattern = matching_pattern(decision, patterns)
+    return as_destructive(decision, pattern) if pattern else decision
 
 
 def as_destructive(decision: Decision, pattern: str) -> Decision:

@@ -68,6 +68,8 @@ class Ledger:
     """The work that this command has left with no blocker."""
     related: list[str] = field(default_factory=list)
     """For a redaction: the decisions whose mail may hold the text."""
+    rule_id: str | None = None
+    """The standing rule that this command has made or revoked."""
     replayed: bool = False
     """Whether the command only repeated an earlier request."""
 

@@ -72,9 +72,9 @@ def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision
     return lifted_deadlines.lift_if_unsafe(ledger, pending)
 
 
-def standing(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
+def standing(ledger: Ledger, draft: Decision) -> Decision | None:
     """The earlier decision whose answer the draft takes, if there is one and it may."""
-    if question.fresh or safety.why_a_person(draft, "precedent"):
+    if draft.fresh or safety.why_a_person(draft, "precedent"):
         return None
     source = topics.standing(ledger, draft)
     # Past the limit a person is asked again, so that a reversal can still reach all who relied.

@@ -10,8 +10,9 @@ from decide.domain.model import events, fields
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Premise
-from decide.domain.rules import predecessors
-from decide.domain.rules.ledger import Ledger
+from decide.domain.model.standing_rules import Rule
+from decide.domain.rules import predecessors, rule_making
+from decide.domain.rules.ledger import Ledger, R
 from decide.domain.rules.permissions import ADMINS, handles
 from decide.domain.text import REDACTED
 
@@ -34,14 +35,21 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
             return text.replace(secret, REDACTED).replace(escaped, REDACTED)
         return REDACTED if text in everything else text
 
+    def clean(record: R) -> R:
+        in_json = partial(_erased_from_json, secret=secret)
+        return fields.with_text_edited(record, erased, in_json, locations=bool(secret))
+
     family = list(_family(ledger, target, secret))
     for each in family:
-        in_json = partial(_erased_from_json, secret=secret)
-        cleaned = fields.with_text_edited(each, erased, in_json, locations=bool(secret))
+        cleaned = clean(each)
         if _runnable(cleaned) != _runnable(each):
             cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
         if cleaned != each:
             ledger.record(cleaned, events.Redacted())
+    for name in (name for each in family for name in _rules_of(each)):
+        rule = ledger.get(Rule, name)
+        if rule and clean(rule) != rule:  # With a gap in it, it must not go on answering.
+            ledger.put(clean(rule_making.revoke(ledger, rule)))
     if secret and not ledger.events:
         # An earlier try may have been cut short after the records, and before the mail.
         tried_before = any(REDACTED in text for each in family for text in passages(each))
@@ -56,6 +64,12 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         if refreshed != follower:
             ledger.record(refreshed, events.Redacted())
     return ledger.decision(target.id)
+
+
+def _rules_of(decision: Decision) -> list[str]:
+    """The standing rules that may hold a copy of its call."""
+    answered_by = decision.answer.rules if decision.answer else ()
+    return [*answered_by, *filter(None, [decision.made_rule])]
 
 
 def _erased_from_json(value: Any, secret: str | None) -> Any:

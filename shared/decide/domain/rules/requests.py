@@ -6,6 +6,7 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Question
+from decide.domain.model.scopes import Call
 from decide.domain.model.stored import Pointer, digest
 from decide.domain.rules import (
     answers,
@@ -17,6 +18,8 @@ from decide.domain.rules import (
     lifted_deadlines,
     precedent,
     predecessors,
+    rule_making,
+    rule_uses,
     topics,
     values,
 )
@@ -35,9 +38,13 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     question = command.question.must_offer_a_choice()
     if ledger.actor.claimed and ledger.policy.is_person(ledger.actor.name):
         raise NotAllowed(f"{ledger.actor.name!r} is a person's name. Send an agent's own address.")
+    if question.while_waiting and (ledger.actor.claimed or ledger.actor.is_person):
+        raise BadInput("while_waiting is for an agent that asks and waits over HTTP. Leave it out.")
     if earlier := asked_before(ledger, question):
         return _repeat(ledger, earlier, question)
 
+    # Read first, since each read that has to be loaded runs all that came before it again.
+    rules = rule_making.in_force(ledger, rule_keys(question))
     values.must_be_askable(question)
     _must_know_the_callback(ledger, question.callback)
     draft = deadlines.with_deadline(ledger, new_draft(ledger, question), question.deadline)
@@ -55,12 +62,14 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     if not ledger.get(Pointer, draft.fingerprint):
         pointer = Pointer(id=draft.fingerprint, decision_id=draft.id, fingerprint=draft.fingerprint)
         ledger.put(pointer)
-    source = precedent.standing(ledger, draft, question)
+    source, by_rule = precedent.standing(ledger, draft), rule_uses.answer(ledger, draft, rules)
     decision = blocking.block(ledger, draft, question.blockers)
-    quiet = bool(source or decision.waiting_for)
+    quiet = bool(source or by_rule or decision.waiting_for)
     decision = ledger.record(decision, events.Requested(claimed=ledger.actor.claimed, quiet=quiet))
     if source:
         return precedent.apply(ledger, decision, source)
+    if by_rule:
+        return answers.settle(ledger, decision, by_rule)
     if decision.kind == "informational":
         return answers.settle(ledger, decision, answers.default_answer(ledger, decision))
     topics.note_asked(ledger, decision)
@@ -116,6 +125,12 @@ def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
     if key := draft.requestors[0].key:
         name = _key_pointer(ledger.actor, key)
         ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
+
+
+def rule_keys(question: Question) -> list[str]:
+    """The keys under which the standing rules for a question's action would be."""
+    action = question.action
+    return Call(action.tool, action.args, question.project).scope_keys() if action else []
 
 
 def rarely_there(actor: Actor, question: Question, seed: str) -> list[Ref]:

@@ -22,6 +22,8 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return None
     if decision.kind == "destructive":
         return "destructive"
+    if authority == "rule":
+        return _why_no_rule_allows(decision)
     if decision.action and authority in ("link", "reported", "agent"):
         return "action"
     if decision.not_by and authority == "agent":
@@ -38,6 +40,15 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return "comment"
     if any(vote.choice != decision.recommended or vote.args is not None for vote in decision.votes):
         return "vote"
+    return _what_has_changed(decision)
+
+
+def _why_no_rule_allows(decision: Decision) -> Reason | None:
+    return "fresh" if decision.fresh else _what_has_changed(decision)
+
+
+def _what_has_changed(decision: Decision) -> Reason | None:
+    """What has happened to a question that no answer given in advance can have allowed for."""
     if decision.args_redacted:
         return "erased"
     if decision.premise_changed or any(each.went_against for each in decision.after):

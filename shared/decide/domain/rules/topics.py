@@ -15,7 +15,7 @@ def key(decision: Decision) -> str | None:
     if not decision.topic or decision.after or decision.kind in ("destructive", "informational"):
         return None
     particular = (decision.action, decision.not_by, decision.callback, decision.metadata)
-    if any(particular) or decision.input is not None:
+    if any(particular) or decision.input is not None or decision.while_waiting:
         return None  # Each of these belongs to one request, and a shared answer would lose it.
     labels = _labels(decision)
     terms = (decision.kind, decision.multiple, sorted(decision.assignees), decision.quorum)

@@ -19,6 +19,8 @@ def decision(old: Decision) -> Decision:
     marked = old.low_risk or old.kind == "informational" or old.window is not None
     automatic = old.answer is not None and old.answer.authority in ("auto", "precedent")
     new = drafts.with_meanings(old.but(format=FORMAT, low_risk=marked or automatic))
+    if "permission" in old.labels and any(each.startswith("session:") for each in old.labels):
+        new = new.but(routine=True)  # That is how the hook labelled a permission prompt.
     if new.topic_key:
         new = new.but(topic_key=topics.key(new))
     if new.status == "pending" or new.origin == "tracked":

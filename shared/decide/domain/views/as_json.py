@@ -6,7 +6,14 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.events import Event
 from decide.domain.times import iso
-from decide.domain.views.schemas import AnswerJson, DeliveryJson, EventJson, ImpactJson
+from decide.domain.views.schemas import (
+    AnswerJson,
+    DeliveryJson,
+    EventJson,
+    GroupJson,
+    ImpactJson,
+    RuleJson,
+)
 
 
 def answer_json(decision: Decision) -> AnswerJson:
@@ -21,6 +28,21 @@ def answer_json(decision: Decision) -> AnswerJson:
         "value": answer.value if answer else None,
         "rationale": answer.rationale if answer else None,
         "resolved_by": answer.by if answer else None,
+    }
+
+
+def group_json(latest: Sequence[Decision], count: int, rule: RuleJson | None) -> GroupJson:
+    """A group of decisions that were answered in one way. `latest` starts with the last of them."""
+    last = latest[0]
+    assert last.answer
+    return {
+        "authority": last.answer.authority,
+        "rule": rule,
+        "precedent": last.precedent,
+        "project": last.place.project,
+        "count": count,
+        "last_at": iso(last.answer.at),
+        "latest": [answer_json(each) for each in latest],
     }
 
 

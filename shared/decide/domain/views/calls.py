@@ -20,6 +20,7 @@ Args = Mapping[str, Any]
 
 _COMMANDS = ("command", "cmd")
 _PATCHES = ("patch", "diff")
+_CODEX_PATCH = "*** Begin Patch\n"
 _NEW_OF_OLD = {
     f"old{end}": f"new{end}" for end in ("", "_string", "_str", "_text", "Text", "_content")
 }
@@ -30,7 +31,7 @@ _MOST_PARTS, _LONGEST_NAME = 500, 200
 
 class Part(NamedTuple):
     name: str
-    style: Literal["command", "diff", "text", "value"]
+    style: Literal["command", "diff", "markdown", "text", "value"]
     """`text` has several lines, and a `value` has one."""
     text: str
 
@@ -80,6 +81,10 @@ def _by_path(*calls: Args) -> list[dict[Path, Any]]:
 def _part(path: Path, value: Any) -> Part:
     name, key = json_values.name_of(path), path[-1]
     is_words = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
+    if isinstance(value, str) and value.startswith(_CODEX_PATCH):
+        return Part(name, "diff", visible(value))
+    if path == ("plan",) and isinstance(value, str) and "\n" in value:
+        return Part(name, "markdown", visible(value))
     if key in _COMMANDS and (is_words or isinstance(value, str)):
         return Part(name, "command", visible(shlex.join(value) if is_words else value))
     if isinstance(value, str) and "\n" in value:

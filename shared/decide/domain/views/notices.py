@@ -82,6 +82,7 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
             lines.append(indented(option.description, 5))
     facts = {
         "Requested by": some([asker.name for asker in decision.requestors]),
+        "Session": decision.session,
         "Project": one_line(decision.place.project or ""),
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
@@ -135,6 +136,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Approved": yes_or_no(decision.approved),
         "Resolved by": answer and answer.by,
         "Precedent": decision.precedent,
+        "By rule": answer and ", ".join(answer.rules),
         "Reverses": decision.supersedes,
         "Since reversed by": decision.superseded_by,
         "Cancelled by": cancellation and cancellation.by,

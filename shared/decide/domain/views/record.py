@@ -110,6 +110,11 @@ class DecisionJson(_KeysAsAttributes):
     predecessors: list[record_parts.PremiseJson]
     topic: str | None
     precedent: str | None
+    rule: str | None
+    """The standing rule that answered it."""
+    made_rule: str | None
+    routine: bool
+    while_waiting: bool
     reverses: str | None
     created_at: str
     resolved_by: str | None
@@ -122,6 +127,9 @@ class DecisionJson(_KeysAsAttributes):
     branch: str | None
     commit: str | None
     host: str | None
+    folder: str | None
+    session: str | None
+    session_name: str | None
     deadline: str | None
     source: record_parts.SourceJson | None
     supersedes: str | None
@@ -215,6 +223,10 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         ],
         topic=decision.topic,
         precedent=decision.precedent,
+        rule=answer.rules[0] if answer and answer.rules else None,
+        made_rule=decision.made_rule,
+        routine=decision.is_routine,
+        while_waiting=decision.while_waiting,
         reverses=decision.reverses,
         created_at=iso(decision.created_at),
         resolved_by=answer.by if answer else None,
@@ -227,6 +239,9 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         branch=place.branch,
         commit=place.commit,
         host=place.host,
+        folder=place.folder,
+        session=place.session,
+        session_name=place.session_name,
         deadline=iso(decision.deadline) if decision.deadline else None,
         source=_source_json(decision.source) if decision.source else None,
         supersedes=decision.supersedes,

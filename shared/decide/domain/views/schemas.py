@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
-from decide.domain.model.kinds import Status, Urgency
+from decide.domain.model.kinds import Authority, Status, Urgency
 from decide.domain.model.names import Role
 from decide.domain.views.record import DecisionJson
 
@@ -103,6 +103,65 @@ class Page(TypedDict, Generic[Row]):
     total: int | None
 
 
+class ScopeJson(TypedDict):
+    tool: str
+    project: str | None
+    prefix: str | None
+    args: dict[str, Any] | None
+
+
+class RuleJson(ScopeJson):
+    id: str
+    agent: str | None
+    deny: bool
+    status: Literal["active", "revoked", "expired", "ended"]
+    """It has `ended` if its maker's access was revoked."""
+    by: str
+    created_at: str
+    expires_at: str | None
+    source: str | None
+    revoked_by: str | None
+    revoked_at: str | None
+    uses: int
+    last_used_at: str | None
+
+
+class EvidenceJson(TypedDict):
+    decision_id: str
+    call: str
+    by: str
+    at: str
+
+
+class SuggestionJson(ScopeJson):
+    approvals: int
+    evidence: list[EvidenceJson]
+    """The latest of those approvals."""
+
+
+class GroupJson(TypedDict):
+    """Decisions that one rule, one precedent or one project's deadlines answered."""
+
+    authority: Authority
+    rule: RuleJson | None
+    precedent: str | None
+    project: str | None
+    count: int
+    last_at: str
+    latest: list[AnswerJson]
+
+
+class ReachJson(TypedDict):
+    """Whose Away switch the caller follows, and where a question of the caller's would go."""
+
+    person: str
+    away: bool
+    has_agents: bool
+    """Whether any agent's token follows that switch."""
+    recipients: list[str]
+    inbox: str | None
+
+
 class DashboardJson(TypedDict):
     pending: list[DecisionJson]
     pending_total: int
@@ -111,6 +170,7 @@ class DashboardJson(TypedDict):
     stale_total: int
     stale_after: dict[Urgency, float]
     held_total: int
+    decided_without_you: list[GroupJson]
 
 
 class AgendaJson(TypedDict):

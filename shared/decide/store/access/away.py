@@ -1,15 +1,28 @@
 """Whether a person is away from their agents' terminals, so that prompts should come here."""
 
+from decide.domain.model.names import OWNER, PERSON_ROLES
 from decide.store import keys
+from decide.store.access import credentials
+from decide.store.access.credentials import Credential
 from decide.store.server.client import Redis
 
-_ANYONE = "*"
+
+def followed_by(credential: Credential) -> str:
+    """Whose switch counts for a token. An agent that is nobody's own follows the overseer."""
+    if credential.role in PERSON_ROLES:
+        return credential.name
+    return credential.owner or OWNER
+
+
+async def has_followers(client: Redis, person: str) -> bool:
+    tokens = (await credentials.everyone(client)).values()
+    return any(each.role == "agent" and followed_by(each) == person for each in tokens)
 
 
 async def switch(client: Redis, person: str, away: bool) -> None:
-    await client.hset(keys.AWAY, mapping={person: int(away), _ANYONE: int(away)})
+    await client.hset(keys.AWAY, person, int(away))
 
 
-async def is_on(client: Redis, person: str | None) -> bool:
-    """People start as away. An agent that is nobody's own follows whoever switched last."""
-    return await client.hget(keys.AWAY, person or _ANYONE) != "0"
+async def is_on(client: Redis, person: str) -> bool:
+    """People start as away."""
+    return await client.hget(keys.AWAY, person) != "0"

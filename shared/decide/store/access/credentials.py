@@ -11,10 +11,12 @@ from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound, Unaut
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.model.names import PERSON_ROLES, Role
+from decide.domain.model.standing_rules import Departure
 from decide.domain.model.stored import Versioned
 from decide.domain.times import iso
 from decide.domain.views.schemas import TokenJson
 from decide.store import keys
+from decide.store.decisions.records import new_version
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
@@ -131,10 +133,16 @@ async def revoke(client: Redis, name: str, keep_newest: bool = False) -> list[To
         found = dict(list(found.items())[:-1])
     else:
         found |= {hashed: each for hashed, each in stored if each.owner == name}
+        await _end_standing_rules(client, name)
     if found:
         await client.hdel(keys.CREDENTIALS, *found)
         await client.publish(keys.CREDENTIALS, "")
     return [each.json_view() for each in found.values()]
+
+
+async def _end_standing_rules(client: Redis, name: str) -> None:
+    departure = Departure(id=names.key(name), at=await now(client))
+    await client.set(keys.record((Departure, departure.id)), new_version() + departure.stored())
 
 
 async def look_up(client: Redis, token: str, uses: tuple[Use, ...] = ("token",)) -> Credential:

@@ -11,6 +11,7 @@ from decide.domain.model.events import Event
 from decide.domain.times import iso
 from decide.domain.views.schemas import ActivityJson
 from decide.store import keys
+from decide.store.rules import listing
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 
@@ -40,6 +41,8 @@ def count(commit: Commit, event: Event, decision: Decision) -> None:
     for name, amount in _counts(event, decision):
         commit.write("HINCRBY", keys.activity(day), f"{hour} {name}", str(amount))
         commit.write("HINCRBY", keys.activity("total"), name, str(amount))
+    if isinstance(event.what, events.Resolved) and decision.answer:
+        listing.count_use(commit, decision.answer)
 
 
 async def totals(client: Redis) -> Counter[str]:
@@ -63,7 +66,7 @@ async def recent(client: Redis, now: float) -> ActivityJson:
             for number, bound in enumerate((*BUCKETS, None))
         ],
         "answered": sum(n for name, n in total.items() if name.startswith("answered:")),
-        "automatically": total["answered:auto"] + total["answered:precedent"],
+        "automatically": sum(total[f"answered:{each}"] for each in ("auto", "precedent", "rule")),
         "with_recommendation": total["followed"] + total["overruled"],
         "as_recommended": total["followed"],
     }

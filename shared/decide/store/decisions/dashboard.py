@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decide.domain.model.kinds import URGENCIES, Urgency
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import DashboardJson
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import indexes, reader, without_you
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
@@ -41,4 +41,5 @@ async def read(client: Redis, stale_after: Mapping[Urgency, float]) -> Dashboard
         "stale_total": stale_total,
         "stale_after": dict(stale_after),
         "held_total": await client.zcard(indexes.HOLDING),
+        "decided_without_you": await without_you.groups(client),
     }

@@ -1,15 +1,17 @@
 """The lists that the inbox offers: a person's own questions, all, held work, and each project's."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
 from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Decision
 from decide.store.decisions import indexes, reader
 from decide.store.server.client import Redis
 
 ROWS = 50
-_MOST_PROJECTS = 200
+_MOST_PROJECTS = _STEP = 200
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,15 @@ async def _members(client: Redis, view: View, person: Actor) -> list[str]:
     """A page of a view's index entries, and at least one more if another page follows."""
 
     async def page_of(key: str, prefix: str = "") -> list[str]:
-        found = await client.zrangebylex(key, f"({prefix}{view.after}", f"({prefix}~", 0, ROWS + 1)
-        return [each.removeprefix(prefix) for each in found]
+        found, after = list[str](), view.after
+        while len(found) <= ROWS:
+            step = await client.zrangebylex(key, f"({prefix}{after}", f"({prefix}~", 0, _STEP)
+            step = [each.removeprefix(prefix) for each in step]
+            found += await _without_repeated_calls(client, step)
+            if len(step) < _STEP:
+                break
+            after = step[-1]
+        return found[: ROWS + 1]
 
     if view.name == "all":
         return await page_of(indexes.RANKED)
@@ -64,6 +73,32 @@ async def _members(client: Redis, view: View, person: Actor) -> list[str]:
     members += await page_of(indexes.AWAITING_ANYONE)
     members += await page_of(indexes.awaiting(person.name))
     return sorted(members)
+
+
+async def _without_repeated_calls(client: Redis, members: list[str]) -> list[str]:
+    """Of identical actions only the first has a row, which stands for all of them."""
+    keys = set(filter(None, map(indexes.same_call_key_in, members)))
+    async with client.pipeline(transaction=False) as pipe:
+        for key in keys:
+            pipe.zrange(indexes.same_call(key), 0, 0)
+        firsts = {member for found in await pipe.execute() for member in found}
+    return [each for each in members if each in firsts or not indexes.same_call_key_in(each)]
+
+
+async def count_identical(client: Redis, decisions: Iterable[Decision]) -> dict[str, int]:
+    """For each open action, how many identical ones are open, itself included."""
+    keys = {each.id: key for each in decisions if (key := each.same_call_key)}
+    async with client.pipeline(transaction=False) as pipe:
+        for key in keys.values():
+            pipe.zcard(indexes.same_call(key))
+        return dict(zip(keys, await pipe.execute(), strict=True))
+
+
+async def identical(client: Redis, decision: Decision, most: int) -> list[str]:
+    """The IDs of the first open actions that are identical to this one. It may be among them."""
+    key = decision.same_call_key
+    members = await client.zrange(indexes.same_call(key), 0, most - 1) if key else []
+    return [indexes.ranked_id(each) for each in members]
 
 
 async def _votes_awaiting(client: Redis, person: Actor) -> list[str]:

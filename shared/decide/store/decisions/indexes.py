@@ -4,11 +4,13 @@ Most are ordered by their members, which start with the time of the last change.
 share one order, so one cursor pages through any of them, and any can filter another.
 """
 
+import math
 from urllib.parse import quote
 
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.model.kinds import PRIORITY
-from decide.domain.model.stored import Record, Work
+from decide.domain.model.standing_rules import Rule
+from decide.domain.model.stored import Record, Work, digest
 from decide.domain.text import folded
 from decide.store import keys
 from decide.store.server.commit import Commit
@@ -31,6 +33,16 @@ ANSWERED = keys.index("answered")
 DEADLINES = keys.index("deadlines")
 BLOCKED_WORK = keys.index("blocked-work")
 READY_WORK = keys.index("ready-work")
+NOT_ROUTINE = keys.index("not-routine")
+DEFAULTED = keys.index("defaulted")
+"""Decisions that a deadline or a precedent answered."""
+WHILE_WAITING = keys.index("while-waiting")
+RULES = keys.index("rules")
+"""Every standing rule, scored by when it ends."""
+APPROVED_CALLS = keys.index("approved-calls")
+"""A member for each action that a person approved as asked, followed by a proposed scope's key."""
+REFUSED_CALLS = keys.index("refused-calls")
+"""The key of each scope that holds an action which a person rejected or edited, and then its ID."""
 
 Entries = dict[tuple[str, str], float]
 """The score of each index entry, by its key and member."""
@@ -77,6 +89,23 @@ def work(work_id: str) -> str:
     return keys.index(f"work:{work_id}")
 
 
+def authority(name: str) -> str:
+    return keys.index(f"authority:{name}")
+
+
+def rule(rule_id: str) -> str:
+    return keys.index(f"rule:{rule_id}")
+
+
+def open_calls(tool: str, project_name: str | None) -> str:
+    return keys.index(f"open-calls:{digest(tool, folded(project_name or ''))}")
+
+
+def same_call(key: str) -> str:
+    """The open actions with this `same_call_key`, in the inbox's order."""
+    return keys.index(f"same-call:{key}")
+
+
 EVERYTHING = label("gt:decision")
 
 
@@ -94,7 +123,12 @@ def cost_of_waiting(decision: Decision) -> int:
 
 
 def ranked_id(member: str) -> str:
-    return id_in(member[_RANK_LENGTH:])
+    return id_in(member[_RANK_LENGTH:]).partition("=")[0]
+
+
+def same_call_key_in(member: str) -> str:
+    """The `same_call_key` at the end of a ranked member. It is empty if the decision has none."""
+    return member.partition("=")[2]
 
 
 def _awaiting_whom(decision: Decision) -> list[str]:
@@ -109,33 +143,72 @@ def entries(record: Record | None) -> Entries:
     if isinstance(record, Work):
         key = BLOCKED_WORK if record.blocked_by else READY_WORK
         return {(key, stamp(record.changed_at) + record.id): 0}
+    if isinstance(record, Rule):
+        return {(RULES, record.id): record.ends_at() or math.inf}
     if not isinstance(record, Decision):
         return {}
-    sets = [*map(label, record.all_labels), *map(work, record.blocks)]
-    if record.place.project:
-        sets.append(project(record.place.project))
-    if record.status == "pending":
-        sets += [pending(record.urgency), pending_from(record.requestors[0].name)]
-        if not record.is_open:
-            sets.append(unopened(record.urgency))
-    if record.work("blocking", "held"):
-        sets.append(BLOCKING)
-    if record.status == "resolved" and record.origin == "requested":
-        sets.append(ANSWERED)
-    if record.work("held"):
-        sets.append(HOLDING)
     member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)
-    found: Entries = {(key, member): 0 for key in sets}
-    if record.is_open and record.noticed_at:
-        # The inbox's order: the most urgent first, then the costliest to leave waiting.
-        rank = f"{PRIORITY[record.urgency]}{max(_COSTLIEST - cost_of_waiting(record), 0):06x}"
-        found |= {(key, rank + member): 0 for key in (RANKED, *_awaiting_whom(record))}
-        if record.place.project:
-            found[RANKED_BY_PROJECT, project_prefix(record.place.project) + rank + member] = 0
-        found[reminders(record.urgency, record.reminders), record.id] = record.noticed_at
-        if record.deadline:
-            found[DEADLINES, record.id] = record.deadline
+    found: Entries = {(key, member): 0 for key in _in_order_of_time(record)}
+    found |= _of_an_open_question(record, member) | _as_evidence(record, member)
     return found | {(IDS, short_id): 0, (IDS_REVERSED, short_id[::-1]): 0}
+
+
+def _in_order_of_time(decision: Decision) -> list[str]:
+    sets = [*map(label, decision.all_labels), *map(work, decision.blocks)]
+    if decision.place.project:
+        sets.append(project(decision.place.project))
+    if decision.status == "pending":
+        sets += [pending(decision.urgency), pending_from(decision.requestors[0].name)]
+        if not decision.is_open:
+            sets.append(unopened(decision.urgency))
+        elif decision.action:
+            sets.append(open_calls(decision.action.tool, decision.place.project))
+        if decision.while_waiting:
+            sets.append(WHILE_WAITING)
+    if decision.work("blocking", "held"):
+        sets.append(BLOCKING)
+    if decision.work("held"):
+        sets.append(HOLDING)
+    if not decision.is_routine:
+        sets.append(NOT_ROUTINE)
+        if decision.status == "resolved" and decision.origin == "requested":
+            sets.append(ANSWERED)
+    if answer := decision.answer:
+        sets += [authority(answer.authority), *map(rule, answer.rules)]
+        by_deadline = answer.authority == "auto" and decision.deadline
+        if decision.status == "resolved" and (by_deadline or answer.authority == "precedent"):
+            sets.append(DEFAULTED)
+    return sets
+
+
+def _of_an_open_question(decision: Decision, member: str) -> Entries:
+    if not (decision.is_open and decision.noticed_at):
+        return {}
+    # The inbox's order: the most urgent first, then the costliest to leave waiting.
+    cost = max(_COSTLIEST - cost_of_waiting(decision), 0)
+    ranked, sets = f"{PRIORITY[decision.urgency]}{cost:06x}{member}", _awaiting_whom(decision)
+    if key := decision.same_call_key:
+        ranked += f"={key}"
+        sets.append(same_call(key))
+    found: Entries = {(each, ranked): 0 for each in (RANKED, *sets)}
+    if decision.place.project:
+        found[RANKED_BY_PROJECT, project_prefix(decision.place.project) + ranked] = 0
+    found[reminders(decision.urgency, decision.reminders), decision.id] = decision.noticed_at
+    if decision.deadline:
+        found[DEADLINES, decision.id] = decision.deadline
+    return found
+
+
+def _as_evidence(decision: Decision, member: str) -> Entries:
+    """What a person's answer to an action says for or against a rule."""
+    call, answer = decision.call, decision.answer
+    if not (call and call.project and answer and answer.by_person) or decision.status != "resolved":
+        return {}
+    if not decision.approved or answer.args is not None:
+        return {(REFUSED_CALLS, f"{key} {decision.id}"): 0 for key in call.scope_keys()}
+    if decision.kind == "destructive" or decision.needs_several_people:
+        return {}  # No rule would have allowed it.
+    return {(APPROVED_CALLS, f"{member} {each.key}"): 0 for each in decision.proposed_scopes}
 
 
 def update(commit: Commit, before: Record | None, after: Record | None) -> None:

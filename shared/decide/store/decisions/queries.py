@@ -9,7 +9,7 @@ from pydantic import Field
 from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput, NotFound
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
-from decide.domain.model.kinds import Status, Urgency
+from decide.domain.model.kinds import Authority, Status, Urgency
 from decide.domain.model.names import address
 from decide.domain.model.stored import Pointer
 from decide.domain.text import folded, shorten
@@ -35,6 +35,10 @@ class Query(Paging):
     urgency: Annotated[Urgency, AnyCase] | None = None
     requestor: str | None = None
     resolver: str | None = None
+    authority: Annotated[Authority, AnyCase] | None = None
+    rule: str | None = None
+    routine: bool = True
+    """False leaves out routine approvals."""
     project: str | None = None
     blocker: str | None = None
     blocking: bool = False
@@ -48,7 +52,7 @@ class Query(Paging):
     def scope(self) -> str:
         """The status to list: pending, unless the query names one or could only mean others."""
         by_ending = any(label.startswith(_SETTLED_LABELS) for label in self.label)
-        wider = self.search or self.resolver or by_ending
+        wider = self.search or self.resolver or self.authority or self.rule or by_ending
         return self.status or ("all" if wider else "pending")
 
     def sets(self) -> list[str]:
@@ -66,6 +70,12 @@ class Query(Paging):
             found.append(indexes.status(self.scope))
         if self.project:
             found.append(indexes.project(self.project))
+        if self.authority:
+            found.append(indexes.authority(self.authority))
+        if self.rule:
+            found.append(indexes.rule(self.rule))
+        if not self.routine:
+            found.append(indexes.NOT_ROUTINE)
         if self.blocker:
             found.append(indexes.work(self.blocker))
         if self.blocking:
@@ -132,7 +142,8 @@ def _searchable(decision: Decision) -> str:
     texts += [f"{option.label}\n{option.description}" for option in decision.options]
     texts += [decision.source.name, decision.source.quote] if decision.source else []
     texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
-    texts += [each.name for each in decision.requestors]
+    texts += [*(each.name for each in decision.requestors), decision.session]
+    texts.append(decision.place.session or "")
     texts += [*decision.assignees, decision.ended_by or ""]
     texts += [each.by for each in decision.votes] + [each.by for each in decision.comments]
     texts += [comment.text for comment in decision.comments]

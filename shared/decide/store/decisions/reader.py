@@ -53,6 +53,11 @@ async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:
         start = f"({members[-1]}"
 
 
+async def ids_in(client: Redis, key: str, most: int = 0) -> list[str]:
+    """The IDs at the start of an index, or with no limit all of them."""
+    return [indexes.id_in(each) for each in await client.zrange(key, 0, most - 1)]
+
+
 async def events_of(client: Redis, decision_id: str) -> list[Event]:
     return [Event.parse(each) for each in await client.lrange(keys.history(decision_id), 0, -1)]
 

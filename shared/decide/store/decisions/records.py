@@ -3,6 +3,7 @@
 Decisions are fetched through `reader.py`, and changed through `snapshot.py`.
 """
 
+import random
 from collections.abc import AsyncIterator, Sequence
 from typing import TypeVar, cast
 
@@ -17,6 +18,10 @@ R = TypeVar("R", bound=Record)
 
 VERSION_LENGTH = 16
 _SCAN_STEP = 2000
+
+
+def new_version() -> str:
+    return f"{random.getrandbits(4 * VERSION_LENGTH):0{VERSION_LENGTH}x}"
 
 
 def decode(table: type[R], stored: str) -> R:

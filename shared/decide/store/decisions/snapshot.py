@@ -1,6 +1,5 @@
 """What a bead worker knows of the records, and how a rule's changes become a commit."""
 
-import random
 from collections.abc import Iterable
 
 from decide.domain.model.decision import Decision
@@ -8,13 +7,9 @@ from decide.domain.model.stored import Record
 from decide.domain.rules.ledger import Ledger, Ref
 from decide.store import keys
 from decide.store.decisions import activity, indexes
-from decide.store.decisions.records import VERSION_LENGTH, decode
+from decide.store.decisions.records import VERSION_LENGTH, decode, new_version
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-
-
-def _new_version() -> str:
-    return f"{random.getrandbits(4 * VERSION_LENGTH):0{VERSION_LENGTH}x}"
 
 
 class Snapshot:
@@ -46,7 +41,7 @@ class Snapshot:
         """Adds a ledger's changes to a commit, and lets later ledgers see them."""
         commit.expected += [(keys.record(ref), self._versions[ref]) for ref in ledger.read]
         for ref, record in ledger.written.items():
-            version = _new_version() if record else ""
+            version = new_version() if record else ""
             if record is None:
                 commit.write("DEL", keys.record(ref))
             else:

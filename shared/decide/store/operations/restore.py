@@ -10,6 +10,7 @@ from typing import Any
 
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.model.decision import Decision
+from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Versioned, Work
 from decide.store import keys
 from decide.store.decisions import indexes, records
@@ -157,7 +158,7 @@ async def _put_in_place(client: Redis, streams: set[str]) -> None:
 
 async def _reindex(client: Redis) -> int:
     async with client.pipeline(transaction=False) as pipe:
-        for table in (Work, Decision):
+        for table in (Work, Rule, Decision):
             async for record in records.every(client, table):
                 for (key, member), score in indexes.entries(record).items():
                     pipe.zadd(key, {member: score})

@@ -27,6 +27,7 @@ from decide.store.server.commit import Commit, entry_time
 from decide.store.server.connection import now
 
 _MARGIN = 60
+_STEP = 200
 
 
 async def check_format(client: Redis) -> int:
@@ -49,8 +50,7 @@ async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None
         if len(old.reversals) > 1:
             await _commit(client, partial(_supersede_failed_reversals, old))
     await _fold_project_names(client)
-    async for pending in reader.in_index(client, indexes.status("pending")):
-        await _add_to_indexes(client, pending.id)
+    await _add_to_new_indexes(client)
     await client.set(keys.FORMAT, FORMAT)
 
 
@@ -63,14 +63,24 @@ async def _fold_project_names(client: Redis) -> None:
             await commits.apply(client, [Commit(writes=writes)])
 
 
-async def _add_to_indexes(client: Redis, decision_id: str) -> None:
-    """Puts a decision in the indexes of the inbox's views, which format 1 lacked."""
-    key = keys.record((Decision, decision_id))
-    while stored := await client.get(key):
-        commit = Commit(expected=[(key, stored[:VERSION_LENGTH])])
-        indexes.update(commit, None, records.decode(Decision, stored))
-        if await commits.apply(client, [commit]) == ["done"]:
-            return
+async def _add_to_new_indexes(client: Redis) -> None:
+    """Puts every decision in the indexes that format 1 lacked."""
+    start = "-"
+    while members := await client.zrangebylex(indexes.EVERYTHING, start, "+", 0, _STEP):
+        batch = []
+        for stored in await records.get_undecoded(client, Decision, [*map(indexes.id_in, members)]):
+            decision = records.decode(Decision, stored)
+            commit = Commit(
+                expected=[(keys.record((Decision, decision.id)), stored[:VERSION_LENGTH])]
+            )
+            indexes.update(commit, None, decision)
+            if decision.is_routine:
+                commit.write(
+                    "ZREM", indexes.ANSWERED, indexes.stamp(decision.changed_at) + decision.id
+                )
+            batch.append(commit)
+        if "stale" not in await commits.apply(client, batch):
+            start = f"({members[-1]}"
 
 
 async def _commit(client: Redis, change: Callable[[Ledger], None]) -> None:

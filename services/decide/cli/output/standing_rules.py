@@ -1,0 +1,72 @@
+"""How standing rules, and what was decided without a person, are printed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from decide.cli.output.layouts import outcome, since
+from decide.domain.text import counted, one_line
+from decide.domain.times import to_the_second
+from decide.domain.views.standing_rules import calls_in, command_to_accept, described
+
+if TYPE_CHECKING:
+    from decide.domain.views.schemas import GroupJson, RuleJson, SuggestionJson
+
+
+def _particulars(rule: RuleJson) -> str:
+    until = f"until {to_the_second(rule['expires_at'])}" if rule["expires_at"] else "until revoked"
+    state = {"active": until, "expired": "expired", "ended": "ended when its maker left"}
+    lasts = state.get(rule["status"], f"revoked by {rule['revoked_by']}")
+    return f"By {rule['by']} · {lasts} · {counted(rule['uses'], 'use')}"
+
+
+def made(rule: RuleJson) -> list[str]:
+    lines = [f"✓ {rule['id']}: {described(rule)}", f"  {_particulars(rule)}"]
+    return [*lines, f"  To end it: decide rules revoke {rule['id']}"]
+
+
+def revoked(rule: RuleJson) -> list[str]:
+    return [f"✓ Revoked {rule['id']}: {described(rule)}"]
+
+
+def listing(rules: list[RuleJson]) -> list[str]:
+    lines = [f"📋 Rules ({len(rules):,})"]
+    for each in rules:
+        lines += ["", f"  {each['id']} {described(each)}", f"    {_particulars(each)}"]
+    return lines
+
+
+def suggestions(found: list[SuggestionJson]) -> list[str]:
+    if not found:
+        return ["No rule is suggested. It takes five approvals of like calls, and no rejection."]
+    lines = [f"📋 Suggested Rules ({len(found):,})"]
+    for each in found:
+        lines += ["", f"  Allow {calls_in(each)} in {one_line(each['project'] or '')}"]
+        lines.append(f"    {counted(each['approvals'], 'approval')} and no rejection. The latest:")
+        lines += [
+            f"      {row['decision_id']} {row['call']} ({row['by']}, {since(row['at'])} ago)"
+            for row in each["evidence"]
+        ]
+        lines.append(f"    To accept: {one_line(command_to_accept(each))}")
+    return lines
+
+
+def without_you(groups: list[GroupJson]) -> list[str]:
+    lines = [f"Decided without you (7 days): {sum(each['count'] for each in groups):,}"]
+    for group in groups:
+        if rule := group["rule"]:
+            lines.append(f"  {group['count']:,} by {rule['id']}: {described(rule)}")
+            is_active = rule["status"] == "active"
+            step = (
+                f"To end it: decide rules revoke {rule['id']}" if is_active else _particulars(rule)
+            )
+        elif group["precedent"]:
+            lines.append(f"  {group['count']:,} by the precedent {group['precedent']}")
+            step = f"To change them all: decide reverse {group['precedent']}"
+        else:
+            where = f" in {one_line(group['project'])}" if group["project"] else ""
+            lines.append(f"  {group['count']:,} by a deadline{where}")
+            step = "To change one: decide reverse ID"
+        lines += [f"    {e['decision_id']}: {outcome(e | {'args': None})}" for e in group["latest"]]
+        lines.append(f"    {step}")
+    return lines

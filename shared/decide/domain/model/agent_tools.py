@@ -1,0 +1,40 @@
+"""What is known of the tools of Claude Code and Codex, whose permission prompts become actions."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from decide.domain.masking import masked
+from decide.domain.text import shorten
+
+SHELL, PLAN, PATCH = "Bash", "ExitPlanMode", "apply_patch"
+WRITING = ("Edit", "MultiEdit", "Write", "NotebookEdit", PATCH, PLAN)
+"""The tools whose arguments are text to be saved. Words in that text are not carried out."""
+
+_SUBJECTS = {
+    **dict.fromkeys((SHELL, PATCH), "command"),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "Read"), "file_path"),
+    "NotebookEdit": "notebook_path",
+    "WebFetch": "url",
+    PLAN: "plan",
+}
+_PATCHED_FILE = re.compile(r"^\*\*\* (\w+ File: .*)", re.MULTILINE)
+_WIDTH = 200
+
+
+def question(tool: str, args: Mapping[str, Any]) -> str | None:
+    """A question that names what a known tool would act on, such as "Allow Bash: npm test?"."""
+    subject = args.get(_SUBJECTS[tool]) if tool in _SUBJECTS else None
+    if not isinstance(subject, str):
+        return None
+    if tool == PATCH:
+        subject = ", ".join(_PATCHED_FILE.findall(subject))
+    elif tool == PLAN:
+        subject = subject.strip("# \n").partition("\n")[0]
+    # Masked first, since a credential that is cut short is no longer recognised.
+    return f"Allow {tool}: {shorten(masked(subject), _WIDTH)}?"
+
+
+def without_remarks(tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments without the model's description of a command, which it words anew each time."""
+    return {name: each for name, each in args.items() if (tool, name) != (SHELL, "description")}

@@ -1,0 +1,89 @@
+"""A standing rule is a person's answer to some tool calls, given in advance."""
+
+import shlex
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar
+
+from pydantic import BaseModel
+
+from decide.domain.model import agent_tools
+from decide.domain.model.actors import Actor
+from decide.domain.model.fields import Data, Identifier, Location
+from decide.domain.model.stored import Record, digest
+from decide.domain.text import folded
+
+RULE_PREFIX = "rule-"
+
+
+def scope_key(
+    tool: str, project: str | None, prefix: tuple[str, ...], args: dict[str, Any] | None = None
+) -> str:
+    exactly = None if prefix else agent_tools.without_remarks(tool, args or {})
+    return digest(tool, folded(project or ""), prefix, exactly)
+
+
+class Scope(BaseModel, frozen=True):
+    """Some calls to one tool in one project: commands with a prefix, or one exact call."""
+
+    tool: str
+    project: Location | None = None
+    prefix: tuple[str, ...] = ()
+    args: Data[dict[str, Any] | None] = None
+
+    @property
+    def key(self) -> str:
+        """Equal for scopes that hold the same calls."""
+        return scope_key(self.tool, self.project, self.prefix, self.args)
+
+    @property
+    def written_prefix(self) -> str:
+        return shlex.join(self.prefix)
+
+
+class Departure(Record, frozen=True):
+    """When a person's access was last revoked. The rules that they had made by then have ended."""
+
+    table: ClassVar[str] = "departure"
+
+    at: float
+
+
+class Rule(Record, frozen=True):
+    table: ClassVar[str] = "rule"
+
+    scope: Scope
+    agent: Identifier | None = None
+    """A pattern for the addresses of the agents that it is for. None means every agent."""
+    deny: bool = False
+    by: Identifier
+    created_at: float
+    expires_at: float | None = None
+    source: Identifier | None = None
+    """The decision with whose answer it was made."""
+    revoked_by: Identifier | None = None
+    revoked_at: float | None = None
+
+    def ends_at(self, departure: Departure | None = None) -> float | None:
+        """When it stops or stopped applying, given its maker's last departure. None is never."""
+        left_at = departure.at if departure and departure.at >= self.created_at else None
+        return min(filter(None, (self.expires_at, self.revoked_at, left_at)), default=None)
+
+    def applies_at(self, moment: float, departure: Departure | None) -> bool:
+        end = self.ends_at(departure)
+        return self.revoked_at is None and (end is None or moment < end)
+
+    def is_for(self, asker: Actor) -> bool:
+        if self.agent is None:
+            return True
+        # Anyone on the requests stream can claim a name, so that earns no approval.
+        return fnmatchcase(asker.name, self.agent) and (self.deny or not asker.claimed)
+
+
+class RuleList(Record, frozen=True):
+    """The rules that have one scope, stored under its key. A call finds its rules through these."""
+
+    table: ClassVar[str] = "rule-list"
+
+    rules: tuple[str, ...] = ()
+    revoked_at: float = 0
+    """When one was last revoked. Earlier approvals are no reason to suggest it again."""

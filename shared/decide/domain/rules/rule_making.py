@@ -1,0 +1,125 @@
+"""A person makes a standing rule, by itself or together with an answer, and revokes it."""
+
+from decide.domain import limits, times
+from decide.domain.errors import BadInput, NotAllowed, NotFound
+from decide.domain.model import names, scopes
+from decide.domain.model.bodies import Always, NewRule
+from decide.domain.model.commands import Command
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Answer
+from decide.domain.model.standing_rules import Departure, Rule, RuleList, Scope
+from decide.domain.rules import ids, safety
+from decide.domain.rules.ledger import Ledger
+from decide.domain.rules.permissions import PEOPLE, handles
+from decide.domain.text import shorten
+
+
+class AddRule(Command, frozen=True):
+    verb = "add_rule"
+    rule: NewRule
+
+
+@handles(AddRule, by=PEOPLE, to="make a rule")
+def add_rule(ledger: Ledger, command: AddRule) -> None:
+    new = command.rule
+    prefix = () if new.prefix is None else scopes.prefix_in(new.prefix)
+    scope = Scope(tool=new.tool, project=new.project, prefix=prefix, args=new.args)
+    _store(ledger, scope, agent=new.agent, deny=new.deny, duration=new.duration, source=None)
+
+
+def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Always) -> Rule:
+    """Makes the rule that gives this answer to the same call, or to its prefix, from now on."""
+    ledger.actor.must_be_person("make a rule")
+    call = decision.call
+    if call is None or not answer.chosen:
+        raise BadInput("A rule is for tool calls, and goes with Approve or Reject. Leave it out.")
+    allows = safety.effect(decision, safety.ending_of(answer)).releases
+    if allows and decision.kind == "destructive":
+        raise BadInput(
+            f"{decision.id} is destructive, so no rule can allow it. Approve it this once."
+        )
+    call = call._replace(args=call.args if answer.args is None else answer.args)
+    scope = call.exactly
+    if always.prefix is not None:
+        scope = call.with_prefix(scopes.prefix_in(always.prefix))
+        if not call.starts_with(scope.prefix):
+            raise BadInput(f"No command in this call starts with {shorten(always.prefix, 60)!r}.")
+    agent = agent_for(decision)
+    return _store(
+        ledger, scope, agent=agent, deny=not allows, duration=always.duration, source=decision.id
+    )
+
+
+def agent_for(decision: Decision) -> str | None:
+    """With no project to keep its rule within, a question keeps it to the agent that asked."""
+    return None if decision.place.project else names.as_pattern(decision.requestors[0].name)
+
+
+def _store(
+    ledger: Ledger,
+    scope: Scope,
+    *,
+    agent: str | None,
+    deny: bool,
+    duration: str | float | None,
+    source: str | None,
+) -> Rule:
+    """Adds a rule. If its maker already has the same one, that gets the new expiry instead."""
+    maker, standing = ledger.actor.name, in_force(ledger, [scope.key]).get(scope.key, [])
+    expires_at = None if duration is None else ledger.now + times.duration(duration)
+    same = (each for each in standing if (each.by, each.agent, each.deny) == (maker, agent, deny))
+    if (rule := next(same, None)) is None:
+        limits.at_most(limits.RULES_FOR_A_SCOPE, len(standing) + 1, "This call", "rules")
+        name = ids.new_rule_id(ledger)
+        # Dated from when it was sent, so that it ends if its maker has left since.
+        terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.sent_at}
+        rule = Rule(id=name, scope=scope, by=maker, **terms)
+        listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
+        ledger.put(listed.but(rules=(*(each.id for each in standing), name)))
+    ledger.put(rule := rule.but(expires_at=expires_at))
+    ledger.rule_id = rule.id
+    return rule
+
+
+def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
+    """The rules that apply now, by their scope's key. The commit checks that none has changed."""
+    ledger.need((RuleList, key) for key in keys)
+    lists = [found for key in keys if (found := ledger.get(RuleList, key))]
+    ledger.need((Rule, name) for each in lists for name in each.rules)
+
+    def applies(rule: Rule | None) -> bool:
+        if rule is None:
+            return False
+        return rule.applies_at(ledger.now, ledger.get(Departure, names.key(rule.by)))
+
+    stored = {each.id: [ledger.get(Rule, name) for name in each.rules] for each in lists}
+    return {key: [e for e in rules if e and applies(e)] for key, rules in stored.items()}
+
+
+class RevokeRule(Command, frozen=True):
+    verb = "revoke_rule"
+    rule_id: str
+
+
+@handles(RevokeRule, by=PEOPLE, to="revoke a rule")
+def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
+    """Ends a rule. Any person may end one that allows, since that only brings the question back."""
+    rule, actor = ledger.get(Rule, command.rule_id), ledger.actor
+    if rule is None:
+        raise NotFound(
+            f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
+        )
+    if rule.deny and rule.by != actor.name and actor.role != "admin":
+        raise NotAllowed(f"Only {rule.by} or an admin may revoke {rule.id}, since it denies.")
+    revoke(ledger, rule)
+    ledger.rule_id = rule.id
+
+
+def revoke(ledger: Ledger, rule: Rule) -> Rule:
+    if rule.revoked_at is not None:
+        return rule
+    if listed := ledger.get(RuleList, rule.scope.key):
+        others = tuple(each for each in listed.rules if each != rule.id)
+        ledger.put(listed.but(rules=others, revoked_at=ledger.now))
+    ledger.put(rule := rule.but(revoked_by=ledger.actor.name, revoked_at=ledger.now))
+    return rule

@@ -1,0 +1,1 @@
+"""Standing rules as people see them: listed, with their uses, and suggested."""
