@@ -20,8 +20,10 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])
+# The scheme changes only colours and the screen only the layout, so each is seen once.
+@pytest.mark.parametrize(
+    ("scheme", "screen"), [("light", {}), ("dark", PHONE)], ids=["desktop", "phone"]
+)
 def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, screen):
     context = "# Title\n```diff\n@@ x\n-old\n+new\n```\n" + "long" * 100 + "\n\n|a|\n|-|\n|b|"
     asked = site.ask(
@@ -42,6 +44,16 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     call = site.agent.request(action={"tool": "Bash", "args": args}, quorum=2, key=unique("k"))
     site.person.vote(call.id, 1, args=args | {"n": 2})
     wanted = site.agent.request(unique("Which"), input={"type": "string", "pattern": "^v"})
+    project = unique("shop")
+
+    def run(command):
+        action = {"tool": "Bash", "args": {"command": command}}
+        return site.agent.request(action=action, project=project, session=unique("s" * 30))
+
+    for number in range(5):
+        site.person.resolve(run(f"make all {number}").id, 1)
+    site.person.resolve(run("y" * 200).id, 1, always=True)
+    ruled, offering = run("y" * 200), run("make all")
     admin = site.colleague(unique("a" * 42), "admin")
     page = signed_in(person=admin, color_scheme=scheme, **screen)
 
@@ -53,12 +65,22 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
             assert page.evaluate(SMALL_TARGETS) == []
 
     paths = ["/", "/?view=held", "/?project=none", "/history", "/ops", "/signin", "/nothing"]
-    paths += ["/ask", "/ask/deploy-approval", f"/batch?id={asked.id}&id={risky.id}"]
+    paths += [
+        "/rules",
+        f"/d/{ruled.id}",
+        "/ask",
+        "/ask/deploy-approval",
+        f"/batch?id={asked.id}&id={risky.id}",
+    ]
     paths += [answer_link(site, asked), *(f"/d/{each.id}" for each in (asked, old, wanted, call))]
     for path in paths:
         page.goto(site.url + path)
         check()
     page.get_by_text("Edit the arguments").click()
+    check()
+    page.goto(f"{site.url}/d/{offering.id}")
+    page.locator("[name=choice][value='1']").check()
+    page.get_by_text("Always allow commands").click()
     check()
     page.goto(f"{site.url}/d/{risky.id}")
     check()

@@ -9,7 +9,7 @@ from fastapi import Request
 from decide.domain import json_values
 from decide.domain.errors import BadInput, BadSchema, Conflict
 from decide.domain.model import gates, options, value_forms
-from decide.domain.model.bodies import Reply
+from decide.domain.model.bodies import Always, Reply
 from decide.domain.model.decision import Decision
 from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.rules import safety
@@ -29,6 +29,11 @@ async def fields(request: Request) -> dict[str, str]:
 def revision_in(text: str) -> int:
     """A revision from a form or a link. Anything else counts as older than every revision."""
     return int(text) if re.fullmatch(r"\d{1,9}", text) else 0
+
+
+def duration_in(text: str) -> str | None:
+    """How long a rule is to last. None is until it is revoked."""
+    return None if text == "revoked" else text
 
 
 def fields_of(decision: Decision) -> list[Field]:
@@ -56,6 +61,9 @@ class Draft:
     """The text of each field of `fields_of`, by its place."""
     edit: str | None = None
     """Whose edit the person asked to review: `own`, or `vote:NAME` for a voter's."""
+    always: str = ""
+    """The rule to make with an approval: `prefix:WORDS`, or with no words for the exact call."""
+    duration: str = "1d"
     reviewed: str | None = None
     """The arguments or the value that a second step showed, as JSON."""
     revision: int = 0
@@ -82,6 +90,8 @@ class Draft:
             hold=tuple(each for each in choices if each in form.getlist("hold")),
             fields=texts,
             edit=given.get("edit"),
+            always=given.get("always", ""),
+            duration=given.get("duration", cls.duration),
             reviewed=given.get("reviewed"),
             revision=revision,
             confirmed="confirmed" in given,
@@ -105,6 +115,13 @@ class Draft:
                 "revision": self.revision,
             },
         )
+
+    def rule(self, decision: Decision) -> Always | None:
+        """The rule that was asked for. It is hidden, and does not count, beside a rejection."""
+        if not (self.always and decision.approves(self.chosen(decision))):
+            return None
+        prefix = self.always.removeprefix("prefix:") or None
+        return parse(Always, {"prefix": prefix, "duration": duration_in(self.duration)})
 
     def has_changes(self, decision: Decision) -> bool:
         shown = fields_of(decision) if self.fields else []

@@ -1,20 +1,24 @@
 """Every decision, searched and filtered. The URL holds the whole query."""
 
 from datetime import date, timedelta
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Response
 
 from decide.domain.errors import BadInput
-from decide.domain.model.kinds import STATUSES
+from decide.domain.model.kinds import AUTHORITIES, STATUSES
 from decide.domain.validation import parse
-from decide.store.decisions import queries
+from decide.store.decisions import queries, without_you
 from decide.web.pages import page_router
 from decide.web.sessions import Visitor, framed
 
 router = page_router()
 
-_FILTERS = ("search", "status", "project", "requestor", "resolver", "label", "since", "until")
+_FILTERS = (
+    *("search", "status", "project", "requestor", "resolver", "authority", "rule", "label"),
+    *("since", "until"),
+)
 
 
 def _query(given: dict[str, str], cursor: str | None) -> queries.Query:
@@ -33,7 +37,15 @@ def _query(given: dict[str, str], cursor: str | None) -> queries.Query:
 async def history(call: Visitor, cursor: str | None = None) -> Response:
     sent = call.request.query_params
     given = {name: sent[name].strip() for name in _FILTERS if sent.get(name, "").strip()}
-    values = {"given": given, "statuses": STATUSES, "found": None, "older": None, "problem": ""}
+    values: dict[str, Any] = {
+        "given": given,
+        "statuses": STATUSES,
+        "found": None,
+        "older": None,
+        "problem": "",
+    }
+    values["authorities"] = AUTHORITIES
+    values["groups"] = [] if given or cursor else await without_you.groups(call.redis)
     try:
         found = await queries.matching(call.redis, _query(given, cursor))
     except BadInput as error:

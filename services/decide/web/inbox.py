@@ -5,10 +5,14 @@ from typing import Any
 
 from fastapi import Response
 
+from decide import waiting_calls
 from decide.api.context import Call
+from decide.domain import limits
 from decide.domain.model.decision import Decision
 from decide.store.decisions import inbox_views, queries, reader, related
 from decide.store.decisions.inbox_views import Listing, View
+from decide.store.rules import listing as rule_listing
+from decide.store.rules import suggestions
 from decide.store.server.connection import now
 from decide.web import news, rows
 from decide.web.forms import Draft
@@ -35,8 +39,17 @@ async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     chain = await related.chain(call.redis, decision)
     happened = await related.happened(call.redis, decision)
     events = await related.timeline(call.redis, decision, happened)
+    patterns = call.service.settings.current().never_auto
+    rules = [
+        *(decision.answer.rules if decision.answer else ()),
+        *filter(None, [decision.made_rule]),
+    ]
     return {
         "d": decision,
+        "offers": await waiting_calls.offers(call.redis, decision, call.actor, patterns),
+        "identical": await inbox_views.identical(call.redis, decision, limits.ANSWERED_AT_ONCE),
+        "rules": await rule_listing.by_id(call.redis, rules),
+        "reversing": "reverse" in call.request.query_params,
         "standing": chain[-1],
         "chain": chain,
         "beads": (await call.service.graph.current()).nodes,
@@ -65,6 +78,7 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
     decision = chosen or next(iter(first), None)
     values |= await _pane(call, decision) if decision else {"d": None}
     values |= await around_the_rows(call, view, listing)
+    values["suggested"] = await suggestions.found(call.redis) if call.actor.is_person else []
     return await framed(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 
 

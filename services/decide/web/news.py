@@ -70,6 +70,8 @@ def _told(decision: Decision, event: Event, person: Actor) -> str | None:
     match what := event.what:
         case events.Resolved(deadline=True):
             return f"The deadline passed: {_outcome(decision)}"
+        case events.Resolved(authority="rule"):
+            return f"Answered by a rule: {_outcome(decision)}"
         case events.Resolved():
             return f"Answered by {who}: {_outcome(decision)}"
         case events.Cancelled():

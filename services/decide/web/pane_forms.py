@@ -18,6 +18,7 @@ from decide.domain.rules.comments import AddComment
 from decide.domain.rules.releases import Release
 from decide.domain.rules.reversals import Reverse
 from decide.domain.rules.tracked import Mark
+from decide.domain.text import counted
 from decide.domain.validation import parse
 from decide.store.decisions import queries
 from decide.web import forms, inbox, news, rows, second_step
@@ -92,8 +93,11 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
         decision = await queries.find(call.redis, decision.id)
         typed = {"draft": draft, "comment": given.get("text", "")}
         return await inbox.render(call, decision, error.status, problem=str(error), **typed)
+    also_answered = await call.answer_waiting_calls(outcome)
     if outcome.decision and inbox.wants_only_the_pane(call):
         result = news.result(outcome.decision, verb, call.actor)
+        if outcome.receipt.rule_id:
+            result += f" · rule made, and {counted(len(also_answered), 'other call')} answered"
         return await inbox.render(call, outcome.decision, result=result)
     return redirect(f"/d/{outcome.receipt.decision_id}{rows.query_of(rows.view_of(call))}")
 
@@ -108,6 +112,7 @@ async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: 
             draft.reply(decision),
             confirmed=draft.confirmed,
             break_tie=bool(given.get("tie")),
+            always=draft.rule(decision),
             once=draft.once,
         )
     command = _COMMANDS[verb](decision, draft, given)

@@ -11,7 +11,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import PRIORITY
 from decide.domain.model.stored import digest
 from decide.domain.text import counted, folded
-from decide.store.decisions import indexes
+from decide.store.decisions import inbox_views, indexes
 from decide.store.decisions.inbox_views import View
 from decide.store.notices.waiters import Attention
 
@@ -50,6 +50,8 @@ class Row:
     decision: Decision
     agents: Attention
     stale: bool
+    identical: int
+    """How many open actions are the same as its own, itself included. It stands for them all."""
 
     @property
     def rank(self) -> tuple[int, int, float]:
@@ -60,7 +62,7 @@ class Row:
     @property
     def version(self) -> str:
         """A short text that changes whenever the row would look different."""
-        return digest(self.decision.events, self.reasons, self.stale)[:6]
+        return digest(self.decision.events, self.reasons, self.stale, self.identical)[:6]
 
     @property
     def reasons(self) -> list[str]:
@@ -89,8 +91,9 @@ async def ranked(call: Call, decisions: Iterable[Decision]) -> list[Row]:
     now, stale_after = time.time(), call.service.settings.current().stale_after
     by_id = {each.id: each for each in decisions}
     seen = await call.service.waiters.of(list(by_id), now)
-    found = [
-        Row(each, seen[each.id], each.is_open and now - each.changed_at > stale_after[each.urgency])
-        for each in by_id.values()
-    ]
+    identical = await inbox_views.count_identical(call.redis, by_id.values())
+    found = []
+    for each in by_id.values():
+        stale = each.is_open and now - each.changed_at > stale_after[each.urgency]
+        found.append(Row(each, seen[each.id], stale, identical.get(each.id, 1)))
     return sorted(found, key=lambda row: row.rank)

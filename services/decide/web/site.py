@@ -15,6 +15,7 @@ from decide.web import (
     ops,
     pages,
     pane_forms,
+    rules,
     sessions,
 )
 
@@ -27,7 +28,18 @@ async def _no_such_page(request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for module in (sessions, inbox, live, pane_forms, batch, asking, history, ops, answer_links):
+    for module in (
+        sessions,
+        inbox,
+        live,
+        pane_forms,
+        batch,
+        asking,
+        rules,
+        history,
+        ops,
+        answer_links,
+    ):
         app.include_router(module.router)
     app.mount(assets.ROOT, assets.Assets())
     for status in (404, 405):

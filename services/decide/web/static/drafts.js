@@ -7,12 +7,15 @@ const KEPT_MS = 30 * 24 * 3600 * 1000;
 /** @typedef {{ savedAt: number, values: Record<string, string | boolean> }} Draft */
 
 /**
- * A tick that confirms or breaks a tie has to be made afresh, so it is not among these.
+ * A tick that confirms, breaks a tie or makes a rule has to be made afresh, so it is not among these.
  * @param {HTMLFormElement} form
  */
 const controls = (form) =>
   /** @type {HTMLInputElement[]} */ (
-    all("textarea, select, input:not([type=hidden], [name=confirmed], [name=tie])", form)
+    all(
+      "textarea, select, input:not([type=hidden], [name=confirmed], [name=tie], [name=always])",
+      form,
+    )
   );
 
 /** @param {HTMLInputElement} control */

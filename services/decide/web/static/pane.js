@@ -144,6 +144,25 @@ function bringNews(article, fresh) {
   }
 }
 
+/** @type {Map<string, number>} For each decision, the state of the list when it was last counted. */
+const countedAt = new Map();
+let counting = false;
+
+/** Renews the counts of like calls that are waiting, if the list has changed since. */
+async function countAgain() {
+  const id = shownId();
+  if (counting || !find("#pane [data-waiting]")) return;
+  if ((countedAt.get(id) ?? 0) === rows.timesChanged) return;
+  countedAt.set(id, rows.timesChanged);
+  counting = true;
+  const reply = await panes.request(`/d/${id}${panes.query}`).catch(() => null);
+  counting = false;
+  if (!reply?.article) return countedAt.delete(id);
+  panes.keep(reply.article);
+  patch(all("[data-waiting]", reply.article));
+  countAgain();
+}
+
 /** Shows what has arrived for the pane, and fetches what it may need next. */
 export function refresh() {
   const article = shown();
@@ -155,6 +174,7 @@ export function refresh() {
   } else if (article && fresh && panes.revisionOf(fresh) > panes.revisionOf(article)) {
     bringNews(article, fresh);
   }
+  countAgain();
   const ahead = rows.awaitingAfter(id).slice(0, FETCHED_AHEAD);
   const neighbours = [rows.beside(id, 1), rows.beside(id, -1), rows.beside(id, 2)];
   for (const each of new Set([id, ...ahead, ...neighbours].filter(Boolean))) {

@@ -7,6 +7,8 @@ const MOST_ROWS = 500;
 /** @type {Map<string, number>} */
 const addedAt = new Map();
 
+export let timesChanged = 0;
+
 const rows = () => all("#rows > li");
 
 /** @param {HTMLElement} row */
@@ -55,6 +57,7 @@ export const toggleSelected = (id) => find(`#row-${id} .select input`)?.click();
  * @param {DocumentFragment} changes
  */
 export function update(changes) {
+  if (find(".row", changes)) timesChanged += 1;
   for (const row of all(".row", changes).filter((each) => !rowOf(idOf(each)))) {
     get("#arrivals").hidden = rows().length === 0;
     addedAt.set(idOf(row), performance.now());

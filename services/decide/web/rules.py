@@ -1,0 +1,45 @@
+"""The Rules page: the rules in force, those that are suggested, and the forms that change them."""
+
+from fastapi import Response
+
+from decide.domain import json_values
+from decide.domain.model.bodies import NewRule
+from decide.domain.rules.rule_making import AddRule, RevokeRule
+from decide.domain.validation import parse
+from decide.store.rules import listing, suggestions
+from decide.web import forms
+from decide.web.pages import page_router, redirect
+from decide.web.sessions import Visitor, framed
+
+router = page_router()
+
+
+@router.get("/rules")
+async def rules(call: Visitor, changed: str = "") -> Response:
+    """`changed` is the rule that the visitor has just made or revoked."""
+    found = await listing.listed(call.redis, None, ended=True)
+    return await framed(
+        call,
+        "rules.html",
+        active=[each for each in found if each["status"] == "active"],
+        ended=[each for each in found if each["status"] != "active"],
+        changed=next((each for each in found if each["id"] == changed), None),
+        suggested=await suggestions.found(call.redis),
+    )
+
+
+@router.post("/rules")
+async def accept_suggestion(call: Visitor) -> Response:
+    given = await forms.fields(call.request)
+    scope = json_values.parse(given.get("scope", ""), "The rule")
+    duration = {"duration": forms.duration_in(given.get("duration", ""))}
+    rule = parse(NewRule, scope | duration if isinstance(scope, dict) else {})
+    outcome = await call.service.gateway.submit(call.actor, AddRule(rule=rule), given.get("once"))
+    await call.answer_waiting_calls(outcome)
+    return redirect(f"/rules?changed={outcome.receipt.rule_id}")
+
+
+@router.post("/rules/{rule_id}/revoke")
+async def revoke(call: Visitor, rule_id: str) -> Response:
+    outcome = await call.service.gateway.submit(call.actor, RevokeRule(rule_id=rule_id))
+    return redirect(f"/rules?changed={outcome.receipt.rule_id}")
