@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: up test test-fast lint bench chaos constraints
+.PHONY: up test test-fast agents lint bench chaos constraints
 
 up: .venv/installed
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
@@ -15,6 +15,9 @@ test: .venv/installed-dev
 # Only the tests that start no service, browser or other program than Redis.
 test-fast: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 -m 'not slow' $(ARGS)
+
+# The real Claude Code and Codex, about 700 MB. Without them, their tests are skipped.
+agents: tests/agents/programs/node_modules/installed
 
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
@@ -41,6 +44,10 @@ chaos: .venv/installed-dev
 
 node_modules/installed: package.json package-lock.json
 	npm ci --silent
+	@touch $@
+
+tests/agents/programs/node_modules/installed: tests/agents/programs/package-lock.json
+	cd $(<D) && npm ci --silent
 	@touch $@
 
 # Pins what is installed in .venv now.

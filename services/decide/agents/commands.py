@@ -1,7 +1,9 @@
 """The commands that runtimes call, and the one that installs them."""
 
 import json
+import signal
 import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,14 +12,13 @@ from decide.cli.common import note, show
 from decide.client import DecideError
 from decide.client.steps import seconds
 
-_runtime = click.argument("runtime", type=click.Choice(["claude-code"]), expose_value=False)
-_permissions = click.option(
-    "--permissions", is_flag=True, help="Forward permission prompts too, while you are away."
-)
+if TYPE_CHECKING:
+    from decide.agents.hooks.session import Runtime
 
-_track = click.option(
-    "--track", is_flag=True, help="Before compaction, save the conversation's decisions."
-)
+_runtime = click.argument("runtime", type=click.Choice(["claude-code", "codex"]))
+_PERMISSIONS = "Forward permission prompts too, while you are away."
+_TRACK = "Before compaction, save the conversation's decisions."
+_NEXT = "When a turn ends while you are away, ask you for the next instruction."
 
 
 @click.command()
@@ -41,20 +42,25 @@ def mcp() -> None:
 @click.option(
     "--defer", is_flag=True, envvar="DECIDE_HOOK_DEFER", help="Then defer the call, not deny it."
 )
-@_permissions
-@_track
-def hook(timeout: str, **choices: bool) -> int:
+@click.option("--permissions", is_flag=True, help=_PERMISSIONS)
+@click.option("--track", is_flag=True, help=_TRACK)
+@click.option("--next", "next_step", is_flag=True, help=_NEXT)
+def hook(runtime: "Runtime", timeout: str, **chosen: bool) -> int:
     """Handle one hook event, read as JSON from stdin."""
-    from decide.agents.claude_code import hooks
+    from decide.agents.hooks import events
 
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)  # So that its questions are withdrawn.
     # Exit 2 would block the agent's action. Whatever goes wrong, the built-in prompt takes over.
     try:
-        output = hooks.handle(json.load(sys.stdin.buffer), seconds(timeout), **choices)
+        event = json.load(sys.stdin.buffer)
+        output = events.handle(runtime, event, seconds(timeout), events.Choices(**chosen))
     except (DecideError, OSError) as error:
         note(f"decide: {error}")
         return 0
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        note(f"decide: stdin is not a Claude Code hook event ({type(error).__name__}: {error}).")
+        name = runtime.replace("-", " ").title()
+        note(f"decide: stdin is not a {name} hook event ({type(error).__name__}: {error}).")
         return 1
     if output:
         print(json.dumps(output))
@@ -64,17 +70,24 @@ def hook(timeout: str, **choices: bool) -> int:
 @click.command()
 @_runtime
 @click.option("--user", is_flag=True, help="For all your projects, and not only this folder.")
-@_permissions
-@_track
+@click.option("--permissions/--no-permissions", default=None, help=_PERMISSIONS)
+@click.option("--track/--no-track", default=None, help=_TRACK)
+@click.option("--next/--no-next", default=None, help=_NEXT)
 @click.option("--undo", is_flag=True, help="Take out what this command put in.")
 @flags.as_json
-def setup(user: bool, undo: bool, as_json: bool, **opted_in: bool) -> None:
-    """Add the hooks and the MCP server to Claude Code's settings."""
-    from decide.agents.claude_code import settings_files
+def setup(runtime: "Runtime", user: bool, undo: bool, as_json: bool, **opt_ins: Any) -> None:
+    """Add the hooks and the MCP server to Claude Code's or Codex's settings.
 
-    changes = settings_files.apply(user, undo, [name for name, on in opted_in.items() if on])
+    Running it again keeps your edits, and each choice that you do not name.
+    """
+    from decide.agents.setup import claude_code, codex, files, report
+    from decide.agents.setup.hook_entries import Wishes
+
+    target = codex if runtime == "codex" else claude_code
+    reach = None if undo else report.reach()
+    inbox = reach["inbox"] if isinstance(reach, dict) else None
+    changes = files.apply(target.edits(user, None if undo else Wishes(opt_ins, inbox)))
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
-    if not undo:
-        lines += ["", "Restart Claude Code. Its questions then come to you through decide."]
-        lines += ["At the keyboard, `decide away off` gives you its own prompt back."]
+    if reach:
+        lines += ["", target.first_run(user), "", *report.lines(reach)]
     show(changes, as_json, lambda _: lines)

@@ -1,8 +1,11 @@
+import asyncio
+
 import mcp
 import pytest
 from mcp.types import ElicitResult
 
 from decide.agents.mcp.server import LONGEST_WAIT
+from support.processes import eventually
 from support.refunds import REFUND, SCHEMA, SMALLER
 from support.stack import unique
 
@@ -53,7 +56,8 @@ async def test_an_agent_asks_waits_lists_and_records(service, mode):
     assert (refused.is_error, "at least 2 options" in refused.content[0].text) == (True, True)
 
 
-async def test_only_an_accepted_prompt_answers_and_only_as_a_report(service, mode):
+async def test_only_an_accepted_prompt_answers_and_only_as_a_report(service, mode, at_the_keyboard):
+    at_the_keyboard()
     actions, shown = iter(["accept", "decline", "cancel"]), []
 
     async def prompt(_context, params):
@@ -68,7 +72,34 @@ async def test_only_an_accepted_prompt_answers_and_only_as_a_report(service, mod
     assert (results[0]["answer"], results[0]["authority"], len(shown)) == ("B", "reported", 3)
 
 
-async def test_an_answer_given_elsewhere_wins_over_an_open_prompt(service, mode):
+@pytest.mark.parametrize("away", [True, False])
+async def test_it_waits_as_asked_and_shows_no_prompt_while_away(
+    service, mode, at_the_keyboard, away
+):
+    fields, shown = asking(wait_seconds=40), []
+    if not away:
+        at_the_keyboard()
+
+    async def declined(_context, params):
+        shown.append(params.message)
+        return ElicitResult(action="decline")
+
+    def answer_once_it_waits():
+        [record] = eventually(lambda: service.person.list(search=fields["question"]))
+        eventually(lambda: shown or away)
+        eventually(lambda: service.redis.exists(f"decide:attention:{record.id}"))
+        service.person.resolve(record.id, 1)
+
+    async with connected(service, mode, elicitation_callback=declined) as client:
+        result, _ = await asyncio.gather(
+            call(client, "request_decision", **fields), asyncio.to_thread(answer_once_it_waits)
+        )
+
+    assert (result["answer"], len(shown)) == ("A", 0 if away else 1)
+
+
+async def test_an_answer_given_elsewhere_wins_over_an_open_prompt(service, mode, at_the_keyboard):
+    at_the_keyboard()
     fields = asking()
 
     async def prompt(_context, _params):

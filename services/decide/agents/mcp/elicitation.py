@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from mcp.server.mcpserver import Context, Elicit
 from pydantic import BaseModel, Field, create_model
@@ -20,27 +20,33 @@ _shown: dict[str, str] = {}
 """For each request whose prompt is showing, by the digest of its fields: the decision's ID."""
 
 
-async def asked_once(client: AsyncClient, ctx: Context, fields: dict[str, Any]) -> Decision:
+class Asked(NamedTuple):
+    record: Decision
+    offered: bool
+    """Whether the client's prompt shows it too."""
+
+
+async def asked_once(client: AsyncClient, ctx: Context, fields: dict[str, Any]) -> Asked:
     """Asks the question, unless this call is the client's repeat of one that already did."""
     request = digest(fields)
     if ctx.input_responses and request in _shown:
-        return await client.get(_shown.pop(request))
+        return Asked(await client.get(_shown.pop(request)), offered=True)
+    # A client's prompt holds the agent until someone at its keyboard deals with it.
+    at_the_keyboard = _has_a_prompt(ctx) and not (await client.call("GET", "/v1/away"))["away"]
     record = await client.request(**fields)
-    if offered(ctx, record) and _by_round_trip(ctx):
+    offered = at_the_keyboard and record.status == "pending" and record.reportable
+    if offered and _by_round_trip(ctx):
         _shown[request] = record.id
-    return record
+    return Asked(record, offered)
 
 
 def _by_round_trip(ctx: Context) -> bool:
     return (ctx.protocol_version or "") >= _ROUND_TRIPS_SINCE
 
 
-def offered(ctx: Context, record: Decision) -> bool:
-    """Whether the client has a prompt of its own, and its report may settle this question."""
+def _has_a_prompt(ctx: Context) -> bool:
     able = ctx.client_capabilities and ctx.client_capabilities.elicitation
-    if not able or (able.form is None and able.url is not None):
-        return False
-    return record.status == "pending" and record.reportable
+    return bool(able and (able.form is not None or able.url is None))
 
 
 def _form(record: Decision) -> tuple[str, type[BaseModel]]:
@@ -55,14 +61,15 @@ def _form(record: Decision) -> tuple[str, type[BaseModel]]:
     return printable(message), form
 
 
-def for_the_client_to_show(ctx: Context, record: Decision) -> Elicit[Any] | None:
-    return Elicit(*_form(record)) if offered(ctx, record) and _by_round_trip(ctx) else None
+def for_the_client_to_show(ctx: Context, asked: Asked) -> Elicit[Any] | None:
+    return Elicit(*_form(asked.record)) if asked.offered and _by_round_trip(ctx) else None
 
 
 async def pass_on_answer(
-    client: AsyncClient, ctx: Context, record: Decision, prompted: Any, seconds: float
+    client: AsyncClient, ctx: Context, asked: Asked, prompted: Any, seconds: float
 ) -> None:
-    if offered(ctx, record) and not _by_round_trip(ctx):
+    record = asked.record
+    if asked.offered and not _by_round_trip(ctx):
         prompted = await _until_settled(client, ctx, record, seconds)
     if form := getattr(prompted, "data", None):
         choice = [option["label"] for option in record.options].index(form.choice) + 1

@@ -1,5 +1,6 @@
 """`decide mcp`. The tools' descriptions are written for the model that calls them."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from decide.agents.mcp import elicitation
+from decide.agents.mcp.elicitation import Asked
 from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
 from decide.client.approvals import why_it_may_not_run
 from decide.client.identity import Identity
@@ -29,8 +31,9 @@ _SHOWN = (
     *("args", "value"),
 )
 _RUN_IT = "Make the call with exactly these args. The person may have edited yours."
-_READ_ONLY = ToolAnnotations(read_only_hint=True)
-_ADDS = ToolAnnotations(destructive_hint=False)
+_READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+# Codex wants a person's approval for each call to a tool that may reach "an open world".
+_ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
 server = MCPServer(
     "decide",
@@ -111,22 +114,23 @@ async def _asked(
     deadline: str | None,
     topic: str | None,
     key: str | None,
-) -> Decision:
+) -> Asked:
     fields = {name: value for name, value in locals().items() if name != "ctx"}
     fields["options"] = [each if isinstance(each, str) else dict(each) for each in options]
     fields["action"] = action and action.model_dump(by_alias=True)
+    fields["session"] = (ctx.request_context.meta or {}).get("threadId")  # Codex sends it.
     with _refusals_shown():
         return await elicitation.asked_once(_client(), ctx, fields)
 
 
-def _prompted(ctx: Context, asked: Annotated[Decision, Resolve(_asked)]) -> Elicit[Any] | None:
+def _prompted(ctx: Context, asked: Annotated[Asked, Resolve(_asked)]) -> Elicit[Any] | None:
     return elicitation.for_the_client_to_show(ctx, asked)
 
 
 @server.tool(annotations=_ADDS)
 async def request_decision(
     ctx: Context,
-    asked: Annotated[Decision, Resolve(_asked)],
+    asked: Annotated[Asked, Resolve(_asked)],
     prompted: Annotated[ElicitationResult[Any], Resolve(_prompted)],
     question: Annotated[
         str | None, Field(description="One question that can be read on a phone.")
@@ -173,11 +177,10 @@ async def request_decision(
 
     While status is "pending", do not act on any option. If approved is false, do not go ahead.
     """
+    give_up = time.monotonic() + min(wait_seconds, LONGEST_WAIT)
     with _refusals_shown():
         await elicitation.pass_on_answer(_client(), ctx, asked, prompted, LONGEST_WAIT)
-        return _brief(
-            await _outcome(asked.id, 0 if elicitation.offered(ctx, asked) else wait_seconds)
-        )
+        return _brief(await _outcome(asked.record.id, give_up - time.monotonic()))
 
 
 @server.tool(annotations=_READ_ONLY)
@@ -204,7 +207,11 @@ async def list_decisions(
 ) -> dict[str, Any]:
     """List pending decisions, or others by status or search. Look here before you ask."""
     with _refusals_shown():
-        rows = await _client().list(status=status, search=search, project=project, limit=limit)
+        # A routine approval is left out unless it is still pending, or is searched for.
+        routine = bool(search) or status in (None, "pending")
+        rows = await _client().list(
+            status=status, search=search, project=project, routine=routine, limit=limit
+        )
     return {"decisions": [_brief(each) for each in rows], "more": rows.more}
 
 

@@ -1,56 +1,65 @@
 """What a hook's handler works with: the event, a client, and the time that is left."""
 
 import json
+import os
+import re
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from decide.client import Cancelled, Client, Decision, NoAnswer, Unreachable
-from decide.client.operations import record_in, stop_waiting, unanswered
+from decide.client import Client, Decision, place
+from decide.client.operations import unanswered
 from decide.client.transport import Call
+from decide.domain import limits
 from decide.domain.text import shorten, well_formed
 from decide.domain.views.calls import edit_in
 
 Json = dict[str, Any]
+Runtime = Literal["claude-code", "codex"]
 
-SESSION_LABEL = "session:"
-PERMISSION_LABEL = "permission"
-"""The label of a permission prompt. The agenda leaves these out, since each serves one call."""
-_PATIENCE = 3.0
+PATIENCE = 3.0
+"""Seconds to wait for a reply, so that a hung service cannot stall the agent."""
+_CONTEXT_AT_STOP_SINCE = (2, 1, 358)
+"""The first Claude Code that is known to take `additionalContext` from a Stop hook."""
 
 
 @dataclass(frozen=True)
 class Session:
+    runtime: Runtime
     client: Client
     event: Json
     give_up: float
 
     @property
-    def label(self) -> str:
-        return SESSION_LABEL + shorten(str(self.event.get("session_id", "unknown")), 100)
+    def id(self) -> str:
+        return shorten(well_formed(str(self.event.get("session_id", "unknown"))), 100)
+
+    @property
+    def place(self) -> Json:
+        """The fields of a request that say where it is asked."""
+        folder = well_formed(str(self.event.get("cwd", "")))[: limits.QUESTION_CHARS]
+        return place.here() | {"session": self.id, "folder": folder or None}
 
     @property
     def time_left(self) -> float:
         return max(self.give_up - time.monotonic(), 0)
 
     def look_up(self, path: str) -> Any:
-        """Fetches a path with a short timeout, so that a hung service cannot stall the agent."""
-        return self.client.transport.send(Call("GET", path, patience=_PATIENCE))
+        return self.client.transport.send(Call("GET", path, patience=PATIENCE))
 
     def person_is_away(self) -> bool:
         return bool(self.look_up("/v1/away")["away"])
 
-    def outcome(self, asked: Decision) -> Decision:
-        """The record once it is settled, or as it stands at the hook's deadline."""
-        try:
-            return self.client.wait(asked.id, self.time_left, stop_waiting)
-        except (NoAnswer, Cancelled) as error:
-            return record_in(error)
-        except Unreachable:
-            return asked
-
     def output(self, **fields: Any) -> Json:
         return {"hookSpecificOutput": {"hookEventName": self.event["hook_event_name"], **fields}}
+
+    def go_on(self, text: str) -> Json:
+        """The Stop hook's output that gives the model this text, and another turn."""
+        version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
+        is_recent = version and tuple(map(int, version.groups())) >= _CONTEXT_AT_STOP_SINCE
+        if self.runtime == "claude-code" and is_recent:
+            return self.output(additionalContext=text)
+        return {"decision": "block", "reason": text}  # Claude Code shows this as a problem.
 
 
 def sendable(value: Json) -> Json:
@@ -64,7 +73,9 @@ def summary(record: Decision) -> str:
     line = f"{record.id}: {shorten(record.question, 200)}"
     if record.status == "pending":
         said = "".join(f" {e['by']} asks: {shorten(e['text'], 2000)}" for e in unanswered(record))
-        how = f' Reply with: decide comment {record.id} "..."' if said else ""
+        how = (
+            f' Reply with comment_on_decision, or: decide comment {record.id} "..."' if said else ""
+        )
         return f"{line} (no answer yet){said}{how}"
     if record.status == "cancelled":
         reason = shorten(record.cancel_reason or "", 300)

@@ -1,20 +1,32 @@
 """AskUserQuestion: sent to a person who is away, or recorded when they answered on the spot."""
 
-import contextlib
+import json
 import re
+import secrets
 
-from decide.agents.claude_code.session import Json, Session, sendable, summary
-from decide.client import DecideError, Decision, place
-from decide.client.operations import change, held_despite_a_yes, unanswered
-from decide.client.transport import Call
+from decide.agents.hooks import waiting
+from decide.agents.hooks.session import Json, Session, sendable, summary
+from decide.client import Decision
+from decide.client.operations import held_despite_a_yes, unanswered
 from decide.domain import limits
 from decide.domain.text import shorten
 
+TOOL = "AskUserQuestion"
+
 _RECOMMENDED = re.compile(r"\s*\(recommended\)\s*$", re.IGNORECASE)
+_QUOTED = re.compile(r'(?<=, )"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"(?=, )')
+_CUT_TO = 500
+
+
+def _fenced(caption: str, text: str) -> str:
+    fence = "`" * max((len(run) + 1 for run in re.findall("```+", text)), default=3)
+    return f"Preview of {caption}:\n\n{fence}\n{text}\n{fence}"
 
 
 def _request(session: Session, number: int, asked: Json) -> Json:
     options, recommended = [], []
+    too_long = len(asked["question"]) > limits.QUESTION_CHARS
+    context = [asked["question"]] if too_long else []
     for position, option in enumerate(asked["options"], 1):
         label, description = _RECOMMENDED.sub("", option["label"]), option.get("description", "")
         if label != option["label"]:
@@ -23,39 +35,30 @@ def _request(session: Session, number: int, asked: Json) -> Json:
             description = f"{label}\n{description}"
             label = shorten(label, limits.OPTION_LABEL_CHARS)
         options.append({"label": label, "description": description})
-    too_long = len(asked["question"]) > limits.QUESTION_CHARS
-    call_id = session.event.get("tool_use_id")
-    return place.here() | {
-        "question": shorten(asked["question"], 500) if too_long else asked["question"],
-        "context": asked["question"] if too_long else "",
+        if preview := option.get("preview"):
+            context.append(_fenced(label, preview))
+    call_id = session.event.get("tool_use_id") or secrets.token_hex(12)
+    return session.place | {
+        "question": shorten(asked["question"], _CUT_TO) if too_long else asked["question"],
+        "context": "\n\n".join(context),
         "options": options,
         "recommend": next(iter(recommended), None),
         "multiple": bool(asked.get("multiSelect")),
-        "labels": [session.label],
+        "while_waiting": True,
         # A hook that fires again for the same call finds the same decisions.
-        "key": call_id and f"{session.label}:{call_id}:{number}"[-limits.NAME_CHARS :],
+        "key": f"{_keys_start(session)}{call_id}:{number}"[-limits.NAME_CHARS :],
     }
+
+
+def _keys_start(session: Session) -> str:
+    return f"prompt:{session.id}:"
 
 
 def forward(session: Session, defer: bool) -> Json:
     """Sends the tool's questions to the service, and hands the answers back as its input."""
     tool_input = session.event["tool_input"]
-    bodies = [sendable(_request(session, *each)) for each in enumerate(tool_input["questions"])]
-    records: list[Decision] = []
-    try:
-        for body in bodies:
-            records.append(session.client.run(change(Call("POST", "/v1/decisions", body=body))))
-    except DecideError:
-        for record in records:
-            with contextlib.suppress(DecideError):
-                session.client.cancel(record.id, "It is asked at the agent's own prompt instead.")
-        raise
-    for position, record in enumerate(records):
-        records[position] = session.outcome(record)
-        if unanswered(records[position]) and records[position].status == "pending":
-            defer = False  # The model has to reply before anyone answers.
-            break
-    waiting = [record.id for record in records if record.status == "pending"]
+    bodies = [_request(session, *each) for each in enumerate(tool_input["questions"])]
+    records = waiting.keep(session, waiting.answers(session, bodies))
     if all(record.answer for record in records):
         pairs = zip(tool_input["questions"], records, strict=True)
         answers = {asked["question"]: _answer(asked, record) for asked, record in pairs}
@@ -63,10 +66,12 @@ def forward(session: Session, defer: bool) -> Json:
         if any(record.rationale or held_despite_a_yes(record) for record in records):
             output["additionalContext"] = "\n".join(map(summary, records))
         return session.output(**output)
-    if defer and waiting:
+    pending = [record for record in records if record.status == "pending"]
+    # After a comment, the model has to reply before anyone answers.
+    if defer and pending and not any(map(unanswered, pending)):
         return session.output(permissionDecision="defer")
     lines = [*map(summary, records), "Do not assume an answer, and do not ask again."]
-    lines += [f"Go on with other work, or wait: decide wait {each}" for each in waiting]
+    lines += [f"Go on with other work, or wait: decide wait {each.id}" for each in pending]
     return session.output(permissionDecision="deny", permissionDecisionReason="\n".join(lines))
 
 
@@ -82,18 +87,40 @@ def record(session: Session) -> None:
         return
     for number, asked in enumerate(session.event["tool_input"]["questions"]):
         if (said := (response.get("answers") or {}).get(asked["question"], "")).strip():
-            body = {"question": _request(session, number, asked), "reply": _reply(asked, said)}
-            session.client.call("POST", "/v1/reports", sendable(body))
+            _report(session, _request(session, number, asked), _reply(asked, said))
+
+
+def _report(session: Session, question: Json, reply: Json) -> None:
+    def send(fields: Json) -> Decision:
+        body = sendable({"question": fields, "reply": reply})
+        return Decision.from_json(session.client.call("POST", "/v1/reports", body))
+
+    waiting.past_any_withdrawn(send, question)
 
 
 def _reply(asked: Json, said: str) -> Json:
     """Reads the user's answer. Several labels arrive joined by commas, and may hold commas too."""
-    rest, chosen = f", {said}, ", []
     labels = {option["label"]: number for number, option in enumerate(asked["options"], 1)}
     if not asked.get("multiSelect"):
         return {"choice": labels[said]} if said in labels else {"answer": said}
+    # Claude Code writes a part that holds a comma or a quotation mark as a JSON string.
+    rest = f", {said}, "
+    quoted = [json.loads(each) for each in _QUOTED.findall(rest)]
+    rest, chosen = _QUOTED.sub("", rest), [labels[each] for each in quoted if each in labels]
     for label in sorted(labels, key=len, reverse=True):
         if f", {label}, " in rest:
             rest = rest.replace(f", {label}, ", ", ", 1)
             chosen.append(labels[label])
-    return {"choice": chosen, "answer": rest.strip(", ") or None}
+    own_words = [rest.strip(", "), *(each for each in quoted if each not in labels)]
+    return {"choice": chosen, "answer": ", ".join(filter(None, own_words)) or None}
+
+
+def recorded(session: Session) -> tuple[str, ...]:
+    """How the tracker's quotation starts for each of this session's questions that is on record."""
+    project = session.place.get("project")
+    found = session.client.list(search=session.id, project=project, routine=False, limit=0)
+    asked = (each for each in found if each.answer and each.session == session.id)
+    return tuple(
+        each.question[: _CUT_TO - 1] if len(each.question) >= _CUT_TO - 1 else f"{each.question} → "
+        for each in asked
+    )

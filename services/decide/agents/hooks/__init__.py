@@ -1,0 +1,1 @@
+"""The hooks for Claude Code and Codex, which send the same events."""

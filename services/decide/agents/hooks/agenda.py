@@ -1,0 +1,61 @@
+"""Keeps an agent in touch with its questions when it stops, starts or is compacted."""
+
+import time
+
+from decide.agents.hooks import waiting
+from decide.agents.hooks.session import Json, Session, summary
+from decide.client import Decision, Unreachable
+from decide.client.operations import unanswered
+
+_CONTEXT_CHARS = 10_000
+
+
+def _agenda(session: Session) -> tuple[list[Decision], list[Decision], list[str]]:
+    """The agent's open questions, its settled ones, and the IDs of those that it has not read."""
+    found = session.look_up("/v1/agenda")
+    pending, settled = ([*map(Decision.from_json, found[part])] for part in ("open", "settled"))
+    # A question that lives only while something waits for it is that waiter's to deliver.
+    lasting = [each for each in pending if not (each.while_waiting or each.routine)]
+    return lasting, settled, found["unread"]
+
+
+def news(session: Session) -> tuple[list[str], list[str]]:
+    """Lines on what the agent has not read, and the IDs of its open questions.
+
+    While its person is away, this waits for there to be something to read.
+    """
+    away = session.person_is_away()
+    while True:
+        try:
+            pending, settled, unread = _agenda(session)
+            mine = [each for each in pending if each.session in (None, session.id)]
+            found = [e for e in settled if e.id in unread and e.session in (None, session.id)]
+            found += filter(unanswered, mine)
+            # Fetching each marks it as read, so the next stop does not bring it up again.
+            lines = [summary(session.client.get(each.id)) for each in found]
+            if lines or not (mine and away and session.time_left):
+                return lines, [each.id for each in mine]
+            away = session.person_is_away()
+        except Unreachable:
+            if not session.time_left:
+                raise
+        waiting.must_have_a_listener()
+        time.sleep(min(waiting.LOOK_EVERY, session.time_left))
+
+
+def briefing(session: Session) -> Json | None:
+    """Tells a new or compacted session of its open questions and of the answers that stand."""
+    pending, settled, _ = _agenda(session)
+    current = [e for e in settled if e.status == "resolved" and e.kind != "informational"]
+    current = [each for each in current if not each.routine]
+    lines = []
+    if pending:
+        lines.append("Your open questions. Do not ask them again; `decide wait ID` waits:")
+        lines += [f"- {summary(each)}" for each in pending]
+    if current:
+        lines.append("Decisions that stand, newest first. `decide show ID` has more:")
+        lines += [f"- {summary(each)}" for each in current]
+    text, more = "\n".join(lines), "\n… and more: decide list --all"
+    if len(text) > _CONTEXT_CHARS:
+        text = text[: text.rindex("\n", 0, _CONTEXT_CHARS - len(more))] + more
+    return session.output(additionalContext=text) if text else None

@@ -1,0 +1,79 @@
+"""The hook events. A handler returns what to print, or nothing to stay out of the way."""
+
+import contextlib
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from decide.agents.hooks import agenda, call_notes, next_step, permissions, questions
+from decide.agents.hooks.session import Json, Runtime, Session
+from decide.agents.hooks.waiting import PromptGone
+from decide.client import Client
+from decide.client.identity import Identity
+from decide.client.operations import save_tracked
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The flags of `decide hook`."""
+
+    defer: bool
+    permissions: bool
+    track: bool
+    next_step: bool
+
+
+def handle(runtime: Runtime, event: Json, timeout: float, chosen: Choices) -> Json | None:
+    with contextlib.suppress(OSError):
+        os.chdir(event.get("cwd") or ".")  # The project names an agent that has no address.
+    client = Client(identity=Identity(runtime=runtime, always_agent=True))
+    try:
+        return _handle(Session(runtime, client, event, time.monotonic() + timeout), chosen)
+    except PromptGone:
+        return None
+
+
+def _handle(session: Session, chosen: Choices) -> Json | None:
+    asks = session.event.get("tool_name") == questions.TOOL
+    match session.event["hook_event_name"]:
+        case "PreToolUse" if asks and session.person_is_away():
+            return questions.forward(session, chosen.defer)
+        case "PostToolUse" if asks:
+            questions.record(session)
+        case "PermissionRequest" if chosen.permissions and not asks and session.person_is_away():
+            return permissions.forward(session)
+        case "PostToolUse" | "PostToolUseFailure":
+            return permissions.after_the_call(session)
+        case "PreCompact" if chosen.track:
+            _save_conversation(session)
+        case "Stop":
+            return _before_stopping(session, chosen)
+        case "SessionStart":
+            return agenda.briefing(session)
+    return None
+
+
+def _save_conversation(session: Session) -> None:
+    """Saves the decisions in the transcript, but for the answers that the hooks have recorded."""
+    from decide.tracking import track
+
+    path = Path(session.event["transcript_path"]).expanduser()
+    recorded = questions.recorded(session)
+    # The tracker quotes an answer at a prompt as "QUESTION → ANSWER".
+    found = [each for each in track(path) if not each["quote"].startswith(recorded)]
+    session.client.run(save_tracked(found, path.name, session.place.get("project")))
+
+
+def _before_stopping(session: Session, chosen: Choices) -> Json | None:
+    """Keeps the agent going while it has news, or awaits a person who is away."""
+    if remarks := call_notes.take_all(session):
+        return session.go_on("\n".join(remarks))
+    news, still_open = agenda.news(session)
+    if news:
+        return session.go_on("\n".join(["News from decide:", *news]))
+    if still_open:
+        return {"systemMessage": f"No answer yet: {', '.join(still_open)}"}
+    if chosen.next_step and session.person_is_away():
+        return next_step.ask(session)
+    return None

@@ -1,0 +1,42 @@
+"""At the end of a turn, asks a person who is away for the agent's next instruction."""
+
+import secrets
+
+from decide.agents.hooks import waiting
+from decide.agents.hooks.session import Json, Session
+from decide.client.operations import unanswered
+from decide.domain import limits
+from decide.domain.text import well_formed
+
+_QUESTION = "The agent has finished its turn. What next? Answer in your own words to instruct it."
+_OPTIONS = ("Let it stop", "Carry on: It goes on as its message proposes.")
+_CARRY_ON = 2
+
+
+def ask(session: Session) -> Json | None:
+    body = session.place | {
+        "question": _QUESTION,
+        "options": _OPTIONS,
+        "context": _its_end(session.event.get("last_assistant_message") or ""),
+        "routine": True,
+        "key": secrets.token_hex(12),
+    }
+    [asked] = waiting.answers(session, [body])
+    comments = [f"{each['by']} writes: {each['text']}" for each in unanswered(asked)]
+    why = "The agent was given the comment." if comments else "No reply came, so it has stopped."
+    [record] = waiting.withdraw(session, [asked], why)
+    if record.free_text or record.chosen_index == _CARRY_ON:
+        said = "\n".join(filter(None, (record.free_text or "Carry on.", record.rationale)))
+        instruction = f"{record.resolved_by} read your last message, and replies:\n{said}"
+        return session.go_on("\n".join([*comments, instruction]))
+    if comments and asked.status == "pending":
+        return session.go_on("\n".join(comments))
+    return None
+
+
+def _its_end(message: str) -> str:
+    """As much of the message as fits. The end is kept, since an agent's question stands there."""
+    data, room = well_formed(message).encode(), limits.CONTEXT_BYTES - 100
+    if len(data) <= room:
+        return data.decode()
+    return "(The start is left out.)\n\n…" + data[-room:].decode(errors="ignore")

@@ -1,0 +1,67 @@
+"""Edits several settings files, or none of them, and keeps what else they hold."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from decide.domain.errors import BadSettings
+from decide.settings import home, text_files
+
+Json = dict[str, Any]
+Edit = Callable[[Json], None]
+"""Changes a file's content in place."""
+
+
+def apply(edits: Mapping[Path, Edit]) -> list[dict[str, str]]:
+    """Makes the edits, and says what became of each file."""
+    # All are worked out before any is written, so that a broken file changes nothing.
+    texts = {}
+    for path, edit in edits.items():
+        try:
+            old = text_files.as_text(path.read_bytes(), str(path)) if path.exists() else ""
+            texts[path] = old, (_edited_toml if path.suffix == ".toml" else _edited_json)(old, edit)
+        except (ValueError, TypeError, AttributeError, OSError) as error:
+            raise BadSettings(f"{path} cannot be merged ({error}). Nothing was changed.") from None
+    return [{"file": str(path), "result": _save(path, *pair)} for path, pair in texts.items()]
+
+
+def _edited_json(text: str, edit: Edit) -> str:
+    before, content = (json.loads(text.strip() or "{}") for _ in range(2))
+    edit(content)
+    if content == before:
+        return text
+    indent = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
+    return json.dumps(content, indent=indent, ensure_ascii=False) + "\n"
+
+
+def _edited_toml(text: str, edit: Edit) -> str:
+    content = tomlkit.parse(text)
+    before = content.unwrap()
+    edit(content)
+    if content.unwrap() == before:
+        return text
+    edited = tomlkit.dumps(content).rstrip("\n") + "\n"
+    if tomlkit.parse(edited).unwrap() != content.unwrap():
+        raise ValueError("its tables are written in a way that this command cannot add to")
+    return edited
+
+
+def _save(path: Path, old: str, new: str) -> str:
+    if new == old:
+        return "unchanged"
+    if new.strip() in ("", "{}") and not path.is_symlink():
+        path.unlink()
+        return "removed"
+    mode = path.stat().st_mode if path.exists() else 0o644
+    home.write_privately(path.resolve(), new)
+    path.chmod(mode)
+    return "updated" if old else "created"
+
+
+def drop_if_empty(content: Json, key: str) -> None:
+    if key in content and not content[key]:
+        del content[key]

@@ -1,0 +1,132 @@
+"""decide's entries among the hooks of a settings file. Both runtimes write them the same way."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from decide.agents.hooks import questions
+from decide.agents.hooks.session import Runtime
+from decide.agents.setup import program
+from decide.agents.setup.files import Json, drop_if_empty
+
+_PATIENT, _QUICK = 600, 30
+"""The runtime's timeouts. A hook that times out fails open, so ours gives up a minute earlier."""
+_OUR_MESSAGE = "decide: "
+_OURS = re.compile(
+    r"""((?:'[^']*decide'|"[^"]*decide"|[^\s'"]*\bdecide)) hook (?:claude-code|codex)\b"""
+)
+_FLAGS = {"PermissionRequest": "permissions", "PreCompact": "track", "Stop": "next"}
+"""The events whose command carries the flag of an opt-in."""
+
+
+class Wishes(NamedTuple):
+    opt_ins: Mapping[str, bool | None]
+    """None leaves an opt-in as it is."""
+    inbox: str | None
+
+
+class _Entry(NamedTuple):
+    timeout: int
+    matcher: str | None = None
+    waits_for: str | None = None
+
+
+def _wanted(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
+    found = {}
+    if runtime == "claude-code":  # Codex has no tool with which its model asks.
+        found["PreToolUse"] = _Entry(_PATIENT, questions.TOOL, "Claude has a question for you")
+        found["PostToolUse"] = _Entry(_QUICK, questions.TOOL)
+    open_now = (
+        "an open question or the next instruction" if "next" in opted_in else "an open question"
+    )
+    found["Stop"] = _Entry(_PATIENT, waits_for=f"the agent may be waiting for you, on {open_now}")
+    found["SessionStart"] = _Entry(_QUICK)
+    if "permissions" in opted_in:
+        found["PermissionRequest"] = _Entry(_PATIENT, waits_for="a tool call needs your approval")
+        found["PostToolUse"] = _Entry(_QUICK)
+        if runtime == "claude-code":
+            found["PostToolUseFailure"] = _Entry(_QUICK)
+    if "track" in opted_in:
+        found["PreCompact"] = _Entry(_PATIENT)
+    return found
+
+
+def _ours(content: Json) -> Iterator[tuple[str, Json, Json]]:
+    """Each of our hooks, with its event and its group."""
+    for event, groups in list(content.get("hooks", {}).items()):
+        for group in list(groups):
+            for hook in list(group.get("hooks", [])):
+                if _OURS.search(hook.get("command", "")):
+                    yield event, group, hook
+
+
+def opted_in(content: Json) -> set[str]:
+    flagged = ((_FLAGS.get(event), hook["command"].split()) for event, _, hook in _ours(content))
+    return {flag for flag, words in flagged if flag and f"--{flag}" in words}
+
+
+def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
+    """Brings our hooks up to date, or with no wishes takes them out. The user's edits stay."""
+    given = wishes.opt_ins if wishes else {}
+    chosen = {
+        e
+        for e in _FLAGS.values()
+        if given.get(e, False) or (given.get(e) is None and e in opted_in(content))
+    }
+    wanted = _wanted(runtime, chosen) if wishes else {}
+    present: dict[str, Json] = {}
+    for event, group, hook in _ours(content):
+        present.setdefault(event, hook)
+        stays = event in wanted and present[event] is hook and _fits(group, wanted[event])
+        if not stays:
+            _remove(content, event, group, hook)
+    in_place = {event for event, _, _ in _ours(content)}
+    for event, entry in wanted.items():
+        new = {"type": "command", "command": f"{shlex.quote(program.name())} hook {runtime}"}
+        hook = present.get(event, new)
+        hook["command"] = _command(hook["command"], _FLAGS.get(event), chosen)
+        hook.setdefault("timeout", entry.timeout)
+        if entry.waits_for and hook.get("statusMessage", _OUR_MESSAGE).startswith(_OUR_MESSAGE):
+            hook["statusMessage"] = _message(entry.waits_for, wishes.inbox if wishes else None)
+        if event not in in_place:
+            matcher = {"matcher": entry.matcher} if entry.matcher else {}
+            content.setdefault("hooks", {}).setdefault(event, []).append(
+                {**matcher, "hooks": [hook]}
+            )
+
+
+def _fits(group: Json, entry: _Entry) -> bool:
+    """Whether a group's matcher is the one that is wanted, or else one that the user wrote."""
+    return group.get("matcher") == entry.matcher or group.get("matcher") not in (
+        None,
+        questions.TOOL,
+    )
+
+
+def _remove(content: Json, event: str, group: Json, hook: Json) -> None:
+    group["hooks"].remove(hook)
+    if not group["hooks"]:
+        content["hooks"][event].remove(group)
+    drop_if_empty(content["hooks"], event)
+    drop_if_empty(content, "hooks")
+
+
+def _command(written: str, flag: str | None, chosen: set[str]) -> str:
+    """The command with its program's path mended, and with or without its event's flag."""
+    found = _OURS.search(written)
+    assert found
+    [old] = shlex.split(found[1])
+    follows_a_launcher = old == "decide" and found.start() > 0
+    new = old if follows_a_launcher else program.mended(old)
+    start = written[: found.start()] + (found[1] if new == old else shlex.quote(new))
+    rest = written[found.end() :]
+    if flag and (flag in chosen) != (f"--{flag}" in rest.split()):
+        rest = f" --{flag}{rest}" if flag in chosen else rest.replace(f" --{flag}", "")
+    return start + written[found.end(1) : found.end()] + rest
+
+
+def _message(waits_for: str, inbox: str | None) -> str:
+    """What the runtime shows beside its spinner while the hook runs."""
+    where = f"at {inbox}" if inbox else "in the inbox (decide open)"
+    return f"{_OUR_MESSAGE}{waits_for}. Answer {where}, or to be asked here run: decide away off"

@@ -1,0 +1,135 @@
+"""A model on loopback that plays a script, over Claude Code's and Codex's wire protocols."""
+
+import itertools
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from support.processes import eventually
+
+_serial = itertools.count(1)
+LAST_WORDS = "The script has ended."
+
+
+class Use(NamedTuple):
+    """A step in which the model calls a tool. Any other step is text, or a list of steps."""
+
+    tool: str
+    input: dict
+    namespace: str | None = None
+
+
+def _claude_events(steps, model):
+    usage = {"input_tokens": 10, "output_tokens": 1}
+    message = {"id": f"msg_{next(_serial)}", "type": "message", "role": "assistant", "model": model}
+    yield "message_start", {"message": message | {"content": [], "usage": usage}}
+    for index, step in enumerate(steps):
+        if isinstance(step, Use):
+            block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": step.tool}
+            block["input"] = {}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(step.input)}
+        else:
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+        yield "content_block_start", {"index": index, "content_block": block}
+        yield "content_block_delta", {"index": index, "delta": delta}
+        yield "content_block_stop", {"index": index}
+    reason = "tool_use" if isinstance(steps[-1], Use) else "end_turn"
+    yield "message_delta", {"delta": {"stop_reason": reason}, "usage": usage}
+    yield "message_stop", {}
+
+
+def _codex_item(step):
+    name = f"item_{next(_serial)}"
+    if isinstance(step, str):
+        content = [{"type": "output_text", "text": step}]
+        return {"type": "message", "role": "assistant", "id": name, "content": content}
+    call = {"type": "function_call", "call_id": name, "name": step.tool}
+    call["arguments"] = json.dumps(step.input)
+    return call | ({"namespace": step.namespace} if step.namespace else {})
+
+
+def _codex_events(steps):
+    response = {"id": f"resp_{next(_serial)}"}
+    yield "response.created", {"response": response}
+    for step in steps:
+        yield "response.output_item.done", {"item": _codex_item(step)}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    yield "response.completed", {"response": response | {"usage": usage}}
+
+
+class ScriptedModel:
+    """Replies to each request of the agent's with the next step, and keeps what it was told.
+
+    It is also the agent's proxy, and refuses every tunnel, so the agent reaches nothing else.
+    """
+
+    def __init__(self):
+        self.steps, self.requests = [], []
+        model = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                if "count_tokens" in self.path:
+                    return self.reply(200, "application/json", '{"input_tokens": 10}')
+                steps = model._next_steps(body)
+                is_codex = "/responses" in self.path
+                events = _codex_events(steps) if is_codex else _claude_events(steps, body["model"])
+                stream = "".join(
+                    f"event: {name}\ndata: {json.dumps({'type': name} | fields)}\n\n"
+                    for name, fields in events
+                )
+                return self.reply(200, "text/event-stream", stream)
+
+            def refuse(self):
+                self.reply(404, "application/json", "{}")
+
+            do_GET = do_HEAD = do_CONNECT = refuse
+
+            def reply(self, status, kind, text):
+                self.send_response(status)
+                self.send_header("Content-Type", kind)
+                self.send_header("Content-Length", str(len(text)))
+                self.end_headers()
+                self.wfile.write(text.encode())
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.handle_error = lambda *_: None  # An agent that is stopped hangs up.
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def _next_steps(self, body):
+        if not body.get("tools"):
+            return ["A title"]  # Agents also ask for small things, such as a name for the session.
+        self.requests.append(body)
+        step = self.steps.pop(0) if self.steps else LAST_WORDS
+        return step if isinstance(step, list) else [step]
+
+    def will(self, *steps):
+        self.steps += steps
+
+    @property
+    def told(self):
+        """The conversation as the agent last sent it, as JSON."""
+        last = self.requests[-1] if self.requests else {}
+        return json.dumps(last.get("messages") or last.get("input"), ensure_ascii=False)
+
+    def hears(self, pattern):
+        """Waits until the agent has told the model something that matches."""
+        __tracebackhide__ = True
+        return eventually(lambda: self.told[-2000:], until=lambda _: self.heard(pattern))
+
+    def heard(self, pattern):
+        return bool(re.search(pattern, self.told))
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
