@@ -23,7 +23,7 @@ READS = {
 
 def varied(number, **more):
     about = {
-        "project": f"p{number % 7}",
+        "project": f"p{number // 2 % 10}",
         "labels": [f"area:{number % 2}"],
         "blockers": [f"w{number}"],
     }
@@ -56,20 +56,31 @@ def timings(browser):
     }
 
 
-async def reads(stack, _seconds):
-    browser = stack.http(stack.stored["person_token"], follow_redirects=True)
-    browser.get(stack.json("open")["url"])
+def as_it_grows(stack, token, whose):
+    browser = stack.http(token, follow_redirects=True)
+    browser.get(browser.post("/v1/sign-ins").json()["path"])
     grow(stack, 10_000, 1000)
     small = timings(browser)
     grow(stack, 90_000, 9000)
     large = timings(browser)
-    rows = [
+    return [
         (
-            f"{name}, 11,000 then 110,000",
+            f"{whose}{name}, 11,000 then 110,000",
             f"{small[name]:.1f} ms, {ms:.1f} ms ({ms / small[name]:.1f}×)",
         )
         for name, ms in large.items()
     ]
+
+
+async def private_reads(stack, _seconds):
+    """For someone who is a member of one of ten private projects."""
+    projects = {f"p{n}": {"members": ["human", *(["ana"] if n == 3 else [])]} for n in range(10)}
+    stack.settings(projects=projects)
+    return as_it_grows(stack, stack.token("ana", "human"), "Seeing a tenth: ")
+
+
+async def reads(stack, _seconds):
+    rows = as_it_grows(stack, stack.stored["person_token"], "")
     search = asyncio.ensure_future(wires(stack)[1].call("GET", READS["text search"]))
     pair, took = wires(stack), []
     while not search.done():

@@ -25,6 +25,7 @@ PARTS = {
     "cli": throughput.cli,
     "waiters": throughput.waiters,
     "scale": scale.reads,
+    "private": scale.private_reads,
     "timers": scale.timers,
 }
 

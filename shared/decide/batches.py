@@ -19,6 +19,7 @@ from decide.domain.model.bodies import Name, Reply
 from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Choice
+from decide.domain.model.team import Sight
 from decide.domain.rules import permissions
 from decide.domain.text import folded
 from decide.domain.validation import Input, parse
@@ -55,14 +56,14 @@ class Member:
         return {"id": name, "error": str(self.refusal), "code": self.refusal.code, "decision": None}
 
 
-async def members(client: Redis, ids: Sequence[str]) -> list[Member]:
+async def members(client: Redis, sight: Sight, ids: Sequence[str]) -> list[Member]:
     """The questions that these IDs name, each once. One that no batch can hold is refused."""
     limits.at_most(limits.ANSWERED_AT_ONCE, len(ids), "The batch", "questions")
     found: dict[str, Member] = {}
     for name in ids:
         member = Member(name)
         try:
-            member.decision = await queries.find(client, name)
+            member.decision = await queries.find(client, sight, name)
         except (NotFound, BadInput) as error:
             member.refusal = error
         if member.decision and member.decision.kind == "destructive":
@@ -116,12 +117,13 @@ def _labels_chosen(found: Sequence[Member], choices: Sequence[int | str]) -> lis
 
 
 async def answer(
-    client: Redis, gateway: Gateway, person: Actor, batch: Batch, once: str | None
+    client: Redis, gateway: Gateway, sight: Sight, batch: Batch, once: str | None
 ) -> list[Member]:
+    person = sight.actor
     person.must_be_person("answer several questions at once")
     said = {"rationale": batch.rationale, "release": batch.release}
     choices = parse(Reply, said | {"choice": batch.choice}).choices
-    found = await members(client, batch.ids)
+    found = await members(client, sight, batch.ids)
     by_label = [f"label:{each}" for each in _labels_chosen(found, choices)]
 
     async def send(member: Member, decision: Decision) -> None:

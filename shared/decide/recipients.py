@@ -4,16 +4,18 @@ A recipient is written `CHANNEL:WHO`, like `email:ana`. The settings list action
 but those may name a role (`requestor`) or every channel (`*`), and are expanded here.
 """
 
-from collections.abc import Iterable
+import time
+from collections.abc import Collection, Iterable
 from typing import assert_never
 
 from decide.domain.model import events
 from decide.domain.model.decision import Decision
-from decide.domain.model.deliveries import CALLBACK, LOG, MAILBOX
+from decide.domain.model.deliveries import CALLBACK, LOG, MAILBOX, Delivery
 from decide.domain.model.events import Event, Happening
 from decide.domain.model.kinds import Urgency
 from decide.domain.model.names import OWNER
-from decide.domain.model.parts import Requestor
+from decide.domain.model.parts import Place, Requestor
+from decide.domain.model.team import Team
 from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, Settings
 
 _RECORD_IT = "bead"
@@ -22,7 +24,8 @@ _RECORD_IT = "bead"
 
 def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
     """Everyone who is told of the event, each once."""
-    found = _told(settings, decision, event)
+    told = _told(settings, decision, event)
+    found = [each for each in told if may_tell(settings, decision, each)]
     if decision.callback and _is_an_ending(decision, event):
         found.append(f"{CALLBACK}:{decision.callback}")
     if settings.beads.town:
@@ -30,6 +33,39 @@ def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
         # gt would read a name that starts with a minus as a flag.
         found += [f"{GAS_TOWN}:{name}" for name in mailed if not name.startswith("-")]
     return list(dict.fromkeys(found))
+
+
+def may_tell(
+    settings: Settings, decision: Decision, recipient: str, one_reader: bool | None = None
+) -> bool:
+    """Whether a notice of the decision may go there. `one_reader` is what its URL shows of that."""
+    team, channel, who = settings.team, _channel(recipient), _who(recipient)
+    if channel == LOG:
+        return True
+    if team.has_left(who):
+        return False
+    if not team.is_private(decision.place.project):
+        return True
+    own_routes = settings.own_routes(decision.urgency, decision.place.project) or []
+    for action in own_routes:
+        names_them = _who(action) != OWNER and who in team.members([_who(action)])
+        if names_them and _channel(action) in (channel, EVERY_CHANNEL) and channel != MAILBOX:
+            return True
+    if not team.sight_of(who).sees(decision):
+        return False
+    if channel in (MAILBOX, GAS_TOWN) or channel in map(_channel, own_routes):
+        return True
+    configured = settings.channel(recipient)
+    if configured and configured.private is not None:
+        return configured.private
+    return channel in ("email", "sms") and one_reader is not False
+
+
+def unreached(team: Team, notices: Collection[Delivery]) -> list[str]:
+    """The people among the recipients of one event for whom nothing leaves the service."""
+    reached = {each.to for each in notices if each.channel not in (MAILBOX, LOG)}
+    people = (team.person(each.to) for each in notices if each.channel == MAILBOX)
+    return [each.name for each in people if each and each.name not in reached]
 
 
 def _is_an_ending(decision: Decision, event: Event) -> bool:
@@ -56,7 +92,9 @@ def _askers(decision: Decision) -> list[str]:
 
 def _answerers(settings: Settings, decision: Decision) -> list[str]:
     """Those to whom the question is put."""
-    return _expanded(settings, decision, settings.request_actions(decision.urgency))
+    return _expanded(
+        settings, decision, settings.request_actions(decision.urgency, decision.place.project)
+    )
 
 
 def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
@@ -66,8 +104,10 @@ def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
         case events.Opened() | events.Assigned():
             return [] if decision.waiting_for else _answerers(settings, decision)
         case events.Reminded():
-            voters = {vote.by for vote in decision.votes}
-            actions = settings.reminder_actions(decision.urgency, what.reminder)
+            voters = {name for vote in decision.votes for name in (vote.by, vote.seat)}
+            actions = settings.reminder_actions(
+                decision.urgency, what.reminder, decision.place.project
+            )
             return [e for e in _expanded(settings, decision, actions) if _who(e) not in voters]
         case events.Resolved(local=True):
             return _of_an_agents_own_answer(settings, decision, what, event.at)
@@ -89,7 +129,7 @@ def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
             return _askers(decision) if what.failed else []
         case events.Voted() | events.ReversalProposed() | events.Superseded() | events.Redacted():
             return []
-        case events.Tracked() | events.Marked() | events.Unlinked():
+        case events.Tracked() | events.Marked() | events.Unlinked() | events.VoteLapsed():
             return []
         case _:
             assert_never(what)
@@ -146,21 +186,28 @@ def _of_an_agents_own_answer(
 
 
 def preview(
-    settings: Settings, what: Happening, urgency: Urgency, assignees: tuple[str, ...] = ()
+    settings: Settings, what: Happening, urgency: Urgency, project: str | None = None
 ) -> list[str]:
-    """Who would be told if this happened to a question."""
+    """Who would be told if this happened to a question that names no assignees."""
     asker = Requestor(name="requestor", role="agent", credential="any")
     decision = Decision(
-        id="", question="", urgency=urgency, requestors=(asker,), created_at=0, assignees=assignees
+        id="",
+        question="",
+        urgency=urgency,
+        requestors=(asker,),
+        created_at=0,
+        place=Place(project=project),
+        assignees=settings.team.members(settings.team.project(project).assignees),
     )
     return of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
 
 
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
-    """The colleagues that this step of the reminder ladder names."""
-    step = settings.ladder_step(decision.urgency, reminder) or []
+    """The colleagues that this step of the reminder ladder names, and who may see the question."""
+    step, team = settings.ladder_step(decision.urgency, reminder) or [], settings.team
     named = (_who(action) for action in step if _channel(action) not in (LOG, _RECORD_IT))
-    return tuple(who for who in named if who not in (OWNER, "assignee", "requestor"))
+    people = team.members(who for who in named if who not in (OWNER, "assignee", "requestor"))
+    return tuple(e for e in people if not team.has_left(e) and team.sight_of(e).sees(decision))
 
 
 def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> list[str]:
@@ -171,33 +218,45 @@ def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> lis
         if channel == LOG:
             found.append(action)
         elif channel != _RECORD_IT:
-            for person in _people(decision, who):
+            for person in _people(settings, decision, who):
                 in_owners_place = who == OWNER and person != OWNER
                 channels = _channels(settings, decision, channel, person, in_owners_place)
                 found += [f"{name}:{person}" for name in channels]
     return found
 
 
-def _people(decision: Decision, who: str) -> list[str]:
+def _people(settings: Settings, decision: Decision, who: str) -> list[str]:
+    team = settings.team
     if who == "requestor":
         return [asker.name for asker in decision.requestors]
     if who not in (OWNER, "assignee"):
-        return [who]
+        return list(team.members([who]))
+    asked, voted = _asked(team, decision), {vote.seat for vote in decision.votes}
+    covers = (team.cover_for(each, time.time()) for each in asked if each not in voted)
+    return [*asked, *filter(None, covers)]
+
+
+def _asked(team: Team, decision: Decision) -> list[str]:
+    """The people whom the question is put to."""
     if not decision.assignees:
-        return [OWNER]
+        members = map(team.person, team.members(team.project(decision.place.project).members or ()))
+        return [OWNER, *(each.name for each in members if each and each.may_answer)]
+    assignees = [
+        name if name in decision.strangers else team.spelt(name) for name in decision.assignees
+    ]
     # An assigned question is no longer the owner's to answer, so its notices follow it. But with no
     # person among the assignees, the owner has to hear before it waits for ever.
-    no_person = decision.strangers == decision.assignees  # No assignee has a token or a contact.
+    no_person = all(name in decision.strangers or team.has_left(name) for name in assignees)
     if no_person and (decision.kind == "destructive" or decision.reminders > 0):
-        return [*decision.assignees, OWNER]
-    return list(decision.assignees)
+        return [*assignees, OWNER]
+    return assignees
 
 
 def _channels(
     settings: Settings, decision: Decision, channel: str, person: str, in_owners_place: bool
 ) -> list[str]:
     """The person's channels for an action. An assignee who lacks the owner's gets their own."""
-    own = list(settings.contacts[person].channels) if person in settings.contacts else []
+    own = list(settings.channels_of(person))
     if channel == MAILBOX or channel in own:
         return [channel]
     if channel != EVERY_CHANNEL and not in_owners_place:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from decide.domain import limits
@@ -10,9 +9,11 @@ from decide.domain.errors import Conflict, Queued
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.standing_rules import Rule, Scope
+from decide.domain.model.team import Sight
 from decide.domain.rules import drafts, rule_making, rule_uses
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import scope_json
+from decide.settings.model import Settings
 from decide.store.decisions import indexes, reader
 from decide.store.queues.gateway import Gateway
 from decide.store.rules import listing, suggestions
@@ -32,11 +33,14 @@ class Offer(NamedTuple):
 
 
 async def offers(
-    client: Redis, decision: Decision, person: Actor, patterns: Sequence[str]
+    client: Redis, settings: Settings, sight: Sight, decision: Decision
 ) -> list[Offer]:
     """A rule for the exact call and one for each proposed prefix, if a rule could allow it."""
+    team, person, patterns = settings.team, sight.actor, settings.never_auto
     call = decision.call
     if not (call and decision.answerable_by(person)) or decision.bars(person.name):
+        return []
+    if not (decision.is_for(person.name) and sight.sees_project(call.project)):
         return []
     if decision.kind == "destructive" or decision.quorum or decision.reverses:
         return []
@@ -45,12 +49,12 @@ async def offers(
     )
     others = await reader.by_id(client, (each for each in waiting if each != decision.id))
     scopes = [call.exactly, *map(call.with_prefix, decision.proposed_prefixes)]
-    suggested = await suggestions.found(client, [each.key for each in scopes])
+    suggested = await suggestions.found(client, team, sight, [each.key for each in scopes])
 
     def offer(scope: Scope) -> Offer:
-        agent = rule_making.agent_for(decision)
+        agent = rule_making.agent_for(team, decision)
         rules = {scope.key: [Rule(id="", scope=scope, agent=agent, by=person.name, created_at=0)]}
-        likely = (each for each in others.values() if rule_uses.covering(each, rules))
+        likely = (each for each in others.values() if rule_uses.covering(team, each, rules))
         checked = (drafts.checked_again(each, patterns) for each in likely)
         covered = sum(each.kind != "destructive" for each in checked)
         same = (e for e in suggested if e["prefix"] == scope_json(scope)["prefix"])

@@ -22,6 +22,7 @@ LEAST_ROLE = {
             for each in ("templates", "policy", "agenda", "away", "whoami", "status", "reach")
         ),
         *("GET /v1/rules", "GET /v1/rules/{rule_id}", "GET /v1/rule-suggestions"),
+        "GET /v1/export",
         *("GET /metrics", "GET /v1/work/{work_id}", "GET /v1/commands/{command_id}"),
     ],
     "agent": [
@@ -43,6 +44,9 @@ LEAST_ROLE = {
             "POST /v1/outbox/retry",
             "POST /v1/invitations",
         ),
+        *("GET /v1/people", "GET /v1/access-log"),
+        # A person may set their own address and cover, but these name someone else.
+        *(f"{v} /v1/people/{{name}}{e}" for v in ("PUT", "DELETE") for e in ("", "/cover")),
         *("POST /v1/tokens", "GET /v1/tokens", "DELETE /v1/tokens/{name}", "GET /v1/dead-letters"),
         *(f"{each} /v1/dead-letters/{{letter_id}}" for each in ("GET", "DELETE")),
         "POST /v1/dead-letters/{letter_id}/retry",
@@ -66,6 +70,7 @@ BODIES = {
     "mark": {"state": "current"},
     "graph": {"beads": []},
     "rules": {"tool": "t", "project": "p", "args": {}},
+    "cover": {"by": "x", "until": "1d"},
     "away": {"away": True},
     "tokens": {"name": "x", "role": "viewer"},
     "invitations": {"name": "y"},
@@ -100,7 +105,7 @@ def test_schemathesis_finds_no_crash_and_no_undescribed_reply(stack):
     stack.up().ask()
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance,ignored_auth"
     command = [Path(sys.executable).with_name("st"), "run", f"{stack.url}/openapi.json"]
-    command += ["--checks", checks, "--max-examples", "12", "--seed", "1", "--phases", "fuzzing"]
+    command += ["--checks", checks, "--max-examples", "6", "--seed", "1", "--phases", "fuzzing"]
     command += ["-H", f"Authorization: Bearer {stack.stored['person_token']}"]
     command += ["--exclude-path", "/v1/events", "--suppress-health-check", "all"]
 

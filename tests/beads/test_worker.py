@@ -4,6 +4,7 @@ import json
 import pytest
 
 from decide.domain.model.stored import NewerFormat
+from decide.domain.model.team import EVERYTHING
 from decide.store import keys
 from decide.store.decisions import queries, reader
 from decide.store.operations.upgrades import check_format
@@ -39,7 +40,7 @@ async def test_garbage_is_dead_lettered_and_holds_up_nothing(store, garbage, rea
 
     [(_, letter)] = await store.redis.xrange(keys.DEAD_LETTERS)
     assert reason in letter["reason"]
-    assert (await queries.decisions(store.redis, queries.Query()))["total"] == 1
+    assert (await queries.decisions(store.redis, EVERYTHING, queries.Query()))["total"] == 1
     assert await store.redis.xlen(keys.REQUESTS) == 0
     assert [each["event"] for each in await store.mail("human")] == ["requested"]
 

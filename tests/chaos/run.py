@@ -7,7 +7,8 @@ import time
 
 from chaos import checks, clients
 from chaos.fleet import Fleet
-from decide.store.access import credentials
+from decide.domain.model.team import Team
+from decide.store.access import grants
 from decide.store.operations import status
 from decide.store.server.connection import connect
 from support.processes import RedisServer
@@ -46,8 +47,7 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
     async with connect(url) as client:
         roles = {"fleet": "agent", "ana": "human", "ben": "human"}
         tokens = {
-            name: (await credentials.create(client, name, role))["token"]
-            for name, role in roles.items()
+            name: (await grants.create(client, name, role))["token"] for name, role in roles.items()
         }
         stories = [
             clients.Story(f"q{number}", f"fleet/{number % AGENTS}", dice.choice(KINDS))
@@ -62,7 +62,7 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
             for each in (agent, *people):
                 each.close()
 
-        while len((await status.report(client))["workers"]) < 7:  # noqa: ASYNC110
+        while len((await status.report(client, Team()))["workers"]) < 7:  # noqa: ASYNC110
             await asyncio.sleep(0.2)
         trouble = asyncio.ensure_future(fleet.trouble(random.Random(dice.random()), pause))
         await asyncio.gather(*map(act, range(AGENTS)))
@@ -76,7 +76,7 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
 async def _come_to_rest(client):
     give_up = time.monotonic() + 120
     while time.monotonic() < give_up:
-        report = await status.report(client)
+        report = await status.report(client, Team())
         waiting = [each["lag"] + each["in_progress"] for each in report["queues"]]
         if not any(waiting + [each["owed"] for each in report["outbox"]]):
             return

@@ -135,6 +135,7 @@ def test_an_assigned_question_goes_to_its_assignee_whose_link_dies_with_her_toke
 
     mail = smtp.wait_for(asked.question)
     stack.run("token", "revoke", "ana")
+    stack.token("ana", "human")
 
     assert mail["To"] == "ana@a.example"
     assert httpx.post(link_in(mail.get_content()), data={"choice": "1"}).status_code == 403

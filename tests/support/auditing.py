@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 
 from decide.domain.model.decision import Decision
+from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Record, Work
 from decide.store import keys
 from decide.store.decisions import indexes, reader, records
@@ -14,7 +15,8 @@ from decide.store.server.connection import connect
 async def faults(client: Redis) -> list[str]:
     decisions = {each.id: each async for each in records.every(client, Decision)}
     work = {each.id: each async for each in records.every(client, Work)}
-    everything: list[Record] = [*decisions.values(), *work.values()]
+    rules = [each async for each in records.every(client, Rule)]
+    everything: list[Record] = [*decisions.values(), *work.values(), *rules]
     wanted = {entry for each in everything for entry in indexes.entries(each)}
     indexed = {
         (key, member)

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from support.processes import eventually
 
 _serial = itertools.count(1)
 LAST_WORDS = "The script has ended."
+SUBAGENTS_TASK = "Take three seconds over this."
 
 
 class Use(NamedTuple):
@@ -105,6 +107,9 @@ class ScriptedModel:
     def _next_steps(self, body):
         if not body.get("tools"):
             return ["A title"]  # Agents also ask for small things, such as a name for the session.
+        if SUBAGENTS_TASK in json.dumps(body.get("messages", [])[:1]):
+            time.sleep(3)
+            return ["The subagent has finished."]
         self.requests.append(body)
         step = self.steps.pop(0) if self.steps else LAST_WORDS
         return step if isinstance(step, list) else [step]

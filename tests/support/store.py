@@ -2,13 +2,14 @@
 
 from decide.beads.worker import BeadWorker
 from decide.domain.model.stored import Receipt
+from decide.domain.model.team import Sight
 from decide.notifier import planner
 from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.decisions import reader, records
 from decide.store.notices import mailboxes
 from decide.store.queues.consumer import Consumer
-from support.world import AGENT, HUMAN, asking, command
+from support.world import AGENT, HUMAN, asking, command, person
 
 
 class Store:
@@ -49,4 +50,4 @@ class Store:
         return await reader.get(self.redis, decision_id)
 
     async def mail(self, address):
-        return (await mailboxes.page(self.redis, address, 500, None))["items"][::-1]
+        return (await mailboxes.page(self.redis, Sight(person(address)), 500, None))["items"][::-1]

@@ -1,14 +1,17 @@
 """The rules, run against a dictionary."""
 
 import secrets
+from dataclasses import replace
 
 from decide.domain import errors
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import NewRule, Reply, Resolution
 from decide.domain.model.decision import Decision
+from decide.domain.model.people import Person
 from decide.domain.model.question import Question
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Work
+from decide.domain.model.team import Team
 from decide.domain.rules import dispatch
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.ledger import Policy
@@ -19,8 +22,8 @@ from decide.domain.rules.votes import CastVote
 from decide.domain.validation import parse
 
 
-def person(name="human", role="human"):
-    return Actor(name=name, role=role, credential=f"token of {name}")
+def person(name="human", role="human", **more):
+    return Actor(name=name, role=role, credential=f"token of {name}", **more)
 
 
 def agent(name="crew/a", credential="fleet"):
@@ -47,9 +50,19 @@ def command(action, by):
 
 
 class World:
-    def __init__(self, **policy):
+    def __init__(self, people=(), groups=None, projects=None, **policy):
         self.records, self.events, self.now = {}, [], 1_800_000_000.0
-        self.policy = Policy(**policy)
+        team = Team(groups=groups or {}, projects=projects or {})
+        self.policy = Policy(team=team, **policy)
+        for name in people:
+            self.put(Person(name=name))
+
+    def put(self, record):
+        """Adds a person's record, or replaces it."""
+        team = self.policy.team
+        people = {**team.people, record.key: record}
+        team = replace(team, people=people, reserved=frozenset(people))
+        self.policy = replace(self.policy, team=team)
 
     def do(self, action, by=HUMAN):
         """The decision, or the refusal raised."""

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -58,10 +60,10 @@ def proxy(site):
         yield made
 
 
-@pytest.fixture(params=[300, 600], ids="{}ms".format)
+@pytest.fixture(params=os.environ.get("LATENCIES", "600").split(), ids="{}ms".format)
 def latency(request, proxy):
     """Delays each request, with its reply, by this long."""
-    proxy.round_trip = request.param / 1000
+    proxy.round_trip = int(request.param) / 1000
 
 
 @pytest.fixture

@@ -67,6 +67,8 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     paths = ["/", "/?view=held", "/?project=none", "/history", "/ops", "/signin", "/nothing"]
     paths += [
         "/rules",
+        "/people",
+        "/person?name=human",
         f"/d/{ruled.id}",
         "/ask",
         "/ask/deploy-approval",

@@ -18,6 +18,7 @@ from decide.api.routes import (
     decisions,
     operations,
     overview,
+    people,
     rules,
     teams,
     tracking,
@@ -50,7 +51,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     problems.install(app)
-    for module in (decisions, overview, teams, rules, work, agents, tracking, access, operations):
+    of_decisions = (decisions, overview, teams, rules, work, agents, tracking)
+    for module in (*of_decisions, people, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app
@@ -71,12 +73,11 @@ async def run(
         watcher = Watcher(client)
         service = Service(
             client,
-            Callers(client),
+            Callers(client, live.of_this_process(with_secrets=False).current),
             Gateway(client, watcher.offer),
             watcher,
             waiters.Waiters(client),
             GraphCache(client),
-            live.of_this_process(with_secrets=False),
             environment().public_url,
         )
         config = uvicorn.Config(

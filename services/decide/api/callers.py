@@ -1,10 +1,15 @@
-"""Who each token and address is, remembered until any credential changes, or for a second."""
+"""Who each token and address is, remembered until anyone's access changes, or for a second."""
 
+import asyncio
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from decide.domain.model.actors import Actor
+from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
+from decide.store.access.roster import Staffing
 from decide.store.server.client import Redis
 
 _REMEMBER_FOR = 1.0
@@ -12,24 +17,56 @@ _REMEMBER_FOR = 1.0
 
 
 class Callers:
-    def __init__(self, client: Redis) -> None:
+    def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
         self._client = client
+        self.staffing = Staffing(client, settings)
+        self._waits: dict[asyncio.Future[None], Credential] = {}
         self.forget()
 
     def forget(self) -> None:
         self._known: dict[tuple[str, ...], tuple[Credential, Actor]] = {}
+        self._valid: set[str] = set()
         self._since = time.monotonic()
 
-    async def listen(self) -> None:
-        await credentials.listen_for_changes(self._client, self.forget)
-
-    async def identify(self, token: str, address: str, fallback: str) -> tuple[Credential, Actor]:
+    def _forget_if_old(self) -> None:
         if time.monotonic() - self._since > _REMEMBER_FOR:
             self.forget()
-        # What is learnt across a `forget` lands in the dictionary that was dropped.
-        known, key = self._known, (token, address, fallback)
+
+    async def listen(self) -> None:
+        """Acts on each change of access, in any process. It never returns."""
+        async for _ in credentials.changes(self._client):
+            self.forget()
+            revoked = await credentials.revoked_among(self._client, self._waits.values())
+            for wait, credential in self._waits.items():
+                if credential.id in revoked and not wait.done():
+                    wait.cancel()
+
+    @contextmanager
+    def ending_with(self, credential: Credential, wait: "asyncio.Future[None]") -> Iterator[None]:
+        """Cancels the wait if the credential is revoked meanwhile."""
+        self._waits[wait] = credential
+        try:
+            yield
+        finally:
+            del self._waits[wait]
+
+    async def identify(self, token: str, address: str, fallback: str) -> tuple[Credential, Actor]:
+        self._forget_if_old()
+        # What is learnt across a `forget` lands in the collections that were dropped.
+        known, valid, key = self._known, self._valid, (token, address, fallback)
         if key not in known:
-            credential = await credentials.look_up(self._client, token)
-            actor = await credentials.identify(self._client, credential, address, fallback)
+            credential, settings = await asyncio.gather(
+                credentials.look_up(self._client, token), self.staffing.current()
+            )
+            actor = credentials.identify(settings.team, credential, address, fallback, "api")
             known[key] = credential, actor
+            valid.add(credential.id)
         return known[key]
+
+    async def must_still_be_valid(self, credential: Credential) -> None:
+        self._forget_if_old()
+        if credential.id not in (valid := self._valid):
+            await asyncio.gather(
+                credentials.still_valid(self._client, credential), self.staffing.current()
+            )
+            valid.add(credential.id)

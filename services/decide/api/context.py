@@ -14,10 +14,13 @@ from decide.api.watcher import Watcher
 from decide.domain.errors import Unauthenticated
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
+from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
+from decide.domain.model.team import Sight, Team
 from decide.domain.rules import dispatch
 from decide.domain.rules.requests import Ask
-from decide.settings.live import LiveSettings
+from decide.settings.model import Settings
+from decide.store.access import credentials
 from decide.store.access.credentials import Credential
 from decide.store.decisions import queries
 from decide.store.notices.waiters import Waiters
@@ -36,7 +39,6 @@ class Service:
     watcher: Watcher
     waiters: Waiters
     graph: GraphCache
-    settings: LiveSettings
     public_url: str | None
 
 
@@ -61,6 +63,29 @@ class Call:
         return self.service.redis
 
     @property
+    def settings(self) -> Settings:
+        return self.service.callers.staffing.as_last_read()
+
+    @property
+    def team(self) -> Team:
+        return self.settings.team
+
+    @property
+    def sight(self) -> Sight:
+        return self.team.sight(self.actor)
+
+    async def find(self, decision_id: str) -> Decision:
+        """The decision that an ID or part of one names, if the caller may see it."""
+        return await queries.find(self.redis, self.sight, decision_id)
+
+    async def renew(self) -> None:
+        """Refuses a caller whose access has ended during a long call, and notes a new role."""
+        await self.service.callers.must_still_be_valid(self.credential)
+        if self.actor.role != "agent":
+            channel = self.actor.channel or "api"
+            self.actor = credentials.identify(self.team, self.credential, None, None, channel)
+
+    @property
     def once(self) -> str | None:
         """The key under which a repeat of this call changes nothing."""
         headers = self.request.headers
@@ -76,10 +101,12 @@ class Call:
     async def change(self, kind: type[Change], decision_id: str, **fields: Any) -> Response:
         """Acts on the decision that an ID or part of one names, and replies with its record."""
         self.must_have_the_role(kind)
-        command = kind(decision_id=await queries.full_id(self.redis, decision_id), **fields)
+        command = kind(
+            decision_id=await queries.full_id(self.redis, self.sight, decision_id), **fields
+        )
         # A person's own answer skips the extra read, and is checked by the worker alone.
         if fields.get("authority") != "person" and dispatch.has_decision_check(command):
-            decision = await queries.find(self.redis, command.decision_id)
+            decision = await self.find(command.decision_id)
             dispatch.must_pass_decision_check(self.actor, command, decision)
         outcome = await self.submit(command)
         await self.answer_waiting_calls(outcome)

@@ -9,11 +9,11 @@ from sse_starlette import EventSourceResponse
 from decide.api.context import Call
 from decide.domain.errors import Unauthenticated
 from decide.domain.views import as_json
-from decide.store.access import credentials
+from decide.store.decisions import reader
 from decide.store.queues import event_stream, pages
 from decide.store.server.connection import OUTAGES
 
-_RECHECK_TOKEN = 15.0
+_RECHECK_ACCESS = 1.0
 
 
 async def response(call: Call, last_event_id: str | None) -> Response:
@@ -23,9 +23,13 @@ async def response(call: Call, last_event_id: str | None) -> Response:
 
     async def stream() -> AsyncIterator[dict[str, str]]:
         try:
-            async for batch in call.service.watcher.follow(after, _RECHECK_TOKEN):
-                await credentials.still_valid(call.redis, call.credential)
+            async for batch in call.service.watcher.follow(after, _RECHECK_ACCESS):
+                await call.renew()
+                ids = (event.decision_id for _, event in batch)
+                hidden = await reader.hidden_among(call.redis, call.sight, ids)
                 for entry_id, event in batch:
+                    if event.decision_id in hidden:
+                        continue
                     data = to_json(as_json.event_json(event)).decode()
                     yield {"id": entry_id, "event": event.name, "data": data}
         except (Unauthenticated, *OUTAGES):

@@ -9,7 +9,7 @@ from decide.cli.common import client, read_text
 from decide.client import BadInput, DecideError
 from decide.client.operations import action
 from decide.domain import json_values, limits
-from decide.domain.model.kinds import URGENCIES
+from decide.domain.model.kinds import AUTHORITIES, STATUSES, URGENCIES
 from decide.domain.text import shorten
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -157,3 +157,29 @@ release = click.option(
     default=None,
     help="Whether the work goes ahead. [default: not after a refusal or own words]",
 )
+
+
+_FILTERS = (
+    click.option("--status", type=click.Choice([*STATUSES, "all"], False)),
+    click.option("--urgency", type=click.Choice(URGENCIES, False)),
+    click.option("--requestor", metavar="NAME", help="Asked by this agent or person."),
+    click.option("--assignee", metavar="NAME|me", help="Assigned to this person or agent."),
+    click.option("--resolver", metavar="NAME", help="Answered by this person, or auto."),
+    click.option("--authority", type=click.Choice(AUTHORITIES, False), help="Answered this way."),
+    click.option("--rule", metavar="ID", help="Answered by this rule."),
+    click.option("--project"),
+    click.option("--blocking", is_flag=True, help="Only those that block or hold work."),
+    click.option("--held", is_flag=True, help="Only those whose answer keeps work held."),
+    click.option("--blocker", metavar="WORK", help="Only those that name this work."),
+    click.option("--label", "labels", multiple=True, help="With this label. Repeat to need more."),
+    click.option("--since", metavar="7d|DATE", help="Asked or settled since then."),
+    click.option("--until", metavar="7d|DATE", help="Before then, or by the end of that day."),
+    click.option("--search", metavar="TEXT", help="With all these words anywhere, in any status."),
+)
+
+
+def filters(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives a command the flags that choose among decisions."""
+    for flag in reversed(_FILTERS):
+        command = flag(command)
+    return command

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import gc
 import io
 import os
 import sys
@@ -39,6 +40,7 @@ SECTIONS = {
     "Sign in": {
         "cli.commands.account": ["login", "logout", "whoami", "away"],
         "cli.commands.inbox": ["open", "invite"],
+        "cli.commands.people": ["people"],
     },
     "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
     "Run": {
@@ -98,6 +100,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # At the usual 700, collections slow every import down.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -10,6 +10,7 @@ from decide.client.identity import agent_mark
 from decide.domain.errors import Unreachable
 
 if TYPE_CHECKING:
+    from decide.settings.model import Settings
     from decide.store.server.client import Redis
 
 T = TypeVar("T")
@@ -39,3 +40,13 @@ def on_redis(action: Callable[[Redis], Awaitable[T]], url: str | None = None) ->
         return asyncio.run(connected())
     except OUTAGES as error:
         raise Unreachable(f"Cannot use Redis ({error}). Check DECIDE_REDIS_URL.") from None
+
+
+async def with_people(redis: Redis) -> Settings:
+    """This host's settings, together with the people in the store."""
+    from decide.settings import home, loader
+    from decide.store.access import roster
+
+    folder = home.settings_folder()
+    settings = loader.parse(folder, loader.read(folder), with_secrets=False)
+    return settings.with_people(await roster.read(redis))

@@ -1,12 +1,20 @@
 """`decide doctor`: checks this host's settings, and shows where each event would go."""
 
-from typing import Any
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from decide.cli import flags
 from decide.cli.common import show
+from decide.domain.errors import Unreachable
 from decide.domain.model.kinds import URGENCIES
+from decide.local.direct import on_redis
+
+if TYPE_CHECKING:
+    from decide.domain.model.people import Roster
 
 
 @click.command()
@@ -23,7 +31,7 @@ def doctor(send: bool, as_json: bool) -> int:
     logs.configure("doctor", "error")
     folder = home.settings_folder()
     texts = loader.read(folder)
-    settings = loader.parse(folder, texts, with_secrets=True)
+    settings = loader.parse(folder, texts, with_secrets=True).with_people(_people())
     public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
     examples: dict[str, events.Happening] = {
         "requested": events.Requested(),
@@ -32,9 +40,9 @@ def doctor(send: bool, as_json: bool) -> int:
     for number in range(1, settings.max_reminders + 1):
         examples[f"reminder {number}"] = events.Reminded(reminder=number)
     urls = {
-        f"{name}:{who}": channel.url
-        for who, contact in settings.contacts.items()
-        for name, channel in contact.channels.items()
+        f"{name}:{person.name}": channel.url
+        for person in settings.team.everyone()
+        for name, channel in settings.channels_of(person.name).items()
     }
     report: dict[str, Any] = {
         "settings": str(folder),
@@ -50,6 +58,19 @@ def doctor(send: bool, as_json: bool) -> int:
     }
     show(report, as_json, _lines)
     return 0 if all(result == "sent" for result in report["tests"].values()) else 1
+
+
+def _people() -> Roster:
+    """The people in the store, if it can be reached from here. The settings are checked anyway."""
+    from decide.domain.model.people import Roster
+    from decide.settings import home
+    from decide.settings.environment import environment
+    from decide.store.access import roster
+
+    if url := environment().redis_url or home.read(home.SERVICE).get("redis_url"):
+        with suppress(Unreachable):
+            return on_redis(roster.read, url)
+    return Roster()
 
 
 def _send_tests(urls: dict[str, str]) -> dict[str, str]:

@@ -25,7 +25,7 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
         for urgency in URGENCIES
         if not any(map(settings.channel, recipients.preview(settings, Requested(), urgency)))
     ]
-    if not settings.contacts:
+    if not any(settings.channels_of(each.name) for each in settings.team.everyone()):
         found.append(
             "Nobody has a contact, so questions reach only the inbox and `decide mail`. "
             f"Add one to {home.settings_folder() / 'decisions.json'} (docs/notifications.md)."

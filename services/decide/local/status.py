@@ -13,10 +13,11 @@ from decide.cli.common import client, note, show
 from decide.cli.output.layouts import since
 from decide.domain.text import counted
 from decide.domain.times import age, up_to
-from decide.local.direct import goes_to_redis, on_redis
+from decide.local.direct import goes_to_redis, on_redis, with_people
 
 if TYPE_CHECKING:
     from decide.domain.views.schemas import ActivityJson, StatusJson
+    from decide.store.server.client import Redis
 
 
 @click.command()
@@ -30,10 +31,9 @@ def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
     """Show queues, workers and channels, and what needs attention."""
     if goes_to_redis():
         from decide.store.notices import outbox
-        from decide.store.operations import status as store_status
 
         retried = on_redis(outbox.retry) if retry else 0
-        report: StatusJson = on_redis(store_status.report)
+        report = on_redis(_report)
     else:
         retried = client().call("POST", "/v1/outbox/retry")["retried"] if retry else 0
         report = client().call("GET", "/v1/status")
@@ -44,6 +44,12 @@ def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
         here = f"{worker}@{os.uname().nodename}:"
         return 0 if any(each["name"].startswith(here) for each in report["workers"]) else 1
     return 1 if check and not report["ok"] else 0
+
+
+async def _report(redis: Redis) -> StatusJson:
+    from decide.store.operations import status as store_status
+
+    return await store_status.report(redis, (await with_people(redis)).team)
 
 
 def _status_lines(report: StatusJson) -> list[str]:

@@ -11,10 +11,11 @@ from decide.cli.common import client, note, show
 from decide.client.steps import segment
 from decide.domain.model.names import ROLES
 from decide.domain.times import to_the_second
-from decide.local.direct import goes_to_redis, on_redis
+from decide.local.direct import goes_to_redis, on_redis, with_people
 
 if TYPE_CHECKING:
     from decide.domain.views.schemas import TokenJson
+    from decide.store.server.client import Redis
 
 
 @click.group()
@@ -34,9 +35,7 @@ def token() -> None:
 def create_token(as_json: bool, **new: Any) -> None:
     """Make a token. It is shown this once."""
     if goes_to_redis():
-        from decide.store.access import credentials
-
-        made = on_redis(lambda redis: credentials.create(redis, **new))
+        made = on_redis(lambda redis: _create(redis, new))
     else:
         made = client().call("POST", "/v1/tokens", new)
     show(made, as_json, lambda _: [made["token"]])
@@ -63,14 +62,34 @@ def list_tokens(as_json: bool) -> None:
 def revoke_token(name: str, keep_newest: bool, as_json: bool) -> None:
     """Revoke every credential of a name, at once."""
     if goes_to_redis():
-        from decide.store.access import credentials
-
-        gone = on_redis(lambda redis: credentials.revoke(redis, name, keep_newest))
+        gone = on_redis(lambda redis: _revoke(redis, name, keep_newest))
     else:
         gone = client().call(
             "DELETE", f"/v1/tokens/{segment(name, 'name')}", keep_newest=keep_newest
         )
     show(gone, as_json, lambda rows: [f"✓ Revoked {len(rows)}", *_token_lines(rows)])
+
+
+async def _create(redis: Redis, new: dict[str, Any]) -> TokenJson:
+    from decide.store.access import grants, roster
+
+    await roster.adopt_token_holders(redis)
+    return await grants.create(redis, **new)
+
+
+async def _revoke(redis: Redis, name: str, keep_newest: bool) -> list[TokenJson]:
+    from decide import offboarding
+    from decide.store.access import grants, roster
+    from decide.store.access.access_log import OPERATOR
+
+    await roster.adopt_token_holders(redis)
+    team = (await with_people(redis)).team
+    gone = await grants.revoke(
+        redis, name, by=OPERATOR, contacts=team.contacts, keep_newest=keep_newest
+    )
+    if not keep_newest and (person := team.person(name)):
+        await offboarding.drop_votes(redis, person.name, OPERATOR)
+    return gone
 
 
 def _token_lines(rows: list[TokenJson]) -> list[str]:

@@ -30,7 +30,7 @@ from decide.local.supervisor import Child, Supervisor, end_leftovers
 from decide.settings import home
 from decide.settings.environment import environment
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
-from decide.store.access import credentials, sign_ins
+from decide.store.access import credentials, grants, roster, sign_ins
 from decide.store.operations import heartbeats
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES, connect
@@ -115,9 +115,12 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
     # A sign-in link in an agent's transcript would let it answer as the owner.
     inbox = "run `decide open` in your own terminal"
     if not runtime_mark():
-        offer = partial(sign_ins.offer, name=OWNER, role="admin", use="link")
+        offer = partial(_sign_in_link, token=tokens["person_token"])
         inbox = url + _once_ready(supervisor, redis_url, offer, patience)
-    welcome(url, inbox, settings_warnings.warnings(settings.current(), public_url))
+    staffed = settings.current().with_people(
+        _once_ready(supervisor, redis_url, roster.read, patience)
+    )
+    welcome(url, inbox, settings_warnings.warnings(staffed, public_url))
     return supervisor
 
 
@@ -194,15 +197,20 @@ async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
         try:
             await credentials.look_up(client, stored.get(key, ""))
         except Unauthenticated:
-            made = await credentials.create(client, name, role, pattern=pattern, add=True)
+            made = await grants.create(client, name, role, pattern=pattern, add=True)
             return made["token"]
         return str(stored[key])
 
     await must_be_fit(client)
+    await roster.adopt_token_holders(client)
     return {
         "person_token": await kept_or_new("person_token", OWNER, "admin", None),
         "agent_token": await kept_or_new("agent_token", "local/agents", "agent", "*"),
     }
+
+
+async def _sign_in_link(client: Redis, token: str) -> str:
+    return await sign_ins.link(client, await credentials.look_up(client, token))
 
 
 async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:

@@ -4,6 +4,8 @@ Mail scanners follow every link and run its scripts. So the page has no script, 
 with a choice changes anything.
 """
 
+import time
+
 from fastapi import Request, Response
 
 from decide.answering import answer_for
@@ -12,7 +14,7 @@ from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.rules import safety
-from decide.store.access import answer_links, credentials
+from decide.store.access import answer_links
 from decide.store.decisions import queries, related
 from decide.web.forms import Draft, revision_in
 from decide.web.pages import page, page_router, redirect
@@ -22,13 +24,16 @@ router = page_router()
 
 async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
     """The decision that a link answers, and the person whom it answers for."""
-    decision_id, person = (await answer_links.answer_links(service.redis)).read(token)
-    listed = person in service.settings.current().contacts
-    standing = await credentials.standing(service.redis, person)
-    if standing == "barred" or (standing == "unknown" and not listed):
+    decision_id, name, generation = (await answer_links.answer_links(service.redis)).read(token)
+    team = (await service.callers.staffing.current()).team
+    person = team.person(name)
+    if not (person and person.may_answer and person.generation == generation):
         raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
-    actor = Actor(name=person, role="human", credential="link")
-    return await queries.find(service.redis, decision_id), actor
+    actor = Actor(
+        name=person.name, role="human", credential="link", generation=generation, channel="link"
+    )
+    actor = team.current(actor, time.time())
+    return await queries.find(service.redis, team.sight(actor), decision_id), actor
 
 
 @router.get("/a/{token}")
@@ -71,7 +76,7 @@ async def _answer(request: Request, token: str, by_button: Draft | None) -> Resp
         reply = draft.reply(decision)
         await answer_for(service.gateway, actor, decision, reply, authority="link", once=once)
     except (BadInput, Conflict, NotAllowed) as error:
-        decision = await queries.find(service.redis, decision.id)
+        decision, actor = await _opened(service, token)
         return await _page(service, decision, actor, token, draft, error)
     return None
 

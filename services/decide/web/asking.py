@@ -62,7 +62,7 @@ async def ask(call: Visitor, name: str) -> Response:
     given, gateway = await forms.fields(call.request), call.service.gateway
     try:
         question = template_files.question(_body(name, given))
-        await gateway.must_have_room(call.service.settings.current().max_backlog)
+        await gateway.must_have_room(call.settings.max_backlog)
         outcome = await gateway.submit(call.actor, Ask(question=question), given.get("once"))
     except (BadInput, Overloaded) as error:
         return await _form(call, name, given, str(error), error.status)

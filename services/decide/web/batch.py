@@ -31,7 +31,7 @@ def _effects(label: str, decisions: list[Decision]) -> list[str]:
 
 async def _form(call: Call, ids: list[str], status: int = 200, **typed: Any) -> Response:
     call.actor.must_be_person("answer several questions at once")
-    members = await batches.members(call.redis, ids)
+    members = await batches.members(call.redis, call.sight, ids)
     batches.refuse_unanswerable(members, call.actor)
     if answerable := batches.remaining(members):
         batches.refuse_unlike(members, answerable[0])
@@ -65,7 +65,7 @@ async def answer(call: Visitor) -> Response:
         if not chosen:
             raise BadInput("Choose an option.")
         batch, gateway = parse(batches.Batch, sent), call.service.gateway
-        members = await batches.answer(call.redis, gateway, call.actor, batch, given.get("once"))
+        members = await batches.answer(call.redis, gateway, call.sight, batch, given.get("once"))
     except BadInput as error:
         typed = {"problem": str(error), "chosen": chosen, "rationale": rationale}
         return await _form(call, ids, error.status, **typed)

@@ -1,11 +1,13 @@
 """Every decision, searched and filtered. The URL holds the whole query."""
 
-from datetime import date, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Response
 
+from decide.api import downloads
+from decide.api.context import Call
+from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.model.kinds import AUTHORITIES, STATUSES
 from decide.domain.validation import parse
@@ -17,26 +19,40 @@ router = page_router()
 
 _FILTERS = (
     *("search", "status", "project", "requestor", "resolver", "authority", "rule", "label"),
-    *("since", "until"),
+    *("since", "until", "assignee", "urgency"),
 )
 
 
-def _query(given: dict[str, str], cursor: str | None) -> queries.Query:
+def _given(call: Call) -> dict[str, str]:
+    sent = call.request.query_params
+    return {name: sent[name].strip() for name in _FILTERS if sent.get(name, "").strip()}
+
+
+def _query(call: Call, cursor: str | None = None) -> queries.Query:
+    given = _given(call)
     if given.get("status", "all").lower() not in (*STATUSES, "all"):
         raise BadInput("There is no such status. Choose one from the list, and press Find.")
-    fields = {"status": "all", "order": "newest", **given, "cursor": cursor}
-    try:
-        # People who pick a last day mean the whole of it.
-        fields["until"] = str(date.fromisoformat(given.get("until", "")) + timedelta(days=1))
-    except (ValueError, OverflowError):
-        fields["until"] = given.get("until")
-    return parse(queries.Query, fields | {"label": [given["label"]] if "label" in given else []})
+    fields: dict[str, Any] = {"status": "all", "order": "newest", **given, "cursor": cursor}
+    if "until" in given:
+        fields["until"] = times.through(given["until"])
+    if "label" in given:
+        fields["label"] = [given["label"]]
+    return parse(queries.Query, fields).as_spelt_by(call.team, call.actor.name)
+
+
+@router.get("/history.csv")
+async def download_audit(call: Visitor) -> Response:
+    return await downloads.response(call, _query(call), "csv")
+
+
+@router.get("/history.zip")
+async def download_adrs(call: Visitor) -> Response:
+    return await downloads.response(call, _query(call), "adr")
 
 
 @router.get("/history")
 async def history(call: Visitor, cursor: str | None = None) -> Response:
-    sent = call.request.query_params
-    given = {name: sent[name].strip() for name in _FILTERS if sent.get(name, "").strip()}
+    given = _given(call)
     values: dict[str, Any] = {
         "given": given,
         "statuses": STATUSES,
@@ -45,9 +61,11 @@ async def history(call: Visitor, cursor: str | None = None) -> Response:
         "problem": "",
     }
     values["authorities"] = AUTHORITIES
-    values["groups"] = [] if given or cursor else await without_you.groups(call.redis)
+    values["groups"] = (
+        [] if given or cursor else await without_you.groups(call.redis, call.team, call.sight)
+    )
     try:
-        found = await queries.matching(call.redis, _query(given, cursor))
+        found = await queries.matching(call.redis, call.sight, _query(call, cursor))
     except BadInput as error:
         return await framed(call, "history.html", error.status, **values | {"problem": str(error)})
     older = found["next_cursor"] and urlencode(given | {"cursor": found["next_cursor"]})

@@ -9,7 +9,7 @@ from decide import waiting_calls
 from decide.api.context import Call
 from decide.domain import limits
 from decide.domain.model.decision import Decision
-from decide.store.decisions import inbox_views, queries, reader, related
+from decide.store.decisions import inbox_views, reader, related
 from decide.store.decisions.inbox_views import Listing, View
 from decide.store.rules import listing as rule_listing
 from decide.store.rules import suggestions
@@ -32,29 +32,30 @@ def wants_only_the_pane(call: Call) -> bool:
 async def around_the_rows(call: Call, view: View, listing: Listing) -> dict[str, Any]:
     """What the list shows besides its rows: the views with their counts, and the next page."""
     next_page = listing.next_page and rows.query_of(replace(view, after=listing.next_page))
-    return {"counts": await inbox_views.counts(call.redis, call.actor), "next_page": next_page}
+    return {"counts": await inbox_views.counts(call.redis, call.sight), "next_page": next_page}
 
 
 async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     chain = await related.chain(call.redis, decision)
     happened = await related.happened(call.redis, decision)
     events = await related.timeline(call.redis, decision, happened)
-    patterns = call.service.settings.current().never_auto
     rules = [
         *(decision.answer.rules if decision.answer else ()),
         *filter(None, [decision.made_rule]),
     ]
     return {
         "d": decision,
-        "offers": await waiting_calls.offers(call.redis, decision, call.actor, patterns),
+        "offers": await waiting_calls.offers(call.redis, call.settings, call.sight, decision),
         "identical": await inbox_views.identical(call.redis, decision, limits.ANSWERED_AT_ONCE),
-        "rules": await rule_listing.by_id(call.redis, rules),
+        "rules": await rule_listing.by_id(call.redis, call.team, call.sight, rules),
         "reversing": "reverse" in call.request.query_params,
         "standing": chain[-1],
         "chain": chain,
         "beads": (await call.service.graph.current()).nodes,
-        "impact": await related.impact(call.redis, decision),
-        "similar": await related.similar(call.redis, decision) if decision.is_open else [],
+        "impact": await related.impact(call.redis, call.sight, decision),
+        "similar": await related.similar(call.redis, call.sight, decision)
+        if decision.is_open
+        else [],
         "events": [each for each in events if each["actor"] != "notifier"],
         "deliveries": [each for each in events if each["actor"] == "notifier"],
         "news": news.of(decision, happened, call.actor),
@@ -70,7 +71,7 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
         csrf = await form_token(call.request)
         return await page("pane.html", status, me=call.actor, csrf=csrf, **values)
     values["opened_at"] = await now(call.redis)
-    listing = await inbox_views.listing(call.redis, view, call.actor)
+    listing = await inbox_views.listing(call.redis, view, call.sight)
     found = await reader.by_id(call.redis, listing.ids)
     listed = await rows.ranked(call, [*found.values(), *filter(None, [chosen])])
     decisions = [row.decision for row in listed]
@@ -78,7 +79,9 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
     decision = chosen or next(iter(first), None)
     values |= await _pane(call, decision) if decision else {"d": None}
     values |= await around_the_rows(call, view, listing)
-    values["suggested"] = await suggestions.found(call.redis) if call.actor.is_person else []
+    values["suggested"] = (
+        await suggestions.found(call.redis, call.team, call.sight) if call.actor.is_person else []
+    )
     return await framed(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 
 
@@ -89,4 +92,4 @@ async def inbox(call: Visitor) -> Response:
 
 @router.get("/d/{decision_id}")
 async def one_decision(call: Visitor, decision_id: str) -> Response:
-    return await render(call, await queries.find(call.redis, decision_id))
+    return await render(call, await call.find(decision_id))

@@ -12,7 +12,6 @@ from sse_starlette import EventSourceResponse
 from decide.api.context import Call
 from decide.domain.errors import Unauthenticated
 from decide.domain.model.decision import Decision
-from decide.store.access import credentials
 from decide.store.decisions import inbox_views, reader
 from decide.store.decisions.inbox_views import View
 from decide.store.server.connection import OUTAGES
@@ -45,11 +44,11 @@ class _List:
 
     async def read(self) -> None:
         """Reads the view again, and each of its decisions that has changed."""
-        client, person = self.call.redis, self.call.actor
-        listing = await inbox_views.listing(client, self.view, person)
+        client, sight = self.call.redis, self.call.sight
+        listing = await inbox_views.listing(client, self.view, sight)
         mine = listing
         if self.view != View("mine"):
-            mine = await inbox_views.listing(client, View("mine"), person)
+            mine = await inbox_views.listing(client, View("mine"), sight)
         revisions = await reader.revisions(client, [*self.versions, *listing.ids, *mine.ids])
         self.decisions = {
             name: each
@@ -88,15 +87,15 @@ class _List:
 
 async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, str]]:
     """A message after each look. One with no change shows that the connection is alive."""
-    position, before = "", None
+    position, sight, before = "", call.sight, None
     try:
         while not call.service.watcher.closing:
             latest = await call.service.watcher.news_after(position, _LOOK_EVERY)
             started = time.monotonic()
-            await credentials.still_valid(call.redis, call.credential)
-            if shown and latest != position:
+            await call.renew()
+            if shown and (latest, call.sight) != (position, sight):
                 await shown.read()
-            position = latest
+            position, sight = latest, call.sight
             state = await sessions.bar(call) | (shown.around if shown else {})
             values: dict[str, Any] = {"rows": [], "same": state == before}
             if shown:

@@ -18,7 +18,12 @@ _LETTERS_SHOWN = 20
 async def ops(call: Visitor, cursor: str | None = None) -> Response:
     admin = call.actor.role == "admin"
     letters = await dead_letters.page(call.redis, _LETTERS_SHOWN, cursor) if admin else None
-    return await framed(call, "ops.html", report=await status.report(call.redis), letters=letters)
+    return await framed(
+        call,
+        "ops.html",
+        report=await status.report(call.redis, call.team, call.sight),
+        letters=letters,
+    )
 
 
 @router.post("/ops/retry")

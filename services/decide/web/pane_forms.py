@@ -20,7 +20,6 @@ from decide.domain.rules.reversals import Reverse
 from decide.domain.rules.tracked import Mark
 from decide.domain.text import counted
 from decide.domain.validation import parse
-from decide.store.decisions import queries
 from decide.web import forms, inbox, news, rows, second_step
 from decide.web.forms import Draft
 from decide.web.pages import page_router, redirect
@@ -78,9 +77,9 @@ _COMMANDS: dict[str, Callable[[Decision, Draft, Fields], Command]] = {
 async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     if verb != "answer" and verb not in _COMMANDS:
         raise NotFound("There is no such form.")
-    decision = await queries.find(call.redis, decision_id)
+    decision = await call.find(decision_id)
     draft, given = await Draft.posted(call.request, decision), await forms.fields(call.request)
-    patterns, tie = call.service.settings.current().never_auto, "tie" in given
+    patterns, tie = call.settings.never_auto, "tie" in given
     try:
         call.actor.must_be_person("act on a decision")
         # In a thread, since checking a long call against its schema and the patterns takes a while.
@@ -90,7 +89,7 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
             return await inbox.render(call, decision, draft=draft, step=step)
         outcome = await _sent(call, decision, verb, draft, given)
     except (BadInput, Conflict, NotAllowed) as error:
-        decision = await queries.find(call.redis, decision.id)
+        decision = await call.find(decision.id)
         typed = {"draft": draft, "comment": given.get("text", "")}
         return await inbox.render(call, decision, error.status, problem=str(error), **typed)
     also_answered = await call.answer_waiting_calls(outcome)

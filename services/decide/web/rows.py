@@ -87,9 +87,10 @@ class Row:
 
 
 async def ranked(call: Call, decisions: Iterable[Decision]) -> list[Row]:
-    """A row for each decision, with the one that should be answered first on top."""
-    now, stale_after = time.time(), call.service.settings.current().stale_after
-    by_id = {each.id: each for each in decisions}
+    """A row for each decision that the visitor sees, with the first to answer on top."""
+    now, stale_after = time.time(), call.settings.stale_after
+    sight = call.sight
+    by_id = {each.id: each for each in decisions if sight.sees(each)}
     seen = await call.service.waiters.of(list(by_id), now)
     identical = await inbox_views.count_identical(call.redis, by_id.values())
     found = []

@@ -17,14 +17,14 @@ router = page_router()
 @router.get("/rules")
 async def rules(call: Visitor, changed: str = "") -> Response:
     """`changed` is the rule that the visitor has just made or revoked."""
-    found = await listing.listed(call.redis, None, ended=True)
+    found = await listing.listed(call.redis, call.team, call.sight, None, ended=True)
     return await framed(
         call,
         "rules.html",
         active=[each for each in found if each["status"] == "active"],
         ended=[each for each in found if each["status"] != "active"],
         changed=next((each for each in found if each["id"] == changed), None),
-        suggested=await suggestions.found(call.redis),
+        suggested=await suggestions.found(call.redis, call.team, call.sight),
     )
 
 

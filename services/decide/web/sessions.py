@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import Depends, Request, Response
+from starlette.background import BackgroundTask
 
 from decide.api.context import Call, service_of
-from decide.domain.errors import NotAllowed, Unauthenticated
+from decide.domain.errors import BadInput, DecideError, NotAllowed, Overloaded, Unauthenticated
 from decide.domain.limits import DAY
 from decide.store.access import answer_links, away, credentials, sign_ins
 from decide.store.decisions import inbox_views
-from decide.web import forms
+from decide.web import forms, links_by_mail
 from decide.web.pages import page, page_router, redirect
 
 router = page_router()
@@ -45,7 +46,8 @@ async def signed_in(request: Request) -> Call:
         sent = (await forms.fields(request)).get("csrf", "")
         if not hmac.compare_digest(sent.encode(), (await form_token(request)).encode()):
             raise NotAllowed("This form is from another sign-in. Reload the page and try again.")
-    actor = await credentials.identify(service.redis, credential, None, None)
+    team = (await service.callers.staffing.current()).team
+    actor = credentials.identify(team, credential, None, None, "inbox")
     return Call(service, request, credential, actor)
 
 
@@ -55,9 +57,9 @@ Visitor = Annotated[Call, Depends(signed_in)]
 async def bar(call: Call) -> dict[str, Any]:
     """What the bar at the top of each page shows. A viewer is shown the count of all questions."""
     if call.actor.is_person:
-        count = await inbox_views.count_mine(call.redis, call.actor)
+        count = await inbox_views.count_mine(call.redis, call.sight)
     else:
-        count = await inbox_views.count_all(call.redis)
+        count = await inbox_views.count_all(call.redis, call.sight)
     return {"me": call.actor, "count": count, "away": await away.is_on(call.redis, call.actor.name)}
 
 
@@ -93,9 +95,20 @@ async def _enter(request: Request, session: tuple[str, int], then: str | None = 
     return response
 
 
+async def _sign_in_page(
+    request: Request, then: str, problem: DecideError | None = None, *, sent: bool = False
+) -> Response:
+    service = service_of(request)
+    can_mail = links_by_mail.is_possible(
+        await service.callers.staffing.current(), service.public_url
+    )
+    values = {"next": then, "problem": str(problem or ""), "can_mail": can_mail, "sent": sent}
+    return await page("signin.html", problem.status if problem else 200, invited=None, **values)
+
+
 @router.get("/signin")
 async def how_to_sign_in(request: Request, next: str = "/") -> Response:
-    response = await page("signin.html", invited=None, next=next, problem="")
+    response = await _sign_in_page(request, next)
     if next != "/":
         name = await _destination_cookie(request)
         response.set_cookie(name, quote(next), DAY, httponly=True, samesite="lax")
@@ -110,8 +123,24 @@ async def sign_in_with_token(request: Request) -> Response:
         proof = await credentials.look_up(client, given.get("token", "").strip())
         return await _enter(request, await sign_ins.start(client, proof), given.get("next"))
     except NotAllowed as error:
-        values = {"invited": None, "next": given.get("next", "/"), "problem": str(error)}
-        return await page("signin.html", error.status, **values)
+        return await _sign_in_page(request, given.get("next", "/"), error)
+
+
+@router.post("/signin-by-mail")
+async def ask_for_a_link(request: Request) -> Response:
+    _must_come_from_here(request)
+    given, service = await forms.fields(request), service_of(request)
+    who, then = given.get("who", "").strip(), given.get("next", "/")
+    try:
+        await links_by_mail.count_request(
+            service.redis, who, request.client and request.client.host
+        )
+    except (BadInput, Overloaded) as error:
+        return await _sign_in_page(request, then, error)
+    response = await _sign_in_page(request, then, sent=True)
+    # After the reply, so that not even its delay tells who exists.
+    response.background = BackgroundTask(links_by_mail.send, service, who)
+    return response
 
 
 @router.get("/signin/{code}")
@@ -135,7 +164,7 @@ async def accept_invitation(request: Request, code: str) -> Response:
 
 @router.post("/signout")
 async def sign_out(call: Visitor) -> Response:
-    await sign_ins.end(call.redis, call.credential)
+    await sign_ins.end(call.redis, call.credential.id)
     response = redirect("/signin")
     response.delete_cookie(await _cookie_name(call.request))
     return response

@@ -15,6 +15,7 @@ from decide.web import (
     ops,
     pages,
     pane_forms,
+    people,
     rules,
     sessions,
 )
@@ -37,6 +38,7 @@ def install(app: FastAPI) -> None:
         asking,
         rules,
         history,
+        people,
         ops,
         answer_links,
     ):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from decide.client.results import Decision, Rows
 from decide.client.steps import Steps, about, many, pages, segment
 from decide.client.transport import Call
+from decide.domain import times
 from decide.domain.errors import NotFound
 
 if TYPE_CHECKING:
@@ -25,14 +26,17 @@ def list_decisions(
     urgency: str | None = None,
     requestor: str | None = None,
     resolver: str | None = None,
+    assignee: str | None = None,
     authority: str | None = None,
     rule: str | None = None,
     routine: bool = True,
     project: str | None = None,
     blocker: str | None = None,
     blocking: bool = False,
+    held: bool = False,
     labels: Sequence[str] = (),
     since: str | None = None,
+    until: str | None = None,
     search: str | None = None,
     limit: int = 50,
 ) -> Steps[Rows[Decision]]:
@@ -42,14 +46,17 @@ def list_decisions(
         "urgency": urgency,
         "requestor": requestor,
         "resolver": resolver,
+        "assignee": assignee,
         "authority": authority,
         "rule": rule,
         "routine": routine,
         "project": project,
         "blocker": blocker,
         "blocking": blocking or None,
+        "held": held or None,
         "label": many(labels),
         "since": since,
+        "until": until and times.through(until),
         "search": search,
         # A decision that is settled meanwhile moves to the new end, so this way none is missed.
         "order": None if limit else "oldest",

@@ -57,3 +57,6 @@ def at_most_bytes(limit: int, text: str, what: str) -> None:
             f"{what} has {size:,} bytes; the limit is {limit // KIB} KiB ({limit:,} bytes). "
             "Make it shorter."
         )
+
+
+ADRS_AT_ONCE = 10_000

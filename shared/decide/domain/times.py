@@ -1,7 +1,7 @@
 """Times are seconds since the epoch inside the service, and ISO 8601 in UTC outside it."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from decide.domain.errors import BadInput
 from decide.domain.limits import DAY
@@ -61,6 +61,21 @@ def since(value: str, now: float) -> float:
         except BadInput as error:
             raise BadInput(f"{error} A date like 2030-01-31 works too.") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def through(value: str) -> str:
+    """An `until` that takes in all of a last day, as people mean it. A time stays as it is."""
+    try:
+        return str(date.fromisoformat(value) + timedelta(days=1))
+    except (ValueError, OverflowError):
+        return value
+
+
+def until(value: str, now: float) -> float:
+    """The moment at which a duration from now, a last day (in UTC) or a time with a zone ends."""
+    if (next_day := through(value.strip())) != value.strip():
+        return since(next_day, now)
+    return zoned_time(value) or now + duration(value)
 
 
 def age(seconds: float) -> str:

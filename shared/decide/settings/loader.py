@@ -12,6 +12,8 @@ import json5
 from pydantic import ValidationError
 
 from decide.domain.errors import BadInput, BadSettings, DecideError
+from decide.domain.model import names
+from decide.domain.model.people import is_email
 from decide.domain.validation import Input, explain, unknown
 from decide.settings import escalation, home, text_files
 from decide.settings.model import (
@@ -22,12 +24,14 @@ from decide.settings.model import (
     Channel,
     Contact,
     Settings,
+    mail_url,
 )
 
 DECISIONS, ESCALATION = "decisions.json", "escalation.json"
 ROLES = ("requestor", "assignee")
 """Words that an action like `mail:requestor` may use in place of a person's name."""
 
+_SMTP_EXAMPLE = "mailtos://USER:PASSWORD@HOST?from=ADDRESS"
 _LARGEST_FILE = 256 * 1024
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _WEBHOOK_SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){5,}(?:[A-Za-z0-9+/]{2,4}={0,2})")
@@ -83,10 +87,13 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
     """The settings that these files hold. `with_secrets` fills in `${VAR}` and checks each URL."""
     with blaming(folder / DECISIONS):
         settings = Settings.model_validate(decoded(texts.get(DECISIONS, "{}")))
-        contacts = _usable(settings.contacts) if with_secrets else settings.contacts
+        _must_have_smtp(settings)
+        contacts = settings.contacts
         if with_secrets:
+            smtp = settings.smtp and _usable_smtp(settings.smtp)
+            contacts = _usable(contacts, smtp)
             callbacks = {name: _usable_callback(name, e) for name, e in settings.callbacks.items()}
-            settings = settings.model_copy(update={"callbacks": callbacks})
+            settings = settings.model_copy(update={"callbacks": callbacks, "smtp": smtp})
     with blaming(folder / ESCALATION, "routes"):
         written, fields = escalation.sections(decoded(texts.get(ESCALATION, "{}")))
         route = _Route.model_validate({"decision": written}).decision
@@ -97,7 +104,7 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
         inherited = {
             who: Contact.model_validate(each) for who, each in escalation.contacts(fields).items()
         }
-        inherited = _usable(inherited) if with_secrets else inherited
+        inherited = _usable(inherited, None) if with_secrets else inherited
     for who, contact in inherited.items():
         own = contacts.get(who, contact)
         merged = own.model_copy(update={"channels": contact.channels | own.channels})
@@ -105,11 +112,14 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
 
     with blaming(folder / DECISIONS):
         for key in _ROUTE_KEYS:
-            _check_actions(key, getattr(settings, key), contacts)
+            _check_actions(key, getattr(settings, key), contacts, settings)
+        for name, project in settings.projects.items():
+            key = f"projects.{name}.notify_on_request"
+            _check_actions(key, project.notify_on_request, contacts, settings)
     mine = settings.notify_on_request
     if mine.default is None:
         with blaming(folder / ESCALATION):
-            _check_actions("routes.decision", route, contacts)
+            _check_actions("routes.decision", route, contacts, settings)
         mine = route.model_copy(update=mine.model_dump(exclude_none=True))
     return settings.model_copy(update={"contacts": contacts, "notify_on_request": mine})
 
@@ -140,11 +150,37 @@ def _filled(text: str, place: str, *, in_url: bool = False) -> str:
     return _VARIABLE.sub(value, text)
 
 
-def _usable(contacts: dict[str, Contact]) -> dict[str, Contact]:
+def _must_have_smtp(settings: Settings) -> None:
+    for who, contact in settings.contacts.items():
+        for name, channel in contact.channels.items():
+            if is_email(channel.url.strip()) and not settings.smtp:
+                raise BadInput(
+                    f"contacts.{who}.{name}: a plain address needs the setting `smtp`, like "
+                    f"{_SMTP_EXAMPLE}"
+                )
+
+
+def _usable_smtp(written: str) -> str:
+    import apprise
+
+    url = _filled(written.strip(), "smtp", in_url=True)
+    plugin: Any = apprise.Apprise.instantiate(
+        mail_url(url, "a@example.com"), suppress_exceptions=True
+    )
+    if type(plugin).__name__ != "NotifyEmail":
+        raise BadInput(f"smtp: it should read like {_SMTP_EXAMPLE}")
+    if len(plugin) > 1 or plugin.cc or plugin.bcc or re.search("[?&]to=", url):
+        raise BadInput("smtp: leave out every recipient, since they would get everyone's links")
+    return url
+
+
+def _usable(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact]:
     def checked(channel: Channel, place: str) -> Channel:
         import apprise  # Half a second, spent only where there is a contact.
 
         url = _filled(channel.url.strip(), place, in_url=True)
+        if smtp and is_email(url):
+            url = mail_url(smtp, url)
         plugin = apprise.Apprise.instantiate(url, suppress_exceptions=True)
         if plugin is None or getattr(plugin, "invalid_targets", None):
             # The URL itself is never shown: it holds secrets.
@@ -193,13 +229,21 @@ def _actions_in(value: Any) -> Iterator[str]:
             yield from _actions_in(each)
 
 
-def _check_actions(key: str, route: ByUrgency[Any], contacts: dict[str, Contact]) -> None:
+def _check_actions(
+    key: str, route: ByUrgency[Any], contacts: dict[str, Contact], settings: Settings
+) -> None:
     channels = {name for contact in contacts.values() for name in contact.channels}
+    by_key = {names.key(name): contact for name, contact in contacts.items()}
     for action in _actions_in([value for _, value in route]):
         channel, _, who = action.partition(":")
         if channel in ("mail", "log", "bead", EVERY_CHANNEL):
             continue
-        if channel in (channels if who in ROLES else contacts.get(who, Contact()).channels):
+        if channel == "email" and settings.smtp:
+            continue  # The address may be in a person's record, which the settings cannot see.
+        stands_for_several = who in ROLES or names.key(who) in map(names.key, settings.groups)
+        if channel in (
+            channels if stands_for_several else by_key.get(names.key(who), Contact()).channels
+        ):
             continue
         if channel not in channels | {"email", "sms", "chat", "push", "webhook", "slack"}:
             known = sorted({"mail", "email", "sms", *channels})

@@ -3,22 +3,31 @@
 import os
 import re
 import shutil
-from datetime import datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, TypeVar
-from zoneinfo import ZoneInfo
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from urllib.parse import parse_qs, quote
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SkipValidation,
+    field_validator,
+    model_validator,
+)
 
 from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.limits import DAY
-from decide.domain.model import names
+from decide.domain.model import names, team
 from decide.domain.model.deliveries import CALLBACK
 from decide.domain.model.kinds import URGENCIES, Urgency
+from decide.domain.model.people import QuietHours, Roster
 from decide.domain.model.question import checked_assignees
+from decide.domain.model.team import Team
+from decide.domain.text import folded
 from decide.domain.validation import Input
 from decide.settings import home
 
@@ -77,33 +86,12 @@ class ByUrgency(Input, Generic[T]):
     def _one_for_all(cls, value: Any) -> Any:
         return value if isinstance(value, dict | ByUrgency) else {"default": value}
 
+    def chosen(self, urgency: Urgency) -> T | None:
+        own: T | None = getattr(self, urgency)
+        return self.default if own is None else own
+
     def of(self, urgency: Urgency, otherwise: T) -> T:
-        chosen = (getattr(self, urgency), self.default)
-        return next((each for each in chosen if each is not None), otherwise)
-
-
-class QuietHours(Input):
-    start: time
-    end: time
-    timezone: ZoneInfo
-
-    @field_validator("start", "end", mode="before")
-    @classmethod
-    def _clock_time(cls, value: Any) -> time:
-        if not (found := re.fullmatch(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}", str(value))):
-            raise ValueError("write a time on the 24-hour clock, like 22:00")
-        hour, minute, *second = map(int, found[0].split(":"))
-        return time(hour, minute, sum(second))
-
-    def until(self, now: float) -> float | None:
-        """When the quiet hours end, or None if they are not in force at this moment."""
-        local = datetime.fromtimestamp(now, self.timezone)
-        clock, overnight = local.time(), self.start > self.end
-        started, unfinished = clock >= self.start, clock < self.end
-        if not ((started or unfinished) if overnight else (started and unfinished)):
-            return None
-        day = local.date() + timedelta(days=0 if unfinished else 1)
-        return max(datetime.combine(day, self.end, self.timezone).timestamp(), now + 1)
+        return otherwise if (chosen := self.chosen(urgency)) is None else chosen
 
 
 class Channel(Input):
@@ -139,8 +127,20 @@ class Contact(Input):
 People = Annotated[list[str], _ONE_OR_MORE, Field(min_length=1), AfterValidator(checked_assignees)]
 
 
+Names = Annotated[list[str], _ONE_OR_MORE, AfterValidator(checked_assignees)]
+
+
 class Project(Input):
-    assignees: People
+    assignees: Names = []
+    members: Names | None = None
+    agents: Names = []
+    notify_on_request: ByUrgency[Actions] = ByUrgency[Actions]()
+
+    @model_validator(mode="after")
+    def _agents_need_members(self) -> Self:
+        if self.agents and self.members is None:
+            raise ValueError("`agents` keeps nobody out unless the project has `members` too")
+        return self
 
 
 class Callback(Input):
@@ -187,13 +187,49 @@ class Settings(Input):
     max_pending_per_agent: int = Field(20_000, ge=1)
     max_backlog: int = Field(10_000, ge=1)
     contacts: dict[Annotated[str, AfterValidator(names.address)], Contact] = {}
+    smtp: str | None = Field(None, repr=False)
     groups: dict[str, People] = {}
     projects: dict[str, Project] = {}
     callbacks: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Callback] = {}
     beads: Beads = Field(default_factory=Beads)
     never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]] = []
 
-    def request_actions(self, urgency: Urgency) -> list[str]:
+    @field_validator("projects")
+    @classmethod
+    def _in_any_case(cls, projects: dict[str, Project]) -> dict[str, Project]:
+        by_folded_name = {folded(name): each for name, each in projects.items()}
+        if len(by_folded_name) < len(projects) or "" in by_folded_name:
+            raise ValueError("each needs a name of its own, and case makes no difference")
+        return by_folded_name
+
+    def with_people(self, roster: Roster) -> "Settings":
+        """These settings, with a `team` that has the people in the store too."""
+        fields = {name: getattr(self, name) for name in Settings.model_fields}
+        return _WithPeople.model_construct(**fields, roster=roster)
+
+    @cached_property
+    def team(self) -> Team:
+        return self._team_of(Roster())
+
+    def _team_of(self, roster: Roster) -> Team:
+        projects = {
+            name: team.Project(each.assignees, each.members, each.agents)
+            for name, each in self.projects.items()
+        }
+        return Team(
+            **vars(roster), contacts=list(self.contacts), groups=self.groups, projects=projects
+        )
+
+    def own_routes(self, urgency: Urgency, project: str | None) -> list[str] | None:
+        """The actions that a project has for its new questions, if it has any."""
+        own = self.projects.get(folded(project or "")) if self.projects else None
+        return own.notify_on_request.chosen(urgency) if own else None
+
+    def request_actions(self, urgency: Urgency, project: str | None) -> list[str]:
+        if (own := self.own_routes(urgency, project)) is not None:
+            return own
+        if self.team.is_private(project):
+            return REACH_THE_OVERSEER  # The usual routes may lead only to shared channels.
         return self.notify_on_request.of(urgency, REACH_THE_OVERSEER)
 
     def resolve_actions(self, urgency: Urgency) -> list[str]:
@@ -204,11 +240,13 @@ class Settings(Input):
         ladder = self.reminder_ladder.of(urgency, [])
         return ladder[min(reminder, len(ladder)) - 1] if ladder else None
 
-    def reminder_actions(self, urgency: Urgency, reminder: int) -> list[str]:
-        step = self.ladder_step(urgency, reminder)
-        return (
-            self.stale_action.of(urgency, self.request_actions(urgency)) if step is None else step
+    def reminder_actions(self, urgency: Urgency, reminder: int, project: str | None) -> list[str]:
+        step, as_at_first = (
+            self.ladder_step(urgency, reminder),
+            self.request_actions(urgency, project),
         )
+        actions = self.stale_action.of(urgency, as_at_first) if step is None else step
+        return [*as_at_first, *actions] if self.team.is_private(project) else actions
 
     @property
     def stale_after(self) -> dict[Urgency, float]:
@@ -219,7 +257,32 @@ class Settings(Input):
         name, _, who = contact.partition(":")
         if name == GAS_TOWN:
             return Channel(url="gt://", group_wait=0) if self.beads.town else None
-        return self.contacts[who].channels.get(name) if who in self.contacts else None
+        return self.channels_of(who).get(name)
+
+    @cached_property
+    def _contacts_by_key(self) -> dict[str, Contact]:
+        return {names.key(name): each for name, each in self.contacts.items()}
+
+    def _contact(self, name: str) -> Contact:
+        return self._contacts_by_key.get(names.key(name), _NO_CONTACT)
+
+    def channels_of(self, name: str) -> dict[str, Channel]:
+        """Where someone is reached: their contact's channels, and the address in their record."""
+        person = self.team.person(name)
+        if person is None or person.removed:
+            return {}
+        if not (person.email and self.smtp):
+            return self._contact(name).channels
+        own = Channel(url=mail_url(self.smtp, person.email), private=True)
+        return self._contact(name).channels | {"email": own}
+
+    def email_of(self, name: str) -> str | None:
+        """The address at which someone gets e-mail, where that is one plain address."""
+        if (channel := self.channels_of(name).get("email")) is None:
+            return None
+        if "://" not in channel.url:
+            return channel.url.strip()
+        return next(iter(parse_qs(channel.url.partition("?")[2]).get("to", ())), None)
 
     def callback(self, contact: str) -> Callback | None:
         """The callback that a recipient like `callback:deploys` stands for, if there is one."""
@@ -228,6 +291,23 @@ class Settings(Input):
 
     def quiet_until(self, contact: str, now: float) -> float | None:
         name, _, who = contact.partition(":")
-        listed = who in self.contacts and name in self.contacts[who].channels
-        hours = self.contacts[who].quiet_hours if listed else None
+        if name not in self.channels_of(who) or not (person := self.team.person(who)):
+            return None
+        hours = person.quiet_hours or self._contact(who).quiet_hours
         return hours.until(now) if hours else None
+
+
+_NO_CONTACT = Contact.model_construct()
+
+
+class _WithPeople(Settings):
+    roster: SkipValidation[Roster]
+
+    @cached_property
+    def team(self) -> Team:
+        return self._team_of(self.roster)
+
+
+def mail_url(smtp: str, address: str) -> str:
+    """The URL that sends to one address through the `smtp` account."""
+    return f"{smtp}{'&' if '?' in smtp else '?'}to={quote(address)}"

@@ -13,6 +13,10 @@ WORKERS = "decide:workers"
 CREDENTIALS = "decide:credentials"
 SECRET = "decide:secret"
 PEOPLE = "decide:people"
+ROSTER = "decide:roster"
+ROSTER_VERSION = "decide:roster-version"
+ACCESS_LOG = "decide:access-log"
+MEMBERSHIP = "decide:membership"
 AWAY = "decide:away"
 RULE_USES = "decide:rule-uses"
 RULES_LAST_USED = "decide:rules-last-used"
@@ -87,6 +91,10 @@ def upgraded(entry_id: str) -> str:
 
 def link_claim(link_id: str) -> str:
     return f"{SCRATCH}link-claim:{link_id}"
+
+
+def link_requests(asker: str) -> str:
+    return f"{SCRATCH}link-requests:{asker}"
 
 
 def replies(process: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from itertools import islice
 from typing import Literal, NamedTuple, TypedDict
 
+from decide.domain import limits
 from decide.tracking.finders import initiatives
 from decide.tracking.finders.findings import Finding
 from decide.tracking.language import prose, topics
@@ -28,6 +29,7 @@ class Tracked(TypedDict):
     supersedes: str | None
     superseded_by: str | None
     quote: str
+    speaker: str
 
 
 class _Place(NamedTuple):
@@ -35,6 +37,7 @@ class _Place(NamedTuple):
     history: str
     """A digest of the conversation up to this message."""
     by_person: bool
+    speaker: str
 
 
 class _Known(NamedTuple):
@@ -56,9 +59,9 @@ class Log:
         self._deeds: deque[tuple[_Place, str]] = deque(maxlen=_DEEDS_LAST)
         self._doubtful: _Known | None = None
 
-    def at(self, index: int, history: str, by_person: bool) -> None:
+    def at(self, index: int, history: str, by_person: bool, speaker: str) -> None:
         """Moves on to a message."""
-        self._here = _Place(index, history, by_person)
+        self._here = _Place(index, history, by_person, speaker)
         if by_person:
             self._turn += 1
         self._quotes = Counter[str]()
@@ -121,6 +124,7 @@ class Log:
             "supersedes": None,
             "superseded_by": None,
             "quote": found.quote[:_QUOTE_CHARS],
+            "speaker": place.speaker[: limits.NAME_CHARS],
         }
         words, menu = prose.keywords(found.content), hash(found.menu) if found.menu else None
         about = topics.of_words(words, found.content)

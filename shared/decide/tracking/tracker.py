@@ -51,13 +51,13 @@ def follow(messages: Iterable[Message], judge: classifier.Judge | None = None) -
     before = hashlib.blake2b(digest_size=16)
     for message, following in pairwise(chain(messages, [Message("", "")])):
         if message.answers:
-            log.at(max(index, 0), before.hexdigest(), by_person=True)
+            log.at(max(index, 0), before.hexdigest(), True, message.speaker)
             for question, answer in message.answers:
                 log.add(_answered(question, answer))
             before.update(repr(message.answers).encode())
             continue
         index += 1
-        log.at(index, before.hexdigest(), message.by_person)
+        log.at(index, before.hexdigest(), message.by_person, message.speaker)
         certain = list(_stated_outright(message, log))
         if message.by_person:
             proposals.appendleft(Proposal(turn if speaker != message.speaker else ""))

@@ -7,7 +7,7 @@ import pytest
 
 from support import ROOT
 from support.processes import eventually, program
-from support.scripted_model import LAST_WORDS, Use
+from support.scripted_model import LAST_WORDS, SUBAGENTS_TASK, Use
 
 AUTH = {
     "question": "Which auth?",
@@ -200,3 +200,14 @@ def test_with_the_service_down_the_built_in_prompt_appears(claude):
     claude.start()
 
     claude.shows("2. Sessions")
+
+
+def test_with_next_a_turn_that_only_awaits_a_subagent_asks_nothing(service, claude):
+    claude.setup("--next")
+    task = {"description": "Look", "prompt": SUBAGENTS_TASK, "run_in_background": True}
+    claude.model.will(Use("Agent", task))
+    claude.start()
+
+    claude.asks()
+
+    assert claude.model.heard("The subagent has finished")

@@ -220,3 +220,15 @@ def test_half_an_emoji_is_replaced_and_the_answer_goes_back_as_it_was_asked(clau
 
     assert asked.options[0]["label"] == "Rocket \ufffd"
     assert output(hook)["updatedInput"]["answers"] == {"Which \ud83d?": "Rocket \ud83d"}
+
+
+def test_a_keyboard_answer_that_differs_from_the_inboxs_is_recorded_too(service, claude):
+    hook = claude.start("PreToolUse", **ONE)
+    service.person.resolve(claude.pending()[0].id, 1)
+    output(hook)
+
+    for said in ("JWT (Recommended)", "Note: sessions"):
+        claude.fire("PostToolUse", **ONE, tool_response={"answers": {"Auth?": said}})
+
+    recorded = service.person.list(requestor=claude.name, status="all")
+    assert [(e.chosen, e.authority) for e in recorded] == [([2], "reported"), ([1], "person")]

@@ -1,8 +1,10 @@
 import json
 import tomllib
 
+import click
 import pytest
 
+from decide.cli.commands.request import request
 from support.processes import eventually
 from support.stack import DECIDE
 
@@ -103,3 +105,13 @@ def test_it_says_whether_away_is_on_and_whether_anyone_can_be_reached(stack, smt
     stack.run("away", "off")
 
     assert "Away is off" in eventually(said, contains="announced to: email:human")
+
+
+def test_every_flag_that_reads_a_file_needs_the_agents_own_prompt(stack):
+    stack.run("setup", "claude-code")
+
+    asks = json.loads((stack.folder / ".claude/settings.json").read_text())["permissions"]["ask"]
+
+    for flag in request.params:
+        if isinstance(flag.type, click.File) or "@" in (flag.metavar or ""):
+            assert any(flag.opts[0] in each for each in asks), flag.opts

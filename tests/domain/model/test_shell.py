@@ -145,7 +145,15 @@ def test_a_line_that_passes_runs_only_allowed_commands_in_bash(allows, tmp_path)
             (each, [each], [])
             for each in ("sudo ls", "bash x.sh", "python -c", "git", "npm test >x")
         ),
+        *(
+            (each, [each], [])
+            for each in (
+                *("git -C x status -c", "git push origin feat", "uv run bash x", "npm exec sh"),
+                *("uv run python", "docker exec db ls", "kubectl exec pod", "stdbuf -oL ls"),
+            )
+        ),
         ("git -C x status", [], []),
+        ("uv run python -m pytest", [], ["uv run python -m pytest"]),
     ],
 )
 def test_a_proposed_prefix_fits_the_command_and_never_opens_the_door(line, suggested, proposed):

@@ -111,7 +111,7 @@ def test_an_action_with_its_own_options_is_approved_only_by_the_one_that_approve
 def test_an_action_that_cannot_be_edited_takes_only_its_own_arguments(world):
     asked = world.ask(None, (), action={"tool": "refund", "args": REFUND, "editable": False})
 
-    with pytest.raises(BadInput, match="cannot run this call with others"):
+    with pytest.raises(BadInput, match="can run this call only as it is"):
         world.resolve(asked, 1, args=SMALLER)
     assert decision_json(world.resolve(asked, 1, args=REFUND)).action["editable"] is False
 

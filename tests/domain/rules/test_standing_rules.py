@@ -4,7 +4,8 @@ import pytest
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
 from decide.domain.model.actors import SERVICE, Actor
-from decide.domain.model.standing_rules import Departure, Rule
+from decide.domain.model.people import Person
+from decide.domain.model.standing_rules import Rule
 from decide.domain.rules.abandonment import Abandon, Keep
 from decide.domain.rules.comments import AddComment
 from decide.domain.rules.redaction import Redact
@@ -119,19 +120,22 @@ def test_an_agent_pattern_narrows_it_and_a_claimed_name_earns_nothing(world):
 
 @pytest.mark.parametrize("ending", ["expired", "revoked", "ended"])
 def test_a_rule_that_has_ended_answers_nothing(world, ending):
-    rule, departure = world.rule(prefix="ls", by=ANA, duration="1h"), None
+    rule, ana = world.rule(prefix="ls", by=ANA, duration="1h"), ANA
     if ending == "expired":
         world.now += 3600
     elif ending == "revoked":
         for _ in range(2):
             world.do(RevokeRule(rule_id=rule.id), BEN)
     else:
-        departure = world.records[Departure, "ana"] = Departure(id="ana", at=world.now)
+        world.put(Person(name="ana", generation=1))  # She was removed, and has come back.
+        ana = ANA.model_copy(update={"generation": 1})
 
     assert world.command("ls").status == "pending"
-    shown = standing_rules.rule_json(world.records[Rule, rule.id], departure, world.now, 0, None)
+    shown = standing_rules.rule_json(
+        world.records[Rule, rule.id], world.policy.team, world.now, 0, None
+    )
     assert shown["status"] == ending
-    assert world.rule(prefix="ls", by=ANA).id != rule.id
+    assert world.rule(prefix="ls", by=ana).id != rule.id
     assert world.command("ls -l").approved
 
 
@@ -279,3 +283,42 @@ def test_an_abandoned_question_is_withdrawn_unless_its_agent_kept_it(world):
     for never_seen_waiting in (HUMAN, CLAIMED):
         with pytest.raises(BadInput, match="while_waiting"):
             world.ask(while_waiting=True, by=never_seen_waiting)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("git push -fu origin x", "git push -d origin x", "git push origin :main"),
+        *("git push --prune", f"git push origin {'x' * 90} --forc", "git -C . reset X --hard"),
+        *("git clean -d -f", "git clean --force", "git checkout -f x", "git switch -f x"),
+        *("git branch x -D", "git restore -W .", "git stash -q drop", f"rm {'x' * 90} -R"),
+    ],
+)
+def test_no_spelling_of_a_destructive_command_passes_under_a_prefix(world, line):
+    for prefix in ("git", "rm"):
+        world.rule(prefix=prefix)
+
+    assert (world.command(line).kind, world.command(line).status) == ("destructive", "pending")
+    for harmless in ("git push -u origin x", "git checkout -b fix", "git --version", "rm -- x"):
+        assert world.command(harmless).approved
+
+
+@pytest.mark.parametrize(
+    ("rule", "why"),
+    [
+        ({"prefix": "ls", "project": "*"}, "no wildcard"),
+        ({"prefix": "src/", "tool": "Edit"}, "runs no command"),
+        ({"prefix": "rm -rf"}, "is destructive"),
+    ],
+)
+def test_a_rule_that_could_never_answer_is_refused(world, rule, why):
+    with pytest.raises(BadInput, match=why):
+        world.rule(**rule)
+
+
+def test_reversing_an_approval_revokes_the_rule_that_was_made_with_it(world):
+    approved = world.resolve(world.command("make"), "Approve", always=True)
+
+    world.reverse(approved, "Reject")
+
+    assert world.command("make").status == "pending"

@@ -4,6 +4,7 @@ from decide import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
+from decide.domain.model.team import Project
 from decide.domain.rules.assignees import Assign
 from decide.domain.rules.cancellations import Cancel
 from decide.domain.rules.deadlines import Expire
@@ -19,7 +20,7 @@ ANA, BEN, CAI, ADMIN = person("ana"), person("ben"), person("cai"), person("root
 def world():
     people = frozenset(("ana", "ben", "cai"))
     return World(
-        people=people, groups={"leads": ["ana", "ben"]}, project_assignees={"shop": ["leads"]}
+        people=people, groups={"leads": ["ana", "ben"]}, projects={"shop": Project(["leads"])}
     )
 
 

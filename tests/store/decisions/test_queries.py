@@ -1,12 +1,13 @@
 import pytest
 
 from decide.domain.errors import BadInput, NotFound
+from decide.domain.model.team import EVERYTHING
 from decide.store.decisions import queries
 from support.world import AGENT, agent, asking, command, resolving
 
 
 async def found(store, **query):
-    page = await queries.decisions(store.redis, queries.Query(**query))
+    page = await queries.decisions(store.redis, EVERYTHING, queries.Query(**query))
     return [each["question"] for each in page["items"]]
 
 
@@ -35,15 +36,17 @@ async def test_pages_give_every_decision_once_and_ids_may_be_shortened(store):
 
     seen, cursor = [], None
     while cursor or not seen:
-        page = await queries.decisions(store.redis, queries.Query(limit=9, cursor=cursor))
+        page = await queries.decisions(
+            store.redis, EVERYTHING, queries.Query(limit=9, cursor=cursor)
+        )
         seen, cursor = seen + page["items"], page["next_cursor"]
 
     assert [each["question"] for each in seen] == [f"q{number}" for number in range(70)]
     whole = seen[0]["id"]
     for part in (whole.upper(), whole[:-1], whole[-5:], whole.replace("hq", "gt", 1)):
-        assert await queries.full_id(store.redis, part) == whole
+        assert await queries.full_id(store.redis, EVERYTHING, part) == whole
     starts = [each["id"][:8] for each in seen]
     with pytest.raises(BadInput, match="fits several"):
-        await queries.full_id(store.redis, max(starts, key=starts.count))
+        await queries.full_id(store.redis, EVERYTHING, max(starts, key=starts.count))
     with pytest.raises(NotFound):
-        await queries.find(store.redis, "hq-dec-uuuuuu")
+        await queries.find(store.redis, EVERYTHING, "hq-dec-uuuuuu")

@@ -15,6 +15,7 @@ from decide.domain.rules.ledger import Ledger, Policy
 from decide.domain.rules.requests import Ask
 from decide.domain.text import auto_line
 from decide.domain.views import mail
+from decide.store import keys
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.notices import mailboxes
 from decide.store.queues import commands, dead_letters
@@ -61,6 +62,7 @@ def plan(
     ledger = Ledger(snapshot.known, now, job.actor, job.id, policy, entry.added_at)
     outcome = dispatch.apply(ledger, job)
     snapshot.plan(ledger, commit)
+    commit.expected.append((keys.ROSTER_VERSION, policy.team.version))
     if any(isinstance(each.what, events.Requested) for each in ledger.events):
         policy.capacity.pending[job.actor.name] += 1
     if job.reply_to:
@@ -89,6 +91,6 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
 
 def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, now: float) -> None:
     # The name is only a claim, which must not put words in a person's mailbox.
-    if refused.sender and not policy.is_person(refused.sender):
+    if refused.sender and not policy.team.is_reserved(refused.sender):
         refusal = mail.of_a_refusal(refused.refusal, now, None, refused.key)
         mailboxes.post(commit, refused.sender, refusal, now)

@@ -9,13 +9,13 @@ import structlog
 from decide.beads import intake, plans
 from decide.beads.intake import Unusable
 from decide.beads.plans import Plan
-from decide.domain.model import names
 from decide.domain.model.commands import Change
 from decide.domain.model.stored import NewerFormat, Refusal
 from decide.domain.rules import dispatch
 from decide.domain.rules.dispatch import Envelope
 from decide.domain.rules.ledger import Policy, Unloaded
 from decide.settings.model import Settings
+from decide.store.access.roster import Staffing
 from decide.store.decisions import circumstances
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
@@ -38,7 +38,7 @@ Job = tuple[Entry, Envelope | Unusable]
 
 class BeadWorker:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
-        self._client, self._settings = client, settings
+        self._client, self._staffing = client, Staffing(client, settings)
         self._graph = GraphCache(client)
         self._gauge = Gauge(client)
         self._snapshot = Snapshot()
@@ -108,15 +108,12 @@ class BeadWorker:
     async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
         askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}
         found = await circumstances.read(self._client, list(askers))
-        settings, room = self._settings(), await self._gauge.read()
+        settings, room = await self._staffing.at(found.roster_version), await self._gauge.read()
         limit = settings.max_pending_per_agent
         policy = Policy(
             never_auto=tuple(settings.never_auto),
-            people=found.people,
-            contacts=frozenset(map(names.key, settings.contacts)),
+            team=settings.team,
             callbacks=frozenset(settings.callbacks),
-            groups=settings.groups,
-            project_assignees={name: each.assignees for name, each in settings.projects.items()},
             capacity=replace(room, pending=found.pending, pending_limit=limit),
             bridged=bool(settings.beads.roots),
             graph=await self._graph.at(found.graph_version),

@@ -8,14 +8,16 @@ import asyncio
 
 import structlog
 
-from decide.domain.model.deliveries import Delivery
+from decide import recipients
+from decide.domain.model.deliveries import SIGN_IN, Delivery
 from decide.domain.views import mail
-from decide.notifier import callbacks, channels, links, messages, pacing
+from decide.notifier import callbacks, channels, links, messages, pacing, sign_in_letters
 from decide.notifier.gt_mail import NotifyGasTown
 from decide.notifier.pacing import Notice
 from decide.settings import live
 from decide.settings.environment import environment
 from decide.settings.model import GAS_TOWN, Callback, Settings
+from decide.store.access import roster
 from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.notices.outbox import ContactHealth
@@ -40,6 +42,7 @@ async def _deliver(contact: str, lease: str) -> None:
         if not await outbox.hold_gate(client, contact, lease, outbox.LEASE):
             return
         settings = live.of_this_process(with_secrets=True).current()
+        settings = settings.with_people(await roster.read(client))
         turn = asyncio.ensure_future(take_turn(client, contact, settings))
         while not (await asyncio.wait([turn], timeout=outbox.LEASE / 4))[0]:
             await outbox.hold_gate(client, contact, lease, outbox.LEASE)
@@ -53,13 +56,26 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
     if callback := settings.callback(contact):
         await _call_back(client, contact, callback, owed[:_CALLBACKS_IN_ONE_TURN])
         return 0
+    if contact.startswith(f"{SIGN_IN}:"):
+        await _send_sign_in_links(client, contact, settings, owed)
+        return 0
     if (channel := settings.channel(contact)) is None:
-        _skip(commit, owed, "the contact is no longer in the settings", moment)
+        _skip(commit, owed, "the contact has been removed", moment)
         await commits.apply(client, [commit])
         return 0
 
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
     decisions = {name: each.with_credentials_masked() for name, each in decisions.items()}
+    in_town = contact.startswith(f"{GAS_TOWN}:")
+    medium = None if in_town else channels.medium(contact, channel.url)
+    # Its project may have become private, or lost this member, since the notice was planned.
+    closed = {
+        name
+        for name, each in decisions.items()
+        if not recipients.may_tell(settings, each, contact, medium.one_reader if medium else None)
+    }
+    _skip(commit, [e for e in owed if e.decision_id in closed], "its project is private", moment)
+    owed = [each for each in owed if each.decision_id not in closed]
     quiet_until = settings.quiet_until(contact, moment)
     group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
     health = (await outbox.health(client)).get(contact, ContactHealth())
@@ -83,15 +99,16 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
     if not turn.send:
         return 0
 
-    if contact.startswith(f"{GAS_TOWN}:"):
+    if medium is None:
         error = await _mail_in_town(client, turn.send[0], settings)
     else:
-        medium = channels.medium(contact, channel.url)
-        reader_links = await links.links_for(client, contact, channel, medium)
+        reader_links = await links.links_for(
+            client, settings.team, contact, channel, medium, moment
+        )
         error = await asyncio.to_thread(
             lambda: channels.send(channel.url, messages.compose(turn.send, medium, reader_links))
         )
-    await _record(client, contact, turn.send, health, error)
+    await _record(client, contact, [each.delivery for each in turn.send], health, error)
     return 0 if error else group_wait
 
 
@@ -111,9 +128,27 @@ async def _call_back(client: Redis, contact: str, callback: Callback, owed: list
             continue
         health = (await outbox.health(client)).get(contact, ContactHealth())
         error = await callbacks.send(callback, notice)
-        await _record(client, contact, [notice], health, error)
+        await _record(client, contact, [delivery], health, error)
         if error or await now(client) - started > channels.SEND_TIMEOUT:
             return
+
+
+async def _send_sign_in_links(
+    client: Redis, contact: str, settings: Settings, owed: list[Delivery]
+) -> None:
+    for delivery in owed:
+        if found := sign_in_letters.reader_of(settings, delivery):
+            health = (await outbox.health(client)).get(contact, ContactHealth())
+            error = await sign_in_letters.send(client, delivery, *found)
+            await _record(client, contact, [delivery], health, error)
+        else:
+            _skip(
+                commit := Commit(),
+                [delivery],
+                "they have no address of their own",
+                await now(client),
+            )
+            await commits.apply(client, [commit])
 
 
 async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:
@@ -133,10 +168,10 @@ def _skip(commit: Commit, deliveries: list[Delivery], why: str, moment: float) -
 
 
 async def _record(
-    client: Redis, contact: str, sent: list[Notice], health: ContactHealth, error: str | None
+    client: Redis, contact: str, sent: list[Delivery], health: ContactHealth, error: str | None
 ) -> None:
     moment, commit = await now(client), Commit()
-    for delivery in (notice.delivery for notice in sent):
+    for delivery in sent:
         about = {"decision_id": delivery.decision_id, "contact": contact}
         if error:
             outbox.put(commit, *pacing.after_failure(delivery, error, moment))

@@ -5,6 +5,8 @@ import asyncio
 from decide.process import run_worker
 from decide.scheduler.due_timers import tick
 from decide.settings import live
+from decide.store.access import access_log
+from decide.store.access.roster import Staffing
 from decide.store.operations import heartbeats
 from decide.store.server.connection import connect
 
@@ -15,9 +17,15 @@ async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
     name = heartbeats.process_name("scheduler")
     async with connect(redis_url) as client:
+        staffing, logged = Staffing(client, settings.current), None
 
         async def step() -> None:
-            if not await tick(client, settings.current()):
+            nonlocal logged
+            current = await staffing.current()
+            if current.projects is not logged:  # The settings were read again.
+                await access_log.note_membership(client, current.team)
+                logged = current.projects
+            if not await tick(client, current):
                 await asyncio.sleep(_TICK_EVERY)
 
         await run_worker(client, "scheduler", name, [step], settings.problem)

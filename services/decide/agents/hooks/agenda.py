@@ -24,7 +24,7 @@ def news(session: Session) -> tuple[list[str], list[str]]:
 
     While its person is away, this waits for there to be something to read.
     """
-    away = session.person_is_away()
+    away, mine = session.person_is_away(), list[Decision]()
     while True:
         try:
             pending, settled, unread = _agenda(session)
@@ -37,7 +37,7 @@ def news(session: Session) -> tuple[list[str], list[str]]:
                 return lines, [each.id for each in mine]
             away = session.person_is_away()
         except Unreachable:
-            if not session.time_left:
+            if not (mine and away and session.time_left):
                 raise
         waiting.must_have_a_listener()
         time.sleep(min(waiting.LOOK_EVERY, session.time_left))

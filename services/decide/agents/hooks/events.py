@@ -74,6 +74,6 @@ def _before_stopping(session: Session, chosen: Choices) -> Json | None:
         return session.go_on("\n".join(["News from decide:", *news]))
     if still_open:
         return {"systemMessage": f"No answer yet: {', '.join(still_open)}"}
-    if chosen.next_step and session.person_is_away():
+    if chosen.next_step and not next_step.awaits_a_subagent(session) and session.person_is_away():
         return next_step.ask(session)
     return None

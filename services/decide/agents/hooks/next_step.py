@@ -13,11 +13,18 @@ _OPTIONS = ("Let it stop", "Carry on: It goes on as its message proposes.")
 _CARRY_ON = 2
 
 
+def awaits_a_subagent(session: Session) -> bool:
+    """Whether the turn has ended only until a subagent reports. A shell may run for ever."""
+    tasks = session.event.get("background_tasks") or ()
+    return any(each.get("type") in ("subagent", "workflow") for each in tasks)
+
+
 def ask(session: Session) -> Json | None:
     body = session.place | {
         "question": _QUESTION,
         "options": _OPTIONS,
         "context": _its_end(session.event.get("last_assistant_message") or ""),
+        "approve": [_CARRY_ON],
         "routine": True,
         "key": secrets.token_hex(12),
     }

@@ -70,6 +70,9 @@ def forward(session: Session, defer: bool) -> Json:
     # After a comment, the model has to reply before anyone answers.
     if defer and pending and not any(map(unanswered, pending)):
         return session.output(permissionDecision="defer")
+    if any(each.while_waiting for each in pending):
+        lost = "decide could not keep the question open. Assume no answer, and ask again later."
+        return session.output(permissionDecision="deny", permissionDecisionReason=lost)
     lines = [*map(summary, records), "Do not assume an answer, and do not ask again."]
     lines += [f"Go on with other work, or wait: decide wait {each.id}" for each in pending]
     return session.output(permissionDecision="deny", permissionDecisionReason="\n".join(lines))
@@ -87,15 +90,19 @@ def record(session: Session) -> None:
         return
     for number, asked in enumerate(session.event["tool_input"]["questions"]):
         if (said := (response.get("answers") or {}).get(asked["question"], "")).strip():
-            _report(session, _request(session, number, asked), _reply(asked, said))
+            question, reply = _request(session, number, asked), _reply(asked, said)
+            stored = _report(session, question, reply)
+            if stored.answer and _reply(asked, _answer(asked, stored).strip()) != reply:
+                # It was answered in the inbox first, but the agent goes by this answer.
+                _report(session, waiting.with_next_key(question, stored), reply)
 
 
-def _report(session: Session, question: Json, reply: Json) -> None:
+def _report(session: Session, question: Json, reply: Json) -> Decision:
     def send(fields: Json) -> Decision:
         body = sendable({"question": fields, "reply": reply})
         return Decision.from_json(session.client.call("POST", "/v1/reports", body))
 
-    waiting.past_any_withdrawn(send, question)
+    return waiting.past_any_withdrawn(send, question)
 
 
 def _reply(asked: Json, said: str) -> Json:

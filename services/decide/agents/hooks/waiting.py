@@ -39,7 +39,11 @@ def past_any_withdrawn(send: Callable[[Json], Decision], body: Json) -> Decision
         record = send(body)
         if record.cancelled_by not in (AUTO, record.requested_by):
             return record
-        body = body | {"key": f"{body['key']}:{record.id}"[-limits.NAME_CHARS :]}
+        body = with_next_key(body, record)
+
+
+def with_next_key(body: Json, earlier: Decision) -> Json:
+    return body | {"key": f"{body['key']}:{earlier.id}"[-limits.NAME_CHARS :]}
 
 
 def answers(

@@ -20,7 +20,8 @@ _PERMISSIONS = {
     ],
     # These flags would send a file that the agent may not be allowed to read.
     "ask": [
-        f"Bash(decide request *{each}*)" for each in ("--context-file", "--args*@", "--schema*@")
+        f"Bash(decide request *{each}*)"
+        for each in ("--context-file", "--args*@", "--schema*@", "--metadata*@")
     ],
 }
 _CAP = ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1000")

@@ -24,7 +24,12 @@ def apply(edits: Mapping[Path, Edit]) -> list[dict[str, str]]:
         try:
             old = text_files.as_text(path.read_bytes(), str(path)) if path.exists() else ""
             texts[path] = old, (_edited_toml if path.suffix == ".toml" else _edited_json)(old, edit)
-        except (ValueError, TypeError, AttributeError, OSError) as error:
+        except (TypeError, AttributeError):
+            raise BadSettings(
+                f"{path} cannot be merged: its hooks, permissions or servers are not laid out as "
+                "the agent reads them. Nothing was changed."
+            ) from None
+        except (ValueError, OSError) as error:
             raise BadSettings(f"{path} cannot be merged ({error}). Nothing was changed.") from None
     return [{"file": str(path), "result": _save(path, *pair)} for path, pair in texts.items()]
 

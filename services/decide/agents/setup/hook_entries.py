@@ -68,12 +68,12 @@ def opted_in(content: Json) -> set[str]:
 
 def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
     """Brings our hooks up to date, or with no wishes takes them out. The user's edits stay."""
-    given = wishes.opt_ins if wishes else {}
-    chosen = {
-        e
-        for e in _FLAGS.values()
-        if given.get(e, False) or (given.get(e) is None and e in opted_in(content))
-    }
+    chosen = opted_in(content)
+    for flag, wished in (wishes.opt_ins if wishes else {}).items():
+        if wished:
+            chosen.add(flag)
+        elif wished is not None:
+            chosen.discard(flag)
     wanted = _wanted(runtime, chosen) if wishes else {}
     present: dict[str, Json] = {}
     for event, group, hook in _ours(content):

@@ -15,7 +15,7 @@ def name() -> str:
 
 
 def mended(written: str) -> str:
-    """The name to keep in place of one that is there. A path that the user made up stays."""
+    """The name to keep in place of one that is there. A relative path is the user's, and stays."""
     is_an_old_install = Path(written).is_absolute()
     is_not_found = written == "decide" and not shutil.which(written)
     return name() if is_an_old_install or is_not_found else written

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
+from decide import offboarding
 from decide.api.context import Call, Caller, reply
-from decide.domain.model.names import Role, address
+from decide.domain.model.names import Role
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.schemas import IdentityJson, TokenJson
-from decide.store.access import credentials, sign_ins
+from decide.store.access import credentials, grants, sign_ins
 
 router = APIRouter(prefix="/v1", tags=["access"])
 
@@ -35,9 +36,10 @@ async def whoami(call: Caller) -> Response:
 async def create_token(call: Caller, new: NewToken) -> Response:
     """Makes a token. This is the only time that it is shown."""
     call.actor.must_be_admin("create tokens")
-    made = await credentials.create(
-        call.redis, new.name, new.role, pattern=new.pattern, add=new.add
+    made = await grants.create(
+        call.redis, new.name, new.role, by=call.actor.name, pattern=new.pattern, add=new.add
     )
+    call.service.callers.forget()
     return reply(made, 201)
 
 
@@ -50,10 +52,13 @@ async def list_tokens(call: Caller) -> Response:
 
 @router.delete("/tokens/{name:path}", response_model=list[TokenJson])
 async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Response:
-    """Revokes every credential of a name, at once."""
+    """Revokes every credential of a name, at once. A person's links, votes and rules end too."""
     call.actor.must_be_admin("revoke tokens")
-    gone = await credentials.revoke(call.redis, name, keep_newest)
+    by, contacts = call.actor.name, call.team.contacts
+    gone = await grants.revoke(call.redis, name, by=by, contacts=contacts, keep_newest=keep_newest)
     call.service.callers.forget()
+    if not keep_newest and (person := call.team.person(name)):
+        await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
     return reply(gone)
 
 
@@ -61,26 +66,24 @@ async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Re
 async def login(call: Caller) -> Response:
     """Gives a person a token for the agents on their machine. It is revoked with their own."""
     call.actor.must_be_person("log in")
-    name = call.actor.name
-    made = await credentials.create(
-        call.redis, f"{name}/agents", "agent", pattern="*", owner=name, add=True
-    )
-    return reply(made, 201)
+    return reply(await grants.for_own_agents(call.redis, call.credential), 201)
 
 
 @router.post("/sign-ins", status_code=201, response_model=dict[str, str | None])
 async def sign_in_link(call: Caller) -> Response:
     """A link that signs the caller's browser in, once."""
-    return _link(call, await sign_ins.offer(call.redis, call.actor.name, call.actor.role, "link"))
+    return _link(call, await sign_ins.link(call.redis, call.credential))
 
 
 @router.post("/invitations", status_code=201, response_model=dict[str, str | None])
 async def invite(call: Caller, new: Invitation) -> Response:
     """A link that starts a colleague's lasting sign-in, once."""
     call.actor.must_be_admin("invite people")
-    roles = {each["name"]: each["role"] for each in await credentials.listed(call.redis)}
-    role = new.role or roles.get(address(new.name), "human")
-    return _link(call, await sign_ins.offer(call.redis, new.name, role, "invitation"))
+    known = call.team.person(new.name)
+    role = new.role or (known.role if known and not known.removed else "human")
+    path = await sign_ins.invitation(call.redis, new.name, role, call.actor.name)
+    call.service.callers.forget()
+    return _link(call, path)
 
 
 def _link(call: Call, path: str) -> Response:

@@ -54,7 +54,7 @@ async def report_answer(call: Caller, decision_id: str, answer: Reply) -> Respon
 @router.get("/policy", response_model=dict[str, list[str]])
 async def policy(call: Caller) -> Response:
     """The `never_auto` patterns that the settings add, for a client that decides locally."""
-    return reply({"never_auto": call.service.settings.current().never_auto})
+    return reply({"never_auto": call.settings.never_auto})
 
 
 @router.get("/agenda", response_model=AgendaJson)
@@ -67,7 +67,7 @@ async def agenda(call: Caller) -> Response:
 
     async def own(**filters: Any) -> list[Decision]:
         query = queries.Query(requestor=name, limit=_AGENDA_ROWS, **filters)
-        return (await queries.matching(call.redis, query))["items"]
+        return (await queries.matching(call.redis, call.sight, query))["items"]
 
     latest = [*await own(status="all", routine=False), *await own(status="all")]
     settled = {each.id: each for each in latest if each.status != "pending"}
@@ -96,10 +96,9 @@ def _is_news(settled: Decision, asker: str, now: float) -> bool:
 @router.get("/reach", response_model=ReachJson)
 async def reach(call: Caller, project: str = "") -> Response:
     """Whose Away switch the caller follows, and who would hear of a question in this project."""
-    person, settings = away.followed_by(call.credential), call.service.settings.current()
-    named = settings.projects[project].assignees if project in settings.projects else ()
-    assignees = tuple(member for each in named for member in settings.groups.get(each, [each]))
-    told = recipients.preview(settings, events.Requested(), "medium", assignees)
+    person, settings = away.followed_by(call.credential), call.settings
+    # An asker's question goes the same way whether or not it may see the project's others.
+    told = recipients.preview(settings, events.Requested(), "medium", project or None)
     found: ReachJson = {
         "person": person,
         "away": await away.is_on(call.redis, person),

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
+from decide import recipients
 from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
@@ -58,9 +59,9 @@ async def ask(
     """Asks a question. Repeating it with its key gives the same decision, settled or not."""
     call.must_have_the_role(Ask)
     question = template_files.question(body)
-    await call.service.gateway.must_have_room(call.service.settings.current().max_backlog)
+    await call.service.gateway.must_have_room(call.settings.max_backlog)
     if question.after:
-        whole = [await queries.full_id(call.redis, each) for each in question.after]
+        whole = [await queries.full_id(call.redis, call.sight, each) for each in question.after]
         question = question.model_copy(update={"after": whole})
     if idempotency_key:
         if question.key not in (None, idempotency_key):
@@ -77,10 +78,13 @@ async def show(
     call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
-    name, seconds = await queries.full_id(call.redis, decision_id), min(wait, limits.LONGEST_WAIT)
-    decision = await _waited_for(call, name, seconds, comments) if wait else None
-    if decision is None:
-        decision = await queries.find(call.redis, name)
+    name = await queries.full_id(call.redis, call.sight, decision_id)
+    if not wait or call.sight.hidden:  # A hidden decision is refused at once, as a missing one is.
+        decision = await call.find(name)
+    if wait:
+        waited_for = await _waited_for(call, name, min(wait, limits.LONGEST_WAIT), comments)
+        await call.renew()
+        decision = call.sight.checked(waited_for, name)
     if wait and decision.superseded_by:
         decision = await related.current(call.redis, decision)
     if decision.status != "pending" and replication.needed():
@@ -106,7 +110,8 @@ async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> D
     gone: asyncio.Future[None] = asyncio.ensure_future(listen())
     present_until(time.time() + seconds + _BETWEEN_POLLS)
     try:
-        return await call.service.watcher.until(name, done, seconds, gone)
+        with call.service.callers.ending_with(call.credential, gone):
+            return await call.service.watcher.until(name, done, seconds, gone)
     finally:
         present_until(time.time() + _BETWEEN_POLLS)
         gone.cancel()
@@ -146,13 +151,14 @@ async def comment(call: Caller, decision_id: str, said: NewComment) -> Response:
 @router.get("/decisions", response_model=Page[DecisionJson])
 async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Response:
     """Pending decisions, oldest first; with `status` or `search`, others too, newest first."""
-    return reply(await queries.decisions(call.redis, query))
+    query = query.as_spelt_by(call.team, call.actor.name)
+    return reply(await queries.decisions(call.redis, call.sight, query))
 
 
 @router.get("/decisions/{decision_id}/history", response_model=list[EventJson])
 async def show_history(call: Caller, decision_id: str) -> Response:
     """What happened to a decision, and who was told."""
-    decision = await queries.find(call.redis, decision_id)
+    decision = await call.find(decision_id)
     happened = await related.happened(call.redis, decision)
     return reply(await related.timeline(call.redis, decision, happened))
 
@@ -162,14 +168,20 @@ async def deliveries(
     call: Caller, decision_id: str, revision: Annotated[int, Query(ge=1)] = 1, wait: Wait = 0
 ) -> Response:
     """The notices of the event that made a revision. Waits for a running notifier to plan them."""
-    full_id = (await queries.find(call.redis, decision_id)).id
+    decision = await call.find(decision_id)
     give_up, pause = time.monotonic() + min(wait, limits.LONGEST_WAIT), 0.002
     while True:
-        planned, found = await outbox.of_decision(call.redis, full_id)
+        planned, found = await outbox.of_decision(call.redis, decision.id)
         over = revision in planned or time.monotonic() >= give_up
         if over or not await heartbeats.alive(call.redis, "notifier"):
-            rows = [as_json.delivery_json(each) for each in found if each.number == revision]
-            return reply({"planned": revision in planned, "deliveries": rows})
+            await call.renew()
+            notices = [each for each in found if each.number == revision]
+            shown: DeliveriesJson = {
+                "planned": revision in planned,
+                "deliveries": [as_json.delivery_json(each) for each in notices],
+                "unreached": recipients.unreached(call.team, notices),
+            }
+            return reply(shown)
         pause = min(pause * 1.5, 0.2)
         await asyncio.sleep(pause)
 
@@ -181,10 +193,11 @@ async def blocks(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
     def reported(decision: Decision) -> bool:
         return "owed" not in map(decision.bridged, decision.work("blocking", "held"))
 
-    decision = await queries.find(call.redis, decision_id)
+    decision = await call.find(decision_id)
     if not reported(decision) and await heartbeats.alive(call.redis, "bridge"):
         seconds = min(wait, limits.LONGEST_WAIT)
         decision = await call.service.watcher.until(decision.id, reported, seconds) or decision
+        await call.renew()
     return reply(decision_json(decision))
 
 
@@ -195,6 +208,8 @@ async def queued(
     """What came of a call that got 202. Kept for a day."""
     if (outcome := await commands.stored_outcome(call.redis, command_id)) is None:
         raise StillQueued(command_id)
+    if outcome.decision and not call.sight.sees(outcome.decision):
+        raise StillQueued(command_id)
     if accepted(outcome).decision is None and outcome.receipt.rule_id:
-        return reply(await listing.get(call.redis, outcome.receipt.rule_id))
+        return reply(await listing.get(call.redis, call.team, call.sight, outcome.receipt.rule_id))
     return reply(outcome_json(outcome))

@@ -17,7 +17,7 @@ from decide.domain.text import REDACTED
 from decide.domain.validation import Input
 from decide.domain.views.record import DecisionJson
 from decide.domain.views.schemas import DeadLetterJson, Page, StatusJson
-from decide.store.decisions import activity, queries, reader
+from decide.store.decisions import activity, reader
 from decide.store.decisions.queries import Paging
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats, redacted_copies, status
@@ -49,7 +49,7 @@ async def readyz(request: Request) -> Response:
 @router.get("/v1/status", response_model=StatusJson)
 async def show_status(call: Caller) -> Response:
     """Queues, workers and channels."""
-    return reply(await status.report(call.redis))
+    return reply(await status.report(call.redis, call.team, call.sight))
 
 
 @router.post("/v1/outbox/retry", response_model=dict[str, int])
@@ -62,7 +62,9 @@ async def retry_deliveries(call: Caller) -> Response:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def show_metrics(call: Caller) -> Response:
     """The metrics, for Prometheus. A viewer's token is enough."""
-    text = metrics.exposition(await status.report(call.redis), await activity.totals(call.redis))
+    text = metrics.exposition(
+        await status.report(call.redis, call.team), await activity.totals(call.redis)
+    )
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 
 
@@ -74,7 +76,7 @@ class Secret(Input):
 async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
     """Erases `text`, or else all text, from a decision and its copies in the store."""
     call.must_have_the_role(Redact)
-    before = await queries.find(call.redis, decision_id)
+    before = await call.find(decision_id)
     if not await heartbeats.alive(call.redis, "beads"):
         raise Unreachable(
             "No worker is applying commands, and the secret should not wait in a queue."

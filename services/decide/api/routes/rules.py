@@ -17,29 +17,31 @@ async def add_rule(call: Caller, rule: NewRule) -> Response:
     """Makes a rule, and answers the waiting actions that it covers."""
     outcome = await call.submit(AddRule(rule=rule))
     await call.answer_waiting_calls(outcome)
-    return reply(await listing.get(call.redis, outcome.receipt.rule_id or ""), 201)
+    return reply(
+        await listing.get(call.redis, call.team, call.sight, outcome.receipt.rule_id or ""), 201
+    )
 
 
 @router.get("/rules", response_model=list[RuleJson])
 async def list_rules(call: Caller, project: str | None = None, ended: bool = False) -> Response:
     """The rules in force, newest first. With `ended`, the last 200 to have ended too."""
-    return reply(await listing.listed(call.redis, project, ended=ended))
+    return reply(await listing.listed(call.redis, call.team, call.sight, project, ended=ended))
 
 
 @router.get("/rules/{rule_id}", response_model=RuleJson)
 async def show_rule(call: Caller, rule_id: str) -> Response:
     """One rule, in force or not."""
-    return reply(await listing.get(call.redis, rule_id))
+    return reply(await listing.get(call.redis, call.team, call.sight, rule_id))
 
 
 @router.delete("/rules/{rule_id}", response_model=RuleJson, responses=MAY_QUEUE)
 async def revoke_rule(call: Caller, rule_id: str) -> Response:
     """Ends a rule. Once this has replied 200, the rule answers nothing more."""
     await call.submit(RevokeRule(rule_id=rule_id))
-    return reply(await listing.get(call.redis, rule_id))
+    return reply(await listing.get(call.redis, call.team, call.sight, rule_id))
 
 
 @router.get("/rule-suggestions", response_model=list[SuggestionJson])
 async def suggest_rules(call: Caller) -> Response:
     """The rules that people's approvals speak for, each with its evidence."""
-    return reply(await suggestions.found(call.redis))
+    return reply(await suggestions.found(call.redis, call.team, call.sight))

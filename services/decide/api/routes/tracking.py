@@ -64,7 +64,7 @@ async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     return {
         row.id: {"id": stored[key].id, "status": stored[key].status, "new": key not in before}
         for row, key in zip(batch.decisions, keys, strict=True)
-        if key in stored
+        if key in stored and call.sight.sees(stored[key])
     }
 
 

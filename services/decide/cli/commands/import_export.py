@@ -14,7 +14,7 @@ from decide.cli.common import client, json_line, say_json, show
 from decide.client import BadInput, Decision
 from decide.domain.masking import masked_json
 from decide.domain.text import counted
-from decide.domain.views import adr, bead, checkpoints
+from decide.domain.views import adr, audit, bead
 
 _BATCH_BYTES = 500_000
 
@@ -74,20 +74,32 @@ def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
 @click.argument(
     "folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path)
 )
-@click.option("--format", "layout", type=click.Choice(["beads", "adr"], False), default="beads")
+@click.option(
+    "--format", "layout", type=click.Choice(["beads", "adr", "csv"], False), default="beads"
+)
 @click.option("--prefix", default="hq", show_default=True, help="Of the database that will import.")
-@click.option("--project", help="Only this project's decisions.")
+@flags.filters
 @flags.as_json
-def export(
-    folder: Path | None, layout: str, prefix: str, project: str | None, as_json: bool
-) -> None:
-    """Write decisions as Markdown in DIR, or for the Beads tracker.
+def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filters: Any) -> None:
+    """Write decisions for an auditor, a repository or the Beads tracker.
 
-    With no DIR, it prints the JSONL that `bd import` reads.
+    \b
+    --format csv      prints a row for each answer and vote
+    --format adr DIR  writes a Markdown file for each decision
+    --format beads    prints the JSONL that `bd import` reads
     """
     if (layout == "adr") != (folder is not None):
         raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
-    found = client().list(status="all", project=project, routine=folder is None, limit=0)
+    if layout == "csv" and as_json:
+        raise BadInput("Pass either --format csv or --json.")
+    filters["status"] = filters["status"] or "all"
+    found = client().list(**filters, routine=folder is None, limit=0)
+    if layout == "csv":
+        # As bytes, so that no platform turns the line ends into others.
+        sys.stdout.buffer.write(audit.header().encode())
+        for record in sorted(found, key=lambda each: each.resolved_at or each.created_at):
+            sys.stdout.buffer.writelines(line.encode() for line in audit.lines(record))
+        return
     records = [masked_json(each) for each in found]
     records.sort(key=lambda each: each.created_at)
     if folder:
@@ -102,20 +114,18 @@ def export(
 
 
 def _write_records(records: list[Decision], folder: Path) -> list[str]:
-    decided = list(filter(checkpoints.decided_something, records))
-    names = {each.id: adr.file_name(each) for each in decided}
-    exported = {each.id for each in records}
+    files, exported = adr.files(records), {each.id for each in records}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path in folder.glob("????-??-??-*hq-dec-*.md"):
             # Left from before a redaction, or marked since as not a decision.
             decision_id = path.stem[path.stem.rindex("hq-dec-") :]
-            if decision_id in exported and path.name != names.get(decision_id):
+            if decision_id in exported and path.name not in files:
                 path.unlink()
-        for each in decided:
-            path, text = folder / names[each.id], adr.markdown(each, names).encode()
-            if not path.exists() or path.read_bytes() != text:
-                path.write_bytes(text)
+        for name, text in files.items():
+            path = folder / name
+            if not path.exists() or path.read_bytes() != text.encode():
+                path.write_bytes(text.encode())
     except OSError as error:
         raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
-    return list(names.values())
+    return list(files)

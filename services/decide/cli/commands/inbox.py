@@ -32,6 +32,6 @@ def invite(name: str, role: str | None, as_json: bool) -> None:
     made = client().call("POST", "/v1/invitations", {"name": name, "role": role})
     url = made["url"] or client().transport.target().url + made["path"]
     show({"name": name, "url": url}, as_json, lambda _: [url])
-    note(f"It works once, within 7 days. To end their access: decide token revoke {name}")
+    note(f"It works once, within 7 days. To end their access: decide people remove {name}")
     if "//127." in url or "//localhost" in url:
         note("⚠ A phone cannot reach this address. Set DECIDE_PUBLIC_URL (docs/deploying.md).")

@@ -8,30 +8,18 @@ from decide.cli import flags
 from decide.cli.common import client, say, say_json, show
 from decide.cli.output import layouts, listings
 from decide.client.steps import about
-from decide.domain.model.kinds import AUTHORITIES, STATUSES, URGENCIES
 
 
 @click.command("list")
 @click.option("--all", "everything", is_flag=True, help="Settled decisions too, newest first.")
-@click.option("--status", type=click.Choice([*STATUSES, "all"], False))
-@click.option("--urgency", type=click.Choice(URGENCIES, False))
-@click.option("--requestor", metavar="NAME", help="Asked by this agent or person.")
-@click.option("--resolver", metavar="NAME", help="Answered by this person, or auto.")
-@click.option("--authority", type=click.Choice(AUTHORITIES, False), help="Answered in this way.")
-@click.option("--rule", metavar="ID", help="Answered by this rule.")
-@click.option("--project")
-@click.option("--blocking", is_flag=True, help="Only those that block or hold work.")
-@click.option("--blocker", metavar="WORK", help="Only those that name this work.")
-@click.option("--label", "labels", multiple=True, help="With this label. Repeat to need several.")
-@click.option("--since", metavar="7d|DATE", help="Asked or settled since then.")
-@click.option("--search", metavar="TEXT", help="With all these words anywhere, in any status.")
+@flags.filters
 @flags.limit
 @flags.as_json
 def list_decisions(everything: bool, status: str | None, as_json: bool, **filters: Any) -> None:
     """List pending decisions, oldest first."""
     status = status or ("all" if everything else None)
     rows = client().list(status=status, **filters)
-    of_any_status = any(filters[name] for name in ("search", "resolver", "authority", "rule"))
+    of_any_status = any(map(filters.get, ("search", "resolver", "authority", "rule", "held")))
     wider = status not in (None, "pending") or of_any_status
     pending = not wider and all(row.status == "pending" for row in rows)
     show(rows, as_json, lambda found: listings.listing(found, pending))

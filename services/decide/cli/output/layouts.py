@@ -116,7 +116,8 @@ def votes(record: Decision) -> list[str]:
     if not record.quorum:
         return []
     cast = {
-        each["by"]: calls.of_vote(record, each)
+        each["on_behalf_of"] or each["by"]: calls.of_vote(record, each)
+        + (f", by {each['by']} as their cover" if each["on_behalf_of"] else "")
         + {True: ", and release the work", False: ", but hold the work", None: ""}[each["release"]]
         + (f" ({each['rationale']})" if each["rationale"] else "")
         for each in record.votes
@@ -148,7 +149,10 @@ def call(record: Decision) -> str | None:
 
 
 def resolver(record: Decision) -> str | None:
-    return f"{record.rule} of {record.resolved_by}" if record.rule else record.resolved_by
+    if record.rule:
+        return f"{record.rule} of {record.resolved_by}"
+    for_whom = f" for {record.on_behalf_of}" if record.on_behalf_of else ""
+    return ", ".join(record.decided_by) + for_whom or None
 
 
 def edit(record: Decision, margin: int = 0) -> list[str]:
@@ -214,7 +218,10 @@ def notices(report: schemas.DeliveriesJson | None) -> list[str]:
         return ["→ Mail is queued; no notifier has sent it yet (see `decide status`)"]
     lines = []
     for each in sorted(report["deliveries"], key=lambda row: row["channel"] != "mail"):
-        if each["channel"] == "mail":
+        if each["to"] in report["unreached"] and each["to"] != OWNER:
+            if each["channel"] == "mail":
+                lines.append(f"→ Only in the inbox of {each['to']}: no notice goes out to them")
+        elif each["channel"] == "mail":
             name = f"{OWNER} (overseer)" if each["to"] == OWNER else each["to"]
             lines.append(f"→ Mailed {name}")
         elif each["channel"] != "log" and each["state"] != "skipped":

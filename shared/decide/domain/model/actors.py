@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from decide.domain.errors import NotAllowed
 from decide.domain.model.fields import Identifier
+from decide.domain.model.kinds import Channel
 from decide.domain.model.names import AUTO, PERSON_ROLES, Role
 
 
@@ -12,6 +13,13 @@ class Actor(BaseModel, frozen=True):
     role: Role
     credential: Identifier | None = None
     """The ID of the credential used. None means that the name is only a claim."""
+    owner: Identifier | None = None
+    """For an agent: the person whose `decide login` made its token."""
+    generation: int = 0
+    """For a person: that of their record when they were identified."""
+    covers: tuple[Identifier, ...] = ()
+    """The people whose questions this person may answer while they are away."""
+    channel: Channel | None = None
 
     @property
     def is_person(self) -> bool:

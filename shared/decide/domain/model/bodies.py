@@ -17,8 +17,9 @@ from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.actions import Action
+from decide.domain.model.people import Email, QuietHours
 from decide.domain.model.question import Choice
-from decide.domain.validation import Input
+from decide.domain.validation import AnyCase, Input
 
 
 class Reply(Input):
@@ -143,6 +144,29 @@ Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
 Passage = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
 
 
+class OwnFields(Input):
+    """What a person may set on their own record. A field that is left out stays as it is."""
+
+    email: Email | None = None
+    quiet_hours: QuietHours | Literal[False] | None = None
+
+    def changes(self) -> dict[str, Any]:
+        given = {name: value for name, value in self if value is not None}
+        if given.get("quiet_hours") is False:
+            given["quiet_hours"] = None
+        return given
+
+
+class PersonFields(OwnFields):
+    role: Annotated[Literal["viewer", "human", "admin"], AnyCase] | None = None
+    groups: tuple[str, ...] | None = Field(None, max_length=limits.LABELS)
+
+    @field_validator("groups")
+    @classmethod
+    def _each_one_word(cls, groups: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(names.checked(each, "The group") for each in groups))
+
+
 class TrackedRow(Input):
     """One row of `decide track --json`."""
 
@@ -154,6 +178,7 @@ class TrackedRow(Input):
     supersedes: Name | None = None
     superseded_by: Name | None = None
     quote: Passage = ""
+    speaker: Name = ""
 
 
 class TrackedBatch(Input):

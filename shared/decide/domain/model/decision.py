@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from decide.domain import json_values
+from decide.domain import json_values, limits
 from decide.domain.masking import masked, masked_json
 from decide.domain.model import fields, names
 from decide.domain.model.actions import question_for
@@ -122,7 +122,7 @@ class Decision(Terms, Record, frozen=True):
     """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
     votes: tuple[Vote, ...] = ()
     earlier_votes: tuple[Vote, ...] = ()
-    """Votes that no longer count, kept for the sake of their rationales, edits and values."""
+    """Votes that no longer count, kept for the history and the audit."""
     deadlocked: bool = False
 
     # How it relates to other decisions.
@@ -215,7 +215,9 @@ class Decision(Terms, Record, frozen=True):
             return None
         who = (self.assignees, self.stand_ins, self.not_by)
         what = (self.question, self.context, self.option_labels, sorted(self.blocks))
-        return digest(self.call.exactly.key, what, who, self.kind, self.urgency)[:16]
+        return digest(self.call.exactly.key, self.place.folder, what, who, self.kind, self.urgency)[
+            :16
+        ]
 
     @property
     def ruled_at_once(self) -> bool:
@@ -255,6 +257,25 @@ class Decision(Terms, Record, frozen=True):
     def ended_by(self) -> str | None:
         ending = self.answer or self.cancellation
         return ending.by if ending else None
+
+    @property
+    def decided_by(self) -> list[str]:
+        """Who gave its answer. After a vote, that is everyone who voted for it."""
+        if (answer := self.answer) is None:
+            return []
+        last = self.vote_of(answer.by)
+        if not last or last.at != answer.at:
+            return [answer.by]
+        return [each.by for each in self.votes if each.stance == last.stance]
+
+    @property
+    def audience_key(self) -> str | None:
+        """Equal for pending questions that the same people could answer. None if anyone could."""
+        who = (self.assignees, self.stand_ins, self.quorum, self.not_by)
+        if self.status != "pending" or not any(who):
+            return None
+        terms = (self.kind, self.low_risk, self.action is None)
+        return digest(who, terms, self.place.project)[:16]
 
     @property
     def reportable(self) -> bool:
@@ -307,7 +328,9 @@ class Decision(Terms, Record, frozen=True):
 
     def with_votes(self, votes: tuple[Vote, ...]) -> Self:
         """A copy in which only these votes count. What the others said is kept."""
-        dropped = (e for e in self.votes if e not in votes and e.says_more_than_its_option)
+        has_room = len(self.earlier_votes) < limits.CHANGED_VOTES
+        gone = (each for each in self.votes if each not in votes)
+        dropped = (each for each in gone if has_room or each.says_more_than_its_option)
         return self.but(votes=votes, earlier_votes=(*self.earlier_votes, *dropped))
 
     def asked_by(self, name: str) -> bool:
@@ -317,8 +340,25 @@ class Decision(Terms, Record, frozen=True):
         return next((each for each in self.comments if each.event == event), None)
 
     def is_for(self, name: str) -> bool:
-        """Whether the assignment lets this person answer."""
-        return not self.assignees or name in self.assignees or name in self.stand_ins
+        """Whether the assignment lets this person answer in their own right."""
+        return not self.assignees or names.key(name) in map(
+            names.key, (*self.assignees, *self.stand_ins)
+        )
+
+    def covered_by(self, actor: Actor) -> str | None:
+        """The assignee in whose place this person would answer. Nobody fills two seats."""
+        if not actor.covers or self.is_for(actor.name):
+            return None
+        if own := self.vote_of(actor.name):
+            return own.on_behalf_of if own.on_behalf_of in actor.covers else None
+        taken = {vote.seat for vote in self.votes} if self.status == "pending" else set()
+        # Whoever is barred from approving cannot pass that right on.
+        free = (each for each in actor.covers if each not in taken and not self.bars(each))
+        return next(filter(self.is_for, free), None)
+
+    def admits(self, actor: Actor) -> bool:
+        """Whether the assignment lets this person answer, for themselves or as someone's cover."""
+        return self.is_for(actor.name) or self.covered_by(actor) is not None
 
     def bars(self, name: str) -> bool:
         """Whether this person is named in `not_by`, and so may not approve."""
@@ -332,7 +372,7 @@ class Decision(Terms, Record, frozen=True):
 
     def answerable_by(self, actor: Actor) -> bool:
         """Whether this person could answer it now, or cast or change a vote."""
-        entitled = self.is_for(actor.name) or self.may_break_tie(actor)
+        entitled = self.admits(actor) or self.may_break_tie(actor)
         return self.is_open and actor.is_person and entitled
 
     def awaits(self, actor: Actor) -> bool:
@@ -362,7 +402,7 @@ class Decision(Terms, Record, frozen=True):
         found = ["gt:decision", f"decision:{self.status}"]
         if self.answer:
             found += [f"chosen:{number}" for number in self.answer.chosen]
-            found.append(f"resolved_by:{self.answer.by}")
+            found += [f"resolved_by:{name}" for name in self.decided_by]
         if self.origin == "tracked":
             found.append("decision:tracked")
         found += [f"requested_by:{asker.name}" for asker in self.requestors]

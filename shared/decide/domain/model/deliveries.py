@@ -6,13 +6,15 @@ from decide.domain.model.events import EventName
 from decide.domain.model.stored import Versioned
 
 MAILBOX, LOG, CALLBACK = "mail", "log", "callback"
+SIGN_IN = "sign-in"
+"""The channel of e-mail that carries a link to sign in. It stands for a decision's ID there too."""
 ASKING_EVENTS: tuple[EventName, ...] = ("requested", "reminded", "assigned", "opened", "joined")
 
 
 class Delivery(Versioned, frozen=True):
     decision_id: str
     number: int
-    """The number of the event that it tells of."""
+    """The number of the event that it tells of. For a sign-in link, its reader's generation."""
     event: EventName
     channel: str
     to: str
@@ -25,6 +27,8 @@ class Delivery(Versioned, frozen=True):
     held: bool = False
     """Whether quiet hours kept it back."""
     error: str | None = None
+    invites: bool = False
+    """For a sign-in link: whether an admin sent it, and its reader did not ask for it."""
 
     @property
     def contact(self) -> str:

@@ -15,7 +15,7 @@ EventName = Literal[
     "requested", "joined", "opened", "assigned", "reminded", "commented", "voted", "deadlocked",
     "deadline_lapsed", "resolved", "cancelled", "release_asked", "released", "reversal_proposed",
     "superseded", "premise_reversed", "mirrored", "restored", "redacted", "tracked", "marked",
-    "unlinked",
+    "unlinked", "vote_lapsed",
 ]  # fmt: skip
 
 
@@ -77,6 +77,13 @@ class Voted(_Kind, frozen=True):
 
     name = "voted"
     choice: int
+
+
+class VoteLapsed(_Kind, frozen=True):
+    """A vote no longer counts, since its voter's access was revoked."""
+
+    name = "vote_lapsed"
+    of: str
 
 
 class Deadlocked(_Kind, frozen=True):
@@ -196,6 +203,7 @@ Happening = (
     Requested | Joined | Opened | Assigned | Reminded | Commented | Voted | Deadlocked
     | DeadlineLapsed | Resolved | Cancelled | ReleaseAsked | Released | ReversalProposed
     | Superseded | PremiseReversed | Mirrored | Restored | Redacted | Tracked | Marked | Unlinked
+    | VoteLapsed
 )  # fmt: skip
 _BY_NAME: dict[EventName, type[Happening]] = {kind.name: kind for kind in get_args(Happening)}
 

@@ -4,6 +4,8 @@ from typing import Literal, get_args
 
 Kind = Literal["destructive", "confirmation", "configuration", "informational"]
 Authority = Literal["person", "link", "agent", "auto", "precedent", "rule", "reported"]
+Channel = Literal["api", "inbox", "link"]
+"""The way by which a person or an agent reached the service. The CLI uses the API."""
 Urgency = Literal["high", "medium", "low"]
 Status = Literal["pending", "resolved", "cancelled", "superseded"]
 MarkState = Literal["current", "superseded", "not-a-decision"]

@@ -1,13 +1,13 @@
 """The parts of a decision. Times are seconds since the epoch, and options count from 1."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
 from decide.domain import json_values
 from decide.domain.model.actors import Actor
 from decide.domain.model.fields import Data, Identifier, Location
-from decide.domain.model.kinds import Authority, Status
+from decide.domain.model.kinds import Authority, Channel, Status
 
 
 class Option(BaseModel, frozen=True):
@@ -53,6 +53,9 @@ class Answer(BaseModel, frozen=True):
     """What its giver said of the work: that it goes ahead, that it stays held, or nothing."""
     rules: tuple[Identifier, ...] = ()
     """The standing rules that gave it. It takes several only for a line of several commands."""
+    on_behalf_of: Identifier | None = None
+    """The assignee for whom its giver was covering."""
+    channel: Channel | None = None
 
     @property
     def by_person(self) -> bool:
@@ -113,6 +116,15 @@ class Vote(BaseModel, frozen=True):
     rationale: str = ""
     authority: Authority
     release: bool | None = None
+    on_behalf_of: Identifier | None = None
+    channel: Channel | None = None
+    generation: int = 0
+    """That of its voter's record. It counts no longer once their access has been revoked."""
+
+    @property
+    def seat(self) -> str:
+        """Whose place on the panel it fills."""
+        return self.on_behalf_of or self.by
 
     @property
     def stance(self) -> str:
@@ -138,6 +150,11 @@ class Requestor(Actor, frozen=True):
 
     key: str | None = None
     """The idempotency key that it sent, by which it recognises its mail."""
+
+    @classmethod
+    def of(cls, actor: Actor, key: str | None = None) -> Self:
+        who = {"name": actor.name, "credential": actor.credential, "owner": actor.owner}
+        return cls(**who, role=actor.role, key=key)
 
 
 BlockState = Literal["blocking", "held", "released"]

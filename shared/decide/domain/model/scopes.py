@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from decide.domain import limits
@@ -16,14 +17,20 @@ _BESIDE_A_COMMAND = frozenset(
     ("command", "description", "justification", "timeout", "timeout_ms", "run_in_background")
 ) | {"cwd", "workdir"}
 """The arguments that a prefix may pass over. Another, such as `env`, could change what runs."""
+_LAUNCHES = ("run", "exec", "dlx", "npx", "uvx")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*", re.ASCII)
 _RUNS_ANYTHING = re.compile(
-    r"(?:.*/)?(?:(?:ba|z|da|k|fi)?sh|sudo|doas|su|env|exec|eval|command|builtin|source|\.|xargs|find"
-    r"|nohup|nice|timeout|watch|ssh|awk|sed|curl|wget|rm|trap|alias)"
+    r"(?:.*/)?(?:(?:ba|z|da|k|c|tc|fi)?sh|pwsh|powershell|busybox|sudo|doas|su|env|exec|eval"
+    r"|command|builtin|source|\.|xargs|find|nohup|nice|ionice|timeout|time|watch|stdbuf|setsid"
+    r"|flock|chroot|strace|parallel|ssh|awk|sed|curl|wget|rm|trap|alias)"
 )
 _NEEDS_ANOTHER_WORD = re.compile(
-    r"(?:.*/)?(?:python[\d.]*(?: -m)?|node|deno|ruby|perl|php|npx|uvx|git|docker(?: compose)?"
-    r"|kubectl|npm|pnpm|yarn|bun|uv|(?:gh|aws|gcloud|az)(?: \S+)?|.* (?:run|exec|dlx))"
+    r"(?:.*[/ ])?(?:python[\d.]*(?: -m)?|node|deno|ruby|perl|php|npx|uvx|git|docker(?: compose)?"
+    r"|kubectl|npm|pnpm|yarn|bun|uv|(?:gh|aws|gcloud|az)(?: \S+)?)|.* (?:run|exec|dlx)"
+)
+_TOO_MUCH_MAY_FOLLOW = re.compile(
+    r"(?:\S*/)?(?:git (?:push|reset|clean|checkout|restore|config)"
+    r"|(?:docker|podman|kubectl)(?: compose)? (?:exec|run))(?: .*)?|.* -[ce]"
 )
 
 
@@ -100,8 +107,11 @@ def _program_and_verb(words: Words) -> Words:
 
 def _is_narrow(prefix: Words) -> bool:
     """Whether to propose it. After `sudo` or `uv run`, any command at all could follow."""
-    open_ended = _NEEDS_ANOTHER_WORD.fullmatch(" ".join(prefix)) or prefix[-1] in ("-c", "-e")
-    return not (open_ended or _RUNS_ANYTHING.fullmatch(prefix[0]))
+    written = " ".join(prefix)
+    if _NEEDS_ANOTHER_WORD.fullmatch(written) or _TOO_MUCH_MAY_FOLLOW.fullmatch(written):
+        return False
+    launched = (word for before, word in pairwise(prefix) if before in _LAUNCHES)
+    return not any(map(_RUNS_ANYTHING.fullmatch, (prefix[0], *launched)))
 
 
 def _as_prefix(written: str) -> Words | None:

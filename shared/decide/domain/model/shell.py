@@ -15,6 +15,8 @@ from decide.domain import limits
 Words = tuple[str, ...]
 
 _BASH = Language(tree_sitter_bash.language())
+_MOST_NESTING = 200
+"""Pipes and brackets in one line. The time to read it grows with the square of their number."""
 _JOINS = ("program", "list", "pipeline")
 _OPERATORS = ("&&", "||", ";", "|")
 _TEXT = ("word", "number", "raw_string", "string", "string_content", '"', "concatenation")
@@ -47,7 +49,7 @@ class _Word(NamedTuple):
 @lru_cache(maxsize=256)
 def read(line: str) -> Line:
     """What a command line runs. One that is too long to read runs nothing that is known."""
-    if len(line) > limits.COMMAND_CHARS:
+    if len(line) > limits.COMMAND_CHARS or sum(map(line.count, "|(`")) > _MOST_NESTING:
         return Line([], [], plain=False)
     line = line.strip(" \t\n")
     # To bash, other characters are letters. With one byte for each, the offsets fit the text.

@@ -40,14 +40,6 @@ class Scope(BaseModel, frozen=True):
         return shlex.join(self.prefix)
 
 
-class Departure(Record, frozen=True):
-    """When a person's access was last revoked. The rules that they had made by then have ended."""
-
-    table: ClassVar[str] = "departure"
-
-    at: float
-
-
 class Rule(Record, frozen=True):
     table: ClassVar[str] = "rule"
 
@@ -56,6 +48,8 @@ class Rule(Record, frozen=True):
     """A pattern for the addresses of the agents that it is for. None means every agent."""
     deny: bool = False
     by: Identifier
+    generation: int = 0
+    """That of its maker's record. It ends when their access is revoked."""
     created_at: float
     expires_at: float | None = None
     source: Identifier | None = None
@@ -63,14 +57,14 @@ class Rule(Record, frozen=True):
     revoked_by: Identifier | None = None
     revoked_at: float | None = None
 
-    def ends_at(self, departure: Departure | None = None) -> float | None:
-        """When it stops or stopped applying, given its maker's last departure. None is never."""
-        left_at = departure.at if departure and departure.at >= self.created_at else None
-        return min(filter(None, (self.expires_at, self.revoked_at, left_at)), default=None)
+    @property
+    def ends_at(self) -> float | None:
+        """When it expires or was revoked. None is never."""
+        return min(filter(None, (self.expires_at, self.revoked_at)), default=None)
 
-    def applies_at(self, moment: float, departure: Departure | None) -> bool:
-        end = self.ends_at(departure)
-        return self.revoked_at is None and (end is None or moment < end)
+    def stands_at(self, moment: float) -> bool:
+        """Whether it is neither revoked nor expired. Its maker must still have access too."""
+        return self.revoked_at is None and (self.expires_at is None or moment < self.expires_at)
 
     def is_for(self, asker: Actor) -> bool:
         if self.agent is None:

@@ -159,6 +159,8 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
         at=ledger.now,
         authority=authority,
         release=reply.release,
+        on_behalf_of=decision.covered_by(ledger.actor),
+        channel=ledger.actor.channel,
     )
     releases, approved = safety.effect(decision, safety.ending_of(answer))
     if approved is not False:

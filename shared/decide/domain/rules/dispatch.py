@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, field_serializer, field_validator
 from pydantic_core import to_json
 
-from decide.domain.errors import DecideError
+from decide.domain.errors import DecideError, NotAllowed
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
@@ -21,6 +21,7 @@ from decide.domain.rules import (  # noqa: F401
     cancellations,
     comments,
     deadlines,
+    departures,
     mirroring,
     redaction,
     releases,
@@ -117,6 +118,10 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
         receipt = _attempt(ledger, envelope)
         ledger.put(receipt)
     decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
+    if decision and not (
+        ledger.sight.sees(decision) and ledger.policy.team.has_access(ledger.actor)
+    ):
+        decision = None  # A refusal would otherwise carry it.
     return Outcome(receipt=receipt, decision=decision)
 
 
@@ -138,10 +143,13 @@ def apply_in_memory(
 def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
     command = envelope.command
     try:
+        ledger.actor = ledger.policy.team.current(ledger.actor, ledger.now)
         must_have_the_role(ledger.actor, type(command))
         if isinstance(command, Change):
-            must_pass_decision_check(ledger.actor, command, ledger.decision(command.decision_id))
+            must_pass_decision_check(ledger.actor, command, ledger.visible(command.decision_id))
         decision = HANDLERS[command.verb].run(ledger, command)
+        if decision and not ledger.sight.sees(decision):
+            raise NotAllowed("That was asked with another token. Ask it with a key of your own.")
     except DecideError as error:
         ledger.roll_back()
         return Receipt(

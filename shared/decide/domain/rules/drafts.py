@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from decide.domain import json_values
-from decide.domain.model import agent_tools, gates, never_auto
+from decide.domain.model import agent_tools, destructive_flags, gates, never_auto
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Answer, Option, Place, Requestor
@@ -27,7 +27,7 @@ def drafted(
         kind=question.kind or "configuration",
         approve=question.approving(),
         place=Place(**{name: getattr(question, name) for name in Place.model_fields}),
-        requestors=(Requestor(**vars(asker), key=question.key),),
+        requestors=(Requestor.of(asker, question.key),),
         created_at=now,
     )
     if draft.call:
@@ -56,14 +56,16 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
         asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
     # Without its quotes, `git push --for''ce` is what the patterns know.
     commands = [" ".join(words) for words in decision.call.line.commands]
+    by_its_flags = destructive_flags.name_of_any(decision.call.line.commands)
     if decision.low_risk:
         asked += action.as_requests()  # Under a mark, no person may ever read the call.
     elif action.tool in (agent_tools.SHELL, *agent_tools.WRITING):
         commands.append(json_values.as_text(action.args.get("command", "")))
         run = commands if action.tool == agent_tools.SHELL else []
         found = never_auto.match_call(run, action.passages(), patterns)
-        return found or never_auto.match(asked, background, patterns)
-    return never_auto.match(asked, [*background, *action.passages(), *commands], patterns)
+        return found or by_its_flags or never_auto.match(asked, background, patterns)
+    texts = [*background, *action.passages(), *commands]
+    return never_auto.match(asked, texts, patterns) or by_its_flags
 
 
 def checked_again(decision: Decision, patterns: Sequence[str]) -> Decision:

@@ -11,12 +11,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
-from decide.domain.errors import NotFound
-from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event, Happening
 from decide.domain.model.stored import Record
+from decide.domain.model.team import Sight, Team, no_such_decision
 from decide.domain.model.work_graph import Graph
 from decide.domain.rules.capacity import Capacity
 
@@ -36,19 +35,12 @@ class Policy:
     """What the settings, the list of people and the work graph contribute to the rules."""
 
     never_auto: tuple[str, ...] = ()
-    people: frozenset[str] = frozenset()
-    contacts: frozenset[str] = frozenset()
+    team: Team = field(default_factory=Team)
     callbacks: frozenset[str] = frozenset()
-    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    project_assignees: Mapping[str, Sequence[str]] = field(default_factory=dict)
     capacity: Capacity = field(default_factory=Capacity)
     bridged: bool = False
     """Whether a bridge is to carry each block into Beads."""
     graph: Graph = field(default_factory=Graph)
-
-    def is_person(self, name: str) -> bool:
-        """Whether the name is a person's or reserved, and so not one that an agent may claim."""
-        return names.key(name) in names.RESERVED | self.people
 
 
 @dataclass
@@ -88,8 +80,17 @@ class Ledger:
 
     def decision(self, decision_id: str) -> Decision:
         if (found := self.get(Decision, decision_id)) is None:
-            raise NotFound(f"There is no decision {decision_id}. See `decide list --all`.")
+            raise no_such_decision(decision_id)
         return found
+
+    @property
+    def sight(self) -> Sight:
+        """What the command's sender may see."""
+        return self.policy.team.sight(self.actor)
+
+    def visible(self, decision_id: str) -> Decision:
+        """A decision that the sender has named. One that they may not see does not exist."""
+        return self.sight.checked(self.get(Decision, decision_id), decision_id)
 
     def decisions(self, ids: Sequence[str]) -> Iterator[Decision]:
         """Those of these decisions that exist, each as it stands when its turn comes."""

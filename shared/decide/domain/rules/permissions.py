@@ -90,7 +90,7 @@ def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> 
 
 
 def must_be_assignee(actor: Actor, decision: Decision) -> None:
-    if not decision.is_for(actor.name):
+    if not decision.admits(actor):
         raise NotAllowed(
             f"{decision.id} is assigned to {', '.join(decision.assignees)}. "
             "They or an admin can hand it over with `decide assign`."

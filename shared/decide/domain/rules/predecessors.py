@@ -14,7 +14,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Moment, Premise
 from decide.domain.rules import lifted_deadlines
 from decide.domain.rules.ledger import Ledger
-from decide.domain.text import shorten
+from decide.domain.text import folded, shorten
 
 
 def premise(ledger: Ledger, decision: Decision) -> Premise:
@@ -46,16 +46,27 @@ def current(ledger: Ledger, decision: Decision) -> Decision:
 def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> Decision:
     """Links a new decision to those that it follows, and starts it if none is pending."""
     ledger.need((Decision, each) for each in earlier_ids)
-    found = (current(ledger, ledger.decision(each)) for each in earlier_ids)
+    found = (current(ledger, ledger.visible(each)) for each in earlier_ids)
     earlier = {each.id: each for each in found}.values()
     for each in earlier:
         if each.origin == "tracked":
             raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")
+        if _is_closed_to(ledger, each, decision):
+            raise BadInput(
+                f"{each.id} is in a private project, so only a question there may follow it."
+            )
         limits.at_most(limits.DEPENDENTS, len(each.dependents) + 1, each.id, "followers")
         ledger.put(each.but(dependents=(*each.dependents, decision.id)))
     if earlier:
         decision = decision.but(after=tuple(premise(ledger, each) for each in earlier))
     return start(decision, ledger.now)
+
+
+def _is_closed_to(ledger: Ledger, earlier: Decision, follower: Decision) -> bool:
+    """Whether the follower's readers may include some who must not read the earlier decision."""
+    project = earlier.place.project
+    elsewhere = folded(project or "") != folded(follower.place.project or "")
+    return elsewhere and ledger.policy.team.is_private(project)
 
 
 def start(decision: Decision, now: float) -> Decision:
@@ -78,7 +89,12 @@ def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
         earlier = ledger.get(Decision, old.id)
         if earlier and follower.status == "pending":
             earlier = current(ledger, earlier)
-        premises.append(premise(ledger, earlier) if earlier else old)
+        new = premise(ledger, earlier) if earlier else old
+        if earlier and _is_closed_to(ledger, earlier, follower):  # It has become private since.
+            new = new.model_copy(
+                update={"question": "(private)", "answer": None, "reversed_to": None}
+            )
+        premises.append(new)
     return follower.but(after=tuple(premises))
 
 

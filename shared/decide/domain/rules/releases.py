@@ -1,6 +1,6 @@
 """A person lets work go ahead that a refusal or a cancellation kept held."""
 
-from decide.domain.errors import Conflict
+from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.model import events
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
@@ -24,8 +24,12 @@ def release(ledger: Ledger, command: Release) -> Decision:
         raise Conflict(f"{decision.id} was reversed. Its work is with {decision.superseded_by}.")
     if not decision.work("held"):
         raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
-    if ledger.actor.name not in decision.releasers:
-        decision = decision.but(releasers=(*decision.releasers, ledger.actor.name))
+    if decision.needs_several_people and not decision.is_for(ledger.actor.name):
+        raise NotAllowed(
+            f"It takes {decision.quorum} of its assignees themselves, and not a cover."
+        )
+    still_here = (each for each in decision.releasers if not ledger.policy.team.has_left(each))
+    decision = decision.but(releasers=tuple(dict.fromkeys([*still_here, ledger.actor.name])))
     # One person must not undo what it would have taken several to approve.
     if len(decision.releasers) < (decision.quorum or 1):
         return ledger.record(decision, events.ReleaseAsked())

@@ -36,7 +36,7 @@ class Ask(Command, frozen=True):
 @handles(Ask, by=AGENTS_AND_PEOPLE, to="ask")
 def ask(ledger: Ledger, command: Ask) -> Decision:
     question = command.question.must_offer_a_choice()
-    if ledger.actor.claimed and ledger.policy.is_person(ledger.actor.name):
+    if ledger.actor.claimed and ledger.policy.team.is_reserved(ledger.actor.name):
         raise NotAllowed(f"{ledger.actor.name!r} is a person's name. Send an agent's own address.")
     if question.while_waiting and (ledger.actor.claimed or ledger.actor.is_person):
         raise BadInput("while_waiting is for an agent that asks and waits over HTTP. Leave it out.")
@@ -48,11 +48,13 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     values.must_be_askable(question)
     _must_know_the_callback(ledger, question.callback)
     draft = deadlines.with_deadline(ledger, new_draft(ledger, question), question.deadline)
-    named = question.assignees or ledger.policy.project_assignees.get(question.project or "", ())
-    draft = assignees.with_barred(ledger.policy, draft)
-    draft = assignees.assigned(ledger.policy, draft, assignees.members(ledger.policy, named))
+    team = ledger.policy.team
+    named = question.assignees or team.project(question.project).assignees
+    draft = assignees.with_barred(team, draft)
+    draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, named))
     draft = predecessors.follow(ledger, draft, question.after)
-    if draft.topic:
+    # An outsider may ask in a private project, but shares in nothing that was decided there.
+    if draft.topic and ledger.sight.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
     if shared := precedent.join(ledger, draft, question):
         remember_key(ledger, draft, shared.id)

@@ -7,8 +7,9 @@ from decide.domain.model import events, fields
 from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
+from decide.domain.model.names import OWNER
 from decide.domain.model.parts import Answer, Requestor
-from decide.domain.rules import answers, comments, ids, predecessors, votes
+from decide.domain.rules import answers, assignees, comments, ids, predecessors, votes
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import PEOPLE, handles
 
@@ -29,7 +30,7 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
         raise BadInput("This was put to a vote, so its reversal must be one of the options.")
 
     new = _reversal(ledger, old, proposed)
-    entitled = new.is_for(ledger.actor.name)
+    entitled = new.admits(ledger.actor)
     at_once = entitled and not new.needs_several_people
     old = old.but(reversals=(*old.reversals, new.id))
     ledger.record(old, events.ReversalProposed(reversal=new.id))
@@ -57,11 +58,15 @@ def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
     new = Decision(
         id=ids.new_id(ledger, ledger.seed),
         options=tuple(options),
-        requestors=(Requestor(**dict(ledger.actor)),),
+        requestors=(Requestor.of(ledger.actor),),
         created_at=ledger.now,
         reverses=old.id,
         **fields.inherited(old),
     )
+    team = ledger.policy.team
+    if any(map(team.has_left, new.assignees)):
+        staying = [each for each in new.assignees if not team.has_left(each)]
+        new = assignees.with_assignees(team, new, tuple(dict.fromkeys([*staying, OWNER])))
     if old.precedent:
         return new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
     return new

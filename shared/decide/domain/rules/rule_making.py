@@ -2,12 +2,13 @@
 
 from decide.domain import limits, times
 from decide.domain.errors import BadInput, NotAllowed, NotFound
-from decide.domain.model import names, scopes
+from decide.domain.model import agent_tools, destructive_flags, names, scopes
 from decide.domain.model.bodies import Always, NewRule
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Answer
-from decide.domain.model.standing_rules import Departure, Rule, RuleList, Scope
+from decide.domain.model.standing_rules import Rule, RuleList, Scope
+from decide.domain.model.team import Team
 from decide.domain.rules import ids, safety
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import PEOPLE, handles
@@ -22,14 +23,29 @@ class AddRule(Command, frozen=True):
 @handles(AddRule, by=PEOPLE, to="make a rule")
 def add_rule(ledger: Ledger, command: AddRule) -> None:
     new = command.rule
+    if not ledger.sight.sees_project(new.project):
+        raise NotAllowed(f"{new.project} is a private project. Only its members make its rules.")
     prefix = () if new.prefix is None else scopes.prefix_in(new.prefix)
     scope = Scope(tool=new.tool, project=new.project, prefix=prefix, args=new.args)
+    _must_be_of_use(scope, deny=new.deny)
     _store(ledger, scope, agent=new.agent, deny=new.deny, duration=new.duration, source=None)
+
+
+def _must_be_of_use(scope: Scope, *, deny: bool) -> None:
+    """Refuses a rule that could never answer a call."""
+    if "*" in (scope.project or ""):
+        raise BadInput("A rule is for one project, and `*` is no wildcard. Name the project.")
+    if scope.prefix and scope.tool in agent_tools.WRITING:
+        raise BadInput(f"{scope.tool} runs no command, so no prefix fits it. Pass --args.")
+    if not deny and (what := destructive_flags.name_of_any([scope.prefix])):
+        raise BadInput(f"Every such call is destructive ({what}), so no rule can allow it.")
 
 
 def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Always) -> Rule:
     """Makes the rule that gives this answer to the same call, or to its prefix, from now on."""
     ledger.actor.must_be_person("make a rule")
+    if not (decision.is_for(answer.by) and ledger.sight.sees_project(decision.place.project)):
+        raise NotAllowed("Only someone to whom such calls are put can make a rule for them.")
     call = decision.call
     if call is None or not answer.chosen:
         raise BadInput("A rule is for tool calls, and goes with Approve or Reject. Leave it out.")
@@ -44,15 +60,18 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
         scope = call.with_prefix(scopes.prefix_in(always.prefix))
         if not call.starts_with(scope.prefix):
             raise BadInput(f"No command in this call starts with {shorten(always.prefix, 60)!r}.")
-    agent = agent_for(decision)
+    agent = agent_for(ledger.policy.team, decision)
     return _store(
         ledger, scope, agent=agent, deny=not allows, duration=always.duration, source=decision.id
     )
 
 
-def agent_for(decision: Decision) -> str | None:
-    """With no project to keep its rule within, a question keeps it to the agent that asked."""
-    return None if decision.place.project else names.as_pattern(decision.requestors[0].name)
+def agent_for(team: Team, decision: Decision) -> str | None:
+    """A question's rule is kept to its asker if it has no project, or if that is an outsider."""
+    asker, project = decision.requestors[0], decision.place.project
+    if project and team.sight(asker).sees_project(project):
+        return None
+    return names.as_pattern(asker.name)
 
 
 def _store(
@@ -71,9 +90,8 @@ def _store(
     if (rule := next(same, None)) is None:
         limits.at_most(limits.RULES_FOR_A_SCOPE, len(standing) + 1, "This call", "rules")
         name = ids.new_rule_id(ledger)
-        # Dated from when it was sent, so that it ends if its maker has left since.
-        terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.sent_at}
-        rule = Rule(id=name, scope=scope, by=maker, **terms)
+        terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.now}
+        rule = Rule(id=name, scope=scope, by=maker, generation=ledger.actor.generation, **terms)
         listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
         ledger.put(listed.but(rules=(*(each.id for each in standing), name)))
     ledger.put(rule := rule.but(expires_at=expires_at))
@@ -87,10 +105,10 @@ def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
     lists = [found for key in keys if (found := ledger.get(RuleList, key))]
     ledger.need((Rule, name) for each in lists for name in each.rules)
 
-    def applies(rule: Rule | None) -> bool:
-        if rule is None:
-            return False
-        return rule.applies_at(ledger.now, ledger.get(Departure, names.key(rule.by)))
+    def applies(rule: Rule) -> bool:
+        return rule.stands_at(ledger.now) and ledger.policy.team.is_current(
+            rule.by, rule.generation
+        )
 
     stored = {each.id: [ledger.get(Rule, name) for name in each.rules] for each in lists}
     return {key: [e for e in rules if e and applies(e)] for key, rules in stored.items()}
@@ -105,7 +123,7 @@ class RevokeRule(Command, frozen=True):
 def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
     """Ends a rule. Any person may end one that allows, since that only brings the question back."""
     rule, actor = ledger.get(Rule, command.rule_id), ledger.actor
-    if rule is None:
+    if rule is None or not ledger.sight.sees_project(rule.scope.project):
         raise NotFound(
             f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
         )

@@ -2,7 +2,8 @@
 
 from decide.domain.model import events, fields
 from decide.domain.model.decision import Decision
-from decide.domain.rules import blocking, ids, safety, topics
+from decide.domain.model.standing_rules import Rule
+from decide.domain.rules import blocking, ids, rule_making, safety, topics
 from decide.domain.rules.ledger import Ledger
 
 
@@ -12,6 +13,8 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
     old = ledger.decision(new.reverses)
     if old.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
         return new
+    if old.made_rule and (rule := ledger.get(Rule, old.made_rule)):
+        rule_making.revoke(ledger, rule)  # It would go on giving the answer that was taken back.
     dependents = list(ledger.decisions(old.dependents))
     # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
     attempts = ledger.decisions([each for each in old.reversals if each != new.id])

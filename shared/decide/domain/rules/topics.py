@@ -128,7 +128,8 @@ def answer_by_label(source: Decision, other: Decision) -> Answer:
 
 
 def as_precedent(ledger: Ledger, source: Decision, other: Decision) -> Answer:
-    given = {"by": AUTO, "at": ledger.now, "authority": "precedent"}
+    given: dict[str, object] = {"by": AUTO, "at": ledger.now, "authority": "precedent"}
+    given |= {"on_behalf_of": None, "channel": None}
     return answer_by_label(source, other).model_copy(update=given)
 
 

@@ -11,6 +11,7 @@ from decide.domain.model.stored import Pointer, digest
 from decide.domain.rules import ids
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import AGENTS_AND_PEOPLE, PEOPLE, handles
+from decide.domain.text import one_line
 
 _TICK = 1e-6
 """The decisions of one batch get successive times, so that lists keep their order."""
@@ -37,7 +38,7 @@ def save(ledger: Ledger, command: Save) -> None:
 
     def stored(found_id: str | None) -> Decision | None:
         pointer = ledger.get(Pointer, key(project, found_id)) if found_id else None
-        return ledger.decision(pointer.decision_id) if pointer else None
+        return ledger.visible(pointer.decision_id) if pointer else None
 
     for position, found in enumerate(batch):
         old = stored(found.supersedes)
@@ -65,12 +66,12 @@ def _added(ledger: Ledger, command: Save, found: TrackedRow, moment: float) -> D
         source=Source(
             name=command.batch.source, message_index=found.message_index, quote=found.quote
         ),
-        requestors=(Requestor(**dict(ledger.actor)),),
+        requestors=(Requestor.of(ledger.actor),),
         created_at=moment,
         answer=Answer(
             text=found.content,
             rationale=found.rationale,
-            by=ledger.actor.name,
+            by=one_line(found.speaker) or ledger.actor.name,
             at=moment,
             authority="reported",
         ),

@@ -72,7 +72,7 @@ def read_edit(
     if reply.args is None or json_values.same(reply.args, action.args):
         return None
     if not action.editable:
-        raise BadInput("args: its asker cannot run this call with others. Approve or reject it.")
+        raise BadInput("args: its asker can run this call only as it is. Approve or reject it.")
     must_fit_the_tool(action, reply.args)
     edited = with_kind_of_edit(decision, reply.args, patterns)
     if reply.unless_destructive and edited.kind != decision.kind:

@@ -9,6 +9,7 @@ from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
+from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer, Vote
 from decide.domain.rules import answers, permissions, safety, values
 from decide.domain.rules.ledger import Ledger
@@ -26,6 +27,8 @@ class CastVote(Change, frozen=True):
 @handles(CastVote, by=AGENTS_AND_PEOPLE, to="vote")
 def vote(ledger: Ledger, command: CastVote) -> Decision:
     decision, actor, reply = ledger.decision(command.decision_id), ledger.actor, command.reply
+    if decision.status == "pending":
+        decision = without_lapsed(ledger, decision, by=AUTO)
     permissions.must_be_entitled(actor, decision, command.authority)
     permissions.must_be_open(decision)
     if not decision.quorum:
@@ -42,13 +45,18 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         rationale=reply.rationale,
         authority=command.authority,
         release=reply.release,
+        on_behalf_of=given.on_behalf_of,
+        channel=given.channel,
+        generation=actor.generation,
     )
     if cast.says_more_than_its_option and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
         raise BadInput(
             f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
             "the limit. Vote without a rationale or an edit."
         )
-    others = [each for each in decision.votes if names.key(each.by) != names.key(actor.name)]
+    # A person's own vote takes the place of one that their cover has cast for them.
+    own = {names.key(actor.name), names.key(cast.seat)}
+    others = [e for e in decision.votes if not own & {names.key(e.by), names.key(e.seat)}]
     backers = [each for each in (*others, cast) if each.stance == cast.stance]
     has_quorum = len(backers) >= decision.quorum
     decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
@@ -57,6 +65,17 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
     answer = _joint_answer(backers)
     how = events.Resolved(authority=answer.authority, quorum=True)
     return answers.settle(ledger, decision.but(deadlocked=False), answer, how)
+
+
+def without_lapsed(ledger: Ledger, decision: Decision, by: str) -> Decision:
+    """Drops each vote whose voter, or whose seat's holder, has had their access revoked."""
+    team = ledger.policy.team
+    for vote in decision.votes:
+        is_agent = vote.authority == "agent"
+        if team.has_left(vote.seat) or not (is_agent or team.is_current(vote.by, vote.generation)):
+            others = tuple(each for each in decision.votes if each != vote)
+            decision = ledger.record(decision.with_votes(others), events.VoteLapsed(of=vote.by), by)
+    return decision
 
 
 def _joint_answer(backers: list[Vote]) -> Answer:
@@ -76,6 +95,8 @@ def _joint_answer(backers: list[Vote]) -> Answer:
         at=backers[-1].at,
         authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
         release=release,
+        on_behalf_of=backers[-1].on_behalf_of,
+        channel=backers[-1].channel,
     )
 
 
@@ -83,8 +104,11 @@ def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
     """Records a deadlock if no option could reach the quorum even with all the missing votes."""
     tally = Counter(each.stance for each in decision.votes)
     panel = {*decision.assignees, *decision.stand_ins}
-    voters = panel if decision.assignees else ledger.policy.people
-    still_to_vote = max(len(voters) - len(decision.votes), 0)
+    if not decision.assignees:
+        team = ledger.policy.team
+        able = (each.name for each in team.people.values() if each.may_answer)
+        panel = {name for name in able if team.sight_of(name).sees(decision)}
+    still_to_vote = max(len(panel) - len(decision.votes), 0)
     best_case = max(tally.values(), default=0) + still_to_vote
     deadlocked = len(tally) > 1 and best_case < (decision.quorum or 0)
     if deadlocked and not decision.deadlocked:

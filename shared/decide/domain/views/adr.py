@@ -1,10 +1,10 @@
 """A decision as a Markdown record for a repository. One decision always gives the same file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from decide.domain.text import one_line, yes_or_no
-from decide.domain.views import calls
+from decide.domain.views import calls, checkpoints
 from decide.domain.views.bead import call, inert
 from decide.domain.views.record import DecisionJson
 
@@ -12,6 +12,13 @@ from decide.domain.views.record import DecisionJson
 def file_name(record: DecisionJson) -> str:
     slug = "-".join(re.findall(r"[a-z0-9]+", record.question.lower()))[:50].strip("-")
     return "-".join(filter(None, (record.created_at[:10], slug, record.id))) + ".md"
+
+
+def files(records: Iterable[DecisionJson]) -> dict[str, str]:
+    """The name and text of a file for each of these decisions that decided something."""
+    decided = list(filter(checkpoints.decided_something, records))
+    names = {each.id: file_name(each) for each in decided}
+    return {names[each.id]: markdown(each, names) for each in decided}
 
 
 def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
@@ -25,7 +32,7 @@ def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
         "ID": record.id,
         "Status": "accepted" if record.status == "resolved" else "superseded",
         "Date": (record.resolved_at or "")[:10],
-        "Decided by": inert(f"{record.resolved_by} ({record.authority})"),
+        "Decided by": inert(f"{', '.join(record.decided_by)} ({record.authority})"),
         "Approved": yes_or_no(record.approved),
         "Asked by": inert(", ".join(record.requestors)),
         "Tracked from": source and inert(one_line(source["name"])),

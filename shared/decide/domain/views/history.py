@@ -52,10 +52,13 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
             for vote in (each for each in votes if (each.at, each.by) == (event.at, event.actor)):
                 return [
                     decision.vote_text(vote),
+                    vote.on_behalf_of and f"for {vote.on_behalf_of}",
                     *notices.edits(decision, vote.args),
                     vote.rationale,
                 ]
             return [decision.option_labels[what.choice - 1]]
+        case events.VoteLapsed():
+            return [f"the vote of {what.of} no longer counts: their access was revoked"]
         case events.Deadlocked():
             return ["the quorum can no longer be reached"]
         case events.DeadlineLapsed():
@@ -101,13 +104,14 @@ def _of_the_request(decision: Decision, what: events.Requested) -> list[str]:
 
 
 def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None]:
-    text = decision.answer_text or ""
+    text, covered = decision.answer_text or "", decision.answer and decision.answer.on_behalf_of
     parts = [
         auto_line(decision.question, text) if what.authority == "auto" else text,
         *notices.edits(decision, decision.answer.args if decision.answer else None),
         decision.answer.rationale if decision.answer else None,
     ]
     notes = {
+        f"for {covered}": covered and not what.quorum,
         "not approved": decision.approved is False,
         f"precedent: {decision.precedent}": decision.precedent,
         _listed("by rule", decision.answer.rules if decision.answer else ()): what.authority

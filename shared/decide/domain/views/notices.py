@@ -134,7 +134,8 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         ),
         "Rationale": answer and answer.rationale,
         "Approved": yes_or_no(decision.approved),
-        "Resolved by": answer and answer.by,
+        "Resolved by": ", ".join(decision.decided_by),
+        "Covering for": answer and not decision.quorum and answer.on_behalf_of,
         "Precedent": decision.precedent,
         "By rule": answer and ", ".join(answer.rules),
         "Reverses": decision.supersedes,
@@ -186,7 +187,7 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
             return []  # The notice is the ending.
         case "voted" | "reversal_proposed" | "superseded" | "redacted":
             return []  # Nobody is told.
-        case "tracked" | "marked" | "unlinked":
+        case "tracked" | "marked" | "unlinked" | "vote_lapsed":
             return []
         case _:
             assert_never(event)

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, get_t
 
 from decide.domain.masking import masked
 from decide.domain.model.gates import Meaning
-from decide.domain.model.kinds import PRIORITY, Authority, Kind, Status, Urgency
+from decide.domain.model.kinds import PRIORITY, Authority, Channel, Kind, Status, Urgency
 from decide.domain.text import shorten
 from decide.domain.times import iso
 
 if TYPE_CHECKING:
     from decide.domain.model.actions import Action
     from decide.domain.model.decision import Decision
-    from decide.domain.model.parts import Source
+    from decide.domain.model.parts import Source, Vote
     from decide.domain.model.stored import Receipt
     from decide.domain.views import record_parts
 
@@ -105,6 +105,7 @@ class DecisionJson(_KeysAsAttributes):
     unknown_not_by: list[str]
     quorum: int | None
     votes: list[record_parts.VoteJson]
+    earlier_votes: list[record_parts.VoteJson]
     deadlocked: bool
     after: list[str]
     predecessors: list[record_parts.PremiseJson]
@@ -118,6 +119,10 @@ class DecisionJson(_KeysAsAttributes):
     reverses: str | None
     created_at: str
     resolved_by: str | None
+    decided_by: list[str]
+    """Who gave the answer: after a vote, everyone who voted for it."""
+    on_behalf_of: str | None
+    channel: Channel | None
     resolved_at: str | None
     authority: Authority | None
     cancelled_by: str | None
@@ -197,18 +202,8 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         not_by=decision.not_by,
         unknown_not_by=list(decision.unknown_not_by),
         quorum=decision.quorum,
-        votes=[
-            {
-                "by": each.by,
-                "at": iso(each.at),
-                "choice": each.choice,
-                "args": each.args,
-                "value": each.value,
-                "rationale": each.rationale,
-                "release": each.release,
-            }
-            for each in decision.votes
-        ],
+        votes=[_vote_json(each) for each in decision.votes],
+        earlier_votes=[_vote_json(each) for each in decision.earlier_votes],
         deadlocked=decision.deadlocked,
         after=[each.id for each in decision.after],
         predecessors=[
@@ -230,6 +225,9 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         reverses=decision.reverses,
         created_at=iso(decision.created_at),
         resolved_by=answer.by if answer else None,
+        decided_by=decision.decided_by,
+        on_behalf_of=answer.on_behalf_of if answer else None,
+        channel=answer.channel if answer else None,
         resolved_at=iso(answer.at) if answer else None,
         authority=answer.authority if answer else None,
         cancelled_by=cancellation.by if cancellation else None,
@@ -268,6 +266,21 @@ def _title(decision: Decision) -> str:
     if decision.answer_text is not None:
         return f"{question} [RESOLVED: {_for_a_title(decision.answer_text)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def _vote_json(vote: Vote) -> record_parts.VoteJson:
+    return {
+        "by": vote.by,
+        "at": iso(vote.at),
+        "choice": vote.choice,
+        "args": vote.args,
+        "value": vote.value,
+        "rationale": vote.rationale,
+        "release": vote.release,
+        "authority": vote.authority,
+        "on_behalf_of": vote.on_behalf_of,
+        "channel": vote.channel,
+    }
 
 
 def _action_json(action: Action) -> record_parts.ActionJson:

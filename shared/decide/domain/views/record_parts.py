@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from decide.domain.model.kinds import Status
+from decide.domain.model.kinds import Authority, Channel, Status
 
 
 class OptionJson(TypedDict):
@@ -41,6 +41,9 @@ class VoteJson(TypedDict):
     value: Any
     rationale: str
     release: bool | None
+    authority: Authority
+    on_behalf_of: str | None
+    channel: Channel | None
 
 
 class PremiseJson(TypedDict):

@@ -95,6 +95,8 @@ class DeliveriesJson(TypedDict):
     planned: bool
     """Whether a notifier has dealt with the event yet."""
     deliveries: list[DeliveryJson]
+    unreached: list[str]
+    """The people to whom it puts the question, and who hear of it only in the inbox."""
 
 
 class Page(TypedDict, Generic[Row]):
@@ -177,6 +179,48 @@ class AgendaJson(TypedDict):
     open: list[DecisionJson]
     settled: list[DecisionJson]
     unread: list[str]
+
+
+class CoverJson(TypedDict):
+    by: str
+    until: str
+
+
+class PersonJson(TypedDict):
+    name: str
+    role: Role
+    status: Literal["active", "contact", "removed"]
+    """A `contact` is only in the settings: they get notices and links, and cannot sign in."""
+    email: str | None
+    channels: list[str]
+    """The channels on which a notice would reach them."""
+    groups: list[str]
+    quiet_hours: dict[str, str] | None
+    cover: CoverJson | None
+
+
+class InvitedJson(PersonJson):
+    invitation: str | None
+    """A link that signs them in, if they have no way in yet. With no public URL, only its path."""
+    invitation_sent: bool
+
+
+class HandedOnJson(TypedDict):
+    id: str
+    question: str
+    assignees: list[str]
+
+
+class RemovedJson(PersonJson):
+    questions: list[HandedOnJson]
+
+
+class AccessChangeJson(TypedDict):
+    type: str
+    at: str
+    actor: str
+    subject: str
+    detail: str
 
 
 class IdentityJson(TypedDict):
@@ -264,6 +308,15 @@ class DeadLetterJson(TypedDict):
     json: str
 
 
+class StrandedJson(TypedDict):
+    """Pending questions that nobody can answer, for one reason."""
+
+    decision_ids: list[str]
+    """The first few of them."""
+    count: int
+    why: str
+
+
 class StatusJson(TypedDict):
     ok: bool
     problems: list[str]
@@ -276,3 +329,4 @@ class StatusJson(TypedDict):
     dead_letters: int
     bridge: list[DatabaseJson]
     activity: ActivityJson
+    stranded: list[StrandedJson]

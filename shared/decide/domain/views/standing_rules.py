@@ -14,7 +14,8 @@ from decide.domain.views import calls
 
 if TYPE_CHECKING:
     from decide.domain.model.decision import Decision
-    from decide.domain.model.standing_rules import Departure, Rule, Scope
+    from decide.domain.model.standing_rules import Rule, Scope
+    from decide.domain.model.team import Team
     from decide.domain.views.schemas import RuleJson, ScopeJson, SuggestionJson
 
 _WIDTH = 200
@@ -26,14 +27,14 @@ def scope_json(scope: Scope) -> ScopeJson:
 
 
 def rule_json(
-    rule: Rule, departure: Departure | None, now: float, uses: int, last_used_at: float | None
+    rule: Rule, team: Team, now: float, uses: int, last_used_at: float | None
 ) -> RuleJson:
-    status: Literal["active", "revoked", "expired", "ended"] = "ended"
-    if rule.applies_at(now, departure):
-        status = "active"
-    elif rule.ends_at(departure) == rule.revoked_at:
+    status: Literal["active", "revoked", "expired", "ended"] = "active"
+    if rule.revoked_at is not None:
         status = "revoked"
-    elif rule.ends_at(departure) == rule.expires_at:
+    elif not team.is_current(rule.by, rule.generation):
+        status = "ended"
+    elif not rule.stands_at(now):
         status = "expired"
     return {
         "id": rule.id,

@@ -33,20 +33,22 @@ class AnswerLinks:
         algorithm = _ShortSignature(hashlib.sha256)
         self._signer = TimestampSigner(secret, salt="answer", algorithm=algorithm)
 
-    def sign(self, decision_id: str, person: str) -> str:
+    def sign(self, decision_id: str, person: str, generation: int = 0) -> str:
         value = f"{decision_id.removeprefix(ID_PREFIX)}.{base64_encode(person).decode()}"
+        if generation:
+            value += f".{generation}"
         return self._signer.sign(value).decode()
 
-    def read(self, token: str) -> tuple[str, str]:
-        """The ID of the decision that a link answers, and the person whom it answers for."""
+    def read(self, token: str) -> tuple[str, str, int]:
+        """The decision that a link answers, for which person, and their generation then."""
         try:
-            short_id, person = self._signer.unsign(token, LIFETIME).decode().split(".")
+            short_id, person, *more = self._signer.unsign(token, LIFETIME).decode().split(".")
         except SignatureExpired as expired:
             short_id = (expired.payload or b"").decode().partition(".")[0]
             raise LinkExpired(ID_PREFIX + short_id) from None
         except BadData:
             raise NotAllowed("This link is not valid. Was all of it copied?") from None
-        return ID_PREFIX + short_id, base64_decode(person).decode()
+        return ID_PREFIX + short_id, base64_decode(person).decode(), int(more[0]) if more else 0
 
 
 async def secret(client: Redis) -> str:

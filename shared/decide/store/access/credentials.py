@@ -1,24 +1,22 @@
 """Tokens: random, stored only as hashes, revocable."""
 
 import hashlib
-import secrets
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Iterable
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound, Unauthenticated
+from decide.domain.errors import NotAllowed, Unauthenticated
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
+from decide.domain.model.kinds import Channel
 from decide.domain.model.names import PERSON_ROLES, Role
-from decide.domain.model.standing_rules import Departure
 from decide.domain.model.stored import Versioned
+from decide.domain.model.team import Team
 from decide.domain.times import iso
 from decide.domain.views.schemas import TokenJson
 from decide.store import keys
-from decide.store.decisions.records import new_version
 from decide.store.server.client import Redis
-from decide.store.server.connection import now
 
 _SHORT_ID = 16
 
@@ -57,64 +55,17 @@ class Credential(Versioned, frozen=True):
         }
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     # A token holds 256 random bits, so a fast hash is as hard to reverse as a slow one.
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 async def everyone(client: Redis) -> dict[str, Credential]:
     stored = await client.hgetall(keys.CREDENTIALS)
-    found = {hashed: Credential.model_validate_json(each) for hashed, each in stored.items()}
-    if expired := [hashed for hashed, each in found.items() if each.expired]:
+    found = {key: Credential.model_validate_json(each) for key, each in stored.items()}
+    if expired := [key for key, each in found.items() if each.expired]:
         await client.hdel(keys.CREDENTIALS, *expired)
-    return {hashed: each for hashed, each in found.items() if hashed not in expired}
-
-
-async def create(
-    client: Redis,
-    name: str,
-    role: Role,
-    *,
-    pattern: str | None = None,
-    owner: str | None = None,
-    add: bool = False,
-    use: Use = "token",
-    lasts: int | None = None,
-    secret: str | None = None,
-) -> TokenJson:
-    """Makes a credential. Its token is random, unless a `secret` that is as good is given."""
-    name = names.address(names.checked(name, "The name"))
-    person = role in PERSON_ROLES
-    if names.key(name) in names.RESERVED and not (person and name == names.OWNER):
-        raise BadInput(f"The name {name!r} is reserved. Choose another.")
-    if pattern is not None and role != "agent":
-        raise BadInput("Only an agent's token takes a pattern.")
-    for other in (await everyone(client)).values():
-        same = (other.name, other.role) == (name, role)
-        may_share_the_name = same and (add or other.use != "token")
-        if names.key(other.name) == names.key(name) and not may_share_the_name:
-            fix = "Pass --add for a second token" if same else "Choose another name"
-            raise Conflict(f"{other.name} already has a token. {fix}, or revoke that one first.")
-    token = secret or secrets.token_urlsafe(32)
-    if use == "token":
-        token = f"decide_{role}_{token}"
-    credential = Credential(
-        id=_hashed(token),
-        name=name,
-        role=role,
-        created_at=await now(client),
-        pattern=None if pattern is None else names.checked(pattern, "The pattern"),
-        owner=owner,
-        use=use,
-        expires_at=time.time() + lasts if lasts else None,
-    )
-    async with client.pipeline() as pipe:
-        pipe.hset(keys.CREDENTIALS, _hashed(token), credential.model_dump_json())
-        if person:
-            # Never removed: the history keeps the name, so no agent may take it later.
-            pipe.sadd(keys.PEOPLE, names.key(name))
-        await pipe.publish(keys.CREDENTIALS, "").execute()
-    return {**credential.json_view(), "token": token}
+    return {key: each for key, each in found.items() if key not in expired}
 
 
 async def listed(client: Redis) -> list[TokenJson]:
@@ -122,44 +73,27 @@ async def listed(client: Redis) -> list[TokenJson]:
     return [each.json_view() for each in found]
 
 
-async def revoke(client: Redis, name: str, keep_newest: bool = False) -> list[TokenJson]:
-    name = names.address(name)
-    stored = sorted((await everyone(client)).items(), key=lambda pair: pair[1].created_at)
-    found = {hashed: each for hashed, each in stored if each.name == name}
-    if not found:
-        raise NotFound(f"There is no token named {name!r}. See `decide token list`.")
-    if keep_newest:
-        found = {hashed: each for hashed, each in found.items() if each.use == "token"}
-        found = dict(list(found.items())[:-1])
-    else:
-        found |= {hashed: each for hashed, each in stored if each.owner == name}
-        await _end_standing_rules(client, name)
-    if found:
-        await client.hdel(keys.CREDENTIALS, *found)
-        await client.publish(keys.CREDENTIALS, "")
-    return [each.json_view() for each in found.values()]
-
-
-async def _end_standing_rules(client: Redis, name: str) -> None:
-    departure = Departure(id=names.key(name), at=await now(client))
-    await client.set(keys.record((Departure, departure.id)), new_version() + departure.stored())
-
-
 async def look_up(client: Redis, token: str, uses: tuple[Use, ...] = ("token",)) -> Credential:
-    if stored := await client.hget(keys.CREDENTIALS, _hashed(token)):
+    if stored := await client.hget(keys.CREDENTIALS, hashed(token)):
         credential = Credential.model_validate_json(stored)
         if credential.use in uses and not credential.expired:
             return credential
     raise Unauthenticated("The token is unknown or revoked. Ask an admin for a new one.")
 
 
-async def listen_for_changes(client: Redis, changed: Callable[[], None]) -> None:
-    """Calls `changed` whenever a credential is made or revoked. It never returns."""
+async def changes(client: Redis) -> AsyncIterator[None]:
+    """Yields whenever anyone's access changes, and once it has subscribed. It never ends."""
     async with client.pubsub() as subscription:
         await subscription.subscribe(keys.CREDENTIALS)
         while True:
             if await subscription.get_message(timeout=1.0):
-                changed()
+                yield
+
+
+async def revoked_among(client: Redis, held: Iterable[Credential]) -> set[str]:
+    """The IDs of those of these credentials that no longer exist."""
+    ids = {each.id for each in held}
+    return ids - set(await client.hkeys(keys.CREDENTIALS))
 
 
 async def still_valid(client: Redis, credential: Credential) -> None:
@@ -167,36 +101,39 @@ async def still_valid(client: Redis, credential: Credential) -> None:
         raise Unauthenticated("The token was revoked.")
 
 
-async def identify(
-    client: Redis, credential: Credential, address: str | None, fallback: str | None
+def identify(
+    team: Team, credential: Credential, address: str | None, fallback: str | None, channel: Channel
 ) -> Actor:
     """Who a caller is. `address` is an agent's own; `fallback` is a name made up for it."""
-    name = credential.name
+    how = {"credential": credential.id[:_SHORT_ID], "channel": channel}
+    if credential.role == "agent":
+        name = _agents_name(credential, address, fallback)
+        if team.is_reserved(name):
+            raise NotAllowed(f"{name!r} is a person's name. An agent needs an address of its own.")
+        return Actor(name=name, role="agent", owner=credential.owner, **how)
     if credential.role in PERSON_ROLES and (address or fallback):
         raise NotAllowed("An agent may not use a person's token. Give it an agent's token.")
-    if credential.role == "agent" and address:
-        name = names.checked(address, "The agent's address")
-        if not credential.speaks_for(name):
-            raise NotAllowed(
-                f"The token {credential.name!r} does not speak for {name!r}. Create one that "
-                f"does: decide token create NAME --role agent --pattern '{name.split('/')[0]}/*'"
-            )
-    elif credential.role == "agent" and fallback and credential.speaks_for(fallback):
-        name = names.checked(fallback, "The agent's name")
-    if credential.role == "agent" and await is_person(client, name):
-        raise NotAllowed(f"{name!r} is a person's name. An agent needs an address of its own.")
-    return Actor(name=name, role=credential.role, credential=credential.id[:_SHORT_ID])
+    person = team.people.get(names.key(credential.name))
+    if person is None:  # The operator made it on a store that is yet to be upgraded.
+        return Actor(name=credential.name, role=credential.role, **how)
+    # A viewer's token may have been given to a dashboard, so it gains nothing from a promotion.
+    role = "viewer" if credential.role == "viewer" else person.role
+    actor = Actor(name=person.name, role=role, generation=person.generation, **how)
+    return team.current(actor, time.time())
 
 
-async def is_person(client: Redis, name: str) -> bool:
-    key = names.key(name)
-    return key in names.RESERVED or bool(await client.sismember(keys.PEOPLE, key))
-
-
-async def standing(client: Redis, name: str) -> Literal["person", "barred", "unknown"]:
-    """Whether a name may answer. It is `barred` if its tokens were revoked or its role may not."""
-    roles = {each.role for each in (await everyone(client)).values() if each.name == name}
-    if roles & set(PERSON_ROLES):
-        return "person"
-    once_a_person = await client.sismember(keys.PEOPLE, names.key(name))
-    return "barred" if roles or once_a_person else "unknown"
+def _agents_name(credential: Credential, address: str | None, fallback: str | None) -> str:
+    if not address:
+        speaks_for_it = fallback and credential.speaks_for(fallback)
+        return (
+            names.checked(fallback, "The agent's name")
+            if fallback and speaks_for_it
+            else credential.name
+        )
+    name = names.checked(address, "The agent's address")
+    if not credential.speaks_for(name):
+        raise NotAllowed(
+            f"The token {credential.name!r} does not speak for {name!r}. Create one that "
+            f"does: decide token create NAME --role agent --pattern '{name.split('/')[0]}/*'"
+        )
+    return name

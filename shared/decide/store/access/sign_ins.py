@@ -8,22 +8,36 @@ from decide.domain.errors import NotAllowed, Unauthenticated
 from decide.domain.limits import DAY
 from decide.domain.model.names import Role
 from decide.domain.model.stored import digest
+from decide.domain.views.schemas import TokenJson
 from decide.store import keys
-from decide.store.access import credentials
+from decide.store.access import credentials, grants
 from decide.store.access.credentials import Credential, Use
 from decide.store.server.client import Redis
 
 LINK_LASTS: dict[Use, int] = {"link": 15 * 60, "invitation": 7 * DAY}
 _SESSION_LASTS: dict[Use, int] = {"link": 30 * DAY, "invitation": 365 * DAY}
-_USED = "This link has been used or has expired. Run `decide open`, or ask for a new invitation."
+_USED = "This link has been used or has expired. Ask for a new one on the sign-in page."
 
 
-async def offer(client: Redis, name: str, role: Role, use: Use) -> str:
-    """Makes a one-time sign-in link, and returns its path."""
-    if role == "agent":
-        raise NotAllowed("An agent does not sign in. A person runs this in their own terminal.")
-    made = await credentials.create(client, name, role, add=True, use=use, lasts=LINK_LASTS[use])
+def path_of(made: TokenJson) -> str:
     return f"/signin/{made['token']}"
+
+
+async def link(client: Redis, proof: Credential) -> str:
+    """The path of a one-time link that signs in the holder of a credential."""
+    if proof.role == "agent":
+        raise NotAllowed("An agent does not sign in. A person runs this in their own terminal.")
+    return path_of(await grants.derive(client, proof, "link", LINK_LASTS["link"]))
+
+
+async def invitation(client: Redis, name: str, role: Role, by: str) -> str:
+    """The path of a one-time link that gives a person access, and a lasting sign-in."""
+    if role == "agent":
+        raise NotAllowed("An agent does not sign in. Give it a token.")
+    lasts = LINK_LASTS["invitation"]
+    return path_of(
+        await grants.create(client, name, role, by=by, add=True, use="invitation", lasts=lasts)
+    )
 
 
 async def offered(client: Redis, code: str) -> Credential:
@@ -38,9 +52,7 @@ async def start(client: Redis, proof: Credential, secret: str | None = None) -> 
     if proof.role == "agent":
         raise NotAllowed("That is an agent's token. The inbox is for people.")
     lasts = _SESSION_LASTS.get(proof.use, _SESSION_LASTS["link"])
-    made = await credentials.create(
-        client, proof.name, proof.role, add=True, use="session", lasts=lasts, secret=secret
-    )
+    made = await grants.derive(client, proof, "session", lasts, secret)
     return made["token"], lasts
 
 
@@ -60,7 +72,10 @@ async def start_by_link(client: Redis, code: str, once: str | None) -> tuple[str
     await client.set(claim, claimant, nx=True, px=LINK_LASTS[link.use] * 1000)
     if await client.get(claim) != claimant:
         raise NotAllowed(_USED)
-    started = await start(client, link, secret)
+    try:
+        started = await start(client, link, secret)
+    except Unauthenticated:  # The other half of a double tap has just used it up.
+        return secret, await _time_left(client, secret)
     await client.hdel(keys.CREDENTIALS, link.id)
     return started
 
@@ -73,5 +88,12 @@ async def _time_left(client: Redis, secret: str) -> int:
     return int((session.expires_at or 0) - time.time())
 
 
-async def end(client: Redis, session: Credential) -> None:
-    await client.hdel(keys.CREDENTIALS, session.id)
+async def end(client: Redis, credential_id: str) -> None:
+    """Ends one sign-in or link, and nothing else of its person's."""
+    await client.hdel(keys.CREDENTIALS, credential_id)
+
+
+async def of_person(client: Redis, name: str) -> list[Credential]:
+    """A person's sign-ins, newest first."""
+    held = grants.held_by((await credentials.everyone(client)).values(), name)
+    return sorted((e for e in held if e.use == "session"), key=lambda each: -each.created_at)

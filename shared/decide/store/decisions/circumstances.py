@@ -13,7 +13,7 @@ from decide.store.server.client import Redis
 
 class Circumstances(NamedTuple):
     now: float
-    people: frozenset[str]
+    roster_version: str | None
     pending: Counter[str]
     """How many questions each asker has pending."""
     graph_version: str | None
@@ -24,9 +24,9 @@ async def read(client: Redis, askers: Sequence[str]) -> Circumstances:
     async with client.pipeline(transaction=False) as pipe:
         for name in askers:
             pipe.zcard(indexes.pending_from(name))
-        pipe.smembers(keys.PEOPLE).mget(keys.GRAPH_VERSION, keys.RESTORING).time()
-        *counts, people, (version, restoring), (seconds, microseconds) = await pipe.execute()
+        pipe.mget(keys.ROSTER_VERSION, keys.GRAPH_VERSION, keys.RESTORING).time()
+        *counts, (roster, graph, restoring), (seconds, microseconds) = await pipe.execute()
     if restoring:
         raise redis.BusyLoadingError("a restore is in progress")
     pending = Counter(dict(zip(askers, counts, strict=True)))
-    return Circumstances(seconds + microseconds / 1e6, frozenset(people), pending, version)
+    return Circumstances(seconds + microseconds / 1e6, roster, pending, graph)

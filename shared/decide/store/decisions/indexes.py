@@ -5,10 +5,12 @@ share one order, so one cursor pages through any of them, and any can filter ano
 """
 
 import math
+from functools import lru_cache
 from urllib.parse import quote
 
+from decide.domain.model import names
 from decide.domain.model.decision import ID_PREFIX, Decision
-from decide.domain.model.kinds import PRIORITY
+from decide.domain.model.kinds import PRIORITY, STATUSES, URGENCIES
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Record, Work, digest
 from decide.domain.text import folded
@@ -27,6 +29,7 @@ RANKED = keys.index("ranked")
 """Every open question, in the inbox's order. The next three hold parts of it, in that order."""
 RANKED_BY_PROJECT = keys.index("ranked-by-project")
 AWAITING_ANYONE = keys.index("awaiting-anyone")
+AWAITING_ANYONE_BY_PROJECT = keys.index("awaiting-anyone-by-project")
 VOTING = keys.index("voting")
 """Open questions that have votes. Whom each still waits for is read from the decision itself."""
 ANSWERED = keys.index("answered")
@@ -37,6 +40,10 @@ NOT_ROUTINE = keys.index("not-routine")
 DEFAULTED = keys.index("defaulted")
 """Decisions that a deadline or a precedent answered."""
 WHILE_WAITING = keys.index("while-waiting")
+PROJECTS = keys.index("projects")
+"""The folded name of every project that has a decision. The empty name stands for no project."""
+AUDIENCES = keys.index("audiences")
+"""Each pending question's `audience_key`, and then its ID."""
 RULES = keys.index("rules")
 """Every standing rule, scored by when it ends."""
 APPROVED_CALLS = keys.index("approved-calls")
@@ -76,13 +83,14 @@ def project(name: str) -> str:
     return keys.index(f"project:{folded(name)}")
 
 
+@lru_cache(maxsize=1024)
 def project_prefix(name: str) -> str:
     """What a project's members of `RANKED_BY_PROJECT` start with. Its only space ends it."""
     return f"{quote(folded(name))} "
 
 
 def awaiting(person: str) -> str:
-    return keys.index(f"awaiting:{person}")
+    return keys.index(f"awaiting:{names.key(person)}")
 
 
 def work(work_id: str) -> str:
@@ -106,7 +114,33 @@ def same_call(key: str) -> str:
     return keys.index(f"same-call:{key}")
 
 
+def assignee(name: str) -> str:
+    return keys.index(f"assignee:{names.key(name)}")
+
+
+def asked(name: str, project_name: str) -> str:
+    """What one asker has asked in one project."""
+    return keys.index(f"asked:{project_prefix(project_name)}{name}")
+
+
 EVERYTHING = label("gt:decision")
+BY_PROJECT = frozenset(
+    (
+        EVERYTHING,
+        HOLDING,
+        *map(status, STATUSES),
+        *map(pending, URGENCIES),
+        *map(unopened, URGENCIES),
+    )
+)
+"""The indexes that are also kept for each project, so that a private one's part can be left out."""
+
+
+def within(key: str, project_name: str) -> str:
+    """One project's part of one of the `BY_PROJECT`."""
+    if key == EVERYTHING:
+        return project(project_name)
+    return keys.index(f"within:{project_prefix(project_name)}{key.removeprefix(keys.index(''))}")
 
 
 def stamp(moment: float) -> str:
@@ -144,19 +178,23 @@ def entries(record: Record | None) -> Entries:
         key = BLOCKED_WORK if record.blocked_by else READY_WORK
         return {(key, stamp(record.changed_at) + record.id): 0}
     if isinstance(record, Rule):
-        return {(RULES, record.id): record.ends_at() or math.inf}
+        return {(RULES, record.id): record.ends_at or math.inf}
     if not isinstance(record, Decision):
         return {}
     member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)
     found: Entries = {(key, member): 0 for key in _in_order_of_time(record)}
     found |= _of_an_open_question(record, member) | _as_evidence(record, member)
+    if audience := record.audience_key:
+        found[AUDIENCES, f"{audience} {record.id}"] = 0
+    found[PROJECTS, folded(record.place.project or "")] = 0
     return found | {(IDS, short_id): 0, (IDS_REVERSED, short_id[::-1]): 0}
 
 
 def _in_order_of_time(decision: Decision) -> list[str]:
     sets = [*map(label, decision.all_labels), *map(work, decision.blocks)]
-    if decision.place.project:
-        sets.append(project(decision.place.project))
+    sets += map(assignee, decision.assignees)
+    if its_project := decision.place.project or "":
+        sets += [asked(each.name, its_project) for each in decision.requestors]
     if decision.status == "pending":
         sets += [pending(decision.urgency), pending_from(decision.requestors[0].name)]
         if not decision.is_open:
@@ -178,7 +216,7 @@ def _in_order_of_time(decision: Decision) -> list[str]:
         by_deadline = answer.authority == "auto" and decision.deadline
         if decision.status == "resolved" and (by_deadline or answer.authority == "precedent"):
             sets.append(DEFAULTED)
-    return sets
+    return [*sets, *(within(each, its_project) for each in sets if each in BY_PROJECT)]
 
 
 def _of_an_open_question(decision: Decision, member: str) -> Entries:
@@ -191,8 +229,10 @@ def _of_an_open_question(decision: Decision, member: str) -> Entries:
         ranked += f"={key}"
         sets.append(same_call(key))
     found: Entries = {(each, ranked): 0 for each in (RANKED, *sets)}
-    if decision.place.project:
-        found[RANKED_BY_PROJECT, project_prefix(decision.place.project) + ranked] = 0
+    in_its_project = project_prefix(decision.place.project or "") + ranked
+    found[RANKED_BY_PROJECT, in_its_project] = 0
+    if AWAITING_ANYONE in sets:
+        found[AWAITING_ANYONE_BY_PROJECT, in_its_project] = 0
     found[reminders(decision.urgency, decision.reminders), decision.id] = decision.noticed_at
     if decision.deadline:
         found[DEADLINES, decision.id] = decision.deadline

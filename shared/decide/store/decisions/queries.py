@@ -7,21 +7,21 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from decide.domain import json_values, limits, times
-from decide.domain.errors import BadInput, NotFound
+from decide.domain.errors import BadInput
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
 from decide.domain.model.kinds import Authority, Status, Urgency
 from decide.domain.model.names import address
 from decide.domain.model.stored import Pointer
-from decide.domain.text import folded, shorten
+from decide.domain.model.team import Sight, Team, no_such_decision
+from decide.domain.text import folded
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import Page
-from decide.store.decisions import indexes, reader, records
+from decide.store.decisions import indexes, reader, records, seen
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
-_STRIDE = 200
-"""Members read in one step of a filtered walk. Other requests are served between steps."""
+_MOST_MATCHES, _MATCHES_NAMED = 500, 6
 _SETTLED_LABELS = ("decision:", "chosen:", "resolved_by:")
 
 
@@ -42,6 +42,8 @@ class Query(Paging):
     project: str | None = None
     blocker: str | None = None
     blocking: bool = False
+    held: bool = False
+    assignee: str | None = None
     label: list[str] = Field([], max_length=limits.LABELS)
     since: str | None = None
     until: str | None = None
@@ -52,11 +54,21 @@ class Query(Paging):
     def scope(self) -> str:
         """The status to list: pending, unless the query names one or could only mean others."""
         by_ending = any(label.startswith(_SETTLED_LABELS) for label in self.label)
-        wider = self.search or self.resolver or self.authority or self.rule or by_ending
+        wider = (
+            self.search or self.resolver or self.authority or self.rule or self.held or by_ending
+        )
         return self.status or ("all" if wider else "pending")
 
+    def as_spelt_by(self, team: Team, caller: str) -> "Query":
+        """The query with `me` as the caller, and each person's name as their record has it."""
+        named = {"requestor": self.requestor, "resolver": self.resolver, "assignee": self.assignee}
+        spelt = {
+            key: caller if name == "me" else team.spelt(name) for key, name in named.items() if name
+        }
+        return self.model_copy(update=spelt)
+
     def sets(self) -> list[str]:
-        """The indexes that a matching decision is in."""
+        """The indexes that a matching decision is in, but for its project's."""
         labels = {
             "urgency": None if self.scope == "pending" else self.urgency,
             "requested_by": self.requestor and address(self.requestor),
@@ -68,8 +80,10 @@ class Query(Paging):
             found.append(indexes.pending(self.urgency))
         elif self.scope != "all":
             found.append(indexes.status(self.scope))
-        if self.project:
-            found.append(indexes.project(self.project))
+        if self.assignee:
+            found.append(indexes.assignee(address(self.assignee)))
+        if self.held:
+            found.append(indexes.HOLDING)
         if self.authority:
             found.append(indexes.authority(self.authority))
         if self.rule:
@@ -83,11 +97,7 @@ class Query(Paging):
         return found or [indexes.EVERYTHING]
 
 
-def _missing(part: str) -> NotFound:
-    return NotFound(f"There is no decision {shorten(part, 60)!r}. See `decide list --all`.")
-
-
-async def full_id(client: Redis, part: str) -> str:
+async def full_id(client: Redis, sight: Sight, part: str) -> str:
     """The ID of which `part` is the whole, a unique prefix or a unique suffix."""
     # In Beads the same decision has its database's prefix.
     part = re.sub(
@@ -98,43 +108,29 @@ async def full_id(client: Redis, part: str) -> str:
     if part == ID_PREFIX + short and len(short) == ID_LENGTH and short.isalnum():
         return part  # Whoever uses it finds out whether it exists.
     if short.isascii() and short.isalnum():
-        starting = await client.zrangebylex(indexes.IDS, f"[{short}", f"[{short}~", 0, 6)
-        found.update(starting)
+        # With a private project in the way, the first few matches may all be hidden.
+        most = _MOST_MATCHES if sight.hidden else _MATCHES_NAMED
+        found.update(await client.zrangebylex(indexes.IDS, f"[{short}", f"[{short}~", 0, most))
         if short == part:
             tail = short[::-1]
-            ending = await client.zrangebylex(indexes.IDS_REVERSED, f"[{tail}", f"[{tail}~", 0, 6)
+            ending = await client.zrangebylex(
+                indexes.IDS_REVERSED, f"[{tail}", f"[{tail}~", 0, most
+            )
             found.update(each[::-1] for each in ending)
     matches = sorted(ID_PREFIX + each for each in found)
+    if sight.hidden:
+        visible = filter(sight.sees, (await reader.by_id(client, matches)).values())
+        matches = [each.id for each in visible][:_MATCHES_NAMED]
     if len(matches) > 1:
         raise BadInput(f"{part!r} fits several decisions ({', '.join(matches)}). Give more of it.")
     if not matches:
-        raise _missing(part)
+        raise no_such_decision(part)
     return matches[0]
 
 
-async def find(client: Redis, part: str) -> Decision:
-    if (found := await reader.get(client, await full_id(client, part))) is None:
-        raise _missing(part)
-    return found
-
-
-async def _walk(
-    client: Redis, key: str, low: str, high: str, newest: bool, stride: int
-) -> AsyncIterator[list[str]]:
-    """The members of an index between two bounds, `stride` at a time."""
-    while True:
-        if newest:
-            members = await client.zrevrangebylex(key, high, low, 0, stride)
-        else:
-            members = await client.zrangebylex(key, low, high, 0, stride)
-        if members:
-            yield members
-        if len(members) < stride:
-            return
-        if newest:
-            high = f"({members[-1]}"
-        else:
-            low = f"({members[-1]}"
+async def find(client: Redis, sight: Sight, part: str) -> Decision:
+    name = await full_id(client, sight, part)
+    return sight.checked(await reader.get(client, name), name)
 
 
 def _searchable(decision: Decision) -> str:
@@ -166,19 +162,30 @@ def _holds_all(decision: Decision, words: list[str]) -> bool:
     return all(word in text for word in words)
 
 
-async def decisions(client: Redis, query: Query) -> Page[DecisionJson]:
-    page = await matching(client, query)
+async def decisions(client: Redis, sight: Sight, query: Query) -> Page[DecisionJson]:
+    page = await matching(client, sight, query)
     rows = [decision_json(each) for each in page["items"]]
     return {"items": rows, "next_cursor": page["next_cursor"], "total": page["total"]}
 
 
-async def matching(client: Redis, query: Query) -> Page[Decision]:
-    """Walks the smallest of the sets that the query names, and keeps what the others hold too."""
+async def every_match(client: Redis, sight: Sight, query: Query) -> AsyncIterator[Decision]:
+    """Every page of a query, oldest first. A decision that changes meanwhile may come twice."""
+    cursor = None
+    while True:
+        paging = {"order": "oldest", "limit": limits.PAGE_ROWS, "cursor": cursor}
+        page = await matching(client, sight, query.model_copy(update=paging))
+        for each in page["items"]:
+            yield each
+        if not (cursor := page["next_cursor"]):
+            return
+
+
+async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
+    """One page of the decisions that the caller sees, and that are in all the query's indexes."""
     moment = await now(client) if query.since or query.until else 0
     low = f"[{indexes.stamp(times.since(query.since, moment))}" if query.since else "-"
     high = f"({indexes.stamp(times.since(query.until, moment))}" if query.until else "+"
-    sizes = {key: await client.zlexcount(key, low, high) for key in query.sets()}
-    driver, *others = sorted(sizes, key=sizes.__getitem__)
+    walk = await seen.walk(client, sight, query.sets(), low, high, query.project)
     newest = query.order == "newest" if query.order else query.scope != "pending"
     if query.cursor:
         if not indexes.id_in(query.cursor).startswith(ID_PREFIX):
@@ -188,21 +195,19 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
         else:
             low = f"({query.cursor}"
     words = folded(query.search or "").split()
-    filtered = bool(others or words)
 
     found: list[tuple[str, Decision]] = []
-    stride = _STRIDE if filtered else query.limit + 1
-    async for members in _walk(client, driver, low, high, newest, stride):
-        for key in others:
-            scores = await client.zmscore(key, members) if members else []
-            members = [
-                each for each, score in zip(members, scores, strict=True) if score is not None
-            ]
-        if not words:
-            members = members[: query.limit + 1 - len(found)]
+    wanted = None if words else query.limit + 1
+    async for members in walk.steps(client, low, high, newest=newest, wanted=wanted):
         member_of = {indexes.id_in(member): member for member in members}
-        likely = await reader.that_may_hold(client, list(member_of), words)
-        found += [(member_of[each.id], each) for each in likely if _holds_all(each, words)]
+        ids = list(member_of)
+        # With no words to look for, nearly every one counts, so only as many are fetched as fit.
+        while ids and len(found) <= query.limit:
+            size = len(ids) if words else query.limit + 1 - len(found)
+            likely, ids = await reader.that_may_hold(client, ids[:size], words), ids[size:]
+            found += [
+                (member_of[e.id], e) for e in likely if sight.sees(e) and _holds_all(e, words)
+            ]
         if len(found) > query.limit:
             break
     more, found = len(found) > query.limit, found[: query.limit]
@@ -210,7 +215,7 @@ async def matching(client: Redis, query: Query) -> Page[Decision]:
     return {
         "items": [each for _, each in found],
         "next_cursor": found[-1][0] if more else None,
-        "total": whole if filtered else sizes[driver],
+        "total": whole if words or walk.size is None else walk.size,
     }
 
 

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
+from decide.domain.model.team import Sight
 from decide.store import keys
 from decide.store.decisions import indexes, records
 from decide.store.server.client import Redis
@@ -51,6 +52,12 @@ async def in_index(client: Redis, key: str) -> AsyncIterator[Decision]:
         for each in (await by_id(client, map(indexes.id_in, members))).values():
             yield each
         start = f"({members[-1]}"
+
+
+async def hidden_among(client: Redis, sight: Sight, ids: Iterable[str | None]) -> set[str]:
+    """Those of these IDs whose decisions the caller may not see."""
+    found = await by_id(client, filter(None, ids)) if sight.hidden else {}
+    return {each.id for each in found.values() if not sight.sees(each)}
 
 
 async def ids_in(client: Redis, key: str, most: int = 0) -> list[str]:

@@ -6,6 +6,7 @@ from rapidfuzz import fuzz, process
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
+from decide.domain.model.team import Sight
 from decide.domain.views import as_json, history
 from decide.domain.views.schemas import EventJson, ImpactJson
 from decide.store.decisions import indexes, reader
@@ -17,8 +18,8 @@ _COMPARED, _SHOWN = 1000, 3
 _ALIKE = 66
 """The least score, out of 100, at which two questions count as similar."""
 
-_gists: dict[str, str] = {}
-"""The keywords of the latest answered decisions, kept so that a page reads only new ones."""
+_gists: dict[str, tuple[str, str | None]] = {}
+"""The keywords and project of the latest answered decisions, so a page reads only new ones."""
 
 
 async def _along(
@@ -42,9 +43,9 @@ async def chain(client: Redis, decision: Decision) -> list[Decision]:
     return [*reversed(earlier), *await _along(client, decision, lambda each: each.superseded_by)]
 
 
-async def impact(client: Redis, decision: Decision) -> ImpactJson:
+async def impact(client: Redis, sight: Sight, decision: Decision) -> ImpactJson:
     dependents = await reader.by_id(client, decision.dependents)
-    return as_json.impact_json(decision, list(dependents.values()))
+    return as_json.impact_json(decision, list(filter(sight.sees, dependents.values())))
 
 
 async def happened(client: Redis, decision: Decision) -> list[Event]:
@@ -62,15 +63,18 @@ def _gist(decision: Decision) -> str:
     return " ".join(keywords(" ".join([decision.question[:300], *decision.option_labels[:5]])))
 
 
-async def similar(client: Redis, decision: Decision) -> list[Decision]:
+async def similar(client: Redis, sight: Sight, decision: Decision) -> list[Decision]:
     """The few answered decisions, among the latest, whose words are most like this one's."""
     members = await client.zrevrange(indexes.ANSWERED, 0, _COMPARED - 1)
     latest = [indexes.id_in(each) for each in members]
     fresh = await reader.by_id(client, (each for each in latest if each not in _gists))
-    known = _gists | {name: _gist(each) for name, each in fresh.items()}
+    known = _gists | {name: (_gist(each), each.place.project) for name, each in fresh.items()}
     _gists.clear()
     _gists.update({each: known[each] for each in latest if each in known})
+    visible = {
+        name: gist for name, (gist, project) in _gists.items() if sight.sees_project(project)
+    }
     best = process.extract(
-        _gist(decision), _gists, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=_SHOWN
+        _gist(decision), visible, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=_SHOWN
     )
     return list((await reader.by_id(client, (name for _, _, name in best))).values())

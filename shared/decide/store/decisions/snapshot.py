@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from decide.domain.model.decision import Decision
+from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Record
 from decide.domain.rules.ledger import Ledger, Ref
 from decide.store import keys
+from decide.store.access import access_log
 from decide.store.decisions import activity, indexes
 from decide.store.decisions.records import VERSION_LENGTH, decode, new_version
 from decide.store.server.client import Redis
@@ -47,7 +49,10 @@ class Snapshot:
             else:
                 expiry = ("EX", str(record.retention)) if record.retention else ()
                 commit.write("SET", keys.record(ref), version + record.stored(), *expiry)
-            indexes.update(commit, self.known[ref], record)
+            indexes.update(commit, before := self.known[ref], record)
+            if isinstance(record, Rule) and record != before:
+                assert before is None or isinstance(before, Rule)
+                access_log.note_rule(commit, before, record, ledger.actor.name, ledger.now)
             self.known[ref], self._versions[ref] = record, version
         for event in ledger.events:
             encoded, decision = event.stored(), self.known[Decision, event.decision_id]

@@ -5,8 +5,10 @@ import json
 from pydantic_core import to_json
 
 from decide.domain import limits
+from decide.domain.model.team import Sight
 from decide.domain.views.schemas import MailJson, Page
 from decide.store import keys
+from decide.store.decisions import reader
 from decide.store.queues import pages
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
@@ -20,9 +22,14 @@ def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
     commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
 
 
-async def page(client: Redis, address: str, limit: int, cursor: str | None) -> Page[MailJson]:
-    """One page of an address's mail, newest first."""
-    return await pages.page(client, keys.mail(address), limit, cursor, _mail)
+async def page(client: Redis, sight: Sight, limit: int, cursor: str | None) -> Page[MailJson]:
+    """One page of the caller's mail, newest first, without any on what they may no longer see."""
+    found = await pages.page(client, keys.mail(sight.actor.name), limit, cursor, _mail)
+    if not sight.hidden:
+        return found
+    hidden = await reader.hidden_among(client, sight, (e["decision_id"] for e in found["items"]))
+    items = [each for each in found["items"] if each["decision_id"] not in hidden]
+    return {"items": items, "next_cursor": found["next_cursor"], "total": None}
 
 
 def _mail(entry_id: str, fields: dict[str, str]) -> MailJson:

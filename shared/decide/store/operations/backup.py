@@ -79,7 +79,7 @@ class _Copier:
         self.types |= {name: kind for name, kind in types.items() if kind != "none"}
 
     async def _copy_stream(self, name: str) -> None:
-        only_grows = name == keys.EVENTS or name.startswith(keys.mail(""))
+        only_grows = name in (keys.EVENTS, keys.ACCESS_LOG) or name.startswith(keys.mail(""))
         if not only_grows or name not in self._copied_to:
             self.write(key=name, type="stream", value=None, expires=-1)
             self._copied_to[name] = "-"

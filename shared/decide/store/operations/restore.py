@@ -13,16 +13,27 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Versioned, Work
 from decide.store import keys
+from decide.store.access import roster
 from decide.store.decisions import indexes, records
 from decide.store.operations import backup, upgrades
+from decide.store.server import commit as commits
 from decide.store.server.client import Pipeline, Redis
+from decide.store.server.commit import Commit
 
 Line = dict[str, Any]
 
 _STEP = 500
-_MERGED = (keys.CREDENTIALS, keys.PEOPLE)
+_MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER)
 """Keys that are added to and not replaced, so that a new service's owner stays signed in."""
-_IN_AN_EMPTY_STORE = (*_MERGED, keys.FORMAT, keys.SECRET, keys.AWAY)
+_IN_AN_EMPTY_STORE = (
+    *_MERGED,
+    keys.FORMAT,
+    keys.SECRET,
+    keys.AWAY,
+    keys.ROSTER_VERSION,
+    keys.ACCESS_LOG,
+    keys.MEMBERSHIP,
+)
 
 
 def _lines(path: Path, *types: str) -> Iterator[Line]:
@@ -79,7 +90,9 @@ async def load(client: Redis, path: Path) -> int:
         for _, fields in await client.xrange(keys.SCRATCH + name):
             await client.xadd(name, fields)
         await client.delete(keys.SCRATCH + name)
-    await client.delete(keys.RESTORING)
+    roster.announce(commit := Commit())
+    commit.write("DEL", keys.RESTORING)
+    await commits.apply(client, [commit])
     return count
 
 

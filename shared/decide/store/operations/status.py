@@ -5,12 +5,19 @@ from typing import Any
 import redis
 
 from decide.domain.model.kinds import STATUSES
+from decide.domain.model.team import EVERYTHING, Sight, Team
 from decide.domain.text import counted
 from decide.domain.times import age, iso
-from decide.domain.views import as_json
-from decide.domain.views.schemas import ContactStatusJson, DatabaseJson, QueueJson, StatusJson
+from decide.domain.views import as_json, notices
+from decide.domain.views.schemas import (
+    ContactStatusJson,
+    DatabaseJson,
+    DeliveryJson,
+    QueueJson,
+    StatusJson,
+)
 from decide.store import keys
-from decide.store.decisions import activity, indexes
+from decide.store.decisions import activity, indexes, reader, seen, stranded
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
 from decide.store.server.client import Redis
@@ -76,6 +83,12 @@ async def _contacts(client: Redis) -> list[ContactStatusJson]:
     return rows
 
 
+async def _failures(client: Redis, sight: Sight) -> list[DeliveryJson]:
+    failed = await outbox.failed(client, _FAILURES_SHOWN)
+    hidden = await reader.hidden_among(client, sight, (each.decision_id for each in failed))
+    return [as_json.delivery_json(each) for each in failed if each.decision_id not in hidden]
+
+
 async def _databases(client: Redis) -> list[DatabaseJson]:
     return [
         {
@@ -87,7 +100,7 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
     ]
 
 
-async def report(client: Redis) -> StatusJson:
+async def report(client: Redis, team: Team, sight: Sight = EVERYTHING) -> StatusJson:
     moment = await now(client)
     workers, databases = await heartbeats.alive(client), await _databases(client)
     queues = list(_QUEUES)
@@ -96,7 +109,7 @@ async def report(client: Redis) -> StatusJson:
     status: StatusJson = {
         "ok": True,
         "problems": [],
-        "decisions": {name: await client.zcard(indexes.status(name)) for name in STATUSES},
+        "decisions": {e: await seen.count(client, sight, indexes.status(e)) for e in STATUSES},
         "queues": [await _queue(client, *queue, moment) for queue in queues],
         "workers": [
             {"role": each.role, "name": each.name, "seen_seconds_ago": round(moment - each.at, 1)}
@@ -104,12 +117,11 @@ async def report(client: Redis) -> StatusJson:
         ],
         "outbox": await _contacts(client),
         "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
-        "failures": [
-            as_json.delivery_json(each) for each in await outbox.failed(client, _FAILURES_SHOWN)
-        ],
+        "failures": await _failures(client, sight),
         "dead_letters": await client.xlen(keys.DEAD_LETTERS),
         "bridge": databases,
         "activity": await activity.recent(client, moment),
+        "stranded": await stranded.found(client, team, sight, moment),
     }
     status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
     if shortage := (await Gauge(client).read()).shortage():
@@ -139,6 +151,12 @@ def _problems(status: StatusJson) -> list[str]:
         f"The bridge is behind on {row['database']}: {row['error']}"
         for row in status["bridge"]
         if row["error"]
+    ]
+    found += [
+        f"Nobody can answer {notices.some(row['decision_ids'])}"
+        + (f" and {more:,} more" if (more := row["count"] - len(row["decision_ids"])) else "")
+        + f": {row['why']}. Hand it over with `decide assign`, or cancel it."
+        for row in status["stranded"]
     ]
     if failed := status["failed_deliveries"]:
         found.append(f"{counted(failed, 'notice')} failed for a day. Run `decide status --retry`.")

@@ -18,6 +18,7 @@ from decide.domain.model.stored import FORMAT, Topic, Versioned
 from decide.domain.rules import upgrades
 from decide.domain.rules.ledger import Ledger, Unloaded
 from decide.store import keys
+from decide.store.access import roster
 from decide.store.decisions import indexes, reader, records
 from decide.store.decisions.records import VERSION_LENGTH
 from decide.store.decisions.snapshot import Snapshot
@@ -39,7 +40,9 @@ async def check_format(client: Redis) -> int:
 
 async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None:
     """Upgrades the store if it needs it. `requests` holds the questions sent before the upgrade."""
-    if await check_format(client) == FORMAT:
+    is_current = await check_format(client) == FORMAT
+    await roster.adopt_token_holders(client)
+    if is_current:
         return
     await _mark_accepted_deadlines(client, requests)
     async for key in client.scan_iter(keys.record((Topic, "*")), 2000):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from decide.domain.errors import NotFound
-from decide.domain.model import names
 from decide.domain.model.parts import Answer
-from decide.domain.model.standing_rules import Departure, Rule, RuleList, Scope
+from decide.domain.model.standing_rules import Rule, RuleList, Scope
+from decide.domain.model.team import Sight, Team
 from decide.domain.text import folded
 from decide.domain.views.schemas import RuleJson
 from decide.domain.views.standing_rules import rule_json
@@ -26,23 +26,22 @@ def count_use(commit: Commit, answer: Answer) -> None:
         commit.write("ZADD", keys.RULES_LAST_USED, repr(answer.at), name)
 
 
-async def by_id(client: Redis, ids: Sequence[str]) -> list[RuleJson]:
-    """Those of these rules that exist, in the same order."""
-    if not (rules := await records.get_many(client, Rule, ids)):
+async def by_id(client: Redis, team: Team, sight: Sight, ids: Sequence[str]) -> list[RuleJson]:
+    """Those of these rules that exist and that the caller sees, in the same order."""
+    stored = await records.get_many(client, Rule, ids)
+    if not (rules := [each for each in stored if sight.sees_project(each.scope.project)]):
         return []
-    makers = list({names.key(each.by) for each in rules})
-    left = {each.id: each for each in await records.get_many(client, Departure, makers)}
     found, moment = [each.id for each in rules], await now(client)
     uses = await client.hmget(keys.RULE_USES, found)
     last_used = await client.zmscore(keys.RULES_LAST_USED, found)
     return [
-        rule_json(rule, left.get(names.key(rule.by)), moment, int(count or 0), last)
+        rule_json(rule, team, moment, int(count or 0), last)
         for rule, count, last in zip(rules, uses, last_used, strict=True)
     ]
 
 
-async def get(client: Redis, rule_id: str) -> RuleJson:
-    if found := await by_id(client, [rule_id]):
+async def get(client: Redis, team: Team, sight: Sight, rule_id: str) -> RuleJson:
+    if found := await by_id(client, team, sight, [rule_id]):
         return found[0]
     raise NotFound(_MISSING)
 
@@ -53,14 +52,20 @@ async def scope_of(client: Redis, rule_id: str) -> Scope:
     raise NotFound(_MISSING)
 
 
-async def listed(client: Redis, project: str | None, *, ended: bool) -> list[RuleJson]:
+async def listed(
+    client: Redis, team: Team, sight: Sight, project: str | None, *, ended: bool
+) -> list[RuleJson]:
     """The rules in force, newest first. With `ended`, the latest to have ended too."""
     moment = await now(client)
     ids = await client.zrangebyscore(indexes.RULES, moment, "+inf")
     if ended:
         over = await client.zrevrangebyscore(indexes.RULES, moment, "-inf", 0, _ENDED_SHOWN, True)
         ids += [name for name, _ in over]
-    found = [each for each in await by_id(client, ids) if ended or each["status"] == "active"]
+    found = [
+        each
+        for each in await by_id(client, team, sight, ids)
+        if ended or each["status"] == "active"
+    ]
     if project:
         found = [each for each in found if folded(each["project"] or "") == folded(project)]
     return sorted(found, key=lambda each: each["created_at"], reverse=True)
@@ -70,7 +75,9 @@ async def lists(client: Redis, scope_keys: Sequence[str]) -> dict[str, RuleList]
     return {each.id: each for each in await records.get_many(client, RuleList, scope_keys)}
 
 
-async def used_since(client: Redis, moment: float, most: int) -> list[RuleJson]:
+async def used_since(
+    client: Redis, team: Team, sight: Sight, moment: float, most: int
+) -> list[RuleJson]:
     """The rules that have answered since then, the last to have done so first."""
     used = await client.zrevrangebyscore(keys.RULES_LAST_USED, "+inf", moment, 0, most, True)
-    return await by_id(client, [name for name, _ in used])
+    return await by_id(client, team, sight, [name for name, _ in used])

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from decide.domain.limits import DAY
 from decide.domain.model.standing_rules import Scope
+from decide.domain.model.team import Sight, Team
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import suggestion_json
 from decide.store.decisions import indexes, reader
@@ -16,7 +17,9 @@ APPROVALS_NEEDED = 5
 _LOOKS_BACK, _MOST_READ = 30 * DAY, 2000
 
 
-async def found(client: Redis, among: Collection[str] | None = None) -> list[SuggestionJson]:
+async def found(
+    client: Redis, team: Team, sight: Sight, among: Collection[str] | None = None
+) -> list[SuggestionJson]:
     """The suggestions, best supported first. `among` keeps to the scopes with those keys."""
     since = f"[{indexes.stamp(await now(client) - _LOOKS_BACK)}"
     approvals: defaultdict[str, list[str]] = defaultdict(list)
@@ -26,20 +29,27 @@ async def found(client: Redis, among: Collection[str] | None = None) -> list[Sug
             approvals[key].append(member)
     suggestions = []
     for key, members in approvals.items():
-        if len(members) >= APPROVALS_NEEDED and (one := await _suggestion(client, key, members)):
+        if len(members) >= APPROVALS_NEEDED and (
+            one := await _suggestion(client, team, sight, key, members)
+        ):
             suggestions.append(one)
     return sorted(suggestions, key=lambda each: -each["approvals"])
 
 
-async def _suggestion(client: Redis, key: str, members: list[str]) -> SuggestionJson | None:
+async def _suggestion(
+    client: Redis, team: Team, sight: Sight, key: str, members: list[str]
+) -> SuggestionJson | None:
     if await client.zlexcount(indexes.REFUSED_CALLS, f"({key} ", f"({key} ~"):
         return None
     latest = await reader.by_id(client, map(indexes.id_in, members[:APPROVALS_NEEDED]))
     offered = (scope for each in latest.values() for scope in each.proposed_scopes)
-    if (scope := next((each for each in offered if each.key == key), None)) is None:
+    scope = next((each for each in offered if each.key == key), None)
+    if scope is None or not sight.sees_project(scope.project):
         return None
     lists = await listing.lists(client, [each.key for each in _as_wide_or_wider(scope)])
-    rules = await listing.by_id(client, [name for each in lists.values() for name in each.rules])
+    rules = await listing.by_id(
+        client, team, sight, [name for each in lists.values() for name in each.rules]
+    )
     if any(each["status"] == "active" and (each["deny"] or not each["agent"]) for each in rules):
         return None
     revoked = indexes.stamp(max((each.revoked_at for each in lists.values()), default=0))

@@ -1,7 +1,9 @@
 """Blocked and ready work: what decisions say of it, and what the work graph adds."""
 
+from decide.domain import limits
 from decide.domain.errors import BadInput, NotFound
 from decide.domain.model.stored import Work
+from decide.domain.model.team import Sight
 from decide.domain.model.work_graph import Graph
 from decide.domain.text import shorten
 from decide.domain.views import as_json
@@ -12,6 +14,8 @@ from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
 _ANSWERS_PER_WORK = 100
+PRIVATE = "private"
+"""Stands for the decisions that block a piece of work, and that the caller may not see."""
 
 
 async def _latest_first(client: Redis, key: str, start: int = 0, end: int = -1) -> list[str]:
@@ -25,19 +29,31 @@ async def _blocked(client: Redis, graph: Graph) -> dict[str, list[str]]:
     return {each: found[each] for each in (*named, *sorted(found)) if each in found}
 
 
-async def page(client: Redis, graph: Graph, paging: Paging, *, ready: bool) -> Page[WorkJson]:
+async def page(
+    client: Redis, graph: Graph, sight: Sight, paging: Paging, *, ready: bool
+) -> Page[WorkJson]:
+    """One page. It is short if some of its work is known only to private projects."""
     if paging.cursor and not (paging.cursor.isdecimal() and len(paging.cursor) < 12):
         raise BadInput("The cursor must be one that the service gave.")
-    start = int(paging.cursor or 0)
-    end, key = start + paging.limit, indexes.READY_WORK if ready else indexes.BLOCKED_WORK
+    start, key = int(paging.cursor or 0), indexes.READY_WORK if ready else indexes.BLOCKED_WORK
+    end = start + (limits.PAGE_ROWS if sight.hidden else paging.limit)
     blocked = await _blocked(client, graph)
     if not graph.nodes:
         ids, total = await _latest_first(client, key, start, end - 1), await client.zcard(key)
     else:
         every = await _ready(client, graph, blocked) if ready else list(blocked)
         ids, total = every[start:end], len(every)
-    rows = await _rows(client, graph, blocked, ids)
-    return {"items": rows, "next_cursor": str(end) if end < total else None, "total": total}
+    rows = [e for e in await _rows(client, graph, sight, blocked, ids) if _is_known(graph, e)]
+    if len(rows) > paging.limit:
+        rows, end = rows[: paging.limit], start + ids.index(rows[paging.limit]["id"])
+    cursor = str(end) if end < total else None
+    return {"items": rows, "next_cursor": cursor, "total": None if sight.hidden else total}
+
+
+def _is_known(graph: Graph, row: WorkJson) -> bool:
+    """Whether the caller has another way to know of this work than through a hidden decision."""
+    blockers = set(row["blocked_by"]) - {PRIVATE}
+    return bool(row["id"] in graph.nodes or row["answers"] or blockers)
 
 
 async def _ready(client: Redis, graph: Graph, blocked: dict[str, list[str]]) -> list[str]:
@@ -47,14 +63,16 @@ async def _ready(client: Redis, graph: Graph, blocked: dict[str, list[str]]) -> 
     return list(dict.fromkeys([*still_ready, *offered]))
 
 
-async def one(client: Redis, graph: Graph, work_id: str) -> WorkJson:
-    if work_id not in graph.nodes and not await records.get(client, Work, work_id):
+async def one(client: Redis, graph: Graph, sight: Sight, work_id: str) -> WorkJson:
+    """One piece of work. Whoever names it learns that it is blocked, and so does not start it."""
+    [row] = await _rows(client, graph, sight, await _blocked(client, graph), [work_id])
+    if not (row["blocked_by"] or _is_known(graph, row)):
         raise NotFound(f"No decision or bead names the work {shorten(work_id, 60)!r}.")
-    return (await _rows(client, graph, await _blocked(client, graph), [work_id]))[0]
+    return row
 
 
 async def _rows(
-    client: Redis, graph: Graph, blocked: dict[str, list[str]], ids: list[str]
+    client: Redis, graph: Graph, sight: Sight, blocked: dict[str, list[str]], ids: list[str]
 ) -> list[WorkJson]:
     blockers = {each.id: each.blocked_by for each in await records.get_many(client, Work, ids)}
     async with client.pipeline(transaction=False) as pipe:
@@ -63,16 +81,19 @@ async def _rows(
             pipe.zcard(indexes.work(each))
         replies = await pipe.execute()
     related = [[indexes.id_in(member) for member in members] for members in replies[::2]]
-    known = await reader.by_id(client, (each for some in related for each in some))
+    named = (*related, *blockers.values())
+    known = await reader.by_id(client, (each for some in named for each in some))
+    hidden = {each.id for each in known.values() if not sight.sees(each)}
     rows: list[WorkJson] = []
     for work, decisions, total in zip(ids, related, replies[1::2], strict=True):
         found = [known[each] for each in decisions if each in known]
-        settled = [each for each in found if each.status != "pending"]
+        settled = [e for e in found if e.status != "pending" and e.id not in hidden]
+        by_decisions = (PRIVATE if each in hidden else each for each in blockers.get(work, ()))
         rows.append(
             {
                 "id": work,
                 "title": graph.nodes[work].title if work in graph.nodes else None,
-                "blocked_by": [*blockers.get(work, ()), *blocked.get(work, ())],
+                "blocked_by": [*dict.fromkeys(by_decisions), *blocked.get(work, ())],
                 "held_by": [each.id for each in settled if each.blocks[work] == "held"],
                 "answers": [as_json.answer_json(each) for each in settled],
                 "answers_total": total - (len(decisions) - len(settled)),

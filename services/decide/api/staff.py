@@ -1,0 +1,101 @@
+"""Onboarding, offboarding and cover, as the API and the People page both do them."""
+
+import time
+
+from decide import offboarding
+from decide.api.context import Call
+from decide.domain.errors import BadInput
+from decide.domain.model import names
+from decide.domain.model.bodies import PersonFields
+from decide.domain.model.people import Cover, Person
+from decide.domain.times import iso
+from decide.domain.views.schemas import InvitedJson, PersonJson, RemovedJson
+from decide.settings.model import Settings
+from decide.store.access import credentials, grants, people, sign_ins
+from decide.store.notices import sign_in_mail
+
+
+def person_json(settings: Settings, person: Person) -> PersonJson:
+    team, hours, cover = settings.team, person.quiet_hours, person.cover
+    shown: PersonJson = {
+        "name": person.name,
+        "role": person.role,
+        "status": "active" if person.key in team.people else "contact",
+        "email": person.email or None,
+        "channels": list(settings.channels_of(person.name)),
+        "groups": team.groups_of(person.name),
+        "quiet_hours": None,
+        "cover": None,
+    }
+    if person.removed:
+        shown["status"] = "removed"
+    if hours:
+        clock = {"start": f"{hours.start:%H:%M}", "end": f"{hours.end:%H:%M}"}
+        shown["quiet_hours"] = clock | {"timezone": str(hours.timezone)}
+    if cover and team.cover_for(person.name, time.time()):
+        shown["cover"] = {"by": cover.by, "until": iso(cover.until)}
+    return shown
+
+
+async def _after_a_change(call: Call) -> Settings:
+    call.service.callers.forget()
+    return await call.service.callers.staffing.current()
+
+
+def _whom(call: Call, name: str, to: str) -> str:
+    """The person that a caller names. Only an admin may name anyone but themselves."""
+    call.actor.must_be_person(to)
+    if name == "me" or call.team.spelt(name) == call.actor.name:
+        return call.actor.name
+    call.actor.must_be_admin(f"{to} for someone else")
+    return name
+
+
+async def change(call: Call, name: str, given: PersonFields) -> Person:
+    """Sets the fields that are given. Only an admin may name someone who has no access yet."""
+    name, by = _whom(call, name, "set an address or quiet hours"), call.actor.name
+    if given.role is not None or given.groups is not None:
+        call.actor.must_be_admin("set a role or groups")
+    before, may_add = call.team.person(name), call.actor.role == "admin"
+    person = await people.put(call.redis, call.settings, name, given, by=by, may_add=may_add)
+    await _after_a_change(call)
+    if before and before.may_answer and not person.may_answer:
+        await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
+    return person
+
+
+async def put(call: Call, name: str, given: PersonFields) -> InvitedJson:
+    """Adds or changes a person, and invites them if they have no way to sign in."""
+    person, invitation, sent = await change(call, name, given), None, False
+    held = grants.held_by((await credentials.everyone(call.redis)).values(), person.name)
+    if call.actor.role == "admin" and not any(each.use in ("token", "session") for each in held):
+        base, by = call.service.public_url or "", call.actor.name
+        invitation = base + await sign_ins.invitation(call.redis, person.name, person.role, by)
+        if sent := bool(base and call.settings.email_of(person.name)):
+            await sign_in_mail.owe(call.redis, person, invited=True)
+    return {**person_json(call.settings, person), "invitation": invitation, "invitation_sent": sent}
+
+
+async def set_cover(call: Call, name: str, cover: Cover | None) -> PersonJson:
+    name = _whom(call, name, "set cover")
+    person = await people.set_cover(call.redis, call.settings, name, cover, by=call.actor.name)
+    return person_json(await _after_a_change(call), person)
+
+
+async def remove(call: Call, name: str, to: str) -> RemovedJson:
+    """Ends a person's access. Running it again hands on whatever is still theirs."""
+    call.actor.must_be_admin("remove people")
+    team, by = call.team, call.actor.name
+    leaving, heir = people.must_exist(team, name), people.must_be_able_to_answer(team, to)
+    if names.key(heir.name) == leaving.key:
+        raise BadInput(f"Name someone else to take {leaving.name}'s questions, with --to.")
+    person = await people.remove(call.redis, call.settings, name, by=by, to=heir.name)
+    settings, gateway = await _after_a_change(call), call.service.gateway
+    theirs = await offboarding.hand_on(call.redis, gateway, person.name, to=heir.name, by=by)
+    return {
+        **person_json(settings, person),
+        "questions": [
+            {"id": each.id, "question": each.question, "assignees": list(each.assignees)}
+            for each in theirs
+        ],
+    }

@@ -1,0 +1,66 @@
+"""How `decide people` prints people and the log of access."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from decide.domain.text import counted, one_line, shorten
+from decide.domain.times import to_the_second
+
+if TYPE_CHECKING:
+    from decide.domain.views.schemas import AccessChangeJson, InvitedJson, PersonJson, RemovedJson
+
+
+def _particulars(person: PersonJson) -> str:
+    found = [person["email"] or ", ".join(person["channels"]) or "no address"]
+    if person["groups"]:
+        found.append(f"in {', '.join(person['groups'])}")
+    if cover := person["cover"]:
+        found.append(f"covered by {cover['by']} until {to_the_second(cover['until'])}")
+    return "; ".join(found)
+
+
+def listing(people: list[PersonJson]) -> list[str]:
+    lines = []
+    for each in people:
+        standing = each["role"] if each["status"] == "active" else each["status"]
+        particulars = "" if each["status"] == "removed" else _particulars(each)
+        lines.append(f"{each['name']:20} {standing:8} {particulars}".rstrip())
+    return lines
+
+
+def added(person: InvitedJson) -> list[str]:
+    name = person["name"]
+    lines = [f"✓ {name} ({person['role']}): {_particulars(person)}"]
+    if person["invitation_sent"]:
+        lines.append(f"→ Queued an invitation by email for {name}")
+    if person["invitation"]:
+        lines += ["This link signs them in, once, within 7 days:", person["invitation"]]
+    if person["email"] and "email" not in person["channels"]:
+        lines.append("⚠ No e-mail can be sent until the settings have `smtp` (docs/people.md).")
+    elif not person["channels"] and person["role"] != "viewer":
+        lines.append(f"⚠ No notice reaches {name}. Add --email ADDRESS.")
+    return lines
+
+
+def removed(person: RemovedJson) -> list[str]:
+    questions = person["questions"]
+    lines = [f"✓ Removed {person['name']}, who had {counted(len(questions), 'open question')}"]
+    for each in questions:
+        question, now_for = shorten(one_line(each["question"]), 60), ", ".join(each["assignees"])
+        lines.append(f"  {each['id']}  {question} → {now_for or 'anyone'}")
+    return lines
+
+
+def covered(person: PersonJson) -> list[str]:
+    if not (cover := person["cover"]):
+        return [f"✓ Nobody covers for {person['name']}"]
+    return [f"✓ {cover['by']} covers for {person['name']} until {to_the_second(cover['until'])}"]
+
+
+def changes(rows: list[AccessChangeJson]) -> list[str]:
+    return [
+        f"{to_the_second(each['at'])}  {each['actor']:12} {each['type']:15} {each['subject']}"
+        + (f": {each['detail']}" if each["detail"] else "")
+        for each in rows
+    ]

@@ -1,0 +1,164 @@
+"""The People page for admins, and the page on which each person sets their own particulars."""
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from fastapi import Response
+
+from decide.api import staff
+from decide.api.context import Call
+from decide.domain import times
+from decide.domain.errors import BadInput, Conflict, NotFound
+from decide.domain.model.bodies import PersonFields
+from decide.domain.model.names import OWNER
+from decide.domain.model.people import Cover, Person, QuietHours
+from decide.domain.validation import parse
+from decide.store.access import access_log, people, sign_ins
+from decide.web import forms
+from decide.web.pages import page_router, redirect
+from decide.web.sessions import Visitor, framed
+
+router = page_router()
+
+_CHANGES_SHOWN = 50
+
+Fields = dict[str, str]
+
+
+@cache
+def _time_zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+def _colleagues(call: Call) -> list[str]:
+    return [each.name for each in call.team.everyone() if each.may_answer]
+
+
+async def _everyone(call: Call, status: int = 200, **shown: Any) -> Response:
+    call.actor.must_be_admin("see the People page")
+    cursor = call.request.query_params.get("cursor")
+    return await framed(
+        call,
+        "people.html",
+        status,
+        people=[staff.person_json(call.settings, each) for each in call.team.everyone()],
+        log=await access_log.page(call.redis, _CHANGES_SHOWN, cursor),
+        **{"problem": "", "given": {}, "invited": None, "removed": None} | shown,
+    )
+
+
+@router.get("/people")
+async def everyone(call: Visitor) -> Response:
+    return await _everyone(call)
+
+
+def _groups(given: Fields) -> list[str]:
+    return given.get("groups", "").replace(",", " ").split()
+
+
+@router.post("/people")
+async def add(call: Visitor) -> Response:
+    call.actor.must_be_admin("add people")
+    given = await forms.fields(call.request)
+    name = given.get("name", "").strip()
+    try:
+        # What is left empty stays as it is, in case the name is already someone's.
+        fields = {"email": given.get("email"), "role": given.get("role"), "groups": _groups(given)}
+        filled = {field: value for field, value in fields.items() if value}
+        invited = await staff.put(call, name, parse(PersonFields, filled))
+    except (BadInput, Conflict) as error:
+        return await _everyone(call, error.status, problem=str(error), given=given)
+    return await _everyone(call, invited=invited)
+
+
+def _person(call: Call) -> Person:
+    """The person whom the page is about: the one that an admin names, or else the visitor."""
+    name = call.request.query_params.get("name", call.actor.name)
+    if name != call.actor.name:
+        call.actor.must_be_admin("see someone else's page")
+    return people.must_exist(call.team, name)
+
+
+async def _one(call: Call, status: int = 200, **shown: Any) -> Response:
+    person = _person(call)
+    return await framed(
+        call,
+        "person.html",
+        status,
+        person=staff.person_json(call.settings, person),
+        own_groups=person.groups,
+        sign_ins=await sign_ins.of_person(call.redis, person.name),
+        this_sign_in=call.credential.id,
+        colleagues=[each for each in _colleagues(call) if each != person.name],
+        time_zones=_time_zones(),
+        can_mail=bool(call.settings.smtp),
+        **{"problem": "", "done": "", "given": {}} | shown,
+    )
+
+
+@router.get("/person")
+async def one(call: Visitor) -> Response:
+    return await _one(call)
+
+
+async def _save(call: Call, name: str, given: Fields) -> str:
+    hours = {field: given.get(field, "").strip() for field in ("start", "end", "timezone")}
+    fields: dict[str, Any] = {"email": given.get("email", ""), "quiet_hours": False}
+    if hours["start"] or hours["end"]:
+        fields["quiet_hours"] = parse(QuietHours, hours)
+    if "role" in given:
+        fields |= {"role": given["role"], "groups": _groups(given)}
+    await staff.change(call, name, parse(PersonFields, fields))
+    return "Saved."
+
+
+async def _cover(call: Call, name: str, given: Fields) -> str:
+    if not given.get("until"):
+        raise BadInput("Choose the last day of the cover.")
+    cover = Cover(by=given.get("by", ""), until=times.until(given["until"], time.time()))
+    await staff.set_cover(call, name, cover)
+    return "The cover is in force."
+
+
+async def _end_cover(call: Call, name: str, _given: Fields) -> str:
+    await staff.set_cover(call, name, None)
+    return "The cover has ended."
+
+
+async def _end_sign_in(call: Call, name: str, given: Fields) -> str:
+    for each in await sign_ins.of_person(call.redis, name):
+        if each.id == given.get("id"):
+            await sign_ins.end(call.redis, each.id)
+    return "That device is signed out."
+
+
+_FORMS: dict[str, Callable[[Call, str, Fields], Awaitable[str]]] = {
+    "save": _save,
+    "cover": _cover,
+    "end-cover": _end_cover,
+    "end-sign-in": _end_sign_in,
+}
+
+
+@router.post("/person")
+async def change(call: Visitor) -> Response:
+    name, given = _person(call).name, await forms.fields(call.request)
+    try:
+        if given.get("do") == "remove":
+            return await _remove(call, name, given)
+        if not (form := _FORMS.get(given.get("do", ""))):
+            raise NotFound("There is no such form.")
+        done = await form(call, name, given)
+    except (BadInput, Conflict) as error:
+        return await _one(call, error.status, problem=str(error), given=given)
+    return await _one(call, done=done)
+
+
+async def _remove(call: Call, name: str, given: Fields) -> Response:
+    removed = await staff.remove(call, name, given.get("to", OWNER))
+    return (
+        redirect("/signin") if name == call.actor.name else await _everyone(call, removed=removed)
+    )

@@ -1,0 +1,122 @@
+"""A person: one record that their tokens, sign-ins, links, votes and rules all depend on."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, field_validator
+
+from decide.domain.errors import BadInput
+from decide.domain.model import names
+from decide.domain.model.names import PERSON_ROLES, Role
+from decide.domain.model.stored import Versioned
+from decide.domain.text import shorten
+from decide.domain.validation import Input
+
+_EMAIL = re.compile(
+    r"[\w'+-][\w.'+-]{0,63}@(?:[^\W_][\w-]{0,62}\.){0,10}[^\W_][\w-]{0,62}", re.ASCII
+)
+
+
+def is_email(text: str) -> bool:
+    """Whether the text is one plain address, with nothing in it that a URL or header would obey."""
+    return bool(_EMAIL.fullmatch(text))
+
+
+def _checked_email(text: str) -> str:
+    if (text := text.strip()) and not is_email(text):
+        raise BadInput(f"{shorten(text, 60)!r} is not one plain address, like ana@example.com.")
+    return text
+
+
+Email = Annotated[str, AfterValidator(_checked_email)]
+"""One plain e-mail address, or empty for none."""
+
+
+class QuietHours(Input):
+    start: time
+    end: time
+    timezone: ZoneInfo
+
+    @field_validator("start", "end", mode="before")
+    @classmethod
+    def _clock_time(cls, value: Any) -> time:
+        if not (found := re.fullmatch(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}", str(value))):
+            raise ValueError("write a time on the 24-hour clock, like 22:00")
+        hour, minute, *second = map(int, found[0].split(":"))
+        return time(hour, minute, sum(second))
+
+    @property
+    def written(self) -> str:
+        return f"{self.start:%H:%M}-{self.end:%H:%M} {self.timezone}"
+
+    def until(self, now: float) -> float | None:
+        """When the quiet hours end, or None if they are not in force at this moment."""
+        local = datetime.fromtimestamp(now, self.timezone)
+        clock, overnight = local.time(), self.start > self.end
+        started, unfinished = clock >= self.start, clock < self.end
+        if not ((started or unfinished) if overnight else (started and unfinished)):
+            return None
+        day = local.date() + timedelta(days=0 if unfinished else 1)
+        return max(datetime.combine(day, self.end, self.timezone).timestamp(), now + 1)
+
+
+class Cover(BaseModel, frozen=True):
+    """A colleague who gets a person's questions too, and may answer them, for a while."""
+
+    by: str
+    until: float
+
+
+class Person(Versioned, frozen=True):
+    name: str
+    role: Role = "human"
+    removed: bool = False
+    """Whether their access is revoked. The record stays, since decisions carry their name."""
+    generation: int = 0
+    """How often their access has been revoked. What they got before the last time is dead."""
+    email: str = ""
+    groups: tuple[str, ...] = ()
+    quiet_hours: QuietHours | None = None
+    cover: Cover | None = None
+
+    @property
+    def key(self) -> str:
+        return names.key(self.name)
+
+    @property
+    def may_answer(self) -> bool:
+        return not self.removed and self.role in PERSON_ROLES
+
+
+@dataclass(frozen=True)
+class Roster:
+    """What the store holds on people."""
+
+    people: Mapping[str, Person] = field(default_factory=dict)
+    """By their names' keys, including those who were removed."""
+    reserved: frozenset[str] = frozenset()
+    """The keys of the names that have ever been a person's, and that no agent may take."""
+    agent_tokens: frozenset[str] = frozenset()
+    version: str = ""
+    """Changes with the people. Each commit checks it, so nobody acts after their removal."""
+
+
+ChangeType = Literal[
+    "person_added", "person_changed", "person_removed", "cover_set", "cover_ended", "invited",
+    "token_created", "token_revoked", "members_changed", "rule_added", "rule_changed",
+    "rule_revoked",
+]  # fmt: skip
+
+
+class AccessChange(Versioned, frozen=True):
+    """An entry in the log of who may do what. It holds no secret, and no text of a question."""
+
+    type: ChangeType
+    at: float
+    actor: str
+    subject: str
+    detail: str = ""

@@ -1,0 +1,192 @@
+"""The people, groups and projects as they stand now, and who may see which decisions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from decide.domain.errors import NotFound, Unauthenticated
+from decide.domain.model import names
+from decide.domain.model.actors import SERVICE, Actor
+from decide.domain.model.decision import Decision
+from decide.domain.model.names import OWNER
+from decide.domain.model.people import Person, Roster
+from decide.domain.text import folded, shorten
+
+
+@dataclass(frozen=True)
+class Project:
+    assignees: Sequence[str] = ()
+    members: Sequence[str] | None = None
+    """The people and groups who may see its decisions. None means that it is open to all."""
+    agents: Sequence[str] = ()
+    """Patterns for the addresses of the agents that may see them."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one caller may see. Every list, count, stream, notice and export goes through one."""
+
+    actor: Actor
+    hidden: frozenset[str] = frozenset()
+    """The private projects that are closed to them, by their folded names."""
+
+    def sees_project(self, project: str | None) -> bool:
+        return not self.hidden or folded(project or "") not in self.hidden
+
+    def sees(self, decision: Decision) -> bool:
+        return self.sees_project(decision.place.project) or self._asked(decision)
+
+    def _asked(self, decision: Decision) -> bool:
+        # The token from a person's `decide login` speaks for any address, so a name is not enough.
+        me = self.actor
+        return any(
+            each.name == me.name
+            and (me.owner in (None, each.owner) or me.credential == each.credential)
+            for each in decision.requestors
+        )
+
+    def checked(self, decision: Decision | None, name: str) -> Decision:
+        """The decision. One that is hidden is refused exactly as one that does not exist."""
+        if decision is None or not self.sees(decision):
+            raise no_such_decision(name)
+        return decision
+
+
+EVERYTHING = Sight(SERVICE)
+
+
+def no_such_decision(name: str) -> NotFound:
+    return NotFound(f"There is no decision {shorten(name, 60)!r}. See `decide list --all`.")
+
+
+@dataclass(frozen=True)
+class Team(Roster):
+    """The roster together with what the settings say."""
+
+    contacts: Sequence[str] = ()
+    """The names under the settings' `contacts`: people with no record, and shared channels."""
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The groups in the settings. A person's record can put them in more."""
+    projects: Mapping[str, Project] = field(default_factory=dict)
+    """By their folded names."""
+
+    @cached_property
+    def _known(self) -> dict[str, Person]:
+        implied = [Person(name=name) for name in self.contacts] + [Person(name=OWNER, role="admin")]
+        return {each.key: each for each in implied} | dict(self.people)
+
+    def person(self, name: str) -> Person | None:
+        """The record for a name in any case. The overseer and each contact have one by default."""
+        return self._known.get(names.key(names.address(name.lower())))
+
+    def everyone(self) -> list[Person]:
+        return sorted(self._known.values(), key=lambda each: each.key)
+
+    def spelt(self, name: str) -> str:
+        """A person's name as their record has it. Any other name stays as it is."""
+        person = self.person(name)
+        return person.name if person else name
+
+    def is_reserved(self, name: str) -> bool:
+        return names.key(name) in names.RESERVED or names.key(name) in self.reserved
+
+    def has_left(self, name: str) -> bool:
+        person = self.person(name)
+        return person is not None and person.removed
+
+    def is_current(self, name: str, generation: int) -> bool:
+        """Whether what someone got or did in this generation still counts."""
+        person = self.person(name)
+        return person is None or (not person.removed and person.generation == generation)
+
+    def similar_names(self, name: str) -> list[str]:
+        known = {e.key: e.name for e in self._known.values() if e.may_answer}
+        known |= {group: group for group in self._groups}
+        return [known[each] for each in get_close_matches(names.key(name), known)]
+
+    @cached_property
+    def _groups(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for group, members in self.groups.items():
+            found.setdefault(names.key(group), []).extend(map(self.spelt, members))
+        for person in self.people.values():
+            for group in person.groups:
+                found.setdefault(names.key(group), []).append(person.name)
+        return found
+
+    def is_group(self, name: str) -> bool:
+        return names.key(name) in self._groups
+
+    def groups_of(self, name: str) -> list[str]:
+        return [group for group, members in self._groups.items() if self.spelt(name) in members]
+
+    def members(self, named: Iterable[str]) -> tuple[str, ...]:
+        """The names as people's records spell them, with each group replaced by its members."""
+        found = (self._groups.get(names.key(name)) or [self.spelt(name)] for name in named)
+        return tuple(dict.fromkeys(member for members in found for member in members))
+
+    def cover_for(self, name: str, now: float) -> str | None:
+        """Who covers for a person at this moment."""
+        person = self.person(name)
+        if not (person and person.may_answer and person.cover and now < person.cover.until):
+            return None
+        cover = self.person(person.cover.by)
+        return cover.name if cover and cover.may_answer else None
+
+    def has_access(self, actor: Actor) -> bool:
+        return actor.role == "agent" or self.is_current(actor.name, actor.generation)
+
+    def current(self, actor: Actor, now: float) -> Actor:
+        """The actor with those whom they cover for now. One whose access has ended is refused."""
+        if not self.has_access(actor):
+            raise Unauthenticated(f"The access of {actor.name} was revoked.")
+        if not actor.is_person:
+            return actor
+        covers = tuple(e.name for e in self._absent if self.cover_for(e.name, now) == actor.name)
+        return actor if covers == actor.covers else actor.model_copy(update={"covers": covers})
+
+    @cached_property
+    def _absent(self) -> list[Person]:
+        return [each for each in self.people.values() if each.cover]
+
+    def project(self, name: str | None) -> Project:
+        return self.projects.get(folded(name or ""), _OPEN) if self.projects else _OPEN
+
+    def is_private(self, project: str | None) -> bool:
+        return self.project(project).members is not None
+
+    @cached_property
+    def _members_by_project(self) -> dict[str, frozenset[str]]:
+        private = {name: e.members for name, e in self.projects.items() if e.members is not None}
+        return {name: frozenset(map(names.key, self.members(e))) for name, e in private.items()}
+
+    def sight(self, actor: Actor) -> Sight:
+        if actor.role == "admin" or actor == SERVICE or not self._members_by_project:
+            return Sight(actor)
+        closed = (each for each in self._members_by_project if not self._admits(each, actor))
+        return Sight(actor, frozenset(closed))
+
+    def _admits(self, project: str, actor: Actor) -> bool:
+        if actor.role != "agent":
+            return self._admits_person(project, actor.name)
+        named = any(fnmatchcase(actor.name, each) for each in self.projects[project].agents)
+        return named and (actor.owner is None or self._admits_person(project, actor.owner))
+
+    def _admits_person(self, project: str, name: str) -> bool:
+        person = self.person(name)
+        if person and person.removed:
+            return False
+        is_admin = person is not None and person.role == "admin"
+        return is_admin or names.key(name) in self._members_by_project[project]
+
+    def sight_of(self, name: str) -> Sight:
+        """What the person or agent with this name may see."""
+        if person := self.person(name):
+            return self.sight(Actor(name=person.name, role="human"))
+        is_a_member = any(names.key(name) in each for each in self._members_by_project.values())
+        return self.sight(Actor(name=name, role="human" if is_a_member else "agent"))
+
+
+_OPEN = Project()

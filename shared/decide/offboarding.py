@@ -1,0 +1,49 @@
+"""What becomes of a person's open questions and votes once their access has ended."""
+
+import asyncio
+import contextlib
+
+from decide.domain import limits
+from decide.domain.errors import Queued
+from decide.domain.model.actors import SERVICE
+from decide.domain.model.decision import Decision
+from decide.domain.rules import departures
+from decide.domain.rules.departures import Depart
+from decide.store.decisions import indexes, reader
+from decide.store.queues import commands
+from decide.store.queues.gateway import Gateway
+from decide.store.server.client import Redis
+
+
+async def _theirs(client: Redis, name: str) -> list[Decision]:
+    found = {}
+    for index in (indexes.status("pending"), indexes.HOLDING):
+        async for each in reader.in_index(client, index):
+            if departures.involves(each, name):
+                found[each.id] = each
+    return list(found.values())
+
+
+async def hand_on(
+    client: Redis, gateway: Gateway, name: str, *, to: str | None, by: str
+) -> list[Decision]:
+    """Drops their votes, and gives their seats to `to`. Returns the decisions that were theirs."""
+
+    async def handed_on(decision: Decision) -> Decision:
+        command = Depart(decision_id=decision.id, name=name, to=to, by=by)
+        with contextlib.suppress(Queued):  # A worker applies it when one runs.
+            return (await gateway.submit(SERVICE, command)).decision or decision
+        return decision
+
+    theirs, done = await _theirs(client, name), list[Decision]()
+    for at in range(0, len(theirs), limits.ANSWERED_AT_ONCE):
+        done += await asyncio.gather(*map(handed_on, theirs[at : at + limits.ANSWERED_AT_ONCE]))
+    return done
+
+
+async def drop_votes(client: Redis, name: str, by: str) -> None:
+    """Queues the same with no hand-over, for an operator's command that waits for no worker."""
+    theirs = await _theirs(client, name)
+    await commands.send_as_service(
+        client, (Depart(decision_id=e.id, name=name, by=by) for e in theirs)
+    )

@@ -1,0 +1,75 @@
+"""The log of changes to people, tokens, membership and rules. It is kept for ever."""
+
+import json
+
+from decide.domain.model.people import AccessChange, ChangeType
+from decide.domain.model.standing_rules import Rule
+from decide.domain.model.team import Team
+from decide.domain.times import iso
+from decide.domain.views.schemas import AccessChangeJson, Page
+from decide.store import keys
+from decide.store.decisions.records import VERSION_LENGTH, new_version
+from decide.store.queues import pages
+from decide.store.server import commit as commits
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.server.connection import now
+
+OPERATOR = "(operator)"
+"""Who is credited with a change that is made on Redis itself, or in the settings."""
+
+
+def note(
+    commit: Commit, kind: ChangeType, at: float, actor: str, subject: str, detail: str = ""
+) -> None:
+    entry = AccessChange(type=kind, at=at, actor=actor, subject=subject, detail=detail)
+    commit.write("XADD", keys.ACCESS_LOG, "*", "json", entry.stored())
+
+
+def note_rule(commit: Commit, before: Rule | None, rule: Rule, actor: str, at: float) -> None:
+    """Logs a rule's change. Its prefix or arguments are left out, since they may be redacted."""
+    kind: ChangeType = "rule_added" if before is None else "rule_changed"
+    if rule.revoked_at == at:
+        kind = "rule_revoked"
+    lasts = f"until {iso(rule.expires_at)}" if rule.expires_at else "until revoked"
+    effect = f"{'denies' if rule.deny else 'allows'} calls in {rule.scope.project or 'no project'}"
+    note(commit, kind, at, actor, rule.id, effect if rule.revoked_at else f"{effect}, {lasts}")
+
+
+async def note_membership(client: Redis, team: Team) -> None:
+    """Logs how the settings' groups and private projects differ from when they were last logged."""
+    current = {name: f"group: {', '.join(members)}" for name, members in team.groups.items()}
+    for name, project in team.projects.items():
+        if project.members is not None:
+            members, agents = (", ".join(e) or "none" for e in (project.members, project.agents))
+            said = f"private project: members {members}; agents {agents}"
+            current[name] = f"{current[name]}; {said}" if name in current else said
+    stored = await client.get(keys.MEMBERSHIP) or ""
+    if (before := json.loads(stored[VERSION_LENGTH:] or "{}")) == current:
+        return
+    commit, moment = (
+        Commit(expected=[(keys.MEMBERSHIP, stored[:VERSION_LENGTH])]),
+        await now(client),
+    )
+    commit.write("SET", keys.MEMBERSHIP, new_version() + json.dumps(current))
+    for name in sorted(before.keys() | current.keys()):
+        if before.get(name) != current.get(name):
+            detail = current.get(name, "no longer a group or a private project")
+            note(commit, "members_changed", moment, OPERATOR, name, detail)
+    await commits.apply(client, [commit])  # If it is stale, another scheduler has logged it.
+
+
+async def page(client: Redis, limit: int, cursor: str | None) -> Page[AccessChangeJson]:
+    """One page of the log, newest first."""
+    return await pages.page(client, keys.ACCESS_LOG, limit, cursor, _row)
+
+
+def _row(_entry_id: str, fields: dict[str, str]) -> AccessChangeJson:
+    entry = AccessChange.model_validate_json(fields["json"])
+    return {
+        "type": entry.type,
+        "at": iso(entry.at),
+        "actor": entry.actor,
+        "subject": entry.subject,
+        "detail": entry.detail,
+    }

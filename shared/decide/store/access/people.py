@@ -1,0 +1,149 @@
+"""Adds, changes and removes people, and sets their cover."""
+
+from collections.abc import Callable
+
+from decide.domain.errors import BadInput, Conflict, NotFound
+from decide.domain.model import names
+from decide.domain.model.bodies import OwnFields
+from decide.domain.model.people import ChangeType, Cover, Person, Roster
+from decide.domain.model.team import Team
+from decide.domain.text import shorten
+from decide.domain.times import iso
+from decide.settings.model import Settings
+from decide.store.access import access_log, credentials, grants, roster
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.server.connection import now
+
+
+def must_exist(team: Team, name: str) -> Person:
+    if person := team.person(name):
+        return person
+    similar = " or ".join(team.similar_names(name))
+    hint = f"Did you mean {similar}?" if similar else "See `decide people list`."
+    raise NotFound(f"Nobody is called {shorten(name, 60)!r}. {hint}")
+
+
+def must_be_able_to_answer(team: Team, name: str) -> Person:
+    person = must_exist(team, name)
+    if not person.may_answer:
+        why = "no longer has access" if person.removed else "is a viewer"
+        raise BadInput(f"{person.name} {why}, and so cannot answer. Name someone else.")
+    return person
+
+
+def _must_leave_an_admin(team: Team, leaving: Person) -> None:
+    admins = [each for each in team.people.values() if each.may_answer and each.role == "admin"]
+    if admins == [leaving]:
+        raise Conflict(f"{leaving.name} is the only admin. Make someone else one first.")
+
+
+async def put(
+    client: Redis, settings: Settings, name: str, given: OwnFields, *, by: str, may_add: bool
+) -> Person:
+    """Sets the fields that are given, on a person's record or on a new one."""
+
+    async def change(people: Roster, commit: Commit) -> Person:
+        team, held = (
+            settings.with_people(people).team,
+            (await credentials.everyone(client)).values(),
+        )
+        known = team.person(name)
+        is_new = known is None or known.removed or known.key not in people.people
+        if is_new and not may_add:
+            raise NotFound(f"{name} has no access.")
+        old = known or Person(name=name)
+        new = old.but(role="human" if old.removed else old.role, removed=False).but(
+            **given.changes()
+        )
+        new = new.but(name=grants.checked_name(new.name, new.role))
+        _must_be_distinct(
+            team, new, [each for each in grants.held_by(held, name) if each.role == "agent"]
+        )
+        if new.role != "admin":
+            _must_leave_an_admin(team, old)
+        if old.may_answer and not new.may_answer and not is_new:
+            new, _ = grants.end_access(commit, new.but(cover=None), held)
+        if new != old or is_new:
+            roster.put(commit, new)
+            kind: ChangeType = "person_added" if is_new else "person_changed"
+            detail = _differences(None if is_new else old, new)
+            access_log.note(commit, kind, await now(client), by, new.name, detail)
+        return new
+
+    return await roster.changing(client, change)
+
+
+def _must_be_distinct(
+    team: Team, person: Person, agents_tokens: list[credentials.Credential]
+) -> None:
+    if agents_tokens:
+        raise Conflict(f"{person.name} is the name of an agent's token. Choose another.")
+    if person.key not in team.people and team.is_group(person.name):
+        raise Conflict(f"{person.name} is the name of a group. Choose another.")
+    if taken := next(filter(team.person, person.groups), None):
+        raise Conflict(f"{taken} is the name of a person, so no group can have it.")
+    others = (each for each in team.people.values() if each.key != person.key and not each.removed)
+    if person.email and any(each.email.lower() == person.email.lower() for each in others):
+        raise Conflict(f"{person.email} is someone else's address.")
+
+
+def _differences(old: Person | None, new: Person) -> str:
+    described: dict[str, Callable[[Person], str]] = {
+        "role": lambda each: each.role,
+        "email": lambda each: each.email,
+        "groups": lambda each: ", ".join(each.groups),
+        "quiet hours": lambda each: each.quiet_hours.written if each.quiet_hours else "",
+    }
+    changed = (
+        (name, of(new)) for name, of in described.items() if of(new) != (of(old) if old else "")
+    )
+    return "; ".join(f"{name} {value or 'none'}" for name, value in changed)
+
+
+async def set_cover(
+    client: Redis, settings: Settings, name: str, cover: Cover | None, *, by: str
+) -> Person:
+    async def change(people: Roster, commit: Commit) -> Person:
+        team, moment = settings.with_people(people).team, await now(client)
+        person = must_be_able_to_answer(team, name)
+        if person.key not in people.people:
+            raise BadInput(
+                f"{person.name} is only a contact. First run: decide people add {person.name}"
+            )
+        if cover is None:
+            if person.cover:
+                access_log.note(commit, "cover_ended", moment, by, person.name)
+            roster.put(commit, person := person.but(cover=None))
+            return person
+        colleague = must_be_able_to_answer(team, cover.by)
+        if colleague == person:
+            raise BadInput("Nobody covers for themselves. Name a colleague.")
+        if cover.until <= moment:
+            raise BadInput("That cover would already have ended. Give a later date.")
+        roster.put(commit, person := person.but(cover=Cover(by=colleague.name, until=cover.until)))
+        detail = f"by {colleague.name}, until {iso(cover.until)}"
+        access_log.note(commit, "cover_set", moment, by, person.name, detail)
+        return person
+
+    return await roster.changing(client, change)
+
+
+async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: str) -> Person:
+    """Ends a person's access, and forgets their address, their groups and any cover."""
+
+    async def change(people: Roster, commit: Commit) -> Person:
+        team = settings.with_people(people).team
+        person = must_exist(team, name)
+        _must_leave_an_admin(team, person)
+        ended, _ = grants.end_access(commit, person, (await credentials.everyone(client)).values())
+        left = Person(name=person.name, role=person.role, removed=True, generation=ended.generation)
+        roster.put(commit, left)
+        for other in people.people.values():
+            if other.cover and names.key(other.cover.by) == person.key:
+                roster.put(commit, other.but(cover=None))
+        detail = f"questions go to {to}"
+        access_log.note(commit, "person_removed", await now(client), by, person.name, detail)
+        return left
+
+    return await roster.changing(client, change)

@@ -1,0 +1,99 @@
+"""The people's records: read together, and changed one commit at a time."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from decide.domain.model import names
+from decide.domain.model.names import PERSON_ROLES
+from decide.domain.model.people import Person, Roster
+from decide.settings.model import Settings
+from decide.store import keys
+from decide.store.access import credentials
+from decide.store.decisions.records import new_version
+from decide.store.server import commit as commits
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+
+T = TypeVar("T")
+
+
+async def read(client: Redis) -> Roster:
+    async with client.pipeline() as pipe:
+        pipe.get(keys.ROSTER_VERSION).hgetall(keys.ROSTER).smembers(keys.PEOPLE)
+        version, people, reserved = await pipe.execute()
+    tokens = (await credentials.everyone(client)).values()
+    return Roster(
+        people={key: Person.model_validate_json(each) for key, each in people.items()},
+        reserved=frozenset(reserved),
+        agent_tokens=frozenset(each.name for each in tokens if each.role == "agent"),
+        version=version or "",
+    )
+
+
+async def changing(client: Redis, change: Callable[[Roster, Commit], Awaitable[T]]) -> T:
+    """Commits what `change` adds to the commit. It runs again if the roster changes meanwhile."""
+    while True:
+        roster = await read(client)
+        commit = Commit(expected=[(keys.ROSTER_VERSION, roster.version)])
+        result = await change(roster, commit)
+        if not commit.writes or await commits.apply(client, [commit]) == ["done"]:
+            return result
+
+
+def announce(commit: Commit) -> None:
+    """Makes every process read the roster again, and identify its callers afresh."""
+    commit.write("SET", keys.ROSTER_VERSION, new_version())
+    commit.write("PUBLISH", keys.CREDENTIALS, "")
+
+
+def put(commit: Commit, person: Person) -> None:
+    commit.write("HSET", keys.ROSTER, person.key, person.stored())
+    if person.role in PERSON_ROLES:
+        # Never removed: the history keeps the name, so no agent may take it later.
+        commit.write("SADD", keys.PEOPLE, person.key)
+    announce(commit)
+
+
+async def adopt_token_holders(client: Redis) -> None:
+    """Gives a record to each person that format 1 knew only by their credentials.
+
+    It barred a name that had once had a credential and now had none, so those count as removed.
+    """
+
+    async def adopt(roster: Roster, commit: Commit) -> None:
+        held = (await credentials.everyone(client)).values()
+        holders = {names.key(each.name): each for each in held if each.role != "agent"}
+        for key, credential in holders.items():
+            person = roster.people.get(key) or Person(name=credential.name, role=credential.role)
+            # After a restore, the new service's owner may be someone whom the backup had removed.
+            if key not in roster.people or person.removed:
+                put(commit, person.but(removed=False))
+        for key in roster.reserved - holders.keys() - roster.people.keys():
+            put(commit, Person(name=key, removed=True, generation=1))
+
+    await changing(client, adopt)
+
+
+class Staffing:
+    """The settings together with the people. The roster is read again only when it has changed."""
+
+    def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
+        self._client, self._settings = client, settings
+        self._roster = Roster()
+        self._made_from: tuple[Settings, Roster] | None = None
+
+    async def current(self) -> Settings:
+        return await self.at(await self._client.get(keys.ROSTER_VERSION))
+
+    async def at(self, version: str | None) -> Settings:
+        if (version or "") != self._roster.version:
+            self._roster = await read(self._client)
+        return self.as_last_read()
+
+    def as_last_read(self) -> Settings:
+        settings, roster = self._settings(), self._roster
+        if not (
+            self._made_from and self._made_from[0] is settings and self._made_from[1] is roster
+        ):
+            self._made_from, self._both = (settings, roster), settings.with_people(roster)
+        return self._both

@@ -1,0 +1,37 @@
+"""Owes a person an e-mail with a link that signs them in. The link is made only as it is sent."""
+
+from decide.domain.model.deliveries import SIGN_IN, Delivery
+from decide.domain.model.people import Person
+from decide.domain.model.stored import digest
+from decide.store import keys
+from decide.store.notices import outbox
+from decide.store.server import commit as commits
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.server.connection import now
+
+_HOUR = 3600
+
+
+async def owe(client: Redis, person: Person, *, invited: bool) -> None:
+    moment, commit = await now(client), Commit()
+    delivery = Delivery(
+        decision_id=SIGN_IN,
+        number=person.generation,
+        event="requested",
+        invites=invited,
+        channel=SIGN_IN,
+        to=person.name,
+        owed_at=moment,
+        at=moment,
+    )
+    outbox.put(commit, delivery)
+    await commits.apply(client, [commit])
+
+
+async def within_limit(client: Redis, asker: str, most_an_hour: int) -> bool:
+    """Counts a request for a link, and says whether this asker may still make it."""
+    key = keys.link_requests(digest(asker))
+    async with client.pipeline() as pipe:
+        count, _ = await pipe.incr(key).expire(key, _HOUR, nx=True).execute()
+    return bool(count <= most_an_hour)

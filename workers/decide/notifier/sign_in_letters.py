@@ -1,0 +1,53 @@
+"""Mails a person a link that signs them in: an invitation, or one that they asked for."""
+
+import asyncio
+
+from decide.domain.model.deliveries import Delivery
+from decide.domain.model.people import Person
+from decide.notifier import channels
+from decide.settings.environment import environment
+from decide.settings.model import Settings
+from decide.store.access import credentials, grants, sign_ins
+from decide.store.server.client import Redis
+
+_INVITATION = """\
+Hello {name},
+
+You are invited to decide, where agents ask their questions. This link signs you in on the device on
+which you open it. It works once, within 7 days.
+
+{link}
+"""
+_ASKED_FOR = """\
+Hello {name},
+
+Here is the sign-in link that you asked for. It works once, within 15 minutes.
+
+{link}
+
+If you did not ask for it, you need do nothing.
+"""
+
+
+def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, str] | None:
+    """The person and the URL of their e-mail, if they still have access and only they read it."""
+    person, channel = settings.team.person(delivery.to), settings.channel(f"email:{delivery.to}")
+    if not (person and channel and settings.team.is_current(person.name, delivery.number)):
+        return None
+    only_theirs = channel.private is not False and channels.medium("email", channel.url).one_reader
+    return (person, channel.url) if only_theirs else None
+
+
+async def send(client: Redis, delivery: Delivery, person: Person, url: str) -> str | None:
+    """Sends the letter, and returns why that failed, if it did."""
+    if not (base := environment().public_url):
+        return "DECIDE_PUBLIC_URL is not set, so there is no link to send"
+    lasts = sign_ins.LINK_LASTS["invitation" if delivery.invites else "link"]
+    if not (made := await grants.sign_in_link_for(client, person, lasts)):
+        return "their access was revoked"
+    title = "You are invited to decide" if delivery.invites else "Your sign-in link for decide"
+    text = _INVITATION if delivery.invites else _ASKED_FOR
+    body = text.format(name=person.name, link=base + sign_ins.path_of(made))
+    if error := await asyncio.to_thread(channels.send, url, channels.Message(title, body)):
+        await sign_ins.end(client, credentials.hashed(made["token"]))
+    return error
