@@ -16,8 +16,10 @@ from decide.domain.model.kinds import Urgency
 from decide.domain.model.names import OWNER
 from decide.domain.model.parts import Place, Requestor
 from decide.domain.model.team import Team
-from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, Settings
+from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, REACH_THE_OVERSEER, Settings
 
+_ROLES = (OWNER, "assignee", "requestor")
+"""What an action may name in place of a person or a group."""
 _RECORD_IT = "bead"
 """An action from Gas Town's settings that tells nobody. Every decision is recorded anyway."""
 
@@ -46,18 +48,19 @@ def may_tell(
         return False
     if not team.is_private(decision.place.project):
         return True
-    own_routes = settings.own_routes(decision.urgency, decision.place.project) or []
-    for action in own_routes:
-        names_them = _who(action) != OWNER and who in team.members([_who(action)])
-        if names_them and _channel(action) in (channel, EVERY_CHANNEL) and channel != MAILBOX:
-            return True
+    if channel in (MAILBOX, GAS_TOWN):
+        return team.sight_of(who).sees(decision)
+    routes = settings.own_routes(decision.urgency, decision.place.project) or []
+    routed_to = [_who(each) for each in routes if _channel(each) in (channel, EVERY_CHANNEL)]
+    if who in team.members(each for each in routed_to if each not in _ROLES):
+        return True  # The project's own route names them, so its members have chosen that.
     if not team.sight_of(who).sees(decision):
         return False
-    if channel in (MAILBOX, GAS_TOWN) or channel in map(_channel, own_routes):
-        return True
     configured = settings.channel(recipient)
     if configured and configured.private is not None:
         return configured.private
+    if any(f"{channel}:{role}" in routes for role in _ROLES):
+        return True
     return channel in ("email", "sms") and one_reader is not False
 
 
@@ -92,9 +95,14 @@ def _askers(decision: Decision) -> list[str]:
 
 def _answerers(settings: Settings, decision: Decision) -> list[str]:
     """Those to whom the question is put."""
-    return _expanded(
-        settings, decision, settings.request_actions(decision.urgency, decision.place.project)
-    )
+    actions = settings.request_actions(decision.urgency, decision.place.project)
+    return _expanded(settings, decision, actions + _past_own_routes(settings, decision))
+
+
+def _past_own_routes(settings: Settings, decision: Decision) -> list[str]:
+    """The actions that tell assignees, whom a project's own routes may leave out."""
+    has_own_routes = settings.own_routes(decision.urgency, decision.place.project) is not None
+    return REACH_THE_OVERSEER if has_own_routes and decision.assignees else []
 
 
 def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
@@ -108,6 +116,7 @@ def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
             actions = settings.reminder_actions(
                 decision.urgency, what.reminder, decision.place.project
             )
+            actions = actions + _past_own_routes(settings, decision)
             return [e for e in _expanded(settings, decision, actions) if _who(e) not in voters]
         case events.Resolved(local=True):
             return _of_an_agents_own_answer(settings, decision, what, event.at)
@@ -206,8 +215,8 @@ def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[st
     """The colleagues that this step of the reminder ladder names, and who may see the question."""
     step, team = settings.ladder_step(decision.urgency, reminder) or [], settings.team
     named = (_who(action) for action in step if _channel(action) not in (LOG, _RECORD_IT))
-    people = team.members(who for who in named if who not in (OWNER, "assignee", "requestor"))
-    return tuple(e for e in people if not team.has_left(e) and team.sight_of(e).sees(decision))
+    people = team.members(who for who in named if who not in _ROLES)
+    return tuple(e for e in people if not team.has_left(e) and team.belongs(e, decision))
 
 
 def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> list[str]:
@@ -229,9 +238,8 @@ def _people(settings: Settings, decision: Decision, who: str) -> list[str]:
     team = settings.team
     if who == "requestor":
         return [asker.name for asker in decision.requestors]
-    if who not in (OWNER, "assignee"):
-        return list(team.members([who]))
-    asked, voted = _asked(team, decision), {vote.seat for vote in decision.votes}
+    asked = _asked(team, decision) if who in _ROLES else list(team.members([who]))
+    voted = {vote.seat for vote in decision.votes}
     covers = (team.cover_for(each, time.time()) for each in asked if each not in voted)
     return [*asked, *filter(None, covers)]
 

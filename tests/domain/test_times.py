@@ -30,3 +30,8 @@ def test_since_names_both_forms_when_it_gets_neither():
 def test_an_age_is_in_its_largest_whole_unit():
     assert list(map(times.age, (-1, 59, 60, 7199, 86_400))) == ["0s", "59s", "1m", "1h", "1d"]
     assert (times.up_to(300), times.up_to(None)) == ("≤5m", "more")
+
+
+@pytest.mark.parametrize("written", ["2029-12-31", "2030-01-01T01:00+01:00", "1d"])
+def test_until_is_the_end_of_a_last_day_or_a_time_or_a_duration_from_now(written):
+    assert times.until(written, NEW_YEAR - 86_400) == NEW_YEAR

@@ -186,16 +186,26 @@ def test_a_person_sets_only_a_plain_address(team, address):
         team.hire("ana").call("PUT", "/v1/people/me", {"email": address})
 
 
-def test_nobody_promotes_themselves_and_an_admin_always_remains(team):
+def test_nobody_promotes_themselves_and_the_overseer_remains(team):
     ana = team.hire("ana")
     for fields in ({"role": "admin"}, {"groups": ["leads"]}):
         with pytest.raises(NotAllowed):
             ana.call("PUT", "/v1/people/me", fields)
-    for each in team.stack.person.call("GET", "/v1/people"):
-        if each["role"] == "admin" and each["name"] != "human":
-            team.stack.run("people", "remove", each["name"])
-    with pytest.raises(Conflict, match="only admin"):
-        team.stack.person.call("DELETE", "/v1/people/human", to=ana.name)
+    with pytest.raises(Conflict, match="is the overseer"):
+        team.stack.person.call("DELETE", "/v1/people/human")
+
+
+def test_correcting_an_address_ends_the_invitation_to_the_wrong_one(team):
+    stack, name, wrong = team.stack, unique("hal"), unique("stranger")
+    stack.run("people", "add", name, "--email", f"{wrong}@example.com")
+    link = link_in(team, wrong, "You are invited", "signin")
+
+    stack.run("people", "add", name, "--email", f"{name}@example.com")
+
+    assert stack.http().post(link).status_code == 403
+    assert stack.http().post(link_in(team, name, "You are invited", "signin")).status_code == 303
+    browser, csrf = team.browser(stack.person)
+    assert browser.post("/people", data={"csrf": csrf, "name": name.upper()}).status_code == 409
 
 
 def test_the_audit_has_a_row_for_each_answer_and_vote(team):

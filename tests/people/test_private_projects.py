@@ -181,7 +181,7 @@ def test_a_hidden_decision_is_refused_as_a_missing_one_is_and_is_not_counted(pay
     hidden, absent = (stack.run("show", e, env=env, code=3) for e in (payroll.pending.id, missing))
 
     assert hidden.stderr.replace(payroll.pending.id, missing) == absent.stderr
-    visible = sum(each.project is None for each in stack.person.list(limit=0))
+    visible = sum((each.project or "").lower() != "payroll" for each in stack.person.list(limit=0))
     assert olaf.call("GET", "/v1/dashboard")["pending_total"] == visible
     assert olaf.call("GET", "/v1/status")["decisions"]["pending"] == visible
     assert olaf.blocked("common")[0]["blocked_by"] == ["private", payroll.lookalike.id]

@@ -53,7 +53,7 @@ def _whom(call: Call, name: str, to: str) -> str:
 
 async def change(call: Call, name: str, given: PersonFields) -> Person:
     """Sets the fields that are given. Only an admin may name someone who has no access yet."""
-    name, by = _whom(call, name, "set an address or quiet hours"), call.actor.name
+    name, by = _whom(call, name, "add or change a record"), call.actor.name
     if given.role is not None or given.groups is not None:
         call.actor.must_be_admin("set a role or groups")
     before, may_add = call.team.person(name), call.actor.role == "admin"
@@ -87,7 +87,7 @@ async def remove(call: Call, name: str, to: str) -> RemovedJson:
     call.actor.must_be_admin("remove people")
     team, by = call.team, call.actor.name
     leaving, heir = people.must_exist(team, name), people.must_be_able_to_answer(team, to)
-    if names.key(heir.name) == leaving.key:
+    if heir == leaving and heir.name != names.OWNER:
         raise BadInput(f"Name someone else to take {leaving.name}'s questions, with --to.")
     person = await people.remove(call.redis, call.settings, name, by=by, to=heir.name)
     settings, gateway = await _after_a_change(call), call.service.gateway

@@ -35,6 +35,12 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
             f"No contact hears of a new question of {' or '.join(unheard)} urgency. "
             "Name one in notify_on_request, like email:human."
         )
+    for name, project in settings.projects.items():
+        members = settings.team.members(project.members or ())
+        if unknown := [each for each in members if not settings.team.person(each)]:
+            found.append(
+                f"The project {name} has members who are nobody yet: {', '.join(unknown)}."
+            )
     if not public_url or _only_from_here(public_url):
         state = f"point to {public_url}" if public_url else "are left out"
         found.append(

@@ -45,6 +45,7 @@ async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     ]
     return {
         "d": decision,
+        "is_outsider": not call.sight.sees_project(decision.place.project),
         "offers": await waiting_calls.offers(call.redis, call.settings, call.sight, decision),
         "identical": await inbox_views.identical(call.redis, decision, limits.ANSWERED_AT_ONCE),
         "rules": await rule_listing.by_id(call.redis, call.team, call.sight, rules),

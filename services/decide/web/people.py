@@ -65,7 +65,14 @@ async def add(call: Visitor) -> Response:
     given = await forms.fields(call.request)
     name = given.get("name", "").strip()
     try:
-        # What is left empty stays as it is, in case the name is already someone's.
+        if (
+            (known := call.team.person(name))
+            and known.key in call.team.people
+            and not known.removed
+        ):
+            raise Conflict(
+                f"{known.name} is here already. Choose another name, or open their page."
+            )
         fields = {"email": given.get("email"), "role": given.get("role"), "groups": _groups(given)}
         filled = {field: value for field, value in fields.items() if value}
         invited = await staff.put(call, name, parse(PersonFields, filled))

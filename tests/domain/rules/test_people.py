@@ -3,16 +3,18 @@
 import pytest
 
 from decide import recipients
-from decide.domain.errors import BadInput, NotAllowed, NotFound, Unauthenticated
+from decide.domain.errors import BadInput, DecideError, NotAllowed, NotFound, Unauthenticated
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.people import Cover, Person, Roster
 from decide.domain.model.team import Project
 from decide.domain.rules import stranded
 from decide.domain.rules.assignees import Assign
+from decide.domain.rules.cancellations import Cancel
+from decide.domain.rules.comments import AddComment
 from decide.domain.rules.departures import Depart
 from decide.domain.validation import parse
 from decide.settings.model import Settings
-from support.world import World, agent, person
+from support.world import World, agent, person, resolving
 
 ANA, BEN, CAI, ADMIN = person("ana"), person("ben"), person("cai"), person("human", "admin")
 INSIDER = agent("payroll/bot")
@@ -175,3 +177,68 @@ def test_a_ladder_may_name_a_channel_that_starts_like_log(world):
     settings = parse(Settings, {"reminder_ladder": [["logistics:ben", "log"]]})
 
     assert recipients.stand_ins(settings.with_people(Roster()), world.ask(), 1) == ("ben",)
+
+
+def test_an_outsider_who_asked_may_talk_and_withdraw_but_decides_nothing(world):
+    asked = world.ask(options=["Yes", "No"], project="payroll", blockers=["w"], by=CAI)
+    deciding = (
+        resolving(asked.id, "Yes"),
+        Assign(decision_id=asked.id, assignees=("ana",)),
+        Cancel(decision_id=asked.id, release=True),
+    )
+
+    for command in deciding:
+        with pytest.raises(NotAllowed, match="Only a member"):
+            world.do(command, CAI)
+    world.do(AddComment(decision_id=asked.id, text="Any news?"), CAI)
+    assert world.do(Cancel(decision_id=asked.id), CAI).work("held") == ["w"]
+
+
+def test_a_token_that_takes_the_askers_address_learns_no_id_from_its_key(world):
+    asked = world.ask(project="payroll", key="k", by=INSIDER)
+    borrowed = INSIDER.model_copy(update={"owner": "cai", "credential": "of cai's login"})
+
+    for question in ("Which?", "Another?"):
+        with pytest.raises(DecideError) as refused:
+            world.ask(question, project="payroll", key="k", by=borrowed)
+        assert asked.id not in str(refused.value)
+
+
+def test_a_viewers_token_gains_no_project_when_its_person_becomes_an_admin(world):
+    world.put(Person(name="cai", role="admin"))
+
+    assert world.policy.team.sight(person("cai", "viewer")).hidden == {"payroll"}
+
+
+def test_the_vote_of_a_persons_own_agent_ends_with_their_access(world):
+    asked = world.ask(assignees=["review/bot", "ben"], quorum=2)
+    hers = agent("review/bot", "of ana's login").model_copy(update={"owner": "ana"})
+    world.vote(asked, 1, hers, authority="agent")
+    remove(world, "ana")
+
+    assert world.vote(asked, 1, BEN).status == "pending"
+
+
+def test_the_overseer_stands_in_for_an_emptied_group_and_for_a_demoted_default():
+    world = World(projects={"shop": Project(assignees=["vic"])})
+    world.put(Person(name="vic", role="viewer"))
+    world.put(Person(name="ana", removed=True, former_groups=("ops",)))
+
+    assert world.ask(project="shop").assignees == ("human",)
+    assert world.ask(assignees=["ops"]).assignees == ("human",)
+
+
+def test_a_private_projects_notices_take_its_own_route_and_reach_the_assignee(world):
+    shared = {"url": "json://127.0.0.1/all", "private": False}
+    written = {
+        "contacts": {
+            "room": {"chat": "json://127.0.0.1/room"},
+            "ana": {"chat": shared, "email": "mailto://127.0.0.1?to=ana@example.com"},
+        },
+        "projects": {"payroll": {"members": ["ana"], "notify_on_request": ["chat:room"]}},
+    }
+    asked = world.ask(project="payroll", assignees=["ana"])
+
+    told = recipients.of_event(parse(Settings, written), asked, world.events[-1])
+
+    assert set(told) == {"chat:room", "mail:ana", "email:ana", "mail:crew/a"}

@@ -322,3 +322,11 @@ def test_reversing_an_approval_revokes_the_rule_that_was_made_with_it(world):
     world.reverse(approved, "Reject")
 
     assert world.command("make").status == "pending"
+
+
+def test_the_same_call_in_another_folder_is_another_call(world):
+    first, same, elsewhere = (
+        world.command("make", folder=f"/{key[0]}", key=key) for key in ("a1", "a2", "b")
+    )
+
+    assert first.same_call_key == same.same_call_key != elsewhere.same_call_key

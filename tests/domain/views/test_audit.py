@@ -30,7 +30,8 @@ def test_a_changed_vote_and_each_voters_edit_have_their_rows():
     world, ana, ben = World(people=("ana", "ben")), person("ana"), person("ben")
     asked = world.action({"n": 9}, assignees=["ana", "ben"], quorum=2)
     world.vote(asked, "Reject", ana)
-    world.vote(asked, "Approve", ana, args={"n": 5})
+    for _ in range(2):
+        world.vote(asked, "Approve", ana, args={"n": 5})
 
     found = rows(world.vote(asked, "Approve", ben, args={"n": 5}))
 

@@ -7,6 +7,7 @@ import pytest
 
 from decide.domain.model.stored import Topic
 from decide.store import keys
+from decide.store.access import roster
 from decide.store.decisions import indexes
 from decide.store.operations import upgrades
 from support import auditing
@@ -57,6 +58,8 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
         "Keep"
     ]
 
+    people = {each["name"]: each["status"] for each in stack.json("people", "list")}
+    assert people == dict.fromkeys(("ana", "ben", "human"), "active")
     voter = stack.client(stack.token("ben", "human", add=True))
     assert voter.vote(one("Drop the carts table?").id, 1).rationale == "ana: Backed up"
     assert ask("Which colour?", ["Red", "Blue"], kind="configuration", key="colour")["replayed"]
@@ -89,3 +92,14 @@ async def test_projects_that_differ_in_case_share_an_index_after_the_upgrade(sto
 
     assert await store.redis.zrange(indexes.project("SHOP"), 0, -1) == ["one", "two"]
     assert not await store.redis.exists(keys.index("project:Shop"))
+
+
+@pytest.mark.anyio
+async def test_someone_whom_format_1_had_revoked_stays_without_access(store):
+    await store.redis.set(keys.FORMAT, 1)
+    await store.redis.sadd(keys.PEOPLE, "eve")
+
+    await upgrades.bring_up_to_date(store.redis)
+
+    eve = (await roster.read(store.redis)).people["eve"]
+    assert (eve.removed, eve.generation) == (True, 1)

@@ -24,7 +24,9 @@ class Links:
 
     def answering(self, decision: Decision) -> str | None:
         """A link that answers with no sign-in, if this reader may have one."""
-        if not (self.base and self.signer and self.reader and self.reader.sees(decision)):
+        if not (self.base and self.signer and self.reader):
+            return None
+        if not self.reader.sees_project(decision.place.project):
             return None
         person = self.reader.actor
         entitled = decision.admits(person) if decision.assignees else self.known_person

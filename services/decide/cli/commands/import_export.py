@@ -89,7 +89,7 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
     --format beads    prints the JSONL that `bd import` reads
     """
     if (layout == "adr") != (folder is not None):
-        raise BadInput("Write `decide export --format adr DIR`, or `decide export > FILE`.")
+        raise BadInput("Only --format adr takes a folder, and it needs one. For the others: > FILE")
     if layout == "csv" and as_json:
         raise BadInput("Pass either --format csv or --json.")
     filters["status"] = filters["status"] or "all"

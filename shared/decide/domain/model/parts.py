@@ -120,6 +120,8 @@ class Vote(BaseModel, frozen=True):
     channel: Channel | None = None
     generation: int = 0
     """That of its voter's record. It counts no longer once their access has been revoked."""
+    owner: Identifier | None = None
+    """For an agent: the person whose `decide login` made its token."""
 
     @property
     def seat(self) -> str:

@@ -80,6 +80,8 @@ class Person(Versioned, frozen=True):
     """How often their access has been revoked. What they got before the last time is dead."""
     email: str = ""
     groups: tuple[str, ...] = ()
+    former_groups: tuple[str, ...] = ()
+    """Those that they were in when they were removed."""
     quiet_hours: QuietHours | None = None
     cover: Cover | None = None
 

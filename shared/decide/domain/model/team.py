@@ -112,7 +112,8 @@ class Team(Roster):
         for group, members in self.groups.items():
             found.setdefault(names.key(group), []).extend(map(self.spelt, members))
         for person in self.people.values():
-            for group in person.groups:
+            # A group that its last member has left is still a group, and no agent's name.
+            for group in (*person.groups, *(person.former_groups if person.removed else ())):
                 found.setdefault(names.key(group), []).append(person.name)
         return found
 
@@ -169,6 +170,8 @@ class Team(Roster):
         return Sight(actor, frozenset(closed))
 
     def _admits(self, project: str, actor: Actor) -> bool:
+        if actor.role == "viewer":  # Such a token gains nothing if its person becomes an admin.
+            return names.key(actor.name) in self._members_by_project[project]
         if actor.role != "agent":
             return self._admits_person(project, actor.name)
         named = any(fnmatchcase(actor.name, each) for each in self.projects[project].agents)
@@ -180,6 +183,10 @@ class Team(Roster):
             return False
         is_admin = person is not None and person.role == "admin"
         return is_admin or names.key(name) in self._members_by_project[project]
+
+    def belongs(self, name: str, decision: Decision) -> bool:
+        """Whether the decision's project is open to them. Having asked it is not enough."""
+        return self.sight_of(name).sees_project(decision.place.project)
 
     def sight_of(self, name: str) -> Sight:
         """What the person or agent with this name may see."""

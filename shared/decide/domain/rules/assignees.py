@@ -55,10 +55,18 @@ def _must_be_no_slip(team: Team, name: str) -> None:
 
 
 def as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
-    """The assignees of a new question. The overseer stands in where too many of them have left."""
-    members = team.members(named)
-    present = [each for each in named if not team.has_left(each)]
-    if not any(map(team.has_left, members)):
+    """The assignees of a new question. The overseer stands in where too many of them have left.
+
+    With none named they are its project's, which its asker cannot correct if one is now a viewer.
+    """
+
+    def is_gone(name: str) -> bool:
+        person = team.person(name)
+        return person is not None and (person.removed if named else not person.may_answer)
+
+    wanted = named or team.project(decision.place.project).assignees
+    present = [each for each in wanted if not is_gone(each)]
+    if not any(map(is_gone, team.members(wanted))):
         return _able(team, decision, present)
     able = _able(team, decision, present, may_be_nobody=True)
     return able if len(able) >= (decision.quorum or 1) else tuple(dict.fromkeys([*able, OWNER]))
@@ -75,7 +83,7 @@ def _able(
             if person.removed or name not in map(team.spelt, named):
                 continue  # The rest of their group can answer.
             raise BadInput(f"{name} is a viewer, and cannot answer. Name someone else.")
-        if not team.sight_of(name).sees_project(decision.place.project):
+        if not team.belongs(name, decision):
             raise BadInput(
                 f"{name} is not a member of the private project {decision.place.project}, and so "
                 "cannot be assigned its questions."

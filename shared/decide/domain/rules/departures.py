@@ -12,7 +12,7 @@ from decide.domain.rules.permissions import THE_SERVICE, handles
 
 def involves(decision: Decision, name: str) -> bool:
     """Whether a decision is a person's to answer or release, or counts on their word."""
-    voters = (each for vote in decision.votes for each in (vote.by, vote.seat))
+    voters = (each for vote in decision.votes for each in (vote.by, vote.seat, vote.owner) if each)
     involved = (*decision.assignees, *decision.stand_ins, *decision.releasers, *voters)
     is_live = decision.status == "pending" or decision.work("held")
     return bool(is_live) and names.key(name) in map(names.key, involved)
@@ -57,5 +57,5 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
 def _successor(team: Team, decision: Decision, others: tuple[str, ...], wanted: str) -> str:
     """The person who was named, unless they could not take the seat. Then it is the overseer."""
     leaves_too_few = wanted in others and len(others) < (decision.quorum or 1)
-    may_approve = team.sight_of(wanted).sees(decision) and not decision.bars(wanted)
+    may_approve = team.belongs(wanted, decision) and not decision.bars(wanted)
     return wanted if may_approve and not leaves_too_few else OWNER

@@ -140,13 +140,26 @@ def apply_in_memory(
         return outcome, ledger.events
 
 
+def _must_be_an_askers_business(command: Change, decision: Decision) -> None:
+    """Refuses an outsider who asked in a private project anything that would decide for it."""
+    match command:
+        case comments.AddComment() | abandonment.Keep() | answers.Resolve(authority="reported"):
+            return
+        case cancellations.Cancel(release=None | False):
+            return
+    raise NotAllowed(f"Only a member of the private project {decision.place.project} may do that.")
+
+
 def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
     command = envelope.command
     try:
         ledger.actor = ledger.policy.team.current(ledger.actor, ledger.now)
         must_have_the_role(ledger.actor, type(command))
         if isinstance(command, Change):
-            must_pass_decision_check(ledger.actor, command, ledger.visible(command.decision_id))
+            named = ledger.visible(command.decision_id)
+            if not ledger.sight.sees_project(named.place.project):
+                _must_be_an_askers_business(command, named)
+            must_pass_decision_check(ledger.actor, command, named)
         decision = HANDLERS[command.verb].run(ledger, command)
         if decision and not ledger.sight.sees(decision):
             raise NotAllowed("That was asked with another token. Ask it with a key of your own.")

@@ -91,6 +91,8 @@ def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> 
 
 def must_be_assignee(actor: Actor, decision: Decision) -> None:
     if not decision.admits(actor):
+        if voted := next(filter(decision.vote_of, actor.covers), None):
+            raise NotAllowed(f"{voted} has voted on {decision.id}, so their cover does not.")
         raise NotAllowed(
             f"{decision.id} is assigned to {', '.join(decision.assignees)}. "
             "They or an admin can hand it over with `decide assign`."

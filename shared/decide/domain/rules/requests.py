@@ -49,9 +49,8 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     _must_know_the_callback(ledger, question.callback)
     draft = deadlines.with_deadline(ledger, new_draft(ledger, question), question.deadline)
     team = ledger.policy.team
-    named = question.assignees or team.project(question.project).assignees
     draft = assignees.with_barred(team, draft)
-    draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, named))
+    draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, question.assignees))
     draft = predecessors.follow(ledger, draft, question.after)
     # An outsider may ask in a private project, but shares in nothing that was decided there.
     if draft.topic and ledger.sight.sees_project(question.project):
@@ -93,8 +92,10 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
     if (pointer := ledger.get(Pointer, name)) is None:
         return None
     if pointer.fingerprint != fingerprint:
+        other = ledger.get(Decision, pointer.decision_id)
+        which = "" if other and not ledger.sight.sees(other) else f", {pointer.decision_id}"
         raise Conflict(
-            f"The key {question.key!r} belongs to another question, {pointer.decision_id}. "
+            f"The key {question.key!r} belongs to another question{which}. "
             "Repeat that request exactly, or use a new key."
         )
     if question.key:  # If its decision is missing, asking anew could give the key a second answer.

@@ -14,7 +14,7 @@ def why(team: Team, decision: Decision, agents: Collection[str], now: float) -> 
     """
 
     def can_answer(name: str) -> bool:
-        if not team.sight_of(name).sees(decision) or decision.bars(name):
+        if not team.belongs(name, decision) or decision.bars(name):
             return False
         if (person := team.person(name)) is None:
             return name in agents and not safety.why_a_person(decision, "agent")

@@ -38,7 +38,9 @@ def save(ledger: Ledger, command: Save) -> None:
 
     def stored(found_id: str | None) -> Decision | None:
         pointer = ledger.get(Pointer, key(project, found_id)) if found_id else None
-        return ledger.visible(pointer.decision_id) if pointer else None
+        if not (pointer and found_id):
+            return None
+        return ledger.sight.checked(ledger.get(Decision, pointer.decision_id), found_id)
 
     for position, found in enumerate(batch):
         old = stored(found.supersedes)

@@ -48,6 +48,7 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         on_behalf_of=given.on_behalf_of,
         channel=given.channel,
         generation=actor.generation,
+        owner=actor.owner,
     )
     if cast.says_more_than_its_option and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
         raise BadInput(
@@ -71,8 +72,11 @@ def without_lapsed(ledger: Ledger, decision: Decision, by: str) -> Decision:
     """Drops each vote whose voter, or whose seat's holder, has had their access revoked."""
     team = ledger.policy.team
     for vote in decision.votes:
-        is_agent = vote.authority == "agent"
-        if team.has_left(vote.seat) or not (is_agent or team.is_current(vote.by, vote.generation)):
+        if vote.authority == "agent":
+            has_lapsed = vote.owner is not None and team.has_left(vote.owner)
+        else:
+            has_lapsed = team.has_left(vote.seat) or not team.is_current(vote.by, vote.generation)
+        if has_lapsed:
             others = tuple(each for each in decision.votes if each != vote)
             decision = ledger.record(decision.with_votes(others), events.VoteLapsed(of=vote.by), by)
     return decision
@@ -107,7 +111,7 @@ def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
     if not decision.assignees:
         team = ledger.policy.team
         able = (each.name for each in team.people.values() if each.may_answer)
-        panel = {name for name in able if team.sight_of(name).sees(decision)}
+        panel = {name for name in able if team.belongs(name, decision)}
     still_to_vote = max(len(panel) - len(decision.votes), 0)
     best_case = max(tally.values(), default=0) + still_to_vote
     deadlocked = len(tally) > 1 and best_case < (decision.quorum or 0)

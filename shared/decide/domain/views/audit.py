@@ -47,12 +47,19 @@ def lines(record: DecisionJson) -> Iterator[str]:
         "args_asked": record.action and record.action["args"],
     }
     rows = [_vote(record, each, "vote") for each in record.votes]
-    rows += [_vote(record, each, "withdrawn vote") for each in record.earlier_votes]
+    counting = [_said(each) for each in record.votes]
+    withdrawn = (each for each in record.earlier_votes if _said(each) not in counting)
+    rows += [_vote(record, each, "withdrawn vote") for each in withdrawn]
     last = (record.resolved_by, record.resolved_at)
     if record.resolved_at and all(last != (each["by"], each["at"]) for each in record.votes):
         rows.append(_answer(record))
     for row in sorted(rows, key=lambda each: str(each["at"])):
         yield _line(_cell((about | row).get(name)) for name in COLUMNS)
+
+
+def _said(vote: Mapping[str, Any]) -> Row:
+    """A vote without its time. Casting the same one again withdraws nothing."""
+    return {**vote, "at": None}
 
 
 def _answer(record: DecisionJson) -> Row:

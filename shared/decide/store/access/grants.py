@@ -153,6 +153,10 @@ def end_access(
     return person.but(generation=person.generation + 1), gone
 
 
+def end_invitations(commit: Commit, person: Person, held: Iterable[Credential]) -> None:
+    _delete(commit, [each for each in held_by(held, person.name) if each.use == "invitation"])
+
+
 def _delete(commit: Commit, gone: Collection[Credential]) -> None:
     if gone:
         commit.write("HDEL", keys.CREDENTIALS, *(each.id for each in gone))

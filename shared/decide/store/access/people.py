@@ -19,6 +19,8 @@ from decide.store.server.connection import now
 def must_exist(team: Team, name: str) -> Person:
     if person := team.person(name):
         return person
+    if team.is_group(name):
+        raise BadInput(f"{name} is a group. Name one of its members.")
     similar = " or ".join(team.similar_names(name))
     hint = f"Did you mean {similar}?" if similar else "See `decide people list`."
     raise NotFound(f"Nobody is called {shorten(name, 60)!r}. {hint}")
@@ -30,6 +32,14 @@ def must_be_able_to_answer(team: Team, name: str) -> Person:
         why = "no longer has access" if person.removed else "is a viewer"
         raise BadInput(f"{person.name} {why}, and so cannot answer. Name someone else.")
     return person
+
+
+def _must_not_be_the_overseer(person: Person) -> None:
+    if person.name == names.OWNER:
+        raise Conflict(
+            f"{names.OWNER} is the overseer, who gets every question that is nobody else's. To "
+            f"pass that on, revoke its tokens and run: decide people add {names.OWNER} --email NEW"
+        )
 
 
 def _must_leave_an_admin(team: Team, leaving: Person) -> None:
@@ -62,13 +72,18 @@ async def put(
         )
         if new.role != "admin":
             _must_leave_an_admin(team, old)
+        moment = await now(client)
         if old.may_answer and not new.may_answer and not is_new:
+            _must_not_be_the_overseer(old)
             new, _ = grants.end_access(commit, new.but(cover=None), held)
+            access_log.note(commit, "token_revoked", moment, by, new.name, "all access")
+        elif old.email and new.email != old.email:
+            grants.end_invitations(commit, new, held)  # The old address may be a stranger's.
         if new != old or is_new:
             roster.put(commit, new)
             kind: ChangeType = "person_added" if is_new else "person_changed"
             detail = _differences(None if is_new else old, new)
-            access_log.note(commit, kind, await now(client), by, new.name, detail)
+            access_log.note(commit, kind, moment, by, new.name, detail)
         return new
 
     return await roster.changing(client, change)
@@ -135,14 +150,18 @@ async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: s
     async def change(people: Roster, commit: Commit) -> Person:
         team = settings.with_people(people).team
         person = must_exist(team, name)
+        _must_not_be_the_overseer(person)
         _must_leave_an_admin(team, person)
         ended, _ = grants.end_access(commit, person, (await credentials.everyone(client)).values())
         left = Person(name=person.name, role=person.role, removed=True, generation=ended.generation)
+        left = left.but(
+            former_groups=person.groups or (person.former_groups if person.removed else ())
+        )
         roster.put(commit, left)
         for other in people.people.values():
             if other.cover and names.key(other.cover.by) == person.key:
                 roster.put(commit, other.but(cover=None))
-        detail = f"questions go to {to}"
+        detail = f"{to} named to take their questions"
         access_log.note(commit, "person_removed", await now(client), by, person.name, detail)
         return left
 

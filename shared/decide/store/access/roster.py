@@ -80,7 +80,7 @@ class Staffing:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
         self._client, self._settings = client, settings
         self._roster = Roster()
-        self._made_from: tuple[Settings, Roster] | None = None
+        self._made: tuple[Settings, Roster, Settings] | None = None
 
     async def current(self) -> Settings:
         return await self.at(await self._client.get(keys.ROSTER_VERSION))
@@ -92,8 +92,6 @@ class Staffing:
 
     def as_last_read(self) -> Settings:
         settings, roster = self._settings(), self._roster
-        if not (
-            self._made_from and self._made_from[0] is settings and self._made_from[1] is roster
-        ):
-            self._made_from, self._both = (settings, roster), settings.with_people(roster)
-        return self._both
+        if not (self._made and self._made[0] is settings and self._made[1] is roster):
+            self._made = settings, roster, settings.with_people(roster)
+        return self._made[2]

@@ -5,6 +5,7 @@ from typing import Any
 import redis
 
 from decide.domain.model.kinds import STATUSES
+from decide.domain.model.names import OWNER
 from decide.domain.model.team import EVERYTHING, Sight, Team
 from decide.domain.text import counted
 from decide.domain.times import age, iso
@@ -124,6 +125,11 @@ async def report(client: Redis, team: Team, sight: Sight = EVERYTHING) -> Status
         "stranded": await stranded.found(client, team, sight, moment),
     }
     status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
+    if team.has_left(OWNER):
+        status["problems"].append(
+            f"The overseer's access is revoked, so a question with no assignee reaches nobody. "
+            f"Run `decide people add {OWNER}`."
+        )
     if shortage := (await Gauge(client).read()).shortage():
         status["problems"].append(f"{shortage}, so new questions are refused.")
     status["ok"] = not status["problems"]
