@@ -34,7 +34,7 @@ def test_its_prompts_are_allowed_denied_and_covered_by_a_rule(service, codex):
     first = codex.asks()
     codex.shows(f"a tool call needs your approval. Answer at {service.url}")
 
-    with pytest.raises(BadInput, match="cannot run this call with others"):
+    with pytest.raises(BadInput, match="can run this call only as it is"):
         service.person.resolve(first.id, "Approve", args={"command": "touch z"})
     service.person.resolve(
         first.id, "Approve", rationale="but add a test", always=True, prefix="touch"

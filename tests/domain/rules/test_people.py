@@ -1,5 +1,7 @@
 """What the rules make of people's records: departures, cover, and private projects."""
 
+from dataclasses import replace
+
 import pytest
 
 from decide import recipients
@@ -242,3 +244,24 @@ def test_a_private_projects_notices_take_its_own_route_and_reach_the_assignee(wo
     told = recipients.of_event(parse(Settings, written), asked, world.events[-1])
 
     assert set(told) == {"chat:room", "mail:ana", "email:ana", "mail:crew/a"}
+
+
+def test_a_premise_is_hidden_at_its_next_change_once_its_project_is_private():
+    world = World(people=("ana",))
+    earlier = world.ask("Which band?", project="payroll")
+    follower = world.ask(after=[earlier.id])
+    team = replace(world.policy.team, projects={"payroll": Project(members=["ana"])})
+    world.policy = replace(world.policy, team=team)
+
+    world.resolve(earlier, 1, ANA)
+
+    [premise] = world.fresh(follower).after
+    assert (premise.question, premise.answer) == ("(private)", None)
+
+
+def test_only_those_to_whom_such_calls_are_put_make_a_rule_from_an_answer(world):
+    asked = world.command("make", assignees=["ana"])
+    cover(world, "ana", "cai")
+
+    with pytest.raises(NotAllowed, match="to whom such calls are put"):
+        world.resolve(asked, "Approve", CAI, always=True)

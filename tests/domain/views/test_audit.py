@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from decide.domain.views import audit
+from decide.domain.views import adr, audit
 from decide.domain.views.record import decision_json
 from support.world import World, person
 
@@ -46,3 +46,14 @@ def test_a_cell_that_excel_would_split_is_cut_and_says_so(world):
     [row] = rows(world.resolve(world.action({"text": "word " * 9000}), "Approve"))
 
     assert len(row["args_asked"]) < 16_100 and row["args_asked"].endswith("has the rest]")
+
+
+def test_a_record_for_the_repository_credits_every_voter_and_leaves_out_what_is_pending():
+    world = World(people=("ana", "ben"))
+    asked, pending = world.ask(assignees=["ana", "ben"], quorum=2), world.ask("Other?")
+    world.vote(asked, 1, person("ana"))
+
+    files = adr.files(map(decision_json, (world.vote(asked, 1, person("ben")), pending)))
+
+    [text] = files.values()
+    assert "ana, ben (person)" in text
