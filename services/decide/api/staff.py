@@ -37,9 +37,10 @@ def person_json(settings: Settings, person: Person) -> PersonJson:
     return shown
 
 
-async def _after_a_change(call: Call) -> Settings:
+async def _read_people_again(call: Call) -> None:
+    """Makes a change show at once in `call.settings`, and to this process's other callers."""
     call.service.callers.forget()
-    return await call.service.callers.staffing.current()
+    await call.service.callers.staffing.current()
 
 
 def _whom(call: Call, name: str, to: str) -> str:
@@ -58,7 +59,7 @@ async def change(call: Call, name: str, given: PersonFields) -> Person:
         call.actor.must_be_admin("set a role or groups")
     before, may_add = call.team.person(name), call.actor.role == "admin"
     person = await people.put(call.redis, call.settings, name, given, by=by, may_add=may_add)
-    await _after_a_change(call)
+    await _read_people_again(call)
     if before and before.may_answer and not person.may_answer:
         await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
     return person
@@ -79,7 +80,8 @@ async def put(call: Call, name: str, given: PersonFields) -> InvitedJson:
 async def set_cover(call: Call, name: str, cover: Cover | None) -> PersonJson:
     name = _whom(call, name, "set cover")
     person = await people.set_cover(call.redis, call.settings, name, cover, by=call.actor.name)
-    return person_json(await _after_a_change(call), person)
+    await _read_people_again(call)
+    return person_json(call.settings, person)
 
 
 async def remove(call: Call, name: str, to: str) -> RemovedJson:
@@ -90,10 +92,11 @@ async def remove(call: Call, name: str, to: str) -> RemovedJson:
     if heir == leaving and heir.name != names.OWNER:
         raise BadInput(f"Name someone else to take {leaving.name}'s questions, with --to.")
     person = await people.remove(call.redis, call.settings, name, by=by, to=heir.name)
-    settings, gateway = await _after_a_change(call), call.service.gateway
+    await _read_people_again(call)
+    gateway = call.service.gateway
     theirs = await offboarding.hand_on(call.redis, gateway, person.name, to=heir.name, by=by)
     return {
-        **person_json(settings, person),
+        **person_json(call.settings, person),
         "questions": [
             {"id": each.id, "question": each.question, "assignees": list(each.assignees)}
             for each in theirs

@@ -33,8 +33,9 @@ def _time_zones() -> list[str]:
     return sorted(available_timezones())
 
 
-def _colleagues(call: Call) -> list[str]:
-    return [each.name for each in call.team.everyone() if each.may_answer]
+def _colleagues(call: Call, person: Person) -> list[str]:
+    """The others who could cover for a person, or take over their questions."""
+    return [e.name for e in call.team.everyone() if e.may_answer and e.name != person.name]
 
 
 async def _everyone(call: Call, status: int = 200, **shown: Any) -> Response:
@@ -99,7 +100,7 @@ async def _one(call: Call, status: int = 200, **shown: Any) -> Response:
         own_groups=person.groups,
         sign_ins=await sign_ins.of_person(call.redis, person.name),
         this_sign_in=call.credential.id,
-        colleagues=[each for each in _colleagues(call) if each != person.name],
+        colleagues=_colleagues(call, person),
         time_zones=_time_zones(),
         can_mail=bool(call.settings.smtp),
         **{"problem": "", "done": "", "given": {}} | shown,
