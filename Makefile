@@ -3,9 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: up test test-fast agents lint bench chaos constraints
+.PHONY: up phone test test-fast agents lint bench chaos constraints
 
 up: .venv/installed
+	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
+
+# Sets up Telegram (or CHAT=slack), and then runs as `make up` does.
+phone: .venv/installed
+	@$(BIN)/decide connect $(or $(CHAT),telegram)
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
 
 # Ends with the branch coverage of the domain.

@@ -72,13 +72,21 @@ services:
   notifier:
     <<: *decide
     command: [decide, worker, notifier]
-    # Only the notifier needs the secrets that the settings name as ${VAR}.
-    env_file:
+    # Only the notifier and the chat worker need the secrets that the settings name as ${VAR}.
+    env_file: &secrets
       - path: secrets.env
         required: false
     healthcheck:
       <<: *checked
       test: [CMD, decide, status, --worker, notifier]
+
+  chat:
+    <<: *decide
+    command: [decide, worker, chat]
+    env_file: *secrets
+    healthcheck:
+      <<: *checked
+      test: [CMD, decide, status, --worker, chat]
 
   scheduler:
     <<: *decide

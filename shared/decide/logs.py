@@ -1,6 +1,5 @@
 """Structured logs on stderr: JSON lines, or aligned text on a terminal."""
 
-import logging
 import sys
 from typing import Any
 
@@ -36,6 +35,3 @@ def configure(role: str, level: str) -> None:
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
         cache_logger_on_first_use=True,
     )
-    # apprise logs URLs, tokens and phone numbers.
-    logging.getLogger("apprise").propagate = False
-    logging.getLogger("apprise").addHandler(logging.NullHandler())

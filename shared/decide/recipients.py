@@ -13,7 +13,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import CALLBACK, LOG, MAILBOX, Delivery
 from decide.domain.model.events import Event, Happening
 from decide.domain.model.kinds import Urgency
-from decide.domain.model.names import OWNER
+from decide.domain.model.names import OWNER, key
 from decide.domain.model.parts import Place, Requestor
 from decide.domain.model.team import Team
 from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, REACH_THE_OVERSEER, Settings
@@ -182,6 +182,9 @@ def _of_a_comment(settings: Settings, decision: Decision, event: Event) -> list[
         # Whoever asked the agent something gets its reply as they got the question.
         usual = _answerers(settings, decision)
         found += [each for each in usual if _channel(each) == MAILBOX or _who(each) in talkers]
+        if decision.has_a_persons_comment:  # They may have written it in a team's channel.
+            shared = (each for each in usual if not settings.team.people.get(key(_who(each))))
+            found += filter(settings.conversation, shared)
     return [each for each in found if each != f"{MAILBOX}:{event.actor}"]
 
 
@@ -208,7 +211,14 @@ def preview(
         place=Place(project=project),
         assignees=settings.team.members(settings.team.project(project).assignees),
     )
-    return of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
+    found = of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
+    actions = settings.request_actions(urgency, project)
+    if isinstance(what, events.Resolved):
+        actions = settings.resolve_actions(urgency)
+    elif isinstance(what, events.Reminded):
+        actions = settings.reminder_actions(urgency, what.reminder, project)
+    # A real requestor may have the channel that such an action names.
+    return list(dict.fromkeys(found + [each for each in actions if _who(each) == "requestor"]))
 
 
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ LEAST_ROLE = {
             for each in ("resolve", "release", "votes", "assign", "reverse", "mark")
         ),
         *("POST /v1/answers", "POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
+        *("GET /v1/chat/{platform}", "POST /v1/chat/{platform}/codes"),
         *("POST /v1/rules", "DELETE /v1/rules/{rule_id}"),
     ],
     "admin": [
@@ -91,6 +92,7 @@ def test_every_route_admits_exactly_its_roles(stack, way):
         verb, path = route.split()
         if "{decision_id}" in path:
             path = path.replace("{decision_id}", asker.request(unique("Q"), ["A", "B"]).id)
+        path = path.replace("{platform}", "slack")
         path = re.sub(r"{\w+}", "0" * 32 if "command" in path else "1-1", path)
         body = None if verb == "GET" else BODIES.get(path.rpartition("/")[2], {})
         query = way if path.startswith("/v1/decisions") else {}

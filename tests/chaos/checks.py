@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 
+from chaos import chatters
 from decide.domain.model.decision import Decision
 from decide.domain.model.stored import Work
 from decide.store import keys
@@ -23,7 +24,7 @@ async def broken_promises(client, stories, receiver):
     by_question, mail = defaultdict(list), Counter()
     for each in stored.values():
         by_question[each.question].append(each)
-    for address in {"human", *(story.agent for story in stories)}:
+    for address in {"human", *chatters.PEOPLE, *(story.agent for story in stories)}:
         for _, fields in await client.xrange(keys.mail(address)):
             letter = json.loads(fields["json"])
             mail[address, letter["decision_id"], letter["event"]] += 1
@@ -36,7 +37,8 @@ async def broken_promises(client, stories, receiver):
         [decision] = copies
         outcome = (decision.answer_text, decision.ended_by)
         held = decision.answer_text != "Yes"
-        letters = [("human", "requested"), (story.agent, "requested"), (story.agent, "resolved")]
+        answerer = decision.assignees[0] if story.pressed else "human"
+        letters = [(answerer, "requested"), (story.agent, "requested"), (story.agent, "resolved")]
         promises = {
             "more than one answer": len(story.won) <= 1
             and set(story.won + story.seen) <= {outcome},
@@ -44,6 +46,7 @@ async def broken_promises(client, stories, receiver):
             "work is stuck, or went ahead": (story.key in blocked) == held,
             "destructive, and no person answered": decision.kind != "destructive"
             or (decision.ended_by in (None, "ana", "ben") and not story.agent_answered),
+            "its chat message kept its buttons": not (story.pressed and story.pressed.buttons),
             "mail was lost or doubled": [mail[to, decision.id, event] for to, event in letters]
             == [1, 1, int(story.kind != "ignored")],
         }

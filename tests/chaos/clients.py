@@ -13,17 +13,20 @@ class Story:
     key: str
     agent: str
     kind: str
-    """`plain`, `timed`, `destructive`, or `ignored`: destructive, and answered by nobody."""
+    """`plain`, `timed`, `chat`, `destructive`, or `ignored`: destructive, and left open."""
     ids: set = field(default_factory=set)
     won: list = field(default_factory=list)
     seen: list = field(default_factory=list)
     """Each answer that a waiter or a loser was told, as (answer, by)."""
     agent_answered: bool = False
+    pressed: object = None
+    """The chat message on which it was answered."""
 
 
 class Caller:
     def __init__(self, ports, token, random, actor=None):
         self._wires, self._random = [Wire(port, token, actor) for port in ports], random
+        self.name = actor
 
     async def call(self, *request, **options):
         """Repeats until it gets a verdict. One reply in fifty is thrown away unread."""

@@ -9,7 +9,7 @@ from collections import Counter
 
 from support.processes import free_port
 
-ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2
+ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2 + ["chat"] * 2
 PAST_THE_CLAIM_TIME = 4.5
 GARBAGE = ["{", "[]", '{"requested_by": "x"}', b"\xff\x00", json.dumps({"question": "x" * 3000})]
 
@@ -25,7 +25,8 @@ main()
 
 
 class Fleet:
-    def __init__(self, stack, server, receiver, planted):
+    def __init__(self, stack, server, receiver, platforms, planted):
+        self.platforms = platforms
         self._stack, self._server, self._receiver, self._planted = stack, server, receiver, planted
         self.ports, self.faults = [free_port(), free_port()], Counter()
         commands = [("serve", "--port", str(e)) for e in self.ports] + [
@@ -50,7 +51,7 @@ class Fleet:
     async def trouble(self, random, pause):
         """Goes through every kind of fault, in a new order each time, until cancelled."""
         kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
-        kinds += [self.kill] * 3
+        kinds += [self.kill] * 3 + [self.fail_chat]
         while True:
             for fault in random.sample(kinds, len(kinds)):
                 await asyncio.sleep(random.uniform(0.5, 1.5) * pause)
@@ -85,6 +86,12 @@ class Fleet:
     async def garbage(self, random):
         for stream in ("requests", "commands", "events"):
             self._server.client.xadd(f"decide:{stream}", {"json": random.choice(GARBAGE)})
+
+    async def fail_chat(self, random):
+        platform = random.choice(list(self.platforms.values()))
+        platform.unreachable = True
+        await asyncio.to_thread(self.platforms["slack"].cut_connections)
+        asyncio.get_running_loop().call_later(2, setattr, platform, "unreachable", False)
 
     async def fail_channel(self, _random):
         self._receiver.failing["/hook"] = 500

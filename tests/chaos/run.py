@@ -5,15 +5,18 @@ import contextlib
 import random
 import time
 
-from chaos import checks, clients
-from chaos.fleet import Fleet
-from decide.domain.model.team import Team
-from decide.store.access import grants
+from chaos import chatters, checks, clients
+from chaos.fleet import ROLES, Fleet
+from decide.domain.model.bodies import OwnFields
+from decide.settings.model import Settings
+from decide.store.access import grants, people
 from decide.store.operations import status
 from decide.store.server.connection import connect
 from support.processes import RedisServer
 from support.receivers import HttpReceiver
+from support.slack_server import Slack
 from support.stack import Stack
+from support.telegram_server import Telegram
 
 AGENTS = 24
 KINDS = ["plain"] * 6 + ["timed", "destructive", "destructive", "ignored"]
@@ -24,6 +27,8 @@ def run(folder, decisions, seed, *, pause=2.0, planted=False):
     with (
         RedisServer(folder / "redis") as server,
         HttpReceiver() as receiver,
+        Slack() as slack,
+        Telegram() as telegram,
         Stack(folder) as stack,
     ):
         stack.env |= {
@@ -32,12 +37,15 @@ def run(folder, decisions, seed, *, pause=2.0, planted=False):
             "DECIDE_DEBUG": "1",
         }
         stack.settings(
-            notify_on_request=["mail:human"],
+            notify_on_request=["mail:human", "*:human"],
+            slack=slack.settings,
+            telegram=telegram.settings,
             notify_on_resolve=["mail:requestor", "webhook:ops"],
             group_wait="0.2s",
             contacts={"ops": {"webhook": f"json://{receiver.address}/hook"}},
         )
-        with contextlib.closing(Fleet(stack, server, receiver, planted)) as fleet:
+        platforms = {"slack": slack, "telegram": telegram}
+        with contextlib.closing(Fleet(stack, server, receiver, platforms, planted)) as fleet:
             dice = random.Random(seed)
             found = asyncio.run(_play(fleet, server.url, receiver, decisions, dice, pause))
             return found + [f"{each} crashed" for each in fleet.crashed()], fleet.faults
@@ -54,30 +62,44 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
             for number in range(decisions)
         ]
 
+        for name, (platform, account) in chatters.PEOPLE.items():
+            given = OwnFields(**{platform: account})
+            await people.put(client, Settings(), name, given, by="test", may_add=True)
+        in_chat, over = [], asyncio.Event()
+
+        async def chat(name):
+            agent = clients.Caller(fleet.ports, tokens["fleet"], dice, f"fleet/{name}")
+            with contextlib.closing(agent):
+                await chatters.chat(name, fleet.platforms, agent, in_chat, over)
+
         async def act(number):
             agent = clients.Caller(fleet.ports, tokens["fleet"], dice, f"fleet/{number}")
-            people = [clients.Caller(fleet.ports, tokens[name], dice) for name in ("ana", "ben")]
+            rivals = [clients.Caller(fleet.ports, tokens[name], dice) for name in ("ana", "ben")]
             for story in stories[number::AGENTS]:
-                await clients.live(story, agent, people)
-            for each in (agent, *people):
+                await clients.live(story, agent, rivals)
+            for each in (agent, *rivals):
                 each.close()
 
-        while len((await status.report(client, Team()))["workers"]) < 7:  # noqa: ASYNC110
+        while len((await status.report(client, Settings()))["workers"]) < len(ROLES):  # noqa: ASYNC110
             await asyncio.sleep(0.2)
         trouble = asyncio.ensure_future(fleet.trouble(random.Random(dice.random()), pause))
+        chatting = asyncio.gather(*map(chat, chatters.PEOPLE))
         await asyncio.gather(*map(act, range(AGENTS)))
+        over.set()
         if not trouble.cancel():
             trouble.result()
+        await chatting
     async with connect(url) as client:
-        await _come_to_rest(client)
-        return await checks.broken_promises(client, stories, receiver)
+        await _come_to_rest(client, in_chat)
+        return await checks.broken_promises(client, stories + in_chat, receiver)
 
 
-async def _come_to_rest(client):
+async def _come_to_rest(client, in_chat):
     give_up = time.monotonic() + 120
     while time.monotonic() < give_up:
-        report = await status.report(client, Team())
+        report = await status.report(client, Settings())
         waiting = [each["lag"] + each["in_progress"] for each in report["queues"]]
+        waiting += [each.pressed.buttons for each in in_chat]
         if not any(waiting + [each["owed"] for each in report["outbox"]]):
             return
         await asyncio.sleep(0.5)

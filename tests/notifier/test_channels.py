@@ -28,7 +28,7 @@ def world(tmp_path_factory):
         usual = ["mail:human", "email:human", "push:human", "webhook:ops", "slack"]
         stack.settings(
             notify_on_request={"high": [*usual, "sms:human"], "default": usual},
-            notify_on_resolve=["mail:requestor", "webhook:ops"],
+            notify_on_resolve=["mail:requestor", "webhook:ops", "webhook:requestor"],
             group_wait="0s",
             contacts={"human": human, "ops": ops, "ana": {"email": smtp.url("ana@a.example")}},
         )
@@ -40,7 +40,7 @@ def link_in(text):
     return re.search(r"http://127[^\s\",]+/a/[\w.-]+", text)[0]
 
 
-def test_an_email_shows_the_whole_question_as_plain_text(world):
+def test_an_email_shows_the_whole_question_as_text_and_as_html(world):
     stack, smtp, _ = world
     asked = stack.ask(
         f"{unique('Q')} {HOSTILE}",
@@ -55,7 +55,14 @@ def test_an_email_shows_the_whole_question_as_plain_text(world):
 
     mail = smtp.wait_for(asked.question[:10])
 
-    assert (mail.get_content_type(), mail["Bcc"]) == ("text/plain", None)
+    assert (mail.get_content_type(), mail["Bcc"]) == ("multipart/alternative", None)
+    page = mail.get_body("html").get_content()
+    assert ("&lt;b&gt;bold" in page, f'href="{link_in(mail.get_content())}"' in page) == (
+        True,
+        True,
+    )
+    assert mail.get_content().count(asked.question[:10]) == 1
+    assert "\n  1. JWT (Recommended)" in mail.get_content()
     parts = ["Some <i>context</i>", "JWT (Recommended)", "Stateless", "Deadline:", "shop", "gt-1"]
     assert [part for part in parts if part not in mail.get_content()] == []
 
@@ -118,6 +125,20 @@ def test_a_link_survives_scanners_answers_once_and_then_shows_the_outcome(world)
     assert "My words" in late.text
 
 
+def test_the_link_in_a_comments_email_shows_it_and_takes_a_reply(world):
+    stack, smtp, _ = world
+    asked = stack.ask()
+    stack.person.comment(asked.id, "Why now?")
+    stack.agent.comment(asked.id, "The old one expires")
+    link = link_in(smtp.wait_for("The old one expires").get_content())
+
+    assert "The old one expires" in httpx.get(link).text
+    httpx.post(link, data={"comment": "Go on"})
+
+    now = stack.agent.get(asked.id)
+    assert (now.comments[-1]["text"], now.status) == ("Go on", "pending")
+
+
 def test_a_destructive_question_has_no_link_that_answers(world):
     stack, smtp, http = world
     asked = stack.ask(kind="destructive")
@@ -172,6 +193,7 @@ def test_doctor_shows_the_routes_and_tests_each_contact(world):
 
     assert "sms:human" in report["routes"]["requested"]["high"]
     assert "sms:human" not in report["routes"]["requested"]["low"]
+    assert "webhook:requestor" in report["routes"]["resolved"]["low"]
     assert set(report["tests"].values()) == {"sent"}
     assert smtp.wait_for("as email:ana")["To"] == "ana@a.example"
     assert "will not work from a phone" in report["warnings"][0]

@@ -3,8 +3,13 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import httpx
+import pytest
 
+from decide.notifier import courier
+from decide.settings.model import Settings
+from decide.store.notices import outbox
 from support.processes import eventually
+from support.world import AGENT, asking, command
 
 
 def test_a_flood_is_one_message_and_one_digest_without_those_answered(stack, smtp):
@@ -16,7 +21,9 @@ def test_a_flood_is_one_message_and_one_digest_without_those_answered(stack, smt
         stack.person.resolve(each.id, 1)
     digest = smtp.wait_for("24 decisions needed").get_content()
 
-    assert re.findall(r"Question (\d\d)", digest) == [f"{number:02}" for number in range(6, 30)]
+    listed = [f"{number:02}" for number in (*range(6, 30), 0)]
+    assert re.findall(r"Question (\d\d)", digest) == listed
+    assert "Still open from before: 1 question" in digest
     assert len(smtp.messages) == 2
 
 
@@ -43,6 +50,22 @@ def test_quiet_hours_pass_only_high_urgency_and_end_with_one_digest(stack, smtp)
     digest = smtp.wait_for("1 decision needed, 1 answered automatically").get_content()
     assert "Has a default? -> JWT" in digest
     assert len(smtp.messages) == 2
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("store", ["redis"], indirect=True)
+async def test_a_backlog_of_any_size_is_one_digest(store, smtp):
+    store.settings = Settings(contacts={"human": {"email": smtp.url()}})
+    for number in range(600):
+        await store.publish(command(asking(f"Question {number}?"), AGENT))
+    await store.drain()
+    held = await outbox.owed(store.redis, "email:human", 600)
+    await outbox.put_all(store.redis, [(each.but(held=True), None) for each in held])
+
+    await courier.take_turn(store.redis, "email:human", store.settings)
+
+    assert [each["Subject"] for each in smtp.messages] == ["600 decisions needed"]
+    assert await outbox.owed(store.redis, "email:human", 1) == []
 
 
 def test_a_notice_that_failed_for_a_day_shows_in_status_and_can_be_retried(stack, smtp):

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from decide.delivery import pacing
 from decide.domain.model.deliveries import Delivery
-from decide.notifier import pacing
 from decide.settings.model import QuietHours
 
 NOW = 1000.0
@@ -72,7 +72,7 @@ def test_quiet_hours_follow_their_time_zone_across_a_clock_change():
 def test_retries_back_off_and_go_on_for_a_day(world):
     delivery, times = notice(world.ask(), 1).delivery, [1]
     while delivery.state == "owed":
-        delivery, due = pacing.after_failure(delivery, "down", times[-1])
+        delivery, due = pacing.after_attempt(delivery, pacing.Failure("down"), times[-1])
         times.append(due)
 
     assert times[:4] == [1, 3, 7, 15]

@@ -4,12 +4,21 @@ import email
 import email.policy
 import json
 import threading
+from email.message import EmailMessage
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from aiosmtpd.controller import Controller
 
 from support.processes import eventually, free_port
+
+_POLICY = email.policy.SMTP
+
+
+class Mail(EmailMessage):
+    def get_content(self):
+        """The plain part, or this part."""
+        return EmailMessage.get_content(self.get_body("plain") if self.is_multipart() else self)
 
 
 class SmtpReceiver:
@@ -19,8 +28,8 @@ class SmtpReceiver:
 
     async def handle_DATA(self, _server, _session, envelope):
         if self.refusing:
-            return "451 Try later"
-        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.SMTP))
+            return "451 Try later" if self.refusing is True else self.refusing
+        self.messages.append(email.message_from_bytes(envelope.content, Mail, policy=_POLICY))
         return "250 OK"
 
     def url(self, to="boss@example.com"):
@@ -73,6 +82,8 @@ class HttpReceiver:
                 else:
                     receiver.turned_away.append(path)
                 self.send_response(status)
+                if status == 429:
+                    self.send_header("Retry-After", "40")
                 self.end_headers()
                 slack = path.startswith("/services/")
                 self.wfile.write(b"ok" if slack else b'{"result":{"status":"ok"}}')

@@ -15,6 +15,7 @@ from decide.api.fast_lane import FastLane
 from decide.api.routes import (
     access,
     agents,
+    chat,
     decisions,
     operations,
     overview,
@@ -52,7 +53,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     problems.install(app)
     of_decisions = (decisions, overview, teams, rules, work, agents, tracking)
-    for module in (*of_decisions, people, access, operations):
+    for module in (*of_decisions, people, chat, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app

@@ -22,6 +22,9 @@ def person_json(settings: Settings, person: Person) -> PersonJson:
         "role": person.role,
         "status": "active" if person.key in team.people else "contact",
         "email": person.email or None,
+        "slack": person.slack or None,
+        "telegram": person.telegram or None,
+        "timezone": str(person.timezone) if person.timezone else None,
         "channels": list(settings.channels_of(person.name)),
         "groups": team.groups_of(person.name),
         "quiet_hours": None,
@@ -43,7 +46,7 @@ async def _read_people_again(call: Call) -> None:
     await call.service.callers.staffing.current()
 
 
-def _whom(call: Call, name: str, to: str) -> str:
+def whom(call: Call, name: str, to: str) -> str:
     """The person that a caller names. Only an admin may name anyone but themselves."""
     call.actor.must_be_person(to)
     if name == "me" or call.team.spelt(name) == call.actor.name:
@@ -54,9 +57,11 @@ def _whom(call: Call, name: str, to: str) -> str:
 
 async def change(call: Call, name: str, given: PersonFields) -> Person:
     """Sets the fields that are given. Only an admin may name someone who has no access yet."""
-    name, by = _whom(call, name, "add or change a record"), call.actor.name
+    name, by = whom(call, name, "add or change a record"), call.actor.name
     if given.role is not None or given.groups is not None:
         call.actor.must_be_admin("set a role or groups")
+    if given.slack or given.telegram:
+        call.actor.must_be_admin("name an account (link your own with `decide connect`)")
     before, may_add = call.team.person(name), call.actor.role == "admin"
     person = await people.put(call.redis, call.settings, name, given, by=by, may_add=may_add)
     await _read_people_again(call)
@@ -78,7 +83,7 @@ async def put(call: Call, name: str, given: PersonFields) -> InvitedJson:
 
 
 async def set_cover(call: Call, name: str, cover: Cover | None) -> PersonJson:
-    name = _whom(call, name, "set cover")
+    name = whom(call, name, "set cover")
     person = await people.set_cover(call.redis, call.settings, name, cover, by=call.actor.name)
     await _read_people_again(call)
     return person_json(call.settings, person)

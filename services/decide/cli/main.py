@@ -41,6 +41,7 @@ SECTIONS = {
         "cli.commands.account": ["login", "logout", "whoami", "away"],
         "cli.commands.inbox": ["open", "invite"],
         "cli.commands.people": ["people"],
+        "local.connect": ["connect"],
     },
     "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
     "Run": {

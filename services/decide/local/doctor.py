@@ -15,6 +15,9 @@ from decide.local.direct import on_redis
 
 if TYPE_CHECKING:
     from decide.domain.model.people import Roster
+    from decide.settings.model import Settings
+
+_TEST = "decide: a test"
 
 
 @click.command()
@@ -54,7 +57,7 @@ def doctor(send: bool, as_json: bool) -> int:
         },
         "contacts": list(urls),
         "warnings": settings_warnings.warnings(settings, public_url),
-        "tests": _send_tests(urls) if send else {},
+        "tests": _send_tests(settings, urls) if send else {},
     }
     show(report, as_json, _lines)
     return 0 if all(result == "sent" for result in report["tests"].values()) else 1
@@ -73,14 +76,31 @@ def _people() -> Roster:
     return Roster()
 
 
-def _send_tests(urls: dict[str, str]) -> dict[str, str]:
+def _send_tests(settings: Settings, urls: dict[str, str]) -> dict[str, str]:
+    import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
-    from decide.notifier import channels
+    from decide.chat.bot import Card, ChatError
+    from decide.chat.platforms import bot_for
+    from decide.domain.views.letters import Passage
+    from decide.notifier.channels import Outlet
+
+    async def in_a_chat(contact: str, text: Passage) -> str:
+        bot = bot_for(settings.slack if contact.startswith("slack:") else settings.telegram)
+        try:
+            await bot.post(urls[contact], Card(_TEST, [text], []), None)
+        except ChatError as error:
+            return str(error)
+        finally:
+            await bot.close()
+        return "sent"
 
     def attempt(contact: str) -> str:
-        message = channels.Message("decide: a test", f"This reached you as {contact}.")
-        return channels.send(urls[contact], message) or "sent"
+        text = Passage(f"This reached you as {contact}.")
+        if settings.conversation(contact):
+            return asyncio.run(in_a_chat(contact, text))
+        failure = Outlet(contact, urls[contact]).say(_TEST, text)
+        return failure.cause if failure else "sent"
 
     with ThreadPoolExecutor() as pool:
         return dict(zip(urls, pool.map(attempt, urls), strict=True))

@@ -28,7 +28,8 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
     if not any(settings.channels_of(each.name) for each in settings.team.everyone()):
         found.append(
             "Nobody has a contact, so questions reach only the inbox and `decide mail`. "
-            f"Add one to {home.settings_folder() / 'decisions.json'} (docs/notifications.md)."
+            "For your phone, run `decide connect telegram` (or `slack`). For e-mail and more, "
+            f"edit {home.settings_folder() / 'decisions.json'} (docs/notifications.md)."
         )
     elif unheard:
         found.append(
@@ -43,10 +44,11 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
             )
     if not public_url or _only_from_here(public_url):
         state = f"point to {public_url}" if public_url else "are left out"
-        found.append(
-            f"Links in notices {state}, so they will not work from a phone or another machine. "
-            "Set DECIDE_PUBLIC_URL (docs/deploying.md)."
-        )
+        if not settings.platforms:  # A chat's buttons need no link.
+            found.append(
+                f"Links in notices {state}, so they will not work from a phone or another machine. "
+                "Set DECIDE_PUBLIC_URL (docs/deploying.md)."
+            )
     elif public_url.startswith("http://"):
         found.append("DECIDE_PUBLIC_URL is not HTTPS, so links and sign-ins can be overheard.")
     return found

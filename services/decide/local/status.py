@@ -49,7 +49,7 @@ def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
 async def _report(redis: Redis) -> StatusJson:
     from decide.store.operations import status as store_status
 
-    return await store_status.report(redis, (await with_people(redis)).team)
+    return await store_status.report(redis, await with_people(redis))
 
 
 def _status_lines(report: StatusJson) -> list[str]:

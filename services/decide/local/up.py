@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import threading
 import time
 import urllib.request
 from collections.abc import Awaitable, Callable, Iterator
@@ -65,15 +66,48 @@ def run(port: int | None, welcome: Welcome | None = None) -> None:
     _handle_signals(_on_signal)
     try:
         with ExitStack() as cleanup:
-            supervisor = _start(port, cleanup, welcome or _welcome)
+            look_after_it = _start(port, cleanup, welcome or _welcome)
             while True:
-                supervisor.restart_the_dead()
+                look_after_it()
                 time.sleep(_TICK)
     except _Stop:
         pass
 
 
-def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor:
+@contextmanager
+def any_service() -> Iterator[bool]:
+    """Runs the data folder's service meanwhile, unless one is named or up, and says if it does."""
+    if os.environ.get("DECIDE_URL") or home.read(home.LOGIN) or _is_running():
+        yield False
+        return
+    os.environ.setdefault("DECIDE_LOG_LEVEL", "error")
+    logs.configure("up", environment().log_level)
+    os.umask(0o077)
+    with ExitStack() as cleanup:
+        look_after_it, busy = _start(None, cleanup, lambda *_: None), threading.Lock()
+
+        def keep_running() -> None:
+            while True:  # If this thread ended, Linux would kill the processes that it started.
+                with busy:
+                    look_after_it()
+                time.sleep(_TICK)
+
+        threading.Thread(target=keep_running, daemon=True).start()
+        cleanup.callback(busy.acquire)
+        yield True
+
+
+def _is_running() -> bool:
+    with ExitStack() as cleanup:
+        try:
+            _lock(home.folder(), cleanup)
+        except Conflict:
+            return True
+    return False
+
+
+def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[], None]:
+    """Starts everything, and returns what has to be called often to keep it running."""
     folder, variables = home.folder(), environment()
     _lock(folder, cleanup)
     end_leftovers()
@@ -109,8 +143,18 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
     program = [sys.executable, "-P", "-m", "decide.cli"]
     handed = {LISTENER_VARIABLE: str(listener.fileno())}
     supervisor.start(Child("api", [*program, "serve"], inherited | handed, (listener.fileno(),)))
-    for role in WORKERS:
-        supervisor.start(Child(role, [*program, "worker", role], inherited))
+
+    def start_workers() -> None:
+        started = {each.name for each in supervisor.children}
+        for role in WORKERS:
+            if role not in started and (role != "chat" or settings.current().platforms):
+                supervisor.start(Child(role, [*program, "worker", role], inherited))
+
+    def look_after_it() -> None:
+        start_workers()
+        supervisor.restart_the_dead()
+
+    start_workers()
     _once_ready(supervisor, redis_url, lambda client: _serving(client, supervisor, url), 120)
     # A sign-in link in an agent's transcript would let it answer as the owner.
     inbox = "run `decide open` in your own terminal"
@@ -121,7 +165,7 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Supervisor
         _once_ready(supervisor, redis_url, roster.read, patience)
     )
     welcome(url, inbox, settings_warnings.warnings(staffed, public_url))
-    return supervisor
+    return look_after_it
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The page behind a link in an e-mail or SMS.
 
 Mail scanners follow every link and run its scripts. So the page has no script, and only a POST
-with a choice changes anything.
+with a choice or a comment changes anything.
 """
 
 import time
@@ -12,11 +12,14 @@ from decide.answering import answer_for
 from decide.api.context import Service, service_of
 from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
 from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import NewComment
 from decide.domain.model.decision import Decision
-from decide.domain.rules import safety
+from decide.domain.rules import permissions, safety
+from decide.domain.rules.comments import AddComment
+from decide.domain.validation import parse
 from decide.store.access import answer_links
 from decide.store.decisions import queries, related
-from decide.web.forms import Draft, revision_in
+from decide.web.forms import Draft, fields, revision_in
 from decide.web.pages import page, page_router, redirect
 
 router = page_router()
@@ -50,8 +53,24 @@ async def show(request: Request, token: str) -> Response:
 
 @router.post("/a/{token}")
 async def answer(request: Request, token: str) -> Response:
-    refused = await _answer(request, token, None)
-    return refused or redirect(f"/a/{token}")
+    given = await fields(request)
+    if "comment" in given:
+        return await _comment(request, token, given) or redirect(f"/a/{token}#comments")
+    return await _answer(request, token, None) or redirect(f"/a/{token}")
+
+
+async def _comment(request: Request, token: str, given: dict[str, str]) -> Response | None:
+    """Sends the form's comment. If it is refused, this returns the page with why."""
+    service = service_of(request)
+    decision, actor = await _opened(service, token)
+    try:
+        permissions.must_have_authority(decision, "link")
+        text = parse(NewComment, {"text": given["comment"]}).text
+        command = AddComment(decision_id=decision.id, text=text)
+        await service.gateway.submit(actor, command, given.get("once"))
+    except BadInput as error:
+        return await _page(service, decision, actor, token, Draft(), error, given["comment"])
+    return None
 
 
 @router.post("/a/{token}/{choice}")
@@ -88,6 +107,7 @@ async def _page(
     token: str,
     draft: Draft,
     problem: DecideError | None = None,
+    comment: str = "",
 ) -> Response:
     standing = await related.current(service.redis, decision)
     return await page(
@@ -99,5 +119,6 @@ async def _page(
         reader=actor,
         token=token,
         draft=draft,
+        comment=comment,
         problem=str(problem or ""),
     )

@@ -21,7 +21,7 @@ async def ops(call: Visitor, cursor: str | None = None) -> Response:
     return await framed(
         call,
         "ops.html",
-        report=await status.report(call.redis, call.team, call.sight),
+        report=await status.report(call.redis, call.settings, call.sight),
         letters=letters,
     )
 

@@ -18,9 +18,9 @@ from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import gates
-from decide.domain.views import calls, standing_rules
+from decide.domain.views import calls, markup, standing_rules
 from decide.store.access.answer_links import LinkExpired
-from decide.web import assets, forms, markup
+from decide.web import assets, forms
 
 log = structlog.get_logger()
 

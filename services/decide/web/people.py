@@ -8,11 +8,12 @@ from zoneinfo import available_timezones
 
 from fastapi import Response
 
-from decide.api import staff
+from decide.api import chat_accounts, staff
 from decide.api.context import Call
 from decide.domain import times
-from decide.domain.errors import BadInput, Conflict, NotFound
+from decide.domain.errors import BadInput, Conflict, NotFound, Unreachable
 from decide.domain.model.bodies import PersonFields
+from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.names import OWNER
 from decide.domain.model.people import Cover, Person, QuietHours
 from decide.domain.validation import parse
@@ -102,8 +103,9 @@ async def _one(call: Call, status: int = 200, **shown: Any) -> Response:
         this_sign_in=call.credential.id,
         colleagues=_colleagues(call, person),
         time_zones=_time_zones(),
+        platforms=call.settings.platforms,
         can_mail=bool(call.settings.smtp),
-        **{"problem": "", "done": "", "given": {}} | shown,
+        **{"problem": "", "done": "", "given": {}, "code": None} | shown,
     )
 
 
@@ -115,6 +117,7 @@ async def one(call: Visitor) -> Response:
 async def _save(call: Call, name: str, given: Fields) -> str:
     hours = {field: given.get(field, "").strip() for field in ("start", "end", "timezone")}
     fields: dict[str, Any] = {"email": given.get("email", ""), "quiet_hours": False}
+    fields["timezone"] = hours["timezone"] or None
     if hours["start"] or hours["end"]:
         fields["quiet_hours"] = parse(QuietHours, hours)
     if "role" in given:
@@ -143,10 +146,16 @@ async def _end_sign_in(call: Call, name: str, given: Fields) -> str:
     return "That device is signed out."
 
 
+async def _unlink(call: Call, name: str, given: Fields) -> str:
+    await staff.change(call, name, parse(PersonFields, {given.get("platform", ""): ""}))
+    return "That account is unlinked."
+
+
 _FORMS: dict[str, Callable[[Call, str, Fields], Awaitable[str]]] = {
     "save": _save,
     "cover": _cover,
     "end-cover": _end_cover,
+    "unlink": _unlink,
     "end-sign-in": _end_sign_in,
 }
 
@@ -157,10 +166,12 @@ async def change(call: Visitor) -> Response:
     try:
         if given.get("do") == "remove":
             return await _remove(call, name, given)
+        if platform := next((e for e in PLATFORMS if given.get("do") == f"link-{e}"), None):
+            return await _one(call, code=await chat_accounts.new_code(call, platform, name))
         if not (form := _FORMS.get(given.get("do", ""))):
             raise NotFound("There is no such form.")
         done = await form(call, name, given)
-    except (BadInput, Conflict) as error:
+    except (BadInput, Conflict, Unreachable) as error:
         return await _one(call, error.status, problem=str(error), given=given)
     return await _one(call, done=done)
 

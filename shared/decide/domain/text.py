@@ -81,3 +81,8 @@ def auto_line(question: str, default: str) -> str:
 def yes_or_no(value: bool | None) -> str:
     """The value as `yes` or `no`. None gives no text, so that its line is left out."""
     return {True: "yes", False: "no", None: ""}[value]
+
+
+def utf16_length(text: str) -> int:
+    """The length of a text as Slack and Telegram count it, where most emoji take two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -76,7 +76,7 @@ class LiveSettings:
                 return None
             return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
-        return [stamp(self.folder / name) for name in (loader.DECISIONS, loader.ESCALATION)]
+        return [stamp(self.folder / name) for name in loader.FILES]
 
 
 @cache

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from decide.domain.errors import BadInput, BadSettings, DecideError
 from decide.domain.model import names
+from decide.domain.model.chat_accounts import PLATFORMS, is_conversation
 from decide.domain.model.people import is_email
 from decide.domain.validation import Input, explain, unknown
 from decide.settings import escalation, home, text_files
@@ -24,10 +25,15 @@ from decide.settings.model import (
     Channel,
     Contact,
     Settings,
+    Slack,
+    Telegram,
     mail_url,
 )
 
 DECISIONS, ESCALATION = "decisions.json", "escalation.json"
+CHAT_TOKENS = "chat-tokens.json"
+"""Written by `decide connect`, readable by its owner alone. `decisions.json` comes before it."""
+FILES = (DECISIONS, ESCALATION, CHAT_TOKENS)
 ROLES = ("requestor", "assignee")
 """Words that an action like `mail:requestor` may use in place of a person's name."""
 
@@ -39,6 +45,11 @@ _ROUTE_KEYS = ("notify_on_request", "notify_on_resolve", "stale_action", "remind
 
 Texts = dict[str, str]
 """The text of each settings file that exists."""
+
+
+class _ChatTokens(Input):
+    slack: Slack = Slack()
+    telegram: Telegram = Telegram()
 
 
 class _Route(Input):
@@ -71,7 +82,7 @@ def read_file(path: Path) -> str:
 
 
 def read(folder: Path) -> Texts:
-    present = (name for name in (DECISIONS, ESCALATION) if (folder / name).exists())
+    present = (name for name in FILES if (folder / name).exists())
     return {name: read_file(folder / name) for name in present}
 
 
@@ -87,7 +98,10 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
     """The settings that these files hold. `with_secrets` fills in `${VAR}` and checks each URL."""
     with blaming(folder / DECISIONS):
         settings = Settings.model_validate(decoded(texts.get(DECISIONS, "{}")))
+    settings = _with_chat_tokens(folder, settings, texts, with_secrets=with_secrets)
+    with blaming(folder / DECISIONS):
         _must_have_smtp(settings)
+        _must_have_bots(settings)
         contacts = settings.contacts
         if with_secrets:
             smtp = settings.smtp and _usable_smtp(settings.smtp)
@@ -160,6 +174,35 @@ def _must_have_smtp(settings: Settings) -> None:
                 )
 
 
+def _with_chat_tokens(
+    folder: Path, settings: Settings, texts: Texts, *, with_secrets: bool
+) -> Settings:
+    with blaming(folder / CHAT_TOKENS):
+        stored = _ChatTokens.model_validate(decoded(texts.get(CHAT_TOKENS, "{}")))
+    with blaming(folder / DECISIONS):
+        for platform in PLATFORMS:
+            bot = getattr(stored, platform)
+            written = settings.bot(platform).model_dump(exclude_defaults=True)
+            for name, text in written.items():
+                written[name] = (
+                    _filled(text, f"{platform}.{name}") if with_secrets else text
+                ).strip()
+            settings = settings.model_copy(update={platform: bot.model_copy(update=written)})
+    return settings
+
+
+def _must_have_bots(settings: Settings) -> None:
+    if bool(settings.slack.bot_token) != bool(settings.slack.app_token):
+        raise BadInput("slack: it takes both a bot_token and an app_token")
+    for who, contact in settings.contacts.items():
+        for name, channel in contact.channels.items():
+            if is_conversation(name, channel.url) and name not in settings.platforms:
+                raise BadInput(
+                    f"contacts.{who}.{name}: a conversation's ID needs a bot. Take it out, run "
+                    f"`decide connect {name}`, and put it back"
+                )
+
+
 def _usable_smtp(written: str) -> str:
     import apprise
 
@@ -175,7 +218,9 @@ def _usable_smtp(written: str) -> str:
 
 
 def _usable(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact]:
-    def checked(channel: Channel, place: str) -> Channel:
+    def checked(name: str, channel: Channel, place: str) -> Channel:
+        if is_conversation(name, channel.url):
+            return channel
         import apprise  # Half a second, spent only where there is a contact.
 
         url = _filled(channel.url.strip(), place, in_url=True)
@@ -196,7 +241,7 @@ def _usable(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact
         who: contact.model_copy(
             update={
                 "channels": {
-                    name: checked(channel, f"contacts.{who}.{name}")
+                    name: checked(name, channel, f"contacts.{who}.{name}")
                     for name, channel in contact.channels.items()
                 }
             }
@@ -238,14 +283,15 @@ def _check_actions(
         channel, _, who = action.partition(":")
         if channel in ("mail", "log", "bead", EVERY_CHANNEL):
             continue
-        if channel == "email" and settings.smtp:
+        has_a_bot = channel in settings.platforms and action not in escalation.NEEDS
+        if has_a_bot or (channel == "email" and settings.smtp):
             continue  # The address may be in a person's record, which the settings cannot see.
         stands_for_several = who in ROLES or names.key(who) in map(names.key, settings.groups)
         if channel in (
             channels if stands_for_several else by_key.get(names.key(who), Contact()).channels
         ):
             continue
-        if channel not in channels | {"email", "sms", "chat", "push", "webhook", "slack"}:
+        if channel not in channels | {"email", "sms", "chat", "push", "webhook", *PLATFORMS}:
             known = sorted({"mail", "email", "sms", *channels})
             raise BadInput(
                 f"{key}: unknown action {action!r}: {unknown('channel', channel, known)}"

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from urllib.parse import parse_qs, quote
+from zoneinfo import ZoneInfo
 
 import regex
 from pydantic import (
@@ -22,9 +23,10 @@ from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.limits import DAY
 from decide.domain.model import names, team
+from decide.domain.model.chat_accounts import PLATFORMS, Platform, is_conversation
 from decide.domain.model.deliveries import CALLBACK
 from decide.domain.model.kinds import URGENCIES, Urgency
-from decide.domain.model.people import QuietHours, Roster
+from decide.domain.model.people import Person, QuietHours, Roster
 from decide.domain.model.question import checked_assignees
 from decide.domain.model.team import Team
 from decide.domain.text import folded
@@ -68,6 +70,21 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _web_address(url: str) -> str:
+    if not re.match(r"https?://\S+$|\$\{", url.strip()):
+        raise ValueError("it should read like https://HOST")
+    return url.strip().rstrip("/")
+
+
+def _contact_name(name: str) -> str:
+    if re.search(r"[*?\[\s]", name):
+        raise ValueError(
+            "a contact is one name, and no pattern: it would never be told of anything"
+        )
+    return names.address(name)
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 Seconds = Annotated[float, BeforeValidator(_seconds)]
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Actions = Annotated[list[Annotated[str, AfterValidator(_action)]], _ONE_OR_MORE]
@@ -96,6 +113,7 @@ class ByUrgency(Input, Generic[T]):
 
 class Channel(Input):
     url: str = Field(repr=False)
+    """An apprise URL, an e-mail address, or the ID of a conversation in Slack or Telegram."""
     private: bool | None = None
     """Whether only this person reads it. E-mail and SMS to one person are, unless set otherwise."""
     group_wait: Seconds | None = None
@@ -103,7 +121,8 @@ class Channel(Input):
     @model_validator(mode="before")
     @classmethod
     def _url_alone(cls, value: Any) -> Any:
-        return {"url": value} if isinstance(value, str) else value
+        # The ID of a Telegram group is a number.
+        return {"url": str(value)} if type(value) in (str, int) else value
 
 
 class Contact(Input):
@@ -148,6 +167,25 @@ class Callback(Input):
     secret: str = Field(repr=False)
 
 
+class Slack(Input):
+    bot_token: str = Field("", repr=False)
+    app_token: str = Field("", repr=False)
+    api_url: WebAddress = "https://slack.com/api"
+
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.bot_token and self.app_token)
+
+
+class Telegram(Input):
+    token: str = Field("", repr=False)
+    api_url: WebAddress = "https://api.telegram.org"
+
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.token)
+
+
 class Beads(Input):
     root: Annotated[list[str], _ONE_OR_MORE] = []
     bd: str = "bd"
@@ -186,8 +224,10 @@ class Settings(Input):
     group_wait: Seconds = 10.0
     max_pending_per_agent: int = Field(20_000, ge=1)
     max_backlog: int = Field(10_000, ge=1)
-    contacts: dict[Annotated[str, AfterValidator(names.address)], Contact] = {}
+    contacts: dict[Annotated[str, AfterValidator(_contact_name)], Contact] = {}
     smtp: str | None = Field(None, repr=False)
+    slack: Slack = Slack()
+    telegram: Telegram = Telegram()
     groups: dict[str, People] = {}
     projects: dict[str, Project] = {}
     callbacks: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Callback] = {}
@@ -271,10 +311,34 @@ class Settings(Input):
         person = self.team.person(name)
         if person is None or person.removed:
             return {}
-        if not (person.email and self.smtp):
-            return self._contact(name).channels
-        own = Channel(url=mail_url(self.smtp, person.email), private=True)
-        return self._contact(name).channels | {"email": own}
+        own: dict[str, str] = {e: person.account(e) for e in self.platforms if person.account(e)}
+        if person.email and self.smtp:
+            own["email"] = mail_url(self.smtp, person.email)
+        channels = {channel: Channel(url=url, private=True) for channel, url in own.items()}
+        return self._contact(name).channels | channels
+
+    def bot(self, platform: Platform) -> Slack | Telegram:
+        return self.slack if platform == "slack" else self.telegram
+
+    @property
+    def platforms(self) -> list[Platform]:
+        """The chat platforms whose tokens are set."""
+        return [each for each in PLATFORMS if self.bot(each).has_tokens]
+
+    def conversation(self, contact: str) -> str | None:
+        """The ID of the Slack or Telegram conversation that a recipient stands for, if any."""
+        name = contact.partition(":")[0]
+        channel = self.channel(contact) if name in PLATFORMS else None
+        return channel.url if channel and is_conversation(name, channel.url) else None
+
+    def group_wait_of(self, channel: Channel) -> float:
+        return self.group_wait if channel.group_wait is None else channel.group_wait
+
+    def zone_of(self, name: str) -> ZoneInfo | None:
+        """The time zone in someone's record or quiet hours. With none, this host's is used."""
+        person = self.team.person(name) or Person(name=name)
+        hours = person.quiet_hours or self._contact(name).quiet_hours
+        return person.timezone or (hours.timezone if hours else None)
 
     def email_of(self, name: str) -> str | None:
         """The address at which someone gets e-mail, where that is one plain address."""

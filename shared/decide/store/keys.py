@@ -77,6 +77,46 @@ def outbox_gate(contact: str) -> str:
     return f"decide:outbox-gate:{contact}"
 
 
+def told(contact: str) -> str:
+    return f"decide:told:{contact}"
+
+
+def chat_incoming(platform: str) -> str:
+    return f"decide:chat-incoming:{platform}"
+
+
+def chat_seen(platform: str, incoming_id: str) -> str:
+    return f"{SCRATCH}chat-seen:{platform}:{incoming_id}"
+
+
+def chat_code(hashed: str) -> str:
+    return f"{SCRATCH}chat-code:{hashed}"
+
+
+def chat_lease(platform: str) -> str:
+    return f"{SCRATCH}chat-lease:{platform}"
+
+
+def chat_bot(platform: str) -> str:
+    return f"{SCRATCH}chat-bot:{platform}"
+
+
+def chat_post(platform: str, conversation: str, message: str) -> str:
+    return f"decide:chat-post:{platform}:{conversation}:{message}"
+
+
+def chat_posts(platform: str, decision_id: str) -> str:
+    return f"decide:chat-posts:{platform}:{decision_id}"
+
+
+def chat_drafts(platform: str, decision_id: str) -> str:
+    return f"decide:chat-drafts:{platform}:{decision_id}"
+
+
+def chat_stale(platform: str) -> str:
+    return f"decide:chat-stale:{platform}"
+
+
 def bridge_owed(database: str) -> str:
     return f"decide:bridge-owed:{database}"
 

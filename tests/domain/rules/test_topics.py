@@ -6,7 +6,7 @@ from decide.domain import limits
 from decide.domain.errors import Conflict
 from decide.domain.model.decision import Decision
 from decide.domain.rules import topics
-from decide.domain.views import notices
+from decide.domain.views import letters
 from support.world import World, agent
 
 OTHER, YES_NO = agent("crew/b"), ["Yes", "No"]
@@ -66,7 +66,7 @@ def test_other_wordings_join_only_marked_plain_choices_and_are_shown(world):
     unmarked = world.ask("What tint?", topic="t", by=agent("crew/c"))
 
     assert joined.id == asked.id != unmarked.id
-    notice = "\n".join(notices.question_lines(joined, whole=True))
+    notice = letters.as_text(letters.particulars(joined, None, whole=True))
     assert "Also asked by crew/b: What shade?\n  Logo\n  Red: Warm" in notice
     world.resolve(asked, 1)
     assert world.fresh(unmarked).status == "pending"

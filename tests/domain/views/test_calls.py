@@ -6,7 +6,7 @@ from hypothesis import given
 from decide.domain import json_values
 from decide.domain.masking import masked_json
 from decide.domain.text import visible
-from decide.domain.views import adr, bead, calls, checkpoints, history, mail, notices
+from decide.domain.views import adr, bead, calls, checkpoints, history, letters, mail, notices
 from decide.domain.views.record import decision_json
 from support.refunds import JSON_OBJECTS, REFUND, SMALLER
 from support.world import person
@@ -64,7 +64,7 @@ def test_changes_name_what_was_changed_added_and_removed():
 
 def test_every_view_of_an_edited_action_says_what_was_changed(world):
     asked = world.action(REFUND, quorum=2, metadata={"run": 7}, not_by=["cai"])
-    question = "\n".join(notices.question_lines(asked, whole=True))
+    question = letters.as_text(letters.particulars(asked, None, whole=True))
     for name in ("ana", "ben"):
         done = world.vote(asked, 1, person(name), args=SMALLER)
     record = decision_json(done)
@@ -87,7 +87,7 @@ def test_an_input_says_what_it_takes_and_its_votes_say_their_values(world):
     asked = world.input({"type": "string", "pattern": "^v"}, quorum=1)
     done = world.vote(asked, None, person("ana"), value="v2")
 
-    assert "Asks for: text that matches ^v" in notices.question_lines(asked, whole=False)
+    assert "Asks for: text that matches ^v" in notices.question_lines(asked)
     assert calls.wanted({"enum": [1]}) == 'Asks for a value that fits: {"enum": [1]}'
     assert "- ana: v2" in adr.markdown(decision_json(done), {})
     assert mail.of_an_event(done, world.events[-1], "crew/a")[0]["value"] == "v2"
@@ -99,7 +99,7 @@ def test_credentials_in_a_call_are_masked_in_what_leaves_the_service(world):
     done = world.resolve(asked, 1, args=asked.action.args | {"password": "marlin"})
 
     outside = [done.with_credentials_masked().stored(), str(masked_json(decision_json(done)))]
-    outside += notices.question_lines(asked, whole=False)
+    outside += notices.question_lines(asked)
 
     for secret in ("swordfish", "plainword", "hunter22", "marlin"):
         assert secret not in "".join(outside)

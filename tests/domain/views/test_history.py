@@ -11,7 +11,7 @@ from decide.domain.rules.comments import AddComment
 from decide.domain.rules.deadlines import Expire
 from decide.domain.rules.releases import Release
 from decide.domain.rules.reminders import Remind
-from decide.domain.views import as_json, history, mail, notices
+from decide.domain.views import as_json, history, letters, mail
 from support.world import AGENT, agent, person
 
 ANA, BEN = person("ana"), person("ben")
@@ -124,7 +124,7 @@ def test_a_whole_notice_has_each_wording_and_description(world):
     world.ask("Which colour?", **asked, context="For the logo")
     joined = world.ask("What colour?", **asked, by=agent("crew/b"), context="For the door")
 
-    text = "\n".join(notices.question_lines(joined, whole=True))
+    text = letters.as_text(letters.particulars(joined, None, whole=True))
 
     assert all(each in text for each in ("For the logo", "What colour?", "For the door", "Warm"))
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import secrets
 import time
 from pathlib import Path
 
@@ -15,12 +14,14 @@ from decide.domain.model import work_graph
 from decide.domain.rules import mirroring
 from decide.process import forever
 from decide.settings.model import Beads
+from decide.store import keys
 from decide.store.decisions import indexes, reader, related
 from decide.store.queues.commands import send_as_service
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import OUTAGES, now
+from decide.store.server.leases import Lease
 from decide.store.work import bridge_queue
 from decide.store.work.graph import GraphCache
 
@@ -31,6 +32,7 @@ _REST = 4
 
 _TROUBLE = (BdFailed, LookupError, TypeError, ValueError)
 
+_LEASE = 10.0
 log = structlog.get_logger()
 
 
@@ -45,25 +47,25 @@ class Keeper:
         self.something_owed = asyncio.Event()
 
     async def run(self) -> None:
-        holder = secrets.token_hex(8)
+        lease = Lease(self._client, keys.bridge_lease(self._database), _LEASE)
         try:
             while True:
                 with contextlib.suppress(*OUTAGES):
-                    if await bridge_queue.hold_lease(self._client, self._database, holder):
-                        await self._while_leased(holder)
+                    if await lease.hold():
+                        await self._while_leased(lease)
                 await asyncio.sleep(1)
         finally:
             with contextlib.suppress(*OUTAGES):
-                await bridge_queue.drop_lease(self._client, self._database, holder)
+                await lease.drop()
 
-    async def _while_leased(self, holder: str) -> None:
+    async def _while_leased(self, lease: Lease) -> None:
         await bridge_queue.note_health(self._client, self._database, "")
         work = asyncio.gather(forever(self._catch_up), forever(self._survey))
         try:
-            while not (await asyncio.wait([work], timeout=bridge_queue.LEASE / 4))[0]:
+            while not (await asyncio.wait([work], timeout=_LEASE / 4))[0]:
                 # Stop before the lease could run out, even if Redis only hangs.
-                async with asyncio.timeout(bridge_queue.LEASE / 2):
-                    if not await bridge_queue.hold_lease(self._client, self._database, holder):
+                async with asyncio.timeout(_LEASE / 2):
+                    if not await lease.hold():
                         return
             work.result()
         finally:

@@ -7,10 +7,11 @@ import httpx
 from pydantic_core import to_json
 from standardwebhooks import Webhook
 
+from decide.delivery.pacing import Failure, Notice
 from decide.domain.times import iso
 from decide.domain.views.record import decision_json
+from decide.notifier.attempts import retry_after
 from decide.notifier.channels import SEND_TIMEOUT
-from decide.notifier.pacing import Notice
 from decide.settings.model import Callback
 
 
@@ -21,7 +22,7 @@ def _payload(notice: Notice) -> bytes:
     return to_json(body | {"data": decision_json(decision)})
 
 
-async def send(callback: Callback, notice: Notice) -> str | None:
+async def send(callback: Callback, notice: Notice) -> Failure | None:
     """Makes one attempt, and returns why it failed, if it did. The cause never holds the URL."""
     body, sent_at = _payload(notice), datetime.now(UTC)
     # Every attempt has the same ID, so that the receiver can tell a repeat.
@@ -38,8 +39,11 @@ async def send(callback: Callback, notice: Notice) -> str | None:
             httpx.AsyncClient(timeout=None) as client,
             client.stream("POST", callback.url, content=body, headers=headers) as reply,
         ):
-            return None if reply.is_success else f"the server answered HTTP {reply.status_code}"
+            if reply.is_success:
+                return None
+            wait = retry_after(reply.headers.get("Retry-After"))
+            return Failure(f"the server answered HTTP {reply.status_code}", retry_after=wait)
     except TimeoutError:
-        return f"no answer within {SEND_TIMEOUT:.0f} s"
+        return Failure(f"no answer within {SEND_TIMEOUT:.0f} s")
     except httpx.HTTPError:
-        return "the connection failed"
+        return Failure("the connection failed")

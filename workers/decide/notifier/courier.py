@@ -8,25 +8,25 @@ import asyncio
 
 import structlog
 
-from decide import recipients
-from decide.domain.model.deliveries import SIGN_IN, Delivery
+from decide.delivery import pacing, turns
+from decide.delivery.pacing import Failure, Notice
+from decide.domain.model.deliveries import SIGN_IN
 from decide.domain.views import mail
-from decide.notifier import callbacks, channels, links, messages, pacing, sign_in_letters
+from decide.notifier import callbacks, channels, links, messages, sign_in_letters
+from decide.notifier.attempts import Attempt
+from decide.notifier.channels import Outlet
 from decide.notifier.gt_mail import NotifyGasTown
-from decide.notifier.pacing import Notice
+from decide.notifier.styles import Message
 from decide.settings import live
 from decide.settings.environment import environment
-from decide.settings.model import GAS_TOWN, Callback, Settings
+from decide.settings.model import GAS_TOWN, Callback, Channel, Settings
 from decide.store.access import roster
 from decide.store.decisions import reader
 from decide.store.notices import outbox
-from decide.store.notices.outbox import ContactHealth
-from decide.store.server import commit as commits
 from decide.store.server.client import Redis
-from decide.store.server.commit import Commit
 from decide.store.server.connection import OUTAGES, connect, now
 
-_MOST_IN_ONE_TURN, _CALLBACKS_IN_ONE_TURN = 500, 50
+_ONE_BY_ONE, _SKIPPED_AT_ONCE = 50, 500
 log = structlog.get_logger()
 
 
@@ -39,151 +39,79 @@ def deliver(contact: str, lease: str) -> None:
 
 async def _deliver(contact: str, lease: str) -> None:
     async with connect(environment().redis()) as client:
-        if not await outbox.hold_gate(client, contact, lease, outbox.LEASE):
-            return
         settings = live.of_this_process(with_secrets=True).current()
         settings = settings.with_people(await roster.read(client))
-        turn = asyncio.ensure_future(take_turn(client, contact, settings))
-        while not (await asyncio.wait([turn], timeout=outbox.LEASE / 4))[0]:
-            await outbox.hold_gate(client, contact, lease, outbox.LEASE)
-        await outbox.hold_gate(client, contact, lease, turn.result())
+        await turns.holding_gate(
+            client, contact, lease, lambda: take_turn(client, contact, settings)
+        )
 
 
 async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
     """Sends what is due, and returns how long to gather notices before the next turn."""
-    owed = await outbox.owed(client, contact, _MOST_IN_ONE_TURN)
-    moment, commit = await now(client), Commit()
     if callback := settings.callback(contact):
-        await _call_back(client, contact, callback, owed[:_CALLBACKS_IN_ONE_TURN])
-        return 0
+        return await _call_back(client, contact, callback)
     if contact.startswith(f"{SIGN_IN}:"):
-        await _send_sign_in_links(client, contact, settings, owed)
-        return 0
-    if (channel := settings.channel(contact)) is None:
-        _skip(commit, owed, "the contact has been removed", moment)
-        await commits.apply(client, [commit])
-        return 0
+        await _send_sign_in_links(client, contact, settings)
+    elif (channel := settings.channel(contact)) is None:
+        owed = await outbox.owed(client, contact, _SKIPPED_AT_ONCE)
+        await turns.skip(client, owed, "the contact has been removed")
+    elif contact.startswith(f"{GAS_TOWN}:"):
+        for notice in await turns.due(client, settings, contact, channel, None):
+            failure = await _mail_in_town(client, notice.masked(), settings)
+            await turns.record(client, contact, [notice.delivery], failure)
+    elif not settings.conversation(contact):  # The chat worker serves those.
+        return await _send(client, contact, channel, settings)
+    return 0
 
-    decisions = await reader.by_id(client, (each.decision_id for each in owed))
-    decisions = {name: each.with_credentials_masked() for name, each in decisions.items()}
-    in_town = contact.startswith(f"{GAS_TOWN}:")
-    medium = None if in_town else channels.medium(contact, channel.url)
-    # Its project may have become private, or lost this member, since the notice was planned.
-    closed = {
-        name
-        for name, each in decisions.items()
-        if not recipients.may_tell(settings, each, contact, medium.one_reader if medium else None)
-    }
-    _skip(commit, [e for e in owed if e.decision_id in closed], "its project is private", moment)
-    owed = [each for each in owed if each.decision_id not in closed]
-    quiet_until = settings.quiet_until(contact, moment)
-    group_wait = settings.group_wait if channel.group_wait is None else channel.group_wait
-    health = (await outbox.health(client)).get(contact, ContactHealth())
-    turn = pacing.take_turn(
-        [
-            Notice(each, decisions[each.decision_id])
-            for each in owed
-            if each.decision_id in decisions
-        ],
-        quiet=quiet_until is not None,
-        group_wait=group_wait,
-        last_sent=health.sent_at,
-        now=moment,
+
+async def _send(client: Redis, contact: str, channel: Channel, settings: Settings) -> float:
+    outlet = Outlet(contact, channel.url)
+    batch = await turns.due(client, settings, contact, channel, outlet.one_reader)
+    if not batch:
+        return 0
+    others = await turns.also_open(client, settings, contact, batch, outlet.one_reader)
+    to = await links.reader_of(client, settings, contact, channel, outlet.one_reader)
+    failure = await asyncio.to_thread(
+        lambda: outlet.send(messages.compose(batch, outlet.style, to, others), batch[0].delivery)
     )
-    orphans = [each for each in owed if each.decision_id not in decisions]
-    _skip(commit, orphans, "its decision is not in the store", moment)
-    _skip(commit, [each.delivery for each in turn.drop], "it was settled meanwhile", moment)
-    for notice in turn.hold:
-        outbox.put(commit, notice.delivery.but(held=True), quiet_until)
-    await commits.apply(client, [commit])
-    if not turn.send:
-        return 0
-
-    if medium is None:
-        error = await _mail_in_town(client, turn.send[0], settings)
-    else:
-        reader_links = await links.links_for(
-            client, settings.team, contact, channel, medium, moment
-        )
-        error = await asyncio.to_thread(
-            lambda: channels.send(channel.url, messages.compose(turn.send, medium, reader_links))
-        )
-    await _record(client, contact, [each.delivery for each in turn.send], health, error)
-    return 0 if error else group_wait
+    await turns.record(client, contact, [each.delivery for each in batch], failure)
+    return pacing.pause_after(failure, settings.group_wait_of(channel))
 
 
-async def _call_back(client: Redis, contact: str, callback: Callback, owed: list[Delivery]) -> None:
+async def _call_back(client: Redis, contact: str, callback: Callback) -> float:
     """Posts each ending by itself, unmasked. A failure ends the turn, and goes to the back."""
+    owed, started = await outbox.owed(client, contact, _ONE_BY_ONE), await now(client)
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
-    commit, started = Commit(), await now(client)
     orphans = [each for each in owed if each.decision_id not in decisions]
-    _skip(commit, orphans, "its decision is not in the store", started)
-    await commits.apply(client, [commit])
+    await turns.skip(client, orphans, "its decision is not in the store")
     for delivery in (each for each in owed if each not in orphans):
         notice = Notice(delivery, decisions[delivery.decision_id])
         if retry_at := await outbox.next_try(client, contact, notice.decision.supersedes):
             # The answer that it reverses has yet to arrive, and must not arrive after it.
-            outbox.put(commit := Commit(), delivery, max(retry_at, started) + 1)
-            await commits.apply(client, [commit])
+            await outbox.put_all(client, [(delivery, max(retry_at, started) + 1)])
             continue
-        health = (await outbox.health(client)).get(contact, ContactHealth())
-        error = await callbacks.send(callback, notice)
-        await _record(client, contact, [delivery], health, error)
-        if error or await now(client) - started > channels.SEND_TIMEOUT:
-            return
+        failure = await callbacks.send(callback, notice)
+        await turns.record(client, contact, [delivery], failure)
+        if failure or await now(client) - started > channels.SEND_TIMEOUT:
+            return pacing.pause_after(failure, 0)
+    return 0
 
 
-async def _send_sign_in_links(
-    client: Redis, contact: str, settings: Settings, owed: list[Delivery]
-) -> None:
-    for delivery in owed:
+async def _send_sign_in_links(client: Redis, contact: str, settings: Settings) -> None:
+    for delivery in await outbox.owed(client, contact, _ONE_BY_ONE):
         if found := sign_in_letters.reader_of(settings, delivery):
-            health = (await outbox.health(client)).get(contact, ContactHealth())
-            error = await sign_in_letters.send(client, delivery, *found)
-            await _record(client, contact, [delivery], health, error)
+            failure = await sign_in_letters.send(client, delivery, *found)
+            await turns.record(client, contact, [delivery], failure)
         else:
-            _skip(
-                commit := Commit(),
-                [delivery],
-                "they have no address of their own",
-                await now(client),
-            )
-            await commits.apply(client, [commit])
+            await turns.skip(client, [delivery], "they have no address of their own")
 
 
-async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> str | None:
+async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> Failure | None:
     delivery, decision = notice.delivery, notice.decision
     event = (await reader.events_of(client, decision.id))[delivery.number - 1]
     entry = mail.of_an_event(decision, event, delivery.to)[0]
     # An agent is woken by its answer, and not by the receipt for its own question.
     wake = not (delivery.asks and decision.asked_by(delivery.to))
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)
-    message = channels.Message(entry["subject"], f"{decision.id}\n{entry['body']}")
-    return await asyncio.to_thread(channels.send_through, plugin, message)
-
-
-def _skip(commit: Commit, deliveries: list[Delivery], why: str, moment: float) -> None:
-    for delivery in deliveries:
-        outbox.put(commit, delivery.but(state="skipped", error=why, at=moment))
-
-
-async def _record(
-    client: Redis, contact: str, sent: list[Delivery], health: ContactHealth, error: str | None
-) -> None:
-    moment, commit = await now(client), Commit()
-    for delivery in sent:
-        about = {"decision_id": delivery.decision_id, "contact": contact}
-        if error:
-            outbox.put(commit, *pacing.after_failure(delivery, error, moment))
-            log.warning("delivery failed", **about, error=error)
-        else:
-            attempts = delivery.attempts + 1
-            outbox.put(commit, delivery.but(state="sent", at=moment, attempts=attempts, error=None))
-            log.info("delivered", **about)
-    if error:
-        since = health.failing_since or moment
-        health = ContactHealth(sent_at=health.sent_at, failing_since=since, error=error)
-    else:
-        health = ContactHealth(sent_at=moment)
-    outbox.put_health(commit, contact, health)
-    await commits.apply(client, [commit])
+    message = Message(entry["subject"], f"{decision.id}\n{entry['body']}")
+    return await asyncio.to_thread(channels.send_through, plugin, message, "text", Attempt((), ()))

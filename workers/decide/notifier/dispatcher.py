@@ -9,11 +9,13 @@ from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
+from decide.delivery.pacing import GIVE_UP_AFTER
 from decide.notifier import courier
 from decide.settings.live import LiveSettings
+from decide.store.access.roster import Staffing
 from decide.store.notices import outbox
 from decide.store.server.client import Redis
-from decide.store.server.connection import OUTAGES, connect_for_rq
+from decide.store.server.connection import OUTAGES, connect_for_rq, now
 
 QUEUE = "decide-deliveries"
 
@@ -37,6 +39,7 @@ class ThreadWorker(SimpleWorker):
 class Dispatcher:
     def __init__(self, client: Redis, redis_url: str, settings: LiveSettings) -> None:
         self._client, self._settings = client, settings
+        self._staffing = Staffing(client, settings.current)
         self._queue = Queue(QUEUE, connect_for_rq(redis_url), serializer=JSONSerializer)
         self._used: object = None
         self.something_owed = asyncio.Event()
@@ -44,10 +47,13 @@ class Dispatcher:
     async def step(self) -> None:
         if (settings := self._settings.current()) is not self._used:
             # A mended URL or changed quiet hours should not wait for the next retry or morning.
-            await outbox.hurry(self._client)
+            await outbox.retry(self._client, since=await now(self._client) - GIVE_UP_AFTER)
             self._used = settings
         self.something_owed.clear()
-        lease, contacts = await outbox.claim_contacts(self._client)
+        staffed = await self._staffing.current()
+        lease, contacts = await outbox.claim_contacts(
+            self._client, lambda contact: not staffed.conversation(contact)
+        )
         for contact in contacts:
             threading.Thread(target=self._serve, args=(contact, lease), daemon=True).start()
         with contextlib.suppress(TimeoutError):

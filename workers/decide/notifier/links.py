@@ -1,34 +1,37 @@
-"""Which link a reader gets: one that answers, or one that needs sign-in."""
+"""Who reads a channel: their time zone, and whether their link answers or needs sign-in."""
 
+import time
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Sight
 from decide.domain.rules import safety
-from decide.notifier.channels import Medium
 from decide.settings.environment import environment
-from decide.settings.model import Channel
+from decide.settings.model import Channel, Settings
 from decide.store.access import answer_links
 from decide.store.server.client import Redis
 
 
 @dataclass(frozen=True)
-class Links:
+class Reader:
     base: str | None
-    reader: Sight | None = None
+    """The address of the inbox."""
+    zone: tzinfo | None = None
+    sight: Sight | None = None
     signer: answer_links.AnswerLinks | None = None
     """Set only where nobody but the reader sees the channel."""
     known_person: bool = False
 
-    def answering(self, decision: Decision) -> str | None:
+    def answer_link(self, decision: Decision) -> str | None:
         """A link that answers with no sign-in, if this reader may have one."""
-        if not (self.base and self.signer and self.reader):
+        if not (self.base and self.signer and self.sight):
             return None
-        if not self.reader.sees_project(decision.place.project):
+        if not self.sight.sees_project(decision.place.project):
             return None
-        person = self.reader.actor
+        person = self.sight.actor
         entitled = decision.admits(person) if decision.assignees else self.known_person
         if entitled and decision.status == "pending" and not safety.why_a_person(decision, "link"):
             return f"{self.base}/a/{self.signer.sign(decision.id, person.name, person.generation)}"
@@ -41,14 +44,16 @@ class Links:
         return self.base and f"{self.base}/"
 
 
-async def links_for(
-    client: Redis, team: Team, contact: str, channel: Channel, medium: Medium, now: float
-) -> Links:
-    base, person = environment().public_url, team.person(contact.partition(":")[2])
-    private = medium.one_reader if channel.private is None else channel.private
+async def reader_of(
+    client: Redis, settings: Settings, contact: str, channel: Channel, one_reader: bool
+) -> Reader:
+    team, name = settings.team, contact.partition(":")[2]
+    base, zone, person = environment().public_url, settings.zone_of(name), team.person(name)
+    private = one_reader if channel.private is None else channel.private
     if not (private and person and person.may_answer):
-        return Links(base)
-    reader = team.current(Actor(name=person.name, role="human", generation=person.generation), now)
+        return Reader(base, zone)
+    actor = Actor(name=person.name, role="human", generation=person.generation)
+    sight = team.sight(team.current(actor, time.time()))
     # An address such as `email:ops` may be a list, so it answers only if it is said to be private.
     known = person.key in team.people or person.name == OWNER or bool(channel.private)
-    return Links(base, team.sight(reader), await answer_links.answer_links(client), known)
+    return Reader(base, zone, sight, await answer_links.answer_links(client), known)

@@ -1,217 +1,122 @@
-"""Writes a message to suit its channel. Whatever has to be cut, the link stays."""
+"""Writes the message for one notice, or a digest of several. Whatever is cut, the link stays."""
 
-import base64
-import html
-import re
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from enum import IntEnum, auto
 
-from decide.domain.model import gates
-from decide.domain.model.decision import ID_PREFIX, Decision
-from decide.domain.text import auto_line, counted, one_line, shorten
-from decide.domain.views import notices
-from decide.notifier.channels import Medium, Message
-from decide.notifier.links import Links
-from decide.notifier.pacing import Notice
+from decide.delivery import digests
+from decide.delivery.pacing import Notice
+from decide.domain.model.decision import Decision
+from decide.domain.text import auto_line, counted
+from decide.domain.views import letters, notices
+from decide.domain.views.letters import Block, Passage, Remark
+from decide.notifier import ntfy_buttons, texts
+from decide.notifier.links import Reader
+from decide.notifier.styles import Full, Message, Ntfy, Sms, Style
 
-_BUTTONS, _BUTTON_CHARS = 3, 24
-_CUT = "\n[… cut to fit; the rest is behind the link]"
-# Slack's <!channel> and <@user>, and the @everyone of Discord, Mattermost and Matrix.
-_MENTION = re.compile(r"<(?=[!@#])|(?<!\w)@(?=\w)|(?<=\])(?=\()")
+_MOST_ROWS, _OTHERS_NAMED = 100, 5
 
 
-class _Section(IntEnum):
-    """The parts of a digest, in their order."""
-
-    WAITING = auto()
-    AUTOMATIC = auto()
-    UPDATED = auto()
-
-
-_HEADINGS = {
-    _Section.WAITING: "Waiting for an answer",
-    _Section.AUTOMATIC: "Answered automatically",
-    _Section.UPDATED: "Updated",
-}
-
-
-def compose(batch: list[Notice], medium: Medium, links: Links) -> Message:
+def compose(
+    batch: list[Notice], style: Style, reader: Reader, also_open: Sequence[Decision] = ()
+) -> Message:
     """One message for these notices: a digest if there are several."""
-    batch = _without_repeats(batch)
-    if medium.style == "sms":
-        return Message("", _sms(batch, medium.capacity, links))
-    write = _single if len(batch) == 1 else _digest
-    message = write(batch, medium, links)
-    title = _safe(message.title, medium)
+    batch = digests.in_order(batch)
+    if isinstance(style, Sms):
+        return Message("", texts.sms(batch, style.capacity, reader))
+    if len(batch) == 1:
+        message = _single(batch[0].masked(), style, reader)
+    else:
+        message = _digest(batch, also_open, style, reader)
     fields = {
         "event": batch[0].delivery.event if len(batch) == 1 else "digest",
         "decision_ids": ",".join(each.decision.id for each in batch),
     }
-    if medium.has_title:
-        return replace(message, title=title, fields=fields)
-    return replace(message, title="", body=f"{title}\n{message.body}")
+    urgent = any(each.asks and each.decision.urgency == "high" for each in batch)
+    return replace(message, fields=fields, urgent=urgent)
 
 
-def _without_repeats(batch: list[Notice]) -> list[Notice]:
-    """Where a question and its reminder are both owed, only the later, which says it all."""
-    latest = {}
-    for notice in batch:
-        subject = "the question" if notice.asks else f"event {notice.delivery.number}"
-        latest[notice.decision.id, subject] = notice
-    return list(latest.values())
+def _way_in(notice: Notice, reader: Reader) -> Remark:
+    decision, verb = notice.decision, "reply" if notice.delivery.event == "commented" else "answer"
+    if link := reader.answer_link(decision):
+        return Remark(f"{verb.capitalize()}:", link)
+    if not (page := reader.page(decision)):
+        return Remark(f"decide show {decision.id}")
+    return Remark(f"Sign in to {verb}:" if decision.is_open or verb == "reply" else "Open:", page)
 
 
-def _safe(text: str, medium: Medium) -> str:
-    """The text, changed so that the channel takes none of it for a mention or for markup."""
-    if medium.is_email:
-        # A mail reader would decode `=?utf-8?...?=` in a subject into text that nobody checked.
-        return text.replace("=?", "=\u200b?") if "\n" not in text else text
-    text = _MENTION.sub("\\g<0>\u200b", text)
-    return html.escape(text, quote=False) if medium.raw_slack else text
+def _single(notice: Notice, style: Style, reader: Reader) -> Message:
+    decision, event, way_in = notice.decision, notice.delivery.event, _way_in(notice, reader)
+    is_full = isinstance(style, Full)
+    title = notices.subject(decision, event) if is_full else notices.headline(decision, event)
+
+    def fits(blocks: list[Block]) -> bool:
+        return style.fits(style.written(title, blocks))
+
+    def written(blocks: list[Block]) -> Message:
+        return replace(style.written(title, blocks), link=way_in.url)
+
+    start: list[Block] = [letters.question(decision), way_in]
+    if not notice.asks:
+        if decision.answer and decision.answer.authority == "auto" and event == "resolved":
+            line = auto_line(decision.question, decision.answer_text or "")
+            start[0] = Passage(line, style="question")
+        whole = [*start, letters.news(decision, event, notice.delivery.number)]
+        return written(whole if fits(whole) else letters.cut_to_fit(whole, fits))
+    whole = start + letters.particulars(decision, reader.zone, whole=True)
+    if is_full:
+        whole.append(Remark(f"Or in a terminal: {notices.how_to_answer(decision)}"))
+    if not fits(whole):
+        brief = start + letters.particulars(decision, reader.zone, whole=False)
+        return written(letters.cut_to_fit(brief, fits))
+    # One tap answers only what the person has been shown in full.
+    if isinstance(style, Ntfy) and (link := reader.answer_link(decision)):
+        return replace(written(whole), ntfy_actions=ntfy_buttons.header(decision, link))
+    return written(whole)
 
 
-def _room(medium: Medium, title: str, tail: str) -> int:
-    return medium.capacity - len(f"{_safe(title, medium)}\n\n\n{tail}".encode())
+def _digest(
+    batch: list[Notice], also_open: Sequence[Decision], style: Style, reader: Reader
+) -> Message:
+    title, inbox = digests.summary(batch), reader.inbox()
+    rows, heading = [], None
+    for notice in batch[:_MOST_ROWS]:
+        rows.append(_row(notice.masked(), style, reader))
+        if heading != (heading := digests.heading(notice)):
+            rows[-1].insert(0, Remark(f"{heading}:"))
+    others = _others(also_open)
+
+    def first(count: int) -> Message:
+        blocks: list[Block] = [Remark("Inbox:", inbox) if inbox else Remark("decide list")]
+        blocks += [block for row in rows[:count] for block in row]
+        if left := len(batch) - count:
+            blocks.append(Remark(f"… and {left:,} more"))
+        return replace(style.written(title, blocks + others), link=inbox or "")
+
+    if not style.fits(first(1)):
+        del others[1:]
+    return first(letters.most_that_fits(len(rows), lambda count: style.fits(first(count))))
 
 
-def _way_in(decision: Decision, links: Links) -> str:
-    if link := links.answering(decision):
-        return f"Answer: {link}"
-    if page := links.page(decision):
-        return f"Sign in to answer: {page}" if decision.status == "pending" else page
-    return f"decide show {decision.id}"
-
-
-def _single(batch: list[Notice], medium: Medium, links: Links) -> Message:
-    decision, event = batch[0].decision, batch[0].delivery.event
-    title, tail = notices.subject(decision, event), _way_in(decision, links)
-    if batch[0].asks:
-        wordings = [notices.question_lines(decision, whole=whole) for whole in (True, False)]
-        if medium.style == "full":
-            tail += f"\nOr in a terminal: {notices.how_to_answer(decision)}"
-    else:
-        wordings = [_ending(batch[0])]
-    whole, room = _safe("\n".join(wordings[0]), medium), _room(medium, title, tail)
-    if len(whole.encode()) <= room:
-        # One tap answers only what the person has been shown in full.
-        actions = _buttons(decision, links) if medium.has_buttons and batch[0].asks else ""
-        return Message(title, f"{whole}\n\n{tail}", actions)
-    short = _safe("\n".join(wordings[-1]), medium).encode()[: max(room - len(_CUT.encode()), 0)]
-    return Message(title, f"{short.decode(errors='ignore')}{_CUT}\n\n{tail}")
-
-
-def _ending(notice: Notice) -> list[str]:
-    decision = notice.decision
-    if aside := notices.aside_lines(decision, notice.delivery.event, notice.delivery.number):
-        return aside
-    lines = notices.ending_lines(decision, decision.work("released"), "Released")
-    if decision.answer and decision.answer.authority == "auto":
-        return [auto_line(decision.question, decision.answer_text or ""), "", *lines]
-    return lines
-
-
-def _outcome(notice: Notice) -> str:
-    decision = notice.decision
-    comment = decision.comment_of(notice.delivery.number)
-    return f"{comment.by}: {comment.text}" if comment else decision.answer_text or decision.status
-
-
-def _section(notice: Notice) -> _Section:
-    if notice.asks:
-        return _Section.WAITING
-    answer = notice.decision.answer
-    return _Section.AUTOMATIC if answer and answer.authority == "auto" else _Section.UPDATED
-
-
-def _summary(batch: list[Notice]) -> str:
-    counts = Counter(map(_section, batch))
-    waiting, automatic, other = (counts[section] for section in _Section)
-    parts = [
-        f"{counted(waiting, 'decision')} needed" if waiting else "",
-        f"{automatic} answered automatically" if automatic else "",
-        f"{other} updated" if other else "",
+def _others(also_open: Sequence[Decision]) -> list[Block]:
+    if not also_open:
+        return []
+    named = (letters.row(each.with_credentials_masked()) for each in also_open[:_OTHERS_NAMED])
+    more = ", among them" if len(also_open) > _OTHERS_NAMED else ""
+    return [
+        Remark(f"Still open from before: {counted(len(also_open), 'question')}{more}"),
+        Passage("\n".join(named)),
     ]
-    return ", ".join(filter(None, parts))
 
 
-def _digest(batch: list[Notice], medium: Medium, links: Links) -> Message:
-    title, tail = _summary(batch), links.inbox() or "decide list"
-    ordered = sorted(batch, key=lambda each: (_section(each), each.decision.urgency != "high"))
-    room, rows, section = _room(medium, title, f"… and 1,000 more\n\n{tail}"), [], None
-    for notice in ordered:
-        row = _digest_row(notice, medium, links)
-        if _section(notice) != section:
-            section = _section(notice)
-            row = f"{_HEADINGS[section]}:\n\n{row}"
-        room -= len(row.encode()) + len("\n\n")
-        if room < 0:
-            break
-        rows.append(row)
-    if left := len(batch) - len(rows):
-        rows.append(f"… and {left:,} more")
-    return Message(title, "\n\n".join([*rows, tail]))
-
-
-def _digest_row(notice: Notice, medium: Medium, links: Links) -> str:
+def _row(notice: Notice, style: Style, reader: Reader) -> list[Block]:
     decision = notice.decision
     if not notice.asks:
-        outcome = shorten(_outcome(notice), 100)
-        text = f"{decision.id}: {shorten(decision.question, 200)} -> {outcome}"
-        return _safe(text, medium)
-    if medium.style == "full":
-        heading = f"{decision.id}: {notices.headline(decision, notice.delivery.event)}"
-        text = "\n".join([heading, *filter(None, notices.question_lines(decision, whole=False))])
-    else:
-        text = f"[{decision.urgency.upper()}] {shorten(decision.question, 100)}"
-    return f"{_safe(text, medium)}\n{_way_in(decision, links)}"
-
-
-def _sms(batch: list[Notice], length: int, links: Links) -> str:
-    decision = batch[0].decision
-    if len(batch) > 1:
-        text, link = _summary(batch), links.inbox() or "decide list"
-    else:
-        link = links.answering(decision) or links.page(decision) or decision.id
-        if batch[0].asks:
-            mark = "Reminder: " if batch[0].delivery.event == "reminded" else ""
-            if decision.kind == "destructive":
-                mark += "DESTRUCTIVE: "
-            text = f"{mark}{decision.question}"
-            if decision.options:
-                text += f" ({' / '.join(decision.option_labels)})"
-        else:
-            outcome = shorten(_outcome(batch[0]), 40).replace("…", "...")
-            mark = "[auto] " if _section(batch[0]) == _Section.AUTOMATIC else ""
-            text = f"{mark}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"
-    # Three dots, because one character outside GSM's alphabet triples the cost of the message.
-    text, room = one_line(text), length - len(link) - 1
-    if len(text) > room:
-        text = f"{text[: room - 3].rstrip()}..." if room > 3 else ""
-    return f"{text} {link}".lstrip()
-
-
-def _buttons(decision: Decision, links: Links) -> str:
-    """The value of ntfy's `Actions` header, which gives a notice its buttons."""
-    if not (link := links.answering(decision)) or decision.multiple:
-        return ""
-    numbers = list(range(1, len(decision.options) + 1))
-    if overflow := len(numbers) > _BUTTONS:
-        numbers = sorted(numbers, key=lambda n: n != decision.recommended)[: _BUTTONS - 1]
-    actions = []
-    for number in numbers:
-        # These characters structure the header.
-        label = re.sub(r"""[,;="'\\]""", " ", decision.option_labels[number - 1])
-        label = f"{number}. {shorten(label, _BUTTON_CHARS)}"
-        if decision.blocks:
-            holds = gates.holds_work(decision.meaning(number))
-            label += " (holds work)" if holds else " (releases work)"
-        # With the revision, a tap on an old notice is refused if its premise has been reversed.
-        target = f"{link}/{number}/{decision.events}"
-        actions.append(f"http, {label}, {target}, method=POST, clear=true")
-    if overflow:
-        actions.append(f"view, All options, {link}")
-    header = "; ".join(actions)
-    if header.isascii():
-        return header
-    return f"=?UTF-8?B?{base64.b64encode(header.encode()).decode()}?="
+        return [Passage(f"{decision.id}: {letters.news_row(decision, notice.delivery.number)}")]
+    if not isinstance(style, Full):
+        return [Passage(letters.row(decision)), _way_in(notice, reader)]
+    return [
+        Remark(f"{decision.id}: {notices.headline(decision, notice.delivery.event)}"),
+        letters.question(decision),
+        _way_in(notice, reader),
+        *letters.particulars(decision, reader.zone, whole=False),
+    ]

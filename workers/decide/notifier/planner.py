@@ -8,6 +8,7 @@ from decide.domain.model.deliveries import LOG, MAILBOX, Delivery
 from decide.domain.model.events import Event
 from decide.domain.views import mail, notices
 from decide.settings.model import Settings
+from decide.store.chat import posts
 from decide.store.decisions import reader
 from decide.store.notices import mailboxes, outbox
 from decide.store.queues import dead_letters, event_stream
@@ -44,6 +45,9 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
 def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, now: float) -> bool:
     """Adds an event's notices to the commit, and returns whether any has to go outside."""
     outbox.mark_planned(commit, event)
+    if event.number > 1:
+        for platform in settings.platforms:
+            posts.mark_stale(commit, platform, decision.id, now)
     owed = False
     for contact in recipients.of_event(settings, decision, event):
         channel, _, to = contact.partition(":")

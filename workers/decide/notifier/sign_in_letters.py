@@ -2,52 +2,45 @@
 
 import asyncio
 
+from decide.delivery.pacing import Failure
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.people import Person
-from decide.notifier import channels
+from decide.domain.views.letters import Passage, Remark
+from decide.notifier.channels import Outlet
 from decide.settings.environment import environment
 from decide.settings.model import Settings
 from decide.store.access import credentials, grants, sign_ins
 from decide.store.server.client import Redis
 
-_INVITATION = """\
-Hello {name},
-
-You are invited to decide, where agents ask their questions. This link signs you in on the device on
-which you open it. It works once, within 7 days.
-
-{link}
-"""
-_ASKED_FOR = """\
-Hello {name},
-
-Here is the sign-in link that you asked for. It works once, within 15 minutes.
-
-{link}
-
-If you did not ask for it, you need do nothing.
-"""
+_INVITATION = (
+    "You are invited to decide, where agents ask their questions. This link signs you in on the "
+    "device on which you open it. It works once, within 7 days."
+)
+_ASKED_FOR = (
+    "Here is the sign-in link that you asked for. It works once, within 15 minutes. If you did "
+    "not ask for it, you need do nothing."
+)
 
 
-def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, str] | None:
-    """The person and the URL of their e-mail, if they still have access and only they read it."""
+def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, Outlet] | None:
+    """The person and their e-mail, if they still have access and only they read it."""
     person, channel = settings.team.person(delivery.to), settings.channel(f"email:{delivery.to}")
     if not (person and channel and settings.team.is_current(person.name, delivery.number)):
         return None
-    only_theirs = channel.private is not False and channels.medium("email", channel.url).one_reader
-    return (person, channel.url) if only_theirs else None
+    outlet = Outlet("email", channel.url)
+    return (person, outlet) if channel.private is not False and outlet.one_reader else None
 
 
-async def send(client: Redis, delivery: Delivery, person: Person, url: str) -> str | None:
+async def send(client: Redis, delivery: Delivery, person: Person, outlet: Outlet) -> Failure | None:
     """Sends the letter, and returns why that failed, if it did."""
     if not (base := environment().public_url):
-        return "DECIDE_PUBLIC_URL is not set, so there is no link to send"
+        return Failure("DECIDE_PUBLIC_URL is not set, so there is no link to send")
     lasts = sign_ins.LINK_LASTS["invitation" if delivery.invites else "link"]
     if not (made := await grants.sign_in_link_for(client, person, lasts)):
-        return "their access was revoked"
+        return Failure("their access was revoked")
     title = "You are invited to decide" if delivery.invites else "Your sign-in link for decide"
-    text = _INVITATION if delivery.invites else _ASKED_FOR
-    body = text.format(name=person.name, link=base + sign_ins.path_of(made))
-    if error := await asyncio.to_thread(channels.send, url, channels.Message(title, body)):
+    text = Passage(f"Hello {person.name},\n\n{_INVITATION if delivery.invites else _ASKED_FOR}")
+    link = Remark("Sign in:", base + sign_ins.path_of(made))
+    if failure := await asyncio.to_thread(outlet.say, title, text, link):
         await sign_ins.end(client, credentials.hashed(made["token"]))
-    return error
+    return failure

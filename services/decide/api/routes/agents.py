@@ -12,7 +12,6 @@ from decide.domain import limits
 from decide.domain.model import events
 from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
-from decide.domain.model.deliveries import LOG, MAILBOX
 from decide.domain.model.question import Question
 from decide.domain.rules.answers import Resolve
 from decide.domain.rules.reports import Report
@@ -103,7 +102,7 @@ async def reach(call: Caller, project: str = "") -> Response:
         "person": person,
         "away": await away.is_on(call.redis, person),
         "has_agents": await away.has_followers(call.redis, person),
-        "recipients": [each for each in told if each.partition(":")[0] not in (MAILBOX, LOG)],
+        "recipients": list(filter(settings.channel, told)),
         "inbox": call.service.public_url,
     }
     return reply(found)

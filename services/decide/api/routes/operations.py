@@ -49,7 +49,7 @@ async def readyz(request: Request) -> Response:
 @router.get("/v1/status", response_model=StatusJson)
 async def show_status(call: Caller) -> Response:
     """Queues, workers and channels."""
-    return reply(await status.report(call.redis, call.team, call.sight))
+    return reply(await status.report(call.redis, call.settings, call.sight))
 
 
 @router.post("/v1/outbox/retry", response_model=dict[str, int])
@@ -63,7 +63,7 @@ async def retry_deliveries(call: Caller) -> Response:
 async def show_metrics(call: Caller) -> Response:
     """The metrics, for Prometheus. A viewer's token is enough."""
     text = metrics.exposition(
-        await status.report(call.redis, call.team), await activity.totals(call.redis)
+        await status.report(call.redis, call.settings), await activity.totals(call.redis)
     )
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 

@@ -28,6 +28,9 @@ def people() -> None:
     type=click.Choice(["human", "admin", "viewer"], False),
     help="[default: the one that they have, or human]",
 )
+@click.option("--slack", metavar="USER_ID", help="Their Slack account. '' unlinks it.")
+@click.option("--telegram", metavar="USER_ID", help="Their Telegram account. '' unlinks it.")
+@click.option("--timezone", metavar="ZONE", help="For the times in notices, like Europe/Berlin.")
 @click.option("--group", "groups", multiple=True, help="Repeat it for each of theirs. '' for none.")
 @flags.as_json
 def add_person(name: str, groups: tuple[str, ...], as_json: bool, **fields: Any) -> None:

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 def _particulars(person: PersonJson) -> str:
-    found = [person["email"] or ", ".join(person["channels"]) or "no address"]
+    ways = [person["email"]] if person["email"] else []
+    ways += [each for each in person["channels"] if each != "email" or not ways]
+    found = [", ".join(ways) or "no address"]
     if person["groups"]:
         found.append(f"in {', '.join(person['groups'])}")
     if cover := person["cover"]:
@@ -36,7 +38,10 @@ def added(person: InvitedJson) -> list[str]:
         lines.append(f"→ Queued an invitation by email for {name}")
     if person["invitation"]:
         lines += ["This link signs them in, once, within 7 days:", person["invitation"]]
-    if person["email"] and "email" not in person["channels"]:
+    accounts = {"slack": person["slack"], "telegram": person["telegram"]}
+    if waiting := [e for e, account in accounts.items() if account and e not in person["channels"]]:
+        lines.append(f"⚠ No chat message can be sent until you run: decide connect {waiting[0]}")
+    elif person["email"] and "email" not in person["channels"]:
         lines.append("⚠ No e-mail can be sent until the settings have `smtp` (docs/people.md).")
     elif not person["channels"] and person["role"] != "viewer":
         lines.append(f"⚠ No notice reaches {name}. Add --email ADDRESS.")

@@ -1,6 +1,8 @@
 """The bodies that users send with a command, checked against the limits."""
 
+from functools import partial
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +19,7 @@ from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.actions import Action
+from decide.domain.model.chat_accounts import checked_account
 from decide.domain.model.people import Email, QuietHours
 from decide.domain.model.question import Choice
 from decide.domain.validation import AnyCase, Input
@@ -144,11 +147,20 @@ Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
 Passage = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
 
 
+_DIGITS = BeforeValidator(lambda given: str(given) if type(given) is int else given)
+
+
 class OwnFields(Input):
     """What a person may set on their own record. A field that is left out stays as it is."""
 
     email: Email | None = None
+    timezone: ZoneInfo | None = None
     quiet_hours: QuietHours | Literal[False] | None = None
+    slack: Annotated[str, AfterValidator(partial(checked_account, "slack"))] | None = None
+    """Only an admin names an account. Anyone may unlink their own, with an empty text."""
+    telegram: (
+        Annotated[str, _DIGITS, AfterValidator(partial(checked_account, "telegram"))] | None
+    ) = None
 
     def changes(self) -> dict[str, Any]:
         given = {name: value for name, value in self if value is not None}

@@ -141,6 +141,8 @@ class Decision(Terms, Record, frozen=True):
     """The standing rule that was made with its answer."""
     reverses: Identifier | None = None
     """The decision that it is meant to supersede, once it is answered."""
+    standing_answer: Answer | None = None
+    """The answer of the decision that it reverses, for those who are asked to agree."""
     reversals: tuple[Identifier, ...] = ()
     """Each attempt to reverse it."""
     supersedes: Identifier | None = None
@@ -165,12 +167,13 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def answer_text(self) -> str | None:
-        if self.answer is None:
-            return None
-        if self.answer.value is not None:
-            return json_values.as_text(self.answer.value)
-        parts = [self.options[number - 1].label for number in self.answer.chosen]
-        return ", ".join([*parts, self.answer.text] if self.answer.text else parts)
+        return self.text_of(self.answer) if self.answer else None
+
+    def text_of(self, answer: Answer) -> str:
+        if answer.value is not None:
+            return json_values.as_text(answer.value)
+        parts = [self.options[number - 1].label for number in answer.chosen]
+        return ", ".join([*parts, answer.text] if answer.text else parts)
 
     @property
     def approved_args(self) -> dict[str, Any] | None:

@@ -27,6 +27,10 @@ class Delivery(Versioned, frozen=True):
     held: bool = False
     """Whether quiet hours kept it back."""
     error: str | None = None
+    reached: tuple[str, ...] = ()
+    """Where a channel has several recipients: a digest of each one who has it already."""
+    refused: tuple[str, ...] = ()
+    """The same for each one whom the server has refused for good."""
     invites: bool = False
     """For a sign-in link: whether an admin sent it, and its reader did not ask for it."""
 

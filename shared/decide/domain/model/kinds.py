@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 Kind = Literal["destructive", "confirmation", "configuration", "informational"]
 Authority = Literal["person", "link", "agent", "auto", "precedent", "rule", "reported"]
-Channel = Literal["api", "inbox", "link"]
+Channel = Literal["api", "inbox", "link", "slack", "telegram"]
 """The way by which a person or an agent reached the service. The CLI uses the API."""
 Urgency = Literal["high", "medium", "low"]
 Status = Literal["pending", "resolved", "cancelled", "superseded"]
@@ -19,5 +19,5 @@ URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 STATUSES: tuple[Status, ...] = get_args(Status)
 PRIORITY: dict[Urgency, int] = {"high": 1, "medium": 2, "low": 3}
 
-WORKERS = ("beads", "notifier", "scheduler", "bridge")
+WORKERS = ("beads", "notifier", "scheduler", "bridge", "chat")
 """The processes that `decide worker` runs. Each is a package of that name."""

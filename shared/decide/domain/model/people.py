@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, field_validator
 
 from decide.domain.errors import BadInput
 from decide.domain.model import names
+from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.names import PERSON_ROLES, Role
 from decide.domain.model.stored import Versioned
 from decide.domain.text import shorten
@@ -82,12 +83,19 @@ class Person(Versioned, frozen=True):
     groups: tuple[str, ...] = ()
     former_groups: tuple[str, ...] = ()
     """Those that they were in when they were removed."""
+    slack: str = ""
+    """The ID of their Slack account. A press from it counts as theirs."""
+    telegram: str = ""
+    timezone: ZoneInfo | None = None
     quiet_hours: QuietHours | None = None
     cover: Cover | None = None
 
     @property
     def key(self) -> str:
         return names.key(self.name)
+
+    def account(self, platform: Platform) -> str:
+        return self.slack if platform == "slack" else self.telegram
 
     @property
     def may_answer(self) -> bool:

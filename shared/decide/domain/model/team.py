@@ -9,6 +9,7 @@ from functools import cached_property
 from decide.domain.errors import NotFound, Unauthenticated
 from decide.domain.model import names
 from decide.domain.model.actors import SERVICE, Actor
+from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
 from decide.domain.model.people import Person, Roster
@@ -80,6 +81,11 @@ class Team(Roster):
     def person(self, name: str) -> Person | None:
         """The record for a name in any case. The overseer and each contact have one by default."""
         return self._known.get(names.key(names.address(name.lower())))
+
+    def holder_of(self, platform: Platform, account: str) -> Person | None:
+        """The person who has linked this chat account, if they still have access."""
+        linked = (each for each in self.people.values() if each.account(platform) == account)
+        return next((each for each in linked if account and not each.removed), None)
 
     def everyone(self) -> list[Person]:
         return sorted(self._known.values(), key=lambda each: each.key)

@@ -61,6 +61,7 @@ def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
         requestors=(Requestor.of(ledger.actor),),
         created_at=ledger.now,
         reverses=old.id,
+        standing_answer=old.answer,
         **fields.inherited(old),
     )
     team = ledger.policy.team

@@ -7,7 +7,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.model.parts import Requestor
 from decide.domain.model.stored import Refusal
-from decide.domain.text import shorten
+from decide.domain.text import hanging, shorten
 from decide.domain.times import iso
 from decide.domain.views import notices
 from decide.domain.views.notices import SUBJECT_CHARS
@@ -36,9 +36,10 @@ def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJso
         unblocked: tuple[str, ...] = ()
         if isinstance(what, events.Resolved | events.Cancelled | events.Released):
             unblocked = what.unblocked
-        lines = notices.ending_lines(decision, unblocked, "Unblocked")
+        lines = [f"Question: {hanging(decision.question, 2)}"]
+        lines += notices.ending_lines(decision, unblocked, "Unblocked")
     else:
-        lines = notices.question_lines(decision, whole=False)
+        lines = notices.question_lines(decision)
         lines += ["", f"To read it all: decide show {decision.id}"]
         lines += [f"To answer: {notices.how_to_answer(decision)}"]
     entry: MailJson = {

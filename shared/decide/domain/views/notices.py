@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, assert_never
 
 from decide.domain.model import gates
+from decide.domain.model.actions import Action
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
 from decide.domain.model.parts import Premise
-from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
+from decide.domain.text import hanging, indented, one_line, shorten, visible, yes_or_no
 from decide.domain.times import iso, to_the_second
 from decide.domain.views import calls
 
@@ -47,6 +48,8 @@ def headline(decision: Decision, event: EventName) -> str:
     marks = "[HIGH] " if decision.urgency == "high" else ""
     if decision.kind == "destructive":
         marks += "[DESTRUCTIVE] "
+    if decision.reverses:
+        return f"{marks}Reversal proposed"
     return marks + ("Reminder, decision needed" if event == "reminded" else "Decision needed")
 
 
@@ -55,35 +58,41 @@ def subject(decision: Decision, event: EventName) -> str:
     return f"{headline(decision, event)}: {shorten(decision.question, SUBJECT_CHARS)}{answer}"
 
 
-def question_lines(decision: Decision, *, whole: bool) -> list[str]:
-    """The question and its options; with `whole`, the context and descriptions too."""
-    lines = [f"Question: {hanging(decision.question, 2)}"]
-    if action := decision.action:
-        lines += (
-            calls.lines(action.tool, action.args, action.args_schema)
-            if whole
-            else [_call(action.tool, action.args)]
-        )
-    if whole and decision.context.strip():
-        lines += ["", "Context:", indented(decision.context.strip("\n"), 2), ""]
-    for wording in decision.wordings if whole else ():
-        lines.append(f"Also asked by {wording.by}: {hanging(wording.question, 2)}")
-        lines += [indented(wording.context, 2)] if wording.context else []
-    lines += _premises(decision)
+def question_lines(decision: Decision) -> list[str]:
+    """The question and its options in brief, for the built-in mailbox."""
+    lines = [f"Question: {hanging(decision.question, 2)}", *reversal_lines(decision)]
+    if decision.action:
+        lines.append(call_line(decision.action))
+    lines += premise_lines(decision)
     lines.append("Options:" if decision.input is None else calls.wanted(decision.input))
+    due = to_the_second(iso(decision.deadline)) if decision.deadline else ""
+    return [*lines, *option_lines(decision, whole=False), "", *fact_lines(decision, due)]
+
+
+def option_lines(decision: Decision, *, whole: bool) -> list[str]:
+    """The options, each with what it does to the work; with `whole`, their descriptions too."""
+    lines = []
     for number, option in enumerate(decision.options, 1):
         line = f"  {number}. {one_line(option.label)}"
         if option.recommended:
-            line += " (Recommended)"
+            line += " (Proposed)" if decision.reverses else " (Recommended)"
         if effect := gates.consequence(decision.meaning(number), bool(decision.blocks)):
             line += f" ({effect})"
         lines.append(line)
         if whole and option.description:
             lines.append(indented(option.description, 5))
+    return lines
+
+
+def fact_lines(decision: Decision, due: str) -> list[str]:
+    """Who asks whom, and what hangs on it. `due` is the deadline as its reader writes times."""
+    default = decision.option_labels[decision.recommended - 1] if decision.recommended else ""
     facts = {
+        "Deadline": due and f"{due}, when {one_line(default)} is chosen automatically",
         "Requested by": some([asker.name for asker in decision.requestors]),
         "Session": decision.session,
         "Project": one_line(decision.place.project or ""),
+        "Folder": decision.action and visible(one_line(decision.place.folder or "")),
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
         "Assigned to": some(decision.assignees),
@@ -94,29 +103,39 @@ def question_lines(decision: Decision, *, whole: bool) -> list[str]:
         "To be blocked in Beads": some(
             [e for e in decision.held_back if decision.bridged(e) == "owed"]
         ),
-        "Deadline": deadline_text(decision),
     }
-    return [*lines, "", *(f"{name}: {value}" for name, value in facts.items() if value)]
+    return [f"{name}: {value}" for name, value in facts.items() if value]
 
 
-def _call(tool: str, args: dict[str, Any]) -> str:
-    return f"Call: {calls.summary(tool, args, _CALL_CHARS)}"
+def reversal_lines(decision: Decision) -> list[str]:
+    """For a proposed reversal: the answer that stands, who wants to change it, and why."""
+    if not decision.reverses:
+        return []
+    proposer, lines = decision.requestors[0].name, []
+    if standing := decision.standing_answer:
+        text = hanging(decision.text_of(standing), 2)
+        lines.append(f"The answer that stands: {text} (by {standing.by})")
+    wish = "it"
+    if decision.recommended:
+        wish = f"it to {one_line(decision.option_labels[decision.recommended - 1])}"
+    lines.append(f"{proposer} wants to change {wish}.")
+    # A proposer who may vote gives the reason with their vote, and any other in a comment.
+    reasons = [each.rationale for each in decision.votes if each.by == proposer]
+    reasons += [each.text for each in decision.comments[:1] if each.by == proposer]
+    return lines + [f"Why: {hanging(each, 2)}" for each in reasons[:1] if each]
 
 
-def _premises(decision: Decision) -> list[str]:
-    return [f"After {each.id}: {_premise(each)}" for each in decision.after]
+def call_line(action: Action) -> str:
+    return f"Call: {calls.summary(action.tool, action.args, _CALL_CHARS)}"
+
+
+def premise_lines(decision: Decision) -> list[str]:
+    return [f"After {each.id}: {hanging(_premise(each), 2)}" for each in decision.after]
 
 
 def _premise(premise: Premise) -> str:
     line = f"{premise.question} → {premise.answer or f'({premise.status})'}"
     return f"{line} (since reversed to: {premise.reversed_to})" if premise.reversed_to else line
-
-
-def deadline_text(decision: Decision) -> str:
-    if not decision.deadline or not decision.recommended:
-        return ""
-    default = one_line(decision.option_labels[decision.recommended - 1])
-    return f"{to_the_second(iso(decision.deadline))}, when {default} is chosen automatically"
 
 
 def edits(decision: Decision, args: dict[str, Any] | None) -> list[str]:
@@ -127,7 +146,6 @@ def edits(decision: Decision, args: dict[str, Any] | None) -> list[str]:
 def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[str]:
     answer, cancellation = decision.answer, decision.cancellation
     facts = {
-        "Question": decision.question,
         "Answer": decision.answer_text,
         "Edited before it was approved": "\n".join(
             edits(decision, answer.args if answer else None)
@@ -156,9 +174,12 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
             reply = f'To reply: decide comment {decision.id} "..."'
             return [f"{comment.by}: {hanging(comment.text, 2)}", "", reply] if comment else []
         case "premise_reversed" if decision.is_open:
-            return [*_premises(decision), "Read the question again. Any votes must be cast again."]
+            return [
+                *premise_lines(decision),
+                "Read the question again. Any votes must be cast again.",
+            ]
         case "premise_reversed":
-            return _premises(decision)
+            return premise_lines(decision)
         case "deadlocked":
             return [
                 "The quorum can no longer be reached.",

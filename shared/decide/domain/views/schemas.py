@@ -192,11 +192,33 @@ class PersonJson(TypedDict):
     status: Literal["active", "contact", "removed"]
     """A `contact` is only in the settings: they get notices and links, and cannot sign in."""
     email: str | None
+    slack: str | None
+    """The ID of the account from which a press counts as theirs."""
+    telegram: str | None
+    timezone: str | None
     channels: list[str]
     """The channels on which a notice would reach them."""
     groups: list[str]
     quiet_hours: dict[str, str] | None
     cover: CoverJson | None
+
+
+class ChatJson(TypedDict):
+    is_set_up: bool
+    """Whether the settings have the platform's tokens."""
+    bot: str | None
+    """The bot's name, while a chat worker is connected as it."""
+    problem: str | None
+    linked: bool
+    """Whether the person has linked an account."""
+
+
+class ChatCodeJson(TypedDict):
+    code: str
+    """Sent to the bot in a direct message, it links the sender's account. It works once."""
+    url: str | None
+    """For Telegram, a link that sends the code."""
+    bot: str
 
 
 class InvitedJson(PersonJson):

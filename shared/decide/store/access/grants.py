@@ -146,11 +146,11 @@ def _issue(
 def end_access(
     commit: Commit, person: Person, held: Collection[Credential]
 ) -> tuple[Person, list[Credential]]:
-    """Deletes all that a person signs in with, and gives their record in its next generation."""
+    """Deletes all that a person signs in or answers with, and gives their next record."""
     owned = [each for each in held if each.owner and names.key(each.owner) == person.key]
     gone = [*held_by(held, person.name), *owned]
     _delete(commit, gone)
-    return person.but(generation=person.generation + 1), gone
+    return person.but(generation=person.generation + 1, slack="", telegram=""), gone
 
 
 def end_invitations(commit: Commit, person: Person, held: Iterable[Credential]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from decide.domain.errors import BadInput, Conflict, NotFound
 from decide.domain.model import names
 from decide.domain.model.bodies import OwnFields
+from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.people import ChangeType, Cover, Person, Roster
 from decide.domain.model.team import Team
 from decide.domain.text import shorten
@@ -49,9 +50,19 @@ def _must_leave_an_admin(team: Team, leaving: Person) -> None:
 
 
 async def put(
-    client: Redis, settings: Settings, name: str, given: OwnFields, *, by: str, may_add: bool
+    client: Redis,
+    settings: Settings,
+    name: str,
+    given: OwnFields,
+    *,
+    by: str,
+    may_add: bool,
+    generation: int | None = None,
 ) -> Person:
-    """Sets the fields that are given, on a person's record or on a new one."""
+    """Sets the fields that are given, on a person's record or on a new one.
+
+    With a `generation`, it refuses a person whose access has been revoked since then.
+    """
 
     async def change(people: Roster, commit: Commit) -> Person:
         team, held = (
@@ -60,7 +71,8 @@ async def put(
         )
         known = team.person(name)
         is_new = known is None or known.removed or known.key not in people.people
-        if is_new and not may_add:
+        revoked = generation is not None and not team.is_current(name, generation)
+        if revoked or (is_new and not may_add):
             raise NotFound(f"{name} has no access.")
         old = known or Person(name=name)
         new = old.but(role="human" if old.removed else old.role, removed=False).but(
@@ -101,12 +113,19 @@ def _must_be_distinct(
     others = (each for each in team.people.values() if each.key != person.key and not each.removed)
     if person.email and any(each.email.lower() == person.email.lower() for each in others):
         raise Conflict(f"{person.email} is someone else's address.")
+    for platform in PLATFORMS:
+        holder = team.holder_of(platform, person.account(platform))
+        if holder and holder.key != person.key:
+            raise Conflict(f"That {platform.title()} account is linked to someone else.")
 
 
 def _differences(old: Person | None, new: Person) -> str:
     described: dict[str, Callable[[Person], str]] = {
         "role": lambda each: each.role,
         "email": lambda each: each.email,
+        "Slack": lambda each: each.slack,
+        "Telegram": lambda each: each.telegram,
+        "time zone": lambda each: str(each.timezone or ""),
         "groups": lambda each: ", ".join(each.groups),
         "quiet hours": lambda each: each.quiet_hours.written if each.quiet_hours else "",
     }

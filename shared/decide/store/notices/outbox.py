@@ -5,7 +5,7 @@ first a running job's lease, then the pause that gathers the next digest.
 """
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from pydantic import BaseModel
 
@@ -23,6 +23,7 @@ LEASE = 10.0
 """Seconds until the deliveries of a killed job are tried again. A live job renews its lease."""
 
 _PLANNED = "planned"
+_STEP = 500
 
 
 class ContactHealth(BaseModel, frozen=True):
@@ -56,6 +57,15 @@ def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
         commit.write("ZADD", keys.OUTBOX_FAILED, repr(delivery.at), member)
 
 
+async def put_all(client: Redis, deliveries: Sequence[tuple[Delivery, float | None]]) -> None:
+    """Stores each delivery with its due time, in steps that hold Redis up only briefly."""
+    for start in range(0, len(deliveries), _STEP):
+        commit = Commit()
+        for delivery, due in deliveries[start : start + _STEP]:
+            put(commit, delivery, due)
+        await commits.apply(client, [commit])
+
+
 async def of_decision(client: Redis, decision_id: str) -> tuple[set[int], list[Delivery]]:
     """The events that a notifier has dealt with, and the deliveries that came of them."""
     stored = await client.hgetall(keys.deliveries(decision_id))
@@ -72,9 +82,12 @@ async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:
         return [Delivery.model_validate_json(each) for each in await pipe.execute()]
 
 
-async def owed(client: Redis, contact: str, most: int) -> list[Delivery]:
-    """The first deliveries in a contact's outbox, whether they are due yet or not."""
-    return await _load(client, await client.zrange(keys.outbox(contact), 0, most - 1))
+async def owed(
+    client: Redis, contact: str, most: int, due_by: float | None = None
+) -> list[Delivery]:
+    """The first deliveries in a contact's outbox. With no `due_by`, also those not yet due."""
+    latest = "+inf" if due_by is None else repr(due_by)
+    return await _load(client, await client.zrangebyscore(keys.outbox(contact), 0, latest, 0, most))
 
 
 async def next_try(client: Redis, contact: str, decision_id: str | None) -> float | None:
@@ -86,10 +99,12 @@ async def next_try(client: Redis, contact: str, decision_id: str | None) -> floa
     return None
 
 
-async def claim_contacts(client: Redis) -> tuple[str, list[str]]:
+async def claim_contacts(client: Redis, serves: Callable[[str], bool]) -> tuple[str, list[str]]:
     """Closes the gate of each contact that is owed something now. Returns the lease, and those."""
     lease = secrets.token_hex(VERSION_LENGTH // 2)
-    values: list[str | int] = [keys.outbox(""), keys.outbox_gate(""), lease, int(LEASE * 1000)]
+    if not (contacts := list(filter(serves, await client.smembers(keys.OUTBOX_CONTACTS)))):
+        return lease, []
+    values = [keys.outbox(""), keys.outbox_gate(""), lease, str(int(LEASE * 1000)), *contacts]
     return lease, await script(client, "claim_contacts")([keys.OUTBOX_CONTACTS], values)
 
 
@@ -103,6 +118,10 @@ async def health(client: Redis) -> dict[str, ContactHealth]:
     return {contact: ContactHealth.model_validate_json(each) for contact, each in stored.items()}
 
 
+async def health_of(client: Redis, contact: str) -> ContactHealth:
+    return ContactHealth.model_validate_json(await client.hget(keys.OUTBOX_HEALTH, contact) or "{}")
+
+
 def put_health(commit: Commit, contact: str, state: ContactHealth) -> None:
     commit.write("HSET", keys.OUTBOX_HEALTH, contact, state.model_dump_json())
 
@@ -111,18 +130,21 @@ async def failed(client: Redis, most: int) -> list[Delivery]:
     return await _load(client, await client.zrevrange(keys.OUTBOX_FAILED, 0, most - 1))
 
 
-async def retry(client: Redis) -> int:
-    """Owes every failed delivery again, and ends the pause of each that is waiting to retry."""
-    count, moment = 0, await now(client)
-    while batch := await failed(client, 200):
+async def retry(client: Redis, since: float = 0, contact: str | None = None) -> int:
+    """Owes failed deliveries again, and ends the pause of each that is waiting to retry."""
+    members, moment = (
+        await client.zrangebyscore(keys.OUTBOX_FAILED, since, "+inf"),
+        await now(client),
+    )
+    members = [each for each in members if contact in (None, each.split(" ", 2)[2])]
+    for start in range(0, len(members), _STEP):
         commit = Commit()
-        for each in batch:
+        for each in await _load(client, members[start : start + _STEP]):
             commit.write("ZREM", keys.OUTBOX_FAILED, _member(each))
-            put(commit, each.but(state="owed", first_failed_at=None, at=moment))
+            put(commit, each.but(state="owed", first_failed_at=None, refused=(), at=moment))
         await commits.apply(client, [commit])
-        count += len(batch)
     await hurry(client)
-    return count
+    return len(members)
 
 
 async def hurry(client: Redis) -> None:

@@ -14,6 +14,7 @@ from decide.domain.text import REDACTED
 from decide.domain.views import mail as mail_view
 from decide.domain.views import notices
 from decide.store import keys
+from decide.store.chat import drafts
 from decide.store.decisions import records
 from decide.store.notices import outbox
 from decide.store.server.client import Fields, Redis
@@ -56,6 +57,7 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
 
     addresses = {asker.name for each in decisions.values() for asker in each.requestors}
     for name in decisions:
+        await drafts.drop_all(client, name)
         addresses |= {each.to for each in (await outbox.of_decision(client, name))[1]}
     for address in addresses:
         await _rewrite(client, keys.mail(address), mail)

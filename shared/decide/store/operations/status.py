@@ -6,7 +6,7 @@ import redis
 
 from decide.domain.model.kinds import STATUSES
 from decide.domain.model.names import OWNER
-from decide.domain.model.team import EVERYTHING, Sight, Team
+from decide.domain.model.team import EVERYTHING, Sight
 from decide.domain.text import counted
 from decide.domain.times import age, iso
 from decide.domain.views import as_json, notices
@@ -17,6 +17,7 @@ from decide.domain.views.schemas import (
     QueueJson,
     StatusJson,
 )
+from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.decisions import activity, indexes, reader, seen, stranded
 from decide.store.notices import outbox
@@ -36,6 +37,7 @@ _NEEDED = {
     "notifier": "nobody is told of questions or answers",
     "scheduler": "no reminder or deadline fires",
     "bridge": "Beads is not kept up to date",
+    "chat": "nothing is asked or answered in Slack or Telegram",
 }
 ROLES = tuple(_NEEDED)
 _SLOW_AFTER = 60
@@ -101,8 +103,8 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
     ]
 
 
-async def report(client: Redis, team: Team, sight: Sight = EVERYTHING) -> StatusJson:
-    moment = await now(client)
+async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -> StatusJson:
+    moment, team = await now(client), settings.team
     workers, databases = await heartbeats.alive(client), await _databases(client)
     queues = list(_QUEUES)
     if databases:
@@ -124,7 +126,9 @@ async def report(client: Redis, team: Team, sight: Sight = EVERYTHING) -> Status
         "activity": await activity.recent(client, moment),
         "stranded": await stranded.found(client, team, sight, moment),
     }
-    status["problems"] = _problems(status) + sorted({e.problem for e in workers if e.problem})
+    status["problems"] = _problems(status, settings) + sorted(
+        {e.problem for e in workers if e.problem}
+    )
     if team.has_left(OWNER):
         status["problems"].append(
             f"The overseer's access is revoked, so a question with no assignee reaches nobody. "
@@ -136,12 +140,13 @@ async def report(client: Redis, team: Team, sight: Sight = EVERYTHING) -> Status
     return status
 
 
-def _problems(status: StatusJson) -> list[str]:
+def _problems(status: StatusJson, settings: Settings) -> list[str]:
     roles = {worker["role"] for worker in status["workers"]}
+    is_needed = {"bridge": bool(status["bridge"]), "chat": bool(settings.platforms)}
     found = [
         f"No {role} worker is running: {effect}. Start one with `decide worker {role}`."
         for role, effect in _NEEDED.items()
-        if role not in roles and (role != "bridge" or status["bridge"])
+        if role not in roles and is_needed.get(role, True)
     ]
     found += [
         f"{queue['stream']} has an entry that {queue['group']} has left for {age(waited)}."
@@ -165,5 +170,8 @@ def _problems(status: StatusJson) -> list[str]:
         for row in status["stranded"]
     ]
     if failed := status["failed_deliveries"]:
-        found.append(f"{counted(failed, 'notice')} failed for a day. Run `decide status --retry`.")
+        found.append(
+            f"{counted(failed, 'notice')} could not be sent. "
+            "Mend the channel, and run `decide status --retry`."
+        )
     return found

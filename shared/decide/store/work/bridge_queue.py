@@ -1,12 +1,9 @@
-"""For each Beads database: the decisions that it has to catch up with, and who may write to it."""
+"""For each Beads database: the decisions that it has to catch up with, and how it is doing."""
 
 from decide.store import keys
-from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.scripts import script
-
-LEASE = 10.0
 
 
 def owe(commit: Commit, database: str, decision_id: str, moment: float) -> None:
@@ -32,19 +29,6 @@ async def to_the_back(client: Redis, database: str, decision_id: str) -> None:
     for name in await client.zrange(key, 0, 0):
         if (oldest := await client.zscore(key, name)) is not None:
             await client.zadd(key, {decision_id: oldest - 0.001}, xx=True)
-
-
-async def hold_lease(client: Redis, database: str, holder: str) -> bool:
-    """Takes the lease if it is free, and renews it if it is this holder's."""
-    key = keys.bridge_lease(database)
-    renewed = await commits.renew(client, key, holder, LEASE)
-    return renewed or bool(await client.set(key, holder, nx=True, px=int(LEASE * 1000)))
-
-
-async def drop_lease(client: Redis, database: str, holder: str) -> None:
-    release = Commit(expected=[(keys.bridge_lease(database), holder)])
-    release.write("DEL", keys.bridge_lease(database))
-    await commits.apply(client, [release])
 
 
 async def note_health(client: Redis, database: str, error: str) -> None:

@@ -19,10 +19,27 @@ class Notice:
     def asks(self) -> bool:
         return self.delivery.asks
 
+    def masked(self) -> "Notice":
+        """A copy that may leave the service."""
+        return Notice(self.delivery, self.decision.with_credentials_masked())
+
     @property
     def place_in_line(self) -> tuple[float, float, int]:
         """Sorts notices by when they were queued, and then by the age of their question."""
         return self.delivery.owed_at, self.decision.created_at, self.delivery.number
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an attempt to send did not reach everyone."""
+
+    cause: str
+    is_final: bool = False
+    """Whether trying again cannot help, until someone mends the channel."""
+    retry_after: float | None = None
+    """The seconds for which the server asked to be left alone."""
+    reached: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()
 
 
 @dataclass
@@ -55,17 +72,39 @@ def take_turn(
     fresh = now - first.owed_at < group_wait and not first.attempts and not first.held
     if group_wait == 0 or (after_a_lull and fresh):
         del turn.send[1:]
+    # What some of a channel's recipients have had already is not mixed with what they have not.
+    turn.send = [each for each in turn.send if each.delivery.reached == first.reached]
     return turn
 
 
-def after_failure(delivery: Delivery, error: str, now: float) -> tuple[Delivery, float]:
+def after_attempt(
+    delivery: Delivery, failure: Failure | None, now: float
+) -> tuple[Delivery, float]:
     """The delivery as it now stands, and when to try it again if it is still owed."""
+    tried = delivery.but(attempts=delivery.attempts + 1, at=now, reached=(), refused=())
+    if failure is None:
+        return tried.but(state="sent", error=None), now
+    if failure.is_final and failure.reached:
+        return tried.but(state="sent", error=f"for some recipients, {failure.cause}"), now
     since = delivery.first_failed_at or now
-    failed = delivery.but(
-        state="failed" if now - since >= GIVE_UP_AFTER else "owed",
-        attempts=delivery.attempts + 1,
+    failed = tried.but(
+        state="failed" if failure.is_final or now - since >= GIVE_UP_AFTER else "owed",
         first_failed_at=since,
-        at=now,
-        error=error,
+        error=failure.cause,
+        reached=failure.reached,
+        refused=failure.refused,
     )
-    return failed, now + min(FIRST_RETRY * 2 ** min(delivery.attempts, 20), LONGEST_RETRY)
+    backoff = min(FIRST_RETRY * 2 ** min(delivery.attempts, 20), LONGEST_RETRY)
+    return failed, now + (_asked_for(failure) or backoff)
+
+
+def _asked_for(failure: Failure) -> float:
+    seconds = failure.retry_after or 0
+    return min(seconds, GIVE_UP_AFTER) if seconds > 0 else 0
+
+
+def pause_after(failure: Failure | None, group_wait: float) -> float:
+    """For how long nothing more is sent to a contact, however many notices arrive."""
+    if failure is None:
+        return group_wait
+    return _asked_for(failure) or min(group_wait, FIRST_RETRY)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from decide.web.markup import markdown
+from decide.domain.views.markup import markdown
 
 
 class Screen(HTMLParser):

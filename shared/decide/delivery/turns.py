@@ -1,0 +1,107 @@
+"""One turn at a contact's outbox: finding what goes out now, and recording what came of it."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+
+import structlog
+
+from decide import recipients
+from decide.delivery import pacing
+from decide.delivery.pacing import Failure, Notice
+from decide.domain.model.decision import Decision
+from decide.domain.model.deliveries import Delivery
+from decide.settings.model import Channel, Settings
+from decide.store.decisions import reader
+from decide.store.notices import outbox, told
+from decide.store.notices.outbox import ContactHealth
+from decide.store.server import commit as commits
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.server.connection import now
+
+_MOST_IN_A_DIGEST, _MOST_WITH_NO_DIGEST = 20_000, 100
+log = structlog.get_logger()
+
+
+async def holding_gate(
+    client: Redis, contact: str, lease: str, turn: Callable[[], Coroutine[None, None, float]]
+) -> None:
+    """Keeps a claimed contact's gate closed during its turn, and for the pause that it returns."""
+    if not await outbox.hold_gate(client, contact, lease, outbox.LEASE):
+        return
+    running = asyncio.ensure_future(turn())
+    try:
+        while not (await asyncio.wait([running], timeout=outbox.LEASE / 4))[0]:
+            await outbox.hold_gate(client, contact, lease, outbox.LEASE)
+    finally:
+        running.cancel()
+    await outbox.hold_gate(client, contact, lease, running.result())
+
+
+async def due(
+    client: Redis, settings: Settings, contact: str, channel: Channel, one_reader: bool | None
+) -> list[Notice]:
+    """The notices for the next message. Others are held for quiet hours, or dropped."""
+    moment, group_wait = await now(client), settings.group_wait_of(channel)
+    quiet_until = settings.quiet_until(contact, moment)
+    most = _MOST_IN_A_DIGEST if group_wait else _MOST_WITH_NO_DIGEST
+    owed = await outbox.owed(client, contact, most, due_by=moment if quiet_until else None)
+    decisions = await reader.by_id(client, (each.decision_id for each in owed))
+    notices, orphans, closed = [], [], []
+    for delivery in owed:
+        if (decision := decisions.get(delivery.decision_id)) is None:
+            orphans.append(delivery)
+        elif recipients.may_tell(settings, decision, contact, one_reader):
+            notices.append(Notice(delivery, decision))
+        else:  # Its project has become private, or lost this member, since the notice was planned.
+            closed.append(delivery)
+    turn = pacing.take_turn(
+        notices,
+        quiet=quiet_until is not None,
+        group_wait=group_wait,
+        last_sent=(await outbox.health_of(client, contact)).sent_at,
+        now=moment,
+    )
+    await skip(client, orphans, "its decision is not in the store")
+    await skip(client, closed, "its project is private")
+    await skip(client, [each.delivery for each in turn.drop], "it was settled meanwhile")
+    await outbox.put_all(
+        client, [(each.delivery.but(held=True), quiet_until) for each in turn.hold]
+    )
+    return turn.send
+
+
+async def skip(client: Redis, deliveries: list[Delivery], why: str) -> None:
+    if deliveries:
+        moment = await now(client)
+        skipped = (each.but(state="skipped", error=why, at=moment) for each in deliveries)
+        await outbox.put_all(client, [(each, None) for each in skipped])
+
+
+async def record(
+    client: Redis, contact: str, sent: list[Delivery], failure: Failure | None
+) -> None:
+    """Stores what came of one attempt to send these, and whether the contact is failing."""
+    moment, health, commit = await now(client), await outbox.health_of(client, contact), Commit()
+    about = {"decision_id": sent[0].decision_id, "notices": len(sent), "contact": contact}
+    if failure:
+        log.warning("delivery failed", **about, error=failure.cause)
+        since = health.failing_since or moment
+        health = ContactHealth(sent_at=health.sent_at, failing_since=since, error=failure.cause)
+    else:
+        log.info("delivered", **about)
+        health = ContactHealth(sent_at=moment)
+        told.note(commit, contact, sent, moment)
+    await outbox.put_all(client, [pacing.after_attempt(each, failure, moment) for each in sent])
+    outbox.put_health(commit, contact, health)
+    await commits.apply(client, [commit])
+
+
+async def also_open(
+    client: Redis, settings: Settings, contact: str, batch: list[Notice], one_reader: bool | None
+) -> list[Decision]:
+    """For a digest: the questions of earlier messages that are still open."""
+    if len(batch) == 1:
+        return []
+    found = await told.still_open(client, contact, {each.decision.id for each in batch})
+    return [each for each in found if recipients.may_tell(settings, each, contact, one_reader)]

@@ -1,0 +1,150 @@
+"""What a person reads in a notice, in parts that each channel writes in its own way."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from datetime import datetime, tzinfo
+from typing import Literal, NamedTuple
+
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import EventName
+from decide.domain.text import auto_line, hanging, indented, one_line, shorten
+from decide.domain.views import calls, notices
+from decide.domain.views.plain_text import without_markdown
+
+_LONGEST_READ = 70_000
+"""Cutting starts from this many characters. Only e-mail takes more, and it is never cut."""
+
+
+class Passage(NamedTuple):
+    """Text that may hold an agent's words, so no channel may read it as markup."""
+
+    text: str
+    caption: str = ""
+    style: Literal["question", "prose", "code"] = "prose"
+
+
+class Remark(NamedTuple):
+    """A line in the service's own words, perhaps with a link. It is never cut."""
+
+    text: str
+    url: str = ""
+
+
+Block = Passage | Remark
+
+CUT = Remark("[… cut to fit; the rest is behind the link]")
+
+
+def as_text(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(map(block_text, blocks))
+
+
+def block_text(block: Block) -> str:
+    if isinstance(block, Remark):
+        return f"{block.text} {block.url}".strip()
+    return f"{block.caption}:\n{block.text}" if block.caption else block.text
+
+
+def clock(moment: float, zone: tzinfo | None) -> str:
+    """A time as its reader would say it. With no zone, it is in that of this host."""
+    local = datetime.fromtimestamp(moment).astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b %H:%M %Z}"
+
+
+def question(decision: Decision) -> Passage:
+    return Passage(hanging(decision.question, 2), style="question")
+
+
+def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list[Block]:
+    """All that follows an open question. Without `whole`, there is no context or description."""
+    found = [Passage("\n".join(notices.reversal_lines(decision)))]
+    if action := decision.action:
+        call = [notices.call_line(action)]
+        if whole:
+            call = calls.lines(action.tool, action.args, action.args_schema)
+        found.append(Passage("\n".join(call), style="code"))
+    if whole:
+        found.append(Passage(indented(without_markdown(decision.context), 2), "Context"))
+        found.append(Passage("\n".join(_other_wordings(decision))))
+    found.append(Passage("\n".join(notices.premise_lines(decision))))
+    if decision.input is None:
+        found.append(Passage("\n".join(notices.option_lines(decision, whole=whole)), "Options"))
+    else:
+        found.append(Passage(calls.wanted(decision.input)))
+    due = clock(decision.deadline, zone) if decision.deadline else ""
+    found.append(Passage("\n".join(notices.fact_lines(decision, due))))
+    return [each for each in found if each.text]
+
+
+def _other_wordings(decision: Decision) -> list[str]:
+    lines = []
+    for each in decision.wordings:
+        lines.append(f"Also asked by {each.by}: {hanging(each.question, 2)}")
+        if each.context:
+            lines.append(indented(without_markdown(each.context), 2))
+    return lines
+
+
+def news(decision: Decision, event: EventName, number: int) -> Passage:
+    """What an event that does not ask the question has to tell."""
+    if comment := decision.comment_of(number):
+        return Passage(f"{comment.by}: {hanging(without_markdown(comment.text), 2)}")
+    aside = notices.aside_lines(decision, event, number)
+    return Passage("\n".join(aside)) if aside else ending(decision)
+
+
+def ending(decision: Decision) -> Passage:
+    return Passage("\n".join(notices.ending_lines(decision, decision.work("released"), "Released")))
+
+
+def title_of(decision: Decision, width: int) -> str:
+    """The question on one line. An action whose asker wrote none is known by its call."""
+    if decision.action and decision.has_only_a_call:
+        return calls.summary(decision.action.tool, decision.action.args, width)
+    return shorten(decision.question, width)
+
+
+def row(decision: Decision) -> str:
+    """An open question as one line of a digest."""
+    marks = "[HIGH] " if decision.urgency == "high" else ""
+    if decision.kind == "destructive":
+        marks += "[DESTRUCTIVE] "
+    if decision.reverses:
+        marks += "[REVERSAL] "
+    return f"{marks}{title_of(decision, 100)} (from {shorten(decision.requestors[0].name, 60)})"
+
+
+def outcome(decision: Decision, number: int = 0) -> str:
+    """The comment that an event added, or else how the decision ended."""
+    comment = decision.comment_of(number)
+    said = f"{comment.by}: {comment.text}" if comment else decision.answer_text
+    return one_line(said or decision.status)
+
+
+def news_row(decision: Decision, number: int) -> str:
+    """News as one line of a digest."""
+    title, said = title_of(decision, 200), shorten(outcome(decision, number), 100)
+    if decision.answer and decision.answer.authority == "auto":
+        return auto_line(title, said)
+    return f"{title} -> {said}"
+
+
+def cut_to_fit(blocks: Sequence[Block], fits: Callable[[list[Block]], bool]) -> list[Block]:
+    """As much of the start of the passages as fits, with every remark, and a note of the cut."""
+
+    def first(characters: int) -> list[Block]:
+        kept: list[Block] = []
+        for block in blocks:
+            if isinstance(block, Remark):
+                kept.append(block)
+            elif characters > 0:
+                kept.append(block._replace(text=block.text[:characters]))
+                characters -= len(block.text)
+        return [*kept, CUT]
+
+    return first(most_that_fits(_LONGEST_READ, lambda characters: fits(first(characters))))
+
+
+def most_that_fits(limit: int, fits: Callable[[int], bool]) -> int:
+    """The largest number up to the limit that fits, where every smaller one does too."""
+    return bisect_left(range(1, limit + 1), True, key=lambda number: not fits(number))

@@ -1,0 +1,61 @@
+"""An agent's Markdown as plain text, for a channel that would show its marks as they are."""
+
+from html.parser import HTMLParser
+
+from decide.domain.views.markup import markdown
+
+_PARAGRAPHS = ("p", "pre", "table", "blockquote", "h3", "h4", "h5", "h6")
+
+
+class _Reader(HTMLParser):
+    """Collects the text of the inbox's own rendering, which is known to drop no word."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines = [""]
+        self._open: list[str] = []
+        self._after_a_bullet = False
+
+    def _new_line(self) -> None:
+        if self.lines[-1] and not self._after_a_bullet:
+            self.lines.append("")
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        depth = self._open.count("li")
+        if tag in _PARAGRAPHS or tag in ("ul", "ol", "hr"):
+            self._new_line()
+            if len(self.lines) > 1 and self.lines[-2] and not depth:
+                self.lines.append("")
+        elif tag in ("br", "tr", "li"):
+            self._new_line()
+        if tag == "li":
+            number = dict(attrs).get("value")
+            self.lines[-1] += "  " * depth + (f"{number}. " if number else "• ")
+            self._after_a_bullet = True
+        elif tag in ("td", "th") and self.lines[-1]:
+            self.lines[-1] += " | "
+        elif tag == "s":
+            self.lines[-1] += "~~"  # Plain text has no other way to say that words are struck out.
+        if tag not in ("br", "hr"):
+            self._open.append(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        self._open.pop()
+        if tag == "s":
+            self.lines[-1] += "~~"
+        elif tag == "li":
+            self._after_a_bullet = False
+
+    def handle_data(self, data: str) -> None:
+        first, *more = (data if "pre" in self._open else data.replace("\n", "")).split("\n")
+        self.lines[-1] += first
+        self.lines += more
+        if first or more:
+            self._after_a_bullet = False
+
+
+def without_markdown(text: str) -> str:
+    reader = _Reader()
+    reader.feed(str(markdown(text)))
+    reader.close()
+    return "\n".join(reader.lines).strip("\n")

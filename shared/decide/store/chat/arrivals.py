@@ -1,0 +1,35 @@
+"""Presses and replies, kept from before the platform is acknowledged until they are dealt with."""
+
+from decide.domain.limits import DAY
+from decide.domain.model.chat_accounts import Platform
+from decide.domain.model.chat_messages import Incoming
+from decide.store import keys
+from decide.store.server import commit as commits
+from decide.store.server import replication
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.server.connection import LONGEST_BLOCK_MS
+
+_REPEATS_FOR = 2 * DAY
+"""Telegram offers an update again for a day, and Slack for minutes."""
+
+
+async def keep(client: Redis, platform: Platform, incoming: Incoming) -> None:
+    """Stores it, unless it has arrived before."""
+    seen = keys.chat_seen(platform, incoming.id)
+    commit = Commit(expected=[(seen, "")])
+    commit.write("XADD", keys.chat_incoming(platform), "*", "json", incoming.stored())
+    commit.write("SET", seen, "1", "EX", str(_REPEATS_FOR))
+    await commits.apply(client, [commit])
+    await replication.read(client)
+
+
+async def after(client: Redis, platform: Platform, position: str) -> list[tuple[str, Incoming]]:
+    """What arrived after a position, each with its own. It waits a moment for some."""
+    found = await client.xread({keys.chat_incoming(platform): position}, 100, LONGEST_BLOCK_MS)
+    entries = found[0][1] if found else []
+    return [(name, Incoming.model_validate_json(fields["json"])) for name, fields in entries]
+
+
+async def forget(client: Redis, platform: Platform, position: str) -> None:
+    await client.xdel(keys.chat_incoming(platform), position)

@@ -1,0 +1,158 @@
+"""Telegram's Bot API on loopback, with its documented offsets, limits and errors."""
+
+import asyncio
+import contextlib
+import json
+import time
+
+from aiohttp import web
+
+from decide.domain.text import utf16_length
+from support.chat_platform import Message, Platform
+
+TOKEN = "123456789:AAHloopback-token-of-no-real-bot-00"
+BOT = {"id": 123456789, "is_bot": True, "first_name": "decide", "username": "decide_test_bot"}
+
+
+class Refusal(Exception):
+    def __init__(self, status, description, **parameters):
+        self.body = {"ok": False, "error_code": status, "description": description}
+        self.body |= {"parameters": parameters} if parameters else {}
+
+
+def _chat(conversation):
+    return {"id": int(conversation), "type": "supergroup" if int(conversation) < 0 else "private"}
+
+
+def _user(account):
+    return {"id": int(account), "is_bot": False, "first_name": "Someone"}
+
+
+class Telegram(Platform):
+    name = "telegram"
+
+    def __init__(self):
+        super().__init__([web.post("/bot{token}/{method}", self._serve)])
+        self.settings = {"token": TOKEN, "api_url": self.url}
+        self.unacknowledged, self.blocked_by, self.conflicts, self.has_webhook = [], set(), 0, False
+        self._poll, self._presses = None, {}
+
+    def new_account(self):
+        return str(self.number())
+
+    def new_group(self):
+        return f"-100{self.number()}"
+
+    def conversation_of(self, account):
+        return account
+
+    async def _serve(self, request):
+        if self.unreachable:
+            return web.Response(status=502, text="Bad Gateway")
+        try:
+            if request.match_info["token"] != TOKEN:
+                raise Refusal(401, "Unauthorized")
+            result = await getattr(self, request.match_info["method"])(await request.post())
+        except Refusal as refusal:
+            return web.json_response(refusal.body, status=refusal.body["error_code"])
+        return web.json_response({"ok": True, "result": result})
+
+    async def getMe(self, _given):
+        return BOT
+
+    async def getUpdates(self, given):
+        if self.has_webhook:
+            raise Refusal(409, "Conflict: can't use getUpdates method while webhook is active")
+        offset = int(given.get("offset", 0))
+        self.unacknowledged[:] = [e for e in self.unacknowledged if e["update_id"] >= offset]
+        self._wake()
+        self._poll = woken = asyncio.Event()
+        if not self.unacknowledged:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), int(given.get("timeout", 0)))
+        if self._poll is not woken:
+            self.conflicts += 1
+            raise Refusal(409, "Conflict: terminated by other getUpdates request")
+        return self.unacknowledged[:100]
+
+    def _wake(self):
+        if self._poll:
+            self._poll.set()
+
+    def _content(self, given):
+        # The form encoding keeps line breaks as they are.
+        text, entities = given["text"], json.loads(given.get("entities", "[]"))
+        rows = json.loads(given.get("reply_markup", "{}")).get("inline_keyboard", [])
+        buttons = [each for row in rows for each in row]
+        rules = {
+            "message is too long": 1 <= utf16_length(text) <= 4096,
+            "too many entities": len(entities) <= 100,
+            "entity is out of bounds": all(
+                each["length"] > 0 and each["offset"] + each["length"] <= utf16_length(text)
+                for each in entities
+            ),
+            "BUTTON_DATA_INVALID": all(len(e["callback_data"].encode()) <= 64 for e in buttons),
+            "reply markup is too long": len(buttons) <= 100 and all(len(e) <= 8 for e in rows),
+        }
+        if broken := [name for name, holds in rules.items() if not holds]:
+            self.violations += broken
+            raise Refusal(400, f"Bad Request: {broken[0]}")
+        if given["chat_id"] in self.blocked_by:
+            raise Refusal(403, "Forbidden: bot was blocked by the user")
+        if seconds := self.wait_asked_for(given["chat_id"]):
+            raise Refusal(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds)
+        payload = dict(given) | {"entities": entities}
+        return text, {each["text"]: each["callback_data"] for each in buttons}, payload
+
+    def _json(self, message):
+        sent = {"message_id": int(message.id), "chat": _chat(message.conversation)}
+        return sent | {"date": int(time.time()), "from": BOT, "text": message.text}
+
+    async def sendMessage(self, given):
+        message = Message(given["chat_id"], str(self.number()), *self._content(given))
+        self.messages.append(message)
+        if message.text.startswith("decide\n"):
+            self.told[message.conversation].append(message.text)
+        return self._json(message)
+
+    async def editMessageText(self, given):
+        if (message := self.find(given["chat_id"], given["message_id"])) is None:
+            raise Refusal(400, "Bad Request: message to edit not found")
+        text, buttons, payload = self._content(given)
+        if (text, buttons) == (message.text, message.buttons):
+            raise Refusal(400, "Bad Request: message is not modified")
+        message.text, message.buttons, message.payload = text, buttons, payload
+        return self._json(message)
+
+    async def answerCallbackQuery(self, given):
+        if utf16_length(given.get("text", "")) > 200:
+            self.violations.append("MESSAGE_TOO_LONG")
+            raise Refusal(400, "Bad Request: MESSAGE_TOO_LONG")
+        if (account := self._presses.pop(given["callback_query_id"], None)) is None:
+            raise Refusal(400, "Bad Request: query is too old and response timeout expired")
+        self.told[account].append(given.get("text", ""))
+        return True
+
+    def deliver(self, update):
+        """Offers an update until the bot asks from a later offset."""
+
+        async def add():
+            self.unacknowledged.append(update | {"update_id": self.number()})
+            self._wake()
+
+        self.run(add())
+        return update
+
+    def send_press(self, account, message, data):
+        self._presses[name := str(self.number())] = account
+        press = {"id": name, "from": _user(account), "chat_instance": "1", "data": data}
+        return self.deliver({"callback_query": press | {"message": self._json(message)}})
+
+    def say(self, account, text, conversation=None, reply_to=None):
+        said = {"message_id": self.number(), "date": int(time.time()), "text": text}
+        said |= {"from": _user(account), "chat": _chat(conversation or account)}
+        said |= {"reply_to_message": self._json(reply_to)} if reply_to else {}
+        return self.deliver({"message": said})
+
+    def write(self, account, message, text):
+        return self.say(account, text, message.conversation, message)

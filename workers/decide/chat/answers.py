@@ -1,0 +1,167 @@
+"""What a person's press or reply does to one open question. It is their answer, as in the inbox."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, assert_never
+
+from decide import waiting_calls
+from decide.answering import answer_for
+from decide.chat import cards, draft_cards
+from decide.chat.board import Board
+from decide.chat.buttons import Press, Verb
+from decide.domain.errors import BadInput, Conflict, NotAllowed, Unconfirmed
+from decide.domain.model import options
+from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Always, NewComment, Reply
+from decide.domain.model.chat_messages import Draft, Incoming
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import digest
+from decide.domain.rules import permissions
+from decide.domain.rules.comments import AddComment
+from decide.domain.text import counted, shorten
+from decide.domain.validation import parse
+from decide.settings.model import Settings
+from decide.store.chat.drafts import Drafts
+from decide.store.queues.gateway import Gateway
+
+
+class Response(NamedTuple):
+    text: str = ""
+    """What the person is told, in private."""
+    draft: Draft | None = None
+    """The further step that they are shown."""
+
+
+@dataclass(frozen=True)
+class Answering:
+    board: Board
+    gateway: Gateway
+    settings: Settings
+    incoming: Incoming
+    person: Actor
+    decision: Decision
+
+    @property
+    def _drafts(self) -> Drafts:
+        return Drafts(self.board.client, self.board.platform, self.decision.id)
+
+    async def wrote(self, revision: int) -> Draft:
+        """Typed words do nothing until the person has said what they are."""
+        text = parse(NewComment, {"text": self.incoming.text}).text
+        return await self._begin("compose", revision, text=text.strip())
+
+    async def pressed(self, press: Press) -> Response:
+        if press.draft:
+            return await self._pressed_on_a_draft(press)
+        self._must_be_able_to_answer()
+        if press.verb == Verb.ALWAYS:
+            sight = self.settings.team.sight(self.person)
+            if not await waiting_calls.offers(
+                self.board.client, self.settings, sight, self.decision
+            ):
+                raise NotAllowed("You cannot make a rule for this call. Answer it this once.")
+            return Response(draft=await self._begin("rule", press.revision))
+        if press.verb == Verb.BOOLEAN:
+            return await self._answer(press.revision, answer="yes" if press.number else "no")
+        number = self._option(press.number)
+        if not self.decision.multiple:
+            return await self._answer(press.revision, choice=number)
+        earlier = await self._drafts.of(self.incoming.conversation, self.person.name)
+        ticked = tuple(sorted({number, *(earlier.ticked if earlier else ())}))
+        text = earlier.text if earlier else ""
+        return Response(
+            draft=await self._begin("compose", press.revision, ticked=ticked, text=text)
+        )
+
+    async def _pressed_on_a_draft(self, press: Press) -> Response:
+        if (draft := await self._drafts.with_id(press.draft)) is None:
+            raise Conflict("That step is over. Start again from the question.")
+        if draft.person != self.person.name:
+            raise NotAllowed(f"That step is {draft.person}'s. Start from the question itself.")
+        revision = draft.revision
+        match verb := press.verb:
+            case Verb.DROP:
+                await self._end_draft()
+                return Response()
+            case Verb.COMMENT:
+                text = parse(NewComment, {"text": draft.text}).text
+                command = AddComment(decision_id=self.decision.id, text=text)
+                await self.gateway.submit(self.person, command, draft.id)
+                await self._end_draft()
+                return Response("Sent. The question is still open.")
+            case Verb.TICK | Verb.UNTICK:
+                one, before = {self._option(press.number)}, set(draft.ticked)
+                ticked = tuple(sorted(before | one if verb == Verb.TICK else before - one))
+                await self._drafts.put(self.incoming.conversation, draft.but(ticked=ticked))
+                return Response()
+            case Verb.SEND:
+                return await self._answer(revision, choice=list(draft.ticked), rationale=draft.text)
+            case Verb.WITH_RATIONALE:
+                number = self._option(press.number)
+                return await self._answer(revision, choice=number, rationale=draft.text)
+            case Verb.OWN_WORDS:
+                release = True if press.number else None
+                return await self._answer(revision, answer=draft.text, release=release)
+            case Verb.RULE_FOR_A_DAY | Verb.LASTING_RULE:
+                return await self._approve_always(press, revision)
+            case Verb.CONFIRM if draft.reply:
+                return await self._send(draft.reply, confirmed=True)
+            case Verb.CONFIRM | Verb.CHOOSE | Verb.BOOLEAN | Verb.ALWAYS | Verb.OPEN | Verb.PAGE:
+                raise BadInput("That button does not belong to this step.")
+            case _:
+                assert_never(verb)
+
+    def _option(self, number: int) -> int:
+        return options.position(number, self.decision.option_labels)
+
+    def _must_be_able_to_answer(self) -> None:
+        permissions.must_be_entitled(self.person, self.decision, "person")
+        if not cards.shows_everything(self.decision.with_credentials_masked(), self.board.canvas):
+            raise NotAllowed("It is too long to show here in full, so answer it in the inbox.")
+
+    async def _begin(self, step: str, revision: int, **fields: Any) -> Draft:
+        name = digest(self.incoming.id)[:10]
+        draft = Draft(id=name, person=self.person.name, step=step, revision=revision, **fields)
+        await self._drafts.put(self.incoming.conversation, draft)
+        return draft
+
+    async def _end_draft(self) -> None:
+        await self._drafts.drop(self.incoming.conversation, self.person.name)
+
+    async def _approve_always(self, press: Press, revision: int) -> Response:
+        scope = dict(enumerate(draft_cards.scopes(self.decision), 1)).get(press.number)
+        if scope is None:
+            raise BadInput("That button does not belong to this step.")
+        duration = "1d" if press.verb == Verb.RULE_FOR_A_DAY else None
+        reply = parse(Reply, {"choice": self.decision.approve[0], "revision": revision})
+        return await self._send(
+            reply, Always(prefix=scope.written_prefix or None, duration=duration)
+        )
+
+    async def _answer(self, revision: int, **fields: Any) -> Response:
+        reply = parse(Reply, {"revision": revision, **fields})
+        try:
+            return await self._send(reply)
+        except Unconfirmed:
+            return Response(draft=await self._begin("confirm", revision, reply=reply))
+
+    async def _send(
+        self, reply: Reply, always: Always | None = None, *, confirmed: bool = False
+    ) -> Response:
+        self._must_be_able_to_answer()
+        outcome = await answer_for(
+            self.gateway,
+            self.person,
+            self.decision,
+            reply,
+            confirmed=confirmed,
+            always=always,
+            once=self.incoming.id,
+        )
+        await self._end_draft()
+        if rule := outcome.receipt.rule_id:
+            others = await waiting_calls.answer(self.board.client, self.gateway, self.person, rule)
+            return Response(
+                f"Approved. The rule {rule} also answered {counted(len(others), 'call')}."
+            )
+        answer = outcome.decision and outcome.decision.with_credentials_masked().answer_text
+        return Response(f"Answered: {shorten(answer, 100)}" if answer else "Your vote is counted.")

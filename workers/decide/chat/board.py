@@ -1,0 +1,119 @@
+"""The bot's messages on one platform: posts them, and keeps each in step with its decision."""
+
+import asyncio
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+import structlog
+
+from decide import recipients
+from decide.chat import cards, digest_cards, draft_cards
+from decide.chat.bot import Bot, Card, ChatError
+from decide.chat.cards import Canvas
+from decide.domain.model.chat_accounts import Platform
+from decide.domain.model.chat_messages import Post
+from decide.domain.model.decision import Decision
+from decide.domain.model.stored import digest
+from decide.settings.environment import environment
+from decide.settings.model import Settings
+from decide.store.access.roster import Staffing
+from decide.store.chat import drafts, posts
+from decide.store.chat.drafts import Drafts
+from decide.store.decisions import reader
+from decide.store.server.client import Redis
+
+log = structlog.get_logger()
+
+
+def _showing(post: Post) -> list[str]:
+    return [each.decision_id for each in digest_cards.on_its_page(post)]
+
+
+def _may_show(settings: Settings, post: Post, decision: Decision) -> bool:
+    if settings.team.is_private(decision.place.project):
+        # The contact may since have become another account or channel.
+        is_the_same = settings.conversation(post.contact) == post.sent_to
+        return is_the_same and recipients.may_tell(settings, decision, post.contact)
+    return recipients.may_tell(settings, decision, post.contact)
+
+
+class Board:
+    def __init__(self, client: Redis, staffing: Staffing, platform: Platform, bot: Bot) -> None:
+        self.client, self.staffing, self.platform, self.bot = client, staffing, platform, bot
+        self.canvas = Canvas(bot.capacity, environment().public_url)
+        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+    async def publish(self, post: Post, to: str, under: str | None = None) -> None:
+        """Sends a new message to a conversation or an account."""
+        card, post = await self._draw(post)
+        conversation, message = await self.bot.post(to, card, under)
+        post = post.but(conversation=conversation, message=message)
+        await posts.put(self.client, self.platform, post, _showing(post))
+
+    async def adopt(self, post: Post) -> None:
+        """Has a message drawn again, whatever it is thought to show. It may be unknown so far."""
+        async with self._lock(post.conversation, post.message):
+            await posts.put(self.client, self.platform, post.but(shown=""), _showing(post))
+
+    async def redraw(self, decision_id: str) -> None:
+        """Updates each message about a decision. It raises `ChatError` if one has to wait."""
+        decision = await reader.get(self.client, decision_id)
+        addresses = await posts.about(self.client, self.platform, decision_id)
+        results = await asyncio.gather(*map(self._redraw, addresses), return_exceptions=True)
+        if failed := next(filter(None, results), None):
+            raise failed
+        if addresses and not (decision and decision.status == "pending"):
+            await drafts.drop_all(self.client, decision_id)
+            await posts.let_expire(self.client, self.platform, decision_id)
+
+    def _lock(self, conversation: str, message: str) -> asyncio.Lock:
+        return self._locks.setdefault((conversation, message), asyncio.Lock())
+
+    async def _redraw(self, address: tuple[str, str]) -> None:
+        async with self._lock(*address):
+            if (before := await posts.get(self.client, self.platform, *address)) is None:
+                return
+            card, post = await self._draw(before)
+            if post.shown == before.shown:
+                return
+            try:
+                await self.bot.update(*address, card)
+            except ChatError as error:
+                if not error.failure.is_final:
+                    raise
+                # The message was deleted, or the bot was turned out, or it shows this already.
+                log.info("a message was not updated", contact=post.contact, error=str(error))
+            await posts.put(self.client, self.platform, post, _showing(post))
+
+    async def _draw(self, post: Post) -> tuple[Card, Post]:
+        """The card as things stand, and the post as it is once it shows that."""
+        settings, found = (
+            await self.staffing.current(),
+            await reader.by_id(self.client, _showing(post)),
+        )
+        decisions = {
+            name: each.with_credentials_masked()
+            for name, each in found.items()
+            if _may_show(settings, post, each)
+        }
+        canvas = replace(self.canvas, zone=settings.zone_of(post.contact.partition(":")[2]))
+        subject = post.subjects[0]
+        if post.digest:
+            card = digest_cards.digest(post, decisions, canvas)
+        elif (decision := decisions.get(subject.decision_id)) is None:
+            card = cards.WITHDRAWN
+        elif post.draft:
+            card = await self._draw_step(decision, post.draft, canvas)
+        elif subject.asks:
+            card = cards.question(decision, subject, canvas)
+            post = post.but(revision=cards.revision_to_see(decision))
+        else:
+            card = cards.news(decision, subject, canvas)
+        return card, post.but(shown=digest(card))
+
+    async def _draw_step(self, decision: Decision, draft_id: str, canvas: Canvas) -> Card:
+        draft = await Drafts(self.client, self.platform, decision.id).with_id(draft_id)
+        if draft is None or decision.status != "pending":
+            return draft_cards.closed(decision)
+        may_answer = cards.shows_everything(decision, canvas)
+        return draft_cards.step(decision, draft, canvas, may_answer=may_answer)

@@ -1,0 +1,57 @@
+"""What the chat worker needs of a platform: post, update, receive."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, Protocol
+
+from decide.delivery.pacing import Failure
+from decide.domain.model.chat_messages import Incoming
+from decide.domain.views.letters import Block
+
+
+class Button(NamedTuple):
+    label: str
+    data: str
+    """What a press sends back. Telegram allows 64 bytes."""
+
+
+class Card(NamedTuple):
+    """The content of one message."""
+
+    title: str
+    """In the service's own words."""
+    blocks: list[Block]
+    rows: list[list[Button]]
+    takes_words: bool = False
+    """Whether the reader is invited to write in reply."""
+
+
+class ChatError(Exception):
+    """The platform could not be reached, or refused. The cause holds no token."""
+
+    def __init__(self, cause: str, *, is_final: bool = False, retry_after: float | None = None):
+        super().__init__(cause)
+        self.failure = Failure(cause, is_final, retry_after)
+
+
+class Bot(Protocol):
+    capacity: int
+    """How much text a card may have, in UTF-16 code units."""
+    allows_one_receiver: bool
+
+    async def name(self) -> str:
+        """Checks the tokens, and gives the name under which people find the bot."""
+
+    async def post(self, conversation: str, card: Card, under: str | None) -> tuple[str, str]:
+        """Sends a card, and gives the conversation and the ID by which it can be updated."""
+
+    async def update(self, conversation: str, message: str, card: Card) -> None: ...
+
+    async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
+        """Responds to a press or a reply so that only its sender sees. No text only ends a wait."""
+
+    async def receive(
+        self, keep: Callable[[Incoming], Awaitable[None]], connected: Callable[[], None]
+    ) -> None:
+        """Acknowledges each arrival once `keep` has it. It returns if the connection is lost."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,62 @@
+"""What a button sends back when it is pressed."""
+
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from decide.chat.bot import Button
+from decide.domain.errors import BadInput
+from decide.domain.model import gates
+from decide.domain.model.decision import ID_PREFIX, Decision
+from decide.domain.text import shorten
+
+_LABEL_CHARS = 48
+"""With its number and its effect, a label stays within Slack's 75 characters."""
+
+
+class Verb(StrEnum):
+    # On a question.
+    CHOOSE = "choose"
+    BOOLEAN = "boolean"
+    ALWAYS = "always"
+    # On a digest.
+    OPEN = "open"
+    PAGE = "page"
+    # On a draft.
+    WITH_RATIONALE = "with"
+    TICK = "tick"
+    UNTICK = "untick"
+    SEND = "send"
+    OWN_WORDS = "words"
+    COMMENT = "comment"
+    RULE_FOR_A_DAY = "day"
+    LASTING_RULE = "lasting"
+    CONFIRM = "confirm"
+    DROP = "drop"
+
+
+class Press(NamedTuple):
+    verb: Verb
+    decision_id: str
+    number: int = 0
+    """An option, a page or a scope; for a yes or no, 1 or 0."""
+    revision: int = 0
+    draft: str = ""
+
+    def button(self, label: str) -> Button:
+        short = self.decision_id.removeprefix(ID_PREFIX)
+        return Button(label, f"{self.verb}:{short}:{self.number}:{self.revision}:{self.draft}")
+
+    @classmethod
+    def parse(cls, data: str) -> Self:
+        try:
+            verb, short, number, revision, draft = data.split(":")
+            return cls(Verb(verb), ID_PREFIX + short, abs(int(number)), abs(int(revision)), draft)
+        except ValueError:
+            raise BadInput("That button is not one of mine.") from None
+
+
+def option_label(decision: Decision, number: int) -> str:
+    label = f"{number}. {shorten(decision.option_labels[number - 1], _LABEL_CHARS)}"
+    if decision.blocks and gates.holds_work(decision.meaning(number)):
+        return f"{label} (holds work)"
+    return label

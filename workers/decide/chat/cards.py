@@ -1,0 +1,108 @@
+"""Draws a question, or news of it, as a card. Each decision here has its credentials masked."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from decide.chat.bot import Button, Card
+from decide.chat.buttons import Press, Verb, option_label
+from decide.domain.model.chat_messages import Subject
+from decide.domain.model.decision import Decision
+from decide.domain.text import shorten, utf16_length
+from decide.domain.views import calls, letters, notices
+from decide.domain.views.letters import Block, Passage, Remark
+
+WITHDRAWN = Card("This is no longer shown here", [], [])
+
+_KEPT_FREE = 700
+"""Room for the title, the link, votes and comments, so that none takes the buttons away."""
+_COMMENTS_SHOWN, _COMMENT_CHARS = 3, 500
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Where a card is drawn, and for whom."""
+
+    capacity: int
+    inbox: str | None
+    zone: tzinfo | None = None
+
+    def link(self, text: str, decision: Decision) -> Remark:
+        if self.inbox:
+            return Remark(text, f"{self.inbox}/d/{decision.id}")
+        return Remark(f"{text} decide show {decision.id}")
+
+    def fitted(self, title: str, blocks: list[Block]) -> list[Block]:
+        def fits(some: list[Block]) -> bool:
+            return utf16_length(f"{title}\n\n{letters.as_text(some)}") <= self.capacity
+
+        return blocks if fits(blocks) else letters.cut_to_fit(blocks, fits)
+
+
+def revision_to_see(decision: Decision) -> int:
+    """The last revision that an answer must have seen. Unlike the latest, it seldom changes."""
+    return max(
+        decision.must_read, decision.premise_changed.event if decision.premise_changed else 0
+    )
+
+
+def shows_everything(decision: Decision, canvas: Canvas) -> bool:
+    """Whether all that an answer would approve fits in one card."""
+    whole = [letters.question(decision), *letters.particulars(decision, None, whole=True)]
+    return utf16_length(letters.as_text(whole)) <= canvas.capacity - _KEPT_FREE
+
+
+def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
+    if decision.status != "pending":
+        return _outcome(decision, canvas)
+    title, whole = notices.headline(decision, subject.event), shows_everything(decision, canvas)
+    way_in = "It is too long to show in full, so it has no buttons. Answer it in the inbox:"
+    blocks: list[Block] = [
+        letters.question(decision),
+        canvas.link("In the inbox:" if whole else way_in, decision),
+    ]
+    blocks += letters.particulars(decision, canvas.zone, whole=whole) + _discussion(decision)
+    return Card(title, canvas.fitted(title, blocks), _buttons(decision) if whole else [], True)
+
+
+def _discussion(decision: Decision) -> list[Block]:
+    votes = [f"  {e.by}: {shorten(decision.vote_text(e), 60)}" for e in decision.votes]
+    latest = decision.comments[-_COMMENTS_SHOWN:][::-1]
+    comments = [f"  {each.by}: {shorten(each.text, _COMMENT_CHARS)}" for each in latest]
+    parts = {"Votes": votes, "Comments, newest first": comments}
+    return [Passage("\n".join(lines), caption) for caption, lines in parts.items() if lines]
+
+
+def _buttons(decision: Decision) -> list[list[Button]]:
+    def button(verb: Verb, number: int, label: str) -> Button:
+        return Press(verb, decision.id, number, revision_to_see(decision)).button(label)
+
+    if decision.input and decision.input.get("type") == "boolean":
+        return [[button(Verb.BOOLEAN, 1, "Yes"), button(Verb.BOOLEAN, 0, "No")]]
+    numbers = range(1, len(decision.options) + 1)
+    rows = [[button(Verb.CHOOSE, each, option_label(decision, each))] for each in numbers]
+    if decision.action and not (
+        decision.kind == "destructive" or decision.quorum or decision.reverses
+    ):
+        rows.append([button(Verb.ALWAYS, 0, "Always allow…")])
+    return rows
+
+
+def _outcome(decision: Decision, canvas: Canvas) -> Card:
+    refused = decision.approved is False or decision.answer is None
+    title = f"{'✗' if refused else '✓'} {notices.headline(decision, 'resolved')}"
+    if decision.superseded_by:
+        title = "↩ This answer was reversed"
+    blocks: list[Block] = [Passage(shorten(decision.question, 500), style="question")]
+    blocks += [letters.ending(decision), canvas.link("In the inbox:", decision)]
+    if action := decision.action:
+        blocks.append(Passage("\n".join(calls.lines(action.tool, action.args)), style="code"))
+    return Card(title, canvas.fitted(title, blocks), [])
+
+
+def news(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
+    title = notices.headline(decision, subject.event)
+    blocks: list[Block] = [Passage(letters.title_of(decision, 300), style="question")]
+    blocks.append(canvas.link("In the inbox:", decision))
+    blocks.append(letters.news(decision, subject.event, subject.number))
+    rows = [[Press(Verb.OPEN, decision.id).button("Show the question")]] if decision.is_open else []
+    return Card(title, canvas.fitted(title, blocks), rows, decision.is_open)

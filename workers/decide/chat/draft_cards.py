@@ -1,0 +1,126 @@
+"""Draws the further step that a person takes after a first press, or after writing something."""
+
+from decide.chat.bot import Button, Card
+from decide.chat.buttons import Press, Verb, option_label
+from decide.chat.cards import Canvas
+from decide.domain.masking import masked
+from decide.domain.model.bodies import Reply
+from decide.domain.model.chat_messages import Draft
+from decide.domain.model.decision import Decision
+from decide.domain.model.standing_rules import Scope
+from decide.domain.rules import safety
+from decide.domain.rules.safety import Ending
+from decide.domain.text import indented, shorten
+from decide.domain.views import letters, standing_rules
+from decide.domain.views.letters import Block, Passage, Remark
+
+Rows = list[list[Button]]
+
+
+def closed(decision: Decision) -> Card:
+    said = letters.title_of(decision, 200)
+    if decision.status != "pending":
+        said += f" → {shorten(letters.outcome(decision), 200)} (by {decision.ended_by})"
+    return Card("This step is over", [Passage(said)], [])
+
+
+def step(decision: Decision, draft: Draft, canvas: Canvas, *, may_answer: bool) -> Card:
+    """Without `may_answer`, what was written can only be sent as a comment."""
+    if draft.reply:
+        title = "Confirm: this is destructive"
+        blocks, rows = _confirming(decision, draft, draft.reply)
+    elif draft.step == "rule":
+        title = "Approve this, and always allow…"
+        blocks, rows = _rules(decision, draft)
+    else:
+        title = "Not sent yet: choose what it is" if draft.text else "Pick any number, then send"
+        blocks, rows = _composing(decision, draft, may_answer=may_answer)
+    about = Passage(f"{letters.title_of(decision, 300)}\nFor {draft.person} only", style="question")
+    rows.append([_button(decision, draft, Verb.DROP, "Never mind")])
+    return Card(title, canvas.fitted(title, [about, *blocks]), rows)
+
+
+def _button(decision: Decision, draft: Draft, verb: Verb, label: str, number: int = 0) -> Button:
+    return Press(verb, decision.id, number, draft=draft.id).button(label)
+
+
+def _written(text: str, caption: str) -> Passage:
+    return Passage(indented(masked(text), 2), caption)
+
+
+def _confirming(decision: Decision, draft: Draft, reply: Reply) -> tuple[list[Block], Rows]:
+    chosen = tuple(int(each) for each in reply.choices)
+    said = [decision.option_labels[number - 1] for number in chosen]
+    said += [reply.answer] if reply.answer else []
+    value = None if decision.input is None else reply.answer not in ("no", "false")
+    ending = Ending(chosen, bool(reply.answer), release=reply.release, value=value)
+    goes_ahead = safety.effect(decision, ending).releases
+    blocks: list[Block] = [
+        Remark("This lets it go ahead." if goes_ahead else "This does not let it go ahead."),
+        _written(", ".join(said), "Your vote" if decision.quorum else "Your answer"),
+    ]
+    if reply.rationale:
+        blocks.append(_written(reply.rationale, "Rationale"))
+    label = f"Confirm: {shorten(masked(', '.join(said)), 50)}"
+    return blocks, [[_button(decision, draft, Verb.CONFIRM, label)]]
+
+
+def scopes(decision: Decision) -> list[Scope]:
+    """What a rule could allow: the very same call, or commands with one of its prefixes."""
+    call = decision.call
+    return [call.exactly, *map(call.with_prefix, decision.proposed_prefixes)] if call else []
+
+
+def _rules(decision: Decision, draft: Draft) -> tuple[list[Block], Rows]:
+    lines, rows = [], []
+    for number, scope in enumerate(scopes(decision), 1):
+        lines.append(f"{number}. {standing_rules.calls_in(standing_rules.scope_json(scope))}")
+        rows.append(
+            [
+                _button(decision, draft, Verb.RULE_FOR_A_DAY, f"{number}, for a day", number),
+                _button(decision, draft, Verb.LASTING_RULE, f"{number}, until revoked", number),
+            ]
+        )
+    project = decision.place.project
+    lines.append(f"In {shorten(project, 60)}" if project else f"For {decision.requestors[0].name}")
+    return [Passage("\n".join(lines))], rows
+
+
+def _composing(decision: Decision, draft: Draft, *, may_answer: bool) -> tuple[list[Block], Rows]:
+    buttons = _ways_to_answer(decision, draft) if may_answer else []
+    if draft.text:
+        denies = decision.routine and decision.action
+        label = "Deny it, with this as a comment" if denies else "Send as a comment"
+        buttons.insert(0, _button(decision, draft, Verb.COMMENT, label))
+    blocks: list[Block] = [_written(draft.text, "You wrote")] if draft.text else []
+    if draft.text and may_answer and decision.options:
+        blocks.append(Remark("An option is sent with your words as its rationale."))
+    return blocks, [[each] for each in buttons]
+
+
+def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
+    if decision.input is not None:
+        return [_button(decision, draft, Verb.OWN_WORDS, "Send as the value")]
+    found = []
+    for number in range(1, len(decision.options) + 1):
+        verb, label = Verb.WITH_RATIONALE, option_label(decision, number)
+        if decision.multiple and number in draft.ticked:
+            verb, label = Verb.UNTICK, f"☑ {label}"
+        elif decision.multiple:
+            verb, label = Verb.TICK, f"☐ {label}"
+        found.append(_button(decision, draft, verb, label, number))
+    if draft.ticked:
+        found.append(_button(decision, draft, Verb.SEND, "Send what is ticked"))
+    if draft.text and not (decision.quorum or decision.action):
+        found += _own_words(decision, draft)
+    return found
+
+
+def _own_words(decision: Decision, draft: Draft) -> list[Button]:
+    if not (decision.blocks or decision.is_gate):
+        return [_button(decision, draft, Verb.OWN_WORDS, "Send as my answer")]
+    what = "the work" if decision.blocks else "the agent"
+    return [
+        _button(decision, draft, Verb.OWN_WORDS, f"Send as my answer; {what} is held"),
+        _button(decision, draft, Verb.OWN_WORDS, f"Send as my answer; {what} goes ahead", 1),
+    ]

@@ -1,0 +1,122 @@
+"""The three loops of the worker that holds a platform's lease: arrivals, the outbox and updates."""
+
+import asyncio
+from collections import Counter
+from functools import partial
+
+import structlog
+
+from decide.chat.board import Board
+from decide.chat.bot import ChatError
+from decide.chat.reception import Reaction, Reception
+from decide.delivery import digests, pacing, turns
+from decide.delivery.pacing import Failure, Notice
+from decide.domain.errors import Unreachable
+from decide.domain.model.chat_messages import Incoming, Post, Subject
+from decide.process import Step, forever, patiently
+from decide.settings.model import Settings
+from decide.store.chat import arrivals, posts
+from decide.store.notices import outbox
+from decide.store.queues.gateway import Gateway
+
+_LOOK_EVERY, _RETRY_AFTER = 0.2, 5.0
+_REDRAWN_AT_ONCE = 200
+_RESPONSES_OWED_TO_ONE_ACCOUNT = 5
+"""Past this, a stranger who floods the bot gets no more refusals."""
+log = structlog.get_logger()
+
+
+class Duties:
+    """A slow conversation holds up no other, since each thing to send has a task of its own."""
+
+    def __init__(self, board: Board, gateway: Gateway, tasks: asyncio.TaskGroup) -> None:
+        self._board, self._reception, self._tasks = board, Reception(board, gateway), tasks
+        self._client, self._platform = board.client, board.platform
+        self._position = "0"
+        self._responding: Counter[str] = Counter()
+        self._redrawing: set[str] = set()
+
+    def start(self) -> None:
+        self._tasks.create_task(forever(self._take_arrivals))
+        self._tasks.create_task(forever(self._serve_outboxes, _LOOK_EVERY))
+        self._tasks.create_task(forever(self._redraw_the_stale, _LOOK_EVERY))
+
+    def _meanwhile(self, step: Step) -> None:
+        self._tasks.create_task(patiently(step))
+
+    async def _take_arrivals(self) -> None:
+        for position, incoming in await arrivals.after(
+            self._client, self._platform, self._position
+        ):
+            try:
+                reaction = await self._reception.take(incoming)
+            except Unreachable:  # A failover undid it, so it is taken again.
+                await asyncio.sleep(_LOOK_EVERY)
+                return
+            self._position = position
+            self._tasks.create_task(self._respond(position, incoming, reaction))
+
+    async def _respond(self, position: str, incoming: Incoming, reaction: Reaction) -> None:
+        account, bot = incoming.account, self._board.bot
+        is_flooding = self._responding[account] >= _RESPONSES_OWED_TO_ONE_ACCOUNT
+        self._responding[account] += 1
+        try:
+            if not (is_flooding and reaction.is_refusal):
+                await bot.tell(incoming, reaction.text, is_refusal=reaction.is_refusal)
+            if reaction.post:
+                to, under = incoming.conversation, incoming.reply_under
+                await patiently(partial(self._board.publish, reaction.post, to, under))
+        except ChatError as error:
+            log.warning("a response was not sent", platform=self._platform, error=str(error))
+        self._responding -= Counter([account])
+        await patiently(partial(arrivals.forget, self._client, self._platform, position))
+
+    async def _serve_outboxes(self) -> None:
+        settings = await self._board.staffing.current()
+
+        def is_ours(contact: str) -> bool:
+            return contact.startswith(f"{self._platform}:") and bool(settings.conversation(contact))
+
+        lease, contacts = await outbox.claim_contacts(self._client, is_ours)
+        for contact in contacts:
+            turn = partial(self._take_turn, settings, contact)
+            self._meanwhile(partial(turns.holding_gate, self._client, contact, lease, turn))
+
+    async def _take_turn(self, settings: Settings, contact: str) -> float:
+        channel = settings.channel(contact)
+        assert channel
+        if not (batch := await turns.due(self._client, settings, contact, channel, None)):
+            return 0
+        failure: Failure | None = None
+        try:
+            post = await self._post_for(settings, contact, channel.url, digests.in_order(batch))
+            await self._board.publish(post, channel.url)
+        except ChatError as error:
+            failure = error.failure
+        await turns.record(self._client, contact, [each.delivery for each in batch], failure)
+        return pacing.pause_after(failure, settings.group_wait_of(channel))
+
+    async def _post_for(
+        self, settings: Settings, contact: str, to: str, batch: list[Notice]
+    ) -> Post:
+        subjects = [Subject(e.decision.id, e.delivery.event, e.delivery.number) for e in batch]
+        heading = digests.summary(batch) if len(batch) > 1 else ""
+        if others := await turns.also_open(self._client, settings, contact, batch, None):
+            subjects += [Subject(each.id) for each in others]
+            heading += f", and {len(others):,} still open from before"
+        return Post(contact=contact, sent_to=to, subjects=tuple(subjects), digest=heading)
+
+    async def _redraw_the_stale(self) -> None:
+        stale = await posts.stale(self._client, self._platform, _REDRAWN_AT_ONCE)
+        for name in stale.keys() - self._redrawing:
+            self._redrawing.add(name)
+            self._meanwhile(partial(self._redraw, name, stale[name]))
+
+    async def _redraw(self, decision_id: str, mark: float) -> None:
+        try:
+            await self._board.redraw(decision_id)
+            await posts.redrawn(self._client, self._platform, decision_id, mark)
+        except ChatError as error:
+            wait = error.failure.retry_after or _RETRY_AFTER
+            await posts.redraw_in(self._client, self._platform, decision_id, wait)
+        self._redrawing.discard(decision_id)

@@ -1,0 +1,127 @@
+"""`decide worker chat`. It idles until the settings have a platform's tokens.
+
+Any number may run. For each platform, the one that holds the lease posts and answers, so that rate
+limits are counted in one place and edits keep their order. The others stand by.
+"""
+
+import asyncio
+import contextlib
+from functools import partial
+
+import structlog
+
+from decide.chat.board import Board
+from decide.chat.bot import Bot, ChatError
+from decide.chat.duties import Duties
+from decide.chat.platforms import bot_for
+from decide.domain.model.chat_accounts import PLATFORMS, Platform
+from decide.process import forever, run_worker
+from decide.settings import live
+from decide.settings.live import LiveSettings
+from decide.store import keys
+from decide.store.access.roster import Staffing
+from decide.store.chat import arrivals, bots
+from decide.store.chat.bots import BotState
+from decide.store.operations import heartbeats
+from decide.store.queues.gateway import Gateway
+from decide.store.server.client import Redis
+from decide.store.server.connection import OUTAGES, connect
+from decide.store.server.leases import Lease
+
+_LEASE, _LOOK_EVERY = 5.0, 0.5
+_RECONNECT_AFTER, _CHECK_TOKENS_AFTER = 2.0, 30.0
+log = structlog.get_logger()
+
+
+class _Ended(Exception):
+    """Stops a group of tasks."""
+
+
+class Connection:
+    """This worker's part on one platform."""
+
+    def __init__(
+        self, client: Redis, settings: LiveSettings, gateway: Gateway, platform: Platform
+    ) -> None:
+        self._client, self._settings, self._gateway = client, settings, gateway
+        self._platform, self._staffing = platform, Staffing(client, settings.current)
+        self.lease = Lease(client, keys.chat_lease(platform), _LEASE)
+        self.state = BotState()
+
+    async def step(self) -> None:
+        """Serves the platform until its settings change."""
+        tokens, self.state = self._settings.current().bot(self._platform), BotState()
+        if not tokens.has_tokens:
+            await asyncio.sleep(_LOOK_EVERY)
+            return
+        bot = bot_for(tokens)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                if not bot.allows_one_receiver:
+                    tasks.create_task(forever(partial(self._receive, bot)))
+                tasks.create_task(forever(partial(self._lead, bot), _LOOK_EVERY))
+                while self._settings.current().bot(self._platform) == tokens:  # noqa: ASYNC110
+                    await asyncio.sleep(_LOOK_EVERY)
+                raise _Ended
+        except* _Ended:
+            pass
+        finally:
+            await bot.close()
+
+    async def _lead(self, bot: Bot) -> None:
+        """Does the platform's duties for as long as this worker holds its lease."""
+        if not await self.lease.hold():
+            return
+        board = Board(self._client, self._staffing, self._platform, bot)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                Duties(board, self._gateway, tasks).start()
+                if bot.allows_one_receiver:
+                    tasks.create_task(forever(partial(self._receive, bot)))
+                while await self._still_leads():  # noqa: ASYNC110
+                    await asyncio.sleep(_LOOK_EVERY)
+                raise _Ended
+        except* _Ended:
+            if bot.allows_one_receiver:
+                self.state = BotState()
+
+    async def _still_leads(self) -> bool:
+        try:
+            if leads := await self.lease.hold():
+                await bots.report(self._client, self._platform, self.state)
+        except OUTAGES:
+            return True  # While Redis is away, nobody else can take over.
+        return leads
+
+    async def _receive(self, bot: Bot) -> None:
+        try:
+            name = self.state.name or await bot.name()
+            keep = partial(arrivals.keep, self._client, self._platform)
+            await bot.receive(keep, partial(self._connected, name))
+        except ChatError as error:
+            problem = f"No answer can arrive from {self._platform.title()}: {error}."
+            if problem != self.state.problem:
+                log.warning(problem)
+            self.state = BotState(problem=problem)
+            usual = _CHECK_TOKENS_AFTER if error.failure.is_final else _RECONNECT_AFTER
+            await asyncio.sleep(error.failure.retry_after or usual)
+
+    def _connected(self, name: str) -> None:
+        self.state = BotState(name=name)
+
+
+async def run(redis_url: str) -> None:
+    settings, name = live.of_this_process(with_secrets=True), heartbeats.process_name("chat")
+    async with connect(redis_url) as client:
+        gateway = Gateway(client, lambda _decision: None)
+        connections = [Connection(client, settings, gateway, each) for each in PLATFORMS]
+
+        def problem() -> str | None:
+            found = filter(None, (each.state.problem for each in connections))
+            return " ".join(found) or settings.problem()
+
+        steps = [gateway.listen, *(each.step for each in connections)]
+        await run_worker(client, "chat", name, steps, problem)
+        with contextlib.suppress(*OUTAGES):
+            for each in connections:
+                await each.lease.drop()

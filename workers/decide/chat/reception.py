@@ -1,0 +1,159 @@
+"""Takes each press and reply in turn: finds whose it is, and refuses all that is nobody's."""
+
+import time
+from typing import NamedTuple
+
+from decide.chat import digest_cards
+from decide.chat.answers import Answering
+from decide.chat.board import Board
+from decide.chat.buttons import Press, Verb
+from decide.delivery.pacing import GIVE_UP_AFTER
+from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound, Queued
+from decide.domain.masking import masked
+from decide.domain.model.actors import Actor
+from decide.domain.model.chat_messages import Incoming, Post, Subject
+from decide.domain.model.decision import Decision
+from decide.domain.rules import permissions
+from decide.settings.model import Settings
+from decide.store.chat import link_codes, posts
+from decide.store.decisions import reader
+from decide.store.notices import outbox
+from decide.store.queues.gateway import Gateway
+
+_NOT_A_REPLY = (
+    "That answered nothing. Press a button on a question, or reply to the question's own message."
+)
+
+
+class Reaction(NamedTuple):
+    """What the bot does in return."""
+
+    text: str = ""
+    is_refusal: bool = False
+    post: Post | None = None
+
+
+class Reception:
+    def __init__(self, board: Board, gateway: Gateway) -> None:
+        self._board, self._gateway = board, gateway
+        self._client, self._platform = board.client, board.platform
+
+    async def take(self, incoming: Incoming) -> Reaction:
+        """Applies what arrived. Doing so a second time changes nothing more."""
+        try:
+            return await self._take(incoming, await self._board.staffing.current())
+        except Queued:
+            return Reaction("It is stored, and takes effect once the service has caught up.")
+        except (BadInput, Conflict, NotAllowed, NotFound) as refusal:
+            return Reaction(masked(str(refusal)), is_refusal=True)
+
+    async def _take(self, incoming: Incoming, settings: Settings) -> Reaction:
+        client, platform = self._client, self._platform
+        if (
+            incoming.is_direct
+            and not incoming.message
+            and (code := link_codes.code_in(incoming.text))
+        ):
+            linked = await link_codes.redeem(client, settings, platform, code, incoming.account)
+            return Reaction(f"✓ This account now answers as {linked.name}.")
+        post = await posts.get(client, platform, incoming.conversation, incoming.message or "")
+        asks_for_the_id = incoming.text.partition("@")[0].strip() == "/id"
+        if not (incoming.is_direct or incoming.button or post or asks_for_the_id):
+            return Reaction()  # People are talking to each other.
+        person = self._person(settings, incoming)
+        if incoming.button:
+            return await self._pressed(incoming, settings, person, post)
+        if asks_for_the_id:
+            return Reaction(f"The ID of that conversation is {incoming.conversation}")
+        if incoming.text == "/start":
+            # A bot may not write first, so what was sent before now was refused.
+            await outbox.retry(client, time.time() - GIVE_UP_AFTER, f"{platform}:{person.name}")
+            return Reaction(f"This account answers as {person.name}.")
+        if post is None or post.digest:
+            raise BadInput(_NOT_A_REPLY)
+        decision = await self._open_question(settings, person, post.subjects[0].decision_id, post)
+        answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
+        draft = await answering.wrote(post.revision)
+        await posts.redraw_in(client, platform, decision.id, 0)  # An earlier step may be over now.
+        return Reaction(post=_following(post, decision, draft.id))
+
+    def _person(self, settings: Settings, incoming: Incoming) -> Actor:
+        team, platform = settings.team, self._platform
+        if (holder := team.holder_of(platform, incoming.account)) is None:
+            raise NotAllowed(
+                f"Nothing was changed: your account ({incoming.account}) is not linked to anyone "
+                f"with access. To link it, run `decide connect {platform}`, or ask an admin."
+            )
+        how = {"credential": platform, "channel": platform, "generation": holder.generation}
+        return team.current(Actor(name=holder.name, role=holder.role, **how), time.time())
+
+    async def _pressed(
+        self, incoming: Incoming, settings: Settings, person: Actor, post: Post | None
+    ) -> Reaction:
+        press = Press.parse(incoming.button or "")
+        if press.verb == Verb.PAGE:
+            if not (post and post.digest):
+                raise NotFound("This list is too old. The inbox has what is still open.")
+            await self._board.adopt(post.but(page=min(press.number, digest_cards.last_page(post))))
+            return Reaction()
+        source = post or self._unrecorded(settings, incoming, person, press)
+        if press.verb == Verb.OPEN:
+            decision = await self._visible(settings, person, press.decision_id)
+            return Reaction(post=_following(source, decision, None))
+        decision = await self._open_question(settings, person, press.decision_id, source)
+        answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
+        if post is None:
+            await self._board.adopt(source)
+        try:
+            text, draft = await answering.pressed(press)
+        finally:
+            await posts.redraw_in(self._client, self._platform, decision.id, 0)
+        return Reaction(text, post=_following(source, decision, draft.id) if draft else None)
+
+    async def _visible(self, settings: Settings, person: Actor, decision_id: str) -> Decision:
+        decision = await reader.get(self._client, decision_id)
+        if decision is None or not settings.team.sight(person).sees(decision):
+            raise NotFound("Nothing was changed: that question is in a private project, or gone.")
+        return decision
+
+    async def _open_question(
+        self, settings: Settings, person: Actor, decision_id: str, post: Post
+    ) -> Decision:
+        """The decision, if this person may act on it now. A late press is told how it ended."""
+        decision = await self._visible(settings, person, decision_id)
+        if not decision.is_open:
+            await self._board.adopt(post)
+            permissions.must_be_open(decision.with_credentials_masked())
+        person.must_be_person("answer or comment")
+        return decision
+
+    def _unrecorded(
+        self, settings: Settings, incoming: Incoming, person: Actor, press: Press
+    ) -> Post:
+        """The record of a message whose worker was killed just after sending it."""
+        contact, sent_to = f"{self._platform}:{person.name}", incoming.account
+        if not incoming.is_direct:
+            known, sent_to = (
+                (f"{self._platform}:{e}" for e in settings.contacts),
+                incoming.conversation,
+            )
+            contact = next((each for each in known if settings.conversation(each) == sent_to), "")
+        return Post(
+            contact=contact,
+            sent_to=sent_to,
+            subjects=(Subject(press.decision_id),),
+            conversation=incoming.conversation,
+            message=incoming.message or "",
+            draft=press.draft or None,
+        )
+
+
+def _following(source: Post, decision: Decision, draft: str | None) -> Post:
+    """A new post in the same conversation: the question, or a further step on it."""
+    return Post(
+        contact=source.contact,
+        sent_to=source.sent_to,
+        subjects=(Subject(decision.id),),
+        draft=draft,
+        revision=source.revision,
+    )

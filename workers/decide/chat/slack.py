@@ -1,0 +1,176 @@
+"""Slack, through the Web API and Socket Mode."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.socket_mode.request import SocketModeRequest
+from slack_sdk.web.async_client import AsyncWebClient
+
+from decide.chat import slack_blocks
+from decide.chat.bot import Card, ChatError
+from decide.chat.rate_limits import Rate, RateLimits
+from decide.chat.slack_blocks import WRITE, Json
+from decide.domain.model.chat_messages import Incoming
+from decide.domain.text import shorten
+from decide.settings.model import Slack
+
+_TIMEOUT, _LOOK_EVERY = 15, 0.5
+_POSTS, _UPDATES, _EPHEMERALS = Rate(1, 1), Rate(10, 12), Rate(20, 12)
+"""One post a second in a channel; and in the whole workspace, 50 and 100 a minute."""
+_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_HINTS = {
+    "not_in_channel": ". Invite the bot to the channel",
+    "channel_not_found": ". Check the ID, and invite the bot to a private channel",
+    "missing_scope": ". Compare the app with the manifest of `decide connect slack`",
+}
+_NO_LOG = logging.Logger("slack", logging.CRITICAL)
+"""The SDK logs its socket's address, which is a secret."""
+
+
+@contextlib.contextmanager
+def _in_our_words() -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as refusal:
+        reply = refusal.response
+        if getattr(reply, "status_code", None) == 429:
+            wait = float(reply.headers.get("Retry-After", 30))
+            raise ChatError("rate limited", retry_after=wait) from None
+        said = getattr(reply, "data", None)
+        if not (isinstance(said, dict) and (code := said.get("error"))):
+            raise ChatError("Slack cannot be reached") from None
+        cause = f"Slack says: {shorten(str(code), 60)}{_HINTS.get(code, '')}"
+        raise ChatError(cause, is_final=code not in _PASSING) from None
+    except (SlackClientError, aiohttp.ClientError, OSError, ValueError):
+        raise ChatError("Slack cannot be reached") from None
+
+
+def _incoming(payload: Json) -> Incoming | None:
+    kind = payload.get("type")
+    if kind == "block_actions":
+        [action], conversation = payload["actions"], payload["channel"]["id"]
+        return Incoming(
+            id=f"{payload['user']['id']}:{action['action_ts']}",
+            account=payload["user"]["id"],
+            conversation=conversation,
+            is_direct=conversation.startswith("D"),
+            message=payload["message"]["ts"],
+            button=action["action_id"],
+            reply_under=payload["message"].get("thread_ts") if _is_in_a_thread(payload) else None,
+        )
+    if kind == "view_submission":
+        view = payload["view"]
+        conversation, message = view["private_metadata"].split()
+        return Incoming(
+            id=view["id"],
+            account=payload["user"]["id"],
+            conversation=conversation,
+            is_direct=conversation.startswith("D"),
+            message=message,
+            text=view["state"]["values"][WRITE][WRITE]["value"] or "",
+        )
+    said = payload.get("event", {})
+    is_a_persons = said.get("subtype") in (None, "thread_broadcast") and "bot_id" not in said
+    if said.get("type") != "message" or not (is_a_persons and said.get("text")):
+        return None
+    if said.get("channel_type") != "im" and "thread_ts" not in said:
+        return None
+    return Incoming(
+        id=f"{said['channel']}:{said['ts']}",
+        account=said["user"],
+        conversation=said["channel"],
+        is_direct=said.get("channel_type") == "im",
+        message=said.get("thread_ts"),
+        text=slack_blocks.as_typed(said["text"]),
+        reply_under=said.get("thread_ts"),
+    )
+
+
+def _is_in_a_thread(payload: Json) -> bool:
+    """A message that has replies has a `thread_ts` too: its own."""
+    return payload["message"].get("thread_ts") not in (None, payload["message"]["ts"])
+
+
+class SlackBot:
+    capacity = 6000
+    """Slack refuses blocks of some 13,000 characters, with their JSON."""
+    allows_one_receiver = False
+
+    def __init__(self, settings: Slack) -> None:
+        self._app_token, self._limits = settings.app_token, RateLimits()
+        self._api = AsyncWebClient(
+            settings.bot_token,
+            f"{settings.api_url}/",
+            timeout=_TIMEOUT,
+            logger=_NO_LOG,
+            retry_handlers=[],  # The SDK's own would post again after a lost reply.
+        )
+
+    async def name(self) -> str:
+        with _in_our_words():
+            name = (await self._api.auth_test())["user"]
+            await self._api.apps_connections_open(app_token=self._app_token)
+        return str(name)
+
+    async def _call(self, method: str, limit: str, rate: Rate, fields: Json) -> Any:
+        async def attempt() -> Any:
+            with _in_our_words():
+                return await self._api.api_call(method, json=fields)
+
+        return await self._limits.within(f"{method} {limit}", [rate], attempt)
+
+    async def post(self, conversation: str, card: Card, under: str | None) -> tuple[str, str]:
+        fields = {"channel": conversation, "unfurl_links": False, "unfurl_media": False}
+        fields |= slack_blocks.message(card) | ({"thread_ts": under} if under else {})
+        sent = await self._call("chat.postMessage", conversation, _POSTS, fields)
+        # A message to a user's ID lands in a conversation with an ID of its own.
+        return sent["channel"], sent["ts"]
+
+    async def update(self, conversation: str, message: str, card: Card) -> None:
+        fields = {"channel": conversation, "ts": message, **slack_blocks.message(card)}
+        await self._call("chat.update", "", _UPDATES, fields)
+
+    async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
+        if text:
+            fields = {"channel": incoming.conversation, "user": incoming.account}
+            fields |= {"thread_ts": incoming.reply_under} if incoming.reply_under else {}
+            fields |= slack_blocks.note(text)
+            await self._call("chat.postEphemeral", "", _EPHEMERALS, fields)
+
+    async def receive(
+        self, keep: Callable[[Incoming], Awaitable[None]], connected: Callable[[], None]
+    ) -> None:
+        async def on_request(_socket: Any, request: SocketModeRequest) -> None:
+            # If this fails there is no acknowledgement, and Slack tells the person so.
+            incoming = _incoming(request.payload)
+            if incoming and incoming.button != WRITE:
+                await keep(incoming)
+            await socket.send_socket_mode_response({"envelope_id": request.envelope_id})
+            if incoming and incoming.button == WRITE:
+                view = slack_blocks.box(incoming.conversation, incoming.message or "")
+                await self._api.views_open(trigger_id=request.payload["trigger_id"], view=view)
+
+        # An address serves once, and the SDK's own reconnection would try a dead one for ever.
+        socket = SocketModeClient(self._app_token, _NO_LOG, self._api, auto_reconnect_enabled=False)
+        socket.socket_mode_request_listeners.append(on_request)
+        try:
+            with _in_our_words():
+                opened = await self._api.apps_connections_open(app_token=self._app_token)
+                socket.wss_uri = opened["url"]
+                await asyncio.wait_for(socket.connect(), _TIMEOUT)  # type: ignore[no-untyped-call]
+            connected()
+            missed = 0
+            while missed < 2:  # Asked by Slack to reconnect, the SDK does so within a moment.
+                await asyncio.sleep(_LOOK_EVERY)
+                missed = 0 if await socket.is_connected() else missed + 1
+        finally:
+            await socket.close()  # type: ignore[no-untyped-call]
+
+    async def close(self) -> None:
+        """Each call of the Web API has a connection of its own."""

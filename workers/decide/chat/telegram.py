@@ -1,0 +1,187 @@
+"""Telegram, through the Bot API and long polling."""
+
+import contextlib
+import os
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import telegram
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, Update, error
+from telegram.constants import CallbackQueryLimit, MessageLimit
+from telegram.request import HTTPXRequest
+
+from decide.chat.bot import Card, ChatError
+from decide.chat.rate_limits import Rate, RateLimits
+from decide.domain.model.chat_messages import Incoming
+from decide.domain.text import shorten, utf16_length
+from decide.domain.views import letters
+from decide.domain.views.letters import Passage, Remark
+from decide.settings.model import Telegram
+
+T = TypeVar("T")
+
+os.environ["PTB_TIMEDELTA"] = "1"  # Without it, the SDK warns whenever `retry_after` is read.
+
+_LONG_POLL, _TIMEOUT = 20, 15
+_IN_ANY_CHAT, _IN_A_GROUP = Rate(1, 1), Rate(20, 60)
+_HOW_TO_WRITE = Remark("Reply to this message to write a comment, a rationale or an answer.")
+# Telegram makes a link of any @name, #tag, $TICKER, /command or address that is not marked as code.
+_MIGHT_BE_LINKED = re.compile(r"[@#$/]|\.[^\s.]|[^\W\d]:\S")
+
+
+@contextlib.contextmanager
+def _in_our_words() -> Iterator[None]:
+    try:
+        yield
+    except error.RetryAfter as refusal:
+        assert isinstance(refusal.retry_after, timedelta)
+        raise ChatError("rate limited", retry_after=refusal.retry_after.total_seconds()) from None
+    except error.InvalidToken:
+        raise ChatError("Telegram does not know the bot's token", is_final=True) from None
+    except error.Conflict:
+        raise ChatError("another program uses the same bot, or it has a webhook") from None
+    except error.ChatMigrated as moved:
+        raise ChatError(f"the group's ID is now {moved.new_chat_id}", is_final=True) from None
+    except (error.BadRequest, error.Forbidden) as refusal:
+        raise ChatError(f"Telegram says: {shorten(refusal.message, 200)}", is_final=True) from None
+    except error.TelegramError:
+        raise ChatError("Telegram cannot be reached") from None
+
+
+def _text_and_entities(card: Card) -> tuple[str, list[MessageEntity]]:
+    """Formatting is given by position, so that no character in the text means anything."""
+    text = card.title
+    spans, words = [("bold", 0, len(text))], []
+    for block in [*card.blocks, _HOW_TO_WRITE] if card.takes_words else card.blocks:
+        text += f"\n\n{letters.block_text(block)}"
+        if isinstance(block, Passage):
+            start = len(text) - len(block.text)
+            if block.style == "code":
+                spans.append(("pre", start, len(text)))
+                continue
+            found = (e for e in re.finditer(r"\S+", block.text) if _MIGHT_BE_LINKED.search(e[0]))
+            words.append([("code", start + each.start(), start + each.end()) for each in found])
+    if len(spans) + sum(map(len, words)) >= MessageLimit.MESSAGE_ENTITIES:
+        # Telegram would ignore the entities past its limit.
+        words = [[("code", each[0][1], each[-1][2])] for each in words if each]
+    spans += [span for each in words for span in each]
+    return text, [
+        MessageEntity(kind, utf16_length(text[:start]), utf16_length(text[start:end]))
+        for kind, start, end in sorted(spans, key=lambda span: span[1])
+    ]
+
+
+def _content(card: Card) -> dict[str, Any]:
+    text, entities = _text_and_entities(card)
+    rows = [[InlineKeyboardButton(e.label, callback_data=e.data) for e in row] for row in card.rows]
+    return {
+        "text": text,
+        "entities": entities,
+        "reply_markup": InlineKeyboardMarkup(rows) if rows else None,
+        "link_preview_options": telegram.LinkPreviewOptions(is_disabled=True),
+    }
+
+
+def _incoming(update: Update) -> Incoming | None:
+    if (press := update.callback_query) and press.message and press.data:
+        pressed = str(press.message.message_id)
+        return Incoming(
+            id=press.id,
+            account=str(press.from_user.id),
+            conversation=str(press.message.chat.id),
+            is_direct=press.message.chat.type == "private",
+            message=pressed,
+            button=press.data,
+            reply_under=pressed,
+        )
+    if not ((said := update.message) and said.text and said.from_user):
+        return None
+    is_direct, replied_to = said.chat.type == "private", said.reply_to_message
+    is_for_the_bot = replied_to and replied_to.from_user and replied_to.from_user.is_bot
+    if not (is_direct or is_for_the_bot or said.text.startswith("/id")):
+        return None
+    return Incoming(
+        id=f"{said.chat.id}:{said.message_id}:{said.date.timestamp():.0f}",
+        account=str(said.from_user.id),
+        conversation=str(said.chat.id),
+        is_direct=is_direct,
+        message=str(replied_to.message_id) if replied_to else None,
+        text=said.text.removeprefix("/start "),  # That is how a link's code arrives.
+        reply_under=str(said.message_id),
+    )
+
+
+class TelegramBot:
+    capacity = MessageLimit.MAX_TEXT_LENGTH - len(_HOW_TO_WRITE.text) - len("\n\n")
+    allows_one_receiver = True
+
+    def __init__(self, settings: Telegram) -> None:
+        self._requests = HTTPXRequest(read_timeout=_TIMEOUT, pool_timeout=_TIMEOUT)
+        self._api = telegram.Bot(
+            settings.token,
+            base_url=f"{settings.api_url}/bot",
+            request=self._requests,
+            get_updates_request=self._requests,
+        )
+        self._limits = RateLimits()
+
+    async def name(self) -> str:
+        with _in_our_words():
+            return (await self._api.get_me()).username or ""
+
+    async def _in_chat(self, conversation: str, call: Callable[[], Awaitable[T]]) -> T:
+        async def attempt() -> T:
+            with _in_our_words():
+                return await call()
+
+        rates = [_IN_ANY_CHAT, _IN_A_GROUP] if conversation.startswith("-") else [_IN_ANY_CHAT]
+        return await self._limits.within(conversation, rates, attempt)
+
+    async def post(self, conversation: str, card: Card, under: str | None) -> tuple[str, str]:
+        content = _content(card)
+        if under:
+            content["reply_parameters"] = telegram.ReplyParameters(
+                int(under), allow_sending_without_reply=True
+            )
+        sent = await self._in_chat(
+            conversation, lambda: self._api.send_message(int(conversation), **content)
+        )
+        return conversation, str(sent.message_id)
+
+    async def update(self, conversation: str, message: str, card: Card) -> None:
+        address: dict[str, Any] = {"chat_id": int(conversation), "message_id": int(message)}
+        await self._in_chat(
+            conversation, lambda: self._api.edit_message_text(**address, **_content(card))
+        )
+
+    async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
+        if incoming.button:
+            limit = CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH
+            toast = shorten(text, limit if utf16_length(text) == len(text) else limit // 2)
+            # A press that waited for a laptop to wake is too old for this.
+            with contextlib.suppress(error.TelegramError):
+                await self._api.answer_callback_query(incoming.id, toast, show_alert=is_refusal)
+                return
+        if text and (is_refusal or not incoming.button):
+            await self.post(incoming.account, Card("decide", [Passage(text)], []), None)
+
+    async def receive(
+        self, keep: Callable[[Incoming], Awaitable[None]], connected: Callable[[], None]
+    ) -> None:
+        offset, patience = None, 0
+        while True:
+            with _in_our_words():
+                # Asking from an offset is what tells Telegram that earlier updates have arrived.
+                updates = await self._api.get_updates(
+                    offset, timeout=patience, allowed_updates=["message", "callback_query"]
+                )
+            connected()
+            for incoming in filter(None, map(_incoming, updates)):
+                await keep(incoming)
+            # After a quiet week the numbers start anew, so an old offset is not kept.
+            offset, patience = updates[-1].update_id + 1 if updates else None, _LONG_POLL
+
+    async def close(self) -> None:
+        await self._requests.shutdown()

@@ -1,0 +1,108 @@
+"""Watches one attempt to send, since apprise reports neither whom it reached nor `Retry-After`.
+
+apprise's plugins ask `is_delivered` before each recipient, and all of them post with `requests`.
+"""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from decide.domain.model.stored import digest
+
+_TOO_MANY_REQUESTS = 429
+_WORTH_ANOTHER_TRY = (408, 409, 425, _TOO_MANY_REQUESTS)
+
+
+class Attempt:
+    def __init__(self, reached: Collection[str], refused: Collection[str]) -> None:
+        """Recipients are known by a digest, since a topic or a phone number is a secret."""
+        self.reached, self.refused = set(reached), set(refused)
+        self.statuses: list[int] = []
+        """The HTTP status of each request that failed."""
+        self.retry_after: float | None = None
+        self._current = ""
+        self._tried: set[str] = set()
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether every recipient who was not reached has refused for good."""
+        statuses_are_final = bool(self.statuses) and all(map(is_final, self.statuses))
+        return statuses_are_final and self._tried <= self.reached | self.refused
+
+    def is_delivered(self, key: object, per_message: bool = False) -> bool:
+        if type(key) is object:  # apprise's own mark for the message as a whole.
+            return False
+        self._current = digest(repr(key))[:12]
+        self._tried.add(self._current)
+        return self._current in self.reached | self.refused
+
+    def mark_delivered(self, key: object, per_message: bool = False) -> None:
+        if type(key) is not object:
+            self.reached.add(digest(repr(key))[:12])
+
+    def note(self, reply: requests.Response) -> None:
+        if reply.ok:
+            return
+        self.statuses.append(reply.status_code)
+        if is_final(reply.status_code) and self._current:
+            self.refused.add(self._current)
+        self.retry_after = retry_after(reply.headers.get("Retry-After")) or _in_body(reply)
+
+
+def is_final(status: int) -> bool:
+    """Whether the same request would get the same refusal again."""
+    return 400 <= status < 500 and status not in _WORTH_ANOTHER_TRY
+
+
+def retry_after(header: str | None) -> float | None:
+    """The seconds that a `Retry-After` header asks for. It holds a number or a date."""
+    try:
+        return float(header or "")
+    except ValueError:
+        try:
+            return parsedate_to_datetime(header or "").timestamp() - time.time()
+        except ValueError:
+            return None
+
+
+def _in_body(reply: requests.Response) -> float | None:
+    """Telegram and Discord say how long to wait in their JSON."""
+    try:
+        said = reply.json()
+        return float(said.get("parameters", said)["retry_after"])
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+_current: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+_send = HTTPAdapter.send
+
+
+def _watched_send(adapter: HTTPAdapter, *args: Any, **options: Any) -> requests.Response:
+    if (attempt := _current.get()) is None:
+        return _send(adapter, *args, **options)
+    if _TOO_MANY_REQUESTS not in attempt.statuses:
+        attempt.note(reply := _send(adapter, *args, **options))
+        if reply.status_code != _TOO_MANY_REQUESTS:
+            return reply
+    # Some plugins would sleep and try again, and others would go on to the next recipient.
+    raise requests.RequestException("rate limited")
+
+
+HTTPAdapter.send = _watched_send  # type: ignore[method-assign,assignment]
+
+
+@contextmanager
+def watching(plugin: Any, attempt: Attempt) -> Iterator[None]:
+    plugin.is_delivered, plugin.mark_delivered = attempt.is_delivered, attempt.mark_delivered
+    token = _current.set(attempt)
+    try:
+        yield
+    finally:
+        _current.reset(token)

@@ -1,0 +1,35 @@
+"""The value of ntfy's `Actions` header, which gives a notice its buttons."""
+
+import base64
+import re
+
+from decide.domain.model import gates
+from decide.domain.model.decision import Decision
+from decide.domain.text import shorten
+
+_BUTTONS, _BUTTON_CHARS = 3, 24
+
+
+def header(decision: Decision, link: str) -> str:
+    if decision.multiple:
+        return ""
+    numbers = list(range(1, len(decision.options) + 1))
+    if overflow := len(numbers) > _BUTTONS:
+        numbers = sorted(numbers, key=lambda n: n != decision.recommended)[: _BUTTONS - 1]
+    actions = []
+    for number in numbers:
+        # These characters structure the header.
+        label = re.sub(r"""[,;="'\\]""", " ", decision.option_labels[number - 1])
+        label = f"{number}. {shorten(label, _BUTTON_CHARS)}"
+        if decision.blocks:
+            holds = gates.holds_work(decision.meaning(number))
+            label += " (holds work)" if holds else " (releases work)"
+        # With the revision, a tap on an old notice is refused if its premise has been reversed.
+        target = f"{link}/{number}/{decision.events}"
+        actions.append(f"http, {label}, {target}, method=POST, clear=true")
+    if overflow:
+        actions.append(f"view, All options, {link}")
+    value = "; ".join(actions)
+    if value.isascii():
+        return value
+    return f"=?UTF-8?B?{base64.b64encode(value.encode()).decode()}?="
