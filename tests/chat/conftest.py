@@ -14,6 +14,9 @@ class Office:
         self.content = {name: each.settings for name, each in self.platforms.items()}
         self.content |= {"group_wait": 0, "contacts": {}, "projects": {}}
 
+    def chat(self, name):
+        return Chat(self, self.platforms[name])
+
     def add_settings(self, **sections):
         """Adds entries to sections of the settings, and waits until every process has them."""
         for name, entries in sections.items():

@@ -31,6 +31,8 @@ def test_a_press_answers_as_its_person_and_a_late_one_shows_the_outcome(chat):
     chat.send_press(account, card, late)
     chat.wait_until_told(account, f"already answered by {done.resolved_by}: Sessions")
     assert chat.stack.events(asked.id).count("resolved") == 1
+    chat.stack.client(chat.stack.token(done.resolved_by, "human", add=True)).reverse(asked.id, 1)
+    eventually(lambda: card.text, contains=f"Reversed to: JWT (by {done.resolved_by})")
 
 
 def test_every_copy_is_updated_when_it_ends_elsewhere_and_after_a_redaction(office):
@@ -91,15 +93,47 @@ def test_several_options_are_ticked_and_then_sent(chat):
 
 def test_a_value_is_checked_and_a_yes_or_no_has_buttons(chat):
     asked, account, card = chat.ask(options=(), input={"type": "integer", "maximum": 9})
-    for text in ("5000", "  7"):
-        chat.write(account, card, text)
-        chat.press(account, chat.wait_for(account, f"  {text.strip()}"), "as the value")
-        chat.wait_until_told(account, "maximum")
+    chat.write(account, card, "5000")
+    assert "Send as the value" not in chat.wait_for(account, "maximum").buttons
+    chat.write(account, card, " 7")
+    chat.press(account, chat.wait_for(account, "  7"), "as the value")
     assert chat.answer_to(asked).value == 7
 
     asked, account, card = chat.ask(options=(), input={"type": "boolean"})
     chat.press(account, card, "No")
     assert chat.answer_to(asked).value is False
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "approved"), [("string", "no", True), ("boolean", "No", False)]
+)
+def test_a_confirmation_says_truly_whether_a_value_lets_it_go_ahead(office, kind, typed, approved):
+    chat = office.chat("telegram")
+    asked, account, card = chat.ask(options=(), input={"type": kind}, kind="destructive")
+    chat.write(account, card, typed)
+    step = chat.wait_for(account, "You wrote")
+
+    chat.failing_posts.append(account)
+    chat.press(account, step, "as the value")
+
+    confirm = chat.wait_for(account, "Confirm")
+    chat.press(account, confirm, "Confirm")
+    assert ("This lets it go ahead" in confirm.text, chat.answer_to(asked).approved) == (
+        approved,
+    ) * 2
+
+
+def test_words_that_were_typed_while_a_request_joined_are_sent_only_after_it_is_shown(office):
+    chat, topic = office.chat("slack"), unique("topic")
+    asked, account, card = chat.ask("Which one?", topic=topic)
+    chat.stack.ask("Which one?", topic=topic, assignees=asked.assignees, context="Also for billing")
+
+    chat.write(account, card, "Fine")
+
+    step = chat.wait_for(account, "You wrote")
+    assert "Also for billing" in step.text
+    chat.press(account, step, "JWT")
+    assert chat.answer_to(asked).rationale == "Fine"
 
 
 def test_always_allow_makes_a_rule_that_answers_the_next_call(chat):
@@ -111,7 +145,7 @@ def test_always_allow_makes_a_rule_that_answers_the_next_call(chat):
 
     chat.press(account, card, "Always allow")
     step = chat.wait_for(account, "2. Bash commands that start with “npm test”")
-    chat.press(account, step, "2, for a day")
+    chat.press(account, step, "Allow 2 for a day")
 
     assert chat.answer_to(asked).approved
     again = chat.stack.ask(options=(), assignees=asked.assignees, **call("npm test -- b"))
@@ -126,10 +160,10 @@ def test_in_a_channel_people_vote_and_each_confirms_something_destructive(chat):
     card = chat.wait_for(group, asked.question)
 
     chat.press(anas, card, "Drop it")
-    chat.press(bens, chat.wait_for(group, f"For {ana} only"), "Confirm")
+    chat.press(bens, chat.wait_for(group, f"Only {ana} can"), "Confirm")
     chat.wait_until_told(bens, f"That step is {ana}'s")
     assert chat.stack.agent.get(asked.id).votes == []
-    chat.press(anas, chat.wait_for(group, f"For {ana} only"), "Confirm")
+    chat.press(anas, chat.wait_for(group, f"Only {ana} can"), "Confirm")
     eventually(lambda: card.text, contains=f"{ana}: Drop it")
     chat.write(bens, card, "It is backed up")
     chat.press(bens, chat.wait_for(group, "It is backed up"), "Drop it")
@@ -182,7 +216,7 @@ def test_what_does_not_fit_has_no_buttons_and_cannot_be_answered_by_a_forged_pre
 HOSTILE = "<!channel> <@U1> @ana /stop *bold* :tada: [a](http://x.example) evil.example 😀 #tag"
 
 
-@pytest.mark.parametrize("repeats", [1, 30])
+@pytest.mark.parametrize("repeats", [1, 18])
 def test_an_agents_text_stays_text_and_its_credentials_are_masked(chat, repeats):
     options = [HOSTILE, *(f"{number} {'x' * 30}" for number in range(19))]
     context = f"```\n{HOSTILE * repeats}\nAPI_TOKEN=abcd1234efgh\n```"

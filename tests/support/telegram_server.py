@@ -36,6 +36,8 @@ class Telegram(Platform):
         self.settings = {"token": TOKEN, "api_url": self.url}
         self.unacknowledged, self.blocked_by, self.conflicts, self.has_webhook = [], set(), 0, False
         self._poll, self._presses = None, {}
+        self.failing_posts = []
+        """For each entry, one post to that conversation gets a 502."""
 
     def new_account(self):
         return str(self.number())
@@ -109,6 +111,9 @@ class Telegram(Platform):
         return sent | {"date": int(time.time()), "from": BOT, "text": message.text}
 
     async def sendMessage(self, given):
+        if given["chat_id"] in self.failing_posts:
+            self.failing_posts.remove(given["chat_id"])
+            raise Refusal(502, "Bad Gateway")
         message = Message(given["chat_id"], str(self.number()), *self._content(given))
         self.messages.append(message)
         if message.text.startswith("decide\n"):

@@ -45,6 +45,8 @@ def connect(platform: Platform, colleague: str | None, replace: bool, api_url: s
         return
     with up.any_service() as started:
         _set_up_the_bot(platform, replace, api_url)
+        if replace:  # A new bot has not met this account, and a new workspace has other IDs.
+            client().call("PUT", "/v1/people/me", {platform: ""})
         if not _state(platform)["linked"]:
             _offer(platform, client().call("POST", f"/v1/chat/{platform}/codes"))
             expired = NoAnswer("The code has expired. Run this again.")

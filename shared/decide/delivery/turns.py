@@ -39,7 +39,11 @@ async def holding_gate(
 
 
 async def due(
-    client: Redis, settings: Settings, contact: str, channel: Channel, one_reader: bool | None
+    client: Redis,
+    settings: Settings,
+    contact: str,
+    channel: Channel,
+    one_reader: bool | None = None,
 ) -> list[Notice]:
     """The notices for the next message. Others are held for quiet hours, or dropped."""
     moment, group_wait = await now(client), settings.group_wait_of(channel)
@@ -98,7 +102,11 @@ async def record(
 
 
 async def also_open(
-    client: Redis, settings: Settings, contact: str, batch: list[Notice], one_reader: bool | None
+    client: Redis,
+    settings: Settings,
+    contact: str,
+    batch: list[Notice],
+    one_reader: bool | None = None,
 ) -> list[Decision]:
     """For a digest: the questions of earlier messages that are still open."""
     if len(batch) == 1:

@@ -75,6 +75,12 @@ class Overloaded(Unreachable):
     code, status = "overloaded", 429
 
 
+class ArchiveDown(Unreachable):
+    """What was asked for is in the archive, which cannot be used just now."""
+
+    code = "archive-down"
+
+
 class NoAnswer(DecideError):
     """The time ran out. The question still stands."""
 

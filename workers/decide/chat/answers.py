@@ -15,7 +15,7 @@ from decide.domain.model.bodies import Always, NewComment, Reply
 from decide.domain.model.chat_messages import Draft, Incoming
 from decide.domain.model.decision import Decision
 from decide.domain.model.stored import digest
-from decide.domain.rules import permissions
+from decide.domain.rules import permissions, safety, values
 from decide.domain.rules.comments import AddComment
 from decide.domain.text import counted, shorten
 from decide.domain.validation import parse
@@ -44,10 +44,28 @@ class Answering:
     def _drafts(self) -> Drafts:
         return Drafts(self.board.client, self.board.platform, self.decision.id)
 
-    async def wrote(self, revision: int) -> Draft:
+    async def wrote(self, *, under_the_question: bool) -> Draft:
         """Typed words do nothing until the person has said what they are."""
         text = parse(NewComment, {"text": self.incoming.text}).text
-        return await self._begin("compose", revision, text=text.strip())
+        # Typed words carry no revision, and the question may have changed while they were typed.
+        revision = cards.revision_to_see(self.decision)
+        repeats = revision > 0 or not under_the_question
+        earlier = await self._drafts.of(self.incoming.conversation, self.person.name)
+        return await self._begin(
+            "compose",
+            revision,
+            text=text.strip(),
+            ticked=earlier.ticked if earlier else (),
+            repeats_the_question=repeats,
+            not_a_value=self._why_not_a_value(text),
+        )
+
+    def _why_not_a_value(self, text: str) -> str:
+        try:
+            values.read_value(self.decision, Reply(answer=text))
+        except BadInput as error:
+            return str(error).removeprefix("value: ")
+        return ""
 
     async def pressed(self, press: Press) -> Response:
         if press.draft:
@@ -142,7 +160,13 @@ class Answering:
         try:
             return await self._send(reply)
         except Unconfirmed:
-            return Response(draft=await self._begin("confirm", revision, reply=reply))
+            value = values.read_value(self.decision, reply)
+            own_words = value is None and reply.answer is not None
+            chosen = tuple(map(int, reply.choices))
+            ending = safety.Ending(chosen, own_words, release=reply.release, value=value)
+            goes_ahead = safety.effect(self.decision, ending).releases
+            draft = await self._begin("confirm", revision, reply=reply, goes_ahead=goes_ahead)
+            return Response(draft=draft)
 
     async def _send(
         self, reply: Reply, always: Always | None = None, *, confirmed: bool = False
@@ -160,8 +184,8 @@ class Answering:
         await self._end_draft()
         if rule := outcome.receipt.rule_id:
             others = await waiting_calls.answer(self.board.client, self.gateway, self.person, rule)
-            return Response(
-                f"Approved. The rule {rule} also answered {counted(len(others), 'call')}."
-            )
+            lasts = "for a day" if always and always.duration else "until it is revoked"
+            also = f" It also answered {counted(len(others), 'other call')}." if others else ""
+            return Response(f"Approved, and allowed {lasts}, by {rule}.{also}")
         answer = outcome.decision and outcome.decision.with_credentials_masked().answer_text
         return Response(f"Answered: {shorten(answer, 100)}" if answer else "Your vote is counted.")

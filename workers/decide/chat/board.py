@@ -50,8 +50,8 @@ class Board:
         post = post.but(conversation=conversation, message=message)
         await posts.put(self.client, self.platform, post, _showing(post))
 
-    async def adopt(self, post: Post) -> None:
-        """Has a message drawn again, whatever it is thought to show. It may be unknown so far."""
+    async def store_and_redraw(self, post: Post) -> None:
+        """Stores a post, and has its message drawn again whatever it is thought to show."""
         async with self._lock(post.conversation, post.message):
             await posts.put(self.client, self.platform, post.but(shown=""), _showing(post))
 
@@ -83,6 +83,7 @@ class Board:
                     raise
                 # The message was deleted, or the bot was turned out, or it shows this already.
                 log.info("a message was not updated", contact=post.contact, error=str(error))
+            # This has it checked once more, for a change during the edit. `shown` then ends that.
             await posts.put(self.client, self.platform, post, _showing(post))
 
     async def _draw(self, post: Post) -> tuple[Card, Post]:
@@ -104,9 +105,11 @@ class Board:
             card = cards.WITHDRAWN
         elif post.draft:
             card = await self._draw_step(decision, post.draft, canvas)
+        elif decision.status != "pending" and subject.event != "commented":
+            reversal = await reader.get(self.client, decision.superseded_by or "")
+            card = cards.outcome(decision, reversal and reversal.with_credentials_masked(), canvas)
         elif subject.asks:
             card = cards.question(decision, subject, canvas)
-            post = post.but(revision=cards.revision_to_see(decision))
         else:
             card = cards.news(decision, subject, canvas)
         return card, post.but(shown=digest(card))

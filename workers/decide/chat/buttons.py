@@ -38,7 +38,7 @@ class Press(NamedTuple):
     verb: Verb
     decision_id: str
     number: int = 0
-    """An option, a page or a scope; for a yes or no, 1 or 0."""
+    """An option, a page or a scope. 1 is also a yes, or lets the work go ahead on own words."""
     revision: int = 0
     draft: str = ""
 

@@ -52,8 +52,6 @@ def shows_everything(decision: Decision, canvas: Canvas) -> bool:
 
 
 def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
-    if decision.status != "pending":
-        return _outcome(decision, canvas)
     title, whole = notices.headline(decision, subject.event), shows_everything(decision, canvas)
     way_in = "It is too long to show in full, so it has no buttons. Answer it in the inbox:"
     blocks: list[Block] = [
@@ -87,13 +85,15 @@ def _buttons(decision: Decision) -> list[list[Button]]:
     return rows
 
 
-def _outcome(decision: Decision, canvas: Canvas) -> Card:
+def outcome(decision: Decision, reversal: Decision | None, canvas: Canvas) -> Card:
     refused = decision.approved is False or decision.answer is None
     title = f"{'✗' if refused else '✓'} {notices.headline(decision, 'resolved')}"
-    if decision.superseded_by:
-        title = "↩ This answer was reversed"
     blocks: list[Block] = [Passage(shorten(decision.question, 500), style="question")]
-    blocks += [letters.ending(decision), canvas.link("In the inbox:", decision)]
+    if reversal:
+        title, by = "↩ This answer was reversed", ", ".join(reversal.decided_by)
+        blocks.append(Passage(f"Reversed to: {shorten(letters.outcome(reversal), 500)} (by {by})"))
+    ending = letters.ending(decision)._replace(caption="The earlier answer" if reversal else "")
+    blocks += [ending, canvas.link("In the inbox:", decision)]
     if action := decision.action:
         blocks.append(Passage("\n".join(calls.lines(action.tool, action.args)), style="code"))
     return Card(title, canvas.fitted(title, blocks), [])
@@ -104,5 +104,8 @@ def news(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
     blocks: list[Block] = [Passage(letters.title_of(decision, 300), style="question")]
     blocks.append(canvas.link("In the inbox:", decision))
     blocks.append(letters.news(decision, subject.event, subject.number))
+    if decision.status in ("resolved", "cancelled"):
+        said = shorten(letters.outcome(decision), 200)
+        blocks.append(Passage(f"Since ended: {said} (by {decision.ended_by})"))
     rows = [[Press(Verb.OPEN, decision.id).button("Show the question")]] if decision.is_open else []
     return Card(title, canvas.fitted(title, blocks), rows, decision.is_open)

@@ -8,18 +8,18 @@ from decide.domain.model.bodies import Reply
 from decide.domain.model.chat_messages import Draft
 from decide.domain.model.decision import Decision
 from decide.domain.model.standing_rules import Scope
-from decide.domain.rules import safety
-from decide.domain.rules.safety import Ending
 from decide.domain.text import indented, shorten
-from decide.domain.views import letters, standing_rules
+from decide.domain.views import letters, notices, standing_rules
 from decide.domain.views.letters import Block, Passage, Remark
 
 Rows = list[list[Button]]
 
+_RUNS_AS_ASKED = Remark("An approved call runs exactly as it was asked, whatever your words say.")
+
 
 def closed(decision: Decision) -> Card:
     said = letters.title_of(decision, 200)
-    if decision.status != "pending":
+    if decision.status in ("resolved", "cancelled"):
         said += f" → {shorten(letters.outcome(decision), 200)} (by {decision.ended_by})"
     return Card("This step is over", [Passage(said)], [])
 
@@ -35,9 +35,19 @@ def step(decision: Decision, draft: Draft, canvas: Canvas, *, may_answer: bool) 
     else:
         title = "Not sent yet: choose what it is" if draft.text else "Pick any number, then send"
         blocks, rows = _composing(decision, draft, may_answer=may_answer)
-    about = Passage(f"{letters.title_of(decision, 300)}\nFor {draft.person} only", style="question")
+    about = Passage(
+        f"{letters.title_of(decision, 300)}\nOnly {draft.person} can finish this step",
+        style="question",
+    )
     rows.append([_button(decision, draft, Verb.DROP, "Never mind")])
-    return Card(title, canvas.fitted(title, [about, *blocks]), rows)
+    start: list[Block] = [about]
+    if draft.repeats_the_question and may_answer:
+        start = [
+            letters.question(decision),
+            *letters.particulars(decision, canvas.zone, whole=True),
+        ]
+        start.append(Passage(f"Only {draft.person} can finish this step"))
+    return Card(title, canvas.fitted(title, start + blocks), rows)
 
 
 def _button(decision: Decision, draft: Draft, verb: Verb, label: str, number: int = 0) -> Button:
@@ -52,15 +62,16 @@ def _confirming(decision: Decision, draft: Draft, reply: Reply) -> tuple[list[Bl
     chosen = tuple(int(each) for each in reply.choices)
     said = [decision.option_labels[number - 1] for number in chosen]
     said += [reply.answer] if reply.answer else []
-    value = None if decision.input is None else reply.answer not in ("no", "false")
-    ending = Ending(chosen, bool(reply.answer), release=reply.release, value=value)
-    goes_ahead = safety.effect(decision, ending).releases
     blocks: list[Block] = [
-        Remark("This lets it go ahead." if goes_ahead else "This does not let it go ahead."),
+        Remark("This lets it go ahead." if draft.goes_ahead else "This does not let it go ahead."),
         _written(", ".join(said), "Your vote" if decision.quorum else "Your answer"),
     ]
+    if decision.action:
+        blocks.append(Passage(notices.call_line(decision.action), style="code"))
     if reply.rationale:
         blocks.append(_written(reply.rationale, "Rationale"))
+    if reply.rationale and decision.action and draft.goes_ahead:
+        blocks.append(_RUNS_AS_ASKED)
     label = f"Confirm: {shorten(masked(', '.join(said)), 50)}"
     return blocks, [[_button(decision, draft, Verb.CONFIRM, label)]]
 
@@ -77,8 +88,8 @@ def _rules(decision: Decision, draft: Draft) -> tuple[list[Block], Rows]:
         lines.append(f"{number}. {standing_rules.calls_in(standing_rules.scope_json(scope))}")
         rows.append(
             [
-                _button(decision, draft, Verb.RULE_FOR_A_DAY, f"{number}, for a day", number),
-                _button(decision, draft, Verb.LASTING_RULE, f"{number}, until revoked", number),
+                _button(decision, draft, Verb.RULE_FOR_A_DAY, f"Allow {number} for a day", number),
+                _button(decision, draft, Verb.LASTING_RULE, f"Allow {number} for good", number),
             ]
         )
     project = decision.place.project
@@ -95,12 +106,17 @@ def _composing(decision: Decision, draft: Draft, *, may_answer: bool) -> tuple[l
     blocks: list[Block] = [_written(draft.text, "You wrote")] if draft.text else []
     if draft.text and may_answer and decision.options:
         blocks.append(Remark("An option is sent with your words as its rationale."))
+    if draft.text and may_answer and decision.action:
+        blocks.append(_RUNS_AS_ASKED)
+    if draft.not_a_value:
+        blocks.append(_written(draft.not_a_value, "It cannot be the value"))
     return blocks, [[each] for each in buttons]
 
 
 def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
     if decision.input is not None:
-        return [_button(decision, draft, Verb.OWN_WORDS, "Send as the value")]
+        send = _button(decision, draft, Verb.OWN_WORDS, "Send as the value")
+        return [] if draft.not_a_value else [send]
     found = []
     for number in range(1, len(decision.options) + 1):
         verb, label = Verb.WITH_RATIONALE, option_label(decision, number)

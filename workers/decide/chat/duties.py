@@ -18,12 +18,35 @@ from decide.settings.model import Settings
 from decide.store.chat import arrivals, posts
 from decide.store.notices import outbox
 from decide.store.queues.gateway import Gateway
+from decide.store.server.connection import OUTAGES
 
 _LOOK_EVERY, _RETRY_AFTER = 0.2, 5.0
 _REDRAWN_AT_ONCE = 200
 _RESPONSES_OWED_TO_ONE_ACCOUNT = 5
 """Past this, a stranger who floods the bot gets no more refusals."""
 log = structlog.get_logger()
+
+
+async def _insisting(send: Step) -> None:
+    """Sends a response, and tries again for a few minutes while the platform cannot be reached."""
+    for pause in (1, 2, 4, 8, 15, 30, 60, 120):
+        try:
+            await patiently(send)
+            return
+        except Exception as error:
+            failure = _as_failure(error)
+            log.warning("a response was not sent", error=failure.cause)
+            if failure.is_final:
+                return
+            await asyncio.sleep(failure.retry_after or pause)
+
+
+def _as_failure(error: Exception) -> Failure:
+    """Why one message was not sent. A fault in drawing it must not stop the worker for all."""
+    if isinstance(error, ChatError):
+        return error.failure
+    log.error("a message could not be drawn", exc_info=error)
+    return Failure(f"an internal error ({type(error).__name__})", is_final=True)
 
 
 class Duties:
@@ -60,16 +83,16 @@ class Duties:
         account, bot = incoming.account, self._board.bot
         is_flooding = self._responding[account] >= _RESPONSES_OWED_TO_ONE_ACCOUNT
         self._responding[account] += 1
-        try:
-            if not (is_flooding and reaction.is_refusal):
-                await bot.tell(incoming, reaction.text, is_refusal=reaction.is_refusal)
-            if reaction.post:
-                to, under = incoming.conversation, incoming.reply_under
-                await patiently(partial(self._board.publish, reaction.post, to, under))
-        except ChatError as error:
-            log.warning("a response was not sent", platform=self._platform, error=str(error))
+        if not (is_flooding and reaction.is_refusal):
+            await _insisting(
+                partial(bot.tell, incoming, reaction.text, is_refusal=reaction.is_refusal)
+            )
+        if reaction.post:
+            to, under = incoming.conversation, incoming.reply_under
+            await _insisting(partial(self._board.publish, reaction.post, to, under))
         self._responding -= Counter([account])
-        await patiently(partial(arrivals.forget, self._client, self._platform, position))
+        done = partial(arrivals.forget, self._client, self._platform, position)
+        await patiently(partial(done, incoming if reaction.is_refusal else None))
 
     async def _serve_outboxes(self) -> None:
         settings = await self._board.staffing.current()
@@ -85,14 +108,16 @@ class Duties:
     async def _take_turn(self, settings: Settings, contact: str) -> float:
         channel = settings.channel(contact)
         assert channel
-        if not (batch := await turns.due(self._client, settings, contact, channel, None)):
+        if not (batch := await turns.due(self._client, settings, contact, channel)):
             return 0
         failure: Failure | None = None
         try:
             post = await self._post_for(settings, contact, channel.url, digests.in_order(batch))
             await self._board.publish(post, channel.url)
-        except ChatError as error:
-            failure = error.failure
+        except OUTAGES:
+            raise
+        except Exception as error:
+            failure = _as_failure(error)
         await turns.record(self._client, contact, [each.delivery for each in batch], failure)
         return pacing.pause_after(failure, settings.group_wait_of(channel))
 
@@ -101,7 +126,7 @@ class Duties:
     ) -> Post:
         subjects = [Subject(e.decision.id, e.delivery.event, e.delivery.number) for e in batch]
         heading = digests.summary(batch) if len(batch) > 1 else ""
-        if others := await turns.also_open(self._client, settings, contact, batch, None):
+        if others := await turns.also_open(self._client, settings, contact, batch):
             subjects += [Subject(each.id) for each in others]
             heading += f", and {len(others):,} still open from before"
         return Post(contact=contact, sent_to=to, subjects=tuple(subjects), digest=heading)
@@ -116,7 +141,9 @@ class Duties:
         try:
             await self._board.redraw(decision_id)
             await posts.redrawn(self._client, self._platform, decision_id, mark)
-        except ChatError as error:
-            wait = error.failure.retry_after or _RETRY_AFTER
+        except Exception as error:
+            wait = _RETRY_AFTER
+            if not isinstance(error, OUTAGES):
+                wait = _as_failure(error).retry_after or wait
             await posts.redraw_in(self._client, self._platform, decision_id, wait)
         self._redrawing.discard(decision_id)

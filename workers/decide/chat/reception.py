@@ -3,12 +3,22 @@
 import time
 from typing import NamedTuple
 
+import structlog
+
 from decide.chat import digest_cards
 from decide.chat.answers import Answering
 from decide.chat.board import Board
 from decide.chat.buttons import Press, Verb
 from decide.delivery.pacing import GIVE_UP_AFTER
-from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound, Queued
+from decide.domain.errors import (
+    ArchiveDown,
+    BadInput,
+    Conflict,
+    NotAllowed,
+    NotFound,
+    Queued,
+    Unreachable,
+)
 from decide.domain.masking import masked
 from decide.domain.model.actors import Actor
 from decide.domain.model.chat_messages import Incoming, Post, Subject
@@ -19,10 +29,14 @@ from decide.store.chat import link_codes, posts
 from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.queues.gateway import Gateway
+from decide.store.server.connection import OUTAGES
 
 _NOT_A_REPLY = (
     "That answered nothing. Press a button on a question, or reply to the question's own message."
 )
+
+
+log = structlog.get_logger()
 
 
 class Reaction(NamedTuple):
@@ -44,8 +58,13 @@ class Reception:
             return await self._take(incoming, await self._board.staffing.current())
         except Queued:
             return Reaction("It is stored, and takes effect once the service has caught up.")
-        except (BadInput, Conflict, NotAllowed, NotFound) as refusal:
+        except (BadInput, Conflict, NotAllowed, NotFound, ArchiveDown) as refusal:
             return Reaction(masked(str(refusal)), is_refusal=True)
+        except (Unreachable, *OUTAGES):
+            raise
+        except Exception:  # Taken again, it would fail again, and hold up all that follows it.
+            log.exception("a press or reply could not be applied", platform=self._platform)
+            return Reaction("That failed inside the service. Try the inbox.", is_refusal=True)
 
     async def _take(self, incoming: Incoming, settings: Settings) -> Reaction:
         client, platform = self._client, self._platform
@@ -73,7 +92,7 @@ class Reception:
             raise BadInput(_NOT_A_REPLY)
         decision = await self._open_question(settings, person, post.subjects[0].decision_id, post)
         answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
-        draft = await answering.wrote(post.revision)
+        draft = await answering.wrote(under_the_question=post.subjects[0].asks)
         await posts.redraw_in(client, platform, decision.id, 0)  # An earlier step may be over now.
         return Reaction(post=_following(post, decision, draft.id))
 
@@ -82,7 +101,7 @@ class Reception:
         if (holder := team.holder_of(platform, incoming.account)) is None:
             raise NotAllowed(
                 f"Nothing was changed: your account ({incoming.account}) is not linked to anyone "
-                f"with access. To link it, run `decide connect {platform}`, or ask an admin."
+                f"with access. To link it, send the code that `decide connect {platform}` prints."
             )
         how = {"credential": platform, "channel": platform, "generation": holder.generation}
         return team.current(Actor(name=holder.name, role=holder.role, **how), time.time())
@@ -94,7 +113,9 @@ class Reception:
         if press.verb == Verb.PAGE:
             if not (post and post.digest):
                 raise NotFound("This list is too old. The inbox has what is still open.")
-            await self._board.adopt(post.but(page=min(press.number, digest_cards.last_page(post))))
+            await self._board.store_and_redraw(
+                post.but(page=min(press.number, digest_cards.last_page(post)))
+            )
             return Reaction()
         source = post or self._unrecorded(settings, incoming, person, press)
         if press.verb == Verb.OPEN:
@@ -103,7 +124,7 @@ class Reception:
         decision = await self._open_question(settings, person, press.decision_id, source)
         answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
         if post is None:
-            await self._board.adopt(source)
+            await self._board.store_and_redraw(source)
         try:
             text, draft = await answering.pressed(press)
         finally:
@@ -122,7 +143,7 @@ class Reception:
         """The decision, if this person may act on it now. A late press is told how it ended."""
         decision = await self._visible(settings, person, decision_id)
         if not decision.is_open:
-            await self._board.adopt(post)
+            await self._board.store_and_redraw(post)
             permissions.must_be_open(decision.with_credentials_masked())
         person.must_be_person("answer or comment")
         return decision
@@ -133,10 +154,8 @@ class Reception:
         """The record of a message whose worker was killed just after sending it."""
         contact, sent_to = f"{self._platform}:{person.name}", incoming.account
         if not incoming.is_direct:
-            known, sent_to = (
-                (f"{self._platform}:{e}" for e in settings.contacts),
-                incoming.conversation,
-            )
+            sent_to = incoming.conversation
+            known = (f"{self._platform}:{name}" for name in settings.contacts)
             contact = next((each for each in known if settings.conversation(each) == sent_to), "")
         return Post(
             contact=contact,
@@ -155,5 +174,4 @@ def _following(source: Post, decision: Decision, draft: str | None) -> Post:
         sent_to=source.sent_to,
         subjects=(Subject(decision.id),),
         draft=draft,
-        revision=source.revision,
     )

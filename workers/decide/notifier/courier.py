@@ -56,7 +56,7 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
         owed = await outbox.owed(client, contact, _SKIPPED_AT_ONCE)
         await turns.skip(client, owed, "the contact has been removed")
     elif contact.startswith(f"{GAS_TOWN}:"):
-        for notice in await turns.due(client, settings, contact, channel, None):
+        for notice in await turns.due(client, settings, contact, channel):
             failure = await _mail_in_town(client, notice.masked(), settings)
             await turns.record(client, contact, [notice.delivery], failure)
     elif not settings.conversation(contact):  # The chat worker serves those.

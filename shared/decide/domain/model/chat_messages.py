@@ -52,8 +52,6 @@ class Post(Versioned, frozen=True):
     page: int = 0
     draft: str | None = None
     """The ID of the draft that it shows, if it is a further step and not the question itself."""
-    revision: int = 0
-    """The revision of the question that it shows."""
     shown: str = ""
     """Equal for equal contents, so that a post which would not change is not edited."""
 
@@ -66,6 +64,12 @@ class Draft(Versioned, frozen=True):
     step: Literal["compose", "rule", "confirm"]
     revision: int
     text: str = ""
+    not_a_value: str = ""
+    """For an input: why the text cannot be its value."""
     ticked: tuple[int, ...] = ()
+    repeats_the_question: bool = False
+    """Whether its step shows all of the question, since the person may not have seen that."""
     reply: Reply | None = None
     """The answer that awaits confirmation."""
+    goes_ahead: bool = False
+    """Whether that answer would let the work go ahead."""

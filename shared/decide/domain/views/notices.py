@@ -95,6 +95,7 @@ def fact_lines(decision: Decision, due: str) -> list[str]:
         "Folder": decision.action and visible(one_line(decision.place.folder or "")),
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
+        "Treated as destructive": decision.never_auto and f"it mentions {decision.never_auto}",
         "Assigned to": some(decision.assignees),
         "Not to be approved by": some(decision.not_by),
         "Votes needed": str(decision.quorum or ""),
@@ -153,9 +154,14 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Rationale": answer and answer.rationale,
         "Approved": yes_or_no(decision.approved),
         "Resolved by": ", ".join(decision.decided_by),
+        "Why": answer
+        and answer.authority == "auto"
+        and decision.deadline
+        and "its deadline passed",
         "Covering for": answer and not decision.quorum and answer.on_behalf_of,
         "Precedent": decision.precedent,
         "By rule": answer and ", ".join(answer.rules),
+        "Made the rule": decision.made_rule,
         "Reverses": decision.supersedes,
         "Since reversed by": decision.superseded_by,
         "Cancelled by": cancellation and cancellation.by,

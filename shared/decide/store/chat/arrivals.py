@@ -31,5 +31,10 @@ async def after(client: Redis, platform: Platform, position: str) -> list[tuple[
     return [(name, Incoming.model_validate_json(fields["json"])) for name, fields in entries]
 
 
-async def forget(client: Redis, platform: Platform, position: str) -> None:
+async def forget(
+    client: Redis, platform: Platform, position: str, refused: Incoming | None
+) -> None:
+    """Drops what has been dealt with. Of a refusal nothing is kept, since anyone can cause one."""
     await client.xdel(keys.chat_incoming(platform), position)
+    if refused:
+        await client.delete(keys.chat_seen(platform, refused.id))
