@@ -10,7 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import history
 import scale
+import stalls
 import throughput
 import uvloop
 
@@ -27,6 +29,10 @@ PARTS = {
     "scale": scale.reads,
     "private": scale.private_reads,
     "timers": scale.timers,
+    "archiving": history.archiving,
+    "million": history.in_sqlite,
+    "million-postgresql": history.in_postgresql,
+    "stalls": stalls.longest_asks,
 }
 
 

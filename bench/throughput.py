@@ -47,7 +47,7 @@ def drained(stack):
     eventually(idle, 900)
 
 
-async def lifecycles(stack, seconds):
+async def run_lifecycles(stack, seconds):
     async def client(number, until):
         pair, done = wires(stack, f"bench/{number}"), 0
         while time.monotonic() < until:
@@ -55,10 +55,16 @@ async def lifecycles(stack, seconds):
             done += 1
         return done
 
+    until = time.monotonic() + seconds
+    done = sum(await asyncio.gather(*(client(n, until) for n in range(CLIENTS))))
+    drained(stack)  # The notifier's work counts too.
+    return done
+
+
+async def lifecycles(stack, seconds):
     await lifecycle(*wires(stack))
     memory, started = stack.redis.info()["used_memory"], time.monotonic()
-    done = sum(await asyncio.gather(*(client(n, started + seconds) for n in range(CLIENTS))))
-    drained(stack)  # The notifier's work counts too.
+    done = await run_lifecycles(stack, seconds)
     rate, grown = done / (time.monotonic() - started), stack.redis.info()["used_memory"] - memory
     return [
         ("Lifecycles a second", f"{rate:.0f}"),

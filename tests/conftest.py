@@ -6,9 +6,10 @@ import hypothesis
 import pytest
 
 from decide.store.server.connection import connect
+from support.postgresql import PostgresServer
 from support.processes import RedisServer
 from support.receivers import HttpReceiver, SmtpReceiver
-from support.stack import Stack
+from support.stack import Stack, unique
 from support.store import Store
 from support.world import World
 
@@ -57,6 +58,20 @@ def anyio_backend():
 def redis_server(tmp_path_factory, own_environment):
     with RedisServer(tmp_path_factory.mktemp("redis"), "--appendfsync", "no") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgresql(own_environment):
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_archive(request, tmp_path):
+    """Gives the URL of an empty archive each time it is called."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgresql").new_database
+    return lambda: f"sqlite:///{tmp_path / unique('archive')}"
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Structured logs on stderr: JSON lines, or aligned text on a terminal."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -14,6 +15,16 @@ def _inert(_logger: Any, _level: str, entry: EventDict) -> EventDict:
     for name in entry.keys() & {"event", "error", "exception"}:  # These can quote users' text.
         entry[name] = masked(str(entry[name]))
     return {name: printable(v) if isinstance(v, str) else v for name, v in entry.items()}
+
+
+class _Stderr(structlog.WriteLogger):
+    """A log on a full disk loses lines, and stops no process."""
+
+    def msg(self, message: str) -> None:
+        with contextlib.suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
 
 
 def configure(role: str, level: str) -> None:
@@ -32,6 +43,6 @@ def configure(role: str, level: str) -> None:
             renderer,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(sys.stderr),
         cache_logger_on_first_use=True,
     )

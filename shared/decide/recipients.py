@@ -140,6 +140,8 @@ def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
             return []
         case events.Tracked() | events.Marked() | events.Unlinked() | events.VoteLapsed():
             return []
+        case events.WorkMoved():
+            return []
         case _:
             assert_never(what)
 

@@ -49,7 +49,7 @@ async def offers(
     )
     others = await reader.by_id(client, (each for each in waiting if each != decision.id))
     scopes = [call.exactly, *map(call.with_prefix, decision.proposed_prefixes)]
-    suggested = await suggestions.found(client, team, sight, [each.key for each in scopes])
+    suggested = await suggestions.hints(client, team, sight, [each.key for each in scopes])
 
     def offer(scope: Scope) -> Offer:
         agent = rule_making.agent_for(team, decision)

@@ -89,6 +89,7 @@ def test_gas_towns_mail_wakes_the_agent_once_with_the_answer(town):
 
     [waking] = [each for each in sent(AGENT) if "--no-notify" not in each]
     assert "Answer: Sessions" in waking[-1]
+    assert "--from decide --type reply" in " ".join(waking)
 
 
 def test_an_epic_and_all_below_it_are_held_through_a_no_until_released(town):
@@ -238,3 +239,15 @@ def test_a_missing_decision_does_not_stay_owed(town):
     town.redis.zadd(keys.bridge_owed(database), {"hq-dec-missing": 1})
 
     eventually(lambda: town.redis.zscore(keys.bridge_owed(database), "hq-dec-missing"), equals=None)
+
+
+def test_the_block_follows_a_renamed_bead_and_goes_with_a_deleted_one(town):
+    work, renamed = town.rig.add(), unique("gt")
+    asked = confirmed(town, blockers=[work])
+
+    town.rig.run("rename", work, renamed)
+    eventually(lambda: [each["id"] for each in town.agent.get(asked.id).blocks], equals=[renamed])
+    assert renamed not in [each["id"] for each in town.person.ready()] + list(town.rig.ready())
+    town.rig.run("delete", renamed, "--force")
+
+    eventually(lambda: town.agent.get(asked.id).status, equals="cancelled")

@@ -31,7 +31,14 @@ def test_a_decision_counts_all_the_open_work_behind_it_and_follows_imports(stack
 
 
 @pytest.mark.parametrize(
-    "bad", ["{torn", "[1]", '{"title": "x"}', '{"id": "x", "priority": "high"}']
+    "bad",
+    [
+        "{torn",
+        "[1]",
+        '{"title": "x"}',
+        '{"id": "x", "title": "x", "priority": "high"}',
+        '{"id": "x", "action": "create", "bead": {}}',
+    ],
 )
 def test_a_bad_line_is_named_by_its_number_and_nothing_is_imported(service, bad):
     refused = service.run("import", "-", input=f"{jsonl(bead('a'))}\n{bad}\n", code=2)
@@ -40,6 +47,6 @@ def test_a_bad_line_is_named_by_its_number_and_nothing_is_imported(service, bad)
 
 
 def test_the_shapes_of_newer_versions_are_read():
-    shown = {"id": "a", "dependencies": [{"id": "b", "dependency_type": "blocks"}]}
+    shown = {"id": "a", "title": "A", "dependencies": [{"id": "b", "dependency_type": "blocks"}]}
     [found] = unwrapped({"schema_version": 1, "data": [shown]})
     assert work_graph.node(found).blocked_by == ("b",)

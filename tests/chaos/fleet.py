@@ -17,9 +17,12 @@ GARBAGE = ["{", "[]", '{"requested_by": "x"}', b"\xff\x00", json.dumps({"questio
 PLANTED_BUG = """
 from decide.cli.main import main
 from decide.store.server import commit
-apply = commit.apply
-unchecked = lambda batch: [commit.Commit(each.entry, [], each.writes) for each in batch]
-commit.apply = lambda client, batch: apply(client, unchecked(batch))
+checked = commit.results_of
+def unchecked(client, batch):
+    for each in batch:
+        each.expected = [] if each.entry else each.expected
+    return checked(client, batch)
+commit.results_of = unchecked
 main()
 """
 

@@ -170,8 +170,8 @@ def test_a_failing_or_hanging_channel_delays_no_other_and_leaks_no_secret(world)
     eventually(lambda: http.turned_away, contains="/hook")
 
     smtp.wait_for(stack.ask().question, seconds=3)
-    problems = eventually(lambda: stack.json("status")["problems"])
-    assert "slack:town is failing: the server answered HTTP 500." in problems
+    problem = eventually(lambda: stack.json("status")["problem_details"])[0]
+    assert problem["what"] == "slack:town is failing: the server answered HTTP 500."
     http.failing.clear()
     http.hanging.clear()
 

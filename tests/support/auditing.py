@@ -1,12 +1,16 @@
 """Checks that everything derived from the records agrees with them. For a store that is at rest."""
 
 import asyncio
+import contextlib
+import os
 from collections import Counter
+from unittest import mock
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Record, Work
 from decide.store import keys
+from decide.store.archive import access, copying, markers
 from decide.store.decisions import indexes, reader, records
 from decide.store.server.client import Redis
 from decide.store.server.connection import connect
@@ -24,7 +28,8 @@ async def faults(client: Redis) -> list[str]:
         for member in await client.zrange(key, 0, -1)
     }
     found = [f"{key} lacks {member}" for key, member in wanted - indexed]
-    found += [f"{key} should not hold {member}" for key, member in indexed - wanted]
+    extra = [(key, member) for key, member in indexed - wanted if key != indexes.PROJECTS]
+    found += [f"{key} should not hold {member}" for key, member in extra]
     blocks = {(w, each.id) for each in decisions.values() for w in each.work("blocking", "held")}
     blocked = {(each.id, blocker) for each in work.values() for blocker in each.blocked_by}
     found += [f"{name} and {blocker} disagree on their block" for name, blocker in blocks ^ blocked]
@@ -34,6 +39,35 @@ async def faults(client: Redis) -> list[str]:
             found.append(f"{each.id} has events missing or doubled")
         if Counter(event.name for event in events)["resolved"] > 1:
             found.append(f"{each.id} was answered twice")
+    return found + await archive_faults(client)
+
+
+async def archived(client):
+    """Each row of the archive that counts."""
+    async for line in copying.lines(client):
+        if line["type"] == copying.ROWS:
+            marks = await markers.of(client, [each.ref for each in line["value"]])
+            for row, marker in zip(line["value"], marks, strict=True):
+                if marker:
+                    yield row, marker
+
+
+async def archive_faults(client):
+    found, sizes, count = [], Counter(), 0
+    async for row, marker in archived(client):
+        count, record = count + 1, row.record()
+        sizes.update(key for key, _ in indexes.archived_entries(record))
+        if marker != row.marker:
+            found.append(f"the archive has another version of {record.id}")
+        if isinstance(record, Decision) and len(row.parsed_trail().history) != record.events:
+            found.append(f"{record.id} was archived with events missing or doubled")
+    if count != await client.hlen(keys.ARCHIVED):
+        found.append("the archive has lost a record")
+    counted = {
+        k: int(v) for k, v in (await client.hgetall(keys.ARCHIVED_SIZES)).items() if v != "0"
+    }
+    if counted != {key: size for key, size in sizes.items() if indexes.has_archived_size(key)}:
+        found.append("the sizes of the archived indexes are wrong")
     return found
 
 
@@ -42,4 +76,6 @@ def faults_of(stack):
         async with connect(stack.stored["redis_url"]) as client:
             return await faults(client)
 
-    return asyncio.run(audit())
+    archive = stack.env.get("DECIDE_ARCHIVE_URL", f"sqlite:///{stack.home}/archive.sqlite")
+    with mock.patch.dict(os.environ, DECIDE_ARCHIVE_URL=archive), contextlib.closing(access):
+        return asyncio.run(audit())

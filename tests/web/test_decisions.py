@@ -223,3 +223,19 @@ def test_only_an_agents_recommendation_counts_on_the_ops_page(site, signed_in):
     site.person.reverse(asked.id, 2)
 
     assert counted() == before
+
+
+def test_the_ops_page_stays_true_with_a_table_in_focus_and_with_the_service_gone(site, signed_in):
+    site.redis.delete("decide:dead-letters")
+    page = signed_in()
+    page.goto(f"{site.url}/ops")
+    page.locator(".scrolls").first.focus()
+
+    site.redis.xadd("decide:requests", {"json": "garbage"})
+    page.get_by_text("1 dead letter could not be applied").wait_for()
+    site.redis.delete("decide:dead-letters")
+    page.get_by_text("1 dead letter could not be applied").wait_for(state="detached")
+    page.context.set_offline(True)
+
+    page.get_by_text("may no longer be true").wait_for()
+    assert "All is well" not in page.inner_text("main")

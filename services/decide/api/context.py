@@ -93,10 +93,13 @@ class Call:
 
     async def submit(self, command: Command) -> Outcome:
         """Has a command applied as this caller, under the idempotency key in the headers."""
-        key = self.once
-        if isinstance(command, Ask):  # Its own key lasts for ever, and the rules deal with it.
-            key = self.request.headers.get("decide-request-id")
-        return await self.service.gateway.submit(self.actor, command, key)
+        gateway, headers = self.service.gateway, self.request.headers
+        # A question's own key lasts for ever, and the rules deal with it.
+        if not isinstance(command, Ask) and (key := headers.get("idempotency-key")):
+            return await gateway.submit(self.actor, command, key)
+        return await gateway.submit(
+            self.actor, command, headers.get("decide-request-id"), brief=True
+        )
 
     async def change(self, kind: type[Change], decision_id: str, **fields: Any) -> Response:
         """Acts on the decision that an ID or part of one names, and replies with its record."""

@@ -1,38 +1,68 @@
 """Streams events to one caller, as server-sent events."""
 
+import asyncio
+import contextlib
 from collections.abc import AsyncIterator
+from functools import lru_cache
 
 from fastapi import Response
 from pydantic_core import to_json
-from sse_starlette import EventSourceResponse
+from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from decide.api.context import Call
 from decide.domain.errors import Unauthenticated
 from decide.domain.views import as_json
+from decide.store import keys
+from decide.store.archive import streams
 from decide.store.decisions import reader
 from decide.store.queues import event_stream, pages
 from decide.store.server.connection import OUTAGES
 
 _RECHECK_ACCESS = 1.0
+_BATCH = 200
+
+_turn = asyncio.Lock()
+"""Streams take turns to read a batch, so that a hundred delay an ask no more than one does."""
+
+
+@lru_cache(maxsize=10_000)
+def _frame(entry_id: str, stored: str) -> tuple[str, bytes]:
+    """An event's decision, and the event as it is sent. Garbage has neither."""
+    if (event := event_stream.parsed({"json": stored})) is None:
+        return "", b""
+    data = to_json(as_json.event_json(event)).decode()
+    return event.decision_id, ServerSentEvent(data, event=event.name, id=entry_id).encode()
+
+
+async def _next_batch(call: Call, position: str) -> tuple[bytes, str]:
+    """The events that the caller may see, and the position to go on from."""
+    entries = await streams.oldest_first(call.redis, keys.EVENTS, position, _BATCH)
+    frames = [_frame(name, fields.get("json", "")) for name, fields in entries]
+    hidden = await reader.hidden_among(call.redis, call.sight, (name for name, _ in frames))
+    sent = b"".join(frame for name, frame in frames if name not in hidden)
+    return sent, entries[-1][0] if entries else position
 
 
 async def response(call: Call, last_event_id: str | None) -> Response:
     """The events after an ID, or from now. Each has its kind as its SSE name."""
     start = last_event_id or await event_stream.latest_position(call.redis)
-    after = pages.checked_entry_id(start, "Last-Event-ID")
+    pages.checked_entry_id(start, "Last-Event-ID")
+    await streams.oldest_first(call.redis, keys.EVENTS, start, 1)  # Refuses if the archive is down.
 
-    async def stream() -> AsyncIterator[dict[str, str]]:
-        try:
-            async for batch in call.service.watcher.follow(after, _RECHECK_ACCESS):
+    async def stream() -> AsyncIterator[bytes]:
+        position, watcher = start, call.service.watcher
+        with contextlib.suppress(
+            Unauthenticated, *OUTAGES
+        ):  # The client reconnects, and learns why.
+            while not watcher.closing:
+                news, before = watcher.news, position
                 await call.renew()
-                ids = (event.decision_id for _, event in batch)
-                hidden = await reader.hidden_among(call.redis, call.sight, ids)
-                for entry_id, event in batch:
-                    if event.decision_id in hidden:
-                        continue
-                    data = to_json(as_json.event_json(event)).decode()
-                    yield {"id": entry_id, "event": event.name, "data": data}
-        except (Unauthenticated, *OUTAGES):
-            return  # The client reconnects with its last ID, and learns the cause then.
+                async with _turn:
+                    sent, position = await _next_batch(call, position)
+                if sent:
+                    yield sent
+                if position == before:
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(news.wait(), _RECHECK_ACCESS)
 
     return EventSourceResponse(stream())

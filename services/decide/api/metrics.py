@@ -11,8 +11,9 @@ from prometheus_client.registry import Collector
 
 from decide.domain.model.kinds import Authority
 from decide.domain.views.schemas import StatusJson
+from decide.settings.model import Settings
 from decide.store.decisions import activity
-from decide.store.operations.status import ROLES
+from decide.store.operations import problems
 
 
 def _family(name: str, about: str, label: str, values: Mapping[Any, float]) -> Metric:
@@ -26,8 +27,8 @@ def _family(name: str, about: str, label: str, values: Mapping[Any, float]) -> M
 class _Snapshot(Collector):
     """The metrics at one moment. No label is an ID, project or agent, so they stay few."""
 
-    def __init__(self, status: StatusJson, totals: Counter[str]) -> None:
-        self._status, self._totals = status, totals
+    def __init__(self, status: StatusJson, totals: Counter[str], roles: list[str]) -> None:
+        self._status, self._totals, self._roles = status, totals, roles
 
     def collect(self) -> Iterator[Metric]:
         yield from self._state()
@@ -44,20 +45,23 @@ class _Snapshot(Collector):
             yield _family(f"queue_{name}", about, "stream group", values)
         oldest = {key: queue["oldest_seconds"] or 0 for key, queue in queues.items()}
         yield _family("queue_oldest_seconds", "Age of the oldest entry.", "stream group", oldest)
-        roles = [role for role in ROLES if role != "bridge" or status["bridge"]]
         alive = Counter(each["role"] for each in status["workers"])
-        yield _family("workers", "Live workers.", "role", {role: alive[role] for role in roles})
+        yield _family(
+            "workers", "Live workers.", "role", {role: alive[role] for role in self._roles}
+        )
         owed, failing = Counter[str](), Counter[str]()
         for row in status["outbox"]:
             channel = row["contact"].partition(":")[0]
             owed[channel] += row["owed"]
-            failing[channel] += 1 if row["error"] and row["owed"] else 0
+            failing[channel] += problems.is_failing(row)
         yield _family("outbox_owed", "Notices not yet sent.", "channel", owed)
         yield _family("contacts_failing", "Contacts whose last send failed.", "channel", failing)
         for name, about, value in (
             ("deliveries_failed", "Notices given up on.", status["failed_deliveries"]),
             ("dead_letters", "Entries that could not be applied.", status["dead_letters"]),
             ("bridge_lag", "Decisions not yet in Beads.", sum(e["lag"] for e in status["bridge"])),
+            ("archived_decisions", "Decisions in the archive.", status["archive"]["decisions"]),
+            ("redis_memory_bytes", "Memory that Redis uses.", status["memory"]["used_bytes"]),
             ("problems", "Problems that `decide status` lists.", len(status["problems"])),
         ):
             yield _family(name, about, "", {"": value})
@@ -80,7 +84,7 @@ class _Snapshot(Collector):
         )
 
 
-def exposition(status: StatusJson, totals: Counter[str]) -> bytes:
+def exposition(status: StatusJson, totals: Counter[str], settings: Settings) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Snapshot(status, totals))
+    registry.register(_Snapshot(status, totals, problems.needed_roles(status, settings)))
     return generate_latest(registry)

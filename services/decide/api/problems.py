@@ -15,7 +15,7 @@ from decide.domain.errors import BadInput, DecideError, NotFound, TooLarge, Unre
 from decide.domain.validation import explain
 from decide.domain.views.schemas import ProblemJson, QueuedJson
 from decide.store.queues.gateway import StillQueued
-from decide.store.server.connection import OUTAGES, is_out_of_room
+from decide.store.server.connection import OUTAGES, is_out_of_room, lasting_cause
 
 BODY_TOO_LARGE = "The request body is larger than the limit of 1 MiB."
 EXPECTED = (DecideError, RequestValidationError, HTTPException, ClientDisconnect, *OUTAGES)
@@ -62,6 +62,10 @@ def as_refusal(error: Exception) -> DecideError:
         if is_out_of_room(error):
             return Unreachable(
                 "Redis is out of memory or disk, so it cannot store this. Try later."
+            )
+        if cause := lasting_cause(error):
+            return DecideError(
+                f"Redis refused a command, and an operator has to mend that: {cause}"
             )
         return Unreachable("The service cannot use Redis just now. Try again; repeating is safe.")
     return DecideError("The service hit an internal error. Its log has the details.")

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.events import Event
 from decide.store.decisions import reader
 from decide.store.queues import event_stream
 from decide.store.server.client import Redis
@@ -28,18 +27,24 @@ class Watcher:
 
     async def step(self) -> None:
         """Reads the next events, and wakes the waiters of the decisions that they changed."""
-        if self._position is None:
+        batch = (
+            await event_stream.wait_after(self._client, self._position) if self._position else None
+        )
+        if batch is None:
             position = await event_stream.latest_position(self._client)
             changed = set(self._waiters)
+        elif (position := batch.position) == self._position:
+            return
         else:
-            events, position = await event_stream.wait_after(self._client, self._position)
-            if position == self._position:
-                return
             # A decision's first event cannot end a wait, which began after it.
-            changed = {event.decision_id for _, event in events if event.number > 1}
-        waited_on = filter(self._is_awaited, changed)
-        for decision in (await reader.by_id(self._client, waited_on)).values():
-            self.offer(decision)
+            changed = {event.decision_id for _, event in batch.events if event.number > 1}
+        waited_on = list(filter(self._is_awaited, changed))
+        found = await reader.live(self._client, waited_on)
+        for name in waited_on:
+            if name in found:
+                self.offer(found[name])
+            else:
+                self._let_go(name)
         # Only now: had Redis gone away above, the same events are read again.
         self._position = position
         self._news.set()
@@ -79,20 +84,10 @@ class Watcher:
             if not self._waiters[decision_id]:
                 del self._waiters[decision_id]
 
-    async def follow(self, after: str, quiet: float) -> AsyncIterator[list[tuple[str, Event]]]:
-        """Batches of events after an ID, and an empty one after each quiet spell."""
-        while not self.closing:
-            news = self._news
-            events, position = await event_stream.after(self._client, after)
-            if position != after:
-                after = position
-                yield events
-                continue
-            try:
-                async with asyncio.timeout(quiet):
-                    await news.wait()
-            except TimeoutError:
-                yield []
+    @property
+    def news(self) -> asyncio.Event:
+        """Is set at the next event."""
+        return self._news
 
     async def news_after(self, position: str, seconds: float) -> str:
         """The event stream's position, once it is past this one or the time is up."""
@@ -108,7 +103,11 @@ class Watcher:
         """Lets every waiter go, so that the server can stop. Clients call again elsewhere."""
         self.closing = True
         self._news.set()
-        for waiters in self._waiters.values():
-            for _, future in waiters:
-                if not future.done():
-                    future.set_result(None)
+        for name in self._waiters:
+            self._let_go(name)
+
+    def _let_go(self, decision_id: str) -> None:
+        """Ends the waits for a decision. Each then reads it for itself, wherever it is."""
+        for _, future in self._waiters.get(decision_id, ()):
+            if not future.done():
+                future.set_result(None)

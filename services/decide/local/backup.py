@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,23 @@ from typing import Any
 import click
 
 from decide.cli import flags
-from decide.cli.common import show
+from decide.cli.common import note, show
 from decide.client import BadInput, NotAllowed
 from decide.client.identity import agent_mark
 from decide.domain.text import counted
 from decide.local.direct import on_redis
+
+
+class _Progress:
+    """Says on stderr how far it has got, once it has taken a second."""
+
+    def __init__(self) -> None:
+        self._said_at = time.monotonic()
+
+    def __call__(self, step: str, count: int) -> None:
+        if time.monotonic() - self._said_at >= 1:
+            self._said_at = time.monotonic()
+            note(f"{step}: {count:,}")
 
 
 def _on_the_store(action: Callable[[Any], Awaitable[int]]) -> int:
@@ -31,7 +44,7 @@ def _on_the_store(action: Callable[[Any], Awaitable[int]]) -> int:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @flags.as_json
 def backup(file: Path, as_json: bool) -> None:
-    """Copy the whole store to a file, while the service runs or not."""
+    """Copy the whole store, with its archive, to a file, while the service runs or not."""
     from decide.store.operations import backup as copying
 
     try:
@@ -42,7 +55,7 @@ def backup(file: Path, as_json: bool) -> None:
             draft = Path(folder) / "draft"
             draft.touch(0o600)
             with draft.open("wb") as target:
-                count = _on_the_store(lambda redis: copying.write(redis, target))
+                count = _on_the_store(lambda redis: copying.write(redis, target, _Progress()))
                 target.flush()
                 os.fsync(target.fileno())
             draft.replace(file)
@@ -59,5 +72,5 @@ def restore(file: Path, as_json: bool) -> None:
     """Load a backup into an empty store."""
     from decide.store.operations import restore as loading
 
-    count = _on_the_store(lambda redis: loading.load(redis, file))
+    count = _on_the_store(lambda redis: loading.load(redis, file, _Progress()))
     show({"decisions": count}, as_json, lambda _: [f"✓ Restored {counted(count, 'decision')}"])

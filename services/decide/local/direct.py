@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from decide.client.identity import agent_mark
-from decide.domain.errors import Unreachable
+from decide.domain.errors import DecideError, Unreachable
 
 if TYPE_CHECKING:
     from decide.settings.model import Settings
@@ -29,7 +29,7 @@ def on_redis(action: Callable[[Redis], Awaitable[T]], url: str | None = None) ->
 
     from decide.settings.environment import environment
     from decide.store.operations.upgrades import check_format
-    from decide.store.server.connection import OUTAGES, connect
+    from decide.store.server.connection import OUTAGES, connect, lasting_cause
 
     async def connected() -> T:
         async with connect(url or environment().redis()) as redis:
@@ -38,7 +38,11 @@ def on_redis(action: Callable[[Redis], Awaitable[T]], url: str | None = None) ->
 
     try:
         return asyncio.run(connected())
+    except DecideError:
+        raise
     except OUTAGES as error:
+        if cause := lasting_cause(error):
+            raise DecideError(f"Redis refused a command: {cause}") from None
         raise Unreachable(f"Cannot use Redis ({error}). Check DECIDE_REDIS_URL.") from None
 
 

@@ -2,39 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from decide.cli import flags
-from decide.cli.common import show
-from decide.domain.errors import Unreachable
+from decide.cli.common import note, show
+from decide.client.identity import agent_mark
+from decide.domain.errors import ArchiveDown, Conflict, NotAllowed, Unreachable
 from decide.domain.model.kinds import URGENCIES
 from decide.local.direct import on_redis
 
 if TYPE_CHECKING:
-    from decide.domain.model.people import Roster
     from decide.settings.model import Settings
+    from decide.store.server.client import Redis
+
+T = TypeVar("T")
 
 _TEST = "decide: a test"
 
 
 @click.command()
 @click.option("--send", "--test", is_flag=True, help="Also send a test to each contact.")
+@click.option("--forget-archive", is_flag=True, help="Give up a lost archive, and begin a new one.")
 @flags.as_json
-def doctor(send: bool, as_json: bool) -> int:
+def doctor(send: bool, forget_archive: bool, as_json: bool) -> int:
     """Check the settings, and show where each event would go."""
     from decide import logs, recipients
     from decide.domain.model import events
+    from decide.domain.model.people import Roster
     from decide.local import settings_warnings
     from decide.settings import home, loader
     from decide.settings.environment import environment
+    from decide.store.access import roster
+    from decide.store.notices import outbox
 
+    if forget_archive:
+        _forget_the_archive()
     logs.configure("doctor", "error")
     folder = home.settings_folder()
     texts = loader.read(folder)
-    settings = loader.parse(folder, texts, with_secrets=True).with_people(_people())
+    settings = loader.parse(folder, texts, with_secrets=True).with_people(
+        _on_any_redis(roster.read) or Roster()
+    )
     public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
     examples: dict[str, events.Happening] = {
         "requested": events.Requested(),
@@ -59,21 +72,43 @@ def doctor(send: bool, as_json: bool) -> int:
         "warnings": settings_warnings.warnings(settings, public_url),
         "tests": _send_tests(settings, urls) if send else {},
     }
+    for contact in (name for name, result in report["tests"].items() if result == "sent"):
+        _on_any_redis(partial(outbox.note_test_passed, contact=contact))
     show(report, as_json, _lines)
     return 0 if all(result == "sent" for result in report["tests"].values()) else 1
 
 
-def _people() -> Roster:
-    """The people in the store, if it can be reached from here. The settings are checked anyway."""
-    from decide.domain.model.people import Roster
+def _on_any_redis(action: Callable[[Redis], Awaitable[T]]) -> T | None:
+    """Runs the action if the store can be reached from here. The settings are checked anyway."""
     from decide.settings import home
     from decide.settings.environment import environment
-    from decide.store.access import roster
 
     if url := environment().redis_url or home.read(home.SERVICE).get("redis_url"):
         with suppress(Unreachable):
-            return on_redis(roster.read, url)
-    return Roster()
+            return on_redis(action, url)
+    return None
+
+
+def _forget_the_archive() -> None:
+    from decide.local import up
+    from decide.store.archive import access, adoption
+
+    async def forget(client: Redis) -> None:
+        try:
+            await access.read(client, lambda _: None)
+        except ArchiveDown as error:
+            note(str(error))
+            click.confirm("Give up every archived decision for good?", abort=True, err=True)
+            await adoption.forget(client)
+        else:
+            raise Conflict("The archive works, so nothing was forgotten.")
+
+    if mark := agent_mark():
+        raise NotAllowed(
+            f"Only an operator does this, and {mark} marks this process as an agent's."
+        )
+    with up.any_redis() as url:
+        on_redis(forget, url)
 
 
 def _send_tests(settings: Settings, urls: dict[str, str]) -> dict[str, str]:

@@ -6,9 +6,13 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 from decide.domain.errors import BadSettings
+from decide.settings.environment import environment
 
 _OLDEST = (7, 0)
+_MOST_MEMORY = 2 << 30
 
 
 def _installed() -> Iterator[str]:
@@ -61,6 +65,9 @@ def command(program: str, folder: Path, socket_path: Path) -> list[str]:
         "appendonly": "yes",
         "appendfsync": "always",
         "save": "",
+        "maxmemory": int(
+            environment().redis_maxmemory or min(psutil.virtual_memory().total // 2, _MOST_MEMORY)
+        ),
         "maxmemory-policy": "noeviction",
         "logfile": folder / "server.log",
     }

@@ -13,6 +13,7 @@ from decide.cli.common import client, note, show
 from decide.cli.output.layouts import since
 from decide.domain.text import counted
 from decide.domain.times import age, up_to
+from decide.domain.views.room import room_lines
 from decide.local.direct import goes_to_redis, on_redis, with_people
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--retry", is_flag=True, help="First try failed and waiting deliveries again.")
+@click.option(
+    "--retry", is_flag=True, help="First send failed notices again, and clear past faults."
+)
 @click.option("--check", is_flag=True, help="Exit 1 if anything needs attention.")
 @click.option(
     "--worker", metavar="ROLE", help="A health check: exit 1 unless one runs on this host."
@@ -30,9 +33,9 @@ if TYPE_CHECKING:
 def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
     """Show queues, workers and channels, and what needs attention."""
     if goes_to_redis():
-        from decide.store.notices import outbox
+        from decide.store.operations import status as store_status
 
-        retried = on_redis(outbox.retry) if retry else 0
+        retried = on_redis(store_status.retry) if retry else 0
         report = on_redis(_report)
     else:
         retried = client().call("POST", "/v1/outbox/retry")["retried"] if retry else 0
@@ -55,7 +58,7 @@ async def _report(redis: Redis) -> StatusJson:
 def _status_lines(report: StatusJson) -> list[str]:
     lines = [f"⚠ {problem}" for problem in report["problems"]] or ["✓ All is well"]
     counts = ", ".join(f"{number:,} {name}" for name, number in report["decisions"].items())
-    lines += ["", f"Decisions: {counts}", "", "Workers"]
+    lines += ["", f"Decisions: {counts}", *room_lines(report), "", "Workers"]
     lines += [
         f"  {each['role']:10} {each['name']}, seen {age(each['seen_seconds_ago'])} ago"
         for each in report["workers"]

@@ -60,7 +60,8 @@ class Supervisor:
         if child not in self.children:
             self.children.append(child)
         running = {str(e.process.pid): _birth(e.process) for e in self.children if e.process}
-        home.write(_CHILDREN, running)
+        with contextlib.suppress(OSError):  # On a full disk, it must go on starting them.
+            home.write(_CHILDREN, running)
 
     def restart_the_dead(self) -> None:
         now = time.monotonic()

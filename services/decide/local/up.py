@@ -27,12 +27,15 @@ from decide.domain.model.kinds import WORKERS
 from decide.domain.model.names import OWNER, Role
 from decide.local import redis_server, settings_warnings
 from decide.local.listener import DEFAULT_PORT, LISTENER_VARIABLE, listen
+from decide.local.redis_log import Damage, RedisLog
 from decide.local.supervisor import Child, Supervisor, end_leftovers
+from decide.local.watchdog import Watchdog, is_among
 from decide.settings import home
-from decide.settings.environment import environment
+from decide.settings.environment import ARCHIVE_VARIABLE, archive_url, environment, own_archive_url
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
 from decide.store.access import credentials, grants, roster, sign_ins
 from decide.store.operations import heartbeats
+from decide.store.server import faults
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES, connect
 from decide.store.server.health import is_up, must_be_fit
@@ -121,11 +124,16 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     port = listener.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
 
-    supervisor = Supervisor()
+    supervisor, redis_log = Supervisor(), RedisLog(folder / "redis")
+    damage = None if variables.redis_url else redis_log.check()
     redis_url = variables.redis_url or _start_redis(supervisor, folder / "redis", cleanup)
+    cleanup.callback(redis_log.note_lengths, now=True)
     cleanup.callback(supervisor.stop)
+    _use_own_archive()
     patience = _WAIT_FOR_OUTSIDE_REDIS if variables.redis_url else float("inf")
     tokens = _once_ready(supervisor, redis_url, lambda client: _tokens(client, stored), patience)
+    if damage:
+        _once_ready(supervisor, redis_url, partial(_report, damage=damage), patience)
     # Without an address in it, no client offers its token to whatever takes the port next.
     cleanup.callback(home.write, home.SERVICE, {**tokens, "port": port})
     public_url = variables.public_url or url
@@ -145,15 +153,23 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     supervisor.start(Child("api", [*program, "serve"], inherited | handed, (listener.fileno(),)))
 
     def start_workers() -> None:
-        started = {each.name for each in supervisor.children}
+        started, current = {each.name for each in supervisor.children}, settings.current()
+        is_needed = {
+            "chat": current.platforms,
+            "bridge": current.beads.roots,
+            "archive": archive_url(),
+        }
         for role in WORKERS:
-            if role not in started and (role != "chat" or settings.current().platforms):
+            if role not in started and is_needed.get(role, True):
                 supervisor.start(Child(role, [*program, "worker", role], inherited))
 
     def look_after_it() -> None:
         start_workers()
+        watchdog.look()
         supervisor.restart_the_dead()
+        redis_log.note_lengths()
 
+    watchdog = Watchdog(supervisor, redis_url)
     start_workers()
     _once_ready(supervisor, redis_url, lambda client: _serving(client, supervisor, url), 120)
     # A sign-in link in an agent's transcript would let it answer as the owner.
@@ -164,7 +180,8 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     staffed = settings.current().with_people(
         _once_ready(supervisor, redis_url, roster.read, patience)
     )
-    welcome(url, inbox, settings_warnings.warnings(staffed, public_url))
+    warnings = settings_warnings.warnings(staffed, public_url)
+    welcome(url, inbox, [" ".join(damage), *warnings] if damage else warnings)
     return look_after_it
 
 
@@ -175,17 +192,30 @@ def any_redis() -> Iterator[str]:
         if url := environment().redis_url:
             yield url
             return
+        _use_own_archive()
         try:
             _lock(home.folder(), cleanup)
         except Conflict:
             yield environment().redis()
             return
         end_leftovers()
-        supervisor = Supervisor()
+        supervisor, damage = Supervisor(), RedisLog(home.folder() / "redis").check()
         url = _start_redis(supervisor, home.folder() / "redis", cleanup)
         cleanup.callback(supervisor.stop)
         _once_ready(supervisor, url, is_up, float("inf"))
+        if damage:
+            _once_ready(supervisor, url, partial(_report, damage=damage), float("inf"))
         yield url
+
+
+def _use_own_archive() -> None:
+    os.environ[ARCHIVE_VARIABLE] = os.environ.get(ARCHIVE_VARIABLE) or own_archive_url()
+
+
+async def _report(client: Redis, damage: Damage) -> bool:
+    next_step = f"{damage.next_step} `decide status --retry` clears this."
+    await faults.note(client, "damaged log", damage.what, next_step, None)
+    return True
 
 
 def _lock(folder: Path, cleanup: ExitStack) -> None:
@@ -223,8 +253,9 @@ def _once_ready(
     while time.monotonic() < give_up:
         for child in supervisor.children:
             if child.exit_code is not None:
-                log = home.folder() / "redis" / "server.log" if child.name == "redis" else "above"
-                raise DecideError(f"{child.name} stopped as it started. Its log is {log}.")
+                if child.name == "redis":
+                    raise DecideError(RedisLog(home.folder() / "redis").why_redis_stopped())
+                raise DecideError(f"{child.name} stopped as it started. Its log is above.")
         try:
             if result := asyncio.run(connected()):
                 return result
@@ -258,15 +289,15 @@ async def _sign_in_link(client: Redis, token: str) -> str:
 
 
 async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
-    """Whether every worker has sent a heartbeat, and the API is ready."""
+    """Whether every worker has sent a heartbeat, and the API is up."""
     beating = [each.name for each in await heartbeats.alive(client)]
     pids = [
         each.process.pid for each in supervisor.children if each.process and each.name in WORKERS
     ]
-    if not all(any(f":{pid}:" in name for name in beating) for pid in pids):
+    if not all(is_among(pid, beating) for pid in pids):
         return False
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"{url}/readyz", timeout=1):
+    with direct.open(f"{url}/healthz", timeout=1):
         return True
 
 

@@ -81,7 +81,7 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
     values |= await _pane(call, decision) if decision else {"d": None}
     values |= await around_the_rows(call, view, listing)
     values["suggested"] = (
-        await suggestions.found(call.redis, call.team, call.sight) if call.actor.is_person else []
+        await suggestions.hints(call.redis, call.team, call.sight) if call.actor.is_person else []
     )
     return await framed(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 

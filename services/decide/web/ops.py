@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from decide.domain.errors import NotFound
-from decide.store.notices import outbox
+from decide.domain.views.room import room_lines
 from decide.store.operations import status
 from decide.store.queues import dead_letters
 from decide.web.pages import page_router, redirect
@@ -21,7 +21,8 @@ async def ops(call: Visitor, cursor: str | None = None) -> Response:
     return await framed(
         call,
         "ops.html",
-        report=await status.report(call.redis, call.settings, call.sight),
+        report=(report := await status.report(call.redis, call.settings, call.sight)),
+        room=room_lines(report),
         letters=letters,
     )
 
@@ -29,7 +30,7 @@ async def ops(call: Visitor, cursor: str | None = None) -> Response:
 @router.post("/ops/retry")
 async def retry_deliveries(call: Visitor) -> Response:
     call.actor.must_be_admin("retry deliveries")
-    await outbox.retry(call.redis)
+    await status.retry(call.redis)
     return redirect("/ops")
 
 

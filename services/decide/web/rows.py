@@ -91,7 +91,7 @@ async def ranked(call: Call, decisions: Iterable[Decision]) -> list[Row]:
     now, stale_after = time.time(), call.settings.stale_after
     sight = call.sight
     by_id = {each.id: each for each in decisions if sight.sees(each)}
-    seen = await call.service.waiters.of(list(by_id), now)
+    seen = await call.service.waiters.of_decisions(by_id.values(), now)
     identical = await inbox_views.count_identical(call.redis, by_id.values())
     found = []
     for each in by_id.values():

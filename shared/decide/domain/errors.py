@@ -1,9 +1,16 @@
 """Named refusals, each with its exit code and HTTP status."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
     from decide.domain.views.record import DecisionJson
+
+
+class Trouble(NamedTuple):
+    """What keeps a running worker from doing all of its job."""
+
+    what: str
+    next_step: str
 
 
 class DecideError(Exception):

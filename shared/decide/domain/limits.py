@@ -42,6 +42,10 @@ LONGEST_WAIT = 300.0
 DAY = 86_400
 MAIL_RETENTION = 30 * DAY
 RECEIPT_RETENTION = DAY
+BRIEF_RECEIPT_RETENTION = 120
+"""For a command that had no idempotency key and was answered at once."""
+SENDER_WAITS = 1.0
+"""After this long in the queue, a command's sender may have gone away with a 202."""
 DEAD_LETTER_RETENTION = 30 * DAY
 DEAD_LETTERS_KEPT = 10_000
 

@@ -1,8 +1,9 @@
 """The environment variables that the service's own processes read."""
 
+import os
 from typing import Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import ByteSize, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from decide.domain.errors import BadSettings
@@ -18,6 +19,8 @@ class Environment(BaseSettings):
     redis_replicas: int | None = Field(None, ge=0)
     redis_folder: str | None = None
     """Where Redis keeps its files, if that is on this host."""
+    redis_maxmemory: ByteSize | None = None
+    """For the Redis that `decide up` runs."""
     public_url: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
@@ -51,3 +54,17 @@ def environment() -> Environment:
     except ValidationError as error:
         found = ({**each, "loc": [f"DECIDE_{each['loc'][0]}".upper()]} for each in error.errors())
         raise BadSettings(explain(found)) from None
+
+
+ARCHIVE_VARIABLE, ARCHIVE_FILE, NO_ARCHIVE = "DECIDE_ARCHIVE_URL", "archive.sqlite", "none"
+
+
+def own_archive_url() -> str:
+    return f"sqlite:///{home.folder() / ARCHIVE_FILE}"
+
+
+def archive_url() -> str | None:
+    """The URL in DECIDE_ARCHIVE_URL, or else that of any archive which `decide up` has made."""
+    if named := os.environ.get(ARCHIVE_VARIABLE, "").strip():
+        return None if named.lower() == NO_ARCHIVE else named
+    return own_archive_url() if (home.folder() / ARCHIVE_FILE).exists() else None

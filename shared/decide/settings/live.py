@@ -1,5 +1,6 @@
 """Settings that follow their files, and keep the last good version through a broken edit."""
 
+import contextlib
 import json
 import os
 import threading
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-from decide.domain.errors import BadSettings
+from decide.domain.errors import BadSettings, Trouble
 from decide.settings import home, loader
 from decide.settings.model import Settings
 
@@ -26,7 +27,7 @@ class LiveSettings:
         self._lock = threading.Lock()
         self._seen = self._file_stamps()
         self._checked_at = time.monotonic()
-        self._problem: str | None = None
+        self._problem: Trouble | None = None
         try:
             self._settings = self._load()
         except BadSettings as error:
@@ -43,7 +44,7 @@ class LiveSettings:
                 self._reload_if_edited()
             return self._settings
 
-    def problem(self) -> str | None:
+    def problem(self) -> Trouble | None:
         self.current()
         return self._problem
 
@@ -58,14 +59,16 @@ class LiveSettings:
             self._keep_last_good(error)
 
     def _keep_last_good(self, error: BadSettings) -> None:
-        self._problem = f"The last good settings are still in use, because of {error}"
-        log.error(self._problem)
+        what = f"The last good settings are still in use, because of {str(error).rstrip('.')}."
+        self._problem = Trouble(what, "Mend that file, and check it with `decide doctor`.")
+        log.error(what)
 
     def _load(self) -> Settings:
         texts = loader.read(self.folder)
         settings = loader.parse(self.folder, texts, with_secrets=self._with_secrets)
         if self._last_good and self._with_secrets:
-            home.write_privately(self._last_good, json.dumps(texts))
+            with contextlib.suppress(OSError):  # The disk may be full.
+                home.write_privately(self._last_good, json.dumps(texts))
         return settings
 
     def _file_stamps(self) -> list[tuple[int, ...] | None]:

@@ -22,17 +22,41 @@ RULE_USES = "decide:rule-uses"
 RULES_LAST_USED = "decide:rules-last-used"
 GRAPH = "decide:graph"
 GRAPH_VERSION = "decide:graph-version"
+GRAPH_CHANGES = "decide:graph-changes"
 BRIDGE_HEALTH = "decide:bridge-health"
 OUTBOX_CONTACTS = "decide:outbox-contacts"
 OUTBOX_FAILED = "decide:outbox-failed"
 OUTBOX_HEALTH = "decide:outbox-health"
 
+FAULTS = "decide:faults"
+PROBLEMS_NOTICED = "decide:problems-noticed"
+LAST_SEEN = "decide:workers-last-seen"
+
+ARCHIVE = "decide:archive:state"
+ARCHIVED = "decide:archive:markers"
+ARCHIVED_SIZES = "decide:archive:sizes"
+IN_BOTH = "decide:archive:in-both"
+"""The decisions in Redis that also have a row in the archive, which does not count."""
+ADOPTING = "decide:archive:adopting"
+OF_THE_ARCHIVE = (ARCHIVE, ARCHIVED, ARCHIVED_SIZES, IN_BOTH, ADOPTING)
+ARCHIVED_STREAMS = "decide:archived-streams"
+ARCHIVE_LEASE = "decide:archive:lease"
+
 FENCE = "decide:fence"
 RESTORING = "decide:restoring"
 SCRATCH = "decide:scratch:"
 PASSING = (
-    *(WORKERS, FENCE, RESTORING, SCRATCH, BRIDGE_HEALTH),
-    *("decide:index:", "decide:outbox-gate:", "decide:bridge-lease:"),
+    *(
+        WORKERS,
+        FENCE,
+        RESTORING,
+        SCRATCH,
+        BRIDGE_HEALTH,
+        FAULTS,
+        PROBLEMS_NOTICED,
+        "decide:archive:",
+    ),
+    *("decide:index:", "decide:outbox-gate:", "decide:bridge-lease:", GRAPH_CHANGES),
 )
 """The starts of keys that no backup holds: they are derived, or belong to running processes."""
 

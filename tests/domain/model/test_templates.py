@@ -46,6 +46,7 @@ def test_a_request_adds_to_the_labels_and_the_context():
         ({"assignees": ["eve"]}, "leave its assignees alone"),
         ({"quorum": 1}, "leave its quorum alone"),
         ({"deadline": "1s"}, "leave its deadline alone"),
+        ({"labels": list(map(str, range(99)))}, "list of labels"),
         ({"template": DEPLOY | {"options": "A,B"}}, "options"),
     ],
 )

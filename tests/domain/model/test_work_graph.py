@@ -43,6 +43,8 @@ def test_a_bead_is_read_as_both_bd_export_and_bd_show_write_it():
     exported = [{"depends_on_id": "a", "type": "blocks"}, {"depends_on_id": "c", "type": "related"}]
     shown = [{"id": "b", "dependency_type": "parent-child"}]
 
-    node = work_graph.node({"id": "w", "priority": 0, "dependencies": exported + shown})
+    bead = {"id": "w", "status": "OPEN", "priority": 0, "dependencies": exported + shown}
+
+    node = work_graph.node(bead)
 
     assert node == Node(id="w", priority=0, blocked_by=("a",), parents=("b",))

@@ -1,8 +1,9 @@
 """Reads a stream entry as a command, or as the reason why it is not one."""
 
+import contextlib
 import secrets
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from pydantic_core import from_json
 
@@ -29,6 +30,17 @@ class Unusable:
     refusal: Refusal
     sender: str | None = None
     key: str | None = None
+    command_id: str | None = None
+    reply_to: str | None = None
+
+    @classmethod
+    def of(cls, entry: Entry, refusal: Refusal) -> Self:
+        """For any entry. If a process waits for it, that can be told."""
+        with contextlib.suppress(DecideError):
+            body = _json_object(_payload(entry)) if entry.stream == keys.COMMANDS else {}
+            if isinstance(body.get("id"), str) and isinstance(body.get("reply_to"), str):
+                return cls(refusal, command_id=body["id"], reply_to=body["reply_to"])
+        return cls(refusal)
 
 
 def read(entry: Entry) -> Envelope | Unusable:
@@ -50,7 +62,8 @@ def read(entry: Entry) -> Envelope | Unusable:
     except NewerFormat:
         raise  # Left for a worker of that release.
     except DecideError as error:
-        return Unusable(Refusal(code=error.code, message=str(error)), sender, key)
+        unusable = Unusable.of(entry, Refusal(code=error.code, message=str(error)))
+        return replace(unusable, sender=sender, key=key)
 
 
 def _payload(entry: Entry) -> bytes:

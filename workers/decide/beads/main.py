@@ -1,5 +1,7 @@
 """`decide worker beads`."""
 
+import asyncio
+
 from decide.beads.worker import BeadWorker
 from decide.process import run_worker
 from decide.settings import live
@@ -7,6 +9,8 @@ from decide.store import keys
 from decide.store.operations import heartbeats
 from decide.store.queues.consumer import Consumer
 from decide.store.server.connection import connect
+
+_KEEP_UP_EVERY = 0.25
 
 
 async def run(redis_url: str) -> None:
@@ -19,4 +23,8 @@ async def run(redis_url: str) -> None:
         async def step() -> None:
             await worker.process(await consumer.read())
 
-        await run_worker(client, "beads", name, [step], settings.problem)
+        async def keep_up() -> None:
+            await worker.keep_up()
+            await asyncio.sleep(_KEEP_UP_EVERY)
+
+        await run_worker(client, "beads", name, [step, keep_up], settings.problem)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import structlog
 
 from decide.beads.intake import Unusable
-from decide.domain.errors import Overloaded
+from decide.domain import limits
+from decide.domain.errors import DecideError, Overloaded, Queued
 from decide.domain.model import events
 from decide.domain.model.commands import Outcome
 from decide.domain.model.events import Event
+from decide.domain.model.stored import Refusal
 from decide.domain.rules import dispatch
 from decide.domain.rules.dispatch import Envelope
 from decide.domain.rules.ledger import Ledger, Policy
@@ -20,9 +22,6 @@ from decide.store.decisions.snapshot import Snapshot
 from decide.store.notices import mailboxes
 from decide.store.queues import commands, dead_letters
 from decide.store.server.commit import Commit, Entry
-
-_SENDER_WAITS = 1.0
-"""After this long in the queue, the sender may have gone away with a 202."""
 
 log = structlog.get_logger()
 
@@ -38,7 +37,8 @@ class Plan:
     def log(self) -> None:
         """Logs what the commit did, once it is done."""
         if self.outcome is None:
-            log.warning("dead letter", stream=self.entry.stream, entry=self.entry.id)
+            what = "dead letter" if self.commit.entry else "a command has to wait"
+            log.warning(what, stream=self.entry.stream, entry=self.entry.id)
             return
         decision = self.outcome.decision
         for event in self.events:
@@ -57,6 +57,8 @@ def plan(
     if isinstance(job, Unusable):
         dead_letters.bury(commit, entry, job.refusal.message, now)
         _mail_refusal(commit, job, policy, now)
+        if job.command_id and job.reply_to:
+            commands.refuse(commit, job.command_id, job.reply_to, job.refusal)
         return Plan(entry, commit, [])
 
     ledger = Ledger(snapshot.known, now, job.actor, job.id, policy, entry.added_at)
@@ -72,6 +74,26 @@ def plan(
     return planned
 
 
+def postponed(entry: Entry, why: str) -> Plan:
+    """Leaves the entry queued, to be claimed again in a few seconds, and tells its sender why."""
+    return _told(entry, Refusal(code=Queued.code, message=why))
+
+
+def incomplete(entry: Entry, cause: str) -> Plan:
+    """Tells the sender of a command that only some of its writes were made."""
+    said = (
+        f"Redis rejected a write, so this was applied only in part ({cause}). See `decide status`."
+    )
+    return _told(entry, Refusal(code=DecideError.code, message=said))
+
+
+def _told(entry: Entry, refusal: Refusal) -> Plan:
+    commit, sender = Commit(), Unusable.of(entry, refusal)
+    if sender.command_id and sender.reply_to:
+        commands.refuse(commit, sender.command_id, sender.reply_to, refusal)
+    return Plan(entry, commit, [])
+
+
 def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now: float) -> None:
     """Mails a refusal or a repeat to a sender on the stream, or to one that has stopped waiting."""
     assert planned.outcome
@@ -82,7 +104,7 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
         if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.
             dead_letters.bury(commit, entry, receipt.refusal.message, now)
         _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, now)
-    elif receipt.refusal and job.reply_to and now - entry.added_at > _SENDER_WAITS:
+    elif receipt.refusal and job.reply_to and now - entry.added_at > limits.SENDER_WAITS:
         refusal = mail.of_a_refusal(receipt.refusal, now, receipt.decision_id, key)
         mailboxes.post(commit, sender, refusal, now)
     elif receipt.replayed and job.actor.claimed and decision:

@@ -1,6 +1,7 @@
 """Applies batches of commands: read what they need, run the rules, commit, reply."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,13 +10,17 @@ import structlog
 from decide.beads import intake, plans
 from decide.beads.intake import Unusable
 from decide.beads.plans import Plan
+from decide.domain.errors import ArchiveDown, DecideError
 from decide.domain.model.commands import Change
 from decide.domain.model.stored import NewerFormat, Refusal
 from decide.domain.rules import dispatch
 from decide.domain.rules.dispatch import Envelope
 from decide.domain.rules.ledger import Policy, Unloaded
+from decide.domain.rules.mirroring import Recount
+from decide.domain.rules.requests import Ask
 from decide.settings.model import Settings
 from decide.store.access.roster import Staffing
+from decide.store.archive import access
 from decide.store.decisions import circumstances
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
@@ -34,6 +39,13 @@ _MOST_REMEMBERED = 2000
 log = structlog.get_logger()
 
 Job = tuple[Entry, Envelope | Unusable]
+
+
+def _counts_work(envelope: Envelope) -> bool:
+    command = envelope.command
+    return isinstance(command, Recount) or (
+        isinstance(command, Ask) and bool(command.question.blockers)
+    )
 
 
 class BeadWorker:
@@ -55,8 +67,18 @@ class BeadWorker:
                     await self.process([entry])
                 return
             log.exception("an entry could not be applied", entry=entries[0].id)
-            refusal = Refusal(code="unexpected", message=f"Internal error: {type(error).__name__}.")
-            await self._apply([(entries[0], Unusable(refusal))])
+            said = (
+                str(error)
+                if isinstance(error, DecideError)
+                else f"Internal error: {type(error).__name__}."
+            )
+            refusal = Refusal(code=DecideError.code, message=said)
+            await self._apply([(entries[0], Unusable.of(entries[0], refusal))])
+
+    async def keep_up(self) -> None:
+        """Reads ahead what a command would otherwise have to wait for."""
+        await self._graph.current()
+        await access.warm_up(self._client)
 
     async def _apply(self, jobs: list[Job]) -> None:
         """Commits every job, trying again with fresh records for each that loses a race."""
@@ -102,21 +124,25 @@ class BeadWorker:
         reads = [dispatch.likely_reads(each) for each in envelopes]
         rare = [ref for refs, _ in reads for ref in refs]
         usual = [ref for _, refs in reads for ref in refs]
-        await snapshot.load(self._client, usual if first_try else usual + rare)
-        snapshot.assume_absent(rare)
+        with contextlib.suppress(ArchiveDown):  # Each command then loads its own.
+            await snapshot.load(self._client, usual if first_try else usual + rare)
+            snapshot.assume_absent(rare)
 
     async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
         askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}
         found = await circumstances.read(self._client, list(askers))
         settings, room = await self._staffing.at(found.roster_version), await self._gauge.read()
-        limit = settings.max_pending_per_agent
+        limit, graph = settings.max_pending_per_agent, self._graph.as_last_read
+        # During a long import, only a command that counts work waits for the graph.
+        if any(_counts_work(each) for each in envelopes):
+            graph = await self._graph.at(found.graph_version)
         policy = Policy(
             never_auto=tuple(settings.never_auto),
             team=settings.team,
             callbacks=frozenset(settings.callbacks),
             capacity=replace(room, pending=found.pending, pending_limit=limit),
             bridged=bool(settings.beads.roots),
-            graph=await self._graph.at(found.graph_version),
+            graph=graph,
         )
         return policy, found.now
 
@@ -126,11 +152,20 @@ class BeadWorker:
             try:
                 return plans.plan(snapshot, *job, policy, moment)
             except Unloaded as unloaded:
-                await snapshot.load(self._client, unloaded.refs)
+                try:
+                    await snapshot.load(self._client, unloaded.refs)
+                except ArchiveDown as error:
+                    return plans.postponed(job[0], str(error))
 
     async def _commit(self, planned: list[Plan]) -> list[str]:
-        results = await commits.apply(self._client, [each.commit for each in planned])
+        results, apologies = await commits.results_of(self._client, [e.commit for e in planned]), []
         for each, result in zip(planned, results, strict=True):
+            cause = commits.cause_in(result)
             if result == "done":
                 each.log()
+            elif result.startswith("refused"):
+                apologies.append(plans.postponed(each.entry, f"Redis rejects a write ({cause})."))
+            elif result.startswith("broken"):
+                apologies.append(plans.incomplete(each.entry, cause))
+        await commits.results_of(self._client, [each.commit for each in apologies])
         return results

@@ -10,6 +10,7 @@ import io
 import json
 import os
 import signal
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -50,21 +51,25 @@ class Bd:
         # BD_ACTOR would win over the flag in some versions, and BEADS_DB over the folder.
         inherited = {k: v for k, v in os.environ.items() if k not in ("BD_ACTOR", "BEADS_DB")}
         try:
-            process = await asyncio.create_subprocess_exec(
-                *(self._program, *arguments, f"--actor={actor}"),
-                cwd=self._folder.parent,
-                env=inherited | {"BEADS_DIR": str(self._folder), "BD_DISABLE_METRICS": "1"},
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.PIPE,
-                start_new_session=True,
-            )
+            # A file, since uvloop fails on writing to the pipe of a bd that has already exited.
+            with tempfile.TemporaryFile(buffering=0) as given:
+                given.write(stdin.encode())
+                given.seek(0)
+                process = await asyncio.create_subprocess_exec(
+                    *(self._program, *arguments, f"--actor={actor}"),
+                    cwd=self._folder.parent,
+                    env=inherited | {"BEADS_DIR": str(self._folder), "BD_DISABLE_METRICS": "1"},
+                    stdin=given,
+                    stdout=asyncio.subprocess.PIPE,
+                    stderr=asyncio.subprocess.PIPE,
+                    start_new_session=True,
+                )
         except OSError as error:
             raise BdFailed(
                 f"cannot run {self._program} in {self._folder.parent}: {error.strerror}"
             ) from None
         try:
-            out, err = await asyncio.wait_for(process.communicate(stdin.encode()), self._timeout)
+            out, err = await asyncio.wait_for(process.communicate(), self._timeout)
         except TimeoutError:
             raise BdFailed(f"bd {arguments[0]} gave no answer in {self._timeout:g} s") from None
         finally:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import structlog
 
+from decide.bridge import plans
 from decide.bridge.bd import Bd, BdFailed, Bead
 from decide.bridge.town import Town
 from decide.bridge.writer import Writer
@@ -30,6 +31,8 @@ _RETRY_AFTER = 2.0
 _REST = 4
 """A survey is followed by this many times its own duration of rest, so a large one is no burden."""
 
+_REST_WITH_NOTHING_OPEN = 300.0
+
 _TROUBLE = (BdFailed, LookupError, TypeError, ValueError)
 
 _LEASE = 10.0
@@ -44,7 +47,8 @@ class Keeper:
         self._bd, self._pause = Bd(beads.bd, Path(database), beads.timeout), beads.survey_every
         self._prefix = ""
         self._errors: dict[str, str] = {}
-        self.something_owed = asyncio.Event()
+        self.something_owed, self._was_written = asyncio.Event(), asyncio.Event()
+        self._has_open_decisions = True
 
     async def run(self) -> None:
         lease = Lease(self._client, keys.bridge_lease(self._database), _LEASE)
@@ -112,10 +116,12 @@ class Keeper:
         else:
             await bridge_queue.paid(self._client, self._database, decision_id, owed_at)
             await self._note("writing", None)
+            self._was_written.set()
 
     async def _survey(self) -> None:
         """Reads the whole database, to learn its work graph and find changes made by hand."""
         started = time.monotonic()
+        self._was_written.clear()
         try:
             await self._compare(await self._writer(), await self._bd.everything())
         except _TROUBLE as error:
@@ -124,6 +130,10 @@ class Keeper:
         else:
             await self._note("reading", None)
             await asyncio.sleep(max(self._pause, _REST * (time.monotonic() - started)))
+            if not self._has_open_decisions:
+                # Reading it takes a lock that bd's users need, and there is nothing to guard.
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._was_written.wait(), _REST_WITH_NOTHING_OPEN)
 
     async def _compare(self, writer: Writer, beads: dict[str, Bead]) -> None:
         nodes = [
@@ -140,11 +150,16 @@ class Keeper:
         for index in (indexes.status("pending"), indexes.HOLDING):
             suspects |= {each.id: each async for each in reader.in_index(self._client, index)}
         tree, commit, moment = work_graph.Graph(nodes), Commit(), await now(self._client)
-        for decision in suspects.values():
-            if self._database in self._town.concerned(decision):
-                plan = writer.plan(decision, beads, tree)
-                if plan.writes or mirroring.is_news(decision, writer.report(decision, plan)):
-                    bridge_queue.owe(commit, self._database, decision.id, moment)
+        concerned = [e for e in suspects.values() if self._database in self._town.concerned(e)]
+        self._has_open_decisions = not all(each.is_finished for each in concerned)
+        for decision in concerned:
+            if move := plans.moved_work(decision, self._database, beads, tree):
+                if not await self._bd.beads(move.gone):  # It may have been made since the export.
+                    await send_as_service(self._client, [move])
+                continue
+            plan = writer.plan(decision, beads, tree)
+            if plan.writes or mirroring.is_news(decision, writer.report(decision, plan)):
+                bridge_queue.owe(commit, self._database, decision.id, moment)
         await commits.apply(self._client, [commit] if commit.writes else [])
         self.something_owed.set()
 

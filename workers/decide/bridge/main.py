@@ -5,7 +5,7 @@ import asyncio
 from decide.bridge import town as towns
 from decide.bridge.keeper import Keeper
 from decide.bridge.town import Town
-from decide.domain.errors import BadSettings
+from decide.domain.errors import BadSettings, Trouble
 from decide.domain.model import events
 from decide.process import run_worker
 from decide.settings import live
@@ -39,9 +39,9 @@ class Bridge:
         self._events = Consumer(client, [keys.EVENTS], keys.BRIDGE_GROUP, name)
         self._town, self._beads = Town({}, {}), settings.current().beads
         self._keepers: dict[Keeper, asyncio.Task[None]] = {}
-        self._problem: str | None = None
+        self._problem: Trouble | None = None
 
-    def problem(self) -> str | None:
+    def problem(self) -> Trouble | None:
         return self._problem or self._settings.problem()
 
     async def follow_the_town(self) -> None:
@@ -50,7 +50,10 @@ class Bridge:
         try:
             town, self._problem = towns.survey(beads.roots), None
         except BadSettings as error:
-            town, self._problem = self._town, f"The bridge cannot read {error}"
+            town, self._problem = (
+                self._town,
+                Trouble(f"The bridge cannot read {error}", "Mend that file."),
+            )
         if (town, beads) != (self._town, self._beads):
             await self.stop()
             self._town, self._beads = town, beads

@@ -7,7 +7,7 @@ from decide.bridge.bd import Bead, is_epic
 from decide.domain.model import work_graph
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Mirror
-from decide.domain.rules.mirroring import UNKNOWN
+from decide.domain.rules.mirroring import UNKNOWN, MoveWork
 from decide.domain.views import bead as format_
 from decide.domain.views.record import decision_json
 
@@ -107,7 +107,8 @@ def plan(
         if found is None:
             made.create.append(target)
         elif (blocking and was_closed) or _differs(found, target):
-            made.update.append(target | {"labels": _with_theirs(target, found), "reopen": blocking})
+            state = {"reopen": blocking, "stays_closed": was_closed and not blocking}
+            made.update.append(target | {"labels": _with_theirs(target, found), **state})
         if not blocking and not was_closed:
             made.close.append(target)
         known = bead_id == decision.beads.get(database)
@@ -115,17 +116,39 @@ def plan(
     made.blocks = {
         work_id: mirror
         for work_id, mirror in made.blocks.items()
-        if blocking and not _ended_since(decision, work_id, mirror, beads)
+        if blocking and not _ended_since(decision, work_id, mirror, database)
     }
     return made
 
 
-def _ended_since(
-    decision: Decision, work_id: str, mirror: Mirror, beads: Mapping[str, Bead]
-) -> bool:
-    """Whether the work was closed after its block was confirmed. That is no failure to block."""
+def _ended_since(decision: Decision, work_id: str, mirror: Mirror, database: str) -> bool:
+    """Whether the work was closed, renamed or deleted after its block was confirmed here."""
     was_confirmed = decision.bridged(work_id) == "confirmed"
-    return was_confirmed and mirror.state != "confirmed" and work_id in beads
+    return (
+        was_confirmed
+        and mirror.state != "confirmed"
+        and decision.mirrors[work_id].database == database
+    )
+
+
+def moved_work(
+    decision: Decision, database: str, beads: Mapping[str, Bead], tree: work_graph.Graph
+) -> MoveWork | None:
+    """The blocked work that has gone from a database, and the beads that it was renamed to.
+
+    bd keeps a renamed bead's dependencies, so that is one which the decision's bead blocks unasked.
+    """
+    here = (name for name, each in decision.mirrors.items() if each.database == database)
+    gone = [e for e in here if decision.blocks.get(e, "released") != "released" and e not in beads]
+    if not gone:
+        return None
+    ours = {decision.beads.get(database, "") + end for end in ("", _EPIC)}
+    blocked = {name for name, e in beads.items() if ours & set(work_graph.edges(e, "blocks"))}
+    below = {e for name in blocked for e in tree.with_descendants([name]) if e != name}
+    renamed = sorted(
+        e for e in blocked - below if e not in decision.blocks and not tree.is_finished(e)
+    )
+    return MoveWork(decision_id=decision.id, gone=tuple(gone), renamed_to=tuple(renamed))
 
 
 def _with_theirs(target: Bead, found: Bead) -> list[str]:

@@ -87,10 +87,11 @@ class Writer:
         fields = flags(
             title=bead["title"],
             priority=bead["priority"],
-            defer=bead["defer_until"][:10],
             metadata=json.dumps(bead["metadata"]),
             body_file="-",
         )
+        if not bead.get("stays_closed"):  # From bd 1.0.2, deferring a closed bead opens it again.
+            fields += flags(defer=bead["defer_until"][:10])
         await self.bd.run(*command, *fields, stdin=bead["description"], actor=actor)
 
     async def _comment(self, work: str, text: str) -> None:

@@ -106,7 +106,8 @@ class Board:
         elif post.draft:
             card = await self._draw_step(decision, post.draft, canvas)
         elif decision.status != "pending" and subject.event != "commented":
-            reversal = await reader.get(self.client, decision.superseded_by or "")
+            later = decision.superseded_by
+            reversal = await reader.get(self.client, later) if later else None
             card = cards.outcome(decision, reversal and reversal.with_credentials_masked(), canvas)
         elif subject.asks:
             card = cards.question(decision, subject, canvas)

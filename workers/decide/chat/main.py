@@ -14,6 +14,7 @@ from decide.chat.board import Board
 from decide.chat.bot import Bot, ChatError
 from decide.chat.duties import Duties
 from decide.chat.platforms import bot_for
+from decide.domain.errors import Trouble
 from decide.domain.model.chat_accounts import PLATFORMS, Platform
 from decide.process import forever, run_worker
 from decide.settings import live
@@ -116,9 +117,12 @@ async def run(redis_url: str) -> None:
         gateway = Gateway(client, lambda _decision: None)
         connections = [Connection(client, settings, gateway, each) for each in PLATFORMS]
 
-        def problem() -> str | None:
+        def problem() -> Trouble | None:
             found = filter(None, (each.state.problem for each in connections))
-            return " ".join(found) or settings.problem()
+            next_step = (
+                "Check the network and the tokens. `decide connect --replace` takes new ones."
+            )
+            return Trouble(said, next_step) if (said := " ".join(found)) else settings.problem()
 
         steps = [gateway.listen, *(each.step for each in connections)]
         await run_worker(client, "chat", name, steps, problem)

@@ -29,7 +29,6 @@ _CAUSES = (
     (r"Connection refused", "the connection was refused"),
     (r"Name or service|NameResolution|nodename", "the host name does not resolve"),
     (_SMTP_REPLY, "the mail server answered {}"),
-    (r"gt mail send", "`gt mail send` failed"),
     (r"onnection error", "the connection failed"),
 )
 

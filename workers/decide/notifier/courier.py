@@ -39,11 +39,13 @@ def deliver(contact: str, lease: str) -> None:
 
 async def _deliver(contact: str, lease: str) -> None:
     async with connect(environment().redis()) as client:
-        settings = live.of_this_process(with_secrets=True).current()
-        settings = settings.with_people(await roster.read(client))
+        current = live.of_this_process(with_secrets=True).current
+        settings = (used := current()).with_people(await roster.read(client))
         await turns.holding_gate(
             client, contact, lease, lambda: take_turn(client, contact, settings)
         )
+        if current() is not used:  # This turn may have put notices off by the old quiet hours.
+            await outbox.hurry(client)
 
 
 async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
@@ -114,4 +116,7 @@ async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> Fa
     wake = not (delivery.asks and decision.asked_by(delivery.to))
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)
     message = Message(entry["subject"], f"{decision.id}\n{entry['body']}")
-    return await asyncio.to_thread(channels.send_through, plugin, message, "text", Attempt((), ()))
+    failure = await asyncio.to_thread(
+        channels.send_through, plugin, message, "text", Attempt((), ())
+    )
+    return plugin.failure or failure

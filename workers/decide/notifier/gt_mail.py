@@ -1,13 +1,20 @@
 """An apprise plugin that sends Gas Town's mail, with `gt mail send`."""
 
+import re
 import subprocess
 from typing import Any
 
 from apprise.plugins.base import NotifyBase
 
+from decide.delivery.pacing import Failure
+from decide.domain.masking import masked
 from decide.domain.model.names import OWNER
+from decide.domain.text import shorten
 
 _TIMEOUT = 20
+_NO_SUCH_ADDRESS = re.compile(
+    r"(?:unknown|invalid) (?:recipient|address)|no agent found", re.IGNORECASE
+)
 
 
 class NotifyGasTown(NotifyBase):
@@ -20,25 +27,26 @@ class NotifyGasTown(NotifyBase):
         super().__init__()
         self._address = "overseer" if address == OWNER else address
         self._town, self._wake = town, wake
+        self.failure: Failure | None = None
+        """Why the last mail was not sent, in gt's own words."""
 
     def url(self, *_args: Any, **_kwargs: Any) -> str:
         return "gt://"
 
     def send(self, body: str, title: str = "", *_args: Any, **_kwargs: Any) -> bool:
-        # The mail nudges its recipient itself. A second wake-up would interrupt the agent.
+        # With no sender, gt takes it for the overseer's note to self, and tells nobody. And unless
+        # it is a reply, gt wakes its reader a second time, to ask for one.
         command = ["gt", "mail", "send", self._address, "-s", title, "--stdin"]
-        if not self._wake:
-            command.append("--no-notify")
+        command += ["--from", "decide", "--type", "reply", *([] if self._wake else ["--no-notify"])]
         try:
-            subprocess.run(
-                command,
-                input=body.encode(),
-                cwd=self._town,
-                timeout=_TIMEOUT,
-                capture_output=True,
-                check=True,
+            done = subprocess.run(
+                command, input=body.encode(), cwd=self._town, timeout=_TIMEOUT, capture_output=True
             )
         except (OSError, subprocess.SubprocessError):
-            self.logger.warning("gt mail send failed")
+            self.failure = Failure("`gt mail send` could not be run, or did not end in time")
             return False
-        return True
+        if done.returncode:
+            said = (done.stderr or done.stdout).decode(errors="replace").partition("Usage:")[0]
+            cause = f"gt says: {shorten(masked(said), 200)}"
+            self.failure = Failure(cause, is_final=bool(_NO_SUCH_ADDRESS.search(said)))
+        return not done.returncode

@@ -7,10 +7,12 @@ from decide.scheduler.due_timers import tick
 from decide.settings import live
 from decide.store.access import access_log
 from decide.store.access.roster import Staffing
-from decide.store.operations import heartbeats
+from decide.store.operations import heartbeats, status
 from decide.store.server.connection import connect
 
 _TICK_EVERY = 0.2
+_NOTICE_EVERY = 30
+"""A report notes when it first saw each problem, also while nobody is looking."""
 
 
 async def run(redis_url: str) -> None:
@@ -28,4 +30,8 @@ async def run(redis_url: str) -> None:
             if not await tick(client, current):
                 await asyncio.sleep(_TICK_EVERY)
 
-        await run_worker(client, "scheduler", name, [step], settings.problem)
+        async def notice_problems() -> None:
+            await asyncio.sleep(_NOTICE_EVERY)
+            await status.report(client, await staffing.current())
+
+        await run_worker(client, "scheduler", name, [step, notice_problems], settings.problem)

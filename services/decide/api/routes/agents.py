@@ -71,7 +71,7 @@ async def agenda(call: Caller) -> Response:
     latest = [*await own(status="all", routine=False), *await own(status="all")]
     settled = {each.id: each for each in latest if each.status != "pending"}
     news = [each.id for each in settled.values() if _is_news(each, name, now)]
-    seen = await call.service.waiters.of(news, now)
+    seen = await call.service.waiters.of_decisions([settled[each] for each in news], now)
     unread = [each for each in news if name not in seen[each].collected]
     found: AgendaJson = {
         "open": [decision_json(each) for each in await own(status="pending")],

@@ -19,10 +19,10 @@ from decide.domain.views.record import DecisionJson
 from decide.domain.views.schemas import DeadLetterJson, Page, StatusJson
 from decide.store.decisions import activity, reader
 from decide.store.decisions.queries import Paging
-from decide.store.notices import outbox
 from decide.store.operations import heartbeats, redacted_copies, status
 from decide.store.queues import dead_letters
 from decide.store.queues.gateway import outcome_json
+from decide.store.server.health import Gauge
 
 router = APIRouter(tags=["operations"])
 
@@ -38,8 +38,11 @@ async def healthz() -> Response:
 
 @router.get("/readyz", response_model=dict[str, str])
 async def readyz(request: Request) -> Response:
-    """Succeeds while Redis answers and a `beads` worker is alive."""
-    if not await heartbeats.alive(service_of(request).redis, "beads"):
+    """Succeeds while Redis can store an answer, and a `beads` worker is alive."""
+    client = service_of(request).redis
+    if not (await Gauge(client).read()).takes_answers:
+        raise Unreachable("Redis has no memory left. See `decide status`.")
+    if not await heartbeats.alive(client, "beads"):
         raise Unreachable(
             "No worker is applying questions and answers. Start `decide worker beads`."
         )
@@ -56,14 +59,16 @@ async def show_status(call: Caller) -> Response:
 async def retry_deliveries(call: Caller) -> Response:
     """Tries every failed or waiting delivery again now."""
     call.actor.must_be_admin("retry deliveries")
-    return reply({"retried": await outbox.retry(call.redis)})
+    return reply({"retried": await status.retry(call.redis)})
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def show_metrics(call: Caller) -> Response:
     """The metrics, for Prometheus. A viewer's token is enough."""
     text = metrics.exposition(
-        await status.report(call.redis, call.settings), await activity.totals(call.redis)
+        await status.report(call.redis, call.settings),
+        await activity.totals(call.redis),
+        call.settings,
     )
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 

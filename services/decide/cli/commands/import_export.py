@@ -16,7 +16,8 @@ from decide.domain.masking import masked_json
 from decide.domain.text import counted
 from decide.domain.views import adr, audit, bead
 
-_BATCH_BYTES = 500_000
+_BATCH_BYTES = 100_000
+"""The API serves nobody else while it reads one batch."""
 
 
 @click.command("import")

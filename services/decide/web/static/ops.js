@@ -1,9 +1,21 @@
-// Keeps the Ops page's figures up to date. Most of them change with no event.
-import { all, parse, patch } from "./dom.js";
+// Keeps the Ops page's figures up to date, and says so when it cannot. Most change with no event.
+import { all, find, get, parse, patch } from "./dom.js";
 
-setInterval(async () => {
+const EVERY = 3000;
+
+async function refresh() {
   if (document.hidden) return;
-  // The live connection tells the person when the service cannot be reached.
-  const reply = await fetch(location.href).catch(() => null);
-  if (reply?.ok) patch(all("[data-live]", parse(await reply.text())));
-}, 5000);
+  const html = await fetch(location.href, { signal: AbortSignal.timeout(2 * EVERY) })
+    .then((reply) => (reply.ok ? reply.text() : ""))
+    .catch(() => "");
+  const fresh = parse(html);
+  if (find("#report", fresh)) {
+    patch(all("[data-live]", fresh));
+  } else {
+    get("#out-of-date").hidden = false;
+    find("#all-is-well")?.remove();
+  }
+}
+
+setInterval(refresh, EVERY);
+document.addEventListener("visibilitychange", refresh);

@@ -307,6 +307,11 @@ class Decision(Terms, Record, frozen=True):
         return self.status == "pending" and self.noticed_at is not None
 
     @property
+    def is_finished(self) -> bool:
+        """Whether it is settled, and holds no work."""
+        return self.status != "pending" and not self.work("blocking", "held")
+
+    @property
     def held_back(self) -> list[str]:
         """The work that it blocks or holds, without any that the bridge failed to block."""
         return [each for each in self.work("blocking", "held") if self.bridged(each) != "failed"]

@@ -15,7 +15,7 @@ EventName = Literal[
     "requested", "joined", "opened", "assigned", "reminded", "commented", "voted", "deadlocked",
     "deadline_lapsed", "resolved", "cancelled", "release_asked", "released", "reversal_proposed",
     "superseded", "premise_reversed", "mirrored", "restored", "redacted", "tracked", "marked",
-    "unlinked", "vote_lapsed",
+    "unlinked", "vote_lapsed", "work_moved",
 ]  # fmt: skip
 
 
@@ -174,6 +174,14 @@ class Restored(_BridgeReport, frozen=True):
     name = "restored"
 
 
+class WorkMoved(_Kind, frozen=True):
+    """Work that it blocked was renamed or deleted in Beads."""
+
+    name = "work_moved"
+    gone: tuple[str, ...] = ()
+    renamed_to: tuple[str, ...] = ()
+
+
 class Redacted(_Kind, frozen=True):
     """An admin erased text from it."""
 
@@ -203,7 +211,7 @@ Happening = (
     Requested | Joined | Opened | Assigned | Reminded | Commented | Voted | Deadlocked
     | DeadlineLapsed | Resolved | Cancelled | ReleaseAsked | Released | ReversalProposed
     | Superseded | PremiseReversed | Mirrored | Restored | Redacted | Tracked | Marked | Unlinked
-    | VoteLapsed
+    | VoteLapsed | WorkMoved
 )  # fmt: skip
 _BY_NAME: dict[EventName, type[Happening]] = {kind.name: kind for kind in get_args(Happening)}
 

@@ -19,5 +19,5 @@ URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 STATUSES: tuple[Status, ...] = get_args(Status)
 PRIORITY: dict[Urgency, int] = {"high": 1, "medium": 2, "low": 3}
 
-WORKERS = ("beads", "notifier", "scheduler", "bridge", "chat")
+WORKERS = ("beads", "notifier", "scheduler", "bridge", "chat", "archive")
 """The processes that `decide worker` runs. Each is a package of that name."""

@@ -35,6 +35,17 @@ def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
 Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
 
 
+def checked_labels(labels: list[str]) -> list[str]:
+    limits.at_most(limits.LABELS, len(labels), "The list of labels", "entries")
+    for label in (labels := [label.strip() for label in labels]):
+        limits.at_most(limits.NAME_CHARS, len(label), "A label", "characters")
+        if not label or label != one_line(label):
+            raise BadInput(f"The label {shorten(label, 60)!r} must be one line of text.")
+        if label.lower().startswith(names.STATE_LABELS):
+            raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
+    return list(dict.fromkeys(labels))
+
+
 class NewOption(Input):
     label: str
     description: str = ""
@@ -175,14 +186,7 @@ class Question(Terms, Input, frozen=True):
     @checks("labels")
     @classmethod
     def _labels(cls, labels: list[str]) -> list[str]:
-        limits.at_most(limits.LABELS, len(labels), "The list of labels", "entries")
-        for label in (labels := [label.strip() for label in labels]):
-            limits.at_most(limits.NAME_CHARS, len(label), "A label", "characters")
-            if not label or label != one_line(label):
-                raise BadInput(f"The label {shorten(label, 60)!r} must be one line of text.")
-            if label.lower().startswith(names.STATE_LABELS):
-                raise BadInput(f"The label {label!r} is one that the service sets. Leave it out.")
-        return list(dict.fromkeys(labels))
+        return checked_labels(labels)
 
     @checks(
         "project", "branch", "commit", "host", "session", "session_name", "key", "topic", "callback"

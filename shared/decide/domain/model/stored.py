@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from decide.domain import limits
 from decide.domain.errors import BadSettings
@@ -54,8 +54,6 @@ class Record(Versioned, frozen=True):
     """Something that commits read and write under a version check."""
 
     table: ClassVar[str]
-    retention: ClassVar[int | None] = None
-    """Seconds until it expires. Most records never do."""
     id: Identifier
 
 
@@ -97,7 +95,6 @@ class Receipt(Record, frozen=True):
     """What came of a command, kept so that a repeat gets the same reply."""
 
     table: ClassVar[str] = "receipt"
-    retention: ClassVar[int | None] = limits.RECEIPT_RETENTION
 
     decision_id: str | None = None
     rule_id: str | None = None
@@ -108,3 +105,5 @@ class Receipt(Record, frozen=True):
     """Work that this command left with no blocker."""
     related: tuple[str, ...] = ()
     """For a redaction: the decisions whose mail may hold the text."""
+    retention: int = Field(limits.RECEIPT_RETENTION, exclude=True)
+    """Seconds until it expires."""

@@ -8,7 +8,7 @@ from decide.domain import limits
 from decide.domain.errors import BadInput
 from decide.domain.model import kinds, options, value_forms
 from decide.domain.model.actions import Action
-from decide.domain.model.question import Question
+from decide.domain.model.question import Question, checked_labels
 from decide.domain.validation import parse, unknown
 
 _VARIABLE = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
@@ -49,7 +49,8 @@ def expand(name: str, template: Mapping[str, Any], request: Mapping[str, Any]) -
         given["context"] = f"{own.context}\n\n{given['context']}".strip("\n")
     asked = parse(Question, fields | {k: v for k, v in given.items() if k not in _FIXED})
     _must_not_weaken(name, own, asked)
-    return asked.model_copy(update={"labels": [*asked.labels, f"template:{name}"]})
+    # Checked again, since the template's own label counts towards the limits too.
+    return asked.model_copy(update={"labels": checked_labels([*asked.labels, f"template:{name}"])})
 
 
 def _values(name: str, known: Mapping[str, Any], given: Any) -> dict[str, str]:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from decide.domain import times
+from decide.domain.validation import AnyCase
 
 OURS = "decide"
 """The key in a bead's metadata that names the decision which it stands for."""
@@ -22,8 +23,8 @@ class Node(BaseModel):
 
     id: str = Field(min_length=1)
     title: str = ""
-    status: str = "open"
-    type: str = "task"
+    status: Annotated[str, AnyCase] = "open"
+    type: Annotated[str, AnyCase] = "task"
     priority: int = 2
     hidden: bool = False
     """Ephemeral, pinned or a template, and so never offered as work."""
@@ -55,6 +56,8 @@ def decision_of(bead: Mapping[str, Any]) -> str | None:
 
 def node(bead: Mapping[str, Any], source: str = "") -> Node:
     """Reads one line of `bd export`."""
+    if not bead.keys() & {"title", "status", "issue_type"}:
+        raise KeyError("title")
     return Node(
         id=bead["id"],
         title=(bead.get("title") or "")[:500],
@@ -73,16 +76,29 @@ class Graph:
     """The beads and their dependencies. An edge to an unknown bead blocks nothing, as in `bd`."""
 
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
-        self.nodes = {each.id: each for each in nodes}
-        self._children: defaultdict[str, list[str]] = defaultdict(list)
-        self._dependents: defaultdict[str, list[str]] = defaultdict(list)
-        for each in self.nodes.values():
-            if each.finished:
-                continue
-            for parent in each.parents:
-                self._children[parent].append(each.id)
-            for blocker in each.blocked_by:
-                self._dependents[blocker].append(each.id)
+        self.nodes: dict[str, Node] = {}
+        self._children: dict[str, dict[str, None]] = {}
+        self._dependents: dict[str, dict[str, None]] = {}
+        for each in nodes:
+            self.put(each.id, each)
+
+    def put(self, name: str, node: Node | None) -> None:
+        """Adds, replaces or removes one bead, at the cost of its own edges."""
+        if old := self.nodes.pop(name, None):
+            for edges_to, others in self._edges_of(old):
+                for other in others:
+                    edges_to[other].pop(name, None)
+        if node:
+            self.nodes[name] = node
+            for edges_to, others in self._edges_of(node):
+                for other in others:
+                    edges_to.setdefault(other, {})[name] = None
+        vars(self).pop("_blocked_by_beads", None)
+
+    def _edges_of(self, node: Node) -> list[tuple[dict[str, dict[str, None]], tuple[str, ...]]]:
+        if node.finished:
+            return []
+        return [(self._children, node.parents), (self._dependents, node.blocked_by)]
 
     def is_finished(self, work: str) -> bool:
         return work in self.nodes and self.nodes[work].finished
@@ -92,7 +108,7 @@ class Graph:
         closed = (each in self.nodes and self.nodes[each].status == "closed" for each in work)
         return bool(work) and all(closed)
 
-    def _reached(self, start: Iterable[str], step: Callable[[str], list[str]]) -> set[str]:
+    def _reached(self, start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
         found = {each for each in start if not self.is_finished(each)}
         queue = list(found)
         while queue:
@@ -102,12 +118,12 @@ class Graph:
         return found
 
     def with_descendants(self, work: Iterable[str]) -> set[str]:
-        return self._reached(work, lambda each: self._children.get(each, []))
+        return self._reached(work, lambda each: self._children.get(each, {}))
 
     def held_up_by(self, work: Iterable[str]) -> int:
         """How much open work cannot start until this does, itself included."""
         return len(
-            self._reached(work, lambda e: self._children.get(e, []) + self._dependents.get(e, []))
+            self._reached(work, lambda e: self._children.get(e, {}) | self._dependents.get(e, {}))
         )
 
     @cached_property

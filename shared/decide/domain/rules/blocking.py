@@ -39,6 +39,20 @@ def unblock(ledger: Ledger, decision: Decision) -> Decision:
     return _marked(decision, work_ids, "released")
 
 
+def forget(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
+    """Takes work that no longer exists off a decision, without offering it as ready."""
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work in filter(None, (ledger.get(Work, each) for each in work_ids)):
+        if others := tuple(other for other in work.blocked_by if other != decision.id):
+            ledger.put(work.but(blocked_by=others))
+        else:
+            ledger.delete(work)
+    return decision.but(
+        blocks={name: each for name, each in decision.blocks.items() if name not in work_ids},
+        mirrors={name: each for name, each in decision.mirrors.items() if name not in work_ids},
+    )
+
+
 def _marked(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
     blocks = decision.blocks | dict.fromkeys(work_ids, state)
     return decision.but(blocks=blocks) if work_ids else decision

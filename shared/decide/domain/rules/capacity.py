@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from decide.domain.errors import Overloaded
 
-TIGHT, FULL = 0.75, 0.9
+TIGHT, FULL, _EXHAUSTED = 0.75, 0.9, 0.98
 """Shares of Redis's `maxmemory`."""
 FAIR_SHARE = 100
 """Pending questions past which an agent is the first to be refused, once memory is tight."""
@@ -19,6 +19,14 @@ class Capacity:
     """How many questions are pending for each of the agents that are asking now."""
     pending_limit: int | None = None
 
+    @property
+    def is_tight(self) -> bool:
+        return self.memory >= TIGHT
+
+    @property
+    def takes_answers(self) -> bool:
+        return self.memory < _EXHAUSTED
+
     def shortage(self) -> str | None:
         if self.disk_full:
             return "Redis is running out of disk"
@@ -26,16 +34,19 @@ class Capacity:
             return f"Redis is using {self.memory:.0%} of its memory limit"
         return None
 
-    def must_have_room(self, sender: str) -> None:
-        pending = self.pending[sender]
+    def must_not_be_short(self) -> None:
         if cause := self.shortage():
             raise Overloaded(f"{cause}, so nothing new is taken. Answers still are.")
+
+    def must_have_room(self, sender: str) -> None:
+        self.must_not_be_short()
+        pending = self.pending[sender]
         if self.pending_limit is not None and pending >= self.pending_limit:
             raise Overloaded(
                 f"{sender} has reached its limit of {self.pending_limit:,} pending questions. "
                 "Wait for answers, or cancel some."
             )
-        if self.memory >= TIGHT and pending >= FAIR_SHARE:
+        if self.is_tight and pending >= FAIR_SHARE:
             raise Overloaded(
                 f"{sender} has {pending:,} pending questions, and Redis is short of memory."
             )

@@ -21,6 +21,8 @@ def comment(ledger: Ledger, command: AddComment) -> Decision:
     decision, actor = ledger.decision(command.decision_id), ledger.actor
     if not (actor.is_person or decision.asked_by(actor.name) or actor.name in decision.assignees):
         raise NotAllowed("An agent may comment only on what it asked or is assigned.")
+    if not actor.is_person:
+        ledger.policy.capacity.must_not_be_short()
     if len(decision.comments) >= limits.COMMENTS:
         raise BadInput(f"{decision.id} has {limits.COMMENTS} comments, which is the limit.")
     said = Comment(

@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import Field, field_serializer, field_validator
 from pydantic_core import to_json
 
-from decide.domain.errors import DecideError, NotAllowed
+from decide.domain import limits
+from decide.domain.errors import DecideError, NotAllowed, Overloaded
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
@@ -47,6 +48,8 @@ class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias
     command: Command = Field(validation_alias="action", serialization_alias="action")
     reply_to: str | None = None
     """The process that waits for its outcome, if any."""
+    is_keyed: bool = True
+    """Whether its sender may repeat it hours later, and expect the same reply."""
 
     @field_validator("command", mode="before")
     @classmethod
@@ -112,10 +115,12 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
     # receipt: its stream entry is acknowledged in the same commit that applies it.
     if envelope.reply_to is None:
         receipt = _attempt(ledger, envelope)
-    elif earlier := ledger.get(Receipt, envelope.id):
+    elif (earlier := ledger.get(Receipt, envelope.id)) and not _was_turned_away(earlier):
         receipt = earlier
     else:
         receipt = _attempt(ledger, envelope)
+        if not envelope.is_keyed and ledger.now - ledger.sent_at < limits.SENDER_WAITS:
+            receipt = receipt.but(retention=limits.BRIEF_RECEIPT_RETENTION)
         ledger.put(receipt)
     decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
     if decision and not (
@@ -123,6 +128,11 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
     ):
         decision = None  # A refusal would otherwise carry it.
     return Outcome(receipt=receipt, decision=decision)
+
+
+def _was_turned_away(receipt: Receipt) -> bool:
+    """Whether there was no room for the command. There may be now."""
+    return receipt.refusal is not None and receipt.refusal.code == Overloaded.code
 
 
 def apply_in_memory(

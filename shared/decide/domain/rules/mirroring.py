@@ -4,7 +4,7 @@ from decide.domain.model import events
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Mirror
-from decide.domain.rules import cancellations
+from decide.domain.rules import blocking, cancellations
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import THE_SERVICE, handles
 
@@ -43,6 +43,8 @@ def is_news(decision: Decision, report: NoteMirrors) -> bool:
 def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
     mirrors = dict(decision.mirrors)
     for work, found in report.blocks.items():
+        if work not in decision.blocks:
+            continue  # It was renamed or deleted while the report was on its way.
         known = mirrors.get(work, Mirror())
         mirrors[work] = _merged(known, found, report.database, report.rivals[work])
     if report.bead:
@@ -60,6 +62,33 @@ def _merged(known: Mirror, found: Mirror, database: str, rivals: int) -> Mirror:
     if len(missing) <= rivals and known.database is None:
         return Mirror(missing_from=missing)
     return Mirror(state="failed", error=UNKNOWN, missing_from=missing)
+
+
+class MoveWork(Change, frozen=True):
+    """Work that the decision blocks was renamed or deleted in Beads."""
+
+    verb = "move_work"
+    gone: tuple[str, ...]
+    renamed_to: tuple[str, ...]
+
+
+@handles(MoveWork, by=THE_SERVICE, to="report for the bridge")
+def move_work(ledger: Ledger, command: MoveWork) -> Decision:
+    decision = ledger.decision(command.decision_id)
+    gone = tuple(each for each in command.gone if each in decision.work("blocking", "held"))
+    if not gone:
+        return decision
+    # Withdrawn while it still has its work, so that the bridge closes its bead in that database.
+    if (
+        decision.status == "pending"
+        and not command.renamed_to
+        and set(gone) == set(decision.blocks)
+    ):
+        decision = cancellations.withdraw(ledger, decision, "The work that it blocked was deleted.")
+    decision = blocking.block(ledger, blocking.forget(ledger, decision, gone), command.renamed_to)
+    if decision.status != "pending":
+        decision = blocking.hold(decision)
+    return ledger.record(decision, events.WorkMoved(gone=gone, renamed_to=command.renamed_to))
 
 
 class Recount(Change, frozen=True):

@@ -100,6 +100,9 @@ def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
 
 def tell_followers(ledger: Ledger, settled: Decision) -> None:
     """Opens the questions that waited for this decision, or tells them that it is a reversal."""
+    # Loaded together, since each read that has to be loaded runs all that came before it again.
+    followers = ledger.decisions(settled.dependents)
+    ledger.need((Decision, each.id) for follower in followers for each in follower.after)
     for follower in ledger.decisions(settled.dependents):
         waited = settled.id in follower.waiting_for
         follower = with_fresh_premises(ledger, follower)

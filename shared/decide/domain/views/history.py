@@ -77,6 +77,8 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
         case events.Mirrored() | events.Restored():
             bead = what.bead and f"as {what.bead} in bd"
             return [bead, _listed("confirmed", what.confirmed), _listed("failed", what.failed)]
+        case events.WorkMoved():
+            return [_listed("gone from Beads", what.gone), _listed("now", what.renamed_to)]
         case events.Tracked():
             source = decision.source
             return [f"from {source.name}, message {source.message_index}"] if source else []

@@ -214,7 +214,7 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
             return []  # The notice is the ending.
         case "voted" | "reversal_proposed" | "superseded" | "redacted":
             return []  # Nobody is told.
-        case "tracked" | "marked" | "unlinked" | "vote_lapsed":
+        case "tracked" | "marked" | "unlinked" | "vote_lapsed" | "work_moved":
             return []
         case _:
             assert_never(event)

@@ -339,9 +339,33 @@ class StrandedJson(TypedDict):
     why: str
 
 
+class ProblemDetailJson(TypedDict):
+    what: str
+    since: str
+    next_step: str
+
+
+class ArchiveJson(TypedDict):
+    is_named: bool
+    decisions: int
+
+
+class MemoryJson(TypedDict):
+    """Redis's memory."""
+
+    used_bytes: int
+    limit_bytes: int | None
+    room_for_decisions: int | None
+    """About how many more it takes before it refuses questions."""
+
+
 class StatusJson(TypedDict):
     ok: bool
+    at: str
     problems: list[str]
+    problem_details: list[ProblemDetailJson]
+    archive: ArchiveJson
+    memory: MemoryJson
     decisions: dict[Status, int]
     queues: list[QueueJson]
     workers: list[WorkerJson]

@@ -7,6 +7,7 @@ from decide.domain.model.team import Sight, Team
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import DashboardJson
 from decide.store.decisions import indexes, reader, seen, without_you
+from decide.store.decisions.ways import Span
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
@@ -26,18 +27,19 @@ async def read(
     stale: list[str] = []
     stale_total = 0
     for urgency in URGENCIES:
-        key, cutoff = indexes.pending(urgency), f"({indexes.stamp(moment - stale_after[urgency])}"
+        key = indexes.pending(urgency)
+        overdue_span = Span(high=f"({indexes.stamp(moment - stale_after[urgency])}")
         pending += await seen.first(client, sight, [key], _ROWS)
-        if not (overdue := await seen.count(client, sight, key, high=cutoff)):
+        if not (overdue := await seen.count(client, sight, key, overdue_span)):
             continue
         # A question that waits for another is not stale: nobody could have answered it.
         unopened = await seen.first(
-            client, sight, [indexes.unopened(urgency)], overdue, high=cutoff
+            client, sight, [indexes.unopened(urgency)], overdue, overdue_span
         )
-        candidates = await seen.first(client, sight, [key], _ROWS + len(unopened), high=cutoff)
+        candidates = await seen.first(client, sight, [key], _ROWS + len(unopened), overdue_span)
         stale += sorted(set(candidates) - set(unopened))
         stale_total += overdue - len(unopened)
-    recent = await seen.first(client, sight, [indexes.ANSWERED], _RECENT, newest=True)
+    recent = await seen.first(client, sight, [indexes.ANSWERED], _RECENT, Span(newest=True))
     return {
         "pending": await _rows(client, pending[:_ROWS]),
         "pending_total": await seen.count(client, sight, indexes.status("pending")),

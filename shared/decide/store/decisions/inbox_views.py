@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from decide.domain.model.decision import Decision
 from decide.domain.model.team import Sight
 from decide.store.decisions import indexes, reader, seen
+from decide.store.decisions.ways import Span
 from decide.store.server.client import Redis
 
 ROWS = 50
@@ -71,7 +72,7 @@ async def _members(client: Redis, view: View, sight: Sight) -> list[str]:
     if view.name == "all":
         return await visible_page_of(indexes.RANKED, indexes.RANKED_BY_PROJECT)
     if view.name == "held":
-        return await seen.first(client, sight, [indexes.HOLDING], ROWS + 1, f"({view.after}")
+        return await seen.first(client, sight, [indexes.HOLDING], ROWS + 1, Span(f"({view.after}"))
     if view.name == "project" and sight.sees_project(view.project):
         return await page_of(indexes.RANKED_BY_PROJECT, indexes.project_prefix(view.project))
     if view.name == "project" or not sight.actor.is_person:

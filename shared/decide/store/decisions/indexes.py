@@ -5,6 +5,7 @@ share one order, so one cursor pages through any of them, and any can filter ano
 """
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -17,7 +18,7 @@ from decide.domain.text import folded
 from decide.store import keys
 from decide.store.server.commit import Commit
 
-_STAMP_LENGTH = 14
+STAMP_LENGTH = 14
 _RANK_LENGTH, _COSTLIEST = 7, 0xFFFFFF
 
 _LABEL = keys.index("label:")
@@ -34,6 +35,8 @@ VOTING = keys.index("voting")
 """Open questions that have votes. Whom each still waits for is read from the decision itself."""
 ANSWERED = keys.index("answered")
 DEADLINES = keys.index("deadlines")
+SETTLED = keys.index("settled")
+"""The decisions that may be archived, scored by when they were settled."""
 BLOCKED_WORK = keys.index("blocked-work")
 READY_WORK = keys.index("ready-work")
 NOT_ROUTINE = keys.index("not-routine")
@@ -145,11 +148,19 @@ def within(key: str, project_name: str) -> str:
 
 def stamp(moment: float) -> str:
     """A time as text of fixed length, which sorts as the time does."""
-    return f"{max(round(moment * 1e6), 0):0{_STAMP_LENGTH}x}"
+    return f"{max(round(moment * 1e6), 0):0{STAMP_LENGTH}x}"
 
 
 def id_in(member: str) -> str:
-    return member[_STAMP_LENGTH:]
+    return member[STAMP_LENGTH:]
+
+
+def microseconds_in(member: str) -> int:
+    return int(member[:STAMP_LENGTH], 16)
+
+
+def member_of(record: Decision | Work) -> str:
+    return stamp(record.changed_at) + record.id
 
 
 def cost_of_waiting(decision: Decision) -> int:
@@ -176,16 +187,18 @@ def _awaiting_whom(decision: Decision) -> list[str]:
 def entries(record: Record | None) -> Entries:
     if isinstance(record, Work):
         key = BLOCKED_WORK if record.blocked_by else READY_WORK
-        return {(key, stamp(record.changed_at) + record.id): 0}
+        return {(key, member_of(record)): 0}
     if isinstance(record, Rule):
         return {(RULES, record.id): record.ends_at or math.inf}
     if not isinstance(record, Decision):
         return {}
-    member, short_id = stamp(record.changed_at) + record.id, record.id.removeprefix(ID_PREFIX)
+    member, short_id = member_of(record), record.id.removeprefix(ID_PREFIX)
     found: Entries = {(key, member): 0 for key in _in_order_of_time(record)}
     found |= _of_an_open_question(record, member) | _as_evidence(record, member)
     if audience := record.audience_key:
         found[AUDIENCES, f"{audience} {record.id}"] = 0
+    if record.is_finished:
+        found[SETTLED, record.id] = record.changed_at
     found[PROJECTS, folded(record.place.project or "")] = 0
     return found | {(IDS, short_id): 0, (IDS_REVERSED, short_id[::-1]): 0}
 
@@ -257,3 +270,42 @@ def update(commit: Commit, before: Record | None, after: Record | None) -> None:
         commit.writes.append(("ZREM", key, member))
     for (key, member), score in new.items() - old.items():
         commit.writes.append(("ZADD", key, repr(score), member))
+
+
+_NOT_IN_ORDER_OF_TIME = (IDS, IDS_REVERSED, REFUSED_CALLS)
+_ONLY_IN_REDIS = (BLOCKING, HOLDING, BLOCKED_WORK, status("pending"), pending(""), unopened(""))
+
+
+def archived_entries(record: Record) -> list[tuple[str, str]]:
+    """The entries that go to the archive with a record."""
+    return [each for each in entries(record) if each[0] not in (SETTLED, PROJECTS)]
+
+
+def may_be_archived(key: str) -> bool:
+    """False for an index of what is still open. Reading that never needs the archive."""
+    if key.startswith(keys.index("within:")):
+        key = keys.index(key.partition(" ")[2])
+    return not key.startswith(_ONLY_IN_REDIS)
+
+
+def has_archived_size(key: str) -> bool:
+    """Whether Redis counts an index's archived part. One for each piece of work would fill it."""
+    return not key.startswith(work(""))
+
+
+def is_in_order_of_time(key: str) -> bool:
+    return key not in _NOT_IN_ORDER_OF_TIME
+
+
+def newest(records: Iterable[Record]) -> str:
+    """The stamp of the latest change among these records. It is empty if none has one."""
+    return max((stamp(e.changed_at) for e in records if isinstance(e, Decision | Work)), default="")
+
+
+def owner(key: str, member: str) -> tuple[type[Record], str]:
+    """The record to which a member of an archived index belongs."""
+    if key == READY_WORK:
+        return Work, id_in(member)
+    if key in (IDS, IDS_REVERSED):
+        return Decision, ID_PREFIX + (member if key == IDS else member[::-1])
+    return Decision, ID_PREFIX + member.partition(ID_PREFIX)[2].partition(" ")[0]

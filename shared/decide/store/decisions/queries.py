@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from decide.domain import json_values, limits, times
+from decide.domain import limits, times
 from decide.domain.errors import BadInput
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
 from decide.domain.model.kinds import Authority, Status, Urgency
@@ -17,7 +17,9 @@ from decide.domain.text import folded
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import Page
-from decide.store.decisions import indexes, reader, records, seen
+from decide.store.archive import stored
+from decide.store.decisions import indexes, reader, searching, seen, sizes, walking
+from decide.store.decisions.ways import Span, Way
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
@@ -110,12 +112,9 @@ async def full_id(client: Redis, sight: Sight, part: str) -> str:
     if short.isascii() and short.isalnum():
         # With a private project in the way, the first few matches may all be hidden.
         most = _MOST_MATCHES if sight.hidden else _MATCHES_NAMED
-        found.update(await client.zrangebylex(indexes.IDS, f"[{short}", f"[{short}~", 0, most))
+        found.update(await _starting_with(client, indexes.IDS, short, most))
         if short == part:
-            tail = short[::-1]
-            ending = await client.zrangebylex(
-                indexes.IDS_REVERSED, f"[{tail}", f"[{tail}~", 0, most
-            )
+            ending = await _starting_with(client, indexes.IDS_REVERSED, short[::-1], most)
             found.update(each[::-1] for each in ending)
     matches = sorted(ID_PREFIX + each for each in found)
     if sight.hidden:
@@ -128,38 +127,13 @@ async def full_id(client: Redis, sight: Sight, part: str) -> str:
     return matches[0]
 
 
+async def _starting_with(client: Redis, key: str, start: str, most: int) -> list[str]:
+    return await walking.first(client, Way([key]), Span(f"[{start}", f"[{start}~"), most)
+
+
 async def find(client: Redis, sight: Sight, part: str) -> Decision:
     name = await full_id(client, sight, part)
     return sight.checked(await reader.get(client, name), name)
-
-
-def _searchable(decision: Decision) -> str:
-    texts = [decision.id, decision.question, decision.context, *decision.labels, *decision.blocks]
-    texts += [f"{option.label}\n{option.description}" for option in decision.options]
-    texts += [decision.source.name, decision.source.quote] if decision.source else []
-    texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
-    texts += [*(each.name for each in decision.requestors), decision.session]
-    texts.append(decision.place.session or "")
-    texts += [*decision.assignees, decision.ended_by or ""]
-    texts += [each.by for each in decision.votes] + [each.by for each in decision.comments]
-    texts += [comment.text for comment in decision.comments]
-    texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
-    texts += decision.action.passages() if decision.action else []
-    if decision.answer:
-        texts += [
-            json_values.as_text(e) for e in (decision.answer.args, decision.answer.value) if e
-        ]
-        texts += [decision.answer.text or "", decision.answer.rationale]
-    if decision.cancellation:
-        texts.append(decision.cancellation.reason)
-    return folded("\n".join(texts))
-
-
-def _holds_all(decision: Decision, words: list[str]) -> bool:
-    if not words:
-        return True
-    text = _searchable(decision)
-    return all(word in text for word in words)
 
 
 async def decisions(client: Redis, sight: Sight, query: Query) -> Page[DecisionJson]:
@@ -185,42 +159,39 @@ async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
     moment = await now(client) if query.since or query.until else 0
     low = f"[{indexes.stamp(times.since(query.since, moment))}" if query.since else "-"
     high = f"({indexes.stamp(times.since(query.until, moment))}" if query.until else "+"
-    walk = await seen.walk(client, sight, query.sets(), low, high, query.project)
     newest = query.order == "newest" if query.order else query.scope != "pending"
+    whole = span = Span(low, high, newest)
     if query.cursor:
-        if not indexes.id_in(query.cursor).startswith(ID_PREFIX):
+        if not re.fullmatch(rf"[0-9a-f]{{{indexes.STAMP_LENGTH}}}{ID_PREFIX}\w+", query.cursor):
             raise BadInput("The cursor must be one that the service gave.")
-        if newest:
-            high = f"({query.cursor}"
-        else:
-            low = f"({query.cursor}"
+        span = whole.after(query.cursor)
+    way = await seen.way_to(client, sight, query.sets(), whole, query.project)
     words = folded(query.search or "").split()
 
-    found: list[tuple[str, Decision]] = []
-    wanted = None if words else query.limit + 1
-    async for members in walk.steps(client, low, high, newest=newest, wanted=wanted):
+    found: dict[str, tuple[str, Decision]] = {}
+    async for members in walking.steps(client, way, span, query.limit + 1, words):
         member_of = {indexes.id_in(member): member for member in members}
         ids = list(member_of)
         # With no words to look for, nearly every one counts, so only as many are fetched as fit.
         while ids and len(found) <= query.limit:
             size = len(ids) if words else query.limit + 1 - len(found)
             likely, ids = await reader.that_may_hold(client, ids[:size], words), ids[size:]
-            found += [
-                (member_of[e.id], e) for e in likely if sight.sees(e) and _holds_all(e, words)
-            ]
+            for each in likely:
+                if sight.sees(each) and searching.holds_all(each, words):
+                    found.setdefault(each.id, (member_of[each.id], each))
         if len(found) > query.limit:
             break
-    more, found = len(found) > query.limit, found[: query.limit]
-    whole = len(found) if not more and not query.cursor else None
-    return {
-        "items": [each for _, each in found],
-        "next_cursor": found[-1][0] if more else None,
-        "total": whole if words or walk.size is None else walk.size,
-    }
+    more, page = len(found) > query.limit, list(found.values())[: query.limit]
+    total = None if more or query.cursor else len(page)
+    if total is None and way.is_plain and not words:
+        total = sum((await sizes.exactly(client, way.sources, whole)).values())
+    items = [each for _, each in page]
+    return {"items": items, "next_cursor": page[-1][0] if more else None, "total": total}
 
 
 async def by_pointer(client: Redis, names: Sequence[str]) -> dict[str, Decision]:
     """For each of these pointers that exists, the decision that it leads to."""
-    pointers = await records.get_many(client, Pointer, names)
+    rows = (await stored.anywhere(client, [(Pointer, each) for each in names])).values()
+    pointers = [each for found in rows if isinstance(each := found.row.record(), Pointer)]
     found = await reader.by_id(client, (each.decision_id for each in pointers))
     return {each.id: found[each.decision_id] for each in pointers if each.decision_id in found}

@@ -4,12 +4,17 @@ Decisions are fetched through `reader.py`, and changed through `snapshot.py`.
 """
 
 import random
+import re
 from collections.abc import AsyncIterator, Sequence
 from typing import TypeVar, cast
 
+from pydantic import ValidationError
+
+from decide.domain.errors import DecideError
 from decide.domain.model.decision import Decision
 from decide.domain.model.stored import Record
 from decide.domain.rules import upgrades
+from decide.domain.validation import explain
 from decide.store import keys
 from decide.store.server import replication
 from decide.store.server.client import Redis
@@ -25,7 +30,14 @@ def new_version() -> str:
 
 
 def decode(table: type[R], stored: str) -> R:
-    record = table.model_validate_json(stored[VERSION_LENGTH:])
+    try:
+        record = table.model_validate_json(stored[VERSION_LENGTH:])
+    except ValidationError as error:
+        name = re.search(r'"id":"([^"]{1,200})"', stored)
+        raise DecideError(
+            f"The stored {table.table} {name[1] if name else ''} is damaged "
+            f"({explain(error.errors())}). Mend or delete its key in Redis."
+        ) from None
     if record.format == 1 and isinstance(record, Decision):
         return cast(R, upgrades.decision(record))
     return record

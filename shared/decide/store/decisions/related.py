@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from rapidfuzz import fuzz, process
 
+from decide.domain.errors import ArchiveDown
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.model.team import Sight
 from decide.domain.views import as_json, history
 from decide.domain.views.schemas import EventJson, ImpactJson
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import indexes, reader, walking
+from decide.store.decisions.ways import Span, Way
 from decide.store.notices import outbox
 from decide.store.server.client import Redis
 from decide.tracking.language.prose import keywords
@@ -65,7 +67,14 @@ def _gist(decision: Decision) -> str:
 
 async def similar(client: Redis, sight: Sight, decision: Decision) -> list[Decision]:
     """The few answered decisions, among the latest, whose words are most like this one's."""
-    members = await client.zrevrange(indexes.ANSWERED, 0, _COMPARED - 1)
+    try:
+        return await _similar(client, sight, decision)
+    except ArchiveDown:  # They are only a hint, and the question must still open.
+        return []
+
+
+async def _similar(client: Redis, sight: Sight, decision: Decision) -> list[Decision]:
+    members = await walking.first(client, Way([indexes.ANSWERED]), Span(newest=True), _COMPARED)
     latest = [indexes.id_in(each) for each in members]
     fresh = await reader.by_id(client, (each for each in latest if each not in _gists))
     known = _gists | {name: (_gist(each), each.place.project) for name, each in fresh.items()}

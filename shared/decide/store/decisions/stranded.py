@@ -4,7 +4,8 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.team import Sight, Team
 from decide.domain.rules import stranded
 from decide.domain.views.schemas import StrandedJson
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import indexes, reader, sizes
+from decide.store.decisions.ways import Span
 from decide.store.server.client import Redis
 
 _NAMED = 5
@@ -28,10 +29,6 @@ async def found(client: Redis, team: Team, sight: Sight, now: float) -> list[Str
 
 async def _agents_among(client: Redis, team: Team, decision: Decision) -> list[str]:
     """The assignees that are written as an agent's address, have a token, or have ever asked."""
-    return [
-        name
-        for name in decision.strangers
-        if "/" in name
-        or name in team.agent_tokens
-        or await client.exists(indexes.label(f"requested_by:{name}"))
-    ]
+    theirs = {name: indexes.label(f"requested_by:{name}") for name in decision.strangers}
+    asked = await sizes.at_most(client, list(theirs.values()), Span())
+    return [e for e, key in theirs.items() if "/" in e or e in team.agent_tokens or asked[key]]

@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.events import Event
 from decide.store import keys
+from decide.store.decisions import reader
 from decide.store.decisions.records import VERSION_LENGTH
 from decide.store.server import commit as commits
-from decide.store.server.client import Redis
+from decide.store.server.client import Fields, Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
 from decide.store.server.scripts import script
@@ -36,7 +37,7 @@ def _field(delivery: Delivery) -> str:
     return f"{delivery.number} {delivery.contact}"
 
 
-def _member(delivery: Delivery) -> str:
+def member_of(delivery: Delivery) -> str:
     return f"{delivery.decision_id} {_field(delivery)}"
 
 
@@ -46,8 +47,8 @@ def mark_planned(commit: Commit, event: Event) -> None:
 
 def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
     """Stores a delivery. One that is still owed joins its contact's outbox."""
-    key, member = keys.deliveries(delivery.decision_id), _member(delivery)
-    commit.write("HSET", key, _field(delivery), delivery.stored())
+    key, member = keys.deliveries(delivery.decision_id), member_of(delivery)
+    commit.confirm("HSET", key, _field(delivery), delivery.stored())
     if delivery.state == "owed":
         commit.write("ZADD", keys.outbox(delivery.contact), repr(due or delivery.at), member)
         commit.write("SADD", keys.OUTBOX_CONTACTS, delivery.contact)
@@ -68,7 +69,13 @@ async def put_all(client: Redis, deliveries: Sequence[tuple[Delivery, float | No
 
 async def of_decision(client: Redis, decision_id: str) -> tuple[set[int], list[Delivery]]:
     """The events that a notifier has dealt with, and the deliveries that came of them."""
-    stored = await client.hgetall(keys.deliveries(decision_id))
+    if not (stored := await client.hgetall(keys.deliveries(decision_id))):
+        trail = (await reader.archived_trails(client, [decision_id])).get(decision_id)
+        stored = trail.deliveries if trail else await client.hgetall(keys.deliveries(decision_id))
+    return parsed(stored)
+
+
+def parsed(stored: Fields) -> tuple[set[int], list[Delivery]]:
     planned = {int(field) for field, value in stored.items() if value == _PLANNED}
     found = (Delivery.model_validate_json(each) for each in stored.values() if each != _PLANNED)
     return planned, sorted(found, key=lambda each: (each.number, each.contact))
@@ -79,7 +86,7 @@ async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:
         for member in members:
             decision_id, field = member.split(" ", 1)
             pipe.hget(keys.deliveries(decision_id), field)
-        return [Delivery.model_validate_json(each) for each in await pipe.execute()]
+        return [Delivery.model_validate_json(each) for each in await pipe.execute() if each]
 
 
 async def owed(
@@ -95,7 +102,7 @@ async def next_try(client: Redis, contact: str, decision_id: str | None) -> floa
     deliveries = (await of_decision(client, decision_id))[1] if decision_id else []
     for each in deliveries:
         if each.contact == contact and each.state == "owed":
-            return await client.zscore(keys.outbox(contact), _member(each))
+            return await client.zscore(keys.outbox(contact), member_of(each))
     return None
 
 
@@ -126,6 +133,13 @@ def put_health(commit: Commit, contact: str, state: ContactHealth) -> None:
     commit.write("HSET", keys.OUTBOX_HEALTH, contact, state.model_dump_json())
 
 
+async def note_test_passed(client: Redis, contact: str) -> None:
+    """Records that a contact works again, and sends what it has missed."""
+    put_health(commit := Commit(), contact, ContactHealth(sent_at=await now(client)))
+    await commits.apply(client, [commit])
+    await retry(client, contact=contact)
+
+
 async def failed(client: Redis, most: int) -> list[Delivery]:
     return await _load(client, await client.zrevrange(keys.OUTBOX_FAILED, 0, most - 1))
 
@@ -140,7 +154,7 @@ async def retry(client: Redis, since: float = 0, contact: str | None = None) -> 
     for start in range(0, len(members), _STEP):
         commit = Commit()
         for each in await _load(client, members[start : start + _STEP]):
-            commit.write("ZREM", keys.OUTBOX_FAILED, _member(each))
+            commit.write("ZREM", keys.OUTBOX_FAILED, member_of(each))
             put(commit, each.but(state="owed", first_failed_at=None, refused=(), at=moment))
         await commits.apply(client, [commit])
     await hurry(client)

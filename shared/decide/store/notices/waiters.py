@@ -3,11 +3,13 @@
 This is only a hint, so it is gathered in memory and written in batches.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from decide.domain import limits
+from decide.domain.model.decision import Decision
 from decide.store import keys
+from decide.store.decisions import reader
 from decide.store.server.client import Redis
 
 FLUSH_EVERY = 0.25
@@ -38,6 +40,17 @@ class Waiters:
                 pipe.hset(keys.attention(decision_id), mapping=marks)
                 pipe.expire(keys.attention(decision_id), limits.MAIL_RETENTION)
             await pipe.execute()
+
+    async def of_decisions(
+        self, decisions: Collection[Decision], now: float
+    ) -> dict[str, Attention]:
+        """The same as `of`, also for decisions that are archived."""
+        found = await self.of([each.id for each in decisions], now)
+        finished = [each.id for each in decisions if each.is_finished]
+        for name, trail in (await reader.archived_trails(self._client, finished)).items():
+            earlier = {agent for agent, mark in trail.attention.items() if mark == _COLLECTED}
+            found[name] = Attention(found[name].waiting, found[name].collected | earlier)
+        return found
 
     async def of(self, ids: Sequence[str], now: float) -> dict[str, Attention]:
         recent = [self._unwritten.get(each, {}) for each in ids]

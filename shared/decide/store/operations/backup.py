@@ -1,29 +1,39 @@
 """Copies a live store as it stands at one moment, as gzipped JSON lines that any server can load.
 
 Everything is read once while Redis reports which keys change. Those are read again, the last of
-them during a brief pause of writes. A later line for a key replaces an earlier one.
+them during a brief pause of writes. A later line for a key replaces an earlier one. The
+archive follows.
 """
 
 import contextlib
 import gzip
 import json
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import IO, Any
 
-from decide.domain.errors import Unreachable
+import redis
+
+from decide.domain.errors import BadSettings, Unreachable
 from decide.domain.model.stored import FORMAT
+from decide.domain.model.team import EVERYTHING
 from decide.store import keys
+from decide.store.archive import copying, writing
+from decide.store.decisions import indexes, seen
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
+
+Progress = Callable[[str, int], None]
+"""Is told the step that is under way, and how many keys or rows that has dealt with."""
 
 KIND = "decide backup"
 QUEUES = (keys.COMMANDS, keys.REQUESTS, keys.EVENTS)
 
 _STEP = 500
 _ROUNDS, _FEW = 5, 300
-_LONGEST_PAUSE = 8.0
+_LONGEST_PAUSE = 4.0
+"""Less than the archive's lease, which cannot be renewed meanwhile."""
 _INVALIDATIONS = "__redis__:invalidate"
 _READERS = {
     "string": ("GET",),
@@ -46,8 +56,8 @@ def is_a_backup(path: Path) -> bool:
 
 
 class _Copier:
-    def __init__(self, client: Redis, file: IO[str]) -> None:
-        self._client, self._file = client, file
+    def __init__(self, client: Redis, file: IO[str], progress: Progress) -> None:
+        self._client, self._file, self._progress = client, file, progress
         self.types: dict[str, str] = {}
         self._copied_to: dict[str, str] = {}
 
@@ -58,6 +68,7 @@ class _Copier:
         wanted = list(filter(is_kept, names))
         for at in range(0, len(wanted), _STEP):
             await self._copy(wanted[at : at + _STEP])
+            self._progress("Copying Redis", len(self.types))
 
     async def _copy(self, names: list[str]) -> None:
         async with self._client.pipeline(transaction=False) as pipe:
@@ -105,47 +116,67 @@ async def _changed(listener: Any) -> set[str]:
     return set(filter(is_kept, found))
 
 
-async def write(client: Redis, target: IO[bytes]) -> int:
+async def write(client: Redis, target: IO[bytes], progress: Progress) -> int:
     """Writes a backup, and returns how many decisions it holds."""
+    # Nothing is archived meanwhile, so the archive stays as it was at Redis's moment.
+    async with (lease := writing.lease(client)).held():
+        with gzip.open(target, "wt", compresslevel=3) as file:
+            copier, count = _Copier(client, file, progress), 0
+            copier.write(kind=KIND, format=FORMAT)
+            try:
+                decisions = await _copy_redis(client, copier)
+            except redis.ResponseError as error:
+                raise BadSettings(
+                    f"Redis refused a command of the backup ({error}). Its user must be allowed "
+                    "CLIENT ID, CLIENT TRACKING, CLIENT PAUSE and CLIENT UNPAUSE."
+                ) from None
+            async for line in copying.lines(client):
+                copier.write(**line)
+                progress("Copying the archive", count := count + len(line["value"]))
+            if not await lease.is_held():
+                raise Unreachable("Decisions may have been archived during the backup. Try again.")
+            copier.write(end=True)
+    return decisions
+
+
+async def _copy_redis(client: Redis, copier: _Copier) -> int:
+    await client.client_unpause()  # If pausing is forbidden, that is found out before any work.
     pool: Any = client.connection_pool
     listener = await pool.get_connection()
-    await listener.send_command("CLIENT", "ID")
-    await listener.send_command(
-        "CLIENT",
-        "TRACKING",
-        "ON",
-        "REDIRECT",
-        await listener.read_response(),
-        "BCAST",
-        "PREFIX",
-        keys.PREFIX,
-    )
-    await listener.read_response()
-    await listener.send_command("SUBSCRIBE", _INVALIDATIONS)
-    await listener.read_response()
     try:
-        with gzip.open(target, "wt", compresslevel=3) as file:
-            copier = _Copier(client, file)
-            copier.write(kind=KIND, format=FORMAT)
-            await copier.copy({name async for name in client.scan_iter(f"{keys.PREFIX}*", 5000)})
-            for _ in range(_ROUNDS):
-                await copier.copy(changed := await _changed(listener))
-                if len(changed) < _FEW:
-                    break
-            await _finish(client, copier, listener)
+        await listener.send_command("CLIENT", "ID")
+        tracking = (
+            "ON",
+            "REDIRECT",
+            await listener.read_response(),
+            "BCAST",
+            "PREFIX",
+            keys.PREFIX,
+        )
+        await listener.send_command("CLIENT", "TRACKING", *tracking)
+        await listener.read_response()
+        await listener.send_command("SUBSCRIBE", _INVALIDATIONS)
+        await listener.read_response()
+        await copier.copy({name async for name in client.scan_iter(f"{keys.PREFIX}*", 5000)})
+        for _ in range(_ROUNDS):
+            await copier.copy(changed := await _changed(listener))
+            if len(changed) < _FEW:
+                break
+        return await _finish(client, copier, listener)
     finally:
         await listener.disconnect()
-    return sum(name.startswith("decide:decision:") for name in copier.types)
 
 
-async def _finish(client: Redis, copier: _Copier, listener: Any) -> None:
+async def _finish(client: Redis, copier: _Copier, listener: Any) -> int:
+    """Copies the last changes while writes are paused, and counts the decisions at that moment."""
     paused_at = await now(client)
     await client.client_pause(int(_LONGEST_PAUSE * 1000), all=False)
     try:
         # Acknowledging an entry does not count as a change of its stream.
         await copier.copy({*await _changed(listener), *QUEUES})
+        count = await seen.count(client, EVERYTHING, indexes.EVERYTHING)
         if await now(client) - paused_at >= _LONGEST_PAUSE:
             raise Unreachable("The store changes too fast to be copied just now. Try again.")
     finally:
         await client.client_unpause()
-    copier.write(end=True)
+    return count

@@ -1,13 +1,17 @@
 """Workers say that they are alive, and what troubles them."""
 
+import contextlib
 import os
 import secrets
 import socket
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from decide.domain.errors import Trouble
 from decide.store import keys
+from decide.store.server import commit as commits
 from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
 from decide.store.server.connection import now
 
 BEAT_EVERY = 1.0
@@ -18,7 +22,8 @@ class Heartbeat(BaseModel, frozen=True):
     role: str
     name: str
     at: float
-    problem: str | None = None
+    problem: Trouble | None = None
+    problem_since: float | None = None
 
 
 def process_name(role: str) -> str:
@@ -26,16 +31,26 @@ def process_name(role: str) -> str:
     return f"{role}@{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
 
 
-async def beat(client: Redis, role: str, name: str, problem: str | None = None) -> None:
-    moment = await now(client)
-    mine = Heartbeat(role=role, name=name, at=moment, problem=problem)
-    await client.hset(keys.WORKERS, name, mine.model_dump_json())
-    if dead := [each.name for each in await _all(client) if moment - each.at > DEAD_AFTER]:
-        await leave(client, *dead)
+async def beat(client: Redis, role: str, name: str, problem: Trouble | None = None) -> None:
+    moment, others = await now(client), await _all(client)
+    last = next((each for each in others if each.name == name), None)
+    since = (last and last.problem_since) or moment if problem else None
+    mine = Heartbeat(role=role, name=name, at=moment, problem=problem, problem_since=since)
+    commit = Commit().even_when_full()
+    commit.write("HSET", keys.WORKERS, name, mine.model_dump_json())
+    commit.write("HSET", keys.LAST_SEEN, role, repr(moment))
+    if dead := [e.name for e in others if moment - e.at > DEAD_AFTER and e.name != name]:
+        commit.write("HDEL", keys.WORKERS, *dead)
+    await commits.apply(client, [commit])
 
 
-async def leave(client: Redis, *workers: str) -> None:
-    await client.hdel(keys.WORKERS, *workers)
+async def leave(client: Redis, worker: str) -> None:
+    await client.hdel(keys.WORKERS, worker)
+
+
+async def last_seen(client: Redis) -> dict[str, float]:
+    """When a worker of each role last had a heartbeat."""
+    return {role: float(at) for role, at in (await client.hgetall(keys.LAST_SEEN)).items()}
 
 
 async def alive(client: Redis, role: str | None = None) -> list[Heartbeat]:
@@ -45,4 +60,8 @@ async def alive(client: Redis, role: str | None = None) -> list[Heartbeat]:
 
 
 async def _all(client: Redis) -> list[Heartbeat]:
-    return [Heartbeat.model_validate_json(each) for each in await client.hvals(keys.WORKERS)]
+    found = []
+    for each in await client.hvals(keys.WORKERS):
+        with contextlib.suppress(ValidationError):  # An earlier release left it behind.
+            found.append(Heartbeat.model_validate_json(each))
+    return found

@@ -14,6 +14,7 @@ from decide.domain.text import REDACTED
 from decide.domain.views import mail as mail_view
 from decide.domain.views import notices
 from decide.store import keys
+from decide.store.archive import erasing
 from decide.store.chat import drafts
 from decide.store.decisions import records
 from decide.store.notices import outbox
@@ -63,6 +64,7 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
         await _rewrite(client, keys.mail(address), mail)
     await _rewrite(client, keys.DEAD_LETTERS, dead_letter)
     await _forget_refusals(client, decisions.keys())
+    await erasing.erase(client, decisions.keys(), mail)
     # The append-only file holds every old value until it is rewritten, by a rewrite begun now.
     while (await client.info("persistence")).get("aof_rewrite_in_progress"):  # noqa: ASYNC110
         await asyncio.sleep(0.1)

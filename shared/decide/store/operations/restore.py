@@ -3,19 +3,23 @@
 import gzip
 import json
 import zlib
-from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from decide.domain.errors import BadInput, Conflict
+from decide.domain.errors import BadInput, BadSettings, Conflict
 from decide.domain.model.decision import Decision
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Versioned, Work
+from decide.domain.model.team import EVERYTHING
+from decide.settings.environment import archive_url
 from decide.store import keys
 from decide.store.access import roster
-from decide.store.decisions import indexes, records
+from decide.store.archive import access, adoption, copying, writing
+from decide.store.decisions import indexes, records, seen
 from decide.store.operations import backup, upgrades
+from decide.store.operations.backup import Progress
 from decide.store.server import commit as commits
 from decide.store.server.client import Pipeline, Redis
 from decide.store.server.commit import Commit
@@ -36,39 +40,66 @@ _IN_AN_EMPTY_STORE = (
 )
 
 
+_ARCHIVES_LINE = '{"type": "archived'
+
+
 def _lines(path: Path, *types: str) -> Iterator[Line]:
+    """The lines of these types. The archive's are many, and are parsed only if they are wanted."""
     with gzip.open(path, "rt") as file:
-        yield from (
-            line for line in map(json.loads, file) if not types or line.get("type") in types
-        )
+        for text in file:
+            is_the_archives = text.startswith(_ARCHIVES_LINE)
+            if is_the_archives and copying.ROWS not in types:
+                return
+            if (line := json.loads(text)).get("type") in types:
+                yield line
 
 
-def _must_be_whole(path: Path) -> None:
+def _checked(path: Path, progress: Progress) -> bool:
+    """Refuses a file that is not a whole backup, and says whether it has an archive."""
+    has_an_archive, last = False, "{}"
     try:
-        lines = _lines(path)
-        if (first := next(lines, {})).get("kind") != backup.KIND:
-            raise ValueError("it does not start as one")
-        Versioned(format=first["format"])
-        if not deque(lines, 1).pop().get("end"):
+        with gzip.open(path, "rt") as file:
+            if (first := json.loads(file.readline() or "{}")).get("kind") != backup.KIND:
+                raise ValueError("it does not start as one")
+            Versioned(format=first["format"])
+            for count, last in enumerate(file):
+                if last.startswith(_ARCHIVES_LINE):
+                    has_an_archive = True
+                else:
+                    json.loads(last)
+                progress("Checking the file", count)
+        if not json.loads(last).get("end"):
             raise ValueError("its end is missing")
     except (OSError, ValueError, EOFError, zlib.error, AttributeError, LookupError) as error:
         raise BadInput(
             f"{path} is not a whole decide backup ({error}). Nothing was restored."
         ) from None
+    return has_an_archive
 
 
 async def _must_be_empty(client: Redis) -> None:
+    if await client.exists(keys.ARCHIVED):
+        raise Conflict(
+            "The store is not empty (it has archived decisions). Restore into a new one."
+        )
     async for name in client.scan_iter(f"{keys.PREFIX}*", 5000):
         idle = name in backup.QUEUES and not await client.xlen(name)
         if backup.is_kept(name) and name not in _IN_AN_EMPTY_STORE and not idle:
             raise Conflict(f"The store is not empty (it holds {name}). Restore into a new one.")
 
 
-async def load(client: Redis, path: Path) -> int:
+async def load(client: Redis, path: Path, progress: Progress) -> int:
     """Loads a backup, and returns how many decisions the store now holds."""
-    _must_be_whole(path)
+    has_an_archive = _checked(path, progress)
+    if has_an_archive and not archive_url():
+        raise BadSettings(
+            "This backup has an archive. Set DECIDE_ARCHIVE_URL to where it should go."
+        )
     if not await client.exists(keys.RESTORING):
         await _must_be_empty(client)  # So that a store in use is not even paused.
+        if archive_url() and (has_an_archive or not access.is_yet_to_be_made()):
+            async with writing.writer(client) as writer:
+                await copying.must_be_empty(writer)
     # From here no bead worker commits. A restore that was cut short is simply run again.
     if await client.set(keys.RESTORING, 1, nx=True):
         try:
@@ -77,13 +108,15 @@ async def load(client: Redis, path: Path) -> int:
             await client.delete(keys.RESTORING)
             raise
     # Whatever sets a worker going comes after all that the worker would then read or write.
-    await _load_types(client, path, "string", "hash", "list")
-    streams = await _load_types(client, path, "stream")
+    await _load_types(client, path, progress, "string", "hash", "list")
+    streams = await _load_types(client, path, progress, "stream")
     intake = streams & {keys.COMMANDS, keys.REQUESTS}
     await _put_in_place(client, streams - intake - {keys.EVENTS})
-    await _load_types(client, path, "zset", "set")
+    await _load_types(client, path, progress, "zset", "set")
     await _put_in_place(client, streams & {keys.EVENTS})
-    count = await _reindex(client)
+    await _reindex(client, progress)
+    if has_an_archive:
+        await _load_the_archive(client, path, progress)
     await upgrades.bring_up_to_date(client, keys.SCRATCH + keys.REQUESTS)
     for name in intake:
         # Added, and not put in place: questions may have arrived meanwhile.
@@ -91,19 +124,31 @@ async def load(client: Redis, path: Path) -> int:
             await client.xadd(name, fields)
         await client.delete(keys.SCRATCH + name)
     roster.announce(commit := Commit())
+    if await client.exists(keys.GRAPH):  # A new version makes each process read all of it.
+        commit.write("SET", keys.GRAPH_VERSION, records.new_version())
     commit.write("DEL", keys.RESTORING)
     await commits.apply(client, [commit])
-    return count
+    return await seen.count(client, EVERYTHING, indexes.EVERYTHING)
 
 
-async def _load_types(client: Redis, path: Path, *types: str) -> set[str]:
+async def _load_the_archive(client: Redis, path: Path, progress: Progress) -> None:
+    async with writing.writer(client) as writer:
+        count = 0
+        for line in _lines(path, copying.ROWS, copying.ENTRIES):
+            await copying.load(writer, line)
+            progress("Loading the archive", count := count + len(line["value"]))
+        await adoption.pair(writer, partial(progress, "Indexing the archive"))
+
+
+async def _load_types(client: Redis, path: Path, progress: Progress, *types: str) -> set[str]:
     """Loads the keys of these types, and returns the names of the streams among them.
 
     A stream is built under a scratch name, so that no worker reads half of one.
     """
     streams, groups = set(), {}
     async with client.pipeline(transaction=False) as pipe:
-        for line in _lines(path, *types):
+        for count, line in enumerate(_lines(path, *types)):
+            progress(f"Loading each {' and '.join(types)}", count)
             if line["type"] != "stream":
                 _plain(pipe, line)
             elif "groups" in line:
@@ -169,13 +214,14 @@ async def _put_in_place(client: Redis, streams: set[str]) -> None:
             await client.rename(keys.SCRATCH + name, name)
 
 
-async def _reindex(client: Redis) -> int:
+async def _reindex(client: Redis, progress: Progress) -> None:
+    count = 0
     async with client.pipeline(transaction=False) as pipe:
         for table in (Work, Rule, Decision):
             async for record in records.every(client, table):
+                progress("Indexing", count := count + 1)
                 for (key, member), score in indexes.entries(record).items():
                     pipe.zadd(key, {member: score})
                 if len(pipe) >= _STEP:
                     await pipe.execute()
         await pipe.execute()
-    return int(await client.zcard(indexes.EVERYTHING))

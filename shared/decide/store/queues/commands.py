@@ -3,9 +3,10 @@
 import secrets
 from collections.abc import AsyncGenerator, Iterable
 
+from decide.domain.errors import Queued
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.commands import Command, Outcome
-from decide.domain.model.stored import Receipt
+from decide.domain.model.stored import Receipt, Refusal
 from decide.domain.rules.dispatch import Envelope
 from decide.store import keys
 from decide.store.decisions import reader, records
@@ -43,7 +44,16 @@ def commit_for(entry: Entry) -> Commit:
 
 
 def reply(commit: Commit, process: str, outcome: Outcome) -> None:
-    commit.write("PUBLISH", keys.replies(process), outcome.model_dump_json(exclude_defaults=True))
+    commit.confirm("PUBLISH", keys.replies(process), outcome.model_dump_json(exclude_defaults=True))
+
+
+def refuse(commit: Commit, command_id: str, process: str, refusal: Refusal) -> None:
+    """Tells a waiting sender that no rule could be run for its command, or that it has to wait."""
+    receipt = Receipt(id=command_id, refusal=refusal)
+    if refusal.code != Queued.code:
+        value, lasts = records.new_version() + receipt.stored(), str(receipt.retention)
+        commit.confirm("SET", keys.record((Receipt, command_id)), value, "NX", "EX", lasts)
+    reply(commit, process, Outcome(receipt=receipt))
 
 
 async def replies_to(client: Redis, process: str) -> AsyncGenerator[Outcome, None]:
@@ -59,5 +69,5 @@ async def stored_outcome(client: Redis, command_id: str) -> Outcome | None:
     """What came of a command, from its receipt. None if no worker has applied it."""
     if (receipt := await records.get_safely(client, Receipt, command_id)) is None:
         return None
-    decision = await reader.get_safely(client, receipt.decision_id or "")
+    decision = await reader.get_safely(client, receipt.decision_id) if receipt.decision_id else None
     return Outcome(receipt=receipt, decision=decision)

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import redis
 
@@ -67,3 +68,18 @@ class Consumer:
                 if not member["pending"] and member["idle"] > _FORGET_AFTER_MS:
                     await self._client.xgroup_delconsumer(stream, self._group, member["name"])
         self._joined = True
+
+
+async def group_info(client: Redis, stream: str, group: str) -> dict[str, Any]:
+    """What Redis says of a group. It is empty if no worker has made the group yet."""
+    groups = await client.xinfo_groups(stream) if await client.exists(stream) else []
+    return next((each for each in groups if each["name"] == group), {})
+
+
+async def oldest_unread(client: Redis, stream: str, group: str) -> str | None:
+    """The ID of the first entry that a group has not acknowledged."""
+    info = await group_info(client, stream, group)
+    if info.get("pending") and (held := (await client.xpending(stream, group))["min"]):
+        return str(held)
+    unread = await client.xrange(stream, f"({info.get('last-delivered-id', '0-0')}", "+", 1)
+    return unread[0][0] if unread else None

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from decide.domain.model.events import Event
 from decide.store import keys
+from decide.store.archive import streams
 from decide.store.server.client import Fields, Redis, StreamEntry
 from decide.store.server.connection import LONGEST_BLOCK_MS
 
@@ -30,13 +31,13 @@ async def latest_position(client: Redis) -> str:
     return last[0][0] if last else "0-0"
 
 
-async def after(client: Redis, position: str) -> Batch:
-    return _batch(await client.xrange(keys.EVENTS, f"({position}", "+", _BATCH), position)
-
-
-async def wait_after(client: Redis, position: str) -> Batch:
-    """The events after a position. If there are none, it waits a moment for some."""
-    found = await client.xread({keys.EVENTS: position}, _BATCH, LONGEST_BLOCK_MS)
+async def wait_after(client: Redis, position: str) -> Batch | None:
+    """The events after a position, waiting a moment for some. None if any has left Redis."""
+    async with client.pipeline(transaction=False) as pipe:
+        pipe.xread({keys.EVENTS: position}, _BATCH, LONGEST_BLOCK_MS)
+        found, moved = await pipe.hget(keys.ARCHIVED_STREAMS, keys.EVENTS).execute()
+    if moved and streams.position(position) < streams.position(moved):
+        return None
     return _batch(found[0][1] if found else [], position)
 
 

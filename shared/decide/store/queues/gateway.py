@@ -25,10 +25,10 @@ _PATIENCE, _PATIENCE_WITH_NO_WORKER = 10.0, 1.5
 
 
 class StillQueued(Queued):
-    def __init__(self, command_id: str) -> None:
+    def __init__(self, command_id: str, why: str = "No worker has applied it yet.") -> None:
         super().__init__(
-            "It is stored, but no worker has applied it yet. It takes effect when one does, "
-            "and a refusal would arrive in your mail. See `decide status`."
+            f"It is stored, but not applied. {why} It takes effect once that is mended, and a "
+            "refusal would arrive in your mail. See `decide status`."
         )
         self.command_id = command_id
 
@@ -52,19 +52,33 @@ class Gateway:
                         future.set_result(outcome)
                         self._replied_at = time.monotonic()
 
-    async def submit(self, actor: Actor, command: Command, key: str | None = None) -> Outcome:
-        """Has a command applied, and raises any refusal. A repeat with its key changes nothing."""
+    async def submit(
+        self, actor: Actor, command: Command, key: str | None = None, *, brief: bool = False
+    ) -> Outcome:
+        """Has a command applied, and raises any refusal.
+
+        A repeat with its key changes nothing. A `brief` key serves only for a retry at once.
+        """
         dispatch.must_have_the_role(actor, type(command))
         if key is None:
             command_id = secrets.token_hex(16)
         else:
             command_id = dispatch.repeatable_id(actor, command, key)
-        envelope = Envelope(id=command_id, actor=actor, command=command, reply_to=self._name)
+        envelope = Envelope(
+            id=command_id,
+            actor=actor,
+            command=command,
+            reply_to=self._name,
+            is_keyed=bool(key) and not brief,
+        )
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._awaited.setdefault(command_id, set()).add(future)
         try:
             entry_id = await commands.send(self._client, envelope)
             outcome = await self._reply(command_id, entry_id, future)
+            if (refusal := outcome.receipt.refusal) and refusal.code == Queued.code:
+                await self._must_be_stored(command_id, entry_id)
+                raise StillQueued(command_id, refusal.message)
             if replication.needed():
                 outcome = await commands.stored_outcome(self._client, command_id) or _undone()
             return accepted(outcome)

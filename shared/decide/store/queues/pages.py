@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from decide.domain.errors import BadInput
 from decide.domain.views.schemas import Page, Row
+from decide.store.archive import streams
 from decide.store.server.client import Redis
 
 
@@ -22,12 +23,11 @@ async def page(
     row: Callable[[str, dict[str, str]], Row],
 ) -> Page[Row]:
     """One page of a stream's entries, newest first, each turned into a row."""
-    start = f"({checked_entry_id(cursor, 'The cursor')}" if cursor else "+"
-    if cursor and not cursor.strip("0-"):
+    if cursor and not checked_entry_id(cursor, "The cursor").strip("0-"):
         raise BadInput("Nothing comes before that cursor.")
-    entries = await client.xrevrange(key, start, "-", limit + 1)
+    entries, total = await streams.newest_first(client, key, cursor, limit + 1)
     return {
         "items": [row(*entry) for entry in entries[:limit]],
         "next_cursor": entries[limit - 1][0] if len(entries) > limit else None,
-        "total": await client.xlen(key),
+        "total": total,
     }

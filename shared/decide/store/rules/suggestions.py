@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from decide.domain.errors import ArchiveDown
 from decide.domain.limits import DAY
 from decide.domain.model.standing_rules import Scope
 from decide.domain.model.team import Sight, Team
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import suggestion_json
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import indexes, reader, walking
+from decide.store.decisions.ways import Span, Way
 from decide.store.rules import listing
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
@@ -21,9 +23,9 @@ async def found(
     client: Redis, team: Team, sight: Sight, among: Collection[str] | None = None
 ) -> list[SuggestionJson]:
     """The suggestions, best supported first. `among` keeps to the scopes with those keys."""
-    since = f"[{indexes.stamp(await now(client) - _LOOKS_BACK)}"
+    since = Span(f"[{indexes.stamp(await now(client) - _LOOKS_BACK)}", newest=True)
     approvals: defaultdict[str, list[str]] = defaultdict(list)
-    for entry in await client.zrevrangebylex(indexes.APPROVED_CALLS, "+", since, 0, _MOST_READ):
+    for entry in await walking.first(client, Way([indexes.APPROVED_CALLS]), since, _MOST_READ):
         member, key = entry.split(" ")
         if among is None or key in among:
             approvals[key].append(member)
@@ -36,10 +38,20 @@ async def found(
     return sorted(suggestions, key=lambda each: -each["approvals"])
 
 
+async def hints(
+    client: Redis, team: Team, sight: Sight, among: Collection[str] | None = None
+) -> list[SuggestionJson]:
+    """The same, or none while the archive is down, since a question must still open."""
+    try:
+        return await found(client, team, sight, among)
+    except ArchiveDown:
+        return []
+
+
 async def _suggestion(
     client: Redis, team: Team, sight: Sight, key: str, members: list[str]
 ) -> SuggestionJson | None:
-    if await client.zlexcount(indexes.REFUSED_CALLS, f"({key} ", f"({key} ~"):
+    if await walking.first(client, Way([indexes.REFUSED_CALLS]), Span(f"({key} ", f"({key} ~"), 1):
         return None
     latest = await reader.by_id(client, map(indexes.id_in, members[:APPROVALS_NEEDED]))
     offered = (scope for each in latest.values() for scope in each.proposed_scopes)

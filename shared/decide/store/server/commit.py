@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
-import structlog
+import redis
 from pydantic_core import to_json
 
+from decide.store import keys
+from decide.store.server import faults
 from decide.store.server.client import Redis
+from decide.store.server.connection import lasting_cause
 from decide.store.server.scripts import script
 
-log = structlog.get_logger()
+_ORDINARY = {"done", "stale", "taken"}
+_SHOWN_FOR = 10.0
+"""Seconds for which a refusal shows in the status. A queued change is tried again before that."""
 
 
 @dataclass(frozen=True)
@@ -33,19 +39,37 @@ def entry_time(entry_id: str) -> float:
 @dataclass
 class Commit:
     entry: Entry | None = None
-    expected: list[tuple[str, str]] = field(default_factory=list)
-    """Keys, each with the version that it must still have. An empty version means no record."""
+    expected: list[tuple[str, ...]] = field(default_factory=list)
+    """Keys, each with the version that it must still have. An empty version means no record.
+
+    For a record that could be in the archive, its marker's field and value follow.
+    """
     writes: list[tuple[str, ...]] = field(default_factory=list)
+    confirmations: list[tuple[str, ...]] = field(default_factory=list)
 
     def write(self, *command: str) -> None:
         self.writes.append(command)
 
+    def confirm(self, *command: str) -> None:
+        """Adds a write that tells someone that the commit is done. It is left out if it is not."""
+        self.confirmations.append(command)
 
-async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
+    def even_when_full(self) -> Self:
+        """Redis lets a script go past its memory limit if its first write needs no memory."""
+        self.writes.insert(0, ("DEL", f"{keys.SCRATCH}nothing"))
+        return self
+
+
+class Rejected(redis.ResponseError):
+    """Redis rejected a write of a commit."""
+
+
+async def results_of(client: Redis, commits: Sequence[Commit]) -> list[str]:
     """Applies a batch of commits, at the cost of one round trip and one fsync.
 
-    For each it returns `done`, `stale` (a record that it read has changed) or `taken` (another
-    consumer has acknowledged its entry).
+    Each result is `done`, `stale` (a record that it read has changed), `taken` (another consumer
+    has acknowledged its entry), `refused: CAUSE` (nothing was written) or `broken: CAUSE` (a part
+    was written).
     """
     if not commits:
         return []
@@ -53,13 +77,38 @@ async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
     for commit in commits:
         entry = commit.entry
         to_acknowledge = (entry.stream, entry.group, entry.id) if entry else ()
-        plan.append((commit.expected, to_acknowledge, commit.writes))
-    results: list[str] = await script(client, "commit")([], [to_json(plan)])
-    for position, result in enumerate(results):
-        if result not in ("done", "stale", "taken"):
-            log.error("Redis rejected one write of a commit", error=result)
-            results[position] = "done"
+        plan.append((commit.expected, to_acknowledge, commit.writes, commit.confirmations))
+    results: list[str] = await script(client, "commit")([keys.ARCHIVED], [to_json(plan)])
+    for result in set(results) - _ORDINARY:
+        await _report(client, result)
     return results
+
+
+async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
+    """The same, but it raises `Rejected` unless each is `done`, `stale` or `taken`."""
+    results = await results_of(client, commits)
+    if rejected := set(results) - _ORDINARY:
+        raise Rejected(cause_in(min(rejected)))
+    return results
+
+
+def cause_in(result: str) -> str:
+    return result.partition(": ")[2]
+
+
+async def _report(client: Redis, result: str) -> None:
+    cause = cause_in(result).rstrip(".")
+    key = cause.partition(": ")[0]
+    if result.startswith("broken"):
+        what = f"Redis rejected one write of a change, which is therefore incomplete ({cause})."
+        next_step = (
+            "Mend that key. Back up and restore to rebuild the indexes; "
+            "or, to go on, run `decide status --retry`."
+        )
+        await faults.note(client, f"broken {key}", what, next_step, None)
+    elif lasting_cause(Rejected(cause)):
+        what = f"Redis rejects a write, so a change waits ({cause})."
+        await faults.note(client, f"refused {key}", what, "Mend or delete that key.", _SHOWN_FOR)
 
 
 async def renew(client: Redis, key: str, holder: str, seconds: float) -> bool:

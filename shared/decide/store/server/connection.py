@@ -1,5 +1,6 @@
 """Opens Redis with the retry, timeout and reply settings that the rest of the store relies on."""
 
+import re
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -9,7 +10,7 @@ from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from decide.domain.errors import BadSettings
+from decide.domain.errors import ArchiveDown, BadSettings
 from decide.store.server.client import Redis
 
 OUTAGES = (
@@ -19,8 +20,9 @@ OUTAGES = (
     redis.OutOfMemoryError,
     redis.ResponseError,
     OSError,
+    ArchiveDown,
 )
-"""What Redis raises when it is down, loading, demoted, full or out of disk."""
+"""What Redis raises when it is down, loading, demoted, full or out of disk; and the archive."""
 
 LONGEST_BLOCK_MS = 1000
 _TIMEOUT = 10.0
@@ -114,6 +116,23 @@ async def now(client: Redis) -> float:
     return seconds + microseconds / 1e6
 
 
+_PASSING = ("LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "TRYAGAIN", "UNBLOCKED")
+
+
+def lasting_cause(outage: Exception) -> str | None:
+    """Redis's own words for a refusal that will not pass by itself, such as WRONGTYPE or NOPERM."""
+    if not isinstance(outage, redis.ResponseError) or is_out_of_room(outage):
+        return None
+    if isinstance(outage, redis.ReadOnlyError) or any(each in str(outage) for each in _PASSING):
+        return None
+    # redis-py quotes a pipeline's command, whose values may be secret. Only its key is kept.
+    return re.sub(
+        r"^Command # \d+ \((\S+ \S*).*\) of pipeline caused error", r"\1", str(outage), flags=re.S
+    )[:300]
+
+
 def is_out_of_room(outage: Exception) -> bool:
     """Whether Redis refused a write because its memory or its disk is full."""
-    return isinstance(outage, redis.OutOfMemoryError) or "MISCONF" in str(outage)
+    return isinstance(outage, redis.OutOfMemoryError) or bool(
+        re.search(r"\b(MISCONF|OOM)\b", str(outage))
+    )

@@ -47,6 +47,8 @@ class Gauge:
     def __init__(self, client: Redis) -> None:
         self._client, self._folder = client, environment().redis_folder
         self._measured_at, self._memory, self._disk_full = -_MEASURE_EVERY, 0.0, False
+        self.used = self.limit = 0
+        """In bytes. A limit of 0 is none."""
 
     async def read(self) -> Capacity:
         # Near the limit, a burst of large questions could fill what is left between two looks.
@@ -57,8 +59,9 @@ class Gauge:
 
     async def _measure(self) -> None:
         state = await self._client.info("memory", "persistence")
-        used = state.get("used_memory", 0) - state.get("mem_not_counted_for_evict", 0)
-        self._memory = used / state["maxmemory"] if state.get("maxmemory") else 0
+        self.used = used = state.get("used_memory", 0) - state.get("mem_not_counted_for_evict", 0)
+        self.limit = state.get("maxmemory", 0)
+        self._memory = used / self.limit if self.limit else 0
         low = self._folder and shutil.disk_usage(self._folder).free < _LEAST_FREE_DISK
         self._disk_full = bool(low) or state.get("aof_last_write_status") == "err"
 

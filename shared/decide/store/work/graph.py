@@ -1,31 +1,67 @@
-"""The work graph: a copy of what Beads holds, which each process keeps in memory."""
+"""The work graph: a copy of what Beads holds, which each process keeps in memory.
 
+Its version is eight random digits and then a count of its changes. Each bead is indexed by the
+count at its last change, so a process that is behind reads only what it lacks.
+"""
+
+import asyncio
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from decide.domain.model.work_graph import Graph, Node
 from decide.domain.rules.mirroring import Recount
 from decide.store import keys
 from decide.store.decisions import indexes, reader
+from decide.store.server import commit as commits
 from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
 
-_BATCH = 1000
+_STEP = 500
+
+
+def _next(version: str | None) -> str:
+    if version is None or int(version[8:], 16) >= 0xFFFFFFFF:
+        return f"{secrets.token_hex(4)}{1:08x}"
+    return f"{version[:8]}{int(version[8:], 16) + 1:08x}"
 
 
 class GraphCache:
     def __init__(self, client: Redis) -> None:
-        self._client, self._graph = client, Graph()
+        self._client, self._reading = client, asyncio.Lock()
         self._version: str | None = None
+        self.as_last_read = Graph()
 
     async def current(self) -> Graph:
         return await self.at(await self._client.get(keys.GRAPH_VERSION))
 
     async def at(self, version: str | None) -> Graph:
         if version != self._version:
-            stored = self._client.hscan_iter(keys.GRAPH, count=_BATCH)
-            self._graph = Graph([Node.model_validate_json(each) async for _, each in stored])
-            self._version = version
-        return self._graph
+            async with self._reading:
+                await self._catch_up(await self._client.get(keys.GRAPH_VERSION))
+        return self.as_last_read
+
+    async def _catch_up(self, version: str | None) -> None:
+        known = self._version
+        if version == known:
+            return
+        if version and known and known[:8] == version[:8] and known < version:
+            changed = await self._client.zrangebyscore(
+                keys.GRAPH_CHANGES, int(known[8:], 16) + 1, "+inf"
+            )
+            for start in range(0, len(changed), _STEP):
+                ids = changed[start : start + _STEP]
+                for name, stored in zip(
+                    ids, await self._client.hmget(keys.GRAPH, ids), strict=True
+                ):
+                    self.as_last_read.put(
+                        name, Node.model_validate_json(stored) if stored else None
+                    )
+        else:
+            graph = Graph()
+            async for name, each in self._client.hscan_iter(keys.GRAPH, count=_STEP):
+                graph.put(name, Node.model_validate_json(each))
+            self.as_last_read = graph
+        self._version = version
 
     async def update(self, nodes: Iterable[Node], whole_source: str | None = None) -> int:
         """Stores these beads, and returns how many changed.
@@ -33,16 +69,28 @@ class GraphCache:
         If they are all that the database `whole_source` holds, its other beads are removed.
         """
         known, given = (await self.current()).nodes, {each.id: each for each in nodes}
-        changed = {k: each.model_dump_json() for k, each in given.items() if known.get(k) != each}
-        gone = [k for k, each in known.items() if each.source == whole_source and k not in given]
-        if changed or gone:
-            async with self._client.pipeline() as pipe:
-                if changed:
-                    pipe.hset(keys.GRAPH, mapping=changed)
-                if gone:
-                    pipe.hdel(keys.GRAPH, *gone)
-                await pipe.set(keys.GRAPH_VERSION, secrets.token_hex(8)).execute()
-        return len(changed) + len(gone)
+        changes: list[tuple[str, Node | None]] = [
+            (k, e) for k, e in given.items() if known.get(k) != e
+        ]
+        if whole_source:
+            theirs = (name for name, each in known.items() if each.source == whole_source)
+            changes += [(name, None) for name in theirs if name not in given]
+        for start in range(0, len(changes), _STEP):
+            while not await self._store(changes[start : start + _STEP]):
+                pass
+        return len(changes)
+
+    async def _store(self, changes: Sequence[tuple[str, Node | None]]) -> bool:
+        before = await self._client.get(keys.GRAPH_VERSION)
+        commit, version = Commit(expected=[(keys.GRAPH_VERSION, before or "")]), _next(before)
+        if kept := [word for name, e in changes if e for word in (name, e.model_dump_json())]:
+            commit.write("HSET", keys.GRAPH, *kept)
+        if gone := [name for name, each in changes if each is None]:
+            commit.write("HDEL", keys.GRAPH, *gone)
+        count = str(int(version[8:], 16))
+        commit.write("ZADD", keys.GRAPH_CHANGES, *(w for name, _ in changes for w in (count, name)))
+        commit.write("SET", keys.GRAPH_VERSION, version)
+        return await commits.apply(self._client, [commit]) == ["done"]
 
     async def out_of_date(self) -> list[Recount]:
         """A command for each decision whose work is not what it last counted."""

@@ -8,18 +8,26 @@ from decide.domain.model.work_graph import Graph
 from decide.domain.text import shorten
 from decide.domain.views import as_json
 from decide.domain.views.schemas import Page, WorkJson
-from decide.store.decisions import indexes, reader, records
+from decide.store.decisions import indexes, reader, records, sizes, walking
 from decide.store.decisions.queries import Paging
+from decide.store.decisions.ways import Span, Way
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
-_ANSWERS_PER_WORK = 100
+_ANSWERS_PER_WORK, _STEP = 100, 2000
 PRIVATE = "private"
 """Stands for the decisions that block a piece of work, and that the caller may not see."""
 
 
-async def _latest_first(client: Redis, key: str, start: int = 0, end: int = -1) -> list[str]:
-    return [indexes.id_in(each) for each in await client.zrevrange(key, start, end)]
+async def _latest_first(client: Redis, key: str, most: int | None = None) -> list[str]:
+    found: dict[str, None] = {}
+    async for members in walking.steps(
+        client, Way([key]), Span(newest=True), min(most or _STEP, _STEP)
+    ):
+        found |= dict.fromkeys(map(indexes.id_in, members))
+        if most and len(found) >= most:
+            break
+    return list(found)[:most]
 
 
 async def _blocked(client: Redis, graph: Graph) -> dict[str, list[str]]:
@@ -39,7 +47,8 @@ async def page(
     end = start + (limits.PAGE_ROWS if sight.hidden else paging.limit)
     blocked = await _blocked(client, graph)
     if not graph.nodes:
-        ids, total = await _latest_first(client, key, start, end - 1), await client.zcard(key)
+        ids = (await _latest_first(client, key, end))[start:]
+        total = (await sizes.exactly(client, [key], Span()))[key]
     else:
         every = await _ready(client, graph, blocked) if ready else list(blocked)
         ids, total = every[start:end], len(every)
@@ -75,19 +84,20 @@ async def _rows(
     client: Redis, graph: Graph, sight: Sight, blocked: dict[str, list[str]], ids: list[str]
 ) -> list[WorkJson]:
     blockers = {each.id: each.blocked_by for each in await records.get_many(client, Work, ids)}
-    async with client.pipeline(transaction=False) as pipe:
-        for each in ids:
-            pipe.zrange(indexes.work(each), -_ANSWERS_PER_WORK - len(blockers.get(each, ())), -1)
-            pipe.zcard(indexes.work(each))
-        replies = await pipe.execute()
-    related = [[indexes.id_in(member) for member in members] for members in replies[::2]]
+    most = {indexes.work(e): _ANSWERS_PER_WORK + len(blockers.get(e, ())) for e in ids}
+    latest = await walking.latest_of_each(client, most)
+    totals = {key: len(members) for key, members in latest.items()}
+    totals |= await sizes.exactly(client, [key for key in most if totals[key] == most[key]], Span())
+    related = [list(map(indexes.id_in, reversed(members))) for members in latest.values()]
     named = (*related, *blockers.values())
     known = await reader.by_id(client, (each for some in named for each in some))
     hidden = {each.id for each in known.values() if not sight.sees(each)}
     rows: list[WorkJson] = []
-    for work, decisions, total in zip(ids, related, replies[1::2], strict=True):
+    for work, decisions, total in zip(ids, related, totals.values(), strict=True):
         found = [known[each] for each in decisions if each in known]
-        settled = [e for e in found if e.status != "pending" and e.id not in hidden]
+        settled = [
+            e for e in found if e.status != "pending" and e.id not in hidden and work in e.blocks
+        ]
         by_decisions = (PRIVATE if each in hidden else each for each in blockers.get(work, ()))
         rows.append(
             {

@@ -1,0 +1,23 @@
+"""How full Redis is, and what the archive holds, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from decide.domain.text import counted
+
+if TYPE_CHECKING:
+    from decide.domain.views.schemas import StatusJson
+
+
+def room_lines(report: StatusJson) -> list[str]:
+    memory, archive = report["memory"], report["archive"]
+    used = f"Redis: {memory['used_bytes'] / 2**20:,.0f} MB"
+    if memory["limit_bytes"]:
+        room = counted(memory["room_for_decisions"] or 0, "more decision")
+        used += f" of {memory['limit_bytes'] / 2**20:,.0f} MB, with room for about {room}"
+    else:
+        used += ", with no limit. Set `maxmemory`, so that it refuses questions before it is killed"
+    if archive["is_named"]:
+        return [used, f"Archive: {counted(archive['decisions'], 'decision')}"]
+    return [used, "Archive: none, so every decision stays in Redis. See DECIDE_ARCHIVE_URL"]

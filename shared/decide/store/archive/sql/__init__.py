@@ -1,0 +1,1 @@
+"""The archive's SQL, for SQLite and PostgreSQL. All of it blocks, and so runs in a thread."""

@@ -1,0 +1,83 @@
+"""The entries that have left the event stream and the mailboxes, under their own IDs."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+
+from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_, update
+
+from decide.store.archive.sql.bulk import insert_many
+from decide.store.archive.sql.tables import stream_entries as table
+from decide.store.archive.streams import Position, position
+from decide.store.server.client import Fields, StreamEntry
+
+_POSITION = tuple_(table.c.milliseconds, table.c.number)
+
+
+def _between(stream: str, after: Position, up_to: Position) -> list[ColumnElement[bool]]:
+    return [table.c.stream == stream, tuple_(*after) < _POSITION, tuple_(*up_to) >= _POSITION]
+
+
+class StreamEntries:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def put(self, stream: str, entries: Sequence[StreamEntry], *, is_mail: bool) -> None:
+        """Stores a run of entries. A worker may have been killed after storing some of them."""
+        milliseconds, number = position(entries[0][0])
+        run = _between(stream, (milliseconds, number - 1), position(entries[-1][0]))
+        self._connection.execute(delete(table).where(*run))
+        rows = [
+            (
+                stream,
+                *position(name),
+                fields.get("decision_id") if is_mail else None,
+                json.dumps(fields),
+            )
+            for name, fields in entries
+        ]
+        insert_many(self._connection, table, rows)
+
+    def between(
+        self, stream: str, after: Position, up_to: Position, most: int, *, newest: bool = False
+    ) -> list[StreamEntry]:
+        milliseconds, number = table.c.milliseconds, table.c.number
+        rows = select(milliseconds, number, table.c.fields).where(*_between(stream, after, up_to))
+        order = (milliseconds.desc(), number.desc()) if newest else (milliseconds, number)
+        rows = rows.order_by(*order).limit(most)
+        return [
+            (f"{ms}-{n}", json.loads(fields)) for ms, n, fields in self._connection.execute(rows)
+        ]
+
+    def count(self, stream: str, after: Position, up_to: Position) -> int:
+        counted = select(func.count()).select_from(table).where(*_between(stream, after, up_to))
+        return int(self._connection.scalar(counted) or 0)
+
+    def last_ids(self) -> list[tuple[str, str]]:
+        """Each stream, with the ID of its last entry here."""
+        found, stream = [], ""
+        while (
+            stream := self._connection.scalar(
+                select(func.min(table.c.stream)).where(table.c.stream > stream)
+            )
+            or ""
+        ):
+            [(last, _)] = self.between(stream, (-1, 0), (2**62, 0), 1, newest=True)
+            found.append((stream, last))
+        return found
+
+    def delete_up_to(self, streams: Collection[str], up_to: Position) -> None:
+        for stream in streams:
+            self._connection.execute(delete(table).where(*_between(stream, (-1, 0), up_to)))
+
+    def edit_mail(self, ids: Collection[str], edit: Callable[[Fields], Fields]) -> None:
+        """Edits the mail about these decisions, and the refusals that are about none."""
+        for row in self._connection.execute(
+            select(table).where(table.c.mail_about.in_([*ids, ""]))
+        ).all():
+            if (edited := edit(fields := json.loads(row.fields))) != fields:
+                this = _between(
+                    row.stream, (row.milliseconds, row.number - 1), (row.milliseconds, row.number)
+                )
+                self._connection.execute(
+                    update(table).where(*this).values(fields=json.dumps(edited))
+                )

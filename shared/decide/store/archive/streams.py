@@ -1,0 +1,60 @@
+"""Reads the start of a stream from the archive, once it has been moved there."""
+
+import time
+
+from decide.domain import limits
+from decide.store import keys
+from decide.store.archive import access
+from decide.store.server.client import Redis, StreamEntry
+
+Position = tuple[int, int]
+
+_LAST = 2**62
+
+
+def position(entry_id: str) -> Position:
+    milliseconds, _, number = entry_id.partition("-")
+    return int(milliseconds), int(number or 0)
+
+
+async def moved_up_to(client: Redis, key: str) -> str | None:
+    """The ID of the last entry that has left Redis. Ask after reading Redis, to miss none."""
+    return await client.hget(keys.ARCHIVED_STREAMS, key)
+
+
+async def oldest_first(client: Redis, key: str, after: str, most: int) -> list[StreamEntry]:
+    entries = await client.xrange(key, f"({after}", "+", most)
+    moved = await moved_up_to(client, key)
+    if moved is None or position(after) >= position(moved):
+        return entries
+    low, high = position(after), position(moved)
+    old = await access.read(client, lambda sql: sql.streams.between(key, low, high, most))
+    return old or entries
+
+
+async def newest_first(
+    client: Redis, key: str, before: str | None, most: int
+) -> tuple[list[StreamEntry], int]:
+    """A page of a mailbox or a log, and how many entries that has in all."""
+    since = mail_cutoff(time.time())
+    async with client.pipeline() as pipe:
+        pipe.xrevrange(key, f"({before}" if before else "+", "-", most).xlen(key)
+        entries, total, moved = await pipe.hget(keys.ARCHIVED_STREAMS, key).execute()
+    if moved is None or position(moved) <= since:
+        return entries, total
+    end, room = position(moved), most - len(entries)
+    milliseconds, number = position(entries[-1][0] if entries else before or f"{_LAST}")
+    high = min(end, (milliseconds, number - 1))
+    old, count = await access.read(
+        client,
+        lambda sql: (
+            sql.streams.between(key, since, high, room, newest=True),
+            sql.streams.count(key, since, end),
+        ),
+    )
+    return entries + old, total + count
+
+
+def mail_cutoff(now: float) -> Position:
+    """Mail up to here has expired."""
+    return int((now - limits.MAIL_RETENTION) * 1000), 0

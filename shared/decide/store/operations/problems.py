@@ -1,0 +1,179 @@
+"""What needs attention, each with when it began and what to do next."""
+
+import contextlib
+from typing import NamedTuple
+
+from decide.domain.model.deliveries import SIGN_IN
+from decide.domain.model.names import OWNER
+from decide.domain.rules.capacity import Capacity
+from decide.domain.text import counted
+from decide.domain.times import age, epoch, iso
+from decide.domain.views import notices
+from decide.domain.views.schemas import ContactStatusJson, ProblemDetailJson, StatusJson
+from decide.settings.model import GAS_TOWN, Settings
+from decide.store import keys
+from decide.store.operations import heartbeats
+from decide.store.server import faults
+from decide.store.server.client import Redis
+from decide.store.server.commit import entry_time
+from decide.store.server.connection import OUTAGES, now
+
+_WITHOUT = {
+    "beads": "questions and answers are queued but not applied",
+    "notifier": "nobody is told of questions or answers",
+    "scheduler": "no reminder or deadline fires",
+    "bridge": "Beads is not kept up to date",
+    "chat": "nothing is asked or answered in Slack or Telegram",
+    "archive": "nothing leaves Redis, so it fills up",
+}
+_SLOW_AFTER = 60
+
+
+class Problem(NamedTuple):
+    name: str
+    """Stays the same for as long as it lasts."""
+    what: str
+    next_step: str
+    since: float | None = None
+    """If nothing records when it began, the time at which it was first noticed is used."""
+
+
+def needed_roles(status: StatusJson, settings: Settings) -> list[str]:
+    optional = {
+        "bridge": status["bridge"] or settings.beads.roots,
+        "chat": settings.platforms,
+        "archive": status["archive"]["is_named"],
+    }
+    return [role for role in _WITHOUT if optional.get(role, True)]
+
+
+def is_failing(row: ContactStatusJson) -> bool:
+    """A channel is failing until a notice or a test gets through. These two cannot be tested."""
+    is_one_off = row["contact"].startswith((f"{GAS_TOWN}:", f"{SIGN_IN}:"))
+    return bool(row["error"] and (row["owed"] or not is_one_off))
+
+
+async def found(
+    client: Redis, status: StatusJson, settings: Settings, room: Capacity, *, sees_all: bool
+) -> list[ProblemDetailJson]:
+    moment = await now(client)
+    problems = [
+        *await _of_the_workers(client, status, settings),
+        *(
+            Problem(n, e.what, e.next_step, e.since)
+            for n, e in (await faults.current(client)).items()
+        ),
+        *_of_the_queues(status, moment),
+        *await _of_what_was_given_up(client, status),
+        *_of_the_people(status, settings),
+        *_of_the_room(status, room),
+    ]
+    noticed = await client.hgetall(keys.PROBLEMS_NOTICED)
+    with contextlib.suppress(*OUTAGES):
+        if new := {e.name: moment for e in problems if not e.since and e.name not in noticed}:
+            await client.hset(keys.PROBLEMS_NOTICED, mapping=new)
+        if sees_all and (over := noticed.keys() - {each.name for each in problems}):
+            await client.hdel(keys.PROBLEMS_NOTICED, *over)
+    return [
+        {
+            "what": each.what,
+            "since": iso(each.since or float(noticed.get(each.name, moment))),
+            "next_step": each.next_step,
+        }
+        for each in problems
+    ]
+
+
+async def _of_the_workers(client: Redis, status: StatusJson, settings: Settings) -> list[Problem]:
+    running, last_seen = {e["role"] for e in status["workers"]}, await heartbeats.last_seen(client)
+    missing = [
+        Problem(
+            f"no {role}",
+            f"No {role} worker is running: {_WITHOUT[role]}.",
+            f"Start one with `decide worker {role}`.",
+            last_seen.get(role),
+        )
+        for role in needed_roles(status, settings)
+        if role not in running
+    ]
+    troubled = {each.problem.what: each for each in await heartbeats.alive(client) if each.problem}
+    return missing + [
+        Problem(what, what, each.problem.next_step, each.problem_since)
+        for what, each in sorted(troubled.items())
+        if each.problem
+    ]
+
+
+def _of_the_queues(status: StatusJson, moment: float) -> list[Problem]:
+    stuck = [
+        Problem(
+            queue["stream"],
+            f"{queue['stream']} has an entry that {queue['group']} has left for {age(waited)}.",
+            f"Read the log of the {queue['group']} worker. If it is only busy, start another.",
+            moment - waited,
+        )
+        for queue in status["queues"]
+        if (waited := queue["oldest_seconds"] or 0) > _SLOW_AFTER
+    ]
+    failing = [
+        Problem(
+            row["contact"],
+            f"{row['contact']} is failing: {row['error']}.",
+            "Mend it or remove the contact, and check with `decide doctor --send`.",
+            epoch(row["failing_since"]) if row["failing_since"] else None,
+        )
+        for row in filter(is_failing, status["outbox"])
+    ]
+    behind = [
+        Problem(
+            row["database"],
+            f"The bridge is behind on {row['database']}: {row['error'].rstrip('.')}.",
+            "Check that `bd list` works there. The bridge then catches up by itself.",
+        )
+        for row in status["bridge"]
+        if row["error"]
+    ]
+    return stuck + failing + behind
+
+
+async def _of_what_was_given_up(client: Redis, status: StatusJson) -> list[Problem]:
+    problems = []
+    for member in await client.zrange(keys.OUTBOX_FAILED, 0, 0):
+        what = f"{counted(status['failed_deliveries'], 'notice')} could not be sent."
+        next_step = "Mend the channel, and run `decide status --retry`."
+        since = await client.zscore(keys.OUTBOX_FAILED, member)
+        problems.append(Problem("failed notices", what, next_step, since))
+    for first, _ in await client.xrange(keys.DEAD_LETTERS, count=1):
+        what = f"{counted(status['dead_letters'], 'dead letter')} could not be applied."
+        next_step = "Read each with `decide dead-letters`, and retry or discard it."
+        problems.append(Problem("dead letters", what, next_step, entry_time(first)))
+    return problems
+
+
+def _of_the_people(status: StatusJson, settings: Settings) -> list[Problem]:
+    problems = []
+    for row in status["stranded"]:
+        more = row["count"] - len(row["decision_ids"])
+        which = notices.some(row["decision_ids"]) + (f" and {more:,} more" if more else "")
+        what = f"Nobody can answer {which}: {row['why']}."
+        next_step = "Hand it over with `decide assign`, or cancel it."
+        problems.append(Problem(row["decision_ids"][0], what, next_step))
+    if settings.team.has_left(OWNER):
+        what = "The overseer's access is revoked, so a question with no assignee reaches nobody."
+        problems.append(Problem("overseer", what, f"Run `decide people add {OWNER}`."))
+    return problems
+
+
+def _of_the_room(status: StatusJson, room: Capacity) -> list[Problem]:
+    next_step = "Raise Redis's `maxmemory`, or settle questions and release held work."
+    if not status["archive"]["is_named"]:
+        next_step = "Set DECIDE_ARCHIVE_URL, or raise Redis's `maxmemory`."
+    if shortage := room.shortage():
+        next_step = "Free some disk." if room.disk_full else next_step
+        return [Problem("room", f"{shortage}, so new questions are refused.", next_step)]
+    if room.is_tight:
+        what = (
+            f"Redis is using {room.memory:.0%} of its memory limit, and will soon take no question."
+        )
+        return [Problem("room", what, next_step)]
+    return []

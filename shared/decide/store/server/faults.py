@@ -1,0 +1,47 @@
+"""Trouble that leaves no other trace for `decide status`, such as a write that Redis rejected."""
+
+import contextlib
+
+import structlog
+from pydantic import BaseModel
+
+from decide.store import keys
+from decide.store.server.client import Redis
+from decide.store.server.connection import OUTAGES, now
+
+_MOST = 100
+log = structlog.get_logger()
+
+
+class Fault(BaseModel, frozen=True):
+    what: str
+    next_step: str
+    since: float
+    until: float | None
+    """When it counts as over unless it has happened again. With None, an admin has to clear it."""
+
+
+async def note(client: Redis, name: str, what: str, next_step: str, lasts: float | None) -> None:
+    """Logs a fault, and records it if Redis still takes that. A repeat keeps the first's time."""
+    log.error(what)
+    with contextlib.suppress(*OUTAGES):
+        moment, known = await now(client), await current(client)
+        if name in known or len(known) < _MOST:
+            since = known[name].since if name in known else moment
+            fault = Fault(
+                what=what, next_step=next_step, since=since, until=lasts and moment + lasts
+            )
+            await client.hset(keys.FAULTS, name, fault.model_dump_json())
+
+
+async def current(client: Redis) -> dict[str, Fault]:
+    moment, stored = await now(client), await client.hgetall(keys.FAULTS)
+    found = {name: Fault.model_validate_json(each) for name, each in stored.items()}
+    if over := [name for name, each in found.items() if each.until and each.until < moment]:
+        with contextlib.suppress(*OUTAGES):
+            await client.hdel(keys.FAULTS, *over)
+    return {name: each for name, each in found.items() if name not in over}
+
+
+async def clear(client: Redis) -> None:
+    await client.delete(keys.FAULTS)

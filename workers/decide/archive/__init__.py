@@ -1,0 +1,1 @@
+"""The archive worker: moves what is settled from Redis to SQL."""
