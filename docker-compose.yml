@@ -15,6 +15,7 @@ x-decide: &decide
   cap_drop: [ALL]
   environment: &environment
     DECIDE_REDIS_URL: redis://:${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}@redis:6379
+    DECIDE_ARCHIVE_URL: postgresql://decide:${POSTGRES_PASSWORD:-${REDIS_PASSWORD}}@postgres:5432/decide
     DECIDE_PUBLIC_URL: ${DECIDE_PUBLIC_URL:-http://127.0.0.1:7420}
     DECIDE_SETTINGS: /settings
   volumes:
@@ -52,6 +53,18 @@ services:
       <<: *checked
       interval: 3s
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+  postgres:
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: decide
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-${REDIS_PASSWORD}}
+    volumes:
+      - archive:/var/lib/postgresql/data
+    healthcheck:
+      <<: *checked
+      test: [CMD, pg_isready, --username, decide]
 
   api:
     <<: *decide
@@ -95,6 +108,13 @@ services:
       <<: *checked
       test: [CMD, decide, status, --worker, scheduler]
 
+  archive:
+    <<: *decide
+    command: [decide, worker, archive]
+    healthcheck:
+      <<: *checked
+      test: [CMD, decide, status, --worker, archive]
+
   # docker compose --profile beads up -d, with TOWN and BD in .env (docs/beads.md).
   bridge:
     <<: *decide
@@ -117,3 +137,4 @@ services:
 
 volumes:
   data:
+  archive:

@@ -71,7 +71,7 @@ def copies(originals, first, last):
             id=name,
             question=f"Which store for service {number}?",
             context=" ".join(prose[start : start + 40]),
-            answer=original.answer.but(at=original.answer.at - age),
+            answer=original.answer.model_copy(update={"at": original.answer.at - age}),
             blocks={f"w{number}": "released"},
         )
         yield (
@@ -118,9 +118,10 @@ def start_small(stack):
 
 async def among_a_million(stack, url, database):
     start_small(stack)
-    small = timings(stack)
+    small, memory = timings(stack), stack.redis.info()["used_memory"]
     await fill(stack, url)
-    return [
+    each = (stack.redis.info()["used_memory"] - memory) / (MANY - FEW)
+    return [(f"{database}: Redis memory per decision", f"{each:.0f} bytes")] + [
         (f"{database}: {name}", f"{small[name]:.1f} ms, {ms:.1f} ms ({ms / small[name]:.1f}×)")
         for name, ms in timings(stack).items()
     ]

@@ -8,9 +8,10 @@ import time
 import scale
 from throughput import committed, publish, question, wires
 
+from decide.domain import limits
 from support.beads import bead
 
-BEADS, FOLLOWERS, READERS = 100_000, 400, 100
+BEADS, FOLLOWERS, READERS = 100_000, limits.DEPENDENTS, 100
 
 
 async def longest_ask_during(stack, work):
@@ -50,11 +51,9 @@ async def longest_asks(stack, _seconds):
     publish(stack, (question(requested_by="bench/c", context="é" * 30_000) for _ in range(500)))
     committed(stack)
     every, one = stack.folder / "all.jsonl", stack.folder / "one.jsonl"
-    beads = (
-        bead(f"bd-{n}", *([("blocks", f"bd-{n - 1}")] if n % 10 else [])) for n in range(BEADS)
-    )
+    beads = (bead(str(n), *([("blocks", n - 1)] if n % 10 else [])) for n in range(BEADS))
     every.write_text("".join(f"{json.dumps(each)}\n" for each in beads))
-    one.write_text(json.dumps(bead("bd-5", status="closed")))
+    one.write_text(json.dumps(bead("5", status="closed")))
     reader = stack.http(stack.stored["person_token"])
 
     def get(path):

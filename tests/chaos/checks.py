@@ -7,6 +7,7 @@ from chaos import chatters
 from decide.domain.model.decision import Decision
 from decide.domain.model.stored import Work
 from decide.store import keys
+from decide.store.archive import streams
 from decide.store.decisions import records
 from support import auditing
 
@@ -20,14 +21,20 @@ def owed_notices(decisions, receiver):
 
 async def broken_promises(client, stories, receiver):
     stored = {each.id: each async for each in records.every(client, Decision)}
+    async for row, _ in auditing.archived(client):
+        if row.ref[0] is Decision:
+            stored[row.ref[1]] = row.record()
     blocked = {each.id async for each in records.every(client, Work) if each.blocked_by}
     by_question, mail = defaultdict(list), Counter()
     for each in stored.values():
         by_question[each.question].append(each)
     for address in {"human", *chatters.PEOPLE, *(story.agent for story in stories)}:
-        for _, fields in await client.xrange(keys.mail(address)):
-            letter = json.loads(fields["json"])
-            mail[address, letter["decision_id"], letter["event"]] += 1
+        entries = [("0", {})]
+        while entries := await streams.oldest_first(
+            client, keys.mail(address), entries[-1][0], 5000
+        ):
+            for letter in (json.loads(fields["json"]) for _, fields in entries):
+                mail[address, letter["decision_id"], letter["event"]] += 1
 
     found = []
     for story in stories:
@@ -36,7 +43,7 @@ async def broken_promises(client, stories, receiver):
             continue
         [decision] = copies
         outcome = (decision.answer_text, decision.ended_by)
-        held = decision.answer_text != "Yes"
+        held = decision.answer_text != "Yes" and story.kind != "choice"
         answerer = decision.assignees[0] if story.pressed else "human"
         letters = [(answerer, "requested"), (story.agent, "requested"), (story.agent, "resolved")]
         promises = {

@@ -13,7 +13,8 @@ class Story:
     key: str
     agent: str
     kind: str
-    """`plain`, `timed`, `chat`, `destructive`, or `ignored`: destructive, and left open."""
+    """`choice`, or a gate: `plain`, `timed`, `chat`,
+    `destructive`, or `ignored`: destructive, and left open."""
     ids: set = field(default_factory=set)
     won: list = field(default_factory=list)
     seen: list = field(default_factory=list)
@@ -54,6 +55,7 @@ async def live(story, agent, people):
     body |= (
         {"kind": "destructive", "approve": [1]} if story.kind in ("destructive", "ignored") else {}
     )
+    body |= {"options": ["Red", "Blue"]} if story.kind == "choice" else {}
     for _ in range(1 + story.key.endswith("7")):
         status, asked = await agent.call("POST", "/v1/decisions", body, key=story.key)
         assert status in (200, 201), asked
@@ -73,9 +75,8 @@ async def live(story, agent, people):
 
     async def answer(choice, person):
         await asyncio.sleep(0.15 if story.kind == "timed" else 0)
-        status, reply = await person.call(
-            "POST", f"{path}/resolve", {"choice": choice}, key=story.key
-        )
+        key = None if (story.kind, choice) == ("choice", 2) else story.key
+        status, reply = await person.call("POST", f"{path}/resolve", {"choice": choice}, key=key)
         assert status in (200, 409), reply
         record = reply if status == 200 else reply["decision"]
         (story.won if status == 200 else story.seen).append(

@@ -9,7 +9,7 @@ from collections import Counter
 
 from support.processes import free_port
 
-ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2 + ["chat"] * 2
+ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2 + ["chat"] * 2 + ["archive"]
 PAST_THE_CLAIM_TIME = 4.5
 GARBAGE = ["{", "[]", '{"requested_by": "x"}', b"\xff\x00", json.dumps({"question": "x" * 3000})]
 
@@ -28,9 +28,9 @@ main()
 
 
 class Fleet:
-    def __init__(self, stack, server, receiver, platforms, planted):
-        self.platforms = platforms
-        self._stack, self._server, self._receiver, self._planted = stack, server, receiver, planted
+    def __init__(self, stack, server, database, receiver, platforms, planted):
+        self.platforms, self._database = platforms, database
+        self._stack, self._server, self._receiver, self.planted = stack, server, receiver, planted
         self.ports, self.faults = [free_port(), free_port()], Counter()
         commands = [("serve", "--port", str(e)) for e in self.ports] + [
             ("worker", e) for e in ROLES
@@ -38,7 +38,7 @@ class Fleet:
         self._running = [(command, self._start(command)) for command in commands]
 
     def _start(self, command):
-        program = [sys.executable, "-c", PLANTED_BUG] if self._planted else [self._stack.program]
+        program = [sys.executable, "-c", PLANTED_BUG] if self.planted else [self._stack.program]
         with (self._stack.folder / "log").open("a") as log:
             return subprocess.Popen([*program, *command], env=self._stack.env, stderr=log)
 
@@ -54,7 +54,7 @@ class Fleet:
     async def trouble(self, random, pause):
         """Goes through every kind of fault, in a new order each time, until cancelled."""
         kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
-        kinds += [self.kill] * 3 + [self.fail_chat]
+        kinds += [self.kill] * 3 + [self.fail_chat, self.kill_archive_worker, self.kill_database]
         while True:
             for fault in random.sample(kinds, len(kinds)):
                 await asyncio.sleep(random.uniform(0.5, 1.5) * pause)
@@ -62,7 +62,21 @@ class Fleet:
                 await fault(random)
 
     async def kill(self, random):
-        at = random.randrange(len(self._running))
+        self._restart(random.randrange(len(self._running)))
+
+    async def kill_archive_worker(self, _random):
+        self._restart(-1)
+
+    async def kill_database(self, _random):
+        self._database.kill()
+        await asyncio.to_thread(self._database.start)
+
+    def stop_archiving(self):
+        _, process = self._running.pop()
+        process.kill()
+        process.wait()
+
+    def _restart(self, at):
         command, process = self._running[at]
         if process.poll() is None:
             process.kill()

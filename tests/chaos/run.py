@@ -2,30 +2,39 @@
 
 import asyncio
 import contextlib
+import os
 import random
 import time
+from unittest import mock
 
 from chaos import chatters, checks, clients
 from chaos.fleet import ROLES, Fleet
 from decide.domain.model.bodies import OwnFields
 from decide.settings.model import Settings
 from decide.store.access import grants, people
+from decide.store.archive import access
 from decide.store.operations import status
 from decide.store.server.connection import connect
+from support.postgresql import PostgresServer
 from support.processes import RedisServer
 from support.receivers import HttpReceiver
 from support.slack_server import Slack
 from support.stack import Stack
 from support.telegram_server import Telegram
 
-AGENTS = 24
+AGENTS = 48
 KINDS = ["plain"] * 6 + ["timed", "destructive", "destructive", "ignored"]
+MOST_GATES = 8000
+"""A longer run is made up with plain choices, since held work would fill Redis."""
 
 
-def run(folder, decisions, seed, *, pause=2.0, planted=False):
+def run(folder, decisions, seed, *, pause, planted=False):
     """The promises that were broken, and the faults that were injected."""
     with (
-        RedisServer(folder / "redis") as server,
+        RedisServer(folder / "redis", "--maxmemory", "256mb") as server,
+        PostgresServer() as database,
+        mock.patch.dict(os.environ, DECIDE_ARCHIVE_URL=database.url()),
+        contextlib.closing(access),
         HttpReceiver() as receiver,
         Slack() as slack,
         Telegram() as telegram,
@@ -42,10 +51,12 @@ def run(folder, decisions, seed, *, pause=2.0, planted=False):
             telegram=telegram.settings,
             notify_on_resolve=["mail:requestor", "webhook:ops"],
             group_wait="0.2s",
+            archive_after="1s",
             contacts={"ops": {"webhook": f"json://{receiver.address}/hook"}},
         )
         platforms = {"slack": slack, "telegram": telegram}
-        with contextlib.closing(Fleet(stack, server, receiver, platforms, planted)) as fleet:
+        fleet = Fleet(stack, server, database, receiver, platforms, planted)
+        with contextlib.closing(fleet):
             dice = random.Random(seed)
             found = asyncio.run(_play(fleet, server.url, receiver, decisions, dice, pause))
             return found + [f"{each} crashed" for each in fleet.crashed()], fleet.faults
@@ -57,8 +68,9 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
         tokens = {
             name: (await grants.create(client, name, role))["token"] for name, role in roles.items()
         }
+        kinds = KINDS + ["choice"] * (len(KINDS) * max(decisions - MOST_GATES, 0) // MOST_GATES)
         stories = [
-            clients.Story(f"q{number}", f"fleet/{number % AGENTS}", dice.choice(KINDS))
+            clients.Story(f"q{number}", f"fleet/{number % AGENTS}", dice.choice(kinds))
             for number in range(decisions)
         ]
 
@@ -90,7 +102,8 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
             trouble.result()
         await chatting
     async with connect(url) as client:
-        await _come_to_rest(client, in_chat)
+        await _come_to_rest(client, [] if fleet.planted else in_chat)
+        fleet.stop_archiving()
         return await checks.broken_promises(client, stories + in_chat, receiver)
 
 
@@ -100,6 +113,7 @@ async def _come_to_rest(client, in_chat):
         report = await status.report(client, Settings())
         waiting = [each["lag"] + each["in_progress"] for each in report["queues"]]
         waiting += [each.pressed.buttons for each in in_chat]
+        waiting.append(not report["archive"]["decisions"])
         if not any(waiting + [each["owed"] for each in report["outbox"]]):
             return
         await asyncio.sleep(0.5)

@@ -30,10 +30,12 @@ def test_there_is_no_default_password():
     assert (refused.returncode != 0, "REDIS_PASSWORD" in refused.stderr) == (True, True)
 
 
-def test_the_commands_and_health_checks_run_the_main_job(stack, tmp_path):
+def test_the_commands_and_health_checks_run_the_main_job(stack, tmp_path, postgresql):
     services = json.loads(compose(REDIS_PASSWORD=PASSWORD).stdout)["services"]
     redis, port = services.pop("redis"), str(free_port())
-    assert "ports" not in redis
+    database = services.pop("postgres")
+    assert "ports" not in redis | database
+    assert f":{database['environment']['POSTGRES_PASSWORD']}@postgres:" in str(services["archive"])
     assert redis["volumes"][0]["target"] == "/data"
 
     def here(words):
@@ -46,7 +48,8 @@ def test_the_commands_and_health_checks_run_the_main_job(stack, tmp_path):
     with RedisServer(tmp_path / "redis", *redis["command"][1:], password=PASSWORD) as server:
         for name, value in services["api"]["environment"].items():
             stack.env[name] = value.replace("redis:6379", f"127.0.0.1:{server.port}")
-        stack.env["DECIDE_SETTINGS"] = str(tmp_path / "settings")
+        stack.env["DECIDE_SETTINGS"] = str(stack.settings(archive_after="1s").home / "settings")
+        stack.env["DECIDE_ARCHIVE_URL"] = postgresql.new_database()
         assert not healthy(services["beads"])
         for service in services.values():
             stack.spawn(*here(service["command"][1:]), stderr=subprocess.DEVNULL)
@@ -61,4 +64,5 @@ def test_the_commands_and_health_checks_run_the_main_job(stack, tmp_path):
         asked = agent.request("Ship it?", ["Yes", "No"])
         person.resolve(asked.id, "Yes")
 
+        eventually(lambda: person.call("GET", "/v1/status")["archive"]["decisions"], equals=1)
         assert agent.wait(asked.id).answer == "Yes"

@@ -45,8 +45,8 @@ async def _records(call: Call, query: queries.Query) -> AsyncIterator[DecisionJs
 async def _audit(call: Call, query: queries.Query) -> AsyncIterator[str]:
     yield audit.header()
     async for record in _records(call, query):
-        yield "".join(audit.lines(record))
-        await asyncio.sleep(0)  # Other callers are served between decisions.
+        # Masking a large record takes long, and other callers are served meanwhile.
+        yield await asyncio.to_thread("".join, audit.lines(record))
 
 
 async def _at_most(most: int, records: AsyncIterator[DecisionJson]) -> AsyncIterator[DecisionJson]:
