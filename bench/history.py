@@ -15,7 +15,7 @@ from decide.domain.rules.ids import candidate_ids
 from decide.store import keys
 from decide.store.archive import access, markers, writing
 from decide.store.archive.rows import Row
-from decide.store.decisions import indexes, records
+from decide.store.decisions import records
 from decide.store.server import commit
 from decide.store.server.connection import connect
 from support import ROOT, auditing
@@ -94,7 +94,7 @@ async def fill(stack, url):
                     markers.mark(marking, [(each, row.marker) for row, each in batch])
                     assert await commit.apply(client, [marking]) == ["done"]
         access.close()
-    assert int(stack.redis.hget(keys.ARCHIVED_SIZES, indexes.EVERYTHING)) == MANY
+    assert archived(stack) == MANY
 
 
 def timings(stack):

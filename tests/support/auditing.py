@@ -66,7 +66,8 @@ async def archive_faults(client):
     counted = {
         k: int(v) for k, v in (await client.hgetall(keys.ARCHIVED_SIZES)).items() if v != "0"
     }
-    if counted != {key: size for key, size in sizes.items() if indexes.has_archived_size(key)}:
+    kept = filter(indexes.has_archived_size, sizes)
+    if counted != {markers.field_of_key(key): sizes[key] for key in kept}:
         found.append("the sizes of the archived indexes are wrong")
     return found
 

@@ -89,6 +89,10 @@ def attention(decision_id: str) -> str:
     return f"decide:attention:{decision_id}"
 
 
+def reads_mail_directly(address: str) -> str:
+    return f"decide:reads-mail-directly:{address}"
+
+
 def mail(address: str) -> str:
     return f"decide:mail:{address}"
 

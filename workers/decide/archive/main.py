@@ -25,7 +25,7 @@ _YOUNGEST_DECISION, _YOUNGEST_MAIL = 5.0, 30.0
 """Even then, so many seconds are left for an agent to collect its answer."""
 _REST, _BETWEEN_BATCHES, _RETRY_AFTER = 1.0, 0.03, 2.0
 _CHECK_EVERY, _LIST_MAILBOXES_EVERY, _EXPIRE_MAIL_EVERY = 5.0, 30.0, 3600.0
-_NEXT_STEP = "Bring the database back, or see docs/runbook.md on a lost archive."
+_NEXT_STEP = "Mend the database or its URL. If it is lost, see docs/archive.md."
 log = structlog.get_logger()
 
 
@@ -74,9 +74,14 @@ class Archivist:
         moment, memory = await now(client), (await self._gauge.read()).memory
         before = moment - (min(age, _YOUNGEST_DECISION) if memory >= SHORT else age)
         groups = [keys.NOTIFIER_GROUP, *([keys.BRIDGE_GROUP] if settings.beads.roots else [])]
-        if await due.is_restoring(client) or not await self._has_work(before, groups, memory):
+        if await due.is_restoring(client):
+            return False
+        must_check = await self._must_check()
+        if not (must_check or await self._has_work(before, groups, memory)):
             return False
         async with writing.writer(client) as writer:
+            if must_check:
+                await access.on_the_database(lambda database: database.check())
             if not await adoption.is_paired(writer):
                 await adoption.pair(writer)
             decisions, work = await due.decisions(client, before), await due.work(client, before)
@@ -94,20 +99,19 @@ class Archivist:
         many_entries = sum(map(len, runs.values())) >= trimming.BATCH // 2
         return was_full or many_entries or (self._pointer_cursor != 0 and not decisions)
 
+    async def _must_check(self) -> bool:
+        """The archive is tried every few seconds, so that the status knows when it is broken."""
+        if not (self._trouble or self._check.is_due()):
+            return False
+        is_paired = (await access.state(self._client)).pairing is not None
+        return is_paired or not access.is_yet_to_be_made()
+
     async def _has_work(self, before: float, groups: list[str], memory: float) -> bool:
-        if (
-            self._pointer_cursor
-            or self._pointers_may_be_due
-            or self._trouble
-            or memory >= VERY_SHORT
-        ):
+        if self._pointer_cursor or self._pointers_may_be_due or memory >= VERY_SHORT:
             return True
         if await due.anything(self._client, before):
             return True
-        if await trimming.events_due(self._client, before, groups):
-            return True
-        is_paired = (await access.state(self._client)).pairing is not None
-        return self._check.is_due() and (is_paired or not access.is_yet_to_be_made())
+        return bool(await trimming.events_due(self._client, before, groups))
 
     async def _move_pointers(self, writer: Writer, more_are_due: bool) -> None:
         """Goes on with the search for keys, and starts another if decisions have moved since."""

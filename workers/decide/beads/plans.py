@@ -109,6 +109,7 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
         mailboxes.post(commit, sender, refusal, now)
     elif receipt.replayed and job.actor.claimed and decision:
         mailboxes.post(commit, sender, mail.of_a_repeat(decision, now, sender, key), now)
+        mailboxes.keep_in_redis(commit, sender)
 
 
 def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, now: float) -> None:
@@ -116,3 +117,4 @@ def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, now: float)
     if refused.sender and not policy.team.is_reserved(refused.sender):
         refusal = mail.of_a_refusal(refused.refusal, now, None, refused.key)
         mailboxes.post(commit, refused.sender, refusal, now)
+        mailboxes.keep_in_redis(commit, refused.sender)

@@ -54,6 +54,8 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
         if channel == MAILBOX:
             for entry in mail.of_an_event(decision, event, to):
                 mailboxes.post(commit, to, entry, now)
+            if any(each.claimed and each.name == to for each in decision.requestors):
+                mailboxes.keep_in_redis(commit, to)
         elif channel == LOG:
             subject = notices.subject(decision.with_credentials_masked(), event.name)
             log.info(subject, decision_id=decision.id)

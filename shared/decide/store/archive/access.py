@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -58,7 +59,8 @@ async def warm_up(client: Redis) -> None:
 def is_yet_to_be_made() -> bool:
     """A new SQLite file is made only when there is something to put in it."""
     url = archive_url() or ""
-    return url.startswith("sqlite:///") and not Path(url.removeprefix("sqlite:///")).exists()
+    file = Path(url.removeprefix("sqlite:///"))
+    return url.startswith("sqlite:///") and os.access(file.parent, os.W_OK) and not file.exists()
 
 
 def close() -> None:

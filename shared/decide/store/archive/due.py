@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from decide.domain import limits
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.stored import Pointer, Work
@@ -66,7 +67,7 @@ async def _ready(client: Redis, ids: Sequence[str]) -> list[Leaving]:
             pipe.lrange(keys.history(each), 0, -1)
             pipe.hgetall(keys.deliveries(each)).hgetall(keys.attention(each))
         replies = await pipe.execute()
-    found = []
+    found, moment = [], await now(client)
     for position, (name, value) in enumerate(zip(ids, stored, strict=True)):
         if value is None:
             await client.zrem(indexes.SETTLED, name)
@@ -77,16 +78,19 @@ async def _ready(client: Redis, ids: Sequence[str]) -> list[Leaving]:
         decision, (planned, notices) = row.record(), outbox.parsed(deliveries)
         assert isinstance(decision, Decision)
         all_planned = notifier_is_idle or len(planned) >= decision.events
-        if decision.is_finished and all_planned and not any(map(_is_still_wanted, notices)):
-            failed = [outbox.member_of(each) for each in notices if each.state == "failed"]
+        is_wanted = any(_is_still_wanted(each, moment) for each in notices)
+        if decision.is_finished and all_planned and not is_wanted:
+            failed = [each for each in notices if each.state == "failed"]
             if not await _is_relied_on(client, decision):
                 found.append(Leaving(row, decision, failed))
     return found
 
 
-def _is_still_wanted(notice: Delivery) -> bool:
-    """A failed notice can be retried, unless it asked the question, which is now settled."""
-    return notice.state == "owed" or (notice.state == "failed" and not notice.asks)
+def _is_still_wanted(notice: Delivery, moment: float) -> bool:
+    """A failed notice can be retried for as long as mail is kept, unless it asked the question."""
+    if notice.state == "failed":
+        return not notice.asks and moment - notice.at < limits.MAIL_RETENTION
+    return notice.state == "owed"
 
 
 async def _is_relied_on(client: Redis, decision: Decision) -> bool:

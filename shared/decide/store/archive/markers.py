@@ -23,9 +23,14 @@ LENGTH = 6
 """A marker is this much of its record's last version. With its field it takes some 60 bytes."""
 
 
-def field(ref: Ref) -> str:
-    hashed = hashlib.blake2b(keys.record(ref).encode(errors="surrogateescape"), digest_size=10)
+def field_of_key(key: str) -> str:
+    """Stands for a key in a hash. It is short, and gives away no label that has been redacted."""
+    hashed = hashlib.blake2b(key.encode(errors="surrogateescape"), digest_size=10)
     return base64.b64encode(hashed.digest())[:14].decode()
+
+
+def field(ref: Ref) -> str:
+    return field_of_key(keys.record(ref))
 
 
 async def of(client: Redis, refs: Sequence[Ref]) -> list[str | None]:
@@ -35,7 +40,7 @@ async def of(client: Redis, refs: Sequence[Ref]) -> list[str | None]:
 def _resize(commit: Commit, records: Sequence[Record], step: int) -> None:
     held = (key for each in records for key, _ in indexes.archived_entries(each))
     for key, count in Counter(filter(indexes.has_archived_size, held)).items():
-        commit.write("HINCRBY", keys.ARCHIVED_SIZES, key, str(count * step))
+        commit.write("HINCRBY", keys.ARCHIVED_SIZES, field_of_key(key), str(count * step))
 
 
 def mark(commit: Commit, marked: Sequence[tuple[Record, str]]) -> None:

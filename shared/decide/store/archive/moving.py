@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decide.domain.model.decision import Decision
+from decide.domain.model.deliveries import Delivery
 from decide.domain.model.stored import Record
 from decide.store import keys
 from decide.store.archive import markers
@@ -12,6 +13,7 @@ from decide.store.archive.rows import Row
 from decide.store.archive.writing import Writer
 from decide.store.decisions import indexes
 from decide.store.decisions.records import VERSION_LENGTH
+from decide.store.notices import outbox
 from decide.store.server import commit as commits
 from decide.store.server.commit import Commit
 
@@ -22,8 +24,8 @@ _AT_ONCE = 100
 class Leaving(NamedTuple):
     row: Row
     record: Record
-    failed_notices: Sequence[str] = ()
-    """Its members of the outbox's failures, which nobody needs to retry any more."""
+    failed_notices: Sequence[Delivery] = ()
+    """Those that nobody needs to retry any more."""
 
 
 async def move(writer: Writer, leaving: Sequence[Leaving]) -> None:
@@ -48,7 +50,9 @@ def _delete(commit: Commit, leaving: Sequence[Leaving]) -> None:
         gone.append(row.key)
         if isinstance(record, Decision):
             gone += [keys.history(record.id), keys.deliveries(record.id), keys.attention(record.id)]
-        members[keys.OUTBOX_FAILED] += failed_notices
+        for notice in failed_notices:  # A retry may have just put it back in its outbox.
+            for key in (keys.OUTBOX_FAILED, keys.outbox(notice.contact)):
+                members[key].append(outbox.member_of(notice))
         for key, member in indexes.entries(record):
             if key != indexes.PROJECTS:
                 members[key].append(member)

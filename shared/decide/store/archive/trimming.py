@@ -36,6 +36,8 @@ async def mailboxes(client: Redis) -> list[str]:
 async def mail_due(client: Redis, names: Sequence[str], before: float) -> Runs:
     found, room = {}, 2 * BATCH
     for name in names:
+        if await client.exists(keys.reads_mail_directly(name.removeprefix(keys.mail("")))):
+            continue
         if entries := await client.xrange(name, "-", f"{int(before * 1000)}", min(room, BATCH)):
             found[name] = entries
             if (room := room - len(entries)) <= 0:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from decide.store import keys
-from decide.store.archive import access
+from decide.store.archive import access, markers
 from decide.store.archive.access import State
 from decide.store.decisions import indexes
 from decide.store.decisions.ways import Span
@@ -27,7 +27,8 @@ async def at_most(client: Redis, names: Sequence[str], span: Span) -> dict[str, 
     async with client.pipeline() as pipe:
         for key in names:
             pipe.zlexcount(key, span.low, span.high)
-        *live, archived = await pipe.hmget(keys.ARCHIVED_SIZES, list(names)).execute()
+        pipe.hmget(keys.ARCHIVED_SIZES, list(map(markers.field_of_key, names)))
+        *live, archived = await pipe.execute()
     return {
         key: count + (int(more or 0) if indexes.has_archived_size(key) else 1)
         for key, count, more in zip(names, live, archived, strict=True)

@@ -22,6 +22,11 @@ def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
     commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
 
 
+def keep_in_redis(commit: Commit, address: str) -> None:
+    """Keeps this mailbox out of the archive, because its agent reads the stream itself."""
+    commit.write("SET", keys.reads_mail_directly(address), "1", "EX", str(limits.MAIL_RETENTION))
+
+
 async def page(client: Redis, sight: Sight, limit: int, cursor: str | None) -> Page[MailJson]:
     """One page of the caller's mail, newest first, without any on what they may no longer see."""
     found = await pages.page(client, keys.mail(sight.actor.name), limit, cursor, _mail)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from pydantic import BaseModel
 
+from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.events import Event
 from decide.store import keys
@@ -152,13 +153,28 @@ async def retry(client: Redis, since: float = 0, contact: str | None = None) -> 
     )
     members = [each for each in members if contact in (None, each.split(" ", 2)[2])]
     for start in range(0, len(members), _STEP):
-        commit = Commit()
-        for each in await _load(client, members[start : start + _STEP]):
-            commit.write("ZREM", keys.OUTBOX_FAILED, member_of(each))
-            put(commit, each.but(state="owed", first_failed_at=None, refused=(), at=moment))
-        await commits.apply(client, [commit])
+        left = members[start : start + _STEP]
+        while left:
+            left = await _owe_again(client, left, moment)
     await hurry(client)
     return len(members)
+
+
+async def _owe_again(client: Redis, members: list[str], moment: float) -> list[str]:
+    """Returns the members whose decision changed meanwhile. It may have left for the archive."""
+    records = {each: keys.record((Decision, each.split(" ")[0])) for each in members}
+    async with client.pipeline(transaction=False) as pipe:
+        for key in records.values():
+            pipe.getrange(key, 0, VERSION_LENGTH - 1)
+        versions = dict(zip(records, await pipe.execute(), strict=True))
+    batch = {}
+    for each in await _load(client, members):
+        member = member_of(each)
+        batch[member] = commit = Commit(expected=[(records[member], versions[member])])
+        commit.write("ZREM", keys.OUTBOX_FAILED, member)
+        put(commit, each.but(state="owed", first_failed_at=None, refused=(), at=moment))
+    results = await commits.apply(client, list(batch.values()))
+    return [member for member, result in zip(batch, results, strict=True) if result == "stale"]
 
 
 async def hurry(client: Redis) -> None:

@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -109,14 +110,14 @@ async def load(client: Redis, path: Path, progress: Progress) -> int:
             raise
     # Whatever sets a worker going comes after all that the worker would then read or write.
     await _load_types(client, path, progress, "string", "hash", "list")
+    if has_an_archive:
+        await _load_the_archive(client, path, progress)
     streams = await _load_types(client, path, progress, "stream")
     intake = streams & {keys.COMMANDS, keys.REQUESTS}
     await _put_in_place(client, streams - intake - {keys.EVENTS})
     await _load_types(client, path, progress, "zset", "set")
     await _put_in_place(client, streams & {keys.EVENTS})
     await _reindex(client, progress)
-    if has_an_archive:
-        await _load_the_archive(client, path, progress)
     await upgrades.bring_up_to_date(client, keys.SCRATCH + keys.REQUESTS)
     for name in intake:
         # Added, and not put in place: questions may have arrived meanwhile.
@@ -132,9 +133,11 @@ async def load(client: Redis, path: Path, progress: Progress) -> int:
 
 
 async def _load_the_archive(client: Redis, path: Path, progress: Progress) -> None:
+    lines = _lines(path, copying.ROWS, copying.ENTRIES)
+    first = next(lines)  # Reading that far can take longer than a writer's lease lasts.
     async with writing.writer(client) as writer:
         count = 0
-        for line in _lines(path, copying.ROWS, copying.ENTRIES):
+        for line in chain([first], lines):
             await copying.load(writer, line)
             progress("Loading the archive", count := count + len(line["value"]))
         await adoption.pair(writer, partial(progress, "Indexing the archive"))

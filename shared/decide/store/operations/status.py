@@ -16,6 +16,7 @@ from decide.domain.views.schemas import (
 from decide.settings.environment import archive_url
 from decide.settings.model import Settings
 from decide.store import keys
+from decide.store.archive import markers
 from decide.store.decisions import activity, indexes, reader, seen, stranded
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats, problems
@@ -94,7 +95,8 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
 
 async def _archived(client: Redis, sight: Sight) -> int:
     counted = [indexes.EVERYTHING, *map(indexes.project, sight.hidden)]
-    whole, *hidden = (int(each or 0) for each in await client.hmget(keys.ARCHIVED_SIZES, counted))
+    sizes = await client.hmget(keys.ARCHIVED_SIZES, list(map(markers.field_of_key, counted)))
+    whole, *hidden = (int(each or 0) for each in sizes)
     return whole - sum(hidden)
 
 

@@ -1,5 +1,6 @@
 """Opens the archive's database, and runs transactions on it."""
 
+import itertools
 import os
 import secrets
 import sqlite3
@@ -16,16 +17,14 @@ from decide.domain.errors import ArchiveDown
 from decide.domain.masking import masked
 from decide.domain.text import shorten
 from decide.store.archive.rows import Pairing
-from decide.store.archive.sql import tables
+from decide.store.archive.sql import tables, trigrams
 from decide.store.archive.sql.index_entries import IndexEntries
 from decide.store.archive.sql.record_rows import RecordRows
 from decide.store.archive.sql.stream_entries import StreamEntries
 
 T = TypeVar("T")
 
-_BAD_URL = (
-    "DECIDE_ARCHIVE_URL should read like sqlite:////PATH or postgresql://USER:PASSWORD@HOST/NAME."
-)
+_BAD_URL = "DECIDE_ARCHIVE_URL should read like sqlite:////PATH or postgresql://USER@HOST/NAME."
 _WRONG_ARCHIVE = (
     "The database at DECIDE_ARCHIVE_URL is not this store's archive, or is an older copy of it."
 )
@@ -142,13 +141,20 @@ class Database:
         self._is_migrated = True
         return found
 
+    def check(self) -> None:
+        """Fails unless a record can be read, from the file and not from SQLite's cache."""
+        with self._transaction() as connection:
+            if self._file:
+                connection.exec_driver_sql("PRAGMA shrink_memory")
+            RecordRows(connection).after("", 1)
+
     def drop_deleted_text(self) -> None:
         """Overwrites SQLite's old copies of deleted rows. PostgreSQL does so when it vacuums."""
         if self._file:
-            with self._transaction() as connection:
-                connection.exec_driver_sql(
-                    "INSERT INTO trigrams(trigrams, rank) VALUES('merge', -2000)"
-                )
+            for step in itertools.count():
+                with self._transaction() as connection:
+                    if not trigrams.merge_some(connection, is_first=step == 0):
+                        break
             with _in_our_words(), self._engine.connect() as connection:
                 driver: Any = connection.connection.driver_connection
                 if driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

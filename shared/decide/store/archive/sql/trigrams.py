@@ -15,6 +15,7 @@ from decide.store.decisions import indexes
 SLOTS = 2**13
 """How many decisions may have changed in one millisecond. A clash fails, and is tried again."""
 _MOST_ASKED = 40
+_MERGED_AT_ONCE = 2000
 
 index = table("trigrams", column("rowid"), column("trigrams"))
 
@@ -39,6 +40,16 @@ def add(connection: Connection, numbered: Sequence[tuple[Any, ...]]) -> None:
         connection.exec_driver_sql(
             "INSERT INTO trigrams(rowid, words) VALUES (?, ?)", list(numbered)
         )
+
+
+def merge_some(connection: Connection, is_first: bool) -> bool:
+    """One step of rewriting SQLite's index without what was deleted. Says whether it did any."""
+    count = "SELECT total_changes()"
+    before: int = connection.exec_driver_sql(count).scalar_one()
+    pages = -_MERGED_AT_ONCE if is_first else _MERGED_AT_ONCE  # Negative asks for all of it.
+    connection.exec_driver_sql("INSERT INTO trigrams(trigrams, rank) VALUES ('merge', ?)", (pages,))
+    after: int = connection.exec_driver_sql(count).scalar_one()
+    return after - before > 1
 
 
 def remove(connection: Connection, numbered: Sequence[tuple[Any, ...]]) -> None:
