@@ -35,7 +35,7 @@ async def _work_ids(client: Redis, before: float, most: int) -> list[str]:
     members = await client.zrangebylex(
         indexes.READY_WORK, "-", f"({indexes.stamp(before)}", 0, most
     )
-    return list(map(indexes.id_in, members))
+    return list(dict.fromkeys(map(indexes.id_in, members)))
 
 
 async def decisions(client: Redis, before: float) -> list[Leaving]:
