@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.processes import eventually
@@ -21,15 +23,15 @@ class Office:
         """Adds entries to sections of the settings, and waits until every process has them."""
         for name, entries in sections.items():
             self.content[name] |= entries
-        before = self.stack.log.count("settings reloaded")
+        before = len(self.stack.log)
         self.stack.settings(**self.content)
 
-        def reloads():
+        def reloaded():
             # The API and the `beads` worker look at the settings only when they have work.
             self.stack.ask("Is anyone there?")
-            return self.stack.log.count("settings reloaded") - before
+            return set(re.findall(r'settings reloaded", "role": "(\w+)', self.stack.log[before:]))
 
-        eventually(reloads, equals=len(self.stack.children()) - 1)  # All but Redis.
+        eventually(lambda: reloaded() >= {"api", "beads", "notifier", "scheduler", "chat"})
 
 
 class Chat:

@@ -23,7 +23,9 @@ def started(stack, *command):
 
 @pytest.mark.parametrize(("language", "program"), [("python", "python"), ("sh", "sh")])
 def test_the_readmes_examples_wake_with_the_answer(stack, language, program):
-    script = next(text for kind, text in blocks("README.md") if kind == language)
+    script = next(
+        text for kind, text in blocks("README.md") if kind == language and "request" in text
+    )
 
     with started(stack.up(), program, "-c", script) as agent:
         [asked] = eventually(stack.person.list)
