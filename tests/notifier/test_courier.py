@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -66,6 +67,20 @@ async def test_a_backlog_of_any_size_is_one_digest(store, smtp):
 
     assert [each["Subject"] for each in smtp.messages] == ["600 decisions needed"]
     assert await outbox.owed(store.redis, "email:human", 1) == []
+
+
+@pytest.mark.anyio
+async def test_changed_settings_bring_every_waiting_notice_forward(store, smtp):
+    store.settings = Settings(contacts={"human": {"email": smtp.url()}})
+    for number in range(3):
+        await store.publish(command(asking(f"Question {number}?"), AGENT))
+    await store.drain()
+    held, in_an_hour = await outbox.owed(store.redis, "email:human", 3), time.time() + 3600
+    await outbox.put_all(store.redis, [(each.but(held=True), in_an_hour) for each in held])
+
+    await outbox.hurry(store.redis)
+
+    assert len(await outbox.owed(store.redis, "email:human", 3, due_by=time.time())) == 3
 
 
 def test_a_notice_that_failed_for_a_day_shows_in_status_and_can_be_retried(stack, smtp):

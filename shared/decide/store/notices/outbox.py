@@ -178,9 +178,10 @@ async def _owe_again(client: Redis, members: list[str], moment: float) -> list[s
 
 
 async def hurry(client: Redis) -> None:
-    """Gives every contact that is owed something a turn now."""
+    """Makes every delivery that is owed due now."""
     moment = await now(client)
     for contact in await client.smembers(keys.OUTBOX_CONTACTS):
-        # A job takes everything that its contact is owed, so one due delivery is enough.
-        for member in await client.zrange(keys.outbox(contact), 0, 0):
-            await client.zadd(keys.outbox(contact), {member: moment}, xx=True, lt=True)
+        waiting = await client.zrangebyscore(keys.outbox(contact), moment, "+inf")
+        for start in range(0, len(waiting), _STEP):
+            due = dict.fromkeys(waiting[start : start + _STEP], moment)
+            await client.zadd(keys.outbox(contact), due, xx=True, lt=True)
