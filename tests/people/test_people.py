@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from decide.client import BadInput, Conflict, NotAllowed
+from decide.store import keys
 from support import auditing
 from support.processes import eventually
 from support.stack import unique
@@ -119,6 +120,8 @@ def test_signing_out_ends_only_that_sign_in_and_a_new_link_comes_by_mail(team):
     stack, name = team.stack, unique("ana")
     phone = stack.http()
     phone.post(stack.json("people", "add", name, "--email", f"{name}@example.com")["invitation"])
+    # A link that is asked for while the invitation is on its way is not sent as well.
+    eventually(lambda: stack.redis.hexists(keys.OUTBOX_HEALTH, f"sign-in:{name}"))
     asked = stack.ask(assignees=[name])
     csrf = re.search(r'name="csrf" value="(\w+)"', phone.get("/").text)[1]
 

@@ -21,3 +21,9 @@ def test_only_the_fields_that_are_given_change():
 
     assert changes == {"email": "o'neil+x@example.com", "quiet_hours": None, "groups": ("a",)}
     assert parse(PersonFields, {}).changes() == {}
+
+
+@pytest.mark.parametrize("platform", ["slack", "telegram"])
+def test_a_chat_account_is_an_id_and_not_a_name(platform):
+    with pytest.raises(BadInput, match=f"is not a {platform.title()} user's ID"):
+        parse(PersonFields, {platform: "@ana"})

@@ -48,3 +48,13 @@ def test_a_bead_is_read_as_both_bd_export_and_bd_show_write_it():
     node = work_graph.node(bead)
 
     assert node == Node(id="w", priority=0, blocked_by=("a",), parents=("b",))
+
+
+def test_a_bead_that_is_replaced_or_removed_takes_its_old_edges_with_it():
+    graph = Graph([Node(id="a"), Node(id="b", blocked_by=("a",)), Node(id="c", parents=("a",))])
+    assert (graph.blocked([]), graph.held_up_by(["a"])) == ({"b": ["a"]}, 3)
+
+    graph.put("b", Node(id="b"))
+    graph.put("c", None)
+
+    assert (graph.blocked([]), graph.held_up_by(["a"]), list(graph.nodes)) == ({}, 1, ["a", "b"])

@@ -5,7 +5,7 @@ from decide.domain.model.actors import SERVICE
 from decide.domain.model.parts import Mirror
 from decide.domain.model.work_graph import Graph, Node
 from decide.domain.rules.ledger import Policy
-from decide.domain.rules.mirroring import UNKNOWN, NoteMirrors, Recount
+from decide.domain.rules.mirroring import UNKNOWN, MoveWork, NoteMirrors, Recount
 from decide.domain.views import history, mail
 from support.world import AGENT, World
 
@@ -55,6 +55,36 @@ def test_a_bead_that_was_put_back_is_news_each_time(world):
 def test_no_caller_can_report_for_the_bridge(world):
     with pytest.raises(NotAllowed, match="Only the service itself"):
         report(world, world.ask(blockers=["w"]), "one", FOUND, by=AGENT)
+
+
+def move(world, decision, gone, renamed_to=()):
+    return world.do(MoveWork(decision_id=decision.id, gone=gone, renamed_to=renamed_to), SERVICE)
+
+
+def test_a_block_follows_renamed_work_and_a_late_report_of_the_old_name_is_ignored(world):
+    asked, other = world.ask(blockers=["w"]), world.ask("Another?", blockers=["w"])
+
+    moved = move(world, asked, ["w"], ["new"])
+
+    assert (moved.status, moved.blocks) == ("pending", {"new": "blocking"})
+    assert (world.blockers("w"), world.blockers("new")) == ([other.id], [asked.id])
+    assert "new" in history.timeline(moved, world.events, [])[-1]["detail"]
+    assert move(world, asked, ["w"], ["new"]) == report(world, asked, "one", FOUND) == moved
+
+
+def test_work_that_a_no_holds_stays_held_under_its_new_name(world):
+    refused = world.resolve(world.ask(options=["Yes", "No"], blockers=["w"]), "No")
+
+    assert move(world, refused, ["w"], ["new"]).blocks == {"new": "held"}
+    assert (world.blockers("w"), world.blockers("new")) == ([], [refused.id])
+
+
+def test_a_question_is_withdrawn_only_when_all_its_work_is_deleted(world):
+    asked = world.ask(blockers=["w", "x"])
+
+    assert move(world, asked, ["w"]).blocks == {"x": "blocking"}
+    assert world.fresh(asked).status == "pending"
+    assert move(world, asked, ["x"]).status == "cancelled"
 
 
 def test_a_recount_follows_the_graph_and_withdraws_a_question_whose_work_is_closed(world):

@@ -131,3 +131,15 @@ def test_releasing_work_against_the_winning_option_takes_every_voter(second, app
     settled = world.vote(asked, "No", person("ben"), release=second)
 
     assert (settled.approved, world.blockers("w") == []) == (approved, approved)
+
+
+def test_a_question_awaits_a_voter_until_they_vote_and_an_admin_only_after_a_tie(world):
+    asked = world.ask(quorum=2, assignees=["ana", "ben"])
+    voted = world.vote(asked, 1, ANA)
+
+    assert [voted.awaits(each) for each in (ANA, BEN, ADMIN, AGENT)] == [False, True, False, False]
+    assert voted.answerable_by(ANA)
+
+    tied = world.vote(asked, 2, BEN)
+
+    assert [tied.awaits(each) for each in (ANA, BEN, ADMIN, CAI)] == [True, True, True, False]

@@ -1,7 +1,9 @@
 import pytest
 
+from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
 from decide.domain.rules.comments import AddComment
+from decide.domain.rules.deadlines import Expire
 from decide.domain.views import letters
 from decide.domain.views.letters import Passage, Remark
 from decide.domain.views.plain_text import without_markdown
@@ -46,3 +48,12 @@ def test_news_is_the_comment_or_the_ending_and_a_bare_action_is_known_by_its_cal
     assert letters.news(done, "commented", commented.events).text == "human: Is it right?"
     assert letters.news(done, "resolved", done.events).text.startswith("Answer: Approve\n")
     assert letters.news_row(done, done.events) == "refund(amount: 5) -> Approve"
+
+
+def test_a_digest_marks_what_is_destructive_and_what_was_answered_without_a_person(world):
+    risky = world.ask("Drop it?", kind="destructive", approve=[1])
+    timed = world.ask("Which colour?", recommend=1, low_risk=True, deadline="1s")
+    defaulted = world.do(Expire(decision_id=timed.id, reached=timed.deadline), SERVICE)
+
+    assert letters.row(risky) == "[DESTRUCTIVE] Drop it? (from crew/a)"
+    assert letters.news_row(defaulted, defaulted.events) == "[auto] Which colour? -> Red"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from decide.domain.views.markup import markdown
+from decide.domain.views.markup import diff, markdown
 
 
 class Screen(HTMLParser):
@@ -77,3 +77,11 @@ def test_only_the_block_that_would_lose_words_is_shown_as_written():
 )
 def test_markup_that_would_be_costly_is_shown_as_written(context):
     assert markdown(context) == f"<pre>{context.strip()}</pre>"
+
+
+def test_a_diff_marks_its_lines_and_named_invisible_characters_and_stays_text():
+    html = diff("-<b>old\n+new⟨U+202E⟩\n")
+
+    assert Screen(html).text == "-<b>old\n+new⟨U+202E⟩\n"
+    assert html.count('<span class="line') == 2
+    assert "<mark>⟨U+202E⟩</mark>" in html
