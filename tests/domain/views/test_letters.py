@@ -53,7 +53,7 @@ def test_news_is_the_comment_or_the_ending_and_a_bare_action_is_known_by_its_cal
 def test_a_digest_marks_what_is_destructive_and_what_was_answered_without_a_person(world):
     risky = world.ask("Drop it?", kind="destructive", approve=[1])
     timed = world.ask("Which colour?", recommend=1, low_risk=True, deadline="1s")
-    defaulted = world.do(Expire(decision_id=timed.id, reached=timed.deadline), SERVICE)
+    defaulted = world.do(Expire(decision_id=timed.id, reached=True), SERVICE)
 
     assert letters.row(risky) == "[DESTRUCTIVE] Drop it? (from crew/a)"
     assert letters.news_row(defaulted, defaulted.events) == "[auto] Which colour? -> Red"
