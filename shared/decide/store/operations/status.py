@@ -32,7 +32,7 @@ _QUEUES = (
     (keys.REQUESTS, keys.BEADS_GROUP),
     (keys.EVENTS, keys.NOTIFIER_GROUP),
 )
-_BYTES_EACH = 7500
+_BYTES_EACH = 7700
 """What a decision takes in Redis, with its events and mail (docs/performance.md)."""
 _FAILURES_SHOWN = 20
 
