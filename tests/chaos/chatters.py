@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 
 from chaos import clients
 
@@ -11,12 +12,18 @@ PEOPLE = {
     "tim": ("telegram", "1"),
     "tia": ("telegram", "2"),
 }
+PATIENCE = 120
+MOST_AWAITING_AN_EDIT = 10
+"""Two people can answer faster than Slack lets the bot take their buttons away."""
 
 
 async def chat(name, platforms, agent, stories, over):
     """Asks one question after another of one person, who presses its button once."""
     platform, account = platforms[PEOPLE[name][0]], PEOPLE[name][1]
+    pressed = []
     for number in itertools.count():
+        while sum(bool(each.buttons) for each in pressed) >= MOST_AWAITING_AN_EDIT:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
         if over.is_set():
             return
         stories.append(story := clients.Story(f"{name}-{number}?", agent.name, "chat"))
@@ -29,7 +36,11 @@ async def chat(name, platforms, agent, stories, over):
             await asyncio.sleep(0.1)
         await asyncio.to_thread(platform.press, account, cards[-1], "Yes")
         story.won.append(("Yes", name))
-        async with asyncio.timeout(120):
-            while record["status"] == "pending":
-                _, record = await agent.call("GET", f"/v1/decisions/{record['id']}?wait=5")
+        give_up = time.monotonic() + PATIENCE
+        while record["status"] == "pending":
+            if time.monotonic() > give_up:
+                told = platform.told[account][-3:]
+                raise AssertionError(f"{name}'s press on {record['id']} did not count: {told}")
+            _, record = await agent.call("GET", f"/v1/decisions/{record['id']}?wait=5")
         story.pressed = cards[-1]
+        pressed.append(story.pressed)

@@ -272,6 +272,22 @@ def test_a_429_is_waited_out(chat):
     assert (len(chat.shown_in(account)), chat.limited.count(conversation)) == (3, 1)
 
 
+def test_a_late_press_on_a_message_whose_edit_has_to_wait_holds_up_nobody(office):
+    chat = office.chat("telegram")
+    _, account, card = chat.ask(options=["Red", "Blue"])
+    asked, colleague, her_card = chat.ask(options=["Red", "Blue"])
+    chat.slow_down(account, 55)
+    chat.press(account, card, "Red")
+    eventually(lambda: chat.limited, contains=account)
+
+    chat.press(account, card, "Blue")
+    chat.press(colleague, her_card, "Blue")
+
+    assert chat.answer_to(asked).answer == "Blue"
+    chat.wait_until_told(account, "already answered")
+    assert card.buttons
+
+
 def test_a_code_links_one_account_once_and_only_an_admin_names_an_account(chat):
     name, account, other = unique("cy"), chat.new_account(), chat.new_account()
     token = chat.stack.token(name, "human")

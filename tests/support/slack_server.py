@@ -139,7 +139,8 @@ class Slack(Platform):
         try:
             async for frame in socket:
                 name = frame.json()["envelope_id"]
-                self.unacknowledged[:] = [e for e in self.unacknowledged if e != name]
+                if name in self.unacknowledged:
+                    self.unacknowledged.remove(name)
         finally:
             self.sockets.remove(socket)
         return socket

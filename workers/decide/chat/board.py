@@ -41,7 +41,9 @@ class Board:
     def __init__(self, client: Redis, staffing: Staffing, platform: Platform, bot: Bot) -> None:
         self.client, self.staffing, self.platform, self.bot = client, staffing, platform, bot
         self.canvas = Canvas(bot.capacity, environment().public_url)
-        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self._editing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        """One for each message. It can be held for minutes, so no press may wait for it."""
+        self._storing = asyncio.Lock()
 
     async def publish(self, post: Post, to: str, under: str | None = None) -> None:
         """Sends a new message to a conversation or an account."""
@@ -52,7 +54,7 @@ class Board:
 
     async def store_and_redraw(self, post: Post) -> None:
         """Stores a post, and has its message drawn again whatever it is thought to show."""
-        async with self._lock(post.conversation, post.message):
+        async with self._storing:
             await posts.put(self.client, self.platform, post.but(shown=""), _showing(post))
 
     async def redraw(self, decision_id: str) -> None:
@@ -66,11 +68,8 @@ class Board:
             await drafts.drop_all(self.client, decision_id)
             await posts.let_expire(self.client, self.platform, decision_id)
 
-    def _lock(self, conversation: str, message: str) -> asyncio.Lock:
-        return self._locks.setdefault((conversation, message), asyncio.Lock())
-
     async def _redraw(self, address: tuple[str, str]) -> None:
-        async with self._lock(*address):
+        async with self._editing.setdefault(address, asyncio.Lock()):
             if (before := await posts.get(self.client, self.platform, *address)) is None:
                 return
             card, post = await self._draw(before)
@@ -83,7 +82,15 @@ class Board:
                     raise
                 # The message was deleted, or the bot was turned out, or it shows this already.
                 log.info("a message was not updated", contact=post.contact, error=str(error))
-            # This has it checked once more, for a change during the edit. `shown` then ends that.
+            await self._note_shown(post)
+
+    async def _note_shown(self, edited: Post) -> None:
+        """Stores what a message now shows, and has it checked for a change during the edit."""
+        async with self._storing:
+            stored = await posts.get(
+                self.client, self.platform, edited.conversation, edited.message
+            )
+            post = (stored or edited).but(shown=edited.shown)
             await posts.put(self.client, self.platform, post, _showing(post))
 
     async def _draw(self, post: Post) -> tuple[Card, Post]:

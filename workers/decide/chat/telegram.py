@@ -1,6 +1,7 @@
 """Telegram, through the Bot API and long polling."""
 
 import contextlib
+import logging
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterator
@@ -23,6 +24,8 @@ from decide.settings.model import Telegram
 T = TypeVar("T")
 
 os.environ["PTB_TIMEDELTA"] = "1"  # Without it, the SDK warns whenever `retry_after` is read.
+# The SDK logs a traceback for each error page of a gateway, and then raises the error too.
+logging.getLogger("telegram").setLevel(logging.CRITICAL)
 
 _LONG_POLL, _TIMEOUT = 20, 15
 _IN_ANY_CHAT, _IN_A_GROUP = Rate(1, 1), Rate(20, 60)
