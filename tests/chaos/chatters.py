@@ -17,12 +17,16 @@ MOST_AWAITING_AN_EDIT = 10
 """Two people can answer faster than Slack lets the bot take their buttons away."""
 
 
+def _edits_are_behind(pressed):
+    return sum(bool(each.buttons) for each in pressed) >= MOST_AWAITING_AN_EDIT
+
+
 async def chat(name, platforms, agent, stories, over):
     """Asks one question after another of one person, who presses its button once."""
     platform, account = platforms[PEOPLE[name][0]], PEOPLE[name][1]
     pressed = []
     for number in itertools.count():
-        while sum(bool(each.buttons) for each in pressed) >= MOST_AWAITING_AN_EDIT:  # noqa: ASYNC110
+        while _edits_are_behind(pressed) and not over.is_set():  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         if over.is_set():
             return
