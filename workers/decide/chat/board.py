@@ -44,6 +44,7 @@ class Board:
         self._editing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         """One for each message. It can be held for minutes, so no press may wait for it."""
         self._storing = asyncio.Lock()
+        """Held only for calls to Redis, so that an edit's end cannot undo a turn of the page."""
 
     async def publish(self, post: Post, to: str, under: str | None = None) -> None:
         """Sends a new message to a conversation or an account."""
