@@ -14,8 +14,7 @@ from pathlib import Path
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from decide.tracking.finders import classifier
-from decide.tracking.tracker import follow
+from decide.tracking.finders import classifier, offline
 from decide.tracking.transcripts.messages import Message, spoken
 
 WEIGHTS = Path(classifier.__file__).with_name("weights.json")
@@ -39,7 +38,7 @@ def examples(row, pair):
         seen.append({"content": found.content, "message_index": position[0] - 1, "of": found})
         return True
 
-    follow(counted(), note)
+    offline.read(counted(), note)
     right = {id(each) for each in pair(seen, row["decisions"]).values()}
     settled = {each["message"] for each in row["decisions"]}
 
@@ -62,7 +61,8 @@ def fit(rows):
 
 
 def tally(row, judge, pair):
-    found, labels = follow(conversation(row), judge), row["decisions"]
+    found, labels = offline.read(conversation(row), judge), row["decisions"]
+    certain = [each for each in found if each["certain"]]
     matched = pair(found, labels)
     links = [(n, e["superseded_by"]) for n, e in enumerate(labels) if e["state"] == "superseded"]
     linked = sum(
@@ -72,6 +72,7 @@ def tally(row, judge, pair):
     reversed_ = sum(each["state"] == "SUPERSEDED" for each in found)
     return Counter(
         right=len(matched), found=len(found), labelled=len(labels),
+        certain_right=len(pair(certain, labels)), certain=len(certain),
         links_right=linked, links_found=reversed_, links=len(links),
     )  # fmt: skip
 
@@ -79,6 +80,7 @@ def tally(row, judge, pair):
 def report(title, counts, scores):
     total = sum(counts, Counter())
     print(f"{title}\n  decisions", scores(total["right"], total["found"], total["labelled"]))
+    print("  certain  ", scores(total["certain_right"], total["certain"], total["labelled"]))
     print("  reversals", scores(total["links_right"], total["links_found"], total["links"]))
 
 
@@ -110,7 +112,6 @@ def main():
     weights = fit(rows)
     judge = classifier.judge(weights, args.threshold)
     report("Fitted on all", [tally(row, judge, pair) for row in rows], scores)
-    report("Outright phrases alone", [tally(row, lambda _: False, pair) for row in rows], scores)
     if args.write:
         WEIGHTS.write_text(json.dumps(weights, indent=0, sort_keys=True) + "\n")
 

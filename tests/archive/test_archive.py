@@ -73,6 +73,20 @@ def test_archived_decisions_are_read_redacted_and_moved_to_the_other_database(
     eventually(lambda: auditing.faults_of(other), equals=[])
 
 
+def test_an_archived_guess_stays_out_of_searches_and_can_be_reviewed(archiving):
+    stack = archiving.up()
+    chat = "User: We chose signed links\nUser: Never cache the signed links"
+    saved = stack.agent.call("POST", "/v1/track", {"transcript": chat, "save": True})["saved"]
+    certain, guess = (each["id"] for each in saved.values())
+    eventually(lambda: stack.redis.keys("decide:decision:*"), equals=[])
+
+    assert [each.id for each in stack.agent.list(search="signed")] == [certain]
+    assert "Never cache the signed links" in plain_browser(stack)[0].get("/tracked").text
+    stack.run("mark", guess, "current")
+    assert [each.id for each in stack.agent.list(search="signed")] == [guess, certain]
+    eventually(lambda: auditing.faults_of(stack), equals=[])
+
+
 def test_while_the_database_is_down_deciding_goes_on_and_nothing_is_lost(stack):
     with PostgresServer() as server:
         stack.env["DECIDE_ARCHIVE_URL"] = server.url()

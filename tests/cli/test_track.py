@@ -60,3 +60,46 @@ def test_the_hook_saves_before_compaction_only_when_opted_in(service, tmp_path):
     assert fire("SessionStart") == ""
     fire("PreCompact", "--track")
     assert "Use Svelte (tracked" in fire("SessionStart")
+
+
+def test_a_guess_reaches_no_agent_and_no_export_until_a_person_confirms_it(service, tmp_path):
+    project, agent = unique("project"), unique("crew/guesser")
+    text = chat("We chose Vue", "Never cache the signed links on disk")
+    saved = service.json("track", "-", "--save", "--project", project, input=text, agent=agent)
+    guess = saved["decisions"][1]["id"]
+
+    def shown():
+        start = json.dumps({"hook_event_name": "SessionStart"})
+        outputs = [service.run("hook", "claude-code", input=start, agent=agent).stdout]
+        for command in ("checkpoint", "list --all", "export", "export --format csv"):
+            outputs.append(service.run(*command.split(), "--project", project).stdout)
+        service.run("export", "--format", "adr", tmp_path, "--project", project)
+        outputs.append("".join(each.read_text() for each in tmp_path.glob("*.md")))
+        assert all("Use Vue" in each for each in outputs)
+        return ["signed links" in each for each in outputs]
+
+    assert not any(shown())
+    assert not service.agent.list(search="signed links on disk", project=project)
+    assert "[POSSIBLY DECIDED]" in service.run("show", guess).stdout
+    service.run("mark", guess, "current", agent=agent, code=4)
+    service.run("mark", guess, "current", "--content", "Keep signed links out of the cache")
+    assert all(shown())
+    again = service.run("track", "-", "--save", "--project", project, input=text).stdout
+    assert again == "## Decisions\n- Use Vue\n- Keep signed links out of the cache\n"
+
+
+def test_saving_after_a_rewind_withdraws_what_it_took_back(service, tmp_path):
+    project, path, session = unique("project"), tmp_path / "session.jsonl", unique("session")
+
+    def say(name, parent, text):
+        record = {"uuid": session + name, "parentUuid": parent and session + parent}
+        with path.open("a") as file:
+            print(json.dumps(record | {"type": "user", "message": {"content": text}}), file=file)
+        service.run("track", path, "--save", "--project", project)
+
+    say("1", None, "We chose MySQL")
+    say("2", "1", "Switching to MongoDB")
+    say("3", "1", "We chose Vue")
+
+    checkpoint = service.run("checkpoint", "--project", project).stdout
+    assert checkpoint == "## Decisions\n- Use MySQL\n- Use Vue\n"

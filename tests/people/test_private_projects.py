@@ -51,6 +51,8 @@ def payroll(team):
         ana.resolve(call(f"npm test {m} {number}").id, "Approve")
     rule = ana.add_rule("Bash", project="payroll", prefix=f"make {m}")
     others = [call(f"make {m}"), call(f"cat {m}"), ask(), ask(after=[pending.id])]
+    rows = [{"id": "1", "content": m}, {"id": "2", "content": m, "certain": False}]
+    bot.call("POST", "/v1/tracked", {"decisions": rows, "source": m, "project": "payroll"})
     stack.redis.xadd("decide:requests", {"json": json.dumps({"project": "payroll", "x": m})})
     hidden = [each.id for each in ana.list(status="all", project="payroll", limit=0)]
     assert {each.id for each in (answered, pending, held, defaulted, *others)} <= set(hidden)
@@ -164,6 +166,7 @@ def test_the_walk_finds_the_marker_where_a_member_may_see_it(payroll):
         *(f"GET /v1/{each}" for each in ("decisions", "dashboard", "events", "blocked", "ready")),
         *(f"GET /v1/{each}" for each in ("rules", "mail", "export", "work/{work_id}")),
         *(f"GET /{each}" for each in ("", "history", "history.csv", "rules", "live", "batch")),
+        "GET /tracked",
         "GET /d/{decision_id}",
     }
 

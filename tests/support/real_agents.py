@@ -23,7 +23,7 @@ _NO_KEY = "the-scripted-model-needs-no-key"
 class RealAgent:
     """An agent in a new git repository. Its terminal is a window of a private tmux server."""
 
-    runtime = installed_at = ""
+    runtime = installed_at = transcripts = ""
 
     def __init__(self, service, folder):
         found = next(_INSTALLED.glob(self.installed_at), None)
@@ -38,6 +38,7 @@ class RealAgent:
         self.env = service.env | {"HOME": str(self.home), "TERM": "xterm-256color"}
         self.env |= {"HTTPS_PROXY": self.model.url, "HTTP_PROXY": self.model.url}
         self.env |= {"NO_PROXY": "127.0.0.1", "SHELL": program("bash")}
+        self.env["PATH"] = f"{self.program.parent}:{self.env['PATH']}"
         self.home.mkdir()
         subprocess.run(["git", "init", "-q", self.folder], check=True)
 
@@ -78,6 +79,14 @@ class RealAgent:
         __tracebackhide__ = True
         return eventually(lambda: self.screen, contains=text)
 
+    def rests_after(self, text):
+        """Waits for the end of the turn that shows this text. Until then, commands are refused."""
+        __tracebackhide__ = True
+        eventually(lambda: self.screen, until=lambda _: self._has_rested(text))
+
+    def _has_rested(self, text):
+        return re.search(r"[A-Z]\w+ for <?\d+[ms]", self.screen.partition(text)[2])
+
     def press(self, key, until, within=1.5):
         """Presses a key until it has its effect. A dialog ignores keys just after it opens."""
 
@@ -86,6 +95,9 @@ class RealAgent:
             return eventually(until, within)
 
         eventually(pressed, 30)
+
+    def paste(self, text):
+        self._tmux("set-buffer", text, ";", "paste-buffer", "-p")
 
     def enter(self, text):
         """Types an instruction or a slash command, and sends it."""
@@ -111,6 +123,10 @@ class RealAgent:
         script.chmod(0o755)
         self.env["PATH"] = f"{script.parent}:{self.env['PATH']}"
         return log
+
+    def transcript(self):
+        """The file in which the agent last wrote its conversation."""
+        return max(self.home.glob(self.transcripts), key=lambda each: each.stat().st_mtime)
 
     def hook_processes(self):
         """The hooks that are running now."""
@@ -150,6 +166,7 @@ class RealAgent:
 
 class ClaudeCode(RealAgent):
     runtime, installed_at = "claude-code", "@anthropic-ai/claude-code-*/claude"
+    transcripts = ".claude/projects/*/*.jsonl"
 
     def __init__(self, service, folder):
         super().__init__(service, folder)
@@ -181,6 +198,7 @@ class ClaudeCode(RealAgent):
 
 class Codex(RealAgent):
     runtime, installed_at = "codex", "@openai/codex-*/vendor/*/bin/codex"
+    transcripts = ".codex/sessions/*/*/*/*.jsonl"
 
     def __init__(self, service, folder):
         super().__init__(service, folder)

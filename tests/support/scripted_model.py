@@ -1,4 +1,4 @@
-"""A model on loopback that plays a script, over Claude Code's and Codex's wire protocols."""
+"""A model on loopback that plays a script, over Claude Code's, Codex's and Ollama's protocols."""
 
 import itertools
 import json
@@ -19,8 +19,18 @@ class Use(NamedTuple):
     """A step in which the model calls a tool. Any other step is text, or a list of steps."""
 
     tool: str
-    input: dict
+    input: dict | str
     namespace: str | None = None
+
+
+class Status(NamedTuple):
+    """A step in which the server refuses the request."""
+
+    code: int
+    message: str
+
+
+HANGS = "The model does not reply until `stop_hanging`."
 
 
 def _claude_events(steps, model):
@@ -47,6 +57,8 @@ def _codex_item(step):
     if isinstance(step, str):
         content = [{"type": "output_text", "text": step}]
         return {"type": "message", "role": "assistant", "id": name, "content": content}
+    if isinstance(step.input, str):
+        return {"type": "custom_tool_call", "call_id": name, "name": step.tool, "input": step.input}
     call = {"type": "function_call", "call_id": name, "name": step.tool}
     call["arguments"] = json.dumps(step.input)
     return call | ({"namespace": step.namespace} if step.namespace else {})
@@ -61,6 +73,13 @@ def _codex_events(steps):
     yield "response.completed", {"response": response | {"usage": usage}}
 
 
+def _completion(steps):
+    choice = {"index": 0, "finish_reason": "stop"}
+    choice["message"] = {"role": "assistant", "content": steps[0]}
+    about = {"id": f"chat_{next(_serial)}", "created": 1, "model": "scripted"}
+    return about | {"object": "chat.completion", "choices": [choice]}
+
+
 class ScriptedModel:
     """Replies to each request of the agent's with the next step, and keeps what it was told.
 
@@ -69,6 +88,9 @@ class ScriptedModel:
 
     def __init__(self):
         self.steps, self.requests = [], []
+        self.reads, self.readings = [], []
+        """The steps and the requests of decide's reader. The last step is repeated."""
+        self._released = threading.Event()
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -77,6 +99,14 @@ class ScriptedModel:
                 if "count_tokens" in self.path:
                     return self.reply(200, "application/json", '{"input_tokens": 10}')
                 steps = model._next_steps(body)
+                if steps == [HANGS]:
+                    model._released.wait()
+                    steps = ["This came too late."]
+                if isinstance(steps[0], Status):
+                    error = {"type": "error", "error": {"message": steps[0].message}}
+                    return self.reply(steps[0].code, "application/json", json.dumps(error))
+                if "/chat/completions" in self.path:
+                    return self.reply(200, "application/json", json.dumps(_completion(steps)))
                 is_codex = "/responses" in self.path
                 events = _codex_events(steps) if is_codex else _claude_events(steps, body["model"])
                 stream = "".join(
@@ -93,6 +123,7 @@ class ScriptedModel:
             def reply(self, status, kind, text):
                 self.send_response(status)
                 self.send_header("Content-Type", kind)
+                self.send_header("Retry-After", "0")
                 self.send_header("Content-Length", str(len(text)))
                 self.end_headers()
                 self.wfile.write(text.encode())
@@ -105,6 +136,9 @@ class ScriptedModel:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def _next_steps(self, body):
+        if "You keep the decision log" in json.dumps(body):
+            self.readings.append(body)
+            return [self.reads.pop(0) if self.reads[1:] else self.reads[0]]
         if not body.get("tools"):
             return ["A title"]  # Agents also ask for small things, such as a name for the session.
         if SUBAGENTS_TASK in json.dumps(body.get("messages", [])[:1]):
@@ -113,6 +147,9 @@ class ScriptedModel:
         self.requests.append(body)
         step = self.steps.pop(0) if self.steps else LAST_WORDS
         return step if isinstance(step, list) else [step]
+
+    def stop_hanging(self):
+        self._released.set()
 
     def will(self, *steps):
         self.steps += steps
@@ -136,5 +173,6 @@ class ScriptedModel:
         return self
 
     def __exit__(self, *_):
+        self.stop_hanging()
         self._server.shutdown()
         self._server.server_close()

@@ -36,7 +36,7 @@ def states(found):
 def test_each_decision_pattern_with_its_rationale(text, content, speaker):
     [found] = said(*speaker, f"{text} because it is simple.")
     assert (found["content"], found["rationale"]) == (content, "it is simple")
-    assert found["message_index"] == len(speaker)
+    assert (found["message_index"], found["certain"]) == (len(speaker), True)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,7 @@ def test_each_decision_pattern_with_its_rationale(text, content, speaker):
         "Actually, we should use SQLite",
         "Actually, I'll use SQLite",
         "Instead of PostgreSQL, use SQLite",
+        "Instead of PostgreSQL use SQLite",
         "Changed to SQLite",
         "We are no longer using PostgreSQL",
         "Scratch that. SQLite is enough.",
@@ -190,7 +191,6 @@ def test_questions_reports_chores_and_doubts_are_passed_over(text):
     [
         ("No no, no aliases: an unknown name must be an error", "No aliases: an unknown"),
         ("We should not store tokens in the browser", "We should not store tokens"),
-        ("Instead of a lock file use one row per worker", "Instead of a lock file use"),
         ("--force must always need a second flag", "--force must"),
         (".env files should never be committed", ".env files"),
         ("No, never cache the signed links on disk", "Never cache the signed links"),
@@ -222,28 +222,6 @@ def test_an_assistants_own_choice_counts_but_its_advice_and_echoes_do_not():
     assert own["content"] == "Replaced the polling loop with one shared subscription"
     assert echoed["message_index"] == 0
     assert said(complaint, "Replace the polling loop with one shared subscription.") == []
-
-
-def test_what_an_assistant_did_was_a_decision_once_it_is_undone():
-    found = said(
-        "The name is not found.",
-        "I added an alias table for the engine names.",
-        "Remove the alias table, an unknown name must be an error",
-        "Done.",
-        "Drop the alias table from the exporter as well, and use the plain engine name",
-    )
-    assert [(e["message_index"], e["state"][0]) for e in found][:2] == [(1, "S"), (2, "C")]
-    assert len({each["id"] for each in found}) == len(found)
-
-
-def test_going_back_undoes_the_decision_that_displaced_it():
-    found = by_user(
-        "We chose dropdown menus for the models",
-        "Instead of dropdown menus, use plain text fields",
-        "We agreed to ship weekly",
-        "I want to go back to dropdown menus",
-    )
-    assert [each["state"][0] for each in found] == ["S", "S", "C", "C"]
 
 
 CACHES = "Which cache?\n1. Redis\n2. Memcached"
@@ -311,19 +289,89 @@ def test_an_outright_phrase_is_read_with_the_words_around_it(text, contents):
     assert [each["content"] for each in by_user(text)] == contents
 
 
-def test_halves_vetoes_and_second_picks():
+def test_halves_and_second_picks():
     halves = by_user(
         "Use Postgres for storage and Redis for caching.", "Actually, let's use SQLite for storage."
-    )
-    vetoed = by_user(
-        "We settled on Terraform for infra.",
-        "Actually, let's use Pulumi for infra.",
-        "No. Terraform stays.",
     )
     repicked = said("Hi", CACHES, "option 1", "OK.", "Actually, let's go with option 2.")
     [latter] = said("Hi", "Should I purge the rows or archive them for a year?", "the latter")
 
     assert [state for _, state in states(halves)] == ["S", "C", "C"]
-    assert states(vetoed)[1:] == [("Use Pulumi for infra", "S"), ("Terraform stays", "C")]
     assert states(repicked) == [("Which cache? Redis", "S"), ("Which cache? Memcached", "C")]
     assert latter["content"] == "Archive them for a year"
+
+
+def test_only_what_was_said_outright_picked_or_accepted_is_certain():
+    found = said(
+        *("We chose Vue", CACHES, "2", "Shall I add an index on the email column?", "yes"),
+        "I'll look first, so we can remove the old exporter tables later.",
+        *("sure", "Done.", "The board is slow to refresh."),
+        *("I replaced the polling loop with one shared subscription.", "Never cache signed links"),
+    )
+
+    assert [(each["message_index"], each["certain"]) for each in found] == [
+        *((0, True), (2, True), (4, True)),
+        *((6, False), (9, False), (10, False)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "guess",
+    [
+        "Replace the dropdown menus with plain text fields",
+        "Let's use plain text fields instead of dropdown menus",
+        "I want to go back to text fields, so remove the dropdown menus",
+    ],
+)
+def test_a_guess_is_shown_as_a_quotation_and_supersedes_nothing(guess):
+    found = by_user("We chose dropdown menus", guess)
+
+    assert [(e["state"], e["supersedes"], e["certain"]) for e in found] == [
+        ("CURRENT", None, True),
+        ("CURRENT", None, False),
+    ]
+    assert checkpoints.with_guesses(found, verbose=False, ids=False) == [
+        *("## Decisions", "- Use dropdown menus", ""),
+        *("## Possibly decided", f'- Message 2: "{guess}"'),
+    ]
+
+
+def test_a_guess_neither_shields_nor_hides_what_is_certain():
+    shielded = by_user("We chose MySQL", "Store the sessions in MySQL", "Switching to Postgres")
+    [said_outright] = said("Store the sessions in Redis", "We decided to store sessions in Redis.")
+    scratched = by_user("We chose Vue", "Never cache the signed links", "Scratch that")
+
+    assert [state for _, state in states(shielded)] == ["S", "C", "C"]
+    assert said_outright["certain"]
+    assert states(scratched) == [("Use Vue", "C"), ("Never cache the signed links", "S")]
+
+
+@pytest.mark.parametrize("speaker", [(), ("Fix the spacing",)], ids=["user", "assistant"])
+@pytest.mark.parametrize(
+    "report",
+    [
+        "The card no longer has a border.",
+        "Done:\n- No longer has a border",
+        "Removed the border constant - no longer needed.",
+        "Looks right, no longer shows a border.",
+    ],
+)
+def test_a_report_of_work_done_decides_and_reverses_nothing(report, speaker):
+    found = said("We decided to give the card a border.", "Noted.", *speaker, report)
+
+    assert states(found) == [("Give the card a border", "C")]
+
+
+@pytest.mark.parametrize(
+    "report", ["That is Redis, which I switched to last turn.", "I've confirmed the Redis version."]
+)
+def test_an_assistants_account_of_what_it_saw_or_did_before_is_not_certain(report):
+    assert not any(each["certain"] for each in said("Which cache is it?", report))
+
+
+@pytest.mark.parametrize("yes", ["Yup", "Yup.", "yes do it", "Sure, thanks"])
+@pytest.mark.parametrize("before", ["I fixed the parser.", "Does it work now?"])
+def test_a_yes_with_no_offer_before_it_is_nothing(before, yes):
+    found = said("Hi", before, yes, "I'll update the parser module and its config files.")
+
+    assert found == []

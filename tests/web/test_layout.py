@@ -54,6 +54,8 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
         site.person.resolve(run(f"make all {number}").id, 1)
     site.person.resolve(run("y" * 200).id, 1, always=True)
     ruled, offering = run("y" * 200), run("make all")
+    chat = f"User: We chose MySQL\nUser: Switching to {'z' * 150}\nUser: Never cache signed links"
+    site.agent.call("POST", "/v1/track", {"transcript": chat, "save": True, "project": project})
     admin = site.colleague(unique("a" * 42), "admin")
     page = signed_in(person=admin, color_scheme=scheme, **screen)
 
@@ -67,6 +69,7 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     paths = ["/", "/?view=held", "/?project=none", "/history", "/ops", "/signin", "/nothing"]
     paths += [
         "/rules",
+        f"/tracked?project={project}&view=all",
         "/people",
         "/person?name=human",
         f"/d/{ruled.id}",

@@ -72,22 +72,30 @@ def hook(runtime: "Runtime", timeout: str, **chosen: bool) -> int:
 @click.option("--user", is_flag=True, help="For all your projects, and not only this folder.")
 @click.option("--permissions/--no-permissions", default=None, help=_PERMISSIONS)
 @click.option("--track/--no-track", default=None, help=_TRACK)
+@flags.reader
 @click.option("--next/--no-next", default=None, help=_NEXT)
 @click.option("--undo", is_flag=True, help="Take out what this command put in.")
 @flags.as_json
-def setup(runtime: "Runtime", user: bool, undo: bool, as_json: bool, **opt_ins: Any) -> None:
+def setup(
+    runtime: "Runtime", user: bool, reader: str | None, undo: bool, as_json: bool, **opt_ins: Any
+) -> None:
     """Add the hooks and the MCP server to Claude Code's or Codex's settings.
 
     Running it again keeps your edits, and each choice that you do not name.
     """
     from decide.agents.setup import claude_code, codex, files, report
     from decide.agents.setup.hook_entries import Wishes
+    from decide.agents.setup.reader import settle
+    from decide.tracking.model_reader import readers
 
+    named = readers.named(reader)
     target = codex if runtime == "codex" else claude_code
     reach = None if undo else report.reach()
     inbox = reach["inbox"] if isinstance(reach, dict) else None
     changes = files.apply(target.edits(user, None if undo else Wishes(opt_ins, inbox)))
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
+    if (opt_ins["track"] or named) and not undo:
+        lines += ["", settle(runtime, named, may_ask=not as_json)]
     if reach:
         lines += ["", target.first_run(user), "", *report.lines(reach)]
     show(changes, as_json, lambda _: lines)

@@ -22,6 +22,11 @@ limit = click.option(
     help="Show at most this many; 0 shows all.",
 )
 project = click.option("--project", help="[default: the git repository's name]")
+reader = click.option(
+    "--reader",
+    metavar="NAME",
+    help="The model that reads transcripts: claude, codex, PROVIDER:MODEL, or offline for none.",
+)
 
 
 def decision_id(status: str = "pending", several: bool = False) -> Callable[[Any], Any]:

@@ -89,7 +89,7 @@ class _InSections(click.Group):
     commands=_ImportedOnUse(_MODULES),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
-Exit codes: 0 done, 1 unexpected, 2 bad input or settings, 3 not found, 4 not allowed,
+Exit codes: 0 done, 1 failed, 2 bad input or settings, 3 not found, 4 not allowed,
 5 conflict, 6 service unreachable, 7 no answer yet, 8 cancelled or refused.""",
 )
 @click.version_option(package_name="decision-beads", prog_name="decide")

@@ -18,6 +18,7 @@ from decide.web import (
     people,
     rules,
     sessions,
+    tracked,
 )
 
 
@@ -38,6 +39,7 @@ def install(app: FastAPI) -> None:
         asking,
         rules,
         history,
+        tracked,
         people,
         ops,
         answer_links,

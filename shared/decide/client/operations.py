@@ -11,7 +11,6 @@ from decide.client import place
 from decide.client.results import Decision
 from decide.client.steps import Duration, OptionLike, Steps, about, many, seconds
 from decide.client.transport import Accepted, Call
-from decide.domain import limits
 from decide.domain.errors import Cancelled, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
@@ -207,22 +206,6 @@ def cancel(decision_id: str, reason: str = "", *, release: bool | None = None) -
 def comment(decision_id: str, text: str) -> Steps[Decision]:
     """Says something to the other side, before or after the answer."""
     return (yield from change(Call("POST", about(decision_id, "comments"), body={"text": text})))
-
-
-def save_tracked(
-    found: Sequence[Mapping[str, Any]], source: str, project: str | None
-) -> Steps[dict[str, dict[str, Any]]]:
-    """Stores decisions that were found in a transcript.
-
-    For each ID that the tracker gave, it returns the stored `id`, the `status` and whether it is
-    `new`.
-    """
-    saved: dict[str, dict[str, Any]] = {}
-    for at in range(0, len(found), limits.TRACKED_AT_ONCE):
-        part = found[at : at + limits.TRACKED_AT_ONCE]
-        body = {"decisions": part, "source": source, "project": project}
-        saved |= yield Call("POST", "/v1/tracked", body=body)
-    return saved
 
 
 def call(method: str, path: str, body: Any = None, *, wait: float = 0, **query: Any) -> Steps[Any]:

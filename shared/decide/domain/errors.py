@@ -100,6 +100,12 @@ class Queued(NoAnswer):
     code = "queued"
 
 
+class ReaderFailed(DecideError):
+    """The model that reads a transcript failed, hung or gave no usable reply."""
+
+    code = "reader-failed"
+
+
 class Cancelled(DecideError):
     code, exit_code, status = "cancelled", 8, 409
 

@@ -1,5 +1,6 @@
-"""Finds decisions and reversals in a conversation. It needs no service and no network."""
+"""Finds decisions and reversals in a conversation. `track` needs no service and no network."""
 
-from decide.tracking.tracker import Tracked, track
+from decide.tracking.log import Tracked
+from decide.tracking.tracker import track
 
 __all__ = ["Tracked", "track"]

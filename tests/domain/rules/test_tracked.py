@@ -104,3 +104,88 @@ def test_a_tracked_decision_shows_where_it_came_from(world):
     assert checkpoints.as_markdown([checkpoints.entry(record)], verbose=True)[-1] == (
         "- ~~Use Postgres~~"
     )
+
+
+GUESS = {"id": "g", "content": "Use tabs", "quote": "tabs, I think", "certain": False}
+
+
+def test_a_guess_supersedes_nothing_whatever_its_row_says(world):
+    save(world, [GUESS | {"supersedes": "c"}])
+
+    assert stored(world)["tabs"].is_a_guess
+    assert states(world)["Postgres"] == ("resolved", None)
+
+
+@pytest.mark.parametrize(
+    ("state", "is_a_guess"), [("current", False), ("superseded", False), ("not-a-decision", True)]
+)
+def test_a_person_confirms_a_guess_by_saying_that_it_was_decided(world, state, is_a_guess):
+    save(world, [GUESS])
+
+    mark(world, "tabs", state)
+    save(world, [GUESS | {"certain": not is_a_guess}])
+
+    assert stored(world)["tabs"].is_a_guess == is_a_guess
+
+
+def test_a_models_find_takes_the_place_of_a_guess_at_the_same_sentence(world):
+    save(world, [GUESS])
+    guess = stored(world)["tabs"]
+
+    save(world, [GUESS | {"content": "Use tabs in Makefiles", "certain": True}])
+
+    found = stored(world)["tabs in Makefiles"]
+    assert (found.id, found.is_a_guess) == (guess.id, False)
+
+
+def test_a_correction_keeps_the_first_wording_and_outlasts_another_save(world):
+    name = stored(world)["Postgres"].id
+
+    with pytest.raises(BadInput, match="wording is empty"):
+        world.do(Mark(decision_id=name, state="current", content=" "))
+    world.do(Mark(decision_id=name, state="current", content="Use Postgres 16"))
+    world.do(Mark(decision_id=name, state="current", content="Use Postgres 17", rationale="JSON"))
+    save(world, CHAIN)
+
+    record = decision_json(stored(world)["Postgres 17"])
+    assert (record.answer, record.rationale) == ("Use Postgres 17", "JSON")
+    assert record.source["found_as"] == "Use Postgres"
+
+
+def test_a_rewind_withdraws_a_decision_until_it_is_said_again(world):
+    def take_back(name):
+        batch = TrackedBatch(decisions=[], source="chat.md", project="shop", taken_back=[name])
+        world.do(Save(batch=batch), AGENT)
+
+    take_back("c")
+    withdrawn = stored(world)["Postgres"]
+    assert states(world)["SQLite"] == ("resolved", None)
+    assert withdrawn.status == "cancelled"
+    assert history.timeline(withdrawn, world.events[-1:], [])[0]["detail"] == (
+        "taken back by a rewind"
+    )
+
+    save(world, CHAIN)
+    assert states(world)["SQLite"] == ("superseded", "Postgres")
+
+    mark(world, "Postgres", "current")
+    take_back("c")
+    assert states(world)["Postgres"] == ("resolved", None)
+
+
+def test_credentials_are_masked_in_what_is_saved(world):
+    said = "Use password=hunter22"
+
+    save(world, [{"id": "s", "content": said, "quote": said, "rationale": said}])
+
+    assert "hunter22" not in stored(world)["password=[masked]"].model_dump_json()
+
+
+def test_guesses_are_listed_apart_and_only_while_they_stand():
+    row = {"state": "CURRENT", "rationale": None, "superseded_by": None, "message_index": 3}
+    found = [row | GUESS, row | GUESS | {"id": "h", "state": "SUPERSEDED"}]
+
+    assert checkpoints.with_guesses(found, verbose=False, ids=True) == [
+        *("## Decisions", "*None*", ""),
+        *("## Possibly decided", '- Message 3: "tabs, I think" (g)'),
+    ]

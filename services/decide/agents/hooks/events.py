@@ -4,14 +4,12 @@ import contextlib
 import os
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
-from decide.agents.hooks import agenda, call_notes, next_step, permissions, questions
+from decide.agents.hooks import agenda, call_notes, next_step, permissions, questions, tracking
 from decide.agents.hooks.session import Json, Runtime, Session
 from decide.agents.hooks.waiting import PromptGone
 from decide.client import Client
 from decide.client.identity import Identity
-from decide.client.operations import save_tracked
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,8 @@ class Choices:
 
 
 def handle(runtime: Runtime, event: Json, timeout: float, chosen: Choices) -> Json | None:
+    if os.environ.get("DECIDE_READING"):  # This agent is only reading a transcript for us.
+        return None
     with contextlib.suppress(OSError):
         os.chdir(event.get("cwd") or ".")  # The project names an agent that has no address.
     client = Client(identity=Identity(runtime=runtime, always_agent=True))
@@ -46,23 +46,20 @@ def _handle(session: Session, chosen: Choices) -> Json | None:
         case "PostToolUse" | "PostToolUseFailure":
             return permissions.after_the_call(session)
         case "PreCompact" if chosen.track:
-            _save_conversation(session)
+            tracking.start(session)
         case "Stop":
-            return _before_stopping(session, chosen)
+            return _with_any_note(_before_stopping(session, chosen))
         case "SessionStart":
-            return agenda.briefing(session)
+            return _with_any_note(agenda.briefing(session))
     return None
 
 
-def _save_conversation(session: Session) -> None:
-    """Saves the decisions in the transcript, but for the answers that the hooks have recorded."""
-    from decide.tracking import track
-
-    path = Path(session.event["transcript_path"]).expanduser()
-    recorded = questions.recorded(session)
-    # The tracker quotes an answer at a prompt as "QUESTION → ANSWER".
-    found = [each for each in track(path) if not each["quote"].startswith(recorded)]
-    session.client.run(save_tracked(found, path.name, session.place.get("project")))
+def _with_any_note(output: Json | None) -> Json | None:
+    """Adds what tracking has to tell the person. The model is not shown it."""
+    if not (note := tracking.take_note()):
+        return output
+    output = output or {}
+    return output | {"systemMessage": f"{output.get('systemMessage', '')}\n{note}".strip()}
 
 
 def _before_stopping(session: Session, chosen: Choices) -> Json | None:

@@ -82,7 +82,9 @@ def summary(record: Decision) -> str:
         return f"{line} was cancelled by {record.cancelled_by}. {reason}"
     why = f" because: {shorten(record.rationale, 600)}" if record.rationale else ""
     if record.source:
-        return f"{line} (tracked in conversation, so nobody vouches for it){why}"
+        kept_by = record.source["marked_by"]
+        vouching = f"and {kept_by} confirmed it" if kept_by else "so nobody vouches for it"
+        return f"{line} (tracked in conversation, {vouching}){why}"
     by = f"{record.resolved_by}, {record.authority}"
     refused = " NOT APPROVED: do not go ahead." if record.approved is False else ""
     edit = f" EDITED: use the args in `decide show {record.id} --json`." if edit_in(record) else ""

@@ -8,8 +8,7 @@ from fastapi import APIRouter, Response
 from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
-from decide.domain.model.bodies import TrackedBatch
-from decide.domain.model.kinds import MarkState
+from decide.domain.model.bodies import Correction, TrackedBatch
 from decide.domain.rules import tracked
 from decide.domain.rules.tracked import Mark, Save
 from decide.domain.validation import Input, parse
@@ -27,10 +26,6 @@ class Conversation(Input):
     save: bool = False
     source: str = "API"
     project: str | None = None
-
-
-class Correction(Input):
-    state: MarkState
 
 
 @router.post("/track", response_model=dict[str, Any], responses=MAY_QUEUE)
@@ -62,7 +57,14 @@ async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     await call.service.gateway.submit(call.actor, Save(batch=batch))
     stored = await queries.by_pointer(call.redis, keys)
     return {
-        row.id: {"id": stored[key].id, "status": stored[key].status, "new": key not in before}
+        row.id: {
+            "id": stored[key].id,
+            "status": stored[key].status,
+            "new": key not in before,
+            "content": stored[key].question,
+            "rationale": (answer := stored[key].answer) and answer.rationale,
+            "certain": not stored[key].is_a_guess,
+        }
         for row, key in zip(batch.decisions, keys, strict=True)
         if key in stored and call.sight.sees(stored[key])
     }
@@ -71,4 +73,4 @@ async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
 @router.post("/decisions/{decision_id}/mark", response_model=DecisionJson, responses=MAY_QUEUE)
 async def mark(call: Caller, decision_id: str, correction: Correction) -> Response:
     """Corrects a tracked decision. Saving its transcript again keeps the correction."""
-    return await call.change(Mark, decision_id, state=correction.state)
+    return await call.change(Mark, decision_id, **correction.model_dump())

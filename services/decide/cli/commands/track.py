@@ -2,20 +2,27 @@
 
 import gc
 import os
+import signal
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from decide.cli import flags
 from decide.cli.common import client, note, say, say_json, show
 from decide.client import place
-from decide.client.operations import save_tracked
-from decide.client.steps import about
+from decide.client.steps import about, seconds
 from decide.domain import limits
 from decide.domain.text import counted
 from decide.domain.views import checkpoints
+
+if TYPE_CHECKING:
+    from decide.tracking.model_reader.readers import Reader
+    from decide.tracking.model_reader.reading import Reading
+    from decide.tracking.transcripts.files import Transcript
+    from decide.tracking.transcripts.messages import Message
 
 _verbose = click.option("--verbose", is_flag=True, help="List superseded decisions too.")
 _WORTH_A_BAR = 1 << 21
@@ -23,50 +30,133 @@ _WORTH_A_BAR = 1 << 21
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
+@flags.reader
+@click.option(
+    "--reader-command",
+    metavar="CMD",
+    help="A shell command that reads: the prompt on its stdin, the reply on its stdout.",
+)
+@click.option(
+    "--reader-timeout",
+    metavar="DURATION",
+    help="How long a model may take over one window.  [default: 3m]",
+)
+@click.option("--afresh", is_flag=True, help="Have the model read again what it has read before.")
 @_verbose
 @click.option("--save", is_flag=True, help="Add them to the service's log.")
 @flags.project
 @flags.as_json
-def track(file: IO[bytes], verbose: bool, save: bool, project: str | None, as_json: bool) -> None:
-    """Find the decisions in a transcript. A FILE of - is stdin."""
-    from decide.tracking import tracker
-    from decide.tracking.transcripts import reader
+def track(
+    file: IO[bytes],
+    reader: str | None,
+    reader_command: str | None,
+    reader_timeout: str | None,
+    afresh: bool,
+    verbose: bool,
+    save: bool,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Find the decisions in a transcript. A FILE of - is stdin.
 
+    With no reader, rules read it offline. A reader that you name is remembered.
+    """
+    from decide.client import tracked
+    from decide.tracking.finders import offline
+    from decide.tracking.model_reader import readers
+    from decide.tracking.transcripts import files
+
+    named = readers.named(reader, reader_command)
+    chosen = named or readers.standing() or readers.OFFLINE
+    timeout = seconds(reader_timeout) if reader_timeout else None
     name, size = Path(file.name).name.strip("<>"), os.fstat(file.fileno()).st_size
     if size > limits.TRANSCRIPT_BYTES:
-        raise reader.too_large(name)
+        raise files.too_large(name)
+    if save:
+        client().transport.target()  # With no service, a model's time would be spent in vain.
+    transcript = files.Transcript(name, None if file.name == "<stdin>" else Path(file.name))
+    messages = _with_a_bar(transcript, file, size)
+    result: dict[str, Any] = {}
+    if chosen == readers.OFFLINE:
+        gc.disable()  # The findings hold no cycles, and scanning them takes a fifth of the time.
+        found, remarks = offline.read(messages), []
+        _remember(named)
+    else:
+        reading = _read_by_a_model(messages, chosen, named, timeout, afresh)
+        found, remarks, result["dropped"] = reading.decisions, reading.remarks(), reading.dropped
+    for remark in (*transcript.remarks(), *remarks):
+        note(remark)
+    if save:
+        found, new = tracked.save(
+            client(), found, transcript, project or place.here().get("project")
+        )
+        note(f"Saved {counted(new, 'new decision')}.")
+        if any(not each["certain"] and each["state"] == "CURRENT" for each in found):
+            note("Confirm a guess on the inbox's Tracked page, or with: decide mark ID current")
+    if as_json:
+        say_json({"decisions": found, **result})
+    else:
+        say(*checkpoints.with_guesses(found, verbose=verbose, ids=save))
+
+
+def _with_a_bar(transcript: "Transcript", file: IO[bytes], size: int) -> Iterator["Message"]:
     hidden = size < _WORTH_A_BAR or not sys.stderr.isatty()
     bar: Any
-    torn: list[int] = []
-    gc.disable()  # The findings hold no cycles, and scanning them takes a fifth of the time.
     with click.progressbar(length=size, label="Reading", file=sys.stderr, hidden=hidden) as bar:
-        found = tracker.follow(reader.messages(file, name, bar.update, torn.append))
-    if torn:
-        note(
-            f"Passed over {counted(len(torn), 'line')} of broken JSON, the first at line {torn[0]}."
-        )
-    if save:
-        saved = client().run(save_tracked(found, name, project or place.here().get("project")))
-        found = [each for each in found if saved[each["id"]]["status"] != "cancelled"]
-        for each in found:
-            each["state"] = "CURRENT" if saved[each["id"]]["status"] == "resolved" else "SUPERSEDED"
-            each["supersedes"] = each["supersedes"] and saved[each["supersedes"]]["id"]
-            each["superseded_by"] = each["superseded_by"] and saved[each["superseded_by"]]["id"]
-            each["id"] = saved[each["id"]]["id"]
-        note(f"Saved {counted(sum(each['new'] for each in saved.values()), 'new decision')}.")
-    if as_json:
-        say_json({"decisions": found})
-    else:
-        say(*checkpoints.as_markdown(found, verbose=verbose))
+        yield from transcript.messages(file, bar.update)
+
+
+def _read_by_a_model(
+    messages: Iterator["Message"],
+    reader: "Reader",
+    named: "Reader | None",
+    timeout: float | None,
+    afresh: bool,
+) -> "Reading":
+    from decide.tracking import cache
+    from decide.tracking.model_reader.reading import Reading
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)  # So that its program is ended too.
+    with cache.opened() as replies:
+        reading = Reading(messages, reader, replies, afresh=afresh)
+        if sizes := reading.windows_left():
+            note(
+                f"Sending {counted(sum(sizes), 'character')} of prose to {reader.shown}, "
+                f"in {counted(len(sizes), 'window')}."
+            )
+        hidden = not (sizes and sys.stderr.isatty())
+        steps = reading.go_on(timeout)
+        try:
+            with click.progressbar(
+                steps, len(sizes), "Windows", show_pos=True, file=sys.stderr, hidden=hidden
+            ) as bar:
+                for _ in bar:
+                    pass
+        finally:
+            if reading.has_had_a_reply:  # A reader that has never worked is not remembered.
+                _remember(named)
+    return reading
+
+
+def _remember(named: "Reader | None") -> None:
+    from decide.tracking.model_reader import readers
+
+    if named and named != (readers.remembered() or readers.OFFLINE):
+        readers.remember(named)
+        undo = "" if named == readers.OFFLINE else " To stop that, pass --reader offline."
+        note(f"From now on {named.shown} reads your transcripts, the hooks' too.{undo}")
 
 
 @click.command()
 @flags.decision_id("all")
 @click.argument("state", type=click.Choice(["current", "superseded", "not-a-decision"], False))
+@click.option("--content", help="The decision, in better words.")
+@click.option("--rationale", help="Its reason, in place of the one that was found.")
 @flags.as_json
-def mark(decision_id: str, state: str, as_json: bool) -> None:
-    """Correct a tracked decision."""
-    record = client().call("POST", about(decision_id, "mark"), {"state": state})
+def mark(decision_id: str, state: str, as_json: bool, **wording: str | None) -> None:
+    """Confirm or correct a tracked decision."""
+    record = client().call("POST", about(decision_id, "mark"), {"state": state, **wording})
     show(record, as_json, lambda _: [f"✓ Marked {record['id']} as {state}"])
 
 

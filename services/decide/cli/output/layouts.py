@@ -73,12 +73,16 @@ def _tracked(record: Decision, origin: record_parts.SourceJson) -> list[str]:
         "Rationale": record.rationale,
         "Tracked from": source(origin),
         "Quote": origin["quote"],
+        "Found as": origin["found_as"],
+        "Marked by": origin["marked_by"],
         "Saved by": f"{record.requested_by} at {to_the_second(record.created_at)}",
         "Project": record.project,
         "Supersedes": record.supersedes,
         "Superseded by": record.superseded_by,
     }
-    state = {"resolved": "current", "cancelled": "not a decision"}.get(record.status, record.status)
+    stands = "current" if origin["certain"] else "possibly decided"
+    ended = "not a decision" if origin["marked_by"] else "taken back"
+    state = {"resolved": stands, "cancelled": ended}.get(record.status, record.status)
     return [f"📋 Tracked decision: {record.id} [{state.upper()}]", "", *facts(named)]
 
 

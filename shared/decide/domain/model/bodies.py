@@ -20,6 +20,7 @@ from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.actions import Action
 from decide.domain.model.chat_accounts import checked_account
+from decide.domain.model.kinds import MarkState
 from decide.domain.model.people import Email, QuietHours
 from decide.domain.model.question import Choice
 from decide.domain.validation import AnyCase, Input
@@ -191,9 +192,20 @@ class TrackedRow(Input):
     superseded_by: Name | None = None
     quote: Passage = ""
     speaker: Name = ""
+    certain: bool = True
 
 
 class TrackedBatch(Input):
     decisions: list[TrackedRow] = Field(max_length=limits.TRACKED_AT_ONCE)
     source: Passage
     project: Name | None = None
+    taken_back: list[Name] = Field([], max_length=limits.TRACKED_AT_ONCE)
+    """The IDs of rows that were saved before, from messages that a rewind has since taken back."""
+
+
+class Correction(Input):
+    """What a person says of a tracked decision."""
+
+    state: MarkState
+    content: Passage | None = None
+    rationale: Passage | None = None

@@ -154,6 +154,11 @@ class Decision(Terms, Record, frozen=True):
     """Who corrected it."""
 
     @property
+    def is_a_guess(self) -> bool:
+        """Whether it was only possibly decided in a conversation, and nobody has confirmed it."""
+        return self.source is not None and not self.source.certain
+
+    @property
     def option_labels(self) -> list[str]:
         return [option.label for option in self.options]
 

@@ -189,9 +189,10 @@ class Redacted(_Kind, frozen=True):
 
 
 class Tracked(_Kind, frozen=True):
-    """It was found in a conversation and saved."""
+    """It was found in a conversation and saved, or a rewind there took it back."""
 
     name = "tracked"
+    taken_back: bool = False
 
 
 class Marked(_Kind, frozen=True):
@@ -199,6 +200,7 @@ class Marked(_Kind, frozen=True):
 
     name = "marked"
     state: MarkState
+    reworded: bool = False
 
 
 class Unlinked(_Kind, frozen=True):

@@ -35,6 +35,10 @@ class Source(BaseModel, frozen=True):
     name: Location
     message_index: int
     quote: str
+    certain: bool = True
+    """False for a guess, until a person confirms it."""
+    found_as: str | None = None
+    """The reader's wording, once a person has corrected it."""
 
 
 class Answer(BaseModel, frozen=True):

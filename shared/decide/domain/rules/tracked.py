@@ -1,6 +1,7 @@
 """Saves decisions that were found in conversations. They can supersede only each other."""
 
-from decide.domain.errors import Conflict
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.masking import masked
 from decide.domain.model import events
 from decide.domain.model.bodies import TrackedBatch, TrackedRow
 from decide.domain.model.commands import Change, Command
@@ -30,23 +31,30 @@ class Save(Command, frozen=True):
 def save(ledger: Ledger, command: Save) -> None:
     """Stores the new ones. One that is stored keeps its words, and any person's correction."""
     ledger.policy.capacity.must_have_room(ledger.actor.name)
-    project, batch = command.batch.project, command.batch.decisions
-    keys = [key(project, name) for each in batch for name in (each.id, each.supersedes) if name]
+    batch = command.batch
+    named = (name for each in batch.decisions for name in (each.id, each.supersedes) if name)
+    keys = [key(batch.project, name) for name in (*named, *batch.taken_back)]
     ledger.need((Pointer, each) for each in keys)
     known = [pointer.decision_id for each in keys if (pointer := ledger.get(Pointer, each))]
     ledger.need((Decision, each) for each in (*known, *(next(ids.candidate_ids(k)) for k in keys)))
 
     def stored(found_id: str | None) -> Decision | None:
-        pointer = ledger.get(Pointer, key(project, found_id)) if found_id else None
+        pointer = ledger.get(Pointer, key(batch.project, found_id)) if found_id else None
         if not (pointer and found_id):
             return None
         return ledger.sight.checked(ledger.get(Decision, pointer.decision_id), found_id)
 
-    for position, found in enumerate(batch):
-        old = stored(found.supersedes)
-        if (decision := stored(found.id)) is None:
-            decision = _added(ledger, command, found, ledger.now + position * _TICK)
-            if old and not old.marked_by and old.id != decision.id and not old.superseded_by:
+    for name in batch.taken_back:
+        gone = stored(name)
+        if gone and not gone.marked_by and gone.status != "cancelled":
+            gone = _dropped_out(ledger, gone, "A rewind took its message back.")
+            ledger.record(gone, events.Tracked(taken_back=True))
+    for position, found in enumerate(batch.decisions):
+        decision = stored(found.id)
+        if decision is None or _is_outdone(decision, found):
+            decision = _added(ledger, batch, found, decision, ledger.now + position * _TICK)
+            old = stored(found.supersedes) if found.certain else None
+            if old and old.id != decision.id and _can_be_superseded(old):
                 ledger.put(decision := decision.but(supersedes=old.id))
                 ledger.record(
                     old.but(status="superseded", superseded_by=decision.id), events.Superseded()
@@ -57,26 +65,51 @@ def save(ledger: Ledger, command: Save) -> None:
             ledger.record(decision.but(status="superseded"), events.Superseded())
 
 
-def _added(ledger: Ledger, command: Save, found: TrackedRow, moment: float) -> Decision:
-    name = key(command.batch.project, found.id)
+def _is_outdone(stored: Decision, found: TrackedRow) -> bool:
+    """Whether a guess is now certain, or what a rewind took back has been said again."""
+    if stored.marked_by:
+        return False
+    is_now_certain = stored.is_a_guess and found.certain and stored.status == "resolved"
+    return is_now_certain or stored.status == "cancelled"
+
+
+def _can_be_superseded(old: Decision) -> bool:
+    return not (old.marked_by or old.superseded_by or old.status == "cancelled")
+
+
+def _added(
+    ledger: Ledger, batch: TrackedBatch, found: TrackedRow, earlier: Decision | None, moment: float
+) -> Decision:
+    """Stores a row as a new decision, or in place of the earlier one with its ID."""
+    name, content = key(batch.project, found.id), masked(found.content)
+    source = Source(
+        name=batch.source,
+        message_index=found.message_index,
+        quote=masked(found.quote),
+        certain=found.certain,
+    )
+    answer = Answer(
+        text=content,
+        rationale=masked(found.rationale),
+        by=one_line(found.speaker) or ledger.actor.name,
+        at=moment,
+        authority="reported",
+    )
+    if earlier:
+        decision = earlier.but(
+            status="resolved", cancellation=None, question=content, source=source, answer=answer
+        )
+        return ledger.record(decision, events.Tracked())
     decision = Decision(
         id=ids.new_id(ledger, name),
         origin="tracked",
         status="resolved",
-        question=found.content,
-        place=Place(project=command.batch.project),
-        source=Source(
-            name=command.batch.source, message_index=found.message_index, quote=found.quote
-        ),
+        question=content,
+        place=Place(project=batch.project),
+        source=source,
         requestors=(Requestor.of(ledger.actor),),
         created_at=moment,
-        answer=Answer(
-            text=found.content,
-            rationale=found.rationale,
-            by=one_line(found.speaker) or ledger.actor.name,
-            at=moment,
-            authority="reported",
-        ),
+        answer=answer,
     )
     ledger.put(Pointer(id=name, decision_id=decision.id, fingerprint=""))
     return ledger.record(decision, events.Tracked())
@@ -85,35 +118,56 @@ def _added(ledger: Ledger, command: Save, found: TrackedRow, moment: float) -> D
 class Mark(Change, frozen=True):
     verb = "mark"
     state: MarkState
+    content: str | None = None
+    rationale: str | None = None
 
 
 @handles(Mark, by=PEOPLE, to="correct a tracked decision")
 def mark(ledger: Ledger, command: Mark) -> Decision:
-    decision, by = ledger.decision(command.decision_id), ledger.actor
-    if decision.origin != "tracked":
-        raise Conflict(f"{decision.id} was asked, not tracked. To change it: decide reverse")
-    decision = decision.but(marked_by=by.name, cancellation=None)
-    if command.state == "superseded":
-        return ledger.record(decision.but(status="superseded"), events.Marked(state=command.state))
-    older, newer = (
-        ledger.decision(each) if each else None
-        for each in (decision.supersedes, decision.superseded_by)
+    before = ledger.decision(command.decision_id)
+    if not (before.source and before.answer):
+        raise Conflict(f"{before.id} was asked, not tracked. To change it: decide reverse")
+    content = before.question if command.content is None else one_line(command.content)
+    if not content:
+        raise BadInput("The decision's wording is empty. To drop it, mark it as not a decision.")
+    rationale = before.answer.rationale if command.rationale is None else command.rationale.strip()
+    source = before.source
+    if content != before.question:
+        source = source.model_copy(update={"found_as": source.found_as or before.question})
+    if command.state != "not-a-decision":
+        source = source.model_copy(update={"certain": True})
+    decision = before.but(
+        marked_by=ledger.actor.name,
+        cancellation=None,
+        question=content,
+        source=source,
+        answer=before.answer.model_copy(update={"text": content, "rationale": rationale}),
     )
-    if command.state == "current":
-        if newer:
+    if command.state == "superseded":
+        decision = decision.but(status="superseded")
+    elif command.state == "current":
+        if decision.superseded_by:
+            newer = ledger.decision(decision.superseded_by)
             ledger.record(newer.but(supersedes=None), events.Unlinked())
         decision = decision.but(status="resolved", superseded_by=None)
     else:
-        # It drops out of its chain, so what it seemed to replace stands again or passes on.
-        if newer:
-            ledger.record(newer.but(supersedes=decision.supersedes), events.Unlinked())
-        if older:
-            status = older.status if newer or older.marked_by else "resolved"
-            ledger.record(
-                older.but(status=status, superseded_by=decision.superseded_by), events.Unlinked()
-            )
-        ending = Cancellation(by=by.name, at=ledger.now, reason="Not a decision.")
-        decision = decision.but(
-            status="cancelled", cancellation=ending, supersedes=None, superseded_by=None
+        decision = _dropped_out(ledger, decision, "Not a decision.")
+    reworded = (content, rationale) != (before.question, before.answer.rationale)
+    return ledger.record(decision, events.Marked(state=command.state, reworded=reworded))
+
+
+def _dropped_out(ledger: Ledger, decision: Decision, reason: str) -> Decision:
+    """Takes a decision out of its chain, so that what it replaced stands again or passes on."""
+    if decision.superseded_by:
+        newer = ledger.decision(decision.superseded_by)
+        ledger.record(newer.but(supersedes=decision.supersedes), events.Unlinked())
+    if decision.supersedes:
+        older = ledger.decision(decision.supersedes)
+        status = older.status if decision.superseded_by or older.marked_by else "resolved"
+        ledger.record(
+            older.but(status=status, superseded_by=decision.superseded_by), events.Unlinked()
         )
-    return ledger.record(decision, events.Marked(state=command.state))
+    ending = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
+    return decision.but(
+        status="cancelled", cancellation=ending, supersedes=None, superseded_by=None
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from decide.domain.text import counted, one_line
+from decide.domain.text import counted, one_line, shorten
 from decide.domain.views import calls
 from decide.domain.views.record import DecisionJson
 
@@ -27,6 +27,18 @@ def as_markdown(decisions: Sequence[Mapping[str, Any]], *, verbose: bool) -> lis
         return ["## Decisions", "", "**Current:**", *current, *history]
     hidden = f"*{counted(len(superseded), 'decision')} superseded during session (not shown)*"
     return ["## Decisions", *current, *(["", hidden] if superseded else [])]
+
+
+def with_guesses(found: Sequence[Mapping[str, Any]], *, verbose: bool, ids: bool) -> list[str]:
+    """The checkpoint of what is certain, and then the quotations of what is only a guess."""
+    lines = as_markdown([each for each in found if each["certain"]], verbose=verbose)
+    guesses = [
+        f'- Message {each["message_index"]}: "{shorten(each["quote"], 300)}"'
+        + (f" ({each['id']})" if ids else "")
+        for each in found
+        if not each["certain"] and each["state"] == "CURRENT"
+    ]
+    return [*lines, "", "## Possibly decided", *dict.fromkeys(guesses)] if guesses else lines
 
 
 def decided_something(record: DecisionJson) -> bool:

@@ -81,9 +81,11 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
             return [_listed("gone from Beads", what.gone), _listed("now", what.renamed_to)]
         case events.Tracked():
             source = decision.source
-            return [f"from {source.name}, message {source.message_index}"] if source else []
+            if what.taken_back or not source:
+                return ["taken back by a rewind"]
+            return [f"from {source.name}, message {source.message_index}"]
         case events.Marked():
-            return [what.state]
+            return [what.state, "reworded" if what.reworded else ""]
         case events.Opened() | events.Redacted() | events.Unlinked():
             return []
         case _:

@@ -241,7 +241,7 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         session=place.session,
         session_name=place.session_name,
         deadline=iso(decision.deadline) if decision.deadline else None,
-        source=_source_json(decision.source) if decision.source else None,
+        source=_source_json(decision.source, decision.marked_by) if decision.source else None,
         supersedes=decision.supersedes,
         superseded_by=decision.superseded_by,
         key=decision.requestors[0].key,
@@ -299,5 +299,12 @@ def _block_json(decision: Decision, work: str) -> record_parts.BlockJson:
     return {"id": work, "state": state, "in_beads": decision.bridged(work), "error": error}
 
 
-def _source_json(source: Source) -> record_parts.SourceJson:
-    return {"name": source.name, "message_index": source.message_index, "quote": source.quote}
+def _source_json(source: Source, marked_by: str | None) -> record_parts.SourceJson:
+    return {
+        "name": source.name,
+        "message_index": source.message_index,
+        "quote": source.quote,
+        "certain": source.certain,
+        "found_as": source.found_as,
+        "marked_by": marked_by,
+    }

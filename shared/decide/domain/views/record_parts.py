@@ -64,3 +64,6 @@ class SourceJson(TypedDict):
     name: str
     message_index: int
     quote: str
+    certain: bool
+    found_as: str | None
+    marked_by: str | None

@@ -121,6 +121,16 @@ def assignee(name: str) -> str:
     return keys.index(f"assignee:{names.key(name)}")
 
 
+def tracked(project_name: str) -> str:
+    """A project's tracked decisions. A guess is in no other list than this one and the next."""
+    return keys.index(f"tracked:{folded(project_name)}")
+
+
+def to_review(project_name: str) -> str:
+    """A project's tracked decisions that stand, and that no person has marked."""
+    return keys.index(f"to-review:{folded(project_name)}")
+
+
 def asked(name: str, project_name: str) -> str:
     """What one asker has asked in one project."""
     return keys.index(f"asked:{project_prefix(project_name)}{name}")
@@ -193,7 +203,8 @@ def entries(record: Record | None) -> Entries:
     if not isinstance(record, Decision):
         return {}
     member, short_id = member_of(record), record.id.removeprefix(ID_PREFIX)
-    found: Entries = {(key, member): 0 for key in _in_order_of_time(record)}
+    lists = _for_review(record) + ([] if record.is_a_guess else _in_order_of_time(record))
+    found: Entries = {(key, member): 0 for key in lists}
     found |= _of_an_open_question(record, member) | _as_evidence(record, member)
     if audience := record.audience_key:
         found[AUDIENCES, f"{audience} {record.id}"] = 0
@@ -201,6 +212,15 @@ def entries(record: Record | None) -> Entries:
         found[SETTLED, record.id] = record.changed_at
     found[PROJECTS, folded(record.place.project or "")] = 0
     return found | {(IDS, short_id): 0, (IDS_REVERSED, short_id[::-1]): 0}
+
+
+def _for_review(decision: Decision) -> list[str]:
+    if decision.origin != "tracked":
+        return []
+    its_project = decision.place.project or ""
+    if decision.status == "resolved" and not decision.marked_by:
+        return [tracked(its_project), to_review(its_project)]
+    return [tracked(its_project)]
 
 
 def _in_order_of_time(decision: Decision) -> list[str]:

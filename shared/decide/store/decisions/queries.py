@@ -154,6 +154,12 @@ async def every_match(client: Redis, sight: Sight, query: Query) -> AsyncIterato
             return
 
 
+def checked_cursor(cursor: str) -> str:
+    if not re.fullmatch(rf"[0-9a-f]{{{indexes.STAMP_LENGTH}}}{ID_PREFIX}\w+", cursor):
+        raise BadInput("The cursor must be one that the service gave.")
+    return cursor
+
+
 async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
     """One page of the decisions that the caller sees, and that are in all the query's indexes."""
     moment = await now(client) if query.since or query.until else 0
@@ -162,9 +168,7 @@ async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
     newest = query.order == "newest" if query.order else query.scope != "pending"
     whole = span = Span(low, high, newest)
     if query.cursor:
-        if not re.fullmatch(rf"[0-9a-f]{{{indexes.STAMP_LENGTH}}}{ID_PREFIX}\w+", query.cursor):
-            raise BadInput("The cursor must be one that the service gave.")
-        span = whole.after(query.cursor)
+        span = whole.after(checked_cursor(query.cursor))
     way = await seen.way_to(client, sight, query.sets(), whole, query.project)
     words = folded(query.search or "").split()
 
@@ -177,7 +181,8 @@ async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
             size = len(ids) if words else query.limit + 1 - len(found)
             likely, ids = await reader.that_may_hold(client, ids[:size], words), ids[size:]
             for each in likely:
-                if sight.sees(each) and searching.holds_all(each, words):
+                # A search of the whole archive goes by its texts, which take in guesses too.
+                if sight.sees(each) and not each.is_a_guess and searching.holds_all(each, words):
                     found.setdefault(each.id, (member_of[each.id], each))
         if len(found) > query.limit:
             break

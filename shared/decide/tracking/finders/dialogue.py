@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from decide.tracking.finders import initiatives, picks, reversals, statements
+from decide.tracking.finders import initiatives, picks, statements
 from decide.tracking.finders.findings import Finding, split_rationale
-from decide.tracking.finders.proposals import Proposal
+from decide.tracking.finders.proposals import Offer, Proposal
 from decide.tracking.finders.statements import Said
 from decide.tracking.language import cues, moods, prose
 
@@ -22,6 +22,10 @@ _HEDGES = re.compile(
     r"|later|skip|wait)\b",
     re.IGNORECASE,
 )
+_RETHINKS = re.compile(
+    r"actually\b|or no\b|no,? wait|wait,? no|on second thought|scratch that|.{0,60}\binstead\b",
+    re.IGNORECASE,
+)
 _CHANGED = ("now uses", "now shows", "now has", "instead of", "eplaced", "emoved", "dded")
 _FEW_WORDS = 4
 
@@ -34,52 +38,44 @@ def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Fin
     if not (said := statements.read(text)):
         return []
     opening, proposal = said[0], proposals[0]
-    back = reversals.points_back(opening.text)
-    response = _pick(said, proposals, back)
+    response = _pick(said, proposals)
     brief = len(prose.keywords(opening.text)) < _FEW_WORDS
     accepts = brief and not response and _accepts(opening)
     opening_is_spent = brief and (response or accepts)
     stated = list(statements.choices(said[1:] if opening_is_spent else said, proposal.asks))
-    # In "Yes. Store them as JSON", with nothing on offer, the yes is only a lead-in.
-    if accepts and (proposal.offer or not stated):
-        response = _accepted(opening.text, proposal, reply)
-        stated = stated if response else list(statements.choices(said, proposal.asks))
+    if accepts and proposal.offer:
+        response = _accepted(opening.text, proposal.offer, reply)
     if stated and not response:
         stated[0].content = _made_whole(stated[0].content, reply)
     stated = [
         each
         for each in stated
         if not picks.names_an_option(each.content[:60])  # That says nothing without its menu.
-        if prose.says_something(each.content) or reversals.points_back(each.quote)
+        if prose.says_something(each.content)
     ]
     if not (found := [response, *stated] if response else stated):
         return []
-    for each in found:
-        reversals.note(each)
-    if opening.mood != "question" and (back or (said[1:] and reversals.points_back(said[1].text))):
-        found[0].reverses = found[0].points_back = True
     # The turn as a whole speaks for its first finding. Any further one must earn its place.
-    found[0].features |= _surroundings(text, proposal, reply)
+    found[0].features |= _surroundings(text, reply)
     for each in found[1:]:
         own = (name for name in each.features if name not in cues.NAMES)
         each.features = {"further", *(f"further:{name}" for name in own)}
     return found
 
 
-def _surroundings(text: str, proposal: Proposal, reply: str) -> set[str]:
+def _surroundings(text: str, reply: str) -> set[str]:
     signs = {
         cues.size("turn", len(text), 25, 80, 400, 1500): True,
-        "was asked": "?" in proposal.text[-400:],
         "reply changes": any(map(reply[:1500].__contains__, _CHANGED)),
     }
     return {name for name, holds in signs.items() if holds}
 
 
-def _pick(said: list[Said], proposals: Sequence[Proposal], back: bool) -> Finding | None:
+def _pick(said: list[Said], proposals: Sequence[Proposal]) -> Finding | None:
     menu, quote = proposals[0], said[0].text
     if not (picks.may_pick(quote) or (said[1:] and picks.may_pick(said[1].text))):
         return None
-    if back or quote.lower().startswith("actually"):
+    if rethinks := bool(_RETHINKS.match(quote)):
         menu = next((each for each in proposals if each.menu), menu)
     option = menu.picked(quote)
     # In "Not 1. Option 2." the pick is in the second sentence.
@@ -89,21 +85,21 @@ def _pick(said: list[Said], proposals: Sequence[Proposal], back: bool) -> Findin
         return None
     content = f"{menu.question} {option}" if menu.question and len(option) < 110 else option
     rationale = split_rationale(quote)[1]
-    return Finding(prose.fitted(content), quote, rationale, menu=menu.text, features={"picks"})
+    return Finding(prose.fitted(content), quote, rationale, rethinks, menu=menu.text)
 
 
 def _accepts(opening: Said) -> bool:
     return bool(_ACCEPTS.match(opening.text)) and not _HEDGES.search(opening.text)
 
 
-def _accepted(yes: str, proposal: Proposal, reply: str) -> Finding | None:
-    offer = proposal.offer or ""
-    content, reason = split_rationale(offer)
+def _accepted(yes: str, offer: Offer, reply: str) -> Finding | None:
+    content, reason = split_rationale(offer.action)
     content = _made_whole(content, reply)
     if not prose.says_something(content) or moods.of(content) == "chore":
         return None
-    features = {"accepts", "offered" if offer else "unseen"} | cues.classes(content)
-    return Finding(content, yes, split_rationale(yes)[1] or reason, features=features)
+    found = Finding(content, yes, split_rationale(yes)[1] or reason, certain=offer.is_put_forward)
+    found.features = {"accepts"} | cues.classes(content)
+    return found
 
 
 def _made_whole(content: str, reply: str) -> str:
@@ -112,7 +108,7 @@ def _made_whole(content: str, reply: str) -> str:
     words = prose.keywords(content)
     if len(words) >= (6 if prose.leans(content) else 3):
         return content
-    restated = initiatives.restatement(reply, words)
+    restated = initiatives.restatement(reply)
     if not restated or len((said := prose.keywords(restated)) - words) < 2:
         return content
     if not prose.says_something(content):

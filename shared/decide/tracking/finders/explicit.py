@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from decide.tracking.finders.findings import Finding, split_rationale
-from decide.tracking.language import prose, topics
+from decide.tracking.language import pasted, prose, topics
 
 _CUES = (
     *("deci", "chose", "finali", "ll use", "going with", "settled", "confirmed", "agreed"),
@@ -16,7 +17,7 @@ _AROUND = 400
 _DECIDING = re.compile(
     r"\b(?:(?:decided|agreed|chosen?)(?P<negative> not)? to|(?:decided|agreed) that"
     r"|(?P<against>decided against)"
-    r"|(?P<pick>chosen?|going with|settled on|(?:decided|agreed) on|(?:will|'ll) use)"
+    r"|(?P<pick>chosen?|(?<!keep )going with|settled on|(?:decided|agreed) on|(?:will|'ll) use)"
     r"|(?P<report>finali[sz]ed(?: on)?|confirmed(?: that)?):?|^(?:final |design )?decision:)\s+",
     re.IGNORECASE,
 )
@@ -28,7 +29,7 @@ _RETHINKING = re.compile(
 _SWITCHING = re.compile(
     r"\b(?:switch(?:ing|ed)|changed)(?: from (?P<old>.{1,80}?))? to\s+", re.IGNORECASE
 )
-_INSTEAD = re.compile(r"(?:^|, )instead of (?P<old>[^,]{1,120}), ", re.IGNORECASE)
+_INSTEAD = re.compile(r"(?:^|, )instead of (?P<old>[^,]{1,120}?)(?:, | (?=use ))", re.IGNORECASE)
 _NO_LONGER = re.compile(r"\bno longer\s+(?P<old>[^,;]{1,160})", re.IGNORECASE)
 _INSTEAD_LATER = re.compile(r"\b(?:instead of|rather than|in place of) ([^,;.]{1,80})", re.I)
 _UNSETTLED = re.compile(
@@ -52,6 +53,11 @@ _MISHAP = re.compile(r" and (?:then )?(?:it|nothing|the \w+) (?:went|got|froze|b
 _CHOICE_WORDS = re.compile(
     r"\b(?:us(?:e|ing)|will|approach|design|plan|as (?:the|our)|decision)\b", re.I
 )
+_HAS_CHECKED = re.compile(
+    r"\bconfirmed (?:that|the)\b|\bi(?:'ve| have)? confirmed\b", re.IGNORECASE
+)
+"""An assistant confirms facts as it works, and that decides nothing."""
+_WE = re.compile(r"\b(?:we|i)(?:'(?:re|m|ll)| are| am| will)? $", re.IGNORECASE)
 _ROUTINE = re.compile(
     r"(?:just |first )?(?:check|look|read|run|re-?run|search|see|verify|try|start|inspect|examine"
     r"|find|fix|test|wait|take a|review|continue|proceed|commit|push|ask|investigate|need)\b"
@@ -95,11 +101,31 @@ def around_cues(text: str) -> list[str]:
     return [text[start:end] for start, end in merged]
 
 
-def has_cue(text: str) -> bool:
-    return any(map(text.lower().__contains__, _CUES))
+def findings(text: str, by_person: bool) -> Iterator[Finding]:
+    """What a message says outright that it decides or reverses."""
+    used = ""
+    for sentence, following in _cued_sentences(text):
+        if not (used.endswith(sentence) or (by_person and _mark(sentence))):
+            for found in _in_a_sentence(sentence, following, by_person):
+                used = found.quote
+                yield found
 
 
-def mark(sentence: str) -> tuple[str, str] | None:
+def marks(text: str) -> Iterator[tuple[str, str]]:
+    """The decisions that a person's message marks, each with the state that it gives them."""
+    return filter(None, (_mark(sentence) for sentence, _ in _cued_sentences(text)))
+
+
+def _cued_sentences(text: str) -> Iterator[tuple[str, str]]:
+    """Each sentence that holds a cue phrase, and the sentence after it."""
+    for stretch in around_cues(text):
+        sentences = prose.sentences(pasted.without_pastes(stretch))
+        for sentence, following in pairwise([*sentences, ""]):
+            if any(map(sentence.lower().__contains__, _CUES)):
+                yield sentence, following
+
+
+def _mark(sentence: str) -> tuple[str, str] | None:
     """Reads a phrase that marks a decision as current or superseded: which one, and which state."""
     found = None if sentence.endswith("?") else _MARK.search(sentence)
     if not found or _UNSETTLED.search(sentence[: found.start()] + (found["subject"] or "")):
@@ -107,7 +133,7 @@ def mark(sentence: str) -> tuple[str, str] | None:
     return found["what"] or found["subject"], (found["state"] or found["now"]).upper()
 
 
-def findings(sentence: str, following: str, by_person: bool) -> Iterator[Finding]:
+def _in_a_sentence(sentence: str, following: str, by_person: bool) -> Iterator[Finding]:
     if sentence.endswith("?") or len(sentence) > 2 * _AROUND:
         return
     found = _reversal(sentence, following, by_person) or _decision(sentence, by_person)
@@ -140,6 +166,8 @@ def _decision(sentence: str, by_person: bool) -> Finding | None:
         lasting = _CHOICE_WORDS.search(rest) or topics.of(rest) or cue["report"].lower()[0] == "f"
         if not (ours and lasting) or _STATUS.search(rest):
             return None
+        if not by_person and _HAS_CHECKED.search(sentence) and not _CHOICE_WORDS.search(rest):
+            return None
     elif not ours and not by_person:
         return None  # "The function will use the cache" describes; it does not choose.
     elif prose.of_outsiders(sentence) or _MISHAP.search(rest):
@@ -170,14 +198,18 @@ def _reversal(sentence: str, following: str, by_person: bool) -> Finding | None:
         subject = "" if _is_ours(sentence, cue) else sentence[: cue.start()]
         advice = re.search(r"\b(?:would|could|might|is|was|means|breaks|broke)\b", rest[:60])
         chore = re.search(r"\b(?:branch|directory|folder|tab|task|file)\b", rest[:40])
-        if not (chore or (advice and "because" not in rest[:60])) and (
+        retold = re.search(r"\b(?:which|that|when) (?:i|we) $", sentence[: cue.start()], re.I)
+        if not (chore or retold or (advice and "because" not in rest[:60])) and (
             not subject or topics.of(sentence)
         ):
             content = f"{subject}changed to {rest}" if subject else f"use {rest}"
             return Finding(content, sentence, None, True, not subject, old=cue["old"] or "")
-    if (cue := _NO_LONGER.search(sentence)) and _settled(sentence, cue) and _is_ours(sentence, cue):
+    if (cue := _NO_LONGER.search(sentence)) and _settled(sentence, cue):
         old = split_rationale(cue["old"])[0]
-        if not _STATUS.search(old) and not re.match(r"see|get|have|able|relevant|an? ", old):
+        # "The card no longer has a border" reports on a thing. A choice is said of ourselves.
+        of_us = _WE.search(sentence[: cue.start()]) or (by_person and cue.start() == 0)
+        is_a_state = re.match(r"see|get|ha[sv]|able|relevant|needed|an? |\w+[^s]s\b", old)
+        if of_us and not (is_a_state or _STATUS.search(old)):
             return Finding(sentence[cue.start() :], sentence, None, True, old=old)
     return None
 

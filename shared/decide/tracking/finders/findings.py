@@ -17,16 +17,17 @@ class Finding:
     """Whether a cue says that it replaces an earlier decision."""
     points_back: bool = False
     """Whether that cue means the last one, as "scratch that" does."""
-    restores: bool = False
-    """Whether it says that something stays, which undoes whatever had just replaced that."""
     old: str = ""
     """The words in which it names what it replaces."""
     menu: str | None = None
     """The question that it answers. A later answer to the same one replaces it."""
     position: int = -1
     """Which of the turn's sentences it was found in."""
+    sentence: str = ""
+    """The sentence in which its quotation starts, if the quotation is not that sentence."""
+    certain: bool = True
     features: set[str] = field(default_factory=set)
-    """Cues for the classifier. A finding with none is certain."""
+    """The cues by which the classifier judges a guess."""
 
     def parts(self) -> list["Finding"]:
         """Choices that share a sentence stand apart, so that one can be reversed alone."""

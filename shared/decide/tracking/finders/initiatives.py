@@ -1,13 +1,12 @@
 """What an assistant says that it does, and the choices that it makes by itself."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from decide.tracking.finders import reversals
 from decide.tracking.finders.findings import Finding, split_rationale
-from decide.tracking.language import cues, prose
+from decide.tracking.language import prose
 
-READ = 4000
+_READ = 4000
 """How many characters of a turn are read."""
 _VERBS = (
     "(?:switch|replac|renam|convert|refactor|chang|updat|mov|migrat|us|add|remov|mak|creat|revert"
@@ -20,10 +19,6 @@ _ACTS = re.compile(
     rf"(?:now |also |going to )?(?={_VERBS}(?:e|ed|ing)?\b)",
     re.IGNORECASE,
 )
-_CARRYING_OUT = re.compile(
-    r"^implement\w* (?:this|that|it|the (?:\w+ )?plan)\b[^:,]{0,40}?(?::| by| with) ", re.IGNORECASE
-)
-_THEN = re.compile(r",? (?:and )?then ")
 _NOW = re.compile(r"\bnow (?:uses?|defaults?|works? like|stores?|picks?|loads?|reads?)\b")
 _MARKS = (
     *("instead", "rather than", "now use", "now default", "now works like", "now store"),
@@ -35,59 +30,48 @@ _SIGNS = {
     "swaps": re.compile(r"^(?:switch|replac|renam|convert|migrat)"),
     "now": _NOW,
 }
-_AGAINST = frozenset(("chore", "fault", "looks", "doubt"))
 
 
 def choice(turn: str) -> Finding | None:
     """The choice in an assistant's turn that is likeliest to last, if it made any."""
-    best, most = None, 0.0
-    for found in deeds(turn, _MARKS):
+    best, most = None, 0
+    for found in _deeds(turn):
         said = found.content.lower()
         signs = {name for name, pattern in _SIGNS.items() if pattern.search(said)}
-        against = cues.classes(said) & _AGAINST
-        weight = len(signs) - len(against) / 2
-        if "instead" in signs:
-            weight += 1  # It names the alternative, so it counts twice.
-        if weight > most:
-            found.features |= {f"own:{name}" for name in signs | against}
-            best, most = found, weight
-    if best:
-        reversals.note(best)
+        if len(signs) > most:
+            found.features |= {f"own:{name}" for name in signs}
+            best, most = found, len(signs)
     return best
 
 
-def deeds(turn: str, marks: Iterable[str]) -> Iterator[Finding]:
-    """What the assistant does or did, in the sentences that hold one of these lower-case marks."""
-    if not (marks := tuple(filter(turn[:READ].lower().__contains__, marks))):
+def _deeds(turn: str) -> Iterator[Finding]:
+    """What the assistant does or did, in the sentences that hold a sign of a choice."""
+    if not (marks := tuple(filter(turn[:_READ].lower().__contains__, _MARKS))):
         return
 
     def marked(text: str) -> bool:
         return any(map(text.lower().__contains__, marks))
 
-    lines = filter(marked, prose.without_code(turn[:READ]).split("\n"))
+    lines = filter(marked, prose.without_code(turn[:_READ]).split("\n"))
     for sentence in filter(marked, prose.sentences("\n".join(lines))):
         if deed := _deed(sentence) or (sentence if _NOW.search(sentence) else ""):
             content, rationale = split_rationale(deed)
             if _is_whole(content := prose.fitted(content), sentence):
-                yield Finding(content, sentence, rationale, features={"own"})
+                yield Finding(content, sentence, rationale, certain=False, features={"own"})
 
 
-def restatement(reply: str, request: frozenset[str]) -> str | None:
-    """What the assistant says it will do, as it opens its reply to a request in these words."""
+def restatement(reply: str) -> str | None:
+    """What the assistant says it will do, as it opens its reply."""
     found = []
     for position, sentence in enumerate(prose.sentences(reply[:700])[:5]):
         if (deed := _deed(sentence)) and _is_whole(deed, sentence):
-            words = prose.keywords(deed)
-            score = min(len(words), 6) / 2 - position
-            if words & request:
-                score += 1
-            found.append((score, deed))
+            found.append((min(len(prose.keywords(deed)), 6) / 2 - position, deed))
     return max(found)[1] if found else None
 
 
 def _deed(sentence: str) -> str:
     acts = _ACTS.match(sentence)
-    return _CARRYING_OUT.sub("", _THEN.split(sentence[acts.end() :])[0]) if acts else ""
+    return sentence[acts.end() :] if acts else ""
 
 
 def _is_whole(deed: str, sentence: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from decide.tracking.finders import picks
 from decide.tracking.language import prose
@@ -22,16 +23,24 @@ _EITHER = re.compile(
     re.IGNORECASE,
 )
 _SIDE = re.compile(r"(?:\w+,? ){0,3}?the (former|latter)\W*$", re.IGNORECASE)
-_SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\boption \w\b", re.IGNORECASE)
+_SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\b(?:option|with) \w\b", re.IGNORECASE)
+_HEADS_A_LIST = re.compile(r"\boptions:?$", re.IGNORECASE)
+_NEXT_COLUMN = re.compile(r" — [B-H][:)] ")
 _OFFER = re.compile(
     r"\b(?:(?:would you like|do you want|want) (?:me )?to|(?:should|shall) (?:i|we)"
     r"|if you (?:want|like|'d like),? i (?:can|could|will)|i(?:'d| would)? (?:recommend"
     r"|suggest|propose)"
-    r"|my recommendation(?: is)?:?|how about|what about|what if we|we (?:could|should|can)"
-    r"|i'd|let's)"
+    r"|my recommendation(?: is)?:?|how about|what about|what if we"
+    r"|(?P<remark>we (?:could|should|can)|i'd|let's))"
     r"\s+(?:also |that we |we |to )?",
     re.IGNORECASE,
 )
+
+
+class Offer(NamedTuple):
+    action: str
+    is_put_forward: bool
+    """Whether it awaits a yes. "So we can remove it" may be only a remark on the way."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,10 @@ class Proposal:
         text, position = prose.without_code(self.text), 0
         while item := _ITEM.search(text, position):
             words, position = prose.plain(item[3].replace("|", " — ")).strip(" —*"), item.end(3)
+            if _HEADS_A_LIST.search(words):
+                found[(item[1] or item[2]).lower()] = ""  # A question, whose options follow.
+                continue
+            words = _NEXT_COLUMN.split(words)[0]
             if len(words) < 40 and not (_ITEM.match(item[4]) or "?" in item[4]):
                 words = f"{words.rstrip(':')}: {prose.plain(item[4])}".rstrip(": ")
             words = re.sub(r" ?\(recommended\)", "", words, flags=re.IGNORECASE)
@@ -87,17 +100,18 @@ class Proposal:
         if not (key := picks.key(reply)):
             return None
         by_position = chr(ord("a") + int(key) - 1) if key.isdigit() else ""
-        return self.menu.get(key) or self.menu.get(by_position)
+        return self.menu.get(key, self.menu.get(by_position))
 
     @cached_property
-    def offer(self) -> str | None:
+    def offer(self) -> Offer | None:
         """The last thing put forward that says what would be done."""
         for sentence in reversed(prose.sentences(self.text[-1200:])[-8:]):
             if found := _OFFER.search(sentence):
                 action = sentence[found.end() :].partition(", or ")[0]
+                is_put_forward = not found["remark"] or found.start() == 0 or "?" in sentence
                 if named := self.picked(action):
-                    return named
+                    return Offer(named, is_put_forward)
                 keywords_needed = 2 if len(action.split()) > 3 else 1
                 if len(prose.keywords(action) - prose.VAGUE) >= keywords_needed:
-                    return action
+                    return Offer(action, is_put_forward)
         return None

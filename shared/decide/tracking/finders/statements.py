@@ -17,13 +17,11 @@ _ANOTHER = re.compile(
 )
 _SUPPOSES = re.compile(
     r"(?:(?:what )?if|suppose|imagine|assuming)\b.*\b(?:would|could|might)\b|maybe\b|perhaps\b"
-    r"|operation stopped by hook"
 )
 _UNSETTLED = re.compile(r"n(?:'t|ot|ever)(?: yet| really)? (?:decid|chose|agree|settl|finali|sure)")
-_PAUSE = re.compile(r"(?=[,;] | - | (?:but|so|and) )")
 _DATA = re.compile(r"[\d:=_{}\[\]|]")
 _FORCE = {"question": -9, "chore": -1, "report": 0, "request": 1.5}
-_WEIGHTY = frozenset(("rule", "prohibit", "choose", "reshape", "drop", "defer", "contrast"))
+_WEIGHTY = frozenset(("reshape", "defer", "contrast"))
 _STANDS_ALONE = 3
 
 
@@ -41,7 +39,7 @@ class Said(NamedTuple):
         signs = len(self.classes & _WEIGHTY)
         if "undo" in self.classes:
             signs += 2
-        return _FORCE.get(self.mood, 2) + signs - len(self.classes & {"chore", "fault"}) / 2
+        return _FORCE.get(self.mood, 2) + signs
 
 
 def read(turn: str) -> list[Said]:
@@ -53,10 +51,9 @@ def read(turn: str) -> list[Said]:
         for sentence in filter(_is_speech, prose.sentences(line)):
             if _ANOTHER.match(sentence):
                 point += 1
-            for clause in _clauses(sentence):
-                found.append(Said(clause, point, listed, moods.of(clause), cues.classes(clause)))
-                if len(found) == _MOST_SENTENCES:
-                    return found
+            found.append(Said(sentence, point, listed, moods.of(sentence), cues.classes(sentence)))
+            if len(found) == _MOST_SENTENCES:
+                return found
     return found
 
 
@@ -68,7 +65,7 @@ def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
     while left and len(points) < _MOST_POINTS:
         core = said[at := left.pop(0)]
         answers = core.listed and was_asked
-        if not _may_settle(core, answers, first=not points):
+        if not _may_settle(core, answers):
             continue
         content, rationale = split_rationale(moods.without_preamble(core.text))
         first = last = at
@@ -77,47 +74,29 @@ def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
             adjoins = other in left and other in (first - 1, last + 1)
             if not (adjoins and -1 < weights[other] < _STANDS_ALONE):
                 continue
-            introduces = not (core.listed or said[min(other, at)].text.endswith((".", "!", "?")))
             more = moods.without_preamble(said[other].text)
             fits = len(content) + len(more) < 197 and len(prose.keywords(more)) > 1
-            if fits and (said[other].point == core.point or introduces):
+            if fits and said[other].point == core.point:
                 left.remove(other)
                 parts = [prose.fitted(content), prose.fitted(more)]
                 content = ". ".join(parts if other > at else reversed(parts))
                 first, last = min(first, other), max(last, other)
         content = prose.fitted(content)
-        signs = {"listed": core.listed, "answers": answers, "same point": core.point in points}
+        signs = {"answers": answers, "same point": core.point in points}
         features = {name for name, holds in signs.items() if holds} | core.classes
         features |= {f"mood:{core.mood}", cues.size("words", len(prose.keywords(content)), 2, 4, 8)}
         points.add(core.point)
         quote = " ".join(each.text for each in said[first : last + 1])
-        yield Finding(content, quote, rationale, position=at, features=features)
+        yield Finding(content, quote, rationale, position=at, certain=False, features=features)
 
 
-def _may_settle(said: Said, answers: bool, first: bool) -> bool:
+def _may_settle(said: Said, answers: bool) -> bool:
     if said.mood == "question" or prose.of_outsiders(said.text):
         return False
     text = said.text.lower()
     if _SUPPOSES.match(text) or _UNSETTLED.search(text) or "wonder" in text:
         return False
-    if answers or "undo" in said.classes:
-        return True
-    if said.mood == "report":
-        leaning = "opinion" in said.classes or bool(said.classes & _WEIGHTY)
-        return first and leaning and "fault" not in said.classes
-    return said.mood != "chore"
-
-
-def _clauses(sentence: str) -> list[str]:
-    """A sentence that is too long to be one statement, divided where its writer paused."""
-    if len(sentence) <= 200:
-        return [sentence]
-    found = [""]
-    for part in _PAUSE.split(sentence):
-        if len(found[-1]) > 60 and len(found[-1]) + len(part) > 150:
-            found.append("")
-        found[-1] += part
-    return [each.strip(" ,;-") for each in found]
+    return answers or said.mood not in ("report", "chore")
 
 
 def _is_speech(sentence: str) -> bool:

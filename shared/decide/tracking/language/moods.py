@@ -33,15 +33,15 @@ _CHORES = """
 run rerun commit push pull rebase test try retry check look take read review investigate verify
 analyze analyse explain tell give help fix debug continue proceed restart open see find search list
 summarize think figure address deploy install spin sync compare examine research document know
-suggest
+suggest dig walk draft
 """
 _VERBS: dict[str, Mood] = dict.fromkeys(_SHAPING.split(), "order")
 _VERBS |= dict.fromkeys(_CHORES.split(), "chore")
 _PAPERWORK = re.compile(
     r"(?:add|write|update|create|build)\S* (?:\S+ ){0,3}?"
-    r"(?:tests?|readme|docs?|document\w*|changelog|todo|task|issue|ticket|pr)\b|let me\b"
+    r"(?:tests?|readme|docs?|document\w*|changelog|todo|task|issue|ticket|pr)\b"
+    r"|(?:let me|move on|go (?:on|through|over)|keep going)\b"
 )
-_LATER_CLAUSE = re.compile(r", |^instead of .*? (?=use )| (?=can you |could you |please )")
 _MARKED = re.compile(
     r"\b(?:(?P<request>(?:can|could) (?:we|you|it))"
     r"|(?P<proposal>let'?s|we'll|we(?: \w+)? (?:should|can|could|need|want|go|use|keep|will))"
@@ -57,11 +57,9 @@ def of(sentence: str) -> Mood:
     start, core = _ends(said)
     found = _MARKED.search(said)
     marked = _MARKS[found.lastgroup] if found else None
-    if _QUESTION.match(said, start) or (said.endswith("?") and not _is_request(said)):
+    if _QUESTION.match(said, start) or said.endswith("?"):
         return "question"
     ordered = _ordered(said, core)
-    if not ordered and (later := _LATER_CLAUSE.search(said)):
-        ordered = _ordered(said, _ends(said, later.end())[1])
     return ordered if ordered == "chore" else marked or ordered or "report"
 
 
@@ -71,17 +69,11 @@ def without_preamble(sentence: str) -> str:
     return f"use{said[7:]}" if said.startswith("go with ") else said or sentence
 
 
-def _ends(text: str, start: int = 0) -> tuple[int, int]:
+def _ends(text: str) -> tuple[int, int]:
     """Where a sentence's lead-in ends, and where the words that only soften an order end."""
-    found = _PREAMBLE.match(text, start)
+    found = _PREAMBLE.match(text)
     assert found
     return found.end("lead_in"), found.end()
-
-
-def _is_request(question: str) -> bool:
-    asked = question.rpartition(": ")[2]
-    polite = any(found["request"] for found in _MARKED.finditer(question))
-    return polite and not _QUESTION.match(asked)
 
 
 def _ordered(said: str, start: int) -> Mood | None:

@@ -35,8 +35,8 @@ _OUTSIDER = re.compile(
 _LEANS = re.compile(r"\b(?:this|that|it|these|those|them|both|back)\b")
 
 
-def without_code(text: str) -> str:
-    return _CODE.sub("\n", text) if "```" in text or "~~~" in text else text
+def without_code(text: str, in_its_place: str = "\n") -> str:
+    return _CODE.sub(in_its_place, text) if "```" in text or "~~~" in text else text
 
 
 def _unlinked(text: str) -> str:

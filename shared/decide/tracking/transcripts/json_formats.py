@@ -9,6 +9,8 @@ from decide.tracking.transcripts.messages import Message, spoken
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary")
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
+_ATTACHED_FILES = "--- Content from referenced files ---"
+"""Gemini CLI puts this before the text of the files that a person names."""
 _ANSWER_PAIR = re.compile(r'"([^"]{1,2000})"="([^"]{0,2000})"')
 
 
@@ -17,7 +19,7 @@ def messages(record: Any) -> Iterator[Message]:
     match record:
         case {"role": str(role), "content": str(text)}:  # First, since each case tried costs time.
             yield from spoken(role, text)
-        case {"messages": list(inner)}:  # Gemini CLI, and chat APIs.
+        case {"messages": list(inner)}:  # Chat APIs.
             for each in inner:
                 yield from messages(each)
         case {"mapping": dict(nodes), "current_node": str(last)}:
@@ -26,13 +28,36 @@ def messages(record: Any) -> Iterator[Message]:
             if not any(map(record.get, _NOT_SAID)):
                 yield from _answers(record.get("toolUseResult"), content)
                 yield from spoken(role, _text(content))
+        case {"type": "attachment", "attachment": {"type": "queued_command"} as queued}:
+            if _is_typed(queued) and not any(map(record.get, _NOT_SAID)):
+                yield from spoken("user", _text(queued.get("prompt")))
         case {"type": "response_item", "payload": payload}:  # Codex; its event_msg repeats these.
             yield from messages(payload)
         case {"role": str(role), "content": content}:
             yield from _answers(None, content)
             yield from spoken(role, _text(content))
         case {"type": "user" | "gemini" as role, "content": content}:
-            yield from spoken(role, _text(content))
+            yield from spoken(role, _text(content).partition(_ATTACHED_FILES)[0])
+
+
+def conversation(record: dict[str, Any], position: int) -> Iterator[Message]:
+    """The messages of a record that holds a whole conversation, as each in an export does."""
+    name = str(record.get("conversation_id") or record.get("id") or position or "")
+    for number, message in enumerate(messages(record)):
+        yield message if number else message._replace(opens=name)
+
+
+def is_a_summary(record: Any) -> bool:
+    """Whether a message of Gemini CLI's is the summary that compression leaves."""
+    return isinstance(record, dict) and "<state_snapshot>" in _text(record.get("content"))
+
+
+def _is_typed(queued: dict[str, Any]) -> bool:
+    """Whether a person queued a message. Claude Code queues its tasks' news in the same way."""
+    match queued:
+        case {"origin": {"kind": kind}} if kind != "human":
+            return False
+    return queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")
 
 
 def _text(content: Any) -> str:
@@ -42,7 +67,7 @@ def _text(content: Any) -> str:
         case list():
             return "\n\n".join(filter(None, map(_text, content)))
         case {"text": str(text)} if content.get("type", "text") in _TEXT_BLOCKS:
-            return text
+            return "" if content.get("thought") else text
     return ""
 
 

@@ -15,7 +15,8 @@ MACHINES = frozenset(("system", "developer", "tool", "function"))
 _WRAPPER = re.compile(
     r"<(think|thinking|tool-use|details|system-reminder|task-notification|teammate-message"
     r"|(?:local-)?command-\w+|bash-\w+|ide_\w+|environment_context|user_instructions|turn_aborted"
-    r"|INSTRUCTIONS|skill|image)\b[^<>]{0,300}>"
+    r"|INSTRUCTIONS|skill|image|session_context|hook_context|state_snapshot|hook_prompt"
+    r"|user_shell_command|subagent_notification)\b[^<>]{0,300}>"
 )
 _CODEX_REQUEST = "## My request for Codex:"
 """Codex puts this heading between the editor's list of open files and what the person typed."""
@@ -27,6 +28,10 @@ class Message(NamedTuple):
     text: str
     answers: tuple[tuple[str, str], ...] = ()
     """Questions answered at a structured prompt. Such a record is not a text message."""
+    id: str = ""
+    """The runtime's own name for it, in an edit log."""
+    opens: str | None = None
+    """The name of the conversation that it opens, in a file that may hold several."""
 
     @property
     def by_person(self) -> bool:

@@ -1,76 +1,26 @@
-"""Streams the messages of a transcript, whose format is recognised from its content."""
+"""Streams the records of a JSON or JSONL transcript, however it is laid out."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
-from decide.domain import limits
-from decide.domain.errors import BadInput, TooLarge
-from decide.settings import text_files
+from decide.domain.errors import BadInput
 from decide.tracking.finders import explicit
-from decide.tracking.transcripts import json_formats, text_formats
-from decide.tracking.transcripts.messages import Message
 
-_PIECE = 1 << 18
+PIECE = 1 << 18
+"""How many characters of a file are read at a time."""
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _NO_ESCAPE = re.compile(r"[^\\]{6}")
 _FENCE = re.compile(r"\n[ \t]*(```|~~~)[^`\n]*(?=\n)")
-_COLOUR = re.compile("\x1b\\[[0-9;]*m")
-_KNOWN = (
-    "Claude Code (JSONL or /export), Codex, Gemini CLI, ChatGPT, SpecStory, Aider, JSON or JSONL "
-    "of {role, content}, and `Name: text` chat"
-)
-
-
-def too_large(name: str) -> TooLarge:
-    return TooLarge(f"{name} is larger than the limit of {limits.TRANSCRIPT_BYTES >> 20} MiB.")
-
-
-def messages(
-    file: IO[bytes],
-    name: str,
-    progress: Callable[[int], object] = int,
-    skipped: Callable[[int], object] = int,
-) -> Iterator[Message]:
-    """A file's messages. `progress` hears of characters read, and `skipped` of broken lines."""
-    pieces = _pieces(text_files.as_text_stream(file), name, progress)
-    head = [next(pieces, "")]
-    sample = head[0].lstrip()
-    found: Iterator[Message] = iter(())
-    if re.match(r'\[\s*[{\]]|\{\s*"', sample):
-        found = (
-            e for record in _records(sample, pieces, skipped) for e in json_formats.messages(record)
-        )
-    elif read := text_formats.reader(_COLOUR.sub("", sample)):
-        found = read(_lines(_COLOUR.sub("", each) for each in chain(head, pieces)))
-    elif re.search(r'^\{"', sample, re.MULTILINE):  # JSONL whose first line is torn.
-        found = (
-            e
-            for record in _jsonl(chain(head, pieces), skipped)
-            for e in json_formats.messages(record)
-        )
-    if (first := next(found, None)) is None:
-        raise BadInput(f"{name} holds no conversation in a known format. These are read: {_KNOWN}.")
-    yield first
-    yield from found
-
-
-def _pieces(text: IO[str], name: str, progress: Callable[[int], object]) -> Iterator[str]:
-    size = 0
-    while piece := text.read(_PIECE):
-        if (size := size + len(piece)) > limits.TRANSCRIPT_BYTES:
-            raise too_large(name)
-        progress(len(piece))
-        yield piece.replace("\xa0", " ")
 
 
 def _sifted(piece: str) -> str:
     """Keeps only what could state a decision, of a piece from inside one huge JSON string."""
     start, end = _NO_ESCAPE.search(piece), _NO_ESCAPE.search(piece, max(len(piece) - 1000, 0))
-    if len(piece) < _PIECE or not start or not end or "\n" in piece:
+    if len(piece) < PIECE or not start or not end or "\n" in piece:
         return piece
     middle = piece[start.end() : end.end()]
     if '"' in middle.replace("\\\\", "").replace('\\"', ""):
@@ -89,7 +39,7 @@ def _sifted(piece: str) -> str:
     return piece[: start.end()] + joint + piece[end.end() :]
 
 
-def _lines(pieces: Iterator[str]) -> Iterator[str]:
+def lines(pieces: Iterator[str]) -> Iterator[str]:
     parts: list[str] = []
     for piece in pieces:
         *whole, rest = piece.split("\n")
@@ -100,16 +50,18 @@ def _lines(pieces: Iterator[str]) -> Iterator[str]:
     yield "".join(parts)
 
 
-def _records(sample: str, rest: Iterator[str], skipped: Callable[[int], object]) -> Iterator[Any]:
+def records(sample: str, rest: Iterator[str], skipped: Callable[[int], object]) -> Iterator[Any]:
     pieces = chain([sample], map(_sifted, rest))
     if sample.startswith("["):
         return _values(chain([next(pieces)[1:]], pieces))
     # A document that is laid out over lines has nothing at the margin but its braces.
-    return _values(pieces) if re.match(r"[^\n]*[{\[,]\s*\n\s", sample) else _jsonl(pieces, skipped)
+    return (
+        _values(pieces) if re.match(r"[^\n]*[{\[,]\s*\n\s", sample) else of_lines(pieces, skipped)
+    )
 
 
-def _jsonl(pieces: Iterator[str], skipped: Callable[[int], object]) -> Iterator[Any]:
-    for number, line in enumerate(_lines(pieces), 1):
+def of_lines(pieces: Iterator[str], skipped: Callable[[int], object]) -> Iterator[Any]:
+    for number, line in enumerate(lines(pieces), 1):
         try:
             yield _DECODER.raw_decode(line.lstrip())[0]
         except (ValueError, RecursionError):
@@ -126,7 +78,7 @@ def _values(pieces: Iterator[str]) -> Iterator[Any]:
             value, position = _DECODER.raw_decode(buffer, gap.end() if gap else position)
         except (ValueError, RecursionError) as error:
             # Doubling what is held keeps the time for one long value linear.
-            more = [each for _, each in zip(range(1 + len(buffer) // _PIECE), pieces, strict=False)]
+            more = [each for _, each in zip(range(1 + len(buffer) // PIECE), pieces, strict=False)]
             if not more:
                 _must_be_the_end(buffer, error)
                 return

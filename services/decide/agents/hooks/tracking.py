@@ -1,0 +1,102 @@
+"""Saves a conversation's decisions in a process of its own, so that compaction need not wait.
+
+Nobody sees that process's output. It leaves a note, which a later hook shows to the person.
+"""
+
+import contextlib
+import hashlib
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from decide.agents.hooks import questions
+from decide.agents.hooks.session import PATIENCE, Session
+from decide.client import Client, DecideError
+from decide.client.identity import Identity
+from decide.settings import home
+
+
+def start(session: Session) -> None:
+    from decide.tracking.model_reader import readers
+
+    is_quick = readers.standing() in (None, readers.OFFLINE)
+    Path(session.event["transcript_path"]).expanduser().stat()  # This much can be said at once.
+    with tempfile.TemporaryFile() as job:
+        job.write(json.dumps([session.runtime, session.event]).encode())
+        job.seek(0)
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],  # -P keeps the project's own modules out.
+            stdin=job,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    if is_quick:  # So that the briefing straight after compaction has what it found.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(PATIENCE)
+
+
+def take_note() -> str | None:
+    """What the last save from this folder has to tell the person, once."""
+    try:
+        text = _note().read_text(encoding="utf-8")
+        _note().unlink()
+    except FileNotFoundError:
+        return None
+    return text
+
+
+def _note() -> Path:
+    return home.folder() / "tracking-notes" / hashlib.sha256(bytes(Path.cwd())).hexdigest()[:16]
+
+
+def _save(session: Session, path: Path) -> list[str]:
+    """Saves the transcript's decisions, and gives any remarks on what a model's reply lacked."""
+    from filelock import FileLock
+
+    from decide.client import tracked
+    from decide.tracking import cache
+    from decide.tracking.finders import offline
+    from decide.tracking.model_reader import readers
+    from decide.tracking.model_reader.reading import Reading
+    from decide.tracking.transcripts.files import Transcript
+
+    recorded = questions.recorded(session)
+    reader, transcript = readers.standing() or readers.OFFLINE, Transcript(path.name, path)
+    if reader == readers.OFFLINE:
+        with path.open("rb") as file:
+            found, remarks = offline.read(transcript.messages(file)), []
+    else:
+        # A second compaction waits for the first one's reading, and then finds it in the cache.
+        lock = FileLock(_note().with_suffix(".lock"))
+        with cache.opened() as replies, lock, path.open("rb") as file:
+            reading = Reading(transcript.messages(file), reader, replies)
+            for _ in reading.go_on():
+                pass
+        found, remarks = reading.decisions, reading.remarks()
+    # The hooks have recorded some answers already. The tracker quotes one as "QUESTION → ANSWER".
+    found = [each for each in found if not each["quote"].startswith(recorded)]
+    tracked.save(session.client, found, transcript, session.place.get("project"))
+    return remarks
+
+
+def _main() -> None:
+    runtime, event = json.load(sys.stdin.buffer)
+    path = Path(event["transcript_path"]).expanduser()
+    client = Client(identity=Identity(runtime=runtime, always_agent=True))
+    try:
+        remarks = _save(Session(runtime, client, event, give_up=0), path)
+    except Exception as error:
+        cause = str(error) if isinstance(error, DecideError) else f"{error!r}."
+        remarks = [
+            f"The conversation's decisions were not saved. {cause}",
+            f"The next compaction tries again, and so does: decide track {path} --save",
+        ]
+    if remarks:
+        home.write_privately(_note(), f"decide: {' '.join(remarks)}")
+
+
+if __name__ == "__main__":
+    _main()

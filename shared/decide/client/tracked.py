@@ -1,0 +1,76 @@
+"""Saves a transcript's decisions to the service, and withdraws those that a rewind took back."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from decide.client.clients import Client
+from decide.domain import limits
+from decide.domain.errors import BadSettings
+from decide.tracking import Tracked, cache
+from decide.tracking.transcripts.files import Transcript
+
+
+class Saved(NamedTuple):
+    decisions: list[Tracked]
+    """As the service has them now: with its IDs, and with people's corrections."""
+    new: int
+
+
+def save(
+    client: Client, found: Sequence[Tracked], transcript: Transcript, project: str | None
+) -> Saved:
+    def send(**part: Any) -> dict[str, dict[str, Any]]:
+        body = {"decisions": [], "source": transcript.name, "project": project, **part}
+        return dict(client.call("POST", "/v1/tracked", body))
+
+    size = limits.TRACKED_AT_ONCE
+    taken_back = _taken_back(found, transcript, project)
+    for at in range(0, len(taken_back), size):
+        send(taken_back=taken_back[at : at + size])
+    stored: dict[str, dict[str, Any]] = {}
+    for at in range(0, len(found), size):
+        stored |= send(decisions=found[at : at + size])
+    kept = [each for each in found if stored[each["id"]]["status"] != "cancelled"]
+    return Saved(
+        [_as_stored(each, stored) for each in kept], sum(each["new"] for each in stored.values())
+    )
+
+
+def _taken_back(found: Sequence[Tracked], transcript: Transcript, project: str | None) -> list[str]:
+    """Notes which message each find is from, and gives the earlier finds whose message has gone."""
+
+    def key(message_id: str) -> str:
+        return f"saved {project} {message_id}"
+
+    if not (transcript.message_ids or transcript.taken_back):
+        return []
+    by_message = defaultdict[str, set[str]](set)
+    for each in found:
+        if message_id := transcript.message_ids.get(each["message_index"]):
+            by_message[key(message_id)].add(each["id"])
+    # An agent with no data folder to write in can still save.
+    gone: Iterable[list[str]] = []
+    with contextlib.suppress(BadSettings), cache.opened() as notes:
+        noted = notes.get(by_message)
+        notes.put({name: sorted({*ids, *noted.get(name, ())}) for name, ids in by_message.items()})
+        gone = notes.get(map(key, transcript.taken_back)).values()
+    return sorted({name for ids in gone for name in ids} - {each["id"] for each in found})
+
+
+def _as_stored(found: Tracked, stored: dict[str, dict[str, Any]]) -> Tracked:
+    def stored_id(name: str | None) -> str | None:
+        return stored[name]["id"] if name in stored else None
+
+    own = stored[found["id"]]
+    return {
+        **found,
+        "id": own["id"],
+        "content": own["content"],
+        "rationale": own["rationale"] or None,
+        "certain": own["certain"],
+        "state": "CURRENT" if own["status"] == "resolved" else "SUPERSEDED",
+        "supersedes": stored_id(found["supersedes"]),
+        "superseded_by": stored_id(found["superseded_by"]),
+    }

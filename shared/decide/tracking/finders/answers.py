@@ -1,0 +1,21 @@
+"""A person's answer at a structured prompt, such as AskUserQuestion, which is always a decision."""
+
+from decide.tracking.finders.findings import Finding, split_rationale
+from decide.tracking.language import prose
+from decide.tracking.log import Entry, Log
+
+
+def add(log: Log, question: str, answer: str) -> Entry:
+    """Logs an answer. It replaces any other answer that the same question has had."""
+    found, earlier = _finding(question, answer), log.answered(question)
+    if earlier and earlier.decision["content"] == found.content:
+        return earlier
+    return log.add(found, earlier)
+
+
+def _finding(question: str, answer: str) -> Finding:
+    choice, rationale = split_rationale(prose.plain(answer).removesuffix(" (Recommended)"))
+    choice, asked = prose.fitted(choice, 140), prose.plain(question)
+    if len(asked) > (room := 199 - len(choice)):
+        asked = prose.fitted(asked, room)
+    return Finding(f"{asked} {choice}", f"{question} → {answer}"[:1000], rationale, menu=question)

@@ -1,0 +1,1 @@
+"""Has the user's own model read a conversation, and checks what it says that it found."""

@@ -1,0 +1,61 @@
+"""The part of a conversation that may be sent to a model, divided into windows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from decide.domain.masking import masked
+from decide.tracking.language import pasted, prose
+from decide.tracking.transcripts.places import Place
+
+WINDOW_CHARS = 24_000
+"""The most prose in one request, which is about 6,000 tokens."""
+_PER_PASSAGE = 50
+"""What a passage's number and speaker add to a prompt."""
+_LEAD_CHARS = 2_000
+
+
+class Passage(NamedTuple):
+    """A message's prose or one answer at a prompt, with credentials masked."""
+
+    place: Place
+    text: str
+    answer: tuple[str, str] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.text) + _PER_PASSAGE
+
+
+def of(place: Place) -> Iterator[Passage]:
+    """A message's passages. Only one that is longer than a window has several."""
+    for question, answer in place.message.answers:
+        question, answer = masked(question[:_LEAD_CHARS]), masked(answer[:_LEAD_CHARS])
+        yield Passage(place, f"{question} → {answer}", (question, answer))
+    # Masking comes first, since cutting could part a secret from the name that gives it away.
+    text = prose.without_code(masked(place.message.text), "\n[code]\n")
+    text, start = pasted.without_pastes(text).strip(), 0
+    while start < len(text):
+        end = start + WINDOW_CHARS - _PER_PASSAGE
+        if end < len(text):
+            breaks = (text.rfind(each, end - _LEAD_CHARS, end) for each in ("\n", ". ", " "))
+            end = next((each + 1 for each in breaks if each >= 0), end)
+        yield Passage(place, text[start:end])
+        start = end
+
+
+def end_of_window(passages: Sequence[Passage], start: int) -> int:
+    """Where the longest window ends that starts at this position."""
+    end, size = start + 1, passages[start].size
+    while end < len(passages) and (size := size + passages[end].size) <= WINDOW_CHARS:
+        end += 1
+    return end
+
+
+def lead_up(passages: Sequence[Passage], start: int) -> list[Passage]:
+    """The last words before a window, without which a "yes" at its start would mean nothing."""
+    found, room = list[Passage](), _LEAD_CHARS
+    for each in reversed(passages[max(start - 2, 0) : start]):
+        if room > 0:
+            found.insert(0, each._replace(text=each.text[-room:]))
+            room -= len(each.text)
+    return found

@@ -1,0 +1,184 @@
+"""Replays the transcripts that are edit logs, in which a later record can take messages back."""
+
+from typing import Any, Protocol
+
+from decide.tracking.transcripts import json_formats
+from decide.tracking.transcripts.messages import Message
+
+Record = dict[str, Any]
+
+_START = -1
+"""The position before the first message."""
+
+
+class EditLog(Protocol):
+    def add(self, record: Record) -> None: ...
+
+    def standing(self) -> list[Message]:
+        """The conversation as it is after the last record."""
+
+    def taken_back(self) -> set[str]:
+        """The IDs of the messages that were written and no longer stand."""
+
+
+class _Tree:
+    """Every message that was written. Those that stand are the branch that ends at the tip."""
+
+    def __init__(self) -> None:
+        self._written: list[Message] = []
+        self._previous: list[int] = []
+        self._tip = _START
+
+    def _append(self, record: Record, message_id: object) -> None:
+        for message in json_formats.messages(record):
+            self._written.append(message._replace(id=str(message_id or "")))
+            self._previous.append(self._tip)
+            self._tip = len(self._written) - 1
+
+    def standing(self) -> list[Message]:
+        branch, at = [], self._tip
+        while at != _START:
+            branch.append(self._written[at])
+            at = self._previous[at]
+        return branch[::-1]
+
+    def taken_back(self) -> set[str]:
+        standing = {each.id for each in self.standing()}
+        return {each.id for each in self._written} - standing - {""}
+
+
+class ClaudeCodeLog(_Tree):
+    """Each record names its parent. After a rewind, the next one names an earlier parent."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tip_after: dict[str, int] = {}
+        self._session: object = None
+        self._reply: object = None
+
+    def add(self, record: Record) -> None:
+        name = record.get("uuid")
+        if not isinstance(name, str):
+            self._append(record, None)
+            return
+        # A resumed session may write old records again.
+        if record.get("isSidechain") or name in self._tip_after:
+            return
+        position = self._position_of(record)
+        if self._is_a_turn(record):
+            self._tip = position
+            self._append(record, name)
+            position, self._session = self._tip, record.get("sessionId")
+        self._tip_after[name] = position
+
+    def _position_of(self, record: Record) -> int:
+        """The last message that stood when a record was written."""
+        if self._is_within_a_reply(record):
+            return self._tip
+        match record:
+            case {"compactMetadata": {"messagesSummarized": _}}:
+                return self._tip  # "Summarize from here" shortens messages, and takes none back.
+            case {"parentUuid": str(parent)} | {"logicalParentUuid": str(parent)}:
+                return self._tip_after.get(parent, self._tip)
+            case {"subtype": "compact_boundary"}:
+                return self._tip
+            case {"parentUuid": None} if record.get("sessionId") == self._session:
+                return _START
+        return self._tip
+
+    def _is_within_a_reply(self, record: Record) -> bool:
+        """Whether it is a tool's result or a reply's further part. Parallel calls branch too."""
+        match record:
+            case {"message": {"content": [{"type": "tool_result"}, *_]}}:
+                return True
+            case {"type": "assistant", "message": {"id": str(reply)}}:
+                goes_on, self._reply = reply == self._reply, reply
+                return goes_on
+        return False
+
+    @staticmethod
+    def _is_a_turn(record: Record) -> bool:
+        match record:
+            case {"type": "user" | "assistant"} | {"attachment": {"type": "queued_command"}}:
+                return True
+        return False
+
+
+class CodexLog(_Tree):
+    """An event takes back the last few of the person's turns, with all that followed them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._before_turns: list[int] = []
+
+    def add(self, record: Record) -> None:
+        if not isinstance(payload := record.get("payload"), dict):
+            return
+        name = payload.get("id") or record.get("timestamp")
+        match payload:
+            case {"type": "thread_rolled_back", "num_turns": int(turns)}:
+                if turns > 0 and self._before_turns:
+                    self._tip = self._before_turns[-turns:][0]
+                    del self._before_turns[-turns:]
+            case {"role": "user", "content": list(content)}:
+                before = self._tip
+                self._append(record, name)
+                kinds = [each.get("type") for each in content if isinstance(each, dict)]
+                # Codex also writes its instructions as the user's, and those are no turn.
+                if self._tip != before or "input_image" in kinds:
+                    self._before_turns.append(before)
+            case _:
+                self._append(record, name)
+
+
+class GeminiLog:
+    """A record replaces the one with its ID. Others cut the list short, or set all of it."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, list[Message]] = {}
+        self._ever: set[str] = set()
+
+    def add(self, record: Record) -> None:
+        match record:
+            case {"$rewindTo": str(first_to_go)}:
+                # As in Gemini CLI itself, an unknown ID leaves nothing.
+                while self._by_id and self._by_id.popitem()[0] != first_to_go:
+                    pass
+            case {"$set": {"messages": list(messages)}}:
+                # Compression sets the list too. It summarises messages, and takes none back.
+                if not any(map(json_formats.is_a_summary, messages[:3])):
+                    self._by_id = {}
+                self._put(messages)
+            case {"$patch": {"removeIds": list(names)}}:
+                for name in names:
+                    self._by_id.pop(str(name), None)
+            case {"messages": list(messages)}:
+                self._put(messages)
+            case {"type": _}:
+                self._put([record])
+
+    def _put(self, records: list[Any]) -> None:
+        for record in records:
+            if isinstance(record, dict):
+                name = str(record.get("id") or "")
+                said = [each._replace(id=name) for each in json_formats.messages(record)]
+                self._by_id[name or f"without an ID {len(self._by_id)}"] = said
+                self._ever.add(name)
+
+    def standing(self) -> list[Message]:
+        return [each for said in self._by_id.values() for each in said]
+
+    def taken_back(self) -> set[str]:
+        return self._ever - self._by_id.keys() - {""}
+
+
+def begun_by(record: Record) -> EditLog | None:
+    """An empty log, if only an edit log holds a record like this one."""
+    if "parentUuid" in record:
+        return ClaudeCodeLog()
+    if record.get("type") in ("session_meta", "response_item"):
+        return CodexLog()
+    is_a_message = "id" in record and "content" in record and record.get("type") == "user"
+    if is_a_message or "projectHash" in record or "$set" in record:
+        return GeminiLog()
+    return None
