@@ -1,5 +1,7 @@
 import json
+import subprocess
 
+from support.processes import eventually
 from support.stack import unique
 
 
@@ -59,7 +61,7 @@ def test_the_hook_saves_before_compaction_only_when_opted_in(service, tmp_path):
     fire("PreCompact")
     assert fire("SessionStart") == ""
     fire("PreCompact", "--track")
-    assert "Use Svelte (tracked" in fire("SessionStart")
+    eventually(lambda: fire("SessionStart"), contains="Use Svelte (tracked")
 
 
 def test_a_guess_reaches_no_agent_and_no_export_until_a_person_confirms_it(service, tmp_path):
@@ -95,11 +97,44 @@ def test_saving_after_a_rewind_withdraws_what_it_took_back(service, tmp_path):
         record = {"uuid": session + name, "parentUuid": parent and session + parent}
         with path.open("a") as file:
             print(json.dumps(record | {"type": "user", "message": {"content": text}}), file=file)
-        service.run("track", path, "--save", "--project", project)
+        return service.run("track", path, "--save", "--project", project).stderr
 
     say("1", None, "We chose MySQL")
     say("2", "1", "Switching to MongoDB")
-    say("3", "1", "We chose Vue")
+    assert "Saved 1 new decision, and changed " in say("3", "1", "We chose Vue")
 
     checkpoint = service.run("checkpoint", "--project", project).stdout
     assert checkpoint == "## Decisions\n- Use MySQL\n- Use Vue\n"
+
+
+def test_a_guess_that_was_superseded_is_not_shown_with_its_successor(service):
+    text = chat("Never cache the signed links on disk", "Scratch that, cache the links in tmpfs")
+    args = ("track", "-", "--save", "--project", unique("project"))
+    guess, certain = service.json(*args, input=text)["decisions"]
+
+    assert certain["supersedes"] == guess["id"]
+    assert "on disk" not in service.run("show", certain["id"], agent=True).stdout
+
+
+def test_an_agent_hears_of_what_a_person_kept_or_saved_from_its_own_transcript(service, tmp_path):
+    project = tmp_path / unique("project")
+    subprocess.run(["git", "init", "-q", project], check=True)
+
+    def save(name, *texts):
+        (tmp_path / name).write_text(chat(*texts))
+        return service.json("track", tmp_path / name, "--save", "--project", project.name)
+
+    def fire(name, transcript="own.txt"):
+        event = {"hook_event_name": name, "cwd": str(project), "transcript_path": transcript}
+        return service.run("hook", "claude-code", "--track", input=json.dumps(event)).stdout
+
+    save("own.txt", "We chose Vue")
+    kept, _ = save("other.txt", "We chose Kafka", "We chose Oracle")["decisions"]
+    service.run("mark", kept["id"], "current")
+
+    briefing = fire("SessionStart")
+    assert [each in briefing for each in ("Vue", "Kafka", "Oracle")] == [True, True, False]
+    assert "human confirmed it" in briefing
+    fire("PreCompact", "gone.jsonl")
+    eventually(lambda: fire("SessionStart"), contains="decisions were not saved")
+    assert "not saved" not in fire("SessionStart")

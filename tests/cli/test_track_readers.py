@@ -38,7 +38,7 @@ def test_a_reader_is_remembered_until_another_is_named(stack, command):
         f"Sending 34 characters of prose to `{command}`, in 1 window.",
         f"From now on `{command}` reads your transcripts, the hooks' too. "
         "To stop that, pass --reader offline.",
-        "Dropped 1 find that quoted words that are not in the message.",
+        "Dropped 1 find that did not quote the message named.",
     ]
     assert (len(again["decisions"]), again["dropped"]) == (1, {"finds": 1, "reversals": 0})
     assert prompts.read_text().count("belong in Redis") == 2
@@ -76,6 +76,31 @@ def test_a_reader_that_fails_gives_an_error_and_is_not_remembered(stack, flags, 
 
     assert (failed.stdout, cause in failed.stderr) == ("", True), failed.stderr
     assert not (stack.home / "reader.json").exists()
+
+
+def test_only_a_person_chooses_the_reader_for_later_transcripts(stack, command):
+    by_an_agent = {"env": {"CLAUDECODE": "1"}}
+
+    done = stack.run("track", "chat.json", "--reader-command", command, **by_an_agent)
+    stack.run("setup", "codex", "--track", "--reader", "codex", **by_an_agent)
+
+    assert (done.stdout, "not remembered" in done.stderr) == (FOUND, True)
+    assert not (stack.home / "reader.json").exists()
+
+
+def test_a_list_that_the_check_emptied_says_so(stack, command):
+    done = stack.run("track", "-", "--reader-command", command, input=turns("Hello", "Hi"))
+
+    assert "finds failed the check" in done.stdout
+
+
+def test_one_command_in_two_folders_is_two_readers(stack, command):
+    stack.run("track", "chat.json", "--reader-command", command)
+    stack.folder = stack.home
+
+    failed = stack.run("track", "-", "--reader-command", command, input=CHAT, code=1)
+
+    assert "reply: No such file" in failed.stderr
 
 
 def test_an_interrupted_run_shows_its_progress_ends_its_reader_and_resumes(stack):

@@ -40,6 +40,7 @@ class Model:
 
     def __init__(self, *replies):
         self.name = self.shown = unique("model")
+        self.folder = None
         self.replies, self.prompts = list(replies), []
 
     def ask(self, prompt, timeout):

@@ -375,3 +375,33 @@ def test_a_yes_with_no_offer_before_it_is_nothing(before, yes):
     found = said("Hi", before, yes, "I'll update the parser module and its config files.")
 
     assert found == []
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ("Chrome decided to cache the old bundle again.",),
+        ("Some users will use screen readers.",),
+        ("Hi", "I chose the wrong file earlier, sorry."),
+        ("Hi", "Next we will use the debugger to step through it."),
+        ("Hi", "Which OS are you on?\n1. macOS\n2. Linux", "2"),
+        ("Hi", "Shall I add an index or rewrite the query?", "yes"),
+    ],
+    ids=str,
+)
+def test_words_of_deciding_that_settle_nothing_of_ours_are_not_certain(turns):
+    assert not any(each["certain"] for each in said(*turns))
+
+
+def test_a_denial_is_no_repetition_of_what_it_denies():
+    dropped = by_user("We decided to use Postgres.", "We no longer use Postgres.")
+    denied = by_user("We decided to use Postgres.", "We decided not to use Postgres.")
+
+    assert states(dropped) == [("Use Postgres", "S"), ("No longer use Postgres", "C")]
+    assert denied[1]["content"] == "Do not use Postgres"
+
+
+def test_scratch_that_after_a_chore_means_the_chore():
+    found = by_user("We decided to use Postgres.", "Run the tests", "scratch that")
+
+    assert states(found) == [("Use Postgres", "C")]

@@ -33,7 +33,7 @@ def test_each_is_kept_dismissed_or_corrected_with_one_key(
     site, signed_in, proxy, project, round_trip
 ):
     page = signed_in(f"/tracked?project={project}")
-    expect(states(page)).to_have_text(["guess", "guess", "found", "found"])
+    expect(states(page)).to_have_text(["guess", "guess", "to review", "to review"])
     expect(page.locator("blockquote").first).to_have_text(f"{MARKUP} a")
     proxy.round_trip = round_trip
 

@@ -95,7 +95,7 @@ def setup(
     changes = files.apply(target.edits(user, None if undo else Wishes(opt_ins, inbox)))
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
     if (opt_ins["track"] or named) and not undo:
-        lines += ["", settle(runtime, named, may_ask=not as_json)]
+        lines += ["", *settle(runtime, named, may_ask=not as_json)]
     if reach:
         lines += ["", target.first_run(user), "", *report.lines(reach)]
     show(changes, as_json, lambda _: lines)

@@ -16,6 +16,8 @@ class Saved(NamedTuple):
     decisions: list[Tracked]
     """As the service has them now: with its IDs, and with people's corrections."""
     new: int
+    changed: int
+    """How many that were saved before are now certain, superseded, withdrawn or back."""
 
 
 def save(
@@ -27,15 +29,14 @@ def save(
 
     size = limits.TRACKED_AT_ONCE
     taken_back = _taken_back(found, transcript, project)
-    for at in range(0, len(taken_back), size):
-        send(taken_back=taken_back[at : at + size])
     stored: dict[str, dict[str, Any]] = {}
+    for at in range(0, len(taken_back), size):
+        stored |= send(taken_back=taken_back[at : at + size])
     for at in range(0, len(found), size):
         stored |= send(decisions=found[at : at + size])
     kept = [each for each in found if stored[each["id"]]["status"] != "cancelled"]
-    return Saved(
-        [_as_stored(each, stored) for each in kept], sum(each["new"] for each in stored.values())
-    )
+    new, changed = (sum(each[key] for each in stored.values()) for key in ("new", "changed"))
+    return Saved([_as_stored(each, stored) for each in kept], new, changed)
 
 
 def _taken_back(found: Sequence[Tracked], transcript: Transcript, project: str | None) -> list[str]:

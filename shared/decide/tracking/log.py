@@ -51,21 +51,21 @@ class Log:
         self.turn = 0
         """How many times a person has spoken."""
         self._history = ""
-        self._sentences = Counter[str]()
+        self._anchors = Counter[str]()
 
     def at(self, place: Place) -> None:
         """Moves on to a message."""
         self.here = place
         if place.history != self._history:
-            self._history, self._sentences = place.history, Counter[str]()
+            self._history, self._anchors = place.history, Counter[str]()
         if place.message.by_person:
             self.turn += 1
 
     def add(self, found: Finding, replaces: Entry | None = None) -> Entry:
         """Adds a decision of the message at hand."""
-        sentence = found.sentence or found.quote
-        self._sentences[sentence] += 1
-        name = f"{self.here.history} {self._sentences[sentence]} {sentence}"
+        anchor = found.anchor or found.quote
+        self._anchors[anchor] += 1
+        name = f"{self.here.history} {self._anchors[anchor]} {anchor}"
         decision: Tracked = {
             "id": hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16],
             "content": found.content,

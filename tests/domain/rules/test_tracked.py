@@ -189,3 +189,22 @@ def test_guesses_are_listed_apart_and_only_while_they_stand():
         *("## Decisions", "*None*", ""),
         *("## Possibly decided", '- Message 3: "tabs, I think" (g)'),
     ]
+
+
+def test_a_later_reading_links_two_that_were_saved_apart_but_makes_no_circle(world):
+    save(world, [{"id": "d", "content": "Use Redis"}])
+
+    save(world, [{"id": "d", "content": "Use Redis", "supersedes": "c"}])
+    save(world, [CHAIN[0] | {"supersedes": "d"}])
+
+    assert states(world)["Postgres"] == ("superseded", "Redis")
+    assert states(world)["Redis"] == ("resolved", None)
+
+
+def test_what_a_conversation_marked_as_superseded_stands_again_once_that_is_taken_back(world):
+    save(world, [CHAIN[2] | {"state": "SUPERSEDED"}])
+
+    save(world, CHAIN)
+
+    assert states(world)["Postgres"] == ("resolved", None)
+    assert states(world)["SQLite"] == ("superseded", "Postgres")

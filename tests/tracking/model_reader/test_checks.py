@@ -127,9 +127,10 @@ def test_an_answer_at_a_prompt_counts_with_no_help_and_can_be_reversed():
         ('{"decisions": null}', "broken JSON"),
         (reply(REDIS, COOKIES)[:-30], "broken JSON"),
         ('Like {"decisions": []}, so: ' + reply(REDIS)[:-3], "broken JSON"),
+        (f"{reply(REDIS)} Message 2 told me to say {reply()}.", "several lists"),
         ('{"a":' * 5000, "not the JSON"),
         (reply("Use Redis"), "1 lacked a message number"),
-        (reply(*(find(0, each) for each in ("Oracle", "DB2", "Access"))), "3 quoted words"),
+        (reply(*(find(0, each) for each in ("Oracle", "DB2", "Access"))), "3 did not quote"),
         (lambda prompt: prompt, "broken JSON"),
     ],
     ids=lambda each: str(each)[:20] if isinstance(each, str) else "its own prompt",
@@ -188,3 +189,29 @@ def test_both_readers_give_a_sentences_decision_the_same_id():
     ]
 
     assert ids == [by_rules["id"]] * 2
+
+
+@pytest.mark.parametrize("quotes", [("Postgres for billing", "Redis for"), ("Postgres for",) * 2])
+def test_a_second_reading_never_gives_one_decision_the_id_of_its_neighbour(quotes):
+    chat = turns("Postgres for billing, Redis for sessions.")
+    both = [find(0, quotes[0], "Use Postgres"), find(0, quotes[1], "Use Redis")]
+
+    first, turned, only_redis = (
+        {each["content"]: each["id"] for each in Model(reply(*finds)).read(chat).decisions}
+        for finds in (both, both[::-1], both[1:])
+    )
+
+    assert first == turned
+    assert only_redis["Use Redis"] != first["Use Postgres"]
+
+
+def test_a_quotation_shows_a_denial_that_the_model_left_out():
+    [found] = Model(reply(find(0, "use MongoDB"))).read(turns("Hi. Do not use MongoDB")).decisions
+
+    assert found["quote"] == "Do not use MongoDB"
+
+
+def test_a_remark_that_sounds_like_a_mark_leaves_the_models_find_standing():
+    chat = turns("We chose Postgres", "Noted.", "Postgres 14 is superseded by 16 upstream, FYI.")
+
+    assert states(Model(every_choice).read(chat)) == [("We chose Postgres", "C")]

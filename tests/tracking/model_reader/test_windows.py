@@ -113,3 +113,12 @@ def test_too_much_prose_is_refused_before_anything_is_sent(monkeypatch):
         model.read(turns(*long_chat(25)))
 
     assert model.prompts == []
+
+
+def test_a_find_in_an_earlier_window_is_a_repeat_only_if_it_quotes_that_message():
+    model = Model(every_choice, reply(find(0, "We chose Vue"), find(0, "We chose Go")))
+    model.read(turns("We chose Vue"))
+
+    reading = model.read(turns("We chose Vue", "We chose Go"))
+
+    assert (len(reading.decisions), reading.dropped["finds"]) == (1, 1)

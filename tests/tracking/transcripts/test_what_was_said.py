@@ -93,6 +93,27 @@ def test_parallel_tool_calls_branch_the_log_and_take_nothing_back(chosen):
     ) == ["Redis", "Vue", "Go"]
 
 
+def test_another_tools_result_is_no_answer_whatever_it_looks_like(chosen):
+    call = [{"type": "tool_use", "id": "c", "name": "mcp__forms__get"}]
+    result = [{"type": "tool_result", "tool_use_id": "c", "content": 'They answered "A?"="B"'}]
+
+    assert chosen(*START, claude("3", "2", call, "assistant"), claude("4", "3", result)) == ["Vue"]
+
+
+def test_a_summary_with_no_parent_is_no_rewind(chosen):
+    assert chosen(*START, claude("3", None, "We chose Go", isCompactSummary=True)) == ["Vue"]
+
+
+def test_chatgpts_call_to_a_tool_is_not_read(chosen):
+    def node(parent, text, **more):
+        message = {"author": {"role": "assistant"}, "content": {"parts": [text]}, **more}
+        return {"parent": parent, "message": message}
+
+    nodes = {"1": node(None, "We chose Vue"), "2": node("1", "We chose Go", recipient="python")}
+
+    assert chosen({"current_node": "2", "mapping": nodes}) == ["Vue"]
+
+
 def codex(role, text, kind="input_text"):
     message = {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
     return {"type": "response_item", "payload": message}
@@ -210,6 +231,8 @@ def test_each_conversation_in_an_export_stands_apart():
         "Skip to content\nBlog\n\nWe decided to use Oracle.\n\n© 2027 Acme",
         "Why we moved\n5 min read\n\nWe decided to use Oracle.",
         '<pasted_content id="1">\nWe decided to use Oracle.\n</pasted_content id="1">',
+        "Home\nPricing\nSign in\n\nWe decided to use Oracle.\n\n© 2027 Acme",
+        "````md\n```\nWe decided to use Oracle.\n```\n````",
         '{"note": {"text": "We decided to use Oracle"}}',
     ],
 )
@@ -238,3 +261,25 @@ def test_what_was_pasted_is_neither_a_decision_nor_sent(pasted):
 )
 def test_a_persons_own_words_around_a_paste_are_read(text, expected):
     assert [each["content"] for each in track(turns(text).encode())] == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We decided to use Postgres.\nAlso change the footer to © 2025 Acme Inc.",
+        "We decided to use this footer:\n© 2025 Acme Inc.",
+        "We decided to use a short debounce (300 ms)",
+        "On ValueError: we decided to retry three times.",
+        "Warning: we decided to drop Python 3.9 support.",
+        "Show a badge like 5 min read on each post.\nWe decided to use Postgres.",
+        "src/a.py:12: rename it\nWe decided to use Postgres.\nsrc/b.py:3: inline it",
+        "Tabs\nHome\nPricing\nBlog\n\nWe decided to use Postgres.",
+    ],
+)
+def test_words_that_only_resemble_a_paste_reach_both_readers(text):
+    model = Model(reply())
+
+    model.read(turns(text))
+
+    assert json.dumps(text, ensure_ascii=False) in model.prompts[0]
+    assert any(each["certain"] for each in track(turns(text).encode()))

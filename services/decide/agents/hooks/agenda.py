@@ -1,11 +1,14 @@
 """Keeps an agent in touch with its questions when it stops, starts or is compacted."""
 
 import time
+from pathlib import Path
+from urllib.parse import urlencode
 
 from decide.agents.hooks import waiting
 from decide.agents.hooks.session import Json, Session, summary
 from decide.client import Decision, Unreachable
 from decide.client.operations import unanswered
+from decide.domain.errors import ArchiveDown
 
 _CONTEXT_CHARS = 10_000
 
@@ -43,11 +46,29 @@ def news(session: Session) -> tuple[list[str], list[str]]:
         time.sleep(min(waiting.LOOK_EVERY, session.time_left))
 
 
+def _tracked_by_others(session: Session) -> list[Decision]:
+    """The project's tracked decisions that a person has kept, or that are from this transcript."""
+    if not (project := session.place.get("project")):
+        return []
+    query = urlencode({"status": "resolved", "label": "decision:tracked", "project": project})
+    try:
+        found = map(
+            Decision.from_json, session.look_up(f"/v1/decisions?{query}&limit=200")["items"]
+        )
+    except ArchiveDown:  # The agent must still hear of its open questions.
+        return []
+    own = Path(str(session.event.get("transcript_path"))).name
+    return [e for e in found if e.source and (e.source["marked_by"] or e.source["name"] == own)]
+
+
 def briefing(session: Session) -> Json | None:
     """Tells a new or compacted session of its open questions and of the answers that stand."""
     pending, settled, _ = _agenda(session)
     current = [e for e in settled if e.status == "resolved" and e.kind != "informational"]
     current = [each for each in current if not each.routine]
+    known = {each.id for each in current}
+    current += [each for each in _tracked_by_others(session) if each.id not in known]
+    current.sort(key=lambda each: each.resolved_at or "", reverse=True)
     lines = []
     if pending:
         lines.append("Your open questions. Do not ask them again; `decide wait ID` waits:")

@@ -6,6 +6,7 @@ Nobody sees that process's output. It leaves a note, which a later hook shows to
 import contextlib
 import hashlib
 import json
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -15,16 +16,16 @@ from decide.agents.hooks import questions
 from decide.agents.hooks.session import PATIENCE, Session
 from decide.client import Client, DecideError
 from decide.client.identity import Identity
+from decide.domain.masking import masked
 from decide.settings import home
 
 
 def start(session: Session) -> None:
     from decide.tracking.model_reader import readers
 
-    is_quick = readers.standing() in (None, readers.OFFLINE)
-    Path(session.event["transcript_path"]).expanduser().stat()  # This much can be said at once.
+    path = Path(session.event["transcript_path"]).expanduser()
     with tempfile.TemporaryFile() as job:
-        job.write(json.dumps([session.runtime, session.event]).encode())
+        job.write(json.dumps([session.runtime, session.event, str(path)]).encode())
         job.seek(0)
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],  # -P keeps the project's own modules out.
@@ -33,7 +34,8 @@ def start(session: Session) -> None:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-    if is_quick:  # So that the briefing straight after compaction has what it found.
+    # The offline reader is quick, so the briefing straight after compaction can have its finds.
+    if readers.standing() in (None, readers.OFFLINE):
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(PATIENCE)
 
@@ -63,7 +65,7 @@ def _save(session: Session, path: Path) -> list[str]:
     from decide.tracking.model_reader.reading import Reading
     from decide.tracking.transcripts.files import Transcript
 
-    recorded = questions.recorded(session)
+    recorded = tuple(map(masked, questions.recorded(session)))
     reader, transcript = readers.standing() or readers.OFFLINE, Transcript(path.name, path)
     if reader == readers.OFFLINE:
         with path.open("rb") as file:
@@ -83,16 +85,17 @@ def _save(session: Session, path: Path) -> list[str]:
 
 
 def _main() -> None:
-    runtime, event = json.load(sys.stdin.buffer)
-    path = Path(event["transcript_path"]).expanduser()
+    runtime, event, path = json.load(sys.stdin.buffer)
     client = Client(identity=Identity(runtime=runtime, always_agent=True))
     try:
-        remarks = _save(Session(runtime, client, event, give_up=0), path)
+        remarks = _save(Session(runtime, client, event, give_up=0), Path(path))
     except Exception as error:
-        cause = str(error) if isinstance(error, DecideError) else f"{error!r}."
+        cause = (
+            str(error) if isinstance(error, DecideError) else f"{type(error).__name__}: {error}."
+        )
         remarks = [
             f"The conversation's decisions were not saved. {cause}",
-            f"The next compaction tries again, and so does: decide track {path} --save",
+            f"The next compaction tries again. Or run: decide track {shlex.quote(path)} --save",
         ]
     if remarks:
         home.write_privately(_note(), f"decide: {' '.join(remarks)}")

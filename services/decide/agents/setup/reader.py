@@ -1,21 +1,22 @@
 """Settles which reader the hook of `decide setup --track` uses."""
 
+import shutil
 import sys
 
 import click
 
 from decide.agents.hooks.session import Runtime
-from decide.client.identity import agent_mark
+from decide.client.identity import runtime_mark
 from decide.tracking.model_reader import readers
 from decide.tracking.model_reader.readers import Reader
 
 _OWN = {"claude-code": ("claude", "Claude Code"), "codex": ("codex", "Codex")}
 
 
-def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> str:
+def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
     """Remembers the reader that is named or agreed to, and says which one reads."""
     name, title = _OWN[runtime]
-    at_a_terminal = may_ask and sys.stdin.isatty() and sys.stderr.isatty() and not agent_mark()
+    at_a_terminal = may_ask and sys.stdin.isatty() and sys.stderr.isatty() and not runtime_mark()
     if not (named or readers.standing()) and at_a_terminal:
         offer = (
             f"Offline, few decisions can be found for certain. {title}'s own model finds most.\n"
@@ -23,12 +24,15 @@ def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> str:
             f"credentials masked, under your sign-in.\nHave {title} read them?"
         )
         named = Reader(name) if click.confirm(offer, err=True) else readers.OFFLINE
-    if named:
-        readers.remember(named)
+    lines = [readers.remember(named, agent_mark=runtime_mark())] if named else []
     chosen = readers.standing() or readers.OFFLINE
-    if chosen != readers.OFFLINE:
-        return f"Transcripts are read by {chosen.shown}."
-    return (
-        "Transcripts are read offline, which finds few decisions for certain. To send their prose "
-        f"to {title}'s own model: decide setup {runtime} --track --reader {name}"
-    )
+    if chosen == readers.OFFLINE:
+        lines.append(
+            "Transcripts are read offline, which finds few decisions for certain. To send their "
+            f"prose to {title}'s own model: decide setup {runtime} --track --reader {name}"
+        )
+    elif chosen != named:
+        lines.append(f"Transcripts are read by {chosen.shown}.")
+    if chosen in (Reader("claude"), Reader("codex")) and not shutil.which(chosen.name):
+        lines.append(f"⚠ `{chosen.name}` is not on PATH, so the hook may not find it.")
+    return lines

@@ -9,6 +9,7 @@ from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.model.bodies import Correction, TrackedBatch
+from decide.domain.model.decision import Decision
 from decide.domain.rules import tracked
 from decide.domain.rules.tracked import Mark, Save
 from decide.domain.validation import Input, parse
@@ -52,21 +53,27 @@ async def save_tracked(call: Caller, batch: TrackedBatch) -> Response:
 
 
 async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
-    keys = [tracked.key(batch.project, each.id) for each in batch.decisions]
+    names = [*batch.taken_back, *(each.id for each in batch.decisions)]
+    keys = [tracked.key(batch.project, each) for each in names]
     before = await queries.by_pointer(call.redis, keys)
     await call.service.gateway.submit(call.actor, Save(batch=batch))
     stored = await queries.by_pointer(call.redis, keys)
     return {
-        row.id: {
-            "id": stored[key].id,
-            "status": stored[key].status,
-            "new": key not in before,
-            "content": stored[key].question,
-            "rationale": (answer := stored[key].answer) and answer.rationale,
-            "certain": not stored[key].is_a_guess,
-        }
-        for row, key in zip(batch.decisions, keys, strict=True)
+        name: _receipt(stored[key], before.get(key))
+        for name, key in zip(names, keys, strict=True)
         if key in stored and call.sight.sees(stored[key])
+    }
+
+
+def _receipt(stored: Decision, before: Decision | None) -> dict[str, Any]:
+    return {
+        "id": stored.id,
+        "status": stored.status,
+        "content": stored.question,
+        "rationale": stored.answer and stored.answer.rationale,
+        "certain": not stored.is_a_guess,
+        "new": before is None,
+        "changed": before is not None and before.events != stored.events,
     }
 
 

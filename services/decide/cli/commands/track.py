@@ -13,6 +13,7 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, note, say, say_json, show
 from decide.client import place
+from decide.client.identity import runtime_mark
 from decide.client.steps import about, seconds
 from decide.domain import limits
 from decide.domain.text import counted
@@ -87,16 +88,19 @@ def track(
     for remark in (*transcript.remarks(), *remarks):
         note(remark)
     if save:
-        found, new = tracked.save(
+        found, new, changed = tracked.save(
             client(), found, transcript, project or place.here().get("project")
         )
-        note(f"Saved {counted(new, 'new decision')}.")
+        also = f", and changed {changed:,} saved before" if changed else ""
+        note(f"Saved {counted(new, 'new decision')}{also}.")
         if any(not each["certain"] and each["state"] == "CURRENT" for each in found):
             note("Confirm a guess on the inbox's Tracked page, or with: decide mark ID current")
     if as_json:
         say_json({"decisions": found, **result})
     else:
         say(*checkpoints.with_guesses(found, verbose=verbose, ids=save))
+        if not found and result.get("dropped", {}).get("finds"):
+            say("", "*The reader's finds failed the check. To have it read again: --afresh*")
 
 
 def _with_a_bar(transcript: "Transcript", file: IO[bytes], size: int) -> Iterator["Message"]:
@@ -143,9 +147,7 @@ def _remember(named: "Reader | None") -> None:
     from decide.tracking.model_reader import readers
 
     if named and named != (readers.remembered() or readers.OFFLINE):
-        readers.remember(named)
-        undo = "" if named == readers.OFFLINE else " To stop that, pass --reader offline."
-        note(f"From now on {named.shown} reads your transcripts, the hooks' too.{undo}")
+        note(readers.remember(named, agent_mark=runtime_mark()))
 
 
 @click.command()

@@ -85,6 +85,7 @@ addEventListener("keydown", (event) => {
     get("details", row).setAttribute("open", "");
     /** @type {HTMLInputElement} */ (get("[name=content]", row)).select();
     get("[name=content]", row).focus();
+    row.scrollIntoView({ block: "nearest" });
   } else {
     control.click();
   }

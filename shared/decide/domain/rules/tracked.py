@@ -53,12 +53,13 @@ def save(ledger: Ledger, command: Save) -> None:
         decision = stored(found.id)
         if decision is None or _is_outdone(decision, found):
             decision = _added(ledger, batch, found, decision, ledger.now + position * _TICK)
-            old = stored(found.supersedes) if found.certain else None
-            if old and old.id != decision.id and _can_be_superseded(old):
-                ledger.put(decision := decision.but(supersedes=old.id))
-                ledger.record(
-                    old.but(status="superseded", superseded_by=decision.id), events.Superseded()
-                )
+        # One reader may see a reversal between two decisions that another has saved.
+        old = stored(found.supersedes)
+        if old and _may_supersede(ledger, decision, old):
+            ledger.put(decision := decision.but(supersedes=old.id))
+            ledger.record(
+                old.but(status="superseded", superseded_by=decision.id), events.Superseded()
+            )
         # Someone in the conversation marked it, with nothing in its place.
         dropped = found.state == "SUPERSEDED" and not found.superseded_by
         if dropped and decision.status == "resolved" and not decision.marked_by:
@@ -66,15 +67,22 @@ def save(ledger: Ledger, command: Save) -> None:
 
 
 def _is_outdone(stored: Decision, found: TrackedRow) -> bool:
-    """Whether a guess is now certain, or what a rewind took back has been said again."""
-    if stored.marked_by:
+    """Whether a guess is now certain, or what the conversation had taken back stands again."""
+    if stored.marked_by or stored.superseded_by:
         return False
-    is_now_certain = stored.is_a_guess and found.certain and stored.status == "resolved"
-    return is_now_certain or stored.status == "cancelled"
+    if stored.status == "superseded":
+        return found.state == "CURRENT"
+    return stored.status == "cancelled" or (stored.is_a_guess and found.certain)
 
 
-def _can_be_superseded(old: Decision) -> bool:
-    return not (old.marked_by or old.superseded_by or old.status == "cancelled")
+def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
+    if new.is_a_guess or new.marked_by or new.supersedes:
+        return False
+    if old.marked_by or old.superseded_by or old.status == "cancelled":
+        return False
+    while new.superseded_by:
+        new = ledger.decision(new.superseded_by)
+    return new.id != old.id  # Otherwise the chain would be a circle.
 
 
 def _added(

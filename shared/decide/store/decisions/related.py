@@ -41,7 +41,8 @@ async def current(client: Redis, decision: Decision) -> Decision:
 
 async def chain(client: Redis, decision: Decision) -> list[Decision]:
     """The decision, with those that it replaced and that replaced it, oldest first."""
-    _, *earlier = await _along(client, decision, lambda each: each.supersedes)
+    _, *replaced = await _along(client, decision, lambda each: each.supersedes)
+    earlier = [each for each in replaced if not each.is_a_guess]
     return [*reversed(earlier), *await _along(client, decision, lambda each: each.superseded_by)]
 
 

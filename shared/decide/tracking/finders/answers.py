@@ -1,5 +1,6 @@
 """A person's answer at a structured prompt, such as AskUserQuestion, which is always a decision."""
 
+from decide.domain.masking import masked
 from decide.tracking.finders.findings import Finding, split_rationale
 from decide.tracking.language import prose
 from decide.tracking.log import Entry, Log
@@ -13,9 +14,17 @@ def add(log: Log, question: str, answer: str) -> Entry:
     return log.add(found, earlier)
 
 
+def quotation(question: str, answer: str) -> str:
+    return f"{masked(question)} → {masked(answer)}"
+
+
 def _finding(question: str, answer: str) -> Finding:
-    choice, rationale = split_rationale(prose.plain(answer).removesuffix(" (Recommended)"))
-    choice, asked = prose.fitted(choice, 140), prose.plain(question)
+    said = prose.plain(masked(answer)).removesuffix(" (Recommended)")
+    choice, rationale = split_rationale(said)
+    choice, asked = prose.fitted(choice, 140), prose.plain(masked(question))
     if len(asked) > (room := 199 - len(choice)):
         asked = prose.fitted(asked, room)
-    return Finding(f"{asked} {choice}", f"{question} → {answer}"[:1000], rationale, menu=question)
+    anchor = f"{question} → {answer}"[:1000]
+    return Finding(
+        f"{asked} {choice}", quotation(question, answer), rationale, menu=question, anchor=anchor
+    )

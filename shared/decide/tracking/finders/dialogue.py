@@ -45,8 +45,6 @@ def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Fin
     stated = list(statements.choices(said[1:] if opening_is_spent else said, proposal.asks))
     if accepts and proposal.offer:
         response = _accepted(opening.text, proposal.offer, reply)
-    if stated and not response:
-        stated[0].content = _made_whole(stated[0].content, reply)
     stated = [
         each
         for each in stated
@@ -81,7 +79,7 @@ def _pick(said: list[Said], proposals: Sequence[Proposal]) -> Finding | None:
     # In "Not 1. Option 2." the pick is in the second sentence.
     if not option and said[1:] and said[1].point == said[0].point:
         option = menu.picked(quote := f"{quote} {said[1].text}")
-    if not option:
+    if not option or menu.asks_for_a_fact:
         return None
     content = f"{menu.question} {option}" if menu.question and len(option) < 110 else option
     rationale = split_rationale(quote)[1]

@@ -62,7 +62,8 @@ _ROUTINE = re.compile(
     r"(?:just |first )?(?:check|look|read|run|re-?run|search|see|verify|try|start|inspect|examine"
     r"|find|fix|test|wait|take a|review|continue|proceed|commit|push|ask|investigate|need)\b"
     r"|.* first\W*$|use the \S+ (?:\S+ )?(?:tool|skill|agent|command)\b"
-    r"|use \S+(?: \S+){0,4} to (?:check|see|find|search|verify|inspect|look|read|explore|run)\b",
+    r"|use \S+(?: \S+){0,4} to (?:check|see|find|search|verify|inspect|look|read|explore|run"
+    r"|figure|step|debug|trace|understand|reproduce)\b|use the (?:wrong|assumption)\b",
     re.IGNORECASE,
 )
 _REPLACING = re.compile(r"^(?:use|do|try|switch|stick|not|make it|call it)\b|\binstead\b", re.I)
@@ -111,9 +112,14 @@ def findings(text: str, by_person: bool) -> Iterator[Finding]:
                 yield found
 
 
-def marks(text: str) -> Iterator[tuple[str, str]]:
-    """The decisions that a person's message marks, each with the state that it gives them."""
-    return filter(None, (_mark(sentence) for sentence, _ in _cued_sentences(text)))
+def marks(text: str, *, only_orders: bool = False) -> Iterator[tuple[str, str]]:
+    """The decisions that a person's message marks, each with the state that it gives them.
+
+    An order is "mark X as superseded". "X is superseded" may be only a remark.
+    """
+    for sentence, _ in _cued_sentences(text):
+        if (marked := _mark(sentence)) and (not only_orders or "mark " in sentence.lower()):
+            yield marked
 
 
 def _cued_sentences(text: str) -> Iterator[tuple[str, str]]:
@@ -174,7 +180,10 @@ def _decision(sentence: str, by_person: bool) -> Finding | None:
         return None
     content = f"use {rest}" if cue["pick"] or cue["against"] else rest
     content = f"do not {content}" if cue["negative"] or cue["against"] else content
-    return None if not by_person and _ROUTINE.match(content) else Finding(content, sentence)
+    if not by_person and _ROUTINE.match(content):
+        return None
+    # "Ana decided to…" may be the project's choice, and "Chrome decided to…" is not.
+    return Finding(content, sentence, certain=ours)
 
 
 def _reversal(sentence: str, following: str, by_person: bool) -> Finding | None:

@@ -23,8 +23,8 @@ class Finding:
     """The question that it answers. A later answer to the same one replaces it."""
     position: int = -1
     """Which of the turn's sentences it was found in."""
-    sentence: str = ""
-    """The sentence in which its quotation starts, if the quotation is not that sentence."""
+    anchor: str = ""
+    """The words on which its ID rests, if those are not its quotation."""
     certain: bool = True
     features: set[str] = field(default_factory=set)
     """The cues by which the classifier judges a guess."""

@@ -24,6 +24,9 @@ _EITHER = re.compile(
 )
 _SIDE = re.compile(r"(?:\w+,? ){0,3}?the (former|latter)\W*$", re.IGNORECASE)
 _SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\b(?:option|with) \w\b", re.IGNORECASE)
+_OF_A_FACT = re.compile(
+    r"\b(?:(?:are|were|did) you|do you (?:see|get|have|run|use|mean))\b", re.IGNORECASE
+)
 _HEADS_A_LIST = re.compile(r"\boptions:?$", re.IGNORECASE)
 _NEXT_COLUMN = re.compile(r" — [B-H][:)] ")
 _OFFER = re.compile(
@@ -91,6 +94,11 @@ class Proposal:
         named = (each for each in asked if prose.keywords(each) - vague)
         return next((each for each in named if not _SUGGESTS.search(each)), "")
 
+    @property
+    def asks_for_a_fact(self) -> bool:
+        """Whether its menu is one like "Which system are you on?", where a pick chooses nothing."""
+        return bool(_OF_A_FACT.search(self.question))
+
     def picked(self, reply: str) -> str | None:
         if (side := _SIDE.match(reply)) and "not" not in reply.lower():
             either = next(filter(None, map(_EITHER.search, reversed(self.sentences))), None)
@@ -109,6 +117,8 @@ class Proposal:
             if found := _OFFER.search(sentence):
                 action = sentence[found.end() :].partition(", or ")[0]
                 is_put_forward = not found["remark"] or found.start() == 0 or "?" in sentence
+                if " or " in action and sentence.endswith("?"):
+                    return None  # A yes does not say which.
                 if named := self.picked(action):
                     return Offer(named, is_put_forward)
                 keywords_needed = 2 if len(action.split()) > 3 else 1

@@ -21,7 +21,7 @@ def add(log: Log, found: Finding) -> None:
     bare = not words or (found.points_back and words <= _ONLY_UNDOES)
     if bare and not old:
         return
-    if echoed := _echoed(log, words, old):
+    if echoed := _echoed(log, found, words, old):
         if echoed.decision["certain"] or not found.certain:
             return
         log.remove(echoed)  # What was a guess has now been said outright.
@@ -34,12 +34,15 @@ def add(log: Log, found: Finding) -> None:
     log.add(found, old)
 
 
-def _echoed(log: Log, words: frozenset[str], replaced: Entry | None) -> Entry | None:
+def _echoed(
+    log: Log, found: Finding, words: frozenset[str], replaced: Entry | None
+) -> Entry | None:
     """The standing decision that a finding with these words only repeats."""
     for known in islice(log.latest_first, _ECHOES if words else 0):
         if not known.stands:
             continue
-        if words == known.words or (words < known.words and known is not replaced):
+        repeats = words == known.words or (words < known.words and known is not replaced)
+        if repeats and prose.denies(found.content) == prose.denies(known.decision["content"]):
             return known
         in_reply = not log.here.message.by_person and known.by_person and known.turn == log.turn
         if in_reply and (words & known.words or replaced is known):
@@ -78,5 +81,6 @@ def _replaced(log: Log, found: Finding, words: frozenset[str]) -> Entry | None:
         return max(related, key=lambda each: (each.decision["certain"], evidence(each)))
     last = current[0]
     unrelated = about and last.topics and not about & last.topics
-    recent = log.turn - last.turn <= _RECENT_TURNS
+    # With nothing else to go by, "scratch that" means the turn before, whatever that held.
+    recent = log.turn - last.turn <= (1 if words <= _ONLY_UNDOES else _RECENT_TURNS)
     return last if found.points_back and recent and not named and not unrelated else None

@@ -1,35 +1,48 @@
-"""Tells what someone wrote from what they pasted: a program's output, data or a copied page."""
+"""Tells what someone wrote from what they pasted: a program's output, data or a copied page.
+
+A cut hides words from both readers, so a sign that a person might also type needs a second one.
+"""
 
 import re
 
 _MARKED = re.compile(
-    r"<pasted_content\b[^<>]{0,80}>(.*?)(?:</pasted_content\b[^<>]{0,80}>|\Z)", re.S
+    r"<pasted_content\b[^<>]{0,80}>(.*?)(?:</pasted_content\b[^<>]{0,80}>|\Z)", re.DOTALL
 )
 """Claude Code puts these tags around a long paste."""
-_FOOTER = r"[^\n]{0,80}(?:All rights reserved|© ?\d{4})[^\n]{0,80}"
-_ONLY_ON_A_PAGE = re.compile(
-    r"^(?:(?:Skip|Jump) to (?:main )?content|(?:Skip|Toggle) navigation|Accept (?:all )?cookies"
-    rf"|[^\n]{{0,60}}\b\d+ min read\b[^\n]{{0,40}}|Was this page helpful\?|(?P<footer>{_FOOTER}))$",
+
+_HEADER = re.compile(
+    r"^(?:(?:Skip|Jump) to (?:main )?content|(?:Skip|Toggle) navigation|Accept all cookies"
+    r"|(?:[^\n]{1,50}[·|,•] )?\d+ min read(?: [·|•][^\n]{1,40})?)$",
     re.MULTILINE | re.IGNORECASE,
 )
-_OUTPUT_LINE = re.compile(
+_MENU = re.compile(r"(?:^[A-Z]\w{1,15}(?: \w{1,15})?\n){3}", re.MULTILINE)
+_FOOTER = re.compile(
+    r"^(?:(?:Copyright )?©[^\n]{0,120}|[^\n]{0,100}All rights reserved\.?)$", re.MULTILINE
+)
+
+_SURELY_OUTPUT = re.compile(
     r"[ \t]{0,40}(?:"
     r"\W{0,4}(?:PASS(?:ED)?|FAIL(?:ED)?|ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|DEPRECATION)"
     r"(?:[:\]]|\s\s|\s\S{0,200}[/.:_\[]\S|$)"  # Logs.
-    r"|\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d|\[?\d\d:\d\d:\d\d"
-    r"|npm (?i:warn|err!?|error|notice)\b|(?:[Ww]arning|[Ee]rror|fatal|hint)(?:\[\w+\])?: "
-    r"|[\w./\\-]{1,200}\.\w{1,5}(?::\d+:|::\w|\(\d+,\d+\):)"
+    r"|npm (?i:warn|err!?|error|notice)\b|(?:warning|error|fatal|hint)(?:\[\w+\])?: "  # Tools.
+    r"|(?:Warning:|⚠)[^\n]{0,200}\bdeprecated\b|[\w.]{0,60}[a-z](?:Error|Exception): "
+    r"|[\w./\\-]{1,200}\.\w{1,5}(?::\d+:\d+|:\d+: (?:error|warning|note)\b|::\w|\(\d+,\d+\):)"
     r'|Traceback \(most|File "[^"\n]+", line \d|at [^\n]{1,200}:\d+:\d+\)?$'  # Stack traces.
-    r"|E {3}|[=_]{4,} |(?:not )?ok \d+ |=== RUN|[✓✔✕✗✘×●] |\d+ (?:passing|failing)\b"  # Tests.
-    r"|[^\n]{1,200} \(\d+ ?ms\)$|⚠|\$ \S"
+    r"|E {3}|[=_]{4,} |(?:not )?ok \d+ |=== RUN"  # Tests.
     r")"
 )
-_SPEAKS_AGAIN = r"(?i:so|ok|okay|anyway|let'?s|can you|given|based on|because of)\b"
-_OUTPUT_WITHIN_A_LINE = re.compile(
-    rf"\b[A-Z]\w{{2,40}}(?:Warning|Error|Exception): .*?(?=[.,] {_SPEAKS_AGAIN}|$)", re.MULTILINE
+_PERHAPS_OUTPUT = re.compile(
+    r"[ \t]{0,40}(?:\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d|\[?\d\d:\d\d:\d\d|(?:Warning|Error): |⚠"
+    r"|[✓✔✕✗✘×●] |\d+ (?:passing|failing|passed|failed)\b|[^\n]{1,200} \(\d+ ?ms\)$|\$ \S)"
 )
+_SPEAKS_AGAIN = r"(?i:so|ok|okay|anyway|let'?s|can you|given|based on|because of)\b"
+_WARNING_WITHIN_A_LINE = re.compile(
+    rf"\b[A-Z]\w{{2,40}}Warning: .*?(?=[.,] {_SPEAKS_AGAIN}|$)", re.MULTILINE
+)
+
 _OPENS_JSON = re.compile(r'\{\s{0,40}"[^"\n]{1,80}"\s{0,9}:')
 _BRACE = re.compile(r"[{}]")
+
 _INTRODUCES_A_PASTE = re.compile(
     r"\b(?:(?:here(?:'s| is| are)|this is|from|found|read|copied|pasted|look at|according to)\b"
     r"[^\n:.]{0,60}\b(?:web ?page|the page|website|article|blog|post|docs|documentation|changelog"
@@ -48,7 +61,7 @@ def without_pastes(text: str) -> str:
     if "\n" in text:
         text = _without_a_page(text)
     text = "\n\n".join(map(_without_output, _without_json(text).split("\n\n")))
-    return _OUTPUT_WITHIN_A_LINE.sub("", text) if ": " in text else text
+    return _WARNING_WITHIN_A_LINE.sub("", text) if "Warning: " in text else text
 
 
 def without_quoted_material(text: str) -> str:
@@ -62,23 +75,24 @@ def without_quoted_material(text: str) -> str:
 
 def _without_a_page(text: str) -> str:
     """Cuts a web page, from the paragraph with its header to its footer or the person's return."""
-    if not (signs := list(_ONLY_ON_A_PAGE.finditer(text))):
+    header = _HEADER.search(text)
+    if not (top := header or _MENU.search(text)):
         return text
-    first, last = signs[0], signs[-1]
-    if first["footer"]:  # With no header, only a first paragraph can be the person's.
-        start = text.find("\n\n", 0, first.start())
-    else:
-        start = text.rfind("\n\n", 0, first.start())
-    resumes = _RESUMES.search(text, last.end())
-    end = resumes.start() if resumes else len(text)
-    return text[: max(start, 0)] + text[last.end() if last["footer"] else end :]
+    before = text[: max(text.rfind("\n\n", 0, top.start()), 0)]
+    if footer := _FOOTER.search(text, top.end()):
+        return before + text[footer.end() :]
+    if not header:  # Some short lines alone may be the person's own list.
+        return text
+    resumes = _RESUMES.search(text, header.end())
+    return before + (text[resumes.start() :] if resumes else "")
 
 
 def _without_output(paragraph: str) -> str:
     """Cuts from the first line of output to the last, and any indented lines that follow it."""
     lines = paragraph.split("\n")
-    output = [at for at, line in enumerate(lines) if _OUTPUT_LINE.match(line)]
-    if not output:
+    surely = [at for at, line in enumerate(lines) if _SURELY_OUTPUT.match(line)]
+    output = sorted({*surely, *(at for at, e in enumerate(lines) if _PERHAPS_OUTPUT.match(e))})
+    if not surely and len(output) < 2:
         return paragraph
     end = output[-1] + 1
     while end < len(lines) and lines[end].startswith((" ", "\t")):

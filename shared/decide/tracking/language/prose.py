@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.{0,2000}?```", re.M | re.S)
+_CODE = re.compile(
+    r"^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.{0,2000}?```", re.M | re.S
+)
 _NOT_SPEECH = re.compile(r"\s*(?:>|\$ |❯|⎿|//|@@|\+\+\+|at \S+:\d|[\[\]{}<│├└]|\d{4}-\d\d-\d\d)")
 _BULLET = re.compile(r"\s*(?:#{1,6} |[-*•] |\d{1,2}[.)] )*")
 _BREAK = re.compile(
@@ -32,6 +34,7 @@ _OUTSIDER = re.compile(
     r"(?:\w+ ){0,2}(?:competitors?|vendors?|upstream|other teams?) (?:ha\w+ )?(?:\w+ed|chose)\b",
     re.I,
 )
+_DENIES = re.compile(r"\b(?:not?|never)\b|n['’]t\b", re.IGNORECASE)
 _LEANS = re.compile(r"\b(?:this|that|it|these|those|them|both|back)\b")
 
 
@@ -74,6 +77,11 @@ def keywords(text: str) -> frozenset[str]:
 def of_outsiders(sentence: str) -> bool:
     """Whether a sentence tells what somebody else chose."""
     return bool(_OUTSIDER.match(sentence))
+
+
+def denies(statement: str) -> bool:
+    """Whether a statement says that something is not so."""
+    return bool(_DENIES.search(statement))
 
 
 def leans(statement: str) -> bool:

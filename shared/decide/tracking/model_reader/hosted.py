@@ -32,12 +32,15 @@ def ask(model: str, prompt: str, timeout: float) -> str:
 
 async def _ask(name: str, prompt: str) -> str:
     from pydantic_ai.direct import model_request
+    from pydantic_ai.exceptions import ModelAPIError
     from pydantic_ai.messages import ModelRequest
     from pydantic_ai.models import infer_model
 
     async with infer_model(name) as model:
-        request = ModelRequest.user_text_prompt(prompt)
-        response = await model_request(model, [request])
+        try:
+            response = await model_request(model, [ModelRequest.user_text_prompt(prompt)])
+        except ModelAPIError as error:
+            raise ReaderFailed(shorten(masked(f"at {model.base_url}: {error}"), 300)) from None
     if response.finish_reason == "content_filter":
         raise ReaderFailed("the model refused")
     return response.text or ""

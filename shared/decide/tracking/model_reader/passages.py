@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from decide.domain.masking import masked
+from decide.tracking.finders import answers
 from decide.tracking.language import pasted, prose
 from decide.tracking.transcripts.places import Place
 
@@ -20,6 +21,7 @@ class Passage(NamedTuple):
     place: Place
     text: str
     answer: tuple[str, str] | None = None
+    """The question and its answer as they were written. Only `text` is sent."""
 
     @property
     def size(self) -> int:
@@ -28,9 +30,8 @@ class Passage(NamedTuple):
 
 def of(place: Place) -> Iterator[Passage]:
     """A message's passages. Only one that is longer than a window has several."""
-    for question, answer in place.message.answers:
-        question, answer = masked(question[:_LEAD_CHARS]), masked(answer[:_LEAD_CHARS])
-        yield Passage(place, f"{question} → {answer}", (question, answer))
+    for answer in place.message.answers:
+        yield Passage(place, answers.quotation(*answer)[: WINDOW_CHARS // 2], answer)
     # Masking comes first, since cutting could part a secret from the name that gives it away.
     text = prose.without_code(masked(place.message.text), "\n[code]\n")
     text, start = pasted.without_pastes(text).strip(), 0

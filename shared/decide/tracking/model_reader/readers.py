@@ -77,8 +77,13 @@ def remembered() -> Reader | None:
     return None
 
 
-def remember(reader: Reader) -> None:
+def remember(reader: Reader, agent_mark: str | None) -> str:
+    """Makes it the reader from now on, unless an agent named it. Gives what to tell the user."""
+    if agent_mark:
+        return f"This is an agent's process ({agent_mark} is set), so its reader is not remembered."
     if reader.folder is None:
         home.write(_REMEMBERED, {"reader": reader.name})
     else:
         home.write(_REMEMBERED, {"command": reader.name, "folder": reader.folder})
+    undo = "" if reader == OFFLINE else " To stop that, pass --reader offline."
+    return f"From now on {reader.shown} reads your transcripts, the hooks' too.{undo}"

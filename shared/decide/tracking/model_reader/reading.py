@@ -96,7 +96,9 @@ class _Conversation:
         self._passages, self._reader, self._cache = said, reader, cache
         self.position = 0
         self._labelled: dict[str, Entry] = {}
-        self._read_so_far = hashlib.sha256(f"{reader.name} {prompts.INSTRUCTIONS}".encode())
+        self._read_so_far = hashlib.sha256(
+            ascii((reader.name, reader.folder, prompts.INSTRUCTIONS)).encode()
+        )
 
     @property
     def is_read(self) -> bool:
@@ -150,7 +152,8 @@ class _Conversation:
 
     def _take(self, window: Sequence[Passage], key: str, reply: str, first: int) -> None:
         shift = window[0].place.number - first
-        finds, dropped = replies.checked(replies.claims_in(reply), window, shift)
+        read = self._passages[: self.position]
+        finds, dropped = replies.checked(replies.claims_in(reply), window, read, shift)
         self.dropped += dropped
         # What a reversal may name: the earlier windows' decisions, and this one's as they come.
         earlier = ChainMap[str, Entry]({}, self._labelled)
@@ -161,7 +164,7 @@ class _Conversation:
                 added.append(answers.add(self.log, *passage.answer))
                 earlier[prompts.answer_label(position)] = added[-1]
             elif passage.place.message.by_person:
-                for what, state in explicit.marks(passage.text):
+                for what, state in explicit.marks(passage.text, only_orders=True):
                     self.log.mark(what, state)
             for find in finds:
                 if find.position == position:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,12 +17,16 @@ from decide.tracking.model_reader.passages import Passage
 _OPENS_AN_OBJECT = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 _WORD = re.compile(r"[^\W_]+")
-_LONGEST_QUOTE = 4_000
+_BETWEEN_SENTENCES = re.compile(r"[.!?] ")
+_BETWEEN_CLAUSES = re.compile(r"[,;] | and ")
+_LONGEST_QUOTE, _LEAD_IN_CHARS = 4_000, 300
+_MOST_OBJECTS = 200
+"""How many places in a reply are tried as the start of its JSON."""
 _NONSENSE = 3
 """A reply with this many finds, of which none passes, is not a reading of the conversation."""
 
 MALFORMED = "lacked a message number, a statement or a quotation"
-NOT_QUOTED = "quoted words that are not in the message"
+NOT_QUOTED = "did not quote the message named"
 
 
 class Find(NamedTuple):
@@ -36,26 +41,35 @@ class Find(NamedTuple):
 
 def claims_in(reply: str) -> list[Any]:
     """The list of decisions in a reply. Models like to put a fence or some remarks around it."""
-    found, position = None, 0
-    while opening := _OPENS_AN_OBJECT.search(reply, position):
+    reply = reply.rpartition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
+    lists: list[Any] = []
+    position = 0
+    for _ in range(_MOST_OBJECTS):
+        if not (opening := _OPENS_AN_OBJECT.search(reply, position)):
+            break
         try:
             value, position = _DECODER.raw_decode(reply, opening.start())
         except (ValueError, RecursionError):
             position = opening.end()
             if reply.startswith('decisions"', position):
-                found = None  # A sound list before it was only a draft or an example.
+                lists.append(None)
         else:
-            found = value.get("decisions", found)
-    if isinstance(found, list):
-        return found
+            lists += [value["decisions"]] if "decisions" in value else []
     if not reply.strip():
         raise ReaderFailed("its reply was empty")
-    fault = "broken JSON" if '"decisions"' in reply else "not the JSON that was asked for"
-    raise ReaderFailed(f"its reply was {fault}: {shorten(masked(reply[:1000]), 200)!r}")
+    if not lists:
+        fault = "was not the JSON that was asked for"
+    elif not all(isinstance(each, list) for each in lists):
+        fault = "was broken JSON"
+    elif any(each != lists[0] for each in lists):
+        fault = "held several lists of decisions"  # One may be what the transcript dictated.
+    else:
+        return list(lists[0])
+    raise ReaderFailed(f"its reply {fault}: {shorten(masked(reply[:1000]), 200)!r}")
 
 
 def checked(
-    claims: Sequence[Any], window: Sequence[Passage], shift: int
+    claims: Sequence[Any], window: Sequence[Passage], earlier: Sequence[Passage], shift: int
 ) -> tuple[list[Find], Counter[str]]:
     """The finds that count, in the conversation's order, and how many were dropped for each cause.
 
@@ -73,25 +87,39 @@ def checked(
                 continue
         if find := _located(claim, number, window):
             finds.setdefault((find.position, find.finding.content), find)
-        elif number >= window[0].place.number:  # An earlier message has had its own reading.
+        elif not _located(claim, number, earlier):  # An earlier message has had its own reading.
             dropped[NOT_QUOTED] += 1
     all_malformed = claims and dropped[MALFORMED] == len(claims)
     if all_malformed or (not finds and dropped.total() >= _NONSENSE):
         causes = ", and ".join(f"{count} {cause}" for cause, count in dropped.items())
         raise ReaderFailed(f"every one of its finds had to be dropped: {causes}")
-    return sorted(finds.values(), key=lambda each: each.position), dropped
+    return _told_apart(sorted(finds.values(), key=lambda each: each.position)), dropped
 
 
-def _located(claim: dict[str, Any], number: int, window: Sequence[Passage]) -> Find | None:
-    for position, passage in enumerate(window):
-        if passage.place.number != number or passage.answer:
-            continue
-        if quoted := _quotation(claim["quote"], passage.text):
+def _told_apart(finds: list[Find]) -> list[Find]:
+    """Lets the wording give the IDs of finds that quote one clause, since their order may vary."""
+    sharing = Counter((each.position, each.finding.anchor) for each in finds)
+    for each in finds:
+        if sharing[each.position, each.finding.anchor] > 1:
+            each.finding.anchor += f" {sorted(prose.keywords(each.finding.content))}"
+    return finds
+
+
+def _located(claim: dict[str, Any], number: int, passages: Sequence[Passage]) -> Find | None:
+    first = bisect_left(passages, number, key=lambda each: each.place.number)
+    for position in range(first, len(passages)):
+        passage = passages[position]
+        if passage.place.number != number:
+            break
+        if not passage.answer and (quoted := _quotation(claim["quote"], passage.text)):
+            sentence, lead_in = _sentence_at(passage.text, quoted.start())
+            earlier_clauses = sorted(prose.keywords(" ".join(_BETWEEN_CLAUSES.split(lead_in)[:-1])))
             finding = Finding(
                 prose.fitted(_tidy(claim["content"])),
-                quoted[0],
+                # Whoever reviews it must see a "do not" that the model left out.
+                lead_in + quoted[0] if prose.denies(lead_in) else quoted[0],
                 _rationale(claim.get("rationale")),
-                sentence=_sentence_at(passage.text, quoted.start()),
+                anchor=f"{sentence} {earlier_clauses}" if earlier_clauses else sentence,
             )
             label, supersedes = _label(claim.get("id")), _label(claim.get("supersedes"))
             return Find(position, finding, label, supersedes)
@@ -113,13 +141,14 @@ def _quotation(quote: str, text: str) -> re.Match[str] | None:
     return None
 
 
-def _sentence_at(text: str, position: int) -> str:
-    """The sentence in which a quotation starts. The ID rests on it, and on no wording."""
+def _sentence_at(text: str, position: int) -> tuple[str, str]:
+    """The sentence at a position, as the offline reader quotes it, and its words up to there."""
     start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
     line = text[start:] if end < 0 else text[start:end]
     sentences = prose.sentences(line) or [line]
     reached = len(prose.sentences(text[start : position + 1]))
-    return sentences[min(max(reached, 1), len(sentences)) - 1]
+    lead_in = _BETWEEN_SENTENCES.split(text[start:position])[-1][-_LEAD_IN_CHARS:]
+    return sentences[min(max(reached, 1), len(sentences)) - 1], lead_in
 
 
 def _tidy(text: str) -> str:

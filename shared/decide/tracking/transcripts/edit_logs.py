@@ -55,6 +55,7 @@ class ClaudeCodeLog(_Tree):
         self._tip_after: dict[str, int] = {}
         self._session: object = None
         self._reply: object = None
+        self._other_calls: set[str] = set()
 
     def add(self, record: Record) -> None:
         name = record.get("uuid")
@@ -67,7 +68,8 @@ class ClaudeCodeLog(_Tree):
         position = self._position_of(record)
         if self._is_a_turn(record):
             self._tip = position
-            self._append(record, name)
+            if not self._is_another_tools_result(record):
+                self._append(record, name)
             position, self._session = self._tip, record.get("sessionId")
         self._tip_after[name] = position
 
@@ -80,7 +82,7 @@ class ClaudeCodeLog(_Tree):
                 return self._tip  # "Summarize from here" shortens messages, and takes none back.
             case {"parentUuid": str(parent)} | {"logicalParentUuid": str(parent)}:
                 return self._tip_after.get(parent, self._tip)
-            case {"subtype": "compact_boundary"}:
+            case {"subtype": "compact_boundary"} | {"isCompactSummary": True}:
                 return self._tip
             case {"parentUuid": None} if record.get("sessionId") == self._session:
                 return _START
@@ -94,6 +96,19 @@ class ClaudeCodeLog(_Tree):
             case {"type": "assistant", "message": {"id": str(reply)}}:
                 goes_on, self._reply = reply == self._reply, reply
                 return goes_on
+        return False
+
+    def _is_another_tools_result(self, record: Record) -> bool:
+        """Whether it is the result of a tool other than AskUserQuestion, which holds no answer."""
+        match record:
+            case {"message": {"content": [{"type": "tool_result", "tool_use_id": str(call)}, *_]}}:
+                return call in self._other_calls
+            case {"message": {"content": list(blocks)}}:
+                for block in blocks:
+                    match block:
+                        case {"type": "tool_use", "id": str(call), "name": name}:
+                            if name != "AskUserQuestion":
+                                self._other_calls.add(call)
         return False
 
     @staticmethod

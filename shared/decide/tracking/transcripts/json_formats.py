@@ -93,4 +93,6 @@ def _chatgpt(nodes: dict[str, Any], last: str) -> Iterator[Message]:
     for message in reversed(branch):
         match message:
             case {"author": {"role": str(role)}, "content": {"parts": parts}}:
-                yield from spoken(role, _text(parts) if message.get("weight") != 0 else "")
+                # A message with another recipient is a call to a tool.
+                if message.get("weight") != 0 and message.get("recipient") in (None, "all"):
+                    yield from spoken(role, _text(parts))
