@@ -9,6 +9,7 @@ import time
 from itertools import count
 from pathlib import Path
 
+OFFLINE = os.environ | {"DECIDE_READER": "offline", "DECIDE_READER_COMMAND": ""}
 REPLY = "I looked at the handler and found that the retry path drops its second argument. " * 8
 REQUESTS = (
     "Can you run the tests for module {n} and tell me why the second one fails?",
@@ -32,6 +33,13 @@ def session():
         yield {"type": "user", "message": {"content": result}}
 
 
+def edit_log():
+    """Each record names its parent, as Claude Code's do, so all are held until the last."""
+    for n, message in enumerate(prose()):
+        names = {"uuid": f"{n + 1:036}", "parentUuid": f"{n:036}"}
+        yield {"type": message["role"], "message": message, **names}
+
+
 def write(file, shape, size):
     if shape == "one long message":
         file.write('{"role": "user", "content": "We chose SQLite. ')
@@ -41,7 +49,7 @@ def write(file, shape, size):
         return
     array = shape == "array on one line"
     file.write("[" if array else "")
-    for record in session() if shape == "agent session" else prose():
+    for record in {"agent session": session, "edit log": edit_log}.get(shape, prose)():
         size -= file.write(json.dumps(record))
         if size <= 0:
             break
@@ -51,14 +59,20 @@ def write(file, shape, size):
 
 def main():
     print("| Shape | Size | Seconds | Peak memory |\n|---|---|---|---|")
-    for shape in ("agent session", "prose only", "array on one line", "one long message"):
+    for shape in (
+        "agent session",
+        "prose only",
+        "array on one line",
+        "edit log",
+        "one long message",
+    ):
         for megabytes in (25, 100):
             with tempfile.NamedTemporaryFile("w") as file:
                 write(file, shape, megabytes * 10**6)
                 file.flush()
                 command = [Path(sys.executable).with_name("decide"), "track", file.name, "--json"]
                 started = time.monotonic()
-                process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+                process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=OFFLINE)
                 _, status, usage = os.wait4(process.pid, 0)
                 assert status == 0
             seconds, memory = time.monotonic() - started, usage.ru_maxrss / 1000

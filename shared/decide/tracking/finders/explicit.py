@@ -117,6 +117,8 @@ def marks(text: str, *, only_orders: bool = False) -> Iterator[tuple[str, str]]:
 
     An order is "mark X as superseded". "X is superseded" may be only a remark.
     """
+    if not any(map(text.lower().__contains__, ("superseded", "current"))):
+        return
     for sentence, _ in _cued_sentences(text):
         if (marked := _mark(sentence)) and (not only_orders or "mark " in sentence.lower()):
             yield marked

@@ -86,7 +86,11 @@ class Transcript:
             standing = log.standing()
             self.taken_back |= log.taken_back()
             self.message_ids = dict(enumerate(each.id for each in standing if not each.answers))
-            yield from standing
+            # Each message's memory is free for the findings once it has been read.
+            log = None
+            standing.reverse()
+            while standing:
+                yield standing.pop()
 
     def remarks(self) -> list[str]:
         """What the user should know about parts that could not be read."""
