@@ -138,3 +138,15 @@ def test_an_agent_hears_of_what_a_person_kept_or_saved_from_its_own_transcript(s
     fire("PreCompact", "gone.jsonl")
     eventually(lambda: fire("SessionStart"), contains="decisions were not saved")
     assert "not saved" not in fire("SessionStart")
+
+
+def test_a_long_transcript_pushes_no_answer_out_of_an_agents_briefing(service):
+    agent = unique("crew/busy")
+    asked = service.as_agent(agent).request(unique("Which cache"), ["Redis", "None"])
+    service.person.resolve(asked.id, 1)
+    text = chat(*(f"We chose tool{n}" for n in range(150)))
+    service.run("track", "-", "--save", "--project", unique("project"), input=text, agent=agent)
+
+    start = json.dumps({"hook_event_name": "SessionStart"})
+
+    assert asked.id in service.run("hook", "claude-code", input=start, agent=agent).stdout

@@ -68,13 +68,13 @@ def briefing(session: Session) -> Json | None:
     current = [each for each in current if not each.routine]
     known = {each.id for each in current}
     current += [each for each in _tracked_by_others(session) if each.id not in known]
-    current.sort(key=lambda each: each.resolved_at or "", reverse=True)
+    current.sort(key=lambda each: (not each.source, each.resolved_at or ""), reverse=True)
     lines = []
     if pending:
         lines.append("Your open questions. Do not ask them again; `decide wait ID` waits:")
         lines += [f"- {summary(each)}" for each in pending]
     if current:
-        lines.append("Decisions that stand, newest first. `decide show ID` has more:")
+        lines.append("Decisions that stand, asked ones first. `decide show ID` has more:")
         lines += [f"- {summary(each)}" for each in current]
     text, more = "\n".join(lines), "\n… and more: decide list --all"
     if len(text) > _CONTEXT_CHARS:

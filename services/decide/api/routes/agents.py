@@ -69,6 +69,10 @@ async def agenda(call: Caller) -> Response:
         return (await queries.matching(call.redis, call.sight, query))["items"]
 
     latest = [*await own(status="all", routine=False), *await own(status="all")]
+    if len(latest) >= _AGENDA_ROWS and any(each.origin == "tracked" for each in latest):
+        # One saved transcript can fill those pages, and must not push people's answers out.
+        for authority in ("person", "link"):
+            latest += await own(authority=authority, routine=False)
     settled = {each.id: each for each in latest if each.status != "pending"}
     news = [each.id for each in settled.values() if _is_news(each, name, now)]
     seen = await call.service.waiters.of_decisions([settled[each] for each in news], now)
