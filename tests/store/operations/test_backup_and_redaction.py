@@ -7,6 +7,7 @@ import pytest
 
 from decide.client import Queued
 from support import auditing
+from support.inbox import plain_browser
 from support.processes import RedisServer, eventually
 from support.stack import Stack, unique
 
@@ -102,6 +103,7 @@ def test_what_format_1_stored_opens_whole(stack):
     assert (old.answer, old.comments[0]["text"], new.supersedes) == ("JWT", "Why?", old.id)
     assert found["Drop the table?pending"].votes[0]["by"] == "ana"
     assert found["Use Vueresolved"].source["quote"] == "We chose Vue"
+    assert "We chose Vue" in plain_browser(stack)[0].get("/tracked").text
     assert stack.json("request", *again, agent=True)["id"] == new.id
     assert (stack.events(old.id)[0], auditing.faults_of(stack)) == ("requested", [])
     assert stack.agent.mail()[0]["decision_id"] == old.id
