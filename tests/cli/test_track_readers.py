@@ -142,3 +142,13 @@ def test_setup_offers_the_runtimes_own_model_once_and_only_a_yes_chooses_it(stac
     terminal = stack.terminal("setup", "claude-code", "--track")
     terminal.expect("Transcripts are read by claude")
     assert "Have Claude" not in terminal.before
+
+
+def test_a_hook_that_a_readers_program_fires_does_nothing(stack):
+    event = json.dumps({"hook_event_name": "SessionStart"})
+    hook = f"echo '{event}' | decide hook claude-code > hook.log 2>&1"
+    assert "No decide service" in stack.run("hook", "claude-code", input=event).stderr
+
+    stack.run("track", "-", "--reader-command", f"{hook}; echo '{reply()}'", input=CHAT)
+
+    assert (stack.folder / "hook.log").read_text() == ""

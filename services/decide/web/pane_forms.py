@@ -8,7 +8,7 @@ from fastapi import Response
 from decide.answering import answer_for
 from decide.api.context import Call
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
-from decide.domain.model.bodies import CancelReason, Correction, NewComment
+from decide.domain.model.bodies import CancelReason, NewComment
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import checked_assignees
@@ -60,9 +60,7 @@ def _release(decision: Decision, _draft: Draft, _given: Fields) -> Command:
 
 
 def _mark(decision: Decision, _draft: Draft, given: Fields) -> Command:
-    return Mark(
-        decision_id=decision.id, state=parse(Correction, {"state": given.get("state")}).state
-    )
+    return parse(Mark, {"decision_id": decision.id, "state": given.get("state")})
 
 
 _COMMANDS: dict[str, Callable[[Decision, Draft, Fields], Command]] = {

@@ -46,7 +46,7 @@ def news(session: Session) -> tuple[list[str], list[str]]:
         time.sleep(min(waiting.LOOK_EVERY, session.time_left))
 
 
-def _tracked_by_others(session: Session) -> list[Decision]:
+def _tracked_in_the_project(session: Session) -> list[Decision]:
     """The project's tracked decisions that a person has kept, or that are from this transcript."""
     if not (project := session.place.get("project")):
         return []
@@ -67,7 +67,7 @@ def briefing(session: Session) -> Json | None:
     current = [e for e in settled if e.status == "resolved" and e.kind != "informational"]
     current = [each for each in current if not each.routine]
     known = {each.id for each in current}
-    current += [each for each in _tracked_by_others(session) if each.id not in known]
+    current += [each for each in _tracked_in_the_project(session) if each.id not in known]
     current.sort(key=lambda each: (not each.source, each.resolved_at or ""), reverse=True)
     lines = []
     if pending:

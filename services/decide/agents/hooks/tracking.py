@@ -35,7 +35,7 @@ def start(session: Session) -> None:
             start_new_session=True,
         )
     # The offline reader is quick, so the briefing straight after compaction can have its finds.
-    if readers.standing() in (None, readers.OFFLINE):
+    if readers.chosen() in (None, readers.OFFLINE):
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(PATIENCE)
 
@@ -66,7 +66,7 @@ def _save(session: Session, path: Path) -> list[str]:
     from decide.tracking.transcripts.files import Transcript
 
     recorded = tuple(map(masked, questions.recorded(session)))
-    reader, transcript = readers.standing() or readers.OFFLINE, Transcript(path.name, path)
+    reader, transcript = readers.chosen() or readers.OFFLINE, Transcript(path.name, path)
     if reader == readers.OFFLINE:
         with path.open("rb") as file:
             found, remarks = offline.read(transcript.messages(file)), []

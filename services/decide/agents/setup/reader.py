@@ -17,7 +17,7 @@ def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
     """Remembers the reader that is named or agreed to, and says which one reads."""
     name, title = _OWN[runtime]
     at_a_terminal = may_ask and sys.stdin.isatty() and sys.stderr.isatty() and not runtime_mark()
-    if not (named or readers.standing()) and at_a_terminal:
+    if not (named or readers.chosen()) and at_a_terminal:
         offer = (
             f"Offline, few decisions can be found for certain. {title}'s own model finds most.\n"
             "It would be sent the prose of each transcript that is tracked on this machine, with "
@@ -25,7 +25,7 @@ def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
         )
         named = Reader(name) if click.confirm(offer, err=True) else readers.OFFLINE
     lines = [readers.remember(named, agent_mark=runtime_mark())] if named else []
-    chosen = readers.standing() or readers.OFFLINE
+    chosen = readers.chosen() or readers.OFFLINE
     if chosen == readers.OFFLINE:
         lines.append(
             "Transcripts are read offline, which finds few decisions for certain. To send their "

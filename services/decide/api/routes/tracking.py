@@ -59,13 +59,13 @@ async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     await call.service.gateway.submit(call.actor, Save(batch=batch))
     stored = await queries.by_pointer(call.redis, keys)
     return {
-        name: _receipt(stored[key], before.get(key))
+        name: _after_saving(stored[key], before.get(key))
         for name, key in zip(names, keys, strict=True)
         if key in stored and call.sight.sees(stored[key])
     }
 
 
-def _receipt(stored: Decision, before: Decision | None) -> dict[str, Any]:
+def _after_saving(stored: Decision, before: Decision | None) -> dict[str, Any]:
     return {
         "id": stored.id,
         "status": stored.status,

@@ -68,7 +68,7 @@ def track(
     from decide.tracking.transcripts import files
 
     named = readers.named(reader, reader_command)
-    chosen = named or readers.standing() or readers.OFFLINE
+    chosen = named or readers.chosen() or readers.OFFLINE
     timeout = seconds(reader_timeout) if reader_timeout else None
     name, size = Path(file.name).name.strip("<>"), os.fstat(file.fileno()).st_size
     if size > limits.TRANSCRIPT_BYTES:

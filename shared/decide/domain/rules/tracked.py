@@ -29,7 +29,7 @@ class Save(Command, frozen=True):
 
 @handles(Save, by=AGENTS_AND_PEOPLE, to="save decisions")
 def save(ledger: Ledger, command: Save) -> None:
-    """Stores the new ones. One that is stored keeps its words, and any person's correction."""
+    """Stores new decisions, and withdraws those taken back. What a person has marked stays."""
     ledger.policy.capacity.must_have_room(ledger.actor.name)
     batch = command.batch
     named = (name for each in batch.decisions for name in (each.id, each.supersedes) if name)
@@ -51,7 +51,7 @@ def save(ledger: Ledger, command: Save) -> None:
             ledger.record(gone, events.Tracked(taken_back=True))
     for position, found in enumerate(batch.decisions):
         decision = stored(found.id)
-        if decision is None or _is_outdone(decision, found):
+        if decision is None or _gives_way_to(decision, found):
             decision = _added(ledger, batch, found, decision, ledger.now + position * _TICK)
         # One reader may see a reversal between two decisions that another has saved.
         old = stored(found.supersedes)
@@ -66,8 +66,8 @@ def save(ledger: Ledger, command: Save) -> None:
             ledger.record(decision.but(status="superseded"), events.Superseded())
 
 
-def _is_outdone(stored: Decision, found: TrackedRow) -> bool:
-    """Whether a guess is now certain, or what the conversation had taken back stands again."""
+def _gives_way_to(stored: Decision, found: TrackedRow) -> bool:
+    """Whether a row replaces what is stored: a guess that is now certain, or one that is back."""
     if stored.marked_by or stored.superseded_by:
         return False
     if stored.status == "superseded":

@@ -3,7 +3,6 @@
 import os
 
 from decide.domain.errors import ReaderFailed
-from decide.domain.masking import masked
 from decide.domain.text import shorten
 from decide.tracking.model_reader import running
 
@@ -27,7 +26,7 @@ def ask(model: str, prompt: str, timeout: float) -> str:
     except ReaderFailed:
         raise
     except Exception as error:  # Each provider's SDK has errors of its own.
-        raise ReaderFailed(shorten(masked(str(error) or type(error).__name__), 300)) from None
+        raise running.reported(str(error) or type(error).__name__) from None
 
 
 async def _ask(name: str, prompt: str) -> str:
@@ -40,7 +39,7 @@ async def _ask(name: str, prompt: str) -> str:
         try:
             response = await model_request(model, [ModelRequest.user_text_prompt(prompt)])
         except ModelAPIError as error:
-            raise ReaderFailed(shorten(masked(f"at {model.base_url}: {error}"), 300)) from None
+            raise running.reported(f"at {model.base_url}: {error}") from None
     if response.finish_reason == "content_filter":
         raise ReaderFailed("the model refused")
     return response.text or ""

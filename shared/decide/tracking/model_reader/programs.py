@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from decide.domain.errors import ReaderFailed
-from decide.domain.masking import masked
-from decide.domain.text import shorten
 from decide.tracking.model_reader import running
 
 _ROLE = "You read a conversation and reply with JSON. You have no tools."
@@ -50,7 +47,7 @@ def ask_claude(prompt: str, timeout: float) -> str:
             case {"type": "result", "is_error": False, "result": str(reply)} if not ended.code:
                 return reply
             case {"type": "result", "result": str(problem)}:
-                raise ReaderFailed(shorten(masked(problem), 300))
+                raise running.reported(problem)
     raise ended.failure()
 
 
@@ -64,7 +61,7 @@ def ask_codex(prompt: str, timeout: float) -> str:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 reply = text
             case {"type": "turn.failed", "error": {"message": str(problem)}}:
-                raise ReaderFailed(shorten(masked(problem), 300))
+                raise running.reported(problem)
     if ended.code:
         raise ended.failure()
     return reply

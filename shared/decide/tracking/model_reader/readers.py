@@ -20,7 +20,7 @@ class Reader(NamedTuple):
     name: str
     """`offline`, `claude`, `codex`, PROVIDER:MODEL or a shell command."""
     folder: str | None = None
-    """For a command, the folder in which it was given. It always runs there."""
+    """For a command, the folder in which it was given. It runs there while that exists."""
 
     @property
     def shown(self) -> str:
@@ -60,7 +60,7 @@ def named(name: str | None, command: str | None = None) -> Reader | None:
     return Reader(name)
 
 
-def standing() -> Reader | None:
+def chosen() -> Reader | None:
     """The reader that the environment names, or else the remembered one. None if neither is."""
     variables = os.environ.get("DECIDE_READER"), os.environ.get("DECIDE_READER_COMMAND")
     return named(*variables) or remembered()

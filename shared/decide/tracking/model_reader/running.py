@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from decide.domain import limits
 from decide.domain.errors import ReaderFailed
 from decide.domain.masking import masked
-from decide.domain.text import one_line
+from decide.domain.text import one_line, shorten
 
 READING = "DECIDE_READING"
 """Set for a reader's program. decide's hooks do nothing under it, so that none starts itself."""
@@ -27,6 +27,11 @@ class Ended(NamedTuple):
     def failure(self) -> ReaderFailed:
         said = one_line(masked((self.errors.strip() or self.output)[-2000:]))[-300:]
         return ReaderFailed(f"it exited with {self.code}" + (f": {said}" if said else ""))
+
+
+def reported(problem: str) -> ReaderFailed:
+    """A failure in the reader's own words, which may be long or hold a credential."""
+    return ReaderFailed(shorten(masked(problem), 300))
 
 
 def too_slow(timeout: float) -> ReaderFailed:

@@ -1,5 +1,6 @@
 """Replays the transcripts that are edit logs, in which a later record can take messages back."""
 
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 from decide.tracking.transcripts import json_formats
@@ -7,6 +8,7 @@ from decide.tracking.transcripts.messages import Message
 
 Record = dict[str, Any]
 
+_ASKS = "AskUserQuestion"
 _START = -1
 """The position before the first message."""
 
@@ -68,6 +70,7 @@ class ClaudeCodeLog(_Tree):
         position = self._position_of(record)
         if self._is_a_turn(record):
             self._tip = position
+            self._other_calls.update(_calls_to_other_tools(record))
             if not self._is_another_tools_result(record):
                 self._append(record, name)
             position, self._session = self._tip, record.get("sessionId")
@@ -103,12 +106,6 @@ class ClaudeCodeLog(_Tree):
         match record:
             case {"message": {"content": [{"type": "tool_result", "tool_use_id": str(call)}, *_]}}:
                 return call in self._other_calls
-            case {"message": {"content": list(blocks)}}:
-                for block in blocks:
-                    match block:
-                        case {"type": "tool_use", "id": str(call), "name": name}:
-                            if name != "AskUserQuestion":
-                                self._other_calls.add(call)
         return False
 
     @staticmethod
@@ -117,6 +114,16 @@ class ClaudeCodeLog(_Tree):
             case {"type": "user" | "assistant"} | {"attachment": {"type": "queued_command"}}:
                 return True
         return False
+
+
+def _calls_to_other_tools(record: Record) -> Iterator[str]:
+    """The IDs of the calls in a record of Claude Code's, but for those to AskUserQuestion."""
+    match record:
+        case {"message": {"content": list(blocks)}}:
+            for block in blocks:
+                match block:
+                    case {"type": "tool_use", "id": str(call), "name": name} if name != _ASKS:
+                        yield call
 
 
 class CodexLog(_Tree):
