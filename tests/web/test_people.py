@@ -21,7 +21,8 @@ def test_an_admin_adds_someone_and_removes_them(site, signed_in, visit):
 
     expect(page.get_by_role("status")).to_contain_text(f"{asked.question} is now for human")
     expect(page.get_by_label("Changes of access")).to_contain_text(f"Person removed: {name}")
-    assert hers.goto(site.url).url.startswith(f"{site.url}/signin")
+    # Her open page leaves by itself, which would interrupt a navigation. This has her cookies.
+    assert hers.request.get(site.url).url.startswith(f"{site.url}/signin")
 
 
 def test_a_person_sets_their_particulars_and_signs_a_device_out(site, signed_in, latency):
