@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: up phone test test-fast agents lint bench chaos constraints
+.PHONY: up phone test test-fast agents lint check-pins bench chaos constraints
 
 up: .venv/installed
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
@@ -32,6 +32,13 @@ lint: .venv/installed-dev node_modules/installed
 	node_modules/.bin/biome ci --colors=off --error-on-warnings
 	node_modules/.bin/tsc
 	cmp node_modules/idiomorph/dist/idiomorph.min.js services/decide/web/static/vendor/idiomorph.min.js
+
+# Fails unless every pin has a wheel for macOS 13, on Intel and on Apple silicon.
+check-pins: .venv/installed-dev
+	for cpu in x86_64 aarch64; do \
+	  MACOSX_DEPLOYMENT_TARGET=13.0 $(BIN)/uv pip compile --quiet --no-deps --only-binary :all: \
+	    --python-platform $$cpu-apple-darwin constraints.txt >/dev/null || exit 1; \
+	done
 
 bench: .venv/installed-dev .tools/peers/installed
 	PYTHONPATH=tests $(BIN)/python bench/speed.py --peers .tools/peers $(ARGS)

@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 import fakeredis
@@ -31,6 +32,8 @@ def own_environment():
         patch.setenv("HOME", home)
         patch.setenv("LANG", "C.UTF-8")
         patch.setenv("DECIDE_HOME", f"{home}/decide")
+        # A script's background job ignores Ctrl-C, and what the tests start would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         yield
 
 

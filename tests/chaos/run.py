@@ -95,7 +95,8 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
         while len((await status.report(client, Settings()))["workers"]) < len(ROLES):  # noqa: ASYNC110
             await asyncio.sleep(0.2)
         trouble = asyncio.ensure_future(fleet.trouble(random.Random(dice.random()), pause))
-        chatting = asyncio.gather(*map(chat, chatters.PEOPLE))
+        # The planted bug can double a notice, which leaves a chatter with no button to press.
+        chatting = asyncio.gather(*map(chat, () if fleet.planted else chatters.PEOPLE))
         await asyncio.gather(*map(act, range(AGENTS)))
         over.set()
         if not trouble.cancel():

@@ -37,6 +37,7 @@ def test_each_ending_is_posted_once_signed_whole_and_by_itself(calling_back, htt
     received(http, 1)
     for each in others:
         stack.person.cancel(each.id)
+    received(http, 4)  # Only the callbacks of one decision keep their order.
     stack.person.reverse(asked.id, "Reject")
 
     first, *cancelled, reversal = received(http, 5)
