@@ -45,7 +45,7 @@ LEAST_ROLE = {
             "POST /v1/outbox/retry",
             "POST /v1/invitations",
         ),
-        *("GET /v1/people", "GET /v1/access-log"),
+        *("GET /v1/people", "GET /v1/access-log", "DELETE /v1/private-projects/{name}"),
         # A person may set their own address and cover, but these name someone else.
         *(f"{v} /v1/people/{{name}}{e}" for v in ("PUT", "DELETE") for e in ("", "/cover")),
         *("POST /v1/tokens", "GET /v1/tokens", "DELETE /v1/tokens/{name}", "GET /v1/dead-letters"),

@@ -79,8 +79,8 @@ def test_the_event_stream_resumes_after_the_last_event_seen(service, agent):
         live = next(events)
 
     assert [(each["type"], each["decision_id"], each["format"]) for each in (missed, live)] == [
-        ("requested", asked.id, 2),
-        ("resolved", asked.id, 2),
+        ("requested", asked.id, 3),
+        ("resolved", asked.id, 3),
     ]
 
 

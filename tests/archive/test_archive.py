@@ -1,6 +1,5 @@
 """The archive under `decide up`, as its operators meet it."""
 
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -135,8 +134,7 @@ def test_when_one_store_is_lost_the_other_goes_on(stack):
 
 
 def test_what_format_1_stored_is_archived_as_it_stands(archiving):
-    with tarfile.open(ROOT / "tests/store/operations/format-1/data-folder.tar.gz") as stored:
-        stored.extractall(archiving.home, filter="data")
+    archiving.unpack(ROOT / "tests/store/operations/format-1/data-folder.tar.gz")
     stack = archiving.settings(archive_after="3000d").up()
     before = stack.json("list", "--status", "resolved")
 

@@ -7,7 +7,7 @@ from decide.domain.model.stored import NewerFormat
 from decide.domain.model.team import EVERYTHING
 from decide.store import keys
 from decide.store.decisions import queries, reader
-from decide.store.operations.upgrades import check_format
+from decide.store.upgrades.steps import check_format
 from support.world import AGENT, HUMAN, asking, command, resolving
 
 GOOD = {"question": "Which?", "options": ["A", "B"], "requested_by": "crew/a", "key": "k"}

@@ -57,4 +57,5 @@ def town(bd_env, tmp_path_factory):
         path = os.pathsep.join([str(tools), stack.env["PATH"]])
         stack.env = bd_env | stack.env | {"GT_ROOT": str(root), "PATH": path}
         stack.env["DECIDE_SETTINGS"] = str(stack.home / "settings")
-        yield stack.settings(beads={"survey_every": "1s", "timeout": "4s"}).up()
+        beads = {"survey_every": "1s", "timeout": "4s"}
+        yield stack.settings(beads=beads, projects={"payroll": {"members": ["human"]}}).up()

@@ -34,6 +34,19 @@ def caught_up(town):
     eventually(idle, 120)
 
 
+def test_a_private_question_blocks_its_work_and_none_of_its_words_reach_bd(town):
+    work, action = town.rig.add(), {"tool": "salary", "args": {"salary": 90}}
+    words = {"context": "salary", "labels": ["salary"], "action": action, "options": ()}
+    asked = confirmed(town, question="A salary?", project="payroll", blockers=[work], **words)
+    assert work not in town.rig.ready()
+
+    town.person.resolve(asked.id, "Approve", args={"salary": 80}, rationale="salary")
+    eventually(town.rig.ready, contains=work)
+
+    stored = json.dumps([town.rig.bead(local(asked)), town.rig.comments(work)])
+    assert ("salary" in stored, f"Decision {asked.id} is resolved" in stored) == (False, True)
+
+
 def test_a_no_keeps_the_bead_blocked_and_no_credential_reaches_bd(town):
     work, secret = town.rig.add(), "ghp_0123456789abcdefghij"
     asked = confirmed(town, question=f"Use {secret}?", options=["Yes", "No"], blockers=[work])

@@ -1,9 +1,11 @@
 """The real SDKs against loopback platforms, as the people in a chat see it."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from decide.chat import slack_blocks
 from support import slack_server
 from support.processes import eventually
 from support.stack import unique
@@ -332,3 +334,48 @@ def test_slack_is_reached_again_after_it_asks_for_that_or_drops_the_socket(offic
         eventually(lambda before=before: slack.sockets and slack.sockets != before)
         slack.say(account := slack.new_account(), "Hello")
         slack.wait_until_told(account, "not linked")
+
+
+def test_a_next_instruction_is_one_press_and_keeps_the_address_behind_a_link(chat):
+    prompt = {"context": "I deleted the old files.", "routine": True, "while_waiting": True}
+    name, account = chat.hire()
+    project, _ = chat.project(notify_on_request=[f"*:{name}"])
+    with ThreadPoolExecutor() as pool:
+        asked = chat.stack.ask("What next?", ["Let it stop", "Carry on"], project=project, **prompt)
+        answer = pool.submit(chat.answer_to, asked)
+        message, url = chat.wait_for(account, "What next?"), "https://example.com/a/b.py?x=1"
+
+        if chat.name == "slack":
+            event = {"type": "message", "user": account, "text": f"😀 See <{url}|this> too"}
+            event |= {"channel": message.conversation, "channel_type": "im", "ts": "1700000003.1"}
+            event["thread_ts"] = message.id
+            chat.deliver({"type": "events_api", "payload": {"event": event}})
+        else:
+            link = {"type": "text_link", "offset": 7, "length": 4, "url": url}
+            chat.say(account, "😀 See this too", reply_to=message, entities=[link])
+        step = chat.wait_for(account, "Not sent yet")
+        assert [each for each in step.buttons if "my answer" in each] == ["Send as my answer"]
+        chat.press(account, step, "Send as my answer")
+
+        assert (answer.result().answer, answer.result().approved) == (
+            f"😀 See this ({url}) too",
+            None,
+        )
+    eventually(lambda: message.buttons, equals={})
+    assert "Approved" not in message.text
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        (
+            "<https://example.com/a/b.py?x=1&amp;y|example.com/…/b.py>",
+            "https://example.com/a/b.py?x=1&y",
+        ),
+        ("<https://example.com>", "https://example.com"),
+        ("Edit <http://setup.py|setup.py>", "Edit setup.py"),
+        ("<mailto:a@example.com|a@example.com> in <#C1|shop>", "a@example.com in shop"),
+    ],
+)
+def test_slack_gives_back_what_was_typed(sent, typed):
+    assert slack_blocks.as_typed(sent) == typed

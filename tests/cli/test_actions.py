@@ -28,9 +28,11 @@ def test_a_call_is_shown_edited_and_collected(service):
         "args.amount" in service.run(*approve, '{"order": "A", "amount": "fifty"}', code=2).stderr
     )
     assert "curly" in service.run(*approve, "{“amount”: 50}", code=2).stderr
-    assert "amount: 5000 → 50" in service.run(*approve, "@-", input=json.dumps(SMALLER)).stdout
+    said = service.run(*approve, "@-", input=json.dumps(SMALLER), env=service.passing_the_token)
+    assert "amount: 5000 → 50" in said.stdout
 
-    assert "amount: 5000 → 50" in service.run("wait", asked["id"], agent=True).stderr
+    # A script that goes by the exit code would run the call as it was asked.
+    assert "amount: 5000 → 50" in service.run("wait", asked["id"], agent=True, code=8).stderr
     assert service.json("wait", asked["id"], agent=True)["args"] == SMALLER
     [row] = [each for each in service.person.ready(limit=0) if each["id"] == work]
     assert row["answers"][0]["args"] == SMALLER
@@ -66,7 +68,7 @@ def test_an_edit_that_is_destructive_needs_a_person_at_the_terminal(service):
     asked = ask(service, {"command": "ls"})["id"]
     edit = ("resolve", asked, "--choice", "1", "--args", '{"command": "rm -rf /srv"}')
 
-    assert "rm -rf" in service.run(*edit, code=4).stderr
+    assert "only at a terminal" in service.run(*edit, code=4).stderr
     terminal = service.terminal(*edit)
     terminal.expect("Do you mean it")
     terminal.sendline("y")

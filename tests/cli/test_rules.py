@@ -21,7 +21,13 @@ class Project:
 
     def rule(self, *flags, **options):
         return self.service.json(
-            "rules", "add", "--tool=Bash", "--project", self.name, *flags, **options
+            "rules",
+            "add",
+            "--tool=Bash",
+            "--project",
+            self.name,
+            *flags,
+            **{"env": None if "agent" in options else self.service.passing_the_token} | options,
         )
 
     def suggested(self):
@@ -60,7 +66,14 @@ def test_always_makes_a_rule_for_exactly_that_call(service, shop):
     service.run("resolve", first.id, "--choice=Approve", "--for=1h", code=2)
     service.run("resolve", first.id, same.id, "--choice=Approve", "--always", code=2)
 
-    said = service.run("resolve", first.id, "--choice=Approve", "--always", "--for=1h").stdout
+    said = service.run(
+        "resolve",
+        first.id,
+        "--choice=Approve",
+        "--always",
+        "--for=1h",
+        env=service.passing_the_token,
+    ).stdout
 
     assert "Allow exactly Bash(command: make a)" in said
     assert [service.person.get(e.id).authority for e in (first, same, longer)] == [

@@ -3,13 +3,24 @@
 import asyncio
 import contextlib
 import random
+import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import anyio
 import pytest
 
-from decide.client import AsyncClient, BadInput, Client, DecideError, NoAnswer, Unreachable
+from decide.client import (
+    AsyncClient,
+    BadInput,
+    Client,
+    DecideError,
+    NoAnswer,
+    Unreachable,
+    approvals,
+)
 from decide.client.testing import (
     Answer,
     Approve,
@@ -25,6 +36,7 @@ from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
 from decide.domain.model.question import Question
 from decide.domain.rules import cancellations, deadlines, redaction, releases, requests, votes
+from decide.domain.times import epoch
 from decide.domain.validation import parse
 from decide.domain.views.record import decision_json
 from support.processes import eventually, free_port
@@ -97,12 +109,83 @@ def test_an_unreachable_service_raises():
         client.approve("refund", REFUND)
 
 
-def test_a_default_is_no_approval(service):
-    marked = {"low_risk": True, "recommend": 1, "deadline": "1s"}
+def test_a_deadline_can_only_reject(service):
+    with pytest.raises(BadInput, match="approved only by a person"):
+        service.agent.approve(unique("note"), {}, low_risk=True, recommend=1, deadline="1s")
 
-    found = service.agent.approve(unique("note"), {}, **marked)
+    found = service.agent.approve(unique("note"), {}, deadline=0.1)
 
-    assert (found.approved, found.reason) == (False, "No person approved it.")
+    assert (found.approved, found.reason) == (False, "Nobody answered before its deadline.")
+
+
+def script(service, tool, **options):
+    """Another process, which prints whether the call was approved."""
+    call = f"Client().approve({tool!r}, {{}}, **{options})"
+    command = [sys.executable, "-c", f"from decide.client import Client; print({call}.approved)"]
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, env=service.env, text=True, **pipes)
+
+
+@pytest.mark.parametrize(("key", "status"), [(None, "cancelled"), ("mine", "pending")])
+def test_ctrl_c_withdraws_a_call_that_has_no_key(service, key, status):
+    with script(service, tool := unique("pay"), key=key and unique(key)) as asker:
+        [asked] = waiting(service, tool)
+        asker.send_signal(signal.SIGINT)
+
+        assert "KeyboardInterrupt" in asker.communicate(timeout=30)[1]
+    assert service.person.get(asked.id).status == status
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("scope", [asyncio.timeout, anyio.fail_after])
+async def test_a_cancelled_task_withdraws_every_call_of_its_turn(service, scope):
+    tool = unique("pay")
+    calls = [approvals.ToolCall(tool, {"amount": each}) for each in (1, 2)]
+
+    async with AsyncClient(service.url, service.stored["agent_token"]) as client:
+        await client.call("GET", "/v1/whoami")
+        with pytest.raises(TimeoutError):
+            async with contextlib.AsyncExitStack() as stack:
+                limit = scope(1.5)
+                if scope is asyncio.timeout:
+                    await stack.enter_async_context(limit)
+                else:
+                    stack.enter_context(limit)
+                await client.run(approvals.approve_all(calls, None, {}))
+
+        def statuses():
+            return [each.status for each in service.person.list(search=tool, status="all")]
+
+        await asyncio.to_thread(eventually, statuses, equals=["cancelled"] * 2)
+
+
+def test_a_call_is_withdrawn_if_the_interruption_comes_before_the_services_reply(service):
+    class Interrupted(Client):
+        interruptions = [KeyboardInterrupt]
+
+        def _take(self, step):
+            reply = super()._take(step)
+            if self.interruptions:
+                raise self.interruptions.pop()
+            return reply
+
+    client = Interrupted(service.url, service.stored["agent_token"])
+
+    with client, pytest.raises(KeyboardInterrupt):
+        client.approve(tool := unique("pay"), {})
+
+    assert [e.status for e in service.person.list(search=tool, status="all")] == ["cancelled"]
+
+
+def test_a_yes_after_the_timeout_approves_nothing_in_a_process_that_was_stopped(service):
+    with script(service, tool := unique("pay"), timeout=2) as asker:
+        [asked] = waiting(service, tool)
+        asker.send_signal(signal.SIGSTOP)
+        eventually(time.time, until=lambda now: now > epoch(asked.created_at) + 2.1)
+        service.person.resolve(asked.id, "Approve")
+        asker.send_signal(signal.SIGCONT)
+
+        assert asker.communicate(timeout=30)[0] == "False\n"
 
 
 def test_the_stand_in_plays_its_script_with_no_service():
@@ -155,7 +238,7 @@ TERMS = [
     {"assignees": ["ana", "ben", "root", "crew/b"]},
     {"not_by": ["ana"]},
     {"blockers": ["w"]},
-    {"low_risk": True, "recommend": 1, "deadline": "1h"},
+    {"low_risk": True, "deadline": "1h"},
 ]
 
 

@@ -2,10 +2,16 @@
 
 import os
 import resource
+import select
+import socket
+import subprocess
+from pathlib import Path
 
 import psutil
+import pytest
 
-from support.processes import eventually
+from decide.client import Client, DecideError, Unreachable
+from support.processes import eventually, program
 from support.stack import running
 
 
@@ -58,3 +64,47 @@ def test_a_damaged_log_is_kept_and_reported(stack):
     assert "DATA WAS LOST" in stack.up().log
     assert "DATA WAS LOST" in problems(stack)[0]["what"]
     assert len(list((stack.home / "redis").glob("damaged-*"))) == 2
+
+    leaked = stack.ask(context="The password is swordfish")
+    assert "redis/damaged-" in stack.run("redact", leaked.id, "--text=swordfish", code=5).stderr
+    assert stack.person.get(leaked.id).context == "The password is [redacted]"
+
+
+def test_after_a_kill_no_token_goes_to_whatever_takes_the_port(stack, monkeypatch):
+    monkeypatch.setenv("DECIDE_HOME", str(stack.up().home))
+    with Client() as long_lived:
+        long_lived.list()
+        stack.kill_everything()
+
+        with socket.create_server(("127.0.0.1", stack.stored["port"])) as stranger:
+            assert "has stopped" in stack.run("list", code=6).stderr
+            with pytest.raises(Unreachable, match="has stopped"):
+                long_lived.list()
+            assert select.select([stranger], [], [], 0)[0] == []
+
+        stack.up()
+        assert long_lived.list() == []
+
+
+def test_the_status_names_a_disk_that_is_full(stack):
+    private_mounts = [program("unshare"), "--map-root-user", "--mount"]
+    if subprocess.run([*private_mounts, "true"]).returncode:
+        pytest.skip("this user may not mount a small disk")
+    (disk := stack.home / "redis").mkdir(parents=True)
+    wrapper = stack.folder / "decide-on-a-small-disk"
+    mounting = f'mount -t tmpfs -o size=80m disk {disk} && exec {stack.program} "$@"'
+    wrapper.write_text(f"#!/bin/sh\nexec {' '.join(private_mounts)} sh -c '{mounting}' - \"$@\"\n")
+    wrapper.chmod(0o700)
+    decide, stack.program = stack.program, wrapper
+    stack.up().program = decide
+    filler = Path(f"/proc/{stack.process.pid}/root{disk}/filler")
+
+    with pytest.raises(OSError, match="No space"):
+        filler.write_bytes(bytes(80 << 20))
+    with pytest.raises(Unreachable):
+        stack.ask(context="x" * 60_000)
+
+    said = eventually(lambda: stack.run("status", code=6).stderr)
+    assert f"The disk that holds {disk} is full" in said
+    filler.unlink()
+    eventually(lambda: stack.ask().status, 60, errors=(DecideError,), equals="pending")

@@ -6,7 +6,7 @@ from unittest import mock
 
 from playwright.sync_api import expect
 
-from decide.store.access.answer_links import AnswerLinks
+from decide.store.access.answer_links import AnswerLinks, Link
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
 
@@ -67,4 +67,4 @@ def answer_link(site, asked, age=0):
     """The path of the link that the owner's e-mail would hold, if it was sent this long ago."""
     plain_browser(site)  # The key that signs links is made on first use.
     with mock.patch("itsdangerous.TimestampSigner.get_timestamp", lambda _: int(time.time() - age)):
-        return "/a/" + AnswerLinks(site.redis.get("decide:secret")).sign(asked.id, "human")
+        return "/a/" + AnswerLinks(site.redis.get("decide:secret")).sign(Link(asked.id, "human"))

@@ -38,6 +38,17 @@ class Stack:
         draft.replace(self.home / "settings" / name)
         return self
 
+    def unpack(self, data_folder):
+        """Takes a data folder that an earlier release wrote."""
+        self.home.mkdir(exist_ok=True)
+        subprocess.run(["tar", "xzf", data_folder, "-C", self.home], check=True)
+        return self
+
+    @property
+    def passing_the_token(self):
+        """The environment in which a command with no terminal may approve as the owner."""
+        return {"DECIDE_TOKEN": self.stored["person_token"]}
+
     def up(self):
         first = self.process is None
         with (self.folder / "up.log").open("w") as log:

@@ -11,6 +11,8 @@ from decide.domain.text import utf16_length
 from support.chat_platform import Message, Platform
 
 TOKEN = "123456789:AAHloopback-token-of-no-real-bot-00"
+KEPT_FOR = {"callback_query": 150, "message": 86_400}
+"""Seconds until the Bot API server drops an update that the bot has not fetched."""
 BOT = {"id": 123456789, "is_bot": True, "first_name": "decide", "username": "decide_test_bot"}
 
 
@@ -35,7 +37,8 @@ class Telegram(Platform):
         super().__init__([web.post("/bot{token}/{method}", self._serve)])
         self.settings = {"token": TOKEN, "api_url": self.url}
         self.unacknowledged, self.blocked_by, self.conflicts, self.has_webhook = [], set(), 0, False
-        self._poll, self._presses = None, {}
+        self._poll, self._presses, self._expiries = None, {}, {}
+        self.clock_ahead_by = 0
         self.failing_posts = []
         """For each entry, one post to that conversation gets a 502."""
 
@@ -66,7 +69,8 @@ class Telegram(Platform):
         if self.has_webhook:
             raise Refusal(409, "Conflict: can't use getUpdates method while webhook is active")
         offset = int(given.get("offset", 0))
-        self.unacknowledged[:] = [e for e in self.unacknowledged if e["update_id"] >= offset]
+        kept = (e for e in self.unacknowledged if self._expiries[e["update_id"]] > self._now())
+        self.unacknowledged[:] = [each for each in kept if each["update_id"] >= offset]
         self._wake()
         self._poll = woken = asyncio.Event()
         if not self.unacknowledged:
@@ -76,6 +80,9 @@ class Telegram(Platform):
             self.conflicts += 1
             raise Refusal(409, "Conflict: terminated by other getUpdates request")
         return self.unacknowledged[:100]
+
+    def _now(self):
+        return time.monotonic() + self.clock_ahead_by
 
     def _wake(self):
         if self._poll:
@@ -139,10 +146,12 @@ class Telegram(Platform):
         return True
 
     def deliver(self, update):
-        """Offers an update until the bot asks from a later offset."""
+        """Offers an update until the bot asks from a later offset, or it expires."""
 
         async def add():
-            self.unacknowledged.append(update | {"update_id": self.number()})
+            kind = "callback_query" if "callback_query" in update else "message"
+            self._expiries[number := self.number()] = self._now() + KEPT_FOR[kind]
+            self.unacknowledged.append(update | {"update_id": number})
             self._wake()
 
         self.run(add())
@@ -153,8 +162,8 @@ class Telegram(Platform):
         press = {"id": name, "from": _user(account), "chat_instance": "1", "data": data}
         return self.deliver({"callback_query": press | {"message": self._json(message)}})
 
-    def say(self, account, text, conversation=None, reply_to=None):
-        said = {"message_id": self.number(), "date": int(time.time()), "text": text}
+    def say(self, account, text, conversation=None, reply_to=None, **more):
+        said = {"message_id": self.number(), "date": int(time.time()), "text": text, **more}
         said |= {"from": _user(account), "chat": _chat(conversation or account)}
         said |= {"reply_to_message": self._json(reply_to)} if reply_to else {}
         return self.deliver({"message": said})

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from decide import waiting_calls
 from decide.api.callers import Callers
 from decide.api.watcher import Watcher
+from decide.domain import json_values
 from decide.domain.errors import Unauthenticated
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
@@ -27,6 +28,9 @@ from decide.store.notices.waiters import Waiters
 from decide.store.queues.gateway import Gateway, outcome_json
 from decide.store.server.client import Redis
 from decide.store.work.graph import GraphCache
+
+_HOLD_USERS_JSON = ("/v1/decisions", "/v1/reports", "/v1/rules")
+"""The routes whose bodies can hold a call's arguments, a value or metadata."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +142,10 @@ async def authenticated(request: Request) -> Call:
         raise Unauthenticated("Send a token: `Authorization: Bearer TOKEN`.")
     address, fallback = (unquote(headers.get(n, "")) for n in (b"decide-actor", b"decide-runtime"))
     credential, actor = await service.callers.identify(token.strip(), address, fallback)
+    if b"decide-unattended" in headers:
+        actor = actor.model_copy(update={"unattended": True})
+    if request.method == "POST" and request.scope["path"].startswith(_HOLD_USERS_JSON):
+        json_values.must_read_exactly(await request.body(), "The body")
     return Call(service, request, credential, actor)
 
 

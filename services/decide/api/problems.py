@@ -15,6 +15,7 @@ from decide.domain.errors import BadInput, DecideError, NotFound, TooLarge, Unre
 from decide.domain.validation import explain
 from decide.domain.views.schemas import ProblemJson, QueuedJson
 from decide.store.queues.gateway import StillQueued
+from decide.store.server import own_files
 from decide.store.server.connection import OUTAGES, is_out_of_room, lasting_cause
 
 BODY_TOO_LARGE = "The request body is larger than the limit of 1 MiB."
@@ -59,6 +60,8 @@ def as_refusal(error: Exception) -> DecideError:
         return kind(f"{error.detail}.")
     if isinstance(error, OUTAGES):
         log.warning("Redis is not available", error=str(error)[:300])
+        if full_disk := own_files.full_disk():
+            return Unreachable(full_disk)
         if is_out_of_room(error):
             return Unreachable(
                 "Redis is out of memory or disk, so it cannot store this. Try later."

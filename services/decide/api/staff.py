@@ -13,6 +13,7 @@ from decide.domain.views.schemas import InvitedJson, PersonJson, RemovedJson
 from decide.settings.model import Settings
 from decide.store.access import credentials, grants, people, sign_ins
 from decide.store.notices import sign_in_mail
+from decide.store.rules import listing
 
 
 def person_json(settings: Settings, person: Person) -> PersonJson:
@@ -63,7 +64,9 @@ async def change(call: Call, name: str, given: PersonFields) -> Person:
     if given.slack or given.telegram:
         call.actor.must_be_admin("name an account (link your own with `decide connect`)")
     before, may_add = call.team.person(name), call.actor.role == "admin"
-    person = await people.put(call.redis, call.settings, name, given, by=by, may_add=may_add)
+    person = await people.put(
+        call.redis, call.settings, name, given, by=by, may_add=may_add, keep=call.credential.id
+    )
     await _read_people_again(call)
     if before and before.may_answer and not person.may_answer:
         await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
@@ -100,10 +103,19 @@ async def remove(call: Call, name: str, to: str) -> RemovedJson:
     await _read_people_again(call)
     gateway = call.service.gateway
     theirs = await offboarding.hand_on(call.redis, gateway, person.name, to=heir.name, by=by)
+    rules = await listing.listed(call.redis, call.team, call.sight, None, ended=False)
     return {
         **person_json(call.settings, person),
         "questions": [
             {"id": each.id, "question": each.question, "assignees": list(each.assignees)}
             for each in theirs
         ],
+        "denials": [each for each in rules if each["deny"] and each["by"] == person.name],
     }
+
+
+async def open_project(call: Call, name: str) -> str:
+    call.actor.must_be_admin("open a private project")
+    project = await people.open_project(call.redis, call.settings, name, by=call.actor.name)
+    await _read_people_again(call)
+    return project

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import IO, Any
 
-from decide.client import Client, Rows
+from decide.client import Cancelled, Client, Decision, Rows
+from decide.client.approvals import why_it_may_not_run
 from decide.client.identity import Identity
-from decide.domain import limits
+from decide.domain import json_values, limits
 from decide.domain.errors import BadInput
 from decide.domain.text import CONTROLS, printable
 
@@ -50,6 +51,19 @@ def show(value: Any, as_json: bool, layout: Callable[[Any], list[str]]) -> None:
     if isinstance(value, Rows) and value.more:
         of = f"of {value.total:,}" if value.total else "of more"
         note(f"Showing {len(value):,} {of}. Pass --limit 0 for all.")
+
+
+def must_be_runnable(record: Decision, *, reads_args: bool) -> None:
+    """Fails for an approved call that a script which goes by the exit code alone must not run."""
+    if not (record.action and record.approved):
+        return
+    if why_not := why_it_may_not_run(record):
+        raise Cancelled(why_not)
+    if not (reads_args or json_values.same(record.args, record.action["args"])):
+        raise Cancelled(
+            "It was approved with other arguments, so do not run it as it was asked. To read "
+            f"them: decide wait {record.id} --json"
+        )
 
 
 def read_text(file: IO[bytes], what: str, limit: int = limits.CONTEXT_BYTES) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from decide.cli.common import client
-from decide.client import Decision, NotAllowed
+from decide.client import Decision
 from decide.domain.errors import Unconfirmed
 from decide.domain.model import options
 from decide.domain.text import one_line
@@ -16,26 +15,11 @@ def at_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-def require_presence(record: Decision, to: str) -> None:
-    """Refuses to act on a destructive question with a stored credential, unless at a terminal.
-
-    Otherwise a script, or an agent that nothing marks as one, could approve in a person's name.
-    """
-    unattended = not (sys.stdin and sys.stdin.isatty())
-    if record.kind == "destructive" and client().transport.target().stored_person and unattended:
-        raise NotAllowed(
-            f"{record.id} is destructive ({one_line(record.never_auto or 'as asked')}), so your "
-            f"stored credential may {to} it only at a terminal. Run this in one."
-        )
-
-
 def with_any_edit_confirmed(send: Callable[..., Decision]) -> Decision:
-    """Sends an answer. An edit that makes its action destructive needs the person to be there."""
+    """Sends an answer. At a terminal, an edit that makes its action destructive is confirmed."""
     try:
-        return send(unless_destructive=at_terminal() or client().transport.target().stored_person)
+        return send(unless_destructive=at_terminal())
     except Unconfirmed as refusal:
-        if not at_terminal():
-            raise
         click.confirm(f"{one_line(str(refusal))} Do you mean it?", abort=True, err=True)
         return send()
 

@@ -47,14 +47,12 @@ def _from_slack() -> dict[str, str]:
 
 
 async def _checked_name(tokens: Slack | Telegram) -> str:
-    bot = bot_for(tokens)
     try:
-        return await bot.name()
+        async with bot_for(tokens) as bot:
+            return await bot.name()
     except ChatError as error:
         refusal = BadInput if error.failure.is_final else Unreachable
         raise refusal(f"Nothing was saved: {error}.") from None
-    finally:
-        await bot.close()
 
 
 def ask_and_store(platform: Platform, api_url: str | None) -> str:

@@ -28,8 +28,9 @@ def on_redis(action: Callable[[Redis], Awaitable[T]], url: str | None = None) ->
     import asyncio
 
     from decide.settings.environment import environment
-    from decide.store.operations.upgrades import check_format
+    from decide.store.server import own_files
     from decide.store.server.connection import OUTAGES, connect, lasting_cause
+    from decide.store.upgrades.steps import check_format
 
     async def connected() -> T:
         async with connect(url or environment().redis()) as redis:
@@ -43,7 +44,8 @@ def on_redis(action: Callable[[Redis], Awaitable[T]], url: str | None = None) ->
     except OUTAGES as error:
         if cause := lasting_cause(error):
             raise DecideError(f"Redis refused a command: {cause}") from None
-        raise Unreachable(f"Cannot use Redis ({error}). Check DECIDE_REDIS_URL.") from None
+        unreachable = f"Cannot use Redis ({error}). Check DECIDE_REDIS_URL."
+        raise Unreachable(own_files.full_disk() or unreachable) from None
 
 
 async def with_people(redis: Redis) -> Settings:

@@ -121,13 +121,12 @@ def _send_tests(settings: Settings, urls: dict[str, str]) -> dict[str, str]:
     from decide.notifier.channels import Outlet
 
     async def in_a_chat(contact: str, text: Passage) -> str:
-        bot = bot_for(settings.slack if contact.startswith("slack:") else settings.telegram)
+        tokens = settings.slack if contact.startswith("slack:") else settings.telegram
         try:
-            await bot.post(urls[contact], Card(_TEST, [text], []), None)
+            async with bot_for(tokens) as bot:
+                await bot.post(urls[contact], Card(_TEST, [text], []), None)
         except ChatError as error:
             return str(error)
-        finally:
-            await bot.close()
         return "sent"
 
     def attempt(contact: str) -> str:

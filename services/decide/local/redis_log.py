@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decide.settings import home
+from decide.store.server.own_files import DAMAGED
 
 _NOTE_EVERY, _STEP = 1.0, 1 << 16
 
@@ -48,7 +49,7 @@ class RedisLog:
         lost = sum(max(noted.get(name, 0) - length, 0) for name, length in whole.items())
         if not (zeros or lost):
             return None
-        copy = self._logs.with_name(f"damaged-{time.strftime('%Y%m%dT%H%M%S')}")
+        copy = self._logs.with_name(f"{DAMAGED}{time.strftime('%Y%m%dT%H%M%S')}")
         shutil.copytree(self._logs, copy, dirs_exist_ok=True)
         for name, length in whole.items():
             os.truncate(self._logs / name, length)

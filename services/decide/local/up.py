@@ -134,11 +134,11 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     tokens = _once_ready(supervisor, redis_url, lambda client: _tokens(client, stored), patience)
     if damage:
         _once_ready(supervisor, redis_url, partial(_report, damage=damage), patience)
-    # Without an address in it, no client offers its token to whatever takes the port next.
     cleanup.callback(home.write, home.SERVICE, {**tokens, "port": port})
     public_url = variables.public_url or url
     addresses = {"port": port, "url": url, "public_url": public_url, "redis_url": redis_url}
     home.write(home.SERVICE, tokens | addresses)
+    serving_lock = cleanup.enter_context(home.serving())
 
     inherited = os.environ | {
         "DECIDE_REDIS_URL": redis_url,
@@ -150,7 +150,8 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     # -P keeps a `decide` folder in the current directory from standing in for the package.
     program = [sys.executable, "-P", "-m", "decide.cli"]
     handed = {LISTENER_VARIABLE: str(listener.fileno())}
-    supervisor.start(Child("api", [*program, "serve"], inherited | handed, (listener.fileno(),)))
+    descriptors = (listener.fileno(), serving_lock)
+    supervisor.start(Child("api", [*program, "serve"], inherited | handed, descriptors))
 
     def start_workers() -> None:
         started, current = {each.name for each in supervisor.children}, settings.current()
@@ -243,7 +244,10 @@ def _start_redis(supervisor: Supervisor, folder: Path, cleanup: ExitStack) -> st
 def _once_ready(
     supervisor: Supervisor, url: str, attempt: Callable[[Redis], Awaitable[Any]], patience: float
 ) -> Any:
-    """Repeats an attempt until it gives something. A child that dies meanwhile is an error."""
+    """Repeats an attempt until it gives something.
+
+    A child that dies meanwhile is an error, unless it is the chat worker: deciding can do without.
+    """
 
     async def connected() -> Any:
         async with connect(url) as client:
@@ -252,7 +256,7 @@ def _once_ready(
     give_up, cause = time.monotonic() + patience, "a process did not get ready"
     while time.monotonic() < give_up:
         for child in supervisor.children:
-            if child.exit_code is not None:
+            if child.exit_code is not None and child.name != "chat":
                 if child.name == "redis":
                     raise DecideError(RedisLog(home.folder() / "redis").why_redis_stopped())
                 raise DecideError(f"{child.name} stopped as it started. Its log is above.")
@@ -289,11 +293,10 @@ async def _sign_in_link(client: Redis, token: str) -> str:
 
 
 async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
-    """Whether every worker has sent a heartbeat, and the API is up."""
+    """Whether every worker that runs has sent a heartbeat, and the API is up."""
     beating = [each.name for each in await heartbeats.alive(client)]
-    pids = [
-        each.process.pid for each in supervisor.children if each.process and each.name in WORKERS
-    ]
+    running = (each for each in supervisor.children if each.exit_code is None)
+    pids = [each.process.pid for each in running if each.process and each.name in WORKERS]
     if not all(is_among(pid, beating) for pid in pids):
         return False
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

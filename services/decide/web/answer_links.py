@@ -27,16 +27,27 @@ router = page_router()
 
 async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
     """The decision that a link answers, and the person whom it answers for."""
-    decision_id, name, generation = (await answer_links.answer_links(service.redis)).read(token)
-    team = (await service.callers.staffing.current()).team
-    person = team.person(name)
-    if not (person and person.may_answer and person.generation == generation):
+    link = (await answer_links.answer_links(service.redis)).read(token)
+    settings = await service.callers.staffing.current()
+    team = settings.team
+    person = team.person(link.person)
+    if not (person and person.may_answer and person.generation == link.generation):
         raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
+    channels = {"", *(each.fingerprint for each in settings.channels_of(person.name).values())}
+    if person.link_generation != link.link_generation or link.channel not in channels:
+        raise NotAllowed(
+            "This link no longer works: an address was changed, or a device was signed out. "
+            "Sign in to answer."
+        )
     actor = Actor(
-        name=person.name, role="human", credential="link", generation=generation, channel="link"
+        name=person.name,
+        role="human",
+        credential="link",
+        generation=link.generation,
+        channel="link",
     )
     actor = team.current(actor, time.time())
-    return await queries.find(service.redis, team.sight(actor), decision_id), actor
+    return await queries.find(service.redis, team.sight(actor), link.decision_id), actor
 
 
 @router.get("/a/{token}")

@@ -140,10 +140,8 @@ async def _end_cover(call: Call, name: str, _given: Fields) -> str:
 
 
 async def _end_sign_in(call: Call, name: str, given: Fields) -> str:
-    for each in await sign_ins.of_person(call.redis, name):
-        if each.id == given.get("id"):
-            await sign_ins.end(call.redis, each.id)
-    return "That device is signed out."
+    await people.sign_out_device(call.redis, name, given.get("id", ""), by=call.actor.name)
+    return "That device is signed out. The links in earlier messages no longer work."
 
 
 async def _unlink(call: Call, name: str, given: Fields) -> str:

@@ -1,7 +1,6 @@
 """Operations that have a person approve tool calls. Only a person's yes, or their rule, is one."""
 
 import contextlib
-import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +8,29 @@ from typing import Any
 
 from decide.client import operations as ops
 from decide.client.results import Approval, Decision
-from decide.client.steps import Duration, Steps, seconds
+from decide.client.steps import Duration, Steps, is_interruption, seconds
 from decide.domain.errors import BadSchema, BadValue, Cancelled, Conflict, NoAnswer, Queued
+from decide.domain.times import epoch
 
 _NO_ANSWER = "Nobody answered in time."
+
+
+class TimeLimit:
+    """How long a caller waits for a yes, from now."""
+
+    def __init__(self, timeout: Duration | None) -> None:
+        self._seconds = seconds(timeout)
+        self._started_at = time.time()
+        self._give_up = time.monotonic() + self._seconds
+
+    @property
+    def remaining(self) -> float:
+        return self._give_up - time.monotonic()
+
+    def passed_before_answer(self, record: Decision) -> bool:
+        """Whether the answer came too late. A process that was suspended can find such a one."""
+        start = max(self._started_at, epoch(record.created_at))
+        return record.resolved_at is not None and epoch(record.resolved_at) > start + self._seconds
 
 
 def approve(
@@ -28,12 +46,16 @@ def approve(
     """Waits for a person to approve a call. Run the tool with the result's `args`, not your own.
 
     A rejection, a cancellation and the timeout give a result that is not approved. With no service
-    this raises `Unreachable`. At the timeout the question is withdrawn, unless it has a `key`: then
-    the same call picks it up again, also after a crash. `more` is as for `request`.
+    this raises `Unreachable`. At the timeout or an interruption the question is withdrawn, unless
+    it has a `key`: then the same call picks it up again. `more` is as for `request`.
     """
-    give_up = time.monotonic() + seconds(timeout)
-    asked = yield from _ask(ToolCall(tool, args, schema, editable, key), give_up, more)
-    return (yield from _outcome(asked.id, give_up, withdraw=key is None))
+    limit = TimeLimit(timeout)
+    asked = yield from _ask(ToolCall(tool, args, schema, editable, key), limit, more)
+    try:
+        return (yield from _outcome(asked.id, limit, withdraw=not key))
+    except BaseException as error:
+        yield from _withdraw_if_interrupted(error, [asked])
+        raise
 
 
 @dataclass(frozen=True)
@@ -56,55 +78,67 @@ def approve_all(
     Arguments that do not fit their schema are refused without troubling a person, so that the
     model can try again.
     """
-    give_up = time.monotonic() + seconds(timeout)
+    limit = TimeLimit(timeout)
     asked: list[Decision | BadValue] = []
-    for call in calls:
-        try:
-            asked.append((yield from _ask_with_any_schema(call, give_up, more)))
-        except BadValue as error:
-            asked.append(error)
-    yield from _outcomes(asked, give_up)
-    # While it waited for the later ones, an earlier answer may have been reversed.
-    return (yield from _outcomes(asked, give_up))
+    try:
+        for call in calls:
+            try:
+                asked.append((yield from _ask_with_any_schema(call, limit, more)))
+            except BadValue as error:
+                asked.append(error)
+        yield from _outcomes(asked, limit)
+        # While it waited for the later ones, an earlier answer may have been reversed.
+        return (yield from _outcomes(asked, limit))
+    except BaseException as error:
+        records = [each for each in asked if not isinstance(each, BadValue)]
+        yield from _withdraw_if_interrupted(error, records)
+        raise
 
 
-def _outcomes(asked: Sequence[Decision | BadValue], give_up: float) -> Steps[list[Approval]]:
+def _withdraw_if_interrupted(error: BaseException, asked: Sequence[Decision]) -> Steps[None]:
+    """Withdraws the questions that have no key, since nothing could find their answers again."""
+    if is_interruption(error):
+        for record in asked:
+            if record.status == "pending" and not record.key:
+                yield from ops.withdraw_interrupted(record.id)
+
+
+def _outcomes(asked: Sequence[Decision | BadValue], limit: TimeLimit) -> Steps[list[Approval]]:
     found = []
     for each in asked:
         if isinstance(each, BadValue):
             found.append(Approval(False, None, f"The arguments are not valid. {each}", None))
         else:
-            found.append((yield from _outcome(each.id, give_up, withdraw=True)))
+            found.append((yield from _outcome(each.id, limit, withdraw=True)))
     return found
 
 
 def _ask_with_any_schema(
-    call: ToolCall, give_up: float, more: Mapping[str, Any]
+    call: ToolCall, limit: TimeLimit, more: Mapping[str, Any]
 ) -> Steps[Decision]:
     """Asks, and leaves out a schema that the service cannot use, since a framework wrote it."""
     try:
-        return (yield from _ask(call, give_up, more))
+        return (yield from _ask(call, limit, more))
     except BadSchema:
-        return (yield from _ask(replace(call, schema=None), give_up, more))
+        return (yield from _ask(replace(call, schema=None), limit, more))
 
 
-def _ask(call: ToolCall, give_up: float, more: Mapping[str, Any]) -> Steps[Decision]:
+def _ask(call: ToolCall, limit: TimeLimit, more: Mapping[str, Any]) -> Steps[Decision]:
     fields = {"context": call.context, **more}
     return (
         yield from ops.request(
             action=ops.action(call.tool, call.args, call.schema, call.editable),
-            # With no key, two like calls would share one question, and one yes would run both.
-            key=call.key or secrets.token_hex(12),
-            queue_timeout=give_up - time.monotonic(),
+            key=call.key,
+            queue_timeout=limit.remaining,
             **fields,
         )
     )
 
 
-def answer_or_withdraw(decision_id: str, give_up: float) -> Steps[Decision]:
+def answer_or_withdraw(decision_id: str, limit: TimeLimit) -> Steps[Decision]:
     """The answered record. At the timeout the question is withdrawn, and `NoAnswer` is raised."""
     try:
-        return (yield from ops.wait(decision_id, give_up - time.monotonic()))
+        return (yield from ops.wait(decision_id, limit.remaining))
     except NoAnswer as error:
         pending = ops.record_in(error)
     try:
@@ -115,12 +149,12 @@ def answer_or_withdraw(decision_id: str, give_up: float) -> Steps[Decision]:
     raise NoAnswer(f"Nobody answered in time, so {pending.id} is withdrawn.", pending)
 
 
-def _outcome(decision_id: str, give_up: float, *, withdraw: bool) -> Steps[Approval]:
+def _outcome(decision_id: str, limit: TimeLimit, *, withdraw: bool) -> Steps[Approval]:
     try:
         if withdraw:
-            record = yield from answer_or_withdraw(decision_id, give_up)
+            record = yield from answer_or_withdraw(decision_id, limit)
         else:
-            record = yield from ops.wait(decision_id, give_up - time.monotonic())
+            record = yield from ops.wait(decision_id, limit.remaining)
     except NoAnswer as error:
         return Approval(False, None, _NO_ANSWER, error.decision)
     except Cancelled as error:
@@ -128,6 +162,8 @@ def _outcome(decision_id: str, give_up: float, *, withdraw: bool) -> Steps[Appro
         return Approval(False, None, why, error.decision)
     if why_not := why_it_may_not_run(record):
         return Approval(False, None, why_not, record)
+    if limit.passed_before_answer(record):
+        return Approval(False, None, _NO_ANSWER, record)
     return Approval(True, record.args, record.rationale or "", record)
 
 
@@ -135,11 +171,11 @@ def why_it_may_not_run(record: Decision) -> str | None:
     """Why an answered action must not be run, or None if it may be run with the record's `args`."""
     if not record.approved:
         said = "\n".join(filter(None, (record.free_text, record.rationale)))
+        if record.authority == "auto":
+            return "Nobody answered before its deadline."
         if record.rule:
             return f"{record.resolved_by} has a standing rule that denies it ({record.rule})."
         return said or f"{record.resolved_by} rejected it."
     if record.args is None:
         return "Text was erased from its arguments after they were approved."
-    if record.authority not in ("person", "rule"):
-        return "No person approved it."
     return None

@@ -58,7 +58,7 @@ class Client:
             while True:
                 try:
                     reply = self._take(step)
-                except DecideError as error:
+                except BaseException as error:
                     step = steps.throw(error)
                 else:
                     step = steps.send(reply)
@@ -123,13 +123,23 @@ class AsyncClient:
         self.transport = transport.Awaitable(identity or Identity(url, token, actor))
 
     async def run(self, steps: Steps[T]) -> T:
+        return await self._drive(steps, None)
+
+    async def _drive(self, steps: Steps[T], cancellation: BaseException | None) -> T:
+        import asyncio
+
         try:
-            step = next(steps)
+            step = steps.throw(cancellation) if cancellation else next(steps)
             while True:
                 try:
                     reply = await self._take(step)
                 except DecideError as error:
                     step = steps.throw(error)
+                except asyncio.CancelledError as error:
+                    if cancellation:
+                        raise
+                    # Its clean-up gets a task of its own, since anyio would cancel it again.
+                    return await asyncio.shield(self._drive(steps, error))
                 else:
                     step = steps.send(reply)
         except StopIteration as finished:

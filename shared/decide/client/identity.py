@@ -1,6 +1,7 @@
 """Finds the service, and chooses the credential that this process may use."""
 
 import os
+import sys
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
@@ -35,8 +36,12 @@ class Target(NamedTuple):
 
     url: str
     headers: dict[str, str]
-    stored_person: bool
-    """Whether the token is a person's, and came from the data folder."""
+    is_local: bool
+    """Whether it is the service that `decide up` runs on the data folder."""
+
+    def has_stopped(self) -> bool:
+        """Whether the local service has let go of its port, which anything may since have taken."""
+        return self.is_local and not home.is_serving()
 
 
 def agent_mark() -> str | None:
@@ -60,6 +65,12 @@ def checked_url(url: str) -> str:
     return url
 
 
+def _stored_for(url: str | None, file: str) -> dict[str, str]:
+    """A file's credentials, unless they were stored for another service than the one named."""
+    stored = home.read(file)
+    return stored if stored.get("url") and url in (None, "", stored["url"]) else {}
+
+
 class Identity(NamedTuple):
     """What the caller said about the service and itself. The environment supplies the rest."""
 
@@ -79,11 +90,14 @@ class Identity(NamedTuple):
         token = (self.token or os.environ.get("DECIDE_TOKEN") or "").strip()
         mark = agent_mark()
         stored: dict[str, str] = {}
+        is_local = False
         if not (url and token):
-            # A stored credential goes only to the service that it was stored for.
-            known = (home.read(name) for name in (home.LOGIN, home.SERVICE))
-            usable = (each for each in known if each.get("url") and url in (None, "", each["url"]))
-            stored = next(usable, {})
+            stored = _stored_for(url, home.LOGIN)
+            if not stored:
+                stored = _stored_for(url, home.SERVICE)
+                is_local = bool(stored)
+        if is_local and not home.is_serving():
+            raise NoService(f"The decide service at {stored['url']} has stopped. Run `decide up`.")
         if not (url := url or stored.get("url")):
             raise NoService(
                 "No decide service is running. Start one with `decide up`, or name one with "
@@ -104,7 +118,9 @@ class Identity(NamedTuple):
                 f"This process is an agent's{why}, and the token is a person's. "
                 "Unset DECIDE_TOKEN, or give it an agent's token."
             )
-        return Target(url, headers, stored_person)
+        if stored_person and not (sys.stdin and sys.stdin.isatty()):
+            headers["Decide-Unattended"] = "1"
+        return Target(url, headers, is_local)
 
     def _agent_name(self) -> dict[str, str]:
         if address := self.actor or next(filter(None, map(os.environ.get, _ADDRESSES)), None):

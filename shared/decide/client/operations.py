@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from decide.client import place
 from decide.client.results import Decision
-from decide.client.steps import Duration, OptionLike, Steps, about, many, seconds
-from decide.client.transport import Accepted, Call
-from decide.domain.errors import Cancelled, NoAnswer, Unreachable
+from decide.client.steps import Duration, OptionLike, Steps, about, is_interruption, many, seconds
+from decide.client.transport import Accepted, Call, new_request_id
+from decide.domain.errors import Cancelled, DecideError, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
     from decide.domain.views import record_parts
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _ONE_POLL = 25.0
 """How long one call waits for an answer. Common proxies close a connection that idles longer."""
 _RETRY_EVERY = 0.25
+_CLEAN_UP_TIMEOUT = 3.0
 _FIRST_CONTACT = 3.0
 """How long a wait looks for a service that it has never reached."""
 
@@ -92,7 +94,23 @@ def request(
     body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}
     body |= {"action": action, "input": input, "metadata": metadata}
     body |= {name: value for name, value in given.items() if value}
-    return (yield from change(Call("POST", "/v1/decisions", body=body), queue_timeout))
+    asking = Call("POST", "/v1/decisions", body=body, request_id=new_request_id())
+    try:
+        return (yield from change(asking, queue_timeout))
+    except BaseException as error:
+        if action and not key and is_interruption(error):
+            # The call may be on record, and nobody would ever look for its answer.
+            with contextlib.suppress(DecideError):
+                asked = yield from change(asking._replace(patience=_CLEAN_UP_TIMEOUT))
+                yield from withdraw_interrupted(asked.id)
+        raise
+
+
+def withdraw_interrupted(decision_id: str) -> Steps[None]:
+    """Withdraws a question whose asker was interrupted, if it is pending and the service is up."""
+    body = {"reason": "Its asker was stopped."}
+    with contextlib.suppress(DecideError):
+        yield Call("POST", about(decision_id, "cancel"), body=body, patience=_CLEAN_UP_TIMEOUT)
 
 
 def action(

@@ -1,7 +1,7 @@
 """What operations are made of, so that each is written once for both clients.
 
 An operation is a generator. It yields a call, seconds to pause or a function that blocks, and is
-sent the result or thrown the error. `clients.py` drives it, blocking or not.
+sent the result, or thrown the error or interruption. `clients.py` drives it, blocking or not.
 """
 
 from __future__ import annotations
@@ -32,6 +32,11 @@ def seconds(duration: Duration | None) -> float:
     if duration is None:
         return math.inf
     return times.duration(duration) if isinstance(duration, str) else duration
+
+
+def is_interruption(error: BaseException) -> bool:
+    """Whether this is Ctrl-C, an exit or a cancelled task. A step may still be taken after one."""
+    return not isinstance(error, Exception | GeneratorExit)
 
 
 def segment(text: str, what: str = "ID") -> str:

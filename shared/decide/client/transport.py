@@ -32,6 +32,12 @@ class Call(NamedTuple):
     """How long the service is asked to hold the call."""
     patience: float = 30.0
     """How much longer to wait for its reply."""
+    request_id: str | None = None
+    """Sending a change again with the same ID gives its first reply, and changes nothing."""
+
+
+def new_request_id() -> str:
+    return os.urandom(12).hex()
 
 
 class Accepted(Queued):
@@ -46,8 +52,9 @@ class _Transport:
         self._target: Target | None = None
 
     def target(self) -> Target:
-        target = self._target = self._target or self._identity.target()
-        return target
+        if self._target is None or self._target.has_stopped():
+            self._target = self._identity.target()
+        return self._target
 
     def _unreachable(self, url: str, error: Exception) -> Unreachable:
         self._target = None  # A restarted service may have another address.
@@ -76,7 +83,8 @@ def _encoded(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, s
     if len(body) > limits.BODY_BYTES:
         raise TooLarge(f"The request has {len(body):,} bytes; the limit is 1 MiB.")
     # With this ID the service knows a call that is sent again after its reply was lost.
-    extra = {"Content-Type": "application/json", "Decide-Request-Id": os.urandom(12).hex()}
+    request_id = call.request_id or new_request_id()
+    extra = {"Content-Type": "application/json", "Decide-Request-Id": request_id}
     return path, body, target.headers | extra
 
 

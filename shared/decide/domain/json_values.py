@@ -14,7 +14,8 @@ Path = tuple[str | int, ...]
 
 
 def _exact_float(written: str) -> float:
-    if Decimal(repr(number := float(written))) != Decimal(written):
+    number = float(written)
+    if repr(number) != written and Decimal(repr(number)) != Decimal(written):
         raise ValueError(f"{written[:40]} has more digits than can be kept; send it as text")
     return number
 
@@ -44,6 +45,11 @@ def parse(text: str, what: str) -> Any:
     except (ValueError, ArithmeticError, RecursionError) as error:
         hint = ' Its quotation marks are curly; JSON needs ".' if "“" in text else ""
         raise BadValue(f"{what} is not valid JSON: {error}.{hint}") from None
+
+
+def must_read_exactly(data: bytes, what: str) -> None:
+    """Refuses JSON that a faster reader would change: a repeated key, or a decimal it rounds."""
+    parse(data.decode("utf-8-sig", errors="replace") or "{}", what)
 
 
 def _children(value: Any) -> list[Any]:

@@ -1,7 +1,10 @@
 """The data folder: stored credentials, and the address of the service that they belong to."""
 
+import fcntl
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,8 @@ SERVICE = "service.json"
 """Written by `decide up`: its address, its Redis and its credentials."""
 LOGIN = "login.json"
 """Written by `decide login`: a remote service's address and credentials."""
+_SERVING = "serving.lock"
+"""Locked for as long as the port in `SERVICE` is the service's. A kill releases the lock too."""
 
 
 def folder() -> Path:
@@ -36,6 +41,26 @@ def read(name: str) -> dict[str, Any]:
         return {}
     except (OSError, ValueError, TypeError) as error:
         raise BadSettings(f"{path} cannot be read ({error}). Mend it or delete it.") from None
+
+
+def is_serving() -> bool:
+    """Whether the service that `decide up` started still holds its port."""
+    try:
+        with (folder() / _SERVING).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+@contextmanager
+def serving() -> Iterator[int]:
+    """Makes `is_serving` true, for as long as any process has the descriptor that this gives."""
+    with (folder() / _SERVING).open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock.fileno()
 
 
 def write(name: str, content: dict[str, Any]) -> None:

@@ -103,6 +103,9 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
         _must_have_smtp(settings)
         _must_have_bots(settings)
         contacts = settings.contacts
+        for contact in contacts.values():
+            for channel in contact.channels.values():
+                channel.take_fingerprint(channel.url)
         if with_secrets:
             smtp = settings.smtp and _usable_smtp(settings.smtp)
             contacts = _usable(contacts, smtp)
@@ -111,6 +114,7 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
     with blaming(folder / ESCALATION, "routes"):
         written, fields = escalation.sections(decoded(texts.get(ESCALATION, "{}")))
         route = _Route.model_validate({"decision": written}).decision
+        as_written = repr(sorted(fields.items()))
         if with_secrets:
             fields = {name: _filled(text, f"contacts.{name}") for name, text in fields.items()}
         else:
@@ -118,6 +122,9 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
         inherited = {
             who: Contact.model_validate(each) for who, each in escalation.contacts(fields).items()
         }
+        for contact in inherited.values():
+            for channel in contact.channels.values():
+                channel.take_fingerprint(as_written)
         inherited = _usable(inherited, None) if with_secrets else inherited
     for who, contact in inherited.items():
         own = contacts.get(who, contact)

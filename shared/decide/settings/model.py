@@ -28,6 +28,7 @@ from decide.domain.model.deliveries import CALLBACK
 from decide.domain.model.kinds import URGENCIES, Urgency
 from decide.domain.model.people import Person, QuietHours, Roster
 from decide.domain.model.question import checked_assignees
+from decide.domain.model.stored import digest
 from decide.domain.model.team import Team
 from decide.domain.text import folded
 from decide.domain.validation import Input
@@ -117,6 +118,16 @@ class Channel(Input):
     private: bool | None = None
     """Whether only this person reads it. E-mail and SMS to one person are, unless set otherwise."""
     group_wait: Seconds | None = None
+    _fingerprint: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        """A few characters that change when a contact's URL is edited. Empty for any other."""
+        return self._fingerprint
+
+    def take_fingerprint(self, written: str) -> None:
+        """`written` has no secrets filled in, so that every process gets the same fingerprint."""
+        self._fingerprint = digest(written.strip())[:6]
 
     @model_validator(mode="before")
     @classmethod

@@ -87,7 +87,7 @@ def test_sixty_npm_test_prompts_need_one_answer(service, claude):
     claude.start()
     first = claude.asks()
 
-    claude.decide("resolve", first.id, "--choice=Approve", "--always", "--prefix=npm test")
+    claude.service.person.resolve(first.id, "Approve", always=True, prefix="npm test")
 
     last = eventually(lambda: [e for e in claude.questions() if "publish" in e.question], 150)
     assert ran.read_text().splitlines() == [f"test -- {n}" for n in range(60)]

@@ -232,3 +232,35 @@ def test_a_keyboard_answer_that_differs_from_the_inboxs_is_recorded_too(service,
 
     recorded = service.person.list(requestor=claude.name, status="all")
     assert [(e.chosen, e.authority) for e in recorded] == [([2], "reported"), ([1], "person")]
+
+
+@pytest.mark.parametrize(
+    ("said", "annotation"),
+    [
+        ("[No preference]", {}),
+        ("[User dismissed — do not proceed]", {}),
+        ("Whatever the client wrote", {"unanswered": "dismissed"}),
+    ],
+)
+def test_a_skipped_question_is_not_stored_and_notes_are_the_rationale(
+    service, claude, said, annotation
+):
+    response = {
+        "answers": {"Auth?": "JWT (Recommended)", "Name?": said},
+        "annotations": {"Auth?": {"notes": "It scales"}, "Name?": annotation},
+    }
+
+    claude.fire("PostToolUse", **ASK, tool_response=response)
+
+    stored = service.person.list(requestor=claude.name, status="all")
+    assert [(each.answer, each.rationale) for each in stored] == [("JWT", "It scales")]
+
+
+def test_the_next_instruction_is_no_gate_whatever_the_agent_last_said(service, claude):
+    hook = claude.start("Stop", "--next", last_assistant_message="I ran rm -rf build.")
+    [asked] = claude.pending()
+
+    answered = service.person.resolve(asked.id, answer="Add a test")
+
+    assert (answered.kind, answered.approved) == ("configuration", None)
+    assert "Add a test" in output(hook)["reason"]

@@ -352,8 +352,8 @@ def test_an_edit_with_erased_text_cannot_be_backed_and_the_call_as_asked_can(wor
 
 
 @pytest.mark.parametrize("cause", ["vote", "erased"])
-def test_a_deadline_does_not_approve_a_call_that_was_edited_or_redacted(world, cause):
-    asked = world.action(REFUND, "note", low_risk=True, recommend=1, deadline="1h", quorum=2)
+def test_a_deadline_does_not_reject_a_call_that_was_voted_for_or_redacted(world, cause):
+    asked = world.action(REFUND, "note", deadline="1h", quorum=2)
     if cause == "vote":
         world.vote(asked, 1, ANA, args=SMALLER)
     else:

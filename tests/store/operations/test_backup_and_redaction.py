@@ -164,6 +164,24 @@ def test_redact_leaves_no_copy_in_the_store_or_its_files(stack, flags):
     assert auditing.faults_of(stack) == []
 
 
+@pytest.mark.parametrize("named", [0, 2])
+def test_redact_reaches_the_calls_that_a_rule_answered_again(service, named):
+    project, secret = unique("shop"), unique("hunter2")
+
+    def call(command):
+        action = {"tool": "Bash", "args": {"command": command}}
+        return service.agent.request(action=action, project=project)
+
+    first = service.person.resolve(call(f"make {secret}").id, 1, always=True, prefix="make")
+    calls = [first, call(f"make {secret}"), call(f"make all {secret}"), call("make test")]
+
+    service.run("redact", calls[named].id, "--text", secret)
+
+    records = [service.person.get(each.id) for each in calls]
+    assert secret not in json.dumps(records)
+    assert records[3] == calls[3]
+
+
 def test_redacting_text_that_is_not_there_says_so(service):
     assert "not in" in service.run("redact", service.ask().id, "--text", unique("x"), code=3).stderr
 

@@ -1,6 +1,5 @@
 """A data folder and a backup that release 0.1.0 wrote, with work in flight."""
 
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ from decide.domain.model.stored import Topic
 from decide.store import keys
 from decide.store.access import roster
 from decide.store.decisions import indexes
-from decide.store.operations import upgrades
+from decide.store.upgrades import steps as upgrades
 from support import auditing
 from support.inbox import plain_browser
 from support.processes import eventually
@@ -21,8 +20,7 @@ STORED = Path(__file__).with_name("format-1")
 def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     stack.settings(group_wait=0, contacts={"human": {"email": smtp.url()}})
     if source == "data folder":
-        with tarfile.open(STORED / "data-folder.tar.gz") as archive:
-            archive.extractall(stack.home, filter="data")
+        stack.unpack(STORED / "data-folder.tar.gz")
     elif source == "backup":
         stack.run("restore", STORED / "backup.gz")
     stack.up()
@@ -65,7 +63,7 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     assert ask("Which colour?", ["Red", "Blue"], kind="configuration", key="colour")["replayed"]
     assert ask("Which linter?", ["ruff", "pylint"], topic="linter")["id"] == one("Which linter?").id
     assert ask("Q", ["unittest", "pytest"], topic="runner", low_risk=True)["answer"] == "pytest"
-    assert stack.redis.get("decide:format") == "2"
+    assert stack.redis.get("decide:format") == "3"
     inbox = plain_browser(stack)[0].get("/").text
     assert "Which linter?" in inbox
     eventually(lambda: auditing.faults_of(stack), equals=[])
@@ -79,7 +77,7 @@ async def test_a_topic_whose_decision_is_missing_does_not_stop_the_upgrade(store
 
     await upgrades.bring_up_to_date(store.redis)
 
-    assert await store.redis.mget(keys.FORMAT, topic) == ["2", None]
+    assert await store.redis.mget(keys.FORMAT, topic) == ["3", None]
 
 
 @pytest.mark.anyio

@@ -106,6 +106,7 @@ def test_structured_answers_are_decisions_outright():
         claude("user", "Hi"),
         claude("user", result, toolUseResult={"answers": {"Auth?": "JWT (Recommended)", "X?": ""}}),
         claude("user", result),
+        claude("user", result, toolUseResult={"answers": {"Name?": "[No preference]"}}),
     )
     assert [each["content"] for each in track(text.encode())] == ["Auth? JWT", "Cache? None"]
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic_core import from_json
 
-from decide.domain import limits
+from decide.domain import json_values, limits
 from decide.domain.errors import BadInput, DecideError, TooLarge
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
@@ -55,6 +55,7 @@ def read(entry: Entry) -> Envelope | Unusable:
         sender = _sender(body)
         if isinstance(body.get("key"), str):
             key = body["key"][: limits.NAME_CHARS]
+        json_values.must_read_exactly(payload, "The `json` field")
         command = Ask(question=template_files.question(body))
         return Envelope(
             id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), command=command

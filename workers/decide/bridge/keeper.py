@@ -16,6 +16,7 @@ from decide.domain.rules import mirroring
 from decide.process import forever
 from decide.settings.model import Beads
 from decide.store import keys
+from decide.store.access.roster import Staffing
 from decide.store.decisions import indexes, reader, related
 from decide.store.queues.commands import send_as_service
 from decide.store.server import commit as commits
@@ -41,10 +42,17 @@ log = structlog.get_logger()
 
 class Keeper:
     def __init__(
-        self, client: Redis, cache: GraphCache, town: Town, database: str, beads: Beads
+        self,
+        client: Redis,
+        cache: GraphCache,
+        staffing: Staffing,
+        town: Town,
+        database: str,
+        beads: Beads,
     ) -> None:
         self._client, self._cache, self._town, self._database = client, cache, town, database
         self._bd, self._pause = Bd(beads.bd, Path(database), beads.timeout), beads.survey_every
+        self._staffing = staffing
         self._prefix = ""
         self._errors: dict[str, str] = {}
         self.something_owed, self._was_written = asyncio.Event(), asyncio.Event()
@@ -78,7 +86,8 @@ class Keeper:
 
     async def _writer(self) -> Writer:
         self._prefix = self._prefix or await self._bd.prefix()
-        return Writer(self._bd, self._town, self._database, self._prefix)
+        team = (await self._staffing.current()).team
+        return Writer(self._bd, self._town, self._database, self._prefix, team)
 
     async def _note(self, task: str, error: Exception | None) -> None:
         said = _in_words(error) if error else ""

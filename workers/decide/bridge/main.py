@@ -11,6 +11,7 @@ from decide.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.store import keys
+from decide.store.access.roster import Staffing
 from decide.store.decisions import reader
 from decide.store.operations import heartbeats
 from decide.store.queues import event_stream
@@ -36,6 +37,7 @@ _CHANGES_NO_BEAD = (
 class Bridge:
     def __init__(self, client: Redis, name: str, settings: LiveSettings) -> None:
         self._client, self._settings, self._cache = client, settings, GraphCache(client)
+        self._staffing = Staffing(client, settings.current)
         self._events = Consumer(client, [keys.EVENTS], keys.BRIDGE_GROUP, name)
         self._town, self._beads = Town({}, {}), settings.current().beads
         self._keepers: dict[Keeper, asyncio.Task[None]] = {}
@@ -59,7 +61,10 @@ class Bridge:
             self._town, self._beads = town, beads
             await bridge_queue.forget_health_except(self._client, town.databases)
         if not self._keepers:
-            keepers = (Keeper(self._client, self._cache, town, e, beads) for e in town.databases)
+            keepers = (
+                Keeper(self._client, self._cache, self._staffing, town, e, beads)
+                for e in town.databases
+            )
             self._keepers = {each: asyncio.ensure_future(each.run()) for each in keepers}
         for task in self._keepers.values():
             if task.done():

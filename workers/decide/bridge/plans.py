@@ -52,8 +52,9 @@ def plan(
 ) -> Plan:
     """Lists the writes that would make one database agree with the decision.
 
-    `work` is the blocked work that may live in the database. `beads` holds what the database has
-    of that work, of its descendants, and of the decision's own beads.
+    `decision` has only the text that bd may hold. `work` is the blocked work that may live in the
+    database. `beads` holds what the database has of that work, of its descendants, and of the
+    decision's own beads.
     """
     made, blocking = Plan(), decision.status == "pending" or bool(decision.work("held"))
     present = [each for each in work if each in beads]
@@ -84,7 +85,7 @@ def plan(
         return sorted(each for each in below if each in beads and beads[each]["status"] != "closed")
 
     affected = {each: family(each) for each in present}
-    record = decision_json(decision.with_credentials_masked())
+    record = decision_json(decision)
     wanted = {made.bead: format_.as_bead(record, made.bead)}
     for work_id, members in affected.items():
         stays_blocked = decision.blocks[work_id] != "released"

@@ -10,6 +10,7 @@ from decide.bridge.town import Town
 from decide.domain.model import work_graph
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Mirror
+from decide.domain.model.team import Team
 from decide.domain.rules.mirroring import NoteMirrors
 from decide.domain.views import bead as format_
 from decide.domain.views.record import decision_json
@@ -19,15 +20,22 @@ _REFUSALS = ("cycle", "already exists", "can only block")
 
 
 class Writer:
-    def __init__(self, bd: Bd, town: Town, database: str, prefix: str) -> None:
+    def __init__(self, bd: Bd, town: Town, database: str, prefix: str, team: Team) -> None:
         self.bd, self._town, self._database, self._prefix = bd, town, database, prefix
+        self._team = team
+
+    def _as_shown(self, decision: Decision) -> Decision:
+        """What bd may hold of a decision. Whoever reads a database reads all of it."""
+        if self._team.is_private(decision.place.project):
+            return decision.with_text_withheld()
+        return decision.with_credentials_masked()
 
     def _work(self, decision: Decision) -> list[str]:
         return [each for each in decision.blocks if self._database in self._town.homes(each)]
 
     def plan(self, decision: Decision, beads: dict[str, Bead], tree: work_graph.Graph) -> Plan:
         work = self._work(decision)
-        return plans.plan(decision, self._database, self._prefix, work, beads, tree)
+        return plans.plan(self._as_shown(decision), self._database, self._prefix, work, beads, tree)
 
     async def _look(self, decision: Decision) -> Plan:
         ours = plans.candidate_ids(decision, self._prefix)
@@ -55,7 +63,7 @@ class Writer:
                 refused[work] = str(error)
         # Before the close, so that whoever picks up the work finds the answer there.
         if plan.tell:
-            outcome = format_.comment(decision_json(decision.with_credentials_masked()))
+            outcome = format_.comment(decision_json(self._as_shown(decision)))
             for work in dict.fromkeys(plan.tell):
                 await self._comment(work, outcome)
         for each in plan.close:

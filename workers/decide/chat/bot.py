@@ -1,5 +1,6 @@
 """What the chat worker needs of a platform: post, update, receive."""
 
+import ssl
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Protocol
 
@@ -33,6 +34,26 @@ class ChatError(Exception):
         self.failure = Failure(cause, is_final, retry_after)
 
 
+def unreachable(platform: str, error: BaseException) -> ChatError:
+    """The error for a platform that gave no reply. It names a certificate or a proxy at fault."""
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            why = getattr(getattr(cause, "certificate_error", cause), "verify_message", "")
+            return ChatError(
+                f"{platform}'s certificate is not trusted ({why}). If a proxy inspects traffic, "
+                "put its certificate in SSL_CERT_FILE"
+            )
+        if "Proxy" in type(cause).__name__:  # httpx and aiohttp each have their own.
+            return ChatError(f"{platform} cannot be reached through the proxy")
+        cause = cause.__cause__ or cause.__context__
+    return ChatError(f"{platform} cannot be reached")
+
+
+Connected = Callable[[int], Awaitable[None]]
+"""Is called when presses are known to arrive, with how many connections the bot has in all."""
+
+
 class Bot(Protocol):
     capacity: int
     """How much text a card may have, in UTF-16 code units."""
@@ -50,7 +71,7 @@ class Bot(Protocol):
         """Responds to a press or a reply so that only its sender sees. No text only ends a wait."""
 
     async def receive(
-        self, keep: Callable[[Incoming], Awaitable[None]], connected: Callable[[], None]
+        self, keep: Callable[[Incoming], Awaitable[None]], connected: Connected
     ) -> None:
         """Acknowledges each arrival once `keep` has it. It returns if the connection is lost."""
 

@@ -1,4 +1,4 @@
-"""The three loops of the worker that holds a platform's lease: arrivals, the outbox and updates."""
+"""The loops of the worker that holds a platform's lease: arrivals, the outbox and updates."""
 
 import asyncio
 from collections import Counter
@@ -15,12 +15,15 @@ from decide.domain.errors import Unreachable
 from decide.domain.model.chat_messages import Incoming, Post, Subject
 from decide.process import Step, forever, patiently
 from decide.settings.model import Settings
-from decide.store.chat import arrivals, posts
+from decide.store.chat import arrivals, polling, posts
+from decide.store.decisions import indexes, reader
 from decide.store.notices import outbox
 from decide.store.queues.gateway import Gateway
 from decide.store.server.connection import OUTAGES
 
 _LOOK_EVERY, _RETRY_AFTER = 0.2, 5.0
+_LOOK_FOR_A_GAP_EVERY = 1.0
+_PRESS_AGAIN = "decide was offline. If you answered one of these meanwhile, press again"
 _REDRAWN_AT_ONCE = 200
 _RESPONSES_OWED_TO_ONE_ACCOUNT = 5
 """Past this, a stranger who floods the bot gets no more refusals."""
@@ -34,18 +37,18 @@ async def _insisting(send: Step) -> None:
             await patiently(send)
             return
         except Exception as error:
-            failure = _as_failure(error)
+            failure = as_failure(error)
             log.warning("a response was not sent", error=failure.cause)
             if failure.is_final:
                 return
             await asyncio.sleep(failure.retry_after or pause)
 
 
-def _as_failure(error: Exception) -> Failure:
-    """Why one message was not sent. A fault in drawing it must not stop the worker for all."""
+def as_failure(error: Exception) -> Failure:
+    """Why something was not sent or received. A fault in our own code is logged."""
     if isinstance(error, ChatError):
         return error.failure
-    log.error("a message could not be drawn", exc_info=error)
+    log.error("a chat failed inside the service", exc_info=error)
     return Failure(f"an internal error ({type(error).__name__})", is_final=True)
 
 
@@ -63,6 +66,8 @@ class Duties:
         self._tasks.create_task(forever(self._take_arrivals))
         self._tasks.create_task(forever(self._serve_outboxes, _LOOK_EVERY))
         self._tasks.create_task(forever(self._redraw_the_stale, _LOOK_EVERY))
+        if self._platform == "telegram":
+            self._tasks.create_task(forever(self._tell_of_a_gap, _LOOK_FOR_A_GAP_EVERY))
 
     def _meanwhile(self, step: Step) -> None:
         self._tasks.create_task(patiently(step))
@@ -117,7 +122,7 @@ class Duties:
         except OUTAGES:
             raise
         except Exception as error:
-            failure = _as_failure(error)
+            failure = as_failure(error)
         await turns.record(self._client, contact, [each.delivery for each in batch], failure)
         return pacing.pause_after(failure, settings.group_wait_of(channel))
 
@@ -130,6 +135,26 @@ class Duties:
             subjects += [Subject(each.id) for each in others]
             heading += f", and {len(others):,} still open from before"
         return Post(contact=contact, sent_to=to, subjects=tuple(subjects), digest=heading)
+
+    async def _tell_of_a_gap(self) -> None:
+        """Asks each chat that has open questions to press again, if a press may have been lost."""
+        if not (await polling.read(self._client)).has_an_untold_gap:
+            return
+        settings = await self._board.staffing.current()
+        asked: dict[str, list[Subject]] = {}
+        async for decision in reader.in_index(self._client, indexes.status("pending")):
+            _, deliveries = await outbox.of_decision(self._client, decision.id)
+            for contact in {each.contact for each in deliveries if each.asked_in(self._platform)}:
+                asked.setdefault(contact, []).append(Subject(decision.id))
+        sending = []
+        for contact, subjects in asked.items():
+            if to := settings.conversation(contact):
+                post = Post(
+                    contact=contact, sent_to=to, subjects=tuple(subjects), digest=_PRESS_AGAIN
+                )
+                sending.append(_insisting(partial(self._board.publish, post, to)))
+        await asyncio.gather(*sending)
+        await polling.note_told(self._client)
 
     async def _redraw_the_stale(self) -> None:
         stale = await posts.stale(self._client, self._platform, _REDRAWN_AT_ONCE)
@@ -144,6 +169,6 @@ class Duties:
         except Exception as error:
             wait = _RETRY_AFTER
             if not isinstance(error, OUTAGES):
-                wait = _as_failure(error).retry_after or wait
+                wait = as_failure(error).retry_after or wait
             await posts.redraw_in(self._client, self._platform, decision_id, wait)
         self._redrawing.discard(decision_id)

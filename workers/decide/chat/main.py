@@ -12,16 +12,17 @@ import structlog
 
 from decide.chat.board import Board
 from decide.chat.bot import Bot, ChatError
-from decide.chat.duties import Duties
+from decide.chat.duties import Duties, as_failure
 from decide.chat.platforms import bot_for
 from decide.domain.errors import Trouble
 from decide.domain.model.chat_accounts import PLATFORMS, Platform
 from decide.process import forever, run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
+from decide.settings.model import Slack, Telegram
 from decide.store import keys
 from decide.store.access.roster import Staffing
-from decide.store.chat import arrivals, bots
+from decide.store.chat import arrivals, bots, polling
 from decide.store.chat.bots import BotState
 from decide.store.operations import heartbeats
 from decide.store.queues.gateway import Gateway
@@ -31,6 +32,7 @@ from decide.store.server.leases import Lease
 
 _LEASE, _LOOK_EVERY = 5.0, 0.5
 _RECONNECT_AFTER, _CHECK_TOKENS_AFTER = 2.0, 30.0
+_COUNT_AGAIN_AFTER = 30.0
 log = structlog.get_logger()
 
 
@@ -51,13 +53,23 @@ class Connection:
 
     async def step(self) -> None:
         """Serves the platform until its settings change."""
-        tokens, self.state = self._settings.current().bot(self._platform), BotState()
+        tokens = self._settings.current().bot(self._platform)
         if not tokens.has_tokens:
             await asyncio.sleep(_LOOK_EVERY)
+            self.state = BotState()
             return
-        bot = bot_for(tokens)
         try:
-            async with asyncio.TaskGroup() as tasks:
+            await self._serve(tokens)
+            self.state = BotState()
+        except Exception as error:  # A chat that fails must not stop the worker, or the other chat.
+            self._report(as_failure(error).cause)
+            await asyncio.sleep(_RECONNECT_AFTER)
+            with contextlib.suppress(*OUTAGES):
+                await bots.report(self._client, self._platform, self.state)
+
+    async def _serve(self, tokens: Slack | Telegram) -> None:
+        try:
+            async with bot_for(tokens) as bot, asyncio.TaskGroup() as tasks:
                 if not bot.allows_one_receiver:
                     tasks.create_task(forever(partial(self._receive, bot)))
                 tasks.create_task(forever(partial(self._lead, bot), _LOOK_EVERY))
@@ -66,8 +78,6 @@ class Connection:
                 raise _Ended
         except* _Ended:
             pass
-        finally:
-            await bot.close()
 
     async def _lead(self, bot: Bot) -> None:
         """Does the platform's duties for as long as this worker holds its lease."""
@@ -95,20 +105,36 @@ class Connection:
         return leads
 
     async def _receive(self, bot: Bot) -> None:
+        keep = partial(arrivals.keep, self._client, self._platform)
         try:
             name = self.state.name or await bot.name()
-            keep = partial(arrivals.keep, self._client, self._platform)
-            await bot.receive(keep, partial(self._connected, name))
+            async with asyncio.timeout(None) as reconnection:
+                await bot.receive(keep, partial(self._connected, name, reconnection))
+        except TimeoutError:
+            pass
         except ChatError as error:
-            problem = f"No answer can arrive from {self._platform.title()}: {error}."
-            if problem != self.state.problem:
-                log.warning(problem)
-            self.state = BotState(problem=problem)
+            self._report(str(error))
             usual = _CHECK_TOKENS_AFTER if error.failure.is_final else _RECONNECT_AFTER
             await asyncio.sleep(error.failure.retry_after or usual)
 
-    def _connected(self, name: str) -> None:
+    async def _connected(self, name: str, reconnection: asyncio.Timeout, connections: int) -> None:
         self.state = BotState(name=name)
+        if self._platform == "telegram":
+            await polling.note_poll(self._client)
+        if connections > 1 and connections > len(await heartbeats.alive(self._client, "chat")):
+            problem = (
+                f"Another service is connected to the same Slack app ({connections} connections), "
+                "so each gets presses that were meant for the other. Give each an app of its own."
+            )
+            self.state = BotState(name=name, problem=problem)
+            # Slack tells the number only to a new connection.
+            reconnection.reschedule(asyncio.get_running_loop().time() + _COUNT_AGAIN_AFTER)
+
+    def _report(self, cause: str) -> None:
+        problem = f"No answer can arrive from {self._platform.title()}: {cause}."
+        if problem != self.state.problem:
+            log.warning(problem)
+        self.state = BotState(problem=problem)
 
 
 async def run(redis_url: str) -> None:

@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import logging
+import urllib.request
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
+from urllib.parse import urlsplit
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
@@ -13,7 +15,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
 from decide.chat import slack_blocks
-from decide.chat.bot import Card, ChatError
+from decide.chat.bot import Card, ChatError, Connected, unreachable
 from decide.chat.rate_limits import Rate, RateLimits
 from decide.chat.slack_blocks import WRITE, Json
 from decide.domain.model.chat_messages import Incoming
@@ -47,8 +49,19 @@ def _in_our_words() -> Iterator[None]:
             raise ChatError("Slack cannot be reached") from None
         cause = f"Slack says: {shorten(str(code), 60)}{_HINTS.get(code, '')}"
         raise ChatError(cause, is_final=code not in _PASSING) from None
-    except (SlackClientError, aiohttp.ClientError, OSError, ValueError):
-        raise ChatError("Slack cannot be reached") from None
+    except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as failure:
+        raise unreachable("Slack", failure) from None
+
+
+def _proxy_for(url: str) -> str | None:
+    """The proxy that the environment names for an address. The SDK's own ignores NO_PROXY."""
+    if urllib.request.proxy_bypass(urlsplit(url).netloc):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get("https") or proxies.get("http")
+    if proxy and proxy.startswith("socks"):
+        raise ChatError("Slack's SDK cannot use a SOCKS proxy. Set HTTPS_PROXY to an HTTP proxy")
+    return proxy
 
 
 def _incoming(payload: Json) -> Incoming | None:
@@ -111,6 +124,7 @@ class SlackBot:
             logger=_NO_LOG,
             retry_handlers=[],  # The SDK's own would post again after a lost reply.
         )
+        self._api.proxy = _proxy_for(settings.api_url)
 
     async def name(self) -> str:
         with _in_our_words():
@@ -144,7 +158,7 @@ class SlackBot:
             await self._call("chat.postEphemeral", "", _EPHEMERALS, fields)
 
     async def receive(
-        self, keep: Callable[[Incoming], Awaitable[None]], connected: Callable[[], None]
+        self, keep: Callable[[Incoming], Awaitable[None]], connected: Connected
     ) -> None:
         async def on_request(_socket: Any, request: SocketModeRequest) -> None:
             # If this fails there is no acknowledgement, and Slack tells the person so.
@@ -156,15 +170,23 @@ class SlackBot:
                 view = slack_blocks.box(incoming.conversation, incoming.message or "")
                 await self._api.views_open(trigger_id=request.payload["trigger_id"], view=view)
 
+        async def on_message(_socket: Any, message: Json, _text: str) -> None:
+            # A later hello comes as the SDK changes connections, and counts the old one too.
+            if message.get("type") == "hello" and not greeted.is_set():
+                greeted.set()
+                await connected(message.get("num_connections", 1))
+
+        greeted = asyncio.Event()
         # An address serves once, and the SDK's own reconnection would try a dead one for ever.
         socket = SocketModeClient(self._app_token, _NO_LOG, self._api, auto_reconnect_enabled=False)
         socket.socket_mode_request_listeners.append(on_request)
+        socket.message_listeners.append(on_message)  # type: ignore[arg-type]
         try:
             with _in_our_words():
                 opened = await self._api.apps_connections_open(app_token=self._app_token)
                 socket.wss_uri = opened["url"]
+                socket.proxy = _proxy_for(opened["url"])
                 await asyncio.wait_for(socket.connect(), _TIMEOUT)  # type: ignore[no-untyped-call]
-            connected()
             missed = 0
             while missed < 2:  # Asked by Slack to reconnect, the SDK does so within a moment.
                 await asyncio.sleep(_LOOK_EVERY)

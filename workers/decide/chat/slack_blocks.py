@@ -98,5 +98,16 @@ def box(conversation: str, message_id: str) -> Json:
 
 def as_typed(text: str) -> str:
     """A message as its sender typed it, before Slack wrapped its addresses and escaped it."""
-    unwrapped = re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text)
+    unwrapped = re.sub(r"<([^<>|]*)(?:\|([^<>]*))?>", _unwrapped, text)
     return unwrapped.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def _unwrapped(link: re.Match[str]) -> str:
+    address, label = link[1], link[2]
+    if not label:
+        return address
+    is_a_mention = address.startswith(("@", "#", "!"))
+    # Slack makes a link of `setup.py` by itself, and shortens the label of a long address.
+    if is_a_mention or re.sub(r"^\w+:(//)?", "", address) == label:
+        return label
+    return address if label == address or "…" in label else f"{label} ({address})"

@@ -8,12 +8,13 @@ from collections.abc import Awaitable, Callable, Iterator
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import httpx
 import telegram
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, Update, error
 from telegram.constants import CallbackQueryLimit, MessageLimit
 from telegram.request import HTTPXRequest
 
-from decide.chat.bot import Card, ChatError
+from decide.chat.bot import Card, ChatError, Connected, unreachable
 from decide.chat.rate_limits import Rate, RateLimits
 from decide.domain.model.chat_messages import Incoming
 from decide.domain.text import shorten, utf16_length
@@ -49,8 +50,8 @@ def _in_our_words() -> Iterator[None]:
         raise ChatError(f"the group's ID is now {moved.new_chat_id}", is_final=True) from None
     except (error.BadRequest, error.Forbidden) as refusal:
         raise ChatError(f"Telegram says: {shorten(refusal.message, 200)}", is_final=True) from None
-    except error.TelegramError:
-        raise ChatError("Telegram cannot be reached") from None
+    except error.TelegramError as failure:
+        raise unreachable("Telegram", failure) from None
 
 
 def _text_and_entities(card: Card) -> tuple[str, list[MessageEntity]]:
@@ -87,6 +88,16 @@ def _content(card: Card) -> dict[str, Any]:
     }
 
 
+def _as_typed(message: telegram.Message) -> str:
+    """The message's text, with the address of each link that hides behind other words."""
+    text = (message.text or "").encode("utf-16-le")  # Entities are counted in its code units.
+    links = (each for each in message.entities if each.type == MessageEntity.TEXT_LINK)
+    for link in sorted(links, key=lambda each: -each.offset):
+        end = 2 * (link.offset + link.length)
+        text = text[:end] + f" ({link.url})".encode("utf-16-le") + text[end:]
+    return text.decode("utf-16-le")
+
+
 def _incoming(update: Update) -> Incoming | None:
     if (press := update.callback_query) and press.message and press.data:
         pressed = str(press.message.message_id)
@@ -111,7 +122,7 @@ def _incoming(update: Update) -> Incoming | None:
         conversation=str(said.chat.id),
         is_direct=is_direct,
         message=str(replied_to.message_id) if replied_to else None,
-        text=said.text.removeprefix("/start "),  # That is how a link's code arrives.
+        text=_as_typed(said).removeprefix("/start "),  # That is how a link's code arrives.
         reply_under=str(said.message_id),
     )
 
@@ -121,7 +132,14 @@ class TelegramBot:
     allows_one_receiver = True
 
     def __init__(self, settings: Telegram) -> None:
-        self._requests = HTTPXRequest(read_timeout=_TIMEOUT, pool_timeout=_TIMEOUT)
+        try:
+            self._requests = HTTPXRequest(read_timeout=_TIMEOUT, pool_timeout=_TIMEOUT)
+        except (ValueError, OSError, httpx.InvalidURL):  # Its text may hold a proxy's password.
+            raise ChatError(
+                "HTTPS_PROXY, ALL_PROXY or SSL_CERT_FILE cannot be used. A proxy's address starts "
+                "with http://, https:// or socks5://",
+                is_final=True,
+            ) from None
         self._api = telegram.Bot(
             settings.token,
             base_url=f"{settings.api_url}/bot",
@@ -171,7 +189,7 @@ class TelegramBot:
             await self.post(incoming.account, Card("decide", [Passage(text)], []), None)
 
     async def receive(
-        self, keep: Callable[[Incoming], Awaitable[None]], connected: Callable[[], None]
+        self, keep: Callable[[Incoming], Awaitable[None]], connected: Connected
     ) -> None:
         offset, patience = None, 0
         while True:
@@ -180,9 +198,9 @@ class TelegramBot:
                 updates = await self._api.get_updates(
                     offset, timeout=patience, allowed_updates=["message", "callback_query"]
                 )
-            connected()
             for incoming in filter(None, map(_incoming, updates)):
                 await keep(incoming)
+            await connected(1)
             # After a quiet week the numbers start anew, so an old offset is not kept.
             offset, patience = updates[-1].update_id + 1 if updates else None, _LONG_POLL
 

@@ -12,6 +12,7 @@ from decide.domain.rules import safety
 from decide.settings.environment import environment
 from decide.settings.model import Channel, Settings
 from decide.store.access import answer_links
+from decide.store.access.answer_links import Link
 from decide.store.server.client import Redis
 
 
@@ -24,6 +25,9 @@ class Reader:
     signer: answer_links.AnswerLinks | None = None
     """Set only where nobody but the reader sees the channel."""
     known_person: bool = False
+    link_generation: int = 0
+    channel: str = ""
+    """The fingerprint of the channel."""
 
     def answer_link(self, decision: Decision) -> str | None:
         """A link that answers with no sign-in, if this reader may have one."""
@@ -34,7 +38,10 @@ class Reader:
         person = self.sight.actor
         entitled = decision.admits(person) if decision.assignees else self.known_person
         if entitled and decision.status == "pending" and not safety.why_a_person(decision, "link"):
-            return f"{self.base}/a/{self.signer.sign(decision.id, person.name, person.generation)}"
+            link = Link(
+                decision.id, person.name, person.generation, self.link_generation, self.channel
+            )
+            return f"{self.base}/a/{self.signer.sign(link)}"
         return None
 
     def page(self, decision: Decision) -> str | None:
@@ -56,4 +63,5 @@ async def reader_of(
     sight = team.sight(team.current(actor, time.time()))
     # An address such as `email:ops` may be a list, so it answers only if it is said to be private.
     known = person.key in team.people or person.name == OWNER or bool(channel.private)
-    return Reader(base, zone, sight, await answer_links.answer_links(client), known)
+    signer = await answer_links.answer_links(client)
+    return Reader(base, zone, sight, signer, known, person.link_generation, channel.fingerprint)

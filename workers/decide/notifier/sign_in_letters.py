@@ -37,7 +37,7 @@ async def send(client: Redis, delivery: Delivery, person: Person, outlet: Outlet
         return Failure("DECIDE_PUBLIC_URL is not set, so there is no link to send")
     lasts = sign_ins.LINK_LASTS["invitation" if delivery.invites else "link"]
     if not (made := await grants.sign_in_link_for(client, person, lasts)):
-        return Failure("their access was revoked")
+        return Failure("their access was revoked, or their address has changed")
     title = "You are invited to decide" if delivery.invites else "Your sign-in link for decide"
     text = Passage(f"Hello {person.name},\n\n{_INVITATION if delivery.invites else _ASKED_FOR}")
     link = Remark("Sign in:", base + sign_ins.path_of(made))

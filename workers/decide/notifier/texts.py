@@ -47,11 +47,11 @@ def _question(notice: Notice) -> str:
 def _default(notice: Notice, reader: Reader) -> str:
     """What the deadline will choose, and when."""
     decision = notice.decision
-    if not (notice.asks and decision.deadline and decision.recommended):
+    if not (notice.asks and decision.deadline and decision.default_label):
         return ""
     due = datetime.fromtimestamp(decision.deadline).astimezone(reader.zone)
     day = "" if decision.deadline - notice.delivery.owed_at < DAY / 2 else f"{due.day} {due:%b} "
-    label = _cut(decision.option_labels[decision.recommended - 1], _LABEL_CHARS)
+    label = _cut(decision.default_label, _LABEL_CHARS)
     return f"{label} is chosen {day}{due:%H:%M %Z}."
 
 

@@ -1,4 +1,4 @@
-"""Turns the deadlines and reminders that are due into commands.
+"""Turns the deadlines, reminders and expiries of rules that are due into commands.
 
 Any number of schedulers may run, since the rules apply each timer once. What a deadline does is in
 `domain/rules/deadlines.py`.
@@ -9,7 +9,9 @@ from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import URGENCIES
 from decide.domain.rules import deadlines, reminders
+from decide.domain.rules.rule_making import ExpireRule
 from decide.settings.model import Settings
+from decide.store.chat import polling
 from decide.store.decisions import indexes, reader, timers
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
@@ -26,8 +28,10 @@ async def tick(client: Redis, settings: Settings) -> bool:
         return False  # The same commands would pile up unread.
     moment = await now(client)
     claimed = await timers.claim(client, _due_up_to(settings, moment))
+    has_more = any(len(ids) == timers.BATCH for ids in claimed.values())
+    expired = claimed.pop(indexes.EXPIRING_RULES)
+    due: list[Command] = [ExpireRule(rule_id=each, seen_at=moment) for each in expired]
     decisions = await reader.by_id(client, (each for ids in claimed.values() for each in ids))
-    due: list[Command] = []
     for index, ids in claimed.items():
         for name in ids:
             # Read after the claim, so another commit may have moved it on.
@@ -35,16 +39,16 @@ async def tick(client: Redis, settings: Settings) -> bool:
             if decision is None:
                 await timers.discard(client, index, name)
             elif index == indexes.DEADLINES and decision.deadline:
-                due += await _expiry(client, decision, moment)
+                due += await _expiry(client, settings, decision, moment)
             elif index == indexes.reminders(decision.urgency, decision.reminders):
                 due.append(_reminder(settings, decision))
     await commands.send_as_service(client, due)
-    return any(len(ids) == timers.BATCH for ids in claimed.values())
+    return has_more
 
 
 def _due_up_to(settings: Settings, moment: float) -> dict[str, float]:
     """For each index of timers, the highest score that is due."""
-    due = {indexes.DEADLINES: moment}
+    due = {indexes.DEADLINES: moment, indexes.EXPIRING_RULES: moment}
     # Reminders are kept by the time of the last notice, so an edited threshold applies to all.
     for urgency in URGENCIES:
         for sent in range(settings.max_reminders):
@@ -59,9 +63,17 @@ def _reminder(settings: Settings, decision: Decision) -> reminders.Remind:
     return reminders.Remind(decision_id=decision.id, reminder=number, stand_ins=stand_ins)
 
 
-async def _expiry(client: Redis, decision: Decision, moment: float) -> list[deadlines.Expire]:
+async def _expiry(
+    client: Redis, settings: Settings, decision: Decision, moment: float
+) -> list[deadlines.Expire]:
     """The command that applies a deadline, or none if people must first get their chance."""
-    chance = deadlines.chance_to_answer(decision, *await outbox.of_decision(client, decision.id))
+    planned, deliveries = await outbox.of_decision(client, decision.id)
+    asked_again_at: float | None = 0
+    in_telegram = any(each.asked_in("telegram") for each in deliveries)
+    if in_telegram and "telegram" in settings.platforms:
+        telegram = await polling.read(client)
+        asked_again_at = None if telegram.may_miss_a_press(moment) else telegram.told_at
+    chance = deadlines.chance_to_answer(decision, planned, deliveries, asked_again_at)
     if chance.ends_at is not None and chance.ends_at <= moment:
         return [deadlines.Expire(decision_id=decision.id, reached=chance.reached)]
     later = chance.ends_at or moment + _LOOK_AGAIN_AFTER

@@ -24,9 +24,9 @@ async def run(redis_url: str) -> None:
         async def step() -> None:
             nonlocal logged
             current = await staffing.current()
-            if current.projects is not logged:  # The settings were read again.
-                await access_log.note_membership(client, current.team)
-                logged = current.projects
+            if current.groups is not logged:  # The settings were read again.
+                await access_log.note_groups(client, current.team)
+                logged = current.groups
             if not await tick(client, current):
                 await asyncio.sleep(_TICK_EVERY)
 

@@ -24,7 +24,6 @@ def ask(session: Session) -> Json | None:
         "question": _QUESTION,
         "options": _OPTIONS,
         "context": _its_end(session.event.get("last_assistant_message") or ""),
-        "approve": [_CARRY_ON],
         "routine": True,
         "key": secrets.token_hex(12),
     }
@@ -32,7 +31,8 @@ def ask(session: Session) -> Json | None:
     comments = [f"{each['by']} writes: {each['text']}" for each in unanswered(asked)]
     why = "The agent was given the comment." if comments else "No reply came, so it has stopped."
     [record] = waiting.withdraw(session, [asked], why)
-    if record.free_text or record.chosen_index == _CARRY_ON:
+    is_instruction = record.free_text or record.chosen_index == _CARRY_ON
+    if is_instruction and record.approved is not False:
         said = "\n".join(filter(None, (record.free_text or "Carry on.", record.rationale)))
         instruction = f"{record.resolved_by} read your last message, and replies:\n{said}"
         return session.go_on("\n".join([*comments, instruction]))

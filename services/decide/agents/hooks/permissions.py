@@ -1,6 +1,5 @@
 """A permission prompt as an action, which a signed-in person or their standing rule approves."""
 
-import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +27,6 @@ def forward(session: Session) -> Json:
         "action": action(tool, args, None, editable),
         "prefixes": _suggested_prefixes(session.event),
         "routine": True,
-        "key": secrets.token_hex(12),  # One yes allows one call, however many like it are waiting.
     }
     prompt = _Prompt(call_notes.leave(session, args, "waiting"), "agent_id" in session.event)
     try:

@@ -9,6 +9,7 @@ from decide.agents.hooks.session import Json, Session, sendable, summary
 from decide.client import Decision
 from decide.client.operations import held_despite_a_yes, unanswered
 from decide.domain import limits
+from decide.domain.model import prompt_answers
 from decide.domain.text import shorten
 
 TOOL = "AskUserQuestion"
@@ -86,13 +87,14 @@ def _answer(asked: Json, record: Decision) -> str:
 def record(session: Session) -> None:
     """Reports the answers that the user gave at Claude Code's own prompt."""
     response = session.event.get("tool_response")
-    if not isinstance(response, dict) or response.get("afkTimeoutMs"):
-        return
+    given = prompt_answers.answers_in(response) if isinstance(response, dict) else {}
     for number, asked in enumerate(session.event["tool_input"]["questions"]):
-        if (said := (response.get("answers") or {}).get(asked["question"], "")).strip():
-            question, reply = _request(session, number, asked), _reply(asked, said)
+        if said := given.get(asked["question"]):
+            question = _request(session, number, asked)
+            choice = _reply(asked, said.text)
+            reply = choice | {"rationale": said.notes}
             stored = _report(session, question, reply)
-            if stored.answer and _reply(asked, _answer(asked, stored).strip()) != reply:
+            if stored.answer and _reply(asked, _answer(asked, stored).strip()) != choice:
                 # It was answered in the inbox first, but the agent goes by this answer.
                 _report(session, waiting.with_next_key(question, stored), reply)
 

@@ -37,7 +37,7 @@ def past_any_withdrawn(send: Callable[[Json], Decision], body: Json) -> Decision
     """
     while True:
         record = send(body)
-        if record.cancelled_by not in (AUTO, record.requested_by):
+        if "key" not in body or record.cancelled_by not in (AUTO, record.requested_by):
             return record
         body = with_next_key(body, record)
 

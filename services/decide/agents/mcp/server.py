@@ -148,7 +148,8 @@ async def request_decision(
     approve: Annotated[list[int], Field(description="Options that let that work go on.")] = [],  # noqa: B006
     urgency: Urgency = "medium",
     deadline: Annotated[
-        str | None, Field(description="Like 2h. Needs low_risk; then `recommend` wins.")
+        str | None,
+        Field(description="Like 2h. Then a low_risk `recommend` wins, or a call is rejected."),
     ] = None,
     topic: Annotated[str | None, Field(description="Like db-engine; shares one answer.")] = None,
     key: Annotated[str | None, Field(description="Repeat it to get the same decision.")] = None,

@@ -1,33 +1,26 @@
 """Routes for operators and their probes."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
-from decide.api import metrics
+from decide.api import metrics, redacting
 from decide.api.context import Caller, reply, service_of
 from decide.api.problems import MAY_QUEUE
-from decide.domain.errors import Queued, Unreachable
-from decide.domain.rules import redaction
+from decide.domain.errors import Unreachable
 from decide.domain.rules.redaction import Redact
-from decide.domain.text import REDACTED
 from decide.domain.validation import Input
 from decide.domain.views.record import DecisionJson
 from decide.domain.views.schemas import DeadLetterJson, Page, StatusJson
-from decide.store.decisions import activity, reader
+from decide.store.decisions import activity
 from decide.store.decisions.queries import Paging
-from decide.store.operations import heartbeats, redacted_copies, status
+from decide.store.operations import heartbeats, status
 from decide.store.queues import dead_letters
-from decide.store.queues.gateway import outcome_json
 from decide.store.server.health import Gauge
 
 router = APIRouter(tags=["operations"])
-
-_MAIL_IN_FLIGHT = 0.3
-"""Seconds for a notifier to write mail that it drew up just before a redaction."""
 
 
 @router.get("/healthz", response_model=dict[str, str])
@@ -81,23 +74,7 @@ class Secret(Input):
 async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
     """Erases `text`, or else all text, from a decision and its copies in the store."""
     call.must_have_the_role(Redact)
-    before = await call.find(decision_id)
-    if not await heartbeats.alive(call.redis, "beads"):
-        raise Unreachable(
-            "No worker is applying commands, and the secret should not wait in a queue."
-        )
-    texts = {secret.text} if secret.text else redaction.passages(before) - {REDACTED}
-    command = Redact(decision_id=before.id, text=secret.text)
-    try:
-        outcome = await call.service.gateway.submit(call.actor, command)
-    except Queued:
-        raise Unreachable(
-            "The workers are behind, so mail is not yet clean. Run it again."
-        ) from None
-    await asyncio.sleep(_MAIL_IN_FLIGHT)
-    related = await reader.by_id(call.redis, outcome.receipt.related)
-    await redacted_copies.scrub(call.redis, related, texts)
-    return reply(outcome_json(outcome))
+    return reply(await redacting.redact(call, await call.find(decision_id), secret.text))
 
 
 @router.get("/v1/dead-letters", response_model=Page[DeadLetterJson])

@@ -63,6 +63,12 @@ async def remove_person(call: Caller, name: str, to: str = OWNER) -> Response:
     return reply(await staff.remove(call, name, to))
 
 
+@router.delete("/private-projects/{name:path}", response_model=dict[str, str])
+async def open_project(call: Caller, name: str) -> Response:
+    """Opens to everyone a private project that the settings no longer name."""
+    return reply({"project": await staff.open_project(call, name)})
+
+
 @router.get("/access-log", response_model=Page[AccessChangeJson])
 async def show_access_log(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
     """The changes of people, tokens, membership and rules, newest first."""

@@ -2,18 +2,17 @@
 
 import secrets
 import signal
-import time
 from typing import IO, Any
 
 import click
 
 from decide.cli import flags
-from decide.cli.common import note, say_json
+from decide.cli.common import must_be_runnable, note, say_json
 from decide.cli.output import changes
 from decide.client import BadInput, Cancelled, Client, DecideError, Decision, NoAnswer, approvals
+from decide.client.approvals import TimeLimit
 from decide.client.identity import Identity
 from decide.client.operations import record_in
-from decide.client.steps import seconds
 
 _YES_OR_NO = {"options": ["Yes", "No"], "approve": 1}
 _AT_ANY_PROMPT = ("question", "context", "urgency")
@@ -51,7 +50,7 @@ def confirm(
     Any other answer exits 8. At the timeout it withdraws the question and exits 7. A call's
     arguments can be edited only with --json, since only then can the script read them.
     """
-    give_up = time.monotonic() + seconds(timeout)
+    limit = TimeLimit(timeout)
     fields["context"] = flags.whole_context(fields["context"], context_file)
     fields["variables"] = flags.variables_of(fields["variables"], fields["template"])
     call = (fields.pop(name) for name in ("tool", "args", "schema"))
@@ -64,7 +63,7 @@ def confirm(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     agent = Client(identity=Identity(runtime="cli"))
     try:
-        record = _answered(agent, fields, key, give_up)
+        record = _answered(agent, fields, key, limit)
     except KeyboardInterrupt:
         _withdraw_open(agent, key)
         raise
@@ -74,27 +73,26 @@ def confirm(
         by = f" by {record.resolved_by}" if record.authority == "person" else ""
         why = f" ({record.rationale})" if record.rationale else ""
         raise Cancelled(f"Refused{by}: {record.answer}{why}")
-    if record.action and (why_not := approvals.why_it_may_not_run(record)):
-        raise Cancelled(why_not)
-    if record.action and not as_json and record.args != record.action["args"]:
-        raise Cancelled("It was approved with other arguments. Pass --json to read them.")
+    if limit.passed_before_answer(record):
+        raise NoAnswer(f"{record.id} was approved only after the timeout.", record)
+    must_be_runnable(record, reads_args=as_json)
 
 
-def _answered(agent: Client, fields: dict[str, Any], key: str, give_up: float) -> Decision:
+def _answered(agent: Client, fields: dict[str, Any], key: str, limit: TimeLimit) -> Decision:
     asked: dict[str, Any] = fields | {"kind": "destructive", "key": key}
     if not fields.keys() & {"template", "action"}:
         asked |= _YES_OR_NO
     if fields.keys() <= set(_AT_ANY_PROMPT):
         try:
-            return agent.decide(**asked, timeout=give_up - time.monotonic())
+            return agent.decide(**asked, timeout=limit.remaining)
         except NoAnswer as error:
             record = record_in(error)
     else:
-        record = agent.request(**asked, queue_timeout=give_up - time.monotonic())
+        record = agent.request(**asked, queue_timeout=limit.remaining)
         changes.warn_of_strangers(record)
         if record.status == "pending":
             note(f"Waiting for a person to answer {record.id}")
-    return agent.run(approvals.answer_or_withdraw(record.id, give_up))
+    return agent.run(approvals.answer_or_withdraw(record.id, limit))
 
 
 def _withdraw_open(agent: Client, key: str) -> None:

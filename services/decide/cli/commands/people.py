@@ -78,6 +78,15 @@ def cover(name: str, by: str | None, until: str | None, end: bool, as_json: bool
     show(person, as_json, layouts.covered)
 
 
+@people.command("open-project")
+@click.argument("project")
+@flags.as_json
+def open_project(project: str, as_json: bool) -> None:
+    """Open to everyone a private project that the settings no longer name."""
+    opened = client().call("DELETE", f"/v1/private-projects/{segment(project, 'project')}")
+    show(opened, as_json, lambda _: [f"✓ Every token now reads {opened['project']}"])
+
+
 @people.command("log")
 @flags.limit
 @flags.as_json

@@ -6,9 +6,8 @@ from typing import IO, Any
 import click
 
 from decide.cli import flags
-from decide.cli.common import client, note, say, say_json
+from decide.cli.common import client, must_be_runnable, note, say, say_json
 from decide.cli.output import changes, layouts
-from decide.cli.terminal import require_presence
 from decide.client import BadInput, Cancelled, Decision, NoAnswer
 from decide.client.identity import runtime_mark
 from decide.client.operations import stop_waiting
@@ -45,7 +44,9 @@ Examples:
 @flags.low_risk
 @flags.approve
 @click.option(
-    "--deadline", metavar="2h|TIME", help="Then a low-risk question takes its recommended option."
+    "--deadline",
+    metavar="2h|TIME",
+    help="Then a low-risk question takes its recommended option, and a call is rejected.",
 )
 @click.option("--multiple", is_flag=True, help="Several options may be chosen.")
 @flags.assign
@@ -112,7 +113,7 @@ def request(
             say("", *layouts.settled(record), *layouts.held(record))
     if as_json:
         say_json(record)
-    return _exit_code(record) if waiting else 0
+    return _exit_code(record, as_json) if waiting else 0
 
 
 def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
@@ -131,8 +132,9 @@ def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
     return {"action": flags.action_of(tool, args, schema, editable=editable), "input": wanted}
 
 
-def _exit_code(record: Decision) -> int:
+def _exit_code(record: Decision, as_json: bool) -> int:
     """Makes a refusal a failure, so that `decide wait ID && ./deploy` does not deploy."""
+    must_be_runnable(record, reads_args=as_json)
     return Cancelled.exit_code if record.approved is False else 0
 
 
@@ -185,7 +187,8 @@ def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json:
     """Wait for the answer and print it.
 
     The answer alone goes to stdout; who gave it and why go to stderr. The wait outlives restarts
-    of the service. It exits 7 at the timeout, and 8 after a refusal or a cancellation.
+    of the service. It exits 7 at the timeout, and 8 after a refusal or a cancellation. A call that
+    was approved with edited arguments exits 0 only with --json, which prints them.
     """
     record = _answer(decision_id, seconds(timeout), as_json, on_comment)
     if as_json:
@@ -194,7 +197,7 @@ def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json:
         say(record.answer or "")
         about = layouts.facts({"Resolved by": record.resolved_by, "Rationale": record.rationale})
         note(*about, *layouts.edit(record), *layouts.held(record))
-    return _exit_code(record)
+    return _exit_code(record, as_json)
 
 
 @click.command()
@@ -208,6 +211,4 @@ def cancel(decision_id: str, reason: str, release: bool | None, as_json: bool) -
     When a person cancels, its work stays held unless they pass --release. When its agent does, the
     work is released only if the question was a plain choice that no person was involved in.
     """
-    if release:
-        require_presence(client().get(decision_id), "release")
     changes.changed(client().cancel(decision_id, reason, release=release), as_json)

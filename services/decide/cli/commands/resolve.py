@@ -12,7 +12,6 @@ from decide.cli.output import changes, layouts, standing_rules
 from decide.cli.terminal import (
     at_terminal,
     release_or_ask,
-    require_presence,
     with_any_edit_confirmed,
 )
 from decide.client import BadInput
@@ -60,7 +59,6 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
 
         reply |= picking.reply_to(record, reply["rationale"], reply["release"])
     if record.status == "pending":
-        require_presence(record, "answer")
         reply["release"] = release_or_ask(
             record, reply["choice"], reply["answer"], reply["release"]
         )
@@ -89,7 +87,6 @@ def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[s
 @flags.as_json
 def release(decision_id: str, as_json: bool) -> None:
     """Let work go ahead that a "no" or a cancellation kept held."""
-    require_presence(client().get(decision_id), "release")
     record = client().release(decision_id)
     done = f"✓ Released the work held by {record.id}"
     asked = f"✓ Noted. It takes {record.quorum} people to release the work held by {record.id}"

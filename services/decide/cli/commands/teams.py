@@ -11,7 +11,6 @@ from decide.cli.output import changes, layouts
 from decide.cli.terminal import (
     at_terminal,
     release_or_ask,
-    require_presence,
     with_any_edit_confirmed,
 )
 from decide.client.steps import about
@@ -29,7 +28,6 @@ from decide.domain.text import one_line
 def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
     """Cast your vote, or change it while the question is open."""
     record = client().get(decision_id)
-    require_presence(record, "vote on")
     if ballot["choice"] is not None:
         ballot["release"] = release_or_ask(record, [ballot["choice"]], None, ballot["release"])
     send = partial(client().vote, record.id, revision=record.revision, **ballot)
@@ -73,7 +71,6 @@ def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: 
     tell(*layouts.impact(old, impact), "")
     if any(impact.values()) and at_terminal() and not yes:
         click.confirm("Reverse it?", abort=True, err=True)
-    require_presence(old, "reverse")
     reply["release"] = release_or_ask(old, reply["choice"], reply["answer"], reply["release"])
     new = with_any_edit_confirmed(partial(client().reverse, old.id, **reply))
     if new.status != "pending":

@@ -6,8 +6,11 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from decide.cli.terminal import at_terminal
 from decide.client import Decision
+from decide.client.identity import agent_mark
 from decide.domain.model import gates, names
+from decide.domain.model.kinds import GATE_KINDS
 from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
@@ -59,8 +62,7 @@ def _kind(record: Decision) -> str:
 def deadline(record: Decision) -> str:
     if not record.deadline or record.status != "pending":
         return ""
-    default = next(each["label"] for each in record.options if each["recommended"])
-    return f"{to_the_second(record.deadline)} (then: {one_line(default)})"
+    return f"{to_the_second(record.deadline)} (then: {one_line(record.default or '')})"
 
 
 def source(origin: record_parts.SourceJson) -> str:
@@ -211,7 +213,8 @@ def consequences(record: Decision) -> list[str]:
 
 def held(record: Decision) -> list[str]:
     if ids := work(record, "held"):
-        return [f"→ Still held: {ids}. A person can let it go ahead: decide release {record.id}"]
+        how = f": decide release {record.id}" if _may_show_how_to_answer(record) else "."
+        return [f"→ Still held: {ids}. A person can let it go ahead{how}"]
     if record.approved is False and not record.blocks:
         return ["→ Not approved"]
     return []
@@ -336,7 +339,14 @@ def _ending(record: Decision) -> list[str]:
     )
 
 
+def _may_show_how_to_answer(record: Decision) -> bool:
+    """Only a person at a terminal is shown the command that approves a call or a confirmation."""
+    return record.kind not in GATE_KINDS or (at_terminal() and not agent_mark())
+
+
 def _next_command(record: Decision) -> str | None:
+    if not _may_show_how_to_answer(record):
+        return None
     given = "--choice 1" if record.input is None else "--answer VALUE"
     if record.status == "pending" and record.quorum:
         return f'To vote: decide vote {record.id} {given} --rationale "..."'

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from decide.domain.text import counted, one_line, shorten
 from decide.domain.times import to_the_second
+from decide.domain.views import standing_rules
 
 if TYPE_CHECKING:
     from decide.domain.views.schemas import AccessChangeJson, InvitedJson, PersonJson, RemovedJson
@@ -54,6 +55,10 @@ def removed(person: RemovedJson) -> list[str]:
     for each in questions:
         question, now_for = shorten(one_line(each["question"]), 60), ", ".join(each["assignees"])
         lines.append(f"  {each['id']}  {question} → {now_for or 'anyone'}")
+    if person["denials"]:
+        lines.append("Their denials stay in force until an admin runs `decide rules revoke ID`:")
+    for rule in person["denials"]:
+        lines.append(f"  {rule['id']}  {one_line(standing_rules.calls_in(rule))}")
     return lines
 
 

@@ -20,6 +20,8 @@ class Actor(BaseModel, frozen=True):
     covers: tuple[Identifier, ...] = ()
     """The people whose questions this person may answer while they are away."""
     channel: Channel | None = None
+    unattended: bool = False
+    """Whether a person's stored credential was used with no terminal, as any script could."""
 
     @property
     def is_person(self) -> bool:
@@ -32,6 +34,13 @@ class Actor(BaseModel, frozen=True):
     def must_be_person(self, to: str) -> None:
         if not self.is_person:
             raise NotAllowed(f"Only a person may {to}; {self.name} has the {self.role} role.")
+
+    def must_be_present(self, to: str) -> None:
+        if self.unattended:
+            raise NotAllowed(
+                f"With your stored credential, you may {to} only at a terminal. An agent has to "
+                "wait for a person."
+            )
 
     def must_be_admin(self, to: str) -> None:
         if self.role != "admin":

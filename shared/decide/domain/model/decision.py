@@ -35,10 +35,11 @@ from decide.domain.model.stored import Record, digest
 from decide.domain.text import REDACTED
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
+_PRIVATE = "(private)"
 
 Reason = Literal[
     "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased",
-    "fresh",
+    "fresh", "quorum", "project",
 ]  # fmt: skip
 """Why a question needs a person."""
 REASONS: dict[Reason, str] = {
@@ -51,6 +52,8 @@ REASONS: dict[Reason, str] = {
     "comment": "a person commented",
     "vote": "a vote went against the default",
     "premise": "an earlier decision was refused, cancelled, reversed or answered in own words",
+    "quorum": "it has a quorum, so only votes approve it",
+    "project": "its project has assignees, so only a person approves it",
     "joined": "another agent joined the question, and did not accept its default",
 }
 
@@ -114,6 +117,8 @@ class Decision(Terms, Record, frozen=True):
 
     # Who answers it.
     assignees: Inherited[tuple[Identifier, ...]] = ()
+    project_has_assignees: bool = False
+    """Whether the settings say who answers in its project, whomever its asker named."""
     strangers: Inherited[tuple[Identifier, ...]] = ()
     """Assignees who had no person's token and no contact: agents, or slips of the pen."""
     unknown_not_by: tuple[Identifier, ...] = ()
@@ -165,6 +170,20 @@ class Decision(Terms, Record, frozen=True):
     @property
     def recommended(self) -> int | None:
         return next((n for n, option in enumerate(self.options, 1) if option.recommended), None)
+
+    @property
+    def default_option(self) -> int | None:
+        """The option that a deadline takes: the recommended one, or else a tool call's refusal."""
+        if self.action and not self.recommended and "refuses" in self.meanings:
+            return self.meanings.index("refuses") + 1
+        return self.recommended
+
+    @property
+    def default_label(self) -> str | None:
+        """What its deadline chooses. None if it has no deadline."""
+        if self.window is None or self.default_option is None:
+            return None
+        return self.option_labels[self.default_option - 1]
 
     @property
     def chosen_index(self) -> int:
@@ -429,3 +448,8 @@ class Decision(Terms, Record, frozen=True):
     def with_credentials_masked(self) -> Self:
         """A copy that may leave the service."""
         return fields.with_text_edited(self, masked, masked_json, locations=False)
+
+    def with_text_withheld(self) -> Self:
+        """A copy for readers outside its private project. It keeps only its state and its names."""
+        withheld = fields.with_text_edited(self, lambda _: _PRIVATE, lambda _: {}, locations=True)
+        return withheld.but(labels=[], comments=())

@@ -47,3 +47,7 @@ class Delivery(Versioned, frozen=True):
     def asks(self) -> bool:
         """Whether it puts the question to its reader, as opposed to telling them some news."""
         return self.event in ASKING_EVENTS
+
+    def asked_in(self, channel: str) -> bool:
+        """Whether it has put the question to its reader in this channel."""
+        return self.asks and self.state == "sent" and self.channel == channel

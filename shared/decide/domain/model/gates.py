@@ -28,13 +28,16 @@ _DECLINES = re.compile(
 )
 _YES = re.compile(rf"(?:yes|y$|yep|ja|oui|s[íìi]|sim|tak|да|так|はい|是|예|네){_END}")
 _GO_AHEAD = re.compile(
-    rf"(?:ok|okay|sure|approved?|allow|accept|confirm|proceed|continue|go ahead|go$|do it){_END}"
+    rf"(?:ok|okay|sure|approved?|allow|accept|confirm|proceed|continue|go ahead|go$|do it"
+    rf"|carry on){_END}"
 )
 _HESITATES = re.compile(
     r"\b(?:no|not|none|nothing|without|instead|first|ask me|later"
     r"|tomorrow|next|maybe|unsure|waiting)\b|n't\b(?! ask)"
 )
-_ALTERNATIVES = re.compile(r"(?:^|: )(?:which|what|how|where|when|who)\b|\bor\b(?! not\b)")
+_ALTERNATIVES = re.compile(
+    r"(?:^|: )(?:which|what|how|where|when|who)\b|\b(?:or|vs|versus)\b(?! not\b)"
+)
 _FIRST_VERB = re.compile(r"(?:(?:should|shall|can|may|do) (?:i|we) |(?:\w+ ){1,4}?to )?(\w+)")
 
 
@@ -46,6 +49,28 @@ def _plain(label: str) -> str:
 def _asking_sentence(question: str) -> str:
     sentences = re.split(r"(?<=[.?!]) ", folded(question))
     return next((each for each in reversed(sentences) if each.endswith("?")), sentences[0])
+
+
+def _first_word(label: str) -> str:
+    return re.split(r"[ ,.!:;]", label, maxsplit=1)[0]
+
+
+def _own_verbs(asked: str) -> set[str]:
+    """The words that may be the verb which a yes-or-no question asks about."""
+    clauses = (asked, asked.rpartition(": ")[2])  # "PR 12: merge it?"
+    verbs = {asked.partition(" ")[0]}
+    verbs |= {verb for each in clauses for verb in _FIRST_VERB.findall(each)[:1]}
+    for stem in re.findall(r"\bbe (\w+)ed\b", asked):  # "Should it be merged?"
+        verbs |= {stem, f"{stem}e", stem[:-1]}
+    return verbs - {"no", "not"}
+
+
+def _has_an_implied_yes(asked: str, labels: Collection[str], own_verbs: Collection[str]) -> bool:
+    """Whether some of the options, and not all, say to go ahead with what is asked."""
+    if all(re.search(rf"\b{re.escape(each)}\b", asked) for each in labels):
+        return False  # "Redis, Memcached?" only lists them.
+    yeses = [e for e in labels if _GO_AHEAD.match(e) or _first_word(e) in own_verbs]
+    return 0 < len(yeses) < len(labels)
 
 
 def wants_yes_or_no(question: str, labels: Sequence[str]) -> bool:
@@ -67,10 +92,13 @@ def meanings(
     asked = _asking_sentence(question)
     own_verbs = set[str]()
     if yes_or_no and not yeses and not any(map(_GO_AHEAD.match, options.values())):
-        own_verbs = {asked.partition(" ")[0], *_FIRST_VERB.findall(asked)[:1]} - {"no", "not"}
+        own_verbs = _own_verbs(asked)
     refusing = {n for n, label in options.items() if _refuses(label, yes_or_no, own_verbs)}
     # Whatever stands beside a Yes is a way not to say it.
-    can_be_refused = len(labels) > 1 and (refusing or 0 < len(yeses) < len(labels))
+    has_a_yes = 0 < len(yeses) < len(labels)
+    if yes_or_no and not yeses:
+        has_a_yes = _has_an_implied_yes(asked, options.values(), own_verbs)
+    can_be_refused = len(labels) > 1 and (refusing or has_a_yes)
     if kind not in GATE_KINDS and not can_be_refused:
         return ()
 
@@ -104,7 +132,7 @@ def _implied_yeses(
     found = {
         number
         for number, label in firm.items()
-        if _GO_AHEAD.match(label) or label.partition(" ")[0] in own_verbs
+        if _GO_AHEAD.match(label) or _first_word(label) in own_verbs
     }
     if not found and has_refusal:
         found = set(firm)

@@ -89,6 +89,8 @@ class Person(Versioned, frozen=True):
     timezone: ZoneInfo | None = None
     quiet_hours: QuietHours | None = None
     cover: Cover | None = None
+    link_generation: int = 0
+    """How often their answer links have been ended, by a new address or a lost device."""
 
     @property
     def key(self) -> str:
@@ -102,6 +104,14 @@ class Person(Versioned, frozen=True):
         return not self.removed and self.role in PERSON_ROLES
 
 
+class PrivateProject(Versioned, frozen=True):
+    """Who may see a private project, as the settings last said. It outlives the settings file."""
+
+    members: tuple[str, ...]
+    """People and groups. A group that the settings define is followed by its members."""
+    agents: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Roster:
     """What the store holds on people."""
@@ -111,6 +121,8 @@ class Roster:
     reserved: frozenset[str] = frozenset()
     """The keys of the names that have ever been a person's, and that no agent may take."""
     agent_tokens: frozenset[str] = frozenset()
+    private_projects: Mapping[str, PrivateProject] = field(default_factory=dict)
+    """By their folded names."""
     version: str = ""
     """Changes with the people. Each commit checks it, so nobody acts after their removal."""
 

@@ -49,13 +49,28 @@ class Rule(Record, frozen=True):
     deny: bool = False
     by: Identifier
     generation: int = 0
-    """That of its maker's record. It ends when their access is revoked."""
+    """That of its maker's record. One that allows ends when their access is revoked."""
     created_at: float
     expires_at: float | None = None
+    expired: bool = False
+    """Set once one that allows is seen to have expired, so that no clock can bring it back."""
+    original_key: Identifier | None = None
+    """The key that its scope had before text was erased from it. Calls still find it by that."""
     source: Identifier | None = None
     """The decision with whose answer it was made."""
     revoked_by: Identifier | None = None
     revoked_at: float | None = None
+
+    @property
+    def key(self) -> str:
+        """The ID of the `RuleList` that holds it."""
+        return self.original_key or self.scope.key
+
+    @property
+    def awaits_expiry(self) -> bool:
+        """Whether it allows calls until a time, and has yet to be marked as expired."""
+        is_over = self.expired or self.revoked_at is not None
+        return self.expires_at is not None and not (self.deny or is_over)
 
     @property
     def ends_at(self) -> float | None:
@@ -63,8 +78,10 @@ class Rule(Record, frozen=True):
         return min(filter(None, (self.expires_at, self.revoked_at)), default=None)
 
     def stands_at(self, moment: float) -> bool:
-        """Whether it is neither revoked nor expired. Its maker must still have access too."""
-        return self.revoked_at is None and (self.expires_at is None or moment < self.expires_at)
+        """Whether it is neither revoked nor expired. See also `Team.upholds`."""
+        if self.expired or self.revoked_at is not None:
+            return False
+        return self.expires_at is None or moment < self.expires_at
 
     def is_for(self, asker: Actor) -> bool:
         if self.agent is None:

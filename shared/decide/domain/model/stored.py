@@ -10,7 +10,7 @@ from decide.domain import limits
 from decide.domain.errors import BadSettings
 from decide.domain.model.fields import Identifier
 
-FORMAT = 2
+FORMAT = 3
 """The version of the stored format that this release writes."""
 
 _CANONICAL = json.JSONEncoder(sort_keys=True)

@@ -12,7 +12,8 @@ from decide.domain.model.actors import SERVICE, Actor
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
-from decide.domain.model.people import Person, Roster
+from decide.domain.model.people import Person, PrivateProject, Roster
+from decide.domain.model.standing_rules import Rule
 from decide.domain.text import folded, shorten
 
 
@@ -71,7 +72,7 @@ class Team(Roster):
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The groups in the settings. A person's record can put them in more."""
     projects: Mapping[str, Project] = field(default_factory=dict)
-    """By their folded names."""
+    """The projects in the settings, by their folded names."""
 
     @cached_property
     def _known(self) -> dict[str, Person]:
@@ -106,6 +107,10 @@ class Team(Roster):
         """Whether what someone got or did in this generation still counts."""
         person = self.person(name)
         return person is None or (not person.removed and person.generation == generation)
+
+    def upholds(self, rule: Rule) -> bool:
+        """Whether a rule counts as far as its maker goes. A denial outlives their access."""
+        return rule.deny or self.is_current(rule.by, rule.generation)
 
     def similar_names(self, name: str) -> list[str]:
         known = {e.key: e.name for e in self._known.values() if e.may_answer}
@@ -158,15 +163,39 @@ class Team(Roster):
     def _absent(self) -> list[Person]:
         return [each for each in self.people.values() if each.cover]
 
+    @property
+    def missing_projects(self) -> list[str]:
+        """The private projects that the settings no longer name. They stay closed."""
+        return sorted(self.private_projects.keys() - self.projects.keys())
+
+    @cached_property
+    def _all_projects(self) -> dict[str, Project]:
+        stored = self.private_projects.items()
+        closed = {name: Project(members=e.members, agents=e.agents) for name, e in stored}
+        return closed | dict(self.projects)
+
     def project(self, name: str | None) -> Project:
-        return self.projects.get(folded(name or ""), _OPEN) if self.projects else _OPEN
+        return self._all_projects.get(folded(name or ""), _OPEN) if self._all_projects else _OPEN
+
+    def privacy_to_store(self) -> dict[str, PrivateProject | None]:
+        """Where the settings differ from the stored private projects. None opens a project."""
+        changes = {}
+        for name, project in self.projects.items():
+            wanted = None
+            if project.members is not None:
+                members = with_group_members(project.members, self.groups)
+                wanted = PrivateProject(members=members, agents=tuple(project.agents))
+            if wanted != self.private_projects.get(name):
+                changes[name] = wanted
+        return changes
 
     def is_private(self, project: str | None) -> bool:
         return self.project(project).members is not None
 
     @cached_property
     def _members_by_project(self) -> dict[str, frozenset[str]]:
-        private = {name: e.members for name, e in self.projects.items() if e.members is not None}
+        projects = self._all_projects.items()
+        private = {name: each.members for name, each in projects if each.members is not None}
         return {name: frozenset(map(names.key, self.members(e))) for name, e in private.items()}
 
     def sight(self, actor: Actor) -> Sight:
@@ -180,7 +209,7 @@ class Team(Roster):
             return names.key(actor.name) in self._members_by_project[project]
         if actor.role != "agent":
             return self._admits_person(project, actor.name)
-        named = any(fnmatchcase(actor.name, each) for each in self.projects[project].agents)
+        named = any(fnmatchcase(actor.name, each) for each in self._all_projects[project].agents)
         return named and (actor.owner is None or self._admits_person(project, actor.owner))
 
     def _admits_person(self, project: str, name: str) -> bool:
@@ -203,3 +232,12 @@ class Team(Roster):
 
 
 _OPEN = Project()
+
+
+def with_group_members(
+    named: Iterable[str], groups: Mapping[str, Sequence[str]]
+) -> tuple[str, ...]:
+    """The names, with each group's members after it."""
+    by_key = {names.key(group): members for group, members in groups.items()}
+    found = (each for name in named for each in (name, *by_key.get(names.key(name), ())))
+    return tuple(dict.fromkeys(found))

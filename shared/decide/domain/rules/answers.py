@@ -55,8 +55,8 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
 
 
 def default_answer(ledger: Ledger, decision: Decision) -> Answer:
-    """The recommended option. A notice with no recommendation takes its first."""
-    return Answer(chosen=(decision.recommended or 1,), by=AUTO, at=ledger.now, authority="auto")
+    """The default option. A notice with no recommendation takes its first."""
+    return Answer(chosen=(decision.default_option or 1,), by=AUTO, at=ledger.now, authority="auto")
 
 
 def settle(
@@ -165,6 +165,9 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
     releases, approved = safety.effect(decision, safety.ending_of(answer))
     if approved is not False:
         permissions.must_not_be_barred(ledger.actor, decision)
+        permissions.must_be_present_to_approve(ledger.actor, decision)
+    elif decision.kind == "destructive":
+        ledger.actor.must_be_present(f"answer the destructive question {decision.id}")
     if reply.release and not releases:
         if not answer.by_person:
             raise NotAllowed("Only a person may let work go ahead that the answer would hold.")

@@ -95,6 +95,13 @@ def _able(
     return tuple(found)
 
 
+def with_project_terms(team: Team, decision: Decision) -> Decision:
+    """The decision, noting whether the settings name assignees for its project."""
+    if team.project(decision.place.project).assignees:
+        return decision.but(project_has_assignees=True)
+    return decision
+
+
 def with_barred(team: Team, decision: Decision) -> Decision:
     """The decision with each group in its `not_by` replaced by the group's members."""
     if not decision.not_by:

@@ -12,7 +12,15 @@ from decide.domain.model import events
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
-from decide.domain.rules import answers, drafts, lifted_deadlines, permissions, predecessors, safety
+from decide.domain.rules import (
+    answers,
+    assignees,
+    drafts,
+    lifted_deadlines,
+    permissions,
+    predecessors,
+    safety,
+)
 from decide.domain.rules.ledger import Ledger
 from decide.domain.rules.permissions import THE_SERVICE, handles
 
@@ -28,19 +36,22 @@ def with_deadline(ledger: Ledger, decision: Decision, written: str | float | Non
         raise BadInput(f"The deadline could never fire: {reason}.")
     if (moment := times.zoned_time(written)) is None:
         return decision.but(window=times.duration(written))
-    if moment <= ledger.sent_at:
+    # A stream's IDs never go back, so after the clock was corrected they can lie in the future.
+    sent_at = min(ledger.sent_at, ledger.now)
+    if moment <= sent_at:
         raise BadInput(f"The deadline {written} has already passed. Give a later one.")
-    return decision.but(deadline=moment, window=moment - ledger.sent_at)
+    return decision.but(deadline=moment, window=moment - sent_at)
 
 
 def _never_fires(decision: Decision) -> str | None:
-    if decision.never_auto:
+    reason = safety.why_a_person(decision, "auto")
+    if reason == "destructive" and decision.never_auto:
         return f"the question mentions {decision.never_auto} (never_auto), so it is destructive"
-    if reason := safety.why_a_person(decision, "auto"):
+    if reason:
         return safety.advice(reason)
     if decision.kind == "informational":
         return "an informational notice is answered at once"
-    return None if decision.recommended else "no option is recommended. Add --recommend N"
+    return None if decision.default_option else "no option is recommended. Add --recommend N"
 
 
 class Expire(Change, frozen=True):
@@ -59,6 +70,7 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
     # A refused predecessor lifts the deadline, and a summary stored in format 1 lacks that fact.
     decision = predecessors.with_fresh_premises(ledger, decision)
     decision = drafts.checked_again(decision, ledger.policy.never_auto)
+    decision = assignees.with_project_terms(ledger.policy.team, decision)
     if reason := safety.why_a_person(decision, "auto"):
         return lifted_deadlines.lift(ledger, decision, reason)
     how = events.Resolved(authority="auto", deadline=True, unreached=not command.reached)
@@ -79,14 +91,18 @@ def _is_receipt(decision: Decision, delivery: Delivery) -> bool:
 
 
 def chance_to_answer(
-    decision: Decision, planned: Collection[int], deliveries: Sequence[Delivery]
+    decision: Decision,
+    planned: Collection[int],
+    deliveries: Sequence[Delivery],
+    asked_again_at: float | None = 0,
 ) -> Chance:
     """When a due deadline may fire: never before the question's notice has been tried.
 
-    `planned` holds the numbers of the events that a notifier has dealt with.
+    `planned` holds the numbers of the events that a notifier has dealt with. `asked_again_at` is
+    when people were last told that an answer may have been lost, or None if that is yet to be done.
     """
     assert decision.deadline is not None and decision.window is not None
-    if decision.opening_event not in planned:
+    if decision.opening_event not in planned or asked_again_at is None:
         return Chance(None)
     asking = [each for each in deliveries if each.asks and not _is_receipt(decision, each)]
     sent = [each.at for each in asking if each.outside and each.state == "sent"]
@@ -99,5 +115,8 @@ def chance_to_answer(
         told_at = max((each.first_failed_at or each.owed_at for each in first), default=0)
     # A notice that went out late still leaves some time to act on it.
     late = told_at > decision.deadline
-    ends_at = told_at + min(decision.window, LONGEST_GRACE) if late else decision.deadline
+    grace = min(decision.window, LONGEST_GRACE)
+    ends_at = told_at + grace if late else decision.deadline
+    if asked_again_at:
+        ends_at = max(ends_at, asked_again_at + grace)
     return Chance(ends_at, bool(sent))

@@ -49,6 +49,10 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     ]
     background += [decision.context, *(each.context for each in decision.wordings)]
     background += [each.text for each in decision.comments]
+    if _is_only_conversation(decision):
+        return never_auto.match(asked, [], ()) or never_auto.match_call(
+            (), [*asked, *background], patterns
+        )
     if not (decision.action and decision.call):
         return never_auto.match(asked, background, patterns)
     action = decision.action
@@ -66,6 +70,16 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
         return found or by_its_flags or never_auto.match(asked, background, patterns)
     texts = [*background, *action.passages(), *commands]
     return never_auto.match(asked, texts, patterns) or by_its_flags
+
+
+def _is_only_conversation(decision: Decision) -> bool:
+    """Whether it is a prompt for a person's next words, which approve and release nothing.
+
+    Its context is what an agent last said. Reporting that files were deleted deletes none.
+    """
+    is_plain = not (decision.approve or with_meanings(decision).is_gate)
+    needs_a_person = not (decision.low_risk or decision.assignees)
+    return decision.routine and decision.while_waiting and is_plain and needs_a_person
 
 
 def checked_again(decision: Decision, patterns: Sequence[str]) -> Decision:

@@ -8,7 +8,7 @@ from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.model.actors import SERVICE, Actor
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import REASONS, Decision
-from decide.domain.model.kinds import Authority
+from decide.domain.model.kinds import GATE_KINDS, Authority
 from decide.domain.rules import safety
 from decide.domain.rules.ledger import Ledger
 from decide.domain.text import shorten
@@ -106,6 +106,12 @@ def must_not_be_barred(actor: Actor, decision: Decision) -> None:
             f"{actor.name} may not approve {decision.id}, since it was asked with --not-by. "
             "Someone else has to."
         )
+
+
+def must_be_present_to_approve(actor: Actor, decision: Decision) -> None:
+    """Refuses a script's yes, in a person's name, to a tool call or a confirmation."""
+    if decision.kind in GATE_KINDS:
+        actor.must_be_present(f"approve {decision.id}")
 
 
 def must_have_authority(decision: Decision, authority: Authority) -> None:

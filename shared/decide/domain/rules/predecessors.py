@@ -128,8 +128,8 @@ def must_know_the_premises(ledger: Ledger, decision: Decision, revision: int | N
     changed = decision.premise_changed
     if not changed or decision.status != "pending":
         return
-    # A stream entry's time is cut to the millisecond.
-    sent_before = ledger.sent_at + 0.001 < changed.at
+    # A stream entry's time is cut to the millisecond. A change in the future is a clock's error.
+    sent_before = ledger.sent_at + 0.001 < changed.at <= ledger.now
     if sent_before or (revision is not None and revision < changed.event):
         now = "; ".join(
             f"{each.question} → {each.answer or each.status}" for each in decision.after

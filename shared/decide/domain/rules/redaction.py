@@ -7,6 +7,7 @@ from typing import Any
 from decide.domain import json_values
 from decide.domain.errors import NotFound
 from decide.domain.model import events, fields
+from decide.domain.model.actions import question_for
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Premise
@@ -14,7 +15,9 @@ from decide.domain.model.standing_rules import Rule
 from decide.domain.rules import predecessors, rule_making
 from decide.domain.rules.ledger import Ledger, R
 from decide.domain.rules.permissions import ADMINS, handles
-from decide.domain.text import REDACTED
+from decide.domain.text import REDACTED, one_line
+
+_SHORTEST_SECRET = 4
 
 
 class Redact(Change, frozen=True):
@@ -32,7 +35,9 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         if secret:
             # Text may quote JSON, in which the secret is escaped.
             escaped = json_values.written(secret)[1:-1]
-            return text.replace(secret, REDACTED).replace(escaped, REDACTED)
+            return _without_cut_copies(
+                text.replace(secret, REDACTED).replace(escaped, REDACTED), secret
+            )
         return REDACTED if text in everything else text
 
     def clean(record: R) -> R:
@@ -42,14 +47,19 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
     family = list(_family(ledger, target, secret))
     for each in family:
         cleaned = clean(each)
+        if secret and each.has_only_a_call and cleaned.action:
+            # The service wrote this question, from the start of an argument.
+            cleaned = cleaned.but(question=question_for(cleaned.action.tool, cleaned.action.args))
         if _runnable(cleaned) != _runnable(each):
             cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
         if cleaned != each:
             ledger.record(cleaned, events.Redacted())
-    for name in (name for each in family for name in _rules_of(each)):
+    for name in (name for each in family for name in rules_of(each)):
         rule = ledger.get(Rule, name)
-        if rule and clean(rule) != rule:  # With a gap in it, it must not go on answering.
-            ledger.put(clean(rule_making.revoke(ledger, rule)))
+        if rule and clean(rule) != rule:
+            # Nobody can check a rule with a gap in it. It stops allowing, and goes on denying.
+            rule = rule.but(original_key=rule.key)
+            ledger.put(clean(rule if rule.deny else rule_making.revoke(ledger, rule)))
     if secret and not ledger.events:
         # An earlier try may have been cut short after the records, and before the mail.
         tried_before = any(REDACTED in text for each in family for text in passages(each))
@@ -66,7 +76,26 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
     return ledger.decision(target.id)
 
 
-def _rules_of(decision: Decision) -> list[str]:
+def _without_cut_copies(text: str, secret: str) -> str:
+    """The text without any start of the secret that stands before an ellipsis."""
+    *cut, rest = text.split("…")
+    flat = one_line(secret)
+    for position, part in enumerate(cut):
+        lengths = range(min(len(flat), len(part)), _SHORTEST_SECRET - 1, -1)
+        if length := next((each for each in lengths if part.endswith(flat[:each])), 0):
+            cut[position] = part[:-length] + REDACTED
+    return "…".join([*cut, rest])
+
+
+def holds(decision: Decision, secret: str) -> bool:
+    """Whether the secret is in a decision's call, or anywhere else in its text."""
+    args = decision.action.args if decision.action else {}
+    if _erased_from_json(args, secret) != args:
+        return True
+    return any(secret in text for text in passages(decision))
+
+
+def rules_of(decision: Decision) -> list[str]:
     """The standing rules that may hold a copy of its call."""
     answered_by = decision.answer.rules if decision.answer else ()
     return [*answered_by, *filter(None, [decision.made_rule])]

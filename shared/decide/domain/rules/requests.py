@@ -5,6 +5,7 @@ from decide.domain.model import events
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
+from decide.domain.model.names import AUTO
 from decide.domain.model.question import Question
 from decide.domain.model.scopes import Call
 from decide.domain.model.stored import Pointer, digest
@@ -47,8 +48,9 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     rules = rule_making.in_force(ledger, rule_keys(question))
     values.must_be_askable(question)
     _must_know_the_callback(ledger, question.callback)
-    draft = deadlines.with_deadline(ledger, new_draft(ledger, question), question.deadline)
     team = ledger.policy.team
+    draft = assignees.with_project_terms(team, new_draft(ledger, question))
+    draft = deadlines.with_deadline(ledger, draft, question.deadline)
     draft = assignees.with_barred(team, draft)
     draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, question.assignees))
     draft = predecessors.follow(ledger, draft, question.after)
@@ -60,7 +62,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         return shared
 
     remember_key(ledger, draft, draft.id)
-    if not ledger.get(Pointer, draft.fingerprint):
+    if not draft.action and not ledger.get(Pointer, draft.fingerprint):
         pointer = Pointer(id=draft.fingerprint, decision_id=draft.id, fingerprint=draft.fingerprint)
         ledger.put(pointer)
     source, by_rule = precedent.standing(ledger, draft), rule_uses.answer(ledger, draft, rules)
@@ -86,7 +88,12 @@ def _must_know_the_callback(ledger: Ledger, name: str | None) -> None:
 
 
 def asked_before(ledger: Ledger, question: Question) -> Decision | None:
-    """The decision that has this request's key or, with no key, an identical pending one."""
+    """The decision that has this request's key or, with no key, an identical pending one.
+
+    Only a key makes two tool calls one, since each is run once it is approved.
+    """
+    if question.action and not question.key:
+        return None
     fingerprint = _fingerprint(ledger.actor, question)
     name = _key_pointer(ledger.actor, question.key) if question.key else fingerprint
     if (pointer := ledger.get(Pointer, name)) is None:
@@ -110,9 +117,16 @@ def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
             f"The key {question.key!r} belongs to a report, {earlier.id}. Use a new key."
         )
     ledger.replayed = True
-    if question.key:
-        return predecessors.current(ledger, earlier)
-    return precedent.unmark_unless(ledger, earlier, question.is_marked)
+    if not question.key:
+        return precedent.unmark_unless(ledger, earlier, question.is_marked)
+    standing = predecessors.current(ledger, earlier)
+    if standing.approved_args is not None and standing.ended_by == AUTO:
+        # Format 2 let a deadline approve a call.
+        raise Conflict(
+            f"The key {question.key!r} belongs to {standing.id}, which a deadline approved, and no "
+            "person. Ask again with a new key."
+        )
+    return standing
 
 
 def new_draft(ledger: Ledger, question: Question) -> Decision:

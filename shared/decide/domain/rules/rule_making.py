@@ -1,5 +1,7 @@
 """A person makes a standing rule, by itself or together with an answer, and revokes it."""
 
+import math
+
 from decide.domain import limits, times
 from decide.domain.errors import BadInput, NotAllowed, NotFound
 from decide.domain.model import agent_tools, destructive_flags, names, scopes
@@ -11,7 +13,7 @@ from decide.domain.model.standing_rules import Rule, RuleList, Scope
 from decide.domain.model.team import Team
 from decide.domain.rules import ids, safety
 from decide.domain.rules.ledger import Ledger
-from decide.domain.rules.permissions import PEOPLE, handles
+from decide.domain.rules.permissions import PEOPLE, THE_SERVICE, handles
 from decide.domain.text import shorten
 
 
@@ -84,10 +86,16 @@ def _store(
     source: str | None,
 ) -> Rule:
     """Adds a rule. If its maker already has the same one, that gets the new expiry instead."""
-    maker, standing = ledger.actor.name, in_force(ledger, [scope.key]).get(scope.key, [])
+    if not deny:
+        ledger.actor.must_be_present("make a rule that allows calls")
+    maker = ledger.actor.name
+    standing = in_force(ledger, [scope.key]).get(scope.key, [])
     expires_at = None if duration is None else ledger.now + times.duration(duration)
-    same = (each for each in standing if (each.by, each.agent, each.deny) == (maker, agent, deny))
-    if (rule := next(same, None)) is None:
+    own = (each for each in standing if _is_by_the_sender(ledger, each))
+    rule = next((each for each in own if (each.agent, each.deny) == (agent, deny)), None)
+    if rule and (expires_at or math.inf) < (rule.expires_at or math.inf):
+        ledger.actor.must_be_present(f"shorten the denial {rule.id}")
+    if rule is None:
         limits.at_most(limits.RULES_FOR_A_SCOPE, len(standing) + 1, "This call", "rules")
         name = ids.new_rule_id(ledger)
         terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.now}
@@ -99,19 +107,45 @@ def _store(
     return rule
 
 
+def _is_by_the_sender(ledger: Ledger, rule: Rule) -> bool:
+    """Whether the command's sender made the rule, and has had their access ever since."""
+    return rule.by == ledger.actor.name and rule.generation == ledger.actor.generation
+
+
 def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
-    """The rules that apply now, by their scope's key. The commit checks that none has changed."""
+    """The rules that apply now, by their scope's key. The commit checks that none has changed.
+
+    Any that it finds past their expiry are marked as expired.
+    """
     ledger.need((RuleList, key) for key in keys)
     lists = [found for key in keys if (found := ledger.get(RuleList, key))]
     ledger.need((Rule, name) for each in lists for name in each.rules)
 
-    def applies(rule: Rule) -> bool:
-        return rule.stands_at(ledger.now) and ledger.policy.team.is_current(
-            rule.by, rule.generation
-        )
+    applying: dict[str, list[Rule]] = {each.id: [] for each in lists}
+    for listed in lists:
+        for rule in filter(None, (ledger.get(Rule, name) for name in listed.rules)):
+            _mark_if_expired(ledger, rule, ledger.now)
+            if rule.stands_at(ledger.now) and ledger.policy.team.upholds(rule):
+                applying[listed.id].append(rule)
+    return applying
 
-    stored = {each.id: [ledger.get(Rule, name) for name in each.rules] for each in lists}
-    return {key: [e for e in rules if e and applies(e)] for key, rules in stored.items()}
+
+def _mark_if_expired(ledger: Ledger, rule: Rule, moment: float) -> None:
+    if rule.awaits_expiry and not rule.stands_at(moment):
+        ledger.put(rule.but(expired=True))
+
+
+class ExpireRule(Command, frozen=True):
+    verb = "expire_rule"
+    rule_id: str
+    seen_at: float
+    """When the scheduler found it past its expiry. The clock may have gone back since."""
+
+
+@handles(ExpireRule, by=THE_SERVICE, to="end an expired rule")
+def expire_rule(ledger: Ledger, command: ExpireRule) -> None:
+    if rule := ledger.get(Rule, command.rule_id):
+        _mark_if_expired(ledger, rule, command.seen_at)
 
 
 class RevokeRule(Command, frozen=True):
@@ -127,16 +161,23 @@ def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
         raise NotFound(
             f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
         )
-    if rule.deny and rule.by != actor.name and actor.role != "admin":
-        raise NotAllowed(f"Only {rule.by} or an admin may revoke {rule.id}, since it denies.")
+    if not may_revoke(ledger, rule):
+        raise NotAllowed(f"{rule.id} denies, so only an admin or its maker may revoke it.")
+    if rule.deny:
+        actor.must_be_present(f"revoke the denial {rule.id}")
     revoke(ledger, rule)
     ledger.rule_id = rule.id
+
+
+def may_revoke(ledger: Ledger, rule: Rule) -> bool:
+    """Whether the command's sender may end this rule."""
+    return not rule.deny or ledger.actor.role == "admin" or _is_by_the_sender(ledger, rule)
 
 
 def revoke(ledger: Ledger, rule: Rule) -> Rule:
     if rule.revoked_at is not None:
         return rule
-    if listed := ledger.get(RuleList, rule.scope.key):
+    if listed := ledger.get(RuleList, rule.key):
         others = tuple(each for each in listed.rules if each != rule.id)
         ledger.put(listed.but(rules=others, revoked_at=ledger.now))
     ledger.put(rule := rule.but(revoked_by=ledger.actor.name, revoked_at=ledger.now))

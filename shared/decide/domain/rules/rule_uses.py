@@ -25,7 +25,8 @@ def covering(team: Team, decision: Decision, rules: Mapping[str, Sequence[Rule]]
 
     def could_answer(rule: Rule) -> bool:
         """Whether the rule's maker could give its answer alone, and one option says it."""
-        may = decision.is_for(rule.by) and team.belongs(rule.by, decision)
+        has_left = not team.is_current(rule.by, rule.generation)  # Only a denial outlives that.
+        may = has_left or (decision.is_for(rule.by) and team.belongs(rule.by, decision))
         # In a private project, a rule allows nothing to an outsider that it does not name.
         may_allow = not decision.bars(rule.by) and (is_insider or rule.agent is not None)
         return may and (rule.deny or may_allow) and decision.meanings.count(_meaning(rule)) == 1

@@ -20,11 +20,13 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
     """Why this authority may not answer the question, or None if it may."""
     if authority == "person":
         return None
+    if authority == "auto":
+        return _why_no_default(decision)
     if decision.kind == "destructive":
         return "destructive"
     if authority == "rule":
         return _why_no_rule_allows(decision)
-    if decision.action and authority in ("link", "reported", "agent"):
+    if decision.action:
         return "action"
     if decision.not_by and authority == "agent":
         return "not_by"
@@ -32,13 +34,27 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return None
     if authority == "agent" and decision.kind != "confirmation":
         return None  # An agent answers only what was assigned to it by name.
-    if not decision.low_risk:
+    return None if decision.low_risk else "unmarked"
+
+
+def _why_no_default(decision: Decision) -> Reason | None:
+    """Why the question's default may not be applied. On a tool call, one that rejects it may."""
+    default = decision.default_option or 1
+    approves = decision.meaning(default) == "approves"
+    if decision.action:
+        if approves:
+            return "action"
+    elif decision.kind == "destructive":
+        return "destructive"
+    elif not decision.low_risk:
         return "unmarked"
-    if authority != "auto":
-        return None
+    if approves and decision.quorum:
+        return "quorum"
+    if approves and decision.project_has_assignees:
+        return "project"
     if decision.has_a_persons_comment:
         return "comment"
-    if any(vote.choice != decision.recommended or vote.args is not None for vote in decision.votes):
+    if any(vote.choice != default or vote.args is not None for vote in decision.votes):
         return "vote"
     return _what_has_changed(decision)
 
@@ -60,6 +76,8 @@ def advice(reason: Reason) -> str:
     """The reason in words, for an asker whose deadline or default is refused."""
     if reason == "unmarked":
         return f"{REASONS[reason]}. {_WHEN_LOW_RISK_IS_HONEST}"
+    if reason in ("action", "quorum", "project"):
+        return f"{REASONS[reason]}. Recommend an option that refuses, or leave the deadline out"
     return REASONS[reason]
 
 

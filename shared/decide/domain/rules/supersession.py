@@ -13,7 +13,8 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
     old = ledger.decision(new.reverses)
     if old.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
         return new
-    if old.made_rule and (rule := ledger.get(Rule, old.made_rule)):
+    rule = ledger.get(Rule, old.made_rule) if old.made_rule else None
+    if rule and rule_making.may_revoke(ledger, rule):
         rule_making.revoke(ledger, rule)  # It would go on giving the answer that was taken back.
     dependents = list(ledger.decisions(old.dependents))
     # An earlier reversal that was outvoted gave the old answer again, so it falls with it.

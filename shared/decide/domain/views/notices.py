@@ -86,7 +86,7 @@ def option_lines(decision: Decision, *, whole: bool) -> list[str]:
 
 def fact_lines(decision: Decision, due: str) -> list[str]:
     """Who asks whom, and what hangs on it. `due` is the deadline as its reader writes times."""
-    default = decision.option_labels[decision.recommended - 1] if decision.recommended else ""
+    default = decision.default_label or ""
     facts = {
         "Deadline": due and f"{due}, when {one_line(default)} is chosen automatically",
         "Requested by": some([asker.name for asker in decision.requestors]),

@@ -136,6 +136,7 @@ class DecisionJson(_KeysAsAttributes):
     session: str | None
     session_name: str | None
     deadline: str | None
+    default: str | None
     source: record_parts.SourceJson | None
     supersedes: str | None
     superseded_by: str | None
@@ -241,6 +242,7 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         session=place.session,
         session_name=place.session_name,
         deadline=iso(decision.deadline) if decision.deadline else None,
+        default=decision.default_label,
         source=_source_json(decision.source, decision.marked_by) if decision.source else None,
         supersedes=decision.supersedes,
         superseded_by=decision.superseded_by,

@@ -235,6 +235,8 @@ class HandedOnJson(TypedDict):
 
 class RemovedJson(PersonJson):
     questions: list[HandedOnJson]
+    denials: "list[RuleJson]"
+    """Their rules that deny, which stay in force."""
 
 
 class AccessChangeJson(TypedDict):

@@ -32,7 +32,7 @@ def rule_json(
     status: Literal["active", "revoked", "expired", "ended"] = "active"
     if rule.revoked_at is not None:
         status = "revoked"
-    elif not team.is_current(rule.by, rule.generation):
+    elif not team.upholds(rule):
         status = "ended"
     elif not rule.stands_at(now):
         status = "expired"

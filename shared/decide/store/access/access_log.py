@@ -2,7 +2,7 @@
 
 import json
 
-from decide.domain.model.people import AccessChange, ChangeType
+from decide.domain.model.people import AccessChange, ChangeType, PrivateProject
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.team import Team
 from decide.domain.times import iso
@@ -36,14 +36,20 @@ def note_rule(commit: Commit, before: Rule | None, rule: Rule, actor: str, at: f
     note(commit, kind, at, actor, rule.id, effect if rule.revoked_at else f"{effect}, {lasts}")
 
 
-async def note_membership(client: Redis, team: Team) -> None:
-    """Logs how the settings' groups and private projects differ from when they were last logged."""
+def note_privacy(
+    commit: Commit, at: float, actor: str, name: str, project: PrivateProject | None
+) -> None:
+    detail = "no longer a private project"
+    if project:
+        members = ", ".join(project.members) or "none"
+        agents = ", ".join(project.agents) or "none"
+        detail = f"private project: members {members}; agents {agents}"
+    note(commit, "members_changed", at, actor, name, detail)
+
+
+async def note_groups(client: Redis, team: Team) -> None:
+    """Logs how the settings' groups differ from when they were last logged."""
     current = {name: f"group: {', '.join(members)}" for name, members in team.groups.items()}
-    for name, project in team.projects.items():
-        if project.members is not None:
-            members, agents = (", ".join(e) or "none" for e in (project.members, project.agents))
-            said = f"private project: members {members}; agents {agents}"
-            current[name] = f"{current[name]}; {said}" if name in current else said
     stored = await client.get(keys.MEMBERSHIP) or ""
     if (before := json.loads(stored[VERSION_LENGTH:] or "{}")) == current:
         return
@@ -54,7 +60,7 @@ async def note_membership(client: Redis, team: Team) -> None:
     commit.write("SET", keys.MEMBERSHIP, new_version() + json.dumps(current))
     for name in sorted(before.keys() | current.keys()):
         if before.get(name) != current.get(name):
-            detail = current.get(name, "no longer a group or a private project")
+            detail = current.get(name, "no longer a group")
             note(commit, "members_changed", moment, OPERATOR, name, detail)
     await commits.apply(client, [commit])  # If it is stale, another scheduler has logged it.
 

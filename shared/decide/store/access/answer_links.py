@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from typing import NamedTuple
 
 from itsdangerous import BadData, HMACAlgorithm, SignatureExpired, TimestampSigner
 from itsdangerous.encoding import base64_decode, base64_encode
@@ -13,6 +14,17 @@ from decide.store import keys
 from decide.store.server.client import Redis
 
 LIFETIME = 7 * DAY
+
+
+class Link(NamedTuple):
+    """What a link says. It works only while its person's record and channel are as they were."""
+
+    decision_id: str
+    person: str
+    generation: int = 0
+    link_generation: int = 0
+    channel: str = ""
+    """The fingerprint of the channel that it was sent to, if that is one in the settings."""
 
 
 class LinkExpired(NotAllowed):
@@ -33,22 +45,24 @@ class AnswerLinks:
         algorithm = _ShortSignature(hashlib.sha256)
         self._signer = TimestampSigner(secret, salt="answer", algorithm=algorithm)
 
-    def sign(self, decision_id: str, person: str, generation: int = 0) -> str:
-        value = f"{decision_id.removeprefix(ID_PREFIX)}.{base64_encode(person).decode()}"
-        if generation:
-            value += f".{generation}"
-        return self._signer.sign(value).decode()
+    def sign(self, link: Link) -> str:
+        parts = [link.decision_id.removeprefix(ID_PREFIX), base64_encode(link.person).decode()]
+        parts += [str(link.generation or ""), str(link.link_generation or ""), link.channel]
+        return self._signer.sign(".".join(parts).rstrip(".")).decode()
 
-    def read(self, token: str) -> tuple[str, str, int]:
-        """The decision that a link answers, for which person, and their generation then."""
+    def read(self, token: str) -> Link:
         try:
-            short_id, person, *more = self._signer.unsign(token, LIFETIME).decode().split(".")
+            parts = self._signer.unsign(token, LIFETIME).decode().split(".")
         except SignatureExpired as expired:
             short_id = (expired.payload or b"").decode().partition(".")[0]
             raise LinkExpired(ID_PREFIX + short_id) from None
         except BadData:
             raise NotAllowed("This link is not valid. Was all of it copied?") from None
-        return ID_PREFIX + short_id, base64_decode(person).decode(), int(more[0]) if more else 0
+        short_id, person, generation, link_generation, channel = [*parts, "", "", ""][:5]
+        name = base64_decode(person).decode()
+        return Link(
+            ID_PREFIX + short_id, name, int(generation or 0), int(link_generation or 0), channel
+        )
 
 
 async def secret(client: Redis) -> str:

@@ -36,6 +36,8 @@ class Credential(Versioned, frozen=True):
     """The person whose `decide login` made it. It is revoked with them."""
     use: Use = "token"
     expires_at: float | None = None
+    was_mailed: bool = False
+    """Whether it is a link that was sent by e-mail, or a sign-in that such a link gave."""
 
     def speaks_for(self, address: str) -> bool:
         patterns = [self.pattern] if self.pattern else [self.name, f"{self.name}/*"]

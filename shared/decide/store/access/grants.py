@@ -88,18 +88,28 @@ async def derive(
     async def change(_people: Roster, commit: Commit) -> TokenJson:
         await credentials.still_valid(client, proof)
         made = Credential(
-            id="", name=proof.name, role=proof.role, created_at=await now(client), use=use
+            id="",
+            name=proof.name,
+            role=proof.role,
+            created_at=await now(client),
+            use=use,
+            was_mailed=proof.was_mailed,
         )
+        if proof.use == "invitation":
+            # The admin who invited them was shown one too.
+            others = invitations_of((await credentials.everyone(client)).values(), proof.name)
+            delete(commit, [each for each in others if each.id != proof.id])
         return _issue(commit, made, lasts, secret)
 
     return await roster.changing(client, change)
 
 
 async def sign_in_link_for(client: Redis, person: Person, lasts: int) -> TokenJson | None:
-    """Makes a link that is to be mailed to a person, unless their access has ended since."""
+    """Makes a link that is to be mailed to a person, unless their access or address is gone."""
 
     async def change(people: Roster, commit: Commit) -> TokenJson | None:
-        if people.people.get(person.key, person).generation != person.generation:
+        current = people.people.get(person.key, person)
+        if current.generation != person.generation or current.email != person.email:
             return None
         made = Credential(
             id="",
@@ -107,6 +117,7 @@ async def sign_in_link_for(client: Redis, person: Person, lasts: int) -> TokenJs
             role=person.role,
             created_at=await now(client),
             use="invitation",
+            was_mailed=True,
         )
         return _issue(commit, made, lasts)
 
@@ -149,15 +160,21 @@ def end_access(
     """Deletes all that a person signs in or answers with, and gives their next record."""
     owned = [each for each in held if each.owner and names.key(each.owner) == person.key]
     gone = [*held_by(held, person.name), *owned]
-    _delete(commit, gone)
+    delete(commit, gone)
     return person.but(generation=person.generation + 1, slack="", telegram=""), gone
 
 
-def end_invitations(commit: Commit, person: Person, held: Iterable[Credential]) -> None:
-    _delete(commit, [each for each in held_by(held, person.name) if each.use == "invitation"])
+def end_links(commit: Commit, person: Person, held: Iterable[Credential]) -> Person:
+    """Ends a person's invitations and answer links, and gives their next record."""
+    delete(commit, invitations_of(held, person.name))
+    return person.but(link_generation=person.link_generation + 1)
 
 
-def _delete(commit: Commit, gone: Collection[Credential]) -> None:
+def invitations_of(held: Iterable[Credential], name: str) -> list[Credential]:
+    return [each for each in held_by(held, name) if each.use == "invitation"]
+
+
+def delete(commit: Commit, gone: Collection[Credential]) -> None:
     if gone:
         commit.write("HDEL", keys.CREDENTIALS, *(each.id for each in gone))
         roster.announce(commit)
@@ -177,12 +194,12 @@ async def revoke(
         if not (gone or is_a_person):
             raise NotFound(f"There is no token named {name!r}. See `decide token list`.")
         if keep_newest:
-            _delete(commit, gone := [each for each in gone if each.use == "token"][:-1])
+            delete(commit, gone := [each for each in gone if each.use == "token"][:-1])
         elif person and is_a_person:
             person, gone = end_access(commit, person, held)
             roster.put(commit, person.but(removed=True))
         else:
-            _delete(commit, gone)
+            delete(commit, gone)
         detail = "all but the newest" if keep_newest else "all access"
         subject = person.name if person else name
         access_log.note(commit, "token_revoked", await now(client), by, subject, detail)

@@ -8,7 +8,7 @@ from decide.domain.model.bodies import OwnFields
 from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.people import ChangeType, Cover, Person, Roster
 from decide.domain.model.team import Team
-from decide.domain.text import shorten
+from decide.domain.text import folded, shorten
 from decide.domain.times import iso
 from decide.settings.model import Settings
 from decide.store.access import access_log, credentials, grants, roster
@@ -58,10 +58,12 @@ async def put(
     by: str,
     may_add: bool,
     generation: int | None = None,
+    keep: str | None = None,
 ) -> Person:
     """Sets the fields that are given, on a person's record or on a new one.
 
-    With a `generation`, it refuses a person whose access has been revoked since then.
+    With a `generation`, it refuses a person whose access has been revoked since then. A new
+    address ends all that was mailed to the old one, except for the sign-in whose ID is `keep`.
     """
 
     async def change(people: Roster, commit: Commit) -> Person:
@@ -89,8 +91,11 @@ async def put(
             _must_not_be_the_overseer(old)
             new, _ = grants.end_access(commit, new.but(cover=None), held)
             access_log.note(commit, "token_revoked", moment, by, new.name, "all access")
-        elif old.email and new.email != old.email:
-            grants.end_invitations(commit, new, held)  # The old address may be a stranger's.
+        elif new.email.lower() != old.email.lower() and (old.email or settings.email_of(name)):
+            # The old address may be a stranger's.
+            new = grants.end_links(commit, new, held)
+            mailed = (each for each in grants.held_by(held, new.name) if each.was_mailed)
+            grants.delete(commit, [each for each in mailed if each.id != keep])
         if new != old or is_new:
             roster.put(commit, new)
             kind: ChangeType = "person_added" if is_new else "person_changed"
@@ -185,3 +190,35 @@ async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: s
         return left
 
     return await roster.changing(client, change)
+
+
+async def open_project(client: Redis, settings: Settings, name: str, *, by: str) -> str:
+    """Opens a private project that the settings no longer name, and gives its folded name."""
+    project = folded(name)
+
+    async def change(people: Roster, commit: Commit) -> None:
+        team = settings.with_people(people).team
+        if not team.is_private(project):
+            raise NotFound(f"{shorten(name, 60)!r} is not a private project.")
+        if project not in team.missing_projects:
+            raise Conflict(f"The settings make {project} private. Take its `members` out there.")
+        roster.put_project(commit, project, None)
+        access_log.note_privacy(commit, await now(client), by, project, None)
+
+    await roster.changing(client, change)
+    return project
+
+
+async def sign_out_device(client: Redis, name: str, session_id: str, *, by: str) -> None:
+    """Ends one of a person's sign-ins, and the links in their messages, which that device holds."""
+
+    async def change(people: Roster, commit: Commit) -> None:
+        held = grants.held_by((await credentials.everyone(client)).values(), name)
+        sessions = [each for each in held if each.use == "session" and each.id == session_id]
+        if sessions and (person := people.people.get(names.key(name))):
+            grants.delete(commit, sessions)
+            roster.put(commit, grants.end_links(commit, person, held))
+            detail = "a device's sign-in, and their links"
+            access_log.note(commit, "token_revoked", await now(client), by, person.name, detail)
+
+    await roster.changing(client, change)

@@ -1,18 +1,20 @@
-"""The people's records: read together, and changed one commit at a time."""
+"""The records of people and private projects: read together, and changed one commit at a time."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from decide.domain.model import names
 from decide.domain.model.names import PERSON_ROLES
-from decide.domain.model.people import Person, Roster
+from decide.domain.model.people import Person, PrivateProject, Roster
 from decide.settings.model import Settings
 from decide.store import keys
-from decide.store.access import credentials
+from decide.store.access import access_log, credentials
 from decide.store.decisions.records import new_version
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
+from decide.store.server.connection import OUTAGES, now
 
 T = TypeVar("T")
 
@@ -20,12 +22,14 @@ T = TypeVar("T")
 async def read(client: Redis) -> Roster:
     async with client.pipeline() as pipe:
         pipe.get(keys.ROSTER_VERSION).hgetall(keys.ROSTER).smembers(keys.PEOPLE)
-        version, people, reserved = await pipe.execute()
+        pipe.hgetall(keys.PRIVATE_PROJECTS)
+        version, people, reserved, private = await pipe.execute()
     tokens = (await credentials.everyone(client)).values()
     return Roster(
         people={key: Person.model_validate_json(each) for key, each in people.items()},
         reserved=frozenset(reserved),
         agent_tokens=frozenset(each.name for each in tokens if each.role == "agent"),
+        private_projects={k: PrivateProject.model_validate_json(v) for k, v in private.items()},
         version=version or "",
     )
 
@@ -52,6 +56,26 @@ def put(commit: Commit, person: Person) -> None:
         # Never removed: the history keeps the name, so no agent may take it later.
         commit.write("SADD", keys.PEOPLE, person.key)
     announce(commit)
+
+
+def put_project(commit: Commit, name: str, project: PrivateProject | None) -> None:
+    """Stores who may see a project. None opens it to everyone."""
+    if project:
+        commit.write("HSET", keys.PRIVATE_PROJECTS, name, project.stored())
+    else:
+        commit.write("HDEL", keys.PRIVATE_PROJECTS, name)
+    announce(commit)
+
+
+async def store_privacy(client: Redis, settings: Settings) -> None:
+    """Copies what the settings say of private projects, so that losing the file opens none."""
+
+    async def change(roster: Roster, commit: Commit) -> None:
+        for name, project in settings.with_people(roster).team.privacy_to_store().items():
+            put_project(commit, name, project)
+            access_log.note_privacy(commit, await now(client), access_log.OPERATOR, name, project)
+
+    await changing(client, change)
 
 
 async def adopt_token_holders(client: Redis) -> None:
@@ -81,11 +105,18 @@ class Staffing:
         self._client, self._settings = client, settings
         self._roster = Roster()
         self._made: tuple[Settings, Roster, Settings] | None = None
+        self._stored: Settings | None = None
+        """The settings whose private projects this process has last copied to the store."""
 
     async def current(self) -> Settings:
         return await self.at(await self._client.get(keys.ROSTER_VERSION))
 
     async def at(self, version: str | None) -> Settings:
+        # Once for each edit, so that two hosts whose files differ do not overwrite each other.
+        if (settings := self._settings()) is not self._stored and settings.projects:
+            with contextlib.suppress(*OUTAGES):  # A full Redis can still be read.
+                await store_privacy(self._client, settings)
+                self._stored = settings
         if (version or "") != self._roster.version:
             self._roster = await read(self._client)
         return self.as_last_read()

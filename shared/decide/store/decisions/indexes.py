@@ -49,6 +49,8 @@ AUDIENCES = keys.index("audiences")
 """Each pending question's `audience_key`, and then its ID."""
 RULES = keys.index("rules")
 """Every standing rule, scored by when it ends."""
+EXPIRING_RULES = keys.index("expiring-rules")
+"""The rules that have yet to be marked as expired, scored by when that is due."""
 APPROVED_CALLS = keys.index("approved-calls")
 """A member for each action that a person approved as asked, followed by a proposed scope's key."""
 REFUSED_CALLS = keys.index("refused-calls")
@@ -199,7 +201,8 @@ def entries(record: Record | None) -> Entries:
         key = BLOCKED_WORK if record.blocked_by else READY_WORK
         return {(key, member_of(record)): 0}
     if isinstance(record, Rule):
-        return {(RULES, record.id): record.ends_at or math.inf}
+        holders = [RULES, EXPIRING_RULES] if record.awaits_expiry else [RULES]
+        return {(each, record.id): record.ends_at or math.inf for each in holders}
     if not isinstance(record, Decision):
         return {}
     member, short_id = member_of(record), record.id.removeprefix(ID_PREFIX)

@@ -25,6 +25,10 @@ class Heartbeat(BaseModel, frozen=True):
     problem: Trouble | None = None
     problem_since: float | None = None
 
+    def is_recent(self, moment: float) -> bool:
+        """One that lies in the future was sent before the clock went back, and proves nothing."""
+        return abs(moment - self.at) <= DEAD_AFTER
+
 
 def process_name(role: str) -> str:
     # In containers every process is PID 1, and a restarted one keeps its host name.
@@ -39,7 +43,7 @@ async def beat(client: Redis, role: str, name: str, problem: Trouble | None = No
     commit = Commit().even_when_full()
     commit.write("HSET", keys.WORKERS, name, mine.model_dump_json())
     commit.write("HSET", keys.LAST_SEEN, role, repr(moment))
-    if dead := [e.name for e in others if moment - e.at > DEAD_AFTER and e.name != name]:
+    if dead := [e.name for e in others if not e.is_recent(moment) and e.name != name]:
         commit.write("HDEL", keys.WORKERS, *dead)
     await commits.apply(client, [commit])
 
@@ -56,7 +60,7 @@ async def last_seen(client: Redis) -> dict[str, float]:
 async def alive(client: Redis, role: str | None = None) -> list[Heartbeat]:
     moment = await now(client)
     found = (each for each in await _all(client) if role in (None, each.role))
-    return sorted((each for each in found if moment - each.at <= DEAD_AFTER), key=lambda e: e.name)
+    return sorted((each for each in found if each.is_recent(moment)), key=lambda e: e.name)
 
 
 async def _all(client: Redis) -> list[Heartbeat]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from decide.domain.model.deliveries import SIGN_IN
 from decide.domain.model.names import OWNER
+from decide.domain.model.team import Sight
 from decide.domain.rules.capacity import Capacity
 from decide.domain.text import counted
 from decide.domain.times import age, epoch, iso
@@ -54,7 +55,7 @@ def is_failing(row: ContactStatusJson) -> bool:
 
 
 async def found(
-    client: Redis, status: StatusJson, settings: Settings, room: Capacity, *, sees_all: bool
+    client: Redis, status: StatusJson, settings: Settings, room: Capacity, sight: Sight
 ) -> list[ProblemDetailJson]:
     moment = await now(client)
     problems = [
@@ -65,14 +66,14 @@ async def found(
         ),
         *_of_the_queues(status, moment),
         *await _of_what_was_given_up(client, status),
-        *_of_the_people(status, settings),
+        *_of_the_people(status, settings, sight),
         *_of_the_room(status, room),
     ]
     noticed = await client.hgetall(keys.PROBLEMS_NOTICED)
     with contextlib.suppress(*OUTAGES):
         if new := {e.name: moment for e in problems if not e.since and e.name not in noticed}:
             await client.hset(keys.PROBLEMS_NOTICED, mapping=new)
-        if sees_all and (over := noticed.keys() - {each.name for each in problems}):
+        if not sight.hidden and (over := noticed.keys() - {each.name for each in problems}):
             await client.hdel(keys.PROBLEMS_NOTICED, *over)
     return [
         {
@@ -150,7 +151,7 @@ async def _of_what_was_given_up(client: Redis, status: StatusJson) -> list[Probl
     return problems
 
 
-def _of_the_people(status: StatusJson, settings: Settings) -> list[Problem]:
+def _of_the_people(status: StatusJson, settings: Settings, sight: Sight) -> list[Problem]:
     problems = []
     for row in status["stranded"]:
         more = row["count"] - len(row["decision_ids"])
@@ -158,6 +159,13 @@ def _of_the_people(status: StatusJson, settings: Settings) -> list[Problem]:
         what = f"Nobody can answer {which}: {row['why']}."
         next_step = "Hand it over with `decide assign`, or cancel it."
         problems.append(Problem(row["decision_ids"][0], what, next_step))
+    if missing := [each for each in settings.team.missing_projects if sight.sees_project(each)]:
+        what = (
+            f"The settings no longer name the private project {notices.some(missing)}, so it stays "
+            "closed to all but its last members."
+        )
+        next_step = "Put decisions.json back, or run `decide people open-project NAME`."
+        problems.append(Problem("missing projects", what, next_step))
     if settings.team.has_left(OWNER):
         what = "The overseer's access is revoked, so a question with no assignee reaches nobody."
         problems.append(Problem("overseer", what, f"Run `decide people add {OWNER}`."))

@@ -66,10 +66,18 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
     await _forget_refusals(client, decisions.keys())
     await erasing.erase(client, decisions.keys(), mail)
     # The append-only file holds every old value until it is rewritten, by a rewrite begun now.
-    while (await client.info("persistence")).get("aof_rewrite_in_progress"):  # noqa: ASYNC110
-        await asyncio.sleep(0.1)
+    await _until_rewritten(client)
     with contextlib.suppress(redis.ResponseError):  # Managed servers do not allow it.
         await client.bgrewriteaof()
+    await _until_rewritten(client)
+
+
+async def _until_rewritten(client: Redis) -> None:
+    while True:
+        state = await client.info("persistence")
+        if not (state.get("aof_rewrite_in_progress") or state.get("aof_rewrite_scheduled")):
+            return
+        await asyncio.sleep(0.05)
 
 
 async def _forget_refusals(client: Redis, ids: Collection[str]) -> None:

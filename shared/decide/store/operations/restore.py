@@ -11,6 +11,7 @@ from typing import Any
 
 from decide.domain.errors import BadInput, BadSettings, Conflict
 from decide.domain.model.decision import Decision
+from decide.domain.model.people import PrivateProject
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.stored import Versioned, Work
 from decide.domain.model.team import EVERYTHING
@@ -19,16 +20,18 @@ from decide.store import keys
 from decide.store.access import roster
 from decide.store.archive import access, adoption, copying, writing
 from decide.store.decisions import indexes, records, seen
-from decide.store.operations import backup, upgrades
+from decide.store.operations import backup
 from decide.store.operations.backup import Progress
 from decide.store.server import commit as commits
 from decide.store.server.client import Pipeline, Redis
 from decide.store.server.commit import Commit
+from decide.store.upgrades import from_format_2
+from decide.store.upgrades import steps as upgrades
 
 Line = dict[str, Any]
 
 _STEP = 500
-_MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER)
+_MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER, keys.PRIVATE_PROJECTS)
 """Keys that are added to and not replaced, so that a new service's owner stays signed in."""
 _IN_AN_EMPTY_STORE = (
     *_MERGED,
@@ -38,6 +41,7 @@ _IN_AN_EMPTY_STORE = (
     keys.ROSTER_VERSION,
     keys.ACCESS_LOG,
     keys.MEMBERSHIP,
+    keys.TELEGRAM_POLLING,
 )
 
 
@@ -108,6 +112,7 @@ async def load(client: Redis, path: Path, progress: Progress) -> int:
         except Conflict:
             await client.delete(keys.RESTORING)
             raise
+    await _close_private_projects(client, path)
     # Whatever sets a worker going comes after all that the worker would then read or write.
     await _load_types(client, path, progress, "string", "hash", "list")
     if has_an_archive:
@@ -130,6 +135,20 @@ async def load(client: Redis, path: Path, progress: Progress) -> int:
     commit.write("DEL", keys.RESTORING)
     await commits.apply(client, [commit])
     return await seen.count(client, EVERYTHING, indexes.EVERYTHING)
+
+
+async def _close_private_projects(client: Redis, path: Path) -> None:
+    """Comes before any decision is loaded, since a running service would show that to anyone."""
+    wanted = (keys.PRIVATE_PROJECTS, keys.MEMBERSHIP)
+    lines = _lines(path, "string", "hash")
+    stored = {line["key"]: line["value"] for line in lines if line["key"] in wanted}
+    projects = from_format_2.private_projects(stored.get(keys.MEMBERSHIP) or "")
+    for name, project in (stored.get(keys.PRIVATE_PROJECTS) or {}).items():
+        projects[name] = PrivateProject.model_validate_json(project)
+    commit = Commit()
+    for name, project in projects.items():
+        roster.put_project(commit, name, project)
+    await commits.apply(client, [commit])
 
 
 async def _load_the_archive(client: Redis, path: Path, progress: Progress) -> None:

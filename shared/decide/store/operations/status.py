@@ -140,7 +140,7 @@ async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -
         },
         "memory": _memory(gauge),
     }
-    details = await problems.found(client, status, settings, room, sees_all=not sight.hidden)
+    details = await problems.found(client, status, settings, room, sight)
     status["ok"], status["problem_details"] = not details, details
     status["problems"] = [
         f"{each['what']} {each['next_step']} (Since {to_the_second(each['since'])})"

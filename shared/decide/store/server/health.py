@@ -1,7 +1,6 @@
 """Whether a Redis keeps what it is given, and how much room it has left."""
 
 import contextlib
-import shutil
 import time
 
 import redis
@@ -11,10 +10,10 @@ from decide.domain.errors import BadSettings
 from decide.domain.rules.capacity import Capacity
 from decide.settings.environment import environment
 from decide.store import keys
-from decide.store.operations import upgrades
+from decide.store.server import own_files
 from decide.store.server.client import Redis
+from decide.store.upgrades import steps as upgrades
 
-_LEAST_FREE_DISK = 64 << 20
 _MEASURE_EVERY = 0.5
 log = structlog.get_logger()
 
@@ -45,7 +44,7 @@ class Gauge:
     """Measures the memory and disk that are left, at most twice a second while there is plenty."""
 
     def __init__(self, client: Redis) -> None:
-        self._client, self._folder = client, environment().redis_folder
+        self._client, self._folder = client, own_files.folder()
         self._measured_at, self._memory, self._disk_full = -_MEASURE_EVERY, 0.0, False
         self.used = self.limit = 0
         """In bytes. A limit of 0 is none."""
@@ -62,8 +61,8 @@ class Gauge:
         self.used = used = state.get("used_memory", 0) - state.get("mem_not_counted_for_evict", 0)
         self.limit = state.get("maxmemory", 0)
         self._memory = used / self.limit if self.limit else 0
-        low = self._folder and shutil.disk_usage(self._folder).free < _LEAST_FREE_DISK
-        self._disk_full = bool(low) or state.get("aof_last_write_status") == "err"
+        is_low = own_files.is_disk_full(self._folder)
+        self._disk_full = is_low or state.get("aof_last_write_status") == "err"
 
 
 async def is_up(client: Redis) -> bool:

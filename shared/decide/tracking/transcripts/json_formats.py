@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from decide.domain.model import prompt_answers
 from decide.domain.text import well_formed
 from decide.tracking.transcripts.messages import Message, spoken
 
@@ -75,12 +76,12 @@ def _answers(result: Any, content: Any) -> Iterator[Message]:
     """What a person chose at Claude Code's AskUserQuestion."""
     pairs: list[tuple[Any, Any]] = []
     match result, content:
-        case {"answers": dict(answers)}, _:
-            pairs = [] if result.get("afkTimeoutMs") else list(answers.items())
+        case {"answers": dict()}, _:
+            pairs = [(q, a.text) for q, a in prompt_answers.answers_in(result).items()]
         case _, [{"type": "tool_result", "content": said}, *_]:
             if re.match(r'[^"\n]{0,30}\banswered[^"\n]{0,30}"', text := _text(said)):
                 pairs = _ANSWER_PAIR.findall(text)
-    answered = ((q, a) for q, a in pairs if isinstance(a, str) and a.strip())
+    answered = ((q, a) for q, a in pairs if prompt_answers.is_answer(a))
     if given := tuple((well_formed(q), well_formed(a)) for q, a in answered):
         yield Message("user", "", given)
 

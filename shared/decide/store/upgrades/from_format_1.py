@@ -1,60 +1,43 @@
-"""Brings a store from format 1 to this release's format.
+"""From format 1 to format 2: topics, indexes, outvoted reversals and queued requests.
 
-A decision or a command is upgraded whenever it is read, by `rules/upgrades.py`. What spans several
-records is upgraded here, once. Each step is a version-checked commit that can be repeated, so any
-number of processes may start together, and one may be killed half-way.
+A decision or a command in format 1 is upgraded whenever it is read, by `rules/upgrades.py`.
 """
 
 import json
-from collections.abc import Callable
 from functools import partial
 
 from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.model import events
-from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import FORMAT, Topic, Versioned
+from decide.domain.model.stored import Topic
 from decide.domain.rules import upgrades
-from decide.domain.rules.ledger import Ledger, Unloaded
+from decide.domain.rules.ledger import Ledger
 from decide.store import keys
-from decide.store.access import roster
 from decide.store.decisions import indexes, reader, records
 from decide.store.decisions.records import VERSION_LENGTH
-from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, entry_time
 from decide.store.server.connection import now
+from decide.store.upgrades.changing import commit_change
 
 _MARGIN = 60
 _STEP = 200
 
 
-async def check_format(client: Redis) -> int:
-    """The store's format. A new store gets this release's, and a later release's is refused."""
-    if not (stored := await client.get(keys.FORMAT)):
-        await client.set(keys.FORMAT, FORMAT, nx=True)
-    return Versioned(format=int(stored or FORMAT)).format
-
-
-async def bring_up_to_date(client: Redis, requests: str = keys.REQUESTS) -> None:
-    """Upgrades the store if it needs it. `requests` holds the questions sent before the upgrade."""
-    is_current = await check_format(client) == FORMAT
-    await roster.adopt_token_holders(client)
-    if is_current:
-        return
+async def upgrade(client: Redis, requests: str) -> None:
+    """`requests` is the stream that holds the questions which were sent before the upgrade."""
     await _mark_accepted_deadlines(client, requests)
     async for key in client.scan_iter(keys.record((Topic, "*")), 2000):
         stored = await client.get(key)
         if stored and (topic := json.loads(stored[VERSION_LENGTH:]))["format"] == 1:
-            await _commit(client, partial(_rekey, topic))
+            await commit_change(client, partial(_rekey, topic))
     async for old in reader.in_index(client, indexes.status("superseded")):
         if len(old.reversals) > 1:
-            await _commit(client, partial(_supersede_failed_reversals, old))
+            await commit_change(client, partial(_supersede_failed_reversals, old))
     await _fold_project_names(client)
     await _add_to_new_indexes(client)
-    await client.set(keys.FORMAT, FORMAT)
 
 
 async def _fold_project_names(client: Redis) -> None:
@@ -84,21 +67,6 @@ async def _add_to_new_indexes(client: Redis) -> None:
             batch.append(commit)
         if "stale" not in await commits.apply(client, batch):
             start = f"({members[-1]}"
-
-
-async def _commit(client: Redis, change: Callable[[Ledger], None]) -> None:
-    snapshot = Snapshot()
-    while True:
-        ledger, commit = Ledger(snapshot.known, await now(client), SERVICE, ""), Commit()
-        try:
-            change(ledger)
-        except Unloaded as unloaded:
-            await snapshot.load(client, unloaded.refs)
-            continue
-        snapshot.plan(ledger, commit)
-        if await commits.apply(client, [commit]) == ["done"]:
-            return
-        snapshot = Snapshot()
 
 
 def _rekey(stored: dict[str, str], ledger: Ledger) -> None:

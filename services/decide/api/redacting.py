@@ -1,0 +1,89 @@
+"""Erases text from a decision, and from every copy of it that the service keeps."""
+
+import asyncio
+from collections.abc import Iterable
+
+from decide.api.context import Call
+from decide.domain import limits
+from decide.domain.errors import Conflict, Queued, Unreachable
+from decide.domain.model.commands import Outcome
+from decide.domain.model.decision import Decision
+from decide.domain.rules import redaction
+from decide.domain.rules.redaction import Redact
+from decide.domain.text import REDACTED
+from decide.domain.views.record import DecisionJson
+from decide.store.decisions import queries, reader
+from decide.store.operations import heartbeats, redacted_copies
+from decide.store.queues.gateway import outcome_json
+from decide.store.rules import listing
+from decide.store.server import own_files
+
+_MAIL_IN_FLIGHT = 0.3
+"""Seconds for a notifier to write mail that it drew up just before a redaction."""
+
+
+async def redact(call: Call, decision: Decision, secret: str | None) -> DecisionJson:
+    """Erases the secret, or else all text. It raises `Conflict` if a copy is out of its reach."""
+    if not await heartbeats.alive(call.redis, "beads"):
+        raise Unreachable(
+            "No worker is applying commands, and the secret should not wait in a queue."
+        )
+    texts = {secret} if secret else redaction.passages(decision) - {REDACTED}
+    [outcome] = await _submit(call, [decision.id], secret)
+    related = await reader.by_id(call.redis, outcome.receipt.related)
+    repeats = await _answered_by_the_same_rules(call, related.values(), secret)
+    outcomes = [outcome, *await _submit(call, sorted(repeats - related.keys()), secret)]
+
+    await asyncio.sleep(_MAIL_IN_FLIGHT)
+    changed = {name for each in outcomes for name in each.receipt.related}
+    await redacted_copies.scrub(call.redis, await reader.by_id(call.redis, changed), texts)
+    record = outcome_json(outcome)
+    if copies := own_files.damaged_copies():
+        raise Conflict(
+            f"It is erased from the store, but may remain in copies of Redis's damaged log. "
+            f"Delete them: {', '.join(map(str, copies))}",
+            record,
+        )
+    return record
+
+
+async def _submit(call: Call, ids: list[str], secret: str | None) -> list[Outcome]:
+    commands = [Redact(decision_id=each, text=secret) for each in ids]
+    outcomes: list[Outcome] = []
+    for at in range(0, len(commands), limits.ANSWERED_AT_ONCE):
+        batch = commands[at : at + limits.ANSWERED_AT_ONCE]
+        try:
+            outcomes += await asyncio.gather(
+                *(call.service.gateway.submit(call.actor, each) for each in batch)
+            )
+        except Queued:
+            raise Unreachable(
+                "The workers are behind, so mail is not yet clean. Run it again."
+            ) from None
+    return outcomes
+
+
+async def _answered_by_the_same_rules(
+    call: Call, decisions: Iterable[Decision], secret: str | None
+) -> set[str]:
+    """The other calls that these decisions' rules were made with or answered, and that repeat them.
+
+    With a secret, those are the calls that hold it. With none, they are an exact rule's calls.
+    """
+
+    def repeats(other: Decision) -> bool:
+        return not secret or redaction.holds(other, secret)
+
+    names = {name for each in decisions for name in redaction.rules_of(each)}
+    found = set()
+    for rule in await listing.by_id(call.redis, call.team, call.sight, sorted(names)):
+        if rule["prefix"] and not secret:
+            continue
+        source = await reader.get(call.redis, rule["source"]) if rule["source"] else None
+        if source and repeats(source):
+            found.add(source.id)
+        uses = queries.Query(status="all", rule=rule["id"])
+        async for use in queries.every_match(call.redis, call.sight, uses):
+            if repeats(use):
+                found.add(use.id)
+    return found

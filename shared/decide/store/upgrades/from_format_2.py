@@ -1,0 +1,92 @@
+"""From format 2 to format 3: private projects, deadlines that approve, rules and sign-ins."""
+
+import json
+import re
+from functools import partial
+
+from decide.domain.limits import DAY
+from decide.domain.model.people import PrivateProject, Roster
+from decide.domain.model.standing_rules import Rule
+from decide.domain.model.team import with_group_members
+from decide.domain.rules import lifted_deadlines, safety
+from decide.domain.rules.ledger import Ledger
+from decide.store import keys
+from decide.store.access import credentials, roster
+from decide.store.decisions import indexes, reader, records
+from decide.store.decisions.records import VERSION_LENGTH, new_version
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.upgrades.changing import commit_change
+
+_LOGGED = re.compile(
+    r"(?:group: (?P<group>.*?))?"  # group: ana, ben
+    r"(?:; )?"
+    r"(?:private project: members (?P<members>.*); agents (?P<agents>.*))?"
+)
+_LONGEST_SIGN_IN_BY_TOKEN = 31 * DAY
+
+
+async def upgrade(client: Redis) -> None:
+    await _store_private_projects(client)
+    await _mark_mailed_sign_ins(client)
+    async for rule in records.every(client, Rule):
+        if rule.expires_at and rule.awaits_expiry:
+            await client.zadd(indexes.EXPIRING_RULES, {rule.id: rule.expires_at})
+    async for decision in reader.in_index(client, indexes.status("pending")):
+        if decision.window and safety.why_a_person(decision, "auto") in ("action", "quorum"):
+            await commit_change(client, partial(_lift_deadline, decision.id))
+
+
+def _lift_deadline(decision_id: str, ledger: Ledger) -> None:
+    lifted_deadlines.lift_if_unsafe(ledger, ledger.decision(decision_id))
+
+
+def _logged(membership: str) -> dict[str, re.Match[str]]:
+    """Format 2 had private projects only in its note of what the log of access had last said."""
+    sentences = json.loads(membership[VERSION_LENGTH:] or "{}")
+    return {name: found for name, each in sentences.items() if (found := _LOGGED.fullmatch(each))}
+
+
+def _names(listed: str) -> tuple[str, ...]:
+    return () if listed == "none" else tuple(listed.split(", "))
+
+
+def private_projects(membership: str) -> dict[str, PrivateProject]:
+    """The private projects in a value of the key `membership`."""
+    logged = _logged(membership)
+    groups = {name: _names(each["group"]) for name, each in logged.items() if each["group"]}
+    return {
+        name: PrivateProject(
+            members=with_group_members(_names(each["members"]), groups),
+            agents=_names(each["agents"]),
+        )
+        for name, each in logged.items()
+        if each["members"]
+    }
+
+
+async def _store_private_projects(client: Redis) -> None:
+    async def change(people: Roster, commit: Commit) -> None:
+        membership = await client.get(keys.MEMBERSHIP) or ""
+        if not (projects := private_projects(membership)):
+            return
+        for name in projects.keys() - people.private_projects.keys():
+            roster.put_project(commit, name, projects[name])
+        logged = _logged(membership).items()
+        groups = {name: f"group: {each['group']}" for name, each in logged if each["group"]}
+        commit.write("SET", keys.MEMBERSHIP, new_version() + json.dumps(groups))
+
+    await roster.changing(client, change)
+
+
+async def _mark_mailed_sign_ins(client: Redis) -> None:
+    """Format 2 did not note which invitations it had mailed, so each of them counts as mailed."""
+
+    async def change(_people: Roster, commit: Commit) -> None:
+        for each in (await credentials.everyone(client)).values():
+            lasts = (each.expires_at or 0) - each.created_at
+            if each.use == "invitation" or lasts > _LONGEST_SIGN_IN_BY_TOKEN:
+                marked = each.but(was_mailed=True)
+                commit.write("HSET", keys.CREDENTIALS, each.id, marked.model_dump_json())
+
+    await roster.changing(client, change)
