@@ -177,12 +177,16 @@ def test_a_call_is_withdrawn_if_the_interruption_comes_before_the_services_reply
     assert [e.status for e in service.person.list(search=tool, status="all")] == ["cancelled"]
 
 
-def test_a_yes_after_the_timeout_approves_nothing_in_a_process_that_was_stopped(service):
+@pytest.mark.parametrize("how", ["answer", "reversal"])
+def test_a_yes_after_the_timeout_approves_nothing_in_a_process_that_was_stopped(service, how):
     with script(service, tool := unique("pay"), timeout=2) as asker:
         [asked] = waiting(service, tool)
         asker.send_signal(signal.SIGSTOP)
         eventually(time.time, until=lambda now: now > epoch(asked.created_at) + 2.1)
-        service.person.resolve(asked.id, "Approve")
+        if how == "reversal":
+            service.person.reverse(service.person.resolve(asked.id, "Reject").id, "Approve")
+        else:
+            service.person.resolve(asked.id, "Approve")
         asker.send_signal(signal.SIGCONT)
 
         assert asker.communicate(timeout=30)[0] == "False\n"

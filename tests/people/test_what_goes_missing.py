@@ -28,7 +28,7 @@ def test_a_private_project_stays_closed_without_its_settings_until_it_is_opened(
         return [each.id for each in service.client(tokens[name]).list()]
 
     def check_closed(service):
-        eventually(lambda: str(service.json("status")["problems"]), contains="legal, payroll")
+        eventually(lambda: str(service.json("status")["problems"]), contains="open-project payroll")
         assert (seen(service, "ana"), seen(service, "ben")) == (asked, [])
         assert service.client(tokens["ben"]).call("GET", "/v1/status")["problems"] == []
 
@@ -42,6 +42,7 @@ def test_a_private_project_stays_closed_without_its_settings_until_it_is_opened(
     with Stack(tmp_path / "new") as new:
         new.run("restore", backup)
         check_closed(new.up())
+        assert "no longer name the private project legal" in new.log
 
         new.run("people", "open-project", "Payroll")
         assert seen(new, "ben") == asked[:1]
@@ -74,16 +75,23 @@ def test_correcting_an_address_ends_all_that_the_wrong_mailbox_got(team):
     assert [stack.agent.get(each.id).status for each in (asked, later)] == ["pending", "resolved"]
 
 
-def test_correcting_a_contact_in_the_settings_ends_its_links(team):
+def test_correcting_a_contact_in_the_settings_ends_its_links_and_sign_ins(team):
     stack, wrong = team.stack, unique("stranger")
     team.settings(contacts={"carla": {"email": f"{wrong}@example.com"}})
     eventually(lambda: not stack.ask(assignees=["carla"]).unknown_assignees)
     link = link_in(team, wrong, "Which one")
     eventually(lambda: stack.http().get(link).status_code, equals=200)
+    stack.run("people", "add", "carla")
+    stranger = stack.http()
+    stranger.post(link_in(team, wrong, "You are invited", "signin"))
+    stack.http().post("/signin-by-mail", data={"who": "carla"})
+    unused = link_in(team, wrong, "that you asked for", "signin")
+    assert is_signed_in(stranger)
 
     team.settings(contacts={"carla": {"email": "carla@example.com"}})
 
     eventually(lambda: stack.http().get(link).status_code, equals=403)
+    assert (is_signed_in(stranger), stack.http().post(unused).status_code) == (False, 403)
 
 
 def test_signing_a_lost_phone_out_ends_the_links_on_it(team):

@@ -72,7 +72,7 @@ async def _answered_by_the_same_rules(
     """
 
     def repeats(other: Decision) -> bool:
-        return not secret or redaction.holds(other, secret)
+        return not secret or redaction.contains(other, secret)
 
     names = {name for each in decisions for name in redaction.rules_of(each)}
     found = set()

@@ -8,6 +8,7 @@ from decide.domain.model.events import Requested
 from decide.domain.model.kinds import URGENCIES
 from decide.settings import home
 from decide.settings.model import Settings
+from decide.store.operations.problems import missing_project
 
 
 def _only_from_here(url: str) -> bool:
@@ -19,7 +20,8 @@ def _only_from_here(url: str) -> bool:
 
 
 def warnings(settings: Settings, public_url: str | None) -> list[str]:
-    found = []
+    missing = map(missing_project, settings.team.missing_projects)
+    found = [f"{each.what} {each.next_step}" for each in missing]
     unheard = [
         urgency
         for urgency in URGENCIES

@@ -33,8 +33,8 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
     person = team.person(link.person)
     if not (person and person.may_answer and person.generation == link.generation):
         raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
-    channels = {"", *(each.fingerprint for each in settings.channels_of(person.name).values())}
-    if person.link_generation != link.link_generation or link.channel not in channels:
+    is_current = person.link_generation == link.link_generation
+    if not (is_current and settings.still_reaches(person.name, link.channel)):
         raise NotAllowed(
             "This link no longer works: an address was changed, or a device was signed out. "
             "Sign in to answer."

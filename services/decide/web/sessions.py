@@ -46,8 +46,10 @@ async def signed_in(request: Request) -> Call:
         sent = (await forms.fields(request)).get("csrf", "")
         if not hmac.compare_digest(sent.encode(), (await form_token(request)).encode()):
             raise NotAllowed("This form is from another sign-in. Reload the page and try again.")
-    team = (await service.callers.staffing.current()).team
-    actor = credentials.identify(team, credential, None, None, "inbox")
+    settings = await service.callers.staffing.current()
+    if not settings.still_reaches(credential.name, credential.channel):
+        raise Unauthenticated("The address to which your link was sent has changed. Sign in again.")
+    actor = credentials.identify(settings.team, credential, None, None, "inbox")
     return Call(service, request, credential, actor)
 
 
@@ -146,19 +148,22 @@ async def ask_for_a_link(request: Request) -> Response:
 @router.get("/signin/{code}")
 async def open_link(request: Request, code: str) -> Response:
     client = service_of(request).redis
-    link = await sign_ins.offered(client, code)
+    settings = await service_of(request).callers.staffing.current()
+    link = await sign_ins.offered(client, settings, code)
     # An invitation travels by mail or chat, whose scanners would use it up.
     if link.use == "invitation":
         destination = unquote(request.cookies.get(await _destination_cookie(request), "/"))
         return await page("signin.html", invited=link.name, next=destination)
-    return await _enter(request, await sign_ins.start_by_link(client, code, None))
+    return await _enter(request, await sign_ins.start_by_link(client, settings, code, None))
 
 
 @router.post("/signin/{code}")
 async def accept_invitation(request: Request, code: str) -> Response:
     _must_come_from_here(request)
     given = await forms.fields(request)
-    session = await sign_ins.start_by_link(service_of(request).redis, code, given.get("once"))
+    service = service_of(request)
+    settings = await service.callers.staffing.current()
+    session = await sign_ins.start_by_link(service.redis, settings, code, given.get("once"))
     return await _enter(request, session, given.get("next"))
 
 

@@ -29,7 +29,10 @@ class TimeLimit:
 
     def passed_before_answer(self, record: Decision) -> bool:
         """Whether the answer came too late. A process that was suspended can find such a one."""
-        start = max(self._started_at, epoch(record.created_at))
+        # The service's clock is the better one, but a reversal's record starts long after the call.
+        start = self._started_at
+        if not record.reverses:
+            start = max(start, epoch(record.created_at))
         return record.resolved_at is not None and epoch(record.resolved_at) > start + self._seconds
 
 
@@ -178,4 +181,6 @@ def why_it_may_not_run(record: Decision) -> str | None:
         return said or f"{record.resolved_by} rejected it."
     if record.args is None:
         return "Text was erased from its arguments after they were approved."
+    if record.authority == "auto":  # Only a record from format 2 can say so.
+        return "A deadline approved it, and no person."
     return None

@@ -122,12 +122,14 @@ class Channel(Input):
 
     @property
     def fingerprint(self) -> str:
-        """A few characters that change when a contact's URL is edited. Empty for any other."""
+        """A few characters that change when a contact's address is edited. Empty for any other."""
         return self._fingerprint
 
     def take_fingerprint(self, written: str) -> None:
         """`written` has no secrets filled in, so that every process gets the same fingerprint."""
-        self._fingerprint = digest(written.strip())[:6]
+        # An e-mail account's password may change while its reader stays the same.
+        recipients = parse_qs(written.partition("?")[2]).get("to")
+        self._fingerprint = digest(recipients or written.strip())[:6]
 
     @model_validator(mode="before")
     @classmethod
@@ -328,6 +330,11 @@ class Settings(Input):
             own["email"] = mail_url(self.smtp, person.email)
         channels = {channel: Channel(url=url, private=True) for channel, url in own.items()}
         return self._contact(name).channels | channels
+
+    def still_reaches(self, name: str, fingerprint: str) -> bool:
+        """Whether someone still has the channel with this fingerprint. An empty one always fits."""
+        channels = self.channels_of(name).values()
+        return not fingerprint or any(each.fingerprint == fingerprint for each in channels)
 
     def bot(self, platform: Platform) -> Slack | Telegram:
         return self.slack if platform == "slack" else self.telegram

@@ -142,7 +142,7 @@ class Asking(RuleBasedStateMachine):
         one = self.pick(number)
         with contextlib.suppress(DecideError):
             (self.world.vote if one.quorum else self.world.resolve)(one, choice, by=person(name))
-            if choice in one.approve:
+            if choice in one.approve and one.option_labels[choice - 1] not in ("No", "Reject"):
                 self.said_yes.add(one.id)
 
     @rule()
@@ -218,12 +218,27 @@ def test_a_notice_approves_nothing_for_a_projects_assignees_but_a_plain_choice_h
 @pytest.mark.parametrize(
     ("question", "options", "meanings"),
     [
-        ("Merge PR 12?", ["Merge", "Needs changes"], ("approves", "unclear")),
+        ("Merge PR 12?", ["Merge", "Needs changes"], ("approves", "refuses")),
+        ("Merge PR 12?", ["Merge and squash", "Revise"], ("approves", "unclear")),
+        ("Deploy staging?", ["Deploy it now", "Revise"], ("approves", "unclear")),
+        ("PR 12 is green, good to merge?", ["Merge", "Revise"], ("approves", "unclear")),
+        ("Shall I go ahead and merge PR 12?", ["Merge", "Revise"], ("approves", "unclear")),
+        ("Merge PR 12 (login or signup)?", ["Merge", "Revise"], ("approves", "unclear")),
+        ("Deploy to staging?", ["LGTM", "Blocked"], ("approves", "unclear")),
+        ("Install the VS Code extension?", ["Install", "Skip"], ("approves", "refuses")),
+        ("Deploy now, skip tests?", ["Deploy", "Skip"], ("approves", "refuses")),
+        ("Any objection to the banner?", ["No objection", "Yes"], ("unclear", "unclear")),
+        ("Merge strategy?", ["Merge commit", "Squash"], ()),
+        ("Python version?", ["Python 3.12", "PyPy"], ()),
+        ("Build tool for the CLI?", ["Build with make", "Bazel"], ()),
+        ("Store uploads where?", ["Store on disk", "S3"], ()),
+        ("Language for the CLI?", ["Go", "Rust"], ()),
+        ("Pick the API style", ["Continue with REST", "Switch to gRPC"], ()),
         ("Release 2.4?", ["Release", "Postpone"], ("approves", "refuses")),
-        ("Should we merge PR 12?", ["Needs changes", "Merge it"], ("unclear", "approves")),
+        ("Should we merge PR 12?", ["Revise", "Merge it"], ("unclear", "approves")),
         ("PR 12: merge?", ["Merge, then tag", "Revise"], ("approves", "unclear")),
         ("Should PR 12 be merged?", ["Merge", "Revise"], ("approves", "unclear")),
-        ("Merge PR 12?", ["Approve", "Needs changes"], ("approves", "unclear")),
+        ("Merge PR 12?", ["Approve", "Revise"], ("approves", "unclear")),
         ("Merge PR 12?", ["Merge now", "Merge and squash"], ()),
         ("Merge or rebase?", ["Merge", "Rebase"], ()),
         ("Redis vs Memcached?", ["Redis", "The other"], ()),
@@ -238,6 +253,11 @@ def test_an_option_that_repeats_the_verb_makes_a_gate(world, question, options, 
     assert asked.meanings == meanings
     is_held = meanings and meanings[1] != "approves"
     assert answered.blocks == {"w": "held" if is_held else "released"}
+
+
+def test_an_asker_cannot_make_reject_approve_its_call(world):
+    with pytest.raises(BadInput, match="'Reject' reads as a refusal"):
+        world.action({"amount": 5000}, approve=[2])
 
 
 SCRIPT = person(role="admin", unattended=True)
@@ -280,5 +300,6 @@ def test_an_agents_last_words_make_no_prompt_for_the_next_instruction_destructiv
     the_operators = world.ask("What next?", context="I changed payroll.", **prompt)
 
     assert world.resolve(plain, answer="Add a test").approved is None
-    assert (marked.kind, the_operators.kind) == ("destructive", "destructive")
+    blocking = world.ask("What next?", context="I ran rm -rf build.", blockers=["w"], **prompt)
+    assert {marked.kind, blocking.kind, the_operators.kind} == {"destructive"}
     assert world.resolve(the_operators, "Carry on").approved is True

@@ -2,6 +2,7 @@
 
 import pytest
 
+from decide.client.approvals import why_it_may_not_run
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
@@ -13,6 +14,7 @@ from decide.domain.model.team import Project, Team
 from decide.domain.rules import deadlines, redaction
 from decide.domain.rules.redaction import Redact
 from decide.domain.rules.rule_making import ExpireRule, RevokeRule
+from decide.domain.views.record import decision_json
 from support.world import World, person
 
 ANA, BEN, ADMIN = person("ana"), person("ben"), person("root", "admin")
@@ -49,10 +51,11 @@ def test_a_denial_outlives_the_redaction_of_its_source(world, text):
     assert world.command("npm publish").approved is True
 
 
-def test_a_colleague_who_reverses_a_rejection_does_not_end_its_denial(world):
+@pytest.mark.parametrize("by", [BEN, person("ana", unattended=True)])
+def test_a_colleague_or_a_script_that_reverses_a_rejection_does_not_end_its_denial(world, by):
     source = world.resolve(world.command("npm publish"), "Reject", by=ANA, always=True)
 
-    world.reverse(source, "Approve", by=BEN)
+    world.reverse(source, answer="Not now", by=by)
 
     assert world.command("npm publish").approved is False
 
@@ -83,12 +86,12 @@ def test_no_start_of_a_secret_stays_where_a_command_was_cut_short(world, start):
     follower = world.ask(after=[asked.id])
 
     for each in (asked, worded):
-        assert redaction.holds(each, SECRET)
+        assert redaction.contains(each, SECRET)
         world.do(Redact(decision_id=each.id, text=SECRET), ADMIN)
 
     assert [SECRET[:4] in world.fresh(e).stored() for e in (asked, worded, follower)] == [False] * 3
     assert world.fresh(asked).has_only_a_call
-    assert not redaction.holds(world.fresh(asked), SECRET)
+    assert not redaction.contains(world.fresh(asked), SECRET)
 
 
 def test_a_decision_whose_text_is_withheld_keeps_its_state(world):
@@ -114,7 +117,7 @@ def test_the_store_copies_who_sees_a_project_and_only_the_settings_own_word_open
     assert opened.sight(BEN).sees_project("pay")
 
 
-def test_a_deadline_waits_until_people_were_told_that_a_press_may_be_lost(world):
+def test_people_get_their_time_again_once_told_that_a_press_may_be_lost(world):
     asked = world.ask(recommend=1, low_risk=True, deadline="10s")
     about = {"decision_id": asked.id, "number": 1, "event": "requested", "owed_at": 0, "at": 0}
     notice = Delivery(**about, channel="telegram", to="human", state="sent")
@@ -123,7 +126,7 @@ def test_a_deadline_waits_until_people_were_told_that_a_press_may_be_lost(world)
         return deadlines.chance_to_answer(asked, {1}, [notice], told_at).ends_at
 
     assert (notice.asked_in("telegram"), notice.asked_in("slack")) == (True, False)
-    assert (fires_at(None), fires_at(1)) == (None, asked.deadline)
+    assert fires_at(1) == asked.deadline
     assert fires_at(asked.deadline + 500) == asked.deadline + 510
 
 
@@ -133,6 +136,7 @@ def test_the_key_of_a_call_that_a_deadline_once_approved_gives_no_approval(world
     stored = asked.but(status="resolved", answer=by_default, approved=True)
     world.records[Decision, asked.id] = stored
 
+    assert why_it_may_not_run(decision_json(stored)) == "A deadline approved it, and no person."
     with pytest.raises(Conflict, match="which a deadline approved"):
         world.action({"amount": 5}, key="k")
 

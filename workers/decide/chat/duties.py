@@ -138,7 +138,7 @@ class Duties:
 
     async def _tell_of_a_gap(self) -> None:
         """Asks each chat that has open questions to press again, if a press may have been lost."""
-        if not (await polling.read(self._client)).has_an_untold_gap:
+        if not (await polling.read(self._client)).must_warn_chats:
             return
         settings = await self._board.staffing.current()
         asked: dict[str, list[Subject]] = {}

@@ -8,7 +8,7 @@ from decide.domain.model.people import Person
 from decide.domain.views.letters import Passage, Remark
 from decide.notifier.channels import Outlet
 from decide.settings.environment import environment
-from decide.settings.model import Settings
+from decide.settings.model import Channel, Settings
 from decide.store.access import credentials, grants, sign_ins
 from decide.store.server.client import Redis
 
@@ -22,25 +22,28 @@ _ASKED_FOR = (
 )
 
 
-def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, Outlet] | None:
+def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, Channel] | None:
     """The person and their e-mail, if they still have access and only they read it."""
     person, channel = settings.team.person(delivery.to), settings.channel(f"email:{delivery.to}")
     if not (person and channel and settings.team.is_current(person.name, delivery.number)):
         return None
-    outlet = Outlet("email", channel.url)
-    return (person, outlet) if channel.private is not False and outlet.one_reader else None
+    is_private = channel.private is not False and Outlet("email", channel.url).one_reader
+    return (person, channel) if is_private else None
 
 
-async def send(client: Redis, delivery: Delivery, person: Person, outlet: Outlet) -> Failure | None:
+async def send(
+    client: Redis, delivery: Delivery, person: Person, channel: Channel
+) -> Failure | None:
     """Sends the letter, and returns why that failed, if it did."""
     if not (base := environment().public_url):
         return Failure("DECIDE_PUBLIC_URL is not set, so there is no link to send")
     lasts = sign_ins.LINK_LASTS["invitation" if delivery.invites else "link"]
-    if not (made := await grants.sign_in_link_for(client, person, lasts)):
+    if not (made := await grants.sign_in_link_for(client, person, channel.fingerprint, lasts)):
         return Failure("their access was revoked, or their address has changed")
     title = "You are invited to decide" if delivery.invites else "Your sign-in link for decide"
     text = Passage(f"Hello {person.name},\n\n{_INVITATION if delivery.invites else _ASKED_FOR}")
     link = Remark("Sign in:", base + sign_ins.path_of(made))
+    outlet = Outlet("email", channel.url)
     if failure := await asyncio.to_thread(outlet.say, title, text, link):
         await sign_ins.end(client, credentials.hashed(made["token"]))
     return failure

@@ -68,12 +68,12 @@ async def _expiry(
 ) -> list[deadlines.Expire]:
     """The command that applies a deadline, or none if people must first get their chance."""
     planned, deliveries = await outbox.of_decision(client, decision.id)
-    asked_again_at: float | None = 0
-    in_telegram = any(each.asked_in("telegram") for each in deliveries)
-    if in_telegram and "telegram" in settings.platforms:
+    telegram = polling.Polling()
+    if "telegram" in settings.platforms and any(each.asked_in("telegram") for each in deliveries):
         telegram = await polling.read(client)
-        asked_again_at = None if telegram.may_miss_a_press(moment) else telegram.told_at
-    chance = deadlines.chance_to_answer(decision, planned, deliveries, asked_again_at)
+    chance = deadlines.chance_to_answer(decision, planned, deliveries, telegram.told_at)
+    if telegram.may_miss_a_press(moment):
+        chance = deadlines.Chance(ends_at=None)
     if chance.ends_at is not None and chance.ends_at <= moment:
         return [deadlines.Expire(decision_id=decision.id, reached=chance.reached)]
     later = chance.ends_at or moment + _LOOK_AGAIN_AFTER

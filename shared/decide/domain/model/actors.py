@@ -39,7 +39,7 @@ class Actor(BaseModel, frozen=True):
         if self.unattended:
             raise NotAllowed(
                 f"With your stored credential, you may {to} only at a terminal. An agent has to "
-                "wait for a person."
+                "wait for a person. A script of your own needs a token in DECIDE_TOKEN."
             )
 
     def must_be_admin(self, to: str) -> None:

@@ -19,7 +19,7 @@ _REFUSAL = re.compile(
     r"|(?:n|false|👎|❌|아니요|아니오|(?:\S+ ){1,3}not)\W*$"
     r"|(?:don't|dont|do not|never|not (?:yet|now|today)|no (?:thanks|way)|no-go|abort(?:ed)?|veto"
     r"|reject(?:ed)?|den(?:y|ied)|declined?|refuse|disapprove|disagree|wait|hold off|do nothing"
-    rf"|request changes|needs work){_END}"
+    rf"|request changes|needs (?:work|changes)){_END}"
 )
 _CALLS_OFF = re.compile(rf"(cancel|stop){_END}")
 # These refuse only where the question wants a yes or a no. "No cache" can be a choice of cache.
@@ -29,15 +29,19 @@ _DECLINES = re.compile(
 _YES = re.compile(rf"(?:yes|y$|yep|ja|oui|s[íìi]|sim|tak|да|так|はい|是|예|네){_END}")
 _GO_AHEAD = re.compile(
     rf"(?:ok|okay|sure|approved?|allow|accept|confirm|proceed|continue|go ahead|go$|do it"
-    rf"|carry on){_END}"
+    rf"|carry on|lgtm){_END}"
 )
 _HESITATES = re.compile(
     r"\b(?:no|not|none|nothing|without|instead|first|ask me|later"
     r"|tomorrow|next|maybe|unsure|waiting)\b|n't\b(?! ask)"
 )
-_ALTERNATIVES = re.compile(
-    r"(?:^|: )(?:which|what|how|where|when|who)\b|\b(?:or|vs|versus)\b(?! not\b)"
+_ALTERNATIVES = re.compile(r"(?:^|: )(?:which|what|how|where|when|who)\b|\bor\b(?! not\b)")
+_NAMES_A_CHOICE = re.compile(
+    r"^(?:pick|choose|select) |\b(?:vs|versus) (?!code)[a-z]|\b(?:where|how|when)\?"
 )
+_MAY_BE_A_HEADING = re.compile(r"\w+ [a-z]+(?:\?|$| for )")  # "Cache backend?"
+_ASKS_FOR_OBJECTIONS = re.compile(r"\bany objections?\b|\b(?:you|anyone|anybody) object\b")
+_FILLERS = {"it", "them", "now", "anyway"}
 _FIRST_VERB = re.compile(r"(?:(?:should|shall|can|may|do) (?:i|we) |(?:\w+ ){1,4}?to )?(\w+)")
 
 
@@ -55,28 +59,41 @@ def _first_word(label: str) -> str:
     return re.split(r"[ ,.!:;]", label, maxsplit=1)[0]
 
 
-def _own_verbs(asked: str) -> set[str]:
-    """The words that may be the verb which a yes-or-no question asks about."""
-    clauses = (asked, asked.rpartition(": ")[2])  # "PR 12: merge it?"
-    verbs = {asked.partition(" ")[0]}
-    verbs |= {verb for each in clauses for verb in _FIRST_VERB.findall(each)[:1]}
+def _opening_verbs(clause: str) -> set[str]:
+    """The words with which a clause may name what it asks about."""
+    return {clause.partition(" ")[0], *_FIRST_VERB.findall(clause)[:1]} - {"no", "not"}
+
+
+def _all_verbs(asked: str) -> set[str]:
+    """The same for a question's first and last clause, as in "Tests pass, merge it?"."""
+    last_clause = re.split(r"[,:;] |go ahead and ", asked)[-1]
+    verbs = _opening_verbs(asked) | _opening_verbs(last_clause)
     for stem in re.findall(r"\bbe (\w+)ed\b", asked):  # "Should it be merged?"
         verbs |= {stem, f"{stem}e", stem[:-1]}
-    return verbs - {"no", "not"}
+    return verbs
 
 
-def _has_an_implied_yes(asked: str, labels: Collection[str], own_verbs: Collection[str]) -> bool:
+def _has_an_implied_yes(asked: str, labels: Collection[str], verbs: Collection[str]) -> bool:
     """Whether some of the options, and not all, say to go ahead with what is asked."""
-    if all(re.search(rf"\b{re.escape(each)}\b", asked) for each in labels):
+    words = set(re.findall(r"\w+", asked))
+
+    def adds_nothing(label: str) -> bool:
+        return set(re.findall(r"\w+", label)) <= words | _FILLERS
+
+    if _NAMES_A_CHOICE.search(asked) or all(map(adds_nothing, labels)):
         return False  # "Redis, Memcached?" only lists them.
-    yeses = [e for e in labels if _GO_AHEAD.match(e) or _first_word(e) in own_verbs]
-    return 0 < len(yeses) < len(labels)
+    repeating = [each for each in labels if _first_word(each) in verbs]
+    if _MAY_BE_A_HEADING.match(asked):
+        repeating = list(filter(adds_nothing, repeating))  # "Cache in memory" is one backend.
+    go_aheads = [each for each in labels if _GO_AHEAD.match(each) and each != "go"]
+    return 0 < len({*repeating, *go_aheads}) < len(labels)
 
 
 def wants_yes_or_no(question: str, labels: Sequence[str]) -> bool:
     """Whether it asks for a go-ahead, and not which of several alternatives to take."""
     has_a_yes = any(_YES.match(_plain(label)) for label in labels)
-    return has_a_yes or not _ALTERNATIVES.search(_asking_sentence(question))
+    without_asides = re.sub(r"\([^()]*\)", "", _asking_sentence(question))
+    return has_a_yes or not _ALTERNATIVES.search(without_asides)
 
 
 def meanings(
@@ -90,26 +107,28 @@ def meanings(
     yeses = {number for number, label in options.items() if _YES.match(label)}
     # In "Cancel all subscriptions?" with no Yes or OK on offer, the option "Cancel" is the yes.
     asked = _asking_sentence(question)
-    own_verbs = set[str]()
+    own_verbs, verbs = set[str](), set[str]()
     if yes_or_no and not yeses and not any(map(_GO_AHEAD.match, options.values())):
-        own_verbs = _own_verbs(asked)
+        own_verbs, verbs = _opening_verbs(asked), _all_verbs(asked)
     refusing = {n for n, label in options.items() if _refuses(label, yes_or_no, own_verbs)}
     # Whatever stands beside a Yes is a way not to say it.
     has_a_yes = 0 < len(yeses) < len(labels)
     if yes_or_no and not yeses:
-        has_a_yes = _has_an_implied_yes(asked, options.values(), own_verbs)
+        has_a_yes = _has_an_implied_yes(asked, options.values(), verbs)
     can_be_refused = len(labels) > 1 and (refusing or has_a_yes)
     if kind not in GATE_KINDS and not can_be_refused:
         return ()
 
+    found: dict[int, Meaning] = dict.fromkeys(options, "unclear")
+    if _ASKS_FOR_OBJECTIONS.search(asked):
+        return tuple(found.values())  # There a yes refuses, and a no may approve.
     others = {number: label for number, label in options.items() if number not in refusing}
     if yeses:
         approving = {number for number in yeses if not _HESITATES.search(options[number])}
     elif not yes_or_no and kind != "destructive":
         approving = set(others)  # Each alternative is a way to go ahead.
     else:
-        approving = _implied_yeses(others, own_verbs, bool(refusing), kind)
-    found: dict[int, Meaning] = dict.fromkeys(options, "unclear")
+        approving = _implied_yeses(others, verbs, bool(refusing), kind)
     found |= dict.fromkeys(approving, "approves")
     found |= dict.fromkeys(refusing, "refuses")
     return tuple(found.values())
@@ -138,6 +157,11 @@ def _implied_yeses(
         found = set(firm)
     # With two ways to do something destructive, the work cannot know which was approved.
     return set() if kind == "destructive" and len(found) > 1 else found
+
+
+def is_a_refusal(label: str) -> bool:
+    """Whether the label says no, whatever the question."""
+    return bool(_REFUSAL.match(_plain(label)))
 
 
 def holds_work(meaning: Meaning | None) -> bool:

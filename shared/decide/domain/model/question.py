@@ -218,6 +218,12 @@ class Question(Terms, Input, frozen=True):
                     "An action takes one option, and one of them has to approve it. Leave the "
                     "options out, or add --approve N (`approve` in JSON)."
                 )
+            for label in (self.options[number - 1].label for number in self.approving()):
+                if gates.is_a_refusal(label):
+                    raise BadInput(
+                        f"The option {shorten(label, 60)!r} reads as a refusal, so it cannot "
+                        "approve a call. Give it a label like Approve."
+                    )
         return self
 
     @model_validator(mode="after")

@@ -94,15 +94,15 @@ def chance_to_answer(
     decision: Decision,
     planned: Collection[int],
     deliveries: Sequence[Delivery],
-    asked_again_at: float | None = 0,
+    asked_again_at: float = 0,
 ) -> Chance:
     """When a due deadline may fire: never before the question's notice has been tried.
 
     `planned` holds the numbers of the events that a notifier has dealt with. `asked_again_at` is
-    when people were last told that an answer may have been lost, or None if that is yet to be done.
+    when people were last told that an answer may have been lost, if ever.
     """
     assert decision.deadline is not None and decision.window is not None
-    if decision.opening_event not in planned or asked_again_at is None:
+    if decision.opening_event not in planned:
         return Chance(None)
     asking = [each for each in deliveries if each.asks and not _is_receipt(decision, each)]
     sent = [each.at for each in asking if each.outside and each.state == "sent"]

@@ -33,9 +33,14 @@ def drafted(
     if draft.call:
         draft = draft.but(proposed_prefixes=draft.call.proposed_prefixes(question.prefixes))
     is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
-    if not is_notice and (pattern := matching_pattern(draft, patterns)):
-        return as_destructive(draft, pattern)
-    return with_meanings(draft)
+    if is_notice:
+        pattern = None
+    elif _is_only_conversation(question, draft):
+        pattern = matching_pattern(draft.but(context=""), patterns)
+        pattern = pattern or never_auto.match_call((), [draft.context], patterns)
+    else:
+        pattern = matching_pattern(draft, patterns)
+    return as_destructive(draft, pattern) if pattern else with_meanings(draft)
 
 
 def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
@@ -49,10 +54,6 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     ]
     background += [decision.context, *(each.context for each in decision.wordings)]
     background += [each.text for each in decision.comments]
-    if _is_only_conversation(decision):
-        return never_auto.match(asked, [], ()) or never_auto.match_call(
-            (), [*asked, *background], patterns
-        )
     if not (decision.action and decision.call):
         return never_auto.match(asked, background, patterns)
     action = decision.action
@@ -72,14 +73,15 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     return never_auto.match(asked, texts, patterns) or by_its_flags
 
 
-def _is_only_conversation(decision: Decision) -> bool:
+def _is_only_conversation(question: Question, draft: Decision) -> bool:
     """Whether it is a prompt for a person's next words, which approve and release nothing.
 
-    Its context is what an agent last said. Reporting that files were deleted deletes none.
+    Its context is what an agent last said, and a report that files were deleted deletes none. So
+    only the operator's own patterns are looked for there.
     """
-    is_plain = not (decision.approve or with_meanings(decision).is_gate)
-    needs_a_person = not (decision.low_risk or decision.assignees)
-    return decision.routine and decision.while_waiting and is_plain and needs_a_person
+    terms = (question.blockers, question.assignees, question.quorum, question.topic, draft.low_risk)
+    is_plain = question.input is None and not with_meanings(draft).is_gate
+    return question.routine and question.while_waiting and is_plain and not any(terms)
 
 
 def checked_again(decision: Decision, patterns: Sequence[str]) -> Decision:

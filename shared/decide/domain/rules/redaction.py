@@ -87,7 +87,7 @@ def _without_cut_copies(text: str, secret: str) -> str:
     return "…".join([*cut, rest])
 
 
-def holds(decision: Decision, secret: str) -> bool:
+def contains(decision: Decision, secret: str) -> bool:
     """Whether the secret is in a decision's call, or anywhere else in its text."""
     args = decision.action.args if decision.action else {}
     if _erased_from_json(args, secret) != args:

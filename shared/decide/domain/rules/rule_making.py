@@ -161,17 +161,18 @@ def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
         raise NotFound(
             f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
         )
-    if not may_revoke(ledger, rule):
-        raise NotAllowed(f"{rule.id} denies, so only an admin or its maker may revoke it.")
     if rule.deny:
         actor.must_be_present(f"revoke the denial {rule.id}")
+    if not may_revoke(ledger, rule):
+        raise NotAllowed(f"{rule.id} denies, so only an admin or its maker may revoke it.")
     revoke(ledger, rule)
     ledger.rule_id = rule.id
 
 
 def may_revoke(ledger: Ledger, rule: Rule) -> bool:
     """Whether the command's sender may end this rule."""
-    return not rule.deny or ledger.actor.role == "admin" or _is_by_the_sender(ledger, rule)
+    is_entitled = ledger.actor.role == "admin" or _is_by_the_sender(ledger, rule)
+    return not rule.deny or (is_entitled and not ledger.actor.unattended)
 
 
 def revoke(ledger: Ledger, rule: Rule) -> Rule:

@@ -76,7 +76,9 @@ def advice(reason: Reason) -> str:
     """The reason in words, for an asker whose deadline or default is refused."""
     if reason == "unmarked":
         return f"{REASONS[reason]}. {_WHEN_LOW_RISK_IS_HONEST}"
-    if reason in ("action", "quorum", "project"):
+    if reason == "action":
+        return f"{REASONS[reason]}. Leave out --recommend, and the deadline rejects the call"
+    if reason in ("quorum", "project"):
         return f"{REASONS[reason]}. Recommend an option that refuses, or leave the deadline out"
     return REASONS[reason]
 

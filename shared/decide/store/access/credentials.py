@@ -38,6 +38,8 @@ class Credential(Versioned, frozen=True):
     expires_at: float | None = None
     was_mailed: bool = False
     """Whether it is a link that was sent by e-mail, or a sign-in that such a link gave."""
+    channel: str = ""
+    """If that e-mail went to a contact in the settings, the fingerprint of its channel."""
 
     def speaks_for(self, address: str) -> bool:
         patterns = [self.pattern] if self.pattern else [self.name, f"{self.name}/*"]

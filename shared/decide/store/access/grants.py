@@ -94,6 +94,7 @@ async def derive(
             created_at=await now(client),
             use=use,
             was_mailed=proof.was_mailed,
+            channel=proof.channel,
         )
         if proof.use == "invitation":
             # The admin who invited them was shown one too.
@@ -104,7 +105,9 @@ async def derive(
     return await roster.changing(client, change)
 
 
-async def sign_in_link_for(client: Redis, person: Person, lasts: int) -> TokenJson | None:
+async def sign_in_link_for(
+    client: Redis, person: Person, channel: str, lasts: int
+) -> TokenJson | None:
     """Makes a link that is to be mailed to a person, unless their access or address is gone."""
 
     async def change(people: Roster, commit: Commit) -> TokenJson | None:
@@ -118,6 +121,7 @@ async def sign_in_link_for(client: Redis, person: Person, lasts: int) -> TokenJs
             created_at=await now(client),
             use="invitation",
             was_mailed=True,
+            channel=channel,
         )
         return _issue(commit, made, lasts)
 

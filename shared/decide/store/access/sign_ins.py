@@ -9,6 +9,7 @@ from decide.domain.limits import DAY
 from decide.domain.model.names import Role
 from decide.domain.model.stored import digest
 from decide.domain.views.schemas import TokenJson
+from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.access import credentials, grants
 from decide.store.access.credentials import Credential, Use
@@ -40,11 +41,14 @@ async def invitation(client: Redis, name: str, role: Role, by: str) -> str:
     )
 
 
-async def offered(client: Redis, code: str) -> Credential:
+async def offered(client: Redis, settings: Settings, code: str) -> Credential:
     try:
-        return await credentials.look_up(client, code, tuple(LINK_LASTS))
+        link = await credentials.look_up(client, code, tuple(LINK_LASTS))
     except Unauthenticated:
         raise NotAllowed(_USED) from None
+    if not settings.still_reaches(link.name, link.channel):
+        raise NotAllowed(_USED)
+    return link
 
 
 async def start(client: Redis, proof: Credential, secret: str | None = None) -> tuple[str, int]:
@@ -56,7 +60,9 @@ async def start(client: Redis, proof: Credential, secret: str | None = None) -> 
     return made["token"], lasts
 
 
-async def start_by_link(client: Redis, code: str, once: str | None) -> tuple[str, int]:
+async def start_by_link(
+    client: Redis, settings: Settings, code: str, once: str | None
+) -> tuple[str, int]:
     """Uses a link up to start a session. A repeat with the same `once` gets the same session.
 
     After a double tap the browser drops the first reply, and with it the cookie. `once` is a random
@@ -65,7 +71,7 @@ async def start_by_link(client: Redis, code: str, once: str | None) -> tuple[str
     once = once or secrets.token_hex(16)
     secret = hmac.new(code.encode(), once.encode(), "sha256").hexdigest()
     try:
-        link = await offered(client, code)
+        link = await offered(client, settings, code)
     except NotAllowed:
         return secret, await _time_left(client, secret)
     claim, claimant = keys.link_claim(link.id), digest(secret)

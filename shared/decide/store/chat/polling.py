@@ -12,7 +12,7 @@ _LONGEST_POLL = 30.0
 
 class Polling(BaseModel, frozen=True):
     polled_at: float | None = None
-    has_an_untold_gap: bool = False
+    must_warn_chats: bool = False
     """Whether polling has resumed after so long that a press could have been dropped."""
     told_at: float = 0
     """When the chats were last told to press again."""
@@ -20,7 +20,7 @@ class Polling(BaseModel, frozen=True):
     def may_miss_a_press(self, moment: float) -> bool:
         """Whether a press could be waiting at Telegram, or be lost without its maker knowing."""
         is_behind = self.polled_at is not None and moment - self.polled_at > _LONGEST_POLL
-        return is_behind or self.has_an_untold_gap
+        return is_behind or self.must_warn_chats
 
 
 async def read(client: Redis) -> Polling:
@@ -31,10 +31,10 @@ async def note_poll(client: Redis) -> None:
     moment, before = await now(client), await read(client)
     fields = {"polled_at": moment}
     if before.polled_at and moment - before.polled_at > _PRESSES_KEPT_FOR:
-        fields["has_an_untold_gap"] = 1
+        fields["must_warn_chats"] = 1
     await client.hset(keys.TELEGRAM_POLLING, mapping=fields)
 
 
 async def note_told(client: Redis) -> None:
     moment = await now(client)
-    await client.hset(keys.TELEGRAM_POLLING, mapping={"has_an_untold_gap": 0, "told_at": moment})
+    await client.hset(keys.TELEGRAM_POLLING, mapping={"must_warn_chats": 0, "told_at": moment})

@@ -1,6 +1,7 @@
 """What needs attention, each with when it began and what to do next."""
 
 import contextlib
+import shlex
 from typing import NamedTuple
 
 from decide.domain.model.deliveries import SIGN_IN
@@ -159,17 +160,20 @@ def _of_the_people(status: StatusJson, settings: Settings, sight: Sight) -> list
         what = f"Nobody can answer {which}: {row['why']}."
         next_step = "Hand it over with `decide assign`, or cancel it."
         problems.append(Problem(row["decision_ids"][0], what, next_step))
-    if missing := [each for each in settings.team.missing_projects if sight.sees_project(each)]:
-        what = (
-            f"The settings no longer name the private project {notices.some(missing)}, so it stays "
-            "closed to all but its last members."
-        )
-        next_step = "Put decisions.json back, or run `decide people open-project NAME`."
-        problems.append(Problem("missing projects", what, next_step))
+    for project in filter(sight.sees_project, settings.team.missing_projects):
+        problems.append(missing_project(project))
     if settings.team.has_left(OWNER):
         what = "The overseer's access is revoked, so a question with no assignee reaches nobody."
         problems.append(Problem("overseer", what, f"Run `decide people add {OWNER}`."))
     return problems
+
+
+def missing_project(name: str) -> Problem:
+    what = (
+        f"The settings no longer name the private project {name}, so only its last members see it."
+    )
+    next_step = f"Put its entry back, or run `decide people open-project {shlex.quote(name)}`."
+    return Problem(f"missing project {name}", what, next_step)
 
 
 def _of_the_room(status: StatusJson, room: Capacity) -> list[Problem]:

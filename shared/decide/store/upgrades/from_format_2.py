@@ -1,14 +1,15 @@
-"""From format 2 to format 3: private projects, deadlines that approve, rules and sign-ins."""
+"""From format 2 to format 3: private projects, pending questions, rules and sign-ins."""
 
 import json
 import re
 from functools import partial
 
 from decide.domain.limits import DAY
+from decide.domain.model.decision import Decision
 from decide.domain.model.people import PrivateProject, Roster
 from decide.domain.model.standing_rules import Rule
 from decide.domain.model.team import with_group_members
-from decide.domain.rules import lifted_deadlines, safety
+from decide.domain.rules import drafts, lifted_deadlines, safety
 from decide.domain.rules.ledger import Ledger
 from decide.store import keys
 from decide.store.access import credentials, roster
@@ -33,12 +34,22 @@ async def upgrade(client: Redis) -> None:
         if rule.expires_at and rule.awaits_expiry:
             await client.zadd(indexes.EXPIRING_RULES, {rule.id: rule.expires_at})
     async for decision in reader.in_index(client, indexes.status("pending")):
-        if decision.window and safety.why_a_person(decision, "auto") in ("action", "quorum"):
-            await commit_change(client, partial(_lift_deadline, decision.id))
+        if decision.window or _has_become_a_gate(decision):
+            await commit_change(client, partial(_upgrade_pending, decision.id))
 
 
-def _lift_deadline(decision_id: str, ledger: Ledger) -> None:
-    lifted_deadlines.lift_if_unsafe(ledger, ledger.decision(decision_id))
+def _has_become_a_gate(decision: Decision) -> bool:
+    return not decision.meanings and bool(drafts.with_meanings(decision).meanings)
+
+
+def _upgrade_pending(decision_id: str, ledger: Ledger) -> None:
+    """Reads its options as a new question's would be, and lifts a deadline that would approve."""
+    decision = ledger.decision(decision_id)
+    if decision.status == "pending" and _has_become_a_gate(decision):
+        decision = drafts.with_meanings(decision)
+        ledger.put(decision)
+    if safety.why_a_person(decision, "auto") in ("action", "quorum"):
+        lifted_deadlines.lift_if_unsafe(ledger, decision)
 
 
 def _logged(membership: str) -> dict[str, re.Match[str]]:
