@@ -78,6 +78,16 @@ def test_json_that_would_be_changed_is_refused_by_name(service, args, cause):
         service.person.call("DELETE", f"/v1/dead-letters/{letter['id']}")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_body_as_windows_saves_it_is_read_exactly(service, encoding):
+    action = {"tool": "pay", "args": {"amount": 5.25, "to": "Zoë"}}
+    body = json.dumps({"action": action}, ensure_ascii=False).encode(encoding)
+
+    reply = service.http(service.stored["agent_token"]).post("/v1/decisions", content=body)
+
+    assert reply.json()["action"] == action
+
+
 def test_a_clock_that_jumped_forward_and_back_refuses_no_deadline_and_revives_no_rule(stack):
     stack.up()
     rule = stack.person.add_rule("Bash", project="shop", prefix="ls", duration=0.2)

@@ -49,7 +49,7 @@ def parse(text: str, what: str) -> Any:
 
 def must_read_exactly(data: bytes, what: str) -> None:
     """Refuses JSON that a faster reader would change: a repeated key, or a decimal it rounds."""
-    parse(data.decode("utf-8-sig", errors="replace") or "{}", what)
+    parse(data.decode(json.detect_encoding(data), errors="replace") or "{}", what)
 
 
 def _children(value: Any) -> list[Any]:
