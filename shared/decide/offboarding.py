@@ -1,9 +1,7 @@
 """What becomes of a person's open questions and votes once their access has ended."""
 
-import asyncio
 import contextlib
 
-from decide.domain import limits
 from decide.domain.errors import Queued
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
@@ -11,7 +9,7 @@ from decide.domain.rules import departures
 from decide.domain.rules.departures import Depart
 from decide.store.decisions import indexes, reader
 from decide.store.queues import commands
-from decide.store.queues.gateway import Gateway
+from decide.store.queues.gateway import Gateway, in_batches
 from decide.store.server.client import Redis
 
 
@@ -35,10 +33,7 @@ async def hand_on(
             return (await gateway.submit(SERVICE, command)).decision or decision
         return decision
 
-    theirs, done = await _theirs(client, name), list[Decision]()
-    for at in range(0, len(theirs), limits.ANSWERED_AT_ONCE):
-        done += await asyncio.gather(*map(handed_on, theirs[at : at + limits.ANSWERED_AT_ONCE]))
-    return done
+    return await in_batches(handed_on, await _theirs(client, name))
 
 
 async def drop_votes(client: Redis, name: str, by: str) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 from typing import NamedTuple
 
-from decide.domain import limits
 from decide.domain.errors import Conflict, Queued
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
@@ -15,7 +14,7 @@ from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import scope_json
 from decide.settings.model import Settings
 from decide.store.decisions import indexes, reader
-from decide.store.queues.gateway import Gateway
+from decide.store.queues.gateway import Gateway, in_batches
 from decide.store.rules import listing, suggestions
 from decide.store.server.client import Redis
 
@@ -80,6 +79,5 @@ async def answer(client: Redis, gateway: Gateway, person: Actor, rule_id: str) -
             if outcome.decision and outcome.decision.answer:
                 answered.append(decision_id)
 
-    for at in range(0, len(ids), limits.ANSWERED_AT_ONCE):
-        await asyncio.gather(*map(apply, ids[at : at + limits.ANSWERED_AT_ONCE]))
+    await in_batches(apply, ids)
     return answered

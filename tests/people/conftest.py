@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from support.processes import eventually
 from support.receivers import SmtpReceiver
 from support.stack import Stack, unique
 
@@ -29,6 +30,10 @@ class Team:
     def mail_to(self, name, text=""):
         mine = (each for each in self.smtp.messages if f"{name}@" in each["To"])
         return [each.get_content() for each in mine if text in each["Subject"] + each.get_content()]
+
+    def link_in(self, name, text, kind="a"):
+        body = eventually(lambda: self.mail_to(name, text))[-1]
+        return re.search(rf"/{kind}/[\w.-]+", body)[0]
 
     def browser(self, person):
         """An HTTP client that is signed in as this person, and the token that its forms need."""

@@ -21,11 +21,6 @@ SETTINGS = {
 }
 
 
-def link_in(team, name, text, kind="a"):
-    body = eventually(lambda: team.mail_to(name, text))[-1]
-    return re.search(rf"/{kind}/[\w.-]+", body)[0]
-
-
 def logged(team, subject):
     changes = team.stack.json("people", "log", "--limit=0")
     return [(each["type"], each["actor"]) for each in changes if each["subject"] == subject]
@@ -38,11 +33,11 @@ def test_adding_a_person_is_all_of_onboarding(team):
 
     assert "/signin/" in said.stdout and "⚠" not in said.stdout
     browser = stack.http()
-    browser.post(link_in(team, f"x+{name}", "You are invited", "signin"))
+    browser.post(team.link_in(f"x+{name}", "You are invited", "signin"))
     asked = stack.ask(assignees=["OPS"])
     assert (asked.assignees, asked.unknown_assignees) == ([name], [])
     assert asked.question in browser.get("/").text
-    stack.http().post(link_in(team, name, asked.question) + "/1")
+    stack.http().post(team.link_in(name, asked.question) + "/1")
     answered = stack.agent.wait(asked.id, 10)
     assert (answered.resolved_by, answered.channel) == (name, "link")
     assert re.search(rf"{name} +human +x\+.*; in ops", stack.run("people", "list").stdout)
@@ -58,7 +53,7 @@ def test_removing_a_person_is_all_of_offboarding(team):
     decided = ana.resolve(stack.ask().id, 1)
     ana.vote(vote.id, "Yes")
     rule = ana.add_rule("Bash", project=unique("shop"), prefix="ls")
-    link, (browser, _) = link_in(team, ana.name, hers.question), team.browser(ana)
+    link, (browser, _) = team.link_in(ana.name, hers.question), team.browser(ana)
     her_agents = stack.http(ana.call("POST", "/v1/login")["token"])
 
     said = stack.run("people", "remove", ana.name, "--to", ben.name).stdout
@@ -86,7 +81,7 @@ def test_a_contact_with_a_plain_address_is_reached_as_a_group_until_revoked(team
     for_the_group = stack.ask(urgency="low")
     eventually(lambda: team.mail_to("carla", for_the_group.question))
     asked = stack.ask(assignees=["leads"])
-    link = link_in(team, "carla", asked.question)
+    link = team.link_in("carla", asked.question)
 
     stack.run("token", "revoke", "carla")
 
@@ -127,14 +122,14 @@ def test_signing_out_ends_only_that_sign_in_and_a_new_link_comes_by_mail(team):
 
     phone.post("/signout", data={"csrf": csrf})
 
-    assert stack.http().get(link_in(team, name, asked.question)).status_code == 200
+    assert stack.http().get(team.link_in(name, asked.question)).status_code == 200
     known, unknown = (
         [phone.post("/signin-by-mail", data={"who": who}) for _ in range(6)]
         for who in (f"{name}@Example.com", "nobody@example.com")
     )
     assert [each.text for each in known] == [each.text for each in unknown]
     assert [each.status_code for each in known] == [200] * 5 + [429]
-    phone.post(link_in(team, name, "that you asked for", "signin"))
+    phone.post(team.link_in(name, "that you asked for", "signin"))
     assert asked.question in phone.get("/").text
 
 
@@ -173,7 +168,7 @@ def test_a_cover_is_told_and_answers_for_the_person_until_the_cover_ends(team):
 
     first, second = (stack.ask(assignees=[ana.name]) for _ in range(2))
     assert f"You answer for {ana.name}" in team.browser(ben)[0].get("/").text
-    stack.http().post(link_in(team, ben.name, first.question) + "/1")
+    stack.http().post(team.link_in(ben.name, first.question) + "/1")
     assert f"{ben.name} for {ana.name}" in stack.run("show", first.id).stdout
     stack.run("people", "cover", ana.name, "--end")
     with pytest.raises(NotAllowed):
@@ -201,12 +196,12 @@ def test_nobody_promotes_themselves_and_the_overseer_remains(team):
 def test_correcting_an_address_ends_the_invitation_to_the_wrong_one(team):
     stack, name, wrong = team.stack, unique("hal"), unique("stranger")
     stack.run("people", "add", name, "--email", f"{wrong}@example.com")
-    link = link_in(team, wrong, "You are invited", "signin")
+    link = team.link_in(wrong, "You are invited", "signin")
 
     stack.run("people", "add", name, "--email", f"{name}@example.com")
 
     assert stack.http().post(link).status_code == 403
-    assert stack.http().post(link_in(team, name, "You are invited", "signin")).status_code == 303
+    assert stack.http().post(team.link_in(name, "You are invited", "signin")).status_code == 303
     browser, csrf = team.browser(stack.person)
     assert browser.post("/people", data={"csrf": csrf, "name": name.upper()}).status_code == 409
 

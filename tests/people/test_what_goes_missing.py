@@ -9,11 +9,6 @@ from support.processes import eventually
 from support.stack import Stack, unique
 
 
-def link_in(team, name, text, kind="a"):
-    body = eventually(lambda: team.mail_to(name, text))[-1]
-    return re.search(rf"/{kind}/[\w.-]+", body)[0]
-
-
 def is_signed_in(browser):
     return browser.get("/").status_code == 200
 
@@ -57,10 +52,10 @@ def test_correcting_an_address_ends_all_that_the_wrong_mailbox_got(team):
     stack, name, wrong = team.stack, unique("ana"), unique("stranger")
     stack.person.call("PUT", f"/v1/people/{name}", {"email": f"{wrong}@example.com"})
     stranger = stack.http()
-    stranger.post(link_in(team, wrong, "You are invited", "signin"))
+    stranger.post(team.link_in(wrong, "You are invited", "signin"))
     hers, _ = team.browser(stack.client(stack.token(name, "human")))
     asked = stack.ask(assignees=[name])
-    link = link_in(team, wrong, asked.question)
+    link = team.link_in(wrong, asked.question)
     assert is_signed_in(stranger) and asked.question in stack.http().get(link).text
 
     stack.person.call("PUT", f"/v1/people/{name}", {"email": f"{name}@example.com"})
@@ -71,7 +66,7 @@ def test_correcting_an_address_ends_all_that_the_wrong_mailbox_got(team):
         403,
     )
     later = stack.ask(assignees=[name])
-    stack.http().post(link_in(team, name, later.question) + "/1")
+    stack.http().post(team.link_in(name, later.question) + "/1")
     assert [stack.agent.get(each.id).status for each in (asked, later)] == ["pending", "resolved"]
 
 
@@ -79,13 +74,13 @@ def test_correcting_a_contact_in_the_settings_ends_its_links_and_sign_ins(team):
     stack, wrong = team.stack, unique("stranger")
     team.settings(contacts={"carla": {"email": f"{wrong}@example.com"}})
     eventually(lambda: not stack.ask(assignees=["carla"]).unknown_assignees)
-    link = link_in(team, wrong, "Which one")
+    link = team.link_in(wrong, "Which one")
     eventually(lambda: stack.http().get(link).status_code, equals=200)
     stack.run("people", "add", "carla")
     stranger = stack.http()
-    stranger.post(link_in(team, wrong, "You are invited", "signin"))
+    stranger.post(team.link_in(wrong, "You are invited", "signin"))
     stack.http().post("/signin-by-mail", data={"who": "carla"})
-    unused = link_in(team, wrong, "that you asked for", "signin")
+    unused = team.link_in(wrong, "that you asked for", "signin")
     assert is_signed_in(stranger)
 
     team.settings(contacts={"carla": {"email": "carla@example.com"}})
@@ -97,7 +92,7 @@ def test_correcting_a_contact_in_the_settings_ends_its_links_and_sign_ins(team):
 def test_signing_a_lost_phone_out_ends_the_links_on_it(team):
     stack, ana = team.stack, team.hire("ana")
     (phone, _), (laptop, csrf) = team.browser(ana), team.browser(ana)
-    link = link_in(team, ana.name, stack.ask(assignees=[ana.name]).question)
+    link = team.link_in(ana.name, stack.ask(assignees=[ana.name]).question)
     *_, oldest = re.findall(r'name="id" value="(\w+)"', laptop.get("/person").text)
 
     laptop.post("/person", data={"csrf": csrf, "do": "end-sign-in", "id": oldest})
@@ -111,7 +106,7 @@ def test_the_invitation_that_the_admin_saw_is_used_up_with_the_mailed_one(team):
     shown = stack.json("people", "add", name, "--email", f"{name}@example.com")["invitation"]
     ana, admin = stack.http(), stack.http()
 
-    ana.post(link_in(team, name, "You are invited", "signin"))
+    ana.post(team.link_in(name, "You are invited", "signin"))
 
     assert "has been used" in admin.post(shown).text
     assert (is_signed_in(ana), is_signed_in(admin)) == (True, False)

@@ -29,7 +29,7 @@ from decide.store.queues.gateway import Gateway, outcome_json
 from decide.store.server.client import Redis
 from decide.store.work.graph import GraphCache
 
-_HOLD_USERS_JSON = ("/v1/decisions", "/v1/reports", "/v1/rules")
+_PATHS_READ_EXACTLY = ("/v1/decisions", "/v1/reports", "/v1/rules")
 """The routes whose bodies can hold a call's arguments, a value or metadata."""
 
 
@@ -144,7 +144,7 @@ async def authenticated(request: Request) -> Call:
     credential, actor = await service.callers.identify(token.strip(), address, fallback)
     if b"decide-unattended" in headers:
         actor = actor.model_copy(update={"unattended": True})
-    if request.method == "POST" and request.scope["path"].startswith(_HOLD_USERS_JSON):
+    if request.method == "POST" and request.scope["path"].startswith(_PATHS_READ_EXACTLY):
         json_values.must_read_exactly(await request.body(), "The body")
     return Call(service, request, credential, actor)
 

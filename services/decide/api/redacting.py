@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Iterable
+from functools import partial
 
 from decide.api.context import Call
-from decide.domain import limits
 from decide.domain.errors import Conflict, Queued, Unreachable
 from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
@@ -14,7 +14,7 @@ from decide.domain.text import REDACTED
 from decide.domain.views.record import DecisionJson
 from decide.store.decisions import queries, reader
 from decide.store.operations import heartbeats, redacted_copies
-from decide.store.queues.gateway import outcome_json
+from decide.store.queues.gateway import in_batches, outcome_json
 from decide.store.rules import listing
 from decide.store.server import own_files
 
@@ -29,10 +29,11 @@ async def redact(call: Call, decision: Decision, secret: str | None) -> Decision
             "No worker is applying commands, and the secret should not wait in a queue."
         )
     texts = {secret} if secret else redaction.passages(decision) - {REDACTED}
-    [outcome] = await _submit(call, [decision.id], secret)
+    submit = partial(_submit, call, secret)
+    outcome = await submit(decision.id)
     related = await reader.by_id(call.redis, outcome.receipt.related)
     repeats = await _answered_by_the_same_rules(call, related.values(), secret)
-    outcomes = [outcome, *await _submit(call, sorted(repeats - related.keys()), secret)]
+    outcomes = [outcome, *await in_batches(submit, sorted(repeats - related.keys()))]
 
     await asyncio.sleep(_MAIL_IN_FLIGHT)
     changed = {name for each in outcomes for name in each.receipt.related}
@@ -47,20 +48,14 @@ async def redact(call: Call, decision: Decision, secret: str | None) -> Decision
     return record
 
 
-async def _submit(call: Call, ids: list[str], secret: str | None) -> list[Outcome]:
-    commands = [Redact(decision_id=each, text=secret) for each in ids]
-    outcomes: list[Outcome] = []
-    for at in range(0, len(commands), limits.ANSWERED_AT_ONCE):
-        batch = commands[at : at + limits.ANSWERED_AT_ONCE]
-        try:
-            outcomes += await asyncio.gather(
-                *(call.service.gateway.submit(call.actor, each) for each in batch)
-            )
-        except Queued:
-            raise Unreachable(
-                "The workers are behind, so mail is not yet clean. Run it again."
-            ) from None
-    return outcomes
+async def _submit(call: Call, secret: str | None, decision_id: str) -> Outcome:
+    command = Redact(decision_id=decision_id, text=secret)
+    try:
+        return await call.service.gateway.submit(call.actor, command)
+    except Queued:
+        raise Unreachable(
+            "The workers are behind, so mail is not yet clean. Run it again."
+        ) from None
 
 
 async def _answered_by_the_same_rules(

@@ -34,7 +34,7 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
     if not (person and person.may_answer and person.generation == link.generation):
         raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
     is_current = person.link_generation == link.link_generation
-    if not (is_current and settings.still_reaches(person.name, link.channel)):
+    if not (is_current and settings.still_reaches(person.name, link.channel_fingerprint)):
         raise NotAllowed(
             "This link no longer works: an address was changed, or a device was signed out. "
             "Sign in to answer."

@@ -47,7 +47,7 @@ async def signed_in(request: Request) -> Call:
         if not hmac.compare_digest(sent.encode(), (await form_token(request)).encode()):
             raise NotAllowed("This form is from another sign-in. Reload the page and try again.")
     settings = await service.callers.staffing.current()
-    if not settings.still_reaches(credential.name, credential.channel):
+    if not settings.still_reaches(credential.name, credential.channel_fingerprint):
         raise Unauthenticated("The address to which your link was sent has changed. Sign in again.")
     actor = credentials.identify(settings.team, credential, None, None, "inbox")
     return Call(service, request, credential, actor)

@@ -37,6 +37,7 @@ PROSE_FOR_A_MODEL = 10_000_000
 """Characters of one transcript, without its code and tool output."""
 READER_OUTPUT_BYTES = 4 * KIB * KIB
 TRACKED_AT_ONCE = 50
+SHORTEST_SECRET = 4
 ANSWERED_AT_ONCE = 200
 PAGE_ROWS = 500
 LONGEST_WAIT = 300.0

@@ -5,6 +5,7 @@ import unicodedata
 
 from decide.domain.masking import masked
 
+PRIVATE = "(private)"
 REDACTED = "[redacted]"
 """What stands where an admin has erased text."""
 

@@ -26,8 +26,7 @@ class Reader:
     """Set only where nobody but the reader sees the channel."""
     known_person: bool = False
     link_generation: int = 0
-    channel: str = ""
-    """The fingerprint of the channel."""
+    channel_fingerprint: str = ""
 
     def answer_link(self, decision: Decision) -> str | None:
         """A link that answers with no sign-in, if this reader may have one."""
@@ -39,7 +38,11 @@ class Reader:
         entitled = decision.admits(person) if decision.assignees else self.known_person
         if entitled and decision.status == "pending" and not safety.why_a_person(decision, "link"):
             link = Link(
-                decision.id, person.name, person.generation, self.link_generation, self.channel
+                decision.id,
+                person.name,
+                person.generation,
+                self.link_generation,
+                self.channel_fingerprint,
             )
             return f"{self.base}/a/{self.signer.sign(link)}"
         return None

@@ -9,6 +9,7 @@ from pydantic import Field
 from decide.api import metrics, redacting
 from decide.api.context import Caller, reply, service_of
 from decide.api.problems import MAY_QUEUE
+from decide.domain import limits
 from decide.domain.errors import Unreachable
 from decide.domain.rules.redaction import Redact
 from decide.domain.validation import Input
@@ -67,7 +68,7 @@ async def show_metrics(call: Caller) -> Response:
 
 
 class Secret(Input):
-    text: Annotated[str, Field(min_length=4)] | None = None
+    text: Annotated[str, Field(min_length=limits.SHORTEST_SECRET)] | None = None
 
 
 @router.post("/v1/decisions/{decision_id}/redact", response_model=DecisionJson, responses=MAY_QUEUE)

@@ -32,10 +32,9 @@ from decide.domain.model.question import Terms
 from decide.domain.model.scopes import Call
 from decide.domain.model.standing_rules import Scope
 from decide.domain.model.stored import Record, digest
-from decide.domain.text import REDACTED
+from decide.domain.text import PRIVATE, REDACTED
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
-_PRIVATE = "(private)"
 
 Reason = Literal[
     "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased",
@@ -451,5 +450,5 @@ class Decision(Terms, Record, frozen=True):
 
     def with_text_withheld(self) -> Self:
         """A copy for readers outside its private project. It keeps only its state and its names."""
-        withheld = fields.with_text_edited(self, lambda _: _PRIVATE, lambda _: {}, locations=True)
+        withheld = fields.with_text_edited(self, lambda _: PRIVATE, lambda _: {}, locations=True)
         return withheld.but(labels=[], comments=())

@@ -164,8 +164,7 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
     )
     releases, approved = safety.effect(decision, safety.ending_of(answer))
     if approved is not False:
-        permissions.must_not_be_barred(ledger.actor, decision)
-        permissions.must_be_present_to_approve(ledger.actor, decision)
+        permissions.must_be_able_to_approve(ledger.actor, decision)
     elif decision.kind == "destructive":
         ledger.actor.must_be_present(f"answer the destructive question {decision.id}")
     if reply.release and not releases:

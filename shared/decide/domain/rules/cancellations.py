@@ -33,8 +33,7 @@ def cancel(ledger: Ledger, command: Cancel) -> Decision:
     if command.release:
         actor.must_be_person("say that the work goes ahead")
         permissions.must_be_assignee(actor, decision)
-        permissions.must_not_be_barred(actor, decision)
-        permissions.must_be_present_to_approve(actor, decision)
+        permissions.must_be_able_to_approve(actor, decision)
         if decision.action:
             raise BadInput(
                 "A cancellation does not approve an action. Choose its approving option."

@@ -99,17 +99,16 @@ def must_be_assignee(actor: Actor, decision: Decision) -> None:
         )
 
 
-def must_not_be_barred(actor: Actor, decision: Decision) -> None:
-    """Refuses, for anything that would let the work go ahead, a person who is named in `not_by`."""
+def must_be_able_to_approve(actor: Actor, decision: Decision) -> None:
+    """Checks anything that would let the work go ahead.
+
+    It refuses a person who is named in `not_by`, and a script's yes to a call or a confirmation.
+    """
     if decision.bars(actor.name):
         raise NotAllowed(
             f"{actor.name} may not approve {decision.id}, since it was asked with --not-by. "
             "Someone else has to."
         )
-
-
-def must_be_present_to_approve(actor: Actor, decision: Decision) -> None:
-    """Refuses a script's yes, in a person's name, to a tool call or a confirmation."""
     if decision.kind in GATE_KINDS:
         actor.must_be_present(f"approve {decision.id}")
 

@@ -14,7 +14,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Moment, Premise
 from decide.domain.rules import lifted_deadlines
 from decide.domain.rules.ledger import Ledger
-from decide.domain.text import folded, shorten
+from decide.domain.text import PRIVATE, folded, shorten
 
 
 def premise(ledger: Ledger, decision: Decision) -> Premise:
@@ -91,9 +91,7 @@ def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
             earlier = current(ledger, earlier)
         new = premise(ledger, earlier) if earlier else old
         if earlier and _is_closed_to(ledger, earlier, follower):  # It has become private since.
-            new = new.model_copy(
-                update={"question": "(private)", "answer": None, "reversed_to": None}
-            )
+            new = new.model_copy(update={"question": PRIVATE, "answer": None, "reversed_to": None})
         premises.append(new)
     return follower.but(after=tuple(premises))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from decide.domain import json_values
+from decide.domain import json_values, limits
 from decide.domain.errors import NotFound
 from decide.domain.model import events, fields
 from decide.domain.model.actions import question_for
@@ -16,8 +16,6 @@ from decide.domain.rules import predecessors, rule_making
 from decide.domain.rules.ledger import Ledger, R
 from decide.domain.rules.permissions import ADMINS, handles
 from decide.domain.text import REDACTED, one_line
-
-_SHORTEST_SECRET = 4
 
 
 class Redact(Change, frozen=True):
@@ -81,7 +79,7 @@ def _without_cut_copies(text: str, secret: str) -> str:
     *cut, rest = text.split("…")
     flat = one_line(secret)
     for position, part in enumerate(cut):
-        lengths = range(min(len(flat), len(part)), _SHORTEST_SECRET - 1, -1)
+        lengths = range(min(len(flat), len(part)), limits.SHORTEST_SECRET - 1, -1)
         if length := next((each for each in lengths if part.endswith(flat[:each])), 0):
             cut[position] = part[:-length] + REDACTED
     return "…".join([*cut, rest])

@@ -17,8 +17,7 @@ class Release(Change, frozen=True):
 def release(ledger: Ledger, command: Release) -> Decision:
     decision = ledger.decision(command.decision_id)
     permissions.must_be_assignee(ledger.actor, decision)
-    permissions.must_not_be_barred(ledger.actor, decision)
-    permissions.must_be_present_to_approve(ledger.actor, decision)
+    permissions.must_be_able_to_approve(ledger.actor, decision)
     if decision.status == "pending":
         raise Conflict(f"{decision.id} is still pending. Answer it or cancel it first.")
     if decision.superseded_by:

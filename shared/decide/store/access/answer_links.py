@@ -23,8 +23,8 @@ class Link(NamedTuple):
     person: str
     generation: int = 0
     link_generation: int = 0
-    channel: str = ""
-    """The fingerprint of the channel that it was sent to, if that is one in the settings."""
+    channel_fingerprint: str = ""
+    """That of the channel that it was sent to, if that is one in the settings."""
 
 
 class LinkExpired(NotAllowed):
@@ -47,7 +47,11 @@ class AnswerLinks:
 
     def sign(self, link: Link) -> str:
         parts = [link.decision_id.removeprefix(ID_PREFIX), base64_encode(link.person).decode()]
-        parts += [str(link.generation or ""), str(link.link_generation or ""), link.channel]
+        parts += [
+            str(link.generation or ""),
+            str(link.link_generation or ""),
+            link.channel_fingerprint,
+        ]
         return self._signer.sign(".".join(parts).rstrip(".")).decode()
 
     def read(self, token: str) -> Link:

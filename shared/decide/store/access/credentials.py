@@ -38,7 +38,7 @@ class Credential(Versioned, frozen=True):
     expires_at: float | None = None
     was_mailed: bool = False
     """Whether it is a link that was sent by e-mail, or a sign-in that such a link gave."""
-    channel: str = ""
+    channel_fingerprint: str = ""
     """If that e-mail went to a contact in the settings, the fingerprint of its channel."""
 
     def speaks_for(self, address: str) -> bool:

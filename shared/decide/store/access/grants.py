@@ -94,7 +94,7 @@ async def derive(
             created_at=await now(client),
             use=use,
             was_mailed=proof.was_mailed,
-            channel=proof.channel,
+            channel_fingerprint=proof.channel_fingerprint,
         )
         if proof.use == "invitation":
             # The admin who invited them was shown one too.
@@ -106,7 +106,7 @@ async def derive(
 
 
 async def sign_in_link_for(
-    client: Redis, person: Person, channel: str, lasts: int
+    client: Redis, person: Person, channel_fingerprint: str, lasts: int
 ) -> TokenJson | None:
     """Makes a link that is to be mailed to a person, unless their access or address is gone."""
 
@@ -121,7 +121,7 @@ async def sign_in_link_for(
             created_at=await now(client),
             use="invitation",
             was_mailed=True,
-            channel=channel,
+            channel_fingerprint=channel_fingerprint,
         )
         return _issue(commit, made, lasts)
 

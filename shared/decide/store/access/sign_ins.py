@@ -46,7 +46,7 @@ async def offered(client: Redis, settings: Settings, code: str) -> Credential:
         link = await credentials.look_up(client, code, tuple(LINK_LASTS))
     except Unauthenticated:
         raise NotAllowed(_USED) from None
-    if not settings.still_reaches(link.name, link.channel):
+    if not settings.still_reaches(link.name, link.channel_fingerprint):
         raise NotAllowed(_USED)
     return link
 

@@ -3,11 +3,11 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
-from decide.domain import errors
+from decide.domain import errors, limits
 from decide.domain.errors import Overloaded, Queued, Unreachable
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command, Outcome
@@ -19,6 +19,9 @@ from decide.store.operations import heartbeats
 from decide.store.queues import commands
 from decide.store.server import replication
 from decide.store.server.client import Redis
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _CHECK_EVERY = 0.5
 _PATIENCE, _PATIENCE_WITH_NO_WORKER = 10.0, 1.5
@@ -117,6 +120,14 @@ class Gateway:
                 f"The backlog has reached its limit of {limit:,} commands, so no new question is "
                 "taken. See `decide status`."
             )
+
+
+async def in_batches(submit: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
+    """Calls `submit` for each item, a batch at a time, so that other commands get their turn."""
+    results: list[R] = []
+    for at in range(0, len(items), limits.ANSWERED_AT_ONCE):
+        results += await asyncio.gather(*map(submit, items[at : at + limits.ANSWERED_AT_ONCE]))
+    return results
 
 
 def _undone() -> NoReturn:
