@@ -98,3 +98,6 @@ def test_a_clock_that_jumped_forward_and_back_refuses_no_deadline_and_revives_no
 
     assert asked.deadline == due
     eventually(lambda: stack.redis.get(f"decide:rule:{rule['id']}"), contains='"expired":true')
+    stack.person.revoke_rule(rule["id"])
+    logged = [each["type"] for each in stack.json("people", "log") if each["subject"] == rule["id"]]
+    assert logged == ["rule_added", "rule_revoked"]

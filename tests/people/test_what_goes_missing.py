@@ -73,7 +73,8 @@ def test_correcting_an_address_ends_all_that_the_wrong_mailbox_got(team):
 def test_correcting_a_contact_in_the_settings_ends_its_links_and_sign_ins(team):
     stack, wrong = team.stack, unique("stranger")
     team.settings(contacts={"carla": {"email": f"{wrong}@example.com"}})
-    eventually(lambda: not stack.ask(assignees=["carla"]).unknown_assignees)
+    # Each process reads the edit in its own time, so the first questions may miss the contact.
+    eventually(lambda: stack.ask(assignees=["carla"]) and team.mail_to(wrong, "Which one"))
     link = team.link_in(wrong, "Which one")
     eventually(lambda: stack.http().get(link).status_code, equals=200)
     stack.run("people", "add", "carla")

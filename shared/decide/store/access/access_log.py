@@ -28,6 +28,8 @@ def note(
 
 def note_rule(commit: Commit, before: Rule | None, rule: Rule, actor: str, at: float) -> None:
     """Logs a rule's change. Its prefix or arguments are left out, since they may be redacted."""
+    if before and rule == before.but(expired=True):
+        return  # The log already says when it expires.
     kind: ChangeType = "rule_added" if before is None else "rule_changed"
     if rule.revoked_at == at:
         kind = "rule_revoked"

@@ -66,7 +66,7 @@ class Snapshot:
             else:
                 commit.write("SET", keys.record(ref), version + record.stored())
             indexes.update(commit, before, record)
-            if isinstance(record, Rule) and record != before and not record.expired:
+            if isinstance(record, Rule) and record != before:
                 assert before is None or isinstance(before, Rule)
                 access_log.note_rule(commit, before, record, ledger.actor.name, ledger.now)
             self.known[ref], self._versions[ref] = record, version
