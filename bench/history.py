@@ -10,8 +10,8 @@ from unittest import mock
 import scale
 import throughput
 
+from decide.domain.handlers.ids import candidate_ids
 from decide.domain.model.decision import Decision
-from decide.domain.rules.ids import candidate_ids
 from decide.store import keys
 from decide.store.archive import access, markers, writing
 from decide.store.archive.rows import Row

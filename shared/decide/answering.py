@@ -1,14 +1,14 @@
 """Answers a question on a person's behalf, for the inbox and for answer links."""
 
 from decide.domain.errors import BadInput, Unconfirmed
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.answers import Resolve
+from decide.domain.handlers.votes import BreakTie, CastVote
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Always, Reply
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
-from decide.domain.rules import dispatch
-from decide.domain.rules.answers import Resolve
-from decide.domain.rules.votes import BreakTie, CastVote
 from decide.store.queues.gateway import Gateway
 
 

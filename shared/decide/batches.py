@@ -13,6 +13,7 @@ from pydantic import Field
 from decide.answering import answer_for
 from decide.domain import limits
 from decide.domain.errors import BadInput, DecideError, NotAllowed, NotFound
+from decide.domain.handlers import permissions
 from decide.domain.model import options
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Name, Reply
@@ -20,7 +21,6 @@ from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Choice
 from decide.domain.model.team import Sight
-from decide.domain.rules import permissions
 from decide.domain.text import folded
 from decide.domain.validation import Input, parse
 from decide.domain.views.schemas import ResultJson

@@ -3,10 +3,10 @@
 import contextlib
 
 from decide.domain.errors import Queued
+from decide.domain.handlers import departures
+from decide.domain.handlers.departures import Depart
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
-from decide.domain.rules import departures
-from decide.domain.rules.departures import Depart
 from decide.store.decisions import indexes, reader
 from decide.store.queues import commands
 from decide.store.queues.gateway import Gateway, in_batches

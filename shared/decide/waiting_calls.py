@@ -5,11 +5,11 @@ import contextlib
 from typing import NamedTuple
 
 from decide.domain.errors import Conflict, Queued
+from decide.domain.handlers import drafts, rule_making, rule_uses
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
-from decide.domain.model.standing_rules import Rule, Scope
 from decide.domain.model.team import Sight
-from decide.domain.rules import drafts, rule_making, rule_uses
+from decide.domain.tool_calls.rules import Rule, Scope
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import scope_json
 from decide.settings.model import Settings

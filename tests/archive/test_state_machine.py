@@ -9,14 +9,14 @@ import time
 import pytest
 
 from decide.domain.errors import DecideError
+from decide.domain.handlers.cancellations import Cancel
+from decide.domain.handlers.comments import AddComment
+from decide.domain.handlers.redaction import Redact
+from decide.domain.handlers.releases import Release
+from decide.domain.handlers.reversals import Reverse
 from decide.domain.model.bodies import Reply
 from decide.domain.model.team import Project, Team
 from decide.domain.model.work_graph import Graph
-from decide.domain.rules.cancellations import Cancel
-from decide.domain.rules.comments import AddComment
-from decide.domain.rules.redaction import Redact
-from decide.domain.rules.releases import Release
-from decide.domain.rules.reversals import Reverse
 from decide.domain.views.record import decision_json
 from decide.store import keys
 from decide.store.archive import access, adoption, due, moving, streams, trimming, writing

@@ -5,7 +5,7 @@ import pytest
 
 from decide.client import Queued, Unreachable
 from decide.domain.errors import Overloaded
-from decide.domain.rules.capacity import Capacity
+from decide.domain.handlers.capacity import Capacity
 from support.processes import RedisServer, eventually
 from support.world import World
 

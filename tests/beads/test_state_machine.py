@@ -13,15 +13,15 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from decide.domain.handlers.assignees import Assign
+from decide.domain.handlers.cancellations import Cancel
+from decide.domain.handlers.releases import Release
+from decide.domain.handlers.reminders import Remind
+from decide.domain.handlers.reversals import Reverse
+from decide.domain.handlers.votes import CastVote
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
-from decide.domain.model.stored import Work
-from decide.domain.rules.assignees import Assign
-from decide.domain.rules.cancellations import Cancel
-from decide.domain.rules.releases import Release
-from decide.domain.rules.reminders import Remind
-from decide.domain.rules.reversals import Reverse
-from decide.domain.rules.votes import CastVote
+from decide.domain.stored import Work
 from decide.store.decisions import records
 from decide.store.server.connection import connect
 from support import auditing

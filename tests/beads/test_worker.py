@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from decide.domain.model.stored import NewerFormat
 from decide.domain.model.team import EVERYTHING
+from decide.domain.stored import NewerFormat
 from decide.store import keys
 from decide.store.decisions import queries, reader
 from decide.store.upgrades.steps import check_format

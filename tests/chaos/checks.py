@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from chaos import chatters
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Work
+from decide.domain.stored import Work
 from decide.store import keys
 from decide.store.archive import streams
 from decide.store.decisions import records

@@ -32,10 +32,10 @@ from decide.client.testing import (
 )
 from decide.client.transport import Call
 from decide.domain import json_values
+from decide.domain.handlers import cancellations, deadlines, redaction, releases, requests, votes
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
 from decide.domain.model.question import Question
-from decide.domain.rules import cancellations, deadlines, redaction, releases, requests, votes
 from decide.domain.times import epoch
 from decide.domain.validation import parse
 from decide.domain.views.record import decision_json

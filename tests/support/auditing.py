@@ -7,8 +7,8 @@ from collections import Counter
 from unittest import mock
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.standing_rules import Rule
-from decide.domain.model.stored import Record, Work
+from decide.domain.stored import Record, Work
+from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.archive import access, copying, markers
 from decide.store.decisions import indexes, reader, records

@@ -1,8 +1,8 @@
 """The workers' steps, run one at a time against a Redis."""
 
 from decide.beads.worker import BeadWorker
-from decide.domain.model.stored import Receipt
 from decide.domain.model.team import Sight
+from decide.domain.stored import Receipt
 from decide.notifier import planner
 from decide.settings.model import Settings
 from decide.store import keys

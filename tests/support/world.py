@@ -4,21 +4,21 @@ import secrets
 from dataclasses import replace
 
 from decide.domain import errors
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.answers import Resolve
+from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.requests import Ask
+from decide.domain.handlers.reversals import Reverse
+from decide.domain.handlers.rule_making import AddRule
+from decide.domain.handlers.votes import CastVote
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import NewRule, Reply, Resolution
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Person
 from decide.domain.model.question import Question
-from decide.domain.model.standing_rules import Rule
-from decide.domain.model.stored import Work
 from decide.domain.model.team import Team
-from decide.domain.rules import dispatch
-from decide.domain.rules.answers import Resolve
-from decide.domain.rules.ledger import Policy
-from decide.domain.rules.requests import Ask
-from decide.domain.rules.reversals import Reverse
-from decide.domain.rules.rule_making import AddRule
-from decide.domain.rules.votes import CastVote
+from decide.domain.stored import Work
+from decide.domain.tool_calls.rules import Rule
 from decide.domain.validation import parse
 
 

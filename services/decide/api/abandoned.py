@@ -6,7 +6,7 @@ during which this process or Redis was away is therefore never held against an a
 
 import time
 
-from decide.domain.rules.abandonment import Abandon
+from decide.domain.handlers.abandonment import Abandon
 from decide.store.decisions import indexes, reader
 from decide.store.notices.waiters import Waiters
 from decide.store.operations import heartbeats

@@ -13,13 +13,13 @@ from decide.api.callers import Callers
 from decide.api.watcher import Watcher
 from decide.domain import json_values
 from decide.domain.errors import Unauthenticated
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.requests import Ask
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
 from decide.domain.model.team import Sight, Team
-from decide.domain.rules import dispatch
-from decide.domain.rules.requests import Ask
 from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential

@@ -6,10 +6,10 @@ from functools import partial
 
 from decide.api.context import Call
 from decide.domain.errors import Conflict, Queued, Unreachable
+from decide.domain.handlers import redaction
+from decide.domain.handlers.redaction import Redact
 from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.rules import redaction
-from decide.domain.rules.redaction import Redact
 from decide.domain.text import REDACTED
 from decide.domain.views.record import DecisionJson
 from decide.store.decisions import queries, reader

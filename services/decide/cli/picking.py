@@ -8,10 +8,10 @@ import click
 from decide.cli.common import note
 from decide.cli.output import layouts
 from decide.client import Conflict, Decision, picker, value_prompts
+from decide.domain.handlers import values
 from decide.domain.model import json_schemas
 from decide.domain.model.actions import Action
 from decide.domain.model.value_forms import ABSENT
-from decide.domain.rules import values
 from decide.domain.text import indented
 from decide.domain.views import calls
 from decide.domain.views.record_parts import ActionJson

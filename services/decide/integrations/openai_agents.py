@@ -18,7 +18,7 @@ from decide.client.approvals import ToolCall
 from decide.client.steps import Duration
 from decide.domain import json_values
 from decide.domain.errors import BadValue
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.integrations.asking import Asker, closed, edit_note, refusal
 
 

@@ -15,7 +15,7 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart
 from decide.client import AsyncClient, Client
 from decide.client.approvals import ToolCall
 from decide.client.steps import Duration
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.integrations.asking import Asker, edit_note, refusal
 
 

@@ -11,11 +11,11 @@ from fastapi import Request, Response
 from decide.answering import answer_for
 from decide.api.context import Service, service_of
 from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
+from decide.domain.handlers import permissions, safety
+from decide.domain.handlers.comments import AddComment
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import NewComment
 from decide.domain.model.decision import Decision
-from decide.domain.rules import permissions, safety
-from decide.domain.rules.comments import AddComment
 from decide.domain.validation import parse
 from decide.store.access import answer_links
 from decide.store.decisions import queries, related

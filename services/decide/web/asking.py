@@ -6,8 +6,8 @@ from fastapi import Response
 
 from decide.api.context import Call
 from decide.domain.errors import BadInput, NotFound, Overloaded
+from decide.domain.handlers.requests import Ask
 from decide.domain.model import options
-from decide.domain.rules.requests import Ask
 from decide.settings import template_files
 from decide.web import forms
 from decide.web.pages import page_router, redirect

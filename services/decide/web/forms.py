@@ -8,12 +8,12 @@ from fastapi import Request
 
 from decide.domain import json_values
 from decide.domain.errors import BadInput, BadSchema, Conflict
+from decide.domain.handlers import safety
+from decide.domain.handlers.safety import Ending
 from decide.domain.model import gates, options, value_forms
 from decide.domain.model.bodies import Always, Reply
 from decide.domain.model.decision import Decision
 from decide.domain.model.value_forms import ABSENT, Field
-from decide.domain.rules import safety
-from decide.domain.rules.safety import Ending
 from decide.domain.validation import parse
 
 OTHER = "other"

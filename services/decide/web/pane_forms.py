@@ -8,16 +8,16 @@ from fastapi import Response
 from decide.answering import answer_for
 from decide.api.context import Call
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
+from decide.domain.handlers.assignees import Assign
+from decide.domain.handlers.cancellations import Cancel
+from decide.domain.handlers.comments import AddComment
+from decide.domain.handlers.releases import Release
+from decide.domain.handlers.reversals import Reverse
+from decide.domain.handlers.tracked import Mark
 from decide.domain.model.bodies import CancelReason, NewComment
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import checked_assignees
-from decide.domain.rules.assignees import Assign
-from decide.domain.rules.cancellations import Cancel
-from decide.domain.rules.comments import AddComment
-from decide.domain.rules.releases import Release
-from decide.domain.rules.reversals import Reverse
-from decide.domain.rules.tracked import Mark
 from decide.domain.text import counted
 from decide.domain.validation import parse
 from decide.web import forms, inbox, news, rows, second_step

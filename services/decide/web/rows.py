@@ -9,7 +9,7 @@ from decide.api.context import Call
 from decide.domain.errors import NotFound
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import PRIORITY
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.domain.text import counted, folded
 from decide.store.decisions import inbox_views, indexes
 from decide.store.decisions.inbox_views import View

@@ -3,8 +3,8 @@
 from fastapi import Response
 
 from decide.domain import json_values
+from decide.domain.handlers.rule_making import AddRule, RevokeRule
 from decide.domain.model.bodies import NewRule
-from decide.domain.rules.rule_making import AddRule, RevokeRule
 from decide.domain.validation import parse
 from decide.store.rules import listing, suggestions
 from decide.web import forms

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from decide.domain.handlers import answers, values
 from decide.domain.model.decision import Decision
-from decide.domain.rules import answers, values
 from decide.web.forms import Draft
 
 

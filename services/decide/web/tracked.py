@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 
 from fastapi import Response
 
+from decide.domain.handlers.tracked import Mark
 from decide.domain.model.bodies import Correction
-from decide.domain.rules.tracked import Mark
 from decide.domain.text import folded
 from decide.domain.validation import parse
 from decide.store.decisions import reader, review

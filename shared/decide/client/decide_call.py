@@ -48,7 +48,7 @@ def decide(
     What needs a person never returns the default: it raises `Unreachable` with no service,
     `NoAnswer` at the timeout, or `Cancelled`.
     """
-    from decide.domain.rules import safety
+    from decide.domain.handlers import safety
 
     give_up = time.monotonic() + seconds(timeout)
     fields = {"question": question, "options": many(options), "context": context, "key": key}
@@ -105,8 +105,8 @@ def _checked(fields: dict[str, Any], default: str | None) -> "Question":
 
 def _drafted(asked: "Question", patience: float) -> Steps[tuple["Draft", DecideError | None]]:
     """The question as the service would store it, and why there is no service, if there is none."""
+    from decide.domain.handlers import drafts
     from decide.domain.model.actors import Actor
-    from decide.domain.rules import drafts
     from decide.settings import loader
 
     patterns, trouble = loader.never_auto_here(), None
@@ -129,8 +129,8 @@ def _prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
 
 def _answered(draft: "Draft", choice: int, authority: Authority) -> Decision:
     """The record of an outcome that no service has stored, and that therefore has no ID."""
+    from decide.domain.handlers import drafts
     from decide.domain.model.parts import Answer
-    from decide.domain.rules import drafts
 
     answer = Answer(chosen=(choice,), by=AUTO, at=time.time(), authority=authority)
     record = decision_json(drafts.answered(draft, answer))

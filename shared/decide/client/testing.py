@@ -16,15 +16,15 @@ from decide.client.results import Decision
 from decide.client.steps import Step
 from decide.client.transport import Call
 from decide.domain import errors
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.answers import Resolve
+from decide.domain.handlers.cancellations import Cancel as Cancellation
+from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.requests import Ask
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision as Stored
-from decide.domain.rules import dispatch
-from decide.domain.rules.answers import Resolve
-from decide.domain.rules.cancellations import Cancel as Cancellation
-from decide.domain.rules.ledger import Policy
-from decide.domain.rules.requests import Ask
 from decide.domain.validation import parse
 from decide.domain.views.record import decision_json
 from decide.settings import template_files

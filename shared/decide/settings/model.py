@@ -28,8 +28,8 @@ from decide.domain.model.deliveries import CALLBACK
 from decide.domain.model.kinds import URGENCIES, Urgency
 from decide.domain.model.people import Person, QuietHours, Roster
 from decide.domain.model.question import checked_assignees
-from decide.domain.model.stored import digest
 from decide.domain.model.team import Team
+from decide.domain.stored import digest
 from decide.domain.text import folded
 from decide.domain.validation import Input
 from decide.settings import home

@@ -1,6 +1,6 @@
 """The name of every key. docs/storage.md describes what each holds."""
 
-from decide.domain.rules.ledger import Ref
+from decide.domain.handlers.ledger import Ref
 
 PREFIX = "decide:"
 

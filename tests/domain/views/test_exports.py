@@ -2,8 +2,8 @@
 
 import yaml
 
+from decide.domain.handlers.cancellations import Cancel
 from decide.domain.masking import masked_json
-from decide.domain.rules.cancellations import Cancel
 from decide.domain.views import adr, bead
 from decide.domain.views.record import decision_json
 from support.world import agent

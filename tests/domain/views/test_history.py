@@ -2,15 +2,15 @@
 
 import pytest
 
+from decide.domain.handlers.assignees import Assign
+from decide.domain.handlers.cancellations import Cancel
+from decide.domain.handlers.comments import AddComment
+from decide.domain.handlers.deadlines import Expire
+from decide.domain.handlers.releases import Release
+from decide.domain.handlers.reminders import Remind
 from decide.domain.model import events
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.deliveries import Delivery
-from decide.domain.rules.assignees import Assign
-from decide.domain.rules.cancellations import Cancel
-from decide.domain.rules.comments import AddComment
-from decide.domain.rules.deadlines import Expire
-from decide.domain.rules.releases import Release
-from decide.domain.rules.reminders import Remind
 from decide.domain.views import as_json, history, letters, mail
 from support.world import AGENT, agent, person
 

@@ -1,9 +1,9 @@
 import pytest
 
+from decide.domain.handlers.comments import AddComment
+from decide.domain.handlers.deadlines import Expire
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
-from decide.domain.rules.comments import AddComment
-from decide.domain.rules.deadlines import Expire
 from decide.domain.views import letters
 from decide.domain.views.letters import Passage, Remark
 from decide.domain.views.plain_text import without_markdown

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from decide.domain.model.stored import Topic
+from decide.domain.stored import Topic
 from decide.store import keys
 from decide.store.access import roster
 from decide.store.decisions import indexes

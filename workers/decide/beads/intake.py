@@ -9,12 +9,12 @@ from pydantic_core import from_json
 
 from decide.domain import json_values, limits
 from decide.domain.errors import BadInput, DecideError, TooLarge
+from decide.domain.handlers import upgrades
+from decide.domain.handlers.dispatch import Envelope
+from decide.domain.handlers.requests import Ask
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
-from decide.domain.model.stored import NewerFormat, Refusal
-from decide.domain.rules import upgrades
-from decide.domain.rules.dispatch import Envelope
-from decide.domain.rules.requests import Ask
+from decide.domain.stored import NewerFormat, Refusal
 from decide.domain.validation import parse
 from decide.settings import template_files
 from decide.store import keys

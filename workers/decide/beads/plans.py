@@ -7,14 +7,14 @@ import structlog
 from decide.beads.intake import Unusable
 from decide.domain import limits
 from decide.domain.errors import DecideError, Overloaded, Queued
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.dispatch import Envelope
+from decide.domain.handlers.ledger import Ledger, Policy
+from decide.domain.handlers.requests import Ask
 from decide.domain.model import events
 from decide.domain.model.commands import Outcome
 from decide.domain.model.events import Event
-from decide.domain.model.stored import Refusal
-from decide.domain.rules import dispatch
-from decide.domain.rules.dispatch import Envelope
-from decide.domain.rules.ledger import Ledger, Policy
-from decide.domain.rules.requests import Ask
+from decide.domain.stored import Refusal
 from decide.domain.text import auto_line
 from decide.domain.views import mail
 from decide.store import keys

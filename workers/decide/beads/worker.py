@@ -11,13 +11,13 @@ from decide.beads import intake, plans
 from decide.beads.intake import Unusable
 from decide.beads.plans import Plan
 from decide.domain.errors import ArchiveDown, DecideError
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.dispatch import Envelope
+from decide.domain.handlers.ledger import Policy, Unloaded
+from decide.domain.handlers.mirroring import Recount
+from decide.domain.handlers.requests import Ask
 from decide.domain.model.commands import Change
-from decide.domain.model.stored import NewerFormat, Refusal
-from decide.domain.rules import dispatch
-from decide.domain.rules.dispatch import Envelope
-from decide.domain.rules.ledger import Policy, Unloaded
-from decide.domain.rules.mirroring import Recount
-from decide.domain.rules.requests import Ask
+from decide.domain.stored import NewerFormat, Refusal
 from decide.settings.model import Settings
 from decide.store.access.roster import Staffing
 from decide.store.archive import access

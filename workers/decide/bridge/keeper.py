@@ -11,8 +11,8 @@ from decide.bridge import plans
 from decide.bridge.bd import Bd, BdFailed, Bead
 from decide.bridge.town import Town
 from decide.bridge.writer import Writer
+from decide.domain.handlers import mirroring
 from decide.domain.model import work_graph
-from decide.domain.rules import mirroring
 from decide.process import forever
 from decide.settings.model import Beads
 from decide.store import keys

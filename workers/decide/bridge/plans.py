@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from decide.bridge.bd import Bead, is_epic
+from decide.domain.handlers.mirroring import UNKNOWN, MoveWork
 from decide.domain.model import work_graph
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Mirror
-from decide.domain.rules.mirroring import UNKNOWN, MoveWork
 from decide.domain.views import bead as format_
 from decide.domain.views.record import decision_json
 

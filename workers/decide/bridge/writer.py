@@ -7,11 +7,11 @@ from decide.bridge import plans
 from decide.bridge.bd import Bd, BdFailed, Bead, as_csv, flags
 from decide.bridge.plans import Plan
 from decide.bridge.town import Town
+from decide.domain.handlers.mirroring import NoteMirrors
 from decide.domain.model import work_graph
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Mirror
 from decide.domain.model.team import Team
-from decide.domain.rules.mirroring import NoteMirrors
 from decide.domain.views import bead as format_
 from decide.domain.views.record import decision_json
 

@@ -9,14 +9,14 @@ from decide.chat import cards, draft_cards
 from decide.chat.board import Board
 from decide.chat.buttons import Press, Verb
 from decide.domain.errors import BadInput, Conflict, NotAllowed, Unconfirmed
+from decide.domain.handlers import permissions, safety, values
+from decide.domain.handlers.comments import AddComment
 from decide.domain.model import options
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Always, NewComment, Reply
 from decide.domain.model.chat_messages import Draft, Incoming
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import digest
-from decide.domain.rules import permissions, safety, values
-from decide.domain.rules.comments import AddComment
+from decide.domain.stored import digest
 from decide.domain.text import counted, shorten
 from decide.domain.validation import parse
 from decide.settings.model import Settings

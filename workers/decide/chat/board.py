@@ -13,7 +13,7 @@ from decide.chat.cards import Canvas
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.chat_messages import Post
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.settings.environment import environment
 from decide.settings.model import Settings
 from decide.store.access.roster import Staffing

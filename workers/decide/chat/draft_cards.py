@@ -7,8 +7,8 @@ from decide.domain.masking import masked
 from decide.domain.model.bodies import Reply
 from decide.domain.model.chat_messages import Draft
 from decide.domain.model.decision import Decision
-from decide.domain.model.standing_rules import Scope
 from decide.domain.text import indented, shorten
+from decide.domain.tool_calls.rules import Scope
 from decide.domain.views import letters, notices, standing_rules
 from decide.domain.views.letters import Block, Passage, Remark
 

@@ -19,11 +19,11 @@ from decide.domain.errors import (
     Queued,
     Unreachable,
 )
+from decide.domain.handlers import permissions
 from decide.domain.masking import masked
 from decide.domain.model.actors import Actor
 from decide.domain.model.chat_messages import Incoming, Post, Subject
 from decide.domain.model.decision import Decision
-from decide.domain.rules import permissions
 from decide.settings.model import Settings
 from decide.store.chat import link_codes, posts
 from decide.store.decisions import reader

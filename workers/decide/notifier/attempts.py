@@ -13,7 +13,7 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter
 
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 
 _TOO_MANY_REQUESTS = 429
 _WORTH_ANOTHER_TRY = (408, 409, 425, _TOO_MANY_REQUESTS)

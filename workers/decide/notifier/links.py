@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from decide.domain.handlers import safety
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
 from decide.domain.model.team import Sight
-from decide.domain.rules import safety
 from decide.settings.environment import environment
 from decide.settings.model import Channel, Settings
 from decide.store.access import answer_links

@@ -1,15 +1,15 @@
 """Turns the deadlines, reminders and expiries of rules that are due into commands.
 
 Any number of schedulers may run, since the rules apply each timer once. What a deadline does is in
-`domain/rules/deadlines.py`.
+`domain/handlers/deadlines.py`.
 """
 
 from decide import recipients
+from decide.domain.handlers import deadlines, reminders
+from decide.domain.handlers.rule_making import ExpireRule
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import URGENCIES
-from decide.domain.rules import deadlines, reminders
-from decide.domain.rules.rule_making import ExpireRule
 from decide.settings.model import Settings
 from decide.store.chat import polling
 from decide.store.decisions import indexes, reader, timers

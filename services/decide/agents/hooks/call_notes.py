@@ -15,7 +15,7 @@ from pathlib import Path
 from decide.agents.hooks.session import Json, Session
 from decide.domain import json_values
 from decide.domain.limits import DAY
-from decide.domain.model import agent_tools
+from decide.domain.tool_calls import agent_tools
 from decide.settings import home
 
 

@@ -10,8 +10,8 @@ from decide.client import Decision, claude_sessions
 from decide.client.approvals import why_it_may_not_run
 from decide.client.operations import action, unanswered
 from decide.domain import limits
-from decide.domain.model import agent_tools
 from decide.domain.text import shorten
+from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, create_model
 
 from decide.client import AsyncClient, DecideError, Decision
 from decide.client.steps import about
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.domain.text import printable
 
 _ROUND_TRIPS_SINCE = "2026-07-28"

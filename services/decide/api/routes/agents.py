@@ -9,12 +9,12 @@ from decide import recipients
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
+from decide.domain.handlers.answers import Resolve
+from decide.domain.handlers.reports import Report
 from decide.domain.model import events
 from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Question
-from decide.domain.rules.answers import Resolve
-from decide.domain.rules.reports import Report
 from decide.domain.validation import Input
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import AgendaJson, ReachJson

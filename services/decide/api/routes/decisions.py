@@ -11,14 +11,14 @@ from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.errors import BadInput
+from decide.domain.handlers.abandonment import Keep
+from decide.domain.handlers.answers import Resolve
+from decide.domain.handlers.cancellations import Cancel
+from decide.domain.handlers.comments import AddComment
+from decide.domain.handlers.releases import Release
+from decide.domain.handlers.requests import Ask
 from decide.domain.model.bodies import CancelReason, NewComment, Resolution
 from decide.domain.model.decision import Decision
-from decide.domain.rules.abandonment import Keep
-from decide.domain.rules.answers import Resolve
-from decide.domain.rules.cancellations import Cancel
-from decide.domain.rules.comments import AddComment
-from decide.domain.rules.releases import Release
-from decide.domain.rules.requests import Ask
 from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import DeliveriesJson, EventJson, Page, RuleJson

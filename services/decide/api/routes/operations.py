@@ -11,7 +11,7 @@ from decide.api.context import Caller, reply, service_of
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.errors import Unreachable
-from decide.domain.rules.redaction import Redact
+from decide.domain.handlers.redaction import Redact
 from decide.domain.validation import Input
 from decide.domain.views.record import DecisionJson
 from decide.domain.views.schemas import DeadLetterJson, Page, StatusJson

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
+from decide.domain.handlers.rule_making import AddRule, RevokeRule
 from decide.domain.model.bodies import NewRule
-from decide.domain.rules.rule_making import AddRule, RevokeRule
 from decide.domain.views.schemas import RuleJson, SuggestionJson
 from decide.store.rules import listing, suggestions
 

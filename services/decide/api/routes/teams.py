@@ -8,11 +8,11 @@ from pydantic import Field
 from decide import batches
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
+from decide.domain.handlers.assignees import Assign
+from decide.domain.handlers.reversals import Reverse
+from decide.domain.handlers.votes import BreakTie, CastVote
 from decide.domain.model.bodies import Reply
 from decide.domain.model.question import checked_assignees
-from decide.domain.rules.assignees import Assign
-from decide.domain.rules.reversals import Reverse
-from decide.domain.rules.votes import BreakTie, CastVote
 from decide.domain.validation import Input
 from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Response
 from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
+from decide.domain.handlers import tracked
+from decide.domain.handlers.tracked import Mark, Save
 from decide.domain.model.bodies import Correction, TrackedBatch
 from decide.domain.model.decision import Decision
-from decide.domain.rules import tracked
-from decide.domain.rules.tracked import Mark, Save
 from decide.domain.validation import Input, parse
 from decide.domain.views.record import DecisionJson
 from decide.store.decisions import queries

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from decide.domain import json_values, limits
 from decide.domain.errors import BadInput, BadSchema, BadValue
-from decide.domain.model import agent_tools
-from decide.domain.model.fields import Data
+from decide.domain.fields import Data
 from decide.domain.text import shorten
+from decide.domain.tool_calls import agent_tools
 
 OPTIONS = ("Approve", "Reject")
 

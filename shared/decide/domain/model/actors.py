@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from decide.domain.errors import NotAllowed
-from decide.domain.model.fields import Identifier
+from decide.domain.fields import Identifier
 from decide.domain.model.kinds import Channel
 from decide.domain.model.names import AUTO, PERSON_ROLES, Role
 

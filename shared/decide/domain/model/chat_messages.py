@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from decide.domain.model.bodies import Reply
 from decide.domain.model.deliveries import ASKING_EVENTS
 from decide.domain.model.events import EventName
-from decide.domain.model.stored import Versioned
+from decide.domain.stored import Versioned
 
 
 class Incoming(Versioned, frozen=True):

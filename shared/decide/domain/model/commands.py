@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Receipt
+from decide.domain.stored import Receipt
 
 
 class Command(BaseModel, frozen=True):

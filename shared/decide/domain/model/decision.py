@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from decide.domain import json_values, limits
+from decide.domain import fields, json_values, limits
+from decide.domain.fields import Identifier, Inherited
 from decide.domain.masking import masked, masked_json
-from decide.domain.model import fields, names
+from decide.domain.model import names
 from decide.domain.model.actions import question_for
 from decide.domain.model.actors import Actor
-from decide.domain.model.fields import Identifier, Inherited
 from decide.domain.model.gates import Meaning
 from decide.domain.model.kinds import GATE_KINDS, Kind, Status
 from decide.domain.model.parts import (
@@ -29,10 +29,10 @@ from decide.domain.model.parts import (
     Wording,
 )
 from decide.domain.model.question import Terms
-from decide.domain.model.scopes import Call
-from decide.domain.model.standing_rules import Scope
-from decide.domain.model.stored import Record, digest
+from decide.domain.stored import Record, digest
 from decide.domain.text import PRIVATE, REDACTED
+from decide.domain.tool_calls.rules import Scope
+from decide.domain.tool_calls.scopes import Call
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 

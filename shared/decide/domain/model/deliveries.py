@@ -3,7 +3,7 @@
 from typing import Literal
 
 from decide.domain.model.events import EventName
-from decide.domain.model.stored import Versioned
+from decide.domain.stored import Versioned
 
 MAILBOX, LOG, CALLBACK = "mail", "log", "callback"
 SIGN_IN = "sign-in"

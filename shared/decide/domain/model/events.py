@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self, get_args
 from pydantic import BaseModel, Field
 
 from decide.domain.model.kinds import Authority, MarkState
-from decide.domain.model.stored import FORMAT, Versioned
+from decide.domain.stored import FORMAT, Versioned
 
 EventName = Literal[
     "requested", "joined", "opened", "assigned", "reminded", "commented", "voted", "deadlocked",

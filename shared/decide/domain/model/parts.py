@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from decide.domain import json_values
+from decide.domain.fields import Data, Identifier, Location
 from decide.domain.model.actors import Actor
-from decide.domain.model.fields import Data, Identifier, Location
 from decide.domain.model.kinds import Authority, Channel, Status
 
 

@@ -13,7 +13,7 @@ from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.names import PERSON_ROLES, Role
-from decide.domain.model.stored import Versioned
+from decide.domain.stored import Versioned
 from decide.domain.text import shorten
 from decide.domain.validation import Input
 

@@ -17,11 +17,11 @@ from pydantic import field_validator as checks
 
 from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput
+from decide.domain.fields import Data, Identifier, Inherited
 from decide.domain.model import gates, names, options
 from decide.domain.model.actions import OPTIONS, Action, question_for
-from decide.domain.model.fields import Data, Identifier, Inherited
 from decide.domain.model.kinds import GATE_KINDS, Kind, Urgency
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.domain.text import folded, one_line, shorten
 from decide.domain.validation import AnyCase, Input, lowered
 

@@ -13,8 +13,8 @@ from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
 from decide.domain.model.people import Person, PrivateProject, Roster
-from decide.domain.model.standing_rules import Rule
 from decide.domain.text import folded, shorten
+from decide.domain.tool_calls.rules import Rule
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from decide.domain.model import events
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.model.parts import Requestor
-from decide.domain.model.stored import Refusal
+from decide.domain.stored import Refusal
 from decide.domain.text import hanging, shorten
 from decide.domain.times import iso
 from decide.domain.views import notices

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from decide.domain.model.actions import Action
     from decide.domain.model.decision import Decision
     from decide.domain.model.parts import Source, Vote
-    from decide.domain.model.stored import Receipt
+    from decide.domain.stored import Receipt
     from decide.domain.views import record_parts
 
 _TITLE_CHARS = 200

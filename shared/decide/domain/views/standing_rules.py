@@ -14,8 +14,8 @@ from decide.domain.views import calls
 
 if TYPE_CHECKING:
     from decide.domain.model.decision import Decision
-    from decide.domain.model.standing_rules import Rule, Scope
     from decide.domain.model.team import Team
+    from decide.domain.tool_calls.rules import Rule, Scope
     from decide.domain.views.schemas import RuleJson, ScopeJson, SuggestionJson
 
 _WIDTH = 200

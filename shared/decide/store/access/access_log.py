@@ -3,9 +3,9 @@
 import json
 
 from decide.domain.model.people import AccessChange, ChangeType, PrivateProject
-from decide.domain.model.standing_rules import Rule
 from decide.domain.model.team import Team
 from decide.domain.times import iso
+from decide.domain.tool_calls.rules import Rule
 from decide.domain.views.schemas import AccessChangeJson, Page
 from decide.store import keys
 from decide.store.decisions.records import VERSION_LENGTH, new_version

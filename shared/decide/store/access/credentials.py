@@ -11,8 +11,8 @@ from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.model.kinds import Channel
 from decide.domain.model.names import PERSON_ROLES, Role
-from decide.domain.model.stored import Versioned
 from decide.domain.model.team import Team
+from decide.domain.stored import Versioned
 from decide.domain.times import iso
 from decide.domain.views.schemas import TokenJson
 from decide.store import keys

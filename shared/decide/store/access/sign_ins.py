@@ -7,7 +7,7 @@ import time
 from decide.domain.errors import NotAllowed, Unauthenticated
 from decide.domain.limits import DAY
 from decide.domain.model.names import Role
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.domain.views.schemas import TokenJson
 from decide.settings.model import Settings
 from decide.store import keys

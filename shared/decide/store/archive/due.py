@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decide.domain import limits
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
-from decide.domain.model.stored import Pointer, Work
+from decide.domain.stored import Pointer, Work
 from decide.store import keys
 from decide.store.archive import markers
 from decide.store.archive.moving import Leaving

@@ -9,9 +9,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
+from decide.domain.handlers.ledger import Ref
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Pointer, Record, Work
-from decide.domain.rules.ledger import Ref
+from decide.domain.stored import Pointer, Record, Work
 from decide.store import keys
 from decide.store.decisions import indexes
 from decide.store.server.client import Redis

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
-from decide.domain.model.stored import Record
+from decide.domain.stored import Record
 from decide.store import keys
 from decide.store.archive import markers
 from decide.store.archive.rows import Row

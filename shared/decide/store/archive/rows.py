@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from decide.domain.model.stored import Record
-from decide.domain.rules.ledger import Ref
+from decide.domain.handlers.ledger import Ref
+from decide.domain.stored import Record
 from decide.store import keys
 from decide.store.archive import markers
 from decide.store.decisions import records

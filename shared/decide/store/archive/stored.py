@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decide.domain.errors import ArchiveDown
-from decide.domain.model.stored import Work
-from decide.domain.rules.ledger import Ref
+from decide.domain.handlers.ledger import Ref
+from decide.domain.stored import Work
 from decide.store import keys
 from decide.store.archive import access, markers
 from decide.store.archive.rows import Row

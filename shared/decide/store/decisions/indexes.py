@@ -12,9 +12,9 @@ from urllib.parse import quote
 from decide.domain.model import names
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.model.kinds import PRIORITY, STATUSES, URGENCIES
-from decide.domain.model.standing_rules import Rule
-from decide.domain.model.stored import Record, Work, digest
+from decide.domain.stored import Record, Work, digest
 from decide.domain.text import folded
+from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.server.commit import Commit
 

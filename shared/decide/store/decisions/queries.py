@@ -11,8 +11,8 @@ from decide.domain.errors import BadInput
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
 from decide.domain.model.kinds import Authority, Status, Urgency
 from decide.domain.model.names import address
-from decide.domain.model.stored import Pointer
 from decide.domain.model.team import Sight, Team, no_such_decision
+from decide.domain.stored import Pointer
 from decide.domain.text import folded
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.record import DecisionJson, decision_json

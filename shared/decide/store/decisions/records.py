@@ -11,9 +11,9 @@ from typing import TypeVar, cast
 from pydantic import ValidationError
 
 from decide.domain.errors import DecideError
+from decide.domain.handlers import upgrades
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Record
-from decide.domain.rules import upgrades
+from decide.domain.stored import Record
 from decide.domain.validation import explain
 from decide.store import keys
 from decide.store.server import replication

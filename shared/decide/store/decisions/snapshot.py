@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from decide.domain.handlers.ledger import Ledger, Ref
 from decide.domain.model.decision import Decision
-from decide.domain.model.standing_rules import Rule
-from decide.domain.model.stored import Receipt, Record
-from decide.domain.rules.ledger import Ledger, Ref
+from decide.domain.stored import Receipt, Record
+from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.access import access_log
 from decide.store.archive import markers, stored

@@ -1,8 +1,8 @@
 """Finds the pending questions that nobody can answer."""
 
+from decide.domain.handlers import stranded
 from decide.domain.model.decision import Decision
 from decide.domain.model.team import Sight, Team
-from decide.domain.rules import stranded
 from decide.domain.views.schemas import StrandedJson
 from decide.store.decisions import indexes, reader, sizes
 from decide.store.decisions.ways import Span

@@ -2,7 +2,7 @@
 
 from decide.domain.model.deliveries import SIGN_IN, Delivery
 from decide.domain.model.people import Person
-from decide.domain.model.stored import digest
+from decide.domain.stored import digest
 from decide.store import keys
 from decide.store.notices import outbox
 from decide.store.server import commit as commits

@@ -16,8 +16,8 @@ from typing import IO, Any
 import redis
 
 from decide.domain.errors import BadSettings, Unreachable
-from decide.domain.model.stored import FORMAT
 from decide.domain.model.team import EVERYTHING
+from decide.domain.stored import FORMAT
 from decide.store import keys
 from decide.store.archive import copying, writing
 from decide.store.decisions import indexes, seen

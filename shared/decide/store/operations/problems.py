@@ -4,10 +4,10 @@ import contextlib
 import shlex
 from typing import NamedTuple
 
+from decide.domain.handlers.capacity import Capacity
 from decide.domain.model.deliveries import SIGN_IN
 from decide.domain.model.names import OWNER
 from decide.domain.model.team import Sight
-from decide.domain.rules.capacity import Capacity
 from decide.domain.text import counted
 from decide.domain.times import age, epoch, iso
 from decide.domain.views import notices

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 import redis
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Receipt
+from decide.domain.stored import Receipt
 from decide.domain.text import REDACTED
 from decide.domain.views import mail as mail_view
 from decide.domain.views import notices

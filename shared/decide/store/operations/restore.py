@@ -12,9 +12,9 @@ from typing import Any
 from decide.domain.errors import BadInput, BadSettings, Conflict
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import PrivateProject
-from decide.domain.model.standing_rules import Rule
-from decide.domain.model.stored import Versioned, Work
 from decide.domain.model.team import EVERYTHING
+from decide.domain.stored import Versioned, Work
+from decide.domain.tool_calls.rules import Rule
 from decide.settings.environment import archive_url
 from decide.store import keys
 from decide.store.access import roster

@@ -1,8 +1,8 @@
 """The state of the queues, workers and channels, for operators."""
 
+from decide.domain.handlers.capacity import FULL
 from decide.domain.model.kinds import STATUSES
 from decide.domain.model.team import EVERYTHING, Sight
-from decide.domain.rules.capacity import FULL
 from decide.domain.times import iso, to_the_second
 from decide.domain.views import as_json
 from decide.domain.views.schemas import (

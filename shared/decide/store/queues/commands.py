@@ -4,10 +4,10 @@ import secrets
 from collections.abc import AsyncGenerator, Iterable
 
 from decide.domain.errors import Queued
+from decide.domain.handlers.dispatch import Envelope
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.commands import Command, Outcome
-from decide.domain.model.stored import Receipt, Refusal
-from decide.domain.rules.dispatch import Envelope
+from decide.domain.stored import Receipt, Refusal
 from decide.store import keys
 from decide.store.decisions import reader, records
 from decide.store.server.client import Redis

@@ -9,11 +9,11 @@ from typing import NoReturn, TypeVar
 
 from decide.domain import errors, limits
 from decide.domain.errors import Overloaded, Queued, Unreachable
+from decide.domain.handlers import dispatch
+from decide.domain.handlers.dispatch import Envelope
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command, Outcome
 from decide.domain.model.decision import Decision
-from decide.domain.rules import dispatch
-from decide.domain.rules.dispatch import Envelope
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.store.operations import heartbeats
 from decide.store.queues import commands

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from decide.domain.errors import NotFound
 from decide.domain.model.parts import Answer
-from decide.domain.model.standing_rules import Rule, RuleList, Scope
 from decide.domain.model.team import Sight, Team
 from decide.domain.text import folded
+from decide.domain.tool_calls.rules import Rule, RuleList, Scope
 from decide.domain.views.schemas import RuleJson
 from decide.domain.views.standing_rules import rule_json
 from decide.store import keys

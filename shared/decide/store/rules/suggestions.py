@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from decide.domain.errors import ArchiveDown
 from decide.domain.limits import DAY
-from decide.domain.model.standing_rules import Scope
 from decide.domain.model.team import Sight, Team
+from decide.domain.tool_calls.rules import Scope
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import suggestion_json
 from decide.store.decisions import indexes, reader, walking

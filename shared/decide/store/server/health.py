@@ -7,7 +7,7 @@ import redis
 import structlog
 
 from decide.domain.errors import BadSettings
-from decide.domain.rules.capacity import Capacity
+from decide.domain.handlers.capacity import Capacity
 from decide.settings.environment import environment
 from decide.store import keys
 from decide.store.server import own_files

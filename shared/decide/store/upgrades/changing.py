@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from decide.domain.handlers.ledger import Ledger, Unloaded
 from decide.domain.model.actors import SERVICE
-from decide.domain.rules.ledger import Ledger, Unloaded
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis

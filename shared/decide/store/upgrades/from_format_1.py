@@ -8,11 +8,11 @@ from functools import partial
 
 from decide.domain import times
 from decide.domain.errors import BadInput
+from decide.domain.handlers import upgrades
+from decide.domain.handlers.ledger import Ledger
 from decide.domain.model import events
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Topic
-from decide.domain.rules import upgrades
-from decide.domain.rules.ledger import Ledger
+from decide.domain.stored import Topic
 from decide.store import keys
 from decide.store.decisions import indexes, reader, records
 from decide.store.decisions.records import VERSION_LENGTH

@@ -4,13 +4,13 @@ import json
 import re
 from functools import partial
 
+from decide.domain.handlers import drafts, lifted_deadlines, safety
+from decide.domain.handlers.ledger import Ledger
 from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import PrivateProject, Roster
-from decide.domain.model.standing_rules import Rule
 from decide.domain.model.team import with_group_members
-from decide.domain.rules import drafts, lifted_deadlines, safety
-from decide.domain.rules.ledger import Ledger
+from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.access import credentials, roster
 from decide.store.decisions import indexes, reader, records

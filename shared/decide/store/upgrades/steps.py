@@ -4,7 +4,7 @@ Each step is made of version-checked commits that can be repeated, so any number
 start together, and one may be killed half-way.
 """
 
-from decide.domain.model.stored import FORMAT, Versioned
+from decide.domain.stored import FORMAT, Versioned
 from decide.store import keys
 from decide.store.access import roster
 from decide.store.server.client import Redis

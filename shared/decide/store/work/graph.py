@@ -8,8 +8,8 @@ import asyncio
 import secrets
 from collections.abc import Iterable, Sequence
 
+from decide.domain.handlers.mirroring import Recount
 from decide.domain.model.work_graph import Graph, Node
-from decide.domain.rules.mirroring import Recount
 from decide.store import keys
 from decide.store.decisions import indexes, reader
 from decide.store.server import commit as commits

@@ -2,9 +2,9 @@
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, NotFound
-from decide.domain.model.stored import Work
 from decide.domain.model.team import Sight
 from decide.domain.model.work_graph import Graph
+from decide.domain.stored import Work
 from decide.domain.text import shorten
 from decide.domain.views import as_json
 from decide.domain.views.schemas import Page, WorkJson

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, bindparam, delete, select
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.stored import Record
+from decide.domain.stored import Record
 from decide.store.archive.rows import Row
 from decide.store.archive.sql import tables, trigrams
 from decide.store.archive.sql.bulk import insert_many

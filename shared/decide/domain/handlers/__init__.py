@@ -1,0 +1,1 @@
+"""The command handlers: one file for each thing that can happen to a decision."""

@@ -1,0 +1,177 @@
+"""A question gets its answer, and the answer reaches all that waits for it."""
+
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.handlers import (
+    blocking,
+    permissions,
+    predecessors,
+    rule_making,
+    safety,
+    supersession,
+    topics,
+    values,
+)
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, handles
+from decide.domain.handlers.safety import Ending
+from decide.domain.model import events, options
+from decide.domain.model.actors import Actor
+from decide.domain.model.bodies import Always, Reply
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import Authority
+from decide.domain.model.names import AUTO
+from decide.domain.model.parts import Answer
+from decide.domain.stored import Pointer
+
+
+class Resolve(Change, frozen=True):
+    verb = "resolve"
+    reply: Reply
+    authority: Authority
+    always: Always | None = None
+    """Also makes a standing rule that gives this answer."""
+
+
+def _may_resolve(actor: Actor, command: Resolve, decision: Decision) -> None:
+    permissions.must_be_entitled(actor, decision, command.authority)
+
+
+@handles(Resolve, by=AGENTS_AND_PEOPLE, to="answer", check=_may_resolve)
+def resolve(ledger: Ledger, command: Resolve) -> Decision:
+    decision = ledger.decision(command.decision_id)
+    permissions.must_be_open(decision)
+    if decision.needs_several_people:
+        raise NotAllowed(
+            f"{decision.id} needs {decision.quorum} votes for one option. "
+            f"Cast yours: decide vote {decision.id} --choice N"
+        )
+    answer = read_reply(ledger, decision, command.reply, command.authority)
+    if command.always:
+        edited = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+        rule = rule_making.from_answer(ledger, edited, answer, command.always)
+        decision = decision.but(made_rule=rule.id)
+    return settle(ledger, decision, answer)
+
+
+def default_answer(ledger: Ledger, decision: Decision) -> Answer:
+    """The default option. A notice with no recommendation takes its first."""
+    return Answer(chosen=(decision.default_option or 1,), by=AUTO, at=ledger.now, authority="auto")
+
+
+def settle(
+    ledger: Ledger, decision: Decision, answer: Answer, how: events.Resolved | None = None
+) -> Decision:
+    """Gives a decision its answer. Nothing else does.
+
+    `how` is the event to record, if there is more to say than who answered.
+    """
+    denied_by_a_rule = answer.authority == "rule" and not decision.approves(answer.chosen)
+    if not denied_by_a_rule:
+        permissions.must_have_authority(decision, answer.authority)
+    unblocked_before = len(ledger.unblocked)
+    decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+    decision = decision.but(status="resolved", answer=answer)
+    if decision.reverses:
+        decision = supersession.take_over(ledger, decision)
+    decision = close(ledger, decision, safety.ending_of(answer))
+    work = {
+        "unblocked": tuple(ledger.unblocked[unblocked_before:]),
+        "held": tuple(decision.work("held")),
+    }
+    resolved = (how or events.Resolved(authority=answer.authority)).model_copy(update=work)
+    decision = ledger.record(decision, resolved, by=answer.by)
+    topics.note_ended(ledger, decision)
+    predecessors.tell_followers(ledger, decision)
+    if decision.supersedes:
+        _reverse_reordered_copies(ledger, decision)
+    elif topics.carries_over(decision) and not decision.reverses:
+        _settle_twins(ledger, decision)
+    return ledger.decision(decision.id)
+
+
+def close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
+    """Releases or holds the work of a decision that has been answered or cancelled."""
+    # An identical request from now on is a new question: yesterday's yes does not answer it.
+    pending = ledger.get(Pointer, decision.fingerprint)
+    if pending and pending.decision_id == decision.id:
+        ledger.delete(pending)
+    effect = safety.effect(decision, ending)
+    decision = decision.but(approved=effect.approved)
+    return blocking.unblock(ledger, decision) if effect.releases else blocking.hold(decision)
+
+
+def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:
+    for reversal in supersession.reversals_in_their_own_order(ledger, decision):
+        # Only a started decision gets a bead, which it needs if it holds the work again.
+        reversal = predecessors.start(reversal, ledger.now)
+        reversal = ledger.record(reversal, events.Requested(quiet=True))
+        same_answer = topics.answer_by_label(decision, reversal)
+        settle(ledger, topics.relying_on(ledger, decision, reversal), same_answer)
+
+
+def _settle_twins(ledger: Ledger, decision: Decision) -> None:
+    """Answers the requests that would have joined this one, but for its size or options' order."""
+    for twin in topics.pending(ledger, decision):
+        same_people = set(twin.assignees) == set(decision.assignees)
+        discussed = twin.has_a_persons_comment or twin.votes
+        if discussed or not same_people or not topics.one_answer_fits(decision, twin):
+            continue
+        if topics.shows_every_word(decision, twin):
+            answer = topics.answer_by_label(decision, twin)
+        elif not safety.why_a_person(twin, "precedent"):
+            answer = topics.as_precedent(ledger, decision, twin)
+        else:
+            continue
+        settle(ledger, topics.relying_on(ledger, decision, twin), answer)
+
+
+def must_have_read_it(decision: Decision, revision: int | None) -> None:
+    """Refuses an answer that was written before a change which its giver has to see."""
+    if revision is None or revision >= decision.must_read or not decision.is_open:
+        return
+    if decision.action:
+        raise Conflict(f"Text was erased from {decision.id} since you read it. Look again.")
+    raise Conflict(
+        f"Another request joined {decision.id} since you read it, and the answer goes to that "
+        "one too. Look again, and then answer."
+    )
+
+
+def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Authority) -> Answer:
+    """The answer that a reply gives, checked against the question."""
+    predecessors.must_know_the_premises(ledger, decision, reply.revision)
+    must_have_read_it(decision, reply.revision)
+    if decision.input is not None and reply.choices:
+        raise BadInput("This question has no options. Give its value: --answer (`value` in JSON).")
+    value = values.read_value(decision, reply)
+    chosen = sorted({options.position(choice, decision.option_labels) for choice in reply.choices})
+    several = len(chosen) > 1 or (chosen and reply.answer is not None)
+    if several and not decision.multiple:
+        raise BadInput("This question takes one answer: one choice, or your own words.")
+    answer = Answer(
+        chosen=tuple(chosen),
+        text=reply.answer.strip() if reply.answer and value is None else None,
+        args=values.read_edit(decision, reply, chosen, ledger.policy.never_auto),
+        value=value,
+        rationale=reply.rationale,
+        by=ledger.actor.name,
+        at=ledger.now,
+        authority=authority,
+        release=reply.release,
+        on_behalf_of=decision.covered_by(ledger.actor),
+        channel=ledger.actor.channel,
+    )
+    releases, approved = safety.effect(decision, safety.ending_of(answer))
+    if approved is not False:
+        permissions.must_be_able_to_approve(ledger.actor, decision)
+    elif decision.kind == "destructive":
+        ledger.actor.must_be_present(f"answer the destructive question {decision.id}")
+    if reply.release and not releases:
+        if not answer.by_person:
+            raise NotAllowed("Only a person may let work go ahead that the answer would hold.")
+        raise BadInput(
+            "That answer does not approve the work, so it cannot also release it. "
+            f"Answer first; then, if the work should go ahead: decide release {decision.id}"
+        )
+    return answer

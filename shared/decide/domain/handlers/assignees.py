@@ -1,0 +1,134 @@
+"""Who may answer a question, and how it is handed over to others."""
+
+from collections.abc import Sequence
+
+from decide.domain import limits
+from decide.domain.errors import BadInput
+from decide.domain.handlers import lifted_deadlines, permissions, votes
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import PEOPLE, handles
+from decide.domain.model import events
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.names import OWNER
+from decide.domain.model.team import Team
+
+
+class Assign(Change, frozen=True):
+    verb = "assign"
+    assignees: tuple[str, ...]
+
+
+@handles(Assign, by=PEOPLE, to="assign a question")
+def assign(ledger: Ledger, command: Assign) -> Decision:
+    decision, actor = ledger.decision(command.decision_id), ledger.actor
+    permissions.must_be_pending(decision)
+    if not decision.admits(actor):
+        actor.must_be_admin("hand over someone else's question")
+    team = ledger.policy.team
+    for name in command.assignees:
+        _must_be_no_slip(team, name)
+    named = _able(team, decision, command.assignees)
+    if decision.needs_several_people:
+        # Whoever could choose the panel could drop those who disagree.
+        if len(named) == 1 and actor.name in decision.assignees:
+            others = (each for each in decision.assignees if each != actor.name)
+            named = tuple(dict.fromkeys([*others, *named]))
+        else:
+            actor.must_be_admin("change a panel, other than by handing over their own seat")
+    if any(each.seat not in named for each in decision.votes):
+        # A vote against the default is about to be dropped, and must still stop the deadline.
+        decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
+    still_counting = tuple(each for each in decision.votes if each.seat in named)
+    decision = decision.with_votes(still_counting).but(stand_ins=())
+    decision = ledger.record(assigned(team, decision, named), events.Assigned(to=named))
+    return votes.note_any_deadlock(ledger, decision)
+
+
+def _must_be_no_slip(team: Team, name: str) -> None:
+    """Refuses someone who has left, and a name that is nearly a person's or a group's."""
+    if team.has_left(name):
+        raise BadInput(f"{team.spelt(name)} no longer has access. Name someone else.")
+    is_known = team.person(name) or team.is_group(name) or name in team.agent_tokens
+    if not is_known and "/" not in name and (similar := team.similar_names(name)):
+        raise BadInput(f"Nobody is called {name!r}. Did you mean {' or '.join(similar)}?")
+
+
+def as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
+    """The assignees of a new question. The overseer stands in where too many of them have left.
+
+    With none named they are its project's, which its asker cannot correct if one is now a viewer.
+    """
+
+    def is_gone(name: str) -> bool:
+        person = team.person(name)
+        return person is not None and (person.removed if named else not person.may_answer)
+
+    wanted = named or team.project(decision.place.project).assignees
+    present = [each for each in wanted if not is_gone(each)]
+    if not any(map(is_gone, team.members(wanted))):
+        return _able(team, decision, present)
+    able = _able(team, decision, present, may_be_nobody=True)
+    return able if len(able) >= (decision.quorum or 1) else tuple(dict.fromkeys([*able, OWNER]))
+
+
+def _able(
+    team: Team, decision: Decision, named: Sequence[str], *, may_be_nobody: bool = False
+) -> tuple[str, ...]:
+    """The people and agents that these names stand for. An outsider among them is refused."""
+    found = []
+    for name in team.members(named):
+        person = team.person(name)
+        if person and not person.may_answer:
+            if person.removed or name not in map(team.spelt, named):
+                continue  # The rest of their group can answer.
+            raise BadInput(f"{name} is a viewer, and cannot answer. Name someone else.")
+        if not team.belongs(name, decision):
+            raise BadInput(
+                f"{name} is not a member of the private project {decision.place.project}, and so "
+                "cannot be assigned its questions."
+            )
+        found.append(name)
+    if named and not found and not may_be_nobody:
+        raise BadInput(f"Nobody in {', '.join(named)} can answer. Name someone else.")
+    limits.at_most(limits.ASSIGNEES, len(found), "The list of assignees", "entries")
+    return tuple(found)
+
+
+def with_project_terms(team: Team, decision: Decision) -> Decision:
+    """The decision, noting whether the settings name assignees for its project."""
+    if team.project(decision.place.project).assignees:
+        return decision.but(project_has_assignees=True)
+    return decision
+
+
+def with_barred(team: Team, decision: Decision) -> Decision:
+    """The decision with each group in its `not_by` replaced by the group's members."""
+    if not decision.not_by:
+        return decision
+    barred = team.members(decision.not_by)
+    limits.at_most(limits.ASSIGNEES, len(barred), "The list not_by", "entries")
+    unknown = tuple(each for each in barred if not team.person(each))
+    return decision.but(not_by=list(barred), unknown_not_by=unknown)
+
+
+def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
+    """The decision with these assignees, who must be enough for its quorum."""
+    if not named:
+        return decision
+    if (decision.quorum or 0) > len(named):
+        raise BadInput(
+            f"A quorum of {decision.quorum} needs at least that many assignees; "
+            f"this has {len(named)}."
+        )
+    may_approve = [each for each in named if not decision.bars(each)]
+    if len(may_approve) < (decision.quorum or 1):
+        raise BadInput(
+            f"It could never be approved: without those in not_by, {len(may_approve)} of its "
+            "assignees are left. Assign it to more people."
+        )
+    return with_assignees(team, decision, named)
+
+
+def with_assignees(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
+    return decision.but(assignees=named, strangers=tuple(e for e in named if not team.person(e)))

@@ -1,0 +1,58 @@
+"""Blocks, holds and releases work. Work is ready when no decision blocks it."""
+
+from collections.abc import Collection
+
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import BlockState, Mirror
+from decide.domain.stored import Work
+
+
+def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
+    if not work_ids:
+        return decision
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work_id in work_ids:
+        work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
+        if decision.id not in work.blocked_by:
+            ledger.put(work.but(blocked_by=(*work.blocked_by, decision.id), changed_at=ledger.now))
+    decision, graph = _marked(decision, work_ids, "blocking"), ledger.policy.graph
+    if ledger.policy.bridged:
+        decision = decision.but(mirrors=dict.fromkeys(work_ids, Mirror()) | decision.mirrors)
+    return decision.but(reach=graph.held_up_by(decision.held_back) if graph.nodes else None)
+
+
+def hold(decision: Decision) -> Decision:
+    return _marked(decision, decision.work("blocking"), "held")
+
+
+def unblock(ledger: Ledger, decision: Decision) -> Decision:
+    work_ids = decision.work("blocking", "held")
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work_id in work_ids:
+        work = ledger.get(Work, work_id)
+        assert work is not None
+        others = tuple(other for other in work.blocked_by if other != decision.id)
+        ledger.put(work.but(blocked_by=others, changed_at=ledger.now))
+        if not others:
+            ledger.unblocked.append(work_id)
+    return _marked(decision, work_ids, "released")
+
+
+def forget(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
+    """Takes work that no longer exists off a decision, without offering it as ready."""
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work in filter(None, (ledger.get(Work, each) for each in work_ids)):
+        if others := tuple(other for other in work.blocked_by if other != decision.id):
+            ledger.put(work.but(blocked_by=others))
+        else:
+            ledger.delete(work)
+    return decision.but(
+        blocks={name: each for name, each in decision.blocks.items() if name not in work_ids},
+        mirrors={name: each for name, each in decision.mirrors.items() if name not in work_ids},
+    )
+
+
+def _marked(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
+    blocks = decision.blocks | dict.fromkeys(work_ids, state)
+    return decision.but(blocks=blocks) if work_ids else decision

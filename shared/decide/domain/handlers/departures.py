@@ -1,0 +1,61 @@
+"""A person's access has ended, so their votes go, and their questions may pass to someone else."""
+
+from decide.domain.handlers import assignees, lifted_deadlines, votes
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import THE_SERVICE, handles
+from decide.domain.model import events, names
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.names import OWNER
+from decide.domain.model.team import Team
+
+
+def involves(decision: Decision, name: str) -> bool:
+    """Whether a decision is a person's to answer or release, or counts on their word."""
+    voters = (each for vote in decision.votes for each in (vote.by, vote.seat, vote.owner) if each)
+    involved = (*decision.assignees, *decision.stand_ins, *decision.releasers, *voters)
+    is_live = decision.status == "pending" or decision.work("held")
+    return bool(is_live) and names.key(name) in map(names.key, involved)
+
+
+class Depart(Change, frozen=True):
+    verb = "depart"
+    name: str
+    to: str | None = None
+    """Who takes their seat. With nobody, it stays theirs, in case their access comes back."""
+    by: str
+
+
+@handles(Depart, by=THE_SERVICE, to="hand on a person's questions")
+def depart(ledger: Ledger, command: Depart) -> Decision:
+    decision, team = ledger.decision(command.decision_id), ledger.policy.team
+    if not involves(decision, command.name):
+        return decision
+
+    def without_them(listed: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(each for each in listed if names.key(each) != names.key(command.name))
+
+    pending = decision.status == "pending"
+    if pending:
+        # A vote against the default is about to be dropped, and must still stop the deadline.
+        decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
+        decision = votes.without_lapsed(ledger, decision, by=command.by)
+    decision = decision.but(
+        stand_ins=without_them(decision.stand_ins), releasers=without_them(decision.releasers)
+    )
+    others = without_them(decision.assignees)
+    if command.to and others != decision.assignees:
+        named = tuple(dict.fromkeys([*others, _successor(team, decision, others, command.to)]))
+        decision = assignees.with_assignees(team, decision, named)
+        decision = ledger.record(decision, events.Assigned(to=named), by=command.by)
+    if pending:
+        return votes.note_any_deadlock(ledger, decision)
+    ledger.put(decision)
+    return decision
+
+
+def _successor(team: Team, decision: Decision, others: tuple[str, ...], wanted: str) -> str:
+    """The person who was named, unless they could not take the seat. Then it is the overseer."""
+    leaves_too_few = wanted in others and len(others) < (decision.quorum or 1)
+    may_approve = team.belongs(wanted, decision) and not decision.bars(wanted)
+    return wanted if may_approve and not leaves_too_few else OWNER

@@ -1,0 +1,190 @@
+"""Applies one command to the stored state, which gives new state and events, or a refusal."""
+
+from typing import Any
+
+from pydantic import Field, field_serializer, field_validator
+from pydantic_core import to_json
+
+from decide.domain import limits
+from decide.domain.errors import DecideError, NotAllowed, Overloaded
+
+# Importing these files registers their handlers.
+from decide.domain.handlers import (  # noqa: F401
+    abandonment,
+    answers,
+    assignees,
+    cancellations,
+    comments,
+    deadlines,
+    departures,
+    mirroring,
+    redaction,
+    releases,
+    reminders,
+    reports,
+    requests,
+    reversals,
+    rule_making,
+    rule_uses,
+    tracked,
+    votes,
+)
+from decide.domain.handlers.ledger import Ledger, Policy, Ref, Unloaded
+from decide.domain.handlers.permissions import HANDLERS
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Change, Command, Outcome
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event
+from decide.domain.stored import Receipt, Record, Refusal, Versioned, Work, digest
+from decide.domain.tool_calls.rules import RuleList
+
+
+class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias=True):
+    """A command as it travels on the commands stream."""
+
+    id: str
+    """Its idempotency key, already scoped to the sender."""
+    actor: Actor
+    command: Command = Field(validation_alias="action", serialization_alias="action")
+    reply_to: str | None = None
+    """The process that waits for its outcome, if any."""
+    is_keyed: bool = True
+    """Whether its sender may repeat it hours later, and expect the same reply."""
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _by_its_verb(cls, written: Any) -> Command:
+        if isinstance(written, Command):
+            return written
+        if not isinstance(written, dict) or str(written.get("verb")) not in HANDLERS:
+            raise ValueError(f"give a `verb`, one of: {', '.join(HANDLERS)}")
+        return HANDLERS[written["verb"]].command.model_validate(written)
+
+    @field_serializer("command")
+    def _with_its_verb(self, command: Command) -> dict[str, Any]:
+        return as_fields(command)
+
+
+def as_fields(command: Command) -> dict[str, Any]:
+    """The command as JSON. Receipts are stored under a digest of this, so the order is fixed."""
+    about = {"decision_id": command.decision_id} if isinstance(command, Change) else {}
+    return {**about, "verb": command.verb, **command.model_dump(mode="json")}
+
+
+def repeatable_id(actor: Actor, command: Command, key: str) -> str:
+    """The ID of a command that has an idempotency key. A repeat of the command gets the same."""
+    return digest(actor.name, key, to_json(as_fields(command)).decode())
+
+
+def must_have_the_role(actor: Actor, kind: type[Command]) -> None:
+    """Refuses an actor whose role may not send this kind of command."""
+    handler = HANDLERS[kind.verb]
+    handler.role_check(actor, handler.to)
+
+
+def has_decision_check(command: Command) -> bool:
+    """Whether the right to send this command also depends on its decision."""
+    return HANDLERS[command.verb].decision_check is not None
+
+
+def must_pass_decision_check(actor: Actor, command: Command, decision: Decision) -> None:
+    if check := HANDLERS[command.verb].decision_check:
+        check(actor, command, decision)
+
+
+def likely_reads(envelope: Envelope) -> tuple[list[Ref], list[Ref]]:
+    """The records that a command will read, so that a whole batch's can be loaded at once.
+
+    The first list holds those that rarely exist. The worker skips loading them on its first try,
+    and the commit's check catches the exception.
+    """
+    rare: list[Ref] = [(Receipt, envelope.id)] if envelope.reply_to else []
+    match envelope.command:
+        case requests.Ask(question=question):
+            rare += requests.rarely_there(envelope.actor, question, envelope.id)
+            usual: list[Ref] = [(Work, each) for each in question.blockers]
+            return rare, usual + [(RuleList, each) for each in requests.rule_keys(question)]
+        case Change(decision_id=name):
+            return rare, [(Decision, name)]
+    return rare, []
+
+
+def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
+    """Runs the command's handler on the ledger. A refusal is an outcome that changes nothing."""
+    # A sender that awaits a reply may repeat its command. One that does not has no use for a
+    # receipt: its stream entry is acknowledged in the same commit that applies it.
+    if envelope.reply_to is None:
+        receipt = _attempt(ledger, envelope)
+    elif (earlier := ledger.get(Receipt, envelope.id)) and not _was_turned_away(earlier):
+        receipt = earlier
+    else:
+        receipt = _attempt(ledger, envelope)
+        if not envelope.is_keyed and ledger.now - ledger.sent_at < limits.SENDER_WAITS:
+            receipt = receipt.but(retention=limits.BRIEF_RECEIPT_RETENTION)
+        ledger.put(receipt)
+    decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
+    if decision and not (
+        ledger.sight.sees(decision) and ledger.policy.team.has_access(ledger.actor)
+    ):
+        decision = None  # A refusal would otherwise carry it.
+    return Outcome(receipt=receipt, decision=decision)
+
+
+def _was_turned_away(receipt: Receipt) -> bool:
+    """Whether there was no room for the command. There may be now."""
+    return receipt.refusal is not None and receipt.refusal.code == Overloaded.code
+
+
+def apply_in_memory(
+    records: dict[Ref, Record | None], envelope: Envelope, now: float, policy: Policy
+) -> tuple[Outcome, list[Event]]:
+    """Applies a command to a dictionary that stands in for the store, and gives its events too."""
+    while True:
+        ledger = Ledger(records, now, envelope.actor, envelope.id, policy, now)
+        try:
+            outcome = apply(ledger, envelope)
+        except Unloaded as unloaded:
+            records |= dict.fromkeys(unloaded.refs)
+            continue
+        records |= ledger.written
+        return outcome, ledger.events
+
+
+def _must_be_an_askers_business(command: Change, decision: Decision) -> None:
+    """Refuses an outsider who asked in a private project anything that would decide for it."""
+    match command:
+        case comments.AddComment() | abandonment.Keep() | answers.Resolve(authority="reported"):
+            return
+        case cancellations.Cancel(release=None | False):
+            return
+    raise NotAllowed(f"Only a member of the private project {decision.place.project} may do that.")
+
+
+def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
+    command = envelope.command
+    try:
+        ledger.actor = ledger.policy.team.current(ledger.actor, ledger.now)
+        must_have_the_role(ledger.actor, type(command))
+        if isinstance(command, Change):
+            named = ledger.visible(command.decision_id)
+            if not ledger.sight.sees_project(named.place.project):
+                _must_be_an_askers_business(command, named)
+            must_pass_decision_check(ledger.actor, command, named)
+        decision = HANDLERS[command.verb].run(ledger, command)
+        if decision and not ledger.sight.sees(decision):
+            raise NotAllowed("That was asked with another token. Ask it with a key of your own.")
+    except DecideError as error:
+        ledger.roll_back()
+        return Receipt(
+            id=envelope.id,
+            decision_id=command.decision_id if isinstance(command, Change) else None,
+            refusal=Refusal(code=error.code, message=str(error)),
+        )
+    return Receipt(
+        id=envelope.id,
+        decision_id=decision.id if decision else None,
+        rule_id=ledger.rule_id,
+        replayed=ledger.replayed,
+        unblocked=tuple(ledger.unblocked),
+        related=tuple(ledger.related),
+    )

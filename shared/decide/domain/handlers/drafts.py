@@ -1,0 +1,107 @@
+"""Turns a question into a decision that is not yet recorded."""
+
+from collections.abc import Sequence
+
+from decide.domain import json_values
+from decide.domain.handlers import safety
+from decide.domain.model import gates, never_auto
+from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Answer, Option, Place, Requestor
+from decide.domain.model.question import Question, Terms
+from decide.domain.tool_calls import agent_tools, danger
+
+
+def drafted(
+    question: Question, decision_id: str, asker: Actor, now: float, patterns: Sequence[str]
+) -> Decision:
+    """The decision, with its true kind. `patterns` are the operator's own `never_auto`."""
+    recommended = question.recommended()
+    terms = {name: getattr(question, name) for name in Terms.model_fields}
+    draft = Decision(
+        id=decision_id,
+        **terms | {"low_risk": question.is_marked},
+        options=tuple(
+            Option(label=option.label, description=option.description, recommended=n == recommended)
+            for n, option in enumerate(question.options, 1)
+        ),
+        kind=question.kind or "configuration",
+        approve=question.approving(),
+        place=Place(**{name: getattr(question, name) for name in Place.model_fields}),
+        requestors=(Requestor.of(asker, question.key),),
+        created_at=now,
+    )
+    if draft.call:
+        draft = draft.but(proposed_prefixes=draft.call.proposed_prefixes(question.prefixes))
+    is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
+    if is_notice:
+        pattern = None
+    elif _is_only_conversation(question, draft):
+        pattern = matching_pattern(draft.but(context=""), patterns)
+        pattern = pattern or never_auto.match_call((), [draft.context], patterns)
+    else:
+        pattern = matching_pattern(draft, patterns)
+    return as_destructive(draft, pattern) if pattern else with_meanings(draft)
+
+
+def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
+    """The `never_auto` pattern that overrides the decision's kind, if any."""
+    if decision.kind == "destructive":
+        return None
+    asked = [decision.question, *decision.option_labels]
+    asked += [each.question for each in decision.wordings]
+    background = [
+        f"{each.label} {each.description}" for each in decision.options if each.description
+    ]
+    background += [decision.context, *(each.context for each in decision.wordings)]
+    background += [each.text for each in decision.comments]
+    if not (decision.action and decision.call):
+        return never_auto.match(asked, background, patterns)
+    action = decision.action
+    if decision.has_only_a_call:
+        asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
+    # Without its quotes, `git push --for''ce` is what the patterns know.
+    commands = [" ".join(words) for words in decision.call.line.commands]
+    by_its_flags = danger.name_of_any(decision.call.line.commands)
+    if decision.low_risk:
+        asked += action.as_requests()  # Under a mark, no person may ever read the call.
+    elif action.tool in (agent_tools.SHELL, *agent_tools.WRITING):
+        commands.append(json_values.as_text(action.args.get("command", "")))
+        run = commands if action.tool == agent_tools.SHELL else []
+        found = never_auto.match_call(run, action.passages(), patterns)
+        return found or by_its_flags or never_auto.match(asked, background, patterns)
+    texts = [*background, *action.passages(), *commands]
+    return never_auto.match(asked, texts, patterns) or by_its_flags
+
+
+def _is_only_conversation(question: Question, draft: Decision) -> bool:
+    """Whether it is a prompt for a person's next words, which approve and release nothing.
+
+    Its context is what an agent last said, and a report that files were deleted deletes none. So
+    only the operator's own patterns are looked for there.
+    """
+    terms = (question.blockers, question.assignees, question.quorum, question.topic, draft.low_risk)
+    is_plain = question.input is None and not with_meanings(draft).is_gate
+    return question.routine and question.while_waiting and is_plain and not any(terms)
+
+
+def checked_again(decision: Decision, patterns: Sequence[str]) -> Decision:
+    """A pending decision, made destructive if the operator has since added a matching pattern."""
+    pattern = matching_pattern(decision, patterns)
+    return as_destructive(decision, pattern) if pattern else decision
+
+
+def as_destructive(decision: Decision, pattern: str) -> Decision:
+    return with_meanings(decision.but(kind="destructive", never_auto=pattern))
+
+
+def with_meanings(decision: Decision) -> Decision:
+    labels = decision.option_labels
+    found = gates.meanings(decision.question, labels, decision.kind, decision.approve)
+    return decision.but(meanings=found) if found else decision
+
+
+def answered(draft: Decision, answer: Answer) -> Decision:
+    """A draft that was answered outside the service. It blocks nothing, so nothing is released."""
+    approved = safety.effect(draft, safety.ending_of(answer)).approved
+    return draft.but(status="resolved", answer=answer, approved=approved)

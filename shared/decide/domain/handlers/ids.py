@@ -1,0 +1,27 @@
+"""Makes the IDs of decisions and of standing rules."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import count
+
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
+from decide.domain.tool_calls.rules import RULE_PREFIX, Rule
+
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def candidate_ids(seed: str, prefix: str = ID_PREFIX) -> Iterator[str]:
+    """The IDs to try for a seed. They are the same each time, since a rule may run again."""
+    for attempt in count():
+        noise = hashlib.sha256(f"{seed}:{attempt}".encode()).digest()[:ID_LENGTH]
+        yield prefix + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in noise)
+
+
+def new_id(ledger: Ledger, seed: str) -> str:
+    return next(free for free in candidate_ids(seed) if not ledger.get(Decision, free))
+
+
+def new_rule_id(ledger: Ledger) -> str:
+    candidates = candidate_ids(ledger.seed, RULE_PREFIX)
+    return next(free for free in candidates if not ledger.get(Rule, free))

@@ -1,0 +1,118 @@
+"""The state that one command sees and changes.
+
+Rules read through a ledger and write to it. It remembers what was read, so that the commit can
+check that none of it changed meanwhile.
+
+A rule may run again from the top: when it reads a record that is not loaded yet, and when its
+commit loses a race. So a rule must change nothing but its ledger.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar, cast
+
+from decide.domain.handlers.capacity import Capacity
+from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Decision
+from decide.domain.model.events import Event, Happening
+from decide.domain.model.team import Sight, Team, no_such_decision
+from decide.domain.model.work_graph import Graph
+from decide.domain.stored import Record
+
+R = TypeVar("R", bound=Record)
+Ref = tuple[type[Record], str]
+
+
+class Unloaded(Exception):
+    """The rule needs these records. Load them and run it again."""
+
+    def __init__(self, refs: list[Ref]) -> None:
+        self.refs = refs
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the settings, the list of people and the work graph contribute to the rules."""
+
+    never_auto: tuple[str, ...] = ()
+    team: Team = field(default_factory=Team)
+    callbacks: frozenset[str] = frozenset()
+    capacity: Capacity = field(default_factory=Capacity)
+    bridged: bool = False
+    """Whether a bridge is to carry each block into Beads."""
+    graph: Graph = field(default_factory=Graph)
+
+
+@dataclass
+class Ledger:
+    known: Mapping[Ref, Record | None]
+    now: float
+    actor: Actor
+    seed: str
+    """A string that is unique to the command, from which new IDs are derived."""
+    policy: Policy = field(default_factory=Policy)
+    sent_at: float = 0
+    """When the command entered its stream, which may be long before `now`."""
+    read: set[Ref] = field(default_factory=set)
+    written: dict[Ref, Record | None] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    unblocked: list[str] = field(default_factory=list)
+    """The work that this command has left with no blocker."""
+    related: list[str] = field(default_factory=list)
+    """For a redaction: the decisions whose mail may hold the text."""
+    rule_id: str | None = None
+    """The standing rule that this command has made or revoked."""
+    replayed: bool = False
+    """Whether the command only repeated an earlier request."""
+
+    def need(self, refs: Iterable[Ref]) -> None:
+        """Has several records loaded in one round trip, before they are read one by one."""
+        if missing := [ref for ref in refs if ref not in self.known]:
+            raise Unloaded(missing)
+
+    def get(self, table: type[R], record_id: str) -> R | None:
+        ref = (table, record_id)
+        if ref in self.written:
+            return cast(R | None, self.written[ref])
+        self.need([ref])
+        self.read.add(ref)
+        return cast(R | None, self.known[ref])
+
+    def decision(self, decision_id: str) -> Decision:
+        if (found := self.get(Decision, decision_id)) is None:
+            raise no_such_decision(decision_id)
+        return found
+
+    @property
+    def sight(self) -> Sight:
+        """What the command's sender may see."""
+        return self.policy.team.sight(self.actor)
+
+    def visible(self, decision_id: str) -> Decision:
+        """A decision that the sender has named. One that they may not see does not exist."""
+        return self.sight.checked(self.get(Decision, decision_id), decision_id)
+
+    def decisions(self, ids: Sequence[str]) -> Iterator[Decision]:
+        """Those of these decisions that exist, each as it stands when its turn comes."""
+        self.need((Decision, each) for each in ids)
+        return filter(None, (self.get(Decision, each) for each in ids))
+
+    def put(self, record: Record) -> None:
+        self.get(type(record), record.id)
+        self.written[type(record), record.id] = record
+
+    def delete(self, record: Record) -> None:
+        self.written[type(record), record.id] = None
+
+    def record(self, decision: Decision, what: Happening, by: str = "") -> Decision:
+        """Stores a changed decision together with the event that says what changed."""
+        decision = decision.but(events=decision.events + 1)
+        self.put(decision)
+        actor = by or self.actor.name
+        self.events.append(Event(what, decision.id, decision.events, self.now, actor))
+        return decision
+
+    def roll_back(self) -> None:
+        self.written.clear()
+        self.events.clear()
+        self.unblocked.clear()

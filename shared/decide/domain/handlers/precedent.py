@@ -1,0 +1,89 @@
+"""One question for the fleet: requests on a topic join a pending one, or take its answer."""
+
+from decide.domain import limits
+from decide.domain.handlers import answers, blocking, lifted_deadlines, safety, topics
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.model import events, kinds
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Wording
+from decide.domain.model.question import Question
+
+
+def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
+    """Adds the request to a pending decision on its topic, if one fits, and returns that."""
+    for shared in topics.pending(ledger, draft):
+        # An agent reads the answer by its position, so the options must be in its own order.
+        if not topics.one_answer_fits(shared, draft) or not topics.same_order(shared, draft):
+            continue
+        asker, wordings = draft.requestors[0], _with_wording(shared, draft)
+        new_work = [each for each in question.blockers if each not in shared.blocks]
+        if asker in shared.requestors and not new_work and wordings == shared.wordings:
+            ledger.replayed = True
+            return unmark_unless(ledger, shared, draft.low_risk)
+        has_room = (
+            len(shared.requestors) < limits.JOINED_REQUESTS
+            and len(shared.blocks) + len(new_work) <= limits.JOINED_REQUESTS
+            and sum(len(e.question) + len(e.context) for e in wordings) <= limits.WORDINGS_CHARS
+        )
+        if has_room:
+            if wordings != shared.wordings and not draft.low_risk:
+                shared = shared.but(must_read=shared.events + 1)
+            return _joined(ledger, shared.but(wordings=wordings), draft, new_work)
+    return None
+
+
+def _with_wording(shared: Decision, draft: Decision) -> tuple[Wording, ...]:
+    """The shared decision's other wordings, and the draft's if it says anything new."""
+    notes = [
+        f"{own.label}: {own.description}"
+        for own, other in zip(draft.options, shared.options, strict=True)
+        if own.description not in ("", other.description)
+    ]
+    context = "" if draft.context == shared.context else draft.context
+    context = "\n".join(filter(None, [context, *notes]))
+    known = {(shared.question, ""), *((each.question, each.context) for each in shared.wordings)}
+    if (draft.question, context) in known:
+        return shared.wordings
+    wording = Wording(by=draft.requestors[0].name, question=draft.question, context=context)
+    return (*shared.wordings, wording)
+
+
+def _joined(ledger: Ledger, shared: Decision, draft: Decision, new_work: list[str]) -> Decision:
+    urgent = draft.urgency == "high" and shared.urgency != "high"
+    asker = draft.requestors[0]
+    shared = blocking.block(ledger, shared, new_work).but(
+        requestors=shared.requestors if asker in shared.requestors else (*shared.requestors, asker),
+        urgency=min(shared.urgency, draft.urgency, key=kinds.URGENCIES.index),
+        low_risk=shared.low_risk and draft.low_risk,
+    )
+    shared = ledger.record(shared, events.Joined(urgent=urgent))
+    # One agent's default must not release the work of another that did not accept it.
+    accepts_default = draft.window is not None and draft.recommended == shared.recommended
+    if shared.window is not None and not accepts_default:
+        return lifted_deadlines.lift(ledger, shared, "joined")
+    return shared
+
+
+def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision:
+    """Takes the mark off a pending decision when it is asked again without one."""
+    if low_risk or not pending.low_risk:
+        return pending
+    ledger.put(pending := pending.but(low_risk=False))
+    return lifted_deadlines.lift_if_unsafe(ledger, pending)
+
+
+def standing(ledger: Ledger, draft: Decision) -> Decision | None:
+    """The earlier decision whose answer the draft takes, if there is one and it may."""
+    if draft.fresh or safety.why_a_person(draft, "precedent"):
+        return None
+    source = topics.standing(ledger, draft)
+    # Past the limit a person is asked again, so that a reversal can still reach all who relied.
+    if not source or len(source.dependents) >= limits.DEPENDENTS:
+        return None
+    return source if topics.carries_over(source) else None
+
+
+def apply(ledger: Ledger, decision: Decision, source: Decision) -> Decision:
+    """Answers the decision with its precedent's answer."""
+    answer = topics.as_precedent(ledger, source, decision)
+    return answers.settle(ledger, topics.relying_on(ledger, source, decision), answer)

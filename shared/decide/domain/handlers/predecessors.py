@@ -1,0 +1,138 @@
+"""A question that is asked with `--after` follows others, and waits until they are settled.
+
+Its predecessors are fixed when it is asked, and must exist by then. So every edge points to an
+older decision, and no order of commits can make a cycle.
+"""
+
+from collections.abc import Sequence
+
+from decide.domain import limits
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.handlers import lifted_deadlines
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.masking import masked
+from decide.domain.model import events
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Moment, Premise
+from decide.domain.text import PRIVATE, folded, shorten
+
+
+def premise(ledger: Ledger, decision: Decision) -> Premise:
+    """The summary of a decision that its followers keep."""
+
+    def summary(text: str | None, width: int) -> str | None:
+        return text and shorten(masked(text), width)  # Once cut, a credential is hard to find.
+
+    now = current(ledger, decision)
+    edited = decision.answer is not None and decision.answer.args is not None
+    return Premise(
+        id=decision.id,
+        question=summary(decision.question, 200) or "",
+        status=decision.status,
+        answer=summary(f"{decision.answer_text} (edited)" if edited else decision.answer_text, 300),
+        approved=decision.approved,
+        own_words=edited or bool(decision.answer and decision.answer.text),
+        reversed_to=summary(now.answer_text, 300) if decision.superseded_by else None,
+    )
+
+
+def current(ledger: Ledger, decision: Decision) -> Decision:
+    """The decision that stands in this one's place after any reversals."""
+    while decision.superseded_by:
+        decision = ledger.decision(decision.superseded_by)
+    return decision
+
+
+def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> Decision:
+    """Links a new decision to those that it follows, and starts it if none is pending."""
+    ledger.need((Decision, each) for each in earlier_ids)
+    found = (current(ledger, ledger.visible(each)) for each in earlier_ids)
+    earlier = {each.id: each for each in found}.values()
+    for each in earlier:
+        if each.origin == "tracked":
+            raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")
+        if _is_closed_to(ledger, each, decision):
+            raise BadInput(
+                f"{each.id} is in a private project, so only a question there may follow it."
+            )
+        limits.at_most(limits.DEPENDENTS, len(each.dependents) + 1, each.id, "followers")
+        ledger.put(each.but(dependents=(*each.dependents, decision.id)))
+    if earlier:
+        decision = decision.but(after=tuple(premise(ledger, each) for each in earlier))
+    return start(decision, ledger.now)
+
+
+def _is_closed_to(ledger: Ledger, earlier: Decision, follower: Decision) -> bool:
+    """Whether the follower's readers may include some who must not read the earlier decision."""
+    project = earlier.place.project
+    elsewhere = folded(project or "") != folded(follower.place.project or "")
+    return elsewhere and ledger.policy.team.is_private(project)
+
+
+def start(decision: Decision, now: float) -> Decision:
+    """Starts the deadline and the reminders, unless the decision still waits for another."""
+    if decision.waiting_for:
+        return decision
+    deadline = decision.deadline
+    if deadline is None and decision.window is not None:
+        deadline = now + decision.window
+    return decision.but(
+        deadline=deadline, opened_at=now, noticed_at=now, opening_event=decision.events + 1
+    )
+
+
+def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
+    """Renews a follower's premises. A pending one follows reversals; a settled one does not."""
+    ledger.need((Decision, each.id) for each in follower.after)
+    premises = []
+    for old in follower.after:
+        earlier = ledger.get(Decision, old.id)
+        if earlier and follower.status == "pending":
+            earlier = current(ledger, earlier)
+        new = premise(ledger, earlier) if earlier else old
+        if earlier and _is_closed_to(ledger, earlier, follower):  # It has become private since.
+            new = new.model_copy(update={"question": PRIVATE, "answer": None, "reversed_to": None})
+        premises.append(new)
+    return follower.but(after=tuple(premises))
+
+
+def tell_followers(ledger: Ledger, settled: Decision) -> None:
+    """Opens the questions that waited for this decision, or tells them that it is a reversal."""
+    # Loaded together, since each read that has to be loaded runs all that came before it again.
+    followers = ledger.decisions(settled.dependents)
+    ledger.need((Decision, each.id) for follower in followers for each in follower.after)
+    for follower in ledger.decisions(settled.dependents):
+        waited = settled.id in follower.waiting_for
+        follower = with_fresh_premises(ledger, follower)
+        if not waited:
+            follower = _under_a_new_premise(ledger, follower, settled)
+        elif follower.status == "pending" and not follower.waiting_for:
+            follower = ledger.record(start(follower, ledger.now), events.Opened())
+        else:
+            ledger.put(follower)
+        lifted_deadlines.lift_if_unsafe(ledger, follower)
+
+
+def _under_a_new_premise(ledger: Ledger, follower: Decision, reversal: Decision) -> Decision:
+    """Records the reversal. On a pending question, the votes so far no longer count."""
+    if follower.status == "pending":
+        changed = Moment(event=follower.events + 1, at=ledger.now)
+        follower = follower.with_votes(()).but(premise_changed=changed, deadlocked=False)
+    return ledger.record(follower, events.PremiseReversed(reversal=reversal.id))
+
+
+def must_know_the_premises(ledger: Ledger, decision: Decision, revision: int | None) -> None:
+    """Refuses an answer that was written before a predecessor was reversed."""
+    changed = decision.premise_changed
+    if not changed or decision.status != "pending":
+        return
+    # A stream entry's time is cut to the millisecond. A change in the future is a clock's error.
+    sent_before = ledger.sent_at + 0.001 < changed.at <= ledger.now
+    if sent_before or (revision is not None and revision < changed.event):
+        now = "; ".join(
+            f"{each.question} → {each.answer or each.status}" for each in decision.after
+        )
+        raise Conflict(
+            f"A decision that {decision.id} follows was reversed since you read it. "
+            f"Now: {now}. Look again, and then answer."
+        )

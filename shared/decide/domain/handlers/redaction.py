@@ -1,0 +1,155 @@
+"""The one edit after the fact: an admin erases text from a decision and from its copies."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from decide.domain import fields, json_values, limits
+from decide.domain.errors import NotFound
+from decide.domain.handlers import predecessors, rule_making
+from decide.domain.handlers.ledger import Ledger, R
+from decide.domain.handlers.permissions import ADMINS, handles
+from decide.domain.model import events
+from decide.domain.model.actions import question_for
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Premise
+from decide.domain.text import REDACTED, one_line
+from decide.domain.tool_calls.rules import Rule
+
+
+class Redact(Change, frozen=True):
+    verb = "redact"
+    text: str | None
+    """None erases all of its text."""
+
+
+@handles(Redact, by=ADMINS, to="redact")
+def redact(ledger: Ledger, command: Redact) -> Decision:
+    target = ledger.decision(command.decision_id)
+    secret, everything = command.text, passages(target)
+
+    def erased(text: str) -> str:
+        if secret:
+            # Text may quote JSON, in which the secret is escaped.
+            escaped = json_values.written(secret)[1:-1]
+            return _without_cut_copies(
+                text.replace(secret, REDACTED).replace(escaped, REDACTED), secret
+            )
+        return REDACTED if text in everything else text
+
+    def clean(record: R) -> R:
+        in_json = partial(_erased_from_json, secret=secret)
+        return fields.with_text_edited(record, erased, in_json, locations=bool(secret))
+
+    family = list(_family(ledger, target, secret))
+    for each in family:
+        cleaned = clean(each)
+        if secret and each.has_only_a_call and cleaned.action:
+            # The service wrote this question, from the start of an argument.
+            cleaned = cleaned.but(question=question_for(cleaned.action.tool, cleaned.action.args))
+        if _runnable(cleaned) != _runnable(each):
+            cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
+        if cleaned != each:
+            ledger.record(cleaned, events.Redacted())
+    for name in (name for each in family for name in rules_of(each)):
+        rule = ledger.get(Rule, name)
+        if rule and clean(rule) != rule:
+            # Nobody can check a rule with a gap in it. It stops allowing, and goes on denying.
+            rule = rule.but(original_key=rule.key)
+            ledger.put(clean(rule if rule.deny else rule_making.revoke(ledger, rule)))
+    if secret and not ledger.events:
+        # An earlier try may have been cut short after the records, and before the mail.
+        tried_before = any(REDACTED in text for each in family for text in passages(each))
+        if not tried_before:
+            raise NotFound(
+                f"That text is not in {target.id}. Without --text, all its text is erased."
+            )
+    followers = {name for each in family for name in each.dependents}
+    ledger.related += sorted(followers | {each.id for each in family})
+    for follower in ledger.decisions(sorted(followers)):
+        refreshed = predecessors.with_fresh_premises(ledger, follower)
+        if refreshed != follower:
+            ledger.record(refreshed, events.Redacted())
+    return ledger.decision(target.id)
+
+
+def _without_cut_copies(text: str, secret: str) -> str:
+    """The text without any start of the secret that stands before an ellipsis."""
+    *cut, rest = text.split("…")
+    flat = one_line(secret)
+    for position, part in enumerate(cut):
+        lengths = range(min(len(flat), len(part)), limits.SHORTEST_SECRET - 1, -1)
+        if length := next((each for each in lengths if part.endswith(flat[:each])), 0):
+            cut[position] = part[:-length] + REDACTED
+    return "…".join([*cut, rest])
+
+
+def contains(decision: Decision, secret: str) -> bool:
+    """Whether the secret is in a decision's call, or anywhere else in its text."""
+    args = decision.action.args if decision.action else {}
+    if _erased_from_json(args, secret) != args:
+        return True
+    return any(secret in text for text in passages(decision))
+
+
+def rules_of(decision: Decision) -> list[str]:
+    """The standing rules that may hold a copy of its call."""
+    answered_by = decision.answer.rules if decision.answer else ()
+    return [*answered_by, *filter(None, [decision.made_rule])]
+
+
+def _erased_from_json(value: Any, secret: str | None) -> Any:
+    """The value without the secret, in its keys and numbers too. With no secret, all of it goes."""
+    if not secret:
+        return {REDACTED: REDACTED} if isinstance(value, dict) else REDACTED
+    if isinstance(value, dict):
+        return {k.replace(secret, REDACTED): _erased_from_json(v, secret) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_erased_from_json(each, secret) for each in value]
+    text = json_values.as_text(value)
+    return text.replace(secret, REDACTED) if secret in text else value
+
+
+def _runnable(decision: Decision) -> str:
+    """The arguments that are, or could be, approved."""
+    holders = (decision.action, decision.answer, *decision.votes)
+    return json_values.canonical([each.args for each in holders if each])
+
+
+def passages(decision: Decision) -> set[str]:
+    """All that people and agents wrote in a decision, without its summaries of others."""
+    found: set[str] = set()
+
+    def note(text: str) -> str:
+        found.add(text)
+        return text
+
+    def note_json(value: Any) -> Any:
+        found.update(json_values.as_text(leaf) for _, leaf in json_values.leaves(value))
+        return value
+
+    fields.with_text_edited(decision.but(after=()), note, note_json, locations=False)
+    return found
+
+
+def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[Decision]:
+    """The decision, and all that copied its text or whose text it copied."""
+    seen, queue = {decision.id}, [decision]
+    while queue:
+        each = queue.pop()
+        yield each
+        links = {each.supersedes, each.superseded_by, each.reverses, each.precedent}
+        if secret:
+            links |= {premise.id for premise in each.after if secret in _words_of(premise)}
+        names = {name for name in (*links, *each.reversals, *each.dependents) if name} - seen
+        for other in ledger.decisions(sorted(names)):
+            # A follower holds only a summary, which is made again afterwards.
+            is_follower = other.id in each.dependents and not other.precedent
+            if not is_follower:
+                queue.append(other)
+        seen |= names
+
+
+def _words_of(premise: Premise) -> str:
+    return "\n".join(filter(None, (premise.question, premise.answer, premise.reversed_to)))

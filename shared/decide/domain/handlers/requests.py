@@ -1,0 +1,167 @@
+"""A question becomes a decision, or turns out to be one that was already asked."""
+
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.handlers import (
+    answers,
+    assignees,
+    blocking,
+    deadlines,
+    drafts,
+    ids,
+    lifted_deadlines,
+    precedent,
+    predecessors,
+    rule_making,
+    rule_uses,
+    topics,
+    values,
+)
+from decide.domain.handlers.ledger import Ledger, Ref
+from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, handles
+from decide.domain.model import events
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Command
+from decide.domain.model.decision import Decision
+from decide.domain.model.names import AUTO
+from decide.domain.model.question import Question
+from decide.domain.stored import Pointer, digest
+from decide.domain.tool_calls.scopes import Call
+from decide.domain.validation import unknown
+
+
+class Ask(Command, frozen=True):
+    verb = "ask"
+    question: Question
+
+
+@handles(Ask, by=AGENTS_AND_PEOPLE, to="ask")
+def ask(ledger: Ledger, command: Ask) -> Decision:
+    question = command.question.must_offer_a_choice()
+    if ledger.actor.claimed and ledger.policy.team.is_reserved(ledger.actor.name):
+        raise NotAllowed(f"{ledger.actor.name!r} is a person's name. Send an agent's own address.")
+    if question.while_waiting and (ledger.actor.claimed or ledger.actor.is_person):
+        raise BadInput("while_waiting is for an agent that asks and waits over HTTP. Leave it out.")
+    if earlier := asked_before(ledger, question):
+        return _repeat(ledger, earlier, question)
+
+    # Read first, since each read that has to be loaded runs all that came before it again.
+    rules = rule_making.in_force(ledger, rule_keys(question))
+    values.must_be_askable(question)
+    _must_know_the_callback(ledger, question.callback)
+    team = ledger.policy.team
+    draft = assignees.with_project_terms(team, new_draft(ledger, question))
+    draft = deadlines.with_deadline(ledger, draft, question.deadline)
+    draft = assignees.with_barred(team, draft)
+    draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, question.assignees))
+    draft = predecessors.follow(ledger, draft, question.after)
+    # An outsider may ask in a private project, but shares in nothing that was decided there.
+    if draft.topic and ledger.sight.sees_project(question.project):
+        draft = draft.but(topic_key=topics.key(draft))
+    if shared := precedent.join(ledger, draft, question):
+        remember_key(ledger, draft, shared.id)
+        return shared
+
+    remember_key(ledger, draft, draft.id)
+    if not draft.action and not ledger.get(Pointer, draft.fingerprint):
+        pointer = Pointer(id=draft.fingerprint, decision_id=draft.id, fingerprint=draft.fingerprint)
+        ledger.put(pointer)
+    source, by_rule = precedent.standing(ledger, draft), rule_uses.answer(ledger, draft, rules)
+    decision = blocking.block(ledger, draft, question.blockers)
+    quiet = bool(source or by_rule or decision.waiting_for)
+    decision = ledger.record(decision, events.Requested(claimed=ledger.actor.claimed, quiet=quiet))
+    if source:
+        return precedent.apply(ledger, decision, source)
+    if by_rule:
+        return answers.settle(ledger, decision, by_rule)
+    if decision.kind == "informational":
+        return answers.settle(ledger, decision, answers.default_answer(ledger, decision))
+    topics.note_asked(ledger, decision)
+    return lifted_deadlines.lift_if_unsafe(ledger, decision)
+
+
+def _must_know_the_callback(ledger: Ledger, name: str | None) -> None:
+    if name and name not in ledger.policy.callbacks:
+        raise BadInput(
+            f"callback: {unknown('callback', name, sorted(ledger.policy.callbacks))}. "
+            "An admin registers one under `callbacks` in the settings."
+        )
+
+
+def asked_before(ledger: Ledger, question: Question) -> Decision | None:
+    """The decision that has this request's key or, with no key, an identical pending one.
+
+    Only a key makes two tool calls one, since each is run once it is approved.
+    """
+    if question.action and not question.key:
+        return None
+    fingerprint = _fingerprint(ledger.actor, question)
+    name = _key_pointer(ledger.actor, question.key) if question.key else fingerprint
+    if (pointer := ledger.get(Pointer, name)) is None:
+        return None
+    if pointer.fingerprint != fingerprint:
+        other = ledger.get(Decision, pointer.decision_id)
+        which = "" if other and not ledger.sight.sees(other) else f", {pointer.decision_id}"
+        raise Conflict(
+            f"The key {question.key!r} belongs to another question{which}. "
+            "Repeat that request exactly, or use a new key."
+        )
+    if question.key:  # If its decision is missing, asking anew could give the key a second answer.
+        return ledger.decision(pointer.decision_id)
+    return ledger.get(Decision, pointer.decision_id)
+
+
+def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
+    was_only_reported = not earlier.opened_at and not earlier.after
+    if was_only_reported and earlier.kind == "destructive":
+        raise Conflict(
+            f"The key {question.key!r} belongs to a report, {earlier.id}. Use a new key."
+        )
+    ledger.replayed = True
+    if not question.key:
+        return precedent.unmark_unless(ledger, earlier, question.is_marked)
+    standing = predecessors.current(ledger, earlier)
+    if standing.approved_args is not None and standing.ended_by == AUTO:
+        # Format 2 let a deadline approve a call.
+        raise Conflict(
+            f"The key {question.key!r} belongs to {standing.id}, which a deadline approved, and no "
+            "person. Ask again with a new key."
+        )
+    return standing
+
+
+def new_draft(ledger: Ledger, question: Question) -> Decision:
+    """A new decision for the question, not yet recorded. It is refused if there is no room."""
+    ledger.policy.capacity.must_have_room(ledger.actor.name)
+    name = ids.new_id(ledger, ledger.seed)
+    draft = drafts.drafted(question, name, ledger.actor, ledger.now, ledger.policy.never_auto)
+    return draft.but(fingerprint=_fingerprint(ledger.actor, question))
+
+
+def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
+    """Makes the request's key, if it has one, lead to this decision for ever."""
+    if key := draft.requestors[0].key:
+        name = _key_pointer(ledger.actor, key)
+        ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
+
+
+def rule_keys(question: Question) -> list[str]:
+    """The keys under which the standing rules for a question's action would be."""
+    action = question.action
+    return Call(action.tool, action.args, question.project).scope_keys() if action else []
+
+
+def rarely_there(actor: Actor, question: Question, seed: str) -> list[Ref]:
+    """The records that exist only if the request is a repeat, or if its first ID is taken."""
+    refs: list[Ref] = [(Decision, next(ids.candidate_ids(seed)))]
+    refs.append((Pointer, _fingerprint(actor, question)))
+    if question.key:
+        refs.append((Pointer, _key_pointer(actor, question.key)))
+    return refs
+
+
+def _key_pointer(actor: Actor, key: str) -> str:
+    return digest((actor.name, actor.claimed), key)
+
+
+def _fingerprint(actor: Actor, question: Question) -> str:
+    return digest((actor.name, actor.claimed), question.fingerprint)

@@ -1,0 +1,88 @@
+"""A reversal is a new decision on the old one's terms. It takes effect when those are met."""
+
+from decide.domain import fields, json_values
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.handlers import answers, assignees, comments, ids, predecessors, votes
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import PEOPLE, handles
+from decide.domain.masking import masked_json
+from decide.domain.model import events
+from decide.domain.model.bodies import Reply
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.names import OWNER
+from decide.domain.model.parts import Answer, Requestor
+
+
+class Reverse(Change, frozen=True):
+    verb = "reverse"
+    reply: Reply
+
+
+@handles(Reverse, by=PEOPLE, to="reverse a decision")
+def reverse(ledger: Ledger, command: Reverse) -> Decision:
+    old = ledger.decision(command.decision_id)
+    _must_be_reversible(ledger, old)
+    proposed = answers.read_reply(ledger, old, command.reply, "person")
+    if old.answer and proposed.means_the_same_as(old.answer):
+        raise BadInput(f"That is already the answer to {old.id}. Choose another.")
+    if old.needs_several_people and proposed.text:
+        raise BadInput("This was put to a vote, so its reversal must be one of the options.")
+
+    new = _reversal(ledger, old, proposed)
+    entitled = new.admits(ledger.actor)
+    at_once = entitled and not new.needs_several_people
+    old = old.but(reversals=(*old.reversals, new.id))
+    ledger.record(old, events.ReversalProposed(reversal=new.id))
+    new = ledger.record(predecessors.start(new, ledger.now), events.Requested(quiet=at_once))
+    if at_once:
+        return answers.settle(ledger, new, proposed)
+    if entitled:
+        first_vote = votes.CastVote(decision_id=new.id, reply=command.reply, authority="person")
+        return votes.vote(ledger, first_vote)
+    wished = proposed.value if proposed.args is None else proposed.args
+    wish = (
+        proposed.text if wished is None else f"Proposed: {json_values.written(masked_json(wished))}"
+    )
+    if why := "\n".join(filter(None, (wish, proposed.rationale))):
+        return comments.comment(ledger, comments.AddComment(decision_id=new.id, text=why))
+    return new
+
+
+def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
+    """The old question again, with the proposed answer as its recommendation."""
+    options = (
+        option.model_copy(update={"recommended": (number,) == proposed.chosen})
+        for number, option in enumerate(old.options, 1)
+    )
+    new = Decision(
+        id=ids.new_id(ledger, ledger.seed),
+        options=tuple(options),
+        requestors=(Requestor.of(ledger.actor),),
+        created_at=ledger.now,
+        reverses=old.id,
+        standing_answer=old.answer,
+        **fields.inherited(old),
+    )
+    team = ledger.policy.team
+    if any(map(team.has_left, new.assignees)):
+        staying = [each for each in new.assignees if not team.has_left(each)]
+        new = assignees.with_assignees(team, new, tuple(dict.fromkeys([*staying, OWNER])))
+    if old.precedent:
+        return new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
+    return new
+
+
+def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
+    if old.origin == "tracked":
+        raise Conflict(f"{old.id} was tracked, not asked. To correct it: decide mark")
+    if old.superseded_by:
+        now = predecessors.current(ledger, old).id
+        raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
+    if old.status != "resolved":
+        raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
+    if old.reverses and old.is_failed_reversal:
+        now = predecessors.current(ledger, ledger.decision(old.reverses)).id
+        raise Conflict(f"{old.id} reversed nothing. The decision that stands is {now}.")
+    if old.reversals and ledger.decision(last := old.reversals[-1]).status == "pending":
+        raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {last}.")

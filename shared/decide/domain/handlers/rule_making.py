@@ -1,0 +1,186 @@
+"""A person makes a standing rule, by itself or together with an answer, and revokes it."""
+
+import math
+
+from decide.domain import limits, times
+from decide.domain.errors import BadInput, NotAllowed, NotFound
+from decide.domain.handlers import ids, safety
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import PEOPLE, THE_SERVICE, handles
+from decide.domain.model import names
+from decide.domain.model.bodies import Always, NewRule
+from decide.domain.model.commands import Command
+from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Answer
+from decide.domain.model.team import Team
+from decide.domain.text import shorten
+from decide.domain.tool_calls import agent_tools, danger, scopes
+from decide.domain.tool_calls.rules import Rule, RuleList, Scope
+
+
+class AddRule(Command, frozen=True):
+    verb = "add_rule"
+    rule: NewRule
+
+
+@handles(AddRule, by=PEOPLE, to="make a rule")
+def add_rule(ledger: Ledger, command: AddRule) -> None:
+    new = command.rule
+    if not ledger.sight.sees_project(new.project):
+        raise NotAllowed(f"{new.project} is a private project. Only its members make its rules.")
+    prefix = () if new.prefix is None else scopes.prefix_in(new.prefix)
+    scope = Scope(tool=new.tool, project=new.project, prefix=prefix, args=new.args)
+    _must_be_of_use(scope, deny=new.deny)
+    _store(ledger, scope, agent=new.agent, deny=new.deny, duration=new.duration, source=None)
+
+
+def _must_be_of_use(scope: Scope, *, deny: bool) -> None:
+    """Refuses a rule that could never answer a call."""
+    if "*" in (scope.project or ""):
+        raise BadInput("A rule is for one project, and `*` is no wildcard. Name the project.")
+    if scope.prefix and scope.tool in agent_tools.WRITING:
+        raise BadInput(f"{scope.tool} runs no command, so no prefix fits it. Pass --args.")
+    if not deny and (what := danger.name_of_any([scope.prefix])):
+        raise BadInput(f"Every such call is destructive ({what}), so no rule can allow it.")
+
+
+def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Always) -> Rule:
+    """Makes the rule that gives this answer to the same call, or to its prefix, from now on."""
+    ledger.actor.must_be_person("make a rule")
+    if not (decision.is_for(answer.by) and ledger.sight.sees_project(decision.place.project)):
+        raise NotAllowed("Only someone to whom such calls are put can make a rule for them.")
+    call = decision.call
+    if call is None or not answer.chosen:
+        raise BadInput("A rule is for tool calls, and goes with Approve or Reject. Leave it out.")
+    allows = safety.effect(decision, safety.ending_of(answer)).releases
+    if allows and decision.kind == "destructive":
+        raise BadInput(
+            f"{decision.id} is destructive, so no rule can allow it. Approve it this once."
+        )
+    call = call._replace(args=call.args if answer.args is None else answer.args)
+    scope = call.exactly
+    if always.prefix is not None:
+        scope = call.with_prefix(scopes.prefix_in(always.prefix))
+        if not call.starts_with(scope.prefix):
+            raise BadInput(f"No command in this call starts with {shorten(always.prefix, 60)!r}.")
+    agent = agent_for(ledger.policy.team, decision)
+    return _store(
+        ledger, scope, agent=agent, deny=not allows, duration=always.duration, source=decision.id
+    )
+
+
+def agent_for(team: Team, decision: Decision) -> str | None:
+    """A question's rule is kept to its asker if it has no project, or if that is an outsider."""
+    asker, project = decision.requestors[0], decision.place.project
+    if project and team.sight(asker).sees_project(project):
+        return None
+    return names.as_pattern(asker.name)
+
+
+def _store(
+    ledger: Ledger,
+    scope: Scope,
+    *,
+    agent: str | None,
+    deny: bool,
+    duration: str | float | None,
+    source: str | None,
+) -> Rule:
+    """Adds a rule. If its maker already has the same one, that gets the new expiry instead."""
+    if not deny:
+        ledger.actor.must_be_present("make a rule that allows calls")
+    maker = ledger.actor.name
+    standing = in_force(ledger, [scope.key]).get(scope.key, [])
+    expires_at = None if duration is None else ledger.now + times.duration(duration)
+    own = (each for each in standing if _is_by_the_sender(ledger, each))
+    rule = next((each for each in own if (each.agent, each.deny) == (agent, deny)), None)
+    if rule and (expires_at or math.inf) < (rule.expires_at or math.inf):
+        ledger.actor.must_be_present(f"shorten the denial {rule.id}")
+    if rule is None:
+        limits.at_most(limits.RULES_FOR_A_SCOPE, len(standing) + 1, "This call", "rules")
+        name = ids.new_rule_id(ledger)
+        terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.now}
+        rule = Rule(id=name, scope=scope, by=maker, generation=ledger.actor.generation, **terms)
+        listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
+        ledger.put(listed.but(rules=(*(each.id for each in standing), name)))
+    ledger.put(rule := rule.but(expires_at=expires_at))
+    ledger.rule_id = rule.id
+    return rule
+
+
+def _is_by_the_sender(ledger: Ledger, rule: Rule) -> bool:
+    """Whether the command's sender made the rule, and has had their access ever since."""
+    return rule.by == ledger.actor.name and rule.generation == ledger.actor.generation
+
+
+def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
+    """The rules that apply now, by their scope's key. The commit checks that none has changed.
+
+    Any that it finds past their expiry are marked as expired.
+    """
+    ledger.need((RuleList, key) for key in keys)
+    lists = [found for key in keys if (found := ledger.get(RuleList, key))]
+    ledger.need((Rule, name) for each in lists for name in each.rules)
+
+    applying: dict[str, list[Rule]] = {each.id: [] for each in lists}
+    for listed in lists:
+        for rule in filter(None, (ledger.get(Rule, name) for name in listed.rules)):
+            _mark_if_expired(ledger, rule, ledger.now)
+            if rule.stands_at(ledger.now) and ledger.policy.team.upholds(rule):
+                applying[listed.id].append(rule)
+    return applying
+
+
+def _mark_if_expired(ledger: Ledger, rule: Rule, moment: float) -> None:
+    if rule.awaits_expiry and not rule.stands_at(moment):
+        ledger.put(rule.but(expired=True))
+
+
+class ExpireRule(Command, frozen=True):
+    verb = "expire_rule"
+    rule_id: str
+    seen_at: float
+    """When the scheduler found it past its expiry. The clock may have gone back since."""
+
+
+@handles(ExpireRule, by=THE_SERVICE, to="end an expired rule")
+def expire_rule(ledger: Ledger, command: ExpireRule) -> None:
+    if rule := ledger.get(Rule, command.rule_id):
+        _mark_if_expired(ledger, rule, command.seen_at)
+
+
+class RevokeRule(Command, frozen=True):
+    verb = "revoke_rule"
+    rule_id: str
+
+
+@handles(RevokeRule, by=PEOPLE, to="revoke a rule")
+def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
+    """Ends a rule. Any person may end one that allows, since that only brings the question back."""
+    rule, actor = ledger.get(Rule, command.rule_id), ledger.actor
+    if rule is None or not ledger.sight.sees_project(rule.scope.project):
+        raise NotFound(
+            f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
+        )
+    if rule.deny:
+        actor.must_be_present(f"revoke the denial {rule.id}")
+    if not may_revoke(ledger, rule):
+        raise NotAllowed(f"{rule.id} denies, so only an admin or its maker may revoke it.")
+    revoke(ledger, rule)
+    ledger.rule_id = rule.id
+
+
+def may_revoke(ledger: Ledger, rule: Rule) -> bool:
+    """Whether the command's sender may end this rule."""
+    is_entitled = ledger.actor.role == "admin" or _is_by_the_sender(ledger, rule)
+    return not rule.deny or (is_entitled and not ledger.actor.unattended)
+
+
+def revoke(ledger: Ledger, rule: Rule) -> Rule:
+    if rule.revoked_at is not None:
+        return rule
+    if listed := ledger.get(RuleList, rule.key):
+        others = tuple(each for each in listed.rules if each != rule.id)
+        ledger.put(listed.but(rules=others, revoked_at=ledger.now))
+    ledger.put(rule := rule.but(revoked_by=ledger.actor.name, revoked_at=ledger.now))
+    return rule

@@ -1,0 +1,37 @@
+"""Whether anyone is left who could answer a question."""
+
+from collections.abc import Collection
+
+from decide.domain.handlers import safety
+from decide.domain.model.decision import Decision
+from decide.domain.model.team import Team
+
+
+def why(team: Team, decision: Decision, agents: Collection[str], now: float) -> str | None:
+    """Why a pending question cannot get its answer, or None if it can.
+
+    `agents` are those of its assignees that are known to be agents.
+    """
+
+    def can_answer(name: str) -> bool:
+        if not team.belongs(name, decision) or decision.bars(name):
+            return False
+        if (person := team.person(name)) is None:
+            return name in agents and not safety.why_a_person(decision, "agent")
+        # A contact who was never invited cannot sign in, and answers only through a link.
+        signs_in = person.key in team.people
+        return person.may_answer and (signs_in or not safety.why_a_person(decision, "link"))
+
+    def who_fills(seat: str) -> str | None:
+        cover = None if decision.bars(seat) else team.cover_for(seat, now)
+        return next((each for each in (seat, cover) if each and can_answer(each)), None)
+
+    seats = [*decision.assignees, *decision.stand_ins] or [e.name for e in team.everyone()]
+    able, needed = set(filter(None, map(who_fills, seats))), decision.quorum or 1
+    if len(able) >= needed:
+        return None
+    if needed > 1:
+        return f"it takes {needed} votes, and only {len(able)} can be cast"
+    if decision.assignees:
+        return f"it is assigned to {', '.join(decision.assignees)}, who cannot answer it"
+    return "nobody who may approve it has access"

@@ -1,0 +1,62 @@
+"""What a reversal does when it takes effect: it takes over all that relied on the old answer."""
+
+from decide.domain import fields
+from decide.domain.handlers import blocking, ids, rule_making, safety, topics
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.model import events
+from decide.domain.model.decision import Decision
+from decide.domain.tool_calls.rules import Rule
+
+
+def take_over(ledger: Ledger, new: Decision) -> Decision:
+    """Supersedes the decision that `new` reverses, unless its answer is the old one after all."""
+    assert new.reverses and new.answer
+    old = ledger.decision(new.reverses)
+    if old.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
+        return new
+    rule = ledger.get(Rule, old.made_rule) if old.made_rule else None
+    if rule and rule_making.may_revoke(ledger, rule):
+        rule_making.revoke(ledger, rule)  # It would go on giving the answer that was taken back.
+    dependents = list(ledger.decisions(old.dependents))
+    # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
+    attempts = ledger.decisions([each for each in old.reversals if each != new.id])
+    replaced = [each for each in old.with_copies(dependents) if not topics.reordered(each, old)]
+    replaced += [each for each in attempts if each.is_failed_reversal]
+    work = list(dict.fromkeys(each for decision in replaced for each in decision.blocks))
+    # Work that the new answer does not approve is held again, before the old holds are lifted.
+    if safety.effect(new, safety.ending_of(new.answer)).releases:
+        new = new.but(blocks=dict.fromkeys(work, "released"))
+    else:
+        new = blocking.block(ledger, new, work)
+    for each in replaced:
+        each = blocking.unblock(ledger, each).but(status="superseded", superseded_by=new.id)
+        ledger.record(each, events.Superseded())
+    copies = {each.id for each in dependents if each.precedent}
+    followers = (name for each in replaced for name in each.dependents if name not in copies)
+    askers = (asker for each in (new, *replaced) for asker in each.requestors)
+    return new.but(
+        supersedes=old.id,
+        requestors=tuple(dict.fromkeys(askers)),
+        dependents=tuple(dict.fromkeys([*new.dependents, *followers])),
+    )
+
+
+def reversals_in_their_own_order(ledger: Ledger, new: Decision) -> list[Decision]:
+    """A pending reversal for each decision that took the old answer with its options reordered.
+
+    An agent may read its answer by position, so it cannot be led to the reversal itself.
+    """
+    old = ledger.decision(new.supersedes or "")
+    copies = old.with_copies(ledger.decisions(old.dependents))
+    return [
+        Decision(
+            id=ids.new_id(ledger, f"{ledger.seed}:{copy.id}"),
+            created_at=ledger.now,
+            reverses=copy.id,
+            options=copy.options,
+            requestors=copy.requestors,
+            **fields.inherited(copy),
+        ).but(topic_key=None)
+        for copy in copies
+        if topics.reordered(copy, old)
+    ]

@@ -1,0 +1,140 @@
+"""Which requests on a topic are the same question, and what the topic remembers of them."""
+
+from decide.domain import limits
+from decide.domain.handlers import safety
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.model.decision import Decision
+from decide.domain.model.names import AUTO
+from decide.domain.model.parts import Answer
+from decide.domain.stored import Topic, digest
+from decide.domain.text import folded
+
+
+def key(decision: Decision) -> str | None:
+    """A key that two questions share if one answer, from the same people, could serve both."""
+    if not decision.topic or decision.after or decision.kind in ("destructive", "informational"):
+        return None
+    particular = (decision.action, decision.not_by, decision.callback, decision.metadata)
+    if any(particular) or decision.input is not None or decision.while_waiting:
+        return None  # Each of these belongs to one request, and a shared answer would lose it.
+    labels = _labels(decision)
+    terms = (decision.kind, decision.multiple, sorted(decision.assignees), decision.quorum)
+    gate = None
+    if decision.is_gate:
+        # A yes covers only the words that the person read, and the context is among them.
+        descriptions = [folded(option.description) for option in decision.options]
+        options = sorted(zip(labels, descriptions, decision.meanings, strict=True))
+        gate = (
+            folded(decision.question),
+            folded(decision.context),
+            options,
+            bool(decision.approve),
+        )
+    return digest(decision.place.project, folded(decision.topic), sorted(labels), terms, gate)
+
+
+def _labels(decision: Decision) -> list[str]:
+    return [folded(label) for label in decision.option_labels]
+
+
+def _same_labels(one: Decision, other: Decision) -> bool:
+    """Whether their options match by label. With one key they do, unless one was redacted."""
+    labels = _labels(one)
+    return sorted(labels) == sorted(_labels(other)) and len(set(labels)) == len(labels)
+
+
+def _passages(decision: Decision) -> set[str]:
+    found = [decision.question, decision.context]
+    found += [f"{each.label}: {each.description}" for each in decision.options if each.description]
+    found += [text for each in decision.wordings for text in (each.question, each.context)]
+    return set(map(folded, found)) - {""}
+
+
+def shows_every_word(shown: Decision, other: Decision) -> bool:
+    """Whether a person who read the first has read all that the second says."""
+    return _passages(other) <= _passages(shown)
+
+
+def same_order(one: Decision, other: Decision) -> bool:
+    return _labels(one) == _labels(other)
+
+
+def reordered(one: Decision, other: Decision) -> bool:
+    return _same_labels(one, other) and not same_order(one, other)
+
+
+def one_answer_fits(one: Decision, other: Decision) -> bool:
+    """Whether two questions with one key are worded alike, or are both low-risk plain choices."""
+    if "destructive" in (one.kind, other.kind):
+        return False  # A pattern can make a question destructive after it got its key.
+    if not _same_labels(one, other):
+        return False
+    return folded(one.question) == folded(other.question) or (one.low_risk and other.low_risk)
+
+
+def _topic(ledger: Ledger, decision: Decision) -> Topic | None:
+    return ledger.get(Topic, decision.topic_key) if decision.topic_key else None
+
+
+def pending(ledger: Ledger, decision: Decision) -> list[Decision]:
+    """The pending decisions that have this one's key."""
+    topic = _topic(ledger, decision)
+    return list(ledger.decisions(topic.open if topic else ()))
+
+
+def standing(ledger: Ledger, decision: Decision) -> Decision | None:
+    """The decision with this one's key that a person answered last."""
+    topic = _topic(ledger, decision)
+    source = ledger.get(Decision, topic.standing) if topic and topic.standing else None
+    return source if source and _same_labels(source, decision) else None
+
+
+def note_asked(ledger: Ledger, decision: Decision) -> None:
+    if decision.topic_key:
+        topic = _topic(ledger, decision) or Topic(id=decision.topic_key)
+        ledger.put(topic.but(open=(*topic.open, decision.id)[-limits.OPEN_ON_A_TOPIC :]))
+
+
+def note_ended(ledger: Ledger, decision: Decision) -> None:
+    """Takes the decision off its topic's open ones. A person's answer becomes the precedent."""
+    if not (topic := _topic(ledger, decision)):
+        return
+    # A reversal sets the precedent only if what it replaced was the precedent.
+    in_line = not decision.reverses or topic.standing in (decision.supersedes, None)
+    if _has_a_persons_own_answer(decision) and in_line and not decision.is_failed_reversal:
+        topic = topic.but(standing=decision.id)
+    ledger.put(topic.but(open=tuple(each for each in topic.open if each != decision.id)))
+
+
+def _has_a_persons_own_answer(decision: Decision) -> bool:
+    return bool(decision.answer and decision.answer.by_person and not decision.precedent)
+
+
+def carries_over(source: Decision) -> bool:
+    """Whether its answer may serve other requests on its topic."""
+    if not (source.answer and _has_a_persons_own_answer(source) and source.status == "resolved"):
+        return False
+    # A person who let a gate's work through against its answer did so for that work only.
+    unaided = safety.ending_of(source.answer)._replace(release=None)
+    return not source.approved or safety.effect(source, unaided).releases
+
+
+def answer_by_label(source: Decision, other: Decision) -> Answer:
+    """The source's answer, with its options counted as the other decision lists them."""
+    assert source.answer
+    theirs, own = _labels(source), _labels(other)
+    chosen = sorted(own.index(theirs[number - 1]) + 1 for number in source.answer.chosen)
+    return source.answer.model_copy(update={"chosen": tuple(chosen)})
+
+
+def as_precedent(ledger: Ledger, source: Decision, other: Decision) -> Answer:
+    given: dict[str, object] = {"by": AUTO, "at": ledger.now, "authority": "precedent"}
+    given |= {"on_behalf_of": None, "channel": None}
+    return answer_by_label(source, other).model_copy(update=given)
+
+
+def relying_on(ledger: Ledger, source: Decision, decision: Decision) -> Decision:
+    """Links a decision to the one whose answer it takes, so that a reversal reaches it."""
+    source = ledger.decision(source.id)
+    ledger.put(source.but(dependents=(*source.dependents, decision.id)))
+    return decision.but(precedent=source.id)

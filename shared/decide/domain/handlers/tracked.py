@@ -1,0 +1,181 @@
+"""Saves decisions that were found in conversations. They can supersede only each other."""
+
+from decide.domain.errors import BadInput, Conflict
+from decide.domain.handlers import ids
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, PEOPLE, handles
+from decide.domain.masking import masked
+from decide.domain.model import events
+from decide.domain.model.bodies import TrackedBatch, TrackedRow
+from decide.domain.model.commands import Change, Command
+from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import MarkState
+from decide.domain.model.parts import Answer, Cancellation, Place, Requestor, Source
+from decide.domain.stored import Pointer, digest
+from decide.domain.text import one_line
+
+_TICK = 1e-6
+"""The decisions of one batch get successive times, so that lists keep their order."""
+
+
+def key(project: str | None, found_id: str) -> str:
+    return digest("tracked", project, found_id)
+
+
+class Save(Command, frozen=True):
+    verb = "save"
+    batch: TrackedBatch
+
+
+@handles(Save, by=AGENTS_AND_PEOPLE, to="save decisions")
+def save(ledger: Ledger, command: Save) -> None:
+    """Stores new decisions, and withdraws those taken back. What a person has marked stays."""
+    ledger.policy.capacity.must_have_room(ledger.actor.name)
+    batch = command.batch
+    named = (name for each in batch.decisions for name in (each.id, each.supersedes) if name)
+    keys = [key(batch.project, name) for name in (*named, *batch.taken_back)]
+    ledger.need((Pointer, each) for each in keys)
+    known = [pointer.decision_id for each in keys if (pointer := ledger.get(Pointer, each))]
+    ledger.need((Decision, each) for each in (*known, *(next(ids.candidate_ids(k)) for k in keys)))
+
+    def stored(found_id: str | None) -> Decision | None:
+        pointer = ledger.get(Pointer, key(batch.project, found_id)) if found_id else None
+        if not (pointer and found_id):
+            return None
+        return ledger.sight.checked(ledger.get(Decision, pointer.decision_id), found_id)
+
+    for name in batch.taken_back:
+        gone = stored(name)
+        if gone and not gone.marked_by and gone.status != "cancelled":
+            gone = _dropped_out(ledger, gone, "A rewind took its message back.")
+            ledger.record(gone, events.Tracked(taken_back=True))
+    for position, found in enumerate(batch.decisions):
+        decision = stored(found.id)
+        if decision is None or _gives_way_to(decision, found):
+            decision = _added(ledger, batch, found, decision, ledger.now + position * _TICK)
+        # One reader may see a reversal between two decisions that another has saved.
+        old = stored(found.supersedes)
+        if old and _may_supersede(ledger, decision, old):
+            ledger.put(decision := decision.but(supersedes=old.id))
+            ledger.record(
+                old.but(status="superseded", superseded_by=decision.id), events.Superseded()
+            )
+        # Someone in the conversation marked it, with nothing in its place.
+        dropped = found.state == "SUPERSEDED" and not found.superseded_by
+        if dropped and decision.status == "resolved" and not decision.marked_by:
+            ledger.record(decision.but(status="superseded"), events.Superseded())
+
+
+def _gives_way_to(stored: Decision, found: TrackedRow) -> bool:
+    """Whether a row replaces what is stored: a guess that is now certain, or one that is back."""
+    if stored.marked_by or stored.superseded_by:
+        return False
+    if stored.status == "superseded":
+        return found.state == "CURRENT"
+    return stored.status == "cancelled" or (stored.is_a_guess and found.certain)
+
+
+def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
+    if new.is_a_guess or new.marked_by or new.supersedes:
+        return False
+    if old.marked_by or old.superseded_by or old.status == "cancelled":
+        return False
+    while new.superseded_by:
+        new = ledger.decision(new.superseded_by)
+    return new.id != old.id  # Otherwise the chain would be a circle.
+
+
+def _added(
+    ledger: Ledger, batch: TrackedBatch, found: TrackedRow, earlier: Decision | None, moment: float
+) -> Decision:
+    """Stores a row as a new decision, or in place of the earlier one with its ID."""
+    name, content = key(batch.project, found.id), masked(found.content)
+    source = Source(
+        name=batch.source,
+        message_index=found.message_index,
+        quote=masked(found.quote),
+        certain=found.certain,
+    )
+    answer = Answer(
+        text=content,
+        rationale=masked(found.rationale),
+        by=one_line(found.speaker) or ledger.actor.name,
+        at=moment,
+        authority="reported",
+    )
+    if earlier:
+        decision = earlier.but(
+            status="resolved", cancellation=None, question=content, source=source, answer=answer
+        )
+        return ledger.record(decision, events.Tracked())
+    decision = Decision(
+        id=ids.new_id(ledger, name),
+        origin="tracked",
+        status="resolved",
+        question=content,
+        place=Place(project=batch.project),
+        source=source,
+        requestors=(Requestor.of(ledger.actor),),
+        created_at=moment,
+        answer=answer,
+    )
+    ledger.put(Pointer(id=name, decision_id=decision.id, fingerprint=""))
+    return ledger.record(decision, events.Tracked())
+
+
+class Mark(Change, frozen=True):
+    verb = "mark"
+    state: MarkState
+    content: str | None = None
+    rationale: str | None = None
+
+
+@handles(Mark, by=PEOPLE, to="correct a tracked decision")
+def mark(ledger: Ledger, command: Mark) -> Decision:
+    before = ledger.decision(command.decision_id)
+    if not (before.source and before.answer):
+        raise Conflict(f"{before.id} was asked, not tracked. To change it: decide reverse")
+    content = before.question if command.content is None else one_line(command.content)
+    if not content:
+        raise BadInput("The decision's wording is empty. To drop it, mark it as not a decision.")
+    rationale = before.answer.rationale if command.rationale is None else command.rationale.strip()
+    source = before.source
+    if content != before.question:
+        source = source.model_copy(update={"found_as": source.found_as or before.question})
+    if command.state != "not-a-decision":
+        source = source.model_copy(update={"certain": True})
+    decision = before.but(
+        marked_by=ledger.actor.name,
+        cancellation=None,
+        question=content,
+        source=source,
+        answer=before.answer.model_copy(update={"text": content, "rationale": rationale}),
+    )
+    if command.state == "superseded":
+        decision = decision.but(status="superseded")
+    elif command.state == "current":
+        if decision.superseded_by:
+            newer = ledger.decision(decision.superseded_by)
+            ledger.record(newer.but(supersedes=None), events.Unlinked())
+        decision = decision.but(status="resolved", superseded_by=None)
+    else:
+        decision = _dropped_out(ledger, decision, "Not a decision.")
+    reworded = (content, rationale) != (before.question, before.answer.rationale)
+    return ledger.record(decision, events.Marked(state=command.state, reworded=reworded))
+
+
+def _dropped_out(ledger: Ledger, decision: Decision, reason: str) -> Decision:
+    """Takes a decision out of its chain, so that what it replaced stands again or passes on."""
+    if decision.superseded_by:
+        newer = ledger.decision(decision.superseded_by)
+        ledger.record(newer.but(supersedes=decision.supersedes), events.Unlinked())
+    if decision.supersedes:
+        older = ledger.decision(decision.supersedes)
+        status = older.status if decision.superseded_by or older.marked_by else "resolved"
+        ledger.record(
+            older.but(status=status, superseded_by=decision.superseded_by), events.Unlinked()
+        )
+    ending = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
+    return decision.but(
+        status="cancelled", cancellation=ending, supersedes=None, superseded_by=None
+    )

@@ -1,0 +1,76 @@
+"""Reads what format 1 stored as this release would have stored it.
+
+Format 1 did not record whether the asker named a kind. It took every `configuration` question to be
+safe, so here only a deadline that it accepted counts as the mark.
+"""
+
+import re
+from typing import Any
+
+from decide.domain.handlers import drafts, safety, topics
+from decide.domain.model.decision import Decision
+from decide.domain.model.options import split
+from decide.domain.stored import FORMAT
+
+Json = dict[str, Any]
+
+
+def decision(old: Decision) -> Decision:
+    marked = old.low_risk or old.kind == "informational" or old.window is not None
+    automatic = old.answer is not None and old.answer.authority in ("auto", "precedent")
+    new = drafts.with_meanings(old.but(format=FORMAT, low_risk=marked or automatic))
+    if "permission" in old.labels and any(each.startswith("session:") for each in old.labels):
+        new = new.but(routine=True)  # That is how the hook labelled a permission prompt.
+    if new.topic_key:
+        new = new.but(topic_key=topics.key(new))
+    if new.status == "pending" or new.origin == "tracked":
+        return new
+    if new.work("held"):
+        answer = new.answer and new.answer.model_copy(update={"release": False})
+        return new.but(approved=False, answer=answer)
+    return new.but(approved=_approved(new)) if new.is_gate else new
+
+
+def _approved(gate: Decision) -> bool:
+    """Whether a gate's answer approved. Its work is no guide: format 1 released after a no."""
+    if gate.answer is None:
+        return False
+    if safety.effect(gate, safety.ending_of(gate.answer)).releases:
+        return True
+    # Without approving options, a destructive question's work went ahead only on a person's word.
+    refused = any(gate.meanings[number - 1] == "refuses" for number in gate.answer.chosen)
+    let_through = gate.kind == "destructive" and gate.status == "resolved" and bool(gate.blocks)
+    return let_through and not (gate.approve or refused or gate.releasers)
+
+
+def command(old: Json) -> Json:
+    """Upgrades a queued command. Format 1 wrote a kind into it even if the sender named none."""
+    action = dict(old["action"])
+    if asked := action.get("question"):
+        if asked.get("kind") == "configuration" and action["verb"] == "ask":
+            asked = asked | {"kind": None}
+        action["question"] = request(asked)
+    if (reply := action.get("reply")) and reply.get("choice") is not None:
+        action["reply"] = reply | {"choice": _positions(reply["choice"])}
+    return old | {"format": FORMAT, "action": action}
+
+
+def request(old: Json) -> Json:
+    """Upgrades a question that was sent, and not yet applied."""
+    new = dict(old)
+    if old.get("deadline") is not None and not (old.get("kind") or old.get("template")):
+        new["kind"] = "configuration"
+    options = old.get("options") or ()
+    labels = [split(each)[0] if isinstance(each, str) else each["label"] for each in options]
+    if any(label.isdecimal() for label in labels):
+        new |= {name: _positions(old[name]) for name in ("recommend", "approve") if name in old}
+    return new
+
+
+def _positions(choice: Any) -> Any:
+    """Turns a number that is text into an integer, since in format 1 it was always a position."""
+    if isinstance(choice, list):
+        return [_positions(each) for each in choice]
+    if isinstance(choice, str) and re.fullmatch(r"\s*\d{1,2}\s*", choice):
+        return int(choice)
+    return choice

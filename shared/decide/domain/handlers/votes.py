@@ -1,0 +1,146 @@
+"""A question with a quorum is settled by the first answer to get that many votes."""
+
+from collections import Counter
+
+from decide.domain import limits
+from decide.domain.errors import BadInput, Conflict, NotAllowed
+from decide.domain.handlers import answers, permissions, safety, values
+from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.permissions import ADMINS, AGENTS_AND_PEOPLE, handles
+from decide.domain.model import events, names
+from decide.domain.model.bodies import Reply
+from decide.domain.model.commands import Change
+from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import Authority
+from decide.domain.model.names import AUTO
+from decide.domain.model.parts import Answer, Vote
+
+_WEAKEST_FIRST: tuple[Authority, ...] = ("agent", "link", "person")
+
+
+class CastVote(Change, frozen=True):
+    verb = "vote"
+    reply: Reply
+    authority: Authority
+
+
+@handles(CastVote, by=AGENTS_AND_PEOPLE, to="vote")
+def vote(ledger: Ledger, command: CastVote) -> Decision:
+    decision, actor, reply = ledger.decision(command.decision_id), ledger.actor, command.reply
+    if decision.status == "pending":
+        decision = without_lapsed(ledger, decision, by=AUTO)
+    permissions.must_be_entitled(actor, decision, command.authority)
+    permissions.must_be_open(decision)
+    if not decision.quorum:
+        raise BadInput(f"{decision.id} takes no votes. Answer it: decide resolve {decision.id}")
+    if decision.input is None and (len(reply.choices) != 1 or reply.answer is not None):
+        raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
+    given = answers.read_reply(ledger, decision, reply, command.authority)
+    cast = Vote(
+        by=actor.name,
+        at=ledger.now,
+        choice=given.chosen[0] if given.chosen else 0,
+        args=given.args,
+        value=given.value,
+        rationale=reply.rationale,
+        authority=command.authority,
+        release=reply.release,
+        on_behalf_of=given.on_behalf_of,
+        channel=given.channel,
+        generation=actor.generation,
+        owner=actor.owner,
+    )
+    if cast.says_more_than_its_option and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
+        raise BadInput(
+            f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
+            "the limit. Vote without a rationale or an edit."
+        )
+    # A person's own vote takes the place of one that their cover has cast for them.
+    own = {names.key(actor.name), names.key(cast.seat)}
+    others = [e for e in decision.votes if not own & {names.key(e.by), names.key(e.seat)}]
+    backers = [each for each in (*others, cast) if each.stance == cast.stance]
+    has_quorum = len(backers) >= decision.quorum
+    decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
+    if not has_quorum:
+        return note_any_deadlock(ledger, decision)
+    answer = _joint_answer(backers)
+    how = events.Resolved(authority=answer.authority, quorum=True)
+    return answers.settle(ledger, decision.but(deadlocked=False), answer, how)
+
+
+def without_lapsed(ledger: Ledger, decision: Decision, by: str) -> Decision:
+    """Drops each vote whose voter, or whose seat's holder, has had their access revoked."""
+    team = ledger.policy.team
+    for vote in decision.votes:
+        if vote.authority == "agent":
+            has_lapsed = vote.owner is not None and team.has_left(vote.owner)
+        else:
+            has_lapsed = team.has_left(vote.seat) or not team.is_current(vote.by, vote.generation)
+        if has_lapsed:
+            others = tuple(each for each in decision.votes if each != vote)
+            decision = ledger.record(decision.with_votes(others), events.VoteLapsed(of=vote.by), by)
+    return decision
+
+
+def _joint_answer(backers: list[Vote]) -> Answer:
+    """The answer that the winning votes add up to. It is credited to the last of them."""
+    wishes = {each.release for each in backers}
+    release = None
+    if False in wishes:
+        release = False  # One voter can hold the work.
+    elif wishes == {True}:
+        release = True  # Releasing it against the option takes all of them.
+    return Answer(
+        chosen=(backers[-1].choice,) if backers[-1].choice else (),
+        args=backers[-1].args,
+        value=backers[-1].value,
+        rationale="\n".join(f"{each.by}: {each.rationale}" for each in backers if each.rationale),
+        by=backers[-1].by,
+        at=backers[-1].at,
+        authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
+        release=release,
+        on_behalf_of=backers[-1].on_behalf_of,
+        channel=backers[-1].channel,
+    )
+
+
+def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
+    """Records a deadlock if no option could reach the quorum even with all the missing votes."""
+    tally = Counter(each.stance for each in decision.votes)
+    panel = {*decision.assignees, *decision.stand_ins}
+    if not decision.assignees:
+        team = ledger.policy.team
+        able = (each.name for each in team.people.values() if each.may_answer)
+        panel = {name for name in able if team.belongs(name, decision)}
+    still_to_vote = max(len(panel) - len(decision.votes), 0)
+    best_case = max(tally.values(), default=0) + still_to_vote
+    deadlocked = len(tally) > 1 and best_case < (decision.quorum or 0)
+    if deadlocked and not decision.deadlocked:
+        return ledger.record(decision.but(deadlocked=True), events.Deadlocked())
+    decision = decision.but(deadlocked=deadlocked)
+    ledger.put(decision)
+    return decision
+
+
+class BreakTie(Change, frozen=True):
+    verb = "break-tie"
+    reply: Reply
+
+
+@handles(BreakTie, by=ADMINS, to="break a tie")
+def break_tie(ledger: Ledger, command: BreakTie) -> Decision:
+    decision = ledger.decision(command.decision_id)
+    permissions.must_be_open(decision)
+    if not decision.deadlocked:
+        raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
+    answer = answers.read_reply(ledger, decision, command.reply, "person")
+    decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+    if decision.kind == "destructive":
+        refuses = answer.chosen and decision.meaning(answer.chosen[0]) == "refuses"
+        if not refuses or safety.effect(decision, safety.ending_of(answer)).releases:
+            raise NotAllowed(
+                "A tie is never broken into approval of something destructive. Choose an option "
+                f"that refuses it, or: decide cancel {decision.id}"
+            )
+    how = events.Resolved(authority="person", tie_broken=True)
+    return answers.settle(ledger, decision, answer, how)
