@@ -12,10 +12,11 @@ from decide.domain.handlers.reversals import Reverse
 from decide.domain.handlers.rule_making import AddRule
 from decide.domain.handlers.votes import CastVote
 from decide.domain.model.actors import Actor
-from decide.domain.model.bodies import NewRule, Reply, Resolution
+from decide.domain.model.bodies import Reply, Resolution
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Person
 from decide.domain.model.question import Question
+from decide.domain.model.rule_bodies import NewRule
 from decide.domain.model.team import Team
 from decide.domain.stored import Work
 from decide.domain.tool_calls.rules import Rule

@@ -83,7 +83,7 @@ def setup(
 
     Running it again keeps your edits, and each choice that you do not name.
     """
-    from decide.agents.setup import claude_code, codex, files, report
+    from decide.agents.setup import claude_code, codex, files, presets, report
     from decide.agents.setup.hook_entries import Wishes
     from decide.agents.setup.reader import settle
     from decide.tracking.model_reader import readers
@@ -96,6 +96,9 @@ def setup(
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
     if (opt_ins["track"] or named) and not undo:
         lines += ["", *settle(runtime, named, may_ask=not as_json)]
+    if opt_ins["permissions"] and not undo:
+        offered = presets.offer(all_projects=user, may_ask=not as_json)
+        lines += ["", *offered] if offered else []
     if reach:
         lines += ["", target.first_run(user), "", *report.lines(reach)]
     show(changes, as_json, lambda _: lines)

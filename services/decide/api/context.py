@@ -121,9 +121,7 @@ class Call:
 
     async def answer_waiting_calls(self, outcome: Outcome) -> list[str]:
         """If a command made a rule, has it answer the actions that wait, and gives their IDs."""
-        if not (rule_id := outcome.receipt.rule_id):
-            return []
-        return await waiting_calls.answer(self.redis, self.service.gateway, self.actor, rule_id)
+        return await waiting_calls.answer(self.redis, self.service.gateway, self.actor, outcome)
 
     def must_have_the_role(self, kind: type[Command]) -> None:
         """Applies the command's own rule on roles, before any other work is done for the call."""

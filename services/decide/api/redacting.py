@@ -72,7 +72,7 @@ async def _answered_by_the_same_rules(
     names = {name for each in decisions for name in redaction.rules_of(each)}
     found = set()
     for rule in await listing.by_id(call.redis, call.team, call.sight, sorted(names)):
-        if rule["prefix"] and not secret:
+        if rule["args"] is None and not secret:
             continue
         source = await reader.get(call.redis, rule["source"]) if rule["source"] else None
         if source and repeats(source):

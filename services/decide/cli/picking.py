@@ -17,9 +17,12 @@ from decide.domain.views import calls
 from decide.domain.views.record_parts import ActionJson
 
 _EDIT = {"label": "Edit the arguments…", "description": "", "recommended": False}
+_ACCEPT = {"label": "Approve, and make the rules above", "description": "", "recommended": False}
 
 
-def reply_to(record: Decision, rationale: str, release: bool | None) -> dict[str, Any]:
+def reply_to(
+    record: Decision, rationale: str, release: bool | None, *, with_offers: bool = False
+) -> dict[str, Any]:
     """The fields of the reply that the person gives."""
     if record.status != "pending":
         by = record.resolved_by or record.cancelled_by
@@ -32,14 +35,15 @@ def reply_to(record: Decision, rationale: str, release: bool | None) -> dict[str
         )
         reply = None if value is ABSENT else {"value": value}
     else:
-        reply = _picked(record, [*introduction, *layouts.how_to_overrule(record, release)], release)
+        introduction += layouts.how_to_overrule(record, release)
+        reply = _picked(record, introduction, release, with_offers=with_offers)
     if reply is None or (why := rationale or picker.text("Rationale (optional):")) is None:
         raise click.Abort
     return reply | {"rationale": why}
 
 
 def _picked(
-    record: Decision, introduction: list[str], release: bool | None
+    record: Decision, introduction: list[str], release: bool | None, *, with_offers: bool
 ) -> dict[str, Any] | None:
     options: list[Any] = [
         option | {"effect": layouts.effect(record, number, release)}
@@ -48,6 +52,8 @@ def _picked(
     action = record.action
     if action and action.get("editable", True):
         options.append(_EDIT)
+    if record.offers and with_offers:
+        options.append(_ACCEPT)
     picked = picker.pick(
         introduction,
         options,
@@ -55,8 +61,11 @@ def _picked(
         multiple=record.multiple,
         free_text=not record.quorum,
     )
-    if picked and action and picked.chosen == [len(record.options) + 1]:
+    option = options[picked.chosen[0] - 1] if picked and picked.chosen else None
+    if action and option is _EDIT:
         return {"choice": record.approve[:1], "args": _edited(action)}
+    if option is _ACCEPT:
+        return {"choice": record.approve[:1], "offers": "all"}
     return picked and {"choice": picked.chosen, "answer": picked.text}
 
 

@@ -17,6 +17,7 @@ from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.validation import parse
 
 OTHER = "other"
+ALWAYS = "always"
 _FIELD = re.compile(r"field:(\d{1,4})")
 
 
@@ -61,9 +62,9 @@ class Draft:
     """The text of each field of `fields_of`, by its place."""
     edit: str | None = None
     """Whose edit the person asked to review: `own`, or `vote:NAME` for a voter's."""
-    always: str = ""
-    """The rule to make with an approval: `prefix:WORDS`, or with no words for the exact call."""
-    duration: str = "1d"
+    offers: tuple[str, ...] = ()
+    """The positions of the offers that the person accepts with an approval."""
+    duration: str = "revoked"
     reviewed: str | None = None
     """The arguments or the value that a second step showed, as JSON."""
     revision: int = 0
@@ -75,7 +76,8 @@ class Draft:
     async def posted(cls, request: Request, decision: Decision) -> "Draft":
         given, form = await fields(request), await request.form()
         choices = tuple(map(str, form.getlist("choice")))
-        if "edit" in given:  # Whatever was ticked, an edit is a way to approve.
+        offers = tuple(map(str, form.getlist("offer"))) if ALWAYS in choices else ()
+        if "edit" in given or ALWAYS in choices:  # Both are ways to approve.
             choices = tuple(map(str, decision.approve[:1]))
         texts = {int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))}
         revision = revision_in(given.get("revision", ""))
@@ -90,7 +92,7 @@ class Draft:
             hold=tuple(each for each in choices if each in form.getlist("hold")),
             fields=texts,
             edit=given.get("edit"),
-            always=given.get("always", ""),
+            offers=offers,
             duration=given.get("duration", cls.duration),
             reviewed=given.get("reviewed"),
             revision=revision,
@@ -116,12 +118,11 @@ class Draft:
             },
         )
 
-    def rule(self, decision: Decision) -> Always | None:
-        """The rule that was asked for. It is hidden, and does not count, beside a rejection."""
-        if not (self.always and decision.approves(self.chosen(decision))):
+    def rules(self) -> Always | None:
+        if not self.offers:
             return None
-        prefix = self.always.removeprefix("prefix:") or None
-        return parse(Always, {"prefix": prefix, "duration": duration_in(self.duration)})
+        numbers = [revision_in(each) for each in self.offers]
+        return parse(Always, {"offers": numbers, "duration": duration_in(self.duration)})
 
     def has_changes(self, decision: Decision) -> bool:
         shown = fields_of(decision) if self.fields else []

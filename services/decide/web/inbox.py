@@ -41,12 +41,12 @@ async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     events = await related.timeline(call.redis, decision, happened)
     rules = [
         *(decision.answer.rules if decision.answer else ()),
-        *filter(None, [decision.made_rule]),
+        *decision.made_rules,
     ]
     return {
         "d": decision,
         "is_outsider": not call.sight.sees_project(decision.place.project),
-        "offers": await waiting_calls.offers(call.redis, call.settings, call.sight, decision),
+        "offers": await waiting_calls.offers(call.redis, call.team, call.sight, decision),
         "identical": await inbox_views.identical(call.redis, decision, limits.ANSWERED_AT_ONCE),
         "rules": await rule_listing.by_id(call.redis, call.team, call.sight, rules),
         "reversing": "reverse" in call.request.query_params,

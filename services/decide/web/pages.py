@@ -18,7 +18,7 @@ from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import gates
-from decide.domain.views import calls, markup, standing_rules
+from decide.domain.views import calls, effects, markup, standing_rules
 from decide.store.access.answer_links import LinkExpired
 from decide.web import assets, forms
 
@@ -73,6 +73,7 @@ _TEMPLATES.globals |= {
     "consequence": gates.consequence,
     "holds_work": gates.holds_work,
     "calls": calls,
+    "effects": effects,
     "standing_rules": standing_rules,
     "fields_of": forms.fields_of,
     "static": assets.ROOT,

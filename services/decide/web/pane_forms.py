@@ -96,7 +96,8 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     if outcome.decision and inbox.wants_only_the_pane(call):
         result = news.result(outcome.decision, verb, call.actor)
         if outcome.receipt.rule_id:
-            result += f" · rule made, and {counted(len(also_answered), 'other call')} answered"
+            made = counted(len(outcome.decision.made_rules), "rule")
+            result += f" · {made} made, and {counted(len(also_answered), 'other call')} answered"
         return await inbox.render(call, outcome.decision, result=result)
     return redirect(f"/d/{outcome.receipt.decision_id}{rows.query_of(rows.view_of(call))}")
 
@@ -111,7 +112,7 @@ async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: 
             draft.reply(decision),
             confirmed=draft.confirmed,
             break_tie=bool(given.get("tie")),
-            always=draft.rule(decision),
+            always=draft.rules(),
             once=draft.once,
         )
     command = _COMMANDS[verb](decision, draft, given)

@@ -2,9 +2,8 @@
 
 from fastapi import Response
 
-from decide.domain import json_values
-from decide.domain.handlers.rule_making import AddRule, RevokeRule
-from decide.domain.model.bodies import NewRule
+from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
+from decide.domain.model.rule_bodies import NewRule
 from decide.domain.validation import parse
 from decide.store.rules import listing, suggestions
 from decide.web import forms
@@ -29,11 +28,14 @@ async def rules(call: Visitor, changed: str = "") -> Response:
 
 
 @router.post("/rules")
-async def accept_suggestion(call: Visitor) -> Response:
+async def answer_suggestion(call: Visitor) -> Response:
     given = await forms.fields(call.request)
-    scope = json_values.parse(given.get("scope", ""), "The rule")
-    duration = {"duration": forms.duration_in(given.get("duration", ""))}
-    rule = parse(NewRule, scope | duration if isinstance(scope, dict) else {})
+    call.must_have_the_role(AddRule)
+    rule = await suggestions.named(call.redis, call.team, call.sight, given.get("suggestion", ""))
+    if "dismiss" in given:
+        await call.service.gateway.submit(call.actor, DismissSuggestion(rule=rule))
+        return redirect("/rules")
+    rule = parse(NewRule, dict(rule) | {"duration": forms.duration_in(given.get("duration", ""))})
     outcome = await call.service.gateway.submit(call.actor, AddRule(rule=rule), given.get("once"))
     await call.answer_waiting_calls(outcome)
     return redirect(f"/rules?changed={outcome.receipt.rule_id}")

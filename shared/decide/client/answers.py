@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from decide.client.operations import change
 from decide.client.results import Decision
@@ -29,6 +29,7 @@ def resolve(
     revision: int | None = None,
     always: bool = False,
     prefix: str | None = None,
+    offers: Literal["all"] | Sequence[int] = (),
     duration: Duration | None = None,
 ) -> Steps[Decision]:
     """Answers with a position, a label or free text. A late answer is a `Conflict`.
@@ -37,14 +38,15 @@ def resolve(
     `release` says whether the work goes ahead. With the `revision` that was read, the answer is
     refused if a decision that this one follows has been reversed since. `always` also
     makes a standing rule for exactly this call, or for `prefix`, that lasts for `duration`.
+    `offers` accepts the record's offers instead: `"all"`, or their positions from 1.
     """
     said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
     body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
-    if always:
-        body["always"] = {"prefix": prefix, "duration": duration}
+    if always or offers:
+        body["always"] = {"prefix": prefix, "offers": offers, "duration": duration}
     elif prefix is not None or duration is not None:
-        raise BadInput("A prefix or a duration is for a rule. Add --always.")
+        raise BadInput("A prefix or a duration is for a rule. Add --always or --offer.")
     path = about(decision_id, "break-tie" if break_tie else "resolve")
     return (yield from change(Call("POST", path, body=body)))
 

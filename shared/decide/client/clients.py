@@ -105,6 +105,10 @@ class Client:
     get_rule = _blocking(rules.get_rule)
     revoke_rule = _blocking(rules.revoke_rule)
     suggest_rules = _blocking(rules.suggest_rules)
+    accept_suggestion = _blocking(rules.accept_suggestion)
+    dismiss_suggestion = _blocking(rules.dismiss_suggestion)
+    test_call = _blocking(rules.test_call)
+    test_rule = _blocking(rules.test_rule)
     call = _blocking(ops.call)
     decide = _blocking(decide_call.decide)
 
@@ -187,6 +191,10 @@ class AsyncClient:
     get_rule = _awaitable(rules.get_rule)
     revoke_rule = _awaitable(rules.revoke_rule)
     suggest_rules = _awaitable(rules.suggest_rules)
+    accept_suggestion = _awaitable(rules.accept_suggestion)
+    dismiss_suggestion = _awaitable(rules.dismiss_suggestion)
+    test_call = _awaitable(rules.test_call)
+    test_rule = _awaitable(rules.test_rule)
     call = _awaitable(ops.call)
     decide = _awaitable(decide_call.decide)
 

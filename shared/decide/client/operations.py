@@ -90,7 +90,8 @@ def request(
         "routine": routine,
         "while_waiting": while_waiting,
     }
-    body: dict[str, Any] = {"question": question, "options": many(options), **place.here()}
+    where = place.of_a_call() if action else place.here()
+    body: dict[str, Any] = {"question": question, "options": many(options), **where}
     body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}
     body |= {"action": action, "input": input, "metadata": metadata}
     body |= {name: value for name, value in given.items() if value}

@@ -5,40 +5,63 @@ import socket
 from pathlib import Path
 
 from decide.client import claude_sessions
+from decide.domain import limits
 from decide.domain.text import well_formed
 
+_REMOTES = r"^remote\..*\.url$"
 
-def _git(folder: Path) -> list[str]:
+
+def git(*args: str) -> list[str]:
+    """The lines that git prints here. Outside a repository there are none, and git is not run."""
+    folder = Path(os.curdir).absolute()
     if not any((each / ".git").exists() for each in (folder, *folder.parents)):
         return []
     import subprocess
 
-    asked = ["--path-format=absolute", "--git-common-dir", "HEAD", "--abbrev-ref", "HEAD"]
     try:
-        found = subprocess.run(["git", "rev-parse", *asked], cwd=folder, capture_output=True)
+        found = subprocess.run(["git", *args], capture_output=True)
     except OSError:
         return []
-    # A repository with no commit yet has a folder, but no HEAD.
-    lines = found.stdout.decode(errors="replace").splitlines()
-    return lines[:1] if found.returncode else lines
+    return found.stdout.decode(errors="replace").splitlines()
 
 
-def here(folder: str | None = None) -> dict[str, str]:
+def _checkout() -> dict[str, str]:
+    """A git repository's common folder and top. Once it has a commit, that and its branch too."""
+    asked = ["--git-common-dir", "--show-toplevel", "--revs-only", "HEAD", "--abbrev-ref", "HEAD"]
+    lines = git("rev-parse", "--path-format=absolute", *asked)
+    return dict(zip(("common", "root", "commit", "branch"), lines, strict=False))
+
+
+def _main_folder(checkout: dict[str, str]) -> Path:
+    """Where the repository lies. It is the same for every worktree."""
+    common = Path(checkout["common"])
+    return common.parent if common.name.startswith(".") else common
+
+
+def _basics(checkout: dict[str, str]) -> dict[str, str]:
+    found = {name: checkout.get(name, "") for name in ("commit", "branch")} | _session()
+    if checkout:
+        found["project"] = _main_folder(checkout).name.removesuffix(".git")
+    short = {name: value[: limits.NAME_CHARS] for name, value in found.items() if value}
+    return {"host": socket.gethostname()} | short
+
+
+def here() -> dict[str, str]:
     """The host; any agent's session; and in a git repository its project, branch and commit."""
-    place = {"host": socket.gethostname()}
-    found = dict(
-        zip(
-            ("project", "commit", "branch"),
-            _git(Path(folder or os.curdir).absolute()),
-            strict=False,
-        )
-    )
-    if "project" in found:
-        # The common folder, so that every worktree of a repository is one project.
-        shared = Path(found["project"])
-        name = shared.parent.name if shared.name.startswith(".") else shared.name
-        found["project"] = name.removesuffix(".git")
-    return place | {name: value[:200] for name, value in (found | _session()).items() if value}
+    return _basics(_checkout())
+
+
+def of_a_call() -> dict[str, str]:
+    """The same, with what it takes to tell where a tool call's paths lead."""
+    checkout = _checkout()
+    found = {"home": os.path.expanduser("~")}  # noqa: PTH111
+    if "root" in checkout:
+        remotes = dict(line.partition(" ")[::2] for line in git("config", "--get-regexp", _REMOTES))
+        remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), None)
+        repository = remote or str(_main_folder(checkout))
+        found |= {"folder": str(Path.cwd()), "root": checkout["root"], "repository": repository}
+    paths = {name: well_formed(value) for name, value in found.items() if value != "~"}
+    return _basics(checkout) | paths
 
 
 def _session() -> dict[str, str]:

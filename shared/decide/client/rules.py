@@ -5,32 +5,78 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from decide.client.steps import Duration, Steps, segment
+from decide.client import place
+from decide.client.steps import Duration, Steps, seconds, segment
 from decide.client.transport import Call
+from decide.domain.text import folded
 
 if TYPE_CHECKING:
-    from decide.domain.views.schemas import RuleJson, SuggestionJson
+    from decide.domain.views.schemas import ReplayJson, RuleJson, SuggestionJson, VerdictJson
 
 
 def add_rule(
-    tool: str,
+    tool: str | None = None,
     *,
-    project: str,
+    project: str | None = None,
+    all_projects: bool = False,
+    repository: str | None = None,
+    preset: str | None = None,
     prefix: str | None = None,
+    path: str | None = None,
+    domain: str | None = None,
+    any_args: bool = False,
     args: Mapping[str, Any] | None = None,
     agent: str | None = None,
     duration: Duration | None = None,
     deny: bool = False,
 ) -> Steps[RuleJson]:
-    """Allows or denies commands that start with `prefix`, or the call with exactly these `args`.
+    """Allows or denies calls by one of `preset`, `prefix`, `path`, `domain`, `any_args`, `args`.
 
-    It answers the calls that are waiting too. With no `duration` it lasts until it is revoked.
+    In a checkout, `project` is that checkout's unless it is given, and a rule for that project
+    keeps to its repository. It answers the calls that are waiting too. With no `duration` it lasts
+    until it is revoked.
     """
-    body = {"tool": tool, "project": project, "prefix": prefix, "args": args, "agent": agent}
-    made: RuleJson = yield Call(
-        "POST", "/v1/rules", body=body | {"duration": duration, "deny": deny}
-    )
+    body = {
+        "tool": tool,
+        "project": project,
+        "all_projects": all_projects,
+        "repository": repository,
+    }
+    body |= {"preset": preset, "prefix": prefix, "path": path, "domain": domain}
+    terms = {"any_args": any_args, "args": args, "agent": agent, "duration": duration, "deny": deny}
+    made: RuleJson = yield Call("POST", "/v1/rules", body=_placed({**body, **terms}))
     return made
+
+
+def _placed(rule: dict[str, Any]) -> dict[str, Any]:
+    """The rule, kept to this checkout's repository if it is for this checkout's project."""
+    if rule.get("all_projects") or rule.get("repository"):
+        return rule
+    here = place.of_a_call()
+    project = here.get("project") if rule.get("project") is None else rule["project"]
+    is_here = project and folded(project) == folded(here.get("project", ""))
+    return rule | {"project": project, "repository": here.get("repository") if is_here else None}
+
+
+def test_call(
+    tool: str, args: Mapping[str, Any], *, project: str | None = None, agent: str | None = None
+) -> Steps[VerdictJson]:
+    """What a call would do if it were made here, and what the rules would say. It asks nothing."""
+    here = place.of_a_call()
+    body = {name: here.get(name) for name in ("repository", "branch", "folder", "root", "home")}
+    call = {"tool": tool, "args": args, "project": project or here.get("project"), "agent": agent}
+    verdict: VerdictJson = yield Call("POST", "/v1/rule-tests/call", body=body | call)
+    return verdict
+
+
+def test_rule(since: Duration = "7d", **rule: Any) -> Steps[ReplayJson]:
+    """The past calls that a rule would have decided otherwise. It takes `add_rule`'s arguments."""
+    body = {
+        "since": since if isinstance(since, str) else f"{seconds(since)}s",
+        "rule": _placed(rule),
+    }
+    replay: ReplayJson = yield Call("POST", "/v1/rule-tests/rule", body=body)
+    return replay
 
 
 def list_rules(*, project: str | None = None, ended: bool = False) -> Steps[list[RuleJson]]:
@@ -53,3 +99,14 @@ def revoke_rule(rule_id: str) -> Steps[RuleJson]:
 def suggest_rules() -> Steps[list[SuggestionJson]]:
     """The rules that people's approvals speak for, each with its evidence."""
     return list((yield Call("GET", "/v1/rule-suggestions")))
+
+
+def accept_suggestion(suggestion_id: str) -> Steps[RuleJson]:
+    """Makes the rule that is suggested, until it is revoked."""
+    made: RuleJson = yield Call("POST", f"/v1/rule-suggestions/{segment(suggestion_id)}/accept")
+    return made
+
+
+def dismiss_suggestion(suggestion_id: str) -> Steps[None]:
+    """Stops suggesting that rule, for everyone and for good."""
+    yield Call("DELETE", f"/v1/rule-suggestions/{segment(suggestion_id)}")

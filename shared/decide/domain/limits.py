@@ -26,10 +26,17 @@ WORDINGS_CHARS = 128 * KIB
 OPEN_ON_A_TOPIC = 100
 CHANGED_VOTES = 200
 NAME_CHARS = 200
-COMMAND_CHARS, COMMAND_PARTS = 8_000, 20
-"""The longest command line that a rule's prefix is matched against, and the most commands in it."""
+COMMAND_CHARS = 8_000
+"""A command line that is past this, or past one of the next three, goes to a person."""
+COMMAND_BRACKETS = 200
+COMMANDS_IN_A_LINE = 200
+"""Each turn of a loop counts."""
+EFFECTS = 200
+PATH_CHARS = 1_024
 PREFIX_WORDS = 10
-PROPOSED_PREFIXES = 5
+SUGGESTED_PREFIXES = 20
+OFFERS = 8
+CALLS_REPLAYED = 10_000
 RULES_FOR_A_SCOPE = 100
 BODY_BYTES = KIB * KIB
 TRANSCRIPT_BYTES = 500 * KIB * KIB

@@ -87,3 +87,11 @@ def yes_or_no(value: bool | None) -> str:
 def utf16_length(text: str) -> int:
     """The length of a text as Slack and Telegram count it, where most emoji take two."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def undisguised(text: str) -> str:
+    """One line in lower case, without the characters that disguise a word."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(dict.fromkeys(range(8208, 8213), "-"))
+        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    return " ".join(text.lower().replace("’", "'").replace("`", "").split())

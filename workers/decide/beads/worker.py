@@ -18,6 +18,7 @@ from decide.domain.handlers.mirroring import Recount
 from decide.domain.handlers.requests import Ask
 from decide.domain.model.commands import Change
 from decide.domain.stored import NewerFormat, Refusal
+from decide.settings import home
 from decide.settings.model import Settings
 from decide.store.access.roster import Staffing
 from decide.store.archive import access
@@ -54,6 +55,7 @@ class BeadWorker:
         self._graph = GraphCache(client)
         self._gauge = Gauge(client)
         self._snapshot = Snapshot()
+        self._data_folder = str(home.folder())
 
     async def process(self, entries: list[Entry]) -> None:
         try:
@@ -143,6 +145,7 @@ class BeadWorker:
             capacity=replace(room, pending=found.pending, pending_limit=limit),
             bridged=bool(settings.beads.roots),
             graph=graph,
+            data_folder=self._data_folder,
         )
         return policy, found.now
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, assert_never
 
 from decide import waiting_calls
 from decide.answering import answer_for
-from decide.chat import cards, draft_cards
+from decide.chat import cards
 from decide.chat.board import Board
 from decide.chat.buttons import Press, Verb
 from decide.domain.errors import BadInput, Conflict, NotAllowed, Unconfirmed
@@ -73,9 +73,7 @@ class Answering:
         self._must_be_able_to_answer()
         if press.verb == Verb.ALWAYS:
             sight = self.settings.team.sight(self.person)
-            if not await waiting_calls.offers(
-                self.board.client, self.settings, sight, self.decision
-            ):
+            if not waiting_calls.may_accept_offers(sight, self.decision):
                 raise NotAllowed("You cannot make a rule for this call. Answer it this once.")
             return Response(draft=await self._begin("rule", press.revision))
         if press.verb == Verb.BOOLEAN:
@@ -119,7 +117,7 @@ class Answering:
             case Verb.OWN_WORDS:
                 release = True if press.number else None
                 return await self._answer(revision, answer=draft.text, release=release)
-            case Verb.RULE_FOR_A_DAY | Verb.LASTING_RULE:
+            case Verb.OFFER_FOR_A_DAY | Verb.LASTING_OFFER:
                 return await self._approve_always(press, revision)
             case Verb.CONFIRM if draft.reply:
                 return await self._send(draft.reply, confirmed=True)
@@ -146,14 +144,10 @@ class Answering:
         await self._drafts.drop(self.incoming.conversation, self.person.name)
 
     async def _approve_always(self, press: Press, revision: int) -> Response:
-        scope = dict(enumerate(draft_cards.scopes(self.decision), 1)).get(press.number)
-        if scope is None:
-            raise BadInput("That button does not belong to this step.")
-        duration = "1d" if press.verb == Verb.RULE_FOR_A_DAY else None
+        duration = "1d" if press.verb == Verb.OFFER_FOR_A_DAY else None
         reply = parse(Reply, {"choice": self.decision.approve[0], "revision": revision})
-        return await self._send(
-            reply, Always(prefix=scope.written_prefix or None, duration=duration)
-        )
+        offers = [press.number] if press.number else "all"
+        return await self._send(reply, parse(Always, {"offers": offers, "duration": duration}))
 
     async def _answer(self, revision: int, **fields: Any) -> Response:
         reply = parse(Reply, {"revision": revision, **fields})
@@ -182,10 +176,13 @@ class Answering:
             once=self.incoming.id,
         )
         await self._end_draft()
-        if rule := outcome.receipt.rule_id:
-            others = await waiting_calls.answer(self.board.client, self.gateway, self.person, rule)
+        if outcome.decision and outcome.receipt.rule_id:
+            rules = ", ".join(outcome.decision.made_rules)
+            others = await waiting_calls.answer(
+                self.board.client, self.gateway, self.person, outcome
+            )
             lasts = "for a day" if always and always.duration else "until it is revoked"
             also = f" It also answered {counted(len(others), 'other call')}." if others else ""
-            return Response(f"Approved, and allowed {lasts}, by {rule}.{also}")
+            return Response(f"Approved, and allowed {lasts}, by {rules}.{also}")
         answer = outcome.decision and outcome.decision.with_credentials_masked().answer_text
         return Response(f"Answered: {shorten(answer, 100)}" if answer else "Your vote is counted.")

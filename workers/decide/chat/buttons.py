@@ -28,8 +28,8 @@ class Verb(StrEnum):
     SEND = "send"
     OWN_WORDS = "words"
     COMMENT = "comment"
-    RULE_FOR_A_DAY = "day"
-    LASTING_RULE = "lasting"
+    OFFER_FOR_A_DAY = "offer-day"
+    LASTING_OFFER = "offer"
     CONFIRM = "confirm"
     DROP = "drop"
 
@@ -38,7 +38,7 @@ class Press(NamedTuple):
     verb: Verb
     decision_id: str
     number: int = 0
-    """An option, a page or a scope. 1 is also a yes, or lets the work go ahead on own words."""
+    """An option, a page, or an offer (0 is all). 1 is also a yes, or lets the work go ahead."""
     revision: int = 0
     draft: str = ""
 

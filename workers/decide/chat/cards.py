@@ -8,7 +8,7 @@ from decide.chat.buttons import Press, Verb, option_label
 from decide.domain.model.chat_messages import Subject
 from decide.domain.model.decision import Decision
 from decide.domain.text import shorten, utf16_length
-from decide.domain.views import calls, letters, notices
+from decide.domain.views import calls, effects, letters, notices, standing_rules
 from decide.domain.views.letters import Block, Passage, Remark
 
 WITHDRAWN = Card("This is no longer shown here", [], [])
@@ -58,7 +58,10 @@ def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
         letters.question(decision),
         canvas.link("In the inbox:" if whole else way_in, decision),
     ]
-    blocks += letters.particulars(decision, canvas.zone, whole=whole) + _discussion(decision)
+    blocks += letters.particulars(decision, canvas.zone, whole=whole)
+    if whole and (offers := effects.offers_json(decision)):
+        blocks.append(Passage("\n".join(standing_rules.offer_lines(offers))))
+    blocks += _discussion(decision)
     return Card(title, canvas.fitted(title, blocks), _buttons(decision) if whole else [], True)
 
 
@@ -78,9 +81,7 @@ def _buttons(decision: Decision) -> list[list[Button]]:
         return [[button(Verb.BOOLEAN, 1, "Yes"), button(Verb.BOOLEAN, 0, "No")]]
     numbers = range(1, len(decision.options) + 1)
     rows = [[button(Verb.CHOOSE, each, option_label(decision, each))] for each in numbers]
-    if decision.action and not (
-        decision.kind == "destructive" or decision.quorum or decision.reverses
-    ):
+    if decision.offers:
         rows.append([button(Verb.ALWAYS, 0, "Always allow…")])
     return rows
 

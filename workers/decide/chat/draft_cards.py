@@ -8,8 +8,7 @@ from decide.domain.model.bodies import Reply
 from decide.domain.model.chat_messages import Draft
 from decide.domain.model.decision import Decision
 from decide.domain.text import indented, shorten
-from decide.domain.tool_calls.rules import Scope
-from decide.domain.views import letters, notices, standing_rules
+from decide.domain.views import effects, letters, notices, standing_rules
 from decide.domain.views.letters import Block, Passage, Remark
 
 Rows = list[list[Button]]
@@ -76,25 +75,18 @@ def _confirming(decision: Decision, draft: Draft, reply: Reply) -> tuple[list[Bl
     return blocks, [[_button(decision, draft, Verb.CONFIRM, label)]]
 
 
-def scopes(decision: Decision) -> list[Scope]:
-    """What a rule could allow: the very same call, or commands with one of its prefixes."""
-    call = decision.call
-    return [call.exactly, *map(call.with_prefix, decision.proposed_prefixes)] if call else []
-
-
 def _rules(decision: Decision, draft: Draft) -> tuple[list[Block], Rows]:
-    lines, rows = [], []
-    for number, scope in enumerate(scopes(decision), 1):
-        lines.append(f"{number}. {standing_rules.calls_in(standing_rules.scope_json(scope))}")
-        rows.append(
-            [
-                _button(decision, draft, Verb.RULE_FOR_A_DAY, f"Allow {number} for a day", number),
-                _button(decision, draft, Verb.LASTING_RULE, f"Allow {number} for good", number),
-            ]
-        )
-    project = decision.place.project
-    lines.append(f"In {shorten(project, 60)}" if project else f"For {decision.requestors[0].name}")
-    return [Passage("\n".join(lines))], rows
+    def row(number: int, label: str) -> list[Button]:
+        return [
+            _button(decision, draft, Verb.LASTING_OFFER, f"{label} until revoked", number),
+            _button(decision, draft, Verb.OFFER_FOR_A_DAY, f"{label} for a day", number),
+        ]
+
+    offers = effects.offers_json(decision)
+    rows = [row(0, "Allow all" if len(offers) > 1 else "Allow")]
+    if len(offers) > 1:
+        rows += [row(number, f"Only {number}") for number in range(1, len(offers) + 1)]
+    return [Passage("\n".join(standing_rules.offer_lines(offers)))], rows
 
 
 def _composing(decision: Decision, draft: Draft, *, may_answer: bool) -> tuple[list[Block], Rows]:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from decide.agents.hooks import call_notes, waiting
+from decide.agents.hooks import call_notes, real_paths, waiting
 from decide.agents.hooks.session import Json, Session, summary
 from decide.agents.hooks.waiting import PromptGone
 from decide.client import Decision, claude_sessions
 from decide.client.approvals import why_it_may_not_run
 from decide.client.operations import action, unanswered
-from decide.domain import limits
 from decide.domain.text import shorten
 from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
@@ -23,14 +22,11 @@ def forward(session: Session) -> Json:
     """
     tool, args = session.event["tool_name"], session.event["tool_input"]
     editable = session.runtime == "claude-code"  # Codex refuses a hook that changes a call.
-    body = session.place | {
-        "action": action(tool, args, None, editable),
-        "prefixes": _suggested_prefixes(session.event),
-        "routine": True,
-    }
+    body = session.place_of_a_call | {"action": action(tool, args, None, editable), "routine": True}
     prompt = _Prompt(call_notes.leave(session, args, "waiting"), "agent_id" in session.event)
     try:
-        [asked] = waiting.answers(session, [body], prompt.must_be_open)
+        asked = _asked_as_it_really_is(session, body)
+        [asked] = waiting.answers(session, [body], prompt.must_be_open, [asked])
     finally:
         prompt.note.unlink(missing_ok=True)
     # A later yes would allow nothing, so nobody should be left to give one.
@@ -43,12 +39,18 @@ def forward(session: Session) -> Json:
     return _allowed(session, record)
 
 
-def _suggested_prefixes(event: Json) -> list[str]:
-    """Claude Code's own suggestions, which it writes as `npm test *` or `npm test:*`."""
-    rules = (r for each in event.get("permission_suggestions") or () for r in each.get("rules", ()))
-    written = [e.get("ruleContent", "") for e in rules if e.get("toolName") == agent_tools.SHELL]
-    found = [each[:-2] for each in written if each.endswith((" *", ":*"))]
-    return [each for each in found if len(each) <= limits.QUESTION_CHARS][: limits.COMMAND_PARTS]
+def _asked_as_it_really_is(session: Session, body: Json) -> Decision:
+    """Asks the call. If this machine shows more than its text does, a person is asked, and told.
+
+    `body` is changed to what was asked last.
+    """
+    asked = waiting.ask(session, body)
+    surprises = [] if asked.approved is False else real_paths.surprises(asked)
+    if not surprises:
+        return asked
+    waiting.withdraw(session, [asked], "It is asked again, with what its text does not show.")
+    body |= {"fresh": True, "context": real_paths.as_context(surprises, asked)}
+    return waiting.ask(session, body)
 
 
 @dataclass

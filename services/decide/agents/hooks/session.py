@@ -5,6 +5,7 @@ import os
 import re
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from decide.client import Client, Decision, place
@@ -39,6 +40,16 @@ class Session:
         """The fields of a request that say where it is asked."""
         folder = well_formed(str(self.event.get("cwd", "")))[: limits.QUESTION_CHARS]
         return place.here() | {"session": self.id, "folder": folder or None}
+
+    @property
+    def place_of_a_call(self) -> Json:
+        """The same for a tool call. Outside a checkout, the agent's first folder is its project."""
+        found = place.of_a_call() | {"session": self.id}
+        if "root" not in found:
+            start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.curdir).resolve()
+            if not Path.home().resolve().is_relative_to(start):
+                found |= {"root": str(start), "repository": str(start)}
+        return found | {"folder": well_formed(str(self.event.get("cwd") or Path.cwd()))}
 
     @property
     def time_left(self) -> float:

@@ -2,12 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from decide.api.context import Caller, reply
+from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
-from decide.domain.handlers.rule_making import AddRule, RevokeRule
-from decide.domain.model.bodies import NewRule
-from decide.domain.views.schemas import RuleJson, SuggestionJson
-from decide.store.rules import listing, suggestions
+from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
+from decide.domain.model.rule_bodies import CallToTest, NewRule, RuleToTest
+from decide.domain.views.schemas import ReplayJson, RuleJson, SuggestionJson, VerdictJson
+from decide.settings import home
+from decide.store.rules import listing, suggestions, trials
 
 router = APIRouter(prefix="/v1", tags=["rules"])
 
@@ -45,3 +47,42 @@ async def revoke_rule(call: Caller, rule_id: str) -> Response:
 async def suggest_rules(call: Caller) -> Response:
     """The rules that people's approvals speak for, each with its evidence."""
     return reply(await suggestions.found(call.redis, call.team, call.sight))
+
+
+@router.post(
+    "/rule-suggestions/{suggestion_id}/accept",
+    response_model=RuleJson,
+    status_code=201,
+    responses=MAY_QUEUE,
+)
+async def accept_suggestion(call: Caller, suggestion_id: str) -> Response:
+    """Makes the rule that is suggested, until it is revoked."""
+    call.must_have_the_role(AddRule)
+    rule = await suggestions.named(call.redis, call.team, call.sight, suggestion_id)
+    return await add_rule(call, rule)
+
+
+@router.delete("/rule-suggestions/{suggestion_id}", status_code=204, responses=MAY_QUEUE)
+async def dismiss_suggestion(call: Caller, suggestion_id: str) -> Response:
+    """Stops suggesting that rule, for everyone and for good."""
+    call.must_have_the_role(DismissSuggestion)
+    rule = await suggestions.named(call.redis, call.team, call.sight, suggestion_id)
+    await call.submit(DismissSuggestion(rule=rule))
+    return Response(status_code=204)
+
+
+def _policy(call: Call) -> Policy:
+    patterns = tuple(call.settings.never_auto)
+    return Policy(never_auto=patterns, team=call.team, data_folder=str(home.folder()))
+
+
+@router.post("/rule-tests/call", response_model=VerdictJson)
+async def test_call(call: Caller, given: CallToTest) -> Response:
+    """Says what a call does, and what the rules would make of it. It asks nothing."""
+    return reply(await trials.of_a_call(call.redis, _policy(call), call.sight, given))
+
+
+@router.post("/rule-tests/rule", response_model=ReplayJson)
+async def test_rule(call: Caller, given: RuleToTest) -> Response:
+    """Lists the past calls that a rule would have decided otherwise. It makes no rule."""
+    return reply(await trials.of_a_rule(call.redis, _policy(call), call.sight, given))

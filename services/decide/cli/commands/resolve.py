@@ -18,13 +18,21 @@ from decide.client import BadInput
 from decide.domain import errors
 
 
+def _offers(_context: click.Context, _param: click.Parameter, given: tuple[str, ...]) -> Any:
+    if "all" in given:
+        return "all"
+    if not all(each.isdecimal() and len(each) < 10 for each in given):
+        raise BadInput("--offer takes an offer's number, from 1, or `all`.")
+    return [int(each) for each in given]
+
+
 @click.command(
     epilog="""\b
 Examples:
   decide resolve abc123 --choice 1 --rationale "Fits our scaling goals"
   decide resolve abc123 def456 --choice PostgreSQL
   decide resolve abc123 --choice Approve --args '{"order": "A-17", "amount": 50}'
-  decide resolve abc123 --choice Approve --always --for 8h
+  decide resolve abc123 --choice Approve --offer all --for 8h
   decide resolve abc123 --answer "Neither: use the company's SSO\""""
 )
 @flags.decision_id(several=True)
@@ -33,6 +41,14 @@ Examples:
 @flags.edited_args
 @flags.rationale
 @flags.release
+@click.option(
+    "--offer",
+    "offers",
+    metavar="N|all",
+    multiple=True,
+    callback=_offers,
+    help="Also make a rule that `decide show` offers. Repeatable.",
+)
 @click.option("--always", is_flag=True, help="Also make a rule for exactly this call.")
 @click.option("--prefix", metavar="WORDS", help="Make that rule for commands that start like this.")
 @flags.duration
@@ -47,8 +63,8 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
     if len(decision_ids) > 1:
         _resolve_several(decision_ids, as_json, reply)
         return
-    if reply["break_tie"] and reply["always"]:
-        raise BadInput("A vote makes no rule. Leave out --always.")
+    if reply["break_tie"] and (reply["always"] or reply["offers"]):
+        raise BadInput("A vote makes no rule. Leave out --always and --offer.")
     record = client().get(decision_ids[0])
     if not reply["choice"] and reply["answer"] is None:
         if reply["args"] is not None:
@@ -57,7 +73,7 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
             raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
         from decide.cli import picking
 
-        reply |= picking.reply_to(record, reply["rationale"], reply["release"])
+        reply |= picking.reply_to(record, reply["rationale"], reply["release"], with_offers=True)
     if record.status == "pending":
         reply["release"] = release_or_ask(
             record, reply["choice"], reply["answer"], reply["release"]
@@ -65,14 +81,14 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
     send = partial(client().resolve, record.id, revision=record.revision, **reply)
     record = with_any_edit_confirmed(send)
     changes.changed(record, as_json)
-    if record.made_rule and not as_json:
-        say("", *standing_rules.made(client().get_rule(record.made_rule)))
+    for rule_id in () if as_json else record.made_rules:
+        say("", *standing_rules.made(client().get_rule(rule_id)))
 
 
 def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[str, Any]) -> None:
     """Prints each question's result, and exits with the code of the first that was refused."""
     more = any(reply[name] is not None for name in ("answer", "args", "prefix", "duration"))
-    if more or reply["break_tie"] or reply["always"] or not reply["choice"]:
+    if more or reply["break_tie"] or reply["always"] or reply["offers"] or not reply["choice"]:
         raise BadInput("Several questions take only --choice. For anything else, name one.")
     results = client().resolve_many(
         decision_ids, reply["choice"], rationale=reply["rationale"], release=reply["release"]

@@ -1,5 +1,6 @@
 """`decide rules`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -7,6 +8,8 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, show
 from decide.cli.output import standing_rules
+from decide.client import BadInput
+from decide.domain.views.standing_rules import PRESETS
 
 
 @click.group()
@@ -14,23 +17,39 @@ def rules() -> None:
     """Allow or deny tool calls in advance."""
 
 
+def _what_a_rule_is_about(command: Callable[..., None]) -> Callable[..., None]:
+    presets = click.Choice(list(PRESETS), case_sensitive=False)
+    options = [
+        click.option("--preset", type=presets, help="A named set of everyday effects."),
+        click.option("--prefix", metavar="WORDS", help="Commands that start with these words."),
+        click.option("--path", metavar="GLOB", help="Edits of these files."),
+        click.option("--domain", metavar="HOST", help="Fetches from this host."),
+        click.option("--any-args", is_flag=True, help="Every call of the tool."),
+        flags.json_object("--args", "The call with exactly these arguments."),
+        click.option("--tool", metavar="NAME", help="The tool. [default: Bash for a prefix]"),
+        click.option("--project", help="The project in which it holds. [default: this one]"),
+        click.option("--all-projects", is_flag=True, help="In every project."),
+        click.option("--agent", metavar="PATTERN", help="Only for these agents, like 'shop/*'."),
+        flags.duration,
+        click.option("--deny", is_flag=True, help="Reject such calls, whatever other rules allow."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @rules.command(
     "add",
     epilog="""\b
 Examples:
-  decide rules add --tool Bash --prefix "npm test" --project shop --for 8h
-  decide rules add --tool refund --args '{"amount": 5}' --project shop --agent 'support/*'
-  decide rules add --tool Bash --prefix "npm publish" --project shop --deny""",
+  decide rules add --preset read
+  decide rules add --prefix "npm run dev" --project shop --for 8h
+  decide rules add --path 'docs/**' --agent 'writers/*'
+  decide rules add --domain docs.python.org --all-projects
+  decide rules add --tool mcp__linear__get_issue --any-args
+  decide rules add --prefix "npm publish" --deny""",
 )
-@click.option("--tool", required=True, metavar="NAME", help="The tool that is called.")
-@click.option(
-    "--prefix", metavar="WORDS", help="The words that its argument `command` starts with."
-)
-@flags.json_object("--args", "Or its arguments, exactly.")
-@click.option("--project", required=True, help="The project in which it holds.")
-@click.option("--agent", metavar="PATTERN", help="Only for these agents, like 'shop/*'.")
-@flags.duration
-@click.option("--deny", is_flag=True, help="Reject such calls. This outranks any rule that allows.")
+@_what_a_rule_is_about
 @flags.as_json
 def add_rule(as_json: bool, **rule: Any) -> None:
     """Make a rule. It also answers the calls that are waiting.
@@ -40,8 +59,36 @@ def add_rule(as_json: bool, **rule: Any) -> None:
     show(client().add_rule(**rule), as_json, standing_rules.made)
 
 
+@rules.command(
+    "test",
+    epilog="""\b
+Examples:
+  decide rules test --tool Bash --args '{"command": "npm test 2>&1 | tail"}'
+  decide rules test --since 7d --preset build""",
+)
+@click.option("--since", metavar="TIME", help="Try a rule on the calls since then, like 7d.")
+@_what_a_rule_is_about
+@flags.as_json
+def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
+    """Explain a call, or try a rule on past calls. It changes nothing.
+
+    With --tool and --args, it says what that call would do here, and what the rules would answer.
+    With --since and the flags of `rules add`, it lists the calls that the rule would have decided
+    otherwise.
+    """
+    if since is not None:
+        show(client().test_rule(since, **rule), as_json, standing_rules.replay)
+        return
+    tool, args = rule.pop("tool"), rule.pop("args")
+    asker = {name: rule.pop(name) for name in ("project", "agent")}
+    if tool is None or any(rule.values()):
+        raise BadInput("Give a call with --tool and --args, or try a rule with --since 7d.")
+    verdict = client().test_call(tool, args or {}, **asker)
+    show(verdict, as_json, standing_rules.verdict)
+
+
 @rules.command("list")
-@click.option("--project", help="Only this project's.")
+@click.option("--project", help="Only those that hold in this project.")
 @click.option("--all", "ended", is_flag=True, help="The last 200 that have ended too.")
 @flags.as_json
 def list_rules(project: str | None, ended: bool, as_json: bool) -> None:
@@ -58,7 +105,17 @@ def revoke_rule(rule_id: str, as_json: bool) -> None:
 
 
 @rules.command("suggest")
+@click.option("--accept", metavar="ID", help="Make the rule that is suggested.")
+@click.option("--dismiss", metavar="ID", help="Stop suggesting it.")
 @flags.as_json
-def suggest_rules(as_json: bool) -> None:
+def suggest_rules(accept: str | None, dismiss: str | None, as_json: bool) -> None:
     """Propose rules for calls that people keep approving."""
-    show(client().suggest_rules(), as_json, standing_rules.suggestions)
+    if accept and dismiss:
+        raise BadInput("Pass --accept or --dismiss, but not both.")
+    if accept:
+        show(client().accept_suggestion(accept), as_json, standing_rules.made)
+    elif dismiss:
+        client().dismiss_suggestion(dismiss)
+        show({"dismissed": dismiss}, as_json, lambda _: [f"✓ Dismissed {dismiss}"])
+    else:
+        show(client().suggest_rules(), as_json, standing_rules.suggestions)

@@ -14,7 +14,7 @@ from decide.domain.model.kinds import GATE_KINDS
 from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
-from decide.domain.views import calls
+from decide.domain.views import calls, effects, standing_rules
 
 if TYPE_CHECKING:
     from decide.domain.views import record_parts, schemas
@@ -245,7 +245,8 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
     lines += facts({"Question": record.question})
     if record.action:
-        lines += ["", *calls.lines_of(record)]
+        lines += ["", *calls.lines_of(record), *facts(effects.facts(record.effects_in_words))]
+        lines += standing_rules.offer_lines(record.offers)
     if record.context.strip():
         lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
     for wording in record.wordings:
@@ -331,7 +332,7 @@ def _ending(record: Decision) -> list[str]:
             "Rationale": record.rationale,
             "Approved": yes_or_no(record.approved),
             "Resolved by": resolved_by,
-            "Made rule": record.made_rule,
+            "Made rule": ", ".join(record.made_rules),
             "Reason": record.cancel_reason,
             "Cancelled by": record.cancelled_by,
             "Resolved at" if record.resolved_at else "Cancelled at": to_the_second(ended_at),
@@ -351,7 +352,11 @@ def _next_command(record: Decision) -> str | None:
     if record.status == "pending" and record.quorum:
         return f'To vote: decide vote {record.id} {given} --rationale "..."'
     if record.status == "pending":
-        return f'To resolve: decide resolve {record.id} {given} --rationale "..."'
+        resolving = f'To resolve: decide resolve {record.id} {given} --rationale "..."'
+        if not record.offers:
+            return resolving
+        accepting = f"decide resolve {record.id} --choice {record.approve[0]} --offer all"
+        return f"{resolving}\nTo approve it and make those rules: {accepting}"
     if work(record, "held"):
         return f"To let the work go ahead: decide release {record.id}"
     return None

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from decide.cli.output.layouts import outcome, since
-from decide.domain.text import counted, one_line
+from decide.cli.output.layouts import facts, outcome, since
+from decide.domain.text import counted, one_line, visible
 from decide.domain.times import to_the_second
-from decide.domain.views.standing_rules import calls_in, command_to_accept, described
+from decide.domain.views import effects
+from decide.domain.views.standing_rules import calls_in, described, offer_lines, place_of
 
 if TYPE_CHECKING:
-    from decide.domain.views.schemas import GroupJson, RuleJson, SuggestionJson
+    from decide.domain.views.schemas import (
+        GroupJson,
+        ReplayJson,
+        RuleJson,
+        SuggestionJson,
+        VerdictJson,
+    )
 
 
 def _particulars(rule: RuleJson) -> str:
@@ -41,13 +48,40 @@ def suggestions(found: list[SuggestionJson]) -> list[str]:
         return ["No rule is suggested. It takes five approvals of like calls, and no rejection."]
     lines = [f"📋 Suggested Rules ({len(found):,})"]
     for each in found:
-        lines += ["", f"  Allow {calls_in(each)} in {one_line(each['project'] or '')}"]
+        lines += ["", f"  Allow {calls_in(each)} {place_of(each)}"]
         lines.append(f"    {counted(each['approvals'], 'approval')} and no rejection. The latest:")
         lines += [
             f"      {row['decision_id']} {row['call']} ({row['by']}, {since(row['at'])} ago)"
             for row in each["evidence"]
         ]
-        lines.append(f"    To accept: {one_line(command_to_accept(each))}")
+        lines.append(f"    To accept: decide rules suggest --accept {each['id']}")
+        lines.append(f"    To dismiss: decide rules suggest --dismiss {each['id']}")
+    return lines
+
+
+def verdict(found: VerdictJson) -> list[str]:
+    meaning = {"allow": "rules approve it", "deny": "a rule rejects it", "ask": "a person is asked"}
+    lines = [f"Verdict: {found['verdict']} ({meaning[found['verdict']]})"]
+    lines += facts(effects.facts(found["effects_in_words"]))
+    if found["destructive"]:
+        lines.append(f"Destructive: {found['destructive']}")
+    lines += ["", "Effects:"]
+    lines += [f"  {e['kind']:<8} {visible(one_line(e['target']))}" for e in found["effects"]]
+    if found["by"]:
+        lines += ["", "By:", *(f"  {each['id']} {described(each)}" for each in found["by"])]
+    return [*lines, "", *offer_lines(found["offers"])] if found["offers"] else lines
+
+
+def replay(found: ReplayJson) -> list[str]:
+    changed = found["changed"]
+    looked_at = (
+        f"the last {found['calls']:,} calls" if found["more"] else counted(found["calls"], "call")
+    )
+    lines = [f"Of {looked_at}, it would have decided {len(changed):,} otherwise."]
+    if rejected := sum(e["was"] == "rejected" and e["verdict"] == "allow" for e in changed):
+        lines.append(f"⚠ It would have allowed {rejected:,} that a person rejected.")
+    for each in changed:
+        lines.append(f"  {each['decision_id']} {each['was']} → {each['verdict']}: {each['call']}")
     return lines
 
 

@@ -13,7 +13,7 @@ const KEPT_MS = 30 * 24 * 3600 * 1000;
 const controls = (form) =>
   /** @type {HTMLInputElement[]} */ (
     all(
-      "textarea, select, input:not([type=hidden], [name=confirmed], [name=tie], [name=always])",
+      "textarea, select, input:not([type=hidden], [name=confirmed], [name=tie], [value=always], [name=offer])",
       form,
     )
   );

@@ -30,7 +30,7 @@ class Resolve(Change, frozen=True):
     reply: Reply
     authority: Authority
     always: Always | None = None
-    """Also makes a standing rule that gives this answer."""
+    """Also makes standing rules that give this answer."""
 
 
 def _may_resolve(actor: Actor, command: Resolve, decision: Decision) -> None:
@@ -49,8 +49,8 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
     answer = read_reply(ledger, decision, command.reply, command.authority)
     if command.always:
         edited = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
-        rule = rule_making.from_answer(ledger, edited, answer, command.always)
-        decision = decision.but(made_rule=rule.id)
+        rules = rule_making.from_answer(ledger, edited, answer, command.always)
+        decision = decision.but(made_rules=tuple(each.id for each in rules))
     return settle(ledger, decision, answer)
 
 

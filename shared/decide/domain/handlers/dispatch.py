@@ -103,7 +103,8 @@ def likely_reads(envelope: Envelope) -> tuple[list[Ref], list[Ref]]:
         case requests.Ask(question=question):
             rare += requests.rarely_there(envelope.actor, question, envelope.id)
             usual: list[Ref] = [(Work, each) for each in question.blockers]
-            return rare, usual + [(RuleList, each) for each in requests.rule_keys(question)]
+            call = requests.call_of(question)
+            return rare, usual + [(RuleList, each) for each in (call.keys if call else ())]
         case Change(decision_id=name):
             return rare, [(Decision, name)]
     return rare, []

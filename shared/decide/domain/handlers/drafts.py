@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from decide.domain import json_values
 from decide.domain.handlers import safety
 from decide.domain.model import gates, never_auto
+from decide.domain.model.actions import OPTIONS
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
-from decide.domain.model.parts import Answer, Option, Place, Requestor
+from decide.domain.model.parts import Answer, Option, Requestor
 from decide.domain.model.question import Question, Terms
-from decide.domain.tool_calls import agent_tools, danger
+from decide.domain.tool_calls import agent_tools
 
 
 def drafted(
@@ -27,18 +27,16 @@ def drafted(
         ),
         kind=question.kind or "configuration",
         approve=question.approving(),
-        place=Place(**{name: getattr(question, name) for name in Place.model_fields}),
+        place=question.place,
         requestors=(Requestor.of(asker, question.key),),
         created_at=now,
     )
-    if draft.call:
-        draft = draft.but(proposed_prefixes=draft.call.proposed_prefixes(question.prefixes))
     is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
     if is_notice:
         pattern = None
     elif _is_only_conversation(question, draft):
         pattern = matching_pattern(draft.but(context=""), patterns)
-        pattern = pattern or never_auto.match_call((), [draft.context], patterns)
+        pattern = pattern or never_auto.operators_match([draft.context], patterns)
     else:
         pattern = matching_pattern(draft, patterns)
     return as_destructive(draft, pattern) if pattern else with_meanings(draft)
@@ -55,23 +53,22 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     ]
     background += [decision.context, *(each.context for each in decision.wordings)]
     background += [each.text for each in decision.comments]
-    if not (decision.action and decision.call):
+    action, call = decision.action, decision.call
+    if not (action and call):
         return never_auto.match(asked, background, patterns)
-    action = decision.action
     if decision.has_only_a_call:
         asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
-    # Without its quotes, `git push --for''ce` is what the patterns know.
-    commands = [" ".join(words) for words in decision.call.line.commands]
-    by_its_flags = danger.name_of_any(decision.call.line.commands)
+    if action.tool in agent_tools.KNOWN:
+        # Their effects tell, so a word in a commit message or in a file raises no alarm.
+        # Without its quotes, `pr''od` is what the operator's patterns know.
+        texts = [*action.passages(), *map(" ".join, call.analysis.commands)] if patterns else []
+        found = call.analysis.danger or never_auto.operators_match(texts, patterns)
+        is_bare = decision.has_only_a_call and not any(background) and asked[1:] == list(OPTIONS)
+        return found if found or is_bare else never_auto.match(asked, background, patterns)
     if decision.low_risk:
         asked += action.as_requests()  # Under a mark, no person may ever read the call.
-    elif action.tool in (agent_tools.SHELL, *agent_tools.WRITING):
-        commands.append(json_values.as_text(action.args.get("command", "")))
-        run = commands if action.tool == agent_tools.SHELL else []
-        found = never_auto.match_call(run, action.passages(), patterns)
-        return found or by_its_flags or never_auto.match(asked, background, patterns)
-    texts = [*background, *action.passages(), *commands]
-    return never_auto.match(asked, texts, patterns) or by_its_flags
+    texts = [*background, *action.passages()]
+    return never_auto.match(asked, texts, patterns) or call.analysis.danger
 
 
 def _is_only_conversation(question: Question, draft: Decision) -> bool:

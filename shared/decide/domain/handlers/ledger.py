@@ -41,6 +41,8 @@ class Policy:
     bridged: bool = False
     """Whether a bridge is to carry each block into Beads."""
     graph: Graph = field(default_factory=Graph)
+    data_folder: str | None = None
+    """Where decide keeps its tokens on this machine."""
 
 
 @dataclass
@@ -61,7 +63,7 @@ class Ledger:
     related: list[str] = field(default_factory=list)
     """For a redaction: the decisions whose mail may hold the text."""
     rule_id: str | None = None
-    """The standing rule that this command has made or revoked."""
+    """The last standing rule that this command has made or revoked."""
     replayed: bool = False
     """Whether the command only repeated an earlier request."""
 

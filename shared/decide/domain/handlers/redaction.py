@@ -15,6 +15,7 @@ from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Premise
 from decide.domain.text import REDACTED, one_line
+from decide.domain.tool_calls.judgements import judgement_of
 from decide.domain.tool_calls.rules import Rule
 
 
@@ -50,6 +51,8 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
             cleaned = cleaned.but(question=question_for(cleaned.action.tool, cleaned.action.args))
         if _runnable(cleaned) != _runnable(each):
             cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
+            # An effect may hold the text in another spelling, such as without its quotes.
+            cleaned = cleaned.but(judgement=judgement_of(cleaned.call) if cleaned.call else None)
         if cleaned != each:
             ledger.record(cleaned, events.Redacted())
     for name in (name for each in family for name in rules_of(each)):
@@ -96,7 +99,7 @@ def contains(decision: Decision, secret: str) -> bool:
 def rules_of(decision: Decision) -> list[str]:
     """The standing rules that may hold a copy of its call."""
     answered_by = decision.answer.rules if decision.answer else ()
-    return [*answered_by, *filter(None, [decision.made_rule])]
+    return [*answered_by, *decision.made_rules]
 
 
 def _erased_from_json(value: Any, secret: str | None) -> Any:
@@ -129,7 +132,8 @@ def passages(decision: Decision) -> set[str]:
         found.update(json_values.as_text(leaf) for _, leaf in json_values.leaves(value))
         return value
 
-    fields.with_text_edited(decision.but(after=()), note, note_json, locations=False)
+    written = decision.but(after=(), judgement=None)
+    fields.with_text_edited(written, note, note_json, locations=False)
     return found
 
 

@@ -11,7 +11,6 @@ from decide.domain.handlers import (
     lifted_deadlines,
     precedent,
     predecessors,
-    rule_making,
     rule_uses,
     topics,
     values,
@@ -25,7 +24,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
 from decide.domain.model.question import Question
 from decide.domain.stored import Pointer, digest
-from decide.domain.tool_calls.scopes import Call
+from decide.domain.tool_calls.calls import Call
 from decide.domain.validation import unknown
 
 
@@ -45,7 +44,8 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         return _repeat(ledger, earlier, question)
 
     # Read first, since each read that has to be loaded runs all that came before it again.
-    rules = rule_making.in_force(ledger, rule_keys(question))
+    call = call_of(question, ledger.policy.data_folder)
+    rules = rule_uses.rules_for(ledger, call)
     values.must_be_askable(question)
     _must_know_the_callback(ledger, question.callback)
     team = ledger.policy.team
@@ -54,6 +54,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     draft = assignees.with_barred(team, draft)
     draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, question.assignees))
     draft = predecessors.follow(ledger, draft, question.after)
+    draft, by_rule = rule_uses.judged(ledger, draft, call, rules, question.prefixes)
     # An outsider may ask in a private project, but shares in nothing that was decided there.
     if draft.topic and ledger.sight.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
@@ -65,7 +66,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     if not draft.action and not ledger.get(Pointer, draft.fingerprint):
         pointer = Pointer(id=draft.fingerprint, decision_id=draft.id, fingerprint=draft.fingerprint)
         ledger.put(pointer)
-    source, by_rule = precedent.standing(ledger, draft), rule_uses.answer(ledger, draft, rules)
+    source = precedent.standing(ledger, draft)
     decision = blocking.block(ledger, draft, question.blockers)
     quiet = bool(source or by_rule or decision.waiting_for)
     decision = ledger.record(decision, events.Requested(claimed=ledger.actor.claimed, quiet=quiet))
@@ -144,10 +145,9 @@ def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
         ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
 
 
-def rule_keys(question: Question) -> list[str]:
-    """The keys under which the standing rules for a question's action would be."""
+def call_of(question: Question, data_folder: str | None = None) -> Call | None:
     action = question.action
-    return Call(action.tool, action.args, question.project).scope_keys() if action else []
+    return question.place.call(action.tool, action.args, data_folder) if action else None
 
 
 def rarely_there(actor: Actor, question: Question, seed: str) -> list[Ref]:

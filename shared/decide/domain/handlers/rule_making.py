@@ -1,6 +1,7 @@
 """A person makes a standing rule, by itself or together with an answer, and revokes it."""
 
 import math
+from typing import Literal
 
 from decide.domain import limits, times
 from decide.domain.errors import BadInput, NotAllowed, NotFound
@@ -8,14 +9,17 @@ from decide.domain.handlers import ids, safety
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.handlers.permissions import PEOPLE, THE_SERVICE, handles
 from decide.domain.model import names
-from decide.domain.model.bodies import Always, NewRule
+from decide.domain.model.bodies import Always
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Answer
+from decide.domain.model.rule_bodies import NewRule
 from decide.domain.model.team import Team
 from decide.domain.text import shorten
-from decide.domain.tool_calls import agent_tools, danger, scopes
-from decide.domain.tool_calls.rules import Rule, RuleList, Scope
+from decide.domain.tool_calls import judgements, scopes
+from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.rules import Rule, RuleList
+from decide.domain.tool_calls.scopes import Scope
 
 
 class AddRule(Command, frozen=True):
@@ -26,47 +30,69 @@ class AddRule(Command, frozen=True):
 @handles(AddRule, by=PEOPLE, to="make a rule")
 def add_rule(ledger: Ledger, command: AddRule) -> None:
     new = command.rule
-    if not ledger.sight.sees_project(new.project):
-        raise NotAllowed(f"{new.project} is a private project. Only its members make its rules.")
-    prefix = () if new.prefix is None else scopes.prefix_in(new.prefix)
-    scope = Scope(tool=new.tool, project=new.project, prefix=prefix, args=new.args)
-    _must_be_of_use(scope, deny=new.deny)
+    scope = _scope_of(ledger, new)
     _store(ledger, scope, agent=new.agent, deny=new.deny, duration=new.duration, source=None)
 
 
-def _must_be_of_use(scope: Scope, *, deny: bool) -> None:
-    """Refuses a rule that could never answer a call."""
-    if "*" in (scope.project or ""):
-        raise BadInput("A rule is for one project, and `*` is no wildcard. Name the project.")
-    if scope.prefix and scope.tool in agent_tools.WRITING:
-        raise BadInput(f"{scope.tool} runs no command, so no prefix fits it. Pass --args.")
-    if not deny and (what := danger.name_of_any([scope.prefix])):
-        raise BadInput(f"Every such call is destructive ({what}), so no rule can allow it.")
+def _scope_of(ledger: Ledger, new: NewRule) -> Scope:
+    if not ledger.sight.sees_project(new.project):
+        raise NotAllowed(f"{new.project} is a private project. Only its members make its rules.")
+    return new.scope()
 
 
-def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Always) -> Rule:
-    """Makes the rule that gives this answer to the same call, or to its prefix, from now on."""
+def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Always) -> list[Rule]:
+    """Makes the rules that give this answer from now on: to the call, a prefix, or its offers."""
     ledger.actor.must_be_person("make a rule")
     if not (decision.is_for(answer.by) and ledger.sight.sees_project(decision.place.project)):
         raise NotAllowed("Only someone to whom such calls are put can make a rule for them.")
-    call = decision.call
-    if call is None or not answer.chosen:
+    if decision.action is None or not answer.chosen:
         raise BadInput("A rule is for tool calls, and goes with Approve or Reject. Leave it out.")
     allows = safety.effect(decision, safety.ending_of(answer)).releases
     if allows and decision.kind == "destructive":
         raise BadInput(
             f"{decision.id} is destructive, so no rule can allow it. Approve it this once."
         )
-    call = call._replace(args=call.args if answer.args is None else answer.args)
-    scope = call.exactly
-    if always.prefix is not None:
-        scope = call.with_prefix(scopes.prefix_in(always.prefix))
-        if not call.starts_with(scope.prefix):
-            raise BadInput(f"No command in this call starts with {shorten(always.prefix, 60)!r}.")
+    if always.offers:
+        if not allows or answer.args is not None:
+            raise BadInput("An offer goes with the approval of the call as it was asked.")
+        chosen = _accepted(decision, always.offers)
+    else:
+        args = decision.action.args if answer.args is None else answer.args
+        call = decision.place.call(decision.action.tool, args, ledger.policy.data_folder)
+        chosen = [_written_for(call, always.prefix, allows=allows)]
     agent = agent_for(ledger.policy.team, decision)
-    return _store(
-        ledger, scope, agent=agent, deny=not allows, duration=always.duration, source=decision.id
-    )
+    return [
+        _store(
+            ledger, each, agent=agent, deny=not allows, duration=always.duration, source=decision.id
+        )
+        for each in chosen
+    ]
+
+
+def _accepted(decision: Decision, numbers: Literal["all"] | list[int]) -> list[Scope]:
+    offers = decision.offers
+    if not offers:
+        raise BadInput(f"No rule is offered for {decision.id}. Approve it this once.")
+    if numbers == "all":
+        return offers
+    if missing := [each for each in numbers if not 1 <= each <= len(offers)]:
+        raise BadInput(f"There is no offer {missing[0]}. See them with: decide show {decision.id}")
+    return [offers[each - 1] for each in dict.fromkeys(numbers)]
+
+
+def _written_for(call: Call, prefix: str | None, *, allows: bool) -> Scope:
+    if prefix is not None:
+        words = scopes.prefix_in(prefix)
+        if not call.starts_with(words):
+            raise BadInput(f"No command in this call starts with {shorten(prefix, 60)!r}.")
+        return call.scope(tool=call.tool, prefix=words)
+    guarded = [each for each in call.analysis.findings if each.guard]
+    if allows and guarded:
+        raise BadInput(
+            f"This call {judgements.in_words(guarded, call)}. That always needs a person, so "
+            "approve it this once."
+        )
+    return call.exactly
 
 
 def agent_for(team: Team, decision: Decision) -> str | None:
@@ -92,12 +118,16 @@ def _store(
     maker = ledger.actor.name
     standing = in_force(ledger, [scope.key]).get(scope.key, [])
     expires_at = None if duration is None else ledger.now + times.duration(duration)
-    own = (each for each in standing if _is_by_the_sender(ledger, each))
+    own = (e for e in standing if e.scope.id == scope.id and _is_by_the_sender(ledger, e))
     rule = next((each for each in own if (each.agent, each.deny) == (agent, deny)), None)
     if rule and (expires_at or math.inf) < (rule.expires_at or math.inf):
         ledger.actor.must_be_present(f"shorten the denial {rule.id}")
     if rule is None:
-        limits.at_most(limits.RULES_FOR_A_SCOPE, len(standing) + 1, "This call", "rules")
+        if len(standing) >= limits.RULES_FOR_A_SCOPE:
+            raise BadInput(
+                f"There are already {limits.RULES_FOR_A_SCOPE} rules like this one, which is the "
+                "limit. Revoke some, or make a wider one."
+            )
         name = ids.new_rule_id(ledger)
         terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.now}
         rule = Rule(id=name, scope=scope, by=maker, generation=ledger.actor.generation, **terms)
@@ -147,6 +177,18 @@ class ExpireRule(Command, frozen=True):
 def expire_rule(ledger: Ledger, command: ExpireRule) -> None:
     if rule := ledger.get(Rule, command.rule_id):
         _mark_if_expired(ledger, rule, command.seen_at)
+
+
+class DismissSuggestion(Command, frozen=True):
+    verb = "dismiss_suggestion"
+    rule: NewRule
+
+
+@handles(DismissSuggestion, by=PEOPLE, to="dismiss a suggestion")
+def dismiss_suggestion(ledger: Ledger, command: DismissSuggestion) -> None:
+    scope = _scope_of(ledger, command.rule)
+    listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
+    ledger.put(listed.but(dismissed=tuple(dict.fromkeys([*listed.dismissed, scope.id]))))
 
 
 class RevokeRule(Command, frozen=True):

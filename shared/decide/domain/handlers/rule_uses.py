@@ -1,7 +1,10 @@
 """Standing rules answer an action: as it is asked, or when a new rule finds it waiting."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from decide.domain.errors import BadInput
 from decide.domain.handlers import answers, drafts, permissions, rule_making, safety
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.handlers.permissions import PEOPLE, handles
@@ -9,18 +12,26 @@ from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Answer
 from decide.domain.model.team import Team
+from decide.domain.tool_calls import offers, scopes
+from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.findings import Finding, Words
+from decide.domain.tool_calls.judgements import Judgement, judgement_of
 from decide.domain.tool_calls.rules import Rule
 
 
-def covering(team: Team, decision: Decision, rules: Mapping[str, Sequence[Rule]]) -> list[Rule]:
-    """The rules that answer an action: one that denies, or those that together allow it.
+class Coverage(NamedTuple):
+    """What the rules say of an action."""
 
-    `rules` are those in force, by their scope's key. With none that answers, it is for a person.
-    """
-    call, asker = decision.call, decision.requestors[0]
-    if call is None or not rules or not _is_open_to_rules(decision):
-        return []
+    answering: list[Rule]
+    """One rule that denies it, or those that together allow it. With none, it is for a person."""
+    uncovered: list[Finding]
+    is_denied: bool = False
+    """Whether a denial is about it, even one whose maker could not have answered it."""
 
+
+def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) -> Coverage:
+    """`rules` are those in force under the call's keys."""
+    asker = decision.requestors[0]
     is_insider = team.sight(asker).sees_project(call.project)
 
     def could_answer(rule: Rule) -> bool:
@@ -31,40 +42,76 @@ def covering(team: Team, decision: Decision, rules: Mapping[str, Sequence[Rule]]
         may_allow = not decision.bars(rule.by) and (is_insider or rule.agent is not None)
         return may and (rule.deny or may_allow) and decision.meanings.count(_meaning(rule)) == 1
 
-    def at(keys: Sequence[str]) -> list[Rule]:
-        return [each for key in keys for each in rules.get(key, ()) if each.is_for(asker)]
-
-    if denials := [each for each in at(call.scope_keys()) if each.deny]:
-        # Even a denial whose maker could not have answered keeps other rules from allowing.
-        return [each for each in denials if could_answer(each)][:1]
-    if safety.why_a_person(decision, "rule"):
-        return []
-
-    def allowing(keys: Sequence[str]) -> Rule | None:
-        return next(filter(could_answer, at(keys)), None)
-
-    if exact := allowing([call.exactly.key]):
-        return [exact]
-    by_command = list(map(allowing, call.keys_by_command())) if call.is_plain_command else []
-    if not all(by_command):
-        return []
-    return list({each.id: each for each in by_command if each}.values())
-
-
-def _is_open_to_rules(decision: Decision) -> bool:
-    has_a_person_on_it = decision.has_a_persons_comment or decision.votes or decision.reverses
-    return decision.is_open and not (has_a_person_on_it or decision.needs_several_people)
+    for_the_asker = [each for each in rules if each.is_for(asker)]
+    allowing = [each for each in for_the_asker if not each.deny and could_answer(each)]
+    used: dict[str, Rule] = {}
+    uncovered = []
+    for finding in call.analysis.findings:
+        if not finding.needs_a_rule:
+            continue
+        candidates = (*used.values(), *allowing)
+        if rule := next((e for e in candidates if call.is_allowed_by(e.scope, finding)), None):
+            used[rule.id] = rule
+        else:
+            uncovered.append(finding)
+    if denials := [each for each in for_the_asker if each.deny and call.is_denied_by(each.scope)]:
+        answering = [each for each in denials if could_answer(each)][:1]
+        return Coverage(answering, uncovered, is_denied=True)
+    if uncovered or safety.why_a_person(decision, "rule"):
+        return Coverage([], uncovered)
+    return Coverage(list(used.values()), [])
 
 
 def _meaning(rule: Rule) -> str:
     return "refuses" if rule.deny else "approves"
 
 
-def answer(
-    ledger: Ledger, decision: Decision, in_force: Mapping[str, Sequence[Rule]]
-) -> Answer | None:
-    """The answer that the rules in force give, if they give one."""
-    if not (rules := covering(ledger.policy.team, decision, in_force)):
+def rules_for(ledger: Ledger, call: Call | None) -> list[Rule]:
+    in_force = rule_making.in_force(ledger, call.keys if call else [])
+    return [rule for listed in in_force.values() for rule in listed]
+
+
+def judged(
+    ledger: Ledger,
+    draft: Decision,
+    call: Call | None,
+    rules: Iterable[Rule],
+    proposed_prefixes: Sequence[str] = (),
+) -> tuple[Decision, Answer | None]:
+    """A new decision with what its action does and what is offered, and any answer by rules."""
+    if call is None:
+        return draft, None
+    team = ledger.policy.team
+    found = coverage(team, draft, call, rules)
+    judgement = judgement_of(call, found.uncovered)
+    if found.uncovered and not (found.is_denied or draft.fresh):
+        offered = offers.for_effects(call, found.uncovered, _readable(proposed_prefixes))
+        judgement = _with_offers(judgement, offered, rule_making.agent_for(team, draft))
+    return draft.but(judgement=judgement), _answer(ledger, draft, found.answering)
+
+
+def _readable(prefixes: Sequence[str]) -> list[Words]:
+    found = []
+    for written in prefixes:
+        with contextlib.suppress(BadInput):
+            found.append(scopes.prefix_in(written))
+    return found
+
+
+def _with_offers(judgement: Judgement, offered: list[scopes.Scope], agent: str | None) -> Judgement:
+    is_exact = any(each.args is not None for each in offered)
+    stored = () if is_exact else tuple(offered)
+    changes = {"offers": stored, "offers_the_call": is_exact, "offers_agent": agent}
+    return judgement.model_copy(update=changes)
+
+
+def is_open_to_rules(decision: Decision) -> bool:
+    has_a_person_on_it = decision.has_a_persons_comment or decision.votes or decision.reverses
+    return decision.is_open and not (has_a_person_on_it or decision.needs_several_people)
+
+
+def _answer(ledger: Ledger, decision: Decision, rules: Sequence[Rule]) -> Answer | None:
+    if not (rules and is_open_to_rules(decision)):
         return None
     return Answer(
         chosen=(decision.meanings.index(_meaning(rules[0])) + 1,),
@@ -83,6 +130,20 @@ class ApplyRules(Change, frozen=True):
 def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)
-    in_force = rule_making.in_force(ledger, decision.call.scope_keys() if decision.call else [])
-    given = answer(ledger, drafts.checked_again(decision, ledger.policy.never_auto), in_force)
+    if decision.action is None:
+        return decision
+    call = decision.place.call(
+        decision.action.tool, decision.action.args, ledger.policy.data_folder
+    )
+    rules = rules_for(ledger, call)
+    checked = drafts.checked_again(decision, ledger.policy.never_auto)
+    found = coverage(ledger.policy.team, checked, call, rules)
+    if decision.judgement:
+        # Its offers stay as they were shown, since a person accepts one by its position.
+        words = judgement_of(call, found.uncovered).model_dump(
+            include={"uncovered", "needs_a_person"}
+        )
+        decision = decision.but(judgement=decision.judgement.model_copy(update=words))
+        ledger.put(decision)
+    given = _answer(ledger, checked, found.answering)
     return answers.settle(ledger, decision, given) if given else decision

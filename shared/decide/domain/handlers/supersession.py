@@ -14,9 +14,10 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
     old = ledger.decision(new.reverses)
     if old.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
         return new
-    rule = ledger.get(Rule, old.made_rule) if old.made_rule else None
-    if rule and rule_making.may_revoke(ledger, rule):
-        rule_making.revoke(ledger, rule)  # It would go on giving the answer that was taken back.
+    for name in old.made_rules:  # They would go on giving the answer that was taken back.
+        rule = ledger.get(Rule, name)
+        if rule and rule_making.may_revoke(ledger, rule):
+            rule_making.revoke(ledger, rule)
     dependents = list(ledger.decisions(old.dependents))
     # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
     attempts = ledger.decisions([each for each in old.reversals if each != new.id])

@@ -18,7 +18,6 @@ from pydantic import (
 from decide.domain import json_values, limits, times
 from decide.domain.errors import BadInput
 from decide.domain.model import names
-from decide.domain.model.actions import Action
 from decide.domain.model.chat_accounts import checked_account
 from decide.domain.model.kinds import MarkState
 from decide.domain.model.people import Email, QuietHours
@@ -83,10 +82,18 @@ def _true_or_terms(given: Any) -> Any:
 
 
 class Always(Input):
-    """The terms of a rule that is made with an answer. With none, it is for that exact call."""
+    """The terms of the rules that are made with an answer. With none, one is made for that call."""
 
     prefix: str | None = None
+    offers: Literal["all"] | Annotated[list[StrictInt], Field(max_length=limits.OFFERS)] = []
+    """The record's offers to accept, by their positions from 1."""
     duration: Duration | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.offers and self.prefix is not None:
+            raise BadInput("Accept offers (--offer) or write a prefix (--prefix), but not both.")
+        return self
 
 
 class Resolution(Reply):
@@ -97,28 +104,6 @@ class Resolution(Reply):
     @property
     def reply(self) -> Reply:
         return Reply.model_construct(**{name: getattr(self, name) for name in Reply.model_fields})
-
-
-class NewRule(Input):
-    tool: str
-    project: str
-    prefix: str | None = None
-    args: dict[str, Any] | None = None
-    agent: str | None = None
-    duration: Duration | None = None
-    deny: bool = False
-
-    @model_validator(mode="after")
-    def _names_some_calls(self) -> Self:
-        if (self.prefix is None) == (self.args is None):
-            raise BadInput("A rule takes either a prefix (--prefix) or exact arguments (--args).")
-        Action(tool=self.tool, args=self.args or {}).must_fit()
-        if not self.project.strip():
-            raise BadInput("The project is empty. A rule holds in one project.")
-        limits.at_most(limits.NAME_CHARS, len(self.project), "The project", "characters")
-        if self.agent is not None:
-            names.checked(self.agent, "The agent pattern")
-        return self
 
 
 class CancelReason(Input):

@@ -1,9 +1,9 @@
 """A decision as it is stored: one question, and all that has become of it."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from decide.domain import fields, json_values, limits
 from decide.domain.fields import Identifier, Inherited
@@ -30,9 +30,10 @@ from decide.domain.model.parts import (
 )
 from decide.domain.model.question import Terms
 from decide.domain.stored import Record, digest
-from decide.domain.text import PRIVATE, REDACTED
-from decide.domain.tool_calls.rules import Scope
-from decide.domain.tool_calls.scopes import Call
+from decide.domain.text import PRIVATE, REDACTED, folded
+from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.judgements import Judgement
+from decide.domain.tool_calls.scopes import Scope, exact_key
 
 ID_PREFIX, ID_LENGTH = "hq-dec-", 6
 
@@ -55,6 +56,10 @@ REASONS: dict[Reason, str] = {
     "project": "its project has assignees, so only a person approves it",
     "joined": "another agent joined the question, and did not accept its default",
 }
+
+
+def _one_or_several(stored: Any) -> Any:
+    return (stored,) if isinstance(stored, str) else stored
 
 
 class Decision(Terms, Record, frozen=True):
@@ -80,8 +85,8 @@ class Decision(Terms, Record, frozen=True):
 
     args_redacted: Inherited[bool] = False
     """Whether text was erased from its action, or from an edit of it."""
-    proposed_prefixes: tuple[tuple[str, ...], ...] = ()
-    """The words with which a rule could allow commands like those of its action."""
+    judgement: Inherited[Judgement | None] = None
+    """What its action does, and the rules that would cover it."""
 
     # How it stands.
     status: Status = "pending"
@@ -141,8 +146,10 @@ class Decision(Terms, Record, frozen=True):
     """The number of the last event that a person has to see: a new wording, or erased arguments."""
     precedent: Identifier | None = None
     """The decision whose answer it took."""
-    made_rule: Identifier | None = None
-    """The standing rule that was made with its answer."""
+    made_rules: Annotated[tuple[Identifier, ...], BeforeValidator(_one_or_several)] = Field(
+        (), validation_alias=AliasChoices("made_rules", "made_rule")
+    )
+    """The standing rules that were made with its answer. Format 2 had room for one."""
     reverses: Identifier | None = None
     """The decision that it is meant to supersede, once it is answered."""
     standing_answer: Answer | None = None
@@ -224,26 +231,26 @@ class Decision(Terms, Record, frozen=True):
     def call(self) -> Call | None:
         """Its action as standing rules see it."""
         action = self.action
-        return Call(action.tool, action.args, self.place.project) if action else None
+        return self.place.call(action.tool, action.args) if action else None
 
     @property
-    def proposed_scopes(self) -> list[Scope]:
-        """The calls that count as like its own: those with its prefixes, or else the very same."""
-        if (call := self.call) is None:
+    def offers(self) -> list[Scope]:
+        """The rules that, when it was asked, would have let its action through with no person."""
+        judgement, call = self.judgement, self.call
+        if not (judgement and call) or self.kind == "destructive" or self.quorum or self.reverses:
             return []
-        return [*map(call.with_prefix, self.proposed_prefixes)] or [call.exactly]
+        return [call.exactly] if judgement.offers_the_call else list(judgement.offers)
 
     @property
     def same_call_key(self) -> str | None:
         """Equal for open actions that a person could not tell apart, but by who asked and when."""
         has_a_story = self.comments or self.quorum or self.after or self.reverses or self.deadline
-        if not (self.call and self.is_open) or has_a_story:
+        if not (self.action and self.is_open) or has_a_story:
             return None
+        call = exact_key(folded(self.place.project or ""), self.action.tool, self.action.args)
         who = (self.assignees, self.stand_ins, self.not_by)
         what = (self.question, self.context, self.option_labels, sorted(self.blocks))
-        return digest(self.call.exactly.key, self.place.folder, what, who, self.kind, self.urgency)[
-            :16
-        ]
+        return digest(call, self.place.folder, what, who, self.kind, self.urgency)[:16]
 
     @property
     def ruled_at_once(self) -> bool:
@@ -451,4 +458,4 @@ class Decision(Terms, Record, frozen=True):
     def with_text_withheld(self) -> Self:
         """A copy for readers outside its private project. It keeps only its state and its names."""
         withheld = fields.with_text_edited(self, lambda _: PRIVATE, lambda _: {}, locations=True)
-        return withheld.but(labels=[], comments=())
+        return withheld.but(labels=[], comments=(), judgement=None)

@@ -6,12 +6,13 @@ yes-or-no question with a lot at stake.
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import regex
 
 from decide.domain.model.gates import wants_yes_or_no
+from decide.domain.text import undisguised
+from decide.domain.tool_calls import danger
 
 _SECONDS_FOR_A_PATTERN = 0.1
 """An operator's pattern that takes longer counts as a match, so that a person decides."""
@@ -49,31 +50,7 @@ _SOURCE_TEXT = (
 )
 
 # Each of these starts at the start of a word. Trying them only there saves most of the time.
-_COMMANDS = {
-    "rm -rf": rf"(?<!-)rm (?:{_GAP} )?(?:-[a-z]{{0,5}}[rf][a-z]{{0,5}}|--recursive|--force)\b",
-    "force-push": (
-        rf"force[-_ ]?push|push\b{_GAP}(?:--force|--mirror|\s-[a-z]?f\b|\s\+\w|\bwith force\b)"
-    ),
-    "discarding work in git": (
-        r"git (?:reset --hard|clean -\w{0,5}f|branch -d|stash (?:drop|clear)|filter-|reflog exp"
-        r"|(?:checkout|restore) (?:-- )?\.)|rewrit\w+ (?:\w+ ){0,2}history"
-    ),
-    "a statement that drops or overwrites data": (
-        r"(?:drop|truncate) (?:table|database|schema|column)\b|delete from\b|dropdb\b"
-        r"|truncate [\w.\"]{1,80} ?(?:;|cascade\b)|update [\w.\"]{1,80} set\b|flush(?:all|db)"
-        r"|(?:db|migrate)[: ](?:reset|drop|fresh|flush)\b|(?<=\.)(?:drop\w*|delete_?many)\("
-    ),
-    "a command that destroys": (
-        r"(?:terraform|tofu|pulumi|cdk|helm|docker|aws|gcloud|gsutil|az|gh|heroku|fly|zfs|ceph|cli"
-        r"|vault|\w++(?<=\wctl|dmin))(?: [\w.-]{1,40}){0,4}? (?:destroy|del|delete|terminate"
-        r"|uninstall|prune|purge|drain|rb|rm|down (?:-v|--vol|--yes))\b|[1-9]\d{0,9} to destroy"
-        rf"|mkfs|wipefs|[lp]vremove|mdadm|userdel|shred -|unpublish|dd {_GAP}of=/dev/"
-        r"|(?:xargs rm|ch(?:mod|own) -r|crontab -r|iptables -f)\b|(?<=-)deletion\b"
-        r"|(?<=[ -]-)(?:delete|purge|auto-approve|accept-data-loss)(?![\w-])"
-    ),
-    "running a download": rf"(?:curl|wget) {_GAP}\| ?(?:sudo )?(?:ba|z)?sh\b",
-}
-_ANYWHERE = _COMMANDS | {
+_ANYWHERE = danger.COMMANDS | {
     "something that cannot be undone": (
         r"irreversibl|unrecoverabl|permanently|for good\b|data loss|only copy"
         r"|(?:cannot|can't|can not) be (?:undone|recovered|restored|reversed|recalled)"
@@ -129,39 +106,26 @@ _PATTERNS_ASKED = {name: re.compile(each, re.MULTILINE) for name, each in _ASKED
 _PATTERNS_OF_STAKES = [re.compile(each) for each in _STAKES]
 
 
-def _plain(text: str) -> str:
-    """One line in lower case, without the characters that disguise a word."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(dict.fromkeys(range(8208, 8213), "-"))
-        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    return " ".join(text.lower().replace("’", "'").replace("`", "").split())
-
-
 def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str]) -> str | None:
     """The name of the first pattern that matches.
 
     `asked` is the question and its options' labels, `background` all other text, and `extra` the
     operator's own patterns.
     """
-    question = "\n".join(map(_plain, asked))
-    everything = "\n".join([question, *map(_plain, background)])
+    question = "\n".join(map(undisguised, asked))
+    everything = "\n".join([question, *map(undisguised, background)])
     for patterns, text in ((_PATTERNS_ANYWHERE, everything), (_PATTERNS_ASKED, question)):
         for name, pattern in patterns.items():
             if pattern.search(text):
                 return name
-    if wants_yes_or_no(asked[0], asked[1:]) and _much_at_stake(_plain(asked[0]), everything):
+    if wants_yes_or_no(asked[0], asked[1:]) and _much_at_stake(undisguised(asked[0]), everything):
         return "an action with a lot at stake"
     return _operators_pattern(everything, extra)
 
 
-def match_call(commands: Sequence[str], texts: Sequence[str], extra: Sequence[str]) -> str | None:
-    """The same for a call of which only the `commands` are run, while its `texts` are not.
-
-    A path or a commit message is no statement of intent, so only the patterns for commands apply.
-    """
-    run = "\n".join(map(_plain, commands))
-    found = next((name for name in _COMMANDS if _PATTERNS_ANYWHERE[name].search(run)), None)
-    return found or _operators_pattern("\n".join([run, *map(_plain, texts)]), extra)
+def operators_match(texts: Sequence[str], extra: Sequence[str]) -> str | None:
+    """The first of the operator's own patterns that matches any of these texts."""
+    return _operators_pattern("\n".join(map(undisguised, texts)), extra) if extra else None
 
 
 def _operators_pattern(text: str, extra: Sequence[str]) -> str | None:

@@ -8,6 +8,8 @@ from decide.domain import json_values
 from decide.domain.fields import Data, Identifier, Location
 from decide.domain.model.actors import Actor
 from decide.domain.model.kinds import Authority, Channel, Status
+from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.paths import Workspace
 
 
 class Option(BaseModel, frozen=True):
@@ -24,9 +26,19 @@ class Place(BaseModel, frozen=True):
     commit: Location | None = None
     host: Location | None = None
     folder: Location | None = None
+    root: Location | None = None
+    """The top of the checkout."""
+    home: Location | None = None
+    repository: Location | None = None
+    """The address of the checkout's remote, or else where the repository lies."""
     session: Location | None = None
     """The ID of the agent's session, which tells apart agents that share an address."""
     session_name: str | None = None
+
+    def call(self, tool: str, args: dict[str, Any], data_folder: str | None = None) -> Call:
+        """A tool call that is made here."""
+        workspace = Workspace.of(self.folder, self.root, self.home, self.branch)
+        return Call(tool, args, self.project, self.repository or self.root, workspace, data_folder)
 
 
 class Source(BaseModel, frozen=True):

@@ -1,9 +1,11 @@
 """A question as its sender writes it, checked against every limit."""
 
+import re
 from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     Field,
@@ -21,6 +23,7 @@ from decide.domain.fields import Data, Identifier, Inherited
 from decide.domain.model import gates, names, options
 from decide.domain.model.actions import OPTIONS, Action, question_for
 from decide.domain.model.kinds import GATE_KINDS, Kind, Urgency
+from decide.domain.model.parts import Place
 from decide.domain.stored import digest
 from decide.domain.text import folded, one_line, shorten
 from decide.domain.validation import AnyCase, Input, lowered
@@ -68,6 +71,14 @@ class NewOption(Input):
 
 
 _WrittenOption = Annotated[NewOption, BeforeValidator(options.as_fields, NewOption | str)]
+_Path = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
+
+
+def _without_credentials(address: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@|^([\w+]+://[^/:@]*):[^/]*(?=@)", r"\1\2", address)
+
+
+Repository = Annotated[_Path, AfterValidator(_without_credentials)]
 
 
 class Terms(BaseModel, frozen=True):
@@ -116,14 +127,17 @@ class Question(Terms, Input, frozen=True):
         default_factory=list, max_length=limits.PREDECESSORS
     )
     prefixes: list[Annotated[str, Field(max_length=limits.QUESTION_CHARS)]] = Field(
-        default_factory=list, max_length=limits.COMMAND_PARTS
+        default_factory=list, max_length=limits.SUGGESTED_PREFIXES
     )
-    """For an action that runs a command: the prefixes that its asker suggests for a rule."""
+    """For an action that runs a command: longer prefixes to offer in place of the usual ones."""
     project: str | None = None
     branch: str | None = None
     commit: str | None = None
     host: str | None = None
-    folder: Annotated[str, Field(max_length=limits.QUESTION_CHARS)] | None = None
+    folder: _Path | None = None
+    root: _Path | None = None
+    home: _Path | None = None
+    repository: Repository | None = None
     session: str | None = None
     session_name: str | None = None
     key: str | None = None
@@ -196,6 +210,13 @@ class Question(Terms, Input, frozen=True):
         limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
         return text or None
 
+    @checks("root", "home")
+    @classmethod
+    def _absolute(cls, path: str, info: Any) -> str | None:
+        if path and not path.startswith("/"):
+            raise BadInput(f"{info.field_name}: give the whole path, starting with /.")
+        return path or None
+
     @checks("input", "metadata")
     @classmethod
     def _json_fits(cls, value: Any, info: Any) -> Any:
@@ -265,6 +286,10 @@ class Question(Terms, Input, frozen=True):
         """Whether its sender said that it may be answered without a person."""
         return self.low_risk or self.kind in ("configuration", "informational")
 
+    @property
+    def place(self) -> Place:
+        return Place(**{name: getattr(self, name) for name in Place.model_fields})
+
     def recommended(self) -> int | None:
         marked = {n for n, option in enumerate(self.options, 1) if option.recommended}
         if self.recommend is not None:
@@ -288,7 +313,7 @@ class Question(Terms, Input, frozen=True):
         """A digest that a request shares with its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
         may_differ = {"branch", "commit", "host", "folder", "session", "session_name"}
-        may_differ |= {"key", "deadline"}
+        may_differ |= {"root", "home", "repository", "key", "deadline"}
         if self.kind == "configuration":
             may_differ.add("kind")  # It is stored the same as no kind.
         return digest(self.model_dump(exclude=may_differ, exclude_defaults=True))

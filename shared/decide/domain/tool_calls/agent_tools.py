@@ -8,8 +8,13 @@ from decide.domain.masking import masked
 from decide.domain.text import shorten
 
 SHELL, PLAN, PATCH = "Bash", "ExitPlanMode", "apply_patch"
-WRITING = ("Edit", "MultiEdit", "Write", "NotebookEdit", PATCH, PLAN)
+SHELLS = (SHELL, "shell", "local_shell", "shell_command", "exec_command", "run_shell_command")
+"""The tools that run a command on the agent's own machine."""
+READERS = ("Read", "Grep", "Glob", "LS")
+EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", PATCH)
+WRITING = (*EDITORS, PLAN)
 """The tools whose arguments are text to be saved. Words in that text are not carried out."""
+KNOWN = (*SHELLS, *READERS, *WRITING, "WebFetch", "WebSearch")
 
 _SUBJECTS = {
     **dict.fromkeys((SHELL, PATCH), "command"),

@@ -1,63 +1,83 @@
-"""The flags that make a `git` or `rm` command destroy something, however they are spelt or placed.
+"""Finds destructive commands in text that cannot be judged by its effects, and weighs names."""
 
-A prefix rule covers whatever words follow it, so these are read from the command's words and not
-from its text.
-"""
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from decide.domain.text import undisguised
+from decide.domain.tool_calls import knowledge
+from decide.domain.tool_calls.findings import Words
 
-from decide.domain.tool_calls.shell import Words
-
-
-class _Flags(NamedTuple):
-    letters: str = ""
-    names: tuple[str, ...] = ()
-    arguments: tuple[str, ...] = ()
-
-    def are_among(self, words: Words) -> bool:
-        return any(map(self._is_one, words))
-
-    def _is_one(self, word: str) -> bool:
-        if word.startswith("--") and word != "--":
-            # Both programs take the start of a long flag for all of it.
-            return any(each.startswith(word) or word.startswith(each) for each in self.names)
-        if word.startswith("-"):
-            return any(letter in word for letter in self.letters)
-        return word in self.arguments
-
-
-_EVERY_FILE = (".", "./", ":/", "*")
-_OF_RM = _Flags("rRf", ("--recursive", "--force"))
-_OF_GIT = {
-    "push": _Flags("fd", ("--force", "--delete", "--prune", "--mirror")),
-    "reset": _Flags("", ("--hard",)),
-    "clean": _Flags("f", ("--force",)),
-    "checkout": _Flags("f", ("--force",), _EVERY_FILE),
-    "restore": _Flags("", (), _EVERY_FILE),
-    "switch": _Flags("f", ("--force", "--discard-changes")),
-    "branch": _Flags("dDf", ("--delete", "--force")),
-    "stash": _Flags("", (), ("drop", "clear")),
+_GAP = r"[^\n?!]{0,80}?"
+"""It is bounded, so that matching takes time in proportion to the text."""
+COMMANDS = {
+    "rm -rf": rf"(?<!-)rm (?:{_GAP} )?(?:-[a-z]{{0,5}}[rf][a-z]{{0,5}}|--recursive|--force)\b",
+    "force-push": (
+        rf"force[-_ ]?push|push\b{_GAP}(?:--force|--mirror|\s-[a-z]?f\b|\s\+\w|\bwith force\b)"
+    ),
+    "discarding work in git": (
+        r"git (?:reset --hard|clean -\w{0,5}f|branch -d|stash (?:drop|clear)|filter-|reflog exp"
+        r"|(?:checkout|restore) (?:-- )?\.)|rewrit\w+ (?:\w+ ){0,2}history"
+    ),
+    "a statement that drops or overwrites data": (
+        r"(?:drop|truncate) (?:table|database|schema|column)\b|delete from\b|dropdb\b"
+        r"|truncate [\w.\"]{1,80} ?(?:;|cascade\b)|update [\w.\"]{1,80} set\b|flush(?:all|db)"
+        r"|(?:db|migrate)[: ](?:reset|drop|fresh|flush)\b|(?<=\.)(?:drop\w*|delete_?many)\("
+    ),
+    "a command that destroys": (
+        r"(?:terraform|tofu|pulumi|cdk|helm|docker|aws|gcloud|gsutil|az|gh|heroku|fly|zfs|ceph|cli"
+        r"|vault|\w++(?<=\wctl|dmin))(?: [\w.-]{1,40}){0,4}? (?:destroy|del|delete|terminate"
+        r"|uninstall|prune|purge|drain|rb|rm|down (?:-v|--vol|--yes))\b|[1-9]\d{0,9} to destroy"
+        rf"|mkfs|wipefs|[lp]vremove|mdadm|userdel|shred -|unpublish|dd {_GAP}of=/dev/"
+        r"|(?:xargs rm|ch(?:mod|own) -r|crontab -r|iptables -f)\b|(?<=-)deletion\b"
+        r"|(?<=[ -]-)(?:delete|purge|auto-approve|accept-data-loss)(?![\w-])"
+    ),
+    "running a download": rf"(?:curl|wget) {_GAP}\| ?(?:sudo )?(?:ba|z)?sh\b",
 }
-_TAKES_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+"""Patterns for text in lower case, by name. Each starts at the start of a word."""
+_PATTERNS = {name: re.compile(rf"\b(?=\w)(?:{each})") for name, each in COMMANDS.items()}
+_BARE_SHELL = re.compile(r"(?:sudo )?(?:ba|z|da)?sh(?: -s?(?: .*)?)?")
 
 
-def name_of_any(commands: Iterable[Words]) -> str | None:
-    """What the first destructive one of these commands does, in the words of a refusal."""
-    for words in filter(None, commands):
-        program = words[0].rpartition("/")[2]
-        if program == "rm" and _OF_RM.are_among(words[1:]):
-            return "rm -rf"
-        if program == "git" and _destroys_in_git(words[1:]):
-            return "discarding work in git"
-    return None
+def named_in(text: str) -> str | None:
+    """The name of the first destructive command in inline code, or in words that are unknown."""
+    # Without its quotes, `--for''ce` is what the patterns know.
+    plain = undisguised(text.replace("''", "").replace('""', ""))
+    return next((name for name, pattern in _PATTERNS.items() if pattern.search(plain)), None)
 
 
-def _destroys_in_git(words: Words) -> bool:
-    while words and words[0].startswith("-"):
-        words = words[2:] if words[0] in _TAKES_A_VALUE else words[1:]
-    if not words or words[0] not in _OF_GIT:
-        return False
-    verb, rest = words[0], words[1:]
-    replaces_a_branch = verb == "push" and any(each.startswith((":", "+")) for each in rest)
-    return replaces_a_branch or _OF_GIT[verb].are_among(rest)
+def runs_a_download(commands: Sequence[Words]) -> bool:
+    """Whether a shell gets its script from the download just before it."""
+    return any(
+        before[:1] in (("curl",), ("wget",)) and _BARE_SHELL.fullmatch(" ".join(after))
+        for before, after in pairwise(commands)
+    )
+
+
+def words_in(name: str) -> set[str]:
+    """The words of a name such as `db:dropAll` or `--force-delete`, in lower case."""
+    return {each.lower() for each in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z][a-z\d]*", name)}
+
+
+def has_a_word(name: str, listed: str) -> bool:
+    """Whether a name has a word from that list of `words.toml`."""
+    return not words_in(name).isdisjoint(knowledge.words("words", listed))
+
+
+def intent(name: str) -> Literal["destroys", "publishes"] | None:
+    """Whether a verb, a flag or a tool seems to do either, by its name."""
+    if has_a_word(name, "destroys"):
+        return "destroys"
+    return "publishes" if has_a_word(name, "publishes") or has_a_word(name, "ships") else None
+
+
+def intent_of_a_task(name: str) -> Literal["destroys", "publishes", "builds"] | None:
+    """The same for a task or a script of the project's, which may also be one of its builds."""
+    found = intent(name)
+    only_tests = found == "publishes" and name.startswith("test") and not has_a_word(name, "ships")
+    if found and not only_tests:  # `test-login` logs nobody in.
+        return found
+    words = words_in(name)
+    is_plain = bool(words) and words <= set(knowledge.words("words", "builds_if_alone"))
+    return "builds" if is_plain or has_a_word(name, "builds") else None

@@ -1,45 +1,16 @@
 """A standing rule is a person's answer to some tool calls, given in advance."""
 
-import shlex
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from pydantic import BaseModel
-
-from decide.domain.fields import Data, Identifier, Location
-from decide.domain.stored import Record, digest
-from decide.domain.text import folded
-from decide.domain.tool_calls import agent_tools
+from decide.domain.fields import Identifier
+from decide.domain.stored import Record
+from decide.domain.tool_calls.scopes import Scope
 
 if TYPE_CHECKING:
     from decide.domain.model.actors import Actor
 
 RULE_PREFIX = "rule-"
-
-
-def scope_key(
-    tool: str, project: str | None, prefix: tuple[str, ...], args: dict[str, Any] | None = None
-) -> str:
-    exactly = None if prefix else agent_tools.without_remarks(tool, args or {})
-    return digest(tool, folded(project or ""), prefix, exactly)
-
-
-class Scope(BaseModel, frozen=True):
-    """Some calls to one tool in one project: commands with a prefix, or one exact call."""
-
-    tool: str
-    project: Location | None = None
-    prefix: tuple[str, ...] = ()
-    args: Data[dict[str, Any] | None] = None
-
-    @property
-    def key(self) -> str:
-        """Equal for scopes that hold the same calls."""
-        return scope_key(self.tool, self.project, self.prefix, self.args)
-
-    @property
-    def written_prefix(self) -> str:
-        return shlex.join(self.prefix)
 
 
 class Rule(Record, frozen=True):
@@ -93,10 +64,12 @@ class Rule(Record, frozen=True):
 
 
 class RuleList(Record, frozen=True):
-    """The rules that have one scope, stored under its key. A call finds its rules through these."""
+    """The rules whose scopes have one key, stored under it. A call finds its rules by these."""
 
     table: ClassVar[str] = "rule-list"
 
     rules: tuple[str, ...] = ()
     revoked_at: float = 0
     """When one was last revoked. Earlier approvals are no reason to suggest it again."""
+    dismissed: tuple[str, ...] = ()
+    """The IDs of the scopes that a person does not want suggested."""

@@ -120,7 +120,7 @@ def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None
         f"precedent: {decision.precedent}": decision.precedent,
         _listed("by rule", decision.answer.rules if decision.answer else ()): what.authority
         == "rule",
-        f"made {decision.made_rule}": decision.made_rule,
+        f"made {', '.join(decision.made_rules)}": decision.made_rules,
         f"reverses {decision.supersedes}": decision.supersedes,
         "reported by the agent; nobody's sign-in vouches for it": what.authority == "reported",
         "nobody was reached, except through the built-in mailbox": what.unreached,

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
 from decide.domain.text import auto_line, hanging, indented, one_line, shorten
-from decide.domain.views import calls, notices
+from decide.domain.views import calls, effects, notices
 from decide.domain.views.plain_text import without_markdown
 
 _LONGEST_READ = 70_000
@@ -63,6 +63,8 @@ def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list
         if whole:
             call = calls.lines(action.tool, action.args, action.args_schema)
         found.append(Passage("\n".join(call), style="code"))
+        said = effects.facts(effects.words_json(decision))
+        found.append(Passage("\n".join(f"{name}: {text}" for name, text in said.items())))
     if whole:
         found.append(Passage(indented(without_markdown(decision.context), 2), "Context"))
         found.append(Passage("\n".join(_other_wordings(decision))))

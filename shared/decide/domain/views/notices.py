@@ -161,7 +161,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Covering for": answer and not decision.quorum and answer.on_behalf_of,
         "Precedent": decision.precedent,
         "By rule": answer and ", ".join(answer.rules),
-        "Made the rule": decision.made_rule,
+        "Made the rule": ", ".join(decision.made_rules),
         "Reverses": decision.supersedes,
         "Since reversed by": decision.superseded_by,
         "Cancelled by": cancellation and cancellation.by,

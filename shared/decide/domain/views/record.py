@@ -14,6 +14,7 @@ from decide.domain.model.gates import Meaning
 from decide.domain.model.kinds import PRIORITY, Authority, Channel, Kind, Status, Urgency
 from decide.domain.text import shorten
 from decide.domain.times import iso
+from decide.domain.views import effects
 
 if TYPE_CHECKING:
     from decide.domain.model.actions import Action
@@ -75,6 +76,10 @@ class DecisionJson(_KeysAsAttributes):
     args: dict[str, Any] | None
     """The arguments with which its action was approved."""
     args_redacted: bool
+    effects: list[record_parts.EffectJson]
+    effects_in_words: record_parts.EffectsInWordsJson | None
+    offers: list[record_parts.OfferJson]
+    """For a pending action: the rules that together would cover it."""
     input: dict[str, Any] | None
     value: Any
     chosen_index: int
@@ -114,6 +119,8 @@ class DecisionJson(_KeysAsAttributes):
     rule: str | None
     """The standing rule that answered it."""
     made_rule: str | None
+    """The first of `made_rules`."""
+    made_rules: list[str]
     routine: bool
     while_waiting: bool
     reverses: str | None
@@ -133,6 +140,9 @@ class DecisionJson(_KeysAsAttributes):
     commit: str | None
     host: str | None
     folder: str | None
+    root: str | None
+    home: str | None
+    repository: str | None
     session: str | None
     session_name: str | None
     deadline: str | None
@@ -171,6 +181,9 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         action=_action_json(decision.action) if decision.action else None,
         args=decision.approved_args,
         args_redacted=decision.args_redacted,
+        effects=effects.effects_json(decision),
+        effects_in_words=effects.words_json(decision),
+        offers=effects.offers_json(decision),
         input=decision.input,
         value=answer.value if answer else None,
         chosen_index=decision.chosen_index,
@@ -220,7 +233,8 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         topic=decision.topic,
         precedent=decision.precedent,
         rule=answer.rules[0] if answer and answer.rules else None,
-        made_rule=decision.made_rule,
+        made_rule=next(iter(decision.made_rules), None),
+        made_rules=list(decision.made_rules),
         routine=decision.is_routine,
         while_waiting=decision.while_waiting,
         reverses=decision.reverses,
@@ -239,6 +253,9 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         commit=place.commit,
         host=place.host,
         folder=place.folder,
+        root=place.root,
+        home=place.home,
+        repository=place.repository,
         session=place.session,
         session_name=place.session_name,
         deadline=iso(decision.deadline) if decision.deadline else None,

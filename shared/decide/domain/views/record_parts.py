@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from decide.domain.model.kinds import Authority, Channel, Status
+from decide.domain.tool_calls.findings import EffectKind, Preset
 
 
 class OptionJson(TypedDict):
@@ -18,6 +19,34 @@ class ActionJson(TypedDict):
     args: dict[str, Any]
     schema: NotRequired[dict[str, Any]]
     editable: NotRequired[bool]
+
+
+class EffectJson(TypedDict):
+    kind: EffectKind
+    target: str
+
+
+class EffectsInWordsJson(TypedDict):
+    does: str
+    uncovered: str
+    """Those of the effects that no rule covers, though one could."""
+    needs_a_person: str
+    """Those that no rule can cover."""
+
+
+class OfferJson(TypedDict, total=False):
+    """A body for `POST /v1/rules`."""
+
+    tool: str
+    project: str
+    repository: str
+    agent: str
+    preset: Preset
+    prefix: str
+    path: str
+    domain: str
+    any_args: bool
+    args: dict[str, Any]
 
 
 class BlockJson(TypedDict):

@@ -9,7 +9,9 @@ from typing_extensions import TypedDict
 
 from decide.domain.model.kinds import Authority, Status, Urgency
 from decide.domain.model.names import Role
+from decide.domain.tool_calls.findings import Preset
 from decide.domain.views.record import DecisionJson
+from decide.domain.views.record_parts import EffectJson, EffectsInWordsJson, OfferJson
 
 Row = TypeVar("Row")
 
@@ -105,11 +107,21 @@ class Page(TypedDict, Generic[Row]):
     total: int | None
 
 
+Verdict = Literal["allow", "deny", "ask"]
+
+
 class ScopeJson(TypedDict):
-    tool: str
+    tool: str | None
     project: str | None
+    all_projects: bool
+    repository: str | None
+    preset: Preset | None
     prefix: str | None
+    path: str | None
+    domain: str | None
+    any_args: bool
     args: dict[str, Any] | None
+    branch: str | None
 
 
 class RuleJson(ScopeJson):
@@ -136,9 +148,40 @@ class EvidenceJson(TypedDict):
 
 
 class SuggestionJson(ScopeJson):
+    id: str
     approvals: int
     evidence: list[EvidenceJson]
     """The latest of those approvals."""
+
+
+class VerdictJson(TypedDict):
+    """What would come of a call."""
+
+    verdict: Verdict
+    effects: list[EffectJson]
+    effects_in_words: EffectsInWordsJson | None
+    destructive: str | None
+    """What makes it destructive, if anything does."""
+    by: list[RuleJson]
+    offers: list[OfferJson]
+
+
+class ChangedCallJson(TypedDict):
+    decision_id: str
+    call: str
+    at: str
+    was: Literal["approved", "rejected", "unanswered"]
+    verdict: Verdict
+
+
+class ReplayJson(TypedDict):
+    """What a rule would have changed about past calls."""
+
+    calls: int
+    """How many were looked at, the latest first."""
+    more: bool
+    """Whether older calls in that time were not."""
+    changed: list[ChangedCallJson]
 
 
 class GroupJson(TypedDict):

@@ -2,28 +2,48 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from decide.domain import json_values
 from decide.domain.masking import masked
 from decide.domain.text import shorten, visible
 from decide.domain.times import iso
+from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
 
 if TYPE_CHECKING:
     from decide.domain.model.decision import Decision
     from decide.domain.model.team import Team
-    from decide.domain.tool_calls.rules import Rule, Scope
+    from decide.domain.tool_calls.rules import Rule
+    from decide.domain.tool_calls.scopes import Scope
+    from decide.domain.views.record_parts import OfferJson
     from decide.domain.views.schemas import RuleJson, ScopeJson, SuggestionJson
 
 _WIDTH = 200
 
 
+PRESETS = {
+    "read": "reading the project, with programs that only look",
+    "edit": "changing the project's files, and the temporary folder",
+    "build": "the project's tests, linters and builds, and local git",
+    "publish": "pushing a side branch, and opening and commenting on pull requests",
+}
+
+
 def scope_json(scope: Scope) -> ScopeJson:
-    prefix = scope.written_prefix or None
-    return {"tool": scope.tool, "project": scope.project, "prefix": prefix, "args": scope.args}
+    return {
+        "tool": scope.tool or None,
+        "project": scope.project,
+        "all_projects": scope.all_projects,
+        "repository": scope.repository,
+        "preset": scope.preset,
+        "prefix": scope.written_prefix or None,
+        "path": scope.path,
+        "domain": scope.domain,
+        "any_args": scope.any_args,
+        "args": scope.args,
+        "branch": scope.branch,
+    }
 
 
 def rule_json(
@@ -55,6 +75,7 @@ def rule_json(
 
 def suggestion_json(scope: Scope, approvals: int, latest: Sequence[Decision]) -> SuggestionJson:
     return {
+        "id": scope.id,
         **scope_json(scope),
         "approvals": approvals,
         "evidence": [
@@ -70,26 +91,53 @@ def suggestion_json(scope: Scope, approvals: int, latest: Sequence[Decision]) ->
     }
 
 
-def calls_in(scope: ScopeJson) -> str:
+def _quoted(text: str) -> str:
+    return f"“{shorten(visible(masked(text)), _WIDTH)}”"
+
+
+def calls_in(scope: ScopeJson | OfferJson) -> str:
     """The calls that a rule is about, on one line."""
-    if scope["prefix"] is None:
-        return f"exactly {calls.summary(scope['tool'], scope['args'] or {}, _WIDTH)}"
-    prefix = shorten(visible(masked(scope["prefix"])), _WIDTH)
-    return f"{visible(scope['tool'])} commands that start with “{prefix}”"
+    tool = visible(scope.get("tool") or "")
+    by = f", by {tool}" if tool else ""
+    if prefix := scope.get("prefix"):
+        return f"{tool} commands that start with {_quoted(prefix)}"
+    if path := scope.get("path"):
+        only_reads = scope.get("preset") == "read" or tool in agent_tools.READERS
+        return f"{'reading' if only_reads else 'edits of'} {_quoted(path)}{by}"
+    if preset := scope.get("preset"):
+        return f"{preset} ({PRESETS[preset]}){by}"
+    if domain := scope.get("domain"):
+        return f"fetches from {visible(domain)}{by}"
+    if scope.get("any_args"):
+        return f"every call of {tool}, whatever its arguments"
+    return f"exactly {calls.summary(scope.get('tool') or '', scope.get('args') or {}, _WIDTH)}"
+
+
+def offered(offer: OfferJson) -> str:
+    """An offer in words, for someone who is looking at its call."""
+    return "this exact call" if "args" in offer else calls_in(offer)
+
+
+def place_of(scope: ScopeJson | OfferJson) -> str:
+    """Where a rule holds, and for whom."""
+    where = "outside any project"
+    if scope.get("all_projects"):
+        where = "in all projects"
+    elif project := scope.get("project"):
+        where = f"in {shorten(visible(project), 60)}"
+    if repository := scope.get("repository"):
+        where += f" ({shorten(visible(repository), 100)})"
+    if branch := scope.get("branch"):
+        where += f", on the branch {shorten(visible(str(branch)), 60)}"
+    return f"{where}, for {agent}" if (agent := scope.get("agent")) else where
 
 
 def described(rule: RuleJson) -> str:
     """All that a rule says, but for its expiry."""
-    where = f" in {shorten(rule['project'], 60)}" if rule["project"] else " outside any project"
-    who = f", for {rule['agent']}" if rule["agent"] else ""
-    return f"{'Deny' if rule['deny'] else 'Allow'} {calls_in(rule)}{where}{who}"
+    return f"{'Deny' if rule['deny'] else 'Allow'} {calls_in(rule)} {place_of(rule)}"
 
 
-def command_to_accept(suggestion: SuggestionJson) -> str:
-    what = ["--prefix", suggestion["prefix"] or ""]
-    if suggestion["prefix"] is None:
-        what = ["--args", json_values.written(suggestion["args"])]
-    project = suggestion["project"] or ""
-    return shlex.join(
-        ["decide", "rules", "add", "--tool", suggestion["tool"], *what, "--project", project]
-    )
+def offer_lines(offers: Sequence[OfferJson]) -> list[str]:
+    """A record's offers, numbered, under a line that says where they would hold."""
+    numbered = [f"  {number}. {offered(each)}" for number, each in enumerate(offers, 1)]
+    return [f"Rules that would allow it {place_of(offers[0])}:", *numbered] if offers else []

@@ -34,7 +34,8 @@ def note_rule(commit: Commit, before: Rule | None, rule: Rule, actor: str, at: f
     if rule.revoked_at == at:
         kind = "rule_revoked"
     lasts = f"until {iso(rule.expires_at)}" if rule.expires_at else "until revoked"
-    effect = f"{'denies' if rule.deny else 'allows'} calls in {rule.scope.project or 'no project'}"
+    where = "all projects" if rule.scope.all_projects else rule.scope.project or "no project"
+    effect = f"{'denies' if rule.deny else 'allows'} calls in {where}"
     note(commit, kind, at, actor, rule.id, effect if rule.revoked_at else f"{effect}, {lasts}")
 
 

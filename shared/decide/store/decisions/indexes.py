@@ -51,9 +51,9 @@ RULES = keys.index("rules")
 """Every standing rule, scored by when it ends."""
 EXPIRING_RULES = keys.index("expiring-rules")
 """The rules that have yet to be marked as expired, scored by when that is due."""
-APPROVED_CALLS = keys.index("approved-calls")
+APPROVED_CALLS = keys.index("approved-offers")
 """A member for each action that a person approved as asked, followed by a proposed scope's key."""
-REFUSED_CALLS = keys.index("refused-calls")
+REFUSED_CALLS = keys.index("refused-offers")
 """The key of each scope that holds an action which a person rejected or edited, and then its ID."""
 
 Entries = dict[tuple[str, str], float]
@@ -110,8 +110,8 @@ def rule(rule_id: str) -> str:
     return keys.index(f"rule:{rule_id}")
 
 
-def open_calls(tool: str, project_name: str | None) -> str:
-    return keys.index(f"open-calls:{digest(tool, folded(project_name or ''))}")
+def open_calls(project_name: str | None) -> str:
+    return keys.index(f"open-calls-in:{digest(folded(project_name or ''))}")
 
 
 def same_call(key: str) -> str:
@@ -236,7 +236,7 @@ def _in_order_of_time(decision: Decision) -> list[str]:
         if not decision.is_open:
             sets.append(unopened(decision.urgency))
         elif decision.action:
-            sets.append(open_calls(decision.action.tool, decision.place.project))
+            sets.append(open_calls(decision.place.project))
         if decision.while_waiting:
             sets.append(WHILE_WAITING)
     if decision.work("blocking", "held"):
@@ -277,14 +277,15 @@ def _of_an_open_question(decision: Decision, member: str) -> Entries:
 
 def _as_evidence(decision: Decision, member: str) -> Entries:
     """What a person's answer to an action says for or against a rule."""
-    call, answer = decision.call, decision.answer
-    if not (call and call.project and answer and answer.by_person) or decision.status != "resolved":
+    answer = decision.answer
+    if (
+        not (decision.place.project and answer and answer.by_person)
+        or decision.status != "resolved"
+    ):
         return {}
     if not decision.approved or answer.args is not None:
-        return {(REFUSED_CALLS, f"{key} {decision.id}"): 0 for key in call.scope_keys()}
-    if decision.kind == "destructive" or decision.needs_several_people:
-        return {}  # No rule would have allowed it.
-    return {(APPROVED_CALLS, f"{member} {each.key}"): 0 for each in decision.proposed_scopes}
+        return {(REFUSED_CALLS, f"{each.id} {decision.id}"): 0 for each in decision.offers}
+    return {(APPROVED_CALLS, f"{member} {each.id}"): 0 for each in decision.offers}
 
 
 def update(commit: Commit, before: Record | None, after: Record | None) -> None:

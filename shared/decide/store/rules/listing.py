@@ -6,7 +6,7 @@ from decide.domain.errors import NotFound
 from decide.domain.model.parts import Answer
 from decide.domain.model.team import Sight, Team
 from decide.domain.text import folded
-from decide.domain.tool_calls.rules import Rule, RuleList, Scope
+from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.domain.views.schemas import RuleJson
 from decide.domain.views.standing_rules import rule_json
 from decide.store import keys
@@ -46,10 +46,12 @@ async def get(client: Redis, team: Team, sight: Sight, rule_id: str) -> RuleJson
     raise NotFound(_MISSING)
 
 
-async def scope_of(client: Redis, rule_id: str) -> Scope:
-    if rule := await records.get(client, Rule, rule_id):
-        return rule.scope
-    raise NotFound(_MISSING)
+async def in_force(client: Redis, team: Team, scope_keys: Sequence[str]) -> list[Rule]:
+    """The rules in force under these keys, for a look that changes nothing."""
+    listed = await records.get_many(client, RuleList, scope_keys)
+    rules = await records.get_many(client, Rule, [name for each in listed for name in each.rules])
+    moment = await now(client)
+    return [each for each in rules if each.stands_at(moment) and team.upholds(each)]
 
 
 async def listed(
@@ -67,12 +69,12 @@ async def listed(
         if ended or each["status"] == "active"
     ]
     if project:
-        found = [each for each in found if folded(each["project"] or "") == folded(project)]
+        found = [
+            each
+            for each in found
+            if each["all_projects"] or folded(each["project"] or "") == folded(project)
+        ]
     return sorted(found, key=lambda each: each["created_at"], reverse=True)
-
-
-async def lists(client: Redis, scope_keys: Sequence[str]) -> dict[str, RuleList]:
-    return {each.id: each for each in await records.get_many(client, RuleList, scope_keys)}
 
 
 async def used_since(

@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from decide.domain.errors import ArchiveDown
+from decide.domain.errors import ArchiveDown, NotFound
+from decide.domain.handlers import rule_uses
 from decide.domain.limits import DAY
+from decide.domain.model.decision import Decision
+from decide.domain.model.rule_bodies import NewRule
 from decide.domain.model.team import Sight, Team
-from decide.domain.tool_calls.rules import Scope
+from decide.domain.tool_calls.rules import RuleList
+from decide.domain.tool_calls.scopes import Scope
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import suggestion_json
-from decide.store.decisions import indexes, reader, walking
+from decide.store.decisions import indexes, reader, records, walking
 from decide.store.decisions.ways import Span, Way
 from decide.store.rules import listing
 from decide.store.server.client import Redis
@@ -22,7 +26,7 @@ _LOOKS_BACK, _MOST_READ = 30 * DAY, 2000
 async def found(
     client: Redis, team: Team, sight: Sight, among: Collection[str] | None = None
 ) -> list[SuggestionJson]:
-    """The suggestions, best supported first. `among` keeps to the scopes with those keys."""
+    """The suggestions, best supported first. `among` keeps to the scopes with those IDs."""
     since = Span(f"[{indexes.stamp(await now(client) - _LOOKS_BACK)}", newest=True)
     approvals: defaultdict[str, list[str]] = defaultdict(list)
     for entry in await walking.first(client, Way([indexes.APPROVED_CALLS]), since, _MOST_READ):
@@ -49,28 +53,39 @@ async def hints(
 
 
 async def _suggestion(
-    client: Redis, team: Team, sight: Sight, key: str, members: list[str]
+    client: Redis, team: Team, sight: Sight, scope_id: str, members: list[str]
 ) -> SuggestionJson | None:
-    if await walking.first(client, Way([indexes.REFUSED_CALLS]), Span(f"({key} ", f"({key} ~"), 1):
+    refusals = Span(f"({scope_id} ", f"({scope_id} ~")
+    if await walking.first(client, Way([indexes.REFUSED_CALLS]), refusals, 1):
         return None
-    latest = await reader.by_id(client, map(indexes.id_in, members[:APPROVALS_NEEDED]))
-    offered = (scope for each in latest.values() for scope in each.proposed_scopes)
-    scope = next((each for each in offered if each.key == key), None)
+    latest = list(
+        (await reader.by_id(client, map(indexes.id_in, members[:APPROVALS_NEEDED]))).values()
+    )
+    scope = next((each for one in latest[:1] for each in one.offers if each.id == scope_id), None)
     if scope is None or not sight.sees_project(scope.project):
         return None
-    lists = await listing.lists(client, [each.key for each in _as_wide_or_wider(scope)])
-    rules = await listing.by_id(
-        client, team, sight, [name for each in lists.values() for name in each.rules]
-    )
-    if any(each["status"] == "active" and (each["deny"] or not each["agent"]) for each in rules):
+    listed = await records.get(client, RuleList, scope.key) or RuleList(id=scope.key)
+    approvals = sum(member > indexes.stamp(listed.revoked_at) for member in members)
+    if approvals < APPROVALS_NEEDED or scope_id in listed.dismissed:
         return None
-    revoked = indexes.stamp(max((each.revoked_at for each in lists.values()), default=0))
-    approvals = sum(member > revoked for member in members)
-    if approvals < APPROVALS_NEEDED:
+    if not await _is_still_wanted(client, team, scope, latest[0]):
         return None
-    return suggestion_json(scope, approvals, list(latest.values()))
+    return suggestion_json(scope, approvals, latest)
 
 
-def _as_wide_or_wider(scope: Scope) -> list[Scope]:
-    shorter = (scope.prefix[:length] for length in range(1, len(scope.prefix)))
-    return [scope, *(scope.model_copy(update={"prefix": each}) for each in shorter)]
+async def _is_still_wanted(client: Redis, team: Team, scope: Scope, decision: Decision) -> bool:
+    """Whether the scope would cover something in that call which the rules in force do not."""
+    call = decision.call
+    assert call
+    rules = await listing.in_force(client, team, call.keys)
+    found = rule_uses.coverage(team, decision, call, rules)
+    return not found.is_denied and any(call.is_allowed_by(scope, each) for each in found.uncovered)
+
+
+async def named(client: Redis, team: Team, sight: Sight, suggestion_id: str) -> NewRule:
+    """The rule that a suggestion is for."""
+    for each in await found(client, team, sight, [suggestion_id]):
+        return NewRule(
+            **{name: value for name, value in each.items() if name in NewRule.model_fields}
+        )
+    raise NotFound("There is no such suggestion. See `decide rules suggest`.")

@@ -4,7 +4,7 @@ import json
 import re
 from functools import partial
 
-from decide.domain.handlers import drafts, lifted_deadlines, safety
+from decide.domain.handlers import drafts, lifted_deadlines, rule_uses, safety
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
@@ -30,12 +30,24 @@ _LONGEST_SIGN_IN_BY_TOKEN = 31 * DAY
 async def upgrade(client: Redis) -> None:
     await _store_private_projects(client)
     await _mark_mailed_sign_ins(client)
+    await _drop_indexes_of_prefixes(client)
     async for rule in records.every(client, Rule):
         if rule.expires_at and rule.awaits_expiry:
             await client.zadd(indexes.EXPIRING_RULES, {rule.id: rule.expires_at})
     async for decision in reader.in_index(client, indexes.status("pending")):
-        if decision.window or _has_become_a_gate(decision):
+        if decision.action and decision.is_open:
+            index = indexes.open_calls(decision.place.project)
+            members = {member: 0 for key, member in indexes.entries(decision) if key == index}
+            await client.zadd(index, members)
+        if decision.action or decision.window or _has_become_a_gate(decision):
             await commit_change(client, partial(_upgrade_pending, decision.id))
+
+
+async def _drop_indexes_of_prefixes(client: Redis) -> None:
+    """Format 2 listed calls by their tool, and counted approvals by their first words."""
+    await client.delete(keys.index("approved-calls"), keys.index("refused-calls"))
+    async for key in client.scan_iter(keys.index("open-calls:*"), 1000):
+        await client.delete(key)
 
 
 def _has_become_a_gate(decision: Decision) -> bool:
@@ -43,8 +55,12 @@ def _has_become_a_gate(decision: Decision) -> bool:
 
 
 def _upgrade_pending(decision_id: str, ledger: Ledger) -> None:
-    """Reads its options as a new question's would be, and lifts a deadline that would approve."""
+    """Reads its call and options as a new one's would be, and lifts a deadline that approves."""
     decision = ledger.decision(decision_id)
+    if decision.status == "pending" and decision.action and not decision.judgement:
+        decision = drafts.checked_again(decision, ())
+        decision, _ = rule_uses.judged(ledger, decision, decision.call, ())
+        ledger.put(decision)
     if decision.status == "pending" and _has_become_a_gate(decision):
         decision = drafts.with_meanings(decision)
         ledger.put(decision)

@@ -1,0 +1,174 @@
+"""A tool call in its place, and which scopes cover which of its effects."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from decide.domain.text import folded
+from decide.domain.tool_calls import agent_tools, effects, paths
+from decide.domain.tool_calls.effects import Analysis
+from decide.domain.tool_calls.findings import Finding
+from decide.domain.tool_calls.paths import Workspace
+from decide.domain.tool_calls.scopes import (
+    Scope,
+    exact_key,
+    named_key,
+    prefix_key,
+    same_repository_key,
+)
+
+_CAN_BE_NAMED = ("secret", "protected", "outside")
+"""The guards past which a rule that names the file outright does reach."""
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: dict[str, Any]
+    project: str | None = None
+    repository: str | None = None
+    workspace: Workspace = Workspace()  # noqa: RUF009
+    data_folder: str | None = None
+    """decide's own. It holds tokens, so it is a secret wherever it lies."""
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        found = effects.analyse(self.tool, self.args, self.workspace)
+        folder = self.data_folder
+        # The agent may be on another machine, where that path holds its project.
+        if folder is None or paths.below(self.workspace.root, folder) is not None:
+            return found
+        findings = (self._guarded_in(folder, each) for each in found.findings)
+        return found._replace(findings=tuple(findings))
+
+    def _guarded_in(self, folder: str, finding: Finding) -> Finding:
+        if finding.guard or not finding.zone:
+            return finding
+        is_above = finding.zone != "project" and paths.below(folder, finding.target) is not None
+        if (is_above and finding.needs_a_rule) or paths.may_be_below(finding.target, folder):
+            return replace(finding, guard="secret", needs_a_rule=True)
+        return finding
+
+    def scope(self, **fields: Any) -> Scope:
+        """A scope in this call's project and repository."""
+        return Scope(project=self.project, repository=self.repository, **fields)
+
+    @property
+    def exactly(self) -> Scope:
+        """The scope of this very call. `git push` on another branch is another call."""
+        publishes = any(each.kind == "publish" for each in self.analysis.findings)
+        args = agent_tools.without_remarks(self.tool, self.args)
+        branch = self.workspace.branch if publishes else None
+        return self.scope(tool=self.tool, args=args, branch=branch)
+
+    def starts_with(self, prefix: tuple[str, ...]) -> bool:
+        """Whether any of its commands does."""
+        return any(words[: len(prefix)] == prefix for words in self.analysis.commands)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The key of every scope that could be about this call."""
+        found = [*self._keys(folded(self.project or "")), *self._keys(None)]
+        return list(dict.fromkeys(found))
+
+    def _keys(self, project: str | None) -> Iterator[str]:
+        yield exact_key(project, self.tool, self.args)
+        yield named_key(project, "tool", self.tool)
+        for words in self.analysis.commands:
+            yield from (prefix_key(project, self.tool, words[:n]) for n in range(len(words), 0, -1))
+        for finding in self.analysis.findings:
+            yield from (named_key(project, "preset", each) for each in finding.presets)
+            if finding.zone:
+                yield named_key(project, "path", "")
+            if finding.kind == "network":
+                yield from (named_key(project, "domain", e) for e in _domains_of(finding.target))
+
+    def is_denied_by(self, scope: Scope) -> bool:
+        """Whether a denial that was found under one of the call's keys is about any part of it."""
+        if self.repository and not self._is_in_the_place_of(scope):
+            return False
+        if scope.path:
+            kinds = ("read",) if _is_for_reading(scope) else ("write", "delete")
+            files = (each for each in self.analysis.findings if each.zone and each.kind in kinds)
+            return self._is_by_the_tool_of(scope) and any(
+                paths.matches(self._whole(scope.path), each.target) for each in files
+            )
+        # A redaction may have changed the rest of an exact scope or a prefix, but not its key.
+        return bool(scope.prefix) or scope.args is not None or self._is_by_the_tool_of(scope)
+
+    def is_allowed_by(self, scope: Scope, finding: Finding) -> bool:
+        """Whether a rule that was found under one of the call's keys covers this effect."""
+        if not (self._is_in_the_place_of(scope) and self._is_by_the_tool_of(scope)):
+            return False
+        if scope.path:
+            return self._path_covers(scope, scope.path, finding)
+        if finding.guard:
+            return False
+        if scope.prefix:
+            length = len(scope.prefix)
+            return finding.by_prefix and any(
+                length >= each.shortest and each.words[:length] == scope.prefix
+                for each in finding.invocations
+            )
+        if scope.preset:
+            return scope.preset in finding.presets
+        if scope.domain:
+            is_a_fetch = finding.kind == "network" and self._is_on_the_agents_machine
+            return is_a_fetch and scope.domain in _domains_of(finding.target)
+        return scope.branch in (None, self.workspace.branch)
+
+    def _is_in_the_place_of(self, scope: Scope) -> bool:
+        wanted = same_repository_key(scope.repository)
+        return wanted in (None, same_repository_key(self.repository))
+
+    def _is_by_the_tool_of(self, scope: Scope) -> bool:
+        """For a path, the tools that edit files count as one."""
+        both_edit = scope.path and {scope.tool, self.tool} <= set(agent_tools.EDITORS)
+        return scope.tool in ("", self.tool) or bool(both_edit)
+
+    @property
+    def _is_on_the_agents_machine(self) -> bool:
+        return self.tool in agent_tools.SHELLS or effects.command_in(self.tool, self.args) is None
+
+    def _path_covers(self, scope: Scope, written: str, finding: Finding) -> bool:
+        kinds = ("read",) if _is_for_reading(scope) else ("read", "write")
+        if not (finding.zone and finding.kind in kinds and self._is_on_the_agents_machine):
+            return False
+        glob = self._whole(written)
+        if finding.guard in _CAN_BE_NAMED and not paths.WILDCARD.search(written):
+            is_a_whole_place = glob in (self.workspace.root, self.workspace.home, "/")
+            if glob == finding.target and not is_a_whole_place:
+                return True
+        if finding.guard == "outside":
+            # A folder elsewhere can be named too, unless it holds the home or the project.
+            start = paths.before_any_wildcard(glob)
+            places = (self.workspace.root, self.workspace.home)
+            if any(paths.below(each, start) is not None for each in places):
+                return False
+        elif finding.guard:
+            return False
+        is_relative = not written.startswith(("/", "~", ".."))
+        if is_relative and paths.in_project(finding.target, self.workspace) is None:
+            return False
+        return paths.matches(glob, finding.target)
+
+    def _whole(self, glob: str) -> str:
+        """A rule's glob from the top of the file system. As in git, `*.md` is at any depth."""
+        if glob == "~" or glob.startswith("~/"):
+            glob = self.workspace.home + glob[1:]
+        elif "/" not in glob and paths.WILDCARD.search(glob):
+            glob = posixpath.join("**", glob)
+        return paths.resolved(glob, self.workspace.root)
+
+
+def _is_for_reading(scope: Scope) -> bool:
+    return scope.preset == "read" or scope.tool in agent_tools.READERS
+
+
+def _domains_of(host: str) -> list[str]:
+    """The ways for a rule to name a host: with its port, without, or as `*.example.com`."""
+    name = host if host.endswith("]") else host.rsplit(":", 1)[0]
+    labels = name.split(".")
+    return [host, name, *("*." + ".".join(labels[n:]) for n in range(1, len(labels) - 1))]

@@ -1,0 +1,207 @@
+"""The effects of a tool call: what it reads, writes, deletes, runs, fetches and publishes."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from decide.domain import limits
+from decide.domain.tool_calls import agent_tools, danger, knowledge, network
+from decide.domain.tool_calls.files import Access, Folder
+from decide.domain.tool_calls.findings import Finding, Invocation, Offer, Words
+from decide.domain.tool_calls.paths import Workspace
+from decide.domain.tool_calls.shell import behaviours, parser, roles
+from decide.domain.tool_calls.shell.expansion import Argument
+from decide.domain.tool_calls.shell.lines import Line
+from decide.domain.tool_calls.shell.quoting import Unreadable
+
+Args = Mapping[str, Any]
+
+_BESIDE_A_COMMAND = frozenset(
+    ("command", "description", "justification", "timeout", "timeout_ms", "run_in_background")
+) | {"cwd", "workdir"}
+"""The arguments of a shell that are understood. Another, such as `env`, could change what runs."""
+_PATCHED_FILE = re.compile(r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.M)
+_SQL = re.compile(r"(?i)\s*(?:select|with|insert|update|delete|create|alter|drop|grant)\s")
+
+
+class Analysis(NamedTuple):
+    findings: tuple[Finding, ...]
+    """At least one of them needs a rule."""
+    commands: tuple[Words, ...] = ()
+    """The first words of every command that it runs, at any depth."""
+
+    @property
+    def danger(self) -> str | None:
+        """What makes the call destructive, if anything does."""
+        return next((each.danger for each in self.findings if each.danger), None)
+
+
+def analyse(tool: str, args: Args, workspace: Workspace) -> Analysis:
+    """What a call would do. It reads only the call's text, and never raises."""
+    folder = Folder(workspace.folder, workspace)
+    command = command_in(tool, args)
+    if command is not None:
+        analysis = _of_a_shell(tool, command, args, folder)
+    else:
+        analysis = Analysis(tuple(_of_another_tool(tool, args, folder)))
+    findings = tuple(dict.fromkeys(analysis.findings))
+    if len(findings) > limits.EFFECTS:
+        worst = [each for each in findings if each.danger][:1]
+        findings = (_unreadable(tool, "it has too many effects"), *worst)
+    if not any(each.needs_a_rule for each in findings):
+        findings += (Finding("unknown", tool, "is not understood"),)
+    return analysis._replace(findings=findings)
+
+
+def command_in(tool: str, args: Args) -> str | None:
+    """A call's argument `command`, which is a line for a shell or a list of words."""
+    command = None if tool == agent_tools.PATCH else args.get("command")
+    if isinstance(command, list) and all(isinstance(each, str) for each in command):
+        return shlex.join(command)
+    return command if isinstance(command, str) else None
+
+
+def _unreadable(target: str, why: str) -> Finding:
+    return Finding("unknown", target, f"cannot be judged, since {why}", guard="unreadable")
+
+
+def _of_a_shell(tool: str, command: str, args: Args, folder: Folder) -> Analysis:
+    found: list[Finding] = []
+    for name, value in args.items():
+        if name in ("cwd", "workdir") and value:
+            place = Argument(value) if isinstance(value, str) else Argument(name, known=False)
+            found += folder.passing_through(place)
+            folder = folder.entered(place)
+        elif name not in _BESIDE_A_COMMAND and value not in (None, False, "use_default"):
+            found.append(_of_another_argument(name))
+    analysis = _of_a_line(command, folder)
+    found += analysis.findings
+    if tool not in agent_tools.SHELLS:  # Its commands may run anywhere, such as on a server.
+        found = [replace(each, presets=(), offer=_exact_unless_a_prefix(each)) for each in found]
+    return analysis._replace(findings=tuple(found))
+
+
+def _exact_unless_a_prefix(finding: Finding) -> Offer:
+    return finding.offer if isinstance(finding.offer, tuple | None) else "exact"
+
+
+def _of_another_argument(name: str) -> Finding:
+    if re.search(r"(?i)sandbox|escalat|permissions", name):
+        return Finding("run", name, "leaves its sandbox", guard="sandbox")
+    return Finding("unknown", name, f"has the argument “{name}”, which is not understood")
+
+
+@lru_cache(maxsize=256)
+def _of_a_line(command: str, folder: Folder) -> Analysis:
+    line = Line(folder.workspace)
+    try:
+        line.follow(parser.parse(command), folder.path)
+    except Unreadable as why:
+        line.findings = [each for each in line.findings if each.guard]
+        line.findings += [_unreadable(command, str(why)), *roles.destructive_code(command)]
+    if danger.runs_a_download(line.commands):
+        line.findings.append(
+            behaviours.destroying(command, "running a download", "runs a download")
+        )
+    if line.commands and not any(each.needs_a_rule for each in line.findings):
+        line.findings += map(_doing_nothing, dict.fromkeys(line.commands))
+    return Analysis(tuple(line.findings), tuple(dict.fromkeys(line.commands)))
+
+
+def _doing_nothing(words: Words) -> Finding:
+    """Even `echo` needs a rule, since only a person or their rule approves a call."""
+    invocations = (Invocation(words),)
+    return Finding(
+        "run", words[0], f"runs “{words[0]}”", presets=("read",), invocations=invocations
+    )
+
+
+def _of_another_tool(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
+    if tool == agent_tools.PLAN:
+        yield Finding("unknown", "a plan", "starts on a plan", guard="plan")
+    elif tool == agent_tools.PATCH:
+        yield from _of_a_patch(args, folder)
+    elif tool in agent_tools.EDITORS:
+        for each in _at("write", args, ("file_path", "notebook_path"), folder):
+            yield each if each.kind != "unknown" else replace(each, offer=None)
+    elif tool == "Read":
+        yield from _at("read", args, ("file_path",), folder)
+    elif tool in agent_tools.READERS:
+        yield from _of_a_search(tool, args, folder)
+    elif tool == "WebFetch" and isinstance(args.get("url"), str):
+        yield network.fetching(args["url"])
+    elif tool == "WebSearch":
+        yield Finding("network", "web search", "searches the web", offer="tool")
+    else:
+        yield from _of_an_unknown_tool(tool, args, folder)
+
+
+def _path(text: str, folder: Folder, *, is_glob: bool = False) -> Argument:
+    """A path as a tool is given it. Tools expand `~`, and some trim blanks."""
+    is_plain = text == text.strip() and bool(text) and not re.match(r"~[^/]", text)
+    if text == "~" or text.startswith("~/"):
+        text = folder.workspace.home + text[1:]
+    return Argument(text, known=is_plain and "\0" not in text, is_glob=is_glob)
+
+
+def _at(access: Access, args: Args, names: tuple[str, ...], folder: Folder) -> Iterator[Finding]:
+    given = [args[name] for name in names if isinstance(args.get(name), str)]
+    for text in given or [""]:
+        path = _path(text, folder)
+        if folder.resolve(path) is None:
+            yield _unreadable(text, "its path is not a plain one")
+        else:
+            yield from folder.effects(access, path)
+
+
+def _of_a_search(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
+    start = _path(str(args.get("path") or "."), folder)
+    access: Access = "search" if tool == "Grep" else "list"
+    yield from folder.effects(access, start)
+    if glob := args.get("glob" if tool == "Grep" else "pattern"):
+        yield from folder.entered(start).effects(access, _path(str(glob), folder, is_glob=True))
+
+
+def _of_a_patch(args: Args, folder: Folder) -> Iterator[Finding]:
+    patch = args.get("command")
+    changes = _PATCHED_FILE.findall(patch) if isinstance(patch, str) else []
+    if not changes or args.keys() - _BESIDE_A_COMMAND or {"cwd", "workdir"} & args.keys():
+        yield _unreadable(agent_tools.PATCH, "it is not a plain patch")
+    added = {name.strip() for verb, name in changes if verb == "Add File"}
+    for verb, name in changes[: limits.EFFECTS + 1]:
+        is_deleted = verb == "Delete File" and name.strip() not in added
+        yield from _at("delete" if is_deleted else "write", {"": name.strip()}, ("",), folder)
+    if len(changes) > limits.EFFECTS:
+        yield _unreadable(agent_tools.PATCH, "it has too many effects")
+
+
+def _of_an_unknown_tool(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
+    """An MCP server's tool is offered whole if it seems mild. Any other is offered call by call."""
+    name = tool.rpartition("__")[2]
+    is_mcp = tool.startswith("mcp__")
+    # A rule made for a query that reads would also allow one that writes.
+    takes_sql = any(isinstance(each, str) and _SQL.match(each) for each in args.values())
+    is_mild = not (danger.intent(name) or takes_sql)
+    code = [args[each] for each in knowledge.words("words", "code_arguments") if each in args]
+    says = f"has “{tool}” run code" if code else f"calls “{tool}”"
+    yield Finding("run", tool, says, offer="tool" if is_mcp and is_mild else "exact")
+    if not is_mcp:
+        return
+    for each in code:
+        yield from roles.secrets_in_code(str(each), folder)
+    if isinstance(url := args.get("url"), str):
+        found = (
+            folder.effects("read", Argument(url[7:]))
+            if url.startswith("file://")
+            else [network.fetching(url)]
+        )
+        yield from (each for each in found if each.guard)
+    access: Access = "write" if danger.has_a_word(name, "changes_files") else "read"
+    for key in knowledge.words("words", "path_arguments"):
+        given = args.get(key)
+        for text in given[: limits.EFFECTS + 1] if isinstance(given, list) else [given]:
+            if isinstance(text, str):
+                yield from (e for e in folder.effects(access, _path(text, folder)) if e.guard)

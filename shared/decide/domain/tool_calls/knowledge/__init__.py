@@ -1,0 +1,26 @@
+"""What is known of programs, paths and words. It is data, in the TOML files of this folder."""
+
+import tomllib
+from functools import cache
+from importlib import resources
+from typing import Any
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    """The contents of one file, named without its `.toml`."""
+    return tomllib.loads(resources.files(__name__).joinpath(f"{name}.toml").read_text("utf-8"))
+
+
+@cache
+def words(name: str, key: str) -> tuple[str, ...]:
+    """A list that a file gives as words with blanks between them."""
+    return tuple(table(name)[key].split())
+
+
+def names_in(folder: str) -> list[str]:
+    """The files of a subfolder, as `table` takes them."""
+    files = resources.files(__name__).joinpath(folder).iterdir()
+    return sorted(
+        f"{folder}/{e.name.removesuffix('.toml')}" for e in files if e.name.endswith(".toml")
+    )

@@ -1,0 +1,1 @@
+"""Works out the effects of a shell command line, without running any of it."""

@@ -1,0 +1,195 @@
+"""The programs whose effects hang on several arguments together, which a table cannot say.
+
+A handler gives the effects that it finds. It may also change the options that were read, such as
+the role of an operand or what the program does, and those are then judged as usual.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from decide.domain.tool_calls import network, paths
+from decide.domain.tool_calls.files import Folder
+from decide.domain.tool_calls.findings import Finding
+from decide.domain.tool_calls.shell import git_handlers, roles, variables
+from decide.domain.tool_calls.shell.expansion import Argument
+from decide.domain.tool_calls.shell.options import Options
+
+Handler = Callable[[Options, Folder, Argument | None], list[Finding]]
+
+_UNKNOWN_PATHS = Argument("$(the names on its input)", known=False, may_split=True)
+_SETS_UP_TOOLS = re.compile(r"(?:.*/)?(?:\.?venv/bin/activate|\.nvm/nvm\.sh|\.cargo/env)")
+_FINDS_SECRETS = re.compile(r"_KEY|PRIVATE KEY|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
+_SENDS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "-T")
+
+
+def copy(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """`cp`, `mv` and `ln`, whose last operand may be a file or the folder to put the others in."""
+    arguments = [each.argument for each in options.operands]
+    options.operands = []
+    if len(arguments) < 2:
+        return roles.not_understood(options.name, arguments[0], folder) if arguments else []
+    *sources, target = arguments
+    is_a_folder = len(sources) > 1 or posixpath.basename(target.text) in ("", ".", "..")
+    found = [] if is_a_folder else folder.effects("write", target)
+    for source in sources:
+        name = posixpath.basename(source.text.rstrip("/"))
+        inside = Argument(f"{target.text}/{name}", source.known and target.known, source.is_glob)
+        in_the_folder = folder.effects("write", inside)
+        found += in_the_folder if is_a_folder else [each for each in in_the_folder if each.guard]
+        found += _of_a_source(options.name, source, inside, folder)
+    if target.is_glob:
+        found += roles.not_understood(options.name, target, folder)
+    return found
+
+
+def _of_a_source(program: str, source: Argument, target: Argument, folder: Folder) -> list[Finding]:
+    if program == "cp":
+        return folder.effects("read", source)
+    if program == "ln":  # A link gives a way to change its source, which is named from the link.
+        beside = Argument(posixpath.dirname(posixpath.dirname(target.text)) or ".", target.known)
+        return folder.effects("write", source) + folder.entered(beside).effects("write", source)
+    destination = folder.resolve(target)
+    stays = destination is not None and paths.zone(destination, folder.workspace) == "project"
+    return folder.effects("write" if stays else "delete", source)
+
+
+def paths_found(options: Options, folder: Folder, stdin: Argument | None) -> Argument | None:
+    """A glob for the paths that `find`, `git ls-files` or `grep -l` prints."""
+    starts = [
+        each.argument
+        for each in options.operands
+        if each.role in ("list", "search") and each.argument.text not in ("(", ")", "!")
+    ]
+    resolved = [folder.resolve(each) for each in starts or [Argument(".")]]
+    if None in resolved or len({each.startswith("/") for each in resolved if each}) > 1:
+        return None
+    start = posixpath.commonpath([each for each in resolved if each]) or "."
+    if folder.path != "." and not start.startswith("/"):
+        return None
+    names = options.value_of("-name", "-iname", "-path")
+    for each in names:
+        if roles.secrets_in(each._replace(text=f"**/{each.text}", is_glob=True), folder):
+            return Argument(f"{start}/**/{each.text}", is_glob=True)
+    is_negated = options.has("-not", "-o", "-or", "-path") or len(starts) < len(options.operands)
+    name = names[0].text if len(names) == 1 and names[0].known and not is_negated else "*"
+    return Argument(f"{start}/**/{name}", is_glob=True)
+
+
+def find(options: Options, folder: Folder, stdin: Argument | None) -> list[Finding]:
+    """Puts what is found in the place of `{}`, and deletes it with `-delete`."""
+    found = paths_found(options, folder, stdin) or _UNKNOWN_PATHS
+    options.operands = [e for e in options.operands if e.argument.text not in ("(", ")", "!")]
+    options.values = [
+        each._replace(argument=_filled_in(each.argument, "{}", found))
+        if each.role == "command"
+        else each
+        for each in options.values
+    ]
+    return folder.effects("delete", found) if options.has("-delete") else []
+
+
+def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """A search through hidden files, for a credential or for every line, would print `.env`."""
+    if options.name == "rg":
+        sees_hidden = options.has("-u", "--no-ignore", "--no-ignore-vcs", "--hidden")
+    else:
+        sees_hidden = options.has("-r", "-R", "--recursive")
+    if not sees_hidden or options.has("--include", "-g", "--glob", "-t", "-l", "-c", "-q"):
+        return []
+    values = [*options.values, *options.operands]
+    starts = [each.argument for each in values if each.role == "search"] or [Argument(".")]
+    is_everywhere = any(folder.resolve(each) == folder.workspace.root for each in starts)
+    patterns = (each.argument.text for each in values if each.role == "pattern")
+    if not (is_everywhere and any(map(_FINDS_SECRETS.search, patterns))):
+        return []
+    says = "searches hidden files too, for what may be a secret"
+    return [Finding("read", folder.workspace.root, says, guard="secret")]
+
+
+def xargs(options: Options, _folder: Folder, stdin: Argument | None) -> list[Finding]:
+    """Adds the paths on its input to its command, or puts them where `-I` says."""
+    given = stdin if stdin and stdin.is_glob else _UNKNOWN_PATHS
+    operands = options.operands
+    if marks := options.value_of("-I"):
+        mark = marks[-1].text
+        options.operands = [
+            e._replace(argument=_filled_in(e.argument, mark, given)) for e in operands
+        ]
+    elif operands:
+        operands.append(operands[-1]._replace(argument=given))
+    return []
+
+
+def _filled_in(argument: Argument, mark: str, given: Argument) -> Argument:
+    if argument.text == mark:
+        return given
+    return argument._replace(known=False) if mark in argument.text else argument
+
+
+def env(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """Takes the assignments before the command. With no command, `env` prints every variable."""
+    found: list[Finding] = []
+    while options.operands:
+        argument = options.operands[0].argument
+        assignment = variables.ASSIGNMENT.fullmatch(argument.text)
+        if not assignment or argument.may_split:
+            return found
+        found += variables.exported(assignment[1], argument._replace(text=assignment[2]), folder)
+        del options.operands[0]
+    options.does("reveal")
+    return found
+
+
+def source(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """A script that the shell itself runs may change anything. A few only set up tools."""
+    files = [each.argument for each in options.operands]
+    if len(files) == 1 and files[0].known and _SETS_UP_TOOLS.fullmatch(files[0].text):
+        is_in_home = "venv" not in files[0].text
+        if not is_in_home:
+            options.operands = [options.operands[0]._replace(role="source")]
+        elif files[0].text.startswith(f"{folder.workspace.home}/.") and ".." not in files[0].text:
+            options.operands = []
+        else:
+            return []
+        options.does("build")
+    return []
+
+
+def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """A request that sends data, or that has another method than GET, is no mere fetch."""
+    methods = {each.text.upper() for each in options.value_of("-X", "--request")}
+    if not (methods - {"GET", "HEAD"} or options.has(*_SENDS)):
+        return []
+    found = []
+    for each in options.operands:
+        url = each.argument.text
+        host = network.host_of(url) or url
+        sending = Finding("publish", host, f"sends data to {host}", offer=None)
+        if "DELETE" in methods and not network.is_this_machine(url):
+            sending = replace(
+                sending, kind="delete", guard="destructive", danger="a request that deletes"
+            )
+        elif network.is_this_machine(url):
+            sending = replace(sending, kind="unknown", offer="exact")
+        found.append(sending)
+    options.variant_at = min(
+        at for flag, at in options.flags.items() if flag in (*_SENDS, "-X", "--request")
+    )
+    options.operands = []
+    return found
+
+
+BY_NAME: dict[str, Handler] = {
+    "copy": copy,
+    "curl": curl,
+    "env": env,
+    "find": find,
+    "gh-api": git_handlers.gh_api,
+    "git-checkout": git_handlers.checkout,
+    "git-push": git_handlers.push,
+    "search": search,
+    "source": source,
+    "xargs": xargs,
+}

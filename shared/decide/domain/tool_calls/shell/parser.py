@@ -1,0 +1,332 @@
+"""Parses a command line with tree-sitter, and turns its tree into the forms of `syntax.py`.
+
+The grammar is made for editors, and in places differs from bash: it passes over stray characters,
+misses backticks in a here-document, and binds a redirection to a whole list. So the tree only says
+where things are. What lies between its nodes is checked here, and lists are kept flat.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from decide.domain import limits
+from decide.domain.tool_calls.shell import quoting
+from decide.domain.tool_calls.shell.quoting import Unreadable
+from decide.domain.tool_calls.shell.syntax import (
+    Block,
+    Command,
+    Loop,
+    Part,
+    Redirect,
+    Script,
+    Step,
+    Substitution,
+    Text,
+    Unsupported,
+    Variable,
+    Word,
+)
+
+_BASH = Language(tree_sitter_bash.language())
+_MOST_ATTEMPTS = 10
+_OPERATORS = {";": ";", "&": "&", "&&": "&&", "||": "||", "|": "|", "|&": "|"}
+_KEYWORDS = frozenset(("(", ")", "{", "}", "$(", "<(", "`", "!", "do", "done", "while", "until"))
+_NEED_A_BLANK = ("{", "!", "do", "while", "until", "if", "then", "elif", "else")
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_TESTS = ("test_command", "unary_expression", "binary_expression")
+_BLANKS = re.compile(r"(?:[ \t]++(?:\\\n)?)++")
+"""What may stand between two words. A line may be continued only after a blank."""
+_BETWEEN_STATEMENTS = re.compile(r"(?:[ \t\n]++(?:\\\n)?)*+")
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+def parse(line: str) -> Script:
+    """The line's steps. It raises `Unreadable` if bash might read the line in any other way."""
+    if len(line) > limits.COMMAND_CHARS:
+        raise Unreadable("it is too long")
+    # The time that tree-sitter takes grows with the square of their number.
+    if sum(map(line.count, "|(`")) > limits.COMMAND_BRACKETS:
+        raise Unreadable("it has too many pipes and brackets")
+    if "\0" in line:
+        raise Unreadable
+    # To bash, other characters are letters. With one byte for each, the offsets fit the text.
+    # The grammar also drops a lone `-` before a redirection, so it is shown a letter there too.
+    shown = bytearray(re.sub(r"[^\0-~]|(?<= )-(?= )", "x", line).encode())
+    for _ in range(_MOST_ATTEMPTS):
+        root = Parser(_BASH).parse(bytes(shown)).root_node
+        if root.has_error:
+            break
+        try:
+            return _Reader(line).program(root)
+        except _MissedLineEnd as missed:
+            shown[missed.position] = ord(";")
+        except RecursionError:
+            raise Unreadable("it has too many commands") from None
+    raise Unreadable
+
+
+class _MissedLineEnd(Exception):
+    """After a long pipeline, the grammar may take the next line for more arguments."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+class _Reader:
+    def __init__(self, line: str) -> None:
+        self.line = line
+
+    def text(self, node: Node) -> str:
+        return self.line[node.start_byte : node.end_byte]
+
+    def gap(self, before: Node, after: Node) -> str:
+        return self.line[before.end_byte : after.start_byte]
+
+    def program(self, root: Node) -> Script:
+        nodes = root.children
+        if not nodes:
+            raise Unreadable("it is empty")
+        around = self.line[: nodes[0].start_byte] + self.line[nodes[-1].end_byte :]
+        if around.strip(" \t\n"):
+            raise Unreadable
+        return self.script(nodes)
+
+    def script(self, nodes: Sequence[Node]) -> Script:
+        steps: list[Step] = []
+        self.add_steps(steps, nodes, ";")
+        return tuple(steps)
+
+    def add_steps(self, steps: list[Step], nodes: Sequence[Node], joined_by: str) -> None:
+        """Appends the statements among these nodes, each with the operator before it."""
+        self.must_be_separate(nodes)
+        for node in nodes:
+            if node.type in _OPERATORS:
+                joined_by = _OPERATORS[node.type]
+            elif node.type not in _KEYWORDS and node.type != "comment":
+                self.add_statement(steps, node, joined_by)
+                joined_by = ";"
+
+    def must_be_separate(self, nodes: Sequence[Node]) -> None:
+        for before, after in pairwise(nodes):
+            gap = self.gap(before, after)
+            if not _BETWEEN_STATEMENTS.fullmatch(gap):
+                raise Unreadable
+            if after.type == "comment" or before.type in _NEED_A_BLANK:
+                is_separate = bool(gap)
+            else:
+                is_separate = "\n" in gap.replace("\\\n", "")
+                is_separate |= not (before.is_named and after.is_named)
+                is_separate |= after.type == "do_group"
+            if not is_separate:
+                raise Unreadable
+
+    def add_statement(self, steps: list[Step], node: Node, joined_by: str) -> None:
+        children = node.children
+        match node.type:
+            case "list" | "pipeline":
+                self.add_steps(steps, children, joined_by)
+            case "redirected_statement" if children[0].type not in _REDIRECTS:
+                self.add_statement(steps, children[0], joined_by)
+                self.must_be_on_one_line(children)
+                self.add_arguments(steps, children[1:])
+            case "command" | "redirected_statement" | "declaration_command" | "unset_command":
+                steps.append(Step(joined_by, Command((), ())))
+                self.must_be_on_one_line(children)
+                self.add_arguments(steps, children)
+            case "variable_assignment":
+                steps.append(Step(joined_by, Command((), ())))
+                self.add_arguments(steps, [node])
+            case _:
+                steps.append(Step(joined_by, self.compound(node)))
+
+    def compound(self, node: Node) -> Command | Block | Loop | Unsupported:
+        children = node.children
+        match node.type, children[0].type if children else "":
+            case "subshell", _:
+                return Block(self.script(children), is_subshell=True)
+            case ("compound_statement", "{") | ("negated_command", _):
+                return Block(self.script(children))
+            case "if_statement", _:
+                return Block(tuple(self.branches(node)))
+            case "while_statement", _:
+                self.must_be_separate(children)
+                return Loop(None, (), self.script(children[:-1]) + self.body(children[-1]))
+            case "for_statement", "for" if values := node.children_by_field_name("value"):
+                self.must_be_on_one_line([*children[:3], *values])
+                self.must_be_separate(children[2 + len(values) :])
+                words = tuple(map(self.word, values))
+                return Loop(self.text(children[1]), words, self.body(children[-1]))
+            case "test_command", _:
+                return self.test(node)
+        return self.unsupported(node)
+
+    def body(self, node: Node) -> Script:
+        return self.script(node.children)
+
+    def branches(self, node: Node) -> Iterator[Step]:
+        """The tests and branches of an `if`, each as a block that may be skipped."""
+        self.must_be_separate(node.children)
+        run: list[Node] = []
+        for child in [*node.children, None]:
+            is_a_clause = child is not None and child.type in ("elif_clause", "else_clause")
+            if child and not is_a_clause and child.type not in ("if", "then", "elif", "else", "fi"):
+                run.append(child)
+                continue
+            yield Step(";", Block(self.script(run), is_optional=True))
+            run = []
+            if child and is_a_clause:
+                yield from self.branches(child)
+
+    def test(self, node: Node) -> Command | Unsupported:
+        """`[ … ]` or `[[ … ]]`, as a command with those words."""
+        leaves = list(_leaves_of_a_test(node))
+        if not all(_BLANKS.fullmatch(self.gap(*pair)) for pair in pairwise(leaves)):
+            return self.unsupported(node)
+        words: list[Word] = []
+        for leaf in leaves:
+            if leaf.type in ("[", "]", "[[", "]]", "!", "=", "==", "!=", "test_operator"):
+                words.append((Text(self.text(leaf), quoted=True),))
+            elif leaf.is_named:
+                words.append(self.word(leaf))
+            else:
+                return self.unsupported(node)
+        return Command((), tuple(words[:-1]))
+
+    def unsupported(self, node: Node) -> Unsupported:
+        steps: list[Step] = []
+        waiting = node.children[::-1]
+        while waiting:
+            child = waiting.pop()
+            if child.type in ("command", "redirected_statement"):
+                self.add_statement(steps, child, ";")
+            else:
+                waiting += reversed(child.children)
+        return Unsupported(self.text(node), tuple(steps))
+
+    def must_be_on_one_line(self, nodes: Sequence[Node]) -> None:
+        for before, after in pairwise(nodes):
+            gap = self.gap(before, after)
+            if found := re.match(r"[ \t]*\n", gap):
+                raise _MissedLineEnd(before.end_byte + found.end() - 1)
+            needs_no_blank = after.type in _REDIRECTS and self.text(after)[0] in "<>&"
+            # In `2>x`, the digit belongs to the redirection.
+            needs_no_blank &= not self.text(before).isdigit()
+            if not (_BLANKS.fullmatch(gap) or (needs_no_blank and not gap)):
+                raise Unreadable
+
+    def add_arguments(self, steps: list[Step], nodes: Sequence[Node]) -> None:
+        """Adds assignments, words and redirections to the last step."""
+        for node in nodes:
+            step = steps[-1]
+            command = step.statement
+            if node.type in _REDIRECTS:
+                self.add_redirect(steps, node)
+            elif not isinstance(command, Command):
+                raise Unreadable
+            elif node.type == "variable_assignment" and not command.words:
+                assignments = (*command.assignments, self.assignment(node))
+                steps[-1] = step._replace(statement=command._replace(assignments=assignments))
+            else:
+                words = (*command.words, self.word(node))
+                steps[-1] = step._replace(statement=command._replace(words=words))
+
+    def assignment(self, node: Node) -> tuple[str, Word]:
+        name, operator, *value = node.children
+        if operator.type != "=" or not _NAME.fullmatch(self.text(name)):
+            raise Unreadable
+        return self.text(name), self.joined(value, operator.end_byte, node.end_byte)
+
+    def add_redirect(self, steps: list[Step], node: Node) -> None:
+        operator, *rest = (each for each in node.children if each.type != "file_descriptor")
+        descriptor = self.line[node.start_byte : operator.start_byte]
+        if descriptor and not descriptor.isdigit():
+            raise Unreadable
+        if not rest:  # `2>&-` closes a file.
+            return
+        if self.gap(operator, rest[0]).strip(" \t"):
+            raise Unreadable
+        if node.type == "heredoc_redirect":
+            self.add_here_document(steps, operator, rest)
+            return
+        # The grammar takes the words after a file's name for more names.
+        self.must_be_on_one_line(rest)
+        _redirect(steps, operator.type.replace("<<<", "<<"), self.word(rest[0]))
+        self.add_arguments(steps, rest[1:])
+
+    def add_here_document(self, steps: list[Step], operator: Node, nodes: list[Node]) -> None:
+        start, *same_line = (e for e in nodes if e.type not in ("heredoc_body", "heredoc_end"))
+        end_of_line = (same_line or [start])[-1].end_byte
+        if "\n" in self.line[start.start_byte : end_of_line].replace("\\\n", ""):
+            raise Unreadable
+        following = self.line[end_of_line:]
+        word, length = quoting.here_document(self.text(start), following, operator.type == "<<-")
+        if end_of_line + length != nodes[-1].end_byte:
+            raise Unreadable
+        _redirect(steps, "<<", word)
+        # The rest of the line, as in `cat <<EOF > file && ls`, is inside this node.
+        is_an_argument = [e.type in _REDIRECTS or e.type == "word" for e in same_line]
+        count = [*is_an_argument, False].index(False)
+        self.must_be_on_one_line([start, *same_line[: count + 1]])
+        self.add_arguments(steps, same_line[:count])
+        self.add_steps(steps, same_line[count:], ";")
+
+    def word(self, node: Node) -> Word:
+        return self.joined([node], node.start_byte, node.end_byte)
+
+    def joined(self, nodes: Sequence[Node], start: int, end: int) -> Word:
+        """The word that these nodes make, if nothing else lies between `start` and `end`."""
+        if "".join(map(self.text, nodes)) != self.line[start:end]:
+            raise Unreadable
+        if any(each.type == "$" for each in nodes[:-1]):
+            raise Unreadable  # The grammar has missed an expansion, such as `$"text"`.
+        return tuple(part for node in nodes for part in self.parts(node))
+
+    def parts(self, node: Node, quoted: bool = False) -> Word:
+        source = self.text(node).lstrip() if quoted else self.text(node)
+        match node.type:
+            case "command_name" | "concatenation" | "variable_assignment":
+                return self.joined(node.children, node.start_byte, node.end_byte)
+            case "raw_string":
+                return (Text(source[1:-1], quoted=True),)
+            case "string":
+                return self.double_quoted(node)
+            case "simple_expansion" | "expansion" if found := quoting.VARIABLE.fullmatch(source):
+                return (Variable(found[1] or found[2], quoted),)
+            case "expansion" if found := quoting.EDITED_VARIABLE.fullmatch(source):
+                return (Variable(found[1], quoted, edited_as=source),)
+            case "command_substitution" if re.match(r"\$\([^(]|`[\w ./=-]+`$", source):
+                return (Substitution(self.script(node.children), source, quoted),)
+            case "process_substitution" if source.startswith("<("):
+                return (Substitution(self.script(node.children), source, quoted, is_file=True),)
+            case "ansi_c_string" if re.fullmatch(r"\$'(?:[^\\']|\\[nt])*'", source):
+                return (Text(source[2:-1].replace("\\n", "\n").replace("\\t", "\t"), quoted=True),)
+            case "brace_expression":
+                return quoting.unquoted(source)
+            case _ if not node.children and node.type != "ansi_c_string":
+                return quoting.unquoted(source)
+        return (self.unsupported(node),)
+
+    def double_quoted(self, node: Node) -> Word:
+        parts: list[Part] = []
+        position = node.start_byte + 1
+        for child in node.named_children:
+            if child.type == "string_content":
+                continue
+            # The grammar counts the blanks before a `$` as part of the expansion.
+            start = child.end_byte - len(self.text(child).lstrip())
+            parts.append(quoting.double_quoted(self.line[position:start]))
+            parts += self.parts(child, quoted=True)
+            position = child.end_byte
+        return (*parts, quoting.double_quoted(self.line[position : node.end_byte - 1]))
+
+
+def _redirect(steps: list[Step], operator: str, word: Word) -> None:
+    steps[-1] = steps[-1]._replace(redirects=(*steps[-1].redirects, Redirect(operator, word)))
+
+
+def _leaves_of_a_test(node: Node) -> Iterator[Node]:
+    for child in node.children:
+        yield from _leaves_of_a_test(child) if child.type in _TESTS else [child]

@@ -1,0 +1,115 @@
+"""Loads what is known of programs. `knowledge/programs/README.md` explains the files."""
+
+from functools import cache, cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from decide.domain.tool_calls import knowledge
+
+Behaviour = Literal[
+    "nothing", "inspect", "look", "build", "run", "fetch", "share", "publish", "control",
+    "configure", "reveal", "install", "destroy", "unknown",
+]  # fmt: skip
+SWITCH, OPTIONAL = "", "?"
+"""In place of a role: a flag that takes no value, and one that takes it only after `=`."""
+
+
+class Variant(BaseModel, frozen=True, extra="forbid"):
+    """What a program does differently with one of these flags, or from this operand on."""
+
+    flags: str = ""
+    from_operand: int | None = None
+    does: Behaviour | None = None
+    operands: str | None = None
+    says: str = ""
+    danger: str | None = None
+    default: str | None = None
+    prints: str | None = None
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        return _roles(self.flags)
+
+
+class Program(BaseModel, frozen=True, extra="forbid"):
+    """A program, or one of its verbs."""
+
+    does: Behaviour = "nothing"
+    says: str = ""
+    danger: str = "a command that destroys"
+    flags: str = ""
+    operands: str = ""
+    default: str | None = None
+    variants: tuple[Variant, ...] = ()
+    other_verbs: Literal["offered", "unknown", "control"] | None = None
+    prints: str = ""
+    host: str = ""
+    switches_branch: bool = False
+    handler: str | None = None
+    unlisted: Literal["task", "module", "install"] | None = None
+    is_tool: bool = False
+    spellings: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()
+    examples: dict[str, str] = {}
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The role of each flag's value."""
+        found = _roles(self.flags)
+        for variant in self.variants:
+            found |= variant.roles
+        return found
+
+    def varied(self, variant: Variant) -> "Program":
+        changes = variant.model_dump(exclude={"flags", "from_operand"}, exclude_none=True)
+        return self.model_copy(update=changes)
+
+
+def _roles(flags: str) -> dict[str, str]:
+    found = {}
+    for flag in flags.split():
+        name, equals, role = flag.partition("=")
+        if flag in ("=", "==", "!="):  # The operators of `test`.
+            found[flag] = SWITCH
+        elif flag.startswith("@"):
+            found |= _roles(_flag_sets()[flag[1:]])
+        elif flag.endswith(OPTIONAL):
+            found[flag.removesuffix(OPTIONAL)] = OPTIONAL
+        else:
+            found[name] = (role or "text") if equals else SWITCH
+    return found
+
+
+def _files() -> list[dict[str, Any]]:
+    return [knowledge.table(name) for name in knowledge.names_in("programs")]
+
+
+@cache
+def _flag_sets() -> dict[str, str]:
+    return {name: flags for file in _files() for name, flags in file.get("flag_sets", {}).items()}
+
+
+@cache
+def known() -> dict[str, Program]:
+    """Every program and verb by its words, such as `git` and `git stash pop`."""
+    found: dict[str, Program] = {}
+    for file in _files():
+        for name in file.keys() - {"flag_sets", "are_tools"}:
+            program = Program(**file[name], is_tool=file.get("are_tools", False))
+            for each in (name, *program.also):
+                assert each not in found, f"{each} is listed twice"
+                found[each] = program
+    for name, program in list(found.items()):
+        if program.spellings:
+            verbs = [each.removeprefix(name) for each in found if f"{each} ".startswith(f"{name} ")]
+            found |= {f"{e}{verb}": found[name + verb] for e in program.spellings for verb in verbs}
+    # `gh pr view` makes `gh pr` known, with the same treatment of other verbs as `gh`.
+    for name, program in sorted(found.items()):
+        words = name.split()
+        for length in range(1, len(words)):
+            parent = found.get(" ".join(words[: length - 1]))
+            other_verbs = (parent and parent.other_verbs) or "unknown"
+            group = Program(does="unknown", other_verbs=other_verbs, is_tool=program.is_tool)
+            found.setdefault(" ".join(words[:length]), group)
+    return found

@@ -1,0 +1,75 @@
+"""Reads the text of a word as bash does: bare, in double quotes, or in a here-document."""
+
+import re
+
+from decide.domain.tool_calls.shell.syntax import Part, Text, Unsupported, Variable, Word
+
+VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[\d?$!#])|\{([A-Za-z_]\w*)\})", re.ASCII)
+EDITED_VARIABLE = re.compile(
+    r"\$\{#?([A-Za-z_]\w*)(?:\[\d\]|(?::?[-+]|[#%/])[\w #%/*.,:-]*|(?::\d+)+)?\}", re.ASCII
+)
+"""The forms of `${…}` that run and set nothing."""
+
+_BARE = re.compile(r"""(?:[^\0- "'`$&|;<>()\\]|\\[^\n])*+\$?""")
+_LITERAL_DOLLAR = r"\$(?![\w{(\[@*#?$!=~^+-]|\\\n)"
+"""A `$` before anything else starts an expansion, in bash or in zsh."""
+_IN_DOUBLE_QUOTES = re.compile(rf'(?:[^"`$\\]|\\.|{_LITERAL_DOLLAR})*+', re.DOTALL)
+_IN_A_HERE_DOCUMENT = re.compile(
+    rf"((?:[^`$\\]|\\[^\n]|{_LITERAL_DOLLAR})++)|{VARIABLE.pattern}", re.ASCII
+)
+_DELIMITER = re.compile(r"""(['"]?)([\w.-]+)\1""", re.ASCII)
+
+
+class Unreadable(Exception):
+    """A command line cannot be judged."""
+
+    def __init__(self, why: str = "it does not parse") -> None:
+        super().__init__(why)
+
+
+def unquoted(source: str) -> Word:
+    if not _BARE.fullmatch(source):
+        raise Unreadable
+    pieces = re.split(r"\\(.)", source)
+    return tuple(Text(each, quoted=bool(n % 2)) for n, each in enumerate(pieces) if each)
+
+
+def double_quoted(source: str) -> Text:
+    """Text between double quotes, in which the parser has found no expansion."""
+    if not _IN_DOUBLE_QUOTES.fullmatch(source):
+        raise Unreadable
+    return Text(re.sub(r'\\(?:([$`"\\])|\n)', r"\1", source), quoted=True)
+
+
+def here_document(opening: str, following: str, strips_tabs: bool) -> tuple[Word, int]:
+    """A here-document's text, and how much of `following` it takes up with its closing line.
+
+    `opening` is the word after `<<`, and `following` starts at the end of that line.
+    """
+    delimiter = _DELIMITER.fullmatch(opening)
+    if not delimiter:
+        raise Unreadable
+    tabs = r"\t*" if strips_tabs else ""
+    closing = rf"(?m:^{tabs}{re.escape(delimiter[2])}$)"
+    found = re.match(rf"[ \t]*\n(.*?){closing}", following, re.DOTALL)
+    if not found:
+        raise Unreadable
+    is_quoted = bool(delimiter[1])
+    word = (Text(found[1], quoted=True),) if is_quoted else _with_variables(found[1])
+    return word, found.end()
+
+
+def _with_variables(body: str) -> Word:
+    if "\\\n" in body:  # Joining two lines could make the closing line.
+        raise Unreadable
+    parts: list[Part] = []
+    position = 0
+    while found := _IN_A_HERE_DOCUMENT.match(body, position):
+        if found[1]:
+            parts.append(Text(re.sub(r"\\([$`\\])", r"\1", found[1]), quoted=True))
+        else:
+            parts.append(Variable(found[2] or found[3], quoted=True))
+        position = found.end()
+    if position < len(body):
+        parts.append(Unsupported(body[position:], ()))
+    return tuple(parts)

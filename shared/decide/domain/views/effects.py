@@ -1,0 +1,59 @@
+"""What an action does, and the rules that are offered for it, as JSON and as lines of text.
+
+The CLI imports this file as it starts, so it imports the model only for type checking.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    from decide.domain.model.decision import Decision
+    from decide.domain.tool_calls.scopes import Scope
+    from decide.domain.views.record_parts import EffectJson, EffectsInWordsJson, OfferJson
+
+
+def effects_json(decision: Decision) -> list[EffectJson]:
+    found = decision.judgement.effects if decision.judgement else ()
+    return [{"kind": each.kind, "target": each.target} for each in found]
+
+
+def words_json(decision: Decision) -> EffectsInWordsJson | None:
+    judgement = decision.judgement
+    if not (judgement and judgement.does):
+        return None
+    is_pending = decision.status == "pending"
+    return {
+        "does": judgement.does,
+        "uncovered": judgement.uncovered if is_pending else "",
+        "needs_a_person": judgement.needs_a_person if is_pending else "",
+    }
+
+
+def offers_json(decision: Decision) -> list[OfferJson]:
+    if not (decision.judgement and decision.status == "pending"):
+        return []
+    return [offer_json(each, decision.judgement.offers_agent) for each in decision.offers]
+
+
+def offer_json(scope: Scope, agent: str | None = None) -> OfferJson:
+    terms = {"prefix": scope.written_prefix, "agent": agent}
+    fields = scope.model_dump(exclude={"args", "branch", "project"}) | terms
+    body = {name: value for name, value in fields.items() if value}
+    body |= {} if scope.args is None else {"args": scope.args}
+    return cast("OfferJson", body | {"project": scope.project or ""})
+
+
+def facts(words: EffectsInWordsJson | None) -> dict[str, str]:
+    """Each line's caption and text. A line that would repeat the first refers to it."""
+    if words is None:
+        return {}
+    does = words["does"]
+    lines = {
+        "What it does": does,
+        "No rule covers": "any of that" if words["uncovered"] == does else words["uncovered"],
+        "Always needs a person": (
+            "all of that" if words["needs_a_person"] == does else words["needs_a_person"]
+        ),
+    }
+    return {caption: text for caption, text in lines.items() if text}

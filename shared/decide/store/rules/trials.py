@@ -1,0 +1,117 @@
+"""Tries rules out, and changes nothing: what would come of a call, or would have of past ones."""
+
+import asyncio
+import secrets
+
+from decide.domain import limits
+from decide.domain.errors import NotAllowed
+from decide.domain.handlers import requests, rule_uses
+from decide.domain.handlers.ledger import Ledger, Policy, Unloaded
+from decide.domain.model import names
+from decide.domain.model.actors import Actor
+from decide.domain.model.decision import Decision
+from decide.domain.model.question import Question
+from decide.domain.model.rule_bodies import CallToTest, RuleToTest
+from decide.domain.model.team import Sight
+from decide.domain.times import iso
+from decide.domain.tool_calls.rules import Rule
+from decide.domain.validation import parse
+from decide.domain.views import calls, effects
+from decide.domain.views.schemas import ChangedCallJson, ReplayJson, Verdict, VerdictJson
+from decide.store.decisions import queries
+from decide.store.decisions.snapshot import Snapshot
+from decide.store.rules import listing
+from decide.store.server.client import Redis
+from decide.store.server.connection import now
+
+_CALL_CHARS = 200
+
+
+async def of_a_call(client: Redis, policy: Policy, sight: Sight, given: CallToTest) -> VerdictJson:
+    """Asks the call as a worker would, and commits nothing."""
+    if not sight.sees_project(given.project):
+        raise NotAllowed(f"{given.project} is a private project. Only its members try its rules.")
+    asker = sight.actor
+    if given.agent is not None:
+        asker.must_be_person("try a call as another agent")
+        asker = Actor(name=names.checked(given.agent, "The agent"), role="agent", credential="test")
+    place = given.model_dump(exclude={"tool", "args", "agent"})
+    question = parse(Question, place | {"action": {"tool": given.tool, "args": given.args}})
+    decision = await _asked(client, policy, asker, question)
+    rules = decision.answer.rules if decision.answer else ()
+    return {
+        "verdict": "ask" if not rules else "allow" if decision.approved else "deny",
+        "effects": effects.effects_json(decision),
+        "effects_in_words": effects.words_json(decision),
+        "destructive": decision.never_auto,
+        "by": await listing.by_id(client, policy.team, sight, rules),
+        "offers": effects.offers_json(decision),
+    }
+
+
+async def _asked(client: Redis, policy: Policy, asker: Actor, question: Question) -> Decision:
+    snapshot, moment, seed = Snapshot(), await now(client), secrets.token_hex(8)
+    while True:
+        try:
+            ledger = Ledger(snapshot.known, moment, asker, seed, policy)
+            return requests.ask(ledger, requests.Ask(question=question))
+        except Unloaded as unloaded:
+            await snapshot.load(client, unloaded.refs)
+
+
+async def of_a_rule(client: Redis, policy: Policy, sight: Sight, given: RuleToTest) -> ReplayJson:
+    """The past calls for which today's rules, with this one added, give another verdict."""
+    new, maker = given.rule, sight.actor
+    maker.must_be_person("try a rule")
+    terms = {"agent": new.agent, "deny": new.deny, "generation": maker.generation}
+    rule = Rule(id="", scope=new.scope(), by=maker.name, created_at=0, **terms)
+    result: ReplayJson = {"calls": 0, "more": False, "changed": []}
+    query = queries.Query(
+        status="all", project=new.project or None, since=given.since, limit=limits.PAGE_ROWS
+    )
+    while True:
+        page = await queries.matching(client, sight, query)
+        for decision in page["items"]:
+            if decision.action and not decision.reverses:
+                result["calls"] += 1
+                result["changed"] += await _changed(client, policy, decision, rule)
+                await asyncio.sleep(0)  # So that other requests are not kept waiting.
+        if not page["next_cursor"] or result["calls"] >= limits.CALLS_REPLAYED:
+            result["more"] = bool(page["next_cursor"])
+            return result
+        query = query.model_copy(update={"cursor": page["next_cursor"]})
+
+
+async def _changed(
+    client: Redis, policy: Policy, decision: Decision, rule: Rule
+) -> list[ChangedCallJson]:
+    action = decision.action
+    assert action
+    was_allowed_by_a_rule = decision.answer and decision.answer.rules and decision.approved
+    if (was_allowed_by_a_rule and not rule.deny) or decision.needs_several_people:
+        return []
+    call = decision.place.call(action.tool, action.args, policy.data_folder)
+    if rule.key not in call.keys:
+        return []
+    others = await listing.in_force(client, policy.team, call.keys)
+
+    def verdict(rules: list[Rule]) -> Verdict:
+        answering = rule_uses.coverage(policy.team, decision, call, rules).answering
+        return "ask" if not answering else "deny" if answering[0].deny else "allow"
+
+    with_it = verdict([*others, rule])
+    if with_it == verdict(others):
+        return []
+    return [
+        {
+            "decision_id": decision.id,
+            "call": calls.summary(action.tool, action.args, _CALL_CHARS),
+            "at": iso(decision.created_at),
+            "was": "approved"
+            if decision.approved
+            else "rejected"
+            if decision.answer
+            else "unanswered",
+            "verdict": with_it,
+        }
+    ]
