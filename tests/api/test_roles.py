@@ -22,6 +22,7 @@ LEAST_ROLE = {
             for each in ("templates", "policy", "agenda", "away", "whoami", "status", "reach")
         ),
         *("GET /v1/rules", "GET /v1/rules/{rule_id}", "GET /v1/rule-suggestions"),
+        "POST /v1/rule-tests/call",
         "GET /v1/export",
         *("GET /metrics", "GET /v1/work/{work_id}", "GET /v1/commands/{command_id}"),
     ],
@@ -36,7 +37,9 @@ LEAST_ROLE = {
         ),
         *("POST /v1/answers", "POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
         *("GET /v1/chat/{platform}", "POST /v1/chat/{platform}/codes"),
-        *("POST /v1/rules", "DELETE /v1/rules/{rule_id}"),
+        *("POST /v1/rules", "DELETE /v1/rules/{rule_id}", "POST /v1/rule-tests/rule"),
+        "POST /v1/rule-suggestions/{suggestion_id}/accept",
+        "DELETE /v1/rule-suggestions/{suggestion_id}",
     ],
     "admin": [
         *(
@@ -71,6 +74,8 @@ BODIES = {
     "mark": {"state": "current"},
     "graph": {"beads": []},
     "rules": {"tool": "t", "project": "p", "args": {}},
+    "call": {"tool": "t"},
+    "rule": {"rule": {"preset": "read", "project": "p"}},
     "cover": {"by": "x", "until": "1d"},
     "away": {"away": True},
     "tokens": {"name": "x", "role": "viewer"},

@@ -143,14 +143,17 @@ def test_always_allow_makes_a_rule_that_answers_the_next_call(chat):
         return {"action": {"tool": "Bash", "args": {"command": command}}, "project": project}
 
     project = unique("shop")
-    asked, account, card = chat.ask(options=(), **call("npm test -- a"))
+    asked, account, card = chat.ask(options=(), **call("npm test > a.log"))
+    assert "What it does: writes “a.log” in the project; runs the tests" in card.text
+    assert "1. edit (changing the project's files" in card.text
 
     chat.press(account, card, "Always allow")
-    step = chat.wait_for(account, "2. Bash commands that start with “npm test”")
-    chat.press(account, step, "Allow 2 for a day")
+    step = chat.wait_for(account, "Approve this, and always allow")
+    assert "2. build (the project's tests" in step.text
+    chat.press(account, step, "Allow all for a day")
 
     assert chat.answer_to(asked).approved
-    again = chat.stack.ask(options=(), assignees=asked.assignees, **call("npm test -- b"))
+    again = chat.stack.ask(options=(), assignees=asked.assignees, **call("pytest > b.log"))
     assert again.authority == "rule"
     assert chat.stack.person.call("GET", f"/v1/rules/{again.rule}")["expires_at"]
 

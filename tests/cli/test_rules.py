@@ -1,5 +1,6 @@
 """Standing rules on a running service, through the CLI and the client."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -146,26 +147,84 @@ def test_five_approvals_and_no_rejection_earn_a_suggestion_that_only_a_person_ac
     def answer(command, choice="Approve", **more):
         service.person.resolve(shop.run(command).id, choice, **more)
 
+    commands = ("report list", "npm run dev", "make docs", "bd ready")
     for number in range(4):
-        for command in ("npm test", "npm run lint", "make all"):
-            answer(f"{command} -- {number}")
+        for command in commands:
+            answer(f"{command} A={number}")
     assert shop.suggested() == []
-    answer("npm run lint --fix", "Reject")
-    answer("make all", args={"command": "make some"})
-    for command in ("npm test", "npm run lint", "make all"):
+    answer("npm run dev", "Reject")
+    answer("make docs", args={"command": "make some"})
+    for command in commands:
         answer(command)
+    ids = {each["prefix"]: each["id"] for each in shop.suggested()}
+    service.run("rules", "suggest", "--dismiss", ids["bd ready"])
 
     [found] = shop.suggested()
 
-    assert (found["prefix"], found["approvals"], len(found["evidence"])) == ("npm test", 5, 5)
-    assert f"--prefix 'npm test' --project {shop.name}" in service.run("rules", "suggest").stdout
-    assert shop.run("npm test").status == "pending"
+    assert (found["prefix"], found["approvals"], len(found["evidence"])) == ("report list", 5, 5)
+    assert f"rules suggest --accept {found['id']}" in service.run("rules", "suggest").stdout
+    assert shop.run("report list").status == "pending"
     with pytest.raises(NotAllowed):
-        service.agent.add_rule("Bash", prefix="npm test", project=shop.name)
-    rule = shop.rule("--prefix=npm")
+        service.agent.accept_suggestion(found["id"])
+    wider = shop.rule("--prefix=report")
     assert shop.suggested() == []
+    service.person.revoke_rule(wider["id"])
+    for _ in range(4):
+        answer("report list")
+    rule = service.person.accept_suggestion(found["id"])
+    assert shop.run("report list").rule == rule["id"]
     service.person.revoke_rule(rule["id"])
     assert shop.suggested() == []
+
+
+def test_offers_are_shown_and_accepted_by_number_and_answer_calls_to_other_tools(service, shop):
+    asked = shop.run("npm test > a.log; ls")
+    edit = {"tool": "Edit", "args": {"file_path": "a.py"}}
+    waiting = service.agent.request(action=edit, project=shop.name)
+    shown = service.run("show", asked.id).stdout
+    service.run("resolve", asked.id, "--choice=1", "--offer=first", code=2)
+
+    flags = ("--choice=Approve", "--offer=1", "--offer=3")
+    said = service.run("resolve", asked.id, *flags, env=service.passing_the_token).stdout
+
+    assert "What it does: writes “a.log” in the project; runs the tests; reads the project" in shown
+    assert "  2. build (the project's tests" in shown
+    assert ("Allow edit" in said, "Allow read" in said, "Allow build" in said) == (
+        True,
+        True,
+        False,
+    )
+    assert service.person.get(waiting.id).authority == "rule"
+
+
+def test_rules_test_explains_a_call_and_tries_a_rule_on_the_past_and_changes_nothing(service, shop):
+    def verdict(command):
+        call = ("--tool=Bash", "--args", json.dumps({"command": command}))
+        return service.json("rules", "test", *call, "--project", shop.name)
+
+    reading, denial = shop.rule("--preset=read"), shop.rule("--prefix=make", "--deny")
+    approved = service.person.resolve(shop.run("npm test").id, "Approve")
+    rejected = service.person.resolve(shop.run("pytest").id, "Reject")
+    shop.run("ls"), shop.run("npm publish")
+
+    tried = service.run("rules", "test", "--since=7d", "--preset=build", "--project", shop.name)
+
+    assert tried.stdout.splitlines() == [
+        "Of 4 calls, it would have decided 2 otherwise.",
+        "⚠ It would have allowed 1 that a person rejected.",
+        f"  {rejected.id} rejected → allow: Bash(command: pytest)",
+        f"  {approved.id} approved → allow: Bash(command: npm test)",
+    ]
+    found = [verdict(each) for each in ("cat a", "make", "npm test")]
+    assert [(each["verdict"], [rule["id"] for rule in each["by"]]) for each in found] == [
+        ("allow", [reading["id"]]),
+        ("deny", [denial["id"]]),
+        ("ask", []),
+    ]
+    assert found[2]["effects"] == [{"kind": "run", "target": "npm test"}]
+    assert service.person.list(project=shop.name, status="all").total == 4
+    assert service.person.get_rule(reading["id"])["uses"] == 1
+    service.run("rules", "test", "--preset=build", code=2)
 
 
 def test_rules_and_their_uses_survive_a_backup(stack, tmp_path_factory):

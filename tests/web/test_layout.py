@@ -51,9 +51,9 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
         return site.agent.request(action=action, project=project, session=unique("s" * 30))
 
     for number in range(5):
-        site.person.resolve(run(f"make all {number}").id, 1)
+        site.person.resolve(run(f"make all V={number}").id, 1)
     site.person.resolve(run("y" * 200).id, 1, always=True)
-    ruled, offering = run("y" * 200), run("make all")
+    ruled, offering = run("y" * 200), run("make all > log")
     chat = f"User: We chose MySQL\nUser: Switching to {'z' * 150}\nUser: Never cache signed links"
     site.agent.call("POST", "/v1/track", {"transcript": chat, "save": True, "project": project})
     admin = site.colleague(unique("a" * 42), "admin")
@@ -84,8 +84,7 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     page.get_by_text("Edit the arguments").click()
     check()
     page.goto(f"{site.url}/d/{offering.id}")
-    page.locator("[name=choice][value='1']").check()
-    page.get_by_text("Always allow commands").click()
+    page.get_by_text("and always allow").click()
     check()
     page.goto(f"{site.url}/d/{risky.id}")
     check()

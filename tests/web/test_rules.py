@@ -30,17 +30,15 @@ def test_sixty_like_calls_are_one_row_and_take_one_answer(site, signed_in, proxy
     expect(page.locator("#rows > li")).to_have_count(3)
     expect(page.get_by_role("link", name="Answer 59 identical calls together…")).to_be_visible()
 
-    press(page, "1")
-    expect(page.locator(".always [data-waiting]")).to_have_text(
-        ["Also answers 58 other waiting calls.", "Also answers 59 other waiting calls."]
-    )
-    press(page, "p", "Enter")
+    expect(page.locator(".effects dd").first).to_have_text("runs the tests")
+    expect(page.locator(".always")).to_contain_text("Also answers 59 other waiting calls.")
+    press(page, "a", "Enter")
 
-    expect(page.locator("#toast")).to_contain_text("rule made, and 59 other calls answered")
+    expect(page.locator("#toast")).to_contain_text("1 rule made, and 59 other calls answered")
     assert {site.person.get(each.id).authority for each in others} == {"rule"}
     assert [each.id for each in site.person.list()] == [uncovered.id]
     [rule] = site.person.list_rules(project=first.project)
-    assert (rule["prefix"], rule["expires_at"] is None) == ("npm test", False)
+    assert (rule["preset"], rule["expires_at"]) == ("build", None)
 
 
 def test_identical_calls_push_no_other_question_off_the_page_and_each_needs_its_yes(
@@ -59,31 +57,45 @@ def test_identical_calls_push_no_other_question_off_the_page_and_each_needs_its_
 
 
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no-scripts"])
-def test_a_rule_goes_only_with_an_approval_and_follows_an_edit(site, signed_in, run, scripts):
-    rejected, edited = run("make a"), run("make b")
-    for asked in (rejected, edited):
+def test_two_taps_accept_the_offers_that_are_ticked_and_only_with_a_plain_approval(
+    site, signed_in, run, scripts
+):
+    def choosing_the_offers(command):
+        asked = run(command)
         page = signed_in(f"/d/{asked.id}", java_script_enabled=scripts, **PHONE)
-        page.locator("[name=choice][value='1']").check()
-        page.get_by_text("Always allow this exact call").tap()
-        page.get_by_text("Until revoked").tap()
-        if asked is rejected:
-            page.locator("[name=choice][value='2']").check()
-            button(page, "Answer").tap()
-        else:
-            page.get_by_text("Edit the arguments").tap()
-            page.locator("[data-field]").fill("make c")
-            button(page, "Review changes…").tap()
-            expect(page.locator(".second-step")).to_contain_text("exactly this edited call")
-            button(page, "Confirm").tap()
-        eventually(lambda asked=asked: site.person.get(asked.id).answer)
+        page.get_by_text("and always allow").tap()
+        return asked, page
 
-    [rule] = site.person.list_rules(project=edited.project)
-    assert (rule["args"], rule["expires_at"]) == ({"command": "make c"}, None)
+    def rules_after(asked):
+        eventually(lambda: site.person.get(asked.id).answer)
+        return sorted(each["preset"] for each in site.person.list_rules(project=asked.project))
+
+    asked, page = choosing_the_offers("ls")
+    page.locator("[name=choice][value='2']").check()
+    button(page, "Answer").tap()
+    assert rules_after(asked) == []
+
+    asked, page = choosing_the_offers("ls a")
+    page.get_by_text("Edit the arguments").tap()
+    page.locator("[data-field]").fill("ls b")
+    button(page, "Review changes…").tap()
+    expect(page.locator(".second-step")).to_contain_text("No rule is made")
+    button(page, "Confirm").tap()
+    assert rules_after(asked) == []
+
+    asked, page = choosing_the_offers("ls c > log")
+    page.get_by_label("edit (changing").uncheck()
+    button(page, "Answer").tap()
+    assert rules_after(asked) == ["read"]
+
+    asked, page = choosing_the_offers("npm test > log")
+    button(page, "Answer").tap()
+    assert rules_after(asked) == ["build", "edit", "read"]
 
 
 def test_no_rule_is_offered_for_a_destructive_call_and_a_plan_is_markdown(site, signed_in, run):
     plan = {"tool": "ExitPlanMode", "args": {"plan": "# Steps\n\n1. Drop <b>it</b>\n"}}
-    planned, destructive = site.agent.request(action=plan), run("rm -rf build")
+    planned, destructive = site.agent.request(action=plan), run("rm -rf src")
 
     page = signed_in(f"/d/{planned.id}")
     expect(page.locator(".arguments li")).to_have_text("Drop <b>it</b>")
@@ -93,14 +105,18 @@ def test_no_rule_is_offered_for_a_destructive_call_and_a_plan_is_markdown(site, 
     expect(page.locator(".always")).to_have_count(0)
 
 
-def test_a_suggestion_is_accepted_and_its_rule_revoked_from_history(site, signed_in, run):
+def test_a_suggestion_is_dismissed_or_accepted_and_its_rule_revoked_from_history(
+    site, signed_in, run
+):
     for number in range(5):
-        asked = site.person.resolve(run(f"cargo check -p '<i>{number}'").id, "Approve")
+        asked = site.person.resolve(run(f"cargo check -F '<i>{number}'; report list").id, "Approve")
     by_deadline = site.agent.wait(site.ask(low_risk=True, recommend=1, deadline=0.1).id)
     page = signed_in()
 
-    page.get_by_role("link", name="See the suggested rule").click()
-    expect(page.get_by_role("link", name="cargo check -p '<i>")).to_have_count(5)
+    page.get_by_role("link", name="See the suggested rule").first.click()
+    expect(page.get_by_role("link", name="cargo check -F '<i>")).to_have_count(10)
+    page.locator("li", has_text="start with “report list”").get_by_text("Dismiss").click()
+    expect(page.get_by_role("link", name="cargo check -F '<i>")).to_have_count(5)
     button(page, "Make this rule").click()
     expect(page.get_by_role("status")).to_contain_text("In force")
     used = run("cargo check")

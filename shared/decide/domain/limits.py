@@ -27,10 +27,12 @@ OPEN_ON_A_TOPIC = 100
 CHANGED_VOTES = 200
 NAME_CHARS = 200
 COMMAND_CHARS = 8_000
-"""A command line that is past this, or past one of the next three, goes to a person."""
+"""A call that is past this, or past any limit down to `PATH_CHARS`, goes to a person."""
 COMMAND_BRACKETS = 200
-COMMANDS_IN_A_LINE = 200
-"""Each turn of a loop counts."""
+COMMANDS_IN_A_LINE, WORDS_IN_A_LINE, EXPANDED_CHARS = 200, 1_000, 32_000
+"""With its variables filled in, and each turn of a loop counted."""
+NESTED_COMMANDS = 8
+"""Commands that start one another, as in `timeout 9 env CI=1 npm test`."""
 EFFECTS = 200
 PATH_CHARS = 1_024
 PREFIX_WORDS = 10

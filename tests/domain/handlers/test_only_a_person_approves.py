@@ -52,6 +52,7 @@ FIELDS = {
     "callback": ["shop"],
     "metadata": [{"run": 1}],
     "prefixes": [["pay"]],
+    **{name: ["/srv/shop"] for name in ("root", "home", "repository")},
     "key": ["k1", "k2"],
     "template": ["deploy-approval"],
     "variables": [{"service": "shop", "version": "2"}],

@@ -164,8 +164,8 @@ def test_making_a_rule_again_renews_it_so_one_revocation_ends_it(world):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({}, "either a prefix"),
-        ({"prefix": "ls", "args": {}}, "either a prefix"),
+        ({}, "takes one of"),
+        ({"prefix": "ls", "args": {}}, "takes one of"),
         ({"prefix": "ls", "project": " "}, "project is empty"),
         ({"prefix": "ls", "duration": "0s"}, "end at once"),
         ({"prefix": "ls", "agent": "a b"}, "agent pattern"),
@@ -182,7 +182,7 @@ def test_always_makes_a_rule_for_the_call_as_it_was_approved(world):
 
     answered = world.resolve(asked, 1, args={"command": "make all"}, always={"duration": "1h"})
 
-    rule = world.records[Rule, answered.made_rule]
+    rule = world.records[Rule, answered.made_rules[0]]
     assert (rule.source, rule.expires_at, answered.answer.authority) == (
         asked.id,
         world.now + 3600,
@@ -202,7 +202,7 @@ def test_always_with_a_rejection_denies_and_with_no_project_keeps_to_the_asker(w
 def test_a_rule_that_cannot_be_made_leaves_the_question_unanswered(world):
     attempts = [
         (world.ask(), {}),
-        (world.command("rm -rf build"), {}),
+        (world.command("rm -rf src"), {}),
         (world.command("ls"), {"always": {"prefix": "npm"}}),
         (world.command("ls x"), {"args": {"command": "rm -rf x"}}),
     ]
@@ -231,7 +231,7 @@ def test_erasing_a_secret_erases_it_from_the_rule_and_ends_that(world):
 
     world.do(Redact(decision_id=answered.id, text="hunter22"), ADMIN)
 
-    rule = world.records[Rule, answered.made_rule]
+    rule = world.records[Rule, answered.made_rules[0]]
     assert (rule.scope.args, rule.revoked_by) == ({"command": "login [redacted]"}, "root")
     assert world.command("login hunter22").status == "pending"
 
@@ -299,7 +299,7 @@ def test_no_spelling_of_a_destructive_command_passes_under_a_prefix(world, line)
         world.rule(prefix=prefix)
 
     assert (world.command(line).kind, world.command(line).status) == ("destructive", "pending")
-    for harmless in ("git push -u origin x", "git checkout -b fix", "git --version", "rm -- x"):
+    for harmless in ("git push -u origin x", "git checkout -b fix", "git --version", "rm /tmp/x"):
         assert world.command(harmless).approved
 
 

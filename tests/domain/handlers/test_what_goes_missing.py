@@ -45,9 +45,9 @@ def test_a_denial_outlives_the_redaction_of_its_source(world, text):
 
     world.do(Redact(decision_id=source.id, text=text), ADMIN)
 
-    assert "publish" not in world.records[Rule, source.made_rule].stored()
+    assert "publish" not in world.records[Rule, source.made_rules[0]].stored()
     assert world.command("npm publish").approved is False
-    world.do(RevokeRule(rule_id=source.made_rule), ADMIN)
+    world.do(RevokeRule(rule_id=source.made_rules[0]), ADMIN)
     assert world.command("npm publish").approved is True
 
 
@@ -143,11 +143,11 @@ def test_the_key_of_a_call_that_a_deadline_once_approved_gives_no_approval(world
 
 def test_a_redaction_cleans_a_revoked_rule_and_spares_one_without_the_secret(world):
     source = world.resolve(world.command(f"login {SECRET}"), 1, always=True)
-    world.do(RevokeRule(rule_id=source.made_rule), ADMIN)
+    world.do(RevokeRule(rule_id=source.made_rules[0]), ADMIN)
     unrelated = world.resolve(world.command(f"make {SECRET}"), 1, always={"prefix": "make"})
 
     for each in (source, unrelated):
         world.do(Redact(decision_id=each.id, text=SECRET), ADMIN)
 
-    assert SECRET not in world.records[Rule, source.made_rule].stored()
+    assert SECRET not in world.records[Rule, source.made_rules[0]].stored()
     assert [world.command(e).approved for e in (f"login {SECRET}", "make")] == [None, True]

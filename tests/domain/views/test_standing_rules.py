@@ -1,5 +1,3 @@
-import shlex
-
 import pytest
 
 from decide.domain.views import standing_rules
@@ -13,6 +11,12 @@ from decide.domain.views import standing_rules
             {"args": {"command": "ls"}, "deny": True, "agent": "shop/*"},
             "Deny exactly Bash(command: ls) in shop, for shop/*",
         ),
+        (
+            {"any_args": True, "project": None, "all_projects": True},
+            "Allow every call of Bash, whatever its arguments in all projects",
+        ),
+        ({"path": "docs", "tool": None}, "Allow edits of “docs” in shop"),
+        ({"path": "/usr", "tool": "Read"}, "Allow reading “/usr”, by Read in shop"),
     ],
 )
 def test_a_rule_is_described_in_one_sentence(world, rule, said):
@@ -21,18 +25,10 @@ def test_a_rule_is_described_in_one_sentence(world, rule, said):
     assert standing_rules.described(shown) == said
 
 
-@pytest.mark.parametrize(
-    ("line", "flag"),
-    [
-        ("npm test 'a b'", ["--prefix", "npm test"]),
-        ("a > 'b'", ["--args", '{"command": "a > \'b\'"}']),
-    ],
-)
-def test_the_command_that_accepts_a_suggestion_survives_a_shell(world, line, flag):
-    approved = world.resolve(world.command(line), "Approve")
-    [scope] = approved.proposed_scopes
+def test_a_suggestion_names_its_rule_and_the_approvals_behind_it(world):
+    approved = world.resolve(world.command("report list"), "Approve")
 
-    suggestion = standing_rules.suggestion_json(scope, 5, [approved])
+    suggestion = standing_rules.suggestion_json(approved.offers[0], 5, [approved])
 
-    assert shlex.split(standing_rules.command_to_accept(suggestion))[5:7] == flag
+    assert standing_rules.calls_in(suggestion) == "Bash commands that start with “report list”"
     assert [each["decision_id"] for each in suggestion["evidence"]] == [approved.id]

@@ -46,10 +46,23 @@ class Session:
         """The same for a tool call. Outside a checkout, the agent's first folder is its project."""
         found = place.of_a_call() | {"session": self.id}
         if "root" not in found:
-            start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or os.curdir).resolve()
-            if not Path.home().resolve().is_relative_to(start):
-                found |= {"root": str(start), "repository": str(start)}
-        return found | {"folder": well_formed(str(self.event.get("cwd") or Path.cwd()))}
+            start = self._first_folder()
+            is_a_project = start is not None and not Path.home().resolve().is_relative_to(start)
+            # With no root, every relative path would pass for the project's.
+            root = well_formed(str(start)) if is_a_project else os.devnull
+            found |= {"root": root, "repository": root}
+        return found | {"folder": well_formed(os.path.realpath(self.event.get("cwd") or os.curdir))}
+
+    def _first_folder(self) -> Path | None:
+        """Where the agent was started. Its event has only the folder that it has moved to."""
+        if self.runtime == "claude-code":
+            start = os.environ.get("CLAUDE_PROJECT_DIR")
+            return Path(start).resolve() if start else None
+        try:
+            with Path(self.event["transcript_path"]).open("rb") as transcript:
+                return Path(json.loads(transcript.readline())["payload"]["cwd"]).resolve()
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
 
     @property
     def time_left(self) -> float:

@@ -7,7 +7,13 @@ from decide.api.problems import MAY_QUEUE
 from decide.domain.handlers.ledger import Policy
 from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
 from decide.domain.model.rule_bodies import CallToTest, NewRule, RuleToTest
-from decide.domain.views.schemas import ReplayJson, RuleJson, SuggestionJson, VerdictJson
+from decide.domain.views.schemas import (
+    DismissedJson,
+    ReplayJson,
+    RuleJson,
+    SuggestionJson,
+    VerdictJson,
+)
 from decide.settings import home
 from decide.store.rules import listing, suggestions, trials
 
@@ -62,13 +68,15 @@ async def accept_suggestion(call: Caller, suggestion_id: str) -> Response:
     return await add_rule(call, rule)
 
 
-@router.delete("/rule-suggestions/{suggestion_id}", status_code=204, responses=MAY_QUEUE)
+@router.delete(
+    "/rule-suggestions/{suggestion_id}", response_model=DismissedJson, responses=MAY_QUEUE
+)
 async def dismiss_suggestion(call: Caller, suggestion_id: str) -> Response:
     """Stops suggesting that rule, for everyone and for good."""
     call.must_have_the_role(DismissSuggestion)
     rule = await suggestions.named(call.redis, call.team, call.sight, suggestion_id)
     await call.submit(DismissSuggestion(rule=rule))
-    return Response(status_code=204)
+    return reply({"dismissed": suggestion_id})
 
 
 def _policy(call: Call) -> Policy:

@@ -29,6 +29,9 @@ class Redact(Change, frozen=True):
 def redact(ledger: Ledger, command: Redact) -> Decision:
     target = ledger.decision(command.decision_id)
     secret, everything = command.text, passages(target)
+    for name in target.made_rules:  # Their words were taken from its call.
+        if made := ledger.get(Rule, name):
+            everything |= {*made.scope.prefix, made.scope.path or "", made.scope.domain or ""}
 
     def erased(text: str) -> str:
         if secret:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from decide.domain.text import folded
+from decide.domain.text import REDACTED, folded
 from decide.domain.tool_calls import agent_tools, effects, paths
 from decide.domain.tool_calls.effects import Analysis
 from decide.domain.tool_calls.findings import Finding
@@ -87,16 +87,18 @@ class Call:
 
     def is_denied_by(self, scope: Scope) -> bool:
         """Whether a denial that was found under one of the call's keys is about any part of it."""
-        if self.repository and not self._is_in_the_place_of(scope):
+        # A redaction may have left a gap in it, which stands for anything.
+        knows_both = self.repository and REDACTED not in (scope.repository or "")
+        if knows_both and not self._is_in_the_place_of(scope):
             return False
-        if scope.path:
-            kinds = ("read",) if _is_for_reading(scope) else ("write", "delete")
-            files = (each for each in self.analysis.findings if each.zone and each.kind in kinds)
-            return self._is_by_the_tool_of(scope) and any(
-                paths.matches(self._whole(scope.path), each.target) for each in files
-            )
-        # A redaction may have changed the rest of an exact scope or a prefix, but not its key.
-        return bool(scope.prefix) or scope.args is not None or self._is_by_the_tool_of(scope)
+        if not (REDACTED in scope.tool or self._is_by_the_tool_of(scope)):
+            return False
+        if not scope.path:
+            return True  # Its key says the rest.
+        glob = self._whole(scope.path.replace(REDACTED, "*"))
+        kinds = ("read",) if _is_for_reading(scope) else ("write", "delete")
+        files = (each for each in self.analysis.findings if each.zone and each.kind in kinds)
+        return any(paths.matches(glob, each.target) for each in files)
 
     def is_allowed_by(self, scope: Scope, finding: Finding) -> bool:
         """Whether a rule that was found under one of the call's keys covers this effect."""
@@ -108,7 +110,7 @@ class Call:
             return False
         if scope.prefix:
             length = len(scope.prefix)
-            return finding.by_prefix and any(
+            return any(
                 length >= each.shortest and each.words[:length] == scope.prefix
                 for each in finding.invocations
             )

@@ -1,6 +1,7 @@
 """An effect of a tool call, together with what it takes to allow it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 Words = tuple[str, ...]
@@ -14,6 +15,8 @@ Guard = Literal[
 """Why an effect always needs a person."""
 Offer = Words | Literal["exact", "tool", "folder", "domain"] | None
 """A prefix, a kind of rule, or nothing."""
+NO_WORD = -1
+"""In place of a position: no prefix covers the effect, since the command's words do not show it."""
 
 
 class Invocation(NamedTuple):
@@ -21,7 +24,7 @@ class Invocation(NamedTuple):
 
     words: Words
     shortest: int = 1
-    """The fewest words of a prefix that means this effect. `sed` does not mean `sed -i`."""
+    """The fewest of those words that a prefix must have to cover the effect."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +42,16 @@ class Finding:
     """The presets that cover it. The first is offered."""
     invocations: tuple[Invocation, ...] = ()
     """The command that has this effect, and the wrappers that start that one."""
-    by_prefix: bool = True
-    """False if no prefix covers it, since the command's words do not tell of it."""
+    hinges_on: int | None = None
+    """The position of the word that a prefix must have to cover it, such as `-i` for `sed`."""
     offer: Offer = "exact"
     """What to offer if no preset covers it."""
     needs_a_rule: bool = True
     """False for one that is harmless by itself, such as entering a folder."""
+
+
+def hinging_on(position: int | None, findings: Iterable[Finding]) -> list[Finding]:
+    """The findings, each hinging on the word at that position unless it hinges on another."""
+    if position is None:
+        return list(findings)
+    return [replace(e, hinges_on=position) if e.hinges_on is None else e for e in findings]

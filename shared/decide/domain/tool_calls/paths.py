@@ -95,8 +95,7 @@ def is_all_temporary(path: str) -> bool:
 
 def is_private(path: str, workspace: Workspace) -> bool:
     """Whether it is in a folder where programs keep credentials, such as `~/.ssh` or `/proc`."""
-    root_is_a_project = below(workspace.home, workspace.root) is None
-    if root_is_a_project and in_project(path, workspace) is not None:
+    if in_project(path, workspace) is not None and not _is_a_checkout_of_settings(workspace):
         return False
     in_home = below(path, workspace.home)
     if in_home is None and (found := _ANY_HOME.match(path.lower())):
@@ -105,6 +104,15 @@ def is_private(path: str, workspace: Workspace) -> bool:
         return _starts_with("private_in_system", path[1:]) or _has_a_wildcard_near_the_top(path)
     is_settings = _starts_with("private_in_home", in_home) or bool(WILDCARD.match(in_home))
     return is_settings and not _starts_with("public_in_home", in_home)
+
+
+def _is_a_checkout_of_settings(workspace: Workspace) -> bool:
+    """Whether the project is the home, or a folder like `~/.claude` that someone keeps in git."""
+    if below(workspace.home, workspace.root) is not None:
+        return True
+    in_home = below(workspace.root, workspace.home) or ""
+    # Deeper down, agents keep their worktrees.
+    return in_home.startswith(".") and in_home.count("/") < 2 and "worktrees" not in in_home
 
 
 def _has_a_wildcard_near_the_top(path: str) -> bool:
@@ -148,7 +156,11 @@ def is_protected(path: str, workspace: Workspace, *, is_glob: bool = False) -> b
     inside = _AGENTS_WORKTREE.sub("", in_project(path, workspace) or "")
     if not inside or _has("protected", inside) or _has("holds_protected", inside.split("/")[-1]):
         return True
-    return is_glob and (_may_match("protected", inside) or _may_match("holds_protected", inside))
+    if not is_glob:
+        return False
+    if _has("holds_protected", before_any_wildcard(inside).split("/")[-1]):
+        return True
+    return _may_match("protected", inside) or _may_match("holds_protected", inside)
 
 
 def matches(glob: str, path: str) -> bool:

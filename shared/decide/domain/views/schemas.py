@@ -154,6 +154,10 @@ class SuggestionJson(ScopeJson):
     """The latest of those approvals."""
 
 
+class DismissedJson(TypedDict):
+    dismissed: str
+
+
 class VerdictJson(TypedDict):
     """What would come of a call."""
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from decide.domain.tool_calls import network, paths
 from decide.domain.tool_calls.files import Folder
-from decide.domain.tool_calls.findings import Finding, Offer
+from decide.domain.tool_calls.findings import NO_WORD, Finding, Offer
 from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.programs import Program
 
@@ -71,4 +71,4 @@ def in_folder(finding: Finding, folder: Folder) -> Finding:
     if zone == "outside":
         return replace(finding, says=says, guard="outside")
     offer: Offer = "exact" if finding.offer else None
-    return replace(finding, says=says, presets=(), offer=offer, by_prefix=False)
+    return replace(finding, says=says, presets=(), offer=offer, hinges_on=NO_WORD)

@@ -8,10 +8,22 @@ from itertools import takewhile
 
 from decide.domain import limits
 from decide.domain.tool_calls.files import Folder
-from decide.domain.tool_calls.findings import Finding, Invocation, Offer, Words
-from decide.domain.tool_calls.shell import behaviours, handlers, options, programs, roles, unlisted
-from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
+from decide.domain.tool_calls.findings import NO_WORD, Finding, Invocation, Offer, Words, hinging_on
+from decide.domain.tool_calls.shell import (
+    behaviours,
+    handlers,
+    options,
+    outputs,
+    programs,
+    roles,
+    unlisted,
+)
+from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.options import Options, Value
+from decide.domain.tool_calls.shell.quoting import Unreadable
+
+Spelling = Sequence[Argument]
+"""One way to write a command. `git -C . status` is also spelt `git status`."""
 
 _PROGRAM_FOLDERS = re.compile(
     r"(?:/usr(?:/local(?:/go)?)?|/opt/homebrew|~/(?:go|\.cargo|\.bun|\.local))?/s?bin"
@@ -25,234 +37,201 @@ _SCRIPT = re.compile(r".*(?:/.*|\.(?:py|[cm]?[jt]sx?|sh|rb|php))", re.DOTALL)
 class Outcome:
     findings: list[Finding] = field(default_factory=list)
     commands: list[Words] = field(default_factory=list)
-    """The words of the command and of each that it starts, as far as they are known."""
+    """The first words of the command and of each that it starts, in every spelling."""
     output: Argument | None = None
     """What it prints, if that can be told."""
     switches_branch: bool = False
 
 
 def effects_of(arguments: Sequence[Argument], folder: Folder, stdin: Argument | None) -> Outcome:
-    words = _known_words(arguments)
-    name = _listed_name(arguments[0], folder)
-    if name is None:
-        found = unlisted.program(arguments, folder, stdin)
-        return Outcome([_invoked(each, [(words, at)]) for at, each in found], [words])
-    return _Listed(options.read(name, arguments), folder, stdin).outcome()
+    numbered = [each._replace(position=number) for number, each in enumerate(arguments)]
+    return _outcome(numbered, folder, stdin, depth=0)
 
 
-def _known_words(arguments: Iterable[Argument]) -> Words:
-    known = takewhile(lambda each: each.known and not each.is_glob, arguments)
-    return tuple(each.text for each in known)[: limits.PREFIX_WORDS]
+def _outcome(arguments: Spelling, folder: Folder, stdin: Argument | None, depth: int) -> Outcome:
+    """`depth` is the number of commands through which this one is started."""
+    if depth > limits.NESTED_COMMANDS:
+        raise Unreadable("it has too many commands")
+    if name := _listed_name(arguments[0], folder):
+        command = _ListedCommand(options.read(name, arguments), folder, stdin, depth)
+        outcome = command.judged()
+        spellings = command.spellings
+    else:
+        outcome = Outcome(unlisted.program(arguments, folder, stdin))
+        spellings = [arguments]
+    starts = {_words(start): start for start in map(_known_start, spellings)}
+    outcome.findings = [_with_invocations(each, starts) for each in outcome.findings]
+    outcome.commands[:0] = starts
+    return outcome
 
 
 def _listed_name(program: Argument, folder: Folder) -> str | None:
     if not program.known or program.is_glob or " " in program.text:
         return None
-    home = folder.workspace.home
     place, name = posixpath.split(program.text)
-    if not _PROGRAM_FOLDERS.fullmatch(place.replace(f"{home}/", "~/", 1)):
+    if not _PROGRAM_FOLDERS.fullmatch(place.replace(f"{folder.workspace.home}/", "~/", 1)):
         name = program.text
     return name if name in programs.known() else None
 
 
-def _invoked(finding: Finding, commands: Iterable[tuple[Words, int]]) -> Finding:
-    """The finding as one of these commands, each with the position that a prefix has to reach."""
-    more = (Invocation(words, position + 1) for words, position in commands)
-    return replace(finding, invocations=(*finding.invocations, *more))
+def _known_start(spelling: Spelling) -> Spelling:
+    """The words that a prefix can match."""
+    first = spelling[: limits.PREFIX_WORDS]
+    return list(takewhile(lambda each: each.known and not each.is_glob, first))
 
 
-class _Listed:
-    def __init__(self, read: Options, folder: Folder, stdin: Argument | None) -> None:
-        self.options = read
+def _words(arguments: Iterable[Argument]) -> Words:
+    return tuple(each.text for each in arguments)
+
+
+def _with_invocations(finding: Finding, starts: dict[Words, Spelling]) -> Finding:
+    """The finding with the prefixes that cover it: those that have the word it hinges on."""
+    found = []
+    for words, start in starts.items():
+        positions = [each.position for each in start]
+        if finding.hinges_on is None:
+            found.append(Invocation(words))
+        elif finding.hinges_on != NO_WORD and finding.hinges_on in positions:
+            found.append(Invocation(words, positions.index(finding.hinges_on) + 1))
+    return replace(finding, invocations=(*finding.invocations, *found))
+
+
+class _ListedCommand:
+    def __init__(self, given: Options, folder: Folder, stdin: Argument | None, depth: int) -> None:
+        self.given = given
         self.folder = folder
         self.stdin = stdin
-        self.words = _known_words(read.arguments)
-        verbs = tuple(read.name.split())
-        after_the_verbs = _known_words(read.arguments[read.last_verb + 1 :])
-        self.plain_words = (*verbs, *after_the_verbs)[: limits.PREFIX_WORDS]
-        """Without the flags before its verb: `git -C . status` is `git status` too."""
-        self.skipped = read.last_verb + 1 - len(verbs)
-        self.result = Outcome(commands=list(dict.fromkeys([self.words, self.plain_words])))
+        self.depth = depth
+        self.outcome = Outcome()
+        self.spellings: list[Spelling] = [given.arguments, [*given.verbs, *given.after_the_verbs]]
 
-    def add(self, findings: Iterable[Finding], position: int = 0) -> None:
-        """Notes effects that a prefix covers only if it reaches the word at this position."""
-        commands = [(self.words, position)]
-        if self.plain_words != self.words and not 0 < position <= self.options.last_verb:
-            commands.append((self.plain_words, max(position - self.skipped, 0)))
-        self.result.findings += (_invoked(each, commands) for each in findings)
+    def add(self, findings: Iterable[Finding], hinges_on: int | None = None) -> None:
+        self.outcome.findings += hinging_on(hinges_on, findings)
 
-    def outcome(self) -> Outcome:
-        read = self.options
+    def judged(self) -> Outcome:
+        given = self.given
         if self._only_asks_for_help():
-            self.add([behaviours.inspecting(" ".join(self.plain_words))])
-            return self.result
-        for value in read.values:
+            self.add([behaviours.inspecting(f"{given.name} {given.arguments[-1].text}")])
+            return self.outcome
+        for value in given.values:
             if value.role == "folder":
                 self.add(self.folder.passing_through(value.argument))
                 self.folder = self.folder.entered(value.argument)
-        if read.other_verb is not None:
-            self._add_other_verb(read.other_verb)
+        if given.other_verb:
+            self._add_other_verb()
         else:
-            if read.program.handler:
-                found = handlers.BY_NAME[read.program.handler](read, self.folder, self.stdin)
-                self.add(found, read.variant_at)
+            self._add_handlers_findings()
             self._add_what_it_does()
         self._add_flags()
-        self.result.switches_branch |= read.program.switches_branch
-        return self.result
+        self.outcome.switches_branch |= given.program.switches_branch
+        return self.outcome
 
     def _only_asks_for_help(self) -> bool:
-        read = self.options
-        rest = [each.text for each in read.arguments[read.last_verb + 1 :]]
-        passes_it_on = read.last_verb > 0 and read.program.operands.startswith(("task", "passed"))
-        return len(rest) == 1 and rest[0] in unlisted.HELP and not (self.skipped or passes_it_on)
+        given = self.given
+        rest = given.arguments[len(given.verbs) :]
+        passes_it_on = len(given.verbs) > 1 and given.program.operands.startswith(
+            ("task", "passed")
+        )
+        return len(rest) == 1 and rest[0].text in unlisted.HELP and not passes_it_on
 
-    def _add_other_verb(self, position: int) -> None:
-        read = self.options
-        arguments = [*map(Argument, read.name.split()), *read.arguments[position:]]
-        verb = len(read.name.split())
-        shift = position - verb
-        treatment = read.program.other_verbs
-        for at, finding in unlisted.program(arguments, self.folder, self.stdin, verb):
+    def _add_other_verb(self) -> None:
+        given = self.given
+        treatment = given.program.other_verbs
+        self.spellings.append([*given.verbs, *given.other_verb])
+        for finding in unlisted.verb(given.verbs, given.other_verb, self.folder, self.stdin):
             if finding.kind == "run" and treatment != "offered":
                 offer: Offer = "exact" if treatment == "unknown" and finding.offer else None
                 finding = replace(finding, kind="unknown", offer=offer, presets=())
-            self.add([finding], at and at + shift)
+            self.add([finding])
+
+    def _add_handlers_findings(self) -> None:
+        if name := self.given.program.handler:
+            for finding in handlers.BY_NAME[name](self.given, self.folder, self.stdin):
+                self.add([finding], NO_WORD if finding.kind == "unknown" else self.given.variant_at)
 
     def _add_what_it_does(self) -> None:
-        read = self.options
-        program = read.program
-        operands = read.operands
-        if program.default:
-            role = program.operands.split()[-1].removesuffix("...")
-            if all(each.role != role for each in operands):
-                operands = [*operands, Value(role, Argument(program.default), 0)]
-        written = " ".join(each.text for each in read.arguments)
-        before = len(self.result.findings)
-        self._add_operands(operands)
-        runs_more = any(each.kind in ("run", "publish") for each in self.result.findings[before:])
+        given = self.given
+        program = given.program
+        already = len(self.outcome.findings)
+        self._add_operands(given.operands_or_default())
+        kinds = {each.kind for each in self.outcome.findings[already:]}
         # `make test` and `uv run pytest` are judged by what they run.
-        if not (runs_more and program.does in ("build", "run")):
-            found = behaviours.of(read.name, program, written, self.folder)
-            self.add(found, read.variant_at)
-        if program.does in ("unknown", "control") and program.operands == "args":
-            self.add(roles.destructive_code(unlisted.without_prose(read.arguments)))
-        if program.does in ("unknown", "control") and self.stdin:
+        if not (kinds & {"run", "publish"} and program.does in ("build", "run")):
+            written = " ".join(_words(given.arguments))
+            is_obscure = program.does in ("unknown", "control")
+            # Nothing is known of what a flag makes such a program do.
+            hinge = max(given.flags.values(), default=None) if is_obscure else given.variant_at
+            self.add(behaviours.of(given.name, program, written, self.folder), hinge)
+            if is_obscure:
+                self._add_destructive_words()
+        if not given.unknown and self.outcome.output is None:
+            self.outcome.output = outputs.of(given, self.folder, self.stdin)
+
+    def _add_destructive_words(self) -> None:
+        if self.given.program.operands == "args":
+            self.add(roles.destructive_code(unlisted.without_prose(self.given.arguments)))
+        if self.stdin:
             self.add(roles.destructive_code(self.stdin.text))
-        if not read.unknown:
-            self.result.output = self.result.output or _output(read, self.folder, self.stdin)
 
     def _add_operands(self, operands: Sequence[Value]) -> None:
-        read = self.options
+        given = self.given
+        arguments = [each.argument for each in operands]
         for number, value in enumerate(operands):
-            rest = [each.argument for each in operands[number:]]
-            if value.role == "command":
-                self._add_command(rest, value.position)
-                return
-            if value.role == "script":
-                self._add_unlisted(unlisted.script(self._head(), rest, self.folder), value.position)
-                return
-            if value.role in ("args", "passed"):
-                runs = (each for each in self.result.findings if each.kind == "run")
-                is_a_build = read.program.does == "build" and all(each.presets for each in runs)
-                found = unlisted.open_arguments(rest, self.folder, is_a_build=is_a_build)
-                self._add_unlisted(found, value.position)
+            if value.role in ("command", "script", "args", "passed"):
+                self._add_the_rest(value.role, arguments[number:])
                 return
             if value.role == "task":
-                found = unlisted.task(self._head(), value.argument, self.folder, read.name)
-                self._add_unlisted(found, value.position)
-            else:
-                self.add(roles.effects(value, self.folder), read.variant_at)
+                self.spellings.append([*given.verbs, *arguments[number:]])
+                self.add(unlisted.task(given.name, value.argument, self.folder))
+                continue
+            for finding in roles.effects(value, self.folder):
+                is_unexpected = finding.kind == "unknown" and value.role != "code"
+                self.add([finding], value.argument.position if is_unexpected else given.variant_at)
 
-    def _head(self) -> Words:
-        return tuple(self.options.name.split())
-
-    def _add_unlisted(self, found: Iterable[tuple[int, Finding]], position: int) -> None:
-        """`found` has positions that count from this one."""
-        for at, finding in found:
-            is_plainly_meant = at == 0 and finding.offer is not None
-            self.add(
-                [self._offered_as_written(finding, position)],
-                0 if is_plainly_meant else position + at,
-            )
-
-    def _offered_as_written(self, finding: Finding, position: int) -> Finding:
-        """`make -j4 docs` is offered as `make docs`, so that has to be a way to write it."""
-        if not isinstance(finding.offer, tuple) or finding.kind != "run":
-            return finding
-        rest = _known_words(self.options.arguments[position:])
-        words = (*self._head(), *rest)[: limits.PREFIX_WORDS]
-        self.result.commands.append(words)
-        return _invoked(finding, [(words, len(self._head()))])
-
-    def _add_command(self, arguments: list[Argument], position: int, flag: int = 0) -> None:
-        """Adds the effects of a command that this one starts."""
-        read = self.options
+    def _add_the_rest(self, role: str, arguments: list[Argument]) -> None:
+        """Adds the effects of the operands that belong to another command, a script or a task."""
+        given = self.given
+        if role in ("args", "passed"):
+            runs = (each for each in self.outcome.findings if each.kind == "run")
+            is_a_build = given.program.does == "build" and all(each.presets for each in runs)
+            self.add(unlisted.open_arguments(arguments, self.folder, is_a_build=is_a_build))
+            return
         name = _listed_name(arguments[0], self.folder)
         is_a_tool = name is not None and programs.known()[name].is_tool
-        if read.program.unlisted and not is_a_tool:
-            self._add_unlisted(self._in_place_of_a_tool(arguments), position)
+        if role == "command" and (is_a_tool or not given.program.unlisted):
+            self.outcome.output = self._start(arguments)
             return
-        inner = effects_of(arguments, self.folder, self.stdin)
-        for finding in inner.findings:
-            needs = min((each.shortest for each in finding.invocations), default=1)
-            self.add([finding], position + needs - 1 if needs > 1 or not finding.offer else flag)
-        self.result.commands += inner.commands
-        self.result.switches_branch |= inner.switches_branch
-        self.result.output = None if flag else inner.output
+        self.spellings.append([*given.verbs, *arguments])
+        if given.program.unlisted == "install":
+            self.add([behaviours.installing(f"{given.name} {arguments[0].text}")])
+        elif given.program.unlisted == "task" and not _SCRIPT.fullmatch(arguments[0].text):
+            self.add(unlisted.task(given.name, arguments[0], self.folder))
+            self._add_the_rest("args", arguments[1:])
+        else:
+            self.add(unlisted.script(_words(given.verbs), arguments, self.folder))
 
-    def _in_place_of_a_tool(self, arguments: list[Argument]) -> list[tuple[int, Finding]]:
-        """What follows `pnpm`, `npx` or `python -m`, if it is not a listed tool."""
-        head, kind = self._head(), self.options.program.unlisted
-        if kind == "install":
-            return [(0, behaviours.installing(" ".join([*head, arguments[0].text])))]
-        if kind == "module" or _SCRIPT.fullmatch(arguments[0].text):
-            return unlisted.script(head, arguments, self.folder)
-        found = unlisted.task(head, arguments[0], self.folder, self.options.name)
-        is_a_build = any(each.presets for _, each in found)
-        rest = unlisted.open_arguments(arguments[1:], self.folder, is_a_build=is_a_build)
-        return found + [(at + 1, each) for at, each in rest]
+    def _start(self, arguments: list[Argument], flag_at: int | None = None) -> Argument | None:
+        """Adds the effects of a command that this one starts, and gives that one's output."""
+        inner = _outcome(arguments, self.folder, self.stdin, self.depth + 1)
+        self.add(inner.findings, flag_at)
+        self.outcome.commands += inner.commands
+        self.outcome.switches_branch |= inner.switches_branch
+        return inner.output
 
     def _add_flags(self) -> None:
-        read = self.options
+        given = self.given
         started: dict[int, list[Argument]] = {}
-        for value in read.values:
+        for value in given.values:
             if value.role == "command":
-                started.setdefault(value.position, []).append(value.argument)
+                started.setdefault(value.flag_at, []).append(value.argument)
             elif value.role == "task":
-                found = unlisted.task(self._head(), value.argument, self.folder, read.name)
-                self.add(
-                    (each for _, each in found if each.offer is None or each.guard), value.position
-                )
+                found = unlisted.task(given.name, value.argument, self.folder)
+                self.add(each for each in found if each.guard or each.offer is None)
             elif value.role != "folder":
-                effects = roles.effects(value, self.folder)
-                only_reads = all(each.kind in ("read", "network") for each in effects)
-                self.add(effects, 0 if only_reads else value.position)
-        for position, arguments in started.items():
-            self._add_command(arguments, position + 1, flag=position)
-        for position in dict.fromkeys(read.unknown):
-            self.add(
-                roles.not_understood(read.name, read.arguments[position], self.folder), position
-            )
-
-
-def _output(read: Options, folder: Folder, stdin: Argument | None) -> Argument | None:
-    reads_a_file = any(each.role in ("read", "search", "list") for each in read.operands)
-    match read.program.prints:
-        case "word":
-            return Argument(SOME_WORD)
-        case "folder" if folder.path:
-            return Argument(folder.path)
-        case "root" if folder.path == folder.workspace.folder != ".":
-            return Argument(folder.workspace.root)
-        case "input" if stdin and not (reads_a_file or read.flags):
-            return stdin
-        case "some lines" if stdin and stdin.is_glob and not reads_a_file:
-            return stdin
-        case "paths":
-            return handlers.paths_found(read, folder, stdin)
-        case "operands":
-            return Argument(" ".join(each.argument.text for each in read.operands), known=False)
-        case path if path.startswith(("/", "~/")):
-            return Argument(path.replace("~", folder.workspace.home, 1))
-    return None
+                for finding in roles.effects(value, self.folder):
+                    hinges = {"unknown": value.argument.position, "write": value.flag_at}
+                    self.add([finding], hinges.get(finding.kind))
+        for flag_at, arguments in started.items():
+            self._start(arguments, flag_at)
+        for argument in dict.fromkeys(given.unknown):
+            self.add(roles.not_understood(given.name, argument, self.folder), argument.position)

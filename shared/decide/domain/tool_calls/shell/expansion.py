@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decide.domain import limits
+from decide.domain.tool_calls.findings import NO_WORD
 from decide.domain.tool_calls.shell.quoting import Unreadable
 
 SOME_WORD = "…"
@@ -24,6 +25,8 @@ class Argument(NamedTuple):
     is_glob: bool = False
     may_split: bool = False
     """Whether a value that is not known could make several arguments."""
+    position: int = NO_WORD
+    """Its place among the words of its command, once that is judged."""
 
 
 class Piece(NamedTuple):

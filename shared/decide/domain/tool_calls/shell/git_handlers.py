@@ -64,7 +64,7 @@ def checkout(options: Options, folder: Folder, _stdin: Argument | None) -> list[
     if options.has("-b", "-B") or not operands:
         return []
     if "--" in options.flags:
-        files = [each for each in operands if each.position > options.flags["--"]]
+        files = [each for each in operands if each.argument.position > options.flags["--"]]
     elif len(operands) > 1:
         files = operands if _is_a_file(operands[0].argument) else operands[1:]
     else:
@@ -115,7 +115,7 @@ def gh_api(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
         method = "GET" if queries and only_reads else "POST"
     if method == "GET":
         return found
-    options.variant_at = min(options.flags.values(), default=0)
+    options.variant_at = max(options.flags.values(), default=None)
     if method == "DELETE":
         options.does("destroy")
     elif method == "POST" and endpoint.known and _COMMENTS.fullmatch(endpoint.text):

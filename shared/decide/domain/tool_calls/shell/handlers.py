@@ -12,7 +12,7 @@ from dataclasses import replace
 from decide.domain.tool_calls import network, paths
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
-from decide.domain.tool_calls.shell import git_handlers, roles, variables
+from decide.domain.tool_calls.shell import git_handlers, outputs, roles, variables
 from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.options import Options
 
@@ -55,32 +55,12 @@ def _of_a_source(program: str, source: Argument, target: Argument, folder: Folde
     return folder.effects("write" if stays else "delete", source)
 
 
-def paths_found(options: Options, folder: Folder, stdin: Argument | None) -> Argument | None:
-    """A glob for the paths that `find`, `git ls-files` or `grep -l` prints."""
-    starts = [
-        each.argument
-        for each in options.operands
-        if each.role in ("list", "search") and each.argument.text not in ("(", ")", "!")
-    ]
-    resolved = [folder.resolve(each) for each in starts or [Argument(".")]]
-    if None in resolved or len({each.startswith("/") for each in resolved if each}) > 1:
-        return None
-    start = posixpath.commonpath([each for each in resolved if each]) or "."
-    if folder.path != "." and not start.startswith("/"):
-        return None
-    names = options.value_of("-name", "-iname", "-path")
-    for each in names:
-        if roles.secrets_in(each._replace(text=f"**/{each.text}", is_glob=True), folder):
-            return Argument(f"{start}/**/{each.text}", is_glob=True)
-    is_negated = options.has("-not", "-o", "-or", "-path") or len(starts) < len(options.operands)
-    name = names[0].text if len(names) == 1 and names[0].known and not is_negated else "*"
-    return Argument(f"{start}/**/{name}", is_glob=True)
-
-
-def find(options: Options, folder: Folder, stdin: Argument | None) -> list[Finding]:
+def find(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
     """Puts what is found in the place of `{}`, and deletes it with `-delete`."""
-    found = paths_found(options, folder, stdin) or _UNKNOWN_PATHS
-    options.operands = [e for e in options.operands if e.argument.text not in ("(", ")", "!")]
+    found = outputs.paths_found(options, folder) or _UNKNOWN_PATHS
+    options.operands = [
+        e for e in options.operands if e.argument.text not in outputs.FINDS_OPERATORS
+    ]
     options.values = [
         each._replace(argument=_filled_in(each.argument, "{}", found))
         if each.role == "command"
@@ -174,7 +154,7 @@ def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Fin
         elif network.is_this_machine(url):
             sending = replace(sending, kind="unknown", offer="exact")
         found.append(sending)
-    options.variant_at = min(
+    options.variant_at = max(
         at for flag, at in options.flags.items() if flag in (*_SENDS, "-X", "--request")
     )
     options.operands = []

@@ -76,7 +76,7 @@ class Line:
         self.workspace = workspace
         self.findings: list[Finding] = []
         self.commands: list[Words] = []
-        self._steps_taken = 0
+        self._steps_taken = self._words_read = self._characters_read = 0
         self._changed: set[str] = set()
         """The variables that have been set. `PWD` among them means that the folder has changed."""
 
@@ -259,11 +259,23 @@ class Line:
         found: list[Argument] = []
         for word in words:
             pieces = [self._piece(each, state) for each in word]
-            found += expansion.arguments(pieces, self.workspace.home)
+            found += self._counted(expansion.arguments(pieces, self.workspace.home))
         return found
 
     def _value(self, word: Word, state: State) -> Argument:
-        return expansion.joined([self._piece(each, state) for each in word], self.workspace.home)
+        pieces = [self._piece(each, state) for each in word]
+        return self._counted([expansion.joined(pieces, self.workspace.home)])[0]
+
+    def _counted(self, arguments: list[Argument]) -> list[Argument]:
+        """Bounds the work, which loops and variables could otherwise multiply."""
+        self._words_read += len(arguments)
+        self._characters_read += sum(len(each.text) for each in arguments)
+        if (
+            self._words_read > limits.WORDS_IN_A_LINE
+            or self._characters_read > limits.EXPANDED_CHARS
+        ):
+            raise Unreadable("it has too many words")
+        return arguments
 
     def _piece(self, part: Part, state: State) -> Piece:
         match part:

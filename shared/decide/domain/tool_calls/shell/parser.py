@@ -119,7 +119,7 @@ class _Reader:
             else:
                 is_separate = "\n" in gap.replace("\\\n", "")
                 is_separate |= not (before.is_named and after.is_named)
-                is_separate |= after.type == "do_group"
+                is_separate |= after.type in ("do_group", "elif_clause", "else_clause")
             if not is_separate:
                 raise Unreadable
 

@@ -95,7 +95,7 @@ def known() -> dict[str, Program]:
     """Every program and verb by its words, such as `git` and `git stash pop`."""
     found: dict[str, Program] = {}
     for file in _files():
-        for name in file.keys() - {"flag_sets", "are_tools"}:
+        for name in sorted(file.keys() - {"flag_sets", "are_tools"}):
             program = Program(**file[name], is_tool=file.get("are_tools", False))
             for each in (name, *program.also):
                 assert each not in found, f"{each} is listed twice"

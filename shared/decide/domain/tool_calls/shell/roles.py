@@ -36,7 +36,7 @@ def effects(value: Value, folder: Folder) -> list[Finding]:
             ]
         case "anything":
             return []
-        case "text" | "pattern":
+        case "text" | "pattern" | "pair":
             return _of_text(value, folder)
         case "glob":
             return secrets_in(argument._replace(is_glob=True), folder) or _of_text(value, folder)

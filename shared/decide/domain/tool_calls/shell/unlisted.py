@@ -1,7 +1,4 @@
-"""Judges what is not listed, by its name and its arguments: a program, a script or a task.
-
-Each finding comes with the position of the last word that a prefix must have to cover it.
-"""
+"""Judges what is not listed, by its name and its arguments: a program, a script or a task."""
 
 import posixpath
 import re
@@ -10,110 +7,120 @@ from dataclasses import replace
 
 from decide.domain.tool_calls import danger, knowledge, paths
 from decide.domain.tool_calls.files import Folder
-from decide.domain.tool_calls.findings import Finding, Words
+from decide.domain.tool_calls.findings import Finding, Words, hinging_on
 from decide.domain.tool_calls.shell import behaviours, programs, roles, variables
 from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
-
-Found = list[tuple[int, Finding]]
 
 HELP = ("--help", "--version")
 
 _VERB = re.compile(r"[a-z][a-zA-Z\d_:-]*", re.ASCII)
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*", re.ASCII)
-_ELSEWHERE = re.compile(r"(?!https?:)[a-z][a-z\d+]*://|[\w.-]+@[\w.-]+:")
+_ELSEWHERE = re.compile(r"(?!https?:)\b[a-z][a-z\d+]*://|[\w.-]@[\w.-]+:")
 """Another machine's database or files, like `postgres://db/shop` or `me@host:dir`."""
+_BEFORE_A_PATH = re.compile(r"^(?:-[A-Za-z](?=[/~.])|\w*=?@|\w+=)")
+"""As in `-o/tmp/a`, `body=@a.json` or `of=a.img`."""
 
 
-def program(
-    arguments: Sequence[Argument], folder: Folder, stdin: Argument | None, verb: int = 1
-) -> Found:
-    """A program that is not listed. With a later `verb`, it is only that verb that is not."""
+def program(arguments: Sequence[Argument], folder: Folder, stdin: Argument | None) -> list[Finding]:
+    return _destructive(arguments, stdin) or script((), arguments, folder)
+
+
+def verb(
+    listed: Sequence[Argument], rest: Sequence[Argument], folder: Folder, stdin: Argument | None
+) -> list[Finding]:
+    """A listed program with a verb that is not. `rest` starts with that verb."""
+    *head, last = listed
+    found = _destructive([*listed, *rest], stdin)
+    return found or script(tuple(each.text for each in head), [last, *rest], folder)
+
+
+def _destructive(arguments: Sequence[Argument], stdin: Argument | None) -> list[Finding]:
+    found = danger.named_in(f"{without_prose(arguments)}\n{stdin.text if stdin else ''}")
     written = " ".join(each.text for each in arguments)
-    if destroys := danger.named_in(f"{without_prose(arguments)}\n{stdin.text if stdin else ''}"):
-        return [(0, behaviours.destroying(written, destroys))]
-    head = tuple(each.text for each in arguments[: verb - 1])
-    return [
-        (at and at + verb - 1, each) for at, each in script(head, arguments[verb - 1 :], folder)
-    ]
+    return [behaviours.destroying(written, found)] if found else []
 
 
 def without_prose(arguments: Sequence[Argument]) -> str:
     """A command's words, without its messages and titles."""
     flags = knowledge.words("words", "prose_flags")
-    words = [each.text for each in arguments]
-    pairs = zip(["", *words], words, strict=False)
-    return " ".join(
-        word for before, word in pairs if {before, word.partition("=")[0]}.isdisjoint(flags)
-    )
+    kept = []
+    before = ""
+    for each in arguments:
+        if before not in flags and each.text.partition("=")[0] not in flags:
+            kept.append(each.text)
+        before = each.text
+    return " ".join(kept)
 
 
-def script(head: Words, arguments: Sequence[Argument], folder: Folder) -> Found:
+def script(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[Finding]:
     """A script or a program with its arguments. `head` is what runs it, like `python`."""
     file, *rest = arguments
-    if not _is_literal(file) or file.text.startswith(("-", "/dev/")) or not file.text:
-        return [(0, each) for each in roles.not_understood(" ".join(head), file, folder)]
+    if not (_is_literal(file) and file.text) or file.text.startswith(("-", "/dev/")):
+        return hinging_on(file.position, roles.not_understood(" ".join(head), file, folder))
     if "://" in file.text or (head == ("go", "run") and "@" in file.text):
-        return [(0, behaviours.installing(file.text))]
+        return [behaviours.installing(file.text)]
     first = rest[0].text if rest and _is_literal(rest[0]) else ""
-    has_a_verb = bool(_VERB.fullmatch(first)) or first in HELP
-    prefix = (*head, file.text, *([first] if has_a_verb else []))
+    prefix = (
+        (*head, file.text, first) if _VERB.fullmatch(first) or first in HELP else (*head, file.text)
+    )
     name = " ".join(prefix)
     finding = Finding("run", name, f"runs “{name}”", offer=prefix)
     stem = posixpath.splitext(posixpath.basename(file.text))[0]
-    intent = "builds" if re.match(r"test_", stem) else danger.intent_of_a_task(stem)
-    is_the_projects = bool(head or "/" in file.text) and _is_in_the_project(file, folder)
+    intent = "builds" if stem.startswith("test_") else danger.intent_of_a_task(stem)
+    is_a_file = bool(head) or "/" in file.text
+    path = folder.resolve(file) if is_a_file else None
+    is_the_projects = path is not None and paths.in_project(path, folder.workspace) is not None
     if intent in ("destroys", "publishes"):
-        finding = replace(finding, offer=None)
-    elif (intent == "builds" and is_the_projects) or (first in HELP and "/" not in name):
+        finding = replace(finding, offer=None, hinges_on=file.position)
+    elif (intent == "builds" and is_the_projects) or (first in HELP and not is_a_file):
         finding = replace(finding, presets=("build",))
-    found = [(0, behaviours.in_folder(finding, folder))]
-    if head or "/" in file.text:
-        found += [
-            (0, each) for each in roles.secrets_in(file, folder) if "/bin/" not in each.target
-        ]
-    by_its_arguments = open_arguments(rest, folder, is_a_build=bool(finding.presets))
-    return found + [(at + 1, each) for at, each in by_its_arguments]
+    found = [behaviours.in_folder(finding, folder)]
+    if is_a_file and "/bin/" not in file.text:
+        found += roles.secrets_in(file, folder)
+    return found + open_arguments(rest, folder, is_a_build=bool(finding.presets))
 
 
-def task(head: Words, name: Argument, folder: Folder, runner: str) -> Found:
+def task(runner: str, name: Argument, folder: Folder) -> list[Finding]:
     """A task that the project defines, such as `lint` in `make lint`."""
     if assignment := variables.ASSIGNMENT.fullmatch(name.text):
-        value = name._replace(text=assignment[2])
-        return [(0, each) for each in variables.exported(assignment[1], value, folder)]
+        found = variables.exported(assignment[1], name._replace(text=assignment[2]), folder)
+        return hinging_on(name.position, found)
     if not _is_literal(name) or name.text.startswith(("/", "..", "-")):
-        return [(0, each) for each in roles.not_understood(runner, name, folder)]
+        return hinging_on(name.position, roles.not_understood(runner, name, folder))
     written = f"{runner} {name.text}"
-    finding = Finding("run", written, f"runs “{written}”", offer=(*head, name.text))
+    finding = Finding("run", written, f"runs “{written}”", offer=(*runner.split(), name.text))
     match danger.intent_of_a_task(name.text):
         case "destroys":
             finding = behaviours.destroying(written, "a command that destroys")
         case "publishes":
-            finding = replace(finding, kind="publish", offer=None)
+            finding = replace(finding, kind="publish", offer=None, hinges_on=name.position)
         case "builds":
             says = "runs the tests" if name.text == "test" else finding.says
             finding = replace(finding, says=says, presets=("build",))
-    return [(0, behaviours.in_folder(finding, folder))]
+    return [behaviours.in_folder(finding, folder)]
 
 
-def open_arguments(arguments: Sequence[Argument], folder: Folder, *, is_a_build: bool) -> Found:
+def open_arguments(
+    arguments: Sequence[Argument], folder: Folder, *, is_a_build: bool
+) -> list[Finding]:
     """Arguments whose meaning is not known. They are checked for paths, verbs and commands."""
-    found: Found = []
-    for at, argument in enumerate(arguments):
+    found: list[Finding] = []
+    for number, argument in enumerate(arguments):
         if not argument.known or _ELSEWHERE.search(argument.text[:200]):
-            found += [(at, each) for each in roles.not_understood("", argument, folder)]
+            found += hinging_on(argument.position, roles.not_understood("", argument, folder))
             continue
         flag, _, value = argument.text.partition("=")
         if not _FLAG.fullmatch(flag):
             flag, value = "", argument.text
-        found += [(at, each) for each in _of_a_word(flag or value, at, is_a_build=is_a_build)]
-        if flag and value:
-            found += [(at, each) for each in _of_a_word(value, at + 2, is_a_build=is_a_build)]
+        of_its_words = _of_a_word(flag, number, is_a_build=is_a_build)
+        of_its_words += _of_a_word(value, number + 2 * bool(flag), is_a_build=is_a_build)
+        path = argument._replace(text=_BEFORE_A_PATH.sub("", value))
+        found += hinging_on(argument.position, of_its_words + _of_a_path(path, folder, is_a_build))
         if not is_a_build and _starts_a_command(flag or value):
+            # A prefix has to say which command that is.
+            following = arguments[min(number + 1, len(arguments) - 1)]
             says = f"may start another command (“{argument.text}”)"
-            found.append((min(at + 1, len(arguments) - 1), Finding("unknown", argument.text, says)))
-        path = argument._replace(text=re.sub(r"^(?:-[A-Za-z](?=[/~.])|\w*=?@|\w+=)", "", value))
-        for each in _of_a_path(path, folder, is_a_build=is_a_build):
-            found.append((at if each.needs_a_rule else -1, each))
+            found.append(Finding("unknown", argument.text, says, hinges_on=following.position))
     return found
 
 
@@ -121,42 +128,31 @@ def _is_literal(argument: Argument) -> bool:
     return argument.known and not argument.is_glob and SOME_WORD not in argument.text
 
 
-def _is_in_the_project(file: Argument, folder: Folder) -> bool:
-    path = folder.resolve(file)
-    return path is not None and paths.in_project(path, folder.workspace) is not None
-
-
-def _of_a_word(word: str, at: int, *, is_a_build: bool) -> list[Finding]:
-    """A verb or a flag that publishes or destroys."""
+def _of_a_word(word: str, number: int, *, is_a_build: bool) -> list[Finding]:
+    """A verb or a flag that publishes or destroys. `number` counts the arguments before it."""
     is_a_flag = bool(_FLAG.fullmatch(word))
-    # Later words are mostly names, and `fix-login-page` logs nobody in.
-    is_a_verb = _VERB.fullmatch(word) and (
-        at == 0 or len(danger.words_in(word)) == 1 or ":" in word
-    )
     if is_a_build:  # Its other words choose tests, and `--force` only passes over a cache.
         counts = (is_a_flag and word != "--force") or word in knowledge.words("words", "ships")
-    else:
-        counts = bool(is_a_flag or is_a_verb)
+    else:  # Later words are mostly names, and `fix-login-page` logs nobody in.
+        is_a_name = number > 0 and ":" not in word and len(danger.words_in(word)) > 1
+        counts = is_a_flag or bool(_VERB.fullmatch(word) and not is_a_name)
     intent = danger.intent(word) if counts else None
-    if intent == "destroys" and not is_a_flag and at < 2:
-        return [behaviours.destroying(word, "a command that destroys", f"is told to “{word}”")]
-    if intent in ("destroys", "publishes"):
-        return [Finding("publish", word, f"is told to “{word}”", offer=None)]
-    return []
+    says = f"is told to “{word}”"
+    if intent == "destroys" and not is_a_flag and number < 2:
+        return [behaviours.destroying(word, "a command that destroys", says)]
+    return [Finding("publish", word, says, offer=None)] if intent else []
 
 
 def _starts_a_command(word: str) -> bool:
     if word in knowledge.words("words", "starts_a_command"):
         return True
-    first = (
-        posixpath.basename(word.partition(" ")[0])
-        if word.startswith("/")
-        else word.partition(" ")[0]
-    )
-    return first in programs.known() and first not in knowledge.words("words", "ordinary_verbs")
+    first = word.partition(" ")[0]
+    name = posixpath.basename(first) if first.startswith("/") else first
+    return name in programs.known() and name not in knowledge.words("words", "ordinary_verbs")
 
 
-def _of_a_path(argument: Argument, folder: Folder, *, is_a_build: bool) -> list[Finding]:
+def _of_a_path(argument: Argument, folder: Folder, is_a_build: bool) -> list[Finding]:
+    """The effects of an argument that may be a path, which the program may read or change."""
     text = argument.text
     if not re.search(r"[/.*]|^~|_rsa$", text) or re.search(r"://|\n", text):
         return []

@@ -44,7 +44,7 @@ def exported(name: str, value: Argument, folder: Folder) -> list[Finding]:
     """Setting a variable that programs see."""
     if role := _harmless().get(name):
         parts = value.text.split(":") if role == "source" else [value.text]
-        values = (Value(role, value._replace(text=each), 0, name) for each in parts)
+        values = (Value(role, value._replace(text=each), name) for each in parts)
         return [finding for each in values for finding in roles.effects(each, folder)]
     written = f"{name}={value.text}"
     is_plain = value.known and _PLAIN_VALUE.fullmatch(value.text)

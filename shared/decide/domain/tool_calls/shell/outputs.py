@@ -1,0 +1,52 @@
+"""What a command prints, where that can be told: for `$(…)`, `xargs` and `find -exec`."""
+
+import posixpath
+
+from decide.domain.tool_calls.files import Folder
+from decide.domain.tool_calls.shell import roles
+from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
+from decide.domain.tool_calls.shell.options import Options
+
+FINDS_OPERATORS = ("(", ")", "!")
+
+
+def of(given: Options, folder: Folder, stdin: Argument | None) -> Argument | None:
+    reads_a_file = any(each.role in ("read", "search", "list") for each in given.operands)
+    match given.program.prints:
+        case "word":
+            return Argument(SOME_WORD)
+        case "folder" if folder.path:
+            return Argument(folder.path)
+        case "root" if folder.path == folder.workspace.folder != ".":
+            return Argument(folder.workspace.root)
+        case "input" if stdin and not (reads_a_file or given.flags):
+            return stdin
+        case "some lines" if stdin and stdin.is_glob and not reads_a_file:
+            return stdin
+        case "paths":
+            return paths_found(given, folder)
+        case "operands":
+            return Argument(" ".join(each.argument.text for each in given.operands), known=False)
+        case path if path.startswith(("/", "~/")):
+            return Argument(path.replace("~", folder.workspace.home, 1))
+    return None
+
+
+def paths_found(given: Options, folder: Folder) -> Argument | None:
+    """A glob for the paths that `find`, `git ls-files` or `grep -l` prints."""
+    operands = [each.argument for each in given.operands if each.role in ("list", "search")]
+    starts = [each for each in operands if each.text not in FINDS_OPERATORS]
+    resolved = [folder.resolve(each) or "" for each in starts or [Argument(".")]]
+    # With no root, paths are relative, and these would be taken from the wrong folder.
+    is_absolute = all(each.startswith("/") for each in resolved)
+    is_relative = folder.path == "." and all(each and each[0] != "/" for each in resolved)
+    if not (is_absolute or is_relative):
+        return None
+    start = posixpath.commonpath(resolved) or "."
+    names = given.value_of("-name", "-iname", "-path")
+    for each in names:
+        if roles.secrets_in(each._replace(text=f"**/{each.text}", is_glob=True), folder):
+            return Argument(f"{start}/**/{each.text}", is_glob=True)
+    has_logic = given.has("-not", "-o", "-or", "-path") or len(starts) < len(operands)
+    name = names[0].text if len(names) == 1 and names[0].known and not has_logic else "*"
+    return Argument(f"{start}/**/{name}", is_glob=True)
