@@ -9,12 +9,11 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.team import Sight, Team
-from decide.domain.tool_calls.rules import Rule
 from decide.domain.views import effects
 from decide.domain.views.record_parts import OfferJson
-from decide.store.decisions import indexes, reader, records
+from decide.store.decisions import indexes, reader
 from decide.store.queues.gateway import Gateway, in_batches
-from decide.store.rules import suggestions
+from decide.store.rules import listing, suggestions
 from decide.store.server.client import Redis
 
 _MOST_COUNTED = 500
@@ -65,7 +64,7 @@ async def answer(client: Redis, gateway: Gateway, person: Actor, outcome: Outcom
     if not outcome.receipt.rule_id:
         return []
     made = outcome.decision.made_rules if outcome.decision else ()
-    rules = await records.get_many(client, Rule, made or [outcome.receipt.rule_id])
+    rules = await listing.stored(client, made or [outcome.receipt.rule_id])
     scope, keys = rules[0].scope, {each.key for each in rules}
     index = indexes.status("pending") if scope.all_projects else indexes.open_calls(scope.project)
     ids = [

@@ -36,6 +36,10 @@ def test_what_format_2_stored_opens_whole_and_closed(stack, source):
     commands = ("npm test", "ls", "npm publish", "make")
     assert [bash(each).approved for each in commands] == [True, True, False, None]
 
+    # Old rules cover the shell's harmless forms, and no new package. A waiting call has its offer.
+    assert [bash(each).approved for each in ("npm test 2>&1 | tail", "npm i a")] == [True, None]
+    assert [each["tool"] for each in stack.person.get(named["Add the note?"]).offers] == ["note"]
+
     # The backup comes without its settings.
     private = named["Which pay day?"], named["Which bonus scheme?"]
     ana, ben = (stack.client(stack.token(each, "human", add=True)) for each in ("ana", "ben"))

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from decide.domain import limits
 from decide.domain.tool_calls import agent_tools, danger, knowledge, network
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Access, Folder
 from decide.domain.tool_calls.findings import Finding, Invocation, Offer, Words
 from decide.domain.tool_calls.paths import Workspace
 from decide.domain.tool_calls.shell import behaviours, parser, roles
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.lines import Line
 from decide.domain.tool_calls.shell.quoting import Unreadable
 

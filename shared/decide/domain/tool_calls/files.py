@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from decide.domain import limits
 from decide.domain.tool_calls import paths
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.findings import Finding, Preset
 from decide.domain.tool_calls.paths import Workspace
-from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
 
 Access = Literal["list", "search", "read", "write", "delete"]
 """To `list` is to read only names and sizes. To `search` is to read matching lines."""

@@ -26,10 +26,14 @@ def count_use(commit: Commit, answer: Answer) -> None:
         commit.write("ZADD", keys.RULES_LAST_USED, repr(answer.at), name)
 
 
+async def stored(client: Redis, ids: Sequence[str]) -> list[Rule]:
+    return await records.get_many(client, Rule, ids)
+
+
 async def by_id(client: Redis, team: Team, sight: Sight, ids: Sequence[str]) -> list[RuleJson]:
     """Those of these rules that exist and that the caller sees, in the same order."""
-    stored = await records.get_many(client, Rule, ids)
-    if not (rules := [each for each in stored if sight.sees_project(each.scope.project)]):
+    rules = [e for e in await stored(client, ids) if sight.sees_project(e.scope.project)]
+    if not rules:
         return []
     found, moment = [each.id for each in rules], await now(client)
     uses = await client.hmget(keys.RULE_USES, found)
@@ -49,7 +53,7 @@ async def get(client: Redis, team: Team, sight: Sight, rule_id: str) -> RuleJson
 async def in_force(client: Redis, team: Team, scope_keys: Sequence[str]) -> list[Rule]:
     """The rules in force under these keys, for a look that changes nothing."""
     listed = await records.get_many(client, RuleList, scope_keys)
-    rules = await records.get_many(client, Rule, [name for each in listed for name in each.rules])
+    rules = await stored(client, [name for each in listed for name in each.rules])
     moment = await now(client)
     return [each for each in rules if each.stands_at(moment) and team.upholds(each)]
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from decide.domain.tool_calls import network, paths
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import NO_WORD, Finding, Offer
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.programs import Program
 
 

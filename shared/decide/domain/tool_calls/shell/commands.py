@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from decide.domain import limits
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import NO_WORD, Finding, Invocation, Offer, Words, hinging_on
 from decide.domain.tool_calls.shell import (
@@ -18,7 +19,6 @@ from decide.domain.tool_calls.shell import (
     roles,
     unlisted,
 )
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.options import Options, Value
 from decide.domain.tool_calls.shell.quoting import Unreadable
 

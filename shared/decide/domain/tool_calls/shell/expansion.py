@@ -5,28 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decide.domain import limits
-from decide.domain.tool_calls.findings import NO_WORD
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.shell.quoting import Unreadable
-
-SOME_WORD = "…"
-"""Stands for output that is known to be one harmless word, such as a commit's ID or a date."""
 
 _MOST_ARGUMENTS = 200
 _BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _OTHER_BRACES = re.compile(r"\A[^{]*+\{(?>.*?(?:,|\.\.)).*\}", re.DOTALL)
 _WILDCARD = re.compile(r"[*?]|\A[^\[]*+\[.+\]", re.DOTALL)
 _HIDDEN = "\0"
-
-
-class Argument(NamedTuple):
-    text: str
-    """Where a value is not known, this has what was written in its place."""
-    known: bool = True
-    is_glob: bool = False
-    may_split: bool = False
-    """Whether a value that is not known could make several arguments."""
-    position: int = NO_WORD
-    """Its place among the words of its command, once that is judged."""
 
 
 class Piece(NamedTuple):

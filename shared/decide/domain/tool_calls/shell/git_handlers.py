@@ -3,10 +3,10 @@
 import re
 
 from decide.domain.tool_calls import knowledge
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import behaviours, roles
-from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
 from decide.domain.tool_calls.shell.options import Options
 from decide.domain.tool_calls.shell.value_patterns import IS_HARMLESS
 

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from decide.domain.tool_calls import network, paths
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import git_handlers, outputs, roles, variables
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.options import Options
 
 Handler = Callable[[Options, Folder, Argument | None], list[Finding]]

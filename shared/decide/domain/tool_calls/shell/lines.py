@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from decide.domain import limits
 from decide.domain.tool_calls import paths
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Access, Folder
 from decide.domain.tool_calls.findings import Finding, Words
 from decide.domain.tool_calls.paths import Workspace
 from decide.domain.tool_calls.shell import commands, expansion, roles, variables
-from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument, Piece
+from decide.domain.tool_calls.shell.expansion import Piece
 from decide.domain.tool_calls.shell.quoting import Unreadable
 from decide.domain.tool_calls.shell.syntax import (
     Block,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.shell import programs
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.programs import OPTIONAL, SWITCH, Program
 
 _TAKE_THE_REST = ("command", "args")

@@ -2,9 +2,9 @@
 
 import posixpath
 
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.shell import roles
-from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
 from decide.domain.tool_calls.shell.options import Options
 
 FINDS_OPERATORS = ("(", ")", "!")

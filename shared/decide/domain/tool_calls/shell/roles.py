@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from decide.domain.tool_calls import danger, network, paths
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import behaviours
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.options import Value
 from decide.domain.tool_calls.shell.value_patterns import IS_HARMLESS
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from decide.domain.tool_calls import danger, knowledge, paths
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding, Words, hinging_on
 from decide.domain.tool_calls.shell import behaviours, programs, roles, variables
-from decide.domain.tool_calls.shell.expansion import SOME_WORD, Argument
 
 HELP = ("--help", "--version")
 

@@ -5,10 +5,10 @@ from fnmatch import translate
 from functools import cache
 
 from decide.domain.tool_calls import danger, knowledge
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import roles
-from decide.domain.tool_calls.shell.expansion import Argument
 from decide.domain.tool_calls.shell.options import Value
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.ASCII | re.DOTALL)
