@@ -144,7 +144,7 @@ def test_always_allow_makes_a_rule_that_answers_the_next_call(chat):
 
     project = unique("shop")
     asked, account, card = chat.ask(options=(), **call("npm test > a.log"))
-    assert "What it does: writes “a.log” in the project; runs the tests" in card.text
+    assert "(no rule covers this): writes “a.log” in the project; runs the tests" in card.text
     assert "1. edit (changing the project's files" in card.text
 
     chat.press(account, card, "Always allow")

@@ -187,7 +187,7 @@ def test_offers_are_shown_and_accepted_by_number_and_answer_calls_to_other_tools
     flags = ("--choice=Approve", "--offer=1", "--offer=3")
     said = service.run("resolve", asked.id, *flags, env=service.passing_the_token).stdout
 
-    assert "What it does: writes “a.log” in the project; runs the tests; reads the project" in shown
+    assert "covers this): writes “a.log” in the project; runs the tests; reads the project" in shown
     assert "  2. build (the project's tests" in shown
     assert ("Allow edit" in said, "Allow read" in said, "Allow build" in said) == (
         True,
@@ -210,10 +210,10 @@ def test_rules_test_explains_a_call_and_tries_a_rule_on_the_past_and_changes_not
     tried = service.run("rules", "test", "--since=7d", "--preset=build", "--project", shop.name)
 
     assert tried.stdout.splitlines() == [
-        "Of 4 calls, it would have decided 2 otherwise.",
+        "This rule would change the verdict on 2 of 4 calls.",
         "⚠ It would have allowed 1 that a person rejected.",
-        f"  {rejected.id} rejected → allow: Bash(command: pytest)",
-        f"  {approved.id} approved → allow: Bash(command: npm test)",
+        f"  {rejected.id} Bash(command: pytest): was rejected, and would be allowed",
+        f"  {approved.id} Bash(command: npm test): was approved, and would be allowed",
     ]
     found = [verdict(each) for each in ("cat a", "make", "npm test")]
     assert [(each["verdict"], [rule["id"] for rule in each["by"]]) for each in found] == [
@@ -225,6 +225,16 @@ def test_rules_test_explains_a_call_and_tries_a_rule_on_the_past_and_changes_not
     assert service.person.list(project=shop.name, status="all").total == 4
     assert service.person.get_rule(reading["id"])["uses"] == 1
     service.run("rules", "test", "--preset=build", code=2)
+
+
+def test_a_rule_that_would_silently_do_less_than_was_asked_is_refused_or_warned_of(service, shop):
+    def adding(*flags, code):
+        adding = ("rules", "add", "--project", shop.name, *flags)
+        return service.run(*adding, env=service.passing_the_token, code=code).stderr
+
+    assert "one --preset" in adding("--preset=read", "--preset=edit", code=2)
+    assert "may install a new package" in adding("--prefix=uv add", code=0)
+    assert adding("--prefix=uv run", code=0) == ""
 
 
 def test_rules_and_their_uses_survive_a_backup(stack, tmp_path_factory):

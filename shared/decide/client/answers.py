@@ -43,6 +43,8 @@ def resolve(
     said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
     body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
+    if always and offers:
+        raise BadInput("Accept offers (--offer) or make a rule for the call (--always), not both.")
     if always or offers:
         body["always"] = {"prefix": prefix, "offers": offers, "duration": duration}
     elif prefix is not None or duration is not None:

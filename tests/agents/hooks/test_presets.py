@@ -130,6 +130,8 @@ def test_the_hook_asks_a_person_where_the_machine_shows_more_than_the_text(servi
     allowed = [e for e in (*plain, *misleading) if prompt(service, checkout, e) == "allow"]
 
     assert allowed == plain
+    on_record = service.person.list(project=checkout.name, status="all", authority="rule")
+    assert len(on_record) == len(plain)
     assert prompt(service, checkout.parent / "worktree", "npm test") == "allow"
 
 

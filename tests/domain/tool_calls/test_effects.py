@@ -58,6 +58,15 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
         for expected, lines in {
             "secret": """
                 cat .e*
+                git log -L1,9:.env
+                git config --global -l
+                xxd -ps .env
+                rg -uu -g '!dist' API_KEY
+                rg -g '*.{js,pem}' a
+                grep -rniE 'a|secret' .
+                find . -type f -exec grep API_KEY {} +
+                command cat .env
+                echo a < CLAUDE.md > /dev/stdin
                 cat .{env,x}
                 cat < config/master.KEY
                 f=.env; head $f
@@ -100,6 +109,15 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
             """,
             "destructive": """
                 rm a.py
+                find . -delete -name '*.pyc'
+                find . -print -name '*.pyc' | xargs rm -rf
+                find . -name '*.pyc' , -delete
+                find -L node_modules -delete
+                uv run --project build rm -rf src
+                rm -rf /tmp/a$(date '+ src')
+                git checkout src/components
+                git checkout LICENSE
+                git diff --name-only | xargs git checkout --
                 rm -rf /tmp/../home/dev
                 rm -rf dist/..
                 rm -rf "$DIR/build"
@@ -119,6 +137,7 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
             """,
             "no offer": """
                 ./scripts/deploy.sh
+                npm run test-and-push
                 report --force
                 report sync --env=production
                 npm run build -- --publish
@@ -129,6 +148,12 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
             """,
             "exact": """
                 cat $FILE
+                diff -rN /tmp/empty .
+                prettier --write .claude/settings.json
+                unzip -o a.zip '*' -l
+                sed -i'.claude/*' s/a/b/ settings.json
+                ln -s src dist
+                ./scripts/test.sh npm ci
                 cat ~ana/a
                 cat a{1..3}
                 cat $(date)
@@ -168,6 +193,7 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
             """,
             "build": """
                 make test-login
+                git add .github/workflows/ci.yml && git checkout docs/typos
                 ./scripts/check.sh
                 .venv/bin/pytest tests/test_delete.py
                 npm test -- -t delete
@@ -279,7 +305,9 @@ def patch(*lines):
         ("run_on_server", {"command": "report list"}, "prefix"),
         ("mcp__tracker__get_issue", {"id": 1}, "tool"),
         ("mcp__tracker__sendMessage", {"text": "a"}, "exact"),
-        ("mcp__db__query", {"text": "select 1"}, "exact"),
+        ("mcp__shop__query", {"text": "select 1"}, "exact"),
+        ("mcp__db__query", {"text": "show tables"}, "exact"),
+        ("mcp__box__exec", {"cmd": "cat ~/.ssh/id_rsa"}, "secret"),
         ("mcp__files__write_file", {"path": f"{ROOT}/.mcp.json"}, "protected"),
         ("mcp__files__read_files", {"paths": ["a", "~/.ssh/id_rsa"]}, "secret"),
         ("mcp__browser__navigate", {"url": f"file://{ROOT}/.env"}, "secret"),

@@ -80,6 +80,7 @@ def made_rules(world, decision):
         ({"prefix": "sed -i"}, ["sed -i d a"], ["sed -i d .git/config"]),
         ({"prefix": "gh api"}, ["gh api a"], ["gh api a -X PUT", "gh api a -f b=c"]),
         ({"prefix": "make"}, ["make", "make test docs"], ["make deploy", "make test deploy"]),
+        ({"prefix": "make docs"}, ["make -j4 docs"], ["make docs serve", "make serve docs"]),
         ({"prefix": "make deploy"}, ["make deploy"], ["make deploy release"]),
         ({"prefix": "uv run pytest"}, ["uv run pytest -q"], ["uv run pytest --basetemp=/"]),
         ({"prefix": "find"}, ["find . -name a"], ["find . -exec touch a ;", "find a -delete"]),
@@ -303,6 +304,9 @@ def test_a_redaction_reaches_the_effects_even_where_they_spell_the_text_otherwis
         ({"preset": "build", "path": "a"}, "takes one of"),
         ({"preset": "all"}, "preset"),
         ({"any_args": True, "tool": None}, "Name the tool"),
+        ({"domain": "*.com"}, "must be a host"),
+        ({"path": "gen/{a,b}.py"}, "a rule for each"),
+        ({"any_args": True, "tool": "mcp__tracker__*"}, "a rule for each"),
         ({"path": " "}, "path is empty"),
         ({"domain": "https://example.com/a"}, "must be a host"),
         ({"preset": "read", "all_projects": True}, "takes no project"),
@@ -349,3 +353,38 @@ def test_a_dismissal_is_kept_with_the_rules_under_its_key(world):
 def test_a_root_that_is_not_a_whole_path_is_refused(run):
     with pytest.raises(BadInput, match="root: give the whole path"):
         run("ls", root="shop")
+
+
+@pytest.mark.parametrize(
+    "line", ["mv db old", "sed -i d d*/migrations/a", "ruff format db/migrations"]
+)
+def test_a_call_that_may_touch_a_denied_path_goes_to_a_person(world, run, line):
+    for preset in ("edit", "build"):
+        world.rule(preset=preset)
+    world.rule(path="db/migrations", deny=True)
+
+    assert (run(line).status, run(line).offers, run("touch db/a").approved) == ("pending", [], True)
+
+
+@pytest.mark.parametrize(
+    "line", ["curl -u ana:hunter22 example.com", "report --password hunter22.key"]
+)
+def test_a_credential_that_is_masked_in_a_call_is_not_in_its_effects(run, line):
+    asked = run(line)
+
+    assert "hunter22" in asked.judgement.model_dump_json()
+    assert "hunter22" not in asked.with_credentials_masked().stored()
+
+
+def test_a_redaction_finds_a_host_in_a_rule_although_that_has_it_in_lower_case(world, run):
+    answered = world.resolve(run("curl Hunter22.example.com"), "Approve", always={"offers": "all"})
+
+    world.do(Redact(decision_id=answered.id, text="Hunter22"), ADMIN)
+
+    assert [e.scope.domain for e in made_rules(world, answered)] == ["[redacted].example.com"]
+
+
+def test_after_an_edit_the_effects_are_those_of_what_was_approved(world, run):
+    answered = world.resolve(run("ls"), "Approve", args={"command": "touch a"})
+
+    assert decision_json(answered).effects == [{"kind": "write", "target": f"{ROOT}/a"}]

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from decide.agents.hooks import call_notes, real_paths, waiting
-from decide.agents.hooks.session import Json, Session, summary
+from decide.agents.hooks import call_notes, waiting
+from decide.agents.hooks.session import Json, Session, sendable, summary
 from decide.agents.hooks.waiting import PromptGone
-from decide.client import Decision, claude_sessions
+from decide.client import Decision, claude_sessions, real_paths
 from decide.client.approvals import why_it_may_not_run
 from decide.client.operations import action, unanswered
-from decide.domain.text import shorten
+from decide.domain.text import indented, shorten, visible
 from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
+
+_MOST_SURPRISES, _SURPRISE_CHARS = 5, 400
 
 
 def forward(session: Session) -> Json:
@@ -22,11 +24,12 @@ def forward(session: Session) -> Json:
     """
     tool, args = session.event["tool_name"], session.event["tool_input"]
     editable = session.runtime == "claude-code"  # Codex refuses a hook that changes a call.
-    body = session.place_of_a_call | {"action": action(tool, args, None, editable), "routine": True}
+    where = session.place_of_a_call
+    body = where | {"action": action(tool, args, None, editable), "routine": True}
+    body |= _what_its_text_hides(session, where, tool, args)
     prompt = _Prompt(call_notes.leave(session, args, "waiting"), "agent_id" in session.event)
     try:
-        asked = _asked_as_it_really_is(session, body)
-        [asked] = waiting.answers(session, [body], prompt.must_be_open, [asked])
+        [asked] = waiting.answers(session, [body], prompt.must_be_open)
     finally:
         prompt.note.unlink(missing_ok=True)
     # A later yes would allow nothing, so nobody should be left to give one.
@@ -39,18 +42,17 @@ def forward(session: Session) -> Json:
     return _allowed(session, record)
 
 
-def _asked_as_it_really_is(session: Session, body: Json) -> Decision:
-    """Asks the call. If this machine shows more than its text does, a person is asked, and told.
-
-    `body` is changed to what was asked last.
-    """
-    asked = waiting.ask(session, body)
-    surprises = [] if asked.approved is False else real_paths.surprises(asked)
-    if not surprises:
-        return asked
-    waiting.withdraw(session, [asked], "It is asked again, with what its text does not show.")
-    body |= {"fresh": True, "context": real_paths.as_context(surprises, asked)}
-    return waiting.ask(session, body)
+def _what_its_text_hides(session: Session, where: Json, tool: str, args: Json) -> Json:
+    """If this machine shows more than the call's text, the fields that take it to a person."""
+    place = {name: where.get(name) for name in ("folder", "root", "home", "branch")}
+    body = sendable({"tool": tool, "args": args, **place})
+    effects = session.client.call("POST", "/v1/rule-tests/call", body)["effects"]
+    if not (found := real_paths.surprises(effects, where)):
+        return {}
+    lines = (shorten(visible(each), _SURPRISE_CHARS) for each in found[:_MOST_SURPRISES])
+    listed = indented("\n".join(lines), 4)
+    context = f"The agent's machine shows what the call's text does not:\n\n{listed}"
+    return {"fresh": True, "context": context}
 
 
 @dataclass

@@ -47,20 +47,17 @@ def with_next_key(body: Json, earlier: Decision) -> Json:
 
 
 def answers(
-    session: Session,
-    bodies: list[Json],
-    check_the_prompt: Callable[[], None] = lambda: None,
-    asked: Iterable[Decision] = (),
+    session: Session, bodies: list[Json], check_the_prompt: Callable[[], None] = lambda: None
 ) -> list[Decision]:
     """The records once all are settled, a person has commented on one, or the time is up.
 
     If the prompt goes first, its questions are withdrawn. The service does that too, a few seconds
-    after a hook that could not. `asked` are the records of any first bodies that were sent already.
+    after a hook that could not.
     """
-    records = list(asked)
+    records: list[Decision] = []
     try:
-        for body in bodies[len(records) :]:
-            records.append(ask(session, body))
+        for body in bodies:
+            records.append(_ask(session, body))
         while _worth_waiting_for(records) and session.time_left:
             must_have_a_listener()
             check_the_prompt()
@@ -75,7 +72,7 @@ def answers(
     return records
 
 
-def ask(session: Session, body: Json) -> Decision:
+def _ask(session: Session, body: Json) -> Decision:
     def send(fields: Json) -> Decision:
         return session.client.run(change(Call("POST", "/v1/decisions", body=fields)))
 
@@ -97,7 +94,7 @@ def _look_again(session: Session, bodies: list[Json], records: list[Decision]) -
         call = Call("GET", about(records[at].id), wait=seconds, patience=PATIENCE)
         record = Decision.from_json(session.client.transport.send(call))
         if record.cancelled_by == AUTO:  # This machine slept, or lost its network.
-            record = ask(session, bodies[at])
+            record = _ask(session, bodies[at])
         records[at] = record
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from decide.cli import flags
-from decide.cli.common import client, show
+from decide.cli.common import client, note, show
 from decide.cli.output import standing_rules
-from decide.client import BadInput
+from decide.client import BadInput, place, real_paths
+from decide.domain.text import visible
 from decide.domain.views.standing_rules import PRESETS
 
 
@@ -17,13 +18,26 @@ def rules() -> None:
     """Allow or deny tool calls in advance."""
 
 
+def _once(name: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that is refused if it is repeated, where click would keep only the last."""
+
+    def only(_context: click.Context, _param: click.Parameter, given: tuple[str, ...]) -> Any:
+        if len(given) > 1:
+            raise BadInput(f"A rule takes one {name}. Run the command once for each.")
+        return given[0] if given else None
+
+    return click.option(name, multiple=True, callback=only, **settings)
+
+
 def _what_a_rule_is_about(command: Callable[..., None]) -> Callable[..., None]:
     presets = click.Choice(list(PRESETS), case_sensitive=False)
     options = [
-        click.option("--preset", type=presets, help="A named set of everyday effects."),
-        click.option("--prefix", metavar="WORDS", help="Commands that start with these words."),
-        click.option("--path", metavar="GLOB", help="Edits of these files."),
-        click.option("--domain", metavar="HOST", help="Fetches from this host."),
+        _once("--preset", type=presets, help="A named set of everyday effects."),
+        _once("--prefix", metavar="WORDS", help="Commands that start with these words."),
+        _once(
+            "--path", metavar="GLOB", help="Edits of these files. With --preset read, reading them."
+        ),
+        _once("--domain", metavar="HOST", help="Fetches from this host."),
         click.option("--any-args", is_flag=True, help="Every call of the tool."),
         flags.json_object("--args", "The call with exactly these arguments."),
         click.option("--tool", metavar="NAME", help="The tool. [default: Bash for a prefix]"),
@@ -56,7 +70,13 @@ def add_rule(as_json: bool, **rule: Any) -> None:
 
     No rule allows a destructive call, or one that its maker could not approve alone.
     """
-    show(client().add_rule(**rule), as_json, standing_rules.made)
+    made = client().add_rule(**rule)
+    show(made, as_json, standing_rules.made)
+    args = {"command": made["prefix"]} if made["prefix"] else made["args"]
+    if args and not made["deny"]:
+        words = client().test_call(made["tool"] or "", args)["effects_in_words"]
+        if words and words["needs_a_person"]:
+            note(f"⚠ As written, that always needs a person: it {words['needs_a_person']}.")
 
 
 @rules.command(
@@ -85,6 +105,8 @@ def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
         raise BadInput("Give a call with --tool and --args, or try a rule with --since 7d.")
     verdict = client().test_call(tool, args or {}, **asker)
     show(verdict, as_json, standing_rules.verdict)
+    for each in real_paths.surprises(verdict["effects"], place.of_a_call()):
+        note(f"⚠ A hook would ask a person, since {visible(each)}.")
 
 
 @rules.command("list")

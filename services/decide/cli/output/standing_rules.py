@@ -77,11 +77,16 @@ def replay(found: ReplayJson) -> list[str]:
     looked_at = (
         f"the last {found['calls']:,} calls" if found["more"] else counted(found["calls"], "call")
     )
-    lines = [f"Of {looked_at}, it would have decided {len(changed):,} otherwise."]
+    lines = [f"This rule would change the verdict on {len(changed):,} of {looked_at}."]
     if rejected := sum(e["was"] == "rejected" and e["verdict"] == "allow" for e in changed):
         lines.append(f"⚠ It would have allowed {rejected:,} that a person rejected.")
     for each in changed:
-        lines.append(f"  {each['decision_id']} {each['was']} → {each['verdict']}: {each['call']}")
+        would = {"allow": "be allowed", "deny": "be denied", "ask": "go to a person"}[
+            each["verdict"]
+        ]
+        lines.append(
+            f"  {each['decision_id']} {each['call']}: was {each['was']}, and would {would}"
+        )
     return lines
 
 

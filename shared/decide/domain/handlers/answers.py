@@ -72,6 +72,8 @@ def settle(
     unblocked_before = len(ledger.unblocked)
     decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
     decision = decision.but(status="resolved", answer=answer)
+    if answer.args is not None:
+        decision = decision.judged_again()
     if decision.reverses:
         decision = supersession.take_over(ledger, decision)
     decision = close(ledger, decision, safety.ending_of(answer))

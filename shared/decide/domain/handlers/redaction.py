@@ -60,6 +60,10 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
             ledger.record(cleaned, events.Redacted())
     for name in (name for each in family for name in rules_of(each)):
         rule = ledger.get(Rule, name)
+        if rule and secret and secret.lower() in (domain := rule.scope.domain or ""):
+            # A host's name is kept in lower case.
+            scope = rule.scope.model_copy(update={"domain": domain.replace(secret.lower(), secret)})
+            rule = rule.but(original_key=rule.key, scope=scope)
         if rule and clean(rule) != rule:
             # Nobody can check a rule with a gap in it. It stops allowing, and goes on denying.
             rule = rule.but(original_key=rule.key)

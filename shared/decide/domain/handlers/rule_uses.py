@@ -26,7 +26,7 @@ class Coverage(NamedTuple):
     """One rule that denies it, or those that together allow it. With none, it is for a person."""
     uncovered: list[Finding]
     is_denied: bool = False
-    """Whether a denial is about it, even one whose maker could not have answered it."""
+    """Whether a denial may be about it. Then no rule allows it, even if that one cannot answer."""
 
 
 def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) -> Coverage:
@@ -54,8 +54,9 @@ def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) 
             used[rule.id] = rule
         else:
             uncovered.append(finding)
-    if denials := [each for each in for_the_asker if each.deny and call.is_denied_by(each.scope)]:
-        answering = [each for each in denials if could_answer(each)][:1]
+    denials = [e for e in for_the_asker if e.deny and call.is_denied_by(e.scope, perhaps=True)]
+    if denials:
+        answering = [e for e in denials if call.is_denied_by(e.scope) and could_answer(e)][:1]
         return Coverage(answering, uncovered, is_denied=True)
     if uncovered or safety.why_a_person(decision, "rule"):
         return Coverage([], uncovered)
@@ -139,11 +140,7 @@ def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
     checked = drafts.checked_again(decision, ledger.policy.never_auto)
     found = coverage(ledger.policy.team, checked, call, rules)
     if decision.judgement:
-        # Its offers stay as they were shown, since a person accepts one by its position.
-        words = judgement_of(call, found.uncovered).model_dump(
-            include={"uncovered", "needs_a_person"}
-        )
-        decision = decision.but(judgement=decision.judgement.model_copy(update=words))
+        decision = decision.but(judgement=decision.judgement.with_effects_of(call, found.uncovered))
         ledger.put(decision)
     given = _answer(ledger, checked, found.answering)
     return answers.settle(ledger, decision, given) if given else decision

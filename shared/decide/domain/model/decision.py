@@ -453,7 +453,22 @@ class Decision(Terms, Record, frozen=True):
 
     def with_credentials_masked(self) -> Self:
         """A copy that may leave the service."""
-        return fields.with_text_edited(self, masked, masked_json, locations=False)
+        copy = fields.with_text_edited(self, masked, masked_json, locations=False)
+        # Apart from its flag, as in an effect, a password is not recognised.
+        return (
+            copy
+            if (copy.action, copy.answer) == (self.action, self.answer)
+            else copy.judged_again()
+        )
+
+    def judged_again(self) -> Self:
+        """A copy with the effects of its call as it now stands, with any edit."""
+        if not (self.action and self.judgement):
+            return self
+        edit = self.answer.args if self.answer else None
+        call = self.place.call(self.action.tool, self.action.args if edit is None else edit)
+        guarded = [each for each in call.analysis.findings if each.guard]
+        return self.but(judgement=self.judgement.with_effects_of(call, guarded))
 
     def with_text_withheld(self) -> Self:
         """A copy for readers outside its private project. It keeps only its state and its names."""

@@ -1,5 +1,6 @@
 """The bodies with which a person makes a standing rule, or tries rules out."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -39,7 +40,8 @@ class NewRule(Input):
         ways = (preset, self.prefix, self.path, self.domain, self.any_args or None, self.args)
         if sum(each is not None for each in ways) != 1:
             raise BadInput(
-                "A rule takes one of --preset, --prefix, --path, --domain, --any-args and --args."
+                "A rule takes one of --preset, --prefix, --path, --domain, --any-args and --args. "
+                "Only --preset read goes with --path."
             )
         if self.tool is not None:
             Action(tool=self.tool, args=self.args or {}).must_fit()
@@ -55,7 +57,9 @@ class NewRule(Input):
             if self.project or self.repository:
                 raise BadInput("A rule for all projects takes no project and no repository.")
         elif not (self.project or "").strip() and not (self.project == "" and self.agent):
-            raise BadInput("The project is empty. Name it with --project, or pass --all-projects.")
+            raise BadInput(
+                "The project is empty. Outside a checkout, pass --project NAME or --all-projects."
+            )
         elif "*" in (self.project or ""):
             raise BadInput("In a project's name, `*` is no wildcard. Pass --all-projects.")
         return self
@@ -69,7 +73,10 @@ class NewRule(Input):
             raise BadInput(f"Every such call is destructive ({what}), so no rule can allow it.")
         if self.path is not None and not self.path.strip():
             raise BadInput("The path is empty. Give a file, a folder, or a glob like 'docs/**'.")
-        if self.domain is not None and not network.HOST.fullmatch(self.domain.removeprefix("*.")):
+        if "*" in tool or re.search(r"\{.*,.*\}", self.path or ""):
+            raise BadInput("A tool takes no `*`, and a path no `{a,b}`. Make a rule for each.")
+        host = re.sub(r"^\*\.(?=.+\.)", "", self.domain or "")
+        if self.domain is not None and not network.HOST.fullmatch(host):
             raise BadInput(
                 f"The domain {shorten(self.domain, 60)!r} must be a host, like docs.python.org, "
                 "localhost:3000 or *.example.com, with no scheme or path."

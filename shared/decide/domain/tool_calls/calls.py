@@ -85,8 +85,11 @@ class Call:
             if finding.kind == "network":
                 yield from (named_key(project, "domain", e) for e in _domains_of(finding.target))
 
-    def is_denied_by(self, scope: Scope) -> bool:
-        """Whether a denial that was found under one of the call's keys is about any part of it."""
+    def is_denied_by(self, scope: Scope, *, perhaps: bool = False) -> bool:
+        """Whether a denial that was found under one of the call's keys is about any part of it.
+
+        With `perhaps`, it is enough that it could be: `mv db old` moves a denied `db/migrations`.
+        """
         # A redaction may have left a gap in it, which stands for anything.
         knows_both = self.repository and REDACTED not in (scope.repository or "")
         if knows_both and not self._is_in_the_place_of(scope):
@@ -97,8 +100,19 @@ class Call:
             return True  # Its key says the rest.
         glob = self._whole(scope.path.replace(REDACTED, "*"))
         kinds = ("read",) if _is_for_reading(scope) else ("write", "delete")
-        files = (each for each in self.analysis.findings if each.zone and each.kind in kinds)
-        return any(paths.matches(glob, each.target) for each in files)
+        files = [each for each in self.analysis.findings if each.zone and each.kind in kinds]
+        if not perhaps:
+            return any(paths.matches(glob, each.target) for each in files)
+        # A build tool may rewrite a file that it is given.
+        given = (e for e in self.analysis.findings if e.zone and not e.needs_a_rule)
+        if any(paths.matches(glob, each.target) for each in given):
+            return True
+        is_anywhere = paths.before_any_wildcard(glob) == self.workspace.root
+        targets = (each.target for each in files if each.target != self.workspace.root)
+        return any(
+            paths.matches(glob, e) or (not is_anywhere and paths.may_overlap(glob, e))
+            for e in targets
+        )
 
     def is_allowed_by(self, scope: Scope, finding: Finding) -> bool:
         """Whether a rule that was found under one of the call's keys covers this effect."""

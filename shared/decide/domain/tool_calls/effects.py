@@ -13,7 +13,7 @@ from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Access, Folder
 from decide.domain.tool_calls.findings import Finding, Invocation, Offer, Words
 from decide.domain.tool_calls.paths import Workspace
-from decide.domain.tool_calls.shell import behaviours, parser, roles
+from decide.domain.tool_calls.shell import behaviours, roles
 from decide.domain.tool_calls.shell.lines import Line
 from decide.domain.tool_calls.shell.quoting import Unreadable
 
@@ -57,8 +57,8 @@ def analyse(tool: str, args: Args, workspace: Workspace) -> Analysis:
 
 
 def command_in(tool: str, args: Args) -> str | None:
-    """A call's argument `command`, which is a line for a shell or a list of words."""
-    command = None if tool == agent_tools.PATCH else args.get("command")
+    """A call's argument `command` or `cmd`, which is a line for a shell or a list of words."""
+    command = None if tool == agent_tools.PATCH else args.get("command", args.get("cmd"))
     if isinstance(command, list) and all(isinstance(each, str) for each in command):
         return shlex.join(command)
     return command if isinstance(command, str) else None
@@ -75,6 +75,8 @@ def _of_a_shell(tool: str, command: str, args: Args, folder: Folder) -> Analysis
             place = Argument(value) if isinstance(value, str) else Argument(name, known=False)
             found += folder.passing_through(place)
             folder = folder.entered(place)
+        elif name == "cmd" and "command" not in args:
+            continue
         elif name not in _BESIDE_A_COMMAND and value not in (None, False, "use_default"):
             found.append(_of_another_argument(name))
     analysis = _of_a_line(command, folder)
@@ -98,7 +100,7 @@ def _of_another_argument(name: str) -> Finding:
 def _of_a_line(command: str, folder: Folder) -> Analysis:
     line = Line(folder.workspace)
     try:
-        line.follow(parser.parse(command), folder.path)
+        line.follow(command, folder.path)
     except Unreadable as why:
         line.findings = [each for each in line.findings if each.guard]
         line.findings += [_unreadable(command, str(why)), *roles.destructive_code(command)]
@@ -183,8 +185,9 @@ def _of_an_unknown_tool(tool: str, args: Args, folder: Folder) -> Iterator[Findi
     name = tool.rpartition("__")[2]
     is_mcp = tool.startswith("mcp__")
     # A rule made for a query that reads would also allow one that writes.
-    takes_sql = any(isinstance(each, str) and _SQL.match(each) for each in args.values())
-    is_mild = not (danger.intent(name) or takes_sql)
+    takes_commands = any(isinstance(each, str) and _SQL.match(each) for each in args.values())
+    takes_commands |= "sql" in args or danger.has_a_word(tool, "runs_anything")
+    is_mild = not (danger.intent(name) or takes_commands)
     code = [args[each] for each in knowledge.words("words", "code_arguments") if each in args]
     says = f"has “{tool}” run code" if code else f"calls “{tool}”"
     yield Finding("run", tool, says, offer="tool" if is_mcp and is_mild else "exact")

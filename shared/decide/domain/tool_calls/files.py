@@ -42,7 +42,9 @@ class Folder(NamedTuple):
         path = self.resolve(argument)
         if path is None:
             return [self._of_an_unknown_path(access, argument.text)]
-        if access != "delete" and _NO_FILE.fullmatch(path):
+        # Writing to `/dev/stdin` would change the file that is read.
+        is_stdin = path in ("/dev/stdin", "/dev/fd/0")
+        if _NO_FILE.fullmatch(path) and access != "delete" and not (is_stdin and access == "write"):
             return []
         if access == "write":
             found = [self._of_a_write(path, argument.is_glob)]
@@ -81,8 +83,8 @@ class Folder(NamedTuple):
             is_secret = holds_secrets or paths.is_secret(path, workspace, is_glob=is_glob)
         if is_secret:
             return Finding("read", path, zone=zone, guard="secret")
-        if access == "read" and is_glob and re.search(r"\*\*/?\**$", path):
-            return self._of_an_unknown_path(access, path)  # Every file, hidden ones too.
+        if access == "read" and (path == workspace.root or re.search(r"\*\*/?\**$", path)):
+            return Finding("unknown", path, "reads every file, hidden ones too")
         if zone == "outside":
             return Finding("read", path, zone=zone, offer="exact" if holds_secrets else "folder")
         presets: tuple[Preset, ...] = ("read", "edit") if zone == "temporary" else ("read",)

@@ -44,6 +44,11 @@ class Judgement(BaseModel, frozen=True):
     offers_agent: Identifier | None = None
     """The pattern of the agents to which its offers are kept, if they are."""
 
+    def with_effects_of(self, call: Call, uncovered: Sequence[Finding]) -> "Judgement":
+        """A copy that is up to date, but for its offers, which a person accepts by position."""
+        offers = {name: value for name, value in self if name.startswith("offers")}
+        return judgement_of(call, uncovered).model_copy(update=offers)
+
 
 def judgement_of(call: Call, uncovered: Sequence[Finding] = ()) -> Judgement:
     """A judgement with no offers."""

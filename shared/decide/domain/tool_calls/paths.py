@@ -76,7 +76,8 @@ def zone(path: str, workspace: Workspace) -> Zone:
         return "outside"
     if temporary[1] is None:
         return "temporary"
-    # Where a project or a home is itself in the temporary folder, its neighbours are not scratch.
+    # Where a project or a home is itself in the temporary folder, its neighbours are not scratch:
+    # with the project in `/tmp/work/shop`, `/tmp/work/blog` is outside.
     for folder in (workspace.root, workspace.home):
         if (top := _TEMPORARY.match(folder)) and _may_be(temporary[1], top[1] or ""):
             return "outside"
@@ -140,6 +141,12 @@ def holds_private_folders(path: str, workspace: Workspace) -> bool:
 def is_secret(path: str, workspace: Workspace, *, is_glob: bool = False) -> bool:
     if is_private(path, workspace):
         return True
+    if is_glob and (braces := re.search(r"\{([^{}]*)\}", path)):  # As in rg's `*.{js,pem}`.
+        start, end = (
+            re.sub(r"\{.*\}|[{}]", "*", e) for e in (path[: braces.start()], path[braces.end() :])
+        )
+        choices = (start + each + end for each in set(braces[1].split(",")))
+        return any(is_secret(each, workspace, is_glob=True) for each in choices)
     name = in_project(path, workspace)
     name = path if name is None else name
     if _has("secret_folders", name):
@@ -161,6 +168,12 @@ def is_protected(path: str, workspace: Workspace, *, is_glob: bool = False) -> b
     if _has("holds_protected", before_any_wildcard(inside).split("/")[-1]):
         return True
     return _may_match("protected", inside) or _may_match("holds_protected", inside)
+
+
+def may_overlap(glob: str, path: str) -> bool:
+    """Whether a path or a glob could hold, or be held by, what a rule's glob names."""
+    pairs = zip(before_any_wildcard(glob).lower().split("/"), path.lower().split("/"), strict=False)
+    return all(_may_be(name, wanted) for wanted, name in pairs)
 
 
 def matches(glob: str, path: str) -> bool:

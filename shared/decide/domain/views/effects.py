@@ -45,15 +45,17 @@ def offer_json(scope: Scope, agent: str | None = None) -> OfferJson:
 
 
 def facts(words: EffectsInWordsJson | None) -> dict[str, str]:
-    """Each line's caption and text. A line that would repeat the first refers to it."""
+    """The lines that a person reads, each by its caption."""
     if words is None:
         return {}
     does = words["does"]
+    if does == words["uncovered"]:
+        return {"What it does (no rule covers this)": does}
+    if does == words["needs_a_person"]:
+        return {"What it does (this always needs a person)": does}
     lines = {
         "What it does": does,
-        "No rule covers": "any of that" if words["uncovered"] == does else words["uncovered"],
-        "Always needs a person": (
-            "all of that" if words["needs_a_person"] == does else words["needs_a_person"]
-        ),
+        "No rule covers": words["uncovered"],
+        "Always needs a person": words["needs_a_person"],
     }
     return {caption: text for caption, text in lines.items() if text}

@@ -52,9 +52,9 @@ RULES = keys.index("rules")
 EXPIRING_RULES = keys.index("expiring-rules")
 """The rules that have yet to be marked as expired, scored by when that is due."""
 APPROVED_CALLS = keys.index("approved-offers")
-"""A member for each action that a person approved as asked, followed by a proposed scope's key."""
+"""A member for each action that a person approved as asked, and the ID of one of its offers."""
 REFUSED_CALLS = keys.index("refused-offers")
-"""The key of each scope that holds an action which a person rejected or edited, and then its ID."""
+"""The ID of each offer of an action that a person rejected or edited, and then the action's."""
 
 Entries = dict[tuple[str, str], float]
 """The score of each index entry, by its key and member."""

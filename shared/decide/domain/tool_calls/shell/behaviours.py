@@ -71,4 +71,4 @@ def in_folder(finding: Finding, folder: Folder) -> Finding:
     if zone == "outside":
         return replace(finding, says=says, guard="outside")
     offer: Offer = "exact" if finding.offer else None
-    return replace(finding, says=says, presets=(), offer=offer, hinges_on=NO_WORD)
+    return replace(finding, says=says, presets=(), offer=offer, invocations=(), hinges_on=NO_WORD)

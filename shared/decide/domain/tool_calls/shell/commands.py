@@ -41,6 +41,8 @@ class Outcome:
     output: Argument | None = None
     """What it prints, if that can be told."""
     switches_branch: bool = False
+    shell_code: list[tuple[str, Folder]] = field(default_factory=list)
+    """The command lines that it gives to another shell, and where."""
 
 
 def effects_of(arguments: Sequence[Argument], folder: Folder, stdin: Argument | None) -> Outcome:
@@ -168,8 +170,7 @@ class _ListedCommand:
             self.outcome.output = outputs.of(given, self.folder, self.stdin)
 
     def _add_destructive_words(self) -> None:
-        if self.given.program.operands == "args":
-            self.add(roles.destructive_code(unlisted.without_prose(self.given.arguments)))
+        self.add(roles.destructive_code(unlisted.without_prose(self.given.arguments)))
         if self.stdin:
             self.add(roles.destructive_code(self.stdin.text))
 
@@ -184,8 +185,10 @@ class _ListedCommand:
                 self.spellings.append([*given.verbs, *arguments[number:]])
                 self.add(unlisted.task(given.name, value.argument, self.folder))
                 continue
+            if value.role == "shell-code":
+                self.outcome.shell_code.append((value.argument.text, self.folder))
             for finding in roles.effects(value, self.folder):
-                is_unexpected = finding.kind == "unknown" and value.role != "code"
+                is_unexpected = finding.kind == "unknown" and not value.role.endswith("code")
                 self.add([finding], value.argument.position if is_unexpected else given.variant_at)
 
     def _add_the_rest(self, role: str, arguments: list[Argument]) -> None:
@@ -197,13 +200,16 @@ class _ListedCommand:
             self.add(unlisted.open_arguments(arguments, self.folder, is_a_build=is_a_build))
             return
         name = _listed_name(arguments[0], self.folder)
-        is_a_tool = name is not None and programs.known()[name].is_tool
+        listed = programs.known()[name] if name else None
+        is_a_tool = listed is not None and listed.file == f"{given.program.file}_tools"
+        if listed and given.program.unlisted == "install":  # As in `npx vercel`.
+            is_a_tool |= listed.does in ("unknown", "control")
         if role == "command" and (is_a_tool or not given.program.unlisted):
             self.outcome.output = self._start(arguments)
             return
         self.spellings.append([*given.verbs, *arguments])
         if given.program.unlisted == "install":
-            self.add([behaviours.installing(f"{given.name} {arguments[0].text}")])
+            self.add(unlisted.package(_words(given.verbs), arguments, self.folder))
         elif given.program.unlisted == "task" and not _SCRIPT.fullmatch(arguments[0].text):
             self.add(unlisted.task(given.name, arguments[0], self.folder))
             self._add_the_rest("args", arguments[1:])
@@ -215,6 +221,7 @@ class _ListedCommand:
         inner = _outcome(arguments, self.folder, self.stdin, self.depth + 1)
         self.add(inner.findings, flag_at)
         self.outcome.commands += inner.commands
+        self.outcome.shell_code += inner.shell_code
         self.outcome.switches_branch |= inner.switches_branch
         return inner.output
 

@@ -19,8 +19,9 @@ _MAIN_BRANCH = re.compile(
 """The names of default branches, and of others from which something is usually deployed."""
 _TAG = re.compile(r"refs/(?!heads/).*|tags?(?:/.*)?|(?:.*[-@/])?v?\d+\.[\dx].*|v\d+")
 _FILE_NAME = re.compile(
-    r"(?:.*/)?\.[^/]*|.*\.(?!x$)[A-Za-z]\w{0,9}|.*/|[:/].*|\.\.?/.*|[A-Z][a-z]*file"
+    r"(?:.*/)?\.[^/]*|.*\.(?!x$)[A-Za-z]\w{0,9}|.*/|[:/].*|\.\.?/.*|[A-Z][a-z]*file|(?!HEAD)[A-Z]+"
 )
+_ALSO_START_BRANCHES = ("doc", "docs", "test", "tests", "spec", "data", "i18n")
 _COMMENTS = re.compile(
     r"/?repos/[^/]+/[^/]+/(?:pulls|issues)/(?:\d+/)?comments(?:/\d+/replies)?|/?repos/[^/]+/[^/]+/pulls"
 )
@@ -64,7 +65,7 @@ def checkout(options: Options, folder: Folder, _stdin: Argument | None) -> list[
     if options.has("-b", "-B") or not operands:
         return []
     if "--" in options.flags:
-        files = [each for each in operands if each.argument.position > options.flags["--"]]
+        files = [each for each in operands if not 0 < each.argument.position < options.flags["--"]]
     elif len(operands) > 1:
         files = operands if _is_a_file(operands[0].argument) else operands[1:]
     else:
@@ -82,7 +83,8 @@ def checkout(options: Options, folder: Folder, _stdin: Argument | None) -> list[
 
 def _is_a_file(argument: Argument) -> bool:
     first = argument.text.partition("/")[0]
-    is_a_folder = first in knowledge.words("paths", "source_folders") and first == argument.text
+    is_a_folder = first in knowledge.words("paths", "source_folders")
+    is_a_folder &= first == argument.text or first not in _ALSO_START_BRANCHES
     return (
         argument.is_glob
         or "*" in argument.text

@@ -9,18 +9,18 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from decide.domain.tool_calls import network, paths
-from decide.domain.tool_calls.arguments import Argument
+from decide.domain.tool_calls import danger, knowledge, network, paths
+from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
-from decide.domain.tool_calls.shell import git_handlers, outputs, roles, variables
-from decide.domain.tool_calls.shell.options import Options
+from decide.domain.tool_calls.shell import behaviours, git_handlers, outputs, roles, variables
+from decide.domain.tool_calls.shell.options import Options, Value
 
 Handler = Callable[[Options, Folder, Argument | None], list[Finding]]
 
 _UNKNOWN_PATHS = Argument("$(the names on its input)", known=False, may_split=True)
 _SETS_UP_TOOLS = re.compile(r"(?:.*/)?(?:\.?venv/bin/activate|\.nvm/nvm\.sh|\.cargo/env)")
-_FINDS_SECRETS = re.compile(r"_KEY|PRIVATE KEY|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
+_SEARCH_FOR_SECRETS = re.compile(r"_KEY|PRIVATE KEY|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
 _SENDS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "-T")
 
 
@@ -49,7 +49,10 @@ def _of_a_source(program: str, source: Argument, target: Argument, folder: Folde
         return folder.effects("read", source)
     if program == "ln":  # A link gives a way to change its source, which is named from the link.
         beside = Argument(posixpath.dirname(posixpath.dirname(target.text)) or ".", target.known)
-        return folder.effects("write", source) + folder.entered(beside).effects("write", source)
+        found = folder.effects("write", source) + folder.entered(beside).effects("write", source)
+        zones = {each.zone for each in found + folder.effects("write", target)}
+        # Through a link in `dist`, deleting build output would delete source code.
+        return found + (roles.not_understood(program, source, folder) if len(zones) > 1 else [])
     destination = folder.resolve(target)
     stays = destination is not None and paths.zone(destination, folder.workspace) == "project"
     return folder.effects("write" if stays else "delete", source)
@@ -59,7 +62,7 @@ def find(options: Options, folder: Folder, _stdin: Argument | None) -> list[Find
     """Puts what is found in the place of `{}`, and deletes it with `-delete`."""
     found = outputs.paths_found(options, folder) or _UNKNOWN_PATHS
     options.operands = [
-        e for e in options.operands if e.argument.text not in outputs.FINDS_OPERATORS
+        e for e in options.operands if e.argument.text not in outputs.OPERATORS_OF_FIND
     ]
     options.values = [
         each._replace(argument=_filled_in(each.argument, "{}", found))
@@ -72,17 +75,22 @@ def find(options: Options, folder: Folder, _stdin: Argument | None) -> list[Find
 
 def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
     """A search through hidden files, for a credential or for every line, would print `.env`."""
-    if options.name == "rg":
-        sees_hidden = options.has("-u", "--no-ignore", "--no-ignore-vcs", "--hidden")
-    else:
-        sees_hidden = options.has("-r", "-R", "--recursive")
-    if not sees_hidden or options.has("--include", "-g", "--glob", "-t", "-l", "-c", "-q"):
-        return []
     values = [*options.values, *options.operands]
     starts = [each.argument for each in values if each.role == "search"] or [Argument(".")]
-    is_everywhere = any(folder.resolve(each) == folder.workspace.root for each in starts)
-    patterns = (each.argument.text for each in values if each.role == "pattern")
-    if not (is_everywhere and any(map(_FINDS_SECRETS.search, patterns))):
+    root = folder.workspace.root
+    paths_searched = {folder.resolve(each) for each in starts}
+    hidden = ("-u", "--no-ignore", "--no-ignore-vcs", "--hidden")
+    goes_everywhere = options.has(*hidden if options.name == "rg" else ("-r", "-R", "--recursive"))
+    sees_hidden = paths.resolved("**/*", root) in paths_searched
+    sees_hidden |= goes_everywhere and root in paths_searched
+    filters = options.value_of("--include", "-g", "--glob")
+    has_a_filter = any(re.fullmatch(r"[^!]*\.[\w{},]+", each.text) for each in filters)
+    if not sees_hidden or has_a_filter or options.has("-t", "-l", "-c", "-q"):
+        return []
+    patterns = [each.argument.text for each in values if each.role == "pattern"]
+    if options.has("-i", "--ignore-case"):
+        patterns = [each.upper() for each in patterns]
+    if not any(map(_SEARCH_FOR_SECRETS.search, patterns)):
         return []
     says = "searches hidden files too, for what may be a secret"
     return [Finding("read", folder.workspace.root, says, guard="secret")]
@@ -90,7 +98,7 @@ def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
 
 def xargs(options: Options, _folder: Folder, stdin: Argument | None) -> list[Finding]:
     """Adds the paths on its input to its command, or puts them where `-I` says."""
-    given = stdin if stdin and stdin.is_glob else _UNKNOWN_PATHS
+    given = stdin if stdin and (stdin.is_glob or stdin.text == SOME_WORD) else _UNKNOWN_PATHS
     operands = options.operands
     if marks := options.value_of("-I"):
         mark = marks[-1].text
@@ -161,7 +169,38 @@ def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Fin
     return found
 
 
+def yq(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """It takes a lone operand for a file if there is one of that name, and else for a filter."""
+    if len(options.operands) != 1:
+        return []
+    return folder.effects("write" if options.has("-i") else "read", options.operands[0].argument)
+
+
+def yarn_workspace(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """After the workspace's name comes any command of yarn's."""
+    if options.operands:
+        options.operands[0] = Value("command", options.verbs[0])
+    return []
+
+
+def cloud(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+    """A command like `aws s3 ls` only looks, so it is offered up to that verb."""
+    words = [options.name]
+    for each in options.operands:
+        word = each.argument.text
+        if not re.fullmatch(r"[a-z][a-z\d-]*", word) or danger.has_a_word(word, "shows_settings"):
+            break
+        words.append(word)
+        if word.partition("-")[0] in knowledge.words("words", "looks"):
+            options.does("nothing")
+            name = " ".join(words)
+            looking = Finding("run", name, f"runs “{name}”", offer=tuple(words))
+            return [behaviours.in_folder(looking, folder)]
+    return []
+
+
 BY_NAME: dict[str, Handler] = {
+    "cloud": cloud,
     "copy": copy,
     "curl": curl,
     "env": env,
@@ -172,4 +211,6 @@ BY_NAME: dict[str, Handler] = {
     "search": search,
     "source": source,
     "xargs": xargs,
+    "yarn-workspace": yarn_workspace,
+    "yq": yq,
 }

@@ -14,7 +14,7 @@ from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Access, Folder
 from decide.domain.tool_calls.findings import Finding, Words
 from decide.domain.tool_calls.paths import Workspace
-from decide.domain.tool_calls.shell import commands, expansion, roles, variables
+from decide.domain.tool_calls.shell import commands, expansion, parser, roles, variables
 from decide.domain.tool_calls.shell.expansion import Piece
 from decide.domain.tool_calls.shell.quoting import Unreadable
 from decide.domain.tool_calls.shell.syntax import (
@@ -81,8 +81,8 @@ class Line:
         self._changed: set[str] = set()
         """The variables that have been set. `PWD` among them means that the folder has changed."""
 
-    def follow(self, script: Script, folder: str | None) -> None:
-        self._script(script, [State(folder, {})], None)
+    def follow(self, line: str, folder: str | None) -> None:
+        self._script(parser.parse(line), [State(folder, {})], None)
 
     def _folder(self, state: State) -> Folder:
         return Folder(state.folder, self.workspace)
@@ -214,6 +214,8 @@ class Line:
         outcome = commands.effects_of(arguments, folder, stdin)
         self.findings += outcome.findings
         self.commands += outcome.commands
+        for code, place in outcome.shell_code:
+            self.follow(code, place.path)
         if outcome.switches_branch:
             self.workspace = self.workspace._replace(branch=None)
         return _either_way([state], outcome.output)

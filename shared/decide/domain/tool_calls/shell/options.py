@@ -125,7 +125,9 @@ def _read_words(given: Options, waiting: list[Argument]) -> list[Argument]:
 def _read_flags(given: Options, argument: Argument, waiting: list[Argument]) -> None:
     """Reads one word of flags, and any value that follows it."""
     roles = given.program.roles
-    name, equals, attached = argument.text.partition("=")
+    name, _, attached = argument.text.partition("=")
+    if "-WORDS" in roles and ":" in name:  # As in xcodebuild's `-only-testing:Cart`.
+        name, _, attached = argument.text.partition(":")
     if "-ANY" in roles:
         given.flags[name] = argument.position
         return
@@ -135,7 +137,7 @@ def _read_flags(given: Options, argument: Argument, waiting: list[Argument]) -> 
         return
     if argument.text in roles:
         _read_flag(given, argument, argument.text, None, waiting)
-    elif (name in roles and len(name) > 2) or (name in roles and "-WORDS" in roles and equals):
+    elif name in roles and (len(name) > 2 or "-WORDS" in roles):
         _read_flag(given, argument, name, attached, waiting)
     elif name.startswith("--") or "-WORDS" in roles:
         given.flags[name] = argument.position
@@ -155,7 +157,7 @@ def _read_flag(
 ) -> None:
     """Notes a listed flag with its value, which is attached to it or else is the next word."""
     role = given.program.roles[flag]
-    given.flags[flag] = argument.position
+    given.flags.setdefault(flag, argument.position)
     taken: list[Argument] = []
     if role == SWITCH:
         # Go's programs take `-v=true`.
@@ -164,6 +166,8 @@ def _read_flag(
         # On macOS, `sed -i` takes an empty word for "no backup".
         if flag == "-i" and waiting and not waiting[-1].text:
             waiting.pop()
+        if flag in ("-i", "--in-place") and "/" in (attached or ""):  # A backup somewhere else.
+            given.unknown.append(argument)
     elif attached is not None:
         taken = [argument._replace(text=attached, is_glob=False)]
     elif role == "command":  # It runs up to `;` or `+`, as with `find -exec`.

@@ -48,7 +48,8 @@ class Program(BaseModel, frozen=True, extra="forbid"):
     switches_branch: bool = False
     handler: str | None = None
     unlisted: Literal["task", "module", "install"] | None = None
-    is_tool: bool = False
+    file: str = ""
+    """The name of the file that describes it."""
     spellings: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
     examples: dict[str, str] = {}
@@ -81,22 +82,23 @@ def _roles(flags: str) -> dict[str, str]:
     return found
 
 
-def _files() -> list[dict[str, Any]]:
-    return [knowledge.table(name) for name in knowledge.names_in("programs")]
+def _files() -> dict[str, dict[str, Any]]:
+    return {name: knowledge.table(name) for name in knowledge.names_in("programs")}
 
 
 @cache
 def _flag_sets() -> dict[str, str]:
-    return {name: flags for file in _files() for name, flags in file.get("flag_sets", {}).items()}
+    sets = (each.get("flag_sets", {}) for each in _files().values())
+    return {name: flags for each in sets for name, flags in each.items()}
 
 
 @cache
 def known() -> dict[str, Program]:
     """Every program and verb by its words, such as `git` and `git stash pop`."""
     found: dict[str, Program] = {}
-    for file in _files():
-        for name in sorted(file.keys() - {"flag_sets", "are_tools"}):
-            program = Program(**file[name], is_tool=file.get("are_tools", False))
+    for file, tables in _files().items():
+        for name in sorted(tables.keys() - {"flag_sets"}):
+            program = Program(**tables[name], file=file)
             for each in (name, *program.also):
                 assert each not in found, f"{each} is listed twice"
                 found[each] = program
@@ -110,6 +112,6 @@ def known() -> dict[str, Program]:
         for length in range(1, len(words)):
             parent = found.get(" ".join(words[: length - 1]))
             other_verbs = (parent and parent.other_verbs) or "unknown"
-            group = Program(does="unknown", other_verbs=other_verbs, is_tool=program.is_tool)
+            group = Program(does="unknown", other_verbs=other_verbs, file=program.file)
             found.setdefault(" ".join(words[:length]), group)
     return found

@@ -30,6 +30,10 @@ def effects(value: Value, folder: Folder) -> list[Finding]:
             return folder.effects(value.role, argument)
         case "source":
             return source(argument, folder)
+        case "staged":
+            return source(argument, folder, may_change_it=False)
+        case "shell-code":
+            return [Finding("unknown", text, "runs inline code")]
         case "tool-folders" if _are_installed_tools(text, folder):
             return [
                 Finding("run", f"{value.flag}={text}", f"sets “{value.flag}”", presets=("build",))
@@ -114,7 +118,7 @@ def variable(name: str) -> Finding:
     return Finding("read", f"${name}", f"reads the variable “{name}”", presets=("read",))
 
 
-def source(argument: Argument, folder: Folder) -> list[Finding]:
+def source(argument: Argument, folder: Folder, *, may_change_it: bool = True) -> list[Finding]:
     """A path that a build tool works on, and so may run or rewrite. It has to be the project's."""
     if "://" in argument.text:
         return not_understood("", argument, folder)
@@ -122,12 +126,22 @@ def source(argument: Argument, folder: Folder) -> list[Finding]:
     for each in folder.effects("search", argument._replace(text=argument.text.partition("::")[0])):
         if each.guard or each.kind == "unknown":
             found.append(each)
+        elif may_change_it and _is_a_protected_file(each.target, argument, folder):
+            says = f"may change “{argument.text}”, a protected file"
+            found.append(Finding("unknown", each.target, says))
         elif each.zone in ("project", "build output"):
             found.append(replace(each, needs_a_rule=False))
         else:
             says = f"may run or change “{each.target}”, outside the project"
             found.append(Finding("unknown", each.target, says))
     return found
+
+
+def _is_a_protected_file(path: str, argument: Argument, folder: Folder) -> bool:
+    """The whole project does not count, or `ruff check .` would always need a person."""
+    inside = paths.in_project(paths.before_any_wildcard(path), folder.workspace)
+    is_glob = argument.is_glob and "**" not in path
+    return bool(inside) and paths.is_protected(path, folder.workspace, is_glob=is_glob)
 
 
 def _of_text(value: Value, folder: Folder) -> list[Finding]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from decide.domain.tool_calls import danger, knowledge, paths
 from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Folder
-from decide.domain.tool_calls.findings import Finding, Words, hinging_on
+from decide.domain.tool_calls.findings import Finding, Invocation, Words, hinging_on
 from decide.domain.tool_calls.shell import behaviours, programs, roles, variables
 
 HELP = ("--help", "--version")
@@ -17,6 +17,7 @@ _VERB = re.compile(r"[a-z][a-zA-Z\d_:-]*", re.ASCII)
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*", re.ASCII)
 _ELSEWHERE = re.compile(r"(?!https?:)\b[a-z][a-z\d+]*://|[\w.-]@[\w.-]+:")
 """Another machine's database or files, like `postgres://db/shop` or `me@host:dir`."""
+_PROGRAM_FILE = re.compile(r"/bin/|\.(?:py|[cm]?[jt]s|sh|rb)$")
 _BEFORE_A_PATH = re.compile(r"^(?:-[A-Za-z](?=[/~.])|\w*=?@|\w+=)")
 """As in `-o/tmp/a`, `body=@a.json` or `of=a.img`."""
 
@@ -65,7 +66,7 @@ def script(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[F
     )
     name = " ".join(prefix)
     finding = Finding("run", name, f"runs “{name}”", offer=prefix)
-    stem = posixpath.splitext(posixpath.basename(file.text))[0]
+    stem = _PROGRAM_FILE.sub("", posixpath.basename(file.text))
     intent = "builds" if stem.startswith("test_") else danger.intent_of_a_task(stem)
     is_a_file = bool(head) or "/" in file.text
     path = folder.resolve(file) if is_a_file else None
@@ -75,9 +76,21 @@ def script(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[F
     elif (intent == "builds" and is_the_projects) or (first in HELP and not is_a_file):
         finding = replace(finding, presets=("build",))
     found = [behaviours.in_folder(finding, folder)]
-    if is_a_file and "/bin/" not in file.text:
+    if is_a_file and not _PROGRAM_FILE.search(file.text):
         found += roles.secrets_in(file, folder)
-    return found + open_arguments(rest, folder, is_a_build=bool(finding.presets))
+    # A script is no test runner, whatever its name, and may start what it is given.
+    launches = any(_is_a_program(each.text) for each in rest)
+    return found + open_arguments(rest, folder, is_a_build=bool(finding.presets) and not launches)
+
+
+def package(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[Finding]:
+    """A tool that `npx` or `uvx` fetches if it has to. A rule may name it, but no later version."""
+    name = arguments[0]
+    if not re.fullmatch(r"(?:@[\w-]+/)?\w[\w.-]*", name.text):
+        return [behaviours.installing(" ".join([*head, name.text]))]
+    running, *others = script(head, arguments, folder)
+    says = f"{running.says}, and may install it"
+    return [replace(running, says=says, presets=(), hinges_on=name.position), *others]
 
 
 def task(runner: str, name: Argument, folder: Folder) -> list[Finding]:
@@ -88,12 +101,21 @@ def task(runner: str, name: Argument, folder: Folder) -> list[Finding]:
     if not _is_literal(name) or name.text.startswith(("/", "..", "-")):
         return hinging_on(name.position, roles.not_understood(runner, name, folder))
     written = f"{runner} {name.text}"
-    finding = Finding("run", written, f"runs “{written}”", offer=(*runner.split(), name.text))
+    head = tuple(runner.split())
+    # The prefix `make` covers it, and so does `make docs`, but not the one for a task before it.
+    finding = Finding(
+        "run",
+        written,
+        f"runs “{written}”",
+        offer=(*head, name.text),
+        invocations=(Invocation(head),),
+        hinges_on=name.position,
+    )
     match danger.intent_of_a_task(name.text):
         case "destroys":
             finding = behaviours.destroying(written, "a command that destroys")
         case "publishes":
-            finding = replace(finding, kind="publish", offer=None, hinges_on=name.position)
+            finding = replace(finding, kind="publish", offer=None, invocations=())
         case "builds":
             says = "runs the tests" if name.text == "test" else finding.says
             finding = replace(finding, says=says, presets=("build",))
@@ -144,8 +166,10 @@ def _of_a_word(word: str, number: int, *, is_a_build: bool) -> list[Finding]:
 
 
 def _starts_a_command(word: str) -> bool:
-    if word in knowledge.words("words", "starts_a_command"):
-        return True
+    return word in knowledge.words("words", "starts_a_command") or _is_a_program(word)
+
+
+def _is_a_program(word: str) -> bool:
     first = word.partition(" ")[0]
     name = posixpath.basename(first) if first.startswith("/") else first
     return name in programs.known() and name not in knowledge.words("words", "ordinary_verbs")
@@ -161,10 +185,6 @@ def _of_a_path(argument: Argument, folder: Folder, is_a_build: bool) -> list[Fin
     if text.startswith("~/"):  # Many programs expand it themselves.
         argument = argument._replace(text=folder.workspace.home + text[1:])
     path = folder.resolve(argument)
-    if path and paths.in_project(path, folder.workspace):
-        as_a_write = folder.effects("write", argument)
-        if any(each.guard == "protected" for each in as_a_write):
-            return [Finding("unknown", path, f"may change “{text}”, a protected file")]
     found = roles.source(argument, folder)
     if path and not is_a_build and paths.zone(path, folder.workspace) == "temporary":
         return [each for each in found if each.guard]

@@ -58,7 +58,7 @@ def _matching(pattern: str | re.Pattern[str]) -> Callable[[str], object]:
 IS_HARMLESS: dict[str, Callable[[str], object]] = {
     "name": _matching(r"(?:\w[\w.@+-]*)?"),  # origin, but no path and no URL
     "number": _matching(r"[\d.…]+[smhd]?"),
-    "process": _matching(r"[1-9]\d+|%\d|\$!"),  # 0, 1 and -1 stand for many processes
+    "process": _matching(r"[1-9]\d+|%\d|\$!|…"),  # 0, 1 and -1 stand for many processes
     "mode": _matching(r"[ugoa]*[+-]x|u[+-][rwx]+|0?(?:[67][045][045])"),
     "format": _matching(r"(?![@-])(?!.*%(?:output|[^a-zA-Z%]*n))[\s\S]*"),  # `%n` sets a variable
     "date-format": _matching(r"\+[^/]*"),  # Any other operand sets the clock
@@ -70,7 +70,7 @@ IS_HARMLESS: dict[str, Callable[[str], object]] = {
     "no-file": _matching(r"/dev/null"),
     "memory-limit": _matching(r"--max[-_]old[-_]space[-_]size=\d+|--experimental-vm-modules"),
     "git-setting": _matching(
-        r"(?i)(?:user\.(?:name|email)|color\.\w+|core\.quotepath|advice\.\w+)=.*"
+        r"(?i)(?:user\.(?:name|email)|color\.\w+|core\.quotepath|commit\.gpgsign|advice\.\w+)=.*"
         rf"|(?:core\.(?:pager|editor)|sequence\.editor)=(?:{_NO_PROGRAM})"
     ),
     "pytest-plugin": _matching(r"no:\w+"),

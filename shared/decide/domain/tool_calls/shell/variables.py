@@ -13,8 +13,7 @@ from decide.domain.tool_calls.shell.options import Value
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.ASCII | re.DOTALL)
 _PLAIN_VALUE = re.compile(
-    r"""[\w,-]{0,40}                                           # 1, true, debug
-      | [\d.]+                                                 # 1.5
+    r"""(?:\w[\w,.-]{0,60})?                                       # 1, true, shop.settings
       | \w+://(?:[\w:]+@)?(?:localhost|127\.0\.0\.1)(?::\d+)?(?:/[\w/-]*)?  # On this machine
       | (?:sqlite:///)?(?::memory:|/tmp/\w[\w-]*(?:\.\w+)?)      # A scratch database
     """,

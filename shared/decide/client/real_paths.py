@@ -1,29 +1,34 @@
 """Checks a call's effects against the agent's machine, since the service sees only their text."""
 
+from __future__ import annotations
+
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from decide.client import Decision, place
-from decide.domain.text import shorten, visible, well_formed
+from decide.client import place
 from decide.domain.tool_calls import paths
 from decide.domain.tool_calls.paths import Workspace
 from decide.settings import home
 
-_MOST_MATCHES, _MOST_SAID = 2_000, 5
+if TYPE_CHECKING:
+    from decide.domain.views.record_parts import EffectJson
+
+_MOST_MATCHES = 2_000
 _CHECKOUT = "git checkout "
 
 
-def surprises(record: Decision) -> list[str]:
-    """Each way in which the call would do something else than its effects say."""
-    workspace = Workspace.of(record.folder, record.root, record.home)
+def surprises(effects: Iterable[EffectJson], where: Mapping[str, str]) -> list[str]:
+    """Each way in which a call would do more than its effects say. `where` is its place."""
+    workspace = Workspace.of(where.get("folder"), where.get("root"), where.get("home"))
     found: list[str] = []
-    for effect in record.effects:
+    for effect in effects:
         kind, target = effect["kind"], effect["target"]
-        if kind in ("read", "write", "delete") and _is_a_path(target, record):
+        if kind in ("read", "write", "delete") and target.startswith("/"):
             found += _of_a_path(target, workspace, changes_it=kind != "read")
         elif kind == "run" and target.startswith(_CHECKOUT):
             found += _of_a_checkout(target.removeprefix(_CHECKOUT))
@@ -32,22 +37,11 @@ def surprises(record: Decision) -> list[str]:
     return found
 
 
-def as_context(found: list[str], first: Decision) -> str:
-    lines = [shorten(visible(well_formed(each)), 400) for each in found[:_MOST_SAID]]
-    code = "\n".join(f"    {each}" for each in lines)
-    why = f"The call's text does not show that, so it is asked in place of {first.id}."
-    return f"On the agent's machine:\n\n{code}\n\n{why}"
-
-
 def _of_a_checkout(name: str) -> Iterator[str]:
     """`git checkout NAME` was taken for a switch of branches."""
     is_tracked = place.git("ls-files", "--", f":(top,glob)**/{name}", f":(top,glob)**/{name}/**")
     if is_tracked and not place.git("rev-parse", "--verify", "--quiet", name):
         yield f"{name} is a file or a folder, so this discards the changes to it"
-
-
-def _is_a_path(target: str, record: Decision) -> bool:
-    return target.startswith("/") or (record.root is None and not target.startswith("$"))
 
 
 def _is_the_default_branch(branch: str) -> bool:
