@@ -73,7 +73,7 @@ _TEMPLATES.globals |= {
     "consequence": gates.consequence,
     "holds_work": gates.holds_work,
     "calls": calls,
-    "effects": effects,
+    "call_effects": effects,
     "standing_rules": standing_rules,
     "fields_of": forms.fields_of,
     "static": assets.ROOT,

@@ -158,6 +158,15 @@ def test_cover_opens_no_private_project(world):
         world.resolve(asked, 1, CAI)
 
 
+def test_a_rule_for_all_projects_holds_in_a_private_one_only_if_a_member_made_it(world):
+    def is_approved_after_a_rule_by(maker):
+        world.rule(by=maker, preset="read", project=None, all_projects=True)
+        return world.command("ls", project="payroll", by=INSIDER).approved
+
+    assert [is_approved_after_a_rule_by(each) for each in (CAI, ANA)] == [None, True]
+    assert world.command("ls", project="payroll").status == "pending"
+
+
 def test_an_outsider_shares_in_nothing_that_a_private_project_decided(world):
     terms = {"project": "payroll", "topic": "band", "low_risk": True}
     earlier = world.resolve(world.ask(by=INSIDER, **terms), 1, ANA)

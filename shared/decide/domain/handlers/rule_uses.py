@@ -54,7 +54,7 @@ def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) 
             used[rule.id] = rule
         else:
             uncovered.append(finding)
-    denials = [e for e in for_the_asker if e.deny and call.is_denied_by(e.scope, perhaps=True)]
+    denials = [e for e in for_the_asker if e.deny and call.may_be_denied_by(e.scope)]
     if denials:
         answering = [e for e in denials if call.is_denied_by(e.scope) and could_answer(e)][:1]
         return Coverage(answering, uncovered, is_denied=True)

@@ -1,13 +1,12 @@
 """A tool call in its place, and which scopes cover which of its effects."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from decide.domain.text import REDACTED, folded
-from decide.domain.tool_calls import agent_tools, effects, paths
+from decide.domain.tool_calls import agent_tools, effects, path_rules, paths
 from decide.domain.tool_calls.effects import Analysis
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.paths import Workspace
@@ -18,9 +17,6 @@ from decide.domain.tool_calls.scopes import (
     prefix_key,
     same_repository_key,
 )
-
-_CAN_BE_NAMED = ("secret", "protected", "outside")
-"""The guards past which a rule that names the file outright does reach."""
 
 
 @dataclass(frozen=True)
@@ -85,41 +81,29 @@ class Call:
             if finding.kind == "network":
                 yield from (named_key(project, "domain", e) for e in _domains_of(finding.target))
 
-    def is_denied_by(self, scope: Scope, *, perhaps: bool = False) -> bool:
-        """Whether a denial that was found under one of the call's keys is about any part of it.
+    def is_denied_by(self, scope: Scope) -> bool:
+        """Whether a denial that was found under one of the call's keys is about any part of it."""
+        if not self.may_be_denied_by(scope):
+            return False
+        return not scope.path or path_rules.denies(scope, self.analysis.findings, self.workspace)
 
-        With `perhaps`, it is enough that it could be: `mv db old` moves a denied `db/migrations`.
-        """
-        # A redaction may have left a gap in it, which stands for anything.
+    def may_be_denied_by(self, scope: Scope) -> bool:
+        """The same, but it is enough that the call could touch a denied path."""
+        # A redaction may have left a gap in the denial, which stands for anything.
         knows_both = self.repository and REDACTED not in (scope.repository or "")
         if knows_both and not self._is_in_the_place_of(scope):
             return False
         if not (REDACTED in scope.tool or self._is_by_the_tool_of(scope)):
             return False
-        if not scope.path:
-            return True  # Its key says the rest.
-        glob = self._whole(scope.path.replace(REDACTED, "*"))
-        kinds = ("read",) if _is_for_reading(scope) else ("write", "delete")
-        files = [each for each in self.analysis.findings if each.zone and each.kind in kinds]
-        if not perhaps:
-            return any(paths.matches(glob, each.target) for each in files)
-        # A build tool may rewrite a file that it is given.
-        given = (e for e in self.analysis.findings if e.zone and not e.needs_a_rule)
-        if any(paths.matches(glob, each.target) for each in given):
-            return True
-        is_anywhere = paths.before_any_wildcard(glob) == self.workspace.root
-        targets = (each.target for each in files if each.target != self.workspace.root)
-        return any(
-            paths.matches(glob, e) or (not is_anywhere and paths.may_overlap(glob, e))
-            for e in targets
-        )
+        return not scope.path or path_rules.may_deny(scope, self.analysis.findings, self.workspace)
 
     def is_allowed_by(self, scope: Scope, finding: Finding) -> bool:
         """Whether a rule that was found under one of the call's keys covers this effect."""
         if not (self._is_in_the_place_of(scope) and self._is_by_the_tool_of(scope)):
             return False
         if scope.path:
-            return self._path_covers(scope, scope.path, finding)
+            is_here = self._is_on_the_agents_machine
+            return is_here and path_rules.covers(scope, finding, self.workspace)
         if finding.guard:
             return False
         if scope.prefix:
@@ -147,40 +131,6 @@ class Call:
     @property
     def _is_on_the_agents_machine(self) -> bool:
         return self.tool in agent_tools.SHELLS or effects.command_in(self.tool, self.args) is None
-
-    def _path_covers(self, scope: Scope, written: str, finding: Finding) -> bool:
-        kinds = ("read",) if _is_for_reading(scope) else ("read", "write")
-        if not (finding.zone and finding.kind in kinds and self._is_on_the_agents_machine):
-            return False
-        glob = self._whole(written)
-        if finding.guard in _CAN_BE_NAMED and not paths.WILDCARD.search(written):
-            is_a_whole_place = glob in (self.workspace.root, self.workspace.home, "/")
-            if glob == finding.target and not is_a_whole_place:
-                return True
-        if finding.guard == "outside":
-            # A folder elsewhere can be named too, unless it holds the home or the project.
-            start = paths.before_any_wildcard(glob)
-            places = (self.workspace.root, self.workspace.home)
-            if any(paths.below(each, start) is not None for each in places):
-                return False
-        elif finding.guard:
-            return False
-        is_relative = not written.startswith(("/", "~", ".."))
-        if is_relative and paths.in_project(finding.target, self.workspace) is None:
-            return False
-        return paths.matches(glob, finding.target)
-
-    def _whole(self, glob: str) -> str:
-        """A rule's glob from the top of the file system. As in git, `*.md` is at any depth."""
-        if glob == "~" or glob.startswith("~/"):
-            glob = self.workspace.home + glob[1:]
-        elif "/" not in glob and paths.WILDCARD.search(glob):
-            glob = posixpath.join("**", glob)
-        return paths.resolved(glob, self.workspace.root)
-
-
-def _is_for_reading(scope: Scope) -> bool:
-    return scope.preset == "read" or scope.tool in agent_tools.READERS
 
 
 def _domains_of(host: str) -> list[str]:

@@ -58,7 +58,9 @@ def analyse(tool: str, args: Args, workspace: Workspace) -> Analysis:
 
 def command_in(tool: str, args: Args) -> str | None:
     """A call's argument `command` or `cmd`, which is a line for a shell or a list of words."""
-    command = None if tool == agent_tools.PATCH else args.get("command", args.get("cmd"))
+    if tool in agent_tools.KNOWN and tool not in agent_tools.SHELLS:
+        return None
+    command = args.get("command", args.get("cmd"))
     if isinstance(command, list) and all(isinstance(each, str) for each in command):
         return shlex.join(command)
     return command if isinstance(command, str) else None
@@ -81,13 +83,16 @@ def _of_a_shell(tool: str, command: str, args: Args, folder: Folder) -> Analysis
             found.append(_of_another_argument(name))
     analysis = _of_a_line(command, folder)
     found += analysis.findings
-    if tool not in agent_tools.SHELLS:  # Its commands may run anywhere, such as on a server.
-        found = [replace(each, presets=(), offer=_exact_unless_a_prefix(each)) for each in found]
+    if tool not in agent_tools.SHELLS:
+        found = list(map(_on_any_machine, found))
     return analysis._replace(findings=tuple(found))
 
 
-def _exact_unless_a_prefix(finding: Finding) -> Offer:
-    return finding.offer if isinstance(finding.offer, tuple | None) else "exact"
+def _on_any_machine(finding: Finding) -> Finding:
+    """An effect of an unknown tool's command, which may run on a server, or not be a shell's."""
+    offer: Offer = finding.offer if isinstance(finding.offer, tuple | None) else "exact"
+    guard = None if finding.guard == "unreadable" else finding.guard
+    return replace(finding, presets=(), offer=offer, guard=guard)
 
 
 def _of_another_argument(name: str) -> Finding:
@@ -127,10 +132,11 @@ def _of_another_tool(tool: str, args: Args, folder: Folder) -> Iterator[Finding]
     elif tool == agent_tools.PATCH:
         yield from _of_a_patch(args, folder)
     elif tool in agent_tools.EDITORS:
-        for each in _at("write", args, ("file_path", "notebook_path"), folder):
-            yield each if each.kind != "unknown" else replace(each, offer=None)
+        named = [args[name] for name in ("file_path", "notebook_path") if name in args]
+        for path in named or [None]:
+            yield from _of_a_file("write", path, folder)
     elif tool == "Read":
-        yield from _at("read", args, ("file_path",), folder)
+        yield from _of_a_file("read", args.get("file_path"), folder)
     elif tool in agent_tools.READERS:
         yield from _of_a_search(tool, args, folder)
     elif tool == "WebFetch" and isinstance(args.get("url"), str):
@@ -149,14 +155,11 @@ def _path(text: str, folder: Folder, *, is_glob: bool = False) -> Argument:
     return Argument(text, known=is_plain and "\0" not in text, is_glob=is_glob)
 
 
-def _at(access: Access, args: Args, names: tuple[str, ...], folder: Folder) -> Iterator[Finding]:
-    given = [args[name] for name in names if isinstance(args.get(name), str)]
-    for text in given or [""]:
-        path = _path(text, folder)
-        if folder.resolve(path) is None:
-            yield _unreadable(text, "its path is not a plain one")
-        else:
-            yield from folder.effects(access, path)
+def _of_a_file(access: Access, given: object, folder: Folder) -> list[Finding]:
+    path = _path(given if isinstance(given, str) else "", folder)
+    if folder.resolve(path) is None:
+        return [_unreadable(path.text, "its path is not a plain one")]
+    return folder.effects(access, path)
 
 
 def _of_a_search(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
@@ -175,7 +178,7 @@ def _of_a_patch(args: Args, folder: Folder) -> Iterator[Finding]:
     added = {name.strip() for verb, name in changes if verb == "Add File"}
     for verb, name in changes[: limits.EFFECTS + 1]:
         is_deleted = verb == "Delete File" and name.strip() not in added
-        yield from _at("delete" if is_deleted else "write", {"": name.strip()}, ("",), folder)
+        yield from _of_a_file("delete" if is_deleted else "write", name.strip(), folder)
     if len(changes) > limits.EFFECTS:
         yield _unreadable(agent_tools.PATCH, "it has too many effects")
 
@@ -188,23 +191,27 @@ def _of_an_unknown_tool(tool: str, args: Args, folder: Folder) -> Iterator[Findi
     takes_commands = any(isinstance(each, str) and _SQL.match(each) for each in args.values())
     takes_commands |= "sql" in args or danger.has_a_word(tool, "runs_anything")
     is_mild = not (danger.intent(name) or takes_commands)
-    code = [args[each] for each in knowledge.words("words", "code_arguments") if each in args]
-    says = f"has “{tool}” run code" if code else f"calls “{tool}”"
+    takes_code = not args.keys().isdisjoint(knowledge.words("words", "code_arguments"))
+    says = f"has “{tool}” run code" if takes_code else f"calls “{tool}”"
     yield Finding("run", tool, says, offer="tool" if is_mcp and is_mild else "exact")
-    if not is_mcp:
-        return
-    for each in code:
-        yield from roles.secrets_in_code(str(each), folder)
-    if isinstance(url := args.get("url"), str):
-        found = (
-            folder.effects("read", Argument(url[7:]))
-            if url.startswith("file://")
-            else [network.fetching(url)]
-        )
-        yield from (each for each in found if each.guard)
+    if is_mcp:
+        yield from (each for each in _of_its_arguments(name, args, folder) if each.guard)
+
+
+def _of_its_arguments(name: str, args: Args, folder: Folder) -> Iterator[Finding]:
+    """What an unknown tool would probably do with the code, address and paths that it gets."""
+    for key in knowledge.words("words", "code_arguments"):
+        yield from roles.secrets_in_code(str(args.get(key, "")), folder)
+    url = str(args.get("url", ""))
+    if url.startswith("file://"):
+        yield from folder.effects("read", Argument(url.removeprefix("file://")))
+    elif url:
+        yield network.fetching(url)
     access: Access = "write" if danger.has_a_word(name, "changes_files") else "read"
     for key in knowledge.words("words", "path_arguments"):
         given = args.get(key)
         for text in given[: limits.EFFECTS + 1] if isinstance(given, list) else [given]:
             if isinstance(text, str):
-                yield from (e for e in folder.effects(access, _path(text, folder)) if e.guard)
+                yield from folder.effects(access, _path(text, folder))
+        if isinstance(given, list) and len(given) > limits.EFFECTS:
+            yield _unreadable(key, "it has too many effects")
