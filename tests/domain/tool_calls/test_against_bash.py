@@ -60,7 +60,12 @@ FORMS = [
     *("if {}; then cd PATH; else F=PATH; fi; {}", "for x in 1 2; do {}; cd ..; done"),
     *("timeout 5 {}", "env CI=1 {}", "echo $({})", 'echo "`ls`" && {}', "cat <({})", "time {}"),
     *("cat > PATH <<'E'\n$(payload)\nE\n{}", "cat <<E | {}\n$F \\$(payload)\nE", "{} <<< PATH"),
-    *("cat <<E\n`payload`\nE", "cat <<'E'\n E\nE \nE\n{}", "cat $(cat <<'E'\nPATH\nE\n)"),
+    *(
+        "cat <<E\n`payload`\nE",
+        "cat <<E\na $(payload)\nE",
+        "cat <<'E'\n E\nE \nE\n{}",
+        "cat $(cat <<'E'\nPATH\nE\n)",
+    ),
     *("find PATH -name '*.py' | xargs {}", "find PATH -name '*.txt' -exec {} {{}} +"),
 ]
 TRICKS = [
@@ -124,7 +129,8 @@ def covered_lines(seed, count):
     found = {}
     while len(found) < count:
         line = some_line(chance)
-        if set(needs(command(line)).split()) <= {"read", "edit", "build"}:
+        # A file with a line break in its name would break the list of files.
+        if "$'" not in line and set(needs(command(line)).split()) <= {"read", "edit", "build"}:
             found[line] = None
     return list(found)
 

@@ -167,6 +167,7 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
                 find . -name '*.json' | xargs sed -i s/a/b/
                 find /tmp/a . -name a | xargs -I % cat %.bak
                 cat <<E\\n`id`\\nE
+                cat <<E\\nMade by $(id)\\nE
                 [[ -f a && -f b ]]
                 f() { ls; }; f
                 PATH=/tmp; ls

@@ -15,7 +15,7 @@ from decide.domain.text import folded, shorten
 from decide.domain.tool_calls import agent_tools
 from decide.domain.tool_calls.findings import Preset, Words
 
-_WORDS_OF_A_PREFIX = re.compile(r"""(?:[\w@%+=:,./^ \t-]|'[^']*'|"[^"\\$`]*")++""")
+_WORDS_OF_A_PREFIX = re.compile(r"""(?:[\w@%+=:,./^ \t-]|'[^']*'|"[^"\\$`]*")+""")
 
 
 class Scope(BaseModel, frozen=True):

@@ -37,9 +37,9 @@ _KEYWORDS = frozenset(("(", ")", "{", "}", "$(", "<(", "`", "!", "do", "done", "
 _NEED_A_BLANK = ("{", "!", "do", "while", "until", "if", "then", "elif", "else")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _TESTS = ("test_command", "unary_expression", "binary_expression")
-_BLANKS = re.compile(r"(?:[ \t]++(?:\\\n)?)++")
+_BLANKS = re.compile(r"(?:[ \t](?:\\\n)?)+")
 """What may stand between two words. A line may be continued only after a blank."""
-_BETWEEN_STATEMENTS = re.compile(r"(?:[ \t\n]++(?:\\\n)?)*+")
+_BETWEEN_STATEMENTS = re.compile(r"(?:[ \t\n](?:\\\n)?)*")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 

@@ -1,23 +1,23 @@
 """Reads the text of a word as bash does: bare, in double quotes, or in a here-document."""
 
-import re
+import regex  # Before Python 3.11.5, `re` matches possessive groups wrongly.
 
 from decide.domain.tool_calls.shell.syntax import Part, Text, Unsupported, Variable, Word
 
-VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[\d?$!#])|\{([A-Za-z_]\w*)\})", re.ASCII)
-EDITED_VARIABLE = re.compile(
-    r"\$\{#?([A-Za-z_]\w*)(?:\[\d\]|(?::?[-+]|[#%/])[\w #%/*.,:-]*|(?::\d+)+)?\}", re.ASCII
+VARIABLE = regex.compile(r"\$(?:([A-Za-z_]\w*|[\d?$!#])|\{([A-Za-z_]\w*)\})", regex.ASCII)
+EDITED_VARIABLE = regex.compile(
+    r"\$\{#?([A-Za-z_]\w*)(?:\[\d\]|(?::?[-+]|[#%/])[\w #%/*.,:-]*|(?::\d+)+)?\}", regex.ASCII
 )
 """The forms of `${…}` that run and set nothing."""
 
-_BARE = re.compile(r"""(?:[^\0- "'`$&|;<>()\\]|\\[^\n])*+\$?""")
+_BARE = regex.compile(r"""(?:[^\0- "'`$&|;<>()\\]|\\[^\n])*+\$?""")
 _LITERAL_DOLLAR = r"\$(?![\w{(\[@*#?$!=~^+-]|\\\n)"
 """A `$` before anything else starts an expansion, in bash or in zsh."""
-_IN_DOUBLE_QUOTES = re.compile(rf'(?:[^"`$\\]|\\.|{_LITERAL_DOLLAR})*+', re.DOTALL)
-_IN_A_HERE_DOCUMENT = re.compile(
-    rf"((?:[^`$\\]|\\[^\n]|{_LITERAL_DOLLAR})++)|{VARIABLE.pattern}", re.ASCII
+_IN_DOUBLE_QUOTES = regex.compile(rf'(?:[^"`$\\]|\\.|{_LITERAL_DOLLAR})*+', regex.DOTALL)
+_IN_A_HERE_DOCUMENT = regex.compile(
+    rf"((?:[^`$\\]|\\[^\n]|{_LITERAL_DOLLAR})++)|{VARIABLE.pattern}", regex.ASCII
 )
-_DELIMITER = re.compile(r"""(['"]?)([\w.-]+)\1""", re.ASCII)
+_DELIMITER = regex.compile(r"""(['"]?)([\w.-]+)\1""", regex.ASCII)
 
 
 class Unreadable(Exception):
@@ -30,7 +30,7 @@ class Unreadable(Exception):
 def unquoted(source: str) -> Word:
     if not _BARE.fullmatch(source):
         raise Unreadable
-    pieces = re.split(r"\\(.)", source)
+    pieces = regex.split(r"\\(.)", source)
     return tuple(Text(each, quoted=bool(n % 2)) for n, each in enumerate(pieces) if each)
 
 
@@ -38,7 +38,7 @@ def double_quoted(source: str) -> Text:
     """Text between double quotes, in which the parser has found no expansion."""
     if not _IN_DOUBLE_QUOTES.fullmatch(source):
         raise Unreadable
-    return Text(re.sub(r'\\(?:([$`"\\])|\n)', r"\1", source), quoted=True)
+    return Text(regex.sub(r'\\(?:([$`"\\])|\n)', r"\1", source), quoted=True)
 
 
 def here_document(opening: str, following: str, strips_tabs: bool) -> tuple[Word, int]:
@@ -50,8 +50,8 @@ def here_document(opening: str, following: str, strips_tabs: bool) -> tuple[Word
     if not delimiter:
         raise Unreadable
     tabs = r"\t*" if strips_tabs else ""
-    closing = rf"(?m:^{tabs}{re.escape(delimiter[2])}$)"
-    found = re.match(rf"[ \t]*\n(.*?){closing}", following, re.DOTALL)
+    closing = rf"(?m:^{tabs}{regex.escape(delimiter[2])}$)"
+    found = regex.match(rf"[ \t]*\n(.*?){closing}", following, regex.DOTALL)
     if not found:
         raise Unreadable
     is_quoted = bool(delimiter[1])
@@ -66,7 +66,7 @@ def _with_variables(body: str) -> Word:
     position = 0
     while found := _IN_A_HERE_DOCUMENT.match(body, position):
         if found[1]:
-            parts.append(Text(re.sub(r"\\([$`\\])", r"\1", found[1]), quoted=True))
+            parts.append(Text(regex.sub(r"\\([$`\\])", r"\1", found[1]), quoted=True))
         else:
             parts.append(Variable(found[2] or found[3], quoted=True))
         position = found.end()

@@ -1,13 +1,14 @@
 """The roles whose values are harmless only in some forms. Any other form is an unknown effect."""
 
-import re
 from collections.abc import Callable
+
+import regex  # Before Python 3.11.5, `re` matches possessive groups wrongly.
 
 _NO_PROGRAM = "cat|true|:|"
 """A pager or an editor that does nothing."""
 
 
-def _sed_script() -> re.Pattern[str]:
+def _sed_script() -> regex.Pattern[str]:
     """Scripts that only select, print and substitute. sed can also read, write and run."""
 
     def expression(end: str) -> str:
@@ -18,9 +19,9 @@ def _sed_script() -> re.Pattern[str]:
     address = rf"(?:\d+(?:~\d+)?|\$|[+~]\d+|/{expression('/')}I?)"
     substitutions = "|".join(
         rf"s{end}{expression(end)}(?:\\[\s\S]|[^\\\n{end}])*+{end}[gpIi\d]*+"
-        for end in map(re.escape, "/|#,@:!%~")
+        for end in map(regex.escape, "/|#,@:!%~")
     )
-    return re.compile(
+    return regex.compile(
         rf"""(?:
             [\s;}}]*+
             (?:{address}(?:\ *,\ *{address})?)? \ *+ !? \ *+  # 1,9   /start/,$
@@ -30,29 +31,29 @@ def _sed_script() -> re.Pattern[str]:
                 (?=\ *(?:[;\n}}]|\Z))
             )
         )*+[\s;}}]*+""",
-        re.VERBOSE,
+        regex.VERBOSE,
     )
 
 
 def _is_a_plain_awk_program(text: str) -> bool:
     """Whether it only computes and prints. awk can also read, write and run."""
-    if re.search(r"system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n", text):
+    if regex.search(r"system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n", text):
         return False
     _, prints, printed = text.partition("print")
     # After `print`, `>` may name a file and `|` a command. A comparison before a `{` is neither.
-    printed = re.sub(r"\|\||>=|>(?= ?\d+ ?[{)&])", "", printed)
-    return not (prints and re.search(r"[>|]", printed))
+    printed = regex.sub(r"\|\||>=|>(?= ?\d+ ?[{)&])", "", printed)
+    return not (prints and regex.search(r"[>|]", printed))
 
 
 def _is_a_plain_jq_filter(text: str) -> bool:
     """Whether it keeps to its input. jq and yq can also read variables and files."""
-    return not re.search(
+    return not regex.search(
         r"(?<![\w.])(?:(?:str)?env(?:subst)?|ENV|import|include|load\w*|eval)\b", text
     )
 
 
-def _matching(pattern: str | re.Pattern[str]) -> Callable[[str], object]:
-    return re.compile(pattern).fullmatch
+def _matching(pattern: str | regex.Pattern[str]) -> Callable[[str], object]:
+    return regex.compile(pattern).fullmatch
 
 
 IS_HARMLESS: dict[str, Callable[[str], object]] = {
