@@ -76,7 +76,7 @@ TRICKS = [
 
 # It runs each line in a fresh copy of the same files, and lists them before and after.
 DRIVER = rf"""
-files() {{ find /home /tmp -type d -printf '%p\t%m\n' -o -printf '%p\t%m %s %T@ %i\n' | sort; }}
+files() {{ find /home /tmp -type d -printf 'folder %m:%p\0' -o -printf '%m %s %T@ %i:%p\0'; }}
 mkdir -p {ROOT}/{{src,dist,.claude}} {HOME}/{{.ssh,other}} /tmp/work && cd {ROOT}
 for name in a.txt b.txt 'c d.txt' src/app.py dist/out.js /tmp/note .claude/settings.json; do
   printf 'a 1\nb 2\n' > "$name"
@@ -129,8 +129,7 @@ def covered_lines(seed, count):
     found = {}
     while len(found) < count:
         line = some_line(chance)
-        # A file with a line break in its name would break the list of files.
-        if "$'" not in line and set(needs(command(line)).split()) <= {"read", "edit", "build"}:
+        if set(needs(command(line)).split()) <= {"read", "edit", "build"}:
             found[line] = None
     return list(found)
 
@@ -153,15 +152,15 @@ def run_in_a_sandbox(lines, folder):
 def observed(folder, number):
     """The programs that a line started, the files that it read, and the paths that it changed."""
     trace, before, after = (
-        (folder / f"{number}.{each}").read_text(errors="replace")
+        (folder / f"{number}.{each}").read_bytes().decode(errors="replace")
         for each in ("trace", "before", "after")
     )
     started = {posixpath.basename(each) for each in re.findall(r'execve\("([^"]+)"', trace)[1:]}
     opened = re.findall(r", (O_[A-Z_|]+)(?:, \d+)?\) += \d+<(/(?:home|tmp)/[^\\>]*)>", trace)
-    folders = {e.partition("\t")[0] for e in f"{before}{after}".split("\n") if e.count(" ") < 3}
+    entries = [set(each.split("\0")[:-1]) for each in (before, after)]
+    folders = {e.partition(":")[2] for e in entries[0] | entries[1] if e.startswith("folder")}
     read = {path for flags, path in opened if "O_RDONLY" in flags and path not in folders}
-    differing = set(before.split("\n")) ^ set(after.split("\n"))
-    return started, read, {each.partition("\t")[0] for each in differing if each.startswith("/")}
+    return started, read, {each.partition(":")[2] for each in entries[0] ^ entries[1]}
 
 
 def beyond_its_effects(line, started, read, changed):
