@@ -59,6 +59,8 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
             "secret": """
                 cat .e*
                 git log -L1,9:.env
+                report '~/.netrc'
+                echo ${API_TOKEN:=a}
                 git config --global -l
                 xxd -ps .env
                 rg -uu -g '!dist' API_KEY
@@ -148,6 +150,10 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
             """,
             "exact": """
                 cat $FILE
+                cat -n$N a
+                cat "$(cd $DIR; pwd)/a"
+                echo $(( $(ls) + 1 ))
+                [ -f a -a ( -f b ) ]
                 diff -rN /tmp/empty .
                 prettier --write .claude/settings.json
                 unzip -o a.zip '*' -l
@@ -207,6 +213,7 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
                 grep -rn token internal/token
                 git diff -- . ':!.env'
                 git log fix/token
+                yq .name a.yml | xargs
                 rg -l --hidden SECRET
                 grep -r API_KEY src
                 ls | while IFS= read -r name; do echo "${name%.py}"; done
@@ -303,6 +310,7 @@ def patch(*lines):
         ("Bash", {"command": "npm test", "env": {"A": "1"}}, "exact"),
         ("Bash", {"command": "npm test", "dangerouslyDisableSandbox": True}, "sandbox"),
         ("run_on_server", {"command": "npm test"}, "exact"),
+        ("mcp__browser__navigate", {"url": "https://example.com"}, "tool"),
         ("robot", {"command": "turn (left"}, "exact"),
         ("Write", {"file_path": ".env", "command": "ls"}, "secret"),
         ("mcp__files__read_files", {"paths": ["a"] * 300}, "unreadable"),

@@ -388,3 +388,35 @@ def test_after_an_edit_the_effects_are_those_of_what_was_approved(world, run):
     answered = world.resolve(run("ls"), "Approve", args={"command": "touch a"})
 
     assert decision_json(answered).effects == [{"kind": "write", "target": f"{ROOT}/a"}]
+
+
+@pytest.mark.parametrize(
+    ("line", "caption"),
+    [
+        ("ls", "What it does (no rule covers this)"),
+        ("cat .env", "What it does (this always needs a person)"),
+    ],
+)
+def test_effects_are_not_said_twice_where_one_line_holds_for_all(run, line, caption):
+    assert list(effects.facts(decision_json(run(line)).effects_in_words)) == [caption]
+
+
+def test_a_denial_with_a_tool_leaves_other_tools_alone(world, run):
+    world.rule(preset="edit")
+    world.rule(tool="Edit", path="src", deny=True)
+
+    assert run("touch src/a").approved
+
+
+def test_a_rule_for_an_exact_push_names_its_branch(world, run):
+    [rule] = made_rules(world, world.resolve(run("git push"), "Approve", always={}))
+
+    assert standing_rules.place_of(standing_rules.scope_json(rule.scope)).endswith(
+        "on the branch topic"
+    )
+
+
+def test_applying_rules_to_a_question_that_is_no_call_changes_nothing(world):
+    asked = world.ask()
+
+    assert world.do(ApplyRules(decision_id=asked.id)) == asked

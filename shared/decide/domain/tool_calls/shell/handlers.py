@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from decide.domain.tool_calls import danger, knowledge, network, paths
-from decide.domain.tool_calls.arguments import SOME_WORD, Argument
+from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import behaviours, git_handlers, outputs, roles, variables
@@ -20,7 +20,7 @@ Handler = Callable[[Options, Folder, Argument | None], list[Finding]]
 
 _UNKNOWN_PATHS = Argument("$(the names on its input)", known=False, may_split=True)
 _SETS_UP_TOOLS = re.compile(r"(?:.*/)?(?:\.?venv/bin/activate|\.nvm/nvm\.sh|\.cargo/env)")
-_SEARCH_FOR_SECRETS = re.compile(r"_KEY|PRIVATE KEY|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
+_SEARCH_FOR_SECRETS = re.compile(r"KEY\b|AKIA|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
 _SENDS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "-T")
 
 
@@ -98,7 +98,7 @@ def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
 
 def xargs(options: Options, _folder: Folder, stdin: Argument | None) -> list[Finding]:
     """Adds the paths on its input to its command, or puts them where `-I` says."""
-    given = stdin if stdin and (stdin.is_glob or stdin.text == SOME_WORD) else _UNKNOWN_PATHS
+    given = stdin if stdin and stdin.is_glob else _UNKNOWN_PATHS
     operands = options.operands
     if marks := options.value_of("-I"):
         mark = marks[-1].text

@@ -59,7 +59,7 @@ def _matching(pattern: str | regex.Pattern[str]) -> Callable[[str], object]:
 IS_HARMLESS: dict[str, Callable[[str], object]] = {
     "name": _matching(r"(?:\w[\w.@+-]*)?"),  # origin, but no path and no URL
     "number": _matching(r"[\d.…]+[smhd]?"),
-    "process": _matching(r"[1-9]\d+|%\d|\$!|…"),  # 0, 1 and -1 stand for many processes
+    "process": _matching(r"[1-9]\d+|%\d|\$!"),  # 0, 1 and -1 stand for many processes
     "mode": _matching(r"[ugoa]*[+-]x|u[+-][rwx]+|0?(?:[67][045][045])"),
     "format": _matching(r"(?![@-])(?!.*%(?:output|[^a-zA-Z%]*n))[\s\S]*"),  # `%n` sets a variable
     "date-format": _matching(r"\+[^/]*"),  # Any other operand sets the clock
