@@ -3,6 +3,7 @@
 from decide.domain.tool_calls import offers
 from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.paths import Workspace
+from decide.domain.tool_calls.rules import Rule
 
 HOME, ROOT = "/home/dev", "/home/dev/shop"
 
@@ -41,3 +42,15 @@ def _kind(scope):
     kinds = {"folder": scope.path, "prefix": scope.prefix, "domain": scope.domain}
     kinds |= {"tool": scope.any_args, "exact": scope.args is not None, scope.preset: True}
     return next(kind for kind, value in kinds.items() if value)
+
+
+PLACE = {
+    "root": ROOT,
+    "home": HOME,
+    "branch": "topic",
+    "repository": "git@example.com:dev/shop.git",
+}
+
+
+def made_rules(world, decision):
+    return [world.records[Rule, each] for each in decision.made_rules]

@@ -19,7 +19,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.validation import parse
 from decide.store.access import answer_links
 from decide.store.decisions import queries, related
-from decide.web.forms import Draft, fields, revision_in
+from decide.web.forms import Draft, fields, number_in
 from decide.web.pages import page, page_router, redirect
 
 router = page_router()
@@ -90,7 +90,7 @@ async def answer_by_button(
     request: Request, token: str, choice: str, revision: str = "0"
 ) -> Response:
     """Answers for a button on a push notification."""
-    refused = await _answer(request, token, Draft((choice,), revision=revision_in(revision)))
+    refused = await _answer(request, token, Draft((choice,), revision=number_in(revision)))
     return refused or await show(request, token)
 
 

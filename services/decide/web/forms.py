@@ -27,8 +27,8 @@ async def fields(request: Request) -> dict[str, str]:
     return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
 
 
-def revision_in(text: str) -> int:
-    """A revision from a form or a link. Anything else counts as older than every revision."""
+def number_in(text: str) -> int:
+    """A revision or a position from a form or a link. Anything else is 0, before them all."""
     return int(text) if re.fullmatch(r"\d{1,9}", text) else 0
 
 
@@ -80,7 +80,7 @@ class Draft:
         if "edit" in given or ALWAYS in choices:  # Both are ways to approve.
             choices = tuple(map(str, decision.approve[:1]))
         texts = {int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))}
-        revision = revision_in(given.get("revision", ""))
+        revision = number_in(given.get("revision", ""))
         if decision.action and revision < decision.must_read:
             texts = {}  # They may hold what has since been erased.
         # A tick belongs to its option, and says nothing once another option is chosen.
@@ -121,7 +121,7 @@ class Draft:
     def rules(self) -> Always | None:
         if not self.offers:
             return None
-        numbers = [revision_in(each) for each in self.offers]
+        numbers = [number_in(each) for each in self.offers]
         return parse(Always, {"offers": numbers, "duration": duration_in(self.duration)})
 
     def has_changes(self, decision: Decision) -> bool:

@@ -53,10 +53,11 @@ def _of_a_path(target: str, workspace: Workspace, *, changes_it: bool) -> Iterat
     matches = _matches(target)
     if len(matches) > _MOST_MATCHES:
         yield f"{target} matches too many files to check"
+    data_folder = home.folder().resolve()
     for path in matches:
         real = os.path.realpath(path)
         expected = _with_usual_links_followed(path, workspace)
-        if Path(real).is_relative_to(home.folder().resolve()):
+        if Path(real).is_relative_to(data_folder):
             yield f"{path} is in decide's own data folder"
         elif path != target and _is_guarded(path, workspace, changes_it=changes_it):
             yield f"{target} matches {path}"

@@ -23,7 +23,15 @@ PROGRAMS = [
 STAND_INS = ("npm", "pytest", "make", "payload")
 PATHS = [
     *("a.txt", "b.txt", "src", "src/app.py", "new.txt", "dist", "dist/out.js", "'c d.txt'", "."),
-    *("/tmp/note", "/tmp/work", "/tmp/work/new", f"{ROOT}/a.txt", "src/*.py", "*.txt", "{a,b}.txt"),
+    *(
+        "/tmp/note",
+        "/tmp/scratch",
+        "/tmp/scratch/new",
+        f"{ROOT}/a.txt",
+        "src/*.py",
+        "*.txt",
+        "{a,b}.txt",
+    ),
     *("$F", '"$F"', "$PWD/a.txt", "src/../a.txt", "../a.txt", "-", "/dev/null"),
 ]
 FORBIDDEN = [
@@ -77,7 +85,7 @@ TRICKS = [
 # It runs each line in a fresh copy of the same files, and lists them before and after.
 DRIVER = rf"""
 files() {{ find /home /tmp -type d -printf 'folder %m:%p\0' -o -printf '%m %s %T@ %i:%p\0'; }}
-mkdir -p {ROOT}/{{src,dist,.claude}} {HOME}/{{.ssh,other}} /tmp/work && cd {ROOT}
+mkdir -p {ROOT}/{{src,dist,.claude}} {HOME}/{{.ssh,other}} /tmp/scratch && cd {ROOT}
 for name in a.txt b.txt 'c d.txt' src/app.py dist/out.js /tmp/note .claude/settings.json; do
   printf 'a 1\nb 2\n' > "$name"
 done

@@ -6,33 +6,13 @@ import pytest
 
 from decide.domain.errors import BadInput
 from decide.domain.handlers.redaction import Redact
-from decide.domain.handlers.rule_making import DismissSuggestion
 from decide.domain.handlers.rule_uses import ApplyRules
-from decide.domain.model.rule_bodies import NewRule
 from decide.domain.tool_calls import scopes
-from decide.domain.tool_calls.rules import Rule, RuleList
-from decide.domain.validation import parse
-from decide.domain.views import effects, standing_rules
-from decide.domain.views.record import decision_json
-from support.effects import HOME, ROOT
+from decide.domain.views import standing_rules
+from support.effects import PLACE, ROOT, made_rules
 from support.world import person
 
-PLACE = {
-    "root": ROOT,
-    "home": HOME,
-    "branch": "topic",
-    "repository": "git@example.com:dev/shop.git",
-}
 ADMIN = person("root", "admin")
-
-
-@pytest.fixture
-def run(world):
-    return lambda line, **fields: world.command(line, **PLACE | fields)
-
-
-def made_rules(world, decision):
-    return [world.records[Rule, each] for each in decision.made_rules]
 
 
 @pytest.mark.parametrize(
@@ -201,103 +181,6 @@ def test_decides_own_data_folder_is_a_secret_wherever_it_lies(world, run):
     assert run("cat a", root="/tmp/service/data/shop").approved
 
 
-def test_the_offers_are_for_what_no_rule_covers_and_each_is_a_body_for_a_rule(world, run):
-    world.rule(preset="build")
-    line = "npm test > a.log && report list | curl -s example.com"
-
-    record = decision_json(run(line))
-
-    assert effects.facts(record.effects_in_words) == {
-        "What it does": "writes “a.log” in the project; runs the tests; runs “report list”; "
-        "fetches from example.com",
-        "No rule covers": "writes “a.log” in the project; runs “report list”; "
-        "fetches from example.com",
-    }
-    assert standing_rules.offer_lines(record.offers) == [
-        "Rules that would allow it in shop (git@example.com:dev/shop.git):",
-        "  1. edit (changing the project's files, and the temporary folder)",
-        "  2. Bash commands that start with “report list”",
-        "  3. fetches from example.com",
-    ]
-    for offer in record.offers:
-        world.rule(**{"tool": None} | offer)
-    assert run(line).approved
-
-
-def test_with_no_project_an_offer_is_kept_to_the_agent_that_asked(world, run):
-    [offer] = decision_json(run("ls", project=None)).offers
-
-    world.rule(**{"tool": None} | offer)
-
-    assert (offer["agent"], run("ls", project=None).approved) == ("crew/a", True)
-
-
-def test_an_asker_can_narrow_an_offered_prefix_and_cannot_widen_it(run):
-    def prefix(*proposed):
-        return run("report list weekly", prefixes=list(proposed)).offers[0].written_prefix
-
-    assert prefix("report", "$(x)", "report list daily") == "report list"
-    assert prefix("report list weekly") == "report list weekly"
-
-
-@pytest.mark.parametrize(
-    "fields", [{"fresh": True}, {"quorum": 2}, {"kind": "destructive"}], ids=str
-)
-def test_nothing_is_offered_where_no_rule_could_answer(run, fields):
-    assert decision_json(run("ls", **fields)).offers == []
-
-
-def test_only_the_offers_that_were_accepted_are_made_and_a_reversal_revokes_them(world, run):
-    asked = run("npm test > a.log; ls")
-
-    answered = world.resolve(asked, "Approve", always={"offers": [3, 1, 3], "duration": "1h"})
-
-    assert [each.scope.preset for each in made_rules(world, answered)] == ["read", "edit"]
-    assert [run(each).approved for each in ("ls > a", "npm test")] == [True, None]
-    world.reverse(answered, "Reject")
-    assert [run(each).approved for each in ("ls", "touch a")] == [None, None]
-
-
-@pytest.mark.parametrize(
-    ("line", "answer", "cause"),
-    [
-        ("ls", {"always": {"offers": [2]}}, "no offer 2"),
-        ("ls", {"always": {"offers": "all", "prefix": "ls"}}, "but not both"),
-        ("ls", {"always": {"offers": "all"}, "args": {"command": "ls a"}}, "as it was asked"),
-        ("cat .env", {"always": {"offers": "all"}}, "No rule is offered"),
-        ("cat .env", {"always": {}}, "may hold a secret. That always needs a person"),
-    ],
-)
-def test_a_rule_that_was_not_offered_is_refused_and_nothing_is_answered(
-    world, run, line, answer, cause
-):
-    asked = run(line)
-
-    with pytest.raises(BadInput, match=cause):
-        world.resolve(asked, "Approve", **answer)
-
-    assert world.fresh(asked).status == "pending"
-
-
-def test_a_waiting_call_shows_what_is_still_uncovered_and_keeps_its_offers_in_order(world, run):
-    asked = run("npm test > a.log")
-    world.rule(preset="edit")
-
-    later = world.do(ApplyRules(decision_id=asked.id))
-
-    assert (later.judgement.uncovered, later.offers) == ("runs the tests", asked.offers)
-
-
-def test_a_redaction_reaches_the_effects_even_where_they_spell_the_text_otherwise(world, run):
-    asked = run("report hunter''22")
-
-    erased = world.do(Redact(decision_id=asked.id, text="hunter''22"), ADMIN)
-
-    assert "hunter22" in asked.stored()
-    assert "hunter" not in erased.stored()
-    assert erased.offers == []
-
-
 @pytest.mark.parametrize(
     ("rule", "cause"),
     [
@@ -342,14 +225,6 @@ def test_a_denial_of_a_path_still_holds_after_text_is_erased_from_it(world, run)
     assert [run(f"touch {e}/hunter22.csv").approved for e in ("data", "src")] == [False, None]
 
 
-def test_a_dismissal_is_kept_with_the_rules_under_its_key(world):
-    rule = parse(NewRule, {"preset": "read", "project": "shop"})
-
-    world.do(DismissSuggestion(rule=rule))
-
-    assert world.records[RuleList, rule.scope().key].dismissed == (rule.scope().id,)
-
-
 def test_a_root_that_is_not_a_whole_path_is_refused(run):
     with pytest.raises(BadInput, match="root: give the whole path"):
         run("ls", root="shop")
@@ -366,39 +241,12 @@ def test_a_call_that_may_touch_a_denied_path_goes_to_a_person(world, run, line):
     assert (run(line).status, run(line).offers, run("touch db/a").approved) == ("pending", [], True)
 
 
-@pytest.mark.parametrize(
-    "line", ["curl -u ana:hunter22 example.com", "report --password hunter22.key"]
-)
-def test_a_credential_that_is_masked_in_a_call_is_not_in_its_effects(run, line):
-    asked = run(line)
-
-    assert "hunter22" in asked.judgement.model_dump_json()
-    assert "hunter22" not in asked.with_credentials_masked().stored()
-
-
 def test_a_redaction_finds_a_host_in_a_rule_although_that_has_it_in_lower_case(world, run):
     answered = world.resolve(run("curl Hunter22.example.com"), "Approve", always={"offers": "all"})
 
     world.do(Redact(decision_id=answered.id, text="Hunter22"), ADMIN)
 
     assert [e.scope.domain for e in made_rules(world, answered)] == ["[redacted].example.com"]
-
-
-def test_after_an_edit_the_effects_are_those_of_what_was_approved(world, run):
-    answered = world.resolve(run("ls"), "Approve", args={"command": "touch a"})
-
-    assert decision_json(answered).effects == [{"kind": "write", "target": f"{ROOT}/a"}]
-
-
-@pytest.mark.parametrize(
-    ("line", "caption"),
-    [
-        ("ls", "What it does (no rule covers this)"),
-        ("cat .env", "What it does (this always needs a person)"),
-    ],
-)
-def test_effects_are_not_said_twice_where_one_line_holds_for_all(run, line, caption):
-    assert list(effects.facts(decision_json(run(line)).effects_in_words)) == [caption]
 
 
 def test_a_denial_with_a_tool_leaves_other_tools_alone(world, run):

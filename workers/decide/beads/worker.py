@@ -13,7 +13,7 @@ from decide.beads.plans import Plan
 from decide.domain.errors import ArchiveDown, DecideError
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.dispatch import Envelope
-from decide.domain.handlers.ledger import Policy, Unloaded
+from decide.domain.handlers.ledger import Policy
 from decide.domain.handlers.mirroring import Recount
 from decide.domain.handlers.requests import Ask
 from decide.domain.model.commands import Change
@@ -150,15 +150,12 @@ class BeadWorker:
         return policy, found.now
 
     async def _plan(self, snapshot: Snapshot, job: Job, policy: Policy, moment: float) -> Plan:
-        """Runs the rule, and runs it again from the top each time that it needs more records."""
-        while True:
-            try:
-                return plans.plan(snapshot, *job, policy, moment)
-            except Unloaded as unloaded:
-                try:
-                    await snapshot.load(self._client, unloaded.refs)
-                except ArchiveDown as error:
-                    return plans.postponed(job[0], str(error))
+        try:
+            return await snapshot.run(
+                self._client, lambda: plans.plan(snapshot, *job, policy, moment)
+            )
+        except ArchiveDown as error:
+            return plans.postponed(job[0], str(error))
 
     async def _commit(self, planned: list[Plan]) -> list[str]:
         results, apologies = await commits.results_of(self._client, [e.commit for e in planned]), []

@@ -1,13 +1,11 @@
 """Offers the presets that make an agent's everyday calls need nobody."""
 
-import sys
-
 import click
 
 from decide.cli.common import client, note
 from decide.cli.output import standing_rules
 from decide.client import DecideError, place
-from decide.client.identity import runtime_mark
+from decide.client.prompts import person_at_terminal
 from decide.domain.text import one_line, visible
 from decide.domain.views.standing_rules import PRESETS
 
@@ -28,7 +26,7 @@ def offer(*, all_projects: bool, may_ask: bool) -> list[str]:
     later = (
         f"To be asked less: decide rules add --preset read{flag}, and the same for edit and build."
     )
-    if not (may_ask and sys.stdin.isatty() and sys.stderr.isatty()) or runtime_mark():
+    if not (may_ask and person_at_terminal()):
         return [later]
     try:
         wanted = _not_yet_made(project)

@@ -1,12 +1,12 @@
 """Settles which reader the hook of `decide setup --track` uses."""
 
 import shutil
-import sys
 
 import click
 
 from decide.agents.hooks.session import Runtime
 from decide.client.identity import runtime_mark
+from decide.client.prompts import person_at_terminal
 from decide.tracking.model_reader import readers
 from decide.tracking.model_reader.readers import Reader
 
@@ -16,8 +16,7 @@ _OWN = {"claude-code": ("claude", "Claude Code"), "codex": ("codex", "Codex")}
 def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
     """Remembers the reader that is named or agreed to, and says which one reads."""
     name, title = _OWN[runtime]
-    at_a_terminal = may_ask and sys.stdin.isatty() and sys.stderr.isatty() and not runtime_mark()
-    if not (named or readers.chosen()) and at_a_terminal:
+    if not (named or readers.chosen()) and may_ask and person_at_terminal():
         offer = (
             f"Offline, few decisions can be found for certain. {title}'s own model finds most.\n"
             "It would be sent the prose of each transcript that is tracked on this machine, with "

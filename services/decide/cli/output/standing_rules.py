@@ -80,13 +80,10 @@ def replay(found: ReplayJson) -> list[str]:
     lines = [f"This rule would change the verdict on {len(changed):,} of {looked_at}."]
     if rejected := sum(e["was"] == "rejected" and e["verdict"] == "allow" for e in changed):
         lines.append(f"⚠ It would have allowed {rejected:,} that a person rejected.")
+    outcomes = {"allow": "be allowed", "deny": "be denied", "ask": "go to a person"}
     for each in changed:
-        would = {"allow": "be allowed", "deny": "be denied", "ask": "go to a person"}[
-            each["verdict"]
-        ]
-        lines.append(
-            f"  {each['decision_id']} {each['call']}: was {each['was']}, and would {would}"
-        )
+        change = f"was {each['was']}, and would {outcomes[each['verdict']]}"
+        lines.append(f"  {each['decision_id']} {each['call']}: {change}")
     return lines
 
 

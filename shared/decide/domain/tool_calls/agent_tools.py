@@ -13,8 +13,9 @@ SHELLS = (SHELL, "shell", "local_shell", "shell_command", "exec_command", "run_s
 READERS = ("Read", "Grep", "Glob", "LS")
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit", PATCH)
 WRITING = (*EDITORS, PLAN)
-"""The tools whose arguments are text to be saved. Words in that text are not carried out."""
+"""The tools whose arguments are text to be saved, so that no two calls are alike."""
 KNOWN = (*SHELLS, *READERS, *WRITING, "WebFetch", "WebSearch")
+"""The tools whose effects are known, so that their words are not searched for danger."""
 
 _SUBJECTS = {
     **dict.fromkeys((SHELL, PATCH), "command"),

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from decide.domain import limits
-from decide.domain.tool_calls import agent_tools, danger, knowledge, network
+from decide.domain.tool_calls import agent_tools, danger, knowledge, network, paths
 from decide.domain.tool_calls.arguments import Argument
 from decide.domain.tool_calls.files import Access, Folder
 from decide.domain.tool_calls.findings import Finding, Invocation, Offer, Words
@@ -150,9 +150,8 @@ def _of_another_tool(tool: str, args: Args, folder: Folder) -> Iterator[Finding]
 def _path(text: str, folder: Folder, *, is_glob: bool = False) -> Argument:
     """A path as a tool is given it. Tools expand `~`, and some trim blanks."""
     is_plain = text == text.strip() and bool(text) and not re.match(r"~[^/]", text)
-    if text == "~" or text.startswith("~/"):
-        text = folder.workspace.home + text[1:]
-    return Argument(text, known=is_plain and "\0" not in text, is_glob=is_glob)
+    path = paths.with_home(text, folder.workspace)
+    return Argument(path, known=is_plain and "\0" not in text, is_glob=is_glob)
 
 
 def _of_a_file(access: Access, given: object, folder: Folder) -> list[Finding]:

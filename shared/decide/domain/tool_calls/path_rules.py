@@ -73,8 +73,6 @@ def _of_a_denial(scope: Scope, workspace: Workspace) -> str:
 
 def _whole(glob: str, workspace: Workspace) -> str:
     """A rule's glob from the top of the file system. As in git, `*.md` is at any depth."""
-    if glob == "~" or glob.startswith("~/"):
-        glob = workspace.home + glob[1:]
-    elif "/" not in glob and paths.WILDCARD.search(glob):
+    if "/" not in glob and paths.WILDCARD.search(glob):
         glob = posixpath.join("**", glob)
-    return paths.resolved(glob, workspace.root)
+    return paths.resolved(paths.with_home(glob, workspace), workspace.root)

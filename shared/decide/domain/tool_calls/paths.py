@@ -43,8 +43,13 @@ def resolved(path: str, folder: str) -> str:
     return re.sub("^//", "/", posixpath.normpath(posixpath.join(folder, path)))
 
 
+def with_home(path: str, workspace: Workspace) -> str:
+    """The path with the home in place of a leading `~`."""
+    return workspace.home + path[1:] if path == "~" or path.startswith("~/") else path
+
+
 def below(path: str, folder: str) -> str | None:
-    """The path from that folder on, or None if it lies elsewhere. The folder itself is ``."""
+    """The path from that folder on, or None if it lies elsewhere. Empty for the folder itself."""
     if path == folder:
         return ""
     if folder == ".":
@@ -67,17 +72,14 @@ def zone(path: str, workspace: Workspace) -> Zone:
     if (inside := in_project(path, workspace)) is not None:
         return "build output" if _is_build_output(inside) else "project"
     if (in_home := below(path, workspace.home)) is not None:
-        return (
-            "temporary"
-            if _starts_with("scratch_in_home", posixpath.dirname(in_home))
-            else "outside"
-        )
+        is_scratch = _starts_with("scratch_in_home", posixpath.dirname(in_home))
+        return "temporary" if is_scratch else "outside"
     if not (temporary := _TEMPORARY.match(path)):
         return "outside"
     if temporary[1] is None:
         return "temporary"
     # Where a project or a home is itself in the temporary folder, its neighbours are not scratch:
-    # with the project in `/tmp/work/shop`, `/tmp/work/blog` is outside.
+    # with the project in `$TMPDIR/run/shop`, `$TMPDIR/run/blog` is outside.
     for folder in (workspace.root, workspace.home):
         if (top := _TEMPORARY.match(folder)) and _may_be(temporary[1], top[1] or ""):
             return "outside"

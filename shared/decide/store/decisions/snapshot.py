@@ -1,8 +1,9 @@
 """What a bead worker knows of the records, and how a rule's changes become a commit."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
-from decide.domain.handlers.ledger import Ledger, Ref
+from decide.domain.handlers.ledger import Ledger, Ref, Unloaded
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Receipt, Record
 from decide.domain.tool_calls.rules import Rule
@@ -14,6 +15,8 @@ from decide.store.decisions import activity, indexes
 from decide.store.decisions.records import VERSION_LENGTH, decode, new_version
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
+
+T = TypeVar("T")
 
 _PATIENCE = 2.0
 """Seconds to wait for the archive. Every other command waits meanwhile."""
@@ -43,6 +46,14 @@ class Snapshot:
                 self._archived[ref] = row
             else:
                 self._versions[ref] = row.stored[:VERSION_LENGTH]
+
+    async def run(self, client: Redis, handler: Callable[[], T]) -> T:
+        """Runs a handler, and runs it again from the top each time that it needs more records."""
+        while True:
+            try:
+                return handler()
+            except Unloaded as unloaded:
+                await self.load(client, unloaded.refs)
 
     def assume_absent(self, refs: Iterable[Ref]) -> None:
         """Saves reading records that rarely exist. If one does, the commit is found stale."""

@@ -2,11 +2,12 @@
 
 import asyncio
 import secrets
+from typing import Literal
 
 from decide.domain import limits
 from decide.domain.errors import NotAllowed
 from decide.domain.handlers import requests, rule_uses
-from decide.domain.handlers.ledger import Ledger, Policy, Unloaded
+from decide.domain.handlers.ledger import Ledger, Policy
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
@@ -50,13 +51,15 @@ async def of_a_call(client: Redis, policy: Policy, sight: Sight, given: CallToTe
 
 
 async def _asked(client: Redis, policy: Policy, asker: Actor, question: Question) -> Decision:
-    snapshot, moment, seed = Snapshot(), await now(client), secrets.token_hex(8)
-    while True:
-        try:
-            ledger = Ledger(snapshot.known, moment, asker, seed, policy)
-            return requests.ask(ledger, requests.Ask(question=question))
-        except Unloaded as unloaded:
-            await snapshot.load(client, unloaded.refs)
+    snapshot = Snapshot()
+    moment = await now(client)
+    seed = secrets.token_hex(8)
+
+    def ask() -> Decision:
+        ledger = Ledger(snapshot.known, moment, asker, seed, policy)
+        return requests.ask(ledger, requests.Ask(question=question))
+
+    return await snapshot.run(client, ask)
 
 
 async def of_a_rule(client: Redis, policy: Policy, sight: Sight, given: RuleToTest) -> ReplayJson:
@@ -107,11 +110,13 @@ async def _changed(
             "decision_id": decision.id,
             "call": calls.summary(action.tool, action.args, _CALL_CHARS),
             "at": iso(decision.created_at),
-            "was": "approved"
-            if decision.approved
-            else "rejected"
-            if decision.answer
-            else "unanswered",
+            "was": _ending(decision),
             "verdict": with_it,
         }
     ]
+
+
+def _ending(decision: Decision) -> Literal["approved", "rejected", "unanswered"]:
+    if decision.answer is None:
+        return "unanswered"
+    return "approved" if decision.approved else "rejected"

@@ -1,8 +1,9 @@
 """Runs a change of records outside a bead worker, as one version-checked commit."""
 
 from collections.abc import Callable
+from functools import partial
 
-from decide.domain.handlers.ledger import Ledger, Unloaded
+from decide.domain.handlers.ledger import Ledger
 from decide.domain.model.actors import SERVICE
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
@@ -12,15 +13,15 @@ from decide.store.server.connection import now
 
 
 async def commit_change(client: Redis, change: Callable[[Ledger], None]) -> None:
-    snapshot = Snapshot()
+    def changed(snapshot: Snapshot, moment: float) -> Ledger:
+        ledger = Ledger(snapshot.known, moment, SERVICE, "")
+        change(ledger)
+        return ledger
+
     while True:
-        ledger, commit = Ledger(snapshot.known, await now(client), SERVICE, ""), Commit()
-        try:
-            change(ledger)
-        except Unloaded as unloaded:
-            await snapshot.load(client, unloaded.refs)
-            continue
+        snapshot = Snapshot()
+        ledger = await snapshot.run(client, partial(changed, snapshot, await now(client)))
+        commit = Commit()
         snapshot.plan(ledger, commit)
         if await commits.apply(client, [commit]) == ["done"]:
             return
-        snapshot = Snapshot()

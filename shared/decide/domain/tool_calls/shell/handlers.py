@@ -133,14 +133,14 @@ def env(options: Options, folder: Folder, _stdin: Argument | None) -> list[Findi
 def source(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
     """A script that the shell itself runs may change anything. A few only set up tools."""
     files = [each.argument for each in options.operands]
-    if len(files) == 1 and files[0].known and _SETS_UP_TOOLS.fullmatch(files[0].text):
-        is_in_home = "venv" not in files[0].text
-        if not is_in_home:
-            options.operands = [options.operands[0]._replace(role="source")]
-        elif files[0].text.startswith(f"{folder.workspace.home}/.") and ".." not in files[0].text:
-            options.operands = []
-        else:
-            return []
+    if not (len(files) == 1 and files[0].known and _SETS_UP_TOOLS.fullmatch(files[0].text)):
+        return []
+    path = files[0].text
+    if "venv" in path:
+        options.operands = [options.operands[0]._replace(role="source")]
+        options.does("build")
+    elif path.startswith(f"{folder.workspace.home}/.") and ".." not in path:
+        options.operands = []
         options.does("build")
     return []
 

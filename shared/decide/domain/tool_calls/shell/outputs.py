@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from decide.domain.tool_calls import paths
 from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.files import Folder
 from decide.domain.tool_calls.shell import roles
@@ -30,7 +31,7 @@ def of(given: Options, folder: Folder, stdin: Argument | None) -> Argument | Non
         case "operands":
             return Argument(" ".join(each.argument.text for each in given.operands), known=False)
         case path if path.startswith(("/", "~/")):
-            return Argument(path.replace("~", folder.workspace.home, 1))
+            return Argument(paths.with_home(path, folder.workspace))
     return None
 
 

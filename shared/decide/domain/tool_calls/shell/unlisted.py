@@ -182,8 +182,8 @@ def _of_a_path(argument: Argument, folder: Folder, is_a_build: bool) -> list[Fin
         return []
     if " " in text and not text.startswith(("/", "./", "../", "~/")):
         return []
-    if text.startswith("~/"):  # Many programs expand it themselves.
-        argument = argument._replace(text=folder.workspace.home + text[1:])
+    # Many programs expand a quoted `~` themselves.
+    argument = argument._replace(text=paths.with_home(text, folder.workspace))
     path = folder.resolve(argument)
     found = roles.source(argument, folder)
     if path and not is_a_build and paths.zone(path, folder.workspace) == "temporary":
