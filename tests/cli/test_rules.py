@@ -248,3 +248,15 @@ def test_rules_and_their_uses_survive_a_backup(stack, tmp_path_factory):
 
         assert shop.run("ls").authority == "rule"
         assert [each["uses"] for each in shop.service.person.list_rules()] == [2]
+
+
+def test_the_picker_approves_a_call_and_accepts_its_offers(service, shop):
+    terminal = service.terminal("resolve", shop.run("npm test").id)
+
+    terminal.expect("Approve, and make the rules above")
+    terminal.send("4\r")
+    terminal.expect("Rationale")
+    terminal.send("\r")
+
+    terminal.expect("Allow build")
+    assert shop.run("pytest").authority == "rule"

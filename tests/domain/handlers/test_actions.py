@@ -381,3 +381,10 @@ def test_a_secret_that_a_proposal_quotes_as_json_is_erased(world):
     erased = world.do(Redact(decision_id=proposed.id, text='pa"ss9'), ADMIN)
 
     assert erased.comments[0].text == 'Proposed: {"note": "[redacted]"}'
+
+
+@pytest.mark.parametrize("tool", ["Bash", "run_on_server"])
+def test_quotes_do_not_hide_a_command_from_the_operators_patterns(tool):
+    asked = World(never_auto=("prod-eu",)).action({"command": "report pr''od-eu"}, tool)
+
+    assert asked.never_auto == "prod-eu"

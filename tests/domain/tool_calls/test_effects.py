@@ -80,6 +80,7 @@ def test_the_shells_forms_are_followed_to_the_effects_of_their_commands(line, ex
                 cat $DIR/.env
                 grep -r a /
                 rg -uu SECRET
+                grep -r ACCESS_KEY_ID .
                 find . -name '*env*' | xargs grep a
                 find . -name a -o -name .env -exec cat {} +
                 echo ${GITHUB_TOKEN:0:4}

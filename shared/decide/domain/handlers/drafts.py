@@ -58,17 +58,16 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
         return never_auto.match(asked, background, patterns)
     if decision.has_only_a_call:
         asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
+    # Without its quotes, `pr''od` is what the patterns know.
+    texts = [*action.passages(), *map(" ".join, call.analysis.commands)]
     if action.tool in agent_tools.KNOWN:
         # Their effects tell, so a word in a commit message or in a file raises no alarm.
-        # Without its quotes, `pr''od` is what the operator's patterns know.
-        texts = [*action.passages(), *map(" ".join, call.analysis.commands)] if patterns else []
         found = call.analysis.danger or never_auto.operators_match(texts, patterns)
         is_bare = decision.has_only_a_call and not any(background) and asked[1:] == list(OPTIONS)
         return found if found or is_bare else never_auto.match(asked, background, patterns)
     if decision.low_risk:
         asked += action.as_requests()  # Under a mark, no person may ever read the call.
-    texts = [*background, *action.passages()]
-    return never_auto.match(asked, texts, patterns) or call.analysis.danger
+    return never_auto.match(asked, [*background, *texts], patterns) or call.analysis.danger
 
 
 def _is_only_conversation(question: Question, draft: Decision) -> bool:

@@ -20,7 +20,7 @@ Handler = Callable[[Options, Folder, Argument | None], list[Finding]]
 
 _UNKNOWN_PATHS = Argument("$(the names on its input)", known=False, may_split=True)
 _SETS_UP_TOOLS = re.compile(r"(?:.*/)?(?:\.?venv/bin/activate|\.nvm/nvm\.sh|\.cargo/env)")
-_SEARCH_FOR_SECRETS = re.compile(r"KEY\b|AKIA|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
+_SEARCH_FOR_SECRETS = re.compile(r"_KEY|KEY\b|AKIA|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
 _SENDS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "-T")
 
 
