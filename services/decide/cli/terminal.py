@@ -28,14 +28,14 @@ def release_or_ask(
     record: Decision, choices: Sequence[int | str], own_words: str | None, release: bool | None
 ) -> bool | None:
     """The --release flag. Where the answer leaves open whether the work goes ahead, this asks."""
-    if record.action or record.input is not None:
-        return release
-    if release is not None or not (record.blockers or record.meanings) or not at_terminal():
+    if release is not None or record.input is not None or not at_terminal():
         return release
     labels = [option["label"] for option in record.options]
-    chosen = [options.position(choice, labels) for choice in choices]
-    meanings = {record.meanings[number - 1] for number in chosen if record.meanings}
-    if "refuses" in meanings or (own_words is None and "unclear" not in meanings):
+    previews = [record.previews["options"][options.position(each, labels) - 1] for each in choices]
+    if own_words is not None and record.previews["own_words"]:
+        previews.append(record.previews["own_words"])
+    verdicts = {each["verdict"] for each in previews if each["affects"]}
+    if "holds" in verdicts or "unclear" not in verdicts:
         return None
     work = ", ".join(record.blockers) or "the agent"
     return click.confirm(f"With this answer, may {work} go ahead?", False, err=True) or None

@@ -8,7 +8,7 @@ from fastapi import Response
 from decide import batches
 from decide.api.context import Call
 from decide.domain.errors import BadInput
-from decide.domain.model import gates, options
+from decide.domain.model import options, previews
 from decide.domain.model.decision import Decision
 from decide.domain.validation import parse
 from decide.web import forms, news, rows
@@ -22,8 +22,8 @@ def _effects(label: str, decisions: list[Decision]) -> list[str]:
     """What an option does. Where the questions differ in that, it says for how many."""
     found = Counter[str]()
     for each in decisions:
-        meaning = each.meaning(options.position(f"label:{label}", each.option_labels))
-        found[gates.consequence(meaning, bool(each.blocks))] += 1
+        number = options.position(f"label:{label}", each.option_labels)
+        found[previews.of_option(each, number).in_words] += 1
     if len(found) == 1:
         return list(filter(None, found))
     return [f"{effect} ({count} of {len(decisions)})" for effect, count in found.items() if effect]

@@ -8,11 +8,11 @@ from fastapi import Request
 
 from decide.domain import json_values
 from decide.domain.errors import BadInput, BadSchema, Conflict
-from decide.domain.handlers import safety
-from decide.domain.handlers.safety import Ending
-from decide.domain.model import gates, options, value_forms
+from decide.domain.model import options, previews, value_forms
 from decide.domain.model.bodies import Always, Reply
 from decide.domain.model.decision import Decision
+from decide.domain.model.endings import Ending
+from decide.domain.model.previews import Preview
 from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.validation import parse
 
@@ -139,8 +139,11 @@ class Draft:
         start = decision.action.args if decision.action else ABSENT
         return value_forms.filled_in(fields_of(decision), self.fields, start)
 
-    def goes_ahead(self, decision: Decision) -> bool:
-        return safety.effect(decision, self._ending(decision)).releases
+    def preview(self, decision: Decision) -> Preview:
+        ending = self._ending(decision)
+        return previews.preview(
+            decision, ending.chosen, own_words=ending.own_words, value=ending.value
+        ).given(ending.release)
 
     def chosen(self, decision: Decision) -> tuple[int, ...]:
         return tuple(
@@ -156,7 +159,7 @@ class Draft:
             return Ending(value=self._entered(decision))
         chosen = self.chosen(decision)
         own_words = OTHER in self.choices  # Words that were typed and then hidden do not count.
-        holding = {str(n) for n in chosen if gates.holds_work(decision.meaning(n))}
+        holding = {str(n) for n in chosen if not previews.of_option(decision, n).releases}
         holding |= {OTHER} if own_words else set()
         release = None
         if self.hold:

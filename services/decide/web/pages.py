@@ -17,7 +17,7 @@ from markupsafe import Markup
 from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
-from decide.domain.model import gates
+from decide.domain.model import previews
 from decide.domain.views import calls, effects, markup, standing_rules
 from decide.store.access.answer_links import LinkExpired
 from decide.web import assets, forms
@@ -70,8 +70,7 @@ _TEMPLATES.filters |= {
     "counted": text.counted,
 }
 _TEMPLATES.globals |= {
-    "consequence": gates.consequence,
-    "holds_work": gates.holds_work,
+    "previews": previews,
     "calls": calls,
     "call_effects": effects,
     "standing_rules": standing_rules,

@@ -6,6 +6,7 @@ from typing import Any
 
 from decide.domain.handlers import answers, values
 from decide.domain.model.decision import Decision
+from decide.domain.model.previews import Preview
 from decide.web.forms import Draft
 
 
@@ -14,7 +15,8 @@ class Step:
     verb: str
     destructive: bool
     tie: bool = False
-    goes_ahead: bool = False
+    preview: Preview | None = None
+    """What the answer will do. A release has none."""
     given: Any = None
     """The edited arguments, or the input's value. The step sends back exactly what it shows."""
     mentions: str | None = None
@@ -42,7 +44,7 @@ def needed(
         verb,
         destructive=edited.kind == "destructive",
         tie=tie,
-        goes_ahead=draft.goes_ahead(decision),
+        preview=draft.preview(decision),
         given=value if decision.action is None else reply.args,
         mentions=None if destructive else edited.never_auto,
     )

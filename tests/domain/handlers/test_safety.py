@@ -21,7 +21,7 @@ from decide.domain.handlers.comments import AddComment
 from decide.domain.handlers.deadlines import Expire
 from decide.domain.handlers.releases import Release
 from decide.domain.handlers.votes import BreakTie
-from decide.domain.model import gates
+from decide.domain.model import previews
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
@@ -204,7 +204,7 @@ class Safety(RuleBasedStateMachine):
         for one in self.decisions():
             overruled = one.id in self.said_go or one.id in self.said_hold or one.precedent
             if one.status == "resolved" and one.answer.chosen and one.blocks and not overruled:
-                shown = gates.consequence(one.meaning(one.chosen_index), has_work=True)
+                shown = previews.of_option(one, one.chosen_index).in_words
                 assert bool(one.work("held")) == (shown == "keeps the work held")
                 assert (one.approved is False) == bool(one.work("held"))
 

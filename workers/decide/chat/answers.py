@@ -9,9 +9,9 @@ from decide.chat import cards
 from decide.chat.board import Board
 from decide.chat.buttons import Press, Verb
 from decide.domain.errors import BadInput, Conflict, NotAllowed, Unconfirmed
-from decide.domain.handlers import permissions, safety, values
+from decide.domain.handlers import permissions, values
 from decide.domain.handlers.comments import AddComment
-from decide.domain.model import options
+from decide.domain.model import options, previews
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Always, NewComment, Reply
 from decide.domain.model.chat_messages import Draft, Incoming
@@ -157,8 +157,8 @@ class Answering:
             value = values.read_value(self.decision, reply)
             own_words = value is None and reply.answer is not None
             chosen = tuple(map(int, reply.choices))
-            ending = safety.Ending(chosen, own_words, release=reply.release, value=value)
-            goes_ahead = safety.effect(self.decision, ending).releases
+            preview = previews.preview(self.decision, chosen, own_words=own_words, value=value)
+            goes_ahead = preview.given(reply.release).releases
             draft = await self._begin("confirm", revision, reply=reply, goes_ahead=goes_ahead)
             return Response(draft=draft)
 

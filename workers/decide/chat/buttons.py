@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from decide.chat.bot import Button
 from decide.domain.errors import BadInput
-from decide.domain.model import gates
+from decide.domain.model import previews
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.text import shorten
 
@@ -57,6 +57,7 @@ class Press(NamedTuple):
 
 def option_label(decision: Decision, number: int) -> str:
     label = f"{number}. {shorten(decision.option_labels[number - 1], _LABEL_CHARS)}"
-    if decision.blocks and gates.holds_work(decision.meaning(number)):
+    preview = previews.of_option(decision, number)
+    if preview.affects == "work" and not preview.releases:
         return f"{label} (holds work)"
     return label

@@ -4,6 +4,7 @@ from decide.chat.bot import Button, Card
 from decide.chat.buttons import Press, Verb, option_label
 from decide.chat.cards import Canvas
 from decide.domain.masking import masked
+from decide.domain.model import previews
 from decide.domain.model.bodies import Reply
 from decide.domain.model.chat_messages import Draft
 from decide.domain.model.decision import Decision
@@ -125,9 +126,10 @@ def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
 
 
 def _own_words(decision: Decision, draft: Draft) -> list[Button]:
-    if not (decision.blocks or decision.is_gate):
+    affected = previews.of_own_words(decision).affects
+    if not affected:
         return [_button(decision, draft, Verb.OWN_WORDS, "Send as my answer")]
-    what = "the work" if decision.blocks else "the agent"
+    what = f"the {affected}"
     return [
         _button(decision, draft, Verb.OWN_WORDS, f"Send as my answer; {what} is held"),
         _button(decision, draft, Verb.OWN_WORDS, f"Send as my answer; {what} goes ahead", 1),

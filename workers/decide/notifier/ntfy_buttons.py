@@ -3,7 +3,7 @@
 import base64
 import re
 
-from decide.domain.model import gates
+from decide.domain.model import previews
 from decide.domain.model.decision import Decision
 from decide.domain.text import shorten
 
@@ -21,9 +21,9 @@ def header(decision: Decision, link: str) -> str:
         # These characters structure the header.
         label = re.sub(r"""[,;="'\\]""", " ", decision.option_labels[number - 1])
         label = f"{number}. {shorten(label, _BUTTON_CHARS)}"
-        if decision.blocks:
-            holds = gates.holds_work(decision.meaning(number))
-            label += " (holds work)" if holds else " (releases work)"
+        preview = previews.of_option(decision, number)
+        if preview.affects == "work":
+            label += " (releases work)" if preview.releases else " (holds work)"
         # With the revision, a tap on an old notice is refused if its premise has been reversed.
         target = f"{link}/{number}/{decision.events}"
         actions.append(f"http, {label}, {target}, method=POST, clear=true")

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from decide.cli.terminal import at_terminal
 from decide.client import Decision
 from decide.client.identity import agent_mark
-from decide.domain.model import gates, names
+from decide.domain.model import names
 from decide.domain.model.kinds import GATE_KINDS
 from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
 from decide.domain.views import calls, effects, standing_rules
+from decide.domain.views.record import preview_from_json
 
 if TYPE_CHECKING:
     from decide.domain.views import record_parts, schemas
@@ -100,12 +101,7 @@ def outcome(row: Mapping[str, Any]) -> str:
 
 def effect(record: Decision, number: int, release: bool | None = None) -> str:
     """What choosing an option does, given --release or --hold."""
-    meaning = record.meanings[number - 1] if record.meanings else None
-    if release is False:
-        meaning = "refuses"
-    elif release and meaning and not record.approve:
-        meaning = "approves"
-    return gates.consequence(meaning, bool(record.blocks))
+    return preview_from_json(record.previews["options"][number - 1]).given(release).in_words
 
 
 def how_to_overrule(record: Decision, release: bool | None) -> list[str]:

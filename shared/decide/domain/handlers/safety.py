@@ -1,13 +1,14 @@
 """The two safety rules: whether a question needs a person, and what an ending does to the work.
 
-Every path that answers, cancels or reverses a question goes through these two functions.
+Every path that answers, cancels or reverses a question goes through these two functions:
+`why_a_person`, and `effect`. That one is defined in the model, where previews can use it too.
 """
 
-from typing import Any, NamedTuple
-
 from decide.domain.model.decision import REASONS, Decision, Reason
+from decide.domain.model.endings import Ending, effect, ending_of
 from decide.domain.model.kinds import Authority
-from decide.domain.model.parts import Answer
+
+__all__ = ["Ending", "advice", "effect", "ending_of", "why_a_person"]
 
 _WHEN_LOW_RISK_IS_HONEST = (
     "A question is low-risk only if every option is cheap to undo, and none deletes, spends, "
@@ -81,60 +82,3 @@ def advice(reason: Reason) -> str:
     if reason in ("quorum", "project"):
         return f"{REASONS[reason]}. Recommend an option that refuses, or leave the deadline out"
     return REASONS[reason]
-
-
-class Ending(NamedTuple):
-    """How a question ends: with options, own words, a value, or (with none) a cancellation."""
-
-    chosen: tuple[int, ...] = ()
-    own_words: bool = False
-    by_person: bool = True
-    release: bool | None = None
-    """What its sender said of the work: that it goes ahead, that it stays held, or nothing."""
-    value: Any = None
-
-
-def ending_of(answer: Answer) -> Ending:
-    # A precedent repeats a person's answer, with what they said of the work.
-    by_person = answer.by_person or answer.authority == "precedent"
-    return Ending(answer.chosen, answer.text is not None, by_person, answer.release, answer.value)
-
-
-class Effect(NamedTuple):
-    releases: bool
-    approved: bool | None
-
-
-def effect(decision: Decision, ending: Ending) -> Effect:
-    """Whether the blocked work is released, and the record's `approved`."""
-    if ending.release is False:
-        return Effect(releases=False, approved=False)
-    releases = _releases(decision, ending)
-    if decision.is_gate:
-        return Effect(releases, approved=releases)
-    if decision.blocks and not releases:
-        return Effect(releases, approved=False)
-    return Effect(releases, approved=None)
-
-
-def _releases(decision: Decision, ending: Ending) -> bool:
-    person_says_go = ending.by_person and ending.release is True
-    if decision.approve and not set(ending.chosen) <= set(decision.approve):
-        return False  # The asker said what this option means, so nobody can turn it round.
-    if decision.action and not ending.chosen:
-        return False  # Words such as "make it 50" must not let the call run as it was asked.
-    if person_says_go:
-        return True
-    if ending.value is not None:
-        return ending.value is not False
-    if ending.own_words:
-        return False
-    if ending.chosen and decision.is_gate:
-        return all(decision.meanings[number - 1] == "approves" for number in ending.chosen)
-    if ending.chosen:
-        return True
-    if ending.by_person or decision.is_gate:
-        return False
-    # Its agent withdraws a plain choice. That must not be a way round the people involved.
-    terms = (decision.assignees, decision.quorum, decision.not_by)
-    return not (any(terms) or decision.has_a_persons_comment)

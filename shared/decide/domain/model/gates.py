@@ -162,15 +162,3 @@ def _implied_yeses(
 def is_a_refusal(label: str) -> bool:
     """Whether the label says no, whatever the question."""
     return bool(_REFUSAL.match(_plain(label)))
-
-
-def holds_work(meaning: Meaning | None) -> bool:
-    """Whether an option with this meaning keeps the work held, unless a person says otherwise."""
-    return meaning in ("refuses", "unclear")
-
-
-def consequence(meaning: Meaning | None, has_work: bool) -> str:
-    """What an option does, for the person about to choose it. A plain choice has no meaning."""
-    if has_work:
-        return "keeps the work held" if holds_work(meaning) else "lets the work go ahead"
-    return "does not approve" if meaning == "unclear" else meaning or ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, assert_never
 
-from decide.domain.model import gates
+from decide.domain.model import previews
 from decide.domain.model.actions import Action
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
@@ -76,7 +76,7 @@ def option_lines(decision: Decision, *, whole: bool) -> list[str]:
         line = f"  {number}. {one_line(option.label)}"
         if option.recommended:
             line += " (Proposed)" if decision.reverses else " (Recommended)"
-        if effect := gates.consequence(decision.meaning(number), bool(decision.blocks)):
+        if effect := previews.of_option(decision, number).in_words:
             line += f" ({effect})"
         lines.append(line)
         if whole and option.description:

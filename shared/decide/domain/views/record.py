@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, get_type_hints
 
 from decide.domain.masking import masked
+from decide.domain.model import previews
 from decide.domain.model.gates import Meaning
 from decide.domain.model.kinds import PRIORITY, Authority, Channel, Kind, Status, Urgency
 from decide.domain.text import shorten
@@ -94,6 +95,8 @@ class DecisionJson(_KeysAsAttributes):
     low_risk: bool
     approve: list[int]
     meanings: list[Meaning]
+    previews: record_parts.PreviewsJson
+    """What a person's answer would do: each option, and their own words."""
     approved: bool | None
     wordings: list[record_parts.WordingJson]
     blockers: list[str]
@@ -198,6 +201,7 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         low_risk=decision.low_risk,
         approve=list(decision.approve),
         meanings=list(decision.meanings),
+        previews=_previews_json(decision),
         approved=decision.approved,
         wordings=[
             {"by": each.by, "question": each.question, "context": each.context}
@@ -285,6 +289,27 @@ def _title(decision: Decision) -> str:
     if decision.answer_text is not None:
         return f"{question} [RESOLVED: {_for_a_title(decision.answer_text)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def _previews_json(decision: Decision) -> record_parts.PreviewsJson:
+    numbers = range(1, len(decision.options) + 1)
+    takes_words = decision.input is None
+    return {
+        "options": [_preview_json(previews.of_option(decision, number)) for number in numbers],
+        "own_words": _preview_json(previews.of_own_words(decision)) if takes_words else None,
+    }
+
+
+def _preview_json(preview: previews.Preview) -> record_parts.PreviewJson:
+    return {
+        "verdict": preview.verdict,
+        "can_release": preview.can_release,
+        "affects": preview.affects,
+    }
+
+
+def preview_from_json(fields: record_parts.PreviewJson) -> previews.Preview:
+    return previews.Preview(fields["verdict"], fields["can_release"], fields["affects"])
 
 
 def _vote_json(vote: Vote) -> record_parts.VoteJson:

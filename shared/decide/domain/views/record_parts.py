@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from decide.domain.model.kinds import Authority, Channel, Status
+from decide.domain.model.previews import Affected, Verdict
 from decide.domain.tool_calls.findings import EffectKind, Preset
 
 
@@ -12,6 +13,18 @@ class OptionJson(TypedDict):
     label: str
     description: str
     recommended: bool
+
+
+class PreviewJson(TypedDict):
+    verdict: Verdict
+    can_release: bool
+    affects: Affected | None
+
+
+class PreviewsJson(TypedDict):
+    options: list[PreviewJson]
+    own_words: PreviewJson | None
+    """None for an input, where any text is read as its value."""
 
 
 class ActionJson(TypedDict):
