@@ -94,6 +94,10 @@ class HttpReceiver:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.address = f"127.0.0.1:{self._server.server_port}"
 
+    def hang_up(self):
+        """Closes the connections that are hanging, without a reply."""
+        self._closing.set()
+
     def at(self, path):
         return [each for each in self.requests if each.path.partition("?")[0] == path]
 

@@ -1,10 +1,12 @@
 """Watches one attempt to send, since apprise reports neither whom it reached nor `Retry-After`.
 
 apprise's plugins ask `is_delivered` before each recipient, and all of them post with `requests`.
+Neither is a promise of apprise's, so pyproject.toml caps its version.
 """
 
+import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
@@ -26,6 +28,8 @@ class Attempt:
         self.statuses: list[int] = []
         """The HTTP status of each request that failed."""
         self.retry_after: float | None = None
+        self.abandoned = False
+        """Whether it has timed out. It then sends to nobody else, since a retry will."""
         self._current = ""
         self._tried: set[str] = set()
 
@@ -36,6 +40,8 @@ class Attempt:
         return statuses_are_final and self._tried <= self.reached | self.refused
 
     def is_delivered(self, key: object, per_message: bool = False) -> bool:
+        if self.abandoned:
+            return True
         if type(key) is object:  # apprise's own mark for the message as a whole.
             return False
         self._current = digest(repr(key))[:12]
@@ -81,28 +87,63 @@ def _in_body(reply: requests.Response) -> float | None:
 
 
 _current: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
-_send = HTTPAdapter.send
 
 
-def _watched_send(adapter: HTTPAdapter, *args: Any, **options: Any) -> requests.Response:
-    if (attempt := _current.get()) is None:
-        return _send(adapter, *args, **options)
-    if _TOO_MANY_REQUESTS not in attempt.statuses:
-        attempt.note(reply := _send(adapter, *args, **options))
-        if reply.status_code != _TOO_MANY_REQUESTS:
-            return reply
-    # Some plugins would sleep and try again, and others would go on to the next recipient.
-    raise requests.RequestException("rate limited")
+class _RequestsPatch:
+    """Wraps `HTTPAdapter.send` for as long as any attempt is under way.
+
+    Plugins call `requests.post`, so there is no session to give a hook to. A request that is no
+    part of an attempt passes through unchanged.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._original = HTTPAdapter.send
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._original = HTTPAdapter.send
+                HTTPAdapter.send = _watched(self._original)  # type: ignore[method-assign]
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                HTTPAdapter.send = self._original  # type: ignore[method-assign]
 
 
-HTTPAdapter.send = _watched_send  # type: ignore[method-assign,assignment]
+def _watched(send: Callable[..., requests.Response]) -> Callable[..., requests.Response]:
+    def watched_send(*args: Any, **options: Any) -> requests.Response:
+        attempt = _current.get()
+        if attempt is None:
+            return send(*args, **options)
+        if attempt.abandoned:
+            raise requests.RequestException("timed out")
+        if _TOO_MANY_REQUESTS not in attempt.statuses:
+            reply = send(*args, **options)
+            attempt.note(reply)
+            if reply.status_code != _TOO_MANY_REQUESTS:
+                return reply
+        # Some plugins would sleep and try again, and others would go on to the next recipient.
+        raise requests.RequestException("rate limited")
+
+    return watched_send
+
+
+_requests_patch = _RequestsPatch()
 
 
 @contextmanager
 def watching(plugin: Any, attempt: Attempt) -> Iterator[None]:
-    plugin.is_delivered, plugin.mark_delivered = attempt.is_delivered, attempt.mark_delivered
+    """Notes in `attempt` what the plugin sends from this thread, and what it gets back."""
+    plugin.is_delivered = attempt.is_delivered
+    plugin.mark_delivered = attempt.mark_delivered
     token = _current.set(attempt)
     try:
-        yield
+        with _requests_patch:
+            yield
     finally:
         _current.reset(token)

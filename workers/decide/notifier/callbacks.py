@@ -1,7 +1,9 @@
 """Posts a decision's record to the callback that its request named, signed by Standard Webhooks."""
 
 import asyncio
+import ssl
 from datetime import UTC, datetime
+from functools import cache
 
 import httpx
 from pydantic_core import to_json
@@ -13,6 +15,12 @@ from decide.domain.views.record import decision_json
 from decide.notifier.attempts import retry_after
 from decide.notifier.channels import SEND_TIMEOUT
 from decide.settings.model import Callback
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Made once, since loading the certificates blocks the event loop that all deliveries share."""
+    return httpx.create_ssl_context()
 
 
 def _payload(notice: Notice) -> bytes:
@@ -36,7 +44,7 @@ async def send(callback: Callback, notice: Notice) -> Failure | None:
     try:
         async with (
             asyncio.timeout(SEND_TIMEOUT),
-            httpx.AsyncClient(timeout=None) as client,
+            httpx.AsyncClient(timeout=None, verify=_tls_context()) as client,
             client.stream("POST", callback.url, content=body, headers=headers) as reply,
         ):
             if reply.is_success:

@@ -10,7 +10,7 @@ import apprise
 from decide.delivery.pacing import Failure
 from decide.domain.model.deliveries import Delivery
 from decide.domain.views.letters import Block
-from decide.notifier import attempts, styles
+from decide.notifier import attempts, styles, threads
 from decide.notifier.attempts import Attempt
 from decide.notifier.styles import Message
 
@@ -70,29 +70,44 @@ class Outlet:
 def send_through(
     plugin: Any, message: Message, body_format: str | None, attempt: Attempt
 ) -> Failure | None:
+    """Makes one attempt, and gives up on it after `SEND_TIMEOUT`."""
+    sending = threads.start(lambda: _notify(plugin, message, body_format, attempt))
+    try:
+        complaints = sending.result(SEND_TIMEOUT)
+    except TimeoutError:
+        attempt.abandoned = True
+        return _failure(f"no answer within {SEND_TIMEOUT:.0f} s", attempt, is_final=False)
+    if complaints is None:
+        return None
+    smtp_replies = re.findall(_SMTP_REPLY, complaints)
+    refused_by_smtp = bool(smtp_replies) and all(each.startswith("5") for each in smtp_replies)
+    is_final = attempt.is_hopeless or refused_by_smtp
+    return _failure(_cause(complaints, attempt), attempt, is_final=is_final)
+
+
+def _notify(plugin: Any, message: Message, body_format: str | None, attempt: Attempt) -> str | None:
+    """Sends in this thread. Returns None on success, and otherwise the errors that were logged."""
+    # With any timeout, apprise would send in its own small thread pool, which hanging calls fill.
+    plugin.asset = apprise.AppriseAsset(service_timeout=0)
     with (
         attempts.watching(plugin, attempt),
         apprise.Apprise(plugin).notify(
-            message.body,
-            message.title,
-            body_format=body_format,
-            timeout=SEND_TIMEOUT,
-            log_level=logging.DEBUG,
+            message.body, message.title, body_format=body_format, log_level=logging.DEBUG
         ) as result,
     ):
         if result:
             return None
-        timed_out = result.timeout_count
-        said = "\n".join(
+        return "\n".join(
             entry.message
             for entry in result.logs()
             if entry.level in ("WARNING", "ERROR") or "Exception:" in entry.message[:30]
         )
-    smtp_replies = re.findall(_SMTP_REPLY, said)
-    refused_by_smtp = bool(smtp_replies) and all(each.startswith("5") for each in smtp_replies)
+
+
+def _failure(cause: str, attempt: Attempt, *, is_final: bool) -> Failure:
     return Failure(
-        f"no answer within {SEND_TIMEOUT:.0f} s" if timed_out else _cause(said, attempt),
-        is_final=not timed_out and (attempt.is_hopeless or refused_by_smtp),
+        cause,
+        is_final=is_final,
         retry_after=attempt.retry_after,
         reached=tuple(sorted(attempt.reached)),
         refused=tuple(sorted(attempt.refused)),

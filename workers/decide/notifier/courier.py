@@ -5,6 +5,8 @@ sending time, so RQ stores neither them nor any secret.
 """
 
 import asyncio
+from contextvars import ContextVar
+from typing import NamedTuple
 
 import structlog
 
@@ -12,40 +14,60 @@ from decide.delivery import pacing, turns
 from decide.delivery.pacing import Failure, Notice
 from decide.domain.model.deliveries import SIGN_IN
 from decide.domain.views import mail
-from decide.notifier import callbacks, channels, links, messages, sign_in_letters
+from decide.notifier import callbacks, channels, links, messages, sign_in_letters, threads
 from decide.notifier.attempts import Attempt
 from decide.notifier.channels import Outlet
 from decide.notifier.gt_mail import NotifyGasTown
 from decide.notifier.styles import Message
-from decide.settings import live
-from decide.settings.environment import environment
+from decide.settings.live import LiveSettings
 from decide.settings.model import GAS_TOWN, Callback, Channel, Settings
 from decide.store.access import roster
 from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.server.client import Redis
-from decide.store.server.connection import OUTAGES, connect, now
+from decide.store.server.connection import OUTAGES, now
 
-_ONE_BY_ONE, _SKIPPED_AT_ONCE = 50, 500
+TURN_TIMEOUT = 120
+
+_ONE_BY_ONE = 50
+_SKIPPED_AT_ONCE = 500
 log = structlog.get_logger()
 
 
+class Resources(NamedTuple):
+    """What all jobs share with the notifier that runs them."""
+
+    loop: asyncio.AbstractEventLoop
+    client: Redis
+    settings: LiveSettings
+
+
+resources: ContextVar[Resources] = ContextVar("resources")
+"""Set in each worker's thread, since a job's arguments can only be JSON."""
+
+
 def deliver(contact: str, lease: str) -> None:
+    """Runs the turn in the notifier's event loop, and waits for it."""
+    loop, client, settings = resources.get()
+    asyncio.run_coroutine_threadsafe(_deliver(client, settings, contact, lease), loop).result()
+
+
+async def _deliver(client: Redis, live: LiveSettings, contact: str, lease: str) -> None:
     try:
-        asyncio.run(_deliver(contact, lease))
+        async with asyncio.timeout(TURN_TIMEOUT):
+            used = live.current()
+            settings = used.with_people(await roster.read(client))
+            await turns.holding_gate(
+                client, contact, lease, lambda: take_turn(client, contact, settings)
+            )
+            if live.current() is not used:  # The turn may have gone by the old quiet hours.
+                await outbox.hurry(client)
+    except TimeoutError:
+        log.warning("a delivery took too long, and stays owed", contact=contact)
     except OUTAGES:
         log.warning("Redis went away during a delivery, which stays owed", contact=contact)
-
-
-async def _deliver(contact: str, lease: str) -> None:
-    async with connect(environment().redis()) as client:
-        current = live.of_this_process(with_secrets=True).current
-        settings = (used := current()).with_people(await roster.read(client))
-        await turns.holding_gate(
-            client, contact, lease, lambda: take_turn(client, contact, settings)
-        )
-        if current() is not used:  # This turn may have put notices off by the old quiet hours.
-            await outbox.hurry(client)
+    except Exception:
+        log.exception("a delivery failed unexpectedly, and stays owed", contact=contact)
 
 
 async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
@@ -67,13 +89,13 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
 
 
 async def _send(client: Redis, contact: str, channel: Channel, settings: Settings) -> float:
-    outlet = Outlet(contact, channel.url)
+    outlet = await threads.run(lambda: Outlet(contact, channel.url))  # It may import plugins.
     batch = await turns.due(client, settings, contact, channel, outlet.one_reader)
     if not batch:
         return 0
     others = await turns.also_open(client, settings, contact, batch, outlet.one_reader)
     to = await links.reader_of(client, settings, contact, channel, outlet.one_reader)
-    failure = await asyncio.to_thread(
+    failure = await threads.run(
         lambda: outlet.send(messages.compose(batch, outlet.style, to, others), batch[0].delivery)
     )
     await turns.record(client, contact, [each.delivery for each in batch], failure)
@@ -116,7 +138,7 @@ async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> Fa
     wake = not (delivery.asks and decision.asked_by(delivery.to))
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)
     message = Message(entry["subject"], f"{decision.id}\n{entry['body']}")
-    failure = await asyncio.to_thread(
-        channels.send_through, plugin, message, "text", Attempt((), ())
+    failure = await threads.run(
+        lambda: channels.send_through(plugin, message, "text", Attempt((), ()))
     )
     return plugin.failure or failure

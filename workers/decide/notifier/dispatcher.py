@@ -1,51 +1,44 @@
-"""Hands each contact that is owed something to an RQ job, with a worker of its own."""
+"""Queues an RQ job for each contact that is owed something, and runs the workers that take them."""
 
 import asyncio
 import contextlib
-import threading
 
-import structlog
-from rq import Queue, SimpleWorker
+from rq import Queue
 from rq.serializers import JSONSerializer
-from rq.timeouts import TimerDeathPenalty
 
 from decide.delivery.pacing import GIVE_UP_AFTER
-from decide.notifier import courier
+from decide.notifier import courier, threads
+from decide.notifier.worker_pool import WorkerPool
 from decide.settings.live import LiveSettings
 from decide.store.access.roster import Staffing
 from decide.store.notices import outbox
 from decide.store.server.client import Redis
-from decide.store.server.connection import OUTAGES, connect_for_rq, now
+from decide.store.server.connection import connect_for_rq, now
 
 QUEUE = "decide-deliveries"
 
 _LOOK_EVERY = 0.25
-_JOB_TIMEOUT = 120
-log = structlog.get_logger()
-
-
-class ThreadWorker(SimpleWorker):
-    """Runs jobs in a thread, so that a hanging channel holds up only itself."""
-
-    death_penalty_class = TimerDeathPenalty
-
-    def _install_signal_handlers(self) -> None:
-        """Signals belong to the main thread."""
-
-    def subscribe(self) -> None:
-        """RQ's remote commands are not used, and their thread can stall a worker's exit."""
+_JOB_TIMEOUT = courier.TURN_TIMEOUT + 10
+"""RQ's limit is a backstop: it cannot interrupt a thread that is waiting."""
+_STOP_TIMEOUT = 1.0
 
 
 class Dispatcher:
-    def __init__(self, client: Redis, redis_url: str, settings: LiveSettings) -> None:
-        self._client, self._settings = client, settings
+    def __init__(self, client: Redis, redis_url: str, settings: LiveSettings, name: str) -> None:
+        """Must be called in the event loop that `client` uses. Deliveries share both."""
+        self._client = client
+        self._settings = settings
         self._staffing = Staffing(client, settings.current)
         self._queue = Queue(QUEUE, connect_for_rq(redis_url), serializer=JSONSerializer)
+        shared = courier.Resources(asyncio.get_running_loop(), client, settings)
+        self._workers = WorkerPool(self._queue, name, lambda: courier.resources.set(shared))
         self._used: object = None
         self.something_owed = asyncio.Event()
 
     async def step(self) -> None:
-        if (settings := self._settings.current()) is not self._used:
+        self._workers.top_up()
+        settings = self._settings.current()
+        if settings is not self._used:
             # A mended URL or changed quiet hours should not wait for the next retry or morning.
             await outbox.retry(self._client, since=await now(self._client) - GIVE_UP_AFTER)
             self._used = settings
@@ -54,26 +47,29 @@ class Dispatcher:
         lease, contacts = await outbox.claim_contacts(
             self._client, lambda contact: not staffed.conversation(contact)
         )
-        for contact in contacts:
-            threading.Thread(target=self._serve, args=(contact, lease), daemon=True).start()
+        if contacts:
+            await threads.run(lambda: self._enqueue(contacts, lease))
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_LOOK_EVERY):
                 await self.something_owed.wait()
 
-    def _serve(self, contact: str, lease: str) -> None:
-        # The outbox is the record: if this job is lost, its lease runs out and another is made.
-        try:
-            self._queue.enqueue(
+    async def stop(self) -> None:
+        """Stops the workers. A delivery that is cut short stays owed."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_STOP_TIMEOUT):
+                await threads.run(self._workers.stop)
+
+    def _enqueue(self, contacts: list[str], lease: str) -> None:
+        # The outbox is the record: if a job is lost, its lease runs out and another is made.
+        jobs = [
+            Queue.prepare_data(
                 courier.deliver,
-                contact,
-                lease,
-                job_timeout=_JOB_TIMEOUT,
+                (contact, lease),
+                timeout=_JOB_TIMEOUT,
                 ttl=_JOB_TIMEOUT,
                 result_ttl=0,
                 failure_ttl=_JOB_TIMEOUT,
             )
-            ThreadWorker(
-                [self._queue], connection=self._queue.connection, serializer=JSONSerializer
-            ).work(burst=True, logging_level="CRITICAL")
-        except OUTAGES:
-            log.warning("a delivery job could not start, and stays owed", contact=contact)
+            for contact in contacts
+        ]
+        self._queue.enqueue_many(jobs)

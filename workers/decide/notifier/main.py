@@ -21,7 +21,7 @@ async def run(redis_url: str) -> None:
     name = heartbeats.process_name("notifier")
     async with connect(redis_url) as client:
         consumer = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, name)
-        dispatcher = Dispatcher(client, redis_url, settings)
+        dispatcher = Dispatcher(client, redis_url, settings, name)
         staffing = Staffing(client, settings.current)
 
         async def plan() -> None:
@@ -32,3 +32,4 @@ async def run(redis_url: str) -> None:
                 await asyncio.sleep(_GATHER_FOR)
 
         await run_worker(client, "notifier", name, [plan, dispatcher.step], settings.problem)
+        await dispatcher.stop()

@@ -1,11 +1,10 @@
 """Mails a person a link that signs them in: an invitation, or one that they asked for."""
 
-import asyncio
-
 from decide.delivery.pacing import Failure
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.people import Person
 from decide.domain.views.letters import Passage, Remark
+from decide.notifier import threads
 from decide.notifier.channels import Outlet
 from decide.settings.environment import environment
 from decide.settings.model import Channel, Settings
@@ -44,6 +43,6 @@ async def send(
     text = Passage(f"Hello {person.name},\n\n{_INVITATION if delivery.invites else _ASKED_FOR}")
     link = Remark("Sign in:", base + sign_ins.path_of(made))
     outlet = Outlet("email", channel.url)
-    if failure := await asyncio.to_thread(outlet.say, title, text, link):
+    if failure := await threads.run(lambda: outlet.say(title, text, link)):
         await sign_ins.end(client, credentials.hashed(made["token"]))
     return failure
