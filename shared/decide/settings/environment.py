@@ -3,16 +3,15 @@
 import os
 from typing import Literal
 
-from pydantic import ByteSize, Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ByteSize, Field, ValidationError, field_validator
 
 from decide.domain.errors import BadSettings
 from decide.domain.validation import explain
 from decide.settings import home
 
 
-class Environment(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="DECIDE_", env_ignore_empty=True)
+class Environment(BaseModel):
+    """Each field is read from the variable of its name, such as DECIDE_REDIS_URL."""
 
     redis_url: str | None = None
     redis_disposable: bool = False
@@ -49,8 +48,10 @@ class Environment(BaseSettings):
 
 
 def environment() -> Environment:
+    variables = {name.lower(): value for name, value in os.environ.items() if value}
+    given = {name: variables.get(f"decide_{name}") for name in Environment.model_fields}
     try:
-        return Environment()
+        return Environment.model_validate({name: value for name, value in given.items() if value})
     except ValidationError as error:
         found = ({**each, "loc": [f"DECIDE_{each['loc'][0]}".upper()]} for each in error.errors())
         raise BadSettings(explain(found)) from None

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,9 +22,11 @@ _SERVING = "serving.lock"
 def folder() -> Path:
     if chosen := os.environ.get("DECIDE_HOME"):
         return Path(chosen).expanduser().absolute()
-    from platformdirs import user_data_path
-
-    return user_data_path("decide", appauthor=False)
+    data_home = Path(os.environ.get("XDG_DATA_HOME", ""))
+    if not data_home.is_absolute():  # The XDG specification says to ignore a relative path.
+        default = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+        data_home = Path.home() / default
+    return data_home / "decide"
 
 
 def settings_folder() -> Path:

@@ -1,24 +1,25 @@
 """Reads text files as people save them: with a BOM or CRLF, in UTF-16 or Windows-1252."""
 
 import codecs
+import contextlib
 import io
 import json
-import logging
 from functools import lru_cache
 from typing import IO
 
 from decide.domain.errors import BadInput
 
-# It warns that it replaced characters whenever a file is empty.
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
-
 
 def _decoded(data: bytes) -> str:
-    from bs4 import UnicodeDammit  # Slow to import, and most commands read no file.
-
-    # Latin-1 takes any bytes, so the library never goes on to guess.
-    encodings = ["utf-8", "cp1252", "latin-1"]
-    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    """Decodes by the byte order mark, if there is one, or else as the first encoding that fits."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode(json.detect_encoding(data))
+    data = data.removeprefix(codecs.BOM_UTF8)
+    for encoding in ("utf-8", "cp1252"):
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode(encoding)
+    return data.decode("latin-1")
 
 
 def as_text(data: bytes, name: str) -> str:
