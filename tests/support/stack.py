@@ -14,6 +14,7 @@ import psutil
 import redis
 
 from decide.client import Client
+from support import in_process
 from support.processes import eventually
 
 DECIDE = str(Path(sys.executable).with_name("decide"))
@@ -114,10 +115,17 @@ class Stack:
         self._cleanup.callback(_end, process)
         return process
 
-    def run(self, *args, code=0, input="", **options):
-        process = self.spawn(*args, stdin=subprocess.PIPE, **options)
-        out, err = process.communicate(input, timeout=120)
-        assert process.returncode == code, f"exit {process.returncode}: {out}{err}"
+    def run(self, *args, code=0, input="", agent=None, env=None, own_process=False):
+        """Runs a command to its end: in this process if it can, unless `own_process` is set."""
+        words = list(map(str, args))
+        environment = self._environment(agent, env)
+        if not own_process and self.program == DECIDE and in_process.can_run(words, environment):
+            exited_with, out, err = in_process.run(words, environment, self.folder, input)
+        else:
+            process = self.spawn(*args, stdin=subprocess.PIPE, agent=agent, env=env)
+            out, err = process.communicate(input, timeout=120)
+            exited_with = process.returncode
+        assert exited_with == code, f"exit {exited_with}: {out}{err}"
         assert "Traceback" not in err
         return subprocess.CompletedProcess(args, code, out, err)
 

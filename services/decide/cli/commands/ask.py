@@ -44,11 +44,12 @@ def ask(
 
     It prints a "no" and exits 0, unless --approve is given. For a gate in a script, use `confirm`.
     """
-    record = Client(identity=Identity(runtime="cli")).decide(
-        options=flags.all_options(options, short_list),
-        context=flags.whole_context(context, context_file),
-        **fields,
-    )
+    with Client(identity=Identity(runtime="cli")) as agent:
+        record = agent.decide(
+            options=flags.all_options(options, short_list),
+            context=flags.whole_context(context, context_file),
+            **fields,
+        )
     if as_json:
         say_json(record)
     else:

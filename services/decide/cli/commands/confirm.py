@@ -61,12 +61,12 @@ def confirm(
     # With no key of its own, one yes could open the gate for two runs.
     key = fields.get("key") or secrets.token_hex(12)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    agent = Client(identity=Identity(runtime="cli"))
-    try:
-        record = _answered(agent, fields, key, limit)
-    except KeyboardInterrupt:
-        _withdraw_open(agent, key)
-        raise
+    with Client(identity=Identity(runtime="cli")) as agent:
+        try:
+            record = _answered(agent, fields, key, limit)
+        except KeyboardInterrupt:
+            _withdraw_open(agent, key)
+            raise
     if as_json:
         say_json(record)
     if not record.approved:
