@@ -13,9 +13,12 @@ phone: .venv/installed
 	@$(BIN)/decide connect $(or $(CHAT),telegram)
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
 
-# Ends with the branch coverage of the domain.
+# Reports the branch coverage of all the source, and fails if the domain's is below 99%.
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n 3 --dist loadfile --cov $(ARGS)
+ifeq ($(filter --no-cov,$(ARGS)),)
+	$(BIN)/python -m coverage report --include='shared/decide/domain/*' --show-missing --fail-under=99
+endif
 
 # Only the tests that start no service, browser or other program than Redis.
 test-fast: .venv/installed-dev
