@@ -6,6 +6,7 @@ import fakeredis
 import hypothesis
 import pytest
 
+from decide.store.archive import access
 from decide.store.server.connection import connect
 from support.postgresql import PostgresServer
 from support.processes import RedisServer
@@ -109,8 +110,17 @@ def http():
         yield receiver
 
 
+@pytest.fixture
+def own_archive(tmp_path, monkeypatch):
+    """An SQLite archive for code that runs in the test's own process."""
+    file = tmp_path / "archive.sqlite"
+    monkeypatch.setenv("DECIDE_ARCHIVE_URL", f"sqlite:///{file}")
+    yield file
+    access.close()
+
+
 @pytest.fixture(params=["redis", "fakeredis"])
-async def store(request, redis_server, anyio_backend):
+async def store(request, redis_server, own_archive, anyio_backend):
     if request.param == "redis":
         client = connect(redis_server.url)
     else:
@@ -118,5 +128,4 @@ async def store(request, redis_server, anyio_backend):
             decode_responses=True, encoding_errors="surrogateescape", protocol=2
         )
     async with client:
-        await client.flushall()
-        yield Store(client)
+        yield await Store.empty(client)

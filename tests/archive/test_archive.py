@@ -19,7 +19,15 @@ def status(stack):
 
 
 def wait_until_archived(stack, count):
-    eventually(lambda: status(stack)["archive"]["decisions"], equals=count)
+    """Waits until so many settled decisions are in the archive, and no longer in Redis."""
+    client = stack.redis
+
+    def counts():
+        report = status(stack)
+        in_redis = len(client.keys("decide:decision:*"))
+        return report["archive"]["decisions"], in_redis - report["decisions"]["pending"]
+
+    eventually(counts, equals=(count, 0))
 
 
 def settled(stack, *args, **fields):
@@ -89,48 +97,48 @@ def test_an_archived_guess_stays_out_of_searches_and_can_be_reviewed(archiving):
 def test_while_the_database_is_down_deciding_goes_on_and_nothing_is_lost(stack):
     with PostgresServer() as server:
         stack.env["DECIDE_ARCHIVE_URL"] = server.url()
-        old = settled(stack.settings(archive_after="1s").up(), blockers=["w"])
+        old = settled(stack.settings(archive_after="1s").up(), "Old?", blockers=["w"], key="old")
+        waiting = stack.ask(key="waiting", labels=["mine"])
         wait_until_archived(stack, 1)
+        person, browser = stack.http(stack.stored["person_token"]), plain_browser(stack)[0]
         server.kill()
 
-        new, _ = settled(stack, blockers=["w"]), stack.ask()
-        assert (
-            "archive"
-            in stack.http(stack.stored["person_token"])
-            .get(f"/v1/decisions/{old.id}")
-            .json()["detail"]
-        )
+        new, _ = settled(stack, blockers=["w"], key="new"), stack.ask()
+        assert stack.ask(waiting.question, key="waiting", labels=["mine"]).id == waiting.id
+        assert [each.id for each in stack.person.list(labels=["mine"])] == [waiting.id]
+        stack.run("resolve", waiting.id[-4:], "--choice", "1")
+        stack.person.call("POST", "/v1/rules", {"tool": "note", "any_args": True, "project": "p"})
+        assert stack.agent.request(action={"tool": "note", "args": {}}, project="p").approved
+        assert [browser.get(each).status_code for each in ("/", "/rules", "/ops")] == [200] * 3
+        for path in (f"/v1/decisions/{old.id}", "/v1/decisions?status=all", "/v1/ready"):
+            assert person.get(path).json()["code"] == "archive-down"
         with pytest.raises(Queued, match="archive"):
             stack.person.call("POST", f"/v1/decisions/{old.id}/comments", {"text": "Later"})
-        assert plain_browser(stack)[0].get("/").status_code == 200
+        with pytest.raises(Queued, match="archive"):
+            again = {"question": "Old?", "options": ["JWT", "Sessions"], "blockers": ["w"]}
+            stack.agent.call("POST", "/v1/decisions", again | {"key": "old"})
         eventually(lambda: str(status(stack)["problems"]), contains="Nothing is being archived")
+        assert status(stack)["decisions"] == {"pending": 1}
 
         server.start()
         eventually(lambda: stack.run("show", old.id).stdout, contains="Later")
-        wait_until_archived(stack, 2)
+        wait_until_archived(stack, 4)
         assert stack.person.get(new.id).answer == "JWT"
         eventually(lambda: status(stack)["problems"], equals=[])
 
 
-def test_when_one_store_is_lost_the_other_goes_on(stack):
-    old = settled(stack.settings(archive_after="1s").up(), "Archived?")
-    wait_until_archived(stack, 1)
-    stack.kill_everything()
-    (stack.home / "redis").rename(stack.folder / "lost redis")
+def test_a_list_has_what_was_just_written_or_says_that_it_cannot(stack):
+    stack.up()
+    for count in range(1, 6):
+        latest = settled(stack)
+        listed = stack.person.list(status="resolved")
+        assert (listed[0].id, listed.total) == (latest.id, count)
 
-    wait_until_archived(stack.up(), 1)
-    assert stack.person.get(old.id).rationale == "é"
-    pending = stack.ask()
-    assert "works" in stack.run("doctor", "--forget-archive", code=5).stderr
+    [worker] = stack.children("archive")
+    worker.suspend()
+    settled(stack)
 
-    for each in stack.home.glob("archive.sqlite*"):
-        each.unlink()
-    eventually(lambda: str(status(stack)["problems"]), contains="archive.sqlite is missing")
-    stack.run("doctor", "--forget-archive", input="y\n")
-    stack.person.resolve(pending.id, 1)
-    wait_until_archived(stack, 1)
-    assert [each.id for each in stack.person.list(status="all")] == [pending.id]
-    eventually(lambda: status(stack)["problems"], equals=[])
+    assert "archive is behind" in stack.run("list", "--all", code=6).stderr
 
 
 def test_what_format_1_stored_is_archived_as_it_stands(archiving):
@@ -140,17 +148,16 @@ def test_what_format_1_stored_is_archived_as_it_stands(archiving):
 
     stack.settings(archive_after="1s")
 
-    eventually(lambda: status(stack)["archive"]["decisions"] >= 3)
+    eventually(lambda: not all(stack.redis.exists(f"decide:decision:{e['id']}") for e in before))
     after = {each["id"]: each for each in stack.json("list", "--all")}
     archived = [e for e in before if not stack.redis.exists(f"decide:decision:{e['id']}")]
     assert archived and archived == [after[each["id"]] for each in archived]
     eventually(lambda: auditing.faults_of(stack), equals=[])
 
 
-def test_with_no_archive_the_status_says_how_much_room_is_left(stack):
-    stack.env |= {"DECIDE_ARCHIVE_URL": "none", "DECIDE_REDIS_MAXMEMORY": "100MB"}
-    settled(stack.settings(archive_after="1s").up())
+@pytest.mark.parametrize("url", ["", "none"])
+def test_a_deployment_with_no_archive_is_told_the_step_to_take(stack, redis_server, url):
+    stack.env |= {"DECIDE_REDIS_URL": redis_server.url, "DECIDE_ARCHIVE_URL": url}
 
-    assert 10_000 < status(stack)["memory"]["room_for_decisions"] < 13_000
-    assert "room for" in stack.run("status", "--check").stdout
-    assert not stack.children("archive") and not list(stack.home.glob("archive*"))
+    for command in (["serve", "--port", "0"], ["worker", "beads"], *[["up"]] * bool(url)):
+        assert "Set DECIDE_ARCHIVE_URL" in stack.run(*command, code=2).stderr

@@ -1,28 +1,31 @@
-"""Two stores get the same commands. One is archived at random moments, and nobody can tell."""
+"""The store gets random commands, and so does a model in memory. Both give the same answers.
 
-import asyncio
-import json
+Meanwhile records are saved and leave Redis at random moments, and sometimes Redis is lost.
+"""
+
 import random
-import re
 import time
 
 import pytest
 
 from decide.domain.errors import DecideError
+from decide.domain.handlers import dispatch
 from decide.domain.handlers.cancellations import Cancel
 from decide.domain.handlers.comments import AddComment
+from decide.domain.handlers.ledger import Policy
 from decide.domain.handlers.redaction import Redact
 from decide.domain.handlers.releases import Release
 from decide.domain.handlers.reversals import Reverse
 from decide.domain.model.bodies import Reply
+from decide.domain.model.decision import Decision
 from decide.domain.model.team import Project, Team
 from decide.domain.model.work_graph import Graph
-from decide.domain.views.record import decision_json
+from decide.domain.stored import Work
+from decide.domain.text import folded
 from decide.store import keys
-from decide.store.archive import access, adoption, due, moving, streams, trimming, writing
-from decide.store.archive.sql import index_entries
-from decide.store.decisions import dashboard, queries, related, walking
-from decide.store.notices import mailboxes, outbox
+from decide.store.archive import access, consistency, eviction, saving, streams, trimming
+from decide.store.decisions import circumstances, dashboard, queries, reader, short_ids
+from decide.store.recovery import reconciling
 from decide.store.server.connection import connect
 from decide.store.work import listing
 from support import auditing
@@ -31,23 +34,24 @@ from support.world import HUMAN, agent, asking, command, person, resolving
 
 pytestmark = pytest.mark.anyio
 
-STEPS = 100
+STEPS = 150
 WORDS = ["cache", "Straße", "100%", "a_b", 'say "no"', "日本語", "hunter2", "x"]
 TEAM = Team(projects={"secret": Project(members=["ana"])})
 SIGHTS = [TEAM.sight(each) for each in (person(role="admin"), person("ben"), agent("crew/a"))]
 FILTERS = {
-    "status": ["all", "all", "all", "resolved", "cancelled", "superseded"],
+    "status": ["all", "all", "all", "resolved", "cancelled", "superseded", "pending"],
     "project": ["shop", "SECRET"],
     "urgency": ["high", "low"],
-    "label": [["one"], ["one", "two"]],
+    "label": [["one"], ["one", "two"], ["urgency:low"], ["chosen:2"]],
     "requestor": ["crew/a"],
     "blocker": ["w1", "w5"],
     "authority": ["person", "precedent"],
     "search": [*WORDS, "ACH STRASSE", "%", "a-b", "nowhere"],
     "order": ["oldest", "newest"],
-    "since": ["1h"],
+    "held": [True],
+    "blocking": [True],
+    "resolver": ["human"],
 }
-_TIMES = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|\b1\d{9}\.\d+|\b1\d{12}-\d+|\b\d+(\.\d+)?m?s\b")
 
 
 def new_question(dice, ids):
@@ -62,12 +66,14 @@ def new_question(dice, ids):
         [
             {},
             {"key": f"k{dice.randrange(4)}"},
+            {"key": "same", **dict.fromkeys(fields), "urgency": "low", "context": ""},
             {"topic": f"t{dice.randrange(2)}", "low_risk": True},
             {"kind": "destructive", "approve": [1]},
             {"after": dice.sample(ids, min(len(ids), 1))},
         ]
     )
-    return asking(f"Which {dice.randrange(3)}?", **fields)
+    given = {name: value for name, value in fields.items() if value is not None}
+    return asking(f"Which {dice.randrange(3)}?", **given)
 
 
 def next_command(dice, ids):
@@ -87,103 +93,149 @@ def next_command(dice, ids):
     return command(action, person(role="admin") if isinstance(action, Redact) else HUMAN)
 
 
-async def archive_some(client, dice):
-    """Moves a random part of what may leave. Sometimes it stops half way, as if killed."""
-    later = time.time() + 60
-    async with writing.writer(client) as writer:
-        if not await adoption.is_paired(writer):
-            await adoption.pair(writer)
-        found = [*await due.decisions(client, later), *await due.work(client, later)]
-        some = [each for each in found + (await due.pointers(client, 0))[1] if dice.random() < 0.8]
-        if some and dice.random() < 0.15:
-            moving._delete, delete = lambda *_: None, moving._delete
-            await moving.move(writer, some)
-            moving._delete = delete
-        else:
-            await moving.move(writer, some)
-        runs = await trimming.events_due(client, later, [keys.NOTIFIER_GROUP])
-        runs |= await trimming.mail_due(client, await trimming.mailboxes(client), later)
-        await trimming.move(writer, {k: v[: dice.randrange(len(v)) + 1] for k, v in runs.items()})
+class Model:
+    """A dictionary of records. Each query reads all of them."""
+
+    def __init__(self):
+        self.records = {}
+        self.events = []
+
+    def apply(self, sent, now):
+        outcome, events = dispatch.apply_in_memory(self.records, sent, now, Policy())
+        self.events += events
+        return outcome.receipt
+
+    def all(self, table):
+        return [each for each in self.records.values() if isinstance(each, table)]
+
+    def matching(self, sight, query):
+        return [each for each in self.all(Decision) if sight.sees(each) and matches(each, query)]
 
 
-async def all_pages(read):
-    pages = [await read(None)]
-    while pages[-1]["next_cursor"]:
-        pages.append(await read(pages[-1]["next_cursor"]))
-    return [(each["items"], each["total"]) for each in pages]
-
-
-async def about(client, sight, part):
-    try:
-        decision = await queries.find(client, sight, part)
-    except DecideError as error:
-        return str(error)
-    return [
-        decision_json(decision),
-        await related.timeline(client, decision, await related.happened(client, decision)),
-        [each.id for each in await related.chain(client, decision)],
-        [each.id for each in await related.similar(client, sight, decision)],
-        await related.impact(client, sight, decision),
-        [(each.contact, each.state) for each in (await outbox.of_decision(client, decision.id))[1]],
+def matches(decision, query):
+    answer = decision.answer
+    text = folded(f"{decision.context} {answer and answer.rationale}")
+    text += folded(" ".join(["", *(each.text for each in decision.comments)]))
+    conditions = [
+        query.status in ("all", decision.status),
+        not query.project or folded(query.project) == decision.place.project,
+        query.urgency in (None, decision.urgency),
+        set(query.label) <= set(decision.all_labels),
+        not query.requestor or decision.asked_by(query.requestor),
+        not query.resolver or query.resolver in decision.decided_by,
+        not query.blocker or query.blocker in decision.blocks,
+        query.authority in (None, answer and answer.authority),
+        not query.held or decision.work("held"),
+        not query.blocking or decision.work("blocking", "held"),
+        all(word in text for word in folded(query.search or "").split()),
     ]
+    return all(conditions)
+
+
+async def disturb(store, dice):
+    """Saves or evicts a random part of what could be."""
+    client = store.redis
+    if dice.random() < 0.5:
+        await saving.save(client, await consistency.enforce(client))
+    if dice.random() < 0.3:
+        before = time.time() - dice.choice([0, 0.01, 0.1])
+        await eviction.sweep(client, 0, before)
+        await trimming.trim_events(client, before, [keys.NOTIFIER_GROUP])
+    if dice.random() < 0.02:
+        await store.save()
+        await client.flushdb()
+        await reconciling.recover(client, lambda *_: None)
+        await store.drain()  # The consumers find their groups gone, and join again.
+
+
+async def check_queries(store, model, dice):
+    sight = dice.choice(SIGHTS)
+    named = ["status", *dice.sample(sorted(FILTERS), dice.randrange(3))]
+    query = queries.Query(limit=4, **{each: dice.choice(FILTERS[each]) for each in named})
+    expected = model.matching(sight, query)
+
+    pages = [await queries.matching(store.redis, sight, query)]
+    while cursor := pages[-1]["next_cursor"]:
+        await disturb(store, dice)
+        next_page = query.model_copy(update={"cursor": cursor})
+        pages.append(await queries.matching(store.redis, sight, next_page))
+
+    listed = [each for page in pages for each in page["items"]]
+    assert sorted(listed, key=lambda e: e.id) == sorted(expected, key=lambda e: e.id), query
+    is_newest_first = query.order == "newest" if query.order else query.status != "pending"
+    times = [each.changed_at for each in listed]
+    assert times == sorted(times, reverse=is_newest_first)
+    assert {page["total"] for page in pages} <= {None, len(expected)}
+
+
+async def check_one_decision(store, model, dice):
+    sight = dice.choice(SIGHTS)
+    decision = dice.choice(model.all(Decision))
+    visible = [each for each in model.all(Decision) if sight.sees(each)]
+    part = dice.choice([decision.id[7:8], decision.id[-2:], decision.id[7:]])
+    fitting = [e for e in visible if e.id[7:].startswith(part) or e.id.endswith(part)]
+
+    if len(fitting) == 1:
+        assert await short_ids.find(store.redis, sight, part) == fitting[0]
+    else:
+        with pytest.raises(DecideError, match="several" if fitting else "no decision"):
+            await short_ids.find(store.redis, sight, part)
+    events = [each for each in model.events if each.decision_id == decision.id]
+    assert await reader.events_of(store.redis, decision.id) == events
+
+
+async def check_totals_and_work(store, model, dice):
+    sight = dice.choice(SIGHTS)
+    summary = await dashboard.read(store.redis, TEAM, sight, store.settings.stale_after)
+    open_to_them = [each for each in model.all(Decision) if sight.sees_project(each.place.project)]
+    assert summary["pending_total"] == sum(each.status == "pending" for each in open_to_them)
+    assert summary["held_total"] == sum(bool(each.work("held")) for each in open_to_them)
+    for ready in (True, False):
+        page = await listing.page(store.redis, Graph(), SIGHTS[0], queries.Paging(), ready=ready)
+        work = [each for each in model.all(Work) if ready != bool(each.blocked_by)]
+        listed = {each["id"]: set(each["blocked_by"]) for each in page["items"]}
+        assert listed == {each.id: set(each.blocked_by) for each in work}
 
 
 async def event_stream(client):
-    found = [("0", {})]
-    while more := await streams.oldest_first(client, keys.EVENTS, found[-1][0], 40):
-        found += more
-    return [each for _, each in found]
-
-
-async def what_users_see(store, seed, ids):
-    dice, client, seen = random.Random(seed), store.redis, []
-    sight, paging = dice.choice(SIGHTS), queries.Paging(limit=4)
-
-    def at(page, cursor):
-        return page.model_copy(update={"cursor": cursor})
-
-    for _ in range(4):
-        named = ["status", *dice.sample(sorted(FILTERS), dice.randrange(3))]
-        query = queries.Query(limit=4, **{each: dice.choice(FILTERS[each]) for each in named})
-        seen += await all_pages(lambda c, q=query: queries.decisions(client, sight, at(q, c)))
-    for name in dice.choices(ids, k=3):
-        seen.append(await about(client, sight, dice.choice([name, name[:8], name[-3:]])))
-    seen += await all_pages(
-        lambda c: listing.page(client, Graph(), sight, at(paging, c), ready=True)
-    )
-    seen += await all_pages(lambda c: mailboxes.page(client, sight, 15, c))
-    seen.append(await dashboard.read(client, TEAM, sight, store.settings.stale_after))
-    return [without_times(each) for each in [*seen, *await event_stream(client)]]
-
-
-def without_times(value):
-    return _TIMES.sub("TIME", json.dumps(value, sort_keys=True))
+    entries = [("0", {})]
+    while more := await streams.oldest_first(client, keys.EVENTS, entries[-1][0], 40):
+        entries += more
+    return [fields["json"] for _, fields in entries[1:]]
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-async def test_archiving_changes_no_result(redis_server, new_archive, monkeypatch, request, seed):
+async def test_the_store_answers_as_a_model_in_memory_does(
+    redis_server, new_archive, monkeypatch, request, seed
+):
     monkeypatch.setenv("DECIDE_ARCHIVE_URL", new_archive())
-    monkeypatch.setattr(walking, "_STRIDE", 5)
-    monkeypatch.setattr(index_entries, "_FEW", 0 if seed % 2 else 2000)
+    monkeypatch.setattr(saving, "_KEYS_AT_ONCE", 3)
     request.addfinalizer(access.close)
-    redis_server.client.flushall()
-    dice, ids = random.Random(seed), []
-    async with connect(f"{redis_server.url}/0") as one, connect(f"{redis_server.url}/1") as two:
-        plain, archived = stores = Store(one), Store(two)
-        for step in range(STEPS):
-            sent = next_command(dice, ids).but(id=f"{seed:016x}{step:016x}")
-            for store in stores:
-                await store.publish(sent)
-                await store.drain()
-            receipts = [await store.receipt(sent) for store in stores]
-            assert len({without_times(each.stored()) for each in receipts}) == 1
-            ids = list(dict.fromkeys(filter(None, [*ids, receipts[0].decision_id])))
-            if dice.random() < 0.3:
-                await asyncio.sleep(0.002)
-                await archive_some(archived.redis, dice)
-            if dice.random() < 0.3:
-                expected = await what_users_see(plain, step, ids)
-                assert await what_users_see(archived, step, ids) == expected
+    dice = random.Random(seed)
+    model = Model()
+    read = circumstances.read
 
-        assert await two.hlen(keys.ARCHIVED) > 10
-        assert await auditing.faults(two) == []
+    async def read_at_the_steps_time(*args):
+        return (await read(*args))._replace(now=now)
+
+    monkeypatch.setattr(circumstances, "read", read_at_the_steps_time)
+    async with connect(redis_server.url) as client:
+        store = await Store.empty(client)
+        for step in range(STEPS):
+            now = time.time()
+            ids = [each.id for each in model.all(Decision)]
+            sent = next_command(dice, ids).but(id=f"{seed:016x}{step:016x}")
+            await store.publish(sent)
+            await store.drain(save=False)
+
+            assert await store.receipt(sent) == model.apply(sent, now)
+            await disturb(store, dice)
+            if dice.random() < 0.3:
+                await store.save()
+                for check in (*[check_queries] * 4, check_one_decision, check_totals_and_work):
+                    await check(store, model, dice)
+
+        await store.evict()
+        assert await event_stream(client) == [each.stored() for each in model.events]
+        assert await auditing.faults(client) == []
+        assert len(await client.keys("decide:decision:*")) < len(model.all(Decision)) / 2

@@ -46,12 +46,12 @@ async def test_a_write_that_fails_half_way_confirms_nothing_and_stays_in_the_sta
 
 
 def test_each_failure_is_told_with_its_cause_and_passes_once_it_is_mended(stack):
-    stack.settings(max_pending_per_agent=1).up().redis.set(indexes.RANKED, "text")
+    stack.settings(max_pending_per_agent=1).up().redis.set(indexes.OPEN, "text")
 
     with pytest.raises(Queued, match="WRONGTYPE"):
         stack.agent.call("POST", "/v1/decisions", {"question": "Kept?", "options": ["A", "B"]})
-    assert indexes.RANKED in problems(stack)[0] and not stack.person.list()
-    stack.redis.delete(indexes.RANKED)
+    assert indexes.OPEN in problems(stack)[0] and not stack.person.list()
+    stack.redis.delete(indexes.OPEN)
     [kept] = eventually(stack.person.list)
 
     agent = stack.http(stack.stored["agent_token"])

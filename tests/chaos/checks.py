@@ -4,11 +4,8 @@ import json
 from collections import Counter, defaultdict
 
 from chaos import chatters
-from decide.domain.model.decision import Decision
-from decide.domain.stored import Work
 from decide.store import keys
-from decide.store.archive import streams
-from decide.store.decisions import records
+from decide.store.archive import access, streams
 from support import auditing
 
 
@@ -20,11 +17,8 @@ def owed_notices(decisions, receiver):
 
 
 async def broken_promises(client, stories, receiver):
-    stored = {each.id: each async for each in records.every(client, Decision)}
-    async for row, _ in auditing.archived(client):
-        if row.ref[0] is Decision:
-            stored[row.ref[1]] = row.record()
-    blocked = {each.id async for each in records.every(client, Work) if each.blocked_by}
+    stored = {row.id: row.decision async for row in auditing.archived_rows()}
+    blocked = set(await access.read_unchecked(lambda sql: sql.work.ids(blocked=True)))
     by_question, mail = defaultdict(list), Counter()
     for each in stored.values():
         by_question[each.question].append(each)

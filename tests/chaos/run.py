@@ -114,7 +114,9 @@ async def _come_to_rest(client, in_chat):
         report = await status.report(client, Settings())
         waiting = [each["lag"] + each["in_progress"] for each in report["queues"]]
         waiting += [each.pressed.buttons for each in in_chat]
-        waiting.append(not report["archive"]["decisions"])
+        waiting.append(
+            report["archive"]["seconds_behind"] or report["archive"]["decisions"] is None
+        )
         if not any(waiting + [each["owed"] for each in report["outbox"]]):
             return
         await asyncio.sleep(0.5)

@@ -61,7 +61,10 @@ def test_a_damaged_log_is_kept_and_reported(stack):
     stack.process.wait()
     os.truncate(log, log.stat().st_size // 2)
 
-    assert "DATA WAS LOST" in stack.up().log
+    refusal = stack.run("up", code=6).stderr
+    assert "DATA WAS LOST" in refusal and "decide doctor --recover" in refusal
+    stack.run("doctor", "--recover")
+    assert stack.up().person.get(asked.id).status == "pending"
     assert "DATA WAS LOST" in problems(stack)[0]["what"]
     assert len(list((stack.home / "redis").glob("damaged-*"))) == 2
 

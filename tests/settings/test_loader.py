@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.errors import BadSettings
 from decide.domain.model.events import Requested
 from decide.settings import loader

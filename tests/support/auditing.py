@@ -7,20 +7,31 @@ from collections import Counter
 from unittest import mock
 
 from decide.domain.model.decision import Decision
-from decide.domain.stored import Record, Work
+from decide.domain.model.events import Event
+from decide.domain.model.team import EVERYTHING
+from decide.domain.stored import Work
 from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
-from decide.store.archive import access, copying, markers
-from decide.store.decisions import indexes, reader, records
-from decide.store.server.client import Redis
+from decide.store.archive import access, changes, evicted, registry
+from decide.store.decisions import indexes, records
 from decide.store.server.connection import connect
 
 
-async def faults(client: Redis) -> list[str]:
-    decisions = {each.id: each async for each in records.every(client, Decision)}
-    work = {each.id: each async for each in records.every(client, Work)}
-    rules = [each async for each in records.every(client, Rule)]
-    everything: list[Record] = [*decisions.values(), *work.values(), *rules]
+async def archived_rows():
+    async for rows in access.pages(lambda sql, after: sql.decisions.after(after, 500)):
+        for row in rows:
+            yield row
+
+
+async def faults(client):
+    last, saved = await changes.positions(client)
+    if saved < last:
+        return ["the archive is behind"]
+    return await _of_the_indexes(client) + await _of_the_archive(client)
+
+
+async def _of_the_indexes(client):
+    everything = [each for table in (Decision, Rule) async for each in records.every(client, table)]
     wanted = {entry for each in everything for entry in indexes.entries(each)}
     indexed = {
         (key, member)
@@ -28,47 +39,51 @@ async def faults(client: Redis) -> list[str]:
         for member in await client.zrange(key, 0, -1)
     }
     found = [f"{key} lacks {member}" for key, member in wanted - indexed]
-    extra = [(key, member) for key, member in indexed - wanted if key != indexes.PROJECTS]
-    found += [f"{key} should not hold {member}" for key, member in extra]
-    blocks = {(w, each.id) for each in decisions.values() for w in each.work("blocking", "held")}
-    blocked = {(each.id, blocker) for each in work.values() for blocker in each.blocked_by}
+    return found + [f"{key} should not hold {member}" for key, member in indexed - wanted]
+
+
+async def _of_the_archive(client):
+    live = {each.id: each async for each in records.every(client, Decision)}
+    found = []
+    blocks = set()
+    totals = Counter()
+    gone = []
+    async for row in archived_rows():
+        decision = row.decision
+        events = [Event.parse(each) for each in row.history]
+        in_redis = live.pop(row.id, None)
+        promises = {
+            "differs between the stores": in_redis in (None, decision),
+            "is pending, and not in Redis": in_redis or decision.status != "pending",
+            "has events missing or doubled": [each.number for each in events]
+            == list(range(1, decision.events + 1)),
+            "was answered twice": Counter(each.name for each in events)["resolved"] <= 1,
+        }
+        found += [f"{row.id} {what}" for what, is_kept in promises.items() if not is_kept]
+        blocks |= {(work, row.id) for work in decision.work("blocking", "held")}
+        totals[decision.status] += not decision.is_a_guess
+        totals["held"] += bool(decision.work("held"))
+        gone += [] if in_redis else [(Decision, row.id)]
+    found += [f"{each} was never saved" for each in live]
+
+    work = {e.id: e async for p in access.pages(lambda s, at: s.work.after(at, 500)) for e in p}
+    in_redis = {each.id: each async for each in records.every(client, Work)}
+    gone += [(Work, e.id) for e in work.values() if e.blocked_by and e.id not in in_redis]
+    blocked = {(e.id, blocker) for e in (work | in_redis).values() for blocker in e.blocked_by}
     found += [f"{name} and {blocker} disagree on their block" for name, blocker in blocks ^ blocked]
-    for each in decisions.values():
-        events = await reader.events_of(client, each.id)
-        if [event.number for event in events] != list(range(1, each.events + 1)):
-            found.append(f"{each.id} has events missing or doubled")
-        if Counter(event.name for event in events)["resolved"] > 1:
-            found.append(f"{each.id} was answered twice")
-    return found + await archive_faults(client)
+    for start in range(0, len(gone), 1000):
+        some = gone[start : start + 1000]
+        loaded = await evicted.load(client, some)
+        unknown = set(some) - {*loaded.maybe_evicted, *loaded.in_redis}
+        found += [f"{name} would be taken for new" for _, name in unknown]
 
-
-async def archived(client):
-    """Each row of the archive that counts."""
-    async for line in copying.lines(client):
-        if line["type"] == copying.ROWS:
-            marks = await markers.of(client, [each.ref for each in line["value"]])
-            for row, marker in zip(line["value"], marks, strict=True):
-                if marker:
-                    yield row, marker
-
-
-async def archive_faults(client):
-    found, sizes, count = [], Counter(), 0
-    async for row, marker in archived(client):
-        count, record = count + 1, row.record()
-        sizes.update(key for key, _ in indexes.archived_entries(record))
-        if marker != row.marker:
-            found.append(f"the archive has another version of {record.id}")
-        if isinstance(record, Decision) and len(row.parsed_trail().history) != record.events:
-            found.append(f"{record.id} was archived with events missing or doubled")
-    if count != await client.hlen(keys.ARCHIVED):
-        found.append("the archive has lost a record")
-    counted = {
-        k: int(v) for k, v in (await client.hgetall(keys.ARCHIVED_SIZES)).items() if v != "0"
-    }
-    kept = filter(indexes.has_archived_size, sizes)
-    if counted != {markers.field_of_key(key): sizes[key] for key in kept}:
-        found.append("the sizes of the archived indexes are wrong")
+    totals["blocked_work"] = len({name for name, _ in blocks})
+    counted = await access.read_unchecked(lambda sql: sql.counts.total(EVERYTHING))
+    found += [f"the total of {name} is wrong" for name in totals if counted[name] != totals[name]]
+    saved = await access.read_unchecked(lambda sql: sql.registry.everything())
+    for key, fields in (await registry.read(client, await registry.all_keys(client))).items():
+        if saved.get(key, {}) != fields:
+            found.append(f"the archive has another {key}")
     return found
 
 

@@ -1,11 +1,14 @@
 """The workers' steps, run one at a time against a Redis."""
 
+import time
+
 from decide.beads.worker import BeadWorker
 from decide.domain.model.team import Sight
 from decide.domain.stored import Receipt
 from decide.notifier import planner
 from decide.settings.model import Settings
 from decide.store import keys
+from decide.store.archive import consistency, eviction, saving
 from decide.store.decisions import reader, records
 from decide.store.notices import mailboxes
 from decide.store.queues.consumer import Consumer
@@ -19,6 +22,12 @@ class Store:
         self.consumer = self.bead_consumer("one")
         self.events = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, "one")
 
+    @classmethod
+    async def empty(cls, client):
+        await client.flushdb()
+        await consistency.enforce(client)
+        return cls(client)
+
     def bead_consumer(self, name, **options):
         streams = [keys.COMMANDS, keys.REQUESTS]
         return Consumer(self.redis, streams, keys.BEADS_GROUP, name, **options)
@@ -27,11 +36,24 @@ class Store:
         await self.redis.xadd(keys.COMMANDS, {"json": sent.model_dump_json()})
         return sent
 
-    async def drain(self):
+    async def save(self):
+        while await saving.save(self.redis, await consistency.enforce(self.redis)):
+            pass
+
+    async def evict(self):
+        """Takes out of Redis all that may leave it."""
+        await self.save()
+        position = 0
+        while position is not None:
+            position = await eviction.sweep(self.redis, position, time.time() + 60)
+
+    async def drain(self, save=True):
         while entries := await self.consumer.read(None):
             await self.worker.process(entries)
         while entries := await self.events.read(None):
             await planner.plan(self.redis, entries, self.settings)
+        if save:
+            await self.save()
 
     async def receipt(self, sent):
         return await records.get(self.redis, Receipt, sent.id)

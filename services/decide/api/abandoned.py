@@ -7,7 +7,7 @@ during which this process or Redis was away is therefore never held against an a
 import time
 
 from decide.domain.handlers.abandonment import Abandon
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import reader
 from decide.store.notices.waiters import Waiters
 from decide.store.operations import heartbeats
 from decide.store.queues import commands
@@ -25,7 +25,7 @@ class Abandoned:
 
     async def step(self) -> None:
         earlier, self._missed = self._missed, {}  # If Redis fails below, the counts start again.
-        ids = await reader.ids_in(self._client, indexes.WHILE_WAITING)
+        ids = await reader.asked_while_waiting(self._client)
         seen = await self._waiters.of(ids, time.time())
         missed = {each: earlier.get(each, 0) + 1 for each in ids if not seen[each].waiting}
         gone = [each for each, looks in missed.items() if looks >= _LOOKS_MISSED]

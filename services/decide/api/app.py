@@ -26,14 +26,13 @@ from decide.api.routes import (
     work,
 )
 from decide.api.watcher import Watcher
-from decide.process import forever, patiently
+from decide.runtime.process import forever, patiently
 from decide.settings import live
 from decide.settings.environment import environment
+from decide.store import startup
 from decide.store.notices import waiters
 from decide.store.queues.gateway import Gateway
 from decide.store.server.batching import BatchingRedis
-from decide.store.server.connection import connect
-from decide.store.server.health import must_be_fit
 from decide.store.work.graph import GraphCache
 from decide.web import site
 
@@ -70,7 +69,7 @@ class _Server(uvicorn.Server):
 async def run(
     redis_url: str, listener: socket.socket, certificate: str | None, key: str | None
 ) -> None:
-    async with connect(redis_url, BatchingRedis) as client:
+    async with startup.open_store(redis_url, BatchingRedis) as client:
         watcher = Watcher(client)
         service = Service(
             client,
@@ -98,7 +97,7 @@ async def run(
         server.watcher = service.watcher
 
         async def background() -> None:
-            await patiently(lambda: must_be_fit(client))
+            await patiently(lambda: startup.prepare(client))
             await asyncio.gather(
                 forever(service.callers.listen),
                 forever(service.gateway.listen),

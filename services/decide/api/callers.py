@@ -55,9 +55,8 @@ class Callers:
         # What is learnt across a `forget` lands in the collections that were dropped.
         known, valid, key = self._known, self._valid, (token, address, fallback)
         if key not in known:
-            credential, settings = await asyncio.gather(
-                credentials.look_up(self._client, token), self.staffing.current()
-            )
+            settings = await self.staffing.current()  # First, since it says if the store is paused.
+            credential = await credentials.look_up(self._client, token)
             actor = credentials.identify(settings.team, credential, address, fallback, "api")
             known[key] = credential, actor
             valid.add(credential.id)
@@ -66,7 +65,6 @@ class Callers:
     async def must_still_be_valid(self, credential: Credential) -> None:
         self._forget_if_old()
         if credential.id not in (valid := self._valid):
-            await asyncio.gather(
-                credentials.still_valid(self._client, credential), self.staffing.current()
-            )
+            await self.staffing.current()
+            await credentials.still_valid(self._client, credential)
             valid.add(credential.id)

@@ -8,7 +8,6 @@ from fastapi import Depends, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
 
-from decide import waiting_calls
 from decide.api.callers import Callers
 from decide.api.watcher import Watcher
 from decide.domain import json_values
@@ -23,11 +22,12 @@ from decide.domain.model.team import Sight, Team
 from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
-from decide.store.decisions import queries
+from decide.store.decisions import short_ids
 from decide.store.notices.waiters import Waiters
 from decide.store.queues.gateway import Gateway, outcome_json
 from decide.store.server.client import Redis
 from decide.store.work.graph import GraphCache
+from decide.use_cases import submitting
 
 _PATHS_READ_EXACTLY = ("/v1/decisions", "/v1/reports", "/v1/rules")
 """The routes whose bodies can hold a call's arguments, a value or metadata."""
@@ -80,7 +80,7 @@ class Call:
 
     async def find(self, decision_id: str) -> Decision:
         """The decision that an ID or part of one names, if the caller may see it."""
-        return await queries.find(self.redis, self.sight, decision_id)
+        return await short_ids.find(self.redis, self.sight, decision_id)
 
     async def renew(self) -> None:
         """Refuses a caller whose access has ended during a long call, and notes a new role."""
@@ -97,31 +97,26 @@ class Call:
 
     async def submit(self, command: Command) -> Outcome:
         """Has a command applied as this caller, under the idempotency key in the headers."""
-        gateway, headers = self.service.gateway, self.request.headers
+        gateway = self.service.gateway
+        headers = self.request.headers
         # A question's own key lasts for ever, and the rules deal with it.
         if not isinstance(command, Ask) and (key := headers.get("idempotency-key")):
-            return await gateway.submit(self.actor, command, key)
-        return await gateway.submit(
-            self.actor, command, headers.get("decide-request-id"), brief=True
+            return await submitting.submit(gateway, self.actor, command, key)
+        return await submitting.submit(
+            gateway, self.actor, command, headers.get("decide-request-id"), brief=True
         )
 
     async def change(self, kind: type[Change], decision_id: str, **fields: Any) -> Response:
         """Acts on the decision that an ID or part of one names, and replies with its record."""
         self.must_have_the_role(kind)
         command = kind(
-            decision_id=await queries.full_id(self.redis, self.sight, decision_id), **fields
+            decision_id=await short_ids.full_id(self.redis, self.sight, decision_id), **fields
         )
         # A person's own answer skips the extra read, and is checked by the worker alone.
         if fields.get("authority") != "person" and dispatch.has_decision_check(command):
             decision = await self.find(command.decision_id)
             dispatch.must_pass_decision_check(self.actor, command, decision)
-        outcome = await self.submit(command)
-        await self.answer_waiting_calls(outcome)
-        return reply(outcome_json(outcome))
-
-    async def answer_waiting_calls(self, outcome: Outcome) -> list[str]:
-        """If a command made a rule, has it answer the actions that wait, and gives their IDs."""
-        return await waiting_calls.answer(self.redis, self.service.gateway, self.actor, outcome)
+        return reply(outcome_json(await self.submit(command)))
 
     def must_have_the_role(self, kind: type[Command]) -> None:
         """Applies the command's own rule on roles, before any other work is done for the call."""

@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from decide.api.context import Call
 from decide.domain import limits
 from decide.domain.errors import BadInput
+from decide.domain.model.decision import Decision
 from decide.domain.views import adr, audit, checkpoints
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.store.decisions import queries
@@ -25,7 +26,7 @@ async def response(call: Call, query: queries.Query, format_: Format) -> Respons
     if format_ == "csv":
         headers = _saved_as("decisions.csv")
         return StreamingResponse(_audit(call, query), 200, headers, "text/csv; charset=utf-8")
-    records = [each async for each in _at_most(limits.ADRS_AT_ONCE, _records(call, query))]
+    records = await _for_adrs(call, query)
     archive = await asyncio.to_thread(_archive, records)
     return Response(archive, 200, _saved_as("decisions.zip"), "application/zip")
 
@@ -34,31 +35,33 @@ def _saved_as(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
 
 
-async def _records(call: Call, query: queries.Query) -> AsyncIterator[DecisionJson]:
-    written = set()
-    async for decision in queries.every_match(call.redis, call.sight, query):
-        if decision.id not in written:
-            written.add(decision.id)
-            yield decision_json(decision)
+async def _pages(call: Call, query: queries.Query) -> AsyncIterator[list[Decision]]:
+    """Every decision that matches, each once."""
+    written = set[str]()
+    async for page in queries.every_match(call.redis, call.sight, query):
+        yield [each for each in page if each.id not in written]
+        written.update(each.id for each in page)
 
 
 async def _audit(call: Call, query: queries.Query) -> AsyncIterator[str]:
+    def lines(page: list[Decision]) -> str:
+        return "".join(line for each in page for line in audit.lines(decision_json(each)))
+
     yield audit.header()
-    async for record in _records(call, query):
-        # Masking a large record takes long, and other callers are served meanwhile.
-        yield await asyncio.to_thread("".join, audit.lines(record))
+    async for page in _pages(call, query):
+        yield await asyncio.to_thread(lines, page)  # Other callers are served meanwhile.
 
 
-async def _at_most(most: int, records: AsyncIterator[DecisionJson]) -> AsyncIterator[DecisionJson]:
-    count = 0
-    async for record in records:
-        if checkpoints.decided_something(record):
-            if (count := count + 1) > most:
-                raise BadInput(
-                    f"An archive holds at most {most:,} decisions. Narrow the filters, or run "
-                    "`decide export --format adr`."
-                )
-            yield record
+async def _for_adrs(call: Call, query: queries.Query) -> list[DecisionJson]:
+    records: list[DecisionJson] = []
+    async for page in _pages(call, query):
+        records += filter(checkpoints.decided_something, map(decision_json, page))
+        if len(records) > limits.ADRS_AT_ONCE:
+            raise BadInput(
+                f"An archive holds at most {limits.ADRS_AT_ONCE:,} decisions. Narrow the filters, "
+                "or run `decide export --format adr`."
+            )
+    return records
 
 
 def _archive(records: list[DecisionJson]) -> bytes:

@@ -61,10 +61,12 @@ class _Snapshot(Collector):
             ("dead_letters", "Entries that could not be applied.", status["dead_letters"]),
             ("bridge_lag", "Decisions not yet in Beads.", sum(e["lag"] for e in status["bridge"])),
             ("archived_decisions", "Decisions in the archive.", status["archive"]["decisions"]),
+            ("archive_lag_seconds", "Age of what is unsaved.", status["archive"]["seconds_behind"]),
             ("redis_memory_bytes", "Memory that Redis uses.", status["memory"]["used_bytes"]),
             ("problems", "Problems that `decide status` lists.", len(status["problems"])),
         ):
-            yield _family(name, about, "", {"": value})
+            if value is not None:
+                yield _family(name, about, "", {"": value})
 
     def _counters(self) -> Iterator[Metric]:
         totals = self._totals

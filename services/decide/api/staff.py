@@ -2,7 +2,6 @@
 
 import time
 
-from decide import offboarding
 from decide.api.context import Call
 from decide.domain.errors import BadInput
 from decide.domain.model import names
@@ -14,6 +13,7 @@ from decide.settings.model import Settings
 from decide.store.access import credentials, grants, people, sign_ins
 from decide.store.notices import sign_in_mail
 from decide.store.rules import listing
+from decide.use_cases import offboarding
 
 
 def person_json(settings: Settings, person: Person) -> PersonJson:

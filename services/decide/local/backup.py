@@ -2,42 +2,16 @@
 
 import os
 import tempfile
-import time
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from decide.cli import flags
 from decide.cli.common import note, show
-from decide.client import BadInput, NotAllowed
-from decide.client.identity import agent_mark
+from decide.client import BadInput
 from decide.domain.text import counted
-from decide.local.direct import on_redis
-
-
-class _Progress:
-    """Says on stderr how far it has got, once it has taken a second."""
-
-    def __init__(self) -> None:
-        self._said_at = time.monotonic()
-
-    def __call__(self, step: str, count: int) -> None:
-        if time.monotonic() - self._said_at >= 1:
-            self._said_at = time.monotonic()
-            note(f"{step}: {count:,}")
-
-
-def _on_the_store(action: Callable[[Any], Awaitable[int]]) -> int:
-    from decide.local import up
-
-    if mark := agent_mark():
-        raise NotAllowed(
-            f"Only an operator does this, and {mark} marks this process as an agent's."
-        )
-    with up.any_redis() as url:
-        return on_redis(action, url)
+from decide.local.direct import as_operator
+from decide.store.progress import once_a_second
 
 
 @click.command()
@@ -55,7 +29,7 @@ def backup(file: Path, as_json: bool) -> None:
             draft = Path(folder) / "draft"
             draft.touch(0o600)
             with draft.open("wb") as target:
-                count = _on_the_store(lambda redis: copying.write(redis, target, _Progress()))
+                count = as_operator(lambda redis: copying.write(redis, target, once_a_second(note)))
                 target.flush()
                 os.fsync(target.fileno())
             draft.replace(file)
@@ -72,5 +46,5 @@ def restore(file: Path, as_json: bool) -> None:
     """Load a backup into an empty store."""
     from decide.store.operations import restore as loading
 
-    count = _on_the_store(lambda redis: loading.load(redis, file, _Progress()))
+    count = as_operator(lambda redis: loading.load(redis, file, once_a_second(note)))
     show({"decisions": count}, as_json, lambda _: [f"✓ Restored {counted(count, 'decision')}"])

@@ -19,7 +19,7 @@ _port = click.IntRange(0, 65535)
 def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
     import uvloop
 
-    from decide import logs
+    from decide.runtime import logs
     from decide.settings.environment import environment
 
     variables = environment()

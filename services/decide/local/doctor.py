@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from decide.cli import flags
-from decide.cli.common import note, show
-from decide.client.identity import agent_mark
-from decide.domain.errors import ArchiveDown, Conflict, NotAllowed, Unreachable
+from decide.cli.common import show
+from decide.domain.errors import Unreachable
 from decide.domain.model.kinds import URGENCIES
+from decide.local import recovery
 from decide.local.direct import on_redis
 
 if TYPE_CHECKING:
@@ -27,21 +27,27 @@ _TEST = "decide: a test"
 
 @click.command()
 @click.option("--send", "--test", is_flag=True, help="Also send a test to each contact.")
-@click.option("--forget-archive", is_flag=True, help="Give up a lost archive, and begin a new one.")
+@click.option(
+    "--recover",
+    is_flag=True,
+    help="Make Redis and the archive agree, after one was lost or is older.",
+)
 @flags.as_json
-def doctor(send: bool, forget_archive: bool, as_json: bool) -> int:
+def doctor(send: bool, recover: bool, as_json: bool) -> int:
     """Check the settings, and show where each event would go."""
-    from decide import logs, recipients
+    from decide.delivery import recipients
     from decide.domain.model import events
     from decide.domain.model.people import Roster
     from decide.local import settings_warnings
+    from decide.runtime import logs
     from decide.settings import home, loader
     from decide.settings.environment import environment
     from decide.store.access import roster
     from decide.store.notices import outbox
 
-    if forget_archive:
-        _forget_the_archive()
+    if recover:
+        recovery.run(as_json)
+        return 0
     logs.configure("doctor", "error")
     folder = home.settings_folder()
     texts = loader.read(folder)
@@ -87,28 +93,6 @@ def _on_any_redis(action: Callable[[Redis], Awaitable[T]]) -> T | None:
         with suppress(Unreachable):
             return on_redis(action, url)
     return None
-
-
-def _forget_the_archive() -> None:
-    from decide.local import up
-    from decide.store.archive import access, adoption
-
-    async def forget(client: Redis) -> None:
-        try:
-            await access.read(client, lambda _: None)
-        except ArchiveDown as error:
-            note(str(error))
-            click.confirm("Give up every archived decision for good?", abort=True, err=True)
-            await adoption.forget(client)
-        else:
-            raise Conflict("The archive works, so nothing was forgotten.")
-
-    if mark := agent_mark():
-        raise NotAllowed(
-            f"Only an operator does this, and {mark} marks this process as an agent's."
-        )
-    with up.any_redis() as url:
-        on_redis(forget, url)
 
 
 def _send_tests(settings: Settings, urls: dict[str, str]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.model.events import Requested
 from decide.domain.model.kinds import URGENCIES
 from decide.settings import home

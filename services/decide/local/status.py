@@ -51,7 +51,10 @@ def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
 
 async def _report(redis: Redis) -> StatusJson:
     from decide.store.operations import status as store_status
+    from decide.store.server import pauses
 
+    if await pauses.kind(redis):
+        await pauses.must_not_be_paused(redis)
     return await store_status.report(redis, await with_people(redis))
 
 

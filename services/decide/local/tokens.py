@@ -71,18 +71,16 @@ def revoke_token(name: str, keep_newest: bool, as_json: bool) -> None:
 
 
 async def _create(redis: Redis, new: dict[str, Any]) -> TokenJson:
-    from decide.store.access import grants, roster
+    from decide.store.access import grants
 
-    await roster.adopt_token_holders(redis)
     return await grants.create(redis, **new)
 
 
 async def _revoke(redis: Redis, name: str, keep_newest: bool) -> list[TokenJson]:
-    from decide import offboarding
-    from decide.store.access import grants, roster
+    from decide.store.access import grants
     from decide.store.access.access_log import OPERATOR
+    from decide.use_cases import offboarding
 
-    await roster.adopt_token_holders(redis)
     team = (await with_people(redis)).team
     gone = await grants.revoke(
         redis, name, by=OPERATOR, contacts=team.contacts, keep_newest=keep_newest

@@ -19,10 +19,17 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from decide import logs
-from decide.cli.common import say
+from decide.cli.common import note, say
 from decide.client.identity import runtime_mark
-from decide.domain.errors import BadSettings, Conflict, DecideError, Unauthenticated, Unreachable
+from decide.domain.errors import (
+    ArchiveDown,
+    BadSettings,
+    Conflict,
+    DecideError,
+    Paused,
+    Unauthenticated,
+    Unreachable,
+)
 from decide.domain.model.kinds import WORKERS
 from decide.domain.model.names import OWNER, Role
 from decide.local import redis_server, settings_warnings
@@ -30,15 +37,18 @@ from decide.local.listener import DEFAULT_PORT, LISTENER_VARIABLE, listen
 from decide.local.redis_log import Damage, RedisLog
 from decide.local.supervisor import Child, Supervisor, end_leftovers
 from decide.local.watchdog import Watchdog, is_among
+from decide.runtime import logs
 from decide.settings import home
 from decide.settings.environment import ARCHIVE_VARIABLE, archive_url, environment, own_archive_url
 from decide.settings.live import LAST_GOOD_VARIABLE, LiveSettings
+from decide.store import startup
 from decide.store.access import credentials, grants, roster, sign_ins
+from decide.store.archive import access, consistency
 from decide.store.operations import heartbeats
 from decide.store.server import faults
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES, connect
-from decide.store.server.health import is_up, must_be_fit
+from decide.store.server.health import is_up
 
 _LONGEST_SOCKET_PATH = 100
 _TICK = 0.05
@@ -112,6 +122,7 @@ def _is_running() -> bool:
 def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[], None]:
     """Starts everything, and returns what has to be called often to keep it running."""
     folder, variables = home.folder(), environment()
+    _use_own_archive()
     _lock(folder, cleanup)
     end_leftovers()
     (folder / "settings").mkdir(exist_ok=True)
@@ -129,11 +140,14 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     redis_url = variables.redis_url or _start_redis(supervisor, folder / "redis", cleanup)
     cleanup.callback(redis_log.note_lengths, now=True)
     cleanup.callback(supervisor.stop)
-    _use_own_archive()
     patience = _WAIT_FOR_OUTSIDE_REDIS if variables.redis_url else float("inf")
-    tokens = _once_ready(supervisor, redis_url, lambda client: _tokens(client, stored), patience)
     if damage:
         _once_ready(supervisor, redis_url, partial(_report, damage=damage), patience)
+    try:
+        tokens = _once_ready(supervisor, redis_url, partial(_tokens, stored=stored), patience)
+    except Paused as error:
+        raise Paused(f"{damage.what} {error}" if damage else str(error)) from None
+    access.close()
     cleanup.callback(home.write, home.SERVICE, {**tokens, "port": port})
     public_url = variables.public_url or url
     addresses = {"port": port, "url": url, "public_url": public_url, "redis_url": redis_url}
@@ -155,11 +169,7 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
 
     def start_workers() -> None:
         started, current = {each.name for each in supervisor.children}, settings.current()
-        is_needed = {
-            "chat": current.platforms,
-            "bridge": current.beads.roots,
-            "archive": archive_url(),
-        }
+        is_needed = {"chat": current.platforms, "bridge": current.beads.roots}
         for role in WORKERS:
             if role not in started and is_needed.get(role, True):
                 supervisor.start(Child(role, [*program, "worker", role], inherited))
@@ -211,6 +221,7 @@ def any_redis() -> Iterator[str]:
 
 def _use_own_archive() -> None:
     os.environ[ARCHIVE_VARIABLE] = os.environ.get(ARCHIVE_VARIABLE) or own_archive_url()
+    archive_url()  # This refuses `none`.
 
 
 async def _report(client: Redis, damage: Damage) -> bool:
@@ -263,6 +274,8 @@ def _once_ready(
         try:
             if result := asyncio.run(connected()):
                 return result
+        except (ArchiveDown, Paused):
+            raise
         except OUTAGES as error:
             cause = f"Redis does not answer ({error})"
         time.sleep(_TICK)
@@ -280,8 +293,8 @@ async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
             return made["token"]
         return str(stored[key])
 
-    await must_be_fit(client)
-    await roster.adopt_token_holders(client)
+    await consistency.enforce_after_a_restart(client)
+    await startup.prepare(client, note)
     return {
         "person_token": await kept_or_new("person_token", OWNER, "admin", None),
         "agent_token": await kept_or_new("agent_token", "local/agents", "agent", "*"),

@@ -8,7 +8,6 @@ import time
 
 from fastapi import Request, Response
 
-from decide.answering import answer_for
 from decide.api.context import Service, service_of
 from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
 from decide.domain.handlers import permissions, safety
@@ -18,7 +17,8 @@ from decide.domain.model.bodies import NewComment
 from decide.domain.model.decision import Decision
 from decide.domain.validation import parse
 from decide.store.access import answer_links
-from decide.store.decisions import queries, related
+from decide.store.decisions import related, short_ids
+from decide.use_cases.answering import answer_for
 from decide.web.forms import Draft, fields, number_in
 from decide.web.pages import page, page_router, redirect
 
@@ -47,7 +47,7 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
         channel="link",
     )
     actor = team.current(actor, time.time())
-    return await queries.find(service.redis, team.sight(actor), link.decision_id), actor
+    return await short_ids.find(service.redis, team.sight(actor), link.decision_id), actor
 
 
 @router.get("/a/{token}")

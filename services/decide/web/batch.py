@@ -5,12 +5,12 @@ from typing import Any
 
 from fastapi import Response
 
-from decide import batches
 from decide.api.context import Call
 from decide.domain.errors import BadInput
 from decide.domain.model import options, previews
 from decide.domain.model.decision import Decision
 from decide.domain.validation import parse
+from decide.use_cases import batches
 from decide.web import forms, news, rows
 from decide.web.pages import page_router
 from decide.web.sessions import Visitor, framed

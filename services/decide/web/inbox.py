@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi import Response
 
-from decide import waiting_calls
 from decide.api.context import Call
 from decide.domain import limits
 from decide.domain.model.decision import Decision
@@ -14,6 +13,7 @@ from decide.store.decisions.inbox_views import Listing, View
 from decide.store.rules import listing as rule_listing
 from decide.store.rules import suggestions
 from decide.store.server.connection import now
+from decide.use_cases import waiting_calls
 from decide.web import news, rows
 from decide.web.forms import Draft
 from decide.web.pages import page, page_router

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from fastapi import Response
 
-from decide.answering import answer_for
 from decide.api.context import Call
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
 from decide.domain.handlers.assignees import Assign
@@ -20,6 +19,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.question import checked_assignees
 from decide.domain.text import counted
 from decide.domain.validation import parse
+from decide.use_cases.answering import answer_for
 from decide.web import forms, inbox, news, rows, second_step
 from decide.web.forms import Draft
 from decide.web.pages import page_router, redirect
@@ -92,12 +92,12 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
         decision = await call.find(decision.id)
         typed = {"draft": draft, "comment": given.get("text", "")}
         return await inbox.render(call, decision, error.status, problem=str(error), **typed)
-    also_answered = await call.answer_waiting_calls(outcome)
     if outcome.decision and inbox.wants_only_the_pane(call):
         result = news.result(outcome.decision, verb, call.actor)
         if outcome.receipt.rule_id:
             made = counted(len(outcome.decision.made_rules), "rule")
-            result += f" · {made} made, and {counted(len(also_answered), 'other call')} answered"
+            others = counted(len(outcome.also_answered), "other call")
+            result += f" · {made} made, and {others} answered"
         return await inbox.render(call, outcome.decision, result=result)
     return redirect(f"/d/{outcome.receipt.decision_id}{rows.query_of(rows.view_of(call))}")
 

@@ -6,6 +6,7 @@ from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, Revok
 from decide.domain.model.rule_bodies import NewRule
 from decide.domain.validation import parse
 from decide.store.rules import listing, suggestions
+from decide.use_cases.submitting import submit
 from decide.web import forms
 from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor, framed
@@ -23,7 +24,7 @@ async def rules(call: Visitor, changed: str = "") -> Response:
         active=[each for each in found if each["status"] == "active"],
         ended=[each for each in found if each["status"] != "active"],
         changed=next((each for each in found if each["id"] == changed), None),
-        suggested=await suggestions.found(call.redis, call.team, call.sight),
+        suggested=await suggestions.hints(call.redis, call.team, call.sight),
     )
 
 
@@ -36,8 +37,7 @@ async def answer_suggestion(call: Visitor) -> Response:
         await call.service.gateway.submit(call.actor, DismissSuggestion(rule=rule))
         return redirect("/rules")
     rule = parse(NewRule, dict(rule) | {"duration": forms.duration_in(given.get("duration", ""))})
-    outcome = await call.service.gateway.submit(call.actor, AddRule(rule=rule), given.get("once"))
-    await call.answer_waiting_calls(outcome)
+    outcome = await submit(call.service.gateway, call.actor, AddRule(rule=rule), given.get("once"))
     return redirect(f"/rules?changed={outcome.receipt.rule_id}")
 
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Coroutine
 
 import structlog
 
-from decide import recipients
-from decide.delivery import pacing
+from decide.delivery import pacing, recipients
 from decide.delivery.pacing import Failure, Notice
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery

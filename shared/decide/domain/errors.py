@@ -88,6 +88,18 @@ class ArchiveDown(Unreachable):
     code = "archive-down"
 
 
+class ArchiveOvertaken(ArchiveDown):
+    """Another process wrote to the archive first. Read again, and repeat the write."""
+
+    code = "archive-overtaken"
+
+
+class Paused(Unreachable):
+    """The store is being restored or upgraded, or has to be recovered."""
+
+    code = "paused"
+
+
 class NoAnswer(DecideError):
     """The time ran out. The question still stands."""
 

@@ -10,7 +10,7 @@ from decide.domain import limits
 from decide.domain.errors import BadSettings
 from decide.domain.fields import Identifier
 
-FORMAT = 3
+FORMAT = 4
 """The version of the stored format that this release writes."""
 
 _CANONICAL = json.JSONEncoder(sort_keys=True)
@@ -46,8 +46,8 @@ class Versioned(BaseModel, frozen=True):
 
     def stored(self) -> str:
         """Its JSON. Fields that have their default are left out, so defaults must never change."""
-        current = self if self.format == FORMAT else self.but(format=FORMAT)
-        return f'{{"format":{FORMAT},{current.model_dump_json(exclude_defaults=True)[1:]}'
+        fields = self.model_dump_json(exclude_defaults=True, exclude={"format"})
+        return f'{{"format":{FORMAT},{fields[1:]}'
 
 
 class Record(Versioned, frozen=True):
@@ -64,15 +64,31 @@ class Work(Record, frozen=True):
 
     blocked_by: tuple[str, ...] = ()
     changed_at: float
+    is_deleted: bool = False
+    """Whether it no longer exists in Beads, and so is neither blocked nor ready."""
 
 
 class Pointer(Record, frozen=True):
-    """Leads from an idempotency key, or a pending request's fingerprint, to its decision."""
+    """Leads from an idempotency key to its decision, for ever."""
 
     table: ClassVar[str] = "pointer"
 
     decision_id: str
     fingerprint: str
+
+
+class PendingRequest(Record, frozen=True):
+    """Leads from the fingerprint of a request to its decision, while that is pending."""
+
+    table: ClassVar[str] = "pending-request"
+
+    decision_id: str
+
+
+class UsedId(Record, frozen=True):
+    """Says that a decision's ID may be taken. The store can tell without asking the archive."""
+
+    table: ClassVar[str] = "used-id"
 
 
 class Topic(Record, frozen=True):

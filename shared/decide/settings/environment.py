@@ -57,15 +57,23 @@ def environment() -> Environment:
         raise BadSettings(explain(found)) from None
 
 
-ARCHIVE_VARIABLE, ARCHIVE_FILE, NO_ARCHIVE = "DECIDE_ARCHIVE_URL", "archive.sqlite", "none"
+ARCHIVE_VARIABLE = "DECIDE_ARCHIVE_URL"
+_ARCHIVE_FILE = "archive.sqlite"
 
 
 def own_archive_url() -> str:
-    return f"sqlite:///{home.folder() / ARCHIVE_FILE}"
+    return f"sqlite:///{home.folder() / _ARCHIVE_FILE}"
 
 
-def archive_url() -> str | None:
-    """The URL in DECIDE_ARCHIVE_URL, or else that of any archive which `decide up` has made."""
-    if named := os.environ.get(ARCHIVE_VARIABLE, "").strip():
-        return None if named.lower() == NO_ARCHIVE else named
-    return own_archive_url() if (home.folder() / ARCHIVE_FILE).exists() else None
+def archive_url() -> str:
+    """The URL in DECIDE_ARCHIVE_URL, or else that of the archive which `decide up` has made."""
+    named = os.environ.get(ARCHIVE_VARIABLE, "").strip()
+    if named and named.lower() != "none":
+        return named
+    if not named and (home.folder() / _ARCHIVE_FILE).exists():
+        return own_archive_url()
+    raise BadSettings(
+        "decide keeps its record in an SQL database, the archive. Set DECIDE_ARCHIVE_URL for every "
+        "process, to sqlite:////PATH/archive.sqlite or postgresql://USER@HOST/NAME, and run "
+        "`decide worker archive` too. `decide up` does both if the variable is not set."
+    )

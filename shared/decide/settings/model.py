@@ -235,7 +235,7 @@ class Settings(Input):
     reminder_ladder: ByUrgency[list[Actions]] = ByUrgency[list[Actions]]()
     max_reminders: int = Field(3, ge=0, le=MOST_REMINDERS)
     group_wait: Seconds = 10.0
-    archive_after: Annotated[Seconds, Field(ge=1)] = 7 * DAY
+    archive_after: Annotated[Seconds, Field(ge=1)] = 15 * 60
     max_pending_per_agent: int = Field(20_000, ge=1)
     max_backlog: int = Field(10_000, ge=1)
     contacts: dict[Annotated[str, AfterValidator(_contact_name)], Contact] = {}

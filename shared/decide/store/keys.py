@@ -1,6 +1,7 @@
-"""The name of every key. docs/storage.md describes what each holds."""
+"""The name of every key. docs/internals/storage.md describes what each holds."""
 
 from decide.domain.handlers.ledger import Ref
+from decide.domain.model.decision import ID_PREFIX
 
 PREFIX = "decide:"
 
@@ -21,6 +22,7 @@ PRIVATE_PROJECTS = "decide:private-projects"
 AWAY = "decide:away"
 RULE_USES = "decide:rule-uses"
 RULES_LAST_USED = "decide:rules-last-used"
+NEW_RULES = "decide:new-rules"
 GRAPH = "decide:graph"
 GRAPH_VERSION = "decide:graph-version"
 GRAPH_CHANGES = "decide:graph-changes"
@@ -34,33 +36,47 @@ FAULTS = "decide:faults"
 PROBLEMS_NOTICED = "decide:problems-noticed"
 LAST_SEEN = "decide:workers-last-seen"
 
-ARCHIVE = "decide:archive:state"
-ARCHIVED = "decide:archive:markers"
-ARCHIVED_SIZES = "decide:archive:sizes"
-IN_BOTH = "decide:archive:in-both"
-"""The decisions in Redis that also have a row in the archive, which does not count."""
-ADOPTING = "decide:archive:adopting"
-OF_THE_ARCHIVE = (ARCHIVE, ARCHIVED, ARCHIVED_SIZES, IN_BOTH, ADOPTING)
+STORE_ID = "decide:archive:store-id"
+CHECKED_RUN = "decide:archive:checked-run"
+CHANGES = "decide:archive:changes"
+POSITIONS = "decide:archive:positions"
+LAST_CHANGED = "decide:archive:last-changed"
+EVICTED = "decide:archive:evicted"
+SAVE_WANTED = "decide:archive:save-wanted"
+BACKUP_LEASE = "decide:archive:backup-lease"
+MAINTENANCE_LEASE = "decide:archive:maintenance-lease"
 ARCHIVED_STREAMS = "decide:archived-streams"
-ARCHIVE_LEASE = "decide:archive:lease"
-
 FENCE = "decide:fence"
-RESTORING = "decide:restoring"
+PAUSED = "decide:paused"
+UPGRADING_FROM = "decide:upgrading-from"
 SCRATCH = "decide:scratch:"
-PASSING = (
-    *(
-        WORKERS,
-        FENCE,
-        RESTORING,
-        SCRATCH,
-        BRIDGE_HEALTH,
-        FAULTS,
-        PROBLEMS_NOTICED,
-        "decide:archive:",
-    ),
-    *("decide:index:", "decide:outbox-gate:", "decide:bridge-lease:", GRAPH_CHANGES),
+
+NOT_BACKED_UP = (
+    WORKERS,
+    FENCE,
+    PAUSED,
+    SCRATCH,
+    BRIDGE_HEALTH,
+    FAULTS,
+    PROBLEMS_NOTICED,
+    GRAPH_CHANGES,
+    "decide:archive:",
+    "decide:index:",
+    "decide:outbox-gate:",
+    "decide:bridge-lease:",
 )
-"""The starts of keys that no backup holds: they are derived, or belong to running processes."""
+"""Keys that start with these are derived, or belong to running processes."""
+
+REGISTRY_HASHES = (CREDENTIALS, ROSTER, PRIVATE_PROJECTS, AWAY)
+REGISTRY_PREFIXES = ("decide:rule:", "decide:rule-list:", "decide:topic:")
+"""The registry is what Redis keeps for ever and the archive copies: people, tokens and rules."""
+
+DECISION_PARTS = ("history", "deliveries", "attention", "pointers")
+"""The kinds of key that lie beside a decision's record, and leave Redis with it."""
+
+_SAVED_KEYS = frozenset((*REGISTRY_HASHES, PEOPLE, MEMBERSHIP))
+_SAVED_PREFIXES = ("decide:decision:", "decide:work:", "decide:pointer:", *REGISTRY_PREFIXES)
+_PART_PREFIXES = tuple(f"decide:{each}:{ID_PREFIX}" for each in DECISION_PARTS)
 
 BEADS_GROUP = "beads"
 NOTIFIER_GROUP = "notifier"
@@ -69,6 +85,17 @@ BRIDGE_GROUP = "bridge"
 
 def record(ref: Ref) -> str:
     return f"decide:{ref[0].table}:{ref[1]}"
+
+
+def id_in(record_key: str) -> str:
+    return record_key.split(":", 2)[2]
+
+
+def saved_as(key: str) -> str | None:
+    """The key that the archive must save again after a write to this one, if there is any."""
+    if key.startswith(_PART_PREFIXES):
+        return f"decide:decision:{id_in(key)}"
+    return key if key.startswith(_SAVED_PREFIXES) or key in _SAVED_KEYS else None
 
 
 def index(name: str) -> str:
@@ -81,6 +108,10 @@ def history(decision_id: str) -> str:
 
 def deliveries(decision_id: str) -> str:
     return f"decide:deliveries:{decision_id}"
+
+
+def pointers(decision_id: str) -> str:
+    return f"decide:pointers:{decision_id}"
 
 
 def activity(day: int | str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.handlers import deadlines, reminders
 from decide.domain.handlers.comments import AddComment

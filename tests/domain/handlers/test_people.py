@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.errors import BadInput, DecideError, NotAllowed, NotFound, Unauthenticated
 from decide.domain.handlers import stranded
 from decide.domain.handlers.assignees import Assign

@@ -220,7 +220,9 @@ def test_a_new_rule_answers_a_waiting_call_unless_something_has_changed(world):
     world.policy = replace(world.policy, never_auto=("secret",))
     world.rule(prefix="ls")
 
-    after = [world.do(ApplyRules(decision_id=each.id)) for each in (plain, discussed, matched)]
+    after = [
+        world.do(ApplyRules(decision_id=each.id), SERVICE) for each in (plain, discussed, matched)
+    ]
 
     assert [each.status for each in after] == ["resolved", "pending", "pending"]
     assert not after[0].ruled_at_once

@@ -1,6 +1,6 @@
 import pytest
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.handlers.assignees import Assign
 from decide.domain.handlers.cancellations import Cancel

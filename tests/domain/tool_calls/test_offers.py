@@ -6,6 +6,7 @@ from decide.domain.errors import BadInput
 from decide.domain.handlers.redaction import Redact
 from decide.domain.handlers.rule_making import DismissSuggestion
 from decide.domain.handlers.rule_uses import ApplyRules
+from decide.domain.model.actors import SERVICE
 from decide.domain.model.rule_bodies import NewRule
 from decide.domain.tool_calls.rules import RuleList
 from decide.domain.validation import parse
@@ -99,7 +100,7 @@ def test_a_waiting_call_shows_what_is_still_uncovered_and_keeps_its_offers_in_or
     asked = run("npm test > a.log")
     world.rule(preset="edit")
 
-    later = world.do(ApplyRules(decision_id=asked.id))
+    later = world.do(ApplyRules(decision_id=asked.id), SERVICE)
 
     assert (later.judgement.uncovered, later.offers) == ("runs the tests", asked.offers)
 

@@ -7,6 +7,7 @@ import pytest
 from decide.domain.errors import BadInput
 from decide.domain.handlers.redaction import Redact
 from decide.domain.handlers.rule_uses import ApplyRules
+from decide.domain.model.actors import SERVICE
 from decide.domain.tool_calls import scopes
 from decide.domain.views import standing_rules
 from support.effects import PLACE, ROOT, made_rules
@@ -267,4 +268,4 @@ def test_a_rule_for_an_exact_push_names_its_branch(world, run):
 def test_applying_rules_to_a_question_that_is_no_call_changes_nothing(world):
     asked = world.ask()
 
-    assert world.do(ApplyRules(decision_id=asked.id)) == asked
+    assert world.do(ApplyRules(decision_id=asked.id), SERVICE) == asked

@@ -5,7 +5,7 @@ MB = 2**20
 
 def report(limit_bytes, room, archived=None):
     memory = {"used_bytes": 61 * MB, "limit_bytes": limit_bytes, "room_for_decisions": room}
-    return {"memory": memory, "archive": {"is_named": bool(archived), "decisions": archived}}
+    return {"memory": memory, "archive": {"decisions": archived}}
 
 
 def test_the_room_that_is_left_is_given_in_decisions():
@@ -15,8 +15,8 @@ def test_the_room_that_is_left_is_given_in_decisions():
     ]
 
 
-def test_a_redis_with_no_limit_and_no_archive_names_the_settings_for_both():
+def test_a_redis_with_no_limit_and_an_archive_that_is_down_are_named():
     memory, archive = room_lines(report(0, None))
 
     assert "no limit. Set `maxmemory`" in memory
-    assert "DECIDE_ARCHIVE_URL" in archive
+    assert archive == "Archive: cannot be read just now"

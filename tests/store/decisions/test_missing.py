@@ -2,6 +2,7 @@
 
 from decide.domain.model.decision import Decision
 from decide.store import keys
+from support.inbox import plain_browser
 from support.processes import eventually
 
 
@@ -17,10 +18,20 @@ def test_the_service_goes_on_when_a_decision_is_missing(stack):
     notifier.resume()
     scheduler.resume()
 
-    assert [each.id for each in stack.person.list()] == [kept.id]
-    assert [each["id"] for each in stack.json("dashboard")["pending"]] == [kept.id]
+    assert kept.question in plain_browser(stack)[0].get("/").text
     assert [each["id"] for each in stack.person.blocked()] == ["w"]
     stack.run("show", lost.id, code=3)
     assert stack.agent.wait(stack.ask(**timed).id, 20).resolved_by == "auto"
     eventually(lambda: stack.events(kept.id), contains="reminded")
     assert "Traceback" not in stack.log
+
+
+def test_a_recovery_brings_back_a_record_that_was_deleted_or_damaged(stack):
+    deleted, damaged = stack.up().ask(), stack.ask()
+    assert len(stack.person.list()) == 2
+    stack.redis.delete(keys.record((Decision, deleted.id)))
+    stack.redis.set(keys.record((Decision, damaged.id)), "0" * 16 + "{")
+
+    assert "nothing is lost" in stack.run("doctor", "--recover").stdout
+
+    assert [stack.person.resolve(each.id, 1).answer for each in (deleted, damaged)] == ["JWT"] * 2

@@ -2,7 +2,7 @@ import pytest
 
 from decide.domain.errors import BadInput, NotFound
 from decide.domain.model.team import EVERYTHING
-from decide.store.decisions import queries
+from decide.store.decisions import queries, short_ids
 from support.world import AGENT, agent, asking, command, resolving
 
 
@@ -44,9 +44,9 @@ async def test_pages_give_every_decision_once_and_ids_may_be_shortened(store):
     assert [each["question"] for each in seen] == [f"q{number}" for number in range(70)]
     whole = seen[0]["id"]
     for part in (whole.upper(), whole[:-1], whole[-5:], whole.replace("hq", "gt", 1)):
-        assert await queries.full_id(store.redis, EVERYTHING, part) == whole
+        assert await short_ids.full_id(store.redis, EVERYTHING, part) == whole
     starts = [each["id"][:8] for each in seen]
     with pytest.raises(BadInput, match="fits several"):
-        await queries.full_id(store.redis, EVERYTHING, max(starts, key=starts.count))
+        await short_ids.full_id(store.redis, EVERYTHING, max(starts, key=starts.count))
     with pytest.raises(NotFound):
-        await queries.find(store.redis, EVERYTHING, "hq-dec-uuuuuu")
+        await short_ids.find(store.redis, EVERYTHING, "hq-dec-uuuuuu")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from decide.client import Queued
+from decide.store.server import pauses
 from support import auditing
 from support.inbox import plain_browser
 from support.processes import RedisServer, eventually
@@ -74,16 +74,17 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
 
 def test_a_question_that_arrives_during_a_restore_is_kept(stack):
     (stack.folder / "backup").write_bytes(gzip.compress(FIXTURE.read_bytes()))
-    stack.up().redis.set("decide:restoring", 1)
-    with pytest.raises(Queued):
-        stack.ask("Meanwhile?")
+    stack.up().redis.set("decide:paused", pauses.stored("restore", "A restore is under way."))
+    asked = {"question": "Meanwhile?", "options": ["A", "B"], "requested_by": "shop/importer"}
+    stack.redis.xadd("decide:requests", {"json": json.dumps(asked)})
+    assert "restore is under way" in eventually(lambda: stack.http().get("/readyz").text)
 
     stack.run("restore", "backup")
 
     eventually(
         lambda: str([each["subject"] for each in stack.person.mail()]), contains="Meanwhile?"
     )
-    assert auditing.faults_of(stack) == []
+    eventually(lambda: auditing.faults_of(stack), equals=[])
 
 
 def test_what_format_1_stored_opens_whole(stack):

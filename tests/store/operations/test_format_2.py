@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from decide.client import Conflict, NotFound
+from decide.domain.stored import FORMAT
 from support import auditing
 from support.processes import eventually
 
@@ -27,7 +28,7 @@ def test_what_format_2_stored_opens_whole_and_closed(stack, source):
 
     for old in (each for each in RECORDS if each["status"] != "pending"):
         record = stack.person.get(old["id"])
-        assert {name: record[name] for name in old} == old
+        assert {name: record[name] for name in old} == old | {"format": FORMAT}
     assert stack.json("status")["archive"]["decisions"] >= 6
     people = {each["name"]: each["status"] for each in stack.json("people", "list")}
     assert people == dict.fromkeys(("ana", "ben", "cai", "human"), "active") | {"dee": "removed"}
@@ -63,5 +64,5 @@ def test_what_format_2_stored_opens_whole_and_closed(stack, source):
     by_default = {"action": {"tool": "note", "args": {"text": "by default"}}, "key": "by-default"}
     with pytest.raises(Conflict, match="which a deadline approved"):
         shop.call("POST", "/v1/decisions", by_default | {"low_risk": True, "recommend": 1})
-    assert stack.redis.get("decide:format") == "3"
+    assert stack.redis.get("decide:format") == str(FORMAT)
     eventually(lambda: auditing.faults_of(stack), equals=[])

@@ -4,11 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from decide.domain.stored import Topic
-from decide.store import keys
+from decide.domain.stored import FORMAT, Topic
+from decide.store import keys, startup
 from decide.store.access import roster
-from decide.store.decisions import indexes
-from decide.store.upgrades import steps as upgrades
 from support import auditing
 from support.inbox import plain_browser
 from support.processes import eventually
@@ -63,7 +61,7 @@ def test_what_format_1_left_in_flight_goes_on(stack, smtp, source):
     assert ask("Which colour?", ["Red", "Blue"], kind="configuration", key="colour")["replayed"]
     assert ask("Which linter?", ["ruff", "pylint"], topic="linter")["id"] == one("Which linter?").id
     assert ask("Q", ["unittest", "pytest"], topic="runner", low_risk=True)["answer"] == "pytest"
-    assert stack.redis.get("decide:format") == "3"
+    assert stack.redis.get("decide:format") == str(FORMAT)
     inbox = plain_browser(stack)[0].get("/").text
     assert "Which linter?" in inbox
     eventually(lambda: auditing.faults_of(stack), equals=[])
@@ -75,21 +73,9 @@ async def test_a_topic_whose_decision_is_missing_does_not_stop_the_upgrade(store
     await store.redis.set(keys.FORMAT, 1)
     await store.redis.set(topic, "0" * 16 + '{"format":1,"id":"old","standing":"hq-dec-absent"}')
 
-    await upgrades.bring_up_to_date(store.redis)
+    await startup.upgrade(store.redis, print)
 
-    assert await store.redis.mget(keys.FORMAT, topic) == ["3", None]
-
-
-@pytest.mark.anyio
-async def test_projects_that_differ_in_case_share_an_index_after_the_upgrade(store):
-    await store.redis.set(keys.FORMAT, 1)
-    await store.redis.zadd(keys.index("project:Shop"), {"one": 0})
-    await store.redis.zadd(keys.index("project:shop"), {"two": 0})
-
-    await upgrades.bring_up_to_date(store.redis)
-
-    assert await store.redis.zrange(indexes.project("SHOP"), 0, -1) == ["one", "two"]
-    assert not await store.redis.exists(keys.index("project:Shop"))
+    assert await store.redis.mget(keys.FORMAT, topic) == [str(FORMAT), None]
 
 
 @pytest.mark.anyio
@@ -97,7 +83,7 @@ async def test_someone_whom_format_1_had_revoked_stays_without_access(store):
     await store.redis.set(keys.FORMAT, 1)
     await store.redis.sadd(keys.PEOPLE, "eve")
 
-    await upgrades.bring_up_to_date(store.redis)
+    await startup.upgrade(store.redis, print)
 
     eve = (await roster.read(store.redis)).people["eve"]
     assert (eve.removed, eve.generation) == (True, 1)

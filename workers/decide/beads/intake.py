@@ -9,7 +9,6 @@ from pydantic_core import from_json
 
 from decide.domain import json_values, limits
 from decide.domain.errors import BadInput, DecideError, TooLarge
-from decide.domain.handlers import upgrades
 from decide.domain.handlers.dispatch import Envelope
 from decide.domain.handlers.requests import Ask
 from decide.domain.model import names
@@ -19,8 +18,6 @@ from decide.domain.validation import parse
 from decide.settings import template_files
 from decide.store import keys
 from decide.store.server.commit import Entry
-
-_FORMAT_1 = b'{"format":1,'
 
 
 @dataclass(frozen=True)
@@ -48,8 +45,6 @@ def read(entry: Entry) -> Envelope | Unusable:
     try:
         payload = _payload(entry)
         if entry.stream == keys.COMMANDS:
-            if payload.startswith(_FORMAT_1):
-                return parse(Envelope, upgrades.command(_json_object(payload)))
             return parse(Envelope, payload)
         body = _json_object(payload)
         sender = _sender(body)

@@ -3,12 +3,12 @@
 import asyncio
 
 from decide.beads.worker import BeadWorker
-from decide.process import run_worker
+from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.store import keys
 from decide.store.operations import heartbeats
 from decide.store.queues.consumer import Consumer
-from decide.store.server.connection import connect
+from decide.store.startup import open_store
 
 _KEEP_UP_EVERY = 0.25
 
@@ -16,7 +16,7 @@ _KEEP_UP_EVERY = 0.25
 async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
     name = heartbeats.process_name("beads")
-    async with connect(redis_url) as client:
+    async with open_store(redis_url) as client:
         consumer = Consumer(client, (keys.COMMANDS, keys.REQUESTS), keys.BEADS_GROUP, name)
         worker = BeadWorker(client, settings.current)
 

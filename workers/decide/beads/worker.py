@@ -1,7 +1,6 @@
 """Applies batches of commands: read what they need, run the rules, commit, reply."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -85,18 +84,20 @@ class BeadWorker:
     async def _apply(self, jobs: list[Job]) -> None:
         """Commits every job, trying again with fresh records for each that loses a race."""
         # What the last batches saw and wrote is usually still so. It is kept only while it is.
-        snapshot, self._snapshot = self._snapshot, Snapshot()
-        first_try = True
+        snapshot = self._snapshot
+        self._snapshot = Snapshot()
         while jobs:
-            results = await self._attempt(jobs, snapshot, first_try)
+            results = await self._attempt(jobs, snapshot)
             if set(results) == {"done"} and len(snapshot.known) < _MOST_REMEMBERED:
                 self._snapshot = snapshot
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
-            snapshot, first_try = Snapshot(), False
+            snapshot = Snapshot()
 
-    async def _attempt(self, jobs: list[Job], snapshot: Snapshot, first_try: bool) -> list[str]:
+    async def _attempt(self, jobs: list[Job], snapshot: Snapshot) -> list[str]:
         envelopes = [job for _, job in jobs if isinstance(job, Envelope)]
-        await self._preload(snapshot, envelopes, first_try)
+        # In one round trip. Whatever only the archive has, each command then loads for itself.
+        likely = [ref for each in envelopes for ref in dispatch.likely_reads(each)]
+        await snapshot.load(self._client, likely, from_archive=False)
         policy, moment = await self._policy_and_time(envelopes)
         # Redis works on one part of a batch while the next is planned.
         results: list[str] = []
@@ -118,17 +119,6 @@ class BeadWorker:
         if under_way:
             results += await under_way
         return results + await self._commit(planned)
-
-    async def _preload(
-        self, snapshot: Snapshot, envelopes: list[Envelope], first_try: bool
-    ) -> None:
-        """Loads what the rules will read in one round trip. A first try skips rare records."""
-        reads = [dispatch.likely_reads(each) for each in envelopes]
-        rare = [ref for refs, _ in reads for ref in refs]
-        usual = [ref for _, refs in reads for ref in refs]
-        with contextlib.suppress(ArchiveDown):  # Each command then loads its own.
-            await snapshot.load(self._client, usual if first_try else usual + rare)
-            snapshot.assume_absent(rare)
 
     async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
         askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}

@@ -13,11 +13,11 @@ from decide.bridge.town import Town
 from decide.bridge.writer import Writer
 from decide.domain.handlers import mirroring
 from decide.domain.model import work_graph
-from decide.process import forever
+from decide.runtime.process import forever
 from decide.settings.model import Beads
 from decide.store import keys
 from decide.store.access.roster import Staffing
-from decide.store.decisions import indexes, reader, related
+from decide.store.decisions import queries, reader, related
 from decide.store.queues.commands import send_as_service
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
@@ -156,8 +156,7 @@ class Keeper:
         # This view is already old. It only says where to look; the writer looks again.
         still_open = (work_graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
         suspects = await reader.by_id(self._client, filter(None, still_open))
-        for index in (indexes.status("pending"), indexes.HOLDING):
-            suspects |= {each.id: each async for each in reader.in_index(self._client, index)}
+        suspects |= {each.id: each async for each in queries.unfinished(self._client)}
         tree, commit, moment = work_graph.Graph(nodes), Commit(), await now(self._client)
         concerned = [e for e in suspects.values() if self._database in self._town.concerned(e)]
         self._has_open_decisions = not all(each.is_finished for each in concerned)

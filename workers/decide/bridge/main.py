@@ -7,7 +7,7 @@ from decide.bridge.keeper import Keeper
 from decide.bridge.town import Town
 from decide.domain.errors import BadSettings, Trouble
 from decide.domain.model import events
-from decide.process import run_worker
+from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.store import keys
@@ -19,7 +19,8 @@ from decide.store.queues.consumer import Consumer
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, Entry
-from decide.store.server.connection import connect, now
+from decide.store.server.connection import now
+from decide.store.startup import open_store
 from decide.store.work import bridge_queue
 from decide.store.work.graph import GraphCache
 
@@ -108,7 +109,7 @@ def _changed_decision(entry: Entry) -> str:
 
 async def run(redis_url: str) -> None:
     settings, name = live.of_this_process(with_secrets=False), heartbeats.process_name("bridge")
-    async with connect(redis_url) as client:
+    async with open_store(redis_url) as client:
         bridge = Bridge(client, name, settings)
         steps = [bridge.follow_the_town, bridge.read_events]
         await run_worker(client, "bridge", name, steps, bridge.problem)

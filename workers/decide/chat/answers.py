@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
 
-from decide import waiting_calls
-from decide.answering import answer_for
 from decide.chat import cards
 from decide.chat.board import Board
 from decide.chat.buttons import Press, Verb
@@ -22,6 +20,8 @@ from decide.domain.validation import parse
 from decide.settings.model import Settings
 from decide.store.chat.drafts import Drafts
 from decide.store.queues.gateway import Gateway
+from decide.use_cases import waiting_calls
+from decide.use_cases.answering import answer_for
 
 
 class Response(NamedTuple):
@@ -178,9 +178,7 @@ class Answering:
         await self._end_draft()
         if outcome.decision and outcome.receipt.rule_id:
             rules = ", ".join(outcome.decision.made_rules)
-            others = await waiting_calls.answer(
-                self.board.client, self.gateway, self.person, outcome
-            )
+            others = outcome.also_answered
             lasts = "for a day" if always and always.duration else "until it is revoked"
             also = f" It also answered {counted(len(others), 'other call')}." if others else ""
             return Response(f"Approved, and allowed {lasts}, by {rules}.{also}")

@@ -6,10 +6,10 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from decide import recipients
 from decide.chat import cards, digest_cards, draft_cards
 from decide.chat.bot import Bot, Card, ChatError
 from decide.chat.cards import Canvas
+from decide.delivery import recipients
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.chat_messages import Post
 from decide.domain.model.decision import Decision

@@ -13,10 +13,10 @@ from decide.delivery import digests, pacing, turns
 from decide.delivery.pacing import Failure, Notice
 from decide.domain.errors import Unreachable
 from decide.domain.model.chat_messages import Incoming, Post, Subject
-from decide.process import Step, forever, patiently
+from decide.runtime.process import Step, forever, patiently
 from decide.settings.model import Settings
 from decide.store.chat import arrivals, polling, posts
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.queues.gateway import Gateway
 from decide.store.server.connection import OUTAGES
@@ -142,7 +142,7 @@ class Duties:
             return
         settings = await self._board.staffing.current()
         asked: dict[str, list[Subject]] = {}
-        async for decision in reader.in_index(self._client, indexes.status("pending")):
+        async for decision in reader.pending(self._client):
             _, deliveries = await outbox.of_decision(self._client, decision.id)
             for contact in {each.contact for each in deliveries if each.asked_in(self._platform)}:
                 asked.setdefault(contact, []).append(Subject(decision.id))

@@ -16,7 +16,7 @@ from decide.chat.duties import Duties, as_failure
 from decide.chat.platforms import bot_for
 from decide.domain.errors import Trouble
 from decide.domain.model.chat_accounts import PLATFORMS, Platform
-from decide.process import forever, run_worker
+from decide.runtime.process import forever, run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.settings.model import Slack, Telegram
@@ -27,8 +27,9 @@ from decide.store.chat.bots import BotState
 from decide.store.operations import heartbeats
 from decide.store.queues.gateway import Gateway
 from decide.store.server.client import Redis
-from decide.store.server.connection import OUTAGES, connect
+from decide.store.server.connection import OUTAGES
 from decide.store.server.leases import Lease
+from decide.store.startup import open_store
 
 _LEASE, _LOOK_EVERY = 5.0, 0.5
 _RECONNECT_AFTER, _CHECK_TOKENS_AFTER = 2.0, 30.0
@@ -139,7 +140,7 @@ class Connection:
 
 async def run(redis_url: str) -> None:
     settings, name = live.of_this_process(with_secrets=True), heartbeats.process_name("chat")
-    async with connect(redis_url) as client:
+    async with open_store(redis_url) as client:
         gateway = Gateway(client, lambda _decision: None)
         connections = [Connection(client, settings, gateway, each) for each in PLATFORMS]
 

@@ -4,13 +4,13 @@ import asyncio
 
 from decide.notifier import planner
 from decide.notifier.dispatcher import Dispatcher
-from decide.process import run_worker
+from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.store import keys
 from decide.store.access.roster import Staffing
 from decide.store.operations import heartbeats
 from decide.store.queues.consumer import BATCH, Consumer
-from decide.store.server.connection import connect
+from decide.store.startup import open_store
 
 _GATHER_FOR = 0.02
 """Under load, a short rest makes batches large, and each costs one fsync."""
@@ -19,7 +19,7 @@ _GATHER_FOR = 0.02
 async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=True)
     name = heartbeats.process_name("notifier")
-    async with connect(redis_url) as client:
+    async with open_store(redis_url) as client:
         consumer = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, name)
         dispatcher = Dispatcher(client, redis_url, settings, name)
         staffing = Staffing(client, settings.current)

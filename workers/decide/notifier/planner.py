@@ -2,7 +2,7 @@
 
 import structlog
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import LOG, MAILBOX, Delivery
 from decide.domain.model.events import Event

@@ -4,7 +4,7 @@ Any number of schedulers may run, since the rules apply each timer once. What a 
 `domain/handlers/deadlines.py`.
 """
 
-from decide import recipients
+from decide.delivery import recipients
 from decide.domain.handlers import deadlines, reminders
 from decide.domain.handlers.rule_making import ExpireRule
 from decide.domain.model.commands import Command

@@ -2,13 +2,15 @@
 
 import asyncio
 
-from decide.process import run_worker
+from decide.runtime.process import run_worker
 from decide.scheduler.due_timers import tick
 from decide.settings import live
 from decide.store.access import access_log
 from decide.store.access.roster import Staffing
 from decide.store.operations import heartbeats, status
-from decide.store.server.connection import connect
+from decide.store.server.connection import now
+from decide.store.startup import open_store
+from decide.use_cases import waiting_calls
 
 _TICK_EVERY = 0.2
 _NOTICE_EVERY = 30
@@ -18,7 +20,7 @@ _NOTICE_EVERY = 30
 async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
     name = heartbeats.process_name("scheduler")
-    async with connect(redis_url) as client:
+    async with open_store(redis_url) as client:
         staffing, logged = Staffing(client, settings.current), None
 
         async def step() -> None:
@@ -27,6 +29,7 @@ async def run(redis_url: str) -> None:
             if current.groups is not logged:  # The settings were read again.
                 await access_log.note_groups(client, current.team)
                 logged = current.groups
+            await waiting_calls.answer_any_left_over(client, await now(client))
             if not await tick(client, current):
                 await asyncio.sleep(_TICK_EVERY)
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from decide import offboarding
 from decide.api.context import Call, Caller, reply
 from decide.domain.model.names import Role
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.schemas import IdentityJson, TokenJson
 from decide.store.access import credentials, grants, sign_ins
+from decide.use_cases import offboarding
 
 router = APIRouter(prefix="/v1", tags=["access"])
 

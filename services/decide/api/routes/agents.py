@@ -5,9 +5,9 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from decide import recipients
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
+from decide.delivery import recipients
 from decide.domain import limits
 from decide.domain.handlers.answers import Resolve
 from decide.domain.handlers.reports import Report

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
-from decide import recipients
 from decide.api.context import Call, Caller, reply
 from decide.api.problems import MAY_QUEUE
+from decide.delivery import recipients
 from decide.domain import limits
 from decide.domain.errors import BadInput
 from decide.domain.handlers.abandonment import Keep
@@ -23,7 +23,7 @@ from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import DeliveriesJson, EventJson, Page, RuleJson
 from decide.settings import template_files
-from decide.store.decisions import queries, reader, related
+from decide.store.decisions import queries, reader, related, short_ids
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
 from decide.store.queues import commands
@@ -61,7 +61,7 @@ async def ask(
     question = template_files.question(body)
     await call.service.gateway.must_have_room(call.settings.max_backlog)
     if question.after:
-        whole = [await queries.full_id(call.redis, call.sight, each) for each in question.after]
+        whole = [await short_ids.full_id(call.redis, call.sight, each) for each in question.after]
         question = question.model_copy(update={"after": whole})
     if idempotency_key:
         if question.key not in (None, idempotency_key):
@@ -78,7 +78,7 @@ async def show(
     call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
-    name = await queries.full_id(call.redis, call.sight, decision_id)
+    name = await short_ids.full_id(call.redis, call.sight, decision_id)
     if not wait or call.sight.hidden:  # A hidden decision is refused at once, as a missing one is.
         decision = await call.find(name)
     if wait:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
-from decide.api import metrics, redacting
+from decide.api import metrics
 from decide.api.context import Caller, reply, service_of
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
@@ -19,7 +19,9 @@ from decide.store.decisions import activity
 from decide.store.decisions.queries import Paging
 from decide.store.operations import heartbeats, status
 from decide.store.queues import dead_letters
+from decide.store.server import pauses
 from decide.store.server.health import Gauge
+from decide.use_cases import redacting
 
 router = APIRouter(tags=["operations"])
 
@@ -34,6 +36,7 @@ async def healthz() -> Response:
 async def readyz(request: Request) -> Response:
     """Succeeds while Redis can store an answer, and a `beads` worker is alive."""
     client = service_of(request).redis
+    await pauses.must_not_be_paused(client)
     if not (await Gauge(client).read()).takes_answers:
         raise Unreachable("Redis has no memory left. See `decide status`.")
     if not await heartbeats.alive(client, "beads"):
@@ -75,7 +78,8 @@ class Secret(Input):
 async def redact(call: Caller, decision_id: str, secret: Secret) -> Response:
     """Erases `text`, or else all text, from a decision and its copies in the store."""
     call.must_have_the_role(Redact)
-    return reply(await redacting.redact(call, await call.find(decision_id), secret.text))
+    decision = await call.find(decision_id)
+    return reply(await redacting.redact(call.service.gateway, call.actor, decision, secret.text))
 
 
 @router.get("/v1/dead-letters", response_model=Page[DeadLetterJson])

@@ -24,7 +24,6 @@ router = APIRouter(prefix="/v1", tags=["rules"])
 async def add_rule(call: Caller, rule: NewRule) -> Response:
     """Makes a rule, and answers the waiting actions that it covers."""
     outcome = await call.submit(AddRule(rule=rule))
-    await call.answer_waiting_calls(outcome)
     return reply(
         await listing.get(call.redis, call.team, call.sight, outcome.receipt.rule_id or ""), 201
     )

@@ -5,7 +5,6 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from decide import batches
 from decide.api.context import Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain.handlers.assignees import Assign
@@ -19,6 +18,7 @@ from decide.domain.views.record import DecisionJson
 from decide.domain.views.schemas import AnswerJson, ImpactJson, ResultJson
 from decide.settings import template_files
 from decide.store.decisions import related
+from decide.use_cases import batches
 
 router = APIRouter(prefix="/v1", tags=["teams"])
 

@@ -14,7 +14,7 @@ from decide.domain.model.bodies import Correction, TrackedBatch
 from decide.domain.model.decision import Decision
 from decide.domain.validation import Input, parse
 from decide.domain.views.record import DecisionJson
-from decide.store.decisions import queries
+from decide.store.decisions import reader
 from decide.tracking import track
 
 router = APIRouter(prefix="/v1", tags=["tracking"])
@@ -55,9 +55,9 @@ async def save_tracked(call: Caller, batch: TrackedBatch) -> Response:
 async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     names = [*batch.taken_back, *(each.id for each in batch.decisions)]
     keys = [tracked.key(batch.project, each) for each in names]
-    before = await queries.by_pointer(call.redis, keys)
+    before = await reader.by_pointer(call.redis, keys)
     await call.service.gateway.submit(call.actor, Save(batch=batch))
-    stored = await queries.by_pointer(call.redis, keys)
+    stored = await reader.by_pointer(call.redis, keys)
     return {
         name: _after_saving(stored[key], before.get(key))
         for name, key in zip(names, keys, strict=True)

@@ -22,7 +22,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer
-from decide.domain.stored import Pointer
+from decide.domain.stored import PendingRequest
 
 
 class Resolve(Change, frozen=True):
@@ -95,12 +95,14 @@ def settle(
 def close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
     """Releases or holds the work of a decision that has been answered or cancelled."""
     # An identical request from now on is a new question: yesterday's yes does not answer it.
-    pending = ledger.get(Pointer, decision.fingerprint)
+    pending = ledger.get(PendingRequest, decision.fingerprint)
     if pending and pending.decision_id == decision.id:
         ledger.delete(pending)
     effect = safety.effect(decision, ending)
     decision = decision.but(approved=effect.approved)
-    return blocking.unblock(ledger, decision) if effect.releases else blocking.hold(decision)
+    return (
+        blocking.unblock(ledger, decision) if effect.releases else blocking.hold(ledger, decision)
+    )
 
 
 def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:

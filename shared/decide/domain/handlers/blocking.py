@@ -15,15 +15,20 @@ def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Deci
     for work_id in work_ids:
         work = ledger.get(Work, work_id) or Work(id=work_id, changed_at=ledger.now)
         if decision.id not in work.blocked_by:
-            ledger.put(work.but(blocked_by=(*work.blocked_by, decision.id), changed_at=ledger.now))
+            blockers = (*work.blocked_by, decision.id)
+            ledger.put(Work(id=work_id, blocked_by=blockers, changed_at=ledger.now))
     decision, graph = _marked(decision, work_ids, "blocking"), ledger.policy.graph
     if ledger.policy.bridged:
         decision = decision.but(mirrors=dict.fromkeys(work_ids, Mirror()) | decision.mirrors)
     return decision.but(reach=graph.held_up_by(decision.held_back) if graph.nodes else None)
 
 
-def hold(decision: Decision) -> Decision:
-    return _marked(decision, decision.work("blocking"), "held")
+def hold(ledger: Ledger, decision: Decision) -> Decision:
+    work_ids = decision.work("blocking")
+    ledger.need((Work, work_id) for work_id in work_ids)
+    for work in filter(None, (ledger.get(Work, each) for each in work_ids)):
+        ledger.put(work)  # Writing it tells the store that no pending question may need it now.
+    return _marked(decision, work_ids, "held")
 
 
 def unblock(ledger: Ledger, decision: Decision) -> Decision:
@@ -43,10 +48,8 @@ def forget(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Dec
     """Takes work that no longer exists off a decision, without offering it as ready."""
     ledger.need((Work, work_id) for work_id in work_ids)
     for work in filter(None, (ledger.get(Work, each) for each in work_ids)):
-        if others := tuple(other for other in work.blocked_by if other != decision.id):
-            ledger.put(work.but(blocked_by=others))
-        else:
-            ledger.delete(work)
+        others = tuple(other for other in work.blocked_by if other != decision.id)
+        ledger.put(work.but(blocked_by=others, is_deleted=not others))
     return decision.but(
         blocks={name: each for name, each in decision.blocks.items() if name not in work_ids},
         mirrors={name: each for name, each in decision.mirrors.items() if name not in work_ids},

@@ -35,8 +35,7 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
-from decide.domain.stored import Receipt, Record, Refusal, Versioned, Work, digest
-from decide.domain.tool_calls.rules import RuleList
+from decide.domain.stored import Receipt, Record, Refusal, Versioned, digest
 
 
 class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias=True):
@@ -92,22 +91,15 @@ def must_pass_decision_check(actor: Actor, command: Command, decision: Decision)
         check(actor, command, decision)
 
 
-def likely_reads(envelope: Envelope) -> tuple[list[Ref], list[Ref]]:
-    """The records that a command will read, so that a whole batch's can be loaded at once.
-
-    The first list holds those that rarely exist. The worker skips loading them on its first try,
-    and the commit's check catches the exception.
-    """
-    rare: list[Ref] = [(Receipt, envelope.id)] if envelope.reply_to else []
+def likely_reads(envelope: Envelope) -> list[Ref]:
+    """The records that a command will read, so that a whole batch's can be loaded at once."""
+    refs: list[Ref] = [(Receipt, envelope.id)] if envelope.reply_to else []
     match envelope.command:
         case requests.Ask(question=question):
-            rare += requests.rarely_there(envelope.actor, question, envelope.id)
-            usual: list[Ref] = [(Work, each) for each in question.blockers]
-            call = requests.call_of(question)
-            return rare, usual + [(RuleList, each) for each in (call.keys if call else ())]
+            refs += requests.likely_reads(envelope.actor, question, envelope.id)
         case Change(decision_id=name):
-            return rare, [(Decision, name)]
-    return rare, []
+            refs.append((Decision, name))
+    return refs
 
 
 def apply(ledger: Ledger, envelope: Envelope) -> Outcome:

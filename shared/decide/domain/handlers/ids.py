@@ -6,6 +6,7 @@ from itertools import count
 
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
+from decide.domain.stored import UsedId
 from decide.domain.tool_calls.rules import RULE_PREFIX, Rule
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -19,7 +20,8 @@ def candidate_ids(seed: str, prefix: str = ID_PREFIX) -> Iterator[str]:
 
 
 def new_id(ledger: Ledger, seed: str) -> str:
-    return next(free for free in candidate_ids(seed) if not ledger.get(Decision, free))
+    unused = (each for each in candidate_ids(seed) if not ledger.get(UsedId, each))
+    return next(free for free in unused if not ledger.get(Decision, free))
 
 
 def new_rule_id(ledger: Ledger) -> str:

@@ -87,7 +87,7 @@ def move_work(ledger: Ledger, command: MoveWork) -> Decision:
         decision = cancellations.withdraw(ledger, decision, "The work that it blocked was deleted.")
     decision = blocking.block(ledger, blocking.forget(ledger, decision, gone), command.renamed_to)
     if decision.status != "pending":
-        decision = blocking.hold(decision)
+        decision = blocking.hold(ledger, decision)
     return ledger.record(decision, events.WorkMoved(gone=gone, renamed_to=command.renamed_to))
 
 

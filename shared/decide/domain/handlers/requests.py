@@ -23,8 +23,9 @@ from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
 from decide.domain.model.question import Question
-from decide.domain.stored import Pointer, digest
+from decide.domain.stored import PendingRequest, Pointer, UsedId, Work, digest
 from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.rules import RuleList
 from decide.domain.validation import unknown
 
 
@@ -63,9 +64,8 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         return shared
 
     remember_key(ledger, draft, draft.id)
-    if not draft.action and not ledger.get(Pointer, draft.fingerprint):
-        pointer = Pointer(id=draft.fingerprint, decision_id=draft.id, fingerprint=draft.fingerprint)
-        ledger.put(pointer)
+    if not draft.action and not ledger.get(PendingRequest, draft.fingerprint):
+        ledger.put(PendingRequest(id=draft.fingerprint, decision_id=draft.id))
     source = precedent.standing(ledger, draft)
     decision = blocking.block(ledger, draft, question.blockers)
     quiet = bool(source or by_rule or decision.waiting_for)
@@ -96,8 +96,11 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
     if question.action and not question.key:
         return None
     fingerprint = _fingerprint(ledger.actor, question)
-    name = _key_pointer(ledger.actor, question.key) if question.key else fingerprint
-    if (pointer := ledger.get(Pointer, name)) is None:
+    if not question.key:
+        pending = ledger.get(PendingRequest, fingerprint)
+        return ledger.get(Decision, pending.decision_id) if pending else None
+    pointer = ledger.get(Pointer, _key_pointer(ledger.actor, question.key))
+    if pointer is None:
         return None
     if pointer.fingerprint != fingerprint:
         other = ledger.get(Decision, pointer.decision_id)
@@ -106,9 +109,8 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
             f"The key {question.key!r} belongs to another question{which}. "
             "Repeat that request exactly, or use a new key."
         )
-    if question.key:  # If its decision is missing, asking anew could give the key a second answer.
-        return ledger.decision(pointer.decision_id)
-    return ledger.get(Decision, pointer.decision_id)
+    # A missing decision is an error, since asking anew could give the key a second answer.
+    return ledger.decision(pointer.decision_id)
 
 
 def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
@@ -122,7 +124,7 @@ def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
         return precedent.unmark_unless(ledger, earlier, question.is_marked)
     standing = predecessors.current(ledger, earlier)
     if standing.approved_args is not None and standing.ended_by == AUTO:
-        # Format 2 let a deadline approve a call.
+        # Old records can hold such an approval, and it must not run a call.
         raise Conflict(
             f"The key {question.key!r} belongs to {standing.id}, which a deadline approved, and no "
             "person. Ask again with a new key."
@@ -150,10 +152,14 @@ def call_of(question: Question, data_folder: str | None = None) -> Call | None:
     return question.place.call(action.tool, action.args, data_folder) if action else None
 
 
-def rarely_there(actor: Actor, question: Question, seed: str) -> list[Ref]:
-    """The records that exist only if the request is a repeat, or if its first ID is taken."""
-    refs: list[Ref] = [(Decision, next(ids.candidate_ids(seed)))]
-    refs.append((Pointer, _fingerprint(actor, question)))
+def likely_reads(actor: Actor, question: Question, seed: str) -> list[Ref]:
+    """The records that asking will read."""
+    first_id = next(ids.candidate_ids(seed))
+    refs: list[Ref] = [(UsedId, first_id), (Decision, first_id)]
+    refs.append((PendingRequest, _fingerprint(actor, question)))
+    refs += [(Work, each) for each in question.blockers]
+    if call := call_of(question):
+        refs += [(RuleList, each) for each in call.keys]
     if question.key:
         refs.append((Pointer, _key_pointer(actor, question.key)))
     return refs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decide.domain.errors import BadInput
 from decide.domain.handlers import answers, drafts, permissions, rule_making, safety
 from decide.domain.handlers.ledger import Ledger
-from decide.domain.handlers.permissions import PEOPLE, handles
+from decide.domain.handlers.permissions import THE_SERVICE, handles
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Answer
@@ -127,7 +127,7 @@ class ApplyRules(Change, frozen=True):
     verb = "apply_rules"
 
 
-@handles(ApplyRules, by=PEOPLE, to="apply a rule")
+@handles(ApplyRules, by=THE_SERVICE, to="apply a rule")
 def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)

@@ -1,4 +1,4 @@
-"""Reads what format 1 stored as this release would have stored it.
+"""Turns what earlier formats stored into what this release would have stored.
 
 Format 1 did not record whether the asker named a kind. It took every `configuration` question to be
 safe, so here only a deadline that it accepted counts as the mark.
@@ -15,7 +15,16 @@ from decide.domain.stored import FORMAT
 Json = dict[str, Any]
 
 
+def decision_fields(old: Json) -> Json:
+    """The JSON of a decision in any earlier format, with its fields where they are today."""
+    new = old | {"format": FORMAT}
+    if made_rule := new.pop("made_rule", None):
+        new["made_rules"] = [made_rule]
+    return new
+
+
 def decision(old: Decision) -> Decision:
+    """Works out what format 1 did not record."""
     marked = old.low_risk or old.kind == "informational" or old.window is not None
     automatic = old.answer is not None and old.answer.authority in ("auto", "precedent")
     new = drafts.with_meanings(old.but(format=FORMAT, low_risk=marked or automatic))

@@ -1,4 +1,4 @@
-"""What every command has in common. Each command is declared beside its handler, in `rules/`."""
+"""What every command has in common. Each command is declared beside its handler, in `handlers/`."""
 
 from typing import ClassVar
 
@@ -26,3 +26,5 @@ class Outcome(BaseModel, frozen=True):
 
     receipt: Receipt
     decision: Decision | None = None
+    also_answered: tuple[str, ...] = ()
+    """The waiting calls that a rule which it made went on to answer."""

@@ -1,9 +1,9 @@
 """A decision as it is stored: one question, and all that has become of it."""
 
 from collections.abc import Collection, Iterable
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import Field
 
 from decide.domain import fields, json_values, limits
 from decide.domain.fields import Identifier, Inherited
@@ -56,10 +56,6 @@ REASONS: dict[Reason, str] = {
     "project": "its project has assignees, so only a person approves it",
     "joined": "another agent joined the question, and did not accept its default",
 }
-
-
-def _one_or_several(stored: Any) -> Any:
-    return (stored,) if isinstance(stored, str) else stored
 
 
 class Decision(Terms, Record, frozen=True):
@@ -146,10 +142,8 @@ class Decision(Terms, Record, frozen=True):
     """The number of the last event that a person has to see: a new wording, or erased arguments."""
     precedent: Identifier | None = None
     """The decision whose answer it took."""
-    made_rules: Annotated[tuple[Identifier, ...], BeforeValidator(_one_or_several)] = Field(
-        (), validation_alias=AliasChoices("made_rules", "made_rule")
-    )
-    """The standing rules that were made with its answer. Format 2 had room for one."""
+    made_rules: tuple[Identifier, ...] = ()
+    """The standing rules that were made with its answer."""
     reverses: Identifier | None = None
     """The decision that it is meant to supersede, once it is answered."""
     standing_answer: Answer | None = None

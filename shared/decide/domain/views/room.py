@@ -18,6 +18,6 @@ def room_lines(report: StatusJson) -> list[str]:
         used += f" of {memory['limit_bytes'] / 2**20:,.0f} MB, with room for about {room}"
     else:
         used += ", with no limit. Set `maxmemory`, so that it refuses questions before it is killed"
-    if archive["is_named"]:
-        return [used, f"Archive: {counted(archive['decisions'], 'decision')}"]
-    return [used, "Archive: none, so every decision stays in Redis. See DECIDE_ARCHIVE_URL"]
+    if archive["decisions"] is None:
+        return [used, "Archive: cannot be read just now"]
+    return [used, f"Archive: {counted(archive['decisions'], 'decision')}"]

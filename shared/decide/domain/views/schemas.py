@@ -395,8 +395,9 @@ class ProblemDetailJson(TypedDict):
 
 
 class ArchiveJson(TypedDict):
-    is_named: bool
-    decisions: int
+    decisions: int | None
+    """How many settled decisions it holds. None while it cannot be read."""
+    seconds_behind: float
 
 
 class MemoryJson(TypedDict):

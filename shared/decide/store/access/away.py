@@ -4,6 +4,7 @@ from decide.domain.model.names import OWNER, PERSON_ROLES
 from decide.store import keys
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
+from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 
 
@@ -20,7 +21,7 @@ async def has_followers(client: Redis, person: str) -> bool:
 
 
 async def switch(client: Redis, person: str, away: bool) -> None:
-    await client.hset(keys.AWAY, person, int(away))
+    await commits.write(client, "HSET", keys.AWAY, person, str(int(away)))
 
 
 async def is_on(client: Redis, person: str) -> bool:

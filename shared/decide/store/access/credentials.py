@@ -118,7 +118,7 @@ def identify(
     if credential.role in PERSON_ROLES and (address or fallback):
         raise NotAllowed("An agent may not use a person's token. Give it an agent's token.")
     person = team.people.get(names.key(credential.name))
-    if person is None:  # The operator made it on a store that is yet to be upgraded.
+    if person is None:  # Their record was deleted by hand.
         return Actor(name=credential.name, role=credential.role, **how)
     # A viewer's token may have been given to a dashboard, so it gains nothing from a promotion.
     role = "viewer" if credential.role == "viewer" else person.role

@@ -12,6 +12,7 @@ from decide.store import keys
 from decide.store.access import access_log, credentials
 from decide.store.decisions.records import new_version
 from decide.store.server import commit as commits
+from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import OUTAGES, now
@@ -109,7 +110,10 @@ class Staffing:
         """The settings whose private projects this process has last copied to the store."""
 
     async def current(self) -> Settings:
-        return await self.at(await self._client.get(keys.ROSTER_VERSION))
+        """It fails while the store is paused, and so does everything that needs to know people."""
+        version, *pause = await self._client.mget([keys.ROSTER_VERSION, *pauses.KEYS])
+        pauses.check(*pause)
+        return await self.at(version)
 
     async def at(self, version: str | None) -> Settings:
         # Once for each edit, so that two hosts whose files differ do not overwrite each other.

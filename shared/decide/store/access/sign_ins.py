@@ -13,6 +13,7 @@ from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.access import credentials, grants
 from decide.store.access.credentials import Credential, Use
+from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 
 LINK_LASTS: dict[Use, int] = {"link": 15 * 60, "invitation": 7 * DAY}
@@ -82,7 +83,7 @@ async def start_by_link(
         started = await start(client, link, secret)
     except Unauthenticated:  # The other half of a double tap has just used it up.
         return secret, await _time_left(client, secret)
-    await client.hdel(keys.CREDENTIALS, link.id)
+    await end(client, link.id)
     return started
 
 
@@ -96,7 +97,7 @@ async def _time_left(client: Redis, secret: str) -> int:
 
 async def end(client: Redis, credential_id: str) -> None:
     """Ends one sign-in or link, and nothing else of its person's."""
-    await client.hdel(keys.CREDENTIALS, credential_id)
+    await commits.write(client, "HDEL", keys.CREDENTIALS, credential_id)
 
 
 async def of_person(client: Redis, name: str) -> list[Credential]:

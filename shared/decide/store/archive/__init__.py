@@ -1,1 +1,1 @@
-"""The archive: what has left Redis for SQL, and the markers by which Redis still knows of it."""
+"""The archive: the SQL database that is the record of everything, and how it follows Redis."""

@@ -9,7 +9,8 @@ from decide.store.server.client import Redis, StreamEntry
 
 Position = tuple[int, int]
 
-_LAST = 2**62
+START: Position = (-1, 0)
+END: Position = (2**62, 0)
 
 
 def position(entry_id: str) -> Position:
@@ -28,7 +29,7 @@ async def oldest_first(client: Redis, key: str, after: str, most: int) -> list[S
     if moved is None or position(after) >= position(moved):
         return entries
     low, high = position(after), position(moved)
-    old = await access.read(client, lambda sql: sql.streams.between(key, low, high, most))
+    old = await access.read_saved(client, lambda sql: sql.streams.between(key, low, high, most))
     return old or entries
 
 
@@ -43,9 +44,9 @@ async def newest_first(
     if moved is None or position(moved) <= since:
         return entries, total
     end, room = position(moved), most - len(entries)
-    milliseconds, number = position(entries[-1][0] if entries else before or f"{_LAST}")
+    milliseconds, number = position(entries[-1][0] if entries else before or str(END[0]))
     high = min(end, (milliseconds, number - 1))
-    old, count = await access.read(
+    old, count = await access.read_saved(
         client,
         lambda sql: (
             sql.streams.between(key, since, high, room, newest=True),

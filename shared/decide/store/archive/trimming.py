@@ -1,71 +1,78 @@
-"""Moves the oldest entries of the event stream, and of mailboxes, to the archive."""
+"""Trims the streams in Redis: events that are saved, and mail when memory is short."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 from decide.store import keys
+from decide.store.archive import access
+from decide.store.archive.rows import Batch, State
 from decide.store.archive.streams import mail_cutoff, position
-from decide.store.archive.writing import Writer
 from decide.store.queues import consumer
 from decide.store.server import commit as commits
+from decide.store.server import replication
 from decide.store.server.client import Redis, StreamEntry
+from decide.store.server.commit import Commit
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
-
-BATCH = 1500
-
-Runs = dict[str, list[StreamEntry]]
-"""For each stream, the entries at its start that are to leave."""
+_MAIL_AT_ONCE = 3000
 
 
-async def events_due(client: Redis, before: float, groups: Sequence[str]) -> Runs:
-    """Old events that these groups have dealt with. The newest stays, to keep the position."""
-    newest = await client.xrevrange(keys.EVENTS, count=1)
-    unread = [await consumer.oldest_unread(client, keys.EVENTS, each) for each in groups]
-    ends = [f"{int(before * 1000)}-0", *(name for name, _ in newest), *filter(None, unread)]
-    entries = await client.xrange(keys.EVENTS, "-", f"({min(ends, key=position)}", BATCH)
-    return {keys.EVENTS: entries} if entries and newest else {}
+async def trim_events(client: Redis, before: float, groups: Sequence[str]) -> None:
+    """Trims the old events that are saved, and that these groups have dealt with.
+
+    The last saved event stays, so that the stream keeps its position.
+    """
+    if not await client.xrange(keys.EVENTS, "-", str(max(int(before * 1000), 0)), 1):
+        return
+    ends = [f"{int(before * 1000)}-0"]
+    ends.append(await access.read_saved(client, lambda sql: sql.streams.last_id(keys.EVENTS)))
+    for group in groups:
+        if unread := await consumer.oldest_unread(client, keys.EVENTS, group):
+            ends.append(unread)
+    end = min(ends, key=position)
+    if end != "0-0":
+        for last, _ in await client.xrevrange(keys.EVENTS, f"({end}", "-", 1):
+            await _trim(client, {keys.EVENTS: last})
+
+
+async def _trim(client: Redis, last_ids: dict[str, str]) -> None:
+    """Deletes each stream's entries up to an ID, and notes that the archive has them."""
+    commit = Commit(expected=[(keys.BACKUP_LEASE, "")]).even_when_full()
+    for stream, last in last_ids.items():
+        milliseconds, number = position(last)
+        commit.write("XTRIM", stream, "MINID", f"{milliseconds}-{number + 1}")
+        commit.write("HSET", keys.ARCHIVED_STREAMS, stream, last)
+    await commits.apply(client, [commit])
 
 
 async def mailboxes(client: Redis) -> list[str]:
     return list({name async for name in client.scan_iter(keys.mail("*"), 5000)})
 
 
-async def mail_due(client: Redis, names: Sequence[str], before: float) -> Runs:
-    found, room = {}, 2 * BATCH
+async def move_mail(client: Redis, state: State, names: Sequence[str], before: float) -> bool:
+    """Moves old mail from these mailboxes to the archive, and returns whether more may be due.
+
+    `state` must have been read before, so that this cannot undo a redaction that came between.
+    """
+    due: dict[str, list[StreamEntry]] = {}
+    room = _MAIL_AT_ONCE
     for name in names:
-        if await client.exists(keys.reads_mail_directly(name.removeprefix(keys.mail("")))):
+        if not room or await client.exists(keys.reads_mail_directly(keys.id_in(name))):
             continue
-        if entries := await client.xrange(name, "-", f"{int(before * 1000)}", min(room, BATCH)):
-            found[name] = entries
-            if (room := room - len(entries)) <= 0:
-                break
-    return found
+        if entries := await client.xrange(name, "-", str(int(before * 1000)), room):
+            due[name] = entries
+            room -= len(entries)
+    if due and not await client.exists(keys.BACKUP_LEASE):
+        await replication.read(client)
+        await access.write(lambda sql: sql.put(Batch(entries=due)), state.writes)
+        await _trim(client, {name: entries[-1][0] for name, entries in due.items()})
+    return not room
 
 
-async def move(writer: Writer, runs: Runs) -> None:
-    if runs:
-        await writer.write(partial(put, runs))
-        commit = writer.commit()
-        for name, entries in runs.items():
-            milliseconds, number = position(last := entries[-1][0])
-            commit.write("XTRIM", name, "MINID", f"{milliseconds}-{number + 1}")
-            commit.write("HSET", keys.ARCHIVED_STREAMS, name, last)
-        await commits.apply(writer.client, [commit])
-
-
-def put(runs: Runs, sql: "Session") -> None:
-    for name, entries in runs.items():
-        sql.streams.put(name, entries, is_mail=name != keys.EVENTS)
-
-
-async def expire_mail(writer: Writer, now: float) -> None:
+async def expire_mail(client: Redis, now: float) -> None:
     """Deletes the archived mail that Redis would no longer have."""
-    moved, cutoff = await writer.client.hgetall(keys.ARCHIVED_STREAMS), mail_cutoff(now)
+    moved = await client.hgetall(keys.ARCHIVED_STREAMS)
     moved.pop(keys.EVENTS, None)
+    cutoff = mail_cutoff(now)
     if moved:
-        await writer.write(lambda sql: sql.streams.delete_up_to(moved, cutoff))
+        await access.write(lambda sql: sql.streams.delete_up_to(moved, cutoff))
     if emptied := [name for name, last in moved.items() if position(last) <= cutoff]:
-        await writer.client.hdel(keys.ARCHIVED_STREAMS, *emptied)
+        await client.hdel(keys.ARCHIVED_STREAMS, *emptied)

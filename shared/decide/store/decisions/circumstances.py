@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import redis
-
 from decide.store import keys
 from decide.store.decisions import indexes
+from decide.store.server import pauses
 from decide.store.server.client import Redis
 
 
@@ -20,13 +19,12 @@ class Circumstances(NamedTuple):
 
 
 async def read(client: Redis, askers: Sequence[str]) -> Circumstances:
-    """Reads them in one round trip. During a restore it fails as an outage does."""
+    """Reads them in one round trip. It fails while the store is paused."""
     async with client.pipeline(transaction=False) as pipe:
         for name in askers:
             pipe.zcard(indexes.pending_from(name))
-        pipe.mget(keys.ROSTER_VERSION, keys.GRAPH_VERSION, keys.RESTORING).time()
-        *counts, (roster, graph, restoring), (seconds, microseconds) = await pipe.execute()
-    if restoring:
-        raise redis.BusyLoadingError("a restore is in progress")
+        pipe.mget(keys.ROSTER_VERSION, keys.GRAPH_VERSION, *pauses.KEYS).time()
+        *counts, (roster, graph, *pause), (seconds, microseconds) = await pipe.execute()
+    pauses.check(*pause)
     pending = Counter(dict(zip(askers, counts, strict=True)))
     return Circumstances(seconds + microseconds / 1e6, roster, pending, graph)

@@ -6,13 +6,11 @@ Decisions are fetched through `reader.py`, and changed through `snapshot.py`.
 import random
 import re
 from collections.abc import AsyncIterator, Sequence
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from decide.domain.errors import DecideError
-from decide.domain.handlers import upgrades
-from decide.domain.model.decision import Decision
 from decide.domain.stored import Record
 from decide.domain.validation import explain
 from decide.store import keys
@@ -25,22 +23,34 @@ VERSION_LENGTH = 16
 _SCAN_STEP = 2000
 
 
+class DamagedRecord(DecideError):
+    code = "damaged-record"
+
+
 def new_version() -> str:
     return f"{random.getrandbits(4 * VERSION_LENGTH):0{VERSION_LENGTH}x}"
 
 
-def decode(table: type[R], stored: str) -> R:
+def parse(table: type[R], text: str) -> R:
+    """Reads a record's JSON."""
     try:
-        record = table.model_validate_json(stored[VERSION_LENGTH:])
+        return table.model_validate_json(text)
     except ValidationError as error:
-        name = re.search(r'"id":"([^"]{1,200})"', stored)
-        raise DecideError(
+        name = re.search(r'"id":"([^"]{1,200})"', text)
+        raise DamagedRecord(
             f"The stored {table.table} {name[1] if name else ''} is damaged "
-            f"({explain(error.errors())}). Mend or delete its key in Redis."
+            f"({explain(error.errors())}). Mend its key, or run `decide doctor --recover`."
         ) from None
-    if record.format == 1 and isinstance(record, Decision):
-        return cast(R, upgrades.decision(record))
-    return record
+
+
+def decode(table: type[R], stored: str) -> R:
+    """Reads a record as Redis holds it."""
+    return parse(table, stored[VERSION_LENGTH:])
+
+
+def encode(record: Record) -> str:
+    """A record as Redis holds it, under a new version."""
+    return new_version() + record.stored()
 
 
 async def get(client: Redis, table: type[R], record_id: str) -> R | None:
@@ -54,14 +64,10 @@ async def get_safely(client: Redis, table: type[R], record_id: str) -> R | None:
     return decode(table, stored) if stored else None
 
 
-async def get_undecoded(client: Redis, table: type[R], ids: Sequence[str]) -> list[str]:
-    """The stored strings of those of these records that exist."""
-    found = await client.mget([keys.record((table, each)) for each in ids]) if ids else []
-    return [stored for stored in found if stored]
-
-
 async def get_many(client: Redis, table: type[R], ids: Sequence[str]) -> list[R]:
-    return [decode(table, stored) for stored in await get_undecoded(client, table, ids)]
+    """Those of these records that are in Redis."""
+    values = await client.mget([keys.record((table, each)) for each in ids]) if ids else []
+    return [decode(table, stored) for stored in values if stored]
 
 
 async def every(client: Redis, table: type[R]) -> AsyncIterator[R]:

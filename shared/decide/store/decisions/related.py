@@ -1,6 +1,8 @@
 """What stands around a decision: its reversals, what relied on it, and what resembles it."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz, process
 
@@ -10,18 +12,23 @@ from decide.domain.model.events import Event
 from decide.domain.model.team import Sight
 from decide.domain.views import as_json, history
 from decide.domain.views.schemas import EventJson, ImpactJson
-from decide.store.decisions import indexes, reader, walking
-from decide.store.decisions.ways import Span, Way
+from decide.store.archive import access
+from decide.store.archive.filters import ANSWERED
+from decide.store.decisions import reader
 from decide.store.notices import outbox
 from decide.store.server.client import Redis
 from decide.tracking.language.prose import keywords
 
-_COMPARED, _SHOWN = 1000, 3
+if TYPE_CHECKING:
+    from decide.store.archive.sql.database import Session
+
+_COMPARED = 1000
+_SHOWN = 3
 _ALIKE = 66
 """The least score, out of 100, at which two questions count as similar."""
 
-_gists: dict[str, tuple[str, str | None]] = {}
-"""The keywords and project of the latest answered decisions, so a page reads only new ones."""
+_gists: dict[str, str] = {}
+"""The keywords of answered decisions, so that a page reads only those that are new."""
 
 
 async def _along(
@@ -69,22 +76,21 @@ def _gist(decision: Decision) -> str:
 async def similar(client: Redis, sight: Sight, decision: Decision) -> list[Decision]:
     """The few answered decisions, among the latest, whose words are most like this one's."""
     try:
-        return await _similar(client, sight, decision)
+        return await access.read(client, partial(_similar, sight, decision), access.SHORT_TIMEOUT)
     except ArchiveDown:  # They are only a hint, and the question must still open.
         return []
 
 
-async def _similar(client: Redis, sight: Sight, decision: Decision) -> list[Decision]:
-    members = await walking.first(client, Way([indexes.ANSWERED]), Span(newest=True), _COMPARED)
-    latest = [indexes.id_in(each) for each in members]
-    fresh = await reader.by_id(client, (each for each in latest if each not in _gists))
-    known = _gists | {name: (_gist(each), each.place.project) for name, each in fresh.items()}
-    _gists.clear()
-    _gists.update({each: known[each] for each in latest if each in known})
-    visible = {
-        name: gist for name, (gist, project) in _gists.items() if sight.sees_project(project)
-    }
+def _similar(sight: Sight, decision: Decision, sql: "Session") -> list[Decision]:
+    latest = sql.history.matches(sight, ANSWERED, _COMPARED, newest=True)
+    gists = {each: gist for each in latest if (gist := _gists.get(each.id)) is not None}
+    unread = [each for each in latest if each not in gists]
+    gists |= dict(zip(unread, map(_gist, sql.history.load(unread)), strict=True))
+    if len(_gists) > 10 * _COMPARED:
+        _gists.clear()
+    _gists.update({match.id: gist for match, gist in gists.items()})
+    in_order = {each: gists[each] for each in latest}
     best = process.extract(
-        _gist(decision), visible, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=_SHOWN
+        _gist(decision), in_order, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=_SHOWN
     )
-    return list((await reader.by_id(client, (name for _, _, name in best))).values())
+    return sql.history.load([match for _, _, match in best])

@@ -1,11 +1,15 @@
 """Finds the pending questions that nobody can answer."""
 
+import contextlib
+
+from decide.domain.errors import ArchiveDown
 from decide.domain.handlers import stranded
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import EVERYTHING, Sight, Team
 from decide.domain.views.schemas import StrandedJson
-from decide.store.decisions import indexes, reader, sizes
-from decide.store.decisions.ways import Span
+from decide.store.archive import access
+from decide.store.archive.filters import Filter
+from decide.store.decisions import indexes, reader
 from decide.store.server.client import Redis
 
 _NAMED = 5
@@ -13,7 +17,8 @@ _NAMED = 5
 
 async def found(client: Redis, team: Team, sight: Sight, now: float) -> list[StrandedJson]:
     """Questions with the same audience stand together in an index, so one speaks for them all."""
-    groups, start = list[StrandedJson](), "-"
+    groups: list[StrandedJson] = []
+    start = "-"
     while members := await client.zrangebylex(indexes.AUDIENCES, start, "+", 0, _NAMED):
         key = members[0].partition(" ")[0]
         start = f"({key} ~"
@@ -29,6 +34,15 @@ async def found(client: Redis, team: Team, sight: Sight, now: float) -> list[Str
 
 async def _agents_among(client: Redis, team: Team, decision: Decision) -> list[str]:
     """The assignees that are written as an agent's address, have a token, or have ever asked."""
-    theirs = {name: indexes.label(f"requested_by:{name}") for name in decision.strangers}
-    asked = await sizes.at_most(client, list(theirs.values()), Span())
-    return [e for e, key in theirs.items() if "/" in e or e in team.agent_tokens or asked[key]]
+    agents = [each for each in decision.strangers if "/" in each or each in team.agent_tokens]
+    others = [each for each in decision.strangers if each not in agents]
+    if not others:
+        return agents
+    asked = {name: Filter(labels=[f"requested_by:{name}"]) for name in others}
+    with contextlib.suppress(ArchiveDown):  # Without the archive, each of them may have asked.
+        others = await access.read(
+            client,
+            lambda sql: [e for e in asked if sql.history.count(EVERYTHING, asked[e], limit=1)],
+            access.SHORT_TIMEOUT,
+        )
+    return agents + others

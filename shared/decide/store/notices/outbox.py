@@ -15,8 +15,9 @@ from decide.domain.model.events import Event
 from decide.store import keys
 from decide.store.decisions import reader
 from decide.store.decisions.records import VERSION_LENGTH
+from decide.store.notices import delivery_fields
 from decide.store.server import commit as commits
-from decide.store.server.client import Fields, Redis
+from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
 from decide.store.server.scripts import script
@@ -24,7 +25,6 @@ from decide.store.server.scripts import script
 LEASE = 10.0
 """Seconds until the deliveries of a killed job are tried again. A live job renews its lease."""
 
-_PLANNED = "planned"
 _STEP = 500
 
 
@@ -34,22 +34,20 @@ class ContactHealth(BaseModel, frozen=True):
     error: str | None = None
 
 
-def _field(delivery: Delivery) -> str:
-    return f"{delivery.number} {delivery.contact}"
-
-
 def member_of(delivery: Delivery) -> str:
-    return f"{delivery.decision_id} {_field(delivery)}"
+    return f"{delivery.decision_id} {delivery_fields.name_of(delivery)}"
 
 
 def mark_planned(commit: Commit, event: Event) -> None:
-    commit.write("HSET", keys.deliveries(event.decision_id), str(event.number), _PLANNED)
+    commit.write(
+        "HSET", keys.deliveries(event.decision_id), str(event.number), delivery_fields.PLANNED
+    )
 
 
 def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
     """Stores a delivery. One that is still owed joins its contact's outbox."""
     key, member = keys.deliveries(delivery.decision_id), member_of(delivery)
-    commit.confirm("HSET", key, _field(delivery), delivery.stored())
+    commit.confirm("HSET", key, delivery_fields.name_of(delivery), delivery.stored())
     if delivery.state == "owed":
         commit.write("ZADD", keys.outbox(delivery.contact), repr(due or delivery.at), member)
         commit.write("SADD", keys.OUTBOX_CONTACTS, delivery.contact)
@@ -70,16 +68,14 @@ async def put_all(client: Redis, deliveries: Sequence[tuple[Delivery, float | No
 
 async def of_decision(client: Redis, decision_id: str) -> tuple[set[int], list[Delivery]]:
     """The events that a notifier has dealt with, and the deliveries that came of them."""
-    if not (stored := await client.hgetall(keys.deliveries(decision_id))):
-        trail = (await reader.archived_trails(client, [decision_id])).get(decision_id)
-        stored = trail.deliveries if trail else await client.hgetall(keys.deliveries(decision_id))
-    return parsed(stored)
-
-
-def parsed(stored: Fields) -> tuple[set[int], list[Delivery]]:
-    planned = {int(field) for field, value in stored.items() if value == _PLANNED}
-    found = (Delivery.model_validate_json(each) for each in stored.values() if each != _PLANNED)
-    return planned, sorted(found, key=lambda each: (each.number, each.contact))
+    async with client.pipeline() as pipe:
+        pipe.llen(keys.history(decision_id)).hgetall(keys.deliveries(decision_id))
+        is_in_redis, fields = await pipe.execute()
+    if not is_in_redis:
+        row = await reader.row_if_evicted(client, decision_id)
+        # With no row, a command may just have brought it back.
+        fields = row.deliveries if row else await client.hgetall(keys.deliveries(decision_id))
+    return delivery_fields.planned(fields), delivery_fields.deliveries(fields)
 
 
 async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:

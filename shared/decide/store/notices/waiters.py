@@ -3,14 +3,19 @@
 This is only a hint, so it is gathered in memory and written in batches.
 """
 
+import contextlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from decide.domain import limits
+from decide.domain.errors import ArchiveDown
 from decide.domain.model.decision import Decision
 from decide.store import keys
-from decide.store.decisions import reader
-from decide.store.server.client import Redis
+from decide.store.archive import access
+from decide.store.server import commit as commits
+from decide.store.server.client import Fields, Redis
+from decide.store.server.commit import Commit
 
 FLUSH_EVERY = 0.25
 _COLLECTED = "collected"
@@ -20,6 +25,11 @@ _COLLECTED = "collected"
 class Attention:
     waiting: frozenset[str]
     collected: frozenset[str]
+
+
+def collectors(marks: Fields) -> list[str]:
+    """The agents that have collected a decision's answer, by its hash of attention."""
+    return [agent for agent, mark in marks.items() if mark == _COLLECTED]
 
 
 class Waiters:
@@ -34,22 +44,34 @@ class Waiters:
         self._unwritten.setdefault(decision_id, {})[agent] = _COLLECTED
 
     async def flush(self) -> None:
-        batch, self._unwritten = self._unwritten, {}
+        batch = self._unwritten
+        self._unwritten = {}
+        commit = Commit()
         async with self._client.pipeline(transaction=False) as pipe:
             for decision_id, marks in batch.items():
-                pipe.hset(keys.attention(decision_id), mapping=marks)
-                pipe.expire(keys.attention(decision_id), limits.MAIL_RETENTION)
+                key = keys.attention(decision_id)
+                if collectors(marks):  # The archive saves these, so they go through a commit.
+                    commit.write("HSET", key, *chain.from_iterable(marks.items()))
+                else:
+                    pipe.hset(key, mapping=marks).expire(key, limits.DAY)
             await pipe.execute()
+        if commit.writes:
+            await commits.apply(self._client, [commit])
 
     async def of_decisions(
         self, decisions: Collection[Decision], now: float
     ) -> dict[str, Attention]:
-        """The same as `of`, also for decisions that are archived."""
+        """The same as `of`, with what the archive has on those that are settled."""
         found = await self.of([each.id for each in decisions], now)
-        finished = [each.id for each in decisions if each.is_finished]
-        for name, trail in (await reader.archived_trails(self._client, finished)).items():
-            earlier = {agent for agent, mark in trail.attention.items() if mark == _COLLECTED}
-            found[name] = Attention(found[name].waiting, found[name].collected | earlier)
+        settled = [each.id for each in decisions if each.status != "pending"]
+        saved = []
+        with contextlib.suppress(ArchiveDown):
+            if settled:
+                saved = await access.read_saved(
+                    self._client, lambda sql: sql.decisions.collected(settled), access.SHORT_TIMEOUT
+                )
+        for name, agent in saved:
+            found[name] = Attention(found[name].waiting - {agent}, found[name].collected | {agent})
         return found
 
     async def of(self, ids: Sequence[str], now: float) -> dict[str, Attention]:
@@ -61,7 +83,7 @@ class Waiters:
         found = {}
         for each, old, new in zip(ids, stored, recent, strict=True):
             marks = old | new
-            collected = frozenset(agent for agent, mark in marks.items() if mark == _COLLECTED)
+            collected = frozenset(collectors(marks))
             waiting = (agent for agent in marks.keys() - collected if float(marks[agent]) > now)
             found[each] = Attention(frozenset(waiting), collected)
         return found

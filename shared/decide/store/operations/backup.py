@@ -1,39 +1,41 @@
 """Copies a live store as it stands at one moment, as gzipped JSON lines that any server can load.
 
-Everything is read once while Redis reports which keys change. Those are read again, the last of
-them during a brief pause of writes. A later line for a key replaces an earlier one. The
-archive follows.
+The archive is copied first, and nothing leaves Redis meanwhile. So Redis, which is copied next, has
+all that changed since. Its keys are read once while it reports which of them change. Those are read
+again, the last of them during a brief pause of writes. A later line for a key replaces an earlier.
 """
 
 import contextlib
 import gzip
 import json
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Any
 
 import redis
 
-from decide.domain.errors import BadSettings, Unreachable
-from decide.domain.model.team import EVERYTHING
+from decide.domain.errors import BadSettings, Paused, Unreachable
+from decide.domain.model.decision import Decision
 from decide.domain.stored import FORMAT
-from decide.store import keys
-from decide.store.archive import copying, writing
-from decide.store.decisions import indexes, seen
+from decide.store import keys, startup
+from decide.store.archive import consistency
+from decide.store.operations import archive_lines
+from decide.store.progress import Progress
+from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
-
-Progress = Callable[[str, int], None]
-"""Is told the step that is under way, and how many keys or rows that has dealt with."""
+from decide.store.server.leases import Lease
 
 KIND = "decide backup"
 QUEUES = (keys.COMMANDS, keys.REQUESTS, keys.EVENTS)
 
 _STEP = 500
-_ROUNDS, _FEW = 5, 300
+_ROUNDS = 5
+_FEW = 300
+_LEASE = 8.0
 _LONGEST_PAUSE = 4.0
-"""Less than the archive's lease, which cannot be renewed meanwhile."""
+"""Less than the lease, which cannot be renewed meanwhile."""
 _INVALIDATIONS = "__redis__:invalidate"
 _READERS = {
     "string": ("GET",),
@@ -46,7 +48,7 @@ _READERS = {
 
 def is_kept(key: str) -> bool:
     """Whether a key belongs in a backup. Indexes and timers are made again from the records."""
-    return not key.startswith(keys.PASSING)
+    return not key.startswith(keys.NOT_BACKED_UP)
 
 
 def is_a_backup(path: Path) -> bool:
@@ -59,10 +61,19 @@ class _Copier:
     def __init__(self, client: Redis, file: IO[str], progress: Progress) -> None:
         self._client, self._file, self._progress = client, file, progress
         self.types: dict[str, str] = {}
+        self.decision_ids = set[str]()
         self._copied_to: dict[str, str] = {}
 
     def write(self, **line: Any) -> None:
         self._file.write(json.dumps(line, default=list) + "\n")
+
+    async def copy_archive(self) -> None:
+        count = 0
+        async for line in archive_lines.lines():
+            self.decision_ids.update(line.pop("ids", ()))
+            self.write(**line)
+            count += len(line["value"])
+            self._progress("Copying the archive", count)
 
     async def copy(self, names: Collection[str]) -> None:
         wanted = list(filter(is_kept, names))
@@ -82,6 +93,8 @@ class _Copier:
             replies = await pipe.execute()
         for name, value, expiry in zip(plain, replies[::2], replies[1::2], strict=True):
             self.write(key=name, type=types[name], value=value, expires=expiry)
+            if name.startswith(keys.record((Decision, ""))):
+                self.decision_ids.add(keys.id_in(name))
         for name, kind in types.items():
             if kind == "stream":
                 await self._copy_stream(name)
@@ -118,28 +131,33 @@ async def _changed(listener: Any) -> set[str]:
 
 async def write(client: Redis, target: IO[bytes], progress: Progress) -> int:
     """Writes a backup, and returns how many decisions it holds."""
-    # Nothing is archived meanwhile, so the archive stays as it was at Redis's moment.
-    async with (lease := writing.lease(client)).held():
+    await startup.upgrade(client, progress)
+    state, mismatch = await consistency.compare(client)
+    if mismatch:
+        raise Paused(consistency.REASONS[mismatch])
+    if reason := await client.get(keys.PAUSED):
+        raise pauses.error(reason)
+    lease = Lease(client, keys.BACKUP_LEASE, _LEASE)
+    async with lease.held():
         with gzip.open(target, "wt", compresslevel=3) as file:
-            copier, count = _Copier(client, file, progress), 0
+            copier = _Copier(client, file, progress)
             copier.write(kind=KIND, format=FORMAT)
+            if state:
+                await copier.copy_archive()
             try:
-                decisions = await _copy_redis(client, copier)
+                await _copy_redis(client, copier)
             except redis.ResponseError as error:
                 raise BadSettings(
                     f"Redis refused a command of the backup ({error}). Its user must be allowed "
                     "CLIENT ID, CLIENT TRACKING, CLIENT PAUSE and CLIENT UNPAUSE."
                 ) from None
-            async for line in copying.lines(client):
-                copier.write(**line)
-                progress("Copying the archive", count := count + len(line["value"]))
             if not await lease.is_held():
-                raise Unreachable("Decisions may have been archived during the backup. Try again.")
+                raise Unreachable("Decisions may have left Redis during the backup. Try again.")
             copier.write(end=True)
-    return decisions
+    return len(copier.decision_ids)
 
 
-async def _copy_redis(client: Redis, copier: _Copier) -> int:
+async def _copy_redis(client: Redis, copier: _Copier) -> None:
     await client.client_unpause()  # If pausing is forbidden, that is found out before any work.
     pool: Any = client.connection_pool
     listener = await pool.get_connection()
@@ -162,21 +180,19 @@ async def _copy_redis(client: Redis, copier: _Copier) -> int:
             await copier.copy(changed := await _changed(listener))
             if len(changed) < _FEW:
                 break
-        return await _finish(client, copier, listener)
+        await _finish(client, copier, listener)
     finally:
         await listener.disconnect()
 
 
-async def _finish(client: Redis, copier: _Copier, listener: Any) -> int:
-    """Copies the last changes while writes are paused, and counts the decisions at that moment."""
+async def _finish(client: Redis, copier: _Copier, listener: Any) -> None:
+    """Copies the last changes while writes are paused."""
     paused_at = await now(client)
     await client.client_pause(int(_LONGEST_PAUSE * 1000), all=False)
     try:
         # Acknowledging an entry does not count as a change of its stream.
         await copier.copy({*await _changed(listener), *QUEUES})
-        count = await seen.count(client, EVERYTHING, indexes.EVERYTHING)
         if await now(client) - paused_at >= _LONGEST_PAUSE:
             raise Unreachable("The store changes too fast to be copied just now. Try again.")
     finally:
         await client.client_unpause()
-    return count

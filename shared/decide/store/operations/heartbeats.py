@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from decide.domain.errors import Trouble
 from decide.store import keys
 from decide.store.server import commit as commits
+from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
@@ -45,7 +46,8 @@ async def beat(client: Redis, role: str, name: str, problem: Trouble | None = No
     commit.write("HSET", keys.LAST_SEEN, role, repr(moment))
     if dead := [e.name for e in others if not e.is_recent(moment) and e.name != name]:
         commit.write("HDEL", keys.WORKERS, *dead)
-    await commits.apply(client, [commit])
+    with pauses.ignored():
+        await commits.apply(client, [commit])
 
 
 async def leave(client: Redis, worker: str) -> None:

@@ -26,7 +26,7 @@ _WITHOUT = {
     "scheduler": "no reminder or deadline fires",
     "bridge": "Beads is not kept up to date",
     "chat": "nothing is asked or answered in Slack or Telegram",
-    "archive": "nothing leaves Redis, so it fills up",
+    "archive": "nothing is saved to the archive, so history cannot be read and Redis fills up",
 }
 _SLOW_AFTER = 60
 
@@ -44,7 +44,6 @@ def needed_roles(status: StatusJson, settings: Settings) -> list[str]:
     optional = {
         "bridge": status["bridge"] or settings.beads.roots,
         "chat": settings.platforms,
-        "archive": status["archive"]["is_named"],
     }
     return [role for role in _WITHOUT if optional.get(role, True)]
 
@@ -68,7 +67,7 @@ async def found(
         *_of_the_queues(status, moment),
         *await _of_what_was_given_up(client, status),
         *_of_the_people(status, settings, sight),
-        *_of_the_room(status, room),
+        *_of_the_room(room),
     ]
     noticed = await client.hgetall(keys.PROBLEMS_NOTICED)
     with contextlib.suppress(*OUTAGES):
@@ -135,6 +134,10 @@ def _of_the_queues(status: StatusJson, moment: float) -> list[Problem]:
         for row in status["bridge"]
         if row["error"]
     ]
+    if (unsaved_for := status["archive"]["seconds_behind"]) > _SLOW_AFTER:
+        what = f"The archive lacks the changes of the last {age(unsaved_for)}."
+        next_step = "Read the log of the archive worker."
+        stuck.append(Problem("archive behind", what, next_step, moment - unsaved_for))
     return stuck + failing + behind
 
 
@@ -176,10 +179,8 @@ def missing_project(name: str) -> Problem:
     return Problem(f"missing project {name}", what, next_step)
 
 
-def _of_the_room(status: StatusJson, room: Capacity) -> list[Problem]:
-    next_step = "Raise Redis's `maxmemory`, or settle questions and release held work."
-    if not status["archive"]["is_named"]:
-        next_step = "Set DECIDE_ARCHIVE_URL, or raise Redis's `maxmemory`."
+def _of_the_room(room: Capacity) -> list[Problem]:
+    next_step = "Raise Redis's `maxmemory`, or settle questions."
     if shortage := room.shortage():
         next_step = "Free some disk." if room.disk_full else next_step
         return [Problem("room", f"{shortage}, so new questions are refused.", next_step)]

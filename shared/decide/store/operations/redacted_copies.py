@@ -3,8 +3,7 @@
 import asyncio
 import contextlib
 import json
-import secrets
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 import redis
 
@@ -14,13 +13,13 @@ from decide.domain.text import REDACTED
 from decide.domain.views import mail as mail_view
 from decide.domain.views import notices
 from decide.store import keys
-from decide.store.archive import erasing
+from decide.store.archive import access
 from decide.store.chat import drafts
 from decide.store.decisions import records
 from decide.store.notices import outbox
+from decide.store.queues.rewriting import rewrite
 from decide.store.server.client import Fields, Redis
 
-_STEP = 500
 _SHORTEST_PASSAGE = 8
 """A shorter passage, like "Yes", is in everyone's mail by chance, and is left there."""
 
@@ -61,10 +60,12 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
         await drafts.drop_all(client, name)
         addresses |= {each.to for each in (await outbox.of_decision(client, name))[1]}
     for address in addresses:
-        await _rewrite(client, keys.mail(address), mail)
-    await _rewrite(client, keys.DEAD_LETTERS, dead_letter)
+        await rewrite(client, keys.mail(address), mail)
+    await rewrite(client, keys.DEAD_LETTERS, dead_letter)
     await _forget_refusals(client, decisions.keys())
-    await erasing.erase(client, decisions.keys(), mail)
+    await access.catch_up(client)
+    await access.write(lambda sql: sql.streams.edit_mail(decisions.keys(), mail))
+    await access.run(lambda database: database.drop_deleted_text(), timeout=None)
     # The append-only file holds every old value until it is rewritten, by a rewrite begun now.
     await _until_rewritten(client)
     with contextlib.suppress(redis.ResponseError):  # Managed servers do not allow it.
@@ -85,33 +86,3 @@ async def _forget_refusals(client: Redis, ids: Collection[str]) -> None:
     async for receipt in records.every(client, Receipt):
         if receipt.refusal and receipt.decision_id in ids:
             await client.delete(keys.record((Receipt, receipt.id)))
-
-
-async def _rewrite(client: Redis, key: str, edit: Callable[[Fields], Fields]) -> None:
-    """Builds the stream anew with the same IDs: XDEL would leave the bytes in Redis's memory."""
-    spare, start, changed = f"{keys.SCRATCH}{secrets.token_hex(8)}", "-", False
-    while True:
-        async with client.pipeline() as swap:
-            await swap.watch(key)
-            if entries := await swap.xrange(key, start, "+", _STEP):
-                async with client.pipeline(transaction=False) as copy:
-                    for entry_id, fields in entries:
-                        copy.xadd(spare, edited := edit(fields), entry_id)
-                        changed |= edited != fields
-                    await copy.expire(spare, 3600).execute()
-                start = f"({entries[-1][0]}"
-            if len(entries) == _STEP:
-                continue
-            if not changed:
-                await client.delete(spare)
-                return
-            groups, lifetime = await swap.xinfo_groups(key), await swap.pttl(key)
-            swap.multi()
-            swap.rename(spare, key).persist(key)
-            if lifetime > 0:
-                swap.pexpire(key, lifetime)
-            for group in groups:
-                swap.xgroup_create(key, group["name"], group["last-delivered-id"])
-            with contextlib.suppress(redis.WatchError):
-                await swap.execute()
-                return

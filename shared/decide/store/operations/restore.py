@@ -5,30 +5,27 @@ import json
 import zlib
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from decide.domain.errors import BadInput, BadSettings, Conflict
-from decide.domain.model.decision import Decision
-from decide.domain.model.people import PrivateProject
+from decide.domain.errors import BadInput, Conflict
 from decide.domain.model.team import EVERYTHING
-from decide.domain.stored import Versioned, Work
-from decide.domain.tool_calls.rules import Rule
-from decide.settings.environment import archive_url
+from decide.domain.stored import Versioned
 from decide.store import keys
 from decide.store.access import roster
-from decide.store.archive import access, adoption, copying, writing
-from decide.store.decisions import indexes, records, seen
-from decide.store.operations import backup
-from decide.store.operations.backup import Progress
-from decide.store.server import commit as commits
+from decide.store.archive import access
+from decide.store.archive.filters import Filter
+from decide.store.archive.streams import END
+from decide.store.decisions import records
+from decide.store.operations import archive_lines, backup
+from decide.store.operations.archive_lines import Line
+from decide.store.progress import Progress
+from decide.store.recovery import reconciling
+from decide.store.server import pauses
 from decide.store.server.client import Pipeline, Redis
-from decide.store.server.commit import Commit
-from decide.store.upgrades import from_format_2
-from decide.store.upgrades import steps as upgrades
 
-Line = dict[str, Any]
+if TYPE_CHECKING:
+    from decide.store.archive.sql.database import Session
 
 _STEP = 500
 _MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER, keys.PRIVATE_PROJECTS)
@@ -45,32 +42,30 @@ _IN_AN_EMPTY_STORE = (
 )
 
 
-_ARCHIVES_LINE = '{"type": "archived'
+_ARCHIVES_LINE = '{"type": "' + archive_lines.PREFIX
+_INTAKE = (keys.COMMANDS, keys.REQUESTS)
 
 
-def _lines(path: Path, *types: str) -> Iterator[Line]:
-    """The lines of these types. The archive's are many, and are parsed only if they are wanted."""
+def _lines(path: Path, *, of_the_archive: bool) -> Iterator[Line]:
+    """The archive's lines, or else Redis's. The others are many, and are not even parsed."""
     with gzip.open(path, "rt") as file:
         for text in file:
-            is_the_archives = text.startswith(_ARCHIVES_LINE)
-            if is_the_archives and copying.ROWS not in types:
-                return
-            if (line := json.loads(text)).get("type") in types:
-                yield line
+            if text.startswith(_ARCHIVES_LINE) == of_the_archive:
+                line = json.loads(text)
+                if "type" in line:
+                    yield line
 
 
-def _checked(path: Path, progress: Progress) -> bool:
-    """Refuses a file that is not a whole backup, and says whether it has an archive."""
-    has_an_archive, last = False, "{}"
+def _must_be_whole(path: Path, progress: Progress) -> None:
+    last = "{}"
     try:
         with gzip.open(path, "rt") as file:
-            if (first := json.loads(file.readline() or "{}")).get("kind") != backup.KIND:
+            first = json.loads(file.readline() or "{}")
+            if first.get("kind") != backup.KIND:
                 raise ValueError("it does not start as one")
             Versioned(format=first["format"])
             for count, last in enumerate(file):
-                if last.startswith(_ARCHIVES_LINE):
-                    has_an_archive = True
-                else:
+                if not last.startswith(_ARCHIVES_LINE):
                     json.loads(last)
                 progress("Checking the file", count)
         if not json.loads(last).get("end"):
@@ -79,98 +74,83 @@ def _checked(path: Path, progress: Progress) -> bool:
         raise BadInput(
             f"{path} is not a whole decide backup ({error}). Nothing was restored."
         ) from None
-    return has_an_archive
 
 
 async def _must_be_empty(client: Redis) -> None:
-    if await client.exists(keys.ARCHIVED):
-        raise Conflict(
-            "The store is not empty (it has archived decisions). Restore into a new one."
-        )
     async for name in client.scan_iter(f"{keys.PREFIX}*", 5000):
         idle = name in backup.QUEUES and not await client.xlen(name)
         if backup.is_kept(name) and name not in _IN_AN_EMPTY_STORE and not idle:
             raise Conflict(f"The store is not empty (it holds {name}). Restore into a new one.")
+    await access.run(lambda database: database.create())
+    if await access.read_unchecked(_has_decisions):
+        raise Conflict(
+            "The archive is not empty. Move it aside, or set DECIDE_ARCHIVE_URL to a new one."
+        )
+
+
+def _has_decisions(sql: "Session") -> bool:
+    return bool(sql.decisions.ids_after("", 1)) or sql.format_2.exist()
 
 
 async def load(client: Redis, path: Path, progress: Progress) -> int:
     """Loads a backup, and returns how many decisions the store now holds."""
-    has_an_archive = _checked(path, progress)
-    if has_an_archive and not archive_url():
-        raise BadSettings(
-            "This backup has an archive. Set DECIDE_ARCHIVE_URL to where it should go."
-        )
-    if not await client.exists(keys.RESTORING):
-        await _must_be_empty(client)  # So that a store in use is not even paused.
-        if archive_url() and (has_an_archive or not access.is_yet_to_be_made()):
-            async with writing.writer(client) as writer:
-                await copying.must_be_empty(writer)
-    # From here no bead worker commits. A restore that was cut short is simply run again.
-    if await client.set(keys.RESTORING, 1, nx=True):
-        try:
-            await _must_be_empty(client)
-        except Conflict:
-            await client.delete(keys.RESTORING)
-            raise
-    await _close_private_projects(client, path)
-    # Whatever sets a worker going comes after all that the worker would then read or write.
-    await _load_types(client, path, progress, "string", "hash", "list")
-    if has_an_archive:
-        await _load_the_archive(client, path, progress)
-    streams = await _load_types(client, path, progress, "stream")
-    intake = streams & {keys.COMMANDS, keys.REQUESTS}
-    await _put_in_place(client, streams - intake - {keys.EVENTS})
-    await _load_types(client, path, progress, "zset", "set")
-    await _put_in_place(client, streams & {keys.EVENTS})
-    await _reindex(client, progress)
-    await upgrades.bring_up_to_date(client, keys.SCRATCH + keys.REQUESTS)
-    for name in intake:
+    _must_be_whole(path, progress)
+    async with reconciling.alone(client):
+        is_a_retry = await pauses.kind(client) == "restore"
+        if not is_a_retry:
+            await _must_be_empty(client)  # So that a store in use is not even paused.
+        async with reconciling.paused(client, "restore"):
+            try:
+                if not is_a_retry:
+                    await _must_be_empty(client)  # A question may have come in meanwhile.
+            except Conflict:
+                await client.delete(keys.PAUSED)
+                raise
+            await _load(client, path, progress)
+    everything = Filter(is_guess=None)
+    return await access.read_unchecked(lambda sql: sql.history.count(EVERYTHING, everything))
+
+
+async def _load(client: Redis, path: Path, progress: Progress) -> None:
+    await access.write(_start_afresh)
+    count = 0
+    for line in _lines(path, of_the_archive=True):
+        await access.write(partial(archive_lines.load, line))
+        count += len(line["value"])
+        progress("Loading the archive", count)
+    streams = await _load_keys(client, path, progress)
+    # The notifier's and the bridge's groups are in these, so each appears whole.
+    for name in streams.difference(_INTAKE):
+        if await client.exists(keys.SCRATCH + name):
+            await client.rename(keys.SCRATCH + name, name)
+    await reconciling.reconcile(client, None, progress, queue_prefix=keys.SCRATCH)
+    await roster.adopt_token_holders(client)
+    for name in _INTAKE:
         # Added, and not put in place: questions may have arrived meanwhile.
         for _, fields in await client.xrange(keys.SCRATCH + name):
             await client.xadd(name, fields)
         await client.delete(keys.SCRATCH + name)
-    roster.announce(commit := Commit())
     if await client.exists(keys.GRAPH):  # A new version makes each process read all of it.
-        commit.write("SET", keys.GRAPH_VERSION, records.new_version())
-    commit.write("DEL", keys.RESTORING)
-    await commits.apply(client, [commit])
-    return await seen.count(client, EVERYTHING, indexes.EVERYTHING)
+        await client.set(keys.GRAPH_VERSION, records.new_version())
 
 
-async def _close_private_projects(client: Redis, path: Path) -> None:
-    """Comes before any decision is loaded, since a running service would show that to anyone."""
-    wanted = (keys.PRIVATE_PROJECTS, keys.MEMBERSHIP)
-    lines = _lines(path, "string", "hash")
-    stored = {line["key"]: line["value"] for line in lines if line["key"] in wanted}
-    projects = from_format_2.private_projects(stored.get(keys.MEMBERSHIP) or "")
-    for name, project in (stored.get(keys.PRIVATE_PROJECTS) or {}).items():
-        projects[name] = PrivateProject.model_validate_json(project)
-    commit = Commit()
-    for name, project in projects.items():
-        roster.put_project(commit, name, project)
-    await commits.apply(client, [commit])
+def _start_afresh(sql: "Session") -> None:
+    """Drops what a running service has saved of its own first tokens. Redis still has them."""
+    sql.streams.delete_up_to([keys.ACCESS_LOG], END)
+    sql.registry.put({key: {} for key in sql.registry.everything()})
+    sql.set_state(is_rebuilding=False)
 
 
-async def _load_the_archive(client: Redis, path: Path, progress: Progress) -> None:
-    lines = _lines(path, copying.ROWS, copying.ENTRIES)
-    first = next(lines)  # Reading that far can take longer than a writer's lease lasts.
-    async with writing.writer(client) as writer:
-        count = 0
-        for line in chain([first], lines):
-            await copying.load(writer, line)
-            progress("Loading the archive", count := count + len(line["value"]))
-        await adoption.pair(writer, partial(progress, "Indexing the archive"))
-
-
-async def _load_types(client: Redis, path: Path, progress: Progress, *types: str) -> set[str]:
-    """Loads the keys of these types, and returns the names of the streams among them.
+async def _load_keys(client: Redis, path: Path, progress: Progress) -> set[str]:
+    """Loads Redis's keys, and returns the names of the streams among them.
 
     A stream is built under a scratch name, so that no worker reads half of one.
     """
-    streams, groups = set(), {}
+    streams = set()
+    groups = {}
     async with client.pipeline(transaction=False) as pipe:
-        for count, line in enumerate(_lines(path, *types)):
-            progress(f"Loading each {' and '.join(types)}", count)
+        for count, line in enumerate(_lines(path, of_the_archive=False)):
+            progress("Loading Redis", count)
             if line["type"] != "stream":
                 _plain(pipe, line)
             elif "groups" in line:
@@ -228,22 +208,3 @@ def _groups(pipe: Pipeline, line: Line) -> None:
             )
     if line["expires"] > 0:
         pipe.pexpireat(aside, line["expires"])
-
-
-async def _put_in_place(client: Redis, streams: set[str]) -> None:
-    for name in streams:
-        if await client.exists(keys.SCRATCH + name):
-            await client.rename(keys.SCRATCH + name, name)
-
-
-async def _reindex(client: Redis, progress: Progress) -> None:
-    count = 0
-    async with client.pipeline(transaction=False) as pipe:
-        for table in (Work, Rule, Decision):
-            async for record in records.every(client, table):
-                progress("Indexing", count := count + 1)
-                for (key, member), score in indexes.entries(record).items():
-                    pipe.zadd(key, {member: score})
-                if len(pipe) >= _STEP:
-                    await pipe.execute()
-        await pipe.execute()

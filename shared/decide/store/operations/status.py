@@ -1,7 +1,7 @@
 """The state of the queues, workers and channels, for operators."""
 
 from decide.domain.handlers.capacity import FULL
-from decide.domain.model.kinds import STATUSES
+from decide.domain.model.kinds import STATUSES, Status
 from decide.domain.model.team import EVERYTHING, Sight
 from decide.domain.times import iso, to_the_second
 from decide.domain.views import as_json
@@ -13,11 +13,10 @@ from decide.domain.views.schemas import (
     QueueJson,
     StatusJson,
 )
-from decide.settings.environment import archive_url
 from decide.settings.model import Settings
 from decide.store import keys
-from decide.store.archive import markers
-from decide.store.decisions import activity, indexes, reader, seen, stranded
+from decide.store.archive import changes
+from decide.store.decisions import activity, indexes, reader, stranded, totals
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats, problems
 from decide.store.queues import consumer
@@ -33,7 +32,7 @@ _QUEUES = (
     (keys.EVENTS, keys.NOTIFIER_GROUP),
 )
 _BYTES_EACH = 7700
-"""What a decision takes in Redis, with its events and mail (docs/performance.md)."""
+"""What a decision takes in Redis, with its events and mail (docs/internals/performance.md)."""
 _FAILURES_SHOWN = 20
 
 
@@ -93,13 +92,6 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
     ]
 
 
-async def _archived(client: Redis, sight: Sight) -> int:
-    counted = [indexes.EVERYTHING, *map(indexes.project, sight.hidden)]
-    sizes = await client.hmget(keys.ARCHIVED_SIZES, list(map(markers.field_of_key, counted)))
-    whole, *hidden = (int(each or 0) for each in sizes)
-    return whole - sum(hidden)
-
-
 def _memory(gauge: Gauge) -> MemoryJson:
     room = max(int(gauge.limit * FULL - gauge.used) // _BYTES_EACH, 0) if gauge.limit else None
     return {
@@ -110,9 +102,17 @@ def _memory(gauge: Gauge) -> MemoryJson:
 
 
 async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -> StatusJson:
-    moment, team = await now(client), settings.team
-    workers, databases = await heartbeats.alive(client), await _databases(client)
-    gauge, queues = Gauge(client), list(_QUEUES)
+    """While the archive is down, it has no counts of settled decisions."""
+    archived = await totals.if_known(client, sight)
+    settled: dict[Status, int] = {}
+    if archived is not None:
+        settled = {each: archived[each] for each in STATUSES if each != "pending"}
+    pending = sum((await indexes.count_by_project(client, indexes.PENDING, sight)).values())
+    moment = await now(client)
+    workers = await heartbeats.alive(client)
+    databases = await _databases(client)
+    gauge = Gauge(client)
+    queues = list(_QUEUES)
     room = await gauge.read()
     if databases:
         queues.append((keys.EVENTS, keys.BRIDGE_GROUP))
@@ -121,7 +121,7 @@ async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -
         "at": iso(moment),
         "problems": [],
         "problem_details": [],
-        "decisions": {e: await seen.count(client, sight, indexes.status(e)) for e in STATUSES},
+        "decisions": {"pending": pending, **settled},
         "queues": [await _queue(client, *queue, moment) for queue in queues],
         "workers": [
             {"role": each.role, "name": each.name, "seen_seconds_ago": round(moment - each.at, 1)}
@@ -133,10 +133,10 @@ async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -
         "dead_letters": await client.xlen(keys.DEAD_LETTERS),
         "bridge": databases,
         "activity": await activity.recent(client, moment),
-        "stranded": await stranded.found(client, team, sight, moment),
+        "stranded": await stranded.found(client, settings.team, sight, moment),
         "archive": {
-            "is_named": bool(archive_url() or await client.exists(keys.ARCHIVED)),
-            "decisions": await _archived(client, sight),
+            "decisions": None if archived is None else sum(settled.values()),
+            "seconds_behind": round(max(await changes.seconds_behind(client, moment), 0), 1),
         },
         "memory": _memory(gauge),
     }

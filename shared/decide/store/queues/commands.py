@@ -37,8 +37,8 @@ async def is_queued(client: Redis, entry_id: str) -> bool:
 
 
 def commit_for(entry: Entry) -> Commit:
-    """A commit that takes a command or request off its stream, unless a restore is under way."""
-    commit = Commit(entry, [(keys.RESTORING, "")])
+    """A commit that takes a command or request off its stream."""
+    commit = Commit(entry)
     commit.write("XDEL", entry.stream, entry.id)
     return commit
 
@@ -51,7 +51,8 @@ def refuse(commit: Commit, command_id: str, process: str, refusal: Refusal) -> N
     """Tells a waiting sender that no rule could be run for its command, or that it has to wait."""
     receipt = Receipt(id=command_id, refusal=refusal)
     if refusal.code != Queued.code:
-        value, lasts = records.new_version() + receipt.stored(), str(receipt.retention)
+        value = records.encode(receipt)
+        lasts = str(receipt.retention)
         commit.confirm("SET", keys.record((Receipt, command_id)), value, "NX", "EX", lasts)
     reply(commit, process, Outcome(receipt=receipt))
 

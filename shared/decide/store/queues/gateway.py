@@ -40,13 +40,14 @@ class Gateway:
     def __init__(self, client: Redis, changed: Callable[[Decision], None]) -> None:
         """`changed` is called with the decision in each reply."""
         self._changed = changed
-        self._client, self._name = client, secrets.token_hex(8)
+        self.client = client
+        self._name = secrets.token_hex(8)
         self._awaited: dict[str, set[asyncio.Future[Outcome]]] = {}
         self._replied_at = 0.0
 
     async def listen(self) -> None:
         """Hands each reply to whoever waits for it. It runs for as long as the process does."""
-        async with aclosing(commands.replies_to(self._client, self._name)) as replies:
+        async with aclosing(commands.replies_to(self.client, self._name)) as replies:
             async for outcome in replies:
                 if outcome.decision:
                     self._changed(outcome.decision)
@@ -77,13 +78,13 @@ class Gateway:
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._awaited.setdefault(command_id, set()).add(future)
         try:
-            entry_id = await commands.send(self._client, envelope)
+            entry_id = await commands.send(self.client, envelope)
             outcome = await self._reply(command_id, entry_id, future)
             if (refusal := outcome.receipt.refusal) and refusal.code == Queued.code:
                 await self._must_be_stored(command_id, entry_id)
                 raise StillQueued(command_id, refusal.message)
             if replication.needed():
-                outcome = await commands.stored_outcome(self._client, command_id) or _undone()
+                outcome = await commands.stored_outcome(self.client, command_id) or _undone()
             return accepted(outcome)
         finally:
             self._awaited[command_id].discard(future)
@@ -99,23 +100,23 @@ class Gateway:
             if future.done():
                 return future.result()
             # A published reply is lost if the subscription was down. The receipt is not.
-            if outcome := await commands.stored_outcome(self._client, command_id):
+            if outcome := await commands.stored_outcome(self.client, command_id):
                 return outcome
-            working = await heartbeats.alive(self._client, "beads")
+            working = await heartbeats.alive(self.client, "beads")
             if time.monotonic() - started > (_PATIENCE if working else _PATIENCE_WITH_NO_WORKER):
                 await self._must_be_stored(command_id, entry_id)
                 raise StillQueued(command_id)
 
     async def _must_be_stored(self, command_id: str, entry_id: str) -> None:
-        await replication.read(self._client)
-        queued = await commands.is_queued(self._client, entry_id)
-        if not (queued or await commands.stored_outcome(self._client, command_id)):
+        await replication.read(self.client)
+        queued = await commands.is_queued(self.client, entry_id)
+        if not (queued or await commands.stored_outcome(self.client, command_id)):
             _undone()
 
     async def must_have_room(self, limit: int) -> None:
         """Refuses a new question if the backlog is full. It counts only while replies are slow."""
         slow = time.monotonic() - self._replied_at > _CHECK_EVERY or len(self._awaited) >= limit
-        if slow and await commands.backlog(self._client) >= limit:
+        if slow and await commands.backlog(self.client) >= limit:
             raise Overloaded(
                 f"The backlog has reached its limit of {limit:,} commands, so no new question is "
                 "taken. See `decide status`."

@@ -13,32 +13,40 @@ from decide.domain.tool_calls.rules import RuleList
 from decide.domain.tool_calls.scopes import Scope
 from decide.domain.views.schemas import SuggestionJson
 from decide.domain.views.standing_rules import suggestion_json
-from decide.store.decisions import indexes, reader, records, walking
-from decide.store.decisions.ways import Span, Way
+from decide.store.archive import access
+from decide.store.archive.rows import Approval
+from decide.store.decisions import reader, records
 from decide.store.rules import listing
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
 APPROVALS_NEEDED = 5
-_LOOKS_BACK, _MOST_READ = 30 * DAY, 2000
+_LOOKS_BACK = 30 * DAY
+_MAX_APPROVALS_READ = 2000
 
 
 async def found(
-    client: Redis, team: Team, sight: Sight, among: Collection[str] | None = None
+    client: Redis,
+    team: Team,
+    sight: Sight,
+    among: Collection[str] | None = None,
+    timeout: float = access.TIMEOUT,
 ) -> list[SuggestionJson]:
     """The suggestions, best supported first. `among` keeps to the scopes with those IDs."""
-    since = Span(f"[{indexes.stamp(await now(client) - _LOOKS_BACK)}", newest=True)
-    approvals: defaultdict[str, list[str]] = defaultdict(list)
-    for entry in await walking.first(client, Way([indexes.APPROVED_CALLS]), since, _MOST_READ):
-        member, key = entry.split(" ")
-        if among is None or key in among:
-            approvals[key].append(member)
+    since = await now(client) - _LOOKS_BACK
+    latest = await access.read(
+        client, lambda sql: sql.history.approvals_since(since, _MAX_APPROVALS_READ), timeout
+    )
+    by_scope: defaultdict[str, list[Approval]] = defaultdict(list)
+    for each in latest:
+        if among is None or each.scope_id in among:
+            by_scope[each.scope_id].append(each)
     suggestions = []
-    for key, members in approvals.items():
-        if len(members) >= APPROVALS_NEEDED and (
-            one := await _suggestion(client, team, sight, key, members)
-        ):
-            suggestions.append(one)
+    for scope_id, evidence in by_scope.items():
+        if len(evidence) < APPROVALS_NEEDED:
+            continue
+        if suggestion := await _suggestion(client, team, sight, scope_id, evidence):
+            suggestions.append(suggestion)
     return sorted(suggestions, key=lambda each: -each["approvals"])
 
 
@@ -47,25 +55,21 @@ async def hints(
 ) -> list[SuggestionJson]:
     """The same, or none while the archive is down, since a question must still open."""
     try:
-        return await found(client, team, sight, among)
+        return await found(client, team, sight, among, access.SHORT_TIMEOUT)
     except ArchiveDown:
         return []
 
 
 async def _suggestion(
-    client: Redis, team: Team, sight: Sight, scope_id: str, members: list[str]
+    client: Redis, team: Team, sight: Sight, scope_id: str, evidence: list[Approval]
 ) -> SuggestionJson | None:
-    refusals = Span(f"({scope_id} ", f"({scope_id} ~")
-    if await walking.first(client, Way([indexes.REFUSED_CALLS]), refusals, 1):
-        return None
-    latest = list(
-        (await reader.by_id(client, map(indexes.id_in, members[:APPROVALS_NEEDED]))).values()
-    )
+    latest_ids = [each.decision_id for each in evidence[:APPROVALS_NEEDED]]
+    latest = list((await reader.by_id(client, latest_ids)).values())
     scope = next((each for one in latest[:1] for each in one.offers if each.id == scope_id), None)
     if scope is None or not sight.sees_project(scope.project):
         return None
     listed = await records.get(client, RuleList, scope.key) or RuleList(id=scope.key)
-    approvals = sum(member > indexes.stamp(listed.revoked_at) for member in members)
+    approvals = sum(each.at > listed.revoked_at for each in evidence)
     if approvals < APPROVALS_NEEDED or scope_id in listed.dismissed:
         return None
     if not await _is_still_wanted(client, team, scope, latest[0]):

@@ -8,7 +8,7 @@ import redis
 from pydantic_core import to_json
 
 from decide.store import keys
-from decide.store.server import faults
+from decide.store.server import faults, pauses
 from decide.store.server.client import Redis
 from decide.store.server.connection import lasting_cause
 from decide.store.server.scripts import script
@@ -39,11 +39,10 @@ def entry_time(entry_id: str) -> float:
 @dataclass
 class Commit:
     entry: Entry | None = None
-    expected: list[tuple[str, ...]] = field(default_factory=list)
-    """Keys, each with the version that it must still have. An empty version means no record.
-
-    For a record that could be in the archive, its marker's field and value follow.
-    """
+    expected: list[tuple[str, str]] = field(default_factory=list)
+    """Keys, each with the version that it must still have. An empty version means no record."""
+    read_at: int | None = None
+    """If it relies on a record being absent from Redis: the position at which that was read."""
     writes: list[tuple[str, ...]] = field(default_factory=list)
     confirmations: list[tuple[str, ...]] = field(default_factory=list)
 
@@ -59,6 +58,13 @@ class Commit:
         self.writes.insert(0, ("DEL", f"{keys.SCRATCH}nothing"))
         return self
 
+    def as_script_input(self) -> tuple[object, ...]:
+        entry = self.entry
+        to_acknowledge = (entry.stream, entry.group, entry.id) if entry else ()
+        read_at = "" if self.read_at is None else str(self.read_at)
+        changed = {keys.saved_as(write[1]) for write in self.writes + self.confirmations} - {None}
+        return self.expected, read_at, to_acknowledge, self.writes, self.confirmations, changed
+
 
 class Rejected(redis.ResponseError):
     """Redis rejected a write of a commit."""
@@ -73,15 +79,20 @@ async def results_of(client: Redis, commits: Sequence[Commit]) -> list[str]:
     """
     if not commits:
         return []
-    plan = []
-    for commit in commits:
-        entry = commit.entry
-        to_acknowledge = (entry.stream, entry.group, entry.id) if entry else ()
-        plan.append((commit.expected, to_acknowledge, commit.writes, commit.confirmations))
-    results: list[str] = await script(client, "commit")([keys.ARCHIVED], [to_json(plan)])
+    results: list[str] | str = await script(client, "commit")(
+        [keys.PAUSED, keys.POSITIONS, keys.CHANGES, keys.LAST_CHANGED],
+        [to_json([each.as_script_input() for each in commits]), int(pauses.is_ignored())],
+    )
+    if isinstance(results, str):
+        raise pauses.error(results)
     for result in set(results) - _ORDINARY:
         await _report(client, result)
     return results
+
+
+async def write(client: Redis, *command: str) -> None:
+    """Commits one write that depends on nothing."""
+    await apply(client, [Commit(writes=[command])])
 
 
 async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
@@ -102,7 +113,7 @@ async def _report(client: Redis, result: str) -> None:
     if result.startswith("broken"):
         what = f"Redis rejected one write of a change, which is therefore incomplete ({cause})."
         next_step = (
-            "Mend that key. Back up and restore to rebuild the indexes; "
+            "Mend that key. Run `decide doctor --recover` to rebuild the indexes; "
             "or, to go on, run `decide status --retry`."
         )
         await faults.note(client, f"broken {key}", what, next_step, None)

@@ -1,6 +1,7 @@
 """Opens Redis with the retry, timeout and reply settings that the rest of the store relies on."""
 
 import re
+from collections.abc import Awaitable, Callable
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -10,7 +11,7 @@ from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from decide.domain.errors import ArchiveDown, BadSettings
+from decide.domain.errors import ArchiveDown, BadSettings, Paused
 from decide.store.server.client import Redis
 
 OUTAGES = (
@@ -21,8 +22,9 @@ OUTAGES = (
     redis.ResponseError,
     OSError,
     ArchiveDown,
+    Paused,
 )
-"""What Redis raises when it is down, loading, demoted, full or out of disk; and the archive."""
+"""What is raised while a store is down, loading, demoted, full, out of disk or paused."""
 
 LONGEST_BLOCK_MS = 1000
 _TIMEOUT = 10.0
@@ -69,10 +71,26 @@ def _for_sentinels(options: dict[str, Any]) -> dict[str, Any]:
     return shared | {"password": password, "socket_timeout": 1, "protocol": 2, "retry": None}
 
 
-def connect(url: str, kind: type[redis.asyncio.Redis] = redis.asyncio.Redis) -> Redis:
+def connect(
+    url: str,
+    kind: type[redis.asyncio.Redis] = redis.asyncio.Redis,
+    before_use: Callable[[], Awaitable[None]] | None = None,
+) -> Redis:
+    """Opens a client. `before_use` runs for each new connection, before any command is sent."""
+
+    async def on_connect(connection: Any) -> None:
+        try:
+            await connection.on_connect()
+            if before_use:
+                await before_use()
+        except BaseException:
+            await connection.disconnect()
+            raise
+
     options, sentinels, name = _parsed(url)
     for_sentinels = _for_sentinels(options)
     options |= {
+        "redis_connect_func": on_connect,
         "protocol": 2,
         "decode_responses": True,
         # Anyone may put any bytes on the requests stream; reading them must not fail.

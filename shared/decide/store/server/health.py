@@ -12,32 +12,30 @@ from decide.settings.environment import environment
 from decide.store import keys
 from decide.store.server import own_files
 from decide.store.server.client import Redis
-from decide.store.upgrades import steps as upgrades
 
 _MEASURE_EVERY = 0.5
 log = structlog.get_logger()
 
 
-async def must_be_fit(client: Redis) -> None:
-    """Refuses a Redis that could lose data, and brings its store up to this release's format."""
-    # First, because it fails while Redis loads its data, when INFO would say that it keeps none.
-    if await client.exists(keys.RESTORING):
-        raise BadSettings("A restore into this store did not finish. Run `decide restore` again.")
+async def must_keep_its_data(client: Redis) -> None:
+    """Refuses a Redis that could lose what it is given."""
+    await is_up(client)  # While Redis loads its data, INFO would say that it keeps none.
     state = await client.info()
-    faults = []
-    if (policy := state.get("maxmemory_policy", "noeviction")) != "noeviction":
-        faults.append(f"may evict data (maxmemory-policy is {policy}; set noeviction)")
-    if not state.get("aof_enabled"):
-        faults.append("does not persist each write (set appendonly yes)")
-    if faults and not environment().redis_disposable:
+    policy = state.get("maxmemory_policy", "noeviction")
+    if policy != "noeviction":
         raise BadSettings(
-            f"This Redis {' and '.join(faults)}. If losing its data does not matter, set "
+            f"This Redis may evict data (maxmemory-policy is {policy}). Set it to noeviction."
+        )
+    if state.get("aof_enabled"):
+        with contextlib.suppress(redis.ResponseError):  # Managed servers have no CONFIG.
+            if await client.config_get("appendfsync") != {"appendfsync": "always"}:
+                log.warning("appendfsync is not always, so a power cut can lose the last writes")
+    elif not environment().redis_disposable:
+        raise BadSettings(
+            "This Redis does not persist each write. Set appendonly yes. If it has no such "
+            "setting, and you accept that a restart loses what is not yet in the archive, set "
             "DECIDE_REDIS_DISPOSABLE=1."
         )
-    with contextlib.suppress(redis.ResponseError):  # Managed servers have no CONFIG.
-        if not faults and await client.config_get("appendfsync") != {"appendfsync": "always"}:
-            log.warning("appendfsync is not always, so a power cut can lose acknowledged writes")
-    await upgrades.bring_up_to_date(client)
 
 
 class Gauge:

@@ -6,12 +6,24 @@ from typing import Literal
 
 from decide.store.server.client import Redis, Script
 
-Name = Literal["commit", "claim_contacts", "claim_timers", "remove_if_unchanged"]
+Name = Literal[
+    "commit",
+    "claim_contacts",
+    "claim_timers",
+    "count_by_project",
+    "evict",
+    "load_records",
+    "note_evicted",
+    "remove_if_unchanged",
+]
+
+_USE_THE_BLOOM_FILTER = ("load_records", "note_evicted")
 
 
 @cache
 def _source(name: Name) -> str:
-    return (files("decide.store") / "lua" / f"{name}.lua").read_text()
+    parts = ["bloom_filter", name] if name in _USE_THE_BLOOM_FILTER else [name]
+    return "".join((files("decide.store") / "lua" / f"{each}.lua").read_text() for each in parts)
 
 
 def script(client: Redis, name: Name) -> Script:

@@ -1,8 +1,6 @@
-"""From format 1 to format 2: topics, indexes, outvoted reversals and queued requests.
+"""From format 1 to format 2: people, topics, outvoted reversals and what is queued."""
 
-A decision or a command in format 1 is upgraded whenever it is read, by `rules/upgrades.py`.
-"""
-
+import contextlib
 import json
 from functools import partial
 
@@ -14,10 +12,12 @@ from decide.domain.model import events
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Topic
 from decide.store import keys
-from decide.store.decisions import indexes, reader, records
+from decide.store.access import roster
+from decide.store.archive import access
 from decide.store.decisions.records import VERSION_LENGTH
+from decide.store.queues import rewriting
 from decide.store.server import commit as commits
-from decide.store.server.client import Redis
+from decide.store.server.client import Fields, Redis
 from decide.store.server.commit import Commit, entry_time
 from decide.store.server.connection import now
 from decide.store.upgrades.changing import commit_change
@@ -26,47 +26,27 @@ _MARGIN = 60
 _STEP = 200
 
 
-async def upgrade(client: Redis, requests: str) -> None:
-    """`requests` is the stream that holds the questions which were sent before the upgrade."""
-    await _mark_accepted_deadlines(client, requests)
+async def upgrade(client: Redis, queue_prefix: str) -> None:
+    await roster.adopt_token_holders(client)
+    await _mark_accepted_deadlines(client, queue_prefix + keys.REQUESTS)
+    await rewriting.rewrite(client, queue_prefix + keys.COMMANDS, _command, keep_groups=False)
+    await rewriting.rewrite(client, keys.DEAD_LETTERS, _command)
     async for key in client.scan_iter(keys.record((Topic, "*")), 2000):
         stored = await client.get(key)
         if stored and (topic := json.loads(stored[VERSION_LENGTH:]))["format"] == 1:
             await commit_change(client, partial(_rekey, topic))
-    async for old in reader.in_index(client, indexes.status("superseded")):
-        if len(old.reversals) > 1:
-            await commit_change(client, partial(_supersede_failed_reversals, old))
-    await _fold_project_names(client)
-    await _add_to_new_indexes(client)
+    async for rows in access.pages(lambda sql, after: sql.decisions.after(after, _STEP)):
+        for old in (row.decision for row in rows):
+            if old.status == "superseded" and len(old.reversals) > 1:
+                await commit_change(client, partial(_supersede_failed_reversals, old))
 
 
-async def _fold_project_names(client: Redis) -> None:
-    """Joins the indexes of projects whose names differ only in case."""
-    start = indexes.project("")
-    async for old in client.scan_iter(f"{start}*", 2000):
-        if (new := indexes.project(old.removeprefix(start))) != old:
-            writes = [("ZUNIONSTORE", new, "2", new, old), ("DEL", old)]
-            await commits.apply(client, [Commit(writes=writes)])
-
-
-async def _add_to_new_indexes(client: Redis) -> None:
-    """Puts every decision in the indexes that format 1 lacked."""
-    start = "-"
-    while members := await client.zrangebylex(indexes.EVERYTHING, start, "+", 0, _STEP):
-        batch = []
-        for stored in await records.get_undecoded(client, Decision, [*map(indexes.id_in, members)]):
-            decision = records.decode(Decision, stored)
-            commit = Commit(
-                expected=[(keys.record((Decision, decision.id)), stored[:VERSION_LENGTH])]
-            )
-            indexes.update(commit, None, decision)
-            if decision.is_routine:
-                commit.write(
-                    "ZREM", indexes.ANSWERED, indexes.stamp(decision.changed_at) + decision.id
-                )
-            batch.append(commit)
-        if "stale" not in await commits.apply(client, batch):
-            start = f"({members[-1]}"
+def _command(fields: Fields) -> Fields:
+    """Upgrades an entry that holds a command in format 1. A bead worker refuses any garbage."""
+    with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+        if fields["json"].startswith('{"format":1,'):
+            return fields | {"json": json.dumps(upgrades.command(json.loads(fields["json"])))}
+    return fields
 
 
 def _rekey(stored: dict[str, str], ledger: Ledger) -> None:
@@ -105,7 +85,7 @@ async def _mark_accepted_deadlines(client: Redis, stream: str) -> None:
             if deadline and entry_time(entry_id) < deadline < await now(client) + _MARGIN:
                 # It was in time when it was sent, and its new entry would be too late.
                 new["deadline"] = deadline - entry_time(entry_id)
-            commit = Commit(expected=[(keys.FORMAT, "1"), (keys.upgraded(entry_id), "")])
+            commit = Commit(expected=[(keys.upgraded(entry_id), "")])
             commit.write("SET", keys.upgraded(entry_id), "1", "EX", "3600")
             commit.write("XDEL", stream, entry_id)
             commit.write("XADD", stream, "*", "json", json.dumps(new))

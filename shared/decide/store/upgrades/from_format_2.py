@@ -10,10 +10,9 @@ from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import PrivateProject, Roster
 from decide.domain.model.team import with_group_members
-from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.access import credentials, roster
-from decide.store.decisions import indexes, reader, records
+from decide.store.decisions import reader
 from decide.store.decisions.records import VERSION_LENGTH, new_version
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
@@ -30,24 +29,9 @@ _LONGEST_SIGN_IN_BY_TOKEN = 31 * DAY
 async def upgrade(client: Redis) -> None:
     await _store_private_projects(client)
     await _mark_mailed_sign_ins(client)
-    await _drop_indexes_of_prefixes(client)
-    async for rule in records.every(client, Rule):
-        if rule.expires_at and rule.awaits_expiry:
-            await client.zadd(indexes.EXPIRING_RULES, {rule.id: rule.expires_at})
-    async for decision in reader.in_index(client, indexes.status("pending")):
-        if decision.action and decision.is_open:
-            index = indexes.open_calls(decision.place.project)
-            members = {member: 0 for key, member in indexes.entries(decision) if key == index}
-            await client.zadd(index, members)
+    async for decision in reader.pending(client):
         if decision.action or decision.window or _has_become_a_gate(decision):
             await commit_change(client, partial(_upgrade_pending, decision.id))
-
-
-async def _drop_indexes_of_prefixes(client: Redis) -> None:
-    """Format 2 listed calls by their tool, and counted approvals by their first words."""
-    await client.delete(keys.index("approved-calls"), keys.index("refused-calls"))
-    async for key in client.scan_iter(keys.index("open-calls:*"), 1000):
-        await client.delete(key)
 
 
 def _has_become_a_gate(decision: Decision) -> bool:
@@ -78,7 +62,7 @@ def _names(listed: str) -> tuple[str, ...]:
     return () if listed == "none" else tuple(listed.split(", "))
 
 
-def private_projects(membership: str) -> dict[str, PrivateProject]:
+def _private_projects(membership: str) -> dict[str, PrivateProject]:
     """The private projects in a value of the key `membership`."""
     logged = _logged(membership)
     groups = {name: _names(each["group"]) for name, each in logged.items() if each["group"]}
@@ -95,7 +79,7 @@ def private_projects(membership: str) -> dict[str, PrivateProject]:
 async def _store_private_projects(client: Redis) -> None:
     async def change(people: Roster, commit: Commit) -> None:
         membership = await client.get(keys.MEMBERSHIP) or ""
-        if not (projects := private_projects(membership)):
+        if not (projects := _private_projects(membership)):
             return
         for name in projects.keys() - people.private_projects.keys():
             roster.put_project(commit, name, projects[name])

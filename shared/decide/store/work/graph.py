@@ -9,9 +9,10 @@ import secrets
 from collections.abc import Iterable, Sequence
 
 from decide.domain.handlers.mirroring import Recount
+from decide.domain.model.team import EVERYTHING
 from decide.domain.model.work_graph import Graph, Node
 from decide.store import keys
-from decide.store.decisions import indexes, reader
+from decide.store.decisions import queries
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
@@ -95,9 +96,11 @@ class GraphCache:
     async def out_of_date(self) -> list[Recount]:
         """A command for each decision whose work is not what it last counted."""
         graph = await self.current()
+        blocking = queries.Query(status="all", blocking=True)
         return [
             Recount(decision_id=each.id)
-            async for each in reader.in_index(self._client, indexes.BLOCKING)
+            async for page in queries.every_match(self._client, EVERYTHING, blocking)
+            for each in page
             if graph.held_up_by(each.held_back) != each.holds_up
             or (each.status == "pending" and graph.all_closed(each.blocks))
         ]

@@ -1,40 +1,44 @@
 """Blocked and ready work: what decisions say of it, and what the work graph adds."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
 from decide.domain import limits
 from decide.domain.errors import BadInput, NotFound
-from decide.domain.model.team import Sight
+from decide.domain.model.decision import Decision
+from decide.domain.model.team import EVERYTHING, Sight
 from decide.domain.model.work_graph import Graph
-from decide.domain.stored import Work
 from decide.domain.text import shorten
 from decide.domain.views import as_json
 from decide.domain.views.schemas import Page, WorkJson
-from decide.store.decisions import indexes, reader, records, sizes, walking
+from decide.store.archive import access
+from decide.store.decisions import reader
 from decide.store.decisions.queries import Paging
-from decide.store.decisions.ways import Span, Way
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
-_ANSWERS_PER_WORK, _STEP = 100, 2000
+if TYPE_CHECKING:
+    from decide.store.archive.sql.database import Session
+
+_ANSWERS_PER_WORK = 100
+
 PRIVATE = "private"
 """Stands for the decisions that block a piece of work, and that the caller may not see."""
 
 
-async def _latest_first(client: Redis, key: str, most: int | None = None) -> list[str]:
-    found: dict[str, None] = {}
-    async for members in walking.steps(
-        client, Way([key]), Span(newest=True), min(most or _STEP, _STEP)
-    ):
-        found |= dict.fromkeys(map(indexes.id_in, members))
-        if most and len(found) >= most:
-            break
-    return list(found)[:most]
+class _Decided(NamedTuple):
+    """What the archive has on one piece of work."""
+
+    blocked_by: tuple[str, ...]
+    settled: list[Decision]
+    """The last decisions on it that are settled, oldest first."""
+    settled_total: int
 
 
 async def _blocked(client: Redis, graph: Graph) -> dict[str, list[str]]:
     """All blocked work in the graph, with the beads that block it. What decisions name is first."""
-    named = await _latest_first(client, indexes.BLOCKED_WORK) if graph.nodes else []
-    found = graph.blocked(named)
-    return {each: found[each] for each in (*named, *sorted(found)) if each in found}
+    named = await access.read(client, lambda sql: sql.work.ids(blocked=True)) if graph.nodes else []
+    blockers = graph.blocked(named)
+    return {each: blockers[each] for each in (*named, *sorted(blockers)) if each in blockers}
 
 
 async def page(
@@ -43,18 +47,25 @@ async def page(
     """One page. It is short if some of its work is known only to private projects."""
     if paging.cursor and not (paging.cursor.isdecimal() and len(paging.cursor) < 12):
         raise BadInput("The cursor must be one that the service gave.")
-    start, key = int(paging.cursor or 0), indexes.READY_WORK if ready else indexes.BLOCKED_WORK
-    end = start + (limits.PAGE_ROWS if sight.hidden else paging.limit)
+    start = int(paging.cursor or 0)
+    size = limits.PAGE_ROWS if sight.hidden else paging.limit
+    end = start + size
     blocked = await _blocked(client, graph)
-    if not graph.nodes:
-        ids = (await _latest_first(client, key, end))[start:]
-        total = (await sizes.exactly(client, [key], Span()))[key]
-    else:
+
+    def read(sql: "Session") -> tuple[list[str], int]:
+        total = sql.counts.total(EVERYTHING)["ready_work" if ready else "blocked_work"]
+        return sql.work.ids(blocked=not ready, offset=start, limit=size), total
+
+    if graph.nodes:
         every = await _ready(client, graph, blocked) if ready else list(blocked)
-        ids, total = every[start:end], len(every)
+        ids = every[start:end]
+        total = len(every)
+    else:
+        ids, total = await access.read(client, read)
     rows = [e for e in await _rows(client, graph, sight, blocked, ids) if _is_known(graph, e)]
     if len(rows) > paging.limit:
-        rows, end = rows[: paging.limit], start + ids.index(rows[paging.limit]["id"])
+        end = start + ids.index(rows[paging.limit]["id"])
+        del rows[paging.limit :]
     cursor = str(end) if end < total else None
     return {"items": rows, "next_cursor": cursor, "total": None if sight.hidden else total}
 
@@ -67,7 +78,7 @@ def _is_known(graph: Graph, row: WorkJson) -> bool:
 
 async def _ready(client: Redis, graph: Graph, blocked: dict[str, list[str]]) -> list[str]:
     offered = dict.fromkeys(each.id for each in graph.ready(blocked, await now(client)))
-    released = await _latest_first(client, indexes.READY_WORK)
+    released = await access.read(client, lambda sql: sql.work.ids(blocked=False))
     still_ready = (each for each in released if each in offered or each not in graph.nodes)
     return list(dict.fromkeys([*still_ready, *offered]))
 
@@ -83,30 +94,31 @@ async def one(client: Redis, graph: Graph, sight: Sight, work_id: str) -> WorkJs
 async def _rows(
     client: Redis, graph: Graph, sight: Sight, blocked: dict[str, list[str]], ids: list[str]
 ) -> list[WorkJson]:
-    blockers = {each.id: each.blocked_by for each in await records.get_many(client, Work, ids)}
-    most = {indexes.work(e): _ANSWERS_PER_WORK + len(blockers.get(e, ())) for e in ids}
-    latest = await walking.latest_of_each(client, most)
-    totals = {key: len(members) for key, members in latest.items()}
-    totals |= await sizes.exactly(client, [key for key in most if totals[key] == most[key]], Span())
-    related = [list(map(indexes.id_in, reversed(members))) for members in latest.values()]
-    named = (*related, *blockers.values())
-    known = await reader.by_id(client, (each for some in named for each in some))
-    hidden = {each.id for each in known.values() if not sight.sees(each)}
+    def read(sql: "Session") -> list[_Decided]:
+        work = sql.work.by_id(ids)
+        settled = sql.work.settled_decisions(sight, ids, _ANSWERS_PER_WORK)
+        matches = list({match for some, _ in settled.values() for match in some})
+        loaded = dict(zip(matches, sql.history.load(matches), strict=True))
+        decided = []
+        for work_id in ids:
+            latest, total = settled.get(work_id, ([], 0))
+            blocked_by = work[work_id].blocked_by if work_id in work else ()
+            decided.append(_Decided(blocked_by, [loaded[each] for each in latest], total))
+        return decided
+
+    decided = await access.read(client, read)
+    hidden = await reader.hidden_among(client, sight, (e for d in decided for e in d.blocked_by))
     rows: list[WorkJson] = []
-    for work, decisions, total in zip(ids, related, totals.values(), strict=True):
-        found = [known[each] for each in decisions if each in known]
-        settled = [
-            e for e in found if e.status != "pending" and e.id not in hidden and work in e.blocks
-        ]
-        by_decisions = (PRIVATE if each in hidden else each for each in blockers.get(work, ()))
+    for work_id, (blocked_by, settled, total) in zip(ids, decided, strict=True):
+        by_decisions = (PRIVATE if each in hidden else each for each in blocked_by)
         rows.append(
             {
-                "id": work,
-                "title": graph.nodes[work].title if work in graph.nodes else None,
-                "blocked_by": [*dict.fromkeys(by_decisions), *blocked.get(work, ())],
-                "held_by": [each.id for each in settled if each.blocks[work] == "held"],
+                "id": work_id,
+                "title": graph.nodes[work_id].title if work_id in graph.nodes else None,
+                "blocked_by": [*dict.fromkeys(by_decisions), *blocked.get(work_id, ())],
+                "held_by": [each.id for each in settled if each.blocks[work_id] == "held"],
                 "answers": [as_json.answer_json(each) for each in settled],
-                "answers_total": total - (len(decisions) - len(settled)),
+                "answers_total": total,
             }
         )
     return rows

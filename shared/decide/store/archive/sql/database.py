@@ -1,7 +1,6 @@
 """Opens the archive's database, and runs transactions on it."""
 
 import itertools
-import os
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -10,17 +9,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy
-from sqlalchemy import Connection, Engine, event, insert, select, update
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy import Connection, Engine, StaticPool, event, insert, select, update
+from sqlalchemy.exc import ArgumentError, ProgrammingError, SQLAlchemyError
 
-from decide.domain.errors import ArchiveDown
+from decide.domain.errors import ArchiveDown, ArchiveOvertaken
 from decide.domain.masking import masked
+from decide.domain.stored import FORMAT, Versioned
 from decide.domain.text import shorten
-from decide.store.archive.rows import Pairing
+from decide.store.archive.rows import Batch, State
 from decide.store.archive.sql import tables, trigrams
-from decide.store.archive.sql.index_entries import IndexEntries
-from decide.store.archive.sql.record_rows import RecordRows
+from decide.store.archive.sql.counts import Counts
+from decide.store.archive.sql.decision_rows import DecisionRows
+from decide.store.archive.sql.format_2_tables import Format2Tables
+from decide.store.archive.sql.history import History
+from decide.store.archive.sql.registry_rows import RegistryRows
 from decide.store.archive.sql.stream_entries import StreamEntries
+from decide.store.archive.sql.work_rows import WorkRows
 
 T = TypeVar("T")
 
@@ -30,7 +34,7 @@ _WRONG_ARCHIVE = (
 )
 _PRAGMAS = (
     "journal_mode=WAL",
-    "synchronous=FULL",  # Redis deletes a record as soon as its row is committed.
+    "synchronous=FULL",  # Redis forgets a change as soon as it is committed here.
     "secure_delete=ON",
     "cache_size=-65536",
     "wal_autocheckpoint=10000",
@@ -38,13 +42,40 @@ _PRAGMAS = (
 )
 
 
+_CREATION_LOCK = 0x646563696465
+"""The number of PostgreSQL's advisory lock on making the tables: "decide" in ASCII."""
+
+
 class Session:
     """One transaction."""
 
     def __init__(self, connection: Connection) -> None:
-        self.records = RecordRows(connection)
-        self.indexes = IndexEntries(connection)
+        self._connection = connection
+        self.decisions = DecisionRows(connection)
+        self.history = History(connection)
+        self.counts = Counts(connection)
+        self.work = WorkRows(connection)
+        self.registry = RegistryRows(connection)
         self.streams = StreamEntries(connection)
+        self.format_2 = Format2Tables(connection)
+
+    def put(self, batch: Batch) -> None:
+        self.decisions.put(batch.decisions)
+        self.decisions.put_pointers(batch.pointers)
+        self.decisions.put_collected(batch.collected)
+        self.work.put(batch.work)
+        self.registry.put(batch.registry)
+        for stream, entries in batch.entries.items():
+            if entries:
+                self.streams.put(stream, entries)
+
+    def state(self) -> State:
+        stored_format, *fields = self._connection.execute(select(tables.state)).one()
+        Versioned(format=stored_format)  # This refuses a later release's format.
+        return State(*fields)
+
+    def set_state(self, **fields: object) -> None:
+        self._connection.execute(update(tables.state).values(fields))
 
 
 def _sqlite(url: sqlalchemy.URL) -> Engine:
@@ -58,7 +89,8 @@ def _sqlite(url: sqlalchemy.URL) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN")
+        is_for_writing = connection.get_execution_options().get("is_for_writing")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if is_for_writing else "BEGIN")
 
     return engine
 
@@ -89,73 +121,89 @@ class Database:
             self._engine = _postgresql(url)
         else:
             raise ArchiveDown(_BAD_URL)
-        self._is_migrated = False
         self._inode: int | None = None
 
     @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        with _in_our_words():
-            self._follow_the_file()
-            with self._engine.begin() as connection:
-                yield connection
+    def _transaction(self, *, is_for_writing: bool = False) -> Iterator[Connection]:
+        with _as_archive_down():
+            if self._is_missing():
+                raise ArchiveDown(f"The archive {self._file} is missing.")
+            with self._engine.connect() as connection:
+                if self._file:
+                    connection.execution_options(is_for_writing=is_for_writing)
+                elif not is_for_writing:
+                    # As in SQLite, every query of a read sees the same rows.
+                    connection.execution_options(isolation_level="REPEATABLE READ")
+                with connection.begin():
+                    yield connection
 
-    def _follow_the_file(self) -> None:
-        """An open connection would go on using a file that has been deleted or replaced."""
+    def _is_missing(self) -> bool:
+        """Whether SQLite's file is gone. Connections to a file that was replaced are closed."""
         if self._file is None:
-            return
+            return False
         inode = self._file.stat().st_ino if self._file.exists() else None
         if inode != self._inode:
             self._engine.dispose()
             self._inode = inode
-        if inode is None:
-            raise ArchiveDown(f"The archive {self._file} is missing.")
+        return inode is None
 
-    def read(self, expected: Pairing | None, work: Callable[[Session], T]) -> T:
+    def state(self) -> State | None:
+        """None if it has no tables yet, or SQLite's folder is there and its file is not."""
+        with _as_archive_down():
+            if self._file and self._file.parent.is_dir() and self._is_missing():
+                return None
         with self._transaction() as connection:
-            _must_be(expected, _pairing_of(connection))
-            return work(Session(connection))
-
-    def write(self, pairing: Pairing, work: Callable[[Session], object]) -> Pairing:
-        """Commits the work, unless the archive has had another write since `pairing` was read."""
-        after = pairing._replace(writes=pairing.writes + 1)
-        unchanged = (tables.pairing.c.id == pairing.id, tables.pairing.c.writes == pairing.writes)
-        with self._transaction() as connection:
-            counted = update(tables.pairing).where(*unchanged).values(writes=after.writes)
-            if not connection.execute(counted).rowcount:
-                raise ArchiveDown("Another process has written to the archive meanwhile.")
-            work(Session(connection))
-        return after
-
-    def prepare(self, expected: Pairing | None) -> Pairing:
-        """Makes or upgrades the tables, and gives the archive's own pairing."""
-        if self._file and expected is None and not self._file.exists():
-            with _in_our_words():
-                os.close(os.open(self._file, os.O_CREAT | os.O_WRONLY, 0o600))
-        with self._transaction() as connection:
-            if not (self._is_migrated and sqlalchemy.inspect(connection).has_table("pairing")):
-                _migrate(connection)
-            if (found := _pairing_of(connection)) is None:
-                found = Pairing(secrets.token_hex(8), 0)
-                connection.execute(insert(tables.pairing).values(found._asdict()))
-            _must_be(expected, found)
-        self._is_migrated = True
-        return found
-
-    def check(self) -> None:
-        """Fails unless a record can be read, from the file and not from SQLite's cache."""
-        with self._transaction() as connection:
-            if self._file:
+            if self._file:  # So that a file that was damaged is not read from the cache.
                 connection.exec_driver_sql("PRAGMA shrink_memory")
-            RecordRows(connection).after("", 1)
+            has_tables = sqlalchemy.inspect(connection).has_table(tables.state.name)
+            return Session(connection).state() if has_tables else None
+
+    def has_format_2_tables(self) -> bool:
+        with _as_archive_down():
+            if self._is_missing():
+                return False
+        return self.read(lambda sql: sql.format_2.exist())
+
+    def create(self) -> State:
+        """Makes the tables, unless they exist."""
+        with _as_archive_down():
+            if self._file and self._is_missing():
+                self._file.touch(0o600)
+        with self._transaction(is_for_writing=True) as connection:
+            if not self._file:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_CREATION_LOCK})")
+            if not sqlalchemy.inspect(connection).has_table(tables.state.name):
+                _create_tables(connection)
+            return Session(connection).state()
+
+    def read(self, work: Callable[[Session], T], store_id: str | None = None, saved: int = 0) -> T:
+        """Runs a read, unless this is not the archive with that ID, or lacks that position."""
+        with self._transaction() as connection:
+            session = Session(connection)
+            if store_id:
+                state = session.state()
+                if state.store_id != store_id or state.saved < saved:
+                    raise ArchiveDown(_WRONG_ARCHIVE)
+            return work(session)
+
+    def write(self, work: Callable[[Session], T], expected_writes: int | None) -> T:
+        writes = tables.state.c.writes
+        counted = update(tables.state).values(writes=writes + 1)
+        if expected_writes is not None:
+            counted = counted.where(writes == expected_writes)
+        with self._transaction(is_for_writing=True) as connection:
+            if not connection.execute(counted).rowcount:
+                raise ArchiveOvertaken("Another process has written to the archive meanwhile.")
+            return work(Session(connection))
 
     def drop_deleted_text(self) -> None:
         """Overwrites SQLite's old copies of deleted rows. PostgreSQL does so when it vacuums."""
         if self._file:
             for step in itertools.count():
-                with self._transaction() as connection:
+                with self._transaction(is_for_writing=True) as connection:
                     if not trigrams.merge_some(connection, is_first=step == 0):
                         break
-            with _in_our_words(), self._engine.connect() as connection:
+            with _as_archive_down(), self._engine.connect() as connection:
                 driver: Any = connection.connection.driver_connection
                 if driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                     raise ArchiveDown("The archive is busy, so its log is not clean yet.")
@@ -165,7 +213,7 @@ class Database:
 
 
 @contextmanager
-def _in_our_words() -> Iterator[None]:
+def _as_archive_down() -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -173,27 +221,41 @@ def _in_our_words() -> Iterator[None]:
         is_psycopgs = type(error).__module__.startswith("psycopg")
         if not (is_psycopgs or isinstance(error, SQLAlchemyError | sqlite3.Error | OSError)):
             raise
-        cause = shorten(masked(str(getattr(error, "orig", None) or error).partition("\n")[0]), 200)
-        raise ArchiveDown(f"The archive cannot be used ({cause}).") from None
+        raise ArchiveDown(f"The archive cannot be used ({_cause(error)}).") from None
 
 
-def _pairing_of(connection: Connection) -> Pairing | None:
-    found = connection.execute(select(tables.pairing)).first()
-    return Pairing(*found) if found else None
+def _cause(error: Exception) -> str:
+    """The first line of the driver's own message."""
+    message = str(getattr(error, "orig", None) or error)
+    return shorten(masked(message.partition("\n")[0]), 200)
 
 
-def _must_be(expected: Pairing | None, found: Pairing | None) -> None:
-    if expected and not (found and found.id == expected.id and found.writes >= expected.writes):
-        raise ArchiveDown(_WRONG_ARCHIVE)
-
-
-def _migrate(connection: Connection) -> None:
-    from alembic import command, config, util
-
-    settings = config.Config(attributes={"connection": connection})
-    folder = str(Path(__file__).with_name("migrations"))
-    settings.set_main_option("script_location", folder.replace("%", "%%"))
+def _create_tables(connection: Connection) -> None:
     try:
-        command.upgrade(settings, "head")
-    except util.CommandError:
-        raise ArchiveDown("A later release has changed the archive. Upgrade decide.") from None
+        tables.metadata.create_all(connection)
+    except ProgrammingError as error:
+        raise ArchiveDown(
+            f"The archive's tables cannot be made ({_cause(error)}). Have an administrator run "
+            "`GRANT CREATE ON SCHEMA public` for decide's user."
+        ) from None
+    trigrams.create(connection)
+    state = State(secrets.token_hex(8), 0, 0, 0, is_rebuilding=False, upgrade_cursor="")
+    connection.execute(insert(tables.state).values(format=FORMAT, **state._asdict()))
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("ANALYZE sqlite_schema")  # This makes `sqlite_stat1`.
+        statistics = "INSERT INTO sqlite_stat1 VALUES (?, ?, ?)"
+        connection.exec_driver_sql(statistics, tables.SQLITE_STATISTICS)
+        connection.exec_driver_sql("ANALYZE sqlite_schema")  # And this reads it again.
+
+
+def read_in_memory(batch: Batch, work: Callable[[Session], T]) -> T:
+    """Runs a read on a throwaway database that holds only this batch."""
+    engine = sqlalchemy.create_engine("sqlite://", poolclass=StaticPool)
+    try:
+        with engine.begin() as connection:
+            _create_tables(connection)
+            session = Session(connection)
+            session.put(batch)
+            return work(session)
+    finally:
+        engine.dispose()

@@ -1,13 +1,14 @@
-"""The entries that have left the event stream and the mailboxes, under their own IDs."""
+"""The entries of the event stream, the log of access and the mailboxes, under their own IDs."""
 
 import json
 from collections.abc import Callable, Collection, Sequence
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_, update
 
+from decide.store import keys
 from decide.store.archive.sql.bulk import insert_many
 from decide.store.archive.sql.tables import stream_entries as table
-from decide.store.archive.streams import Position, position
+from decide.store.archive.streams import END, START, Position, position
 from decide.store.server.client import Fields, StreamEntry
 
 _POSITION = tuple_(table.c.milliseconds, table.c.number)
@@ -21,8 +22,9 @@ class StreamEntries:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def put(self, stream: str, entries: Sequence[StreamEntry], *, is_mail: bool) -> None:
+    def put(self, stream: str, entries: Sequence[StreamEntry]) -> None:
         """Stores a run of entries. A worker may have been killed after storing some of them."""
+        is_mail = stream.startswith(keys.mail(""))
         milliseconds, number = position(entries[0][0])
         run = _between(stream, (milliseconds, number - 1), position(entries[-1][0]))
         self._connection.execute(delete(table).where(*run))
@@ -52,22 +54,22 @@ class StreamEntries:
         counted = select(func.count()).select_from(table).where(*_between(stream, after, up_to))
         return int(self._connection.scalar(counted) or 0)
 
-    def last_ids(self) -> list[tuple[str, str]]:
-        """Each stream, with the ID of its last entry here."""
-        found, stream = [], ""
-        while (
-            stream := self._connection.scalar(
-                select(func.min(table.c.stream)).where(table.c.stream > stream)
-            )
-            or ""
+    def names(self) -> list[str]:
+        """Each stream that has entries here. It jumps from one to the next in the index."""
+        found = [""]
+        while following := self._connection.scalar(
+            select(func.min(table.c.stream)).where(table.c.stream > found[-1])
         ):
-            [(last, _)] = self.between(stream, (-1, 0), (2**62, 0), 1, newest=True)
-            found.append((stream, last))
-        return found
+            found.append(following)
+        return found[1:]
+
+    def last_id(self, stream: str) -> str:
+        last = self.between(stream, START, END, 1, newest=True)
+        return last[0][0] if last else "0-0"
 
     def delete_up_to(self, streams: Collection[str], up_to: Position) -> None:
         for stream in streams:
-            self._connection.execute(delete(table).where(*_between(stream, (-1, 0), up_to)))
+            self._connection.execute(delete(table).where(*_between(stream, START, up_to)))
 
     def edit_mail(self, ids: Collection[str], edit: Callable[[Fields], Fields]) -> None:
         """Edits the mail about these decisions, and the refusals that are about none."""

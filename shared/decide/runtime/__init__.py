@@ -1,0 +1,1 @@
+"""What every long-running process needs: its main loop, and its log."""

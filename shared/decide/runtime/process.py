@@ -1,0 +1,89 @@
+"""What every long-running process does: outlast Redis, send heartbeats, stop when told."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Awaitable, Callable, Sequence
+
+import structlog
+
+from decide.domain.errors import BadSettings, DecideError, Trouble
+from decide.store import startup
+from decide.store.operations import heartbeats
+from decide.store.server import faults
+from decide.store.server.client import Redis
+from decide.store.server.connection import OUTAGES
+
+Step = Callable[[], Awaitable[object]]
+
+_RETRY_AFTER, _LAST_WORDS = 0.25, 2.0
+_FAILURE_SHOWN_FOR = 60.0
+"""So a worker that is started again and again, and fails each time, shows in the status."""
+log = structlog.get_logger()
+
+
+async def patiently(step: Step) -> None:
+    """Runs a step until it gets through, however long Redis or the archive is away."""
+    warned = False
+    while True:
+        try:
+            await step()
+        except OUTAGES as error:
+            if not warned:
+                log.warning("the store is not available; retrying", error=str(error)[:400])
+            warned = True
+            await asyncio.sleep(_RETRY_AFTER)
+        else:
+            if warned:
+                log.info("the store is available again")
+            return
+
+
+async def forever(step: Step, pause: float = 0) -> None:
+    while True:
+        await patiently(step)
+        await asyncio.sleep(pause)
+
+
+async def run_worker(
+    client: Redis,
+    role: str,
+    name: str,
+    steps: Sequence[Step],
+    problem: Callable[[], Trouble | None],
+) -> None:
+    """Repeats each step until SIGTERM or SIGINT. Work that is cut short is claimed by another."""
+
+    async def work() -> None:
+        await patiently(lambda: startup.prepare(client))
+        log.info("worker started", worker=name)
+        beating = forever(
+            lambda: heartbeats.beat(client, role, name, problem()), heartbeats.BEAT_EVERY
+        )
+        await asyncio.gather(beating, *map(forever, steps))
+
+    task = asyncio.ensure_future(work())
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    try:
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+    except BadSettings:
+        raise
+    except Exception as error:
+        try:
+            async with asyncio.timeout(_LAST_WORDS):
+                await _report_failure(client, role, name, error)
+        finally:
+            os._exit(1)  # A thread or a task that will not end must not keep it half alive.
+    with contextlib.suppress(*OUTAGES):
+        await heartbeats.leave(client, name)
+
+
+async def _report_failure(client: Redis, role: str, name: str, error: Exception) -> None:
+    log.error("the worker failed", exc_info=error)
+    cause = str(error) if isinstance(error, DecideError) else f"{type(error).__name__}."
+    what, next_step = f"A {role} worker failed: {cause}", "Its log has the details."
+    await faults.note(client, f"{role} failed", what, next_step, _FAILURE_SHOWN_FOR)
+    await heartbeats.leave(client, name)

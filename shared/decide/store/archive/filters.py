@@ -1,0 +1,45 @@
+"""Which decisions a query of the archive wants, and how their place in time is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SLOTS = 1024
+"""The archive sorts decisions by a unique `sort_key`: the microsecond of the last change, times
+this, plus a slot that tells apart decisions which changed at once."""
+
+
+def first_sort_key(moment: float) -> int:
+    """The lowest sort key that a decision which changed at this time can have."""
+    return min(max(round(moment * 1e6), 0) * SLOTS, 2**63 - SLOTS)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A decision matches if it meets every condition that is set."""
+
+    status: str | None = None
+    project: str | None = None
+    urgency: str | None = None
+    origin: str | None = None
+    authority: str | None = None
+    is_guess: bool | None = False
+    is_open: bool | None = None
+    is_routine: bool | None = None
+    is_defaulted: bool | None = None
+    """Whether a deadline or a precedent answered it."""
+    needs_review: bool | None = None
+    """Whether it was tracked in a conversation, stands, and no person has marked it."""
+    blocks_work: bool | None = None
+    holds_work: bool | None = None
+    blocker: str | None = None
+    rule: str | None = None
+    labels: Sequence[str] = ()
+    assignee: str | None = None
+    words: Sequence[str] = ()
+    """Folded words, each of which must be somewhere in its text."""
+    since: float | None = None
+    until: float | None = None
+
+
+ANSWERED = Filter(status="resolved", origin="requested", is_routine=False)
+"""The answers that stand, and are worth remembering."""

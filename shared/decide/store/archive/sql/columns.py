@@ -1,0 +1,124 @@
+"""Derives from a decision all that queries filter by: its columns, tags, offers and words."""
+
+from typing import Literal, NamedTuple
+
+from decide.domain import json_values
+from decide.domain.model import names
+from decide.domain.model.decision import ID_PREFIX, Decision
+from decide.domain.model.kinds import STATUSES, URGENCIES
+from decide.domain.text import folded
+from decide.store.archive.sql.bulk import indexable, storable
+
+TagKind = Literal["label", "assignee", "rule", "work", "blocks", "asker"]
+"""`work` is all work that the decision names, and `blocks` what it still blocks or holds."""
+
+LABELS_IN_COLUMNS: dict[str, dict[str, str]] = {
+    "gt:decision": {},
+    **{f"decision:{each}": {"status": each} for each in STATUSES},
+    **{f"urgency:{each}": {"urgency": each} for each in URGENCIES},
+}
+"""Labels that only repeat a column. They get no tag, and a query for one reads the column."""
+
+
+class Columns(NamedTuple):
+    """A row of `tables.decisions`."""
+
+    sort_key: int
+    id: str
+    id_reversed: str
+    digest: str
+    """That of its record, which tells whether the rest has to be derived again."""
+    created_at: float
+    changed_at: float
+    status: str
+    project: str
+    urgency: str
+    origin: str
+    authority: str | None
+    is_guess: bool
+    is_open: bool
+    is_routine: bool
+    is_defaulted: bool
+    needs_review: bool
+    blocks_work: bool
+    holds_work: bool
+
+
+def project_name(project: str | None) -> str:
+    return indexable(folded(project or ""))
+
+
+def of(decision: Decision, sort_key: int, digest: str) -> Columns:
+    authority = decision.answer.authority if decision.answer else None
+    stands = decision.status == "resolved"
+    by_deadline = authority == "auto" and decision.deadline is not None
+    return Columns(
+        sort_key=sort_key,
+        id=decision.id,
+        id_reversed=decision.id.removeprefix(ID_PREFIX)[::-1],
+        digest=digest,
+        created_at=decision.created_at,
+        changed_at=decision.changed_at,
+        status=decision.status,
+        project=project_name(decision.place.project),
+        urgency=decision.urgency,
+        origin=decision.origin,
+        authority=authority,
+        is_guess=decision.is_a_guess,
+        is_open=decision.is_open,
+        is_routine=decision.is_routine,
+        is_defaulted=stands and (by_deadline or authority == "precedent"),
+        needs_review=stands and decision.origin == "tracked" and not decision.marked_by,
+        blocks_work=bool(decision.work("blocking", "held")),
+        holds_work=bool(decision.work("held")),
+    )
+
+
+def asker_tag(name: str, vouched_for_by: str | None) -> str:
+    """Names an asker together with the owner of its token, or else with the token itself."""
+    return f"{vouched_for_by} {name}"
+
+
+def tags_of(decision: Decision) -> set[tuple[TagKind, str]]:
+    askers = decision.requestors
+    values: dict[TagKind, list[str]] = {
+        "label": [each for each in decision.all_labels if each not in LABELS_IN_COLUMNS],
+        "assignee": [names.key(each) for each in decision.assignees],
+        "rule": list(decision.answer.rules) if decision.answer else [],
+        "work": list(decision.blocks),
+        "blocks": decision.work("blocking", "held"),
+        "asker": [asker_tag(each.name, each.owner or each.credential) for each in askers],
+    }
+    return {(kind, indexable(each)) for kind, listed in values.items() for each in listed}
+
+
+def offers_of(decision: Decision) -> dict[str, bool]:
+    """What a person's answer to a call says for or against each rule that was offered with it."""
+    answer = decision.answer
+    if not (decision.status == "resolved" and answer and answer.by_person):
+        return {}
+    approved_as_asked = bool(decision.approved) and answer.args is None
+    return {each.id: approved_as_asked for each in decision.offers if decision.place.project}
+
+
+def words_of(decision: Decision) -> str:
+    """Each word that a search can find in it, once, folded, and with a space between."""
+    texts = [decision.id, decision.question, decision.context, *decision.labels, *decision.blocks]
+    texts += [f"{option.label}\n{option.description}" for option in decision.options]
+    texts += [decision.source.name, decision.source.quote] if decision.source else []
+    texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
+    texts += [*(each.name for each in decision.requestors), decision.session]
+    texts.append(decision.place.session or "")
+    texts += [*decision.assignees, decision.ended_by or ""]
+    texts += [each.by for each in decision.votes] + [each.by for each in decision.comments]
+    texts += [comment.text for comment in decision.comments]
+    texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
+    texts += decision.action.passages() if decision.action else []
+    if decision.answer:
+        texts += [
+            json_values.as_text(e) for e in (decision.answer.args, decision.answer.value) if e
+        ]
+        texts += [decision.answer.text or "", decision.answer.rationale]
+    if decision.cancellation:
+        texts.append(decision.cancellation.reason)
+    return storable(" ".join(dict.fromkeys(folded("\n".join(texts)).split())))

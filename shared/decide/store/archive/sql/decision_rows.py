@@ -1,0 +1,172 @@
+"""Stores decisions, and fetches them by their IDs."""
+
+import hashlib
+import json
+import time
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+
+from decide.domain.model.decision import Decision
+from decide.domain.stored import Pointer
+from decide.store.archive.filters import SLOTS, first_sort_key
+from decide.store.archive.rows import DecisionRow, has_notices_due
+from decide.store.archive.sql import columns, counts, tables, trigrams
+from decide.store.archive.sql.bulk import chunks, insert_many, insert_missing
+from decide.store.archive.sql.history import Match
+from decide.store.archive.sql.tables import collected, decisions, pointers, records
+from decide.store.decisions.records import parse
+
+WITH_RECORDS = decisions.join(records, records.c.sort_key == decisions.c.sort_key)
+
+_BY_SORT_KEY = (decisions, records, tables.tags, tables.offers, tables.texts)
+
+
+def _digest(row: DecisionRow) -> str:
+    return hashlib.sha256(row.stored.encode()).hexdigest()[:16]
+
+
+def _preferred_sort_key(decision: Decision) -> int:
+    return first_sort_key(decision.changed_at) + zlib.crc32(decision.id.encode()) % SLOTS
+
+
+def _notice_columns(row: DecisionRow) -> tuple[bool, str]:
+    is_due = row.has_unplanned_events() or has_notices_due(row.deliveries, time.time())
+    return is_due, json.dumps(row.deliveries)
+
+
+class DecisionRows:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def _rows(
+        self, *conditions: ColumnElement[bool], limit: int | None = None
+    ) -> list[DecisionRow]:
+        wanted = select(records.c.record, records.c.history, records.c.deliveries)
+        query = wanted.select_from(WITH_RECORDS).where(*conditions).order_by(decisions.c.id)
+        return [
+            DecisionRow(parse(Decision, record), record, json.loads(history), json.loads(notices))
+            for record, history, notices in self._connection.execute(query.limit(limit))
+        ]
+
+    def by_id(self, ids: Sequence[str]) -> dict[str, DecisionRow]:
+        rows = (row for chunk in chunks(ids) for row in self._rows(decisions.c.id.in_(chunk)))
+        return {row.decision.id: row for row in rows}
+
+    def after(self, decision_id: str, limit: int) -> list[DecisionRow]:
+        """A page of all decisions, in the order of their IDs."""
+        return self._rows(decisions.c.id > decision_id, limit=limit)
+
+    def ids_after(self, decision_id: str, limit: int) -> list[Match]:
+        query = select(decisions.c.sort_key, decisions.c.id).where(decisions.c.id > decision_id)
+        return [Match(*row) for row in self._connection.execute(query.order_by("id").limit(limit))]
+
+    def pending_ids(self) -> list[str]:
+        pending = select(decisions.c.id).where(decisions.c.status == "pending")
+        return list(self._connection.scalars(pending.order_by(decisions.c.sort_key)))
+
+    def ids_with_notices_due(self) -> list[str]:
+        ids = select(decisions.c.id).select_from(WITH_RECORDS).where(records.c.has_notices_due)
+        return list(self._connection.scalars(ids))
+
+    def put(self, rows: Sequence[DecisionRow]) -> None:
+        """Stores the rows in place of any earlier ones."""
+        for chunk in chunks(rows):
+            ids = [row.decision.id for row in chunk]
+            stored = self._connection.execute(select(decisions).where(decisions.c.id.in_(ids)))
+            old = {row.id: row for row in stored}
+            changed = []
+            unchanged = []
+            for row in chunk:
+                before = old.get(row.decision.id)
+                if before and before.digest == _digest(row):
+                    unchanged.append((old.pop(before.id).sort_key, row))
+                else:
+                    changed.append(row)
+            self._update_deliveries(unchanged)
+            self._delete(list(old.values()))
+            self._insert(changed)
+
+    def _update_deliveries(self, rows: list[tuple[int, DecisionRow]]) -> None:
+        values = []
+        for sort_key, row in rows:
+            is_due, deliveries = _notice_columns(row)
+            values.append({"key": sort_key, "has_notices_due": is_due, "deliveries": deliveries})
+        if values:
+            statement = update(records).where(records.c.sort_key == bindparam("key"))
+            self._connection.execute(statement, values)
+
+    def _delete(self, old: list[Any]) -> None:
+        if not old:
+            return
+        sort_keys = [row.sort_key for row in old]
+        trigrams.remove(self._connection, sort_keys)
+        for table in _BY_SORT_KEY:
+            self._connection.execute(delete(table).where(table.c.sort_key.in_(sort_keys)))
+        totals: counts.Totals = Counter()
+        totals.subtract(total for row in old for total in counts.of_decision(row))
+        counts.Counts(self._connection).add(totals)
+
+    def _insert(self, rows: list[DecisionRow]) -> None:
+        filtered_by = []
+        whole = []
+        tags = []
+        offers = []
+        texts = []
+        for sort_key, row in sorted(self._with_sort_keys(rows).items()):
+            decision = row.decision
+            is_due, deliveries = _notice_columns(row)
+            filtered_by.append(columns.of(decision, sort_key, _digest(row)))
+            whole.append((sort_key, is_due, row.stored, json.dumps(row.history), deliveries))
+            tags += [(kind, value, sort_key) for kind, value in columns.tags_of(decision)]
+            offers += [(sort_key, *each) for each in columns.offers_of(decision).items()]
+            texts.append((sort_key, columns.words_of(decision)))
+        insert_many(self._connection, decisions, filtered_by)
+        insert_many(self._connection, records, whole)
+        insert_many(self._connection, tables.tags, tags)
+        insert_many(self._connection, tables.offers, offers)
+        insert_many(self._connection, tables.texts, texts)
+        trigrams.add(self._connection, texts)
+        totals = Counter(total for row in filtered_by for total in counts.of_decision(row))
+        counts.Counts(self._connection).add(totals)
+
+    def _with_sort_keys(self, rows: list[DecisionRow]) -> dict[int, DecisionRow]:
+        """Gives each row the slot that its ID hashes to, or else the next one that is free."""
+        placed: dict[int, DecisionRow] = {}
+        waiting = [(_preferred_sort_key(row.decision), row) for row in rows]
+        while waiting:
+            is_wanted = decisions.c.sort_key.in_([sort_key for sort_key, _ in waiting])
+            taken = set(self._connection.scalars(select(decisions.c.sort_key).where(is_wanted)))
+            clashing = []
+            for sort_key, row in waiting:
+                if sort_key in taken or sort_key in placed:
+                    clashing.append((sort_key + 1, row))
+                else:
+                    placed[sort_key] = row
+            waiting = clashing
+        return placed
+
+    def pointers(self, ids: Sequence[str]) -> list[Pointer]:
+        return [each for chunk in chunks(ids) for each in self._pointers(pointers.c.id.in_(chunk))]
+
+    def pointers_after(self, pointer_id: str, limit: int) -> list[Pointer]:
+        return self._pointers(pointers.c.id > pointer_id, limit)
+
+    def _pointers(self, condition: ColumnElement[bool], limit: int | None = None) -> list[Pointer]:
+        query = select(pointers).where(condition).order_by(pointers.c.id).limit(limit)
+        return [Pointer(**row) for row in self._connection.execute(query).mappings()]
+
+    def put_pointers(self, new: Sequence[Pointer]) -> None:
+        rows = [(each.id, each.decision_id, each.fingerprint) for each in new]
+        insert_missing(self._connection, pointers, rows)
+
+    def collected(self, ids: Sequence[str]) -> list[tuple[str, str]]:
+        """Pairs of one of these decisions and an agent that has fetched its answer."""
+        queries = (select(collected).where(collected.c.decision_id.in_(e)) for e in chunks(ids))
+        return [tuple(row) for query in queries for row in self._connection.execute(query)]
+
+    def put_collected(self, pairs: Sequence[tuple[str, str]]) -> None:
+        insert_missing(self._connection, collected, pairs)

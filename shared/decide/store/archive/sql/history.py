@@ -1,0 +1,216 @@
+"""Every query of the decisions: lists, searches, counts and the evidence for suggestions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal, or_, select
+
+from decide.domain.model import names
+from decide.domain.model.decision import ID_PREFIX, Decision
+from decide.domain.model.kinds import STATUSES
+from decide.domain.model.team import Sight
+from decide.store.archive.filters import SLOTS, Filter, first_sort_key
+from decide.store.archive.rows import Approval
+from decide.store.archive.sql import columns, trigrams
+from decide.store.archive.sql.bulk import chunks, indexable, storable
+from decide.store.archive.sql.columns import LABELS_IN_COLUMNS, TagKind
+from decide.store.archive.sql.counts import Counts
+from decide.store.archive.sql.tables import decisions, offers, records, tags, texts
+from decide.store.decisions.records import parse
+
+Condition = ColumnElement[bool]
+
+_MAX_COUNTED = 2000
+_TEXT_COLUMNS = ("status", "urgency", "origin", "authority")
+_FLAG_COLUMNS = (
+    "is_guess",
+    "is_open",
+    "is_routine",
+    "is_defaulted",
+    "needs_review",
+    "blocks_work",
+    "holds_work",
+)
+
+
+class Match(NamedTuple):
+    sort_key: int
+    id: str
+
+
+def _has_tag(kind: TagKind, *values: str) -> Condition:
+    tag = tags.alias()
+    is_wanted = tag.c.value.in_([indexable(each) for each in values])
+    return exists().where(tag.c.kind == kind, is_wanted, tag.c.sort_key == decisions.c.sort_key)
+
+
+def _starts_with(column: ColumnElement[str], start: str) -> Condition:
+    """Unlike `LIKE`, a range uses the column's index in both databases."""
+    return (column >= start) & (column < f"{start}~")
+
+
+def visible(sight: Sight) -> list[Condition]:
+    """Privacy: a decision is in a project that the caller sees, or the caller asked it."""
+    if not sight.hidden:
+        return []
+    me = sight.actor
+    if me.owner is None:
+        asked = _has_tag("label", f"requested_by:{me.name}")
+    else:
+        # The token from a person's `decide login` speaks for any address, so a name is not enough.
+        asked = _has_tag(
+            "asker", *(columns.asker_tag(me.name, e) for e in (me.owner, me.credential))
+        )
+    hidden = [columns.project_name(each) for each in sight.hidden]
+    return [or_(decisions.c.project.not_in(hidden), asked)]
+
+
+def _column_conditions(wanted: Filter) -> list[Condition]:
+    equal = [(name, getattr(wanted, name)) for name in _TEXT_COLUMNS]
+    equal += [pair for each in wanted.labels for pair in LABELS_IN_COLUMNS.get(each, {}).items()]
+    # SQLite uses a partial index only if the value is written into the statement.
+    conditions = [
+        decisions.c[name] == literal(value, literal_execute=True) for name, value in equal if value
+    ]
+    for name in _FLAG_COLUMNS:
+        if (flag := getattr(wanted, name)) is not None:
+            conditions.append(decisions.c[name] if flag else ~decisions.c[name])
+    if wanted.holds_work:
+        conditions.append(decisions.c.blocks_work)  # It follows, and this column has an index.
+    if wanted.project is not None:
+        conditions.append(decisions.c.project == columns.project_name(wanted.project))
+    return conditions
+
+
+def _tags_wanted(wanted: Filter) -> list[tuple[TagKind, str]]:
+    """The tags that a match must have. Those that fewer decisions tend to have come first."""
+    pairs: list[tuple[TagKind, str | None]] = [("work", wanted.blocker), ("rule", wanted.rule)]
+    pairs += [("label", each) for each in wanted.labels if each not in LABELS_IN_COLUMNS]
+    pairs.append(("assignee", wanted.assignee and names.key(wanted.assignee)))
+    return [(kind, value) for kind, value in pairs if value is not None]
+
+
+class History:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._is_sqlite = connection.dialect.name == "sqlite"
+
+    def _matching(self, sight: Sight, wanted: Filter) -> tuple[Select[Any], ColumnElement[int]]:
+        """A query of the matches, and the copy of their sort key by which it is quick to sort.
+
+        A tag or the trigrams are joined, since their index is in the right order and leads straight
+        to the matches. Pending decisions are so few that it is quicker to test each.
+        """
+        query = select(decisions.c.sort_key, decisions.c.id)
+        query = query.where(*visible(sight), *_column_conditions(wanted))
+        order: ColumnElement[int] = decisions.c.sort_key
+        needed = _tags_wanted(wanted)
+        words = [storable(each) for each in wanted.words]
+        is_few = wanted.status == "pending"
+        if words and not (is_few or wanted.blocker):
+            query = query.join(texts, texts.c.sort_key == decisions.c.sort_key)
+            query = query.where(*self._containing(words))
+            order = texts.c.sort_key
+            if self._is_sqlite and (asked := trigrams.query(words)):
+                order = trigrams.index.c.rowid
+                # The `+ 0` keeps SQLite from asking FTS5 once for each decision.
+                query = query.join(trigrams.index, texts.c.sort_key == order + 0)
+                query = query.where(trigrams.index.c.decide_trigrams.match(asked))
+        else:
+            if words:
+                is_its_text = texts.c.sort_key == decisions.c.sort_key
+                query = query.where(exists().where(is_its_text, *self._containing(words)))
+            if needed and (wanted.blocker or not is_few):
+                kind, value = needed.pop(0)
+                query = query.join(tags, tags.c.sort_key == decisions.c.sort_key)
+                query = query.where(tags.c.kind == kind, tags.c.value == indexable(value))
+                order = tags.c.sort_key
+        query = query.where(*(_has_tag(kind, value) for kind, value in needed))
+        if wanted.since is not None:
+            query = query.where(order >= first_sort_key(wanted.since))
+        if wanted.until is not None:
+            query = query.where(order < first_sort_key(wanted.until))
+        return query, order
+
+    def _containing(self, words: Sequence[str]) -> list[Condition]:
+        if self._is_sqlite:
+            return [func.instr(texts.c.words, each) > 0 for each in words]
+        return [texts.c.words.contains(each, autoescape=True) for each in words]
+
+    def matches(
+        self, sight: Sight, wanted: Filter, limit: int, *, newest: bool, after: int | None = None
+    ) -> list[Match]:
+        """The first matches in order of their last change. `after` is a sort key to go on from."""
+        query, order = self._matching(sight, wanted)
+        if after is not None:
+            query = query.where(order < after if newest else order > after)
+        query = query.order_by(order.desc() if newest else order).limit(limit)
+        return [Match._make(row) for row in self._connection.execute(query)]
+
+    def load(self, matches: Sequence[Match]) -> list[Decision]:
+        stored: dict[int, str] = {}
+        for chunk in chunks([each.sort_key for each in matches]):
+            query = select(records.c.sort_key, records.c.record).where(
+                records.c.sort_key.in_(chunk)
+            )
+            stored.update(self._connection.execute(query).all())
+        return [parse(Decision, stored[each.sort_key]) for each in matches]
+
+    def first(self, sight: Sight, wanted: Filter, limit: int, *, newest: bool) -> list[Decision]:
+        return self.load(self.matches(sight, wanted, limit, newest=newest))
+
+    def count(self, sight: Sight, wanted: Filter, limit: int | None = None) -> int:
+        matches = self._matching(sight, wanted)[0].limit(limit).subquery()
+        return self._connection.execute(select(func.count()).select_from(matches)).scalar_one()
+
+    def total(self, sight: Sight, wanted: Filter) -> int | None:
+        """How many decisions match, or None if counting them would be slow."""
+        others = replace(wanted, status=None, project=None)
+        if others == Filter() and not sight.hidden:
+            totals = Counts(self._connection).by_project(sight)
+            projects = totals if wanted.project is None else [columns.project_name(wanted.project)]
+            statuses = [wanted.status] if wanted.status else STATUSES
+            return sum(totals[e][status] for e in projects if e in totals for status in statuses)
+        conditions = len(_column_conditions(replace(wanted, is_guess=None)) + _tags_wanted(wanted))
+        needs_one_index = conditions <= 1 and not (wanted.words or sight.hidden)
+        if needs_one_index and wanted.status != "pending":
+            count = self.count(sight, wanted, _MAX_COUNTED + 1)
+            return count if count <= _MAX_COUNTED else None
+        return self.count(sight, wanted) if wanted.status == "pending" else None
+
+    def ids_like(self, sight: Sight, part: str, limit: int, *, or_suffix: bool) -> list[str]:
+        """The IDs that start with these letters after the prefix, or perhaps end with them."""
+        is_like = [_starts_with(decisions.c.id, ID_PREFIX + part)]
+        if or_suffix:
+            is_like.append(_starts_with(decisions.c.id_reversed, part[::-1]))
+        query = select(decisions.c.id).where(or_(*is_like), *visible(sight)).limit(limit)
+        return sorted(self._connection.scalars(query))
+
+    def approvals_since(self, moment: float, limit: int) -> list[Approval]:
+        """The latest approvals, newest first, for the rules that no refusal speaks against."""
+        other = offers.alias()
+        was_refused = exists().where(other.c.scope_id == offers.c.scope_id, ~other.c.approved)
+        query = (
+            select(offers.c.scope_id, decisions.c.id, decisions.c.changed_at, was_refused)
+            .join(decisions, decisions.c.sort_key == offers.c.sort_key)
+            .where(offers.c.approved, offers.c.sort_key >= first_sort_key(moment))
+            .order_by(offers.c.sort_key.desc())
+            .limit(limit)
+        )
+        rows = self._connection.execute(query)
+        return [Approval(*approval) for *approval, is_refused in rows if not is_refused]
+
+    def count_uses(self, sight: Sight, rule_id: str, since: float) -> int:
+        """How many calls a rule has answered since then."""
+        if sight.hidden:
+            return self.count(sight, Filter(rule=rule_id, since=since))
+        is_a_use = (tags.c.kind == "rule", tags.c.value == rule_id)
+        query = select(func.count()).where(*is_a_use, tags.c.sort_key >= first_sort_key(since))
+        return self._connection.execute(query).scalar_one()
+
+    def rule_uses(self) -> dict[str, tuple[int, float]]:
+        """For each rule, how many calls it has answered and when it last did."""
+        uses = select(tags.c.value, func.count(), func.max(tags.c.sort_key))
+        rows = self._connection.execute(uses.where(tags.c.kind == "rule").group_by(tags.c.value))
+        return {rule_id: (count, last // SLOTS / 1e6) for rule_id, count, last in rows}

@@ -1,0 +1,53 @@
+"""Finds the decision that a person names by a part of its ID."""
+
+import re
+
+from decide.domain.errors import ArchiveDown, BadInput
+from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
+from decide.domain.model.team import Sight, no_such_decision
+from decide.store.archive import access
+from decide.store.decisions import indexes, reader
+from decide.store.server.client import Redis
+
+_MATCHES_NAMED = 6
+_AS_IN_BEADS = re.compile(r"^[\w-]+?-dec-(\w{6})(?:-\d)?(?:-epic)?$")
+"""In Beads the same decision has its database's prefix, as in `shop-dec-4kq9zd`."""
+
+
+async def find(client: Redis, sight: Sight, part: str) -> Decision:
+    decision_id = await full_id(client, sight, part)
+    return sight.checked(await reader.get(client, decision_id), decision_id)
+
+
+async def full_id(client: Redis, sight: Sight, part: str) -> str:
+    """The ID of which `part` is the whole, a unique prefix or a unique suffix."""
+    part = _AS_IN_BEADS.sub(rf"{ID_PREFIX}\1", part.strip().lower()[:200])
+    letters = part.removeprefix("hq-").removeprefix("dec-").removeprefix("-")
+    if part == ID_PREFIX + letters and len(letters) == ID_LENGTH and letters.isalnum():
+        return part  # Whoever uses it finds out whether it exists.
+    is_valid = letters.isascii() and letters.isalnum()
+    matches = await _ids_like(client, sight, letters, or_suffix=letters == part) if is_valid else []
+    if len(matches) > 1:
+        raise BadInput(f"{part!r} fits several decisions ({', '.join(matches)}). Give more of it.")
+    if not matches:
+        raise no_such_decision(part)
+    return matches[0]
+
+
+async def _ids_like(client: Redis, sight: Sight, letters: str, *, or_suffix: bool) -> list[str]:
+    try:
+        return await access.read(
+            client,
+            lambda sql: sql.history.ids_like(sight, letters, _MATCHES_NAMED, or_suffix=or_suffix),
+            access.SHORT_TIMEOUT,
+        )
+    except ArchiveDown:
+        # Answering must go on, so it is enough that only one pending question fits.
+        pending = [each.partition(" ")[2] for each in await client.zrange(indexes.PENDING, 0, -1)]
+        starting = [each for each in pending if each.startswith(ID_PREFIX + letters)]
+        ending = [each for each in pending if or_suffix and each.endswith(letters)]
+        whole = [ID_PREFIX + letters] if len(letters) == ID_LENGTH else []
+        decisions = await reader.in_redis(client, {*starting, *ending, *whole})
+        if matches := sorted(each.id for each in decisions.values() if sight.sees(each)):
+            return matches[:_MATCHES_NAMED]
+        raise

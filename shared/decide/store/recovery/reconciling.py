@@ -1,0 +1,99 @@
+"""The steps that make the two stores agree, in order. Any of them can be killed and run again."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from decide.domain.errors import BadSettings
+from decide.domain.stored import FORMAT
+from decide.store import keys
+from decide.store.archive import access, consistency
+from decide.store.archive.consistency import Mismatch
+from decide.store.progress import Progress
+from decide.store.recovery import merging, older_redis, rebuilding
+from decide.store.recovery.merging import Findings
+from decide.store.server import commit as commits
+from decide.store.server import pauses
+from decide.store.server.client import Redis
+from decide.store.server.commit import Commit
+from decide.store.server.leases import Lease
+from decide.store.upgrades import formats, old_archive, steps
+
+_LEASE = 10.0
+_REASONS: dict[pauses.Kind, str] = {
+    "upgrade": "The store is being upgraded. The log shows how far that has got.",
+    "restore": "A restore is under way. If it was cut short, run `decide restore` again.",
+    "recovery": "A recovery is under way. If it was cut short, run `decide doctor --recover`.",
+}
+
+
+@contextlib.asynccontextmanager
+async def alone(client: Redis) -> AsyncIterator[None]:
+    """Waits until no other upgrade, restore or recovery is running."""
+    with pauses.ignored():
+        async with Lease(client, keys.MAINTENANCE_LEASE, _LEASE).held():
+            yield
+
+
+@contextlib.asynccontextmanager
+async def paused(client: Redis, kind: pauses.Kind) -> AsyncIterator[None]:
+    """Pauses the store for a job. If the job fails, the store stays paused."""
+    pause = Commit(writes=[("SET", keys.PAUSED, pauses.stored(kind, _REASONS[kind]))])
+    pause.write("PUBLISH", keys.CREDENTIALS, "")  # Every API process forgets who its callers are.
+    await commits.apply(client, [pause.even_when_full()])
+    yield
+    await client.delete(keys.PAUSED)
+
+
+async def reconcile(
+    client: Redis, mismatch: Mismatch | None, progress: Progress, queue_prefix: str = ""
+) -> Findings:
+    """Merges Redis into the archive, rebuilds it, and upgrades whatever is in an earlier format.
+
+    Redis's records count as the newer ones, unless `mismatch` says that it is behind.
+    `queue_prefix` stands before the names of the queues whose entries need upgrading.
+    """
+    findings = Findings()
+    is_redis_older = mismatch == "redis is behind"
+    old_format = await formats.stored_format(client)
+    state = await access.run(lambda database: database.create(), timeout=None)
+    if not state.is_rebuilding:
+        await old_archive.copy(state, progress)
+        if mismatch == "archive is behind":
+            await merging.cancel_what_was_settled_since(client, findings)
+        await merging.merge(client, findings, progress, is_redis_older=is_redis_older)
+        if is_redis_older:
+            await older_redis.keep_its_restrictions(client, state)
+            await older_redis.set_old_commands_aside(client, state, findings)
+            await older_redis.replace_its_streams(client)
+        # Up to here, the release that wrote an earlier format could still open the store.
+        await formats.begin_upgrade(client, old_format)
+        store_id = await client.get(keys.STORE_ID) if not state.seen else None
+        await access.write(
+            lambda sql: sql.set_state(is_rebuilding=True, store_id=store_id or state.store_id)
+        )
+    state = await access.read_unchecked(lambda sql: sql.state())
+    await rebuilding.rebuild(client, state, progress, notify_again=is_redis_older)
+    if old_format < FORMAT:
+        await steps.run(client, old_format, queue_prefix)
+        await formats.end_upgrade(client)
+    return findings
+
+
+async def recover(client: Redis, progress: Progress) -> tuple[Mismatch | None, int, Findings]:
+    """Makes the stores agree. Returns what was wrong, how far the archive had got, and the rest."""
+    async with alone(client):
+        if await pauses.kind(client) == "restore":
+            await pauses.must_not_be_paused(client)
+        state, mismatch = await consistency.compare(client)
+        if mismatch == "strangers":
+            raise BadSettings(consistency.REASONS[mismatch])
+        if not mismatch and await _is_format_2_archive_without_its_redis(client):
+            mismatch = "redis is behind"
+        async with paused(client, "recovery"):
+            findings = await reconcile(client, mismatch, progress)
+    return mismatch, state.seen if state else 0, findings
+
+
+async def _is_format_2_archive_without_its_redis(client: Redis) -> bool:
+    has_tables = await access.run(lambda database: database.has_format_2_tables())
+    return has_tables and await formats.stored_format(client) == FORMAT

@@ -1,0 +1,88 @@
+"""Erases text from a decision, and from every copy of it that the service keeps."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
+
+from decide.domain.errors import Conflict, Queued, Unreachable
+from decide.domain.handlers import redaction
+from decide.domain.handlers.redaction import Redact
+from decide.domain.model.actors import Actor
+from decide.domain.model.commands import Outcome
+from decide.domain.model.decision import Decision
+from decide.domain.model.team import EVERYTHING
+from decide.domain.text import REDACTED
+from decide.domain.views.record import DecisionJson
+from decide.store.decisions import queries, reader
+from decide.store.operations import heartbeats, redacted_copies
+from decide.store.queues.gateway import Gateway, in_batches, outcome_json
+from decide.store.rules import listing
+from decide.store.server import own_files
+from decide.store.server.client import Redis
+
+_MAIL_IN_FLIGHT = 0.3
+"""Seconds for a notifier to write mail that it drew up just before a redaction."""
+
+
+async def redact(
+    gateway: Gateway, admin: Actor, decision: Decision, secret: str | None
+) -> DecisionJson:
+    """Erases the secret, or else all text. It raises `Conflict` if a copy is out of its reach."""
+    client = gateway.client
+    if not await heartbeats.alive(client, "beads"):
+        raise Unreachable(
+            "No worker is applying commands, and the secret should not wait in a queue."
+        )
+    texts = {secret} if secret else redaction.passages(decision) - {REDACTED}
+    submit = partial(_submit, gateway, admin, secret)
+    outcome = await submit(decision.id)
+    related = await reader.by_id(client, outcome.receipt.related)
+    repeats = await _answered_by_the_same_rules(client, related.values(), secret)
+    outcomes = [outcome, *await in_batches(submit, sorted(repeats - related.keys()))]
+
+    await asyncio.sleep(_MAIL_IN_FLIGHT)
+    changed = {name for each in outcomes for name in each.receipt.related}
+    await redacted_copies.scrub(client, await reader.by_id(client, changed), texts)
+    record = outcome_json(outcome)
+    if copies := own_files.damaged_copies():
+        raise Conflict(
+            f"It is erased from the store, but may remain in copies of Redis's damaged log. "
+            f"Delete them: {', '.join(map(str, copies))}",
+            record,
+        )
+    return record
+
+
+async def _submit(gateway: Gateway, admin: Actor, secret: str | None, decision_id: str) -> Outcome:
+    command = Redact(decision_id=decision_id, text=secret)
+    try:
+        return await gateway.submit(admin, command)
+    except Queued:
+        raise Unreachable(
+            "The workers are behind, so mail is not yet clean. Run it again."
+        ) from None
+
+
+async def _answered_by_the_same_rules(
+    client: Redis, decisions: Iterable[Decision], secret: str | None
+) -> set[str]:
+    """The other calls that these decisions' rules were made with or answered, and that repeat them.
+
+    With a secret, those are the calls that hold it. With none, they are an exact rule's calls.
+    """
+
+    def repeats(other: Decision) -> bool:
+        return not secret or redaction.contains(other, secret)
+
+    names = {name for each in decisions for name in redaction.rules_of(each)}
+    found = set()
+    for rule in await listing.stored(client, sorted(names)):
+        if rule.scope.args is None and not secret:
+            continue
+        source = await reader.get(client, rule.source) if rule.source else None
+        if source and repeats(source):
+            found.add(source.id)
+        uses = queries.Query(status="all", rule=rule.id)
+        async for page in queries.every_match(client, EVERYTHING, uses):
+            found.update(use.id for use in page if repeats(use))
+    return found

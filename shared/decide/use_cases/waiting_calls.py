@@ -1,0 +1,101 @@
+"""The actions that are waiting when a rule is made: how many it would cover, and answering them."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from decide.domain.errors import Conflict, Queued
+from decide.domain.handlers import rule_uses
+from decide.domain.model.actors import SERVICE
+from decide.domain.model.decision import Decision
+from decide.domain.model.team import Sight, Team
+from decide.domain.views import effects
+from decide.domain.views.record_parts import OfferJson
+from decide.store.decisions import reader
+from decide.store.queues import commands
+from decide.store.queues.gateway import Gateway, in_batches
+from decide.store.rules import listing, new_rules, suggestions
+from decide.store.server.client import Redis
+
+_MOST_COUNTED = 500
+_LEFT_TO_ITS_MAKER = 2.0
+"""Seconds for which the process that made a rule is expected to apply it."""
+
+
+class Offers(NamedTuple):
+    """The rules that a person may make as they approve an action."""
+
+    rules: list[OfferJson]
+    waiting: int
+    """How many other waiting actions they would answer together."""
+    maybe_more: bool
+    approvals: list[int]
+    """For each rule that is also suggested, how many approvals speak for it. For others, 0."""
+
+
+def may_accept_offers(sight: Sight, decision: Decision) -> bool:
+    person = sight.actor
+    may_approve = decision.answerable_by(person) and not decision.bars(person.name)
+    is_theirs = decision.is_for(person.name) and sight.sees_project(decision.place.project)
+    return may_approve and is_theirs and bool(decision.offers)
+
+
+async def offers(client: Redis, team: Team, sight: Sight, decision: Decision) -> Offers | None:
+    if not may_accept_offers(sight, decision):
+        return None
+    ids = [each.id for each in decision.offers]
+    looked_at = 0
+    covered = 0
+    async for other in reader.pending(client, decision.place.project or ""):
+        covered += (
+            other.id != decision.id
+            and may_accept_offers(sight, other)
+            and rule_uses.is_open_to_rules(other)
+            and {scope.id for scope in other.offers} <= set(ids)
+        )
+        looked_at += 1
+        if looked_at == _MOST_COUNTED:
+            break
+    suggested = await suggestions.hints(client, team, sight, ids)
+    approvals = {each["id"]: each["approvals"] for each in suggested}
+    return Offers(
+        effects.offers_json(decision),
+        covered,
+        maybe_more=looked_at == _MOST_COUNTED,
+        approvals=[approvals.get(each, 0) for each in ids],
+    )
+
+
+async def _to_try(client: Redis, rule_ids: Sequence[str]) -> list[rule_uses.ApplyRules]:
+    """A command for each waiting call that one of these rules could be about."""
+    rules = [each for each in await listing.stored(client, rule_ids) if each.revoked_at is None]
+    scope_keys = {each.key for each in rules}
+    projects = {None if e.scope.all_projects else e.scope.project or "" for e in rules}
+    return [
+        rule_uses.ApplyRules(decision_id=each.id)
+        for project in ([None] if None in projects else projects)
+        async for each in reader.pending(client, project)
+        if each.is_open and (call := each.call) and not scope_keys.isdisjoint(call.keys)
+    ]
+
+
+async def answer(gateway: Gateway, rule_ids: Sequence[str]) -> list[str]:
+    """Has new rules answer the calls that wait, and gives the IDs of those that they answered."""
+    answered: list[str] = []
+
+    async def apply(command: rule_uses.ApplyRules) -> None:
+        with contextlib.suppress(Conflict, Queued):  # It is settled meanwhile, or soon will be.
+            outcome = await gateway.submit(SERVICE, command)
+            if outcome.decision and outcome.decision.answer:
+                answered.append(command.decision_id)
+
+    await in_batches(apply, await _to_try(gateway.client, rule_ids))
+    await new_rules.done(gateway.client, rule_ids)
+    return answered
+
+
+async def answer_any_left_over(client: Redis, now: float) -> None:
+    """Does the same for each rule whose maker's process died, or got a 202, before it could."""
+    if rule_ids := await new_rules.made_before(client, now - _LEFT_TO_ITS_MAKER):
+        await commands.send_as_service(client, await _to_try(client, rule_ids))
+        await new_rules.done(client, rule_ids)
