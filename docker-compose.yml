@@ -1,4 +1,4 @@
-# docs/deploying.md explains each step.
+# docs/guides/deploying.md explains each step.
 #   echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env
 #   docker compose up -d --build
 #   docker compose exec api decide token create human --role admin
@@ -115,7 +115,7 @@ services:
       <<: *checked
       test: [CMD, decide, status, --worker, archive]
 
-  # docker compose --profile beads up -d, with TOWN and BD in .env (docs/beads.md).
+  # docker compose --profile beads up -d, with TOWN and BD in .env (docs/guides/beads.md).
   bridge:
     <<: *decide
     profiles: [beads]

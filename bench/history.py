@@ -61,7 +61,7 @@ async def archiving(stack, seconds):
 
 def copies(originals, first, last):
     """Older decisions like these, each with a number of its own and 40 words from the docs."""
-    prose = " ".join(each.read_text() for each in sorted(ROOT.glob("docs/*.md"))).split()
+    prose = " ".join(each.read_text() for each in sorted(ROOT.glob("docs/**/*.md"))).split()
     dice, taken = random.Random(first), {each.id for _, each in originals}
     for number, (row, original) in zip(range(first, last), itertools.cycle(originals)):
         name = next(each for each in candidate_ids(str(number)) if each not in taken)

@@ -1,4 +1,4 @@
-# Prometheus rules. docs/runbook.md has a section for each alert.
+# Prometheus rules. docs/guides/runbook.md has a section for each alert.
 groups:
   - name: decide
     rules:

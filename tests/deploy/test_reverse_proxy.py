@@ -1,4 +1,4 @@
-"""The recipe of docs/deploying.md: HTTPS through a real nginx, from e-mail to answer."""
+"""The recipe of docs/guides/deploying.md: HTTPS through a real nginx, from e-mail to answer."""
 
 import contextlib
 import re
@@ -13,7 +13,7 @@ from decide.local.listener import raise_file_limit
 from support import ROOT
 from support.processes import certificate, eventually, free_port, program
 
-RECIPE = (ROOT / "docs/deploying.md").read_text()
+RECIPE = (ROOT / "docs/guides/deploying.md").read_text()
 
 
 def test_a_phone_answers_through_https(stack, smtp, tmp_path):

@@ -86,7 +86,9 @@ def test_the_workflow_passes_actionlint_and_its_gate_opens_without_its_starter(s
 
 
 def test_the_page_on_approvals_has_a_unit_test_that_passes():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/approvals.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/guides/approvals.md").read_text(), re.DOTALL
+    )
     [example] = [each for each in blocks if "ScriptedClient" in each]
 
     exec(example, names := {})

@@ -37,7 +37,7 @@ def test_the_readmes_examples_wake_with_the_answer(stack, language, program):
 
 
 def test_each_command_of_the_tutorial_prints_what_the_page_shows(stack):
-    steps = blocks("docs/tutorial.md")
+    steps = blocks("docs/getting-started/tutorial.md")
     [agent_code] = [text for kind, text in steps if kind == "python"]
     commands, outputs = ([text for kind, text in steps if kind == each] for each in ("sh", "text"))
     (stack.folder / "agent.py").write_text(agent_code)

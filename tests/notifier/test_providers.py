@@ -37,7 +37,9 @@ READER = Reader(BASE)
 def documented(tmp_path, monkeypatch):
     for name, value in SECRETS.items():
         monkeypatch.setenv(name, value)
-    example = re.search(r"```json\n(.*?)```", (ROOT / "docs/notifications.md").read_text(), re.S)
+    example = re.search(
+        r"```json\n(.*?)```", (ROOT / "docs/guides/notifications.md").read_text(), re.S
+    )
     return loader.parse(tmp_path, {"decisions.json": example[1]}, with_secrets=True)
 
 

@@ -115,7 +115,7 @@ def test_after_the_timeout_the_question_stays_and_its_answer_arrives_at_the_stop
 
 
 def test_the_documented_headless_run_defers_and_resumes(service, claude):
-    page = (ROOT / "docs/claude-code.md").read_text()
+    page = (ROOT / "docs/guides/claude-code.md").read_text()
     first, _, resume = re.search(r"```sh\n(export DECIDE_HOOK_DEFER.*?)```", page, re.S)[
         1
     ].rpartition("\nclaude")
