@@ -45,13 +45,15 @@ def test_mypy_refuses_an_unknown_command_field_or_event(tmp_path):
         "Client().get('x').no_such_field\n"
         "(Conflict('').decision or Client().get('x')).no_such_key\n"
         "events.Reminded(reminder=1).no_such_data\n"
+        "events.Reminded(reminder=1).but(remnder=2)\n"
+        "events.Reminded(reminder=1).but(reminder='2')\n"
         "print(Client().get('x').options[0]['label'].upper())\n"
     )
     command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path / "cache", slips]
 
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
 
-    assert [line.split(":")[1] for line in said.splitlines() if "error:" in line] == list("4567")
+    assert [line.split(":")[1] for line in said.splitlines() if "error:" in line] == list("456789")
 
 
 def test_the_everyday_commands_start_without_the_heavy_libraries():

@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from decide.domain.stored import FORMAT
 from support.stack import unique
 
 
@@ -79,8 +80,8 @@ def test_the_event_stream_resumes_after_the_last_event_seen(service, agent):
         live = next(events)
 
     assert [(each["type"], each["decision_id"], each["format"]) for each in (missed, live)] == [
-        ("requested", asked.id, 3),
-        ("resolved", asked.id, 3),
+        ("requested", asked.id, FORMAT),
+        ("resolved", asked.id, FORMAT),
     ]
 
 

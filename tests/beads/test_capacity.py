@@ -14,13 +14,19 @@ from support.world import World
     ("options", "cause"),
     [(("--maxmemory-policy", "allkeys-lru"), "evict"), (("--appendonly", "no"), "persist")],
 )
-def test_a_redis_that_could_lose_data_is_refused_unless_disposable(stack, options, cause):
+def test_a_redis_that_could_lose_data_is_refused(stack, own_archive, options, cause):
     with RedisServer(stack.folder / "redis", *options) as server:
-        stack.env["DECIDE_REDIS_URL"] = server.url
+        stack.env |= {
+            "DECIDE_REDIS_URL": server.url,
+            "DECIDE_ARCHIVE_URL": f"sqlite:///{own_archive}",
+        }
         for command in (["up", "--port=0"], ["serve", "--port=0"], ["worker", "beads"]):
             assert cause in stack.run(*command, code=2).stderr
         stack.env["DECIDE_REDIS_DISPOSABLE"] = "1"
-        assert stack.up().ask().status == "pending"
+        if cause == "evict":  # Accepting a Redis with no log does not accept this too.
+            assert cause in stack.run("up", "--port=0", code=2).stderr
+        else:
+            assert stack.up().ask().status == "pending"
 
 
 def test_near_the_memory_limit_a_runaway_is_refused_first_and_answers_still_commit(stack):
@@ -90,6 +96,7 @@ def test_a_redis_that_is_still_loading_is_waited_for(stack):
         eventually(lambda: server.client.info()["aof_rewrite_in_progress"], equals=0)
         server.kill()
         server.command += slowly
+        stack.env["DECIDE_ARCHIVE_URL"] = f"sqlite:///{stack.folder}/archive.sqlite"
         worker = stack.spawn("worker", "beads", env={"DECIDE_REDIS_URL": server.url})
         server.start()
 

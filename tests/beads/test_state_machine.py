@@ -22,6 +22,7 @@ from decide.domain.handlers.votes import CastVote
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
 from decide.domain.stored import Work
+from decide.store.archive import access
 from decide.store.decisions import records
 from decide.store.server.connection import connect
 from support import auditing
@@ -64,11 +65,13 @@ class Model:
 
 
 class Lifecycle(RuleBasedStateMachine):
-    def __init__(self, url):
+    def __init__(self, url, archive):
         super().__init__()
         self.runner = asyncio.Runner()
-        self.store = Store(connect(url))
-        self.runner.run(self.store.redis.flushall())
+        access.close()
+        for each in archive.parent.glob(f"{archive.name}*"):
+            each.unlink()
+        self.store = self.runner.run(Store.empty(connect(url)))
         self.all, self.keys, self.open_topic, self.standing = [], {}, None, None
 
     def teardown(self):
@@ -224,7 +227,7 @@ class Lifecycle(RuleBasedStateMachine):
             for one in self.all:
                 stored = await self.store.get(one.id)
                 assert (stored.status, stored.chosen_index) == (one.status, one.chosen)
-                assert stored.superseded_by == (one.successor and one.successor.id)
+                assert stored.lineage.superseded_by == (one.successor and one.successor.id)
             for name in WORK:
                 found = await records.get(self.store.redis, Work, name)
                 expected = {each.id for each in self.all if each.holding and name in each.work}
@@ -234,6 +237,6 @@ class Lifecycle(RuleBasedStateMachine):
         self.runner.run(compare())
 
 
-def test_the_store_follows_the_model(redis_server):
+def test_the_store_follows_the_model(redis_server, own_archive):
     limits = settings(max_examples=40, stateful_step_count=25)
-    run_state_machine_as_test(lambda: Lifecycle(redis_server.url), settings=limits)
+    run_state_machine_as_test(lambda: Lifecycle(redis_server.url, own_archive), settings=limits)

@@ -7,7 +7,7 @@ from decide.domain.model.team import EVERYTHING
 from decide.domain.stored import NewerFormat
 from decide.store import keys
 from decide.store.decisions import queries, reader
-from decide.store.upgrades.steps import check_format
+from decide.store.upgrades.formats import stored_format
 from support.world import AGENT, HUMAN, asking, command, resolving
 
 GOOD = {"question": "Which?", "options": ["A", "B"], "requested_by": "crew/a", "key": "k"}
@@ -94,4 +94,4 @@ async def test_twenty_workers_with_twenty_answers_give_one_winner(store):
 async def test_a_store_from_a_later_release_is_refused_by_name(store):
     await store.redis.set(keys.FORMAT, 99)
     with pytest.raises(NewerFormat, match="format 99"):
-        await check_format(store.redis)
+        await stored_format(store.redis)

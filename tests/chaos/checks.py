@@ -38,7 +38,7 @@ async def broken_promises(client, stories, receiver):
         [decision] = copies
         outcome = (decision.answer_text, decision.ended_by)
         held = decision.answer_text != "Yes" and story.kind != "choice"
-        answerer = decision.assignees[0] if story.pressed else "human"
+        answerer = decision.assignment.assignees[0] if story.pressed else "human"
         letters = [(answerer, "requested"), (story.agent, "requested"), (story.agent, "resolved")]
         promises = {
             "more than one answer": len(story.won) <= 1

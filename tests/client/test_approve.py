@@ -275,8 +275,8 @@ class Meddled(Client):
         return self._standing()
 
     def _standing(self):
-        while self.world.fresh(self.asked).superseded_by:
-            self.asked = self.asked.but(id=self.world.fresh(self.asked).superseded_by)
+        while self.world.fresh(self.asked).lineage.superseded_by:
+            self.asked = self.asked.but(id=self.world.fresh(self.asked).lineage.superseded_by)
         return decision_json(self.world.fresh(self.asked))
 
     def _play(self, kind, by, authority, reply, other):

@@ -45,6 +45,7 @@ def test_a_question_asked_while_no_worker_runs_is_queued_and_not_lost(stack, tmp
     with RedisServer(tmp_path / "redis") as server:
         stack.env["DECIDE_REDIS_URL"], port = server.url, free_port()
         token = stack.json("token", "create", "fleet", "--role", "agent")["token"]
+        stack.env["DECIDE_ARCHIVE_URL"] = f"sqlite:///{tmp_path}/archive.sqlite"
         stack.spawn("serve", "--port", port)
         stack.url = f"http://127.0.0.1:{port}"
         eventually(

@@ -19,12 +19,14 @@ _LOOKS_MISSED = 4
 
 class Abandoned:
     def __init__(self, client: Redis, waiters: Waiters) -> None:
-        self._client, self._waiters = client, waiters
+        self._client = client
+        self._waiters = waiters
         self._missed: dict[str, int] = {}
         """For each question, how many looks in a row have found no agent waiting."""
 
     async def step(self) -> None:
-        earlier, self._missed = self._missed, {}  # If Redis fails below, the counts start again.
+        earlier = self._missed
+        self._missed = {}  # If Redis fails below, the counts start again.
         ids = await reader.asked_while_waiting(self._client)
         seen = await self._waiters.of(ids, time.time())
         missed = {each: earlier.get(each, 0) + 1 for each in ids if not seen[each].waiting}

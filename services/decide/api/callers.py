@@ -53,7 +53,9 @@ class Callers:
     async def identify(self, token: str, address: str, fallback: str) -> tuple[Credential, Actor]:
         self._forget_if_old()
         # What is learnt across a `forget` lands in the collections that were dropped.
-        known, valid, key = self._known, self._valid, (token, address, fallback)
+        known = self._known
+        valid = self._valid
+        key = (token, address, fallback)
         if key not in known:
             settings = await self.staffing.current()  # First, since it says if the store is paused.
             credential = await credentials.look_up(self._client, token)

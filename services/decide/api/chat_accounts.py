@@ -20,7 +20,8 @@ def _person(call: Call, name: str) -> Person:
 
 
 async def state(call: Call, platform: Platform, name: str) -> ChatJson:
-    person, bot = _person(call, name), await bots.state(call.redis, platform)
+    person = _person(call, name)
+    bot = await bots.state(call.redis, platform)
     return {
         "is_set_up": platform in call.settings.platforms,
         "bot": bot.name,
@@ -30,7 +31,8 @@ async def state(call: Call, platform: Platform, name: str) -> ChatJson:
 
 
 async def new_code(call: Call, platform: Platform, name: str) -> ChatCodeJson:
-    person, bot = _person(call, name), await bots.state(call.redis, platform)
+    person = _person(call, name)
+    bot = await bots.state(call.redis, platform)
     if platform not in call.settings.platforms:
         raise BadInput(
             f"{platform.title()} is not set up. An admin runs: decide connect {platform}"

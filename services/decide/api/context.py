@@ -136,7 +136,7 @@ async def authenticated(request: Request) -> Call:
     address, fallback = (unquote(headers.get(n, "")) for n in (b"decide-actor", b"decide-runtime"))
     credential, actor = await service.callers.identify(token.strip(), address, fallback)
     if b"decide-unattended" in headers:
-        actor = actor.model_copy(update={"unattended": True})
+        actor = actor.but(unattended=True)
     if request.method == "POST" and request.scope["path"].startswith(_PATHS_READ_EXACTLY):
         json_values.must_read_exactly(await request.body(), "The body")
     return Call(service, request, credential, actor)

@@ -37,7 +37,8 @@ class FastLane:
             await self._app(scope, receive, send)
             return
         scope["app"] = self._app
-        request, body = Request(scope, receive), None
+        request = Request(scope, receive)
+        body = None
         try:
             if request.method == "POST":
                 body = await request.body()

@@ -50,12 +50,14 @@ async def response(call: Call, last_event_id: str | None) -> Response:
     await streams.oldest_first(call.redis, keys.EVENTS, start, 1)  # Refuses if the archive is down.
 
     async def stream() -> AsyncIterator[bytes]:
-        position, watcher = start, call.service.watcher
+        position = start
+        watcher = call.service.watcher
         with contextlib.suppress(
             Unauthenticated, *OUTAGES
         ):  # The client reconnects, and learns why.
             while not watcher.closing:
-                news, before = watcher.news, position
+                news = watcher.news
+                before = position
                 await call.renew()
                 async with _turn:
                     sent, position = await _next_batch(call, position)

@@ -28,7 +28,9 @@ class _Snapshot(Collector):
     """The metrics at one moment. No label is an ID, project or agent, so they stay few."""
 
     def __init__(self, status: StatusJson, totals: Counter[str], roles: list[str]) -> None:
-        self._status, self._totals, self._roles = status, totals, roles
+        self._status = status
+        self._totals = totals
+        self._roles = roles
 
     def collect(self) -> Iterator[Metric]:
         yield from self._state()
@@ -49,7 +51,8 @@ class _Snapshot(Collector):
         yield _family(
             "workers", "Live workers.", "role", {role: alive[role] for role in self._roles}
         )
-        owed, failing = Counter[str](), Counter[str]()
+        owed = Counter[str]()
+        failing = Counter[str]()
         for row in status["outbox"]:
             channel = row["contact"].partition(":")[0]
             owed[channel] += row["owed"]

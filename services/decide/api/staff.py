@@ -17,7 +17,9 @@ from decide.use_cases import offboarding
 
 
 def person_json(settings: Settings, person: Person) -> PersonJson:
-    team, hours, cover = settings.team, person.quiet_hours, person.cover
+    team = settings.team
+    hours = person.quiet_hours
+    cover = person.cover
     shown: PersonJson = {
         "name": person.name,
         "role": person.role,
@@ -58,12 +60,14 @@ def whom(call: Call, name: str, to: str) -> str:
 
 async def change(call: Call, name: str, given: PersonFields) -> Person:
     """Sets the fields that are given. Only an admin may name someone who has no access yet."""
-    name, by = whom(call, name, "add or change a record"), call.actor.name
+    name = whom(call, name, "add or change a record")
+    by = call.actor.name
     if given.role is not None or given.groups is not None:
         call.actor.must_be_admin("set a role or groups")
     if given.slack or given.telegram:
         call.actor.must_be_admin("name an account (link your own with `decide connect`)")
-    before, may_add = call.team.person(name), call.actor.role == "admin"
+    before = call.team.person(name)
+    may_add = call.actor.role == "admin"
     person = await people.put(
         call.redis, call.settings, name, given, by=by, may_add=may_add, keep=call.credential.id
     )
@@ -75,10 +79,13 @@ async def change(call: Call, name: str, given: PersonFields) -> Person:
 
 async def put(call: Call, name: str, given: PersonFields) -> InvitedJson:
     """Adds or changes a person, and invites them if they have no way to sign in."""
-    person, invitation, sent = await change(call, name, given), None, False
+    person = await change(call, name, given)
+    invitation = None
+    sent = False
     held = grants.held_by((await credentials.everyone(call.redis)).values(), person.name)
     if call.actor.role == "admin" and not any(each.use in ("token", "session") for each in held):
-        base, by = call.service.public_url or "", call.actor.name
+        base = call.service.public_url or ""
+        by = call.actor.name
         invitation = base + await sign_ins.invitation(call.redis, person.name, person.role, by)
         if sent := bool(base and call.settings.email_of(person.name)):
             await sign_in_mail.owe(call.redis, person, invited=True)
@@ -95,8 +102,10 @@ async def set_cover(call: Call, name: str, cover: Cover | None) -> PersonJson:
 async def remove(call: Call, name: str, to: str) -> RemovedJson:
     """Ends a person's access. Running it again hands on whatever is still theirs."""
     call.actor.must_be_admin("remove people")
-    team, by = call.team, call.actor.name
-    leaving, heir = people.must_exist(team, name), people.must_be_able_to_answer(team, to)
+    team = call.team
+    by = call.actor.name
+    leaving = people.must_exist(team, name)
+    heir = people.must_be_able_to_answer(team, to)
     if heir == leaving and heir.name != names.OWNER:
         raise BadInput(f"Name someone else to take {leaving.name}'s questions, with --to.")
     person = await people.remove(call.redis, call.settings, name, by=by, to=heir.name)
@@ -107,7 +116,7 @@ async def remove(call: Call, name: str, to: str) -> RemovedJson:
     return {
         **person_json(call.settings, person),
         "questions": [
-            {"id": each.id, "question": each.question, "assignees": list(each.assignees)}
+            {"id": each.id, "question": each.question, "assignees": list(each.assignment.assignees)}
             for each in theirs
         ],
         "denials": [each for each in rules if each["deny"] and each["by"] == person.name],

@@ -69,7 +69,8 @@ class Watcher:
     ) -> Decision | None:
         """Returns the decision once it is `done`, the time is up or the caller is `gone`."""
         future: asyncio.Future[Decision | None] = asyncio.get_running_loop().create_future()
-        self._waiters[decision_id].add(waiter := (done, future))
+        waiter = (done, future)
+        self._waiters[decision_id].add(waiter)
         try:
             # Subscribed first and read second, so no answer can slip between the two.
             stored = await reader.get(self._client, decision_id)

@@ -50,10 +50,13 @@ def _requests(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
 def _stopped(agent: Any, result: Any) -> list[_Stopped]:
     # With `version="v2"` the result is an object.
     interrupts = result.get("__interrupt__", ()) if isinstance(result, dict) else result.interrupts
-    found, schemas = [], _schemas(agent) if interrupts else {}
+    found = []
+    schemas = _schemas(agent) if interrupts else {}
     for interrupt in interrupts:
         for place, (request, allowed) in enumerate(_requests(interrupt)):
-            name, args, text = request["name"], request["args"], request.get("description", "")
+            name = request["name"]
+            args = request["args"]
+            text = request.get("description", "")
             repeats_the_call = text.endswith(f"Args: {args}")  # As the default description does.
             call = ToolCall(
                 name,
@@ -69,7 +72,8 @@ def _stopped(agent: Any, result: Any) -> list[_Stopped]:
 
 
 def _decision(stopped: _Stopped, approval: Approval) -> Json:
-    call, allowed = stopped.call, stopped.allowed
+    call = stopped.call
+    allowed = stopped.allowed
     if approval and "approve" in allowed and json_values.same(call.args, approval.args):
         return {"type": "approve"}
     if approval:

@@ -65,7 +65,8 @@ def with_approval(
         return _with_note(result, note) if note and not tool.output_json_schema else result
 
     gated = copy.copy(tool)
-    gated.on_invoke_tool, gated.needs_approval = invoke, False
+    gated.on_invoke_tool = invoke
+    gated.needs_approval = False
     return gated
 
 

@@ -20,7 +20,8 @@ from decide.integrations.asking import Asker, edit_note, refusal
 
 
 def _call(context: RunContext[Any], part: ToolCallPart) -> ToolCall:
-    definition, args = context.tools.get(part.tool_name), part.args_as_dict()
+    definition = context.tools.get(part.tool_name)
+    args = part.args_as_dict()
     schema = definition.parameters_json_schema if definition else None
     # A call's ID may repeat between runs. The time of its response is kept in a saved history.
     responses = [each for each in context.messages if isinstance(each, ModelResponse)]

@@ -20,7 +20,9 @@ from decide.domain.model.chat_accounts import PLATFORMS, Platform
 if TYPE_CHECKING:
     from decide.domain.views.schemas import ChatCodeJson, ChatJson
 
-_FOR_THE_SERVICE, _FOR_THE_CODE, _FOR_THE_PRESS = 45, 15 * 60, 120
+_FOR_THE_SERVICE = 45
+_FOR_THE_CODE = 15 * 60
+_FOR_THE_PRESS = 120
 """How many seconds it waits."""
 _FOR_THE_UPDATE = 2
 """A service that is about to stop gets this long to show the answer in the chat."""
@@ -75,7 +77,8 @@ def _set_up_the_bot(platform: Platform, replace: bool, api_url: str | None) -> N
     from decide.local import bot_tokens
     from decide.settings import home
 
-    name, before = None, _state(platform)
+    name = None
+    before = _state(platform)
     if replace or not before["is_set_up"]:
         if client().transport.target().url != home.read(home.SERVICE).get("url"):
             raise BadSettings(

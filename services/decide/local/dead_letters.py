@@ -40,7 +40,8 @@ def _listed(limit: int) -> Rows[Any]:
 
     page = on_redis(lambda redis: store.page(redis, limit or 2**31, None))
     rows = Rows(page["items"])
-    rows.more, rows.total = bool(page["next_cursor"]), page["total"]
+    rows.more = bool(page["next_cursor"])
+    rows.total = page["total"]
     return rows
 
 

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from decide.settings import home
 from decide.store.server.own_files import DAMAGED
 
-_NOTE_EVERY, _STEP = 1.0, 1 << 16
+_NOTE_EVERY = 1.0
+_STEP = 1 << 16
 
 
 class Damage(NamedTuple):
@@ -25,7 +26,8 @@ class Damage(NamedTuple):
 
 class RedisLog:
     def __init__(self, folder: Path) -> None:
-        self._logs, self._note = folder / "appendonlydir", folder / "log-lengths.json"
+        self._logs = folder / "appendonlydir"
+        self._note = folder / "log-lengths.json"
         self._noted: dict[str, int] = {}
         self._noted_at = 0.0
 

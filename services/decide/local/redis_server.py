@@ -33,7 +33,8 @@ def choose(folder: Path) -> str:
         said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
         if not (found := re.search(r"v=(\d+)\.(\d+)", said)):
             continue
-        family, version = "valkey" if "valkey" in said.lower() else "redis", found[0][2:]
+        family = "valkey" if "valkey" in said.lower() else "redis"
+        version = found[0][2:]
         if _numbers(version) >= _OLDEST and (not writer or _reads(family, version, *writer)):
             marker.write_text(f"{family} {version}\n")
             return program

@@ -15,7 +15,9 @@ from decide.settings import home
 
 _CHILDREN = "children.json"
 _GRACE = 5.0
-_FIRST_PAUSE, _LONGEST_PAUSE, _STEADY_AFTER = 0.1, 5.0, 10.0
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 5.0
+_STEADY_AFTER = 10.0
 _PR_SET_PDEATHSIG = 1
 
 log = structlog.get_logger()
@@ -56,7 +58,8 @@ class Supervisor:
             start_new_session=True,
             preexec_fn=_die_with_parent,
         )
-        child.started_at, child.restart_at = time.monotonic(), None
+        child.started_at = time.monotonic()
+        child.restart_at = None
         if child not in self.children:
             self.children.append(child)
         running = {str(e.process.pid): _birth(e.process) for e in self.children if e.process}

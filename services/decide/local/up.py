@@ -97,7 +97,8 @@ def any_service() -> Iterator[bool]:
     logs.configure("up", environment().log_level)
     os.umask(0o077)
     with ExitStack() as cleanup:
-        look_after_it, busy = _start(None, cleanup, lambda *_: None), threading.Lock()
+        look_after_it = _start(None, cleanup, lambda *_: None)
+        busy = threading.Lock()
 
         def keep_running() -> None:
             while True:  # If this thread ended, Linux would kill the processes that it started.
@@ -121,7 +122,8 @@ def _is_running() -> bool:
 
 def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[], None]:
     """Starts everything, and returns what has to be called often to keep it running."""
-    folder, variables = home.folder(), environment()
+    folder = home.folder()
+    variables = environment()
     _use_own_archive()
     _lock(folder, cleanup)
     end_leftovers()
@@ -135,7 +137,8 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     port = listener.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
 
-    supervisor, redis_log = Supervisor(), RedisLog(folder / "redis")
+    supervisor = Supervisor()
+    redis_log = RedisLog(folder / "redis")
     damage = None if variables.redis_url else redis_log.check()
     redis_url = variables.redis_url or _start_redis(supervisor, folder / "redis", cleanup)
     cleanup.callback(redis_log.note_lengths, now=True)
@@ -168,7 +171,8 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     supervisor.start(Child("api", [*program, "serve"], inherited | handed, descriptors))
 
     def start_workers() -> None:
-        started, current = {each.name for each in supervisor.children}, settings.current()
+        started = {each.name for each in supervisor.children}
+        current = settings.current()
         is_needed = {"chat": current.platforms, "bridge": current.beads.roots}
         for role in WORKERS:
             if role not in started and is_needed.get(role, True):
@@ -210,7 +214,8 @@ def any_redis() -> Iterator[str]:
             yield environment().redis()
             return
         end_leftovers()
-        supervisor, damage = Supervisor(), RedisLog(home.folder() / "redis").check()
+        supervisor = Supervisor()
+        damage = RedisLog(home.folder() / "redis").check()
         url = _start_redis(supervisor, home.folder() / "redis", cleanup)
         cleanup.callback(supervisor.stop)
         _once_ready(supervisor, url, is_up, float("inf"))
@@ -245,7 +250,8 @@ def _lock(folder: Path, cleanup: ExitStack) -> None:
 
 def _start_redis(supervisor: Supervisor, folder: Path, cleanup: ExitStack) -> str:
     folder.mkdir(mode=0o700, exist_ok=True)
-    program, socket_path = redis_server.choose(folder), folder / "redis.sock"
+    program = redis_server.choose(folder)
+    socket_path = folder / "redis.sock"
     if len(bytes(socket_path)) > _LONGEST_SOCKET_PATH:
         socket_path = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "redis.sock"
     supervisor.start(Child("redis", redis_server.command(program, folder, socket_path)))
@@ -264,7 +270,8 @@ def _once_ready(
         async with connect(url) as client:
             return await attempt(client)
 
-    give_up, cause = time.monotonic() + patience, "a process did not get ready"
+    give_up = time.monotonic() + patience
+    cause = "a process did not get ready"
     while time.monotonic() < give_up:
         for child in supervisor.children:
             if child.exit_code is not None and child.name != "chat":

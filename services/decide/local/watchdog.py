@@ -12,7 +12,9 @@ from decide.local.supervisor import Supervisor
 from decide.store.operations import heartbeats
 from decide.store.server.connection import OUTAGES, connect
 
-_LOOK_EVERY, _SILENT_FOR, _TO_START = 2.0, 10.0, 60.0
+_LOOK_EVERY = 2.0
+_SILENT_FOR = 10.0
+_TO_START = 60.0
 """A heartbeat counts for 5 seconds, so a worker is killed some 15 seconds after its last."""
 log = structlog.get_logger()
 
@@ -23,7 +25,8 @@ def is_among(pid: int, names: list[str]) -> bool:
 
 class Watchdog:
     def __init__(self, supervisor: Supervisor, redis_url: str) -> None:
-        self._supervisor, self._url = supervisor, redis_url
+        self._supervisor = supervisor
+        self._url = redis_url
         self._looked_at = time.monotonic()
         self._looks_left: dict[int, float] = {}
 
@@ -36,7 +39,8 @@ class Watchdog:
             beating = asyncio.run(self._beating())
         except OUTAGES:
             return
-        before, self._looks_left = self._looks_left, {}
+        before = self._looks_left
+        self._looks_left = {}
         for child in self._supervisor.children:
             if child.name in WORKERS and child.process and child.exit_code is None:
                 pid = child.process.pid

@@ -59,7 +59,8 @@ def _body(name: str, given: dict[str, str]) -> dict[str, Any]:
 
 @router.post("/ask/{name}")
 async def ask(call: Visitor, name: str) -> Response:
-    given, gateway = await forms.fields(call.request), call.service.gateway
+    given = await forms.fields(call.request)
+    gateway = call.service.gateway
     try:
         question = template_files.question(_body(name, given))
         await gateway.must_have_room(call.settings.max_backlog)

@@ -56,7 +56,8 @@ async def preview(call: Visitor) -> Response:
 
 @router.post("/batch")
 async def answer(call: Visitor) -> Response:
-    form, given = await call.request.form(), await forms.fields(call.request)
+    form = await call.request.form()
+    given = await forms.fields(call.request)
     ids, chosen = ([str(each) for each in form.getlist(name)] for name in ("id", "choice"))
     rationale = given.get("rationale", "")
     revisions = {name: given.get(f"revision:{name}", "0") for name in ids}
@@ -64,7 +65,8 @@ async def answer(call: Visitor) -> Response:
     try:
         if not chosen:
             raise BadInput("Choose an option.")
-        batch, gateway = parse(batches.Batch, sent), call.service.gateway
+        batch = parse(batches.Batch, sent)
+        gateway = call.service.gateway
         members = await batches.answer(call.redis, gateway, call.sight, batch, given.get("once"))
     except BadInput as error:
         typed = {"problem": str(error), "chosen": chosen, "rationale": rationale}

@@ -74,7 +74,8 @@ class Draft:
 
     @classmethod
     async def posted(cls, request: Request, decision: Decision) -> "Draft":
-        given, form = await fields(request), await request.form()
+        given = await fields(request)
+        form = await request.form()
         choices = tuple(map(str, form.getlist("choice")))
         offers = tuple(map(str, form.getlist("offer"))) if ALWAYS in choices else ()
         if "edit" in given or ALWAYS in choices:  # Both are ways to approve.

@@ -8,7 +8,8 @@ from decide.settings.model import Settings
 from decide.store.notices import sign_in_mail
 from decide.store.server.client import Redis
 
-_FOR_ONE_PERSON, _FROM_ONE_MACHINE = 5, 100
+_FOR_ONE_PERSON = 5
+_FROM_ONE_MACHINE = 100
 """How many links may be asked for in an hour. Behind a proxy, all callers are one machine."""
 
 

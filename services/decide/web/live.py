@@ -44,7 +44,8 @@ class _List:
 
     async def read(self) -> None:
         """Reads the view again, and each of its decisions that has changed."""
-        client, sight = self.call.redis, self.call.sight
+        client = self.call.redis
+        sight = self.call.sight
         listing = await inbox_views.listing(client, self.view, sight)
         mine = listing
         if self.view != View("mine"):
@@ -87,7 +88,9 @@ class _List:
 
 async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, str]]:
     """A message after each look. One with no change shows that the connection is alive."""
-    position, sight, before = "", call.sight, None
+    position = ""
+    sight = call.sight
+    before = None
     try:
         while not call.service.watcher.closing:
             latest = await call.service.watcher.news_after(position, _LOOK_EVERY)
@@ -95,7 +98,8 @@ async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, s
             await call.renew()
             if shown and (latest, call.sight) != (position, sight):
                 await shown.read()
-            position, sight = latest, call.sight
+            position = latest
+            sight = call.sight
             state = await sessions.bar(call) | (shown.around if shown else {})
             values: dict[str, Any] = {"rows": [], "same": state == before}
             if shown:

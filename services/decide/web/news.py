@@ -26,7 +26,7 @@ def _outcome(decision: Decision) -> str:
 def _vote(decision: Decision, person: Actor) -> str:
     if not (own := decision.vote_of(person.name)):
         return "Proposed. It waits for those who decided it."
-    tally = Counter(each.stance for each in decision.votes)
+    tally = Counter(each.stance for each in decision.voting.votes)
     label = shorten(decision.vote_text(own), _WIDTH)
     return f"You voted {label}: {tally[own.stance]} of the {decision.quorum} votes that it needs"
 
@@ -37,7 +37,7 @@ def result(decision: Decision, verb: str, person: Actor) -> str:
     if verb in _DONE:
         return _DONE[verb]
     if verb == "assign":
-        return f"Handed to {shorten(', '.join(decision.assignees), _WIDTH)}"
+        return f"Handed to {shorten(', '.join(decision.assignment.assignees), _WIDTH)}"
     if verb == "release":
         return f"Noted. It takes {decision.quorum} people." if held else "The work is released"
     if decision.status == "pending":
@@ -57,7 +57,8 @@ class News(NamedTuple):
 
 def of(decision: Decision, happened: Sequence[Event], person: Actor) -> list[News]:
     """What an open page may have to announce: the latest ending, then the latest other change."""
-    endings, others = list[News](), list[News]()
+    endings = list[News]()
+    others = list[News]()
     for event in happened:
         if text := _told(decision, event, person):
             kind = endings if isinstance(event.what, _ENDINGS) else others
@@ -67,7 +68,8 @@ def of(decision: Decision, happened: Sequence[Event], person: Actor) -> list[New
 
 def _told(decision: Decision, event: Event, person: Actor) -> str | None:
     who = "you" if event.actor == person.name else shorten(event.actor, 30)
-    match what := event.what:
+    what = event.what
+    match what:
         case events.Resolved(deadline=True):
             return f"The deadline passed: {_outcome(decision)}"
         case events.Resolved(authority="rule"):

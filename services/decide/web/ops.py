@@ -18,10 +18,11 @@ _LETTERS_SHOWN = 20
 async def ops(call: Visitor, cursor: str | None = None) -> Response:
     admin = call.actor.role == "admin"
     letters = await dead_letters.page(call.redis, _LETTERS_SHOWN, cursor) if admin else None
+    report = await status.report(call.redis, call.settings, call.sight)
     return await framed(
         call,
         "ops.html",
-        report=(report := await status.report(call.redis, call.settings, call.sight)),
+        report=report,
         room=room_lines(report),
         letters=letters,
     )

@@ -78,8 +78,10 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     if verb != "answer" and verb not in _COMMANDS:
         raise NotFound("There is no such form.")
     decision = await call.find(decision_id)
-    draft, given = await Draft.posted(call.request, decision), await forms.fields(call.request)
-    patterns, tie = call.settings.never_auto, "tie" in given
+    draft = await Draft.posted(call.request, decision)
+    given = await forms.fields(call.request)
+    patterns = call.settings.never_auto
+    tie = "tie" in given
     try:
         call.actor.must_be_person("act on a decision")
         # In a thread, since checking a long call against its schema and the patterns takes a while.

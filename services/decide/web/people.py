@@ -160,7 +160,8 @@ _FORMS: dict[str, Callable[[Call, str, Fields], Awaitable[str]]] = {
 
 @router.post("/person")
 async def change(call: Visitor) -> Response:
-    name, given = _person(call).name, await forms.fields(call.request)
+    name = _person(call).name
+    given = await forms.fields(call.request)
     try:
         if given.get("do") == "remove":
             return await _remove(call, name, given)

@@ -67,7 +67,8 @@ class Row:
     @property
     def reasons(self) -> list[str]:
         """Why it stands where it does in the list, or what has become of its answer."""
-        decision, waiting = self.decision, len(self.agents.waiting)
+        decision = self.decision
+        waiting = len(self.agents.waiting)
         if held := decision.work("held"):
             return [f"holds {counted(len(held), 'task')} ({', '.join(held[:5])})"]
         if decision.status != "pending":
@@ -79,7 +80,7 @@ class Row:
         if decision.holds_up:
             found.append(f"holds up {counted(decision.holds_up, 'task')}")
         if decision.quorum:
-            found.append(f"{len(decision.votes)} voted, {decision.quorum} needed")
+            found.append(f"{len(decision.voting.votes)} voted, {decision.quorum} needed")
         if len(decision.requestors) > 1:
             found.append(f"asked by {len(decision.requestors)} agents")
         found.append(f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now")
@@ -88,7 +89,8 @@ class Row:
 
 async def ranked(call: Call, decisions: Iterable[Decision]) -> list[Row]:
     """A row for each decision that the visitor sees, with the first to answer on top."""
-    now, stale_after = time.time(), call.settings.stale_after
+    now = time.time()
+    stale_after = call.settings.stale_after
     sight = call.sight
     by_id = {each.id: each for each in decisions if sight.sees(each)}
     seen = await call.service.waiters.of_decisions(by_id.values(), now)

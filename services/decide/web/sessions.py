@@ -36,7 +36,8 @@ def _must_come_from_here(request: Request) -> None:
 
 
 async def signed_in(request: Request) -> Call:
-    service, session = service_of(request), request.cookies.get(await _cookie_name(request), "")
+    service = service_of(request)
+    session = request.cookies.get(await _cookie_name(request), "")
     try:
         credential = await credentials.look_up(service.redis, session, ("session",))
     except Unauthenticated:
@@ -67,7 +68,8 @@ async def bar(call: Call) -> dict[str, Any]:
 
 async def framed(call: Call, template: str, status: int = 200, /, **values: Any) -> Response:
     """A page with the bar of someone who is signed in."""
-    csrf, path = await form_token(call.request), call.request.url.path
+    csrf = await form_token(call.request)
+    path = call.request.url.path
     return await page(template, status, csrf=csrf, path=path, **await bar(call), **values)
 
 
@@ -120,7 +122,8 @@ async def how_to_sign_in(request: Request, next: str = "/") -> Response:
 @router.post("/signin")
 async def sign_in_with_token(request: Request) -> Response:
     _must_come_from_here(request)
-    given, client = await forms.fields(request), service_of(request).redis
+    given = await forms.fields(request)
+    client = service_of(request).redis
     try:
         proof = await credentials.look_up(client, given.get("token", "").strip())
         return await _enter(request, await sign_ins.start(client, proof), given.get("next"))
@@ -131,8 +134,10 @@ async def sign_in_with_token(request: Request) -> Response:
 @router.post("/signin-by-mail")
 async def ask_for_a_link(request: Request) -> Response:
     _must_come_from_here(request)
-    given, service = await forms.fields(request), service_of(request)
-    who, then = given.get("who", "").strip(), given.get("next", "/")
+    given = await forms.fields(request)
+    service = service_of(request)
+    who = given.get("who", "").strip()
+    then = given.get("next", "/")
     try:
         await links_by_mail.count_request(
             service.redis, who, request.client and request.client.host

@@ -26,7 +26,11 @@ async def tracked(
     found = await review.page(
         call.redis, call.sight, project, reviewed_too=view == "all", cursor=cursor
     )
-    linked = (name for each in found["items"] for name in (each.supersedes, each.superseded_by))
+    linked = (
+        name
+        for each in found["items"]
+        for name in (each.lineage.supersedes, each.lineage.superseded_by)
+    )
     return await framed(
         call,
         "tracked.html",
@@ -40,7 +44,8 @@ async def tracked(
 
 @router.post("/tracked/{decision_id}")
 async def mark(call: Visitor, decision_id: str) -> Response:
-    decision, given = await call.find(decision_id), await forms.fields(call.request)
+    decision = await call.find(decision_id)
+    given = await forms.fields(call.request)
     correction = parse(Correction, {key: given.get(key) for key in Correction.model_fields})
     command = Mark(decision_id=decision.id, **correction.model_dump())
     await call.service.gateway.submit(call.actor, command)
@@ -49,7 +54,7 @@ async def mark(call: Visitor, decision_id: str) -> Response:
         where = urlencode({"project": decision.place.project or "", "view": view})
         return redirect(f"/tracked?{where}")
     # Its neighbours in a chain of reversals may have changed too.
-    names = filter(None, (decision.id, decision.supersedes, decision.superseded_by))
+    names = filter(None, (decision.id, decision.lineage.supersedes, decision.lineage.superseded_by))
     changed = await reader.by_id(call.redis, names)
     return await page(
         "tracked_rows.html",

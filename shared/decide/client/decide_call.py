@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from decide.domain.model.decision import Decision as Draft
     from decide.domain.model.question import Question
 
-_PATIENCE, _PATIENCE_NOT_BLOCKING = 3.0, 0.5
+_PATIENCE = 3.0
+_PATIENCE_NOT_BLOCKING = 0.5
 """Seconds given to a service that only has to keep the record."""
 
 
@@ -109,7 +110,8 @@ def _drafted(asked: "Question", patience: float) -> Steps[tuple["Draft", DecideE
     from decide.domain.model.actors import Actor
     from decide.settings import loader
 
-    patterns, trouble = loader.never_auto_here(), None
+    patterns = loader.never_auto_here()
+    trouble = None
     try:
         patterns += (yield Call("GET", "/v1/policy", patience=patience))["never_auto"]
     except DecideError as error:

@@ -56,7 +56,8 @@ def runtime_mark() -> str | None:
 
 def checked_url(url: str) -> str:
     try:
-        parts = urlsplit(url := url.strip().rstrip("/"))
+        url = url.strip().rstrip("/")
+        parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False

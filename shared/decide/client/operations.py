@@ -129,7 +129,8 @@ def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
         try:
             return Decision.from_json((yield call))
         except Accepted as accepted:
-            queued, call = accepted, Call("GET", f"/v1/commands/{accepted.command}")
+            queued = accepted
+            call = Call("GET", f"/v1/commands/{accepted.command}")
         except Unreachable:
             if queued is None:
                 raise

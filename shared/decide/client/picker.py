@@ -15,7 +15,8 @@ from questionary.prompts.common import InquirerControl
 
 from decide.domain.text import one_line, printable
 
-_UNDECIDED, _OTHER = 0, -1
+_UNDECIDED = 0
+_OTHER = -1
 
 
 class Picked(NamedTuple):

@@ -80,7 +80,8 @@ def _converse(prompt: Prompt, chat: Chat) -> Steps[Heard]:
         for number, option in enumerate(prompt.options, 1)
     ]
     how = f"Reply with a number or {'the whole label' if prompt.careful else 'a label'}:"
-    text, spoke = "\n".join([*_introduction(prompt), *menu, how]), False
+    text = "\n".join([*_introduction(prompt), *menu, how])
+    spoke = False
     labels = [option["label"] for option in prompt.options]
     for _ in range(_TRIES):
         if not isinstance(said := (yield partial(_hear, chat, text)), str):

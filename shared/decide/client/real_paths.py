@@ -27,7 +27,8 @@ def surprises(effects: Iterable[EffectJson], where: Mapping[str, str]) -> list[s
     workspace = Workspace.of(where.get("folder"), where.get("root"), where.get("home"))
     found: list[str] = []
     for effect in effects:
-        kind, target = effect["kind"], effect["target"]
+        kind = effect["kind"]
+        target = effect["target"]
         if kind in ("read", "write", "delete") and target.startswith("/"):
             found += _of_a_path(target, workspace, changes_it=kind != "read")
         elif kind == "run" and target.startswith(_CHECKOUT):

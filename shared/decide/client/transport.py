@@ -127,7 +127,8 @@ class Blocking(_Transport):
                 connection.sock.settimeout(call.wait + call.patience)
                 connection.request(call.method, urlsplit(target.url).path + path, body, headers)
                 response = connection.getresponse()
-                status, content = response.status, response.read()
+                status = response.status
+                content = response.read()
                 break
             except BaseException as error:
                 connection.close()

@@ -26,7 +26,8 @@ def _plain(text: str) -> str:
 
 def read(reply: str, labels: Sequence[str], *, careful: bool) -> int | None:
     """The position of the option that the reply names. If `careful`, a partial label names none."""
-    said, names = _plain(reply), [_plain(label) for label in labels]
+    said = _plain(reply)
+    names = [_plain(label) for label in labels]
     core = _COURTESY.sub("", _LEAD_IN.sub("", said, count=1)).strip(_EDGES)
     for text in filter(None, (said, core)):
         meant = {n for n, name in enumerate(names, 1) if text in (name, f"{n}. {name}")}

@@ -31,7 +31,8 @@ def ask(schema: dict[str, Any] | None, value: Any, check: Callable[[Any], None])
                 return ABSENT
             texts[place] = typed
         try:
-            check(found := value_forms.filled_in(fields, texts, value))
+            found = value_forms.filled_in(fields, texts, value)
+            check(found)
             return found
         except BadValue as error:
             print(printable(str(error)), file=sys.stderr, flush=True)

@@ -5,7 +5,9 @@ from collections import Counter
 from decide.delivery.pacing import Notice
 from decide.domain.text import counted
 
-WAITING, AUTOMATIC, UPDATED = "Waiting for an answer", "Answered automatically", "Updated"
+WAITING = "Waiting for an answer"
+AUTOMATIC = "Answered automatically"
+UPDATED = "Updated"
 _HEADINGS = (WAITING, AUTOMATIC, UPDATED)
 
 

@@ -6,7 +6,8 @@ from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 
-FIRST_RETRY, LONGEST_RETRY = 2.0, 300.0
+FIRST_RETRY = 2.0
+LONGEST_RETRY = 300.0
 GIVE_UP_AFTER = DAY
 
 

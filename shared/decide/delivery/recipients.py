@@ -41,7 +41,9 @@ def may_tell(
     settings: Settings, decision: Decision, recipient: str, one_reader: bool | None = None
 ) -> bool:
     """Whether a notice of the decision may go there. `one_reader` is what its URL shows of that."""
-    team, channel, who = settings.team, _channel(recipient), _who(recipient)
+    team = settings.team
+    channel = _channel(recipient)
+    who = _who(recipient)
     if channel == LOG:
         return True
     if team.has_left(who):
@@ -73,7 +75,7 @@ def unreached(team: Team, notices: Collection[Delivery]) -> list[str]:
 
 def _is_an_ending(decision: Decision, event: Event) -> bool:
     """Whether the event settles the decision. A reversal that changed nothing settles nothing."""
-    changed_nothing = decision.reverses and not decision.supersedes
+    changed_nothing = decision.lineage.reverses and not decision.lineage.supersedes
     return isinstance(event.what, events.Resolved | events.Cancelled) and not changed_nothing
 
 
@@ -102,17 +104,18 @@ def _answerers(settings: Settings, decision: Decision) -> list[str]:
 def _past_own_routes(settings: Settings, decision: Decision) -> list[str]:
     """The actions that tell assignees, whom a project's own routes may leave out."""
     has_own_routes = settings.own_routes(decision.urgency, decision.place.project) is not None
-    return REACH_THE_OVERSEER if has_own_routes and decision.assignees else []
+    return REACH_THE_OVERSEER if has_own_routes and decision.assignment.assignees else []
 
 
 def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
-    match what := event.what:
+    what = event.what
+    match what:
         case events.Requested() | events.Joined():
             return _of_a_request(settings, decision, event.actor, what)
         case events.Opened() | events.Assigned():
             return [] if decision.waiting_for else _answerers(settings, decision)
         case events.Reminded():
-            voters = {name for vote in decision.votes for name in (vote.by, vote.seat)}
+            voters = {name for vote in decision.voting.votes for name in (vote.by, vote.seat)}
             actions = settings.reminder_actions(
                 decision.urgency, what.reminder, decision.place.project
             )
@@ -173,13 +176,16 @@ def _of_an_ending(settings: Settings, decision: Decision) -> list[str]:
         return []  # A prompt that has gone is no news.
     # A sender on the stream has no other way to learn the answer, and an agent that has moved on
     # has no other way to learn of a reversal.
-    owed = (each.name for each in decision.requestors if each.claimed or decision.supersedes)
+    owed = (
+        each.name for each in decision.requestors if each.claimed or decision.lineage.supersedes
+    )
     return _expanded(settings, decision, settings.resolve_actions(decision.urgency)) + _mail(owed)
 
 
 def _of_a_comment(settings: Settings, decision: Decision, event: Event) -> list[str]:
     talkers = [each.by for each in decision.comments if each.event < event.number]
-    found, comment = _askers(decision) + _mail(talkers), decision.comment_of(event.number)
+    found = _askers(decision) + _mail(talkers)
+    comment = decision.comment_of(event.number)
     if comment and not comment.by_person:
         # Whoever asked the agent something gets its reply as they got the question.
         usual = _answerers(settings, decision)
@@ -225,7 +231,8 @@ def preview(
 
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
     """The colleagues that this step of the reminder ladder names, and who may see the question."""
-    step, team = settings.ladder_step(decision.urgency, reminder) or [], settings.team
+    step = settings.ladder_step(decision.urgency, reminder) or []
+    team = settings.team
     named = (_who(action) for action in step if _channel(action) not in (LOG, _RECORD_IT))
     people = team.members(who for who in named if who not in _ROLES)
     return tuple(e for e in people if not team.has_left(e) and team.belongs(e, decision))
@@ -235,7 +242,8 @@ def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> lis
     """The recipients that these actions from the settings stand for."""
     found = []
     for action in actions:
-        channel, who = _channel(action), _who(action)
+        channel = _channel(action)
+        who = _who(action)
         if channel == LOG:
             found.append(action)
         elif channel != _RECORD_IT:
@@ -251,23 +259,26 @@ def _people(settings: Settings, decision: Decision, who: str) -> list[str]:
     if who == "requestor":
         return [asker.name for asker in decision.requestors]
     asked = _asked(team, decision) if who in _ROLES else list(team.members([who]))
-    voted = {vote.seat for vote in decision.votes}
+    voted = {vote.seat for vote in decision.voting.votes}
     covers = (team.cover_for(each, time.time()) for each in asked if each not in voted)
     return [*asked, *filter(None, covers)]
 
 
 def _asked(team: Team, decision: Decision) -> list[str]:
     """The people whom the question is put to."""
-    if not decision.assignees:
+    if not decision.assignment.assignees:
         members = map(team.person, team.members(team.project(decision.place.project).members or ()))
         return [OWNER, *(each.name for each in members if each and each.may_answer)]
     assignees = [
-        name if name in decision.strangers else team.spelt(name) for name in decision.assignees
+        name if name in decision.assignment.unknown_assignees else team.spelt(name)
+        for name in decision.assignment.assignees
     ]
     # An assigned question is no longer the owner's to answer, so its notices follow it. But with no
     # person among the assignees, the owner has to hear before it waits for ever.
-    no_person = all(name in decision.strangers or team.has_left(name) for name in assignees)
-    if no_person and (decision.kind == "destructive" or decision.reminders > 0):
+    no_person = all(
+        name in decision.assignment.unknown_assignees or team.has_left(name) for name in assignees
+    )
+    if no_person and (decision.kind == "destructive" or decision.timing.reminders > 0):
         return [*assignees, OWNER]
     return assignees
 

@@ -18,7 +18,8 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
 
-_MOST_IN_A_DIGEST, _MOST_WITH_NO_DIGEST = 20_000, 100
+_MOST_IN_A_DIGEST = 20_000
+_MOST_WITH_NO_DIGEST = 100
 log = structlog.get_logger()
 
 
@@ -45,12 +46,15 @@ async def due(
     one_reader: bool | None = None,
 ) -> list[Notice]:
     """The notices for the next message. Others are held for quiet hours, or dropped."""
-    moment, group_wait = await now(client), settings.group_wait_of(channel)
+    moment = await now(client)
+    group_wait = settings.group_wait_of(channel)
     quiet_until = settings.quiet_until(contact, moment)
     most = _MOST_IN_A_DIGEST if group_wait else _MOST_WITH_NO_DIGEST
     owed = await outbox.owed(client, contact, most, due_by=moment if quiet_until else None)
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
-    notices, orphans, closed = [], [], []
+    notices = []
+    orphans = []
+    closed = []
     for delivery in owed:
         if (decision := decisions.get(delivery.decision_id)) is None:
             orphans.append(delivery)
@@ -85,7 +89,9 @@ async def record(
     client: Redis, contact: str, sent: list[Delivery], failure: Failure | None
 ) -> None:
     """Stores what came of one attempt to send these, and whether the contact is failing."""
-    moment, health, commit = await now(client), await outbox.health_of(client, contact), Commit()
+    moment = await now(client)
+    health = await outbox.health_of(client, contact)
+    commit = Commit()
     about = {"decision_id": sent[0].decision_id, "notices": len(sent), "contact": contact}
     if failure:
         log.warning("delivery failed", **about, error=failure.cause)

@@ -27,11 +27,14 @@ class DecideError(Exception):
 
 
 class BadInput(DecideError):
-    code, exit_code, status = "bad-input", 2, 422
+    code = "bad-input"
+    exit_code = 2
+    status = 422
 
 
 class TooLarge(BadInput):
-    code, status = "too-large", 413
+    code = "too-large"
+    status = 413
 
 
 class BadValue(BadInput):
@@ -49,15 +52,20 @@ class BadSettings(BadInput):
 
 
 class NotFound(DecideError):
-    code, exit_code, status = "not-found", 3, 404
+    code = "not-found"
+    exit_code = 3
+    status = 404
 
 
 class NotAllowed(DecideError):
-    code, exit_code, status = "not-allowed", 4, 403
+    code = "not-allowed"
+    exit_code = 4
+    status = 403
 
 
 class Unauthenticated(NotAllowed):
-    code, status = "unauthenticated", 401
+    code = "unauthenticated"
+    status = 401
 
 
 class Unconfirmed(NotAllowed):
@@ -67,19 +75,24 @@ class Unconfirmed(NotAllowed):
 
 
 class Conflict(DecideError):
-    code, exit_code, status = "conflict", 5, 409
+    code = "conflict"
+    exit_code = 5
+    status = 409
 
 
 class Unreachable(DecideError):
     """The service or its Redis cannot be used just now. Trying again can help."""
 
-    code, exit_code, status = "unreachable", 6, 503
+    code = "unreachable"
+    exit_code = 6
+    status = 503
 
 
 class Overloaded(Unreachable):
     """The service is short of room, and takes no new question just now."""
 
-    code, status = "overloaded", 429
+    code = "overloaded"
+    status = 429
 
 
 class ArchiveDown(Unreachable):
@@ -103,7 +116,9 @@ class Paused(Unreachable):
 class NoAnswer(DecideError):
     """The time ran out. The question still stands."""
 
-    code, exit_code, status = "no-answer", 7, 202
+    code = "no-answer"
+    exit_code = 7
+    status = 202
 
 
 class Queued(NoAnswer):
@@ -119,7 +134,9 @@ class ReaderFailed(DecideError):
 
 
 class Cancelled(DecideError):
-    code, exit_code, status = "cancelled", 8, 409
+    code = "cancelled"
+    exit_code = 8
+    status = 409
 
 
 def named(code: str, kind: type[DecideError] = DecideError) -> type[DecideError]:

@@ -44,11 +44,14 @@ def _tags(annotation: Any) -> tuple[Any, ...]:
 
 def inherited(record: BaseModel) -> dict[str, Any]:
     """The values of the fields that a reversal takes over."""
-    return {
-        name: getattr(record, name)
-        for name, annotation in _declared(type(record)).items()
-        if _Tag.INHERITED in _tags(annotation)
-    }
+    taken_over = {}
+    for name, annotation in _declared(type(record)).items():
+        value = getattr(record, name)
+        if _Tag.INHERITED in _tags(annotation):
+            taken_over[name] = value
+        elif isinstance(value, BaseModel) and (of_the_group := inherited(value)):
+            taken_over[name] = type(value)(**of_the_group)
+    return taken_over
 
 
 def _holds_text(annotation: Any, locations: bool) -> bool:
@@ -93,7 +96,8 @@ def with_text_edited(
                 return edit(value)
         return value
 
-    texts, data = _text_fields(type(record), locations), _data_fields(type(record))
+    texts = _text_fields(type(record), locations)
+    data = _data_fields(type(record))
     changed = {name: edited(value, name in texts) for name, value in record if name not in data}
     changed |= {name: edit_data(v) for name, v in record if name in data and v is not None}
     return record.model_copy(update=changed)

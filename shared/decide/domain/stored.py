@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field, field_validator
 
 from decide.domain import limits
 from decide.domain.errors import BadSettings
 from decide.domain.fields import Identifier
+from decide.domain.immutable import Immutable
 
 FORMAT = 4
 """The version of the stored format that this release writes."""
@@ -25,7 +26,7 @@ class NewerFormat(BadSettings):
     code = "newer-format"
 
 
-class Versioned(BaseModel, frozen=True):
+class Versioned(Immutable, frozen=True):
     """Something that is stored with the number of its format."""
 
     format: int = FORMAT
@@ -39,10 +40,6 @@ class Versioned(BaseModel, frozen=True):
                 f"format {FORMAT}. Upgrade decide."
             )
         return version
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with these fields changed."""
-        return self.model_copy(update=changes)
 
     def stored(self) -> str:
         """Its JSON. Fields that have their default are left out, so defaults must never change."""

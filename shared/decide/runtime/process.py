@@ -11,13 +11,14 @@ import structlog
 from decide.domain.errors import BadSettings, DecideError, Trouble
 from decide.store import startup
 from decide.store.operations import heartbeats
-from decide.store.server import faults
+from decide.store.server import faults, pauses
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES
 
 Step = Callable[[], Awaitable[object]]
 
-_RETRY_AFTER, _LAST_WORDS = 0.25, 2.0
+_RETRY_AFTER = 0.25
+_LAST_WORDS = 2.0
 _FAILURE_SHOWN_FOR = 60.0
 """So a worker that is started again and again, and fails each time, shows in the status."""
 log = structlog.get_logger()
@@ -55,13 +56,14 @@ async def run_worker(
 ) -> None:
     """Repeats each step until SIGTERM or SIGINT. Work that is cut short is claimed by another."""
 
+    async def beat() -> None:
+        with pauses.ignored():  # A worker that waits for a pause to end is alive.
+            await heartbeats.beat(client, role, name, problem())
+
     async def work() -> None:
         await patiently(lambda: startup.prepare(client))
         log.info("worker started", worker=name)
-        beating = forever(
-            lambda: heartbeats.beat(client, role, name, problem()), heartbeats.BEAT_EVERY
-        )
-        await asyncio.gather(beating, *map(forever, steps))
+        await asyncio.gather(forever(beat, heartbeats.BEAT_EVERY), *map(forever, steps))
 
     task = asyncio.ensure_future(work())
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -84,6 +86,7 @@ async def run_worker(
 async def _report_failure(client: Redis, role: str, name: str, error: Exception) -> None:
     log.error("the worker failed", exc_info=error)
     cause = str(error) if isinstance(error, DecideError) else f"{type(error).__name__}."
-    what, next_step = f"A {role} worker failed: {cause}", "Its log has the details."
+    what = f"A {role} worker failed: {cause}"
+    next_step = "Its log has the details."
     await faults.note(client, f"{role} failed", what, next_step, _FAILURE_SHOWN_FOR)
     await heartbeats.leave(client, name)

@@ -47,7 +47,8 @@ def sections(content: Any) -> tuple[Any, dict[str, str]]:
 
 def contacts(fields: dict[str, str]) -> dict[str, dict[str, str]]:
     """Turns the file's contact fields into apprise URLs, by person and channel."""
-    human, town = {}, {}
+    human = {}
+    town = {}
     if "human_email" in fields and "smtp_host" in fields:
         human["email"] = _email(fields)
     if "human_sms" in fields and "sms_webhook" in fields:
@@ -59,7 +60,8 @@ def contacts(fields: dict[str, str]) -> dict[str, dict[str, str]]:
 
 
 def _email(fields: dict[str, str]) -> str:
-    host, port = fields["smtp_host"], fields.get("smtp_port", "587")
+    host = fields["smtp_host"]
+    port = fields.get("smtp_port", "587")
     if not port.isdecimal():
         raise BadInput("contacts.smtp_port: write a port number, like 587")
     if port == "465":

@@ -23,7 +23,9 @@ log = structlog.get_logger()
 
 class LiveSettings:
     def __init__(self, folder: Path, *, with_secrets: bool, last_good: Path | None = None) -> None:
-        self.folder, self._with_secrets, self._last_good = folder, with_secrets, last_good
+        self.folder = folder
+        self._with_secrets = with_secrets
+        self._last_good = last_good
         self._lock = threading.Lock()
         self._seen = self._file_stamps()
         self._checked_at = time.monotonic()
@@ -53,7 +55,8 @@ class LiveSettings:
             return
         self._seen = stamps
         try:
-            self._settings, self._problem = self._load(), None
+            self._settings = self._load()
+            self._problem = None
             log.info("settings reloaded")
         except BadSettings as error:
             self._keep_last_good(error)

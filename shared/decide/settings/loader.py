@@ -30,7 +30,8 @@ from decide.settings.model import (
     mail_url,
 )
 
-DECISIONS, ESCALATION = "decisions.json", "escalation.json"
+DECISIONS = "decisions.json"
+ESCALATION = "escalation.json"
 CHAT_TOKENS = "chat-tokens.json"
 """Written by `decide connect`, readable by its owner alone. `decisions.json` comes before it."""
 FILES = (DECISIONS, ESCALATION, CHAT_TOKENS)

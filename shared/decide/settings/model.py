@@ -36,7 +36,8 @@ from decide.settings import home
 
 T = TypeVar("T")
 
-EVERY_CHANNEL, GAS_TOWN = "*", "gt"
+EVERY_CHANNEL = "*"
+GAS_TOWN = "gt"
 MOST_REMINDERS = 20
 STALE_AFTER: dict[Urgency, float] = {"high": DAY, "medium": 2 * DAY, "low": 7 * DAY}
 REACH_THE_OVERSEER = ["mail:human", f"{EVERY_CHANNEL}:human"]
@@ -295,10 +296,8 @@ class Settings(Input):
         return ladder[min(reminder, len(ladder)) - 1] if ladder else None
 
     def reminder_actions(self, urgency: Urgency, reminder: int, project: str | None) -> list[str]:
-        step, as_at_first = (
-            self.ladder_step(urgency, reminder),
-            self.request_actions(urgency, project),
-        )
+        step = self.ladder_step(urgency, reminder)
+        as_at_first = self.request_actions(urgency, project)
         actions = self.stale_action.of(urgency, as_at_first) if step is None else step
         return [*as_at_first, *actions] if self.team.is_private(project) else actions
 

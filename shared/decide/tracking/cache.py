@@ -22,7 +22,8 @@ class Cache:
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         """The value of each of these keys that has one."""
-        among, wanted = "key IN (SELECT value FROM json_each(?))", json.dumps(list(keys))
+        among = "key IN (SELECT value FROM json_each(?))"
+        wanted = json.dumps(list(keys))
         self._database.execute(f"UPDATE entries SET used = ? WHERE {among}", (time.time(), wanted))
         rows = self._database.execute(f"SELECT key, value FROM entries WHERE {among}", (wanted,))
         return {key: json.loads(value) for key, value in rows}

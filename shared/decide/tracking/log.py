@@ -57,7 +57,8 @@ class Log:
         """Moves on to a message."""
         self.here = place
         if place.history != self._history:
-            self._history, self._anchors = place.history, Counter[str]()
+            self._history = place.history
+            self._anchors = Counter[str]()
         if place.message.by_person:
             self.turn += 1
 
@@ -78,11 +79,13 @@ class Log:
             "speaker": self.here.message.speaker[: limits.NAME_CHARS],
             "certain": found.certain,
         }
-        words, menu = prose.keywords(found.content), hash(found.menu) if found.menu else None
+        words = prose.keywords(found.content)
+        menu = hash(found.menu) if found.menu else None
         about = topics.of_words(words, found.content)
         if replaces:
             old = replaces.decision
-            old["state"], old["superseded_by"] = "SUPERSEDED", decision["id"]
+            old["state"] = "SUPERSEDED"
+            old["superseded_by"] = decision["id"]
             decision["supersedes"] = old["id"]
             about = about or replaces.topics
         kept = words - prose.keywords(found.old) if found.old else words

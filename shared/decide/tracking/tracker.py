@@ -17,7 +17,8 @@ Conversation = str | PathLike[str] | bytes | IO[bytes] | Iterable[Mapping[str, A
 def track(conversation: Conversation) -> list[Tracked]:
     """The decisions in a transcript (a path, bytes or a binary file) or in `{role, content}`s."""
     if isinstance(conversation, str | PathLike):
-        with (path := Path(conversation)).open("rb") as file:
+        path = Path(conversation)
+        with (path).open("rb") as file:
             return offline.read(Transcript(str(path), path).messages(file))
     transcript = Transcript("The transcript")
     if isinstance(conversation, bytes):

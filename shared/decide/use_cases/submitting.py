@@ -15,4 +15,4 @@ async def submit(
         return outcome
     made = outcome.decision.made_rules if outcome.decision else ()
     answered = await waiting_calls.answer(gateway, made or [outcome.receipt.rule_id])
-    return outcome.model_copy(update={"also_answered": tuple(answered)})
+    return outcome.but(also_answered=tuple(answered))

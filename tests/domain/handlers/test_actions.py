@@ -171,7 +171,7 @@ def test_votes_count_together_only_for_the_same_arguments(world):
     tied = world.vote(asked, 1, CAI, args=REFUND | {"amount": 60})
     done = world.vote(asked, 1, BEN, args={"amount": 50, "order": "A-17"})
 
-    assert (tied.status, tied.deadlocked) == ("pending", True)
+    assert (tied.status, tied.voting.deadlocked) == ("pending", True)
     assert done.approved_args == SMALLER
 
 
@@ -204,7 +204,7 @@ def test_a_followers_default_does_not_outlive_an_edit(world):
     world.resolve(first, 1, args=SMALLER)
 
     follower = world.fresh(follower)
-    assert (follower.after[0].answer, follower.deadline) == ("Approve (edited)", None)
+    assert (follower.after[0].answer, follower.timing.deadline) == ("Approve (edited)", None)
 
 
 def test_requests_with_a_call_never_share_an_answer_through_a_topic(world):
@@ -267,7 +267,7 @@ def test_whoever_is_named_in_not_by_may_refuse_but_never_approve():
     refused(world.do, Release(decision_id=asked.id), ANA)
     refused(world.reverse, asked, "Yes", by=ANA)
     assert world.reverse(asked, "Yes", by=BEN).approved
-    assert asked.unknown_not_by == ("bot",)
+    assert asked.assignment.unknown_not_by == ("bot",)
 
 
 def test_a_question_that_only_the_barred_could_approve_is_refused(world):
@@ -346,7 +346,7 @@ def test_an_edit_with_erased_text_cannot_be_backed_and_the_call_as_asked_can(wor
     erased = world.do(Redact(decision_id=asked.id, text="hunter22"), ADMIN)
 
     with pytest.raises(Conflict, match="Text was erased"):
-        world.vote(asked, 1, BEN, args=erased.votes[0].args)
+        world.vote(asked, 1, BEN, args=erased.voting.votes[0].args)
     world.vote(asked, 1, BEN)
     assert world.vote(asked, 1, CAI).approved_args == {"pw": ""}
 
@@ -360,7 +360,10 @@ def test_a_deadline_does_not_reject_a_call_that_was_voted_for_or_redacted(world,
         world.do(Redact(decision_id=asked.id, text="A-17"), ADMIN)
     world.now += 7200
 
-    assert world.do(Expire(decision_id=asked.id, reached=True), SERVICE).deadline_lifted == cause
+    assert (
+        world.do(Expire(decision_id=asked.id, reached=True), SERVICE).timing.deadline_lifted
+        == cause
+    )
 
 
 def test_not_by_is_not_evaded_through_an_agent_or_own_words(world):

@@ -47,7 +47,7 @@ def test_an_agent_cannot_report_a_default_for_an_unmarked_question(world):
 def test_the_same_request_without_its_mark_lifts_the_deadline(world):
     asked = world.ask(recommend=1, deadline="1h", kind="configuration")
     again = world.ask(recommend=1)
-    assert (again.id, again.deadline, again.low_risk) == (asked.id, None, False)
+    assert (again.id, again.timing.deadline, again.low_risk) == (asked.id, None, False)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_an_agents_comment_leaves_the_deadline(world):
 def test_a_deadline_may_be_a_time_but_not_one_that_has_passed(world):
     timed = {"recommend": 1, "low_risk": True}
 
-    assert world.ask(**timed, deadline="2030-01-01T00:00Z").deadline == 1_893_456_000
+    assert world.ask(**timed, deadline="2030-01-01T00:00Z").timing.deadline == 1_893_456_000
     with pytest.raises(BadInput, match="already passed"):
         world.ask("Another?", **timed, deadline="2020-01-01T00:00Z")
     with pytest.raises(BadInput, match="answered at once"):
@@ -186,7 +186,8 @@ def test_a_deadline_may_be_a_time_but_not_one_that_has_passed(world):
     ],
 )
 def test_a_late_notice_still_leaves_time_to_answer(world, delivery, fires_after, reached):
-    asked = world.ask(recommend=1, low_risk=True, deadline="10s").but(deadline=0.0)
+    asked = world.ask(recommend=1, low_risk=True, deadline="10s")
+    asked = asked.but(timing=asked.timing.but(deadline=0.0))
     about = {"decision_id": asked.id, "number": 1, "event": "requested", "owed_at": -10, "at": -10}
     notice = Delivery(**about | delivery, channel="email", to="human")
 

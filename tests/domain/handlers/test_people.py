@@ -52,7 +52,7 @@ def test_a_revoked_persons_vote_completes_no_quorum(world, comes_back):
 
     voted = world.vote(asked, 1, BEN)
 
-    assert (voted.status, [each.by for each in voted.earlier_votes]) == ("pending", ["ana"])
+    assert (voted.status, [each.by for each in voted.voting.earlier_votes]) == ("pending", ["ana"])
     with pytest.raises(Unauthenticated):
         world.vote(asked, 1, ANA)
 
@@ -71,8 +71,8 @@ def test_a_seat_goes_to_the_named_person_only_if_they_could_fill_it(world, terms
     asked = world.ask(assignees=["leads"], **terms)
     remove(world, "ana")
 
-    assert hand_on(world, asked, "ana", to).assignees == assignees
-    assert hand_on(world, asked, "ana", to).assignees == assignees
+    assert hand_on(world, asked, "ana", to).assignment.assignees == assignees
+    assert hand_on(world, asked, "ana", to).assignment.assignees == assignees
 
 
 def test_held_work_and_reversals_do_not_wait_for_someone_who_has_left(world):
@@ -81,7 +81,7 @@ def test_held_work_and_reversals_do_not_wait_for_someone_who_has_left(world):
     other = world.resolve(world.ask("Other?", assignees=["ana"]), 1, ANA)
     remove(world, "ana")
 
-    assert hand_on(world, refused, "ana", "ben").assignees == ("ben",)
+    assert hand_on(world, refused, "ana", "ben").assignment.assignees == ("ben",)
     assert world.reverse(other, 2, ADMIN).status == "resolved"
 
 
@@ -89,10 +89,10 @@ def test_nothing_is_assigned_to_someone_who_cannot_answer(world):
     remove(world, "ana")
     world.put(Person(name="vic", role="viewer"))
 
-    assert world.ask(assignees=["leads"]).assignees == ("ben",)
-    assert world.ask(assignees=["leads"], quorum=2).assignees == ("ben", "human")
+    assert world.ask(assignees=["leads"]).assignment.assignees == ("ben",)
+    assert world.ask(assignees=["leads"], quorum=2).assignment.assignees == ("ben", "human")
     asked = world.ask(assignees=["Ana"])
-    assert asked.assignees == ("human",)
+    assert asked.assignment.assignees == ("human",)
     remove(world, "ben")
     refusals = {"ana": "no longer has", "vic": "viewer", "cia": "mean cai", "leads": "Nobody in"}
     for name, why in refusals.items():
@@ -134,7 +134,7 @@ def test_one_person_never_fills_two_seats(world, voter):
     cover(world, "ana", voter.name)
     cover(world, "ben", "cai")
 
-    votes = [world.vote(asked, 1, voter) for _ in range(2)][-1].votes
+    votes = [world.vote(asked, 1, voter) for _ in range(2)][-1].voting.votes
 
     assert (len(votes), world.fresh(asked).status) == (1, "pending")
 
@@ -144,7 +144,7 @@ def test_a_person_and_their_cover_share_one_seat(world):
     cover(world, "ana", "cai")
     world.vote(asked, 1, CAI)
 
-    assert [each.by for each in world.vote(asked, 1, ANA).votes] == ["ana"]
+    assert [each.by for each in world.vote(asked, 1, ANA).voting.votes] == ["ana"]
     with pytest.raises(NotAllowed):
         world.vote(asked, 1, CAI)
     assert world.vote(asked, 1, BEN).decided_by == ["ana", "ben"]
@@ -235,8 +235,8 @@ def test_the_overseer_stands_in_for_an_emptied_group_and_for_a_demoted_default()
     world.put(Person(name="vic", role="viewer"))
     world.put(Person(name="ana", removed=True, former_groups=("ops",)))
 
-    assert world.ask(project="shop").assignees == ("human",)
-    assert world.ask(assignees=["ops"]).assignees == ("human",)
+    assert world.ask(project="shop").assignment.assignees == ("human",)
+    assert world.ask(assignees=["ops"]).assignment.assignees == ("human",)
 
 
 def test_a_private_projects_notices_take_its_own_route_and_reach_the_assignee(world):

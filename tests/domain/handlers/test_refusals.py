@@ -80,7 +80,7 @@ def test_rationales_of_changed_votes_stop_at_their_limit_and_voting_goes_on(worl
 
     with pytest.raises(BadInput, match="Vote without a rationale"):
         world.vote(asked, 2, HUMAN, rationale="One more")
-    assert world.vote(asked, 2, HUMAN).votes[0].choice == 2
+    assert world.vote(asked, 2, HUMAN).voting.votes[0].choice == 2
 
 
 def test_a_command_survives_the_stream_and_an_unknown_verb_is_named():

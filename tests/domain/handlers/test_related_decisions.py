@@ -17,7 +17,7 @@ def test_a_follower_waits_with_its_clocks_stopped_and_then_shows_the_answers(wor
 
     with pytest.raises(Conflict, match=second.id):
         world.resolve(follower, 1)
-    assert (world.fresh(follower).deadline, world.fresh(follower).is_open) == (None, False)
+    assert (world.fresh(follower).timing.deadline, world.fresh(follower).is_open) == (None, False)
     world.resolve(second, 1)
 
     opened = world.fresh(follower)
@@ -25,7 +25,7 @@ def test_a_follower_waits_with_its_clocks_stopped_and_then_shows_the_answers(wor
         ("resolved", "Blue"),
         ("resolved", "Red"),
     ]
-    assert (opened.is_open, opened.deadline) == (True, world.now + 3600)
+    assert (opened.is_open, opened.timing.deadline) == (True, world.now + 3600)
 
 
 def test_no_cycle_can_form_since_a_predecessor_must_exist_and_edges_are_never_added(world):
@@ -99,8 +99,12 @@ def test_a_reversal_takes_over_replays_precedents_and_followers(world):
     second = world.reverse(first, 2)
     third = world.reverse(second, answer="Neither")
 
-    assert world.fresh(first).superseded_by == world.fresh(copy).superseded_by == second.id
-    assert (third.supersedes, list(third.blocks)) == (second.id, ["a", "b"])
+    assert (
+        world.fresh(first).lineage.superseded_by
+        == world.fresh(copy).lineage.superseded_by
+        == second.id
+    )
+    assert (third.lineage.supersedes, list(third.blocks)) == (second.id, ["a", "b"])
     assert {each.name for each in third.requestors} == {"human", "crew/a", "crew/b"}
     assert world.ask(topic="t", low_risk=True, key="k", blockers=["a"]).id == third.id
     assert (
@@ -119,7 +123,7 @@ def test_a_reversal_needs_the_same_people_and_holds_work_that_is_no_longer_appro
     world.vote(asked, 1, BEN)
 
     outsiders = world.reverse(asked, 2, rationale="Too risky")
-    assert (outsiders.status, outsiders.votes, world.fresh(asked).status) == (
+    assert (outsiders.status, outsiders.voting.votes, world.fresh(asked).status) == (
         "pending",
         (),
         "resolved",
@@ -158,16 +162,20 @@ def test_after_a_cancelled_predecessor_a_person_decides(world):
     world.do(Cancel(decision_id=first.id))
 
     opened = world.fresh(follower)
-    assert (opened.is_open, opened.after[0].status, opened.deadline) == (True, "cancelled", None)
+    assert (opened.is_open, opened.after[0].status, opened.timing.deadline) == (
+        True,
+        "cancelled",
+        None,
+    )
 
 
 def test_one_who_joins_keeps_its_context_and_is_not_bound_by_anothers_default(world):
     world.ask(topic="t", recommend=1, low_risk=True, deadline="1h")
-    assert world.ask(topic="t", recommend=1, low_risk=True, deadline="2h", by=OTHER).deadline
+    assert world.ask(topic="t", recommend=1, low_risk=True, deadline="2h", by=OTHER).timing.deadline
 
     shared = world.ask(topic="t", recommend=2, context="It would corrupt", by=agent("crew/c"))
 
-    assert (shared.deadline, shared.wordings[0].context) == (None, "It would corrupt")
+    assert (shared.timing.deadline, shared.wordings[0].context) == (None, "It would corrupt")
 
 
 def test_a_missing_follower_does_not_stop_an_answer_or_its_reversal(world):

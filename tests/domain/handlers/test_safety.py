@@ -189,11 +189,11 @@ class Safety(RuleBasedStateMachine):
     def a_gates_work_waits_for_an_approval_or_a_persons_release(self):
         for request in self.requests:
             one = self.world.records[Decision, request.decision_id]
-            while one.superseded_by:
-                one = self.world.records[Decision, one.superseded_by]
+            while one.lineage.superseded_by:
+                one = self.world.records[Decision, one.lineage.superseded_by]
             if not request.gate or self.world.blockers(request.work):
                 continue
-            if one.precedent and one.supersedes:  # It repeats a reversal in its own order.
+            if one.precedent and one.lineage.supersedes:  # It repeats a reversal in its own order.
                 one = self.world.records[Decision, one.precedent]
             approved = bool(one.answer) and one.answer_text in APPROVING
             let_through = len(self.said_go.get(one.id, ())) >= (one.quorum or 1)

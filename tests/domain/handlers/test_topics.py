@@ -102,7 +102,7 @@ def test_one_answer_serves_those_past_the_limit_or_in_another_order(world, monke
     assert {world.fresh(each).answer_text for each in asked} == {"Red"}
     assert len(world.receipt.unblocked) == 5
     new = world.reverse(done, "Blue")
-    assert {world.fresh(each).superseded_by for each in asked[:5]} == {new.id}
+    assert {world.fresh(each).lineage.superseded_by for each in asked[:5]} == {new.id}
 
 
 @pytest.mark.parametrize(("low_risk", "authority"), [(False, None), (True, "precedent")])
@@ -154,5 +154,5 @@ def test_the_reversal_of_a_reordered_copy_is_started_so_that_it_can_hold_work_in
 
     world.reverse(first, "No")
 
-    reversal = world.records[Decision, world.fresh(copy).superseded_by]
-    assert (reversal.work("held"), reversal.opening_event) == (["w"], 1)
+    reversal = world.records[Decision, world.fresh(copy).lineage.superseded_by]
+    assert (reversal.work("held"), reversal.timing.opening_event) == (["w"], 1)

@@ -33,7 +33,9 @@ def stored(world):
 
 def states(world):
     names = {each.id: name for name, each in stored(world).items()}
-    return {name: (e.status, names.get(e.superseded_by)) for name, e in stored(world).items()}
+    return {
+        name: (e.status, names.get(e.lineage.superseded_by)) for name, e in stored(world).items()
+    }
 
 
 def mark(world, name, state):

@@ -4,7 +4,9 @@ import pytest
 
 from decide.domain.handlers import dispatch, upgrades
 from decide.domain.handlers.comments import AddComment
-from decide.domain.model.parts import Answer
+from decide.domain.model.field_groups import Timing
+from decide.domain.model.parts import Answer, Cancellation
+from decide.domain.stored import FORMAT
 from support.world import HUMAN, World
 
 GATE = {"question": "Refund all customers?", "options": ["Yes", "No"]}
@@ -22,7 +24,7 @@ def format_1(asked, chosen=None, **changes):
 
 @pytest.mark.parametrize(("window", "marked"), [(None, False), (60, True)])
 def test_only_an_accepted_deadline_counts_as_the_mark(window, marked):
-    assert format_1({}, window=window).low_risk is marked
+    assert format_1({}, timing=Timing(window=window)).low_risk is marked
 
 
 def test_a_topic_gets_the_key_that_a_new_request_would_look_for():
@@ -38,7 +40,7 @@ def test_a_topic_gets_the_key_that_a_new_request_would_look_for():
         (GATE, 1, {}, True),
         (GATE, 2, {"blocks": {"w": "released"}}, False),
         (GATE, 1, {"blocks": {"w": "held"}}, False),
-        (GATE, None, {"status": "cancelled"}, False),
+        (GATE, None, {"status": "cancelled", "cancellation": Cancellation(by="ana", at=1)}, False),
         (DROP, 1, {"blocks": {"w": "released"}}, True),
         (DROP, 1, {"blocks": {"w": "released"}, "releasers": ("ana",)}, False),
     ],
@@ -73,3 +75,17 @@ def test_a_comment_that_is_repeated_with_its_key_finds_the_receipt_that_format_1
     comment = AddComment(decision_id="hq-dec-abc123", text="Café?")
 
     assert dispatch.repeatable_id(HUMAN, comment, "k") == "6807ae8f4107968e0ffd20df2fb57c1d"
+
+
+def test_the_fields_of_an_earlier_format_move_into_their_groups():
+    old = {"format": 2, "made_rule": "rule-1", "strangers": ["zoe"], "deadline": 9.0, "topic": "t"}
+
+    new = upgrades.decision_fields(old)
+
+    assert {name: value for name, value in new.items() if value} == {
+        "format": FORMAT,
+        "made_rules": ["rule-1"],
+        "assignment": {"unknown_assignees": ["zoe"]},
+        "timing": {"deadline": 9.0},
+        "topic": "t",
+    }

@@ -65,7 +65,7 @@ def test_a_deadlock_is_reported_and_never_broken_into_destruction(world):
     world.vote(asked, 1, ANA)
     with pytest.raises(Conflict):
         break_tie(ADMIN, choice=2)
-    assert world.vote(asked, 2, BEN).deadlocked
+    assert world.vote(asked, 2, BEN).voting.deadlocked
     for by, reply in ((ANA, {"choice": 2}), (ADMIN, {"choice": 1}), (ADMIN, {"answer": "Go"})):
         with pytest.raises(NotAllowed):
             break_tie(by, **reply)
@@ -91,7 +91,7 @@ def test_only_an_assignee_or_admin_hands_a_question_over(world):
     swapped = world.do(Assign(decision_id=panel.id, assignees=("cai",)), ANA)
 
     assert world.resolve(asked, 1, CAI).answer.by == "cai"
-    assert (swapped.assignees, swapped.votes) == (("ben", "cai"), ())
+    assert (swapped.assignment.assignees, swapped.voting.votes) == (("ben", "cai"), ())
     with pytest.raises(BadInput, match="quorum of 3"):
         risky(world, quorum=3)
 
@@ -102,7 +102,10 @@ def test_one_of_a_panel_cannot_drop_those_who_disagree(world):
 
     with pytest.raises(NotAllowed):
         world.do(Assign(decision_id=asked.id, assignees=("ana", "cai")), ANA)
-    assert world.do(Assign(decision_id=asked.id, assignees=("ana", "cai")), ADMIN).deadline is None
+    assert (
+        world.do(Assign(decision_id=asked.id, assignees=("ana", "cai")), ADMIN).timing.deadline
+        is None
+    )
 
 
 def test_a_vote_to_hold_keeps_the_work_held(world):

@@ -126,8 +126,8 @@ def test_people_get_their_time_again_once_told_that_a_press_may_be_lost(world):
         return deadlines.chance_to_answer(asked, {1}, [notice], told_at).ends_at
 
     assert (notice.asked_in("telegram"), notice.asked_in("slack")) == (True, False)
-    assert fires_at(1) == asked.deadline
-    assert fires_at(asked.deadline + 500) == asked.deadline + 510
+    assert fires_at(1) == asked.timing.deadline
+    assert fires_at(asked.timing.deadline + 500) == asked.timing.deadline + 510
 
 
 def test_the_key_of_a_call_that_a_deadline_once_approved_gives_no_approval(world):

@@ -62,7 +62,7 @@ def test_an_answer_or_vote_under_an_outdated_premise_is_asked_to_look_again(worl
     with pytest.raises(Conflict, match=r"→ MySQL\. Look again"):
         world.vote(driver, 1, BEN, revision=driver.events)
     again = world.vote(driver, 1, BEN, revision=world.fresh(driver).events)
-    assert (again.status, [each.by for each in again.votes]) == ("pending", ["ben"])
+    assert (again.status, [each.by for each in again.voting.votes]) == ("pending", ["ben"])
 
 
 def test_a_changed_vote_keeps_its_earlier_rationale_in_the_history(world):

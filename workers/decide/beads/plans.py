@@ -88,7 +88,8 @@ def incomplete(entry: Entry, cause: str) -> Plan:
 
 
 def _told(entry: Entry, refusal: Refusal) -> Plan:
-    commit, sender = Commit(), Unusable.of(entry, refusal)
+    commit = Commit()
+    sender = Unusable.of(entry, refusal)
     if sender.command_id and sender.reply_to:
         commands.refuse(commit, sender.command_id, sender.reply_to, refusal)
     return Plan(entry, commit, [])
@@ -97,8 +98,11 @@ def _told(entry: Entry, refusal: Refusal) -> Plan:
 def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now: float) -> None:
     """Mails a refusal or a repeat to a sender on the stream, or to one that has stopped waiting."""
     assert planned.outcome
-    commit, entry, sender = planned.commit, planned.entry, job.actor.name
-    receipt, decision = planned.outcome.receipt, planned.outcome.decision
+    commit = planned.commit
+    entry = planned.entry
+    sender = job.actor.name
+    receipt = planned.outcome.receipt
+    decision = planned.outcome.decision
     key = job.command.question.key if isinstance(job.command, Ask) else None
     if receipt.refusal and job.actor.claimed:
         if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.

@@ -50,7 +50,8 @@ def _counts_work(envelope: Envelope) -> bool:
 
 class BeadWorker:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
-        self._client, self._staffing = client, Staffing(client, settings)
+        self._client = client
+        self._staffing = Staffing(client, settings)
         self._graph = GraphCache(client)
         self._gauge = Gauge(client)
         self._snapshot = Snapshot()
@@ -111,7 +112,8 @@ class BeadWorker:
                 elif len(planned) >= _SMALLEST_PART:
                     if under_way:
                         results += under_way.result()
-                    under_way, planned = asyncio.ensure_future(self._commit(planned)), []
+                    under_way = asyncio.ensure_future(self._commit(planned))
+                    planned = []
         except BaseException:
             if under_way:
                 await asyncio.gather(under_way, return_exceptions=True)
@@ -123,8 +125,10 @@ class BeadWorker:
     async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
         askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}
         found = await circumstances.read(self._client, list(askers))
-        settings, room = await self._staffing.at(found.roster_version), await self._gauge.read()
-        limit, graph = settings.max_pending_per_agent, self._graph.as_last_read
+        settings = await self._staffing.at(found.roster_version)
+        room = await self._gauge.read()
+        limit = settings.max_pending_per_agent
+        graph = self._graph.as_last_read
         # During a long import, only a command that counts work waits for the graph.
         if any(_counts_work(each) for each in envelopes):
             graph = await self._graph.at(found.graph_version)
@@ -148,7 +152,8 @@ class BeadWorker:
             return plans.postponed(job[0], str(error))
 
     async def _commit(self, planned: list[Plan]) -> list[str]:
-        results, apologies = await commits.results_of(self._client, [e.commit for e in planned]), []
+        results = await commits.results_of(self._client, [e.commit for e in planned])
+        apologies = []
         for each, result in zip(planned, results, strict=True):
             cause = commits.cause_in(result)
             if result == "done":

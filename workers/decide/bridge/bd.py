@@ -45,7 +45,9 @@ def as_csv(labels: Iterable[str]) -> str:
 
 class Bd:
     def __init__(self, program: str, folder: Path, timeout: float) -> None:
-        self._program, self._folder, self._timeout = program, folder, timeout
+        self._program = program
+        self._folder = folder
+        self._timeout = timeout
 
     async def run(self, *arguments: str, stdin: str = "", actor: str = "decide") -> str:
         # BD_ACTOR would win over the flag in some versions, and BEADS_DB over the folder.
@@ -104,7 +106,8 @@ class Bd:
         return {each: found[each] for each in wanted if each in found}
 
     async def with_descendants(self, beads: Mapping[str, Bead]) -> dict[str, Bead]:
-        found, parents = dict(beads), [k for k, each in beads.items() if is_epic(each)]
+        found = dict(beads)
+        parents = [k for k, each in beads.items() if is_epic(each)]
         while parents:
             children = await self._listed(parent=parents.pop())
             parents += [

@@ -50,12 +50,17 @@ class Keeper:
         database: str,
         beads: Beads,
     ) -> None:
-        self._client, self._cache, self._town, self._database = client, cache, town, database
-        self._bd, self._pause = Bd(beads.bd, Path(database), beads.timeout), beads.survey_every
+        self._client = client
+        self._cache = cache
+        self._town = town
+        self._database = database
+        self._bd = Bd(beads.bd, Path(database), beads.timeout)
+        self._pause = beads.survey_every
         self._staffing = staffing
         self._prefix = ""
         self._errors: dict[str, str] = {}
-        self.something_owed, self._was_written = asyncio.Event(), asyncio.Event()
+        self.something_owed = asyncio.Event()
+        self._was_written = asyncio.Event()
         self._has_open_decisions = True
 
     async def run(self) -> None:
@@ -157,7 +162,9 @@ class Keeper:
         still_open = (work_graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
         suspects = await reader.by_id(self._client, filter(None, still_open))
         suspects |= {each.id: each async for each in queries.unfinished(self._client)}
-        tree, commit, moment = work_graph.Graph(nodes), Commit(), await now(self._client)
+        tree = work_graph.Graph(nodes)
+        commit = Commit()
+        moment = await now(self._client)
         concerned = [e for e in suspects.values() if self._database in self._town.concerned(e)]
         self._has_open_decisions = not all(each.is_finished for each in concerned)
         for decision in concerned:

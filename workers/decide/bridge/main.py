@@ -37,10 +37,13 @@ _CHANGES_NO_BEAD = (
 
 class Bridge:
     def __init__(self, client: Redis, name: str, settings: LiveSettings) -> None:
-        self._client, self._settings, self._cache = client, settings, GraphCache(client)
+        self._client = client
+        self._settings = settings
+        self._cache = GraphCache(client)
         self._staffing = Staffing(client, settings.current)
         self._events = Consumer(client, [keys.EVENTS], keys.BRIDGE_GROUP, name)
-        self._town, self._beads = Town({}, {}), settings.current().beads
+        self._town = Town({}, {})
+        self._beads = settings.current().beads
         self._keepers: dict[Keeper, asyncio.Task[None]] = {}
         self._problem: Trouble | None = None
 
@@ -51,15 +54,15 @@ class Bridge:
         """Keeps one keeper running for each database, as repositories come and go."""
         beads = self._settings.current().beads
         try:
-            town, self._problem = towns.survey(beads.roots), None
+            town = towns.survey(beads.roots)
+            self._problem = None
         except BadSettings as error:
-            town, self._problem = (
-                self._town,
-                Trouble(f"The bridge cannot read {error}", "Mend that file."),
-            )
+            town = self._town
+            self._problem = Trouble(f"The bridge cannot read {error}", "Mend that file.")
         if (town, beads) != (self._town, self._beads):
             await self.stop()
-            self._town, self._beads = town, beads
+            self._town = town
+            self._beads = beads
             await bridge_queue.forget_health_except(self._client, town.databases)
         if not self._keepers:
             keepers = (
@@ -73,7 +76,8 @@ class Bridge:
         await asyncio.sleep(_RESURVEY_EVERY)
 
     async def stop(self) -> None:
-        tasks, self._keepers = list(self._keepers.values()), {}
+        tasks = list(self._keepers.values())
+        self._keepers = {}
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -86,7 +90,8 @@ class Bridge:
         entries = await self._events.read()
         changed = [_changed_decision(entry) for entry in entries]
         decisions = await reader.by_id(self._client, filter(None, changed))
-        batch, moment = [], await now(self._client)
+        batch = []
+        moment = await now(self._client)
         for entry, name in zip(entries, changed, strict=True):
             commit = Commit(entry)
             if name in decisions:
@@ -108,7 +113,8 @@ def _changed_decision(entry: Entry) -> str:
 
 
 async def run(redis_url: str) -> None:
-    settings, name = live.of_this_process(with_secrets=False), heartbeats.process_name("bridge")
+    settings = live.of_this_process(with_secrets=False)
+    name = heartbeats.process_name("bridge")
     async with open_store(redis_url) as client:
         bridge = Bridge(client, name, settings)
         steps = [bridge.follow_the_town, bridge.read_events]

@@ -56,12 +56,13 @@ def plan(
     database. `beads` holds what the database has of that work, of its descendants, and of the
     decision's own beads.
     """
-    made, blocking = Plan(), decision.status == "pending" or bool(decision.work("held"))
+    made = Plan()
+    blocking = decision.status == "pending" or bool(decision.work("held"))
     present = [each for each in work if each in beads]
     made.blocks = {
         each: Mirror(state="failed", error=UNKNOWN) for each in work if each not in beads
     }
-    if decision.blocks and not present and database not in decision.beads:
+    if decision.blocks and not present and database not in decision.in_beads.beads:
         return made
 
     def is_free(bead_id: str) -> bool:
@@ -72,7 +73,7 @@ def plan(
         for e in candidate_ids(decision, prefix)[: _TRIES - 1]
         if is_free(e) and is_free(e + _EPIC)
     )
-    made.bead = decision.beads.get(database) or next(usable, None)
+    made.bead = decision.in_beads.beads.get(database) or next(usable, None)
     if made.bead is None or not is_free(made.bead):
         made.blocks |= dict.fromkeys(
             present, Mirror(state="failed", error="the decision's ID is taken in bd")
@@ -112,7 +113,7 @@ def plan(
             made.update.append(target | {"labels": _with_theirs(target, found), **state})
         if not blocking and not was_closed:
             made.close.append(target)
-        known = bead_id == decision.beads.get(database)
+        known = bead_id == decision.in_beads.beads.get(database)
         made.restores |= blocking and (was_closed or (known and found is None))
     made.blocks = {
         work_id: mirror
@@ -128,7 +129,7 @@ def _ended_since(decision: Decision, work_id: str, mirror: Mirror, database: str
     return (
         was_confirmed
         and mirror.state != "confirmed"
-        and decision.mirrors[work_id].database == database
+        and decision.in_beads.mirrors[work_id].database == database
     )
 
 
@@ -139,11 +140,11 @@ def moved_work(
 
     bd keeps a renamed bead's dependencies, so that is one which the decision's bead blocks unasked.
     """
-    here = (name for name, each in decision.mirrors.items() if each.database == database)
+    here = (name for name, each in decision.in_beads.mirrors.items() if each.database == database)
     gone = [e for e in here if decision.blocks.get(e, "released") != "released" and e not in beads]
     if not gone:
         return None
-    ours = {decision.beads.get(database, "") + end for end in ("", _EPIC)}
+    ours = {decision.in_beads.beads.get(database, "") + end for end in ("", _EPIC)}
     blocked = {name for name, e in beads.items() if ours & set(work_graph.edges(e, "blocks"))}
     below = {e for name in blocked for e in tree.with_descendants([name]) if e != name}
     renamed = sorted(

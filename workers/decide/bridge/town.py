@@ -29,7 +29,7 @@ class Town:
 
     def concerned(self, decision: Decision) -> set[str]:
         """The databases that get a bead for the decision: its work's, or else its project's."""
-        if decision.origin != "requested" or not (decision.opening_event or decision.after):
+        if decision.origin != "requested" or not (decision.timing.opening_event or decision.after):
             return set()
         found = {database for work in decision.blocks for database in self.homes(work)}
         only = next(iter(self.roots.values())) if len(self.roots) == 1 else None
@@ -37,7 +37,7 @@ class Town:
         passing = decision.routine or decision.ruled_at_once or decision.kind == "informational"
         if not found and own and not passing:
             found.add(own)
-        return found | (decision.beads.keys() & self.databases)
+        return found | (decision.in_beads.beads.keys() & self.databases)
 
 
 def survey(roots: Sequence[Path]) -> Town:

@@ -21,7 +21,10 @@ _REFUSALS = ("cycle", "already exists", "can only block")
 
 class Writer:
     def __init__(self, bd: Bd, town: Town, database: str, prefix: str, team: Team) -> None:
-        self.bd, self._town, self._database, self._prefix = bd, town, database, prefix
+        self.bd = bd
+        self._town = town
+        self._database = database
+        self._prefix = prefix
         self._team = team
 
     def _as_shown(self, decision: Decision) -> Decision:
@@ -46,7 +49,8 @@ class Writer:
 
     async def converge(self, decision: Decision) -> NoteMirrors:
         """Makes the database agree with the decision, and returns the report of how it stands."""
-        plan, refused = await self._look(decision), {}
+        plan = await self._look(decision)
+        refused = {}
         for each in plan.create:
             # Looked for just now, because `create` would overwrite and reopen a bead.
             more = flags(id=each["id"], type=each["issue_type"], labels=as_csv(each["labels"]))

@@ -94,7 +94,8 @@ class Answering:
         if draft.person != self.person.name:
             raise NotAllowed(f"That step is {draft.person}'s. Start from the question itself.")
         revision = draft.revision
-        match verb := press.verb:
+        verb = press.verb
+        match verb:
             case Verb.DROP:
                 await self._end_draft()
                 return Response()
@@ -105,7 +106,8 @@ class Answering:
                 await self._end_draft()
                 return Response("Sent. The question is still open.")
             case Verb.TICK | Verb.UNTICK:
-                one, before = {self._option(press.number)}, set(draft.ticked)
+                one = {self._option(press.number)}
+                before = set(draft.ticked)
                 ticked = tuple(sorted(before | one if verb == Verb.TICK else before - one))
                 await self._drafts.put(self.incoming.conversation, draft.but(ticked=ticked))
                 return Response()

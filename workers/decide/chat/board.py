@@ -39,7 +39,10 @@ def _may_show(settings: Settings, post: Post, decision: Decision) -> bool:
 
 class Board:
     def __init__(self, client: Redis, staffing: Staffing, platform: Platform, bot: Bot) -> None:
-        self.client, self.staffing, self.platform, self.bot = client, staffing, platform, bot
+        self.client = client
+        self.staffing = staffing
+        self.platform = platform
+        self.bot = bot
         self.canvas = Canvas(bot.capacity, environment().public_url)
         self._editing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
         """One for each message. It can be held for minutes, so no press may wait for it."""
@@ -96,10 +99,8 @@ class Board:
 
     async def _draw(self, post: Post) -> tuple[Card, Post]:
         """The card as things stand, and the post as it is once it shows that."""
-        settings, found = (
-            await self.staffing.current(),
-            await reader.by_id(self.client, _showing(post)),
-        )
+        settings = await self.staffing.current()
+        found = await reader.by_id(self.client, _showing(post))
         decisions = {
             name: each.with_credentials_masked()
             for name, each in found.items()
@@ -114,7 +115,7 @@ class Board:
         elif post.draft:
             card = await self._draw_step(decision, post.draft, canvas)
         elif decision.status != "pending" and subject.event != "commented":
-            later = decision.superseded_by
+            later = decision.lineage.superseded_by
             reversal = await reader.get(self.client, later) if later else None
             card = cards.outcome(decision, reversal and reversal.with_credentials_masked(), canvas)
         elif subject.asks:

@@ -15,7 +15,8 @@ WITHDRAWN = Card("This is no longer shown here", [], [])
 
 _KEPT_FREE = 700
 """Room for the title, the link, votes and comments, so that none takes the buttons away."""
-_COMMENTS_SHOWN, _COMMENT_CHARS = 3, 500
+_COMMENTS_SHOWN = 3
+_COMMENT_CHARS = 500
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def shows_everything(decision: Decision, canvas: Canvas) -> bool:
 
 
 def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
-    title, whole = notices.headline(decision, subject.event), shows_everything(decision, canvas)
+    title = notices.headline(decision, subject.event)
+    whole = shows_everything(decision, canvas)
     way_in = "It is too long to show in full, so it has no buttons. Answer it in the inbox:"
     blocks: list[Block] = [
         letters.question(decision),
@@ -66,7 +68,7 @@ def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
 
 
 def _discussion(decision: Decision) -> list[Block]:
-    votes = [f"  {e.by}: {shorten(decision.vote_text(e), 60)}" for e in decision.votes]
+    votes = [f"  {e.by}: {shorten(decision.vote_text(e), 60)}" for e in decision.voting.votes]
     latest = decision.comments[-_COMMENTS_SHOWN:][::-1]
     comments = [f"  {each.by}: {shorten(each.text, _COMMENT_CHARS)}" for each in latest]
     parts = {"Votes": votes, "Comments, newest first": comments}
@@ -91,7 +93,8 @@ def outcome(decision: Decision, reversal: Decision | None, canvas: Canvas) -> Ca
     title = f"{'✗' if refused else '✓'} {notices.headline(decision, 'resolved')}"
     blocks: list[Block] = [Passage(shorten(decision.question, 500), style="question")]
     if reversal:
-        title, by = "↩ This answer was reversed", ", ".join(reversal.decided_by)
+        title = "↩ This answer was reversed"
+        by = ", ".join(reversal.decided_by)
         blocks.append(Passage(f"Reversed to: {shorten(letters.outcome(reversal), 500)} (by {by})"))
     ending = letters.ending(decision)._replace(caption="The earlier answer" if reversal else "")
     blocks += [ending, canvas.link("In the inbox:", decision)]

@@ -46,7 +46,8 @@ def _row(decision: Decision | None, subject: Subject) -> str:
         return letters.news_row(decision, subject.number)
     if decision.status == "pending":
         return letters.row(decision)
-    outcome, by = shorten(letters.outcome(decision), 60), shorten(decision.ended_by or "", 40)
+    outcome = shorten(letters.outcome(decision), 60)
+    by = shorten(decision.ended_by or "", 40)
     return f"Done: {letters.title_of(decision, 100)} → {outcome} (by {by})"
 
 

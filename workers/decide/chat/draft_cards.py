@@ -112,11 +112,14 @@ def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
         return [] if draft.not_a_value else [send]
     found = []
     for number in range(1, len(decision.options) + 1):
-        verb, label = Verb.WITH_RATIONALE, option_label(decision, number)
+        verb = Verb.WITH_RATIONALE
+        label = option_label(decision, number)
         if decision.multiple and number in draft.ticked:
-            verb, label = Verb.UNTICK, f"☑ {label}"
+            verb = Verb.UNTICK
+            label = f"☑ {label}"
         elif decision.multiple:
-            verb, label = Verb.TICK, f"☐ {label}"
+            verb = Verb.TICK
+            label = f"☐ {label}"
         found.append(_button(decision, draft, verb, label, number))
     if draft.ticked:
         found.append(_button(decision, draft, Verb.SEND, "Send what is ticked"))

@@ -21,7 +21,8 @@ from decide.store.notices import outbox
 from decide.store.queues.gateway import Gateway
 from decide.store.server.connection import OUTAGES
 
-_LOOK_EVERY, _RETRY_AFTER = 0.2, 5.0
+_LOOK_EVERY = 0.2
+_RETRY_AFTER = 5.0
 _LOOK_FOR_A_GAP_EVERY = 1.0
 _PRESS_AGAIN = "decide was offline. If you answered one of these meanwhile, press again"
 _REDRAWN_AT_ONCE = 200
@@ -56,8 +57,11 @@ class Duties:
     """A slow conversation holds up no other, since each thing to send has a task of its own."""
 
     def __init__(self, board: Board, gateway: Gateway, tasks: asyncio.TaskGroup) -> None:
-        self._board, self._reception, self._tasks = board, Reception(board, gateway), tasks
-        self._client, self._platform = board.client, board.platform
+        self._board = board
+        self._reception = Reception(board, gateway)
+        self._tasks = tasks
+        self._client = board.client
+        self._platform = board.platform
         self._position = "0"
         self._responding: Counter[str] = Counter()
         self._redrawing: set[str] = set()
@@ -85,7 +89,8 @@ class Duties:
             self._tasks.create_task(self._respond(position, incoming, reaction))
 
     async def _respond(self, position: str, incoming: Incoming, reaction: Reaction) -> None:
-        account, bot = incoming.account, self._board.bot
+        account = incoming.account
+        bot = self._board.bot
         is_flooding = self._responding[account] >= _RESPONSES_OWED_TO_ONE_ACCOUNT
         self._responding[account] += 1
         if not (is_flooding and reaction.is_refusal):
@@ -93,7 +98,8 @@ class Duties:
                 partial(bot.tell, incoming, reaction.text, is_refusal=reaction.is_refusal)
             )
         if reaction.post:
-            to, under = incoming.conversation, incoming.reply_under
+            to = incoming.conversation
+            under = incoming.reply_under
             await _insisting(partial(self._board.publish, reaction.post, to, under))
         self._responding -= Counter([account])
         done = partial(arrivals.forget, self._client, self._platform, position)

@@ -31,8 +31,10 @@ from decide.store.server.connection import OUTAGES
 from decide.store.server.leases import Lease
 from decide.store.startup import open_store
 
-_LEASE, _LOOK_EVERY = 5.0, 0.5
-_RECONNECT_AFTER, _CHECK_TOKENS_AFTER = 2.0, 30.0
+_LEASE = 5.0
+_LOOK_EVERY = 0.5
+_RECONNECT_AFTER = 2.0
+_CHECK_TOKENS_AFTER = 30.0
 _COUNT_AGAIN_AFTER = 30.0
 log = structlog.get_logger()
 
@@ -47,8 +49,11 @@ class Connection:
     def __init__(
         self, client: Redis, settings: LiveSettings, gateway: Gateway, platform: Platform
     ) -> None:
-        self._client, self._settings, self._gateway = client, settings, gateway
-        self._platform, self._staffing = platform, Staffing(client, settings.current)
+        self._client = client
+        self._settings = settings
+        self._gateway = gateway
+        self._platform = platform
+        self._staffing = Staffing(client, settings.current)
         self.lease = Lease(client, keys.chat_lease(platform), _LEASE)
         self.state = BotState()
 
@@ -139,7 +144,8 @@ class Connection:
 
 
 async def run(redis_url: str) -> None:
-    settings, name = live.of_this_process(with_secrets=True), heartbeats.process_name("chat")
+    settings = live.of_this_process(with_secrets=True)
+    name = heartbeats.process_name("chat")
     async with open_store(redis_url) as client:
         gateway = Gateway(client, lambda _decision: None)
         connections = [Connection(client, settings, gateway, each) for each in PLATFORMS]

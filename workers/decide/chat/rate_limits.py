@@ -47,7 +47,8 @@ class RateLimits:
         """Makes the call as soon as the limit of this name allows."""
         if len(self._lines) > _FORGET_PAST:
             self._lines = {key: line for key, line in self._lines.items() if not line.is_idle}
-        line, tries = self._lines.setdefault(name, _Line()), 0
+        line = self._lines.setdefault(name, _Line())
+        tries = 0
         async with line.lock:
             while (wait := line.wait(rates)) <= _LONGEST_WAIT and tries < _TRIES:
                 await asyncio.sleep(wait)

@@ -49,8 +49,10 @@ class Reaction(NamedTuple):
 
 class Reception:
     def __init__(self, board: Board, gateway: Gateway) -> None:
-        self._board, self._gateway = board, gateway
-        self._client, self._platform = board.client, board.platform
+        self._board = board
+        self._gateway = gateway
+        self._client = board.client
+        self._platform = board.platform
 
     async def take(self, incoming: Incoming) -> Reaction:
         """Applies what arrived. Doing so a second time changes nothing more."""
@@ -67,7 +69,8 @@ class Reception:
             return Reaction("That failed inside the service. Try the inbox.", is_refusal=True)
 
     async def _take(self, incoming: Incoming, settings: Settings) -> Reaction:
-        client, platform = self._client, self._platform
+        client = self._client
+        platform = self._platform
         if (
             incoming.is_direct
             and not incoming.message
@@ -97,7 +100,8 @@ class Reception:
         return Reaction(post=_following(post, decision, draft.id))
 
     def _person(self, settings: Settings, incoming: Incoming) -> Actor:
-        team, platform = settings.team, self._platform
+        team = settings.team
+        platform = self._platform
         if (holder := team.holder_of(platform, incoming.account)) is None:
             raise NotAllowed(
                 f"Nothing was changed: your account ({incoming.account}) is not linked to anyone "
@@ -152,7 +156,8 @@ class Reception:
         self, settings: Settings, incoming: Incoming, person: Actor, press: Press
     ) -> Post:
         """The record of a message whose worker was killed just after sending it."""
-        contact, sent_to = f"{self._platform}:{person.name}", incoming.account
+        contact = f"{self._platform}:{person.name}"
+        sent_to = incoming.account
         if not incoming.is_direct:
             sent_to = incoming.conversation
             known = (f"{self._platform}:{name}" for name in settings.contacts)

@@ -22,8 +22,11 @@ from decide.domain.model.chat_messages import Incoming
 from decide.domain.text import shorten
 from decide.settings.model import Slack
 
-_TIMEOUT, _LOOK_EVERY = 15, 0.5
-_POSTS, _UPDATES, _EPHEMERALS = Rate(1, 1), Rate(10, 12), Rate(20, 12)
+_TIMEOUT = 15
+_LOOK_EVERY = 0.5
+_POSTS = Rate(1, 1)
+_UPDATES = Rate(10, 12)
+_EPHEMERALS = Rate(20, 12)
 """One post a second in a channel; and in the whole workspace, 50 and 100 a minute."""
 _PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _HINTS = {
@@ -67,7 +70,8 @@ def _proxy_for(url: str) -> str | None:
 def _incoming(payload: Json) -> Incoming | None:
     kind = payload.get("type")
     if kind == "block_actions":
-        [action], conversation = payload["actions"], payload["channel"]["id"]
+        [action] = payload["actions"]
+        conversation = payload["channel"]["id"]
         return Incoming(
             id=f"{payload['user']['id']}:{action['action_ts']}",
             account=payload["user"]["id"],
@@ -116,7 +120,8 @@ class SlackBot:
     allows_one_receiver = False
 
     def __init__(self, settings: Slack) -> None:
-        self._app_token, self._limits = settings.app_token, RateLimits()
+        self._app_token = settings.app_token
+        self._limits = RateLimits()
         self._api = AsyncWebClient(
             settings.bot_token,
             f"{settings.api_url}/",

@@ -27,7 +27,9 @@ MANIFEST: Json = {
     },
 }
 
-_BUTTONS_IN_A_BLOCK, _PREVIEW_CHARS, _BOX_CHARS = 25, 300, 3000
+_BUTTONS_IN_A_BLOCK = 25
+_PREVIEW_CHARS = 300
+_BOX_CHARS = 3000
 
 
 def _plain(text: str) -> Json:
@@ -103,7 +105,8 @@ def as_typed(text: str) -> str:
 
 
 def _unwrapped(link: re.Match[str]) -> str:
-    address, label = link[1], link[2]
+    address = link[1]
+    label = link[2]
     if not label:
         return address
     is_a_mention = address.startswith(("@", "#", "!"))

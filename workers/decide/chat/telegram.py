@@ -28,8 +28,10 @@ os.environ["PTB_TIMEDELTA"] = "1"  # Without it, the SDK warns whenever `retry_a
 # The SDK logs a traceback for each error page of a gateway, and then raises the error too.
 logging.getLogger("telegram").setLevel(logging.CRITICAL)
 
-_LONG_POLL, _TIMEOUT = 20, 15
-_IN_ANY_CHAT, _IN_A_GROUP = Rate(1, 1), Rate(20, 60)
+_LONG_POLL = 20
+_TIMEOUT = 15
+_IN_ANY_CHAT = Rate(1, 1)
+_IN_A_GROUP = Rate(20, 60)
 _HOW_TO_WRITE = Remark("Reply to this message to write a comment, a rationale or an answer.")
 # Telegram makes a link of any @name, #tag, $TICKER, /command or address that is not marked as code.
 _MIGHT_BE_LINKED = re.compile(r"[@#$/]|\.[^\s.]|[^\W\d]:\S")
@@ -57,7 +59,8 @@ def _in_our_words() -> Iterator[None]:
 def _text_and_entities(card: Card) -> tuple[str, list[MessageEntity]]:
     """Formatting is given by position, so that no character in the text means anything."""
     text = card.title
-    spans, words = [("bold", 0, len(text))], []
+    spans = [("bold", 0, len(text))]
+    words = []
     for block in [*card.blocks, _HOW_TO_WRITE] if card.takes_words else card.blocks:
         text += f"\n\n{letters.block_text(block)}"
         if isinstance(block, Passage):
@@ -112,7 +115,8 @@ def _incoming(update: Update) -> Incoming | None:
         )
     if not ((said := update.message) and said.text and said.from_user):
         return None
-    is_direct, replied_to = said.chat.type == "private", said.reply_to_message
+    is_direct = said.chat.type == "private"
+    replied_to = said.reply_to_message
     is_for_the_bot = replied_to and replied_to.from_user and replied_to.from_user.is_bot
     if not (is_direct or is_for_the_bot or said.text.startswith("/id")):
         return None
@@ -191,7 +195,8 @@ class TelegramBot:
     async def receive(
         self, keep: Callable[[Incoming], Awaitable[None]], connected: Connected
     ) -> None:
-        offset, patience = None, 0
+        offset = None
+        patience = 0
         while True:
             with _in_our_words():
                 # Asking from an offset is what tells Telegram that earlier updates have arrived.
@@ -202,7 +207,8 @@ class TelegramBot:
                 await keep(incoming)
             await connected(1)
             # After a quiet week the numbers start anew, so an old offset is not kept.
-            offset, patience = updates[-1].update_id + 1 if updates else None, _LONG_POLL
+            offset = updates[-1].update_id + 1 if updates else None
+            patience = _LONG_POLL
 
     async def close(self) -> None:
         await self._requests.shutdown()

@@ -24,7 +24,8 @@ _WORTH_ANOTHER_TRY = (408, 409, 425, _TOO_MANY_REQUESTS)
 class Attempt:
     def __init__(self, reached: Collection[str], refused: Collection[str]) -> None:
         """Recipients are known by a digest, since a topic or a phone number is a secret."""
-        self.reached, self.refused = set(reached), set(refused)
+        self.reached = set(reached)
+        self.refused = set(refused)
         self.statuses: list[int] = []
         """The HTTP status of each request that failed."""
         self.retry_after: float | None = None

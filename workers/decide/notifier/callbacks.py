@@ -25,14 +25,15 @@ def _tls_context() -> ssl.SSLContext:
 
 def _payload(notice: Notice) -> bytes:
     decision = notice.decision
-    ending = "reversed" if decision.supersedes else notice.delivery.event
+    ending = "reversed" if decision.lineage.supersedes else notice.delivery.event
     body = {"type": f"decision.{ending}", "timestamp": iso(decision.changed_at)}
     return to_json(body | {"data": decision_json(decision)})
 
 
 async def send(callback: Callback, notice: Notice) -> Failure | None:
     """Makes one attempt, and returns why it failed, if it did. The cause never holds the URL."""
-    body, sent_at = _payload(notice), datetime.now(UTC)
+    body = _payload(notice)
+    sent_at = datetime.now(UTC)
     # Every attempt has the same ID, so that the receiver can tell a repeat.
     name = f"{notice.decision.id}-{notice.delivery.number}"
     headers = {

@@ -42,8 +42,10 @@ class Outlet:
     """One channel of one contact, such as `email:ana`, with its apprise URL."""
 
     def __init__(self, contact: str, url: str) -> None:
-        name, plugin = contact.partition(":")[0], _plugin(url)
-        self._url, self.style = url, styles.style_of(name, plugin)
+        name = contact.partition(":")[0]
+        plugin = _plugin(url)
+        self._url = url
+        self.style = styles.style_of(name, plugin)
         is_personal = name == "email" or isinstance(self.style, styles.Email | styles.Sms)
         has_copies = getattr(plugin, "cc", ()) or getattr(plugin, "bcc", ())
         self.one_reader = is_personal and len(plugin) == 1 and not has_copies

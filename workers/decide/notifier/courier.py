@@ -104,13 +104,14 @@ async def _send(client: Redis, contact: str, channel: Channel, settings: Setting
 
 async def _call_back(client: Redis, contact: str, callback: Callback) -> float:
     """Posts each ending by itself, unmasked. A failure ends the turn, and goes to the back."""
-    owed, started = await outbox.owed(client, contact, _ONE_BY_ONE), await now(client)
+    owed = await outbox.owed(client, contact, _ONE_BY_ONE)
+    started = await now(client)
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
     orphans = [each for each in owed if each.decision_id not in decisions]
     await turns.skip(client, orphans, "its decision is not in the store")
     for delivery in (each for each in owed if each not in orphans):
         notice = Notice(delivery, decisions[delivery.decision_id])
-        if retry_at := await outbox.next_try(client, contact, notice.decision.supersedes):
+        if retry_at := await outbox.next_try(client, contact, notice.decision.lineage.supersedes):
             # The answer that it reverses has yet to arrive, and must not arrive after it.
             await outbox.put_all(client, [(delivery, max(retry_at, started) + 1)])
             continue
@@ -131,7 +132,8 @@ async def _send_sign_in_links(client: Redis, contact: str, settings: Settings) -
 
 
 async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> Failure | None:
-    delivery, decision = notice.delivery, notice.decision
+    delivery = notice.delivery
+    decision = notice.decision
     event = (await reader.events_of(client, decision.id))[delivery.number - 1]
     entry = mail.of_an_event(decision, event, delivery.to)[0]
     # An agent is woken by its answer, and not by the receipt for its own question.

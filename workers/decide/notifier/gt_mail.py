@@ -26,7 +26,8 @@ class NotifyGasTown(NotifyBase):
     def __init__(self, address: str, town: str, *, wake: bool) -> None:
         super().__init__()
         self._address = "overseer" if address == OWNER else address
-        self._town, self._wake = town, wake
+        self._town = town
+        self._wake = wake
         self.failure: Failure | None = None
         """Why the last mail was not sent, in gt's own words."""
 

@@ -35,7 +35,7 @@ class Reader:
         if not self.sight.sees_project(decision.place.project):
             return None
         person = self.sight.actor
-        entitled = decision.admits(person) if decision.assignees else self.known_person
+        entitled = decision.admits(person) if decision.assignment.assignees else self.known_person
         if entitled and decision.status == "pending" and not safety.why_a_person(decision, "link"):
             link = Link(
                 decision.id,
@@ -57,8 +57,11 @@ class Reader:
 async def reader_of(
     client: Redis, settings: Settings, contact: str, channel: Channel, one_reader: bool
 ) -> Reader:
-    team, name = settings.team, contact.partition(":")[2]
-    base, zone, person = environment().public_url, settings.zone_of(name), team.person(name)
+    team = settings.team
+    name = contact.partition(":")[2]
+    base = environment().public_url
+    zone = settings.zone_of(name)
+    person = team.person(name)
     private = one_reader if channel.private is None else channel.private
     if not (private and person and person.may_answer):
         return Reader(base, zone)

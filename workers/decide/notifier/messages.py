@@ -13,7 +13,8 @@ from decide.notifier import ntfy_buttons, texts
 from decide.notifier.links import Reader
 from decide.notifier.styles import Full, Message, Ntfy, Sms, Style
 
-_MOST_ROWS, _OTHERS_NAMED = 100, 5
+_MOST_ROWS = 100
+_OTHERS_NAMED = 5
 
 
 def compose(
@@ -36,7 +37,8 @@ def compose(
 
 
 def _way_in(notice: Notice, reader: Reader) -> Remark:
-    decision, verb = notice.decision, "reply" if notice.delivery.event == "commented" else "answer"
+    decision = notice.decision
+    verb = "reply" if notice.delivery.event == "commented" else "answer"
     if link := reader.answer_link(decision):
         return Remark(f"{verb.capitalize()}:", link)
     if not (page := reader.page(decision)):
@@ -45,7 +47,9 @@ def _way_in(notice: Notice, reader: Reader) -> Remark:
 
 
 def _single(notice: Notice, style: Style, reader: Reader) -> Message:
-    decision, event, way_in = notice.decision, notice.delivery.event, _way_in(notice, reader)
+    decision = notice.decision
+    event = notice.delivery.event
+    way_in = _way_in(notice, reader)
     is_full = isinstance(style, Full)
     title = notices.subject(decision, event) if is_full else notices.headline(decision, event)
 
@@ -77,8 +81,10 @@ def _single(notice: Notice, style: Style, reader: Reader) -> Message:
 def _digest(
     batch: list[Notice], also_open: Sequence[Decision], style: Style, reader: Reader
 ) -> Message:
-    title, inbox = digests.summary(batch), reader.inbox()
-    rows, heading = [], None
+    title = digests.summary(batch)
+    inbox = reader.inbox()
+    rows = []
+    heading = None
     for notice in batch[:_MOST_ROWS]:
         rows.append(_row(notice.masked(), style, reader))
         if heading != (heading := digests.heading(notice)):

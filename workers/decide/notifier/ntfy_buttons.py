@@ -7,7 +7,8 @@ from decide.domain.model import previews
 from decide.domain.model.decision import Decision
 from decide.domain.text import shorten
 
-_BUTTONS, _BUTTON_CHARS = 3, 24
+_BUTTONS = 3
+_BUTTON_CHARS = 24
 
 
 def header(decision: Decision, link: str) -> str:

@@ -30,7 +30,8 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
     # Consumers reorder events, so each notice describes the decision as it stands now.
     decisions = await reader.by_id(client, (each.decision_id for each in events if each))
     await replication.read(client)  # If a failover has undone an event, its commit is refused.
-    batch, any_owed = [], False
+    batch = []
+    any_owed = False
     for entry, event in zip(entries, events, strict=True):
         commit = Commit(entry)
         if event and event.decision_id in decisions:

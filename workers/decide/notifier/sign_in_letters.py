@@ -23,7 +23,8 @@ _ASKED_FOR = (
 
 def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, Channel] | None:
     """The person and their e-mail, if they still have access and only they read it."""
-    person, channel = settings.team.person(delivery.to), settings.channel(f"email:{delivery.to}")
+    person = settings.team.person(delivery.to)
+    channel = settings.channel(f"email:{delivery.to}")
     if not (person and channel and settings.team.is_current(person.name, delivery.number)):
         return None
     is_private = channel.private is not False and Outlet("email", channel.url).one_reader

@@ -16,7 +16,8 @@ SMS_LENGTH = 160
 _CHAT_BYTES = 2900
 """Slack allows 3,000 in a section."""
 _FULL_BYTES = 400_000
-_NTFY_MESSAGE_BYTES, _NTFY_JSON_BYTES = 4000, 7800
+_NTFY_MESSAGE_BYTES = 4000
+_NTFY_JSON_BYTES = 7800
 """Past 4,096 bytes of message or 8,000 of JSON, a notice to ntfy becomes an attachment."""
 # What calls a whole room or, in Slack, Discord, Google Chat and Teams, one person by their ID.
 _MENTION = re.compile(r"<(?=[!@#]|users/|at>)|(?<!\w)@(?=(?:everyone|here|channel|all|room)\b)")
@@ -79,7 +80,8 @@ class Sms(Style):
     """One line, which `texts.py` writes."""
 
     def __init__(self, plugin: Any) -> None:
-        self.capacity, self._has_title = min(plugin.body_maxlen, SMS_LENGTH), False
+        self.capacity = min(plugin.body_maxlen, SMS_LENGTH)
+        self._has_title = False
 
 
 class Full(Style):
@@ -109,7 +111,8 @@ class Email(Full):
         return f'<pre style="{look}">{super().body(blocks)}</pre>'
 
     def remark(self, remark: Remark) -> str:
-        text, url = html.escape(remark.text), html.escape(remark.url)
+        text = html.escape(remark.text)
+        url = html.escape(remark.url)
         return f'{text} <a href="{url}">{url}</a>'.strip() if url else text
 
     def passage(self, passage: Passage) -> str:
@@ -146,7 +149,8 @@ class Slack(Style):
 
     def prepare(self, plugin: Any, message: Message) -> None:
         question = one_line(message.body.partition("\n")[0])[:150]
-        preview, send = html.escape(f"{message.title}: {question}", quote=False), plugin._send
+        preview = html.escape(f"{message.title}: {question}", quote=False)
+        send = plugin._send
         quiet = {"text": preview, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
         plugin._send = lambda url, payload, **more: send(url, quiet | payload, **more)
 

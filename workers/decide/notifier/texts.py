@@ -10,12 +10,14 @@ from decide.domain.text import one_line
 from decide.domain.views import letters
 from decide.notifier.links import Reader
 
-_LABEL_CHARS, _OUTCOME_CHARS = 20, 40
+_LABEL_CHARS = 20
+_OUTCOME_CHARS = 40
 
 
 def sms(batch: list[Notice], length: int, reader: Reader) -> str:
     if len(batch) > 1:
-        text, end = digests.summary(batch), reader.inbox() or "decide list"
+        text = digests.summary(batch)
+        end = reader.inbox() or "decide list"
     else:
         notice = batch[0].masked()
         decision = notice.decision
@@ -38,7 +40,7 @@ def _question(notice: Notice) -> str:
     mark = "Reminder: " if notice.delivery.event == "reminded" else ""
     if decision.kind == "destructive":
         mark += "DESTRUCTIVE: "
-    if decision.reverses:
+    if decision.lineage.reverses:
         mark += "Reversal proposed: "
     options = f" ({' / '.join(decision.option_labels)})" if decision.options else ""
     return f"{mark}{decision.question}{options}"
@@ -47,10 +49,14 @@ def _question(notice: Notice) -> str:
 def _default(notice: Notice, reader: Reader) -> str:
     """What the deadline will choose, and when."""
     decision = notice.decision
-    if not (notice.asks and decision.deadline and decision.default_label):
+    if not (notice.asks and decision.timing.deadline and decision.default_label):
         return ""
-    due = datetime.fromtimestamp(decision.deadline).astimezone(reader.zone)
-    day = "" if decision.deadline - notice.delivery.owed_at < DAY / 2 else f"{due.day} {due:%b} "
+    due = datetime.fromtimestamp(decision.timing.deadline).astimezone(reader.zone)
+    day = (
+        ""
+        if decision.timing.deadline - notice.delivery.owed_at < DAY / 2
+        else f"{due.day} {due:%b} "
+    )
     label = _cut(decision.default_label, _LABEL_CHARS)
     return f"{label} is chosen {day}{due:%H:%M %Z}."
 

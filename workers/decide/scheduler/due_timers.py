@@ -38,9 +38,9 @@ async def tick(client: Redis, settings: Settings) -> bool:
             decision = decisions.get(name)
             if decision is None:
                 await timers.discard(client, index, name)
-            elif index == indexes.DEADLINES and decision.deadline:
+            elif index == indexes.DEADLINES and decision.timing.deadline:
                 due += await _expiry(client, settings, decision, moment)
-            elif index == indexes.reminders(decision.urgency, decision.reminders):
+            elif index == indexes.reminders(decision.urgency, decision.timing.reminders):
                 due.append(_reminder(settings, decision))
     await commands.send_as_service(client, due)
     return has_more
@@ -58,7 +58,7 @@ def _due_up_to(settings: Settings, moment: float) -> dict[str, float]:
 
 
 def _reminder(settings: Settings, decision: Decision) -> reminders.Remind:
-    number = decision.reminders + 1
+    number = decision.timing.reminders + 1
     stand_ins = recipients.stand_ins(settings, decision, number)
     return reminders.Remind(decision_id=decision.id, reminder=number, stand_ins=stand_ins)
 

@@ -21,7 +21,8 @@ async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
     name = heartbeats.process_name("scheduler")
     async with open_store(redis_url) as client:
-        staffing, logged = Staffing(client, settings.current), None
+        staffing = Staffing(client, settings.current)
+        logged = None
 
         async def step() -> None:
             nonlocal logged

@@ -27,7 +27,8 @@ def news(session: Session) -> tuple[list[str], list[str]]:
 
     While its person is away, this waits for there to be something to read.
     """
-    away, mine = session.person_is_away(), list[Decision]()
+    away = session.person_is_away()
+    mine = list[Decision]()
     while True:
         try:
             pending, settled, unread = _agenda(session)
@@ -76,7 +77,8 @@ def briefing(session: Session) -> Json | None:
     if current:
         lines.append("Decisions that stand, asked ones first. `decide show ID` has more:")
         lines += [f"- {summary(each)}" for each in current]
-    text, more = "\n".join(lines), "\n… and more: decide list --all"
+    text = "\n".join(lines)
+    more = "\n… and more: decide list --all"
     if len(text) > _CONTEXT_CHARS:
         text = text[: text.rindex("\n", 0, _CONTEXT_CHARS - len(more))] + more
     return session.output(additionalContext=text) if text else None

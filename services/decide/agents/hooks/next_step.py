@@ -43,7 +43,8 @@ def ask(session: Session) -> Json | None:
 
 def _its_end(message: str) -> str:
     """As much of the message as fits. The end is kept, since an agent's question stands there."""
-    data, room = well_formed(message).encode(), limits.CONTEXT_BYTES - 100
+    data = well_formed(message).encode()
+    room = limits.CONTEXT_BYTES - 100
     if len(data) <= room:
         return data.decode()
     return "(The start is left out.)\n\n…" + data[-room:].decode(errors="ignore")

@@ -13,7 +13,8 @@ from decide.domain.text import indented, shorten, visible
 from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
 
-_MOST_SURPRISES, _SURPRISE_CHARS = 5, 400
+_MOST_SURPRISES = 5
+_SURPRISE_CHARS = 400
 
 
 def forward(session: Session) -> Json:
@@ -22,7 +23,8 @@ def forward(session: Session) -> Json:
     A call that is too large to be shown whole is refused by the service, which leaves it to the
     runtime's own prompt.
     """
-    tool, args = session.event["tool_name"], session.event["tool_input"]
+    tool = session.event["tool_name"]
+    args = session.event["tool_input"]
     editable = session.runtime == "claude-code"  # Codex refuses a hook that changes a call.
     where = session.place_of_a_call
     body = where | {"action": action(tool, args, None, editable), "routine": True}

@@ -25,11 +25,13 @@ def _fenced(caption: str, text: str) -> str:
 
 
 def _request(session: Session, number: int, asked: Json) -> Json:
-    options, recommended = [], []
+    options = []
+    recommended = []
     too_long = len(asked["question"]) > limits.QUESTION_CHARS
     context = [asked["question"]] if too_long else []
     for position, option in enumerate(asked["options"], 1):
-        label, description = _RECOMMENDED.sub("", option["label"]), option.get("description", "")
+        label = _RECOMMENDED.sub("", option["label"])
+        description = option.get("description", "")
         if label != option["label"]:
             recommended.append(position)
         if len(label) > limits.OPTION_LABEL_CHARS:
@@ -115,7 +117,8 @@ def _reply(asked: Json, said: str) -> Json:
     # Claude Code writes a part that holds a comma or a quotation mark as a JSON string.
     rest = f", {said}, "
     quoted = [json.loads(each) for each in _QUOTED.findall(rest)]
-    rest, chosen = _QUOTED.sub("", rest), [labels[each] for each in quoted if each in labels]
+    rest = _QUOTED.sub("", rest)
+    chosen = [labels[each] for each in quoted if each in labels]
     for label in sorted(labels, key=len, reverse=True):
         if f", {label}, " in rest:
             rest = rest.replace(f", {label}, ", ", ", 1)

@@ -66,10 +66,12 @@ def _save(session: Session, path: Path) -> list[str]:
     from decide.tracking.transcripts.files import Transcript
 
     recorded = tuple(map(masked, questions.recorded(session)))
-    reader, transcript = readers.chosen() or readers.OFFLINE, Transcript(path.name, path)
+    reader = readers.chosen() or readers.OFFLINE
+    transcript = Transcript(path.name, path)
     if reader == readers.OFFLINE:
         with path.open("rb") as file:
-            found, remarks = offline.read(transcript.messages(file)), []
+            found = offline.read(transcript.messages(file))
+            remarks = []
     else:
         # A second compaction waits for the first one's reading, and then finds it in the cache.
         lock = FileLock(_note().with_suffix(".lock"))
@@ -77,7 +79,8 @@ def _save(session: Session, path: Path) -> list[str]:
             reading = Reading(transcript.messages(file), reader, replies)
             for _ in reading.go_on():
                 pass
-        found, remarks = reading.decisions, reading.remarks()
+        found = reading.decisions
+        remarks = reading.remarks()
     # The hooks have recorded some answers already. The tracker quotes one as "QUESTION → ANSWER".
     found = [each for each in found if not each["quote"].startswith(recorded)]
     tracked.save(session.client, found, transcript, session.place.get("project"))

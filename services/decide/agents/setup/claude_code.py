@@ -34,7 +34,8 @@ def edits(user: bool, wishes: Wishes | None) -> dict[Path, Edit]:
         settings = Path(chosen or Path.home() / ".claude") / "settings.json"
         servers = Path(chosen or Path.home()) / ".claude.json"
     else:
-        settings, servers = Path(".claude/settings.json").absolute(), Path(".mcp.json").absolute()
+        settings = Path(".claude/settings.json").absolute()
+        servers = Path(".mcp.json").absolute()
     server = {"env": {"CLAUDECODE": "1"}} if wishes else None
     return {
         settings: partial(_edit_settings, wishes),

@@ -10,7 +10,8 @@ from decide.agents.hooks.session import Runtime
 from decide.agents.setup import program
 from decide.agents.setup.files import Json, drop_if_empty
 
-_PATIENT, _QUICK = 600, 30
+_PATIENT = 600
+_QUICK = 30
 """The runtime's timeouts. A hook that times out fails open, so ours gives up a minute earlier."""
 _OUR_MESSAGE = "decide: "
 _OURS = re.compile(

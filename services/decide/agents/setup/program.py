@@ -33,7 +33,8 @@ def set_server(
         present.update({key: value for key, value in ours.items() if key not in present})
         present["command"] = mended(present["command"])
     elif ours:
-        (entry := new()).update({"command": name(), "args": ["mcp"], **ours})
+        entry = new()
+        entry.update({"command": name(), "args": ["mcp"], **ours})
         content.setdefault(table, {})
         content[table]["decide"] = entry
     elif present:

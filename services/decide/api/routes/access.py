@@ -54,7 +54,8 @@ async def list_tokens(call: Caller) -> Response:
 async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Response:
     """Revokes every credential of a name, at once. A person's links, votes and rules end too."""
     call.actor.must_be_admin("revoke tokens")
-    by, contacts = call.actor.name, call.team.contacts
+    by = call.actor.name
+    contacts = call.team.contacts
     gone = await grants.revoke(call.redis, name, by=by, contacts=contacts, keep_newest=keep_newest)
     call.service.callers.forget()
     if not keep_newest and (person := call.team.person(name)):

@@ -62,7 +62,8 @@ async def agenda(call: Caller) -> Response:
 
     A routine approval is among the settled ones only while it is unread.
     """
-    name, now = call.actor.name, time.time()
+    name = call.actor.name
+    now = time.time()
 
     async def own(**filters: Any) -> list[Decision]:
         query = queries.Query(requestor=name, limit=_AGENDA_ROWS, **filters)
@@ -91,7 +92,7 @@ def _is_news(settled: Decision, asker: str, now: float) -> bool:
     """Whether its asker should hear how it ended, unless it has fetched that already."""
     told_at_once = settled.kind == "informational" or settled.ruled_at_once
     prompt_is_gone = settled.routine or (settled.while_waiting and settled.cancellation)
-    if told_at_once or prompt_is_gone or not settled.opening_event:
+    if told_at_once or prompt_is_gone or not settled.timing.opening_event:
         return False
     return settled.ended_by != asker and now - settled.changed_at < limits.DAY
 
@@ -99,7 +100,8 @@ def _is_news(settled: Decision, asker: str, now: float) -> bool:
 @router.get("/reach", response_model=ReachJson)
 async def reach(call: Caller, project: str = "") -> Response:
     """Whose Away switch the caller follows, and who would hear of a question in this project."""
-    person, settings = away.followed_by(call.credential), call.settings
+    person = away.followed_by(call.credential)
+    settings = call.settings
     # An asker's question goes the same way whether or not it may see the project's others.
     told = recipients.preview(settings, events.Requested(), "medium", project or None)
     found: ReachJson = {

@@ -85,7 +85,7 @@ async def show(
         waited_for = await _waited_for(call, name, min(wait, limits.LONGEST_WAIT), comments)
         await call.renew()
         decision = call.sight.checked(waited_for, name)
-    if wait and decision.superseded_by:
+    if wait and decision.lineage.superseded_by:
         decision = await related.current(call.redis, decision)
     if decision.status != "pending" and replication.needed():
         decision = await reader.get_safely(call.redis, decision.id) or decision
@@ -169,7 +169,8 @@ async def deliveries(
 ) -> Response:
     """The notices of the event that made a revision. Waits for a running notifier to plan them."""
     decision = await call.find(decision_id)
-    give_up, pause = time.monotonic() + min(wait, limits.LONGEST_WAIT), 0.002
+    give_up = time.monotonic() + min(wait, limits.LONGEST_WAIT)
+    pause = 0.002
     while True:
         planned, found = await outbox.of_decision(call.redis, decision.id)
         over = revision in planned or time.monotonic() >= give_up

@@ -32,13 +32,16 @@ def import_work(file: IO[bytes], as_json: bool) -> None:
     nodes = {each["id"]: each for each in _nodes(file)}
     if not nodes:
         raise BadInput(f"{file.name} holds no work beads. Make one with `bd export`.")
-    changed, batch, size = 0, [], 0
+    changed = 0
+    batch = []
+    size = 0
     for position, node in enumerate(nodes.values(), 1):
         batch.append(node)
         if (size := size + len(json.dumps(node))) > _BATCH_BYTES or position == len(nodes):
             body = {"beads": batch, "last": position == len(nodes)}
             changed += client().call("POST", "/v1/graph", body)["changed"]
-            batch, size = [], 0
+            batch = []
+            size = 0
     result = {"beads": len(nodes), "changed": changed}
     show(
         result,
@@ -115,7 +118,8 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
 
 
 def _write_records(records: list[Decision], folder: Path) -> list[str]:
-    files, exported = adr.files(records), {each.id for each in records}
+    files = adr.files(records)
+    exported = {each.id for each in records}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path in folder.glob("????-??-??-*hq-dec-*.md"):

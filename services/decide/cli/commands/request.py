@@ -97,7 +97,8 @@ def request(
         queue_timeout=timeout if waiting else 0,
         **fields,
     )
-    revision, record = record.revision, changes.with_blocks_confirmed(record)
+    revision = record.revision
+    record = changes.with_blocks_confirmed(record)
     if not as_json:
         say(*layouts.requested(record), "")
         say(*_what_happens_next(record, revision))
@@ -118,8 +119,12 @@ def request(
 
 def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
     """Takes the flags that describe a call or a value out of `fields`, and gives what they mean."""
-    tool, args, schema = fields.pop("tool"), fields.pop("args"), fields.pop("schema")
-    kind, pattern, editable = fields.pop("input"), fields.pop("pattern"), not fields.pop("no_edit")
+    tool = fields.pop("tool")
+    args = fields.pop("args")
+    schema = fields.pop("schema")
+    kind = fields.pop("input")
+    pattern = fields.pop("pattern")
+    editable = not fields.pop("no_edit")
     if pattern is not None and kind != "text":
         raise BadInput("--pattern goes with --input text.")
     if kind and (schema is not None or tool is not None):
@@ -128,7 +133,8 @@ def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
     if kind:
         wanted = {"type": _TYPES[kind]} | ({} if pattern is None else {"pattern": pattern})
     elif tool is None:
-        wanted, schema = schema, None
+        wanted = schema
+        schema = None
     return {"action": flags.action_of(tool, args, schema, editable=editable), "input": wanted}
 
 

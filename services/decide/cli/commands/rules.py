@@ -99,7 +99,8 @@ def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
     if since is not None:
         show(client().test_rule(since, **rule), as_json, standing_rules.replay)
         return
-    tool, args = rule.pop("tool"), rule.pop("args")
+    tool = rule.pop("tool")
+    args = rule.pop("args")
     asker = {name: rule.pop(name) for name in ("project", "agent")}
     if tool is None or any(rule.values()):
         raise BadInput("Give a call with --tool and --args, or try a rule with --since 7d.")

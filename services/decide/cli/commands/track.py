@@ -70,7 +70,8 @@ def track(
     named = readers.named(reader, reader_command)
     chosen = named or readers.chosen() or readers.OFFLINE
     timeout = seconds(reader_timeout) if reader_timeout else None
-    name, size = Path(file.name).name.strip("<>"), os.fstat(file.fileno()).st_size
+    name = Path(file.name).name.strip("<>")
+    size = os.fstat(file.fileno()).st_size
     if size > limits.TRANSCRIPT_BYTES:
         raise files.too_large(name)
     if save:
@@ -80,11 +81,14 @@ def track(
     result: dict[str, Any] = {}
     if chosen == readers.OFFLINE:
         gc.disable()  # The findings hold no cycles, and scanning them takes a fifth of the time.
-        found, remarks = offline.read(messages), []
+        found = offline.read(messages)
+        remarks = []
         _remember(named)
     else:
         reading = _read_by_a_model(messages, chosen, named, timeout, afresh)
-        found, remarks, result["dropped"] = reading.decisions, reading.remarks(), reading.dropped
+        found = reading.decisions
+        remarks = reading.remarks()
+        result["dropped"] = reading.dropped
     for remark in (*transcript.remarks(), *remarks):
         note(remark)
     if save:

@@ -7,7 +7,8 @@ from decide.cli.output import layouts
 from decide.client import DecideError, Decision
 from decide.client.steps import about
 
-_WAIT_FOR_NOTIFIER, _WAIT_FOR_BRIDGE = 2.0, 5.0
+_WAIT_FOR_NOTIFIER = 2.0
+_WAIT_FOR_BRIDGE = 5.0
 
 
 def with_blocks_confirmed(record: Decision) -> Decision:

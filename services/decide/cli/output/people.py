@@ -53,7 +53,8 @@ def removed(person: RemovedJson) -> list[str]:
     questions = person["questions"]
     lines = [f"✓ Removed {person['name']}, who had {counted(len(questions), 'open question')}"]
     for each in questions:
-        question, now_for = shorten(one_line(each["question"]), 60), ", ".join(each["assignees"])
+        question = shorten(one_line(each["question"]), 60)
+        now_for = ", ".join(each["assignees"])
         lines.append(f"  {each['id']}  {question} → {now_for or 'anyone'}")
     if person["denials"]:
         lines.append("Their denials stay in force until an admin runs `decide rules revoke ID`:")

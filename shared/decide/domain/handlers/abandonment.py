@@ -31,5 +31,6 @@ def keep(ledger: Ledger, command: Keep) -> Decision:
     if not decision.asked_by(ledger.actor.name):
         raise NotAllowed(f"Only the agent that asked {decision.id} may keep it open.")
     if decision.status == "pending":
-        ledger.put(decision := decision.but(while_waiting=False))
+        decision = decision.but(while_waiting=False)
+        ledger.put(decision)
     return decision

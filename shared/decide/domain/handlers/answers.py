@@ -74,20 +74,18 @@ def settle(
     decision = decision.but(status="resolved", answer=answer)
     if answer.args is not None:
         decision = decision.judged_again()
-    if decision.reverses:
+    if decision.lineage.reverses:
         decision = supersession.take_over(ledger, decision)
     decision = close(ledger, decision, safety.ending_of(answer))
-    work = {
-        "unblocked": tuple(ledger.unblocked[unblocked_before:]),
-        "held": tuple(decision.work("held")),
-    }
-    resolved = (how or events.Resolved(authority=answer.authority)).model_copy(update=work)
+    resolved = (how or events.Resolved(authority=answer.authority)).but(
+        unblocked=tuple(ledger.unblocked[unblocked_before:]), held=tuple(decision.work("held"))
+    )
     decision = ledger.record(decision, resolved, by=answer.by)
     topics.note_ended(ledger, decision)
     predecessors.tell_followers(ledger, decision)
-    if decision.supersedes:
+    if decision.lineage.supersedes:
         _reverse_reordered_copies(ledger, decision)
-    elif topics.carries_over(decision) and not decision.reverses:
+    elif topics.carries_over(decision) and not decision.lineage.reverses:
         _settle_twins(ledger, decision)
     return ledger.decision(decision.id)
 
@@ -117,8 +115,8 @@ def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:
 def _settle_twins(ledger: Ledger, decision: Decision) -> None:
     """Answers the requests that would have joined this one, but for its size or options' order."""
     for twin in topics.pending(ledger, decision):
-        same_people = set(twin.assignees) == set(decision.assignees)
-        discussed = twin.has_a_persons_comment or twin.votes
+        same_people = set(twin.assignment.assignees) == set(decision.assignment.assignees)
+        discussed = twin.has_a_persons_comment or twin.voting.votes
         if discussed or not same_people or not topics.one_answer_fits(decision, twin):
             continue
         if topics.shows_every_word(decision, twin):

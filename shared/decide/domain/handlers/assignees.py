@@ -21,7 +21,8 @@ class Assign(Change, frozen=True):
 
 @handles(Assign, by=PEOPLE, to="assign a question")
 def assign(ledger: Ledger, command: Assign) -> Decision:
-    decision, actor = ledger.decision(command.decision_id), ledger.actor
+    decision = ledger.decision(command.decision_id)
+    actor = ledger.actor
     permissions.must_be_pending(decision)
     if not decision.admits(actor):
         actor.must_be_admin("hand over someone else's question")
@@ -31,16 +32,17 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
     named = _able(team, decision, command.assignees)
     if decision.needs_several_people:
         # Whoever could choose the panel could drop those who disagree.
-        if len(named) == 1 and actor.name in decision.assignees:
-            others = (each for each in decision.assignees if each != actor.name)
+        if len(named) == 1 and actor.name in decision.assignment.assignees:
+            others = (each for each in decision.assignment.assignees if each != actor.name)
             named = tuple(dict.fromkeys([*others, *named]))
         else:
             actor.must_be_admin("change a panel, other than by handing over their own seat")
-    if any(each.seat not in named for each in decision.votes):
+    if any(each.seat not in named for each in decision.voting.votes):
         # A vote against the default is about to be dropped, and must still stop the deadline.
         decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
-    still_counting = tuple(each for each in decision.votes if each.seat in named)
-    decision = decision.with_votes(still_counting).but(stand_ins=())
+    still_counting = tuple(each for each in decision.voting.votes if each.seat in named)
+    decision = decision.with_votes(still_counting)
+    decision = decision.but(assignment=decision.assignment.but(stand_ins=()))
     decision = ledger.record(assigned(team, decision, named), events.Assigned(to=named))
     return votes.note_any_deadlock(ledger, decision)
 
@@ -98,7 +100,7 @@ def _able(
 def with_project_terms(team: Team, decision: Decision) -> Decision:
     """The decision, noting whether the settings name assignees for its project."""
     if team.project(decision.place.project).assignees:
-        return decision.but(project_has_assignees=True)
+        return decision.but(assignment=decision.assignment.but(project_has_assignees=True))
     return decision
 
 
@@ -109,7 +111,9 @@ def with_barred(team: Team, decision: Decision) -> Decision:
     barred = team.members(decision.not_by)
     limits.at_most(limits.ASSIGNEES, len(barred), "The list not_by", "entries")
     unknown = tuple(each for each in barred if not team.person(each))
-    return decision.but(not_by=list(barred), unknown_not_by=unknown)
+    return decision.but(
+        not_by=list(barred), assignment=decision.assignment.but(unknown_not_by=unknown)
+    )
 
 
 def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
@@ -131,4 +135,8 @@ def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision
 
 
 def with_assignees(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
-    return decision.but(assignees=named, strangers=tuple(e for e in named if not team.person(e)))
+    return decision.but(
+        assignment=decision.assignment.but(
+            assignees=named, unknown_assignees=tuple(e for e in named if not team.person(e))
+        )
+    )

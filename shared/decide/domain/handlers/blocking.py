@@ -17,10 +17,19 @@ def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Deci
         if decision.id not in work.blocked_by:
             blockers = (*work.blocked_by, decision.id)
             ledger.put(Work(id=work_id, blocked_by=blockers, changed_at=ledger.now))
-    decision, graph = _marked(decision, work_ids, "blocking"), ledger.policy.graph
+    decision = _marked(decision, work_ids, "blocking")
+    graph = ledger.policy.graph
     if ledger.policy.bridged:
-        decision = decision.but(mirrors=dict.fromkeys(work_ids, Mirror()) | decision.mirrors)
-    return decision.but(reach=graph.held_up_by(decision.held_back) if graph.nodes else None)
+        decision = decision.but(
+            in_beads=decision.in_beads.but(
+                mirrors=dict.fromkeys(work_ids, Mirror()) | decision.in_beads.mirrors
+            )
+        )
+    return decision.but(
+        in_beads=decision.in_beads.but(
+            reach=graph.held_up_by(decision.held_back) if graph.nodes else None
+        )
+    )
 
 
 def hold(ledger: Ledger, decision: Decision) -> Decision:
@@ -52,7 +61,13 @@ def forget(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Dec
         ledger.put(work.but(blocked_by=others, is_deleted=not others))
     return decision.but(
         blocks={name: each for name, each in decision.blocks.items() if name not in work_ids},
-        mirrors={name: each for name, each in decision.mirrors.items() if name not in work_ids},
+        in_beads=decision.in_beads.but(
+            mirrors={
+                name: each
+                for name, each in decision.in_beads.mirrors.items()
+                if name not in work_ids
+            }
+        ),
     )
 
 

@@ -19,7 +19,8 @@ class Cancel(Change, frozen=True):
 
 @handles(Cancel, by=AGENTS_AND_PEOPLE, to="cancel")
 def cancel(ledger: Ledger, command: Cancel) -> Decision:
-    decision, actor = ledger.decision(command.decision_id), ledger.actor
+    decision = ledger.decision(command.decision_id)
+    actor = ledger.actor
     if not actor.is_person and not decision.asked_by(actor.name):
         raise NotAllowed(
             f"An agent may cancel only its own question, and {actor.name} did not ask."

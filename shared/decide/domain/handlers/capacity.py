@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from decide.domain.errors import Overloaded
 
-TIGHT, FULL, _EXHAUSTED = 0.75, 0.9, 0.98
+TIGHT = 0.75
+FULL = 0.9
+_EXHAUSTED = 0.98
 """Shares of Redis's `maxmemory`."""
 FAIR_SHARE = 100
 """Pending questions past which an agent is the first to be refused, once memory is tight."""

@@ -18,8 +18,13 @@ class AddComment(Change, frozen=True):
 
 @handles(AddComment, by=AGENTS_AND_PEOPLE, to="comment")
 def comment(ledger: Ledger, command: AddComment) -> Decision:
-    decision, actor = ledger.decision(command.decision_id), ledger.actor
-    if not (actor.is_person or decision.asked_by(actor.name) or actor.name in decision.assignees):
+    decision = ledger.decision(command.decision_id)
+    actor = ledger.actor
+    if not (
+        actor.is_person
+        or decision.asked_by(actor.name)
+        or actor.name in decision.assignment.assignees
+    ):
         raise NotAllowed("An agent may comment only on what it asked or is assigned.")
     if not actor.is_person:
         ledger.policy.capacity.must_not_be_short()

@@ -35,12 +35,12 @@ def with_deadline(ledger: Ledger, decision: Decision, written: str | float | Non
     if reason := _never_fires(decision):
         raise BadInput(f"The deadline could never fire: {reason}.")
     if (moment := times.zoned_time(written)) is None:
-        return decision.but(window=times.duration(written))
+        return decision.but(timing=decision.timing.but(window=times.duration(written)))
     # A stream's IDs never go back, so after the clock was corrected they can lie in the future.
     sent_at = min(ledger.sent_at, ledger.now)
     if moment <= sent_at:
         raise BadInput(f"The deadline {written} has already passed. Give a later one.")
-    return decision.but(deadline=moment, window=moment - sent_at)
+    return decision.but(timing=decision.timing.but(deadline=moment, window=moment - sent_at))
 
 
 def _never_fires(decision: Decision) -> str | None:
@@ -65,7 +65,7 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
     """Applies the default at the deadline, unless the question has come to need a person."""
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)
-    if decision.deadline is None or ledger.now < decision.deadline:
+    if decision.timing.deadline is None or ledger.now < decision.timing.deadline:
         raise Conflict("The deadline has not passed.")
     # A refused predecessor lifts the deadline, and a summary stored in format 1 lacks that fact.
     decision = predecessors.with_fresh_premises(ledger, decision)
@@ -101,12 +101,12 @@ def chance_to_answer(
     `planned` holds the numbers of the events that a notifier has dealt with. `asked_again_at` is
     when people were last told that an answer may have been lost, if ever.
     """
-    assert decision.deadline is not None and decision.window is not None
-    if decision.opening_event not in planned:
+    assert decision.timing.deadline is not None and decision.timing.window is not None
+    if decision.timing.opening_event not in planned:
         return Chance(None)
     asking = [each for each in deliveries if each.asks and not _is_receipt(decision, each)]
     sent = [each.at for each in asking if each.outside and each.state == "sent"]
-    first = [each for each in asking if each.number == decision.opening_event]
+    first = [each for each in asking if each.number == decision.timing.opening_event]
     if sent:
         told_at = min(sent)
     elif any(each.state == "owed" and not (each.attempts or each.held) for each in first):
@@ -114,9 +114,9 @@ def chance_to_answer(
     else:
         told_at = max((each.first_failed_at or each.owed_at for each in first), default=0)
     # A notice that went out late still leaves some time to act on it.
-    late = told_at > decision.deadline
-    grace = min(decision.window, LONGEST_GRACE)
-    ends_at = told_at + grace if late else decision.deadline
+    late = told_at > decision.timing.deadline
+    grace = min(decision.timing.window, LONGEST_GRACE)
+    ends_at = told_at + grace if late else decision.timing.deadline
     if asked_again_at:
         ends_at = max(ends_at, asked_again_at + grace)
     return Chance(ends_at, bool(sent))

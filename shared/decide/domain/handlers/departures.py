@@ -12,8 +12,15 @@ from decide.domain.model.team import Team
 
 def involves(decision: Decision, name: str) -> bool:
     """Whether a decision is a person's to answer or release, or counts on their word."""
-    voters = (each for vote in decision.votes for each in (vote.by, vote.seat, vote.owner) if each)
-    involved = (*decision.assignees, *decision.stand_ins, *decision.releasers, *voters)
+    voters = (
+        each for vote in decision.voting.votes for each in (vote.by, vote.seat, vote.owner) if each
+    )
+    involved = (
+        *decision.assignment.assignees,
+        *decision.assignment.stand_ins,
+        *decision.releasers,
+        *voters,
+    )
     is_live = decision.status == "pending" or decision.work("held")
     return bool(is_live) and names.key(name) in map(names.key, involved)
 
@@ -28,7 +35,8 @@ class Depart(Change, frozen=True):
 
 @handles(Depart, by=THE_SERVICE, to="hand on a person's questions")
 def depart(ledger: Ledger, command: Depart) -> Decision:
-    decision, team = ledger.decision(command.decision_id), ledger.policy.team
+    decision = ledger.decision(command.decision_id)
+    team = ledger.policy.team
     if not involves(decision, command.name):
         return decision
 
@@ -41,10 +49,11 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
         decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
         decision = votes.without_lapsed(ledger, decision, by=command.by)
     decision = decision.but(
-        stand_ins=without_them(decision.stand_ins), releasers=without_them(decision.releasers)
+        releasers=without_them(decision.releasers),
+        assignment=decision.assignment.but(stand_ins=without_them(decision.assignment.stand_ins)),
     )
-    others = without_them(decision.assignees)
-    if command.to and others != decision.assignees:
+    others = without_them(decision.assignment.assignees)
+    if command.to and others != decision.assignment.assignees:
         named = tuple(dict.fromkeys([*others, _successor(team, decision, others, command.to)]))
         decision = assignees.with_assignees(team, decision, named)
         decision = ledger.record(decision, events.Assigned(to=named), by=command.by)

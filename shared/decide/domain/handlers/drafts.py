@@ -53,7 +53,8 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     ]
     background += [decision.context, *(each.context for each in decision.wordings)]
     background += [each.text for each in decision.comments]
-    action, call = decision.action, decision.call
+    action = decision.action
+    call = decision.call
     if not (action and call):
         return never_auto.match(asked, background, patterns)
     if decision.has_only_a_call:

@@ -41,21 +41,25 @@ def is_news(decision: Decision, report: NoteMirrors) -> bool:
 
 
 def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
-    mirrors = dict(decision.mirrors)
+    mirrors = dict(decision.in_beads.mirrors)
     for work, found in report.blocks.items():
         if work not in decision.blocks:
             continue  # It was renamed or deleted while the report was on its way.
         known = mirrors.get(work, Mirror())
         mirrors[work] = _merged(known, found, report.database, report.rivals[work])
     if report.bead:
-        decision = decision.but(beads=decision.beads | {report.database: report.bead})
-    return decision.but(mirrors=mirrors)
+        decision = decision.but(
+            in_beads=decision.in_beads.but(
+                beads=decision.in_beads.beads | {report.database: report.bead}
+            )
+        )
+    return decision.but(in_beads=decision.in_beads.but(mirrors=mirrors))
 
 
 def _merged(known: Mirror, found: Mirror, database: str, rivals: int) -> Mirror:
     """Adds one database's finding. A block fails only once every database lacks the work."""
     if found.error != UNKNOWN:
-        return found.model_copy(update={"database": database})
+        return found.but(database=database)
     if known.database not in (None, database):
         return known
     missing = tuple(dict.fromkeys([*known.missing_from, database]))
@@ -99,9 +103,12 @@ class Recount(Change, frozen=True):
 
 @handles(Recount, by=THE_SERVICE, to="count a decision's work")
 def recount(ledger: Ledger, command: Recount) -> Decision:
-    decision, graph = ledger.decision(command.decision_id), ledger.policy.graph
+    decision = ledger.decision(command.decision_id)
+    graph = ledger.policy.graph
     if decision.status == "pending" and graph.all_closed(decision.blocks):
         return cancellations.withdraw(ledger, decision, "All the work that it blocked was closed.")
-    decision = decision.but(reach=graph.held_up_by(decision.held_back))
+    decision = decision.but(
+        in_beads=decision.in_beads.but(reach=graph.held_up_by(decision.held_back))
+    )
     ledger.put(decision)
     return decision

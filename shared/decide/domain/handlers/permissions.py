@@ -68,7 +68,7 @@ def handles(
 
 def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> None:
     """Refuses an actor who may not answer this decision with this authority."""
-    if decision.reverses:
+    if decision.lineage.reverses:
         actor.must_be_person("answer a reversal")
     if authority == "reported":
         asker = decision.requestors[0]
@@ -77,7 +77,7 @@ def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> 
         if asker.name != actor.name:
             raise NotAllowed(f"Only {asker.name} may report its own prompt.")
     elif not actor.is_person:
-        if actor.name not in decision.assignees:
+        if actor.name not in decision.assignment.assignees:
             raise NotAllowed(
                 f"An agent may answer only what is assigned to it by name, and {decision.id} is "
                 f"not assigned to {actor.name}. Wait for a person: decide wait {decision.id}"
@@ -94,7 +94,7 @@ def must_be_assignee(actor: Actor, decision: Decision) -> None:
         if voted := next(filter(decision.vote_of, actor.covers), None):
             raise NotAllowed(f"{voted} has voted on {decision.id}, so their cover does not.")
         raise NotAllowed(
-            f"{decision.id} is assigned to {', '.join(decision.assignees)}. "
+            f"{decision.id} is assigned to {', '.join(decision.assignment.assignees)}. "
             "They or an admin can hand it over with `decide assign`."
         )
 

@@ -15,7 +15,8 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None
         # An agent reads the answer by its position, so the options must be in its own order.
         if not topics.one_answer_fits(shared, draft) or not topics.same_order(shared, draft):
             continue
-        asker, wordings = draft.requestors[0], _with_wording(shared, draft)
+        asker = draft.requestors[0]
+        wordings = _with_wording(shared, draft)
         new_work = [each for each in question.blockers if each not in shared.blocks]
         if asker in shared.requestors and not new_work and wordings == shared.wordings:
             ledger.replayed = True
@@ -58,8 +59,8 @@ def _joined(ledger: Ledger, shared: Decision, draft: Decision, new_work: list[st
     )
     shared = ledger.record(shared, events.Joined(urgent=urgent))
     # One agent's default must not release the work of another that did not accept it.
-    accepts_default = draft.window is not None and draft.recommended == shared.recommended
-    if shared.window is not None and not accepts_default:
+    accepts_default = draft.timing.window is not None and draft.recommended == shared.recommended
+    if shared.timing.window is not None and not accepts_default:
         return lifted_deadlines.lift(ledger, shared, "joined")
     return shared
 
@@ -68,7 +69,8 @@ def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision
     """Takes the mark off a pending decision when it is asked again without one."""
     if low_risk or not pending.low_risk:
         return pending
-    ledger.put(pending := pending.but(low_risk=False))
+    pending = pending.but(low_risk=False)
+    ledger.put(pending)
     return lifted_deadlines.lift_if_unsafe(ledger, pending)
 
 

@@ -32,14 +32,14 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
         answer=summary(f"{decision.answer_text} (edited)" if edited else decision.answer_text, 300),
         approved=decision.approved,
         own_words=edited or bool(decision.answer and decision.answer.text),
-        reversed_to=summary(now.answer_text, 300) if decision.superseded_by else None,
+        reversed_to=summary(now.answer_text, 300) if decision.lineage.superseded_by else None,
     )
 
 
 def current(ledger: Ledger, decision: Decision) -> Decision:
     """The decision that stands in this one's place after any reversals."""
-    while decision.superseded_by:
-        decision = ledger.decision(decision.superseded_by)
+    while decision.lineage.superseded_by:
+        decision = ledger.decision(decision.lineage.superseded_by)
     return decision
 
 
@@ -73,11 +73,13 @@ def start(decision: Decision, now: float) -> Decision:
     """Starts the deadline and the reminders, unless the decision still waits for another."""
     if decision.waiting_for:
         return decision
-    deadline = decision.deadline
-    if deadline is None and decision.window is not None:
-        deadline = now + decision.window
+    deadline = decision.timing.deadline
+    if deadline is None and decision.timing.window is not None:
+        deadline = now + decision.timing.window
     return decision.but(
-        deadline=deadline, opened_at=now, noticed_at=now, opening_event=decision.events + 1
+        timing=decision.timing.but(
+            deadline=deadline, opened_at=now, noticed_at=now, opening_event=decision.events + 1
+        )
     )
 
 
@@ -91,7 +93,7 @@ def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
             earlier = current(ledger, earlier)
         new = premise(ledger, earlier) if earlier else old
         if earlier and _is_closed_to(ledger, earlier, follower):  # It has become private since.
-            new = new.model_copy(update={"question": PRIVATE, "answer": None, "reversed_to": None})
+            new = new.but(question=PRIVATE, answer=None, reversed_to=None)
         premises.append(new)
     return follower.but(after=tuple(premises))
 
@@ -117,7 +119,10 @@ def _under_a_new_premise(ledger: Ledger, follower: Decision, reversal: Decision)
     """Records the reversal. On a pending question, the votes so far no longer count."""
     if follower.status == "pending":
         changed = Moment(event=follower.events + 1, at=ledger.now)
-        follower = follower.with_votes(()).but(premise_changed=changed, deadlocked=False)
+        follower = follower.with_votes(())
+        follower = follower.but(
+            premise_changed=changed, voting=follower.voting.but(deadlocked=False)
+        )
     return ledger.record(follower, events.PremiseReversed(reversal=reversal.id))
 
 

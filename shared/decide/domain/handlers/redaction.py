@@ -28,7 +28,8 @@ class Redact(Change, frozen=True):
 @handles(Redact, by=ADMINS, to="redact")
 def redact(ledger: Ledger, command: Redact) -> Decision:
     target = ledger.decision(command.decision_id)
-    secret, everything = command.text, passages(target)
+    secret = command.text
+    everything = passages(target)
     for name in target.made_rules:  # Their words were taken from its call.
         if made := ledger.get(Rule, name):
             everything |= {*made.scope.prefix, made.scope.path or "", made.scope.domain or ""}
@@ -62,7 +63,7 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         rule = ledger.get(Rule, name)
         if rule and secret and secret.lower() in (domain := rule.scope.domain or ""):
             # A host's name is kept in lower case.
-            scope = rule.scope.model_copy(update={"domain": domain.replace(secret.lower(), secret)})
+            scope = rule.scope.but(domain=domain.replace(secret.lower(), secret))
             rule = rule.but(original_key=rule.key, scope=scope)
         if rule and clean(rule) != rule:
             # Nobody can check a rule with a gap in it. It stops allowing, and goes on denying.
@@ -123,7 +124,7 @@ def _erased_from_json(value: Any, secret: str | None) -> Any:
 
 def _runnable(decision: Decision) -> str:
     """The arguments that are, or could be, approved."""
-    holders = (decision.action, decision.answer, *decision.votes)
+    holders = (decision.action, decision.answer, *decision.voting.votes)
     return json_values.canonical([each.args for each in holders if each])
 
 
@@ -146,14 +147,22 @@ def passages(decision: Decision) -> set[str]:
 
 def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[Decision]:
     """The decision, and all that copied its text or whose text it copied."""
-    seen, queue = {decision.id}, [decision]
+    seen = {decision.id}
+    queue = [decision]
     while queue:
         each = queue.pop()
         yield each
-        links = {each.supersedes, each.superseded_by, each.reverses, each.precedent}
+        links = {
+            each.lineage.supersedes,
+            each.lineage.superseded_by,
+            each.lineage.reverses,
+            each.precedent,
+        }
         if secret:
             links |= {premise.id for premise in each.after if secret in _words_of(premise)}
-        names = {name for name in (*links, *each.reversals, *each.dependents) if name} - seen
+        names = {
+            name for name in (*links, *each.lineage.reversals, *each.dependents) if name
+        } - seen
         for other in ledger.decisions(sorted(names)):
             # A follower holds only a summary, which is made again afterwards.
             is_follower = other.id in each.dependents and not other.precedent

@@ -20,8 +20,10 @@ def release(ledger: Ledger, command: Release) -> Decision:
     permissions.must_be_able_to_approve(ledger.actor, decision)
     if decision.status == "pending":
         raise Conflict(f"{decision.id} is still pending. Answer it or cancel it first.")
-    if decision.superseded_by:
-        raise Conflict(f"{decision.id} was reversed. Its work is with {decision.superseded_by}.")
+    if decision.lineage.superseded_by:
+        raise Conflict(
+            f"{decision.id} was reversed. Its work is with {decision.lineage.superseded_by}."
+        )
     if not decision.work("held"):
         raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
     if decision.needs_several_people and not decision.is_for(ledger.actor.name):

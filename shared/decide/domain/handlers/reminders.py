@@ -25,8 +25,11 @@ class Remind(Change, frozen=True):
 def remind(ledger: Ledger, command: Remind) -> Decision:
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)
-    if command.reminder != decision.reminders + 1:
+    if command.reminder != decision.timing.reminders + 1:
         raise Conflict("Another scheduler sent this reminder.")
-    stand_ins = tuple(dict.fromkeys([*decision.stand_ins, *command.stand_ins]))
-    decision = decision.but(reminders=command.reminder, noticed_at=ledger.now, stand_ins=stand_ins)
+    stand_ins = tuple(dict.fromkeys([*decision.assignment.stand_ins, *command.stand_ins]))
+    decision = decision.but(
+        timing=decision.timing.but(reminders=command.reminder, noticed_at=ledger.now),
+        assignment=decision.assignment.but(stand_ins=stand_ins),
+    )
     return ledger.record(decision, events.Reminded(reminder=command.reminder))

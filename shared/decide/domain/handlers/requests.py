@@ -114,7 +114,7 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
 
 
 def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
-    was_only_reported = not earlier.opened_at and not earlier.after
+    was_only_reported = not earlier.timing.opened_at and not earlier.after
     if was_only_reported and earlier.kind == "destructive":
         raise Conflict(
             f"The key {question.key!r} belongs to a report, {earlier.id}. Use a new key."

@@ -10,6 +10,7 @@ from decide.domain.model import events
 from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
+from decide.domain.model.field_groups import Lineage
 from decide.domain.model.names import OWNER
 from decide.domain.model.parts import Answer, Requestor
 
@@ -32,7 +33,7 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     new = _reversal(ledger, old, proposed)
     entitled = new.admits(ledger.actor)
     at_once = entitled and not new.needs_several_people
-    old = old.but(reversals=(*old.reversals, new.id))
+    old = old.but(lineage=old.lineage.but(reversals=(*old.lineage.reversals, new.id)))
     ledger.record(old, events.ReversalProposed(reversal=new.id))
     new = ledger.record(predecessors.start(new, ledger.now), events.Requested(quiet=at_once))
     if at_once:
@@ -52,7 +53,7 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
 def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
     """The old question again, with the proposed answer as its recommendation."""
     options = (
-        option.model_copy(update={"recommended": (number,) == proposed.chosen})
+        option.but(recommended=(number,) == proposed.chosen)
         for number, option in enumerate(old.options, 1)
     )
     new = Decision(
@@ -60,13 +61,12 @@ def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
         options=tuple(options),
         requestors=(Requestor.of(ledger.actor),),
         created_at=ledger.now,
-        reverses=old.id,
-        standing_answer=old.answer,
+        lineage=Lineage(reverses=old.id, standing_answer=old.answer),
         **fields.inherited(old),
     )
     team = ledger.policy.team
-    if any(map(team.has_left, new.assignees)):
-        staying = [each for each in new.assignees if not team.has_left(each)]
+    if any(map(team.has_left, new.assignment.assignees)):
+        staying = [each for each in new.assignment.assignees if not team.has_left(each)]
         new = assignees.with_assignees(team, new, tuple(dict.fromkeys([*staying, OWNER])))
     if old.precedent:
         return new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
@@ -76,13 +76,16 @@ def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
 def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
     if old.origin == "tracked":
         raise Conflict(f"{old.id} was tracked, not asked. To correct it: decide mark")
-    if old.superseded_by:
+    if old.lineage.superseded_by:
         now = predecessors.current(ledger, old).id
         raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
     if old.status != "resolved":
         raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
-    if old.reverses and old.is_failed_reversal:
-        now = predecessors.current(ledger, ledger.decision(old.reverses)).id
+    if old.lineage.reverses and old.is_failed_reversal:
+        now = predecessors.current(ledger, ledger.decision(old.lineage.reverses)).id
         raise Conflict(f"{old.id} reversed nothing. The decision that stands is {now}.")
-    if old.reversals and ledger.decision(last := old.reversals[-1]).status == "pending":
+    if (
+        old.lineage.reversals
+        and ledger.decision(last := old.lineage.reversals[-1]).status == "pending"
+    ):
         raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {last}.")

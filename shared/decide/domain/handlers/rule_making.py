@@ -97,7 +97,8 @@ def _written_for(call: Call, prefix: str | None, *, allows: bool) -> Scope:
 
 def agent_for(team: Team, decision: Decision) -> str | None:
     """A question's rule is kept to its asker if it has no project, or if that is an outsider."""
-    asker, project = decision.requestors[0], decision.place.project
+    asker = decision.requestors[0]
+    project = decision.place.project
     if project and team.sight(asker).sees_project(project):
         return None
     return names.as_pattern(asker.name)
@@ -133,7 +134,8 @@ def _store(
         rule = Rule(id=name, scope=scope, by=maker, generation=ledger.actor.generation, **terms)
         listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
         ledger.put(listed.but(rules=(*(each.id for each in standing), name)))
-    ledger.put(rule := rule.but(expires_at=expires_at))
+    rule = rule.but(expires_at=expires_at)
+    ledger.put(rule)
     ledger.rule_id = rule.id
     return rule
 
@@ -199,7 +201,8 @@ class RevokeRule(Command, frozen=True):
 @handles(RevokeRule, by=PEOPLE, to="revoke a rule")
 def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
     """Ends a rule. Any person may end one that allows, since that only brings the question back."""
-    rule, actor = ledger.get(Rule, command.rule_id), ledger.actor
+    rule = ledger.get(Rule, command.rule_id)
+    actor = ledger.actor
     if rule is None or not ledger.sight.sees_project(rule.scope.project):
         raise NotFound(
             f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
@@ -224,5 +227,6 @@ def revoke(ledger: Ledger, rule: Rule) -> Rule:
     if listed := ledger.get(RuleList, rule.key):
         others = tuple(each for each in listed.rules if each != rule.id)
         ledger.put(listed.but(rules=others, revoked_at=ledger.now))
-    ledger.put(rule := rule.but(revoked_by=ledger.actor.name, revoked_at=ledger.now))
+    rule = rule.but(revoked_by=ledger.actor.name, revoked_at=ledger.now)
+    ledger.put(rule)
     return rule

@@ -102,12 +102,13 @@ def _readable(prefixes: Sequence[str]) -> list[Words]:
 def _with_offers(judgement: Judgement, offered: list[scopes.Scope], agent: str | None) -> Judgement:
     is_exact = any(each.args is not None for each in offered)
     stored = () if is_exact else tuple(offered)
-    changes = {"offers": stored, "offers_the_call": is_exact, "offers_agent": agent}
-    return judgement.model_copy(update=changes)
+    return judgement.but(offers=stored, offers_the_call=is_exact, offers_agent=agent)
 
 
 def is_open_to_rules(decision: Decision) -> bool:
-    has_a_person_on_it = decision.has_a_persons_comment or decision.votes or decision.reverses
+    has_a_person_on_it = (
+        decision.has_a_persons_comment or decision.voting.votes or decision.lineage.reverses
+    )
     return decision.is_open and not (has_a_person_on_it or decision.needs_several_people)
 
 

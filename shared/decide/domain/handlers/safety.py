@@ -4,8 +4,9 @@ Every path that answers, cancels or reverses a question goes through these two f
 `why_a_person`, and `effect`. That one is defined in the model, where previews can use it too.
 """
 
-from decide.domain.model.decision import REASONS, Decision, Reason
+from decide.domain.model.decision import REASONS, Decision
 from decide.domain.model.endings import Ending, effect, ending_of
+from decide.domain.model.field_groups import Reason
 from decide.domain.model.kinds import Authority
 
 __all__ = ["Ending", "advice", "effect", "ending_of", "why_a_person"]
@@ -51,11 +52,11 @@ def _why_no_default(decision: Decision) -> Reason | None:
         return "unmarked"
     if approves and decision.quorum:
         return "quorum"
-    if approves and decision.project_has_assignees:
+    if approves and decision.assignment.project_has_assignees:
         return "project"
     if decision.has_a_persons_comment:
         return "comment"
-    if any(vote.choice != default or vote.args is not None for vote in decision.votes):
+    if any(vote.choice != default or vote.args is not None for vote in decision.voting.votes):
         return "vote"
     return _what_has_changed(decision)
 

@@ -26,12 +26,15 @@ def why(team: Team, decision: Decision, agents: Collection[str], now: float) -> 
         cover = None if decision.bars(seat) else team.cover_for(seat, now)
         return next((each for each in (seat, cover) if each and can_answer(each)), None)
 
-    seats = [*decision.assignees, *decision.stand_ins] or [e.name for e in team.everyone()]
-    able, needed = set(filter(None, map(who_fills, seats))), decision.quorum or 1
+    seats = [*decision.assignment.assignees, *decision.assignment.stand_ins] or [
+        e.name for e in team.everyone()
+    ]
+    able = set(filter(None, map(who_fills, seats)))
+    needed = decision.quorum or 1
     if len(able) >= needed:
         return None
     if needed > 1:
         return f"it takes {needed} votes, and only {len(able)} can be cast"
-    if decision.assignees:
-        return f"it is assigned to {', '.join(decision.assignees)}, who cannot answer it"
+    if decision.assignment.assignees:
+        return f"it is assigned to {', '.join(decision.assignment.assignees)}, who cannot answer it"
     return "nobody who may approve it has access"

@@ -18,7 +18,12 @@ def key(decision: Decision) -> str | None:
     if any(particular) or decision.input is not None or decision.while_waiting:
         return None  # Each of these belongs to one request, and a shared answer would lose it.
     labels = _labels(decision)
-    terms = (decision.kind, decision.multiple, sorted(decision.assignees), decision.quorum)
+    terms = (
+        decision.kind,
+        decision.multiple,
+        sorted(decision.assignment.assignees),
+        decision.quorum,
+    )
     gate = None
     if decision.is_gate:
         # A yes covers only the words that the person read, and the context is among them.
@@ -100,7 +105,7 @@ def note_ended(ledger: Ledger, decision: Decision) -> None:
     if not (topic := _topic(ledger, decision)):
         return
     # A reversal sets the precedent only if what it replaced was the precedent.
-    in_line = not decision.reverses or topic.standing in (decision.supersedes, None)
+    in_line = not decision.lineage.reverses or topic.standing in (decision.lineage.supersedes, None)
     if _has_a_persons_own_answer(decision) and in_line and not decision.is_failed_reversal:
         topic = topic.but(standing=decision.id)
     ledger.put(topic.but(open=tuple(each for each in topic.open if each != decision.id)))
@@ -122,15 +127,16 @@ def carries_over(source: Decision) -> bool:
 def answer_by_label(source: Decision, other: Decision) -> Answer:
     """The source's answer, with its options counted as the other decision lists them."""
     assert source.answer
-    theirs, own = _labels(source), _labels(other)
+    theirs = _labels(source)
+    own = _labels(other)
     chosen = sorted(own.index(theirs[number - 1]) + 1 for number in source.answer.chosen)
-    return source.answer.model_copy(update={"chosen": tuple(chosen)})
+    return source.answer.but(chosen=tuple(chosen))
 
 
 def as_precedent(ledger: Ledger, source: Decision, other: Decision) -> Answer:
-    given: dict[str, object] = {"by": AUTO, "at": ledger.now, "authority": "precedent"}
-    given |= {"on_behalf_of": None, "channel": None}
-    return answer_by_label(source, other).model_copy(update=given)
+    return answer_by_label(source, other).but(
+        by=AUTO, at=ledger.now, authority="precedent", on_behalf_of=None, channel=None
+    )
 
 
 def relying_on(ledger: Ledger, source: Decision, decision: Decision) -> Decision:

@@ -56,9 +56,11 @@ def save(ledger: Ledger, command: Save) -> None:
         # One reader may see a reversal between two decisions that another has saved.
         old = stored(found.supersedes)
         if old and _may_supersede(ledger, decision, old):
-            ledger.put(decision := decision.but(supersedes=old.id))
+            decision = decision.but(lineage=decision.lineage.but(supersedes=old.id))
+            ledger.put(decision)
             ledger.record(
-                old.but(status="superseded", superseded_by=decision.id), events.Superseded()
+                old.but(status="superseded", lineage=old.lineage.but(superseded_by=decision.id)),
+                events.Superseded(),
             )
         # Someone in the conversation marked it, with nothing in its place.
         dropped = found.state == "SUPERSEDED" and not found.superseded_by
@@ -68,7 +70,7 @@ def save(ledger: Ledger, command: Save) -> None:
 
 def _gives_way_to(stored: Decision, found: TrackedRow) -> bool:
     """Whether a row replaces what is stored: a guess that is now certain, or one that is back."""
-    if stored.marked_by or stored.superseded_by:
+    if stored.marked_by or stored.lineage.superseded_by:
         return False
     if stored.status == "superseded":
         return found.state == "CURRENT"
@@ -76,12 +78,12 @@ def _gives_way_to(stored: Decision, found: TrackedRow) -> bool:
 
 
 def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
-    if new.is_a_guess or new.marked_by or new.supersedes:
+    if new.is_a_guess or new.marked_by or new.lineage.supersedes:
         return False
-    if old.marked_by or old.superseded_by or old.status == "cancelled":
+    if old.marked_by or old.lineage.superseded_by or old.status == "cancelled":
         return False
-    while new.superseded_by:
-        new = ledger.decision(new.superseded_by)
+    while new.lineage.superseded_by:
+        new = ledger.decision(new.lineage.superseded_by)
     return new.id != old.id  # Otherwise the chain would be a circle.
 
 
@@ -89,7 +91,8 @@ def _added(
     ledger: Ledger, batch: TrackedBatch, found: TrackedRow, earlier: Decision | None, moment: float
 ) -> Decision:
     """Stores a row as a new decision, or in place of the earlier one with its ID."""
-    name, content = key(batch.project, found.id), masked(found.content)
+    name = key(batch.project, found.id)
+    content = masked(found.content)
     source = Source(
         name=batch.source,
         message_index=found.message_index,
@@ -141,23 +144,24 @@ def mark(ledger: Ledger, command: Mark) -> Decision:
     rationale = before.answer.rationale if command.rationale is None else command.rationale.strip()
     source = before.source
     if content != before.question:
-        source = source.model_copy(update={"found_as": source.found_as or before.question})
+        source = source.but(found_as=source.found_as or before.question)
     if command.state != "not-a-decision":
-        source = source.model_copy(update={"certain": True})
+        source = source.but(certain=True)
     decision = before.but(
         marked_by=ledger.actor.name,
-        cancellation=None,
         question=content,
         source=source,
-        answer=before.answer.model_copy(update={"text": content, "rationale": rationale}),
+        answer=before.answer.but(text=content, rationale=rationale),
     )
     if command.state == "superseded":
-        decision = decision.but(status="superseded")
+        decision = decision.but(status="superseded", cancellation=None)
     elif command.state == "current":
-        if decision.superseded_by:
-            newer = ledger.decision(decision.superseded_by)
-            ledger.record(newer.but(supersedes=None), events.Unlinked())
-        decision = decision.but(status="resolved", superseded_by=None)
+        if decision.lineage.superseded_by:
+            newer = ledger.decision(decision.lineage.superseded_by)
+            ledger.record(newer.but(lineage=newer.lineage.but(supersedes=None)), events.Unlinked())
+        decision = decision.but(
+            status="resolved", cancellation=None, lineage=decision.lineage.but(superseded_by=None)
+        )
     else:
         decision = _dropped_out(ledger, decision, "Not a decision.")
     reworded = (content, rationale) != (before.question, before.answer.rationale)
@@ -166,16 +170,25 @@ def mark(ledger: Ledger, command: Mark) -> Decision:
 
 def _dropped_out(ledger: Ledger, decision: Decision, reason: str) -> Decision:
     """Takes a decision out of its chain, so that what it replaced stands again or passes on."""
-    if decision.superseded_by:
-        newer = ledger.decision(decision.superseded_by)
-        ledger.record(newer.but(supersedes=decision.supersedes), events.Unlinked())
-    if decision.supersedes:
-        older = ledger.decision(decision.supersedes)
-        status = older.status if decision.superseded_by or older.marked_by else "resolved"
+    if decision.lineage.superseded_by:
+        newer = ledger.decision(decision.lineage.superseded_by)
         ledger.record(
-            older.but(status=status, superseded_by=decision.superseded_by), events.Unlinked()
+            newer.but(lineage=newer.lineage.but(supersedes=decision.lineage.supersedes)),
+            events.Unlinked(),
+        )
+    if decision.lineage.supersedes:
+        older = ledger.decision(decision.lineage.supersedes)
+        status = older.status if decision.lineage.superseded_by or older.marked_by else "resolved"
+        ledger.record(
+            older.but(
+                status=status,
+                lineage=older.lineage.but(superseded_by=decision.lineage.superseded_by),
+            ),
+            events.Unlinked(),
         )
     ending = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
     return decision.but(
-        status="cancelled", cancellation=ending, supersedes=None, superseded_by=None
+        status="cancelled",
+        cancellation=ending,
+        lineage=decision.lineage.but(supersedes=None, superseded_by=None),
     )

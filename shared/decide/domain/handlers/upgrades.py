@@ -8,11 +8,22 @@ import re
 from typing import Any
 
 from decide.domain.handlers import drafts, safety, topics
+from decide.domain.immutable import Immutable
 from decide.domain.model.decision import Decision
+from decide.domain.model.field_groups import Assignment, InBeads, Lineage, Timing, Voting
 from decide.domain.model.options import split
 from decide.domain.stored import FORMAT
 
 Json = dict[str, Any]
+
+_GROUPS: dict[str, type[Immutable]] = {
+    "timing": Timing,
+    "assignment": Assignment,
+    "voting": Voting,
+    "lineage": Lineage,
+    "in_beads": InBeads,
+}
+"""Up to format 3, the fields of these groups were the decision's own."""
 
 
 def decision_fields(old: Json) -> Json:
@@ -20,12 +31,16 @@ def decision_fields(old: Json) -> Json:
     new = old | {"format": FORMAT}
     if made_rule := new.pop("made_rule", None):
         new["made_rules"] = [made_rule]
+    if unknown := new.pop("strangers", None):
+        new["unknown_assignees"] = unknown
+    for name, group in _GROUPS.items():
+        new[name] = {each: new.pop(each) for each in group.model_fields if each in new}
     return new
 
 
 def decision(old: Decision) -> Decision:
     """Works out what format 1 did not record."""
-    marked = old.low_risk or old.kind == "informational" or old.window is not None
+    marked = old.low_risk or old.kind == "informational" or old.timing.window is not None
     automatic = old.answer is not None and old.answer.authority in ("auto", "precedent")
     new = drafts.with_meanings(old.but(format=FORMAT, low_risk=marked or automatic))
     if "permission" in old.labels and any(each.startswith("session:") for each in old.labels):
@@ -35,7 +50,7 @@ def decision(old: Decision) -> Decision:
     if new.status == "pending" or new.origin == "tracked":
         return new
     if new.work("held"):
-        answer = new.answer and new.answer.model_copy(update={"release": False})
+        answer = new.answer and new.answer.but(release=False)
         return new.but(approved=False, answer=answer)
     return new.but(approved=_approved(new)) if new.is_gate else new
 

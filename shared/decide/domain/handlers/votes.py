@@ -26,7 +26,9 @@ class CastVote(Change, frozen=True):
 
 @handles(CastVote, by=AGENTS_AND_PEOPLE, to="vote")
 def vote(ledger: Ledger, command: CastVote) -> Decision:
-    decision, actor, reply = ledger.decision(command.decision_id), ledger.actor, command.reply
+    decision = ledger.decision(command.decision_id)
+    actor = ledger.actor
+    reply = command.reply
     if decision.status == "pending":
         decision = without_lapsed(ledger, decision, by=AUTO)
     permissions.must_be_entitled(actor, decision, command.authority)
@@ -50,14 +52,17 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         generation=actor.generation,
         owner=actor.owner,
     )
-    if cast.says_more_than_its_option and len(decision.earlier_votes) >= limits.CHANGED_VOTES:
+    if (
+        cast.says_more_than_its_option
+        and len(decision.voting.earlier_votes) >= limits.CHANGED_VOTES
+    ):
         raise BadInput(
             f"{decision.id} keeps the rationales of {limits.CHANGED_VOTES} changed votes, which is "
             "the limit. Vote without a rationale or an edit."
         )
     # A person's own vote takes the place of one that their cover has cast for them.
     own = {names.key(actor.name), names.key(cast.seat)}
-    others = [e for e in decision.votes if not own & {names.key(e.by), names.key(e.seat)}]
+    others = [e for e in decision.voting.votes if not own & {names.key(e.by), names.key(e.seat)}]
     backers = [each for each in (*others, cast) if each.stance == cast.stance]
     has_quorum = len(backers) >= decision.quorum
     decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
@@ -65,19 +70,21 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         return note_any_deadlock(ledger, decision)
     answer = _joint_answer(backers)
     how = events.Resolved(authority=answer.authority, quorum=True)
-    return answers.settle(ledger, decision.but(deadlocked=False), answer, how)
+    return answers.settle(
+        ledger, decision.but(voting=decision.voting.but(deadlocked=False)), answer, how
+    )
 
 
 def without_lapsed(ledger: Ledger, decision: Decision, by: str) -> Decision:
     """Drops each vote whose voter, or whose seat's holder, has had their access revoked."""
     team = ledger.policy.team
-    for vote in decision.votes:
+    for vote in decision.voting.votes:
         if vote.authority == "agent":
             has_lapsed = vote.owner is not None and team.has_left(vote.owner)
         else:
             has_lapsed = team.has_left(vote.seat) or not team.is_current(vote.by, vote.generation)
         if has_lapsed:
-            others = tuple(each for each in decision.votes if each != vote)
+            others = tuple(each for each in decision.voting.votes if each != vote)
             decision = ledger.record(decision.with_votes(others), events.VoteLapsed(of=vote.by), by)
     return decision
 
@@ -106,18 +113,20 @@ def _joint_answer(backers: list[Vote]) -> Answer:
 
 def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
     """Records a deadlock if no option could reach the quorum even with all the missing votes."""
-    tally = Counter(each.stance for each in decision.votes)
-    panel = {*decision.assignees, *decision.stand_ins}
-    if not decision.assignees:
+    tally = Counter(each.stance for each in decision.voting.votes)
+    panel = {*decision.assignment.assignees, *decision.assignment.stand_ins}
+    if not decision.assignment.assignees:
         team = ledger.policy.team
         able = (each.name for each in team.people.values() if each.may_answer)
         panel = {name for name in able if team.belongs(name, decision)}
-    still_to_vote = max(len(panel) - len(decision.votes), 0)
+    still_to_vote = max(len(panel) - len(decision.voting.votes), 0)
     best_case = max(tally.values(), default=0) + still_to_vote
     deadlocked = len(tally) > 1 and best_case < (decision.quorum or 0)
-    if deadlocked and not decision.deadlocked:
-        return ledger.record(decision.but(deadlocked=True), events.Deadlocked())
-    decision = decision.but(deadlocked=deadlocked)
+    if deadlocked and not decision.voting.deadlocked:
+        return ledger.record(
+            decision.but(voting=decision.voting.but(deadlocked=True)), events.Deadlocked()
+        )
+    decision = decision.but(voting=decision.voting.but(deadlocked=deadlocked))
     ledger.put(decision)
     return decision
 
@@ -131,7 +140,7 @@ class BreakTie(Change, frozen=True):
 def break_tie(ledger: Ledger, command: BreakTie) -> Decision:
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)
-    if not decision.deadlocked:
+    if not decision.voting.deadlocked:
         raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
     answer = answers.read_reply(ledger, decision, command.reply, "person")
     decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)

@@ -1,14 +1,13 @@
 """Who is acting, as established by a credential or claimed on the requests stream."""
 
-from pydantic import BaseModel
-
 from decide.domain.errors import NotAllowed
 from decide.domain.fields import Identifier
+from decide.domain.immutable import Immutable
 from decide.domain.model.kinds import Channel
 from decide.domain.model.names import AUTO, PERSON_ROLES, Role
 
 
-class Actor(BaseModel, frozen=True):
+class Actor(Immutable, frozen=True):
     name: Identifier
     role: Role
     credential: Identifier | None = None

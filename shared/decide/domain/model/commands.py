@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
+from decide.domain.immutable import Immutable
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Receipt
 
@@ -21,7 +22,7 @@ class Change(Command, frozen=True):
     decision_id: str
 
 
-class Outcome(BaseModel, frozen=True):
+class Outcome(Immutable, frozen=True):
     """The reply to a command."""
 
     receipt: Receipt

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from decide.domain import fields, json_values, limits
 from decide.domain.fields import Identifier, Inherited
@@ -11,6 +11,7 @@ from decide.domain.masking import masked, masked_json
 from decide.domain.model import names
 from decide.domain.model.actions import question_for
 from decide.domain.model.actors import Actor
+from decide.domain.model.field_groups import Assignment, InBeads, Lineage, Reason, Timing, Voting
 from decide.domain.model.gates import Meaning
 from decide.domain.model.kinds import GATE_KINDS, Kind, Status
 from decide.domain.model.parts import (
@@ -18,7 +19,6 @@ from decide.domain.model.parts import (
     BlockState,
     Cancellation,
     Comment,
-    Mirror,
     Moment,
     Option,
     Place,
@@ -35,13 +35,9 @@ from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.judgements import Judgement
 from decide.domain.tool_calls.scopes import Scope, exact_key
 
-ID_PREFIX, ID_LENGTH = "hq-dec-", 6
+ID_PREFIX = "hq-dec-"
+ID_LENGTH = 6
 
-Reason = Literal[
-    "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased",
-    "fresh", "quorum", "project",
-]  # fmt: skip
-"""Why a question needs a person."""
 REASONS: dict[Reason, str] = {
     "destructive": "a destructive question is answered only by a person who is signed in",
     "action": "a tool call is approved only by a person who is signed in",
@@ -95,40 +91,14 @@ class Decision(Terms, Record, frozen=True):
 
     # The work that it blocks.
     blocks: dict[Identifier, BlockState] = Field(default_factory=dict)
-    reach: int | None = None
-    """How much open work it holds up, by the work graph."""
     releasers: tuple[Identifier, ...] = ()
     """Those who have asked to release its held work."""
-    mirrors: dict[Identifier, Mirror] = Field(default_factory=dict)
-    beads: dict[Identifier, Identifier] = Field(default_factory=dict)
-    """From each Beads database to the ID of this decision's bead in it."""
+    in_beads: InBeads = InBeads()
 
-    # Its deadline and reminders.
-    deadline: float | None = None
-    window: float | None = None
-    """Seconds that it gives people to answer, if it has a deadline."""
-    deadline_lifted: Reason | None = None
-    opening_event: int = 0
-    """The number of the event that put it to people."""
-    opened_at: float | None = None
-    noticed_at: float | None = None
-    """When people were last asked or reminded. None while it waits for another decision."""
-    reminders: int = 0
-
-    # Who answers it.
-    assignees: Inherited[tuple[Identifier, ...]] = ()
-    project_has_assignees: bool = False
-    """Whether the settings say who answers in its project, whomever its asker named."""
-    strangers: Inherited[tuple[Identifier, ...]] = ()
-    """Assignees who had no person's token and no contact: agents, or slips of the pen."""
-    unknown_not_by: tuple[Identifier, ...] = ()
-    """The names in `not_by` that were no person's when it was asked."""
-    stand_ins: tuple[Identifier, ...] = ()
-    """Colleagues whom a reminder ladder reached. They may answer beside the assignees."""
-    votes: tuple[Vote, ...] = ()
-    earlier_votes: tuple[Vote, ...] = ()
-    """Votes that no longer count, kept for the history and the audit."""
-    deadlocked: bool = False
+    # How it is put to people.
+    timing: Timing = Timing()
+    assignment: Assignment = Assignment()
+    voting: Voting = Voting()
 
     # How it relates to other decisions.
     after: tuple[Premise, ...] = ()
@@ -144,19 +114,34 @@ class Decision(Terms, Record, frozen=True):
     """The decision whose answer it took."""
     made_rules: tuple[Identifier, ...] = ()
     """The standing rules that were made with its answer."""
-    reverses: Identifier | None = None
-    """The decision that it is meant to supersede, once it is answered."""
-    standing_answer: Answer | None = None
-    """The answer of the decision that it reverses, for those who are asked to agree."""
-    reversals: tuple[Identifier, ...] = ()
-    """Each attempt to reverse it."""
-    supersedes: Identifier | None = None
-    superseded_by: Identifier | None = None
+    lineage: Lineage = Lineage()
 
     # Only for a decision that was tracked in a conversation.
     source: Source | None = None
     marked_by: Identifier | None = None
     """Who corrected it."""
+
+    @model_validator(mode="after")
+    def _checked(self) -> Self:
+        self.check_invariants()
+        return self
+
+    def check_invariants(self) -> None:
+        """What is true of every decision. It is checked as one is made, changed and read."""
+        status = self.status
+        answer = self.answer
+        if not self.requestors:
+            raise ValueError("a decision has a requestor")
+        if status in ("resolved", "superseded") and answer is None:
+            raise ValueError(f"a {status} decision has an answer")
+        if status == "pending" and (answer or self.approved is not None):
+            raise ValueError("a pending decision has no answer, and is not approved or refused")
+        if (status == "cancelled") != (self.cancellation is not None):
+            raise ValueError("a decision has a cancellation if and only if it is cancelled")
+        if self.lineage.superseded_by and status != "superseded":
+            raise ValueError("a decision that another has replaced is superseded")
+        if answer and not all(1 <= each <= len(self.options) for each in answer.chosen):
+            raise ValueError("an answer chooses among its decision's options")
 
     @property
     def is_a_guess(self) -> bool:
@@ -181,7 +166,7 @@ class Decision(Terms, Record, frozen=True):
     @property
     def default_label(self) -> str | None:
         """What its deadline chooses. None if it has no deadline."""
-        if self.window is None or self.default_option is None:
+        if self.timing.window is None or self.default_option is None:
             return None
         return self.option_labels[self.default_option - 1]
 
@@ -230,19 +215,31 @@ class Decision(Terms, Record, frozen=True):
     @property
     def offers(self) -> list[Scope]:
         """The rules that, when it was asked, would have let its action through with no person."""
-        judgement, call = self.judgement, self.call
-        if not (judgement and call) or self.kind == "destructive" or self.quorum or self.reverses:
+        judgement = self.judgement
+        call = self.call
+        if (
+            not (judgement and call)
+            or self.kind == "destructive"
+            or self.quorum
+            or self.lineage.reverses
+        ):
             return []
         return [call.exactly] if judgement.offers_the_call else list(judgement.offers)
 
     @property
     def same_call_key(self) -> str | None:
         """Equal for open actions that a person could not tell apart, but by who asked and when."""
-        has_a_story = self.comments or self.quorum or self.after or self.reverses or self.deadline
+        has_a_story = (
+            self.comments
+            or self.quorum
+            or self.after
+            or self.lineage.reverses
+            or self.timing.deadline
+        )
         if not (self.action and self.is_open) or has_a_story:
             return None
         call = exact_key(folded(self.place.project or ""), self.action.tool, self.action.args)
-        who = (self.assignees, self.stand_ins, self.not_by)
+        who = (self.assignment.assignees, self.assignment.stand_ins, self.not_by)
         what = (self.question, self.context, self.option_labels, sorted(self.blocks))
         return digest(call, self.place.folder, what, who, self.kind, self.urgency)[:16]
 
@@ -255,7 +252,7 @@ class Decision(Terms, Record, frozen=True):
     def is_routine(self) -> bool:
         """Whether it is not worth remembering: a prompt, a rule's use, or a bare yes to a call."""
         answer = self.answer
-        if self.routine or answer is None or self.reverses:
+        if self.routine or answer is None or self.lineage.reverses:
             return self.routine
         says_more = answer.args is not None or answer.rationale
         weighs_more = self.kind == "destructive" or self.quorum or self.blocks or self.not_by
@@ -278,7 +275,7 @@ class Decision(Terms, Record, frozen=True):
     def changed_at(self) -> float:
         """When it was settled. Until then, when it was put to people."""
         ending = self.answer or self.cancellation
-        return ending.at if ending else self.opened_at or self.created_at
+        return ending.at if ending else self.timing.opened_at or self.created_at
 
     @property
     def ended_by(self) -> str | None:
@@ -293,12 +290,12 @@ class Decision(Terms, Record, frozen=True):
         last = self.vote_of(answer.by)
         if not last or last.at != answer.at:
             return [answer.by]
-        return [each.by for each in self.votes if each.stance == last.stance]
+        return [each.by for each in self.voting.votes if each.stance == last.stance]
 
     @property
     def audience_key(self) -> str | None:
         """Equal for pending questions that the same people could answer. None if anyone could."""
-        who = (self.assignees, self.stand_ins, self.quorum, self.not_by)
+        who = (self.assignment.assignees, self.assignment.stand_ins, self.quorum, self.not_by)
         if self.status != "pending" or not any(who):
             return None
         terms = (self.kind, self.low_risk, self.action is None)
@@ -307,7 +304,13 @@ class Decision(Terms, Record, frozen=True):
     @property
     def reportable(self) -> bool:
         """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
-        others = (self.blocks, self.assignees, self.quorum, self.topic, self.reverses)
+        others = (
+            self.blocks,
+            self.assignment.assignees,
+            self.quorum,
+            self.topic,
+            self.lineage.reverses,
+        )
         alone = not (any(others) or self.after or self.dependents or self.not_by)
         return alone and self.kind != "destructive" and not self.action and self.input is None
 
@@ -323,12 +326,12 @@ class Decision(Terms, Record, frozen=True):
     @property
     def is_failed_reversal(self) -> bool:
         """Whether it was a reversal that ended with the old answer, and so changed nothing."""
-        return bool(self.answer and self.reverses and not self.supersedes)
+        return bool(self.answer and self.lineage.reverses and not self.lineage.supersedes)
 
     @property
     def is_open(self) -> bool:
         """Whether it can be answered now."""
-        return self.status == "pending" and self.noticed_at is not None
+        return self.status == "pending" and self.timing.noticed_at is not None
 
     @property
     def is_finished(self) -> bool:
@@ -343,12 +346,12 @@ class Decision(Terms, Record, frozen=True):
     @property
     def holds_up(self) -> int:
         """How many pieces of work wait for it, directly or through other work."""
-        if self.reach is None or not self.held_back:
+        if self.in_beads.reach is None or not self.held_back:
             return len(self.held_back)
-        return self.reach
+        return self.in_beads.reach
 
     def bridged(self, work: str) -> Literal["owed", "confirmed", "failed"] | None:
-        return self.mirrors[work].state if work in self.mirrors else None
+        return self.in_beads.mirrors[work].state if work in self.in_beads.mirrors else None
 
     @property
     def waiting_for(self) -> list[str]:
@@ -360,10 +363,14 @@ class Decision(Terms, Record, frozen=True):
 
     def with_votes(self, votes: tuple[Vote, ...]) -> Self:
         """A copy in which only these votes count. What the others said is kept."""
-        has_room = len(self.earlier_votes) < limits.CHANGED_VOTES
-        gone = (each for each in self.votes if each not in votes)
+        has_room = len(self.voting.earlier_votes) < limits.CHANGED_VOTES
+        gone = (each for each in self.voting.votes if each not in votes)
         dropped = (each for each in gone if has_room or each.says_more_than_its_option)
-        return self.but(votes=votes, earlier_votes=(*self.earlier_votes, *dropped))
+        return self.but(
+            voting=self.voting.but(
+                votes=votes, earlier_votes=(*self.voting.earlier_votes, *dropped)
+            )
+        )
 
     def asked_by(self, name: str) -> bool:
         return any(asker.name == name for asker in self.requestors)
@@ -373,8 +380,8 @@ class Decision(Terms, Record, frozen=True):
 
     def is_for(self, name: str) -> bool:
         """Whether the assignment lets this person answer in their own right."""
-        return not self.assignees or names.key(name) in map(
-            names.key, (*self.assignees, *self.stand_ins)
+        return not self.assignment.assignees or names.key(name) in map(
+            names.key, (*self.assignment.assignees, *self.assignment.stand_ins)
         )
 
     def covered_by(self, actor: Actor) -> str | None:
@@ -383,7 +390,7 @@ class Decision(Terms, Record, frozen=True):
             return None
         if own := self.vote_of(actor.name):
             return own.on_behalf_of if own.on_behalf_of in actor.covers else None
-        taken = {vote.seat for vote in self.votes} if self.status == "pending" else set()
+        taken = {vote.seat for vote in self.voting.votes} if self.status == "pending" else set()
         # Whoever is barred from approving cannot pass that right on.
         free = (each for each in actor.covers if each not in taken and not self.bars(each))
         return next(filter(self.is_for, free), None)
@@ -397,10 +404,10 @@ class Decision(Terms, Record, frozen=True):
         return names.key(name) in map(names.key, self.not_by)
 
     def vote_of(self, name: str) -> Vote | None:
-        return next((each for each in self.votes if each.by == name), None)
+        return next((each for each in self.voting.votes if each.by == name), None)
 
     def may_break_tie(self, actor: Actor) -> bool:
-        return self.deadlocked and actor.role == "admin"
+        return self.voting.deadlocked and actor.role == "admin"
 
     def answerable_by(self, actor: Actor) -> bool:
         """Whether this person could answer it now, or cast or change a vote."""
@@ -409,7 +416,9 @@ class Decision(Terms, Record, frozen=True):
 
     def awaits(self, actor: Actor) -> bool:
         """Whether it is waiting for this person. After their vote, only a tie makes it so."""
-        return self.answerable_by(actor) and (self.deadlocked or not self.vote_of(actor.name))
+        return self.answerable_by(actor) and (
+            self.voting.deadlocked or not self.vote_of(actor.name)
+        )
 
     @property
     def agent_spoke_last(self) -> bool:
@@ -424,9 +433,9 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def why_deadline_was_lifted(self) -> str:
-        if self.deadline_lifted == "destructive":
+        if self.timing.deadline_lifted == "destructive":
             return f"it mentions {self.never_auto}, so it is destructive"
-        return REASONS[self.deadline_lifted or "vote"]  # Format 1 had only that reason.
+        return REASONS[self.timing.deadline_lifted or "vote"]
 
     @property
     def all_labels(self) -> list[str]:

@@ -5,7 +5,9 @@ from typing import Literal
 from decide.domain.model.events import EventName
 from decide.domain.stored import Versioned
 
-MAILBOX, LOG, CALLBACK = "mail", "log", "callback"
+MAILBOX = "mail"
+LOG = "log"
+CALLBACK = "callback"
 SIGN_IN = "sign-in"
 """The channel of e-mail that carries a link to sign in. It stands for a decision's ID there too."""
 ASKING_EVENTS: tuple[EventName, ...] = ("requested", "reminded", "assigned", "opened", "joined")

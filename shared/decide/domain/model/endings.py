@@ -66,5 +66,5 @@ def _releases(decision: Decision, ending: Ending) -> bool:
     if ending.by_person or decision.is_gate:
         return False
     # Its agent withdraws a plain choice. That must not be a way round the people involved.
-    terms = (decision.assignees, decision.quorum, decision.not_by)
+    terms = (decision.assignment.assignees, decision.quorum, decision.not_by)
     return not (any(terms) or decision.has_a_persons_comment)

@@ -6,8 +6,9 @@ An event holds none of the users' text. That lives in the decision alone, where 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from decide.domain.immutable import Immutable
 from decide.domain.model.kinds import Authority, MarkState
 from decide.domain.stored import FORMAT, Versioned
 
@@ -19,7 +20,7 @@ EventName = Literal[
 ]  # fmt: skip
 
 
-class _Kind(BaseModel, frozen=True):
+class _Kind(Immutable, frozen=True):
     name: ClassVar[EventName]
     """What it is called in the store, the history and the API."""
 

@@ -107,9 +107,11 @@ def meanings(
     yeses = {number for number, label in options.items() if _YES.match(label)}
     # In "Cancel all subscriptions?" with no Yes or OK on offer, the option "Cancel" is the yes.
     asked = _asking_sentence(question)
-    own_verbs, verbs = set[str](), set[str]()
+    own_verbs = set[str]()
+    verbs = set[str]()
     if yes_or_no and not yeses and not any(map(_GO_AHEAD.match, options.values())):
-        own_verbs, verbs = _opening_verbs(asked), _all_verbs(asked)
+        own_verbs = _opening_verbs(asked)
+        verbs = _all_verbs(asked)
     refusing = {n for n, label in options.items() if _refuses(label, yes_or_no, own_verbs)}
     # Whatever stands beside a Yes is a way not to say it.
     has_a_yes = 0 < len(yeses) < len(labels)

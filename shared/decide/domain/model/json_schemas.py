@@ -46,7 +46,8 @@ def _spend(steps: int) -> None:
 def _compiled(pattern: str) -> Any:
     """The pattern for RE2, which matches in linear time."""
     options = re2.Options()
-    options.log_errors, options.max_mem = False, 1024 * limits.KIB
+    options.log_errors = False
+    options.max_mem = 1024 * limits.KIB
     try:
         return re2.compile(re.sub(r"\\u([0-9a-fA-F]{4})", r"\\x{\1}", pattern), options)
     except re2.error:

@@ -2,23 +2,22 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel
-
 from decide.domain import json_values
 from decide.domain.fields import Data, Identifier, Location
+from decide.domain.immutable import Immutable
 from decide.domain.model.actors import Actor
 from decide.domain.model.kinds import Authority, Channel, Status
 from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.paths import Workspace
 
 
-class Option(BaseModel, frozen=True):
+class Option(Immutable, frozen=True):
     label: str
     description: str = ""
     recommended: bool = False
 
 
-class Place(BaseModel, frozen=True):
+class Place(Immutable, frozen=True):
     """Where a question was asked."""
 
     project: Location | None = None
@@ -41,7 +40,7 @@ class Place(BaseModel, frozen=True):
         return Call(tool, args, self.project, self.repository or self.root, workspace, data_folder)
 
 
-class Source(BaseModel, frozen=True):
+class Source(Immutable, frozen=True):
     """Where a tracked decision was found."""
 
     name: Location
@@ -53,7 +52,7 @@ class Source(BaseModel, frozen=True):
     """The reader's wording, once a person has corrected it."""
 
 
-class Answer(BaseModel, frozen=True):
+class Answer(Immutable, frozen=True):
     chosen: tuple[int, ...] = ()
     text: str | None = None
     """The person's own words, given when none of the options fits."""
@@ -82,7 +81,7 @@ class Answer(BaseModel, frozen=True):
         return json_values.same(mine, theirs)
 
 
-class Premise(BaseModel, frozen=True):
+class Premise(Immutable, frozen=True):
     """A summary of a decision that another follows."""
 
     id: Identifier
@@ -101,14 +100,14 @@ class Premise(BaseModel, frozen=True):
         return self.status == "cancelled" or self.approved is False or self.own_words
 
 
-class Moment(BaseModel, frozen=True):
+class Moment(Immutable, frozen=True):
     """A point in a decision's history."""
 
     event: int
     at: float
 
 
-class Wording(BaseModel, frozen=True):
+class Wording(Immutable, frozen=True):
     """What a request that joined a decision said, where that differs from the first request."""
 
     by: Identifier
@@ -116,13 +115,13 @@ class Wording(BaseModel, frozen=True):
     context: str = ""
 
 
-class Cancellation(BaseModel, frozen=True):
+class Cancellation(Immutable, frozen=True):
     by: Identifier
     at: float
     reason: str = ""
 
 
-class Vote(BaseModel, frozen=True):
+class Vote(Immutable, frozen=True):
     by: Identifier
     at: float
     choice: int
@@ -154,7 +153,7 @@ class Vote(BaseModel, frozen=True):
         return bool(self.rationale) or self.args is not None or self.value is not None
 
 
-class Comment(BaseModel, frozen=True):
+class Comment(Immutable, frozen=True):
     by: Identifier
     by_person: bool
     at: float
@@ -179,7 +178,7 @@ BlockState = Literal["blocking", "held", "released"]
 """`held` is a block that outlasts its question, until a person releases it."""
 
 
-class Mirror(BaseModel, frozen=True):
+class Mirror(Immutable, frozen=True):
     """How far the bridge has got with making a block in Beads."""
 
     state: Literal["owed", "confirmed", "failed"] = "owed"

@@ -57,8 +57,10 @@ class QuietHours(Input):
     def until(self, now: float) -> float | None:
         """When the quiet hours end, or None if they are not in force at this moment."""
         local = datetime.fromtimestamp(now, self.timezone)
-        clock, overnight = local.time(), self.start > self.end
-        started, unfinished = clock >= self.start, clock < self.end
+        clock = local.time()
+        overnight = self.start > self.end
+        started = clock >= self.start
+        unfinished = clock < self.end
         if not ((started or unfinished) if overnight else (started and unfinished)):
             return None
         day = local.date() + timedelta(days=0 if unfinished else 1)

@@ -40,7 +40,8 @@ Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
 
 def checked_labels(labels: list[str]) -> list[str]:
     limits.at_most(limits.LABELS, len(labels), "The list of labels", "entries")
-    for label in (labels := [label.strip() for label in labels]):
+    labels = [label.strip() for label in labels]
+    for label in labels:
         limits.at_most(limits.NAME_CHARS, len(label), "A label", "characters")
         if not label or label != one_line(label):
             raise BadInput(f"The label {shorten(label, 60)!r} must be one line of text.")

@@ -157,7 +157,7 @@ class Team(Roster):
         if not actor.is_person:
             return actor
         covers = tuple(e.name for e in self._absent if self.cover_for(e.name, now) == actor.name)
-        return actor if covers == actor.covers else actor.model_copy(update={"covers": covers})
+        return actor if covers == actor.covers else actor.but(covers=covers)
 
     @cached_property
     def _absent(self) -> list[Person]:

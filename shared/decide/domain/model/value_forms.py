@@ -21,7 +21,9 @@ Kind = Literal["text", "lines", "number", "boolean", "choice", "json"]
 
 ABSENT: Any = object()
 """Stands for a value that is not there, which differs from null."""
-_MOST_FIELDS, _DEEPEST, _LONGEST_NAME = 200, 4, 200
+_MOST_FIELDS = 200
+_DEEPEST = 4
+_LONGEST_NAME = 200
 _BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
 
@@ -166,7 +168,8 @@ def _fields(
 ) -> Iterator[Field]:
     schema = _plain(part, root)
     if value is ABSENT and required and schema.get("default") is not None:
-        value, deepest = schema["default"], len(path)
+        value = schema["default"]
+        deepest = len(path)
     inner: dict[Any, tuple[Any, Any]] = {}
     properties = schema.get("properties", {})
     if isinstance(value, dict) or (value is ABSENT and required):

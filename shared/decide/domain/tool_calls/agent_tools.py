@@ -7,7 +7,9 @@ from typing import Any
 from decide.domain.masking import masked
 from decide.domain.text import shorten
 
-SHELL, PLAN, PATCH = "Bash", "ExitPlanMode", "apply_patch"
+SHELL = "Bash"
+PLAN = "ExitPlanMode"
+PATCH = "apply_patch"
 SHELLS = (SHELL, "shell", "local_shell", "shell_command", "exec_command", "run_shell_command")
 """The tools that run a command on the agent's own machine."""
 READERS = ("Read", "Grep", "Glob", "LS")

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel
-
 from decide.domain.fields import Identifier
+from decide.domain.immutable import Immutable
 from decide.domain.masking import masked
 from decide.domain.text import counted, shorten, visible
 from decide.domain.tool_calls import paths
@@ -13,8 +12,10 @@ from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.findings import EffectKind, Finding
 from decide.domain.tool_calls.scopes import Scope
 
-_TARGET_CHARS, _PHRASE_CHARS = 200, 100
-_MOST_PHRASES, _MOST_NAMED = 8, 3
+_TARGET_CHARS = 200
+_PHRASE_CHARS = 100
+_MOST_PHRASES = 8
+_MOST_NAMED = 3
 _VERBS = {"read": "reads", "write": "writes", "delete": "deletes"}
 _ZONES = {
     "project": "in the project",
@@ -25,12 +26,12 @@ _ZONES = {
 _GUARDED = {"secret": "which may hold a secret", "protected": "which is protected"}
 
 
-class Effect(BaseModel, frozen=True):
+class Effect(Immutable, frozen=True):
     kind: EffectKind
     target: str
 
 
-class Judgement(BaseModel, frozen=True):
+class Judgement(Immutable, frozen=True):
     effects: tuple[Effect, ...]
     does: str = ""
     """The effects in plain words. Empty where they say no more than the tool's name."""

@@ -9,7 +9,8 @@ from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.findings import Finding, Words
 from decide.domain.tool_calls.scopes import Scope
 
-_SHALLOWEST_FOLDER, _DEEPEST_FOLDER = 2, 3
+_SHALLOWEST_FOLDER = 2
+_DEEPEST_FOLDER = 3
 """How far below the home, or below `/`, a folder is that is offered for reading."""
 
 

@@ -125,7 +125,8 @@ def _has_a_wildcard_near_the_top(path: str) -> bool:
 
 def may_be_below(path: str, folder: str) -> bool:
     """Whether a path, which may be a glob, is that folder or could be inside it."""
-    names, wanted = path.lower().split("/"), folder.lower().split("/")
+    names = path.lower().split("/")
+    wanted = folder.lower().split("/")
     return len(names) >= len(wanted) and all(map(_may_be, names, wanted))
 
 

@@ -5,11 +5,10 @@ import shlex
 from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel
-
 from decide.domain import limits
 from decide.domain.errors import BadInput
 from decide.domain.fields import Data, Location
+from decide.domain.immutable import Immutable
 from decide.domain.stored import digest
 from decide.domain.text import folded, shorten
 from decide.domain.tool_calls import agent_tools
@@ -18,7 +17,7 @@ from decide.domain.tool_calls.findings import Preset, Words
 _WORDS_OF_A_PREFIX = re.compile(r"""(?:[\w@%+=:,./^ \t-]|'[^']*'|"[^"\\$`]*")+""")
 
 
-class Scope(BaseModel, frozen=True):
+class Scope(Immutable, frozen=True):
     """It has one of `prefix`, `args`, `any_args`, `domain`, `path` and `preset`.
 
     A path may also have the preset `read`, and is then only about reading.

@@ -5,10 +5,11 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from decide.domain import json_values
-from decide.domain.masking import masked_json
+from decide.domain.masking import masked, masked_json
 from decide.domain.text import printable
 from decide.domain.views.record import DecisionJson
 
@@ -19,6 +20,9 @@ COLUMNS = (
 )
 _CELL_CHARS = 16_000
 """Excel splits a cell past 32,767 UTF-16 units over several rows, and a character may take two."""
+_CACHED_CHARS = 200
+_MADE_BY_THE_SERVICE = ("decision_id", "requested_at", "at")
+"""Columns that differ in every row, and hold no text of a user's."""
 _CUT = " [cut: `decide show` has the rest]"
 _STARTS_A_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _AFTER_A_SEPARATOR = re.compile(r'(?<=[;\t])(?=[ "]*[=+@-])|(?<=\n)(?=[ "]*[=@])')
@@ -34,7 +38,6 @@ def header() -> str:
 
 def lines(record: DecisionJson) -> Iterator[str]:
     """A line for each of a decision's votes, and for its answer unless that is their sum."""
-    record = masked_json(record)
     about = {
         "decision_id": record.id,
         "project": record.project,
@@ -54,7 +57,11 @@ def lines(record: DecisionJson) -> Iterator[str]:
     if record.resolved_at and all(last != (each["by"], each["at"]) for each in record.votes):
         rows.append(_answer(record))
     for row in sorted(rows, key=lambda each: str(each["at"])):
-        yield _line(_cell((about | row).get(name)) for name in COLUMNS)
+        values = about | row
+        yield _line(
+            values[name] if name in _MADE_BY_THE_SERVICE else _cell(values.get(name))
+            for name in COLUMNS
+        )
 
 
 def _said(vote: Mapping[str, Any]) -> Row:
@@ -77,8 +84,22 @@ def _vote(record: DecisionJson, vote: Mapping[str, Any], kind: str) -> Row:
 
 
 def _cell(value: Any) -> str:
-    """The value as text that no spreadsheet takes for a formula."""
-    text = "" if value is None else printable(json_values.as_text(value))
+    """The value with its credentials masked, as text that no spreadsheet takes for a formula."""
+    if value is None:
+        return ""
+    if isinstance(value, str) and len(value) <= _CACHED_CHARS:
+        return _short_cell(value)
+    return _defused(json_values.as_text(masked_json(value)))
+
+
+@lru_cache(maxsize=4096)
+def _short_cell(text: str) -> str:
+    """Most cells hold one of a few names and words, and masking is what a row's time goes to."""
+    return _defused(masked(text))
+
+
+def _defused(text: str) -> str:
+    text = printable(text)
     if len(text) > _CELL_CHARS:
         text = text[:_CELL_CHARS] + _CUT
     text = _AFTER_A_SEPARATOR.sub("'", text)

@@ -19,7 +19,9 @@ _STRUCTURE = re.compile(
     r"(?=#|```|~~~|\*\*|_|[-=*][-=* \t]*$)",
     re.MULTILINE,
 )
-_TITLE_BYTES, _TEXT_BYTES, _LABEL_CHARS = 500, 60_000, 255
+_TITLE_BYTES = 500
+_TEXT_BYTES = 60_000
+_LABEL_CHARS = 255
 _FAR_OFF = "2099-01-01T00:00:00Z"
 """A bead that is deferred to then still blocks, but `bd ready` does not offer it as work."""
 _FOR_PEOPLE = "human"

@@ -26,7 +26,8 @@ _NEW_OF_OLD = {
 }
 _MOST_LINES_COMPARED = 120
 """difflib's time grows faster than the square of the lines. More are shown as all replaced."""
-_MOST_PARTS, _LONGEST_NAME = 500, 200
+_MOST_PARTS = 500
+_LONGEST_NAME = 200
 
 
 class Part(NamedTuple):
@@ -49,10 +50,12 @@ def _value(value: Any) -> str:
 
 def _diff(old: str, new: str) -> str:
     """Every line of both texts, each marked as kept, removed or added."""
-    before, after = visible(old).split("\n"), visible(new).split("\n")
+    before = visible(old).split("\n")
+    after = visible(new).split("\n")
     start = _lines_in_common(before, after)
     end = _lines_in_common(before[start:][::-1], after[start:][::-1])
-    old_lines, new_lines = before[start : len(before) - end], after[start : len(after) - end]
+    old_lines = before[start : len(before) - end]
+    new_lines = after[start : len(after) - end]
     steps = [("replace", 0, len(old_lines), 0, len(new_lines))]
     if len(old_lines) + len(new_lines) <= _MOST_LINES_COMPARED:
         steps = list(difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes())
@@ -79,7 +82,8 @@ def _by_path(*calls: Args) -> list[dict[Path, Any]]:
 
 
 def _part(path: Path, value: Any) -> Part:
-    name, key = json_values.name_of(path), path[-1]
+    name = json_values.name_of(path)
+    key = path[-1]
     is_words = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
     if isinstance(value, str) and value.startswith(_CODEX_PATCH):
         return Part(name, "diff", visible(value))
@@ -123,7 +127,8 @@ def changes(asked: Args, edited: Args | None) -> list[Part]:
     for path in old | new:
         if path in old and path in new and json_values.same(old[path], new[path]):
             continue
-        name, texts = json_values.name_of(path), (old.get(path), new.get(path))
+        name = json_values.name_of(path)
+        texts = (old.get(path), new.get(path))
         if isinstance(texts[0], str) and isinstance(texts[1], str) and "\n" in texts[0] + texts[1]:
             found.append(Part(name, "diff", _diff(texts[0], texts[1])))
         else:

@@ -11,7 +11,8 @@ from decide.domain.views.record import DecisionJson
 def as_markdown(decisions: Sequence[Mapping[str, Any]], *, verbose: bool) -> list[str]:
     """The checkpoint's lines. Each decision is a row as `decide track --json` prints it."""
     contents = {each["id"]: one_line(each["content"]) for each in decisions}
-    current, superseded = [], []
+    current = []
+    superseded = []
     for each in decisions:
         content = contents[each["id"]]
         if each["state"] == "CURRENT":

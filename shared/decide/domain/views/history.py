@@ -33,7 +33,8 @@ def timeline(
 
 def _details(decision: Decision, event: Event) -> Sequence[str | None]:
     """What there is to say about an event. The words come from the decision as it stands."""
-    match what := event.what:
+    what = event.what
+    match what:
         case events.Requested():
             return _of_the_request(decision, what)
         case events.Resolved():
@@ -48,7 +49,7 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
         case events.Reminded():
             return [f"reminder {what.reminder}"]
         case events.Voted():
-            votes = (*decision.votes, *decision.earlier_votes)
+            votes = (*decision.voting.votes, *decision.voting.earlier_votes)
             for vote in (each for each in votes if (each.at, each.by) == (event.at, event.actor)):
                 return [
                     decision.vote_text(vote),
@@ -73,7 +74,7 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
         case events.ReversalProposed() | events.PremiseReversed():
             return [what.reversal]
         case events.Superseded():
-            return [decision.superseded_by and f"by {decision.superseded_by}"]
+            return [decision.lineage.superseded_by and f"by {decision.lineage.superseded_by}"]
         case events.Mirrored() | events.Restored():
             bead = what.bead and f"as {what.bead} in bd"
             return [bead, _listed("confirmed", what.confirmed), _listed("failed", what.failed)]
@@ -108,7 +109,8 @@ def _of_the_request(decision: Decision, what: events.Requested) -> list[str]:
 
 
 def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None]:
-    text, covered = decision.answer_text or "", decision.answer and decision.answer.on_behalf_of
+    text = decision.answer_text or ""
+    covered = decision.answer and decision.answer.on_behalf_of
     parts = [
         auto_line(decision.question, text) if what.authority == "auto" else text,
         *notices.edits(decision, decision.answer.args if decision.answer else None),
@@ -121,7 +123,7 @@ def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None
         _listed("by rule", decision.answer.rules if decision.answer else ()): what.authority
         == "rule",
         f"made {', '.join(decision.made_rules)}": decision.made_rules,
-        f"reverses {decision.supersedes}": decision.supersedes,
+        f"reverses {decision.lineage.supersedes}": decision.lineage.supersedes,
         "reported by the agent; nobody's sign-in vouches for it": what.authority == "reported",
         "nobody was reached, except through the built-in mailbox": what.unreached,
         "the quorum was reached": what.quorum,

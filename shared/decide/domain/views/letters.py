@@ -73,7 +73,7 @@ def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list
         found.append(Passage("\n".join(notices.option_lines(decision, whole=whole)), "Options"))
     else:
         found.append(Passage(calls.wanted(decision.input)))
-    due = clock(decision.deadline, zone) if decision.deadline else ""
+    due = clock(decision.timing.deadline, zone) if decision.timing.deadline else ""
     found.append(Passage("\n".join(notices.fact_lines(decision, due))))
     return [each for each in found if each.text]
 
@@ -111,7 +111,7 @@ def row(decision: Decision) -> str:
     marks = "[HIGH] " if decision.urgency == "high" else ""
     if decision.kind == "destructive":
         marks += "[DESTRUCTIVE] "
-    if decision.reverses:
+    if decision.lineage.reverses:
         marks += "[REVERSAL] "
     return f"{marks}{title_of(decision, 100)} (from {shorten(decision.requestors[0].name, 60)})"
 
@@ -125,7 +125,8 @@ def outcome(decision: Decision, number: int = 0) -> str:
 
 def news_row(decision: Decision, number: int) -> str:
     """News as one line of a digest."""
-    title, said = title_of(decision, 200), shorten(outcome(decision, number), 100)
+    title = title_of(decision, 200)
+    said = shorten(outcome(decision, number), 100)
     if decision.answer and decision.answer.authority == "auto":
         return auto_line(title, said)
     return f"{title} -> {said}"

@@ -26,7 +26,8 @@ def of_an_event(decision: Decision, event: Event, to: str) -> list[MailJson]:
 
 def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
     """One entry. It tells of the decision as it stands, which may be past the event."""
-    what, subject = event.what, notices.subject(decision, event.name)
+    what = event.what
+    subject = notices.subject(decision, event.name)
     if isinstance(what, events.Requested | events.Joined) and asker and not asker.is_person:
         subject = f"Decision requested: {shorten(decision.question, SUBJECT_CHARS)}"
         lines = [f"Your question is recorded. To wait for the answer: decide wait {decision.id}"]

@@ -138,7 +138,9 @@ def _set_directions(block: list[Token]) -> None:
 
 def _inline(tokens: list[Token]) -> Iterator[Token]:
     """The tokens, with each link's address in view and with stars that are no emphasis kept."""
-    address, literal, before = "", list[bool](), " "
+    address = ""
+    literal = list[bool]()
+    before = " "
     for token in tokens:
         if token.tag in _EMPHASIS:
             if token.nesting == 1:

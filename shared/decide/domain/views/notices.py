@@ -40,7 +40,7 @@ def headline(decision: Decision, event: EventName) -> str:
         return "Decision cancelled"
     if event == "released":
         return "Work released"
-    if decision.supersedes:
+    if decision.lineage.supersedes:
         return "Decision reversed"
     if decision.answer:
         automatic = decision.answer.authority == "auto"
@@ -48,7 +48,7 @@ def headline(decision: Decision, event: EventName) -> str:
     marks = "[HIGH] " if decision.urgency == "high" else ""
     if decision.kind == "destructive":
         marks += "[DESTRUCTIVE] "
-    if decision.reverses:
+    if decision.lineage.reverses:
         return f"{marks}Reversal proposed"
     return marks + ("Reminder, decision needed" if event == "reminded" else "Decision needed")
 
@@ -65,7 +65,7 @@ def question_lines(decision: Decision) -> list[str]:
         lines.append(call_line(decision.action))
     lines += premise_lines(decision)
     lines.append("Options:" if decision.input is None else calls.wanted(decision.input))
-    due = to_the_second(iso(decision.deadline)) if decision.deadline else ""
+    due = to_the_second(iso(decision.timing.deadline)) if decision.timing.deadline else ""
     return [*lines, *option_lines(decision, whole=False), "", *fact_lines(decision, due)]
 
 
@@ -75,7 +75,7 @@ def option_lines(decision: Decision, *, whole: bool) -> list[str]:
     for number, option in enumerate(decision.options, 1):
         line = f"  {number}. {one_line(option.label)}"
         if option.recommended:
-            line += " (Proposed)" if decision.reverses else " (Recommended)"
+            line += " (Proposed)" if decision.lineage.reverses else " (Recommended)"
         if effect := previews.of_option(decision, number).in_words:
             line += f" ({effect})"
         lines.append(line)
@@ -96,10 +96,10 @@ def fact_lines(decision: Decision, due: str) -> list[str]:
         "Urgency": decision.urgency,
         "Kind": decision.kind if decision.kind != "configuration" else "",
         "Treated as destructive": decision.never_auto and f"it mentions {decision.never_auto}",
-        "Assigned to": some(decision.assignees),
+        "Assigned to": some(decision.assignment.assignees),
         "Not to be approved by": some(decision.not_by),
         "Votes needed": str(decision.quorum or ""),
-        "Would reverse": decision.reverses,
+        "Would reverse": decision.lineage.reverses,
         "Blocking": some([e for e in decision.held_back if decision.bridged(e) != "owed"]),
         "To be blocked in Beads": some(
             [e for e in decision.held_back if decision.bridged(e) == "owed"]
@@ -110,10 +110,11 @@ def fact_lines(decision: Decision, due: str) -> list[str]:
 
 def reversal_lines(decision: Decision) -> list[str]:
     """For a proposed reversal: the answer that stands, who wants to change it, and why."""
-    if not decision.reverses:
+    if not decision.lineage.reverses:
         return []
-    proposer, lines = decision.requestors[0].name, []
-    if standing := decision.standing_answer:
+    proposer = decision.requestors[0].name
+    lines = []
+    if standing := decision.lineage.standing_answer:
         text = hanging(decision.text_of(standing), 2)
         lines.append(f"The answer that stands: {text} (by {standing.by})")
     wish = "it"
@@ -121,7 +122,7 @@ def reversal_lines(decision: Decision) -> list[str]:
         wish = f"it to {one_line(decision.option_labels[decision.recommended - 1])}"
     lines.append(f"{proposer} wants to change {wish}.")
     # A proposer who may vote gives the reason with their vote, and any other in a comment.
-    reasons = [each.rationale for each in decision.votes if each.by == proposer]
+    reasons = [each.rationale for each in decision.voting.votes if each.by == proposer]
     reasons += [each.text for each in decision.comments[:1] if each.by == proposer]
     return lines + [f"Why: {hanging(each, 2)}" for each in reasons[:1] if each]
 
@@ -145,7 +146,8 @@ def edits(decision: Decision, args: dict[str, Any] | None) -> list[str]:
 
 
 def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[str]:
-    answer, cancellation = decision.answer, decision.cancellation
+    answer = decision.answer
+    cancellation = decision.cancellation
     facts = {
         "Answer": decision.answer_text,
         "Edited before it was approved": "\n".join(
@@ -156,14 +158,14 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Resolved by": ", ".join(decision.decided_by),
         "Why": answer
         and answer.authority == "auto"
-        and decision.deadline
+        and decision.timing.deadline
         and "its deadline passed",
         "Covering for": answer and not decision.quorum and answer.on_behalf_of,
         "Precedent": decision.precedent,
         "By rule": answer and ", ".join(answer.rules),
         "Made the rule": ", ".join(decision.made_rules),
-        "Reverses": decision.supersedes,
-        "Since reversed by": decision.superseded_by,
+        "Reverses": decision.lineage.supersedes,
+        "Since reversed by": decision.lineage.superseded_by,
         "Cancelled by": cancellation and cancellation.by,
         "Reason": cancellation and cancellation.reason,
         caption: some(work),
@@ -189,7 +191,7 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
         case "deadlocked":
             return [
                 "The quorum can no longer be reached.",
-                *(f"{e.by}: {shorten(decision.vote_text(e), 200)}" for e in decision.votes),
+                *(f"{e.by}: {shorten(decision.vote_text(e), 200)}" for e in decision.voting.votes),
                 "Change a vote, or as an admin: "
                 f"decide resolve {decision.id} --break-tie --choice N",
             ]
@@ -206,7 +208,9 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
             ]
         case "mirrored":
             return [
-                f"{work}: {each.error}" for work, each in decision.mirrors.items() if each.error
+                f"{work}: {each.error}"
+                for work, each in decision.in_beads.mirrors.items()
+                if each.error
             ]
         case "requested" | "joined" | "opened" | "assigned" | "reminded":
             return []  # The notice is the question.

@@ -166,7 +166,9 @@ class DecisionJson(_KeysAsAttributes):
 
 def decision_json(decision: Decision, receipt: Receipt | None = None) -> DecisionJson:
     """The record of a stored decision. `receipt` is that of the command which it answers."""
-    answer, cancellation, place = decision.answer, decision.cancellation, decision.place
+    answer = decision.answer
+    cancellation = decision.cancellation
+    place = decision.place
     return DecisionJson(
         id=decision.id,
         type="decision",
@@ -215,14 +217,14 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         requested_by=decision.requestors[0].name,
         requested_by_claimed=decision.requestors[0].claimed,
         requestors=list(dict.fromkeys(asker.name for asker in decision.requestors)),
-        assignees=list(decision.assignees),
-        unknown_assignees=list(decision.strangers),
+        assignees=list(decision.assignment.assignees),
+        unknown_assignees=list(decision.assignment.unknown_assignees),
         not_by=decision.not_by,
-        unknown_not_by=list(decision.unknown_not_by),
+        unknown_not_by=list(decision.assignment.unknown_not_by),
         quorum=decision.quorum,
-        votes=[_vote_json(each) for each in decision.votes],
-        earlier_votes=[_vote_json(each) for each in decision.earlier_votes],
-        deadlocked=decision.deadlocked,
+        votes=[_vote_json(each) for each in decision.voting.votes],
+        earlier_votes=[_vote_json(each) for each in decision.voting.earlier_votes],
+        deadlocked=decision.voting.deadlocked,
         after=[each.id for each in decision.after],
         predecessors=[
             {
@@ -241,7 +243,7 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         made_rules=list(decision.made_rules),
         routine=decision.is_routine,
         while_waiting=decision.while_waiting,
-        reverses=decision.reverses,
+        reverses=decision.lineage.reverses,
         created_at=iso(decision.created_at),
         resolved_by=answer.by if answer else None,
         decided_by=decision.decided_by,
@@ -262,11 +264,11 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         repository=place.repository,
         session=place.session,
         session_name=place.session_name,
-        deadline=iso(decision.deadline) if decision.deadline else None,
+        deadline=iso(decision.timing.deadline) if decision.timing.deadline else None,
         default=decision.default_label,
         source=_source_json(decision.source, decision.marked_by) if decision.source else None,
-        supersedes=decision.supersedes,
-        superseded_by=decision.superseded_by,
+        supersedes=decision.lineage.supersedes,
+        superseded_by=decision.lineage.superseded_by,
         key=decision.requestors[0].key,
         callback=decision.callback,
         metadata=decision.metadata,
@@ -338,7 +340,7 @@ def _action_json(action: Action) -> record_parts.ActionJson:
 
 
 def _block_json(decision: Decision, work: str) -> record_parts.BlockJson:
-    error = decision.mirrors[work].error if work in decision.mirrors else None
+    error = decision.in_beads.mirrors[work].error if work in decision.in_beads.mirrors else None
     state = decision.blocks[work]
     return {"id": work, "state": state, "in_beads": decision.bridged(work), "error": error}
 

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 
 def room_lines(report: StatusJson) -> list[str]:
-    memory, archive = report["memory"], report["archive"]
+    memory = report["memory"]
+    archive = report["archive"]
     used = f"Redis: {memory['used_bytes'] / 2**20:,.0f} MB"
     if memory["limit_bytes"]:
         room = counted(memory["room_for_decisions"] or 0, "more decision")

@@ -56,10 +56,8 @@ async def note_groups(client: Redis, team: Team) -> None:
     stored = await client.get(keys.MEMBERSHIP) or ""
     if (before := json.loads(stored[VERSION_LENGTH:] or "{}")) == current:
         return
-    commit, moment = (
-        Commit(expected=[(keys.MEMBERSHIP, stored[:VERSION_LENGTH])]),
-        await now(client),
-    )
+    commit = Commit(expected=[(keys.MEMBERSHIP, stored[:VERSION_LENGTH])])
+    moment = await now(client)
     commit.write("SET", keys.MEMBERSHIP, new_version() + json.dumps(current))
     for name in sorted(before.keys() | current.keys()):
         if before.get(name) != current.get(name):

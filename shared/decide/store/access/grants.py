@@ -42,7 +42,8 @@ async def create(
     pattern = None if pattern is None else names.checked(pattern, "The pattern")
 
     async def change(people: Roster, commit: Commit) -> TokenJson:
-        moment, person = await now(client), people.people.get(names.key(name))
+        moment = await now(client)
+        person = people.people.get(names.key(name))
         held = held_by((await credentials.everyone(client)).values(), name)
         _must_be_free(held, person, name, role, add=add)
         holder = name
@@ -133,7 +134,8 @@ async def for_own_agents(client: Redis, proof: Credential) -> TokenJson:
 
     async def change(_people: Roster, commit: Commit) -> TokenJson:
         await credentials.still_valid(client, proof)
-        moment, name = await now(client), f"{proof.name}/agents"
+        moment = await now(client)
+        name = f"{proof.name}/agents"
         access_log.note(commit, "token_created", moment, proof.name, name, "role agent, by login")
         made = Credential(
             id="", name=name, role="agent", created_at=moment, pattern="*", owner=proof.name
@@ -193,12 +195,14 @@ async def revoke(
 
     async def change(people: Roster, commit: Commit) -> list[TokenJson]:
         held = sorted((await credentials.everyone(client)).values(), key=lambda e: e.created_at)
-        gone, person = held_by(held, name), people.people.get(names.key(name), contact)
+        gone = held_by(held, name)
+        person = people.people.get(names.key(name), contact)
         is_a_person = person and not person.removed and all(e.role != "agent" for e in gone)
         if not (gone or is_a_person):
             raise NotFound(f"There is no token named {name!r}. See `decide token list`.")
         if keep_newest:
-            delete(commit, gone := [each for each in gone if each.use == "token"][:-1])
+            gone = [each for each in gone if each.use == "token"][:-1]
+            delete(commit, gone)
         elif person and is_a_person:
             person, gone = end_access(commit, person, held)
             roster.put(commit, person.but(removed=True))

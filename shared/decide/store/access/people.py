@@ -67,10 +67,8 @@ async def put(
     """
 
     async def change(people: Roster, commit: Commit) -> Person:
-        team, held = (
-            settings.with_people(people).team,
-            (await credentials.everyone(client)).values(),
-        )
+        team = settings.with_people(people).team
+        held = (await credentials.everyone(client)).values()
         known = team.person(name)
         is_new = known is None or known.removed or known.key not in people.people
         revoked = generation is not None and not team.is_current(name, generation)
@@ -144,7 +142,8 @@ async def set_cover(
     client: Redis, settings: Settings, name: str, cover: Cover | None, *, by: str
 ) -> Person:
     async def change(people: Roster, commit: Commit) -> Person:
-        team, moment = settings.with_people(people).team, await now(client)
+        team = settings.with_people(people).team
+        moment = await now(client)
         person = must_be_able_to_answer(team, name)
         if person.key not in people.people:
             raise BadInput(
@@ -153,14 +152,16 @@ async def set_cover(
         if cover is None:
             if person.cover:
                 access_log.note(commit, "cover_ended", moment, by, person.name)
-            roster.put(commit, person := person.but(cover=None))
+            person = person.but(cover=None)
+            roster.put(commit, person)
             return person
         colleague = must_be_able_to_answer(team, cover.by)
         if colleague == person:
             raise BadInput("Nobody covers for themselves. Name a colleague.")
         if cover.until <= moment:
             raise BadInput("That cover would already have ended. Give a later date.")
-        roster.put(commit, person := person.but(cover=Cover(by=colleague.name, until=cover.until)))
+        person = person.but(cover=Cover(by=colleague.name, until=cover.until))
+        roster.put(commit, person)
         detail = f"by {colleague.name}, until {iso(cover.until)}"
         access_log.note(commit, "cover_set", moment, by, person.name, detail)
         return person

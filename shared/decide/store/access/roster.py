@@ -103,7 +103,8 @@ class Staffing:
     """The settings together with the people. The roster is read again only when it has changed."""
 
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
-        self._client, self._settings = client, settings
+        self._client = client
+        self._settings = settings
         self._roster = Roster()
         self._made: tuple[Settings, Roster, Settings] | None = None
         self._stored: Settings | None = None
@@ -126,7 +127,8 @@ class Staffing:
         return self.as_last_read()
 
     def as_last_read(self) -> Settings:
-        settings, roster = self._settings(), self._roster
+        settings = self._settings()
+        roster = self._roster
         if not (self._made and self._made[0] is settings and self._made[1] is roster):
             self._made = settings, roster, settings.with_people(roster)
         return self._made[2]

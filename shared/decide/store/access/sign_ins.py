@@ -75,7 +75,8 @@ async def start_by_link(
         link = await offered(client, settings, code)
     except NotAllowed:
         return secret, await _time_left(client, secret)
-    claim, claimant = keys.link_claim(link.id), digest(secret)
+    claim = keys.link_claim(link.id)
+    claimant = digest(secret)
     await client.set(claim, claimant, nx=True, px=LINK_LASTS[link.use] * 1000)
     if await client.get(claim) != claimant:
         raise NotAllowed(_USED)

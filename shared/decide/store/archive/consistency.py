@@ -1,6 +1,5 @@
 """Checks that Redis and the archive belong together, and that neither is an older copy."""
 
-import contextlib
 from typing import Literal, NamedTuple
 
 from decide.domain.errors import ArchiveDown, Paused
@@ -90,12 +89,18 @@ async def _replace_pause(client: Redis, kind_read: str, write: tuple[str, ...]) 
 async def enforce_after_a_restart(client: Redis) -> None:
     """Does the same once for each run of Redis, which is when its files can have been replaced.
 
+    It raises `Paused` for a mismatch, so that not even a read goes to an older copy.
     If the archive is down, deciding goes on, and the archive worker checks when it is back.
     """
     run_id = str((await client.info("server")).get("run_id", ""))
     if run_id and run_id == await client.get(keys.CHECKED_RUN):
         return
-    with contextlib.suppress(ArchiveDown, Paused):
+    try:
         await enforce(client, access.SHORT_TIMEOUT)
         checked = Commit(writes=[("SET", keys.CHECKED_RUN, run_id)])
         await commits.apply(client, [checked.even_when_full()])
+    except ArchiveDown:
+        return
+    except Paused:
+        if await pauses.kind(client) == "mismatch" and not pauses.is_ignored():
+            raise

@@ -110,7 +110,7 @@ def _out_of_the_outbox(deliveries: Fields) -> Deletions:
 
 async def _is_needed_by_another(client: Redis, decision: Decision) -> bool:
     """Whether answering a pending question will read it. That must not need the archive."""
-    others = await reader.in_redis(client, [*decision.dependents, *decision.reversals[-1:]])
+    others = await reader.in_redis(client, [*decision.dependents, *decision.lineage.reversals[-1:]])
     return any(each.status == "pending" for each in others.values())
 
 

@@ -28,7 +28,8 @@ async def oldest_first(client: Redis, key: str, after: str, most: int) -> list[S
     moved = await moved_up_to(client, key)
     if moved is None or position(after) >= position(moved):
         return entries
-    low, high = position(after), position(moved)
+    low = position(after)
+    high = position(moved)
     old = await access.read_saved(client, lambda sql: sql.streams.between(key, low, high, most))
     return old or entries
 
@@ -43,7 +44,8 @@ async def newest_first(
         entries, total, moved = await pipe.hget(keys.ARCHIVED_STREAMS, key).execute()
     if moved is None or position(moved) <= since:
         return entries, total
-    end, room = position(moved), most - len(entries)
+    end = position(moved)
+    room = most - len(entries)
     milliseconds, number = position(entries[-1][0] if entries else before or str(END[0]))
     high = min(end, (milliseconds, number - 1))
     old, count = await access.read_saved(

@@ -14,7 +14,8 @@ class Drafts:
     """Those for one decision on one platform."""
 
     def __init__(self, client: Redis, platform: Platform, decision_id: str) -> None:
-        self._client, self._key = client, keys.chat_drafts(platform, decision_id)
+        self._client = client
+        self._key = keys.chat_drafts(platform, decision_id)
 
     async def of(self, conversation: str, person: str) -> Draft | None:
         stored = await self._client.hget(self._key, _field(conversation, person))

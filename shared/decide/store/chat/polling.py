@@ -28,7 +28,8 @@ async def read(client: Redis) -> Polling:
 
 
 async def note_poll(client: Redis) -> None:
-    moment, before = await now(client), await read(client)
+    moment = await now(client)
+    before = await read(client)
     fields = {"polled_at": moment}
     if before.polled_at and moment - before.polled_at > _PRESSES_KEPT_FOR:
         fields["must_warn_chats"] = 1

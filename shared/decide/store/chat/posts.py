@@ -20,7 +20,8 @@ async def get(client: Redis, platform: Platform, conversation: str, message: str
 
 async def put(client: Redis, platform: Platform, post: Post, showing: Iterable[str]) -> None:
     """Stores a post, and has it checked against the decisions that it shows, as they are now."""
-    commit, moment = Commit(), await now(client)
+    commit = Commit()
+    moment = await now(client)
     key = keys.chat_post(platform, post.conversation, post.message)
     lasts = ("EX", str(limits.MAIL_RETENTION)) if post.digest else ()
     commit.write("SET", key, post.stored(), *lasts)
@@ -38,7 +39,8 @@ async def about(client: Redis, platform: Platform, decision_id: str) -> list[tup
 
 async def let_expire(client: Redis, platform: Platform, decision_id: str) -> None:
     """Keeps a settled decision's posts as long as its mail, for a reversal or a redaction."""
-    commit, lasts = Commit(), str(limits.MAIL_RETENTION)
+    commit = Commit()
+    lasts = str(limits.MAIL_RETENTION)
     commit.write("EXPIRE", keys.chat_posts(platform, decision_id), lasts)
     for address in await about(client, platform, decision_id):
         commit.write("EXPIRE", keys.chat_post(platform, *address), lasts)
@@ -55,7 +57,8 @@ async def redraw_in(client: Redis, platform: Platform, decision_id: str, seconds
 
 async def stale(client: Redis, platform: Platform, most: int) -> dict[str, float]:
     """Decisions to draw again, each with its mark. The latest come first, as someone may watch."""
-    key, moment = keys.chat_stale(platform), await now(client)
+    key = keys.chat_stale(platform)
+    moment = await now(client)
     return dict(await client.zrevrangebyscore(key, moment, "-inf", 0, most, withscores=True))
 
 

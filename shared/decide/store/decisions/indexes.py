@@ -110,23 +110,26 @@ def entries(record: Record | None) -> Entries:
         wanted[WHILE_WAITING, record.id] = 0
     if audience := record.audience_key:
         wanted[AUDIENCES, f"{audience} {record.id}"] = 0
-    if record.noticed_at is None:
+    if record.timing.noticed_at is None:
         return wanted
     ranked = rank(record)
     wanted |= {(key, prefix + ranked): 0 for key in (OPEN, *_awaiting_whom(record))}
     if call_key := same_call_key_in(ranked):
         wanted[same_call(call_key), ranked] = 0
-    wanted[reminders(record.urgency, record.reminders), record.id] = record.noticed_at
-    if record.deadline:
-        wanted[DEADLINES, record.id] = record.deadline
+    wanted[reminders(record.urgency, record.timing.reminders), record.id] = record.timing.noticed_at
+    if record.timing.deadline:
+        wanted[DEADLINES, record.id] = record.timing.deadline
     return wanted
 
 
 def _awaiting_whom(decision: Decision) -> list[str]:
-    if decision.votes:
+    if decision.voting.votes:
         return [VOTING]
-    if decision.assignees:
-        return [awaiting(name) for name in (*decision.assignees, *decision.stand_ins)]
+    if decision.assignment.assignees:
+        return [
+            awaiting(name)
+            for name in (*decision.assignment.assignees, *decision.assignment.stand_ins)
+        ]
     return [AWAITING_ANYONE]
 
 

@@ -43,14 +43,17 @@ async def _along(
 
 async def current(client: Redis, decision: Decision) -> Decision:
     """The decision that stands in this one's place after any reversals."""
-    return (await _along(client, decision, lambda each: each.superseded_by))[-1]
+    return (await _along(client, decision, lambda each: each.lineage.superseded_by))[-1]
 
 
 async def chain(client: Redis, decision: Decision) -> list[Decision]:
     """The decision, with those that it replaced and that replaced it, oldest first."""
-    _, *replaced = await _along(client, decision, lambda each: each.supersedes)
+    _, *replaced = await _along(client, decision, lambda each: each.lineage.supersedes)
     earlier = [each for each in replaced if not each.is_a_guess]
-    return [*reversed(earlier), *await _along(client, decision, lambda each: each.superseded_by)]
+    return [
+        *reversed(earlier),
+        *await _along(client, decision, lambda each: each.lineage.superseded_by),
+    ]
 
 
 async def impact(client: Redis, sight: Sight, decision: Decision) -> ImpactJson:

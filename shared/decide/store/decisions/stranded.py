@@ -34,8 +34,12 @@ async def found(client: Redis, team: Team, sight: Sight, now: float) -> list[Str
 
 async def _agents_among(client: Redis, team: Team, decision: Decision) -> list[str]:
     """The assignees that are written as an agent's address, have a token, or have ever asked."""
-    agents = [each for each in decision.strangers if "/" in each or each in team.agent_tokens]
-    others = [each for each in decision.strangers if each not in agents]
+    agents = [
+        each
+        for each in decision.assignment.unknown_assignees
+        if "/" in each or each in team.agent_tokens
+    ]
+    others = [each for each in decision.assignment.unknown_assignees if each not in agents]
     if not others:
         return agents
     asked = {name: Filter(labels=[f"requested_by:{name}"]) for name in others}

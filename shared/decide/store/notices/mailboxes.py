@@ -15,7 +15,8 @@ from decide.store.server.commit import Commit
 
 
 def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
-    key, oldest = keys.mail(address), int((now - limits.MAIL_RETENTION) * 1000)
+    key = keys.mail(address)
+    oldest = int((now - limits.MAIL_RETENTION) * 1000)
     fields = ("event", mail["event"], "decision_id", mail["decision_id"] or "")
     encoded = to_json(mail).decode()
     commit.write("XADD", key, "MINID", "~", str(oldest), "*", *fields, "json", encoded)

@@ -46,7 +46,8 @@ def mark_planned(commit: Commit, event: Event) -> None:
 
 def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
     """Stores a delivery. One that is still owed joins its contact's outbox."""
-    key, member = keys.deliveries(delivery.decision_id), member_of(delivery)
+    key = keys.deliveries(delivery.decision_id)
+    member = member_of(delivery)
     commit.confirm("HSET", key, delivery_fields.name_of(delivery), delivery.stored())
     if delivery.state == "owed":
         commit.write("ZADD", keys.outbox(delivery.contact), repr(due or delivery.at), member)
@@ -132,7 +133,8 @@ def put_health(commit: Commit, contact: str, state: ContactHealth) -> None:
 
 async def note_test_passed(client: Redis, contact: str) -> None:
     """Records that a contact works again, and sends what it has missed."""
-    put_health(commit := Commit(), contact, ContactHealth(sent_at=await now(client)))
+    commit = Commit()
+    put_health(commit, contact, ContactHealth(sent_at=await now(client)))
     await commits.apply(client, [commit])
     await retry(client, contact=contact)
 
@@ -143,10 +145,8 @@ async def failed(client: Redis, most: int) -> list[Delivery]:
 
 async def retry(client: Redis, since: float = 0, contact: str | None = None) -> int:
     """Owes failed deliveries again, and ends the pause of each that is waiting to retry."""
-    members, moment = (
-        await client.zrangebyscore(keys.OUTBOX_FAILED, since, "+inf"),
-        await now(client),
-    )
+    members = await client.zrangebyscore(keys.OUTBOX_FAILED, since, "+inf")
+    moment = await now(client)
     members = [each for each in members if contact in (None, each.split(" ", 2)[2])]
     for start in range(0, len(members), _STEP):
         left = members[start : start + _STEP]

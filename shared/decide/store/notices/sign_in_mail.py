@@ -14,7 +14,8 @@ _HOUR = 3600
 
 
 async def owe(client: Redis, person: Person, *, invited: bool) -> None:
-    moment, commit = await now(client), Commit()
+    moment = await now(client)
+    commit = Commit()
     delivery = Delivery(
         decision_id=SIGN_IN,
         number=person.generation,

@@ -59,7 +59,9 @@ def is_a_backup(path: Path) -> bool:
 
 class _Copier:
     def __init__(self, client: Redis, file: IO[str], progress: Progress) -> None:
-        self._client, self._file, self._progress = client, file, progress
+        self._client = client
+        self._file = file
+        self._progress = progress
         self.types: dict[str, str] = {}
         self.decision_ids = set[str]()
         self._copied_to: dict[str, str] = {}
@@ -177,7 +179,8 @@ async def _copy_redis(client: Redis, copier: _Copier) -> None:
         await listener.read_response()
         await copier.copy({name async for name in client.scan_iter(f"{keys.PREFIX}*", 5000)})
         for _ in range(_ROUNDS):
-            await copier.copy(changed := await _changed(listener))
+            changed = await _changed(listener)
+            await copier.copy(changed)
             if len(changed) < _FEW:
                 break
         await _finish(client, copier, listener)

@@ -10,7 +10,6 @@ from pydantic import BaseModel, ValidationError
 from decide.domain.errors import Trouble
 from decide.store import keys
 from decide.store.server import commit as commits
-from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
@@ -37,7 +36,8 @@ def process_name(role: str) -> str:
 
 
 async def beat(client: Redis, role: str, name: str, problem: Trouble | None = None) -> None:
-    moment, others = await now(client), await _all(client)
+    moment = await now(client)
+    others = await _all(client)
     last = next((each for each in others if each.name == name), None)
     since = (last and last.problem_since) or moment if problem else None
     mine = Heartbeat(role=role, name=name, at=moment, problem=problem, problem_since=since)
@@ -46,8 +46,7 @@ async def beat(client: Redis, role: str, name: str, problem: Trouble | None = No
     commit.write("HSET", keys.LAST_SEEN, role, repr(moment))
     if dead := [e.name for e in others if not e.is_recent(moment) and e.name != name]:
         commit.write("HDEL", keys.WORKERS, *dead)
-    with pauses.ignored():
-        await commits.apply(client, [commit])
+    await commits.apply(client, [commit])
 
 
 async def leave(client: Redis, worker: str) -> None:

@@ -86,7 +86,8 @@ async def found(
 
 
 async def _of_the_workers(client: Redis, status: StatusJson, settings: Settings) -> list[Problem]:
-    running, last_seen = {e["role"] for e in status["workers"]}, await heartbeats.last_seen(client)
+    running = {e["role"] for e in status["workers"]}
+    last_seen = await heartbeats.last_seen(client)
     missing = [
         Problem(
             f"no {role}",

@@ -167,7 +167,8 @@ async def _load_keys(client: Redis, path: Path, progress: Progress) -> set[str]:
 
 
 def _plain(pipe: Pipeline, line: Line) -> None:
-    name, value = line["key"], line["value"]
+    name = line["key"]
+    value = line["value"]
     if name not in _MERGED:
         pipe.delete(name)
     if not value:

@@ -39,7 +39,8 @@ _FAILURES_SHOWN = 20
 async def _queue(client: Redis, stream: str, group: str, moment: float) -> QueueJson:
     depth = await client.xlen(stream)
     info = await consumer.group_info(client, stream, group)
-    held, oldest = info.get("pending", 0), await consumer.oldest_unread(client, stream, group)
+    held = info.get("pending", 0)
+    oldest = await consumer.oldest_unread(client, stream, group)
     lag = depth - held  # Applied entries are deleted, so all that is left is owed.
     if stream == keys.EVENTS and info:  # Events are kept, and Redis counts the unread ones.
         lag = info.get("lag") or 0
@@ -57,10 +58,8 @@ async def _contacts(client: Redis, settings: Settings) -> list[ContactStatusJson
     health = await outbox.health(client)
     rows: list[ContactStatusJson] = []
     for contact in sorted(health.keys() | await client.smembers(keys.OUTBOX_CONTACTS)):
-        state, owed = (
-            health.get(contact, outbox.ContactHealth()),
-            await client.zcard(keys.outbox(contact)),
-        )
+        state = health.get(contact, outbox.ContactHealth())
+        owed = await client.zcard(keys.outbox(contact))
         if not (owed or settings.channel(contact) or settings.callback(contact)):
             continue  # It has been removed.
         rows.append(
@@ -141,7 +140,8 @@ async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -
         "memory": _memory(gauge),
     }
     details = await problems.found(client, status, settings, room, sight)
-    status["ok"], status["problem_details"] = not details, details
+    status["ok"] = not details
+    status["problem_details"] = details
     status["problems"] = [
         f"{each['what']} {each['next_step']} (Since {to_the_second(each['since'])})"
         for each in details

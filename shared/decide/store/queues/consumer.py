@@ -27,7 +27,10 @@ class Consumer:
         name: str,
         claim_after_ms: int = CLAIM_AFTER_MS,
     ) -> None:
-        self._client, self._streams, self._group, self._name = client, streams, group, name
+        self._client = client
+        self._streams = streams
+        self._group = group
+        self._name = name
         self._claim_after_ms = claim_after_ms
         self._next_claim = 0.0
         self._joined = False

@@ -24,7 +24,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CHECK_EVERY = 0.5
-_PATIENCE, _PATIENCE_WITH_NO_WORKER = 10.0, 1.5
+_PATIENCE = 10.0
+_PATIENCE_WITH_NO_WORKER = 1.5
 
 
 class StillQueued(Queued):

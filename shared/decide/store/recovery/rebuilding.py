@@ -110,7 +110,7 @@ async def _load_decisions(client: Redis, progress: Progress, notify_again: bool)
     async for rows in _rows(pending):
         decisions = [row.decision for row in rows]
         others.update(premise.id for each in decisions for premise in each.after)
-        others.update(each.reverses for each in decisions if each.reverses)
+        others.update(each.lineage.reverses for each in decisions if each.lineage.reverses)
         await _load(client, rows, notify_again)
         await _load_work(client, decisions)
         count += len(rows)

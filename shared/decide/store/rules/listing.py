@@ -35,7 +35,8 @@ async def by_id(client: Redis, team: Team, sight: Sight, ids: Sequence[str]) -> 
     rules = [e for e in await stored(client, ids) if sight.sees_project(e.scope.project)]
     if not rules:
         return []
-    found, moment = [each.id for each in rules], await now(client)
+    found = [each.id for each in rules]
+    moment = await now(client)
     uses = await client.hmget(keys.RULE_USES, found)
     last_used = await client.zmscore(keys.RULES_LAST_USED, found)
     return [

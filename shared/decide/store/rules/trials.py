@@ -64,7 +64,8 @@ async def _asked(client: Redis, policy: Policy, asker: Actor, question: Question
 
 async def of_a_rule(client: Redis, policy: Policy, sight: Sight, given: RuleToTest) -> ReplayJson:
     """The past calls for which today's rules, with this one added, give another verdict."""
-    new, maker = given.rule, sight.actor
+    new = given.rule
+    maker = sight.actor
     maker.must_be_person("try a rule")
     terms = {"agent": new.agent, "deny": new.deny, "generation": maker.generation}
     rule = Rule(id="", scope=new.scope(), by=maker.name, created_at=0, **terms)
@@ -75,7 +76,7 @@ async def of_a_rule(client: Redis, policy: Policy, sight: Sight, given: RuleToTe
     while True:
         page = await queries.matching(client, sight, query)
         for decision in page["items"]:
-            if decision.action and not decision.reverses:
+            if decision.action and not decision.lineage.reverses:
                 result["calls"] += 1
                 result["changed"] += await _changed(client, policy, decision, rule)
                 await asyncio.sleep(0)  # So that other requests are not kept waiting.

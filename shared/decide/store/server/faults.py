@@ -25,7 +25,8 @@ async def note(client: Redis, name: str, what: str, next_step: str, lasts: float
     """Logs a fault, and records it if Redis still takes that. A repeat keeps the first's time."""
     log.error(what)
     with contextlib.suppress(*OUTAGES):
-        moment, known = await now(client), await current(client)
+        moment = await now(client)
+        known = await current(client)
         if name in known or len(known) < _MOST:
             since = known[name].since if name in known else moment
             fault = Fault(
@@ -35,7 +36,8 @@ async def note(client: Redis, name: str, what: str, next_step: str, lasts: float
 
 
 async def current(client: Redis) -> dict[str, Fault]:
-    moment, stored = await now(client), await client.hgetall(keys.FAULTS)
+    moment = await now(client)
+    stored = await client.hgetall(keys.FAULTS)
     found = {name: Fault.model_validate_json(each) for name, each in stored.items()}
     if over := [name for name, each in found.items() if each.until and each.until < moment]:
         with contextlib.suppress(*OUTAGES):

@@ -42,8 +42,11 @@ class Gauge:
     """Measures the memory and disk that are left, at most twice a second while there is plenty."""
 
     def __init__(self, client: Redis) -> None:
-        self._client, self._folder = client, own_files.folder()
-        self._measured_at, self._memory, self._disk_full = -_MEASURE_EVERY, 0.0, False
+        self._client = client
+        self._folder = own_files.folder()
+        self._measured_at = -_MEASURE_EVERY
+        self._memory = 0.0
+        self._disk_full = False
         self.used = self.limit = 0
         """In bytes. A limit of 0 is none."""
 

@@ -15,7 +15,9 @@ _LOOK_EVERY = 0.02
 
 class Lease:
     def __init__(self, client: Redis, key: str, seconds: float) -> None:
-        self._client, self._key, self._seconds = client, key, seconds
+        self._client = client
+        self._key = key
+        self._seconds = seconds
         self._holder = secrets.token_hex(8)  # As long as a version, so that a commit can check it.
 
     @property

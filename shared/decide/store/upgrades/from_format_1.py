@@ -37,7 +37,7 @@ async def upgrade(client: Redis, queue_prefix: str) -> None:
             await commit_change(client, partial(_rekey, topic))
     async for rows in access.pages(lambda sql, after: sql.decisions.after(after, _STEP)):
         for old in (row.decision for row in rows):
-            if old.status == "superseded" and len(old.reversals) > 1:
+            if old.status == "superseded" and len(old.lineage.reversals) > 1:
                 await commit_change(client, partial(_supersede_failed_reversals, old))
 
 
@@ -66,9 +66,10 @@ def _rekey(stored: dict[str, str], ledger: Ledger) -> None:
 
 
 def _supersede_failed_reversals(old: Decision, ledger: Ledger) -> None:
-    for attempt in ledger.decisions(old.reversals):
+    for attempt in ledger.decisions(old.lineage.reversals):
         if attempt.status == "resolved" and attempt.is_failed_reversal:
-            attempt = attempt.but(status="superseded", superseded_by=old.superseded_by)
+            lineage = attempt.lineage.but(superseded_by=old.lineage.superseded_by)
+            attempt = attempt.but(status="superseded", lineage=lineage)
             ledger.record(attempt, events.Superseded())
 
 

@@ -30,7 +30,7 @@ async def upgrade(client: Redis) -> None:
     await _store_private_projects(client)
     await _mark_mailed_sign_ins(client)
     async for decision in reader.pending(client):
-        if decision.action or decision.window or _has_become_a_gate(decision):
+        if decision.action or decision.timing.window or _has_become_a_gate(decision):
             await commit_change(client, partial(_upgrade_pending, decision.id))
 
 

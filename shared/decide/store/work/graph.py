@@ -28,7 +28,8 @@ def _next(version: str | None) -> str:
 
 class GraphCache:
     def __init__(self, client: Redis) -> None:
-        self._client, self._reading = client, asyncio.Lock()
+        self._client = client
+        self._reading = asyncio.Lock()
         self._version: str | None = None
         self.as_last_read = Graph()
 
@@ -69,7 +70,8 @@ class GraphCache:
 
         If they are all that the database `whole_source` holds, its other beads are removed.
         """
-        known, given = (await self.current()).nodes, {each.id: each for each in nodes}
+        known = (await self.current()).nodes
+        given = {each.id: each for each in nodes}
         changes: list[tuple[str, Node | None]] = [
             (k, e) for k, e in given.items() if known.get(k) != e
         ]
@@ -83,7 +85,8 @@ class GraphCache:
 
     async def _store(self, changes: Sequence[tuple[str, Node | None]]) -> bool:
         before = await self._client.get(keys.GRAPH_VERSION)
-        commit, version = Commit(expected=[(keys.GRAPH_VERSION, before or "")]), _next(before)
+        commit = Commit(expected=[(keys.GRAPH_VERSION, before or "")])
+        version = _next(before)
         if kept := [word for name, e in changes if e for word in (name, e.model_dump_json())]:
             commit.write("HSET", keys.GRAPH, *kept)
         if gone := [name for name, each in changes if each is None]:

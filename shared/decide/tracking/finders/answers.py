@@ -8,7 +8,8 @@ from decide.tracking.log import Entry, Log
 
 def add(log: Log, question: str, answer: str) -> Entry:
     """Logs an answer. It replaces any other answer that the same question has had."""
-    found, earlier = _finding(question, answer), log.answered(question)
+    found = _finding(question, answer)
+    earlier = log.answered(question)
     if earlier and earlier.decision["content"] == found.content:
         return earlier
     return log.add(found, earlier)
@@ -21,7 +22,8 @@ def quotation(question: str, answer: str) -> str:
 def _finding(question: str, answer: str) -> Finding:
     said = prose.plain(masked(answer)).removesuffix(" (Recommended)")
     choice, rationale = split_rationale(said)
-    choice, asked = prose.fitted(choice, 140), prose.plain(masked(question))
+    choice = prose.fitted(choice, 140)
+    asked = prose.plain(masked(question))
     if len(asked) > (room := 199 - len(choice)):
         asked = prose.fitted(asked, room)
     anchor = f"{question} → {answer}"[:1000]

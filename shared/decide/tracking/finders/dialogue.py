@@ -37,7 +37,8 @@ def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Fin
     """
     if not (said := statements.read(text)):
         return []
-    opening, proposal = said[0], proposals[0]
+    opening = said[0]
+    proposal = proposals[0]
     response = _pick(said, proposals)
     brief = len(prose.keywords(opening.text)) < _FEW_WORDS
     accepts = brief and not response and _accepts(opening)
@@ -70,7 +71,8 @@ def _surroundings(text: str, reply: str) -> set[str]:
 
 
 def _pick(said: list[Said], proposals: Sequence[Proposal]) -> Finding | None:
-    menu, quote = proposals[0], said[0].text
+    menu = proposals[0]
+    quote = said[0].text
     if not (picks.may_pick(quote) or (said[1:] and picks.may_pick(said[1].text))):
         return None
     if rethinks := bool(_RETHINKS.match(quote)):
@@ -78,7 +80,8 @@ def _pick(said: list[Said], proposals: Sequence[Proposal]) -> Finding | None:
     option = menu.picked(quote)
     # In "Not 1. Option 2." the pick is in the second sentence.
     if not option and said[1:] and said[1].point == said[0].point:
-        option = menu.picked(quote := f"{quote} {said[1].text}")
+        quote = f"{quote} {said[1].text}"
+        option = menu.picked(quote)
     if not option or menu.asks_for_a_fact:
         return None
     content = f"{menu.question} {option}" if menu.question and len(option) < 110 else option

@@ -86,7 +86,8 @@ def around_cues(text: str) -> list[str]:
     for cue in present:
         at = lowered.find(cue)
         while at >= 0:
-            start, end = max(at - _AROUND, 0), text.find("\n", at, at + _AROUND)
+            start = max(at - _AROUND, 0)
+            end = text.find("\n", at, at + _AROUND)
             start = max(start, text.rfind("\n", start, at))
             # "Scratch that." and "Revised approach:" may have their choice on the next line.
             if end < 0 or _RETHINKING.search(text, start, end):
@@ -149,7 +150,8 @@ def _in_a_sentence(sentence: str, following: str, by_person: bool) -> Iterator[F
         return
     found.content, found.rationale = split_rationale(found.content)
     if later := _INSTEAD_LATER.search(found.content):
-        found.reverses, found.old = True, later[1]
+        found.reverses = True
+        found.old = later[1]
     found.content, said_instead = re.subn(r" instead\b(?! of)", "", found.content)
     found.reverses |= bool(said_instead)
     if prose.keywords(found.content) - prose.VAGUE or found.points_back:
@@ -169,7 +171,8 @@ def _is_ours(sentence: str, cue: re.Match[str]) -> bool:
 def _decision(sentence: str, by_person: bool) -> Finding | None:
     if not (cue := _DECIDING.search(sentence)) or not _settled(sentence, cue):
         return None
-    rest, ours = sentence[cue.end() :], _is_ours(sentence, cue)
+    rest = sentence[cue.end() :]
+    ours = _is_ours(sentence, cue)
     if cue["report"]:
         lasting = _CHOICE_WORDS.search(rest) or topics.of(rest) or cue["report"].lower()[0] == "f"
         if not (ours and lasting) or _STATUS.search(rest):
@@ -191,7 +194,8 @@ def _decision(sentence: str, by_person: bool) -> Finding | None:
 def _reversal(sentence: str, following: str, by_person: bool) -> Finding | None:
     if (cue := _RETHINKING.search(sentence)) and _settled(sentence, cue):
         if not (rest := sentence[cue.end() :]) and not following.endswith("?"):
-            rest, sentence = following, f"{sentence} {following}".strip()
+            rest = following
+            sentence = f"{sentence} {following}".strip()
         inner = _reversal(rest, "", by_person) or _decision(rest, by_person)
         content = inner.content if inner else _action(rest)
         if _ROUTINE.match(content) or content.lower().startswith("let me"):

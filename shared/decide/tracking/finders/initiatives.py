@@ -34,13 +34,15 @@ _SIGNS = {
 
 def choice(turn: str) -> Finding | None:
     """The choice in an assistant's turn that is likeliest to last, if it made any."""
-    best, most = None, 0
+    best = None
+    most = 0
     for found in _deeds(turn):
         said = found.content.lower()
         signs = {name for name, pattern in _SIGNS.items() if pattern.search(said)}
         if len(signs) > most:
             found.features |= {f"own:{name}" for name in signs}
-            best, most = found, len(signs)
+            best = found
+            most = len(signs)
     return best
 
 

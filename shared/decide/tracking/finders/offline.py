@@ -27,7 +27,9 @@ def read(messages: Iterable[Message], judge: classifier.Judge | None = None) -> 
 def _follow(conversation: Iterator[Place], judge: classifier.Judge) -> list[Tracked]:
     log = Log()
     proposals: deque[Proposal] = deque(maxlen=_MENU_LASTS)
-    turn, speaker, settled = "", "", False
+    turn = ""
+    speaker = ""
+    settled = False
     for place, (following, *_) in pairwise(chain(conversation, [_THE_END])):
         log.at(place)
         message = place.message

@@ -47,10 +47,12 @@ def may_pick(sentence: str) -> bool:
 
 def key(reply: str) -> str | None:
     """The letter or number of the first option that a reply picks and does not take back."""
-    picked, may_follow = None, True
+    picked = None
+    may_follow = True
     for clause in _CLAUSE.split(reply)[:4]:
         if _RETRACTS.search(clause):
-            picked, may_follow = None, True
+            picked = None
+            may_follow = True
         found = _NAMED.search(clause) or (_BARE.match(clause) if may_follow else None)
         if found and not picked and _speaks_for(clause, found):
             picked = (found["key"] or _ORDINALS[found["ordinal"].lower()]).lower()
@@ -64,7 +66,8 @@ def names_an_option(sentence: str) -> bool:
 
 
 def _speaks_for(clause: str, found: re.Match[str]) -> bool:
-    before, after = clause[: found.start()], clause[found.end() :]
+    before = clause[: found.start()]
+    after = clause[found.end() :]
     if _AGAINST.search(before):
         return False
     if clause.endswith("?") and not re.match(r"(?:can|could) (?:we|you) ", clause, re.IGNORECASE):

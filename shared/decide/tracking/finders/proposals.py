@@ -56,9 +56,11 @@ class Proposal:
         if "\n" not in self.text:
             return self._inline_menu()
         found = {}
-        text, position = prose.without_code(self.text), 0
+        text = prose.without_code(self.text)
+        position = 0
         while item := _ITEM.search(text, position):
-            words, position = prose.plain(item[3].replace("|", " — ")).strip(" —*"), item.end(3)
+            words = prose.plain(item[3].replace("|", " — ")).strip(" —*")
+            position = item.end(3)
             if _HEADS_A_LIST.search(words):
                 found[(item[1] or item[2]).lower()] = ""  # A question, whose options follow.
                 continue

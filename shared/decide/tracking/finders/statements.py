@@ -9,7 +9,8 @@ from decide.tracking.language import cues, moods, prose
 
 _READ = 2500
 """How many characters of a turn are read. What runs on past that is pasted material."""
-_MOST_SENTENCES, _MOST_POINTS = 16, 6
+_MOST_SENTENCES = 16
+_MOST_POINTS = 6
 _WRAPPED = re.compile(r"\n +(?=[a-z])")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _ANOTHER = re.compile(
@@ -63,7 +64,8 @@ def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
     left = sorted(range(len(said)), key=weights.__getitem__, reverse=True)
     points: set[int] = set()
     while left and len(points) < _MOST_POINTS:
-        core = said[at := left.pop(0)]
+        at = left.pop(0)
+        core = said[at]
         answers = core.listed and was_asked
         if not _may_settle(core, answers):
             continue
@@ -80,7 +82,8 @@ def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
                 left.remove(other)
                 parts = [prose.fitted(content), prose.fitted(more)]
                 content = ". ".join(parts if other > at else reversed(parts))
-                first, last = min(first, other), max(last, other)
+                first = min(first, other)
+                last = max(last, other)
         content = prose.fitted(content)
         signs = {"answers": answers, "same point": core.point in points}
         features = {name for name, holds in signs.items() if holds} | core.classes

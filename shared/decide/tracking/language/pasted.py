@@ -102,13 +102,16 @@ def _without_output(paragraph: str) -> str:
 
 def _without_json(text: str) -> str:
     """Cuts each JSON object. One that is never closed is cut to the end of its paragraph."""
-    kept, position, paragraph_end = [], 0, 0
+    kept = []
+    position = 0
+    paragraph_end = 0
     while opening := _OPENS_JSON.search(text, position):
         kept.append(text[position : opening.start()])
         if paragraph_end < opening.end():
             blank_line = text.find("\n\n", opening.end())
             paragraph_end = len(text) if blank_line < 0 else blank_line
-        position, depth = paragraph_end, 0
+        position = paragraph_end
+        depth = 0
         for brace in _BRACE.finditer(text, opening.start(), position):
             depth += 1 if brace[0] == "{" else -1
             if depth == 0:

@@ -34,7 +34,8 @@ def of(place: Place) -> Iterator[Passage]:
         yield Passage(place, answers.quotation(*answer)[: WINDOW_CHARS // 2], answer)
     # Masking comes first, since cutting could part a secret from the name that gives it away.
     text = prose.without_code(masked(place.message.text), "\n[code]\n")
-    text, start = pasted.without_pastes(text).strip(), 0
+    text = pasted.without_pastes(text).strip()
+    start = 0
     while start < len(text):
         end = start + WINDOW_CHARS - _PER_PASSAGE
         if end < len(text):
@@ -46,7 +47,8 @@ def of(place: Place) -> Iterator[Passage]:
 
 def end_of_window(passages: Sequence[Passage], start: int) -> int:
     """Where the longest window ends that starts at this position."""
-    end, size = start + 1, passages[start].size
+    end = start + 1
+    size = passages[start].size
     while end < len(passages) and (size := size + passages[end].size) <= WINDOW_CHARS:
         end += 1
     return end
@@ -54,7 +56,8 @@ def end_of_window(passages: Sequence[Passage], start: int) -> int:
 
 def lead_up(passages: Sequence[Passage], start: int) -> list[Passage]:
     """The last words before a window, without which a "yes" at its start would mean nothing."""
-    found, room = list[Passage](), _LEAD_CHARS
+    found = list[Passage]()
+    room = _LEAD_CHARS
     for each in reversed(passages[max(start - 2, 0) : start]):
         if room > 0:
             found.insert(0, each._replace(text=each.text[-room:]))

@@ -17,7 +17,8 @@ from decide.tracking.model_reader.readers import Reader
 from decide.tracking.transcripts import places
 from decide.tracking.transcripts.messages import Message
 
-_LATEST, _RELATED = 50, 50
+_LATEST = 50
+_RELATED = 50
 """A prompt lists the latest standing decisions, and older ones that share its words."""
 _NO_EARLIER_DECISION = "named no earlier decision that stood"
 
@@ -34,8 +35,10 @@ class Reading:
         for conversation in places.by_conversation(messages):
             found = []
             for place in conversation:
-                found += (new := list(passages.of(place)))
-                if (size := size + sum(len(each.text) for each in new)) > limits.PROSE_FOR_A_MODEL:
+                new = list(passages.of(place))
+                found += new
+                size += sum(len(each.text) for each in new)
+                if size > limits.PROSE_FOR_A_MODEL:
                     raise TooLarge(
                         f"A model reads at most {limits.PROSE_FOR_A_MODEL:,} characters of prose, "
                         "and this transcript has more. Split it, or pass --reader offline."
@@ -51,7 +54,8 @@ class Reading:
 
     def go_on(self, timeout: float | None = None) -> Iterator[None]:
         """Reads what is left, and yields after each window. `timeout` is for one window."""
-        total, done = len(self.windows_left()), 0
+        total = len(self.windows_left())
+        done = 0
         for conversation in self._conversations:
             while not conversation.is_read:
                 try:
@@ -92,8 +96,11 @@ class Reading:
 
 class _Conversation:
     def __init__(self, said: list[Passage], reader: Reader, cache: Cache) -> None:
-        self.log, self.dropped = Log(), Counter[str]()
-        self._passages, self._reader, self._cache = said, reader, cache
+        self.log = Log()
+        self.dropped = Counter[str]()
+        self._passages = said
+        self._reader = reader
+        self._cache = cache
         self.position = 0
         self._labelled: dict[str, Entry] = {}
         self._read_so_far = hashlib.sha256(
@@ -126,7 +133,8 @@ class _Conversation:
         window = self._next_window()
         lead_up = passages.lead_up(self._passages, self.position)
         reply = self._reader.ask(prompts.write(window, lead_up, self._standing(window)), timeout)
-        key, first = self._keys(window)[-1], window[0].place.number
+        key = self._keys(window)[-1]
+        first = window[0].place.number
         self._take(window, key, reply, first)
         self._cache.put({key: {"reply": reply, "first": first}})
 
@@ -136,7 +144,9 @@ class _Conversation:
 
     def _keys(self, window: Sequence[Passage]) -> list[str]:
         """The cache's key for a window that ends at each of these passages."""
-        digest, first, found = self._read_so_far.copy(), window[0].place.number, []
+        digest = self._read_so_far.copy()
+        first = window[0].place.number
+        found = []
         for each in window:
             said = (each.place.number - first, each.place.message.speaker, each.text)
             digest.update(ascii(said).encode())

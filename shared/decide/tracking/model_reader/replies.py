@@ -19,7 +19,8 @@ _DECODER = json.JSONDecoder(strict=False)
 _WORD = re.compile(r"[^\W_]+")
 _BETWEEN_SENTENCES = re.compile(r"[.!?] ")
 _BETWEEN_CLAUSES = re.compile(r"[,;] | and ")
-_LONGEST_QUOTE, _LEAD_IN_CHARS = 4_000, 300
+_LONGEST_QUOTE = 4_000
+_LEAD_IN_CHARS = 300
 _MOST_OBJECTS = 200
 """How many places in a reply are tried as the start of its JSON."""
 _NONSENSE = 3
@@ -75,7 +76,8 @@ def checked(
 
     `shift` is how far the window's messages have moved in their file since the reply was given.
     """
-    finds, dropped = dict[tuple[int, str], Find](), Counter[str]()
+    finds = dict[tuple[int, str], Find]()
+    dropped = Counter[str]()
     for claim in claims:
         match claim:
             case {"message_index": int() | str() as named, "content": str(), "quote": str()} if (
@@ -121,7 +123,8 @@ def _located(claim: dict[str, Any], number: int, passages: Sequence[Passage]) ->
                 _rationale(claim.get("rationale")),
                 anchor=f"{sentence} {earlier_clauses}" if earlier_clauses else sentence,
             )
-            label, supersedes = _label(claim.get("id")), _label(claim.get("supersedes"))
+            label = _label(claim.get("id"))
+            supersedes = _label(claim.get("supersedes"))
             return Find(position, finding, label, supersedes)
     return None
 
@@ -143,7 +146,8 @@ def _quotation(quote: str, text: str) -> re.Match[str] | None:
 
 def _sentence_at(text: str, position: int) -> tuple[str, str]:
     """The sentence at a position, as the offline reader quotes it, and its words up to there."""
-    start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
+    start = text.rfind("\n", 0, position) + 1
+    end = text.find("\n", position)
     line = text[start:] if end < 0 else text[start:end]
     sentences = prose.sentences(line) or [line]
     reached = len(prose.sentences(text[start : position + 1]))

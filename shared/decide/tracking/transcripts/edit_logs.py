@@ -38,7 +38,8 @@ class _Tree:
             self._tip = len(self._written) - 1
 
     def standing(self) -> list[Message]:
-        branch, at = [], self._tip
+        branch = []
+        at = self._tip
         while at != _START:
             branch.append(self._written[at])
             at = self._previous[at]
@@ -73,7 +74,8 @@ class ClaudeCodeLog(_Tree):
             self._other_calls.update(_calls_to_other_tools(record))
             if not self._is_another_tools_result(record):
                 self._append(record, name)
-            position, self._session = self._tip, record.get("sessionId")
+            position = self._tip
+            self._session = record.get("sessionId")
         self._tip_after[name] = position
 
     def _position_of(self, record: Record) -> int:
@@ -97,7 +99,8 @@ class ClaudeCodeLog(_Tree):
             case {"message": {"content": [{"type": "tool_result"}, *_]}}:
                 return True
             case {"type": "assistant", "message": {"id": str(reply)}}:
-                goes_on, self._reply = reply == self._reply, reply
+                goes_on = reply == self._reply
+                self._reply = reply
                 return goes_on
         return False
 

@@ -116,7 +116,8 @@ class Transcript:
             self._start_is_missing = True
             return
         self._followed.add(path)
-        left_behind, is_a_fork = edit_logs.CodexLog(), False
+        left_behind = edit_logs.CodexLog()
+        is_a_fork = False
         with path.open("rb") as file:
             for record in json_records.of_lines(self._pieces(file, int), int):
                 match record:

@@ -19,7 +19,8 @@ _FENCE = re.compile(r"\n[ \t]*(```|~~~)[^`\n]*(?=\n)")
 
 def _sifted(piece: str) -> str:
     """Keeps only what could state a decision, of a piece from inside one huge JSON string."""
-    start, end = _NO_ESCAPE.search(piece), _NO_ESCAPE.search(piece, max(len(piece) - 1000, 0))
+    start = _NO_ESCAPE.search(piece)
+    end = _NO_ESCAPE.search(piece, max(len(piece) - 1000, 0))
     if len(piece) < PIECE or not start or not end or "\n" in piece:
         return piece
     middle = piece[start.end() : end.end()]
@@ -71,7 +72,8 @@ def of_lines(pieces: Iterator[str], skipped: Callable[[int], object]) -> Iterato
 
 def _values(pieces: Iterator[str]) -> Iterator[Any]:
     """Parses JSON values that follow one another, as in an array. The last may be cut short."""
-    buffer, position = "", 0
+    buffer = ""
+    position = 0
     while True:
         gap = _BETWEEN_VALUES.match(buffer, position)
         try:
@@ -82,12 +84,14 @@ def _values(pieces: Iterator[str]) -> Iterator[Any]:
             if not more:
                 _must_be_the_end(buffer, error)
                 return
-            buffer, position = "".join([buffer[position:], *more]), 0
+            buffer = "".join([buffer[position:], *more])
+            position = 0
         else:
             yield value
 
 
 def _must_be_the_end(buffer: str, error: Exception) -> None:
-    at, cause = getattr(error, "pos", 0), getattr(error, "msg", "it is nested too deeply")
+    at = getattr(error, "pos", 0)
+    cause = getattr(error, "msg", "it is nested too deeply")
     if not cause.startswith("Unterminated") and "}" in buffer[at:]:
         raise BadInput(f"The JSON is broken: {cause}, near {buffer[at : at + 40]!r}.")

@@ -40,14 +40,18 @@ class Message(NamedTuple):
 
 def spoken(speaker: str, text: str) -> list[Message]:
     """The message, unless nothing in it was said by a person or an assistant."""
-    kept, position, unclosed = [], 0, set()
+    kept = []
+    position = 0
+    unclosed = set()
     while found := _WRAPPER.search(text, position):
-        end = -1 if found[1] in unclosed else text.find(closing := f"</{found[1]}>", found.end())
+        closing = f"</{found[1]}>"
+        end = -1 if found[1] in unclosed else text.find(closing, found.end())
         if end < 0:
             unclosed.add(found[1])
         kept.append(text[position : found.end() if end < 0 else found.start()])
         position = found.end() if end < 0 else end + len(closing)
-    text, speaker = "".join([*kept, text[position:]]).strip(), speaker.strip().lower()
+    text = "".join([*kept, text[position:]]).strip()
+    speaker = speaker.strip().lower()
     text = text.rpartition(_CODEX_REQUEST)[2].strip()
     silent = not text or text.startswith(_NOTICES) or speaker in MACHINES
     return [] if silent else [Message(well_formed(speaker), well_formed(text))]

@@ -29,7 +29,9 @@ def by_conversation(messages: Iterable[Message]) -> Iterator[Iterator[Place]]:
 
 
 def _places(messages: Iterable[Message]) -> Iterator[tuple[int, Place]]:
-    conversation, number, before = 0, -1, hashlib.blake2b(digest_size=16)
+    conversation = 0
+    number = -1
+    before = hashlib.blake2b(digest_size=16)
     for message in messages:
         if message.opens is not None:
             conversation += 1

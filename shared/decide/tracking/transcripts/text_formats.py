@@ -35,11 +35,13 @@ def reader(sample: str) -> Callable[[Lines], Iterator[Message]] | None:
 
 
 def _gathered(marked: Marked) -> Iterator[Message]:
-    speaker, lines = "tool", list[str]()
+    speaker = "tool"
+    lines = list[str]()
     for starts, line in marked:
         if starts:
             yield from spoken(speaker, "".join(lines))
-            speaker, lines = starts, []
+            speaker = starts
+            lines = []
         if speaker != "tool":
             lines.append(line)
     yield from spoken(speaker, "".join(lines))
@@ -63,7 +65,8 @@ def _aider(lines: Lines) -> Marked:
     for line in lines:
         speaker = "assistant" if line.strip() else previous
         if line.startswith("####"):
-            speaker, line = "user", line[5:]
+            speaker = "user"
+            line = line[5:]
         elif line.startswith(("> ", ">\n", "# aider chat started")):
             speaker = "tool"
         yield speaker if speaker != previous else None, line
@@ -74,11 +77,14 @@ def _claude_export(lines: Lines) -> Marked:
     speaker = "tool"
     for line in lines:
         if line.startswith(("> ", "❯ ")):
-            yield (speaker := "user"), line[2:].strip() + " "
+            speaker = "user"
+            yield speaker, line[2:].strip() + " "
         elif line.startswith(("⏺ ", "● ")):
-            yield (speaker := "tool" if _TOOL_CALL.match(line, 2) else "assistant"), line[2:]
+            speaker = "tool" if _TOOL_CALL.match(line, 2) else "assistant"
+            yield speaker, line[2:]
         elif line.lstrip().startswith("⎿"):
-            yield (speaker := "tool"), ""
+            speaker = "tool"
+            yield speaker, ""
         elif speaker == "user":
             yield None, line.strip() + " "  # The terminal wrapped it.
         else:

@@ -95,7 +95,8 @@ def _read_words(given: Options, waiting: list[Argument]) -> list[Argument]:
     flags_ended = False
     while waiting:
         argument = waiting.pop()
-        word, program = argument.text, given.program
+        word = argument.text
+        program = given.program
         role = _role_of_operand(program.operands.split(), len(operands))
         if role == "args" and (operands or "-ANY" in program.roles):
             flags_ended = True

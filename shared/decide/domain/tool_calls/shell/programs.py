@@ -11,7 +11,8 @@ Behaviour = Literal[
     "nothing", "inspect", "look", "build", "run", "fetch", "share", "publish", "control",
     "configure", "reveal", "install", "destroy", "unknown",
 ]  # fmt: skip
-SWITCH, OPTIONAL = "", "?"
+SWITCH = ""
+OPTIONAL = "?"
 """In place of a role: a flag that takes no value, and one that takes it only after `=`."""
 
 

@@ -133,7 +133,8 @@ def open_arguments(
             continue
         flag, _, value = argument.text.partition("=")
         if not _FLAG.fullmatch(flag):
-            flag, value = "", argument.text
+            flag = ""
+            value = argument.text
         of_its_words = _of_a_word(flag, number, is_a_build=is_a_build)
         of_its_words += _of_a_word(value, number + 2 * bool(flag), is_a_build=is_a_build)
         path = argument._replace(text=_BEFORE_A_PATH.sub("", value))

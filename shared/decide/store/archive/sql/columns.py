@@ -51,7 +51,7 @@ def project_name(project: str | None) -> str:
 def of(decision: Decision, sort_key: int, digest: str) -> Columns:
     authority = decision.answer.authority if decision.answer else None
     stands = decision.status == "resolved"
-    by_deadline = authority == "auto" and decision.deadline is not None
+    by_deadline = authority == "auto" and decision.timing.deadline is not None
     return Columns(
         sort_key=sort_key,
         id=decision.id,
@@ -83,7 +83,7 @@ def tags_of(decision: Decision) -> set[tuple[TagKind, str]]:
     askers = decision.requestors
     values: dict[TagKind, list[str]] = {
         "label": [each for each in decision.all_labels if each not in LABELS_IN_COLUMNS],
-        "assignee": [names.key(each) for each in decision.assignees],
+        "assignee": [names.key(each) for each in decision.assignment.assignees],
         "rule": list(decision.answer.rules) if decision.answer else [],
         "work": list(decision.blocks),
         "blocks": decision.work("blocking", "held"),
@@ -109,8 +109,8 @@ def words_of(decision: Decision) -> str:
     texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
     texts += [*(each.name for each in decision.requestors), decision.session]
     texts.append(decision.place.session or "")
-    texts += [*decision.assignees, decision.ended_by or ""]
-    texts += [each.by for each in decision.votes] + [each.by for each in decision.comments]
+    texts += [*decision.assignment.assignees, decision.ended_by or ""]
+    texts += [each.by for each in decision.voting.votes] + [each.by for each in decision.comments]
     texts += [comment.text for comment in decision.comments]
     texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
     texts += decision.action.passages() if decision.action else []

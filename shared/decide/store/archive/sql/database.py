@@ -116,7 +116,8 @@ class Database:
             raise ArchiveDown(_BAD_URL) from None
         self._file = None
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-            self._engine, self._file = _sqlite(url), Path(url.database or "")
+            self._engine = _sqlite(url)
+            self._file = Path(url.database or "")
         elif url.get_backend_name() in ("postgresql", "postgres"):
             self._engine = _postgresql(url)
         else:

@@ -42,7 +42,8 @@ class StreamEntries:
     def between(
         self, stream: str, after: Position, up_to: Position, most: int, *, newest: bool = False
     ) -> list[StreamEntry]:
-        milliseconds, number = table.c.milliseconds, table.c.number
+        milliseconds = table.c.milliseconds
+        number = table.c.number
         rows = select(milliseconds, number, table.c.fields).where(*_between(stream, after, up_to))
         order = (milliseconds.desc(), number.desc()) if newest else (milliseconds, number)
         rows = rows.order_by(*order).limit(most)
