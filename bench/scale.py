@@ -1,23 +1,23 @@
-"""What a large store costs: reads, pages, search and timers."""
+"""Fills a store, and times deadlines among many."""
 
-import asyncio
-import statistics
-import time
-
-from throughput import committed, drained, lifecycle, publish, question, wires
+from throughput import committed, drained, publish, question
 
 from decide.domain.times import epoch
+from decide.store.decisions import indexes
 from support.world import HUMAN, command, resolving
 
 READS = {
-    "list": "/v1/decisions",
+    "list, pending": "/v1/decisions",
     "list --all": "/v1/decisions?status=all",
+    "list, resolved, with a label": "/v1/decisions?status=resolved&label=area:1",
+    "list, one piece of work": "/v1/decisions?status=all&blocker=w77",
+    "five filters": "/v1/decisions?status=resolved&project=p3&urgency=high&label=area:1&since=7d",
     "dashboard": "/v1/dashboard",
-    "filters": "/v1/decisions?status=resolved&project=p3&urgency=high&label=area:1&since=7d",
+    "ready": "/v1/ready",
     "inbox page": "/",
-    "history page": "/history?project=p3&resolver=human",
+    "history page": "/history",
+    "history page, filtered": "/history?project=p3&resolver=human",
     "ops page": "/ops",
-    "text search": "/v1/decisions?search=nowhere",
 }
 
 
@@ -34,59 +34,20 @@ def varied(number, **more):
 def grow(stack, settled, pending):
     publish(stack, map(varied, range(settled + pending)))
     committed(stack)
-    members = stack.redis.zrevrange("decide:index:label:decision:pending", 0, settled - 1)
+    ids = sorted(each.partition(" ")[2] for each in stack.redis.zrange(indexes.PENDING, 0, -1))
     with stack.redis.pipeline(transaction=False) as pipe:
-        for member in members:
-            sent = command(resolving(member[member.index("hq-") :], 1), HUMAN).but(reply_to=None)
+        for decision_id in ids[:settled]:
+            sent = command(resolving(decision_id, 1), HUMAN).but(reply_to=None)
             pipe.xadd("decide:commands", {"json": sent.model_dump_json()})
         pipe.execute()
     committed(stack)
     drained(stack)
 
 
-def timings(browser):
-    def timed(path):
-        started = time.monotonic()
-        browser.get(path).raise_for_status()
-        return time.monotonic() - started
-
-    return {
-        name: statistics.median(timed(path) for _ in range(3 if "search" in name else 31)) * 1000
-        for name, path in READS.items()
-    }
-
-
-def as_it_grows(stack, token, whose):
+def signed_in(stack, token):
     browser = stack.http(token, follow_redirects=True)
     browser.get(browser.post("/v1/sign-ins").json()["path"])
-    grow(stack, 10_000, 1000)
-    small = timings(browser)
-    grow(stack, 90_000, 9000)
-    large = timings(browser)
-    return [
-        (
-            f"{whose}{name}, 11,000 then 110,000",
-            f"{small[name]:.1f} ms, {ms:.1f} ms ({ms / small[name]:.1f}×)",
-        )
-        for name, ms in large.items()
-    ]
-
-
-async def private_reads(stack, _seconds):
-    """For someone who is a member of one of ten private projects."""
-    projects = {f"p{n}": {"members": ["human", *(["ana"] if n == 3 else [])]} for n in range(10)}
-    stack.settings(projects=projects)
-    return as_it_grows(stack, stack.token("ana", "human"), "Seeing a tenth: ")
-
-
-async def reads(stack, _seconds):
-    rows = as_it_grows(stack, stack.stored["person_token"], "")
-    search = asyncio.ensure_future(wires(stack)[1].call("GET", READS["text search"]))
-    pair, took = wires(stack), []
-    while not search.done():
-        took.append(await lifecycle(*pair, idle=0.005) * 1000)
-    said = f"median {statistics.median(took):.1f} ms, worst {max(took):.1f} ms"
-    return [*rows, ("Answer to wake-up during that search", said)]
+    return browser
 
 
 async def timers(stack, _seconds):

@@ -17,7 +17,7 @@ import throughput
 import uvloop
 
 from decide.client.identity import RUNTIMES
-from support.stack import Stack
+from support.stack import DECIDE, Stack
 
 PARTS = {
     "lifecycles": throughput.lifecycles,
@@ -26,10 +26,8 @@ PARTS = {
     "rules": throughput.rules,
     "cli": throughput.cli,
     "waiters": throughput.waiters,
-    "scale": scale.reads,
-    "private": scale.private_reads,
     "timers": scale.timers,
-    "archiving": history.archiving,
+    "memory": history.memory_left,
     "million": history.in_sqlite,
     "million-postgresql": history.in_postgresql,
     "stalls": stalls.longest_asks,
@@ -46,8 +44,8 @@ def peers(folder, seconds):
             yield f"{name}: wake-up p99", f"{found['wake_p99'] * 1000:.1f} ms"
 
 
-def ours(part, seconds):
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
+def ours(part, seconds, program):
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), program) as stack:
         return uvloop.run(PARTS[part](stack.up(), seconds))
 
 
@@ -64,6 +62,7 @@ def fsync_ms():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, help="their environment")
+    parser.add_argument("--program", default=DECIDE, help="another release, to compare with")
     parser.add_argument("--seconds", type=float, default=15)
     parser.add_argument("--only", nargs="+", choices=[*PARTS, "peers"], default=[*PARTS, "peers"])
     args = parser.parse_args()
@@ -72,7 +71,10 @@ def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, fsync {fsync_ms():.2f} ms")
     for part in args.only:
-        rows = peers(args.peers, args.seconds) if part == "peers" else ours(part, args.seconds)
+        if part == "peers":
+            rows = peers(args.peers, args.seconds)
+        else:
+            rows = ours(part, args.seconds, args.program)
         for measure, figure in rows:
             print(f"| {measure} | {figure} |", flush=True)
 

@@ -41,8 +41,9 @@ async def lifecycle(agent, person, idle=0.0):
 
 def drained(stack):
     def idle():
-        queues = stack.person.call("GET", "/v1/status")["queues"]
-        return not any(each["lag"] + each["in_progress"] for each in queues)
+        status = stack.person.call("GET", "/v1/status")
+        waiting = [each["lag"] + each["in_progress"] for each in status["queues"]]
+        return not (any(waiting) or status["archive"].get("seconds_behind"))
 
     eventually(idle, 900)
 
@@ -57,19 +58,18 @@ async def run_lifecycles(stack, seconds):
 
     until = time.monotonic() + seconds
     done = sum(await asyncio.gather(*(client(n, until) for n in range(CLIENTS))))
-    drained(stack)  # The notifier's work counts too.
+    drained(stack)  # The work of the notifier and the archive counts too.
     return done
 
 
 async def lifecycles(stack, seconds):
+    """Each decision leaves Redis a second after its answer, so all of its cost is in the rate."""
+    stack.settings(archive_after="1s")
     await lifecycle(*wires(stack))
-    memory, started = stack.redis.info()["used_memory"], time.monotonic()
+    time.sleep(3)
+    started = time.monotonic()
     done = await run_lifecycles(stack, seconds)
-    rate, grown = done / (time.monotonic() - started), stack.redis.info()["used_memory"] - memory
-    return [
-        ("Lifecycles a second", f"{rate:.0f}"),
-        ("Redis memory per settled decision", f"{grown / done / 1000:.1f} KB"),
-    ]
+    return [("Lifecycles a second", f"{done / (time.monotonic() - started):.0f}")]
 
 
 def publish(stack, bodies):
@@ -98,6 +98,7 @@ async def stream(stack, _seconds):
     publish(stack, bodies)
     committed(stack)
     rate = total / (time.monotonic() - started)
+    drained(stack)
     assert stack.person.list(limit=1).total == total
     return [("Stream requests a second", f"{rate:.0f}, {rate / raw:.1%} of raw XADD's {raw:.0f}")]
 
@@ -145,7 +146,7 @@ async def cli(stack, _seconds):
 
 async def waiters(stack, _seconds):
     publish(stack, (question(requested_by="bench/a") for _ in range(WAITERS)))
-    committed(stack)
+    drained(stack)
     paths = [f"/v1/decisions/{each.id}" for each in stack.person.list(limit=0)]
     agents, redis, connections = [wires(stack)[0] for _ in paths], stack.redis, []
     for number, (agent, path) in enumerate(zip(agents, paths, strict=True), 1):

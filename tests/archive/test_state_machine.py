@@ -24,7 +24,7 @@ from decide.domain.stored import Work
 from decide.domain.text import folded
 from decide.store import keys
 from decide.store.archive import access, consistency, eviction, saving, streams, trimming
-from decide.store.decisions import circumstances, dashboard, queries, reader, short_ids
+from decide.store.decisions import batch_context, dashboard, queries, reader, short_ids
 from decide.store.recovery import reconciling
 from decide.store.server.connection import connect
 from decide.store.work import listing
@@ -37,7 +37,9 @@ pytestmark = pytest.mark.anyio
 STEPS = 150
 WORDS = ["cache", "Straße", "100%", "a_b", 'say "no"', "日本語", "hunter2", "x"]
 TEAM = Team(projects={"secret": Project(members=["ana"])})
-SIGHTS = [TEAM.sight(each) for each in (person(role="admin"), person("ben"), agent("crew/a"))]
+VISIBILITIES = [
+    TEAM.visibility(each) for each in (person(role="admin"), person("ben"), agent("crew/a"))
+]
 FILTERS = {
     "status": ["all", "all", "all", "resolved", "cancelled", "superseded", "pending"],
     "project": ["shop", "SECRET"],
@@ -108,8 +110,10 @@ class Model:
     def all(self, table):
         return [each for each in self.records.values() if isinstance(each, table)]
 
-    def matching(self, sight, query):
-        return [each for each in self.all(Decision) if sight.sees(each) and matches(each, query)]
+    def matching(self, visibility, query):
+        return [
+            each for each in self.all(Decision) if visibility.sees(each) and matches(each, query)
+        ]
 
 
 def matches(decision, query):
@@ -149,16 +153,16 @@ async def disturb(store, dice):
 
 
 async def check_queries(store, model, dice):
-    sight = dice.choice(SIGHTS)
+    visibility = dice.choice(VISIBILITIES)
     named = ["status", *dice.sample(sorted(FILTERS), dice.randrange(3))]
     query = queries.Query(limit=4, **{each: dice.choice(FILTERS[each]) for each in named})
-    expected = model.matching(sight, query)
+    expected = model.matching(visibility, query)
 
-    pages = [await queries.matching(store.redis, sight, query)]
+    pages = [await queries.matching(store.redis, visibility, query)]
     while cursor := pages[-1]["next_cursor"]:
         await disturb(store, dice)
         next_page = query.model_copy(update={"cursor": cursor})
-        pages.append(await queries.matching(store.redis, sight, next_page))
+        pages.append(await queries.matching(store.redis, visibility, next_page))
 
     listed = [each for page in pages for each in page["items"]]
     assert sorted(listed, key=lambda e: e.id) == sorted(expected, key=lambda e: e.id), query
@@ -169,29 +173,33 @@ async def check_queries(store, model, dice):
 
 
 async def check_one_decision(store, model, dice):
-    sight = dice.choice(SIGHTS)
+    visibility = dice.choice(VISIBILITIES)
     decision = dice.choice(model.all(Decision))
-    visible = [each for each in model.all(Decision) if sight.sees(each)]
+    visible = [each for each in model.all(Decision) if visibility.sees(each)]
     part = dice.choice([decision.id[7:8], decision.id[-2:], decision.id[7:]])
     fitting = [e for e in visible if e.id[7:].startswith(part) or e.id.endswith(part)]
 
     if len(fitting) == 1:
-        assert await short_ids.find(store.redis, sight, part) == fitting[0]
+        assert await short_ids.find(store.redis, visibility, part) == fitting[0]
     else:
         with pytest.raises(DecideError, match="several" if fitting else "no decision"):
-            await short_ids.find(store.redis, sight, part)
+            await short_ids.find(store.redis, visibility, part)
     events = [each for each in model.events if each.decision_id == decision.id]
     assert await reader.events_of(store.redis, decision.id) == events
 
 
 async def check_totals_and_work(store, model, dice):
-    sight = dice.choice(SIGHTS)
-    summary = await dashboard.read(store.redis, TEAM, sight, store.settings.stale_after)
-    open_to_them = [each for each in model.all(Decision) if sight.sees_project(each.place.project)]
+    visibility = dice.choice(VISIBILITIES)
+    summary = await dashboard.read(store.redis, TEAM, visibility, store.settings.stale_after)
+    open_to_them = [
+        each for each in model.all(Decision) if visibility.sees_project(each.place.project)
+    ]
     assert summary["pending_total"] == sum(each.status == "pending" for each in open_to_them)
     assert summary["held_total"] == sum(bool(each.work("held")) for each in open_to_them)
     for ready in (True, False):
-        page = await listing.page(store.redis, Graph(), SIGHTS[0], queries.Paging(), ready=ready)
+        page = await listing.page(
+            store.redis, Graph(), VISIBILITIES[0], queries.Paging(), ready=ready
+        )
         work = [each for each in model.all(Work) if ready != bool(each.blocked_by)]
         listed = {each["id"]: set(each["blocked_by"]) for each in page["items"]}
         assert listed == {each.id: set(each.blocked_by) for each in work}
@@ -213,12 +221,12 @@ async def test_the_store_answers_as_a_model_in_memory_does(
     request.addfinalizer(access.close)
     dice = random.Random(seed)
     model = Model()
-    read = circumstances.read
+    read = batch_context.read
 
     async def read_at_the_steps_time(*args):
         return (await read(*args))._replace(now=now)
 
-    monkeypatch.setattr(circumstances, "read", read_at_the_steps_time)
+    monkeypatch.setattr(batch_context, "read", read_at_the_steps_time)
     async with connect(redis_server.url) as client:
         store = await Store.empty(client)
         for step in range(STEPS):

@@ -12,13 +12,13 @@ PEOPLE = {
     "tim": ("telegram", "1"),
     "tia": ("telegram", "2"),
 }
-PATIENCE = 120
-MOST_AWAITING_AN_EDIT = 10
+TIMEOUT = 120
+MAX_AWAITING_AN_EDIT = 10
 """Two people can answer faster than Slack lets the bot take their buttons away."""
 
 
 def _edits_are_behind(pressed):
-    return sum(bool(each.buttons) for each in pressed) >= MOST_AWAITING_AN_EDIT
+    return sum(bool(each.buttons) for each in pressed) >= MAX_AWAITING_AN_EDIT
 
 
 async def chat(name, platforms, agent, stories, over):
@@ -40,7 +40,7 @@ async def chat(name, platforms, agent, stories, over):
             await asyncio.sleep(0.1)
         await asyncio.to_thread(platform.press, account, cards[-1], "Yes")
         story.won.append(("Yes", name))
-        give_up = time.monotonic() + PATIENCE
+        give_up = time.monotonic() + TIMEOUT
         while record["status"] == "pending":
             if time.monotonic() > give_up:
                 told = platform.told[account][-3:]

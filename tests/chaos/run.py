@@ -24,7 +24,7 @@ from support.telegram_server import Telegram
 
 AGENTS = 48
 KINDS = ["plain"] * 6 + ["timed", "destructive", "destructive", "ignored"]
-MOST_GATES = 8000
+MAX_GATES = 8000
 """A longer run is made up with plain choices, since held work would fill Redis."""
 
 
@@ -68,7 +68,7 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
         tokens = {
             name: (await grants.create(client, name, role))["token"] for name, role in roles.items()
         }
-        kinds = KINDS + ["choice"] * (len(KINDS) * max(decisions - MOST_GATES, 0) // MOST_GATES)
+        kinds = KINDS + ["choice"] * (len(KINDS) * max(decisions - MAX_GATES, 0) // MAX_GATES)
         stories = [
             clients.Story(f"q{number}", f"fleet/{number % AGENTS}", dice.choice(kinds))
             for number in range(decisions)

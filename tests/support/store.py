@@ -3,7 +3,7 @@
 import time
 
 from decide.beads.worker import BeadWorker
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.stored import Receipt
 from decide.notifier import planner
 from decide.settings.model import Settings
@@ -72,4 +72,6 @@ class Store:
         return await reader.get(self.redis, decision_id)
 
     async def mail(self, address):
-        return (await mailboxes.page(self.redis, Sight(person(address)), 500, None))["items"][::-1]
+        return (await mailboxes.page(self.redis, Visibility(person(address)), 500, None))["items"][
+            ::-1
+        ]

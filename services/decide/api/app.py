@@ -26,7 +26,7 @@ from decide.api.routes import (
     work,
 )
 from decide.api.watcher import Watcher
-from decide.runtime.process import forever, patiently
+from decide.runtime.process import forever, with_retries
 from decide.settings import live
 from decide.settings.environment import environment
 from decide.store import startup
@@ -97,7 +97,7 @@ async def run(
         server.watcher = service.watcher
 
         async def background() -> None:
-            await patiently(lambda: startup.prepare(client))
+            await with_retries(lambda: startup.prepare(client))
             await asyncio.gather(
                 forever(service.callers.listen),
                 forever(service.gateway.listen),

@@ -9,7 +9,7 @@ from decide.domain.model.actors import Actor
 from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.server.client import Redis
 
 _REMEMBER_FOR = 1.0
@@ -19,7 +19,7 @@ _REMEMBER_FOR = 1.0
 class Callers:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
         self._client = client
-        self.staffing = Staffing(client, settings)
+        self.roster_cache = RosterCache(client, settings)
         self._waits: dict[asyncio.Future[None], Credential] = {}
         self.forget()
 
@@ -57,7 +57,9 @@ class Callers:
         valid = self._valid
         key = (token, address, fallback)
         if key not in known:
-            settings = await self.staffing.current()  # First, since it says if the store is paused.
+            settings = (
+                await self.roster_cache.current()
+            )  # First, since it says if the store is paused.
             credential = await credentials.look_up(self._client, token)
             actor = credentials.identify(settings.team, credential, address, fallback, "api")
             known[key] = credential, actor
@@ -67,6 +69,6 @@ class Callers:
     async def must_still_be_valid(self, credential: Credential) -> None:
         self._forget_if_old()
         if credential.id not in (valid := self._valid):
-            await self.staffing.current()
+            await self.roster_cache.current()
             await credentials.still_valid(self._client, credential)
             valid.add(credential.id)

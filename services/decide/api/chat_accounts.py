@@ -1,6 +1,6 @@
 """Linking a person's Slack or Telegram account, as the API and the person's page both do it."""
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.api.staff import whom
 from decide.domain.errors import BadInput, Unreachable
 from decide.domain.model.chat_accounts import Platform
@@ -10,7 +10,7 @@ from decide.store.access import people
 from decide.store.chat import bots, link_codes
 
 
-def _person(call: Call, name: str) -> Person:
+def _person(call: ApiCall, name: str) -> Person:
     person = people.must_be_able_to_answer(call.team, whom(call, name, "link a chat account"))
     if person.key not in call.team.people:
         raise BadInput(
@@ -19,7 +19,7 @@ def _person(call: Call, name: str) -> Person:
     return person
 
 
-async def state(call: Call, platform: Platform, name: str) -> ChatJson:
+async def state(call: ApiCall, platform: Platform, name: str) -> ChatJson:
     person = _person(call, name)
     bot = await bots.state(call.redis, platform)
     return {
@@ -30,7 +30,7 @@ async def state(call: Call, platform: Platform, name: str) -> ChatJson:
     }
 
 
-async def new_code(call: Call, platform: Platform, name: str) -> ChatCodeJson:
+async def new_code(call: ApiCall, platform: Platform, name: str) -> ChatCodeJson:
     person = _person(call, name)
     bot = await bots.state(call.redis, platform)
     if platform not in call.settings.platforms:

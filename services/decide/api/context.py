@@ -18,7 +18,7 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Team, Visibility
 from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
@@ -52,7 +52,7 @@ def service_of(request: Request) -> Service:
 
 
 @dataclass
-class Call:
+class ApiCall:
     """One request, and who sent it."""
 
     service: Service
@@ -68,19 +68,19 @@ class Call:
 
     @property
     def settings(self) -> Settings:
-        return self.service.callers.staffing.as_last_read()
+        return self.service.callers.roster_cache.as_last_read()
 
     @property
     def team(self) -> Team:
         return self.settings.team
 
     @property
-    def sight(self) -> Sight:
-        return self.team.sight(self.actor)
+    def visibility(self) -> Visibility:
+        return self.team.visibility(self.actor)
 
     async def find(self, decision_id: str) -> Decision:
         """The decision that an ID or part of one names, if the caller may see it."""
-        return await short_ids.find(self.redis, self.sight, decision_id)
+        return await short_ids.find(self.redis, self.visibility, decision_id)
 
     async def renew(self) -> None:
         """Refuses a caller whose access has ended during a long call, and notes a new role."""
@@ -110,7 +110,7 @@ class Call:
         """Acts on the decision that an ID or part of one names, and replies with its record."""
         self.must_have_the_role(kind)
         command = kind(
-            decision_id=await short_ids.full_id(self.redis, self.sight, decision_id), **fields
+            decision_id=await short_ids.full_id(self.redis, self.visibility, decision_id), **fields
         )
         # A person's own answer skips the extra read, and is checked by the worker alone.
         if fields.get("authority") != "person" and dispatch.has_decision_check(command):
@@ -127,7 +127,7 @@ class Call:
         return "person" if self.actor.is_person else "agent"
 
 
-async def authenticated(request: Request) -> Call:
+async def authenticated(request: Request) -> ApiCall:
     service = service_of(request)
     headers = {name: value.decode("latin-1") for name, value in request.scope["headers"]}
     scheme, _, token = headers.get(b"authorization", "").partition(" ")
@@ -139,7 +139,7 @@ async def authenticated(request: Request) -> Call:
         actor = actor.but(unattended=True)
     if request.method == "POST" and request.scope["path"].startswith(_PATHS_READ_EXACTLY):
         json_values.must_read_exactly(await request.body(), "The body")
-    return Call(service, request, credential, actor)
+    return ApiCall(service, request, credential, actor)
 
 
 class _Bearer(HTTPBearer):
@@ -147,7 +147,7 @@ class _Bearer(HTTPBearer):
         return await authenticated(request)
 
 
-Caller = Annotated[Call, Depends(_Bearer(scheme_name="token"))]
+Caller = Annotated[ApiCall, Depends(_Bearer(scheme_name="token"))]
 
 
 def reply(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:

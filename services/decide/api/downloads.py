@@ -9,7 +9,7 @@ from typing import Literal
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain import limits
 from decide.domain.errors import BadInput
 from decide.domain.model.decision import Decision
@@ -20,9 +20,9 @@ from decide.store.decisions import queries
 Format = Literal["csv", "adr"]
 
 
-async def response(call: Call, query: queries.Query, format_: Format) -> Response:
-    query = query.as_spelt_by(call.team, call.actor.name)
-    await queries.matching(call.redis, call.sight, query)  # A bad filter is refused up front.
+async def response(call: ApiCall, query: queries.Query, format_: Format) -> Response:
+    query = query.with_canonical_names(call.team, call.actor.name)
+    await queries.matching(call.redis, call.visibility, query)  # A bad filter is refused up front.
     if format_ == "csv":
         headers = _saved_as("decisions.csv")
         return StreamingResponse(_audit(call, query), 200, headers, "text/csv; charset=utf-8")
@@ -35,15 +35,15 @@ def _saved_as(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
 
 
-async def _pages(call: Call, query: queries.Query) -> AsyncIterator[list[Decision]]:
+async def _pages(call: ApiCall, query: queries.Query) -> AsyncIterator[list[Decision]]:
     """Every decision that matches, each once."""
     written = set[str]()
-    async for page in queries.every_match(call.redis, call.sight, query):
+    async for page in queries.every_match(call.redis, call.visibility, query):
         yield [each for each in page if each.id not in written]
         written.update(each.id for each in page)
 
 
-async def _audit(call: Call, query: queries.Query) -> AsyncIterator[str]:
+async def _audit(call: ApiCall, query: queries.Query) -> AsyncIterator[str]:
     def lines(page: list[Decision]) -> str:
         return "".join(line for each in page for line in audit.lines(decision_json(each)))
 
@@ -52,7 +52,7 @@ async def _audit(call: Call, query: queries.Query) -> AsyncIterator[str]:
         yield await asyncio.to_thread(lines, page)  # Other callers are served meanwhile.
 
 
-async def _for_adrs(call: Call, query: queries.Query) -> list[DecisionJson]:
+async def _for_adrs(call: ApiCall, query: queries.Query) -> list[DecisionJson]:
     records: list[DecisionJson] = []
     async for page in _pages(call, query):
         records += filter(checkpoints.decided_something, map(decision_json, page))

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from starlette.types import Message, Receive, Scope, Send
 
 from decide.api import problems
-from decide.api.context import Call, authenticated
+from decide.api.context import ApiCall, authenticated
 from decide.api.routes import decisions
 from decide.domain import limits
 from decide.domain.errors import DecideError
@@ -24,7 +24,7 @@ _WAIT = re.compile(rb"(?:comments=(\d{1,3})&)?wait=(\d{1,6}(?:\.\d{1,6})?)")
 
 log = structlog.get_logger()
 
-Handler = Callable[[Call], Awaitable[Response]]
+Handler = Callable[[ApiCall], Awaitable[Response]]
 
 
 class FastLane:

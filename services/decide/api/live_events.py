@@ -9,7 +9,7 @@ from fastapi import Response
 from pydantic_core import to_json
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import Unauthenticated
 from decide.domain.views import as_json
 from decide.store import keys
@@ -34,16 +34,16 @@ def _frame(entry_id: str, stored: str) -> tuple[str, bytes]:
     return event.decision_id, ServerSentEvent(data, event=event.name, id=entry_id).encode()
 
 
-async def _next_batch(call: Call, position: str) -> tuple[bytes, str]:
+async def _next_batch(call: ApiCall, position: str) -> tuple[bytes, str]:
     """The events that the caller may see, and the position to go on from."""
     entries = await streams.oldest_first(call.redis, keys.EVENTS, position, _BATCH)
     frames = [_frame(name, fields.get("json", "")) for name, fields in entries]
-    hidden = await reader.hidden_among(call.redis, call.sight, (name for name, _ in frames))
+    hidden = await reader.hidden_among(call.redis, call.visibility, (name for name, _ in frames))
     sent = b"".join(frame for name, frame in frames if name not in hidden)
     return sent, entries[-1][0] if entries else position
 
 
-async def response(call: Call, last_event_id: str | None) -> Response:
+async def response(call: ApiCall, last_event_id: str | None) -> Response:
     """The events after an ID, or from now. Each has its kind as its SSE name."""
     start = last_event_id or await event_stream.latest_position(call.redis)
     pages.checked_entry_id(start, "Last-Event-ID")

@@ -2,7 +2,7 @@
 
 import time
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.bodies import PersonFields
@@ -43,22 +43,22 @@ def person_json(settings: Settings, person: Person) -> PersonJson:
     return shown
 
 
-async def _read_people_again(call: Call) -> None:
+async def _read_people_again(call: ApiCall) -> None:
     """Makes a change show at once in `call.settings`, and to this process's other callers."""
     call.service.callers.forget()
-    await call.service.callers.staffing.current()
+    await call.service.callers.roster_cache.current()
 
 
-def whom(call: Call, name: str, to: str) -> str:
+def whom(call: ApiCall, name: str, to: str) -> str:
     """The person that a caller names. Only an admin may name anyone but themselves."""
     call.actor.must_be_person(to)
-    if name == "me" or call.team.spelt(name) == call.actor.name:
+    if name == "me" or call.team.canonical_name(name) == call.actor.name:
         return call.actor.name
     call.actor.must_be_admin(f"{to} for someone else")
     return name
 
 
-async def change(call: Call, name: str, given: PersonFields) -> Person:
+async def change(call: ApiCall, name: str, given: PersonFields) -> Person:
     """Sets the fields that are given. Only an admin may name someone who has no access yet."""
     name = whom(call, name, "add or change a record")
     by = call.actor.name
@@ -77,7 +77,7 @@ async def change(call: Call, name: str, given: PersonFields) -> Person:
     return person
 
 
-async def put(call: Call, name: str, given: PersonFields) -> InvitedJson:
+async def put(call: ApiCall, name: str, given: PersonFields) -> InvitedJson:
     """Adds or changes a person, and invites them if they have no way to sign in."""
     person = await change(call, name, given)
     invitation = None
@@ -92,14 +92,14 @@ async def put(call: Call, name: str, given: PersonFields) -> InvitedJson:
     return {**person_json(call.settings, person), "invitation": invitation, "invitation_sent": sent}
 
 
-async def set_cover(call: Call, name: str, cover: Cover | None) -> PersonJson:
+async def set_cover(call: ApiCall, name: str, cover: Cover | None) -> PersonJson:
     name = whom(call, name, "set cover")
     person = await people.set_cover(call.redis, call.settings, name, cover, by=call.actor.name)
     await _read_people_again(call)
     return person_json(call.settings, person)
 
 
-async def remove(call: Call, name: str, to: str) -> RemovedJson:
+async def remove(call: ApiCall, name: str, to: str) -> RemovedJson:
     """Ends a person's access. Running it again hands on whatever is still theirs."""
     call.actor.must_be_admin("remove people")
     team = call.team
@@ -112,7 +112,7 @@ async def remove(call: Call, name: str, to: str) -> RemovedJson:
     await _read_people_again(call)
     gateway = call.service.gateway
     theirs = await offboarding.hand_on(call.redis, gateway, person.name, to=heir.name, by=by)
-    rules = await listing.listed(call.redis, call.team, call.sight, None, ended=False)
+    rules = await listing.listed(call.redis, call.team, call.visibility, None, ended=False)
     return {
         **person_json(call.settings, person),
         "questions": [
@@ -123,7 +123,7 @@ async def remove(call: Call, name: str, to: str) -> RemovedJson:
     }
 
 
-async def open_project(call: Call, name: str) -> str:
+async def open_project(call: ApiCall, name: str) -> str:
     call.actor.must_be_admin("open a private project")
     project = await people.open_project(call.redis, call.settings, name, by=call.actor.name)
     await _read_people_again(call)

@@ -39,10 +39,10 @@ class Watcher:
             # A decision's first event cannot end a wait, which began after it.
             changed = {event.decision_id for _, event in batch.events if event.number > 1}
         waited_on = list(filter(self._is_awaited, changed))
-        found = await reader.in_redis(self._client, waited_on)
+        decisions = await reader.in_redis(self._client, waited_on)
         for name in waited_on:
-            if name in found:
-                self.offer(found[name])
+            if name in decisions:
+                self.offer(decisions[name])
             else:
                 self._let_go(name)
         # Only now: had Redis gone away above, the same events are read again.

@@ -35,7 +35,7 @@ def note(*lines: str) -> None:
 
 def json_line(value: Any, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return _LIVE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _LIVE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def say_json(value: Any) -> None:

@@ -36,10 +36,10 @@ def decision_id(status: str = "pending", several: bool = False) -> Callable[[Any
         from click.shell_completion import CompletionItem
 
         try:
-            found = [each for each in client().list(status=status) if each.id.startswith(typed)]
+            matches = [each for each in client().list(status=status) if each.id.startswith(typed)]
         except DecideError:
             return []
-        return [CompletionItem(each.id, help=shorten(each.question, 60)) for each in found]
+        return [CompletionItem(each.id, help=shorten(each.question, 60)) for each in matches]
 
     if several:
         return click.argument(

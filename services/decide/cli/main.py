@@ -69,8 +69,10 @@ class _ImportedOnUse(UserDict[str, Any]):
     """Holds each command's module name, and gives the command itself when it is looked up."""
 
     def __getitem__(self, name: str) -> click.Command:
-        found = vars(import_module(f"decide.{self.data[name]}")).values()
-        return next(each for each in found if isinstance(each, click.Command) and each.name == name)
+        members = vars(import_module(f"decide.{self.data[name]}")).values()
+        return next(
+            each for each in members if isinstance(each, click.Command) and each.name == name
+        )
 
 
 class _InSections(click.Group):

@@ -20,11 +20,11 @@ _DECISIONS = ("approve", "edit", "reject", "respond")
 def _schemas(agent: Any) -> dict[str, Json]:
     """The schema of each of the agent's tools. A batched interrupt does not carry them."""
     node = agent.get_graph().nodes.get("tools")
-    found = {}
+    schemas = {}
     for name, tool in getattr(node and node.data, "tools_by_name", {}).items():
         schema = tool.tool_call_schema
-        found[name] = schema if isinstance(schema, dict) else closed(schema.model_json_schema())
-    return found
+        schemas[name] = schema if isinstance(schema, dict) else closed(schema.model_json_schema())
+    return schemas
 
 
 class _Stopped(NamedTuple):
@@ -50,7 +50,7 @@ def _requests(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
 def _stopped(agent: Any, result: Any) -> list[_Stopped]:
     # With `version="v2"` the result is an object.
     interrupts = result.get("__interrupt__", ()) if isinstance(result, dict) else result.interrupts
-    found = []
+    stopped = []
     schemas = _schemas(agent) if interrupts else {}
     for interrupt in interrupts:
         for place, (request, allowed) in enumerate(_requests(interrupt)):
@@ -67,8 +67,8 @@ def _stopped(agent: Any, result: Any) -> list[_Stopped]:
                 key=f"{interrupt.id}-{place}",
                 context="" if repeats_the_call else text,
             )
-            found.append(_Stopped(interrupt, call, allowed))
-    return found
+            stopped.append(_Stopped(interrupt, call, allowed))
+    return stopped
 
 
 def _decision(stopped: _Stopped, approval: Approval) -> Json:

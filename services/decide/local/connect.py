@@ -61,8 +61,8 @@ def connect(platform: Platform, colleague: str | None, replace: bool, api_url: s
 
 
 def _state(platform: Platform) -> ChatJson:
-    found: ChatJson = client().call("GET", f"/v1/chat/{platform}")
-    return found
+    state: ChatJson = client().call("GET", f"/v1/chat/{platform}")
+    return state
 
 
 def _wait(is_done: Callable[[], Any], seconds: float, error: Callable[[], Exception]) -> None:

@@ -16,7 +16,7 @@ from decide.settings import home
 from decide.store.server.own_files import DAMAGED
 
 _NOTE_EVERY = 1.0
-_STEP = 1 << 16
+_PAGE_SIZE = 1 << 16
 
 
 class Damage(NamedTuple):
@@ -84,7 +84,7 @@ def _length_without_zeros(path: Path) -> int:
     with path.open("rb") as file:
         end = file.seek(0, os.SEEK_END)
         while end:
-            start = file.seek(max(end - _STEP, 0))
+            start = file.seek(max(end - _PAGE_SIZE, 0))
             if kept := len(file.read(end - start).rstrip(b"\0")):
                 return start + kept
             end = start

@@ -12,7 +12,7 @@ from decide.domain.errors import BadSettings
 from decide.settings.environment import environment
 
 _OLDEST = (7, 0)
-_MOST_MEMORY = 2 << 30
+_MAX_MEMORY = 2 << 30
 
 
 def _installed() -> Iterator[str]:
@@ -31,10 +31,10 @@ def choose(folder: Path) -> str:
     passed_over = []
     for program in _installed():
         said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-        if not (found := re.search(r"v=(\d+)\.(\d+)", said)):
+        if not (match := re.search(r"v=(\d+)\.(\d+)", said)):
             continue
         family = "valkey" if "valkey" in said.lower() else "redis"
-        version = found[0][2:]
+        version = match[0][2:]
         if _numbers(version) >= _OLDEST and (not writer or _reads(family, version, *writer)):
             marker.write_text(f"{family} {version}\n")
             return program
@@ -67,7 +67,7 @@ def command(program: str, folder: Path, socket_path: Path) -> list[str]:
         "appendfsync": "always",
         "save": "",
         "maxmemory": int(
-            environment().redis_maxmemory or min(psutil.virtual_memory().total // 2, _MOST_MEMORY)
+            environment().redis_maxmemory or min(psutil.virtual_memory().total // 2, _MAX_MEMORY)
         ),
         "maxmemory-policy": "noeviction",
         "logfile": folder / "server.log",

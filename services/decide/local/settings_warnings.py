@@ -21,36 +21,36 @@ def _only_from_here(url: str) -> bool:
 
 def warnings(settings: Settings, public_url: str | None) -> list[str]:
     missing = map(missing_project, settings.team.missing_projects)
-    found = [f"{each.what} {each.next_step}" for each in missing]
+    messages = [f"{each.what} {each.next_step}" for each in missing]
     unheard = [
         urgency
         for urgency in URGENCIES
         if not any(map(settings.channel, recipients.preview(settings, Requested(), urgency)))
     ]
     if not any(settings.channels_of(each.name) for each in settings.team.everyone()):
-        found.append(
+        messages.append(
             "Nobody has a contact, so questions reach only the inbox and `decide mail`. "
             "For your phone, run `decide connect telegram` (or `slack`). For e-mail and more, "
             f"edit {home.settings_folder() / 'decisions.json'} (docs/notifications.md)."
         )
     elif unheard:
-        found.append(
+        messages.append(
             f"No contact hears of a new question of {' or '.join(unheard)} urgency. "
             "Name one in notify_on_request, like email:human."
         )
     for name, project in settings.projects.items():
         members = settings.team.members(project.members or ())
         if unknown := [each for each in members if not settings.team.person(each)]:
-            found.append(
+            messages.append(
                 f"The project {name} has members who are nobody yet: {', '.join(unknown)}."
             )
     if not public_url or _only_from_here(public_url):
         state = f"point to {public_url}" if public_url else "are left out"
         if not settings.platforms:  # A chat's buttons need no link.
-            found.append(
+            messages.append(
                 f"Links in notices {state}, so they will not work from a phone or another machine. "
                 "Set DECIDE_PUBLIC_URL (docs/deploying.md)."
             )
     elif public_url.startswith("http://"):
-        found.append("DECIDE_PUBLIC_URL is not HTTPS, so links and sign-ins can be overheard.")
-    return found
+        messages.append("DECIDE_PUBLIC_URL is not HTTPS, so links and sign-ins can be overheard.")
+    return messages

@@ -103,11 +103,11 @@ def _end(processes: list[psutil.Process]) -> None:
 
 def end_leftovers() -> None:
     """Stops the children of a supervisor that was killed, where the system did not."""
-    found = []
+    leftovers = []
     for pid, born in home.read(_CHILDREN).items():
         with contextlib.suppress(psutil.Error):
             # The time of birth tells our child from a later process with the same ID.
             process = psutil.Process(int(pid))
             if _birth(process) == born and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-    _end(found)
+                leftovers.append(process)
+    _end(leftovers)

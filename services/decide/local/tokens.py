@@ -49,10 +49,10 @@ def list_tokens(as_json: bool) -> None:
     if goes_to_redis():
         from decide.store.access import credentials
 
-        found = on_redis(credentials.listed)
+        rows = on_redis(credentials.listed)
     else:
-        found = client().call("GET", "/v1/tokens")
-    show(found, as_json, _token_lines)
+        rows = client().call("GET", "/v1/tokens")
+    show(rows, as_json, _token_lines)
 
 
 @token.command("revoke")

@@ -143,11 +143,11 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     redis_url = variables.redis_url or _start_redis(supervisor, folder / "redis", cleanup)
     cleanup.callback(redis_log.note_lengths, now=True)
     cleanup.callback(supervisor.stop)
-    patience = _WAIT_FOR_OUTSIDE_REDIS if variables.redis_url else float("inf")
+    timeout = _WAIT_FOR_OUTSIDE_REDIS if variables.redis_url else float("inf")
     if damage:
-        _once_ready(supervisor, redis_url, partial(_report, damage=damage), patience)
+        _once_ready(supervisor, redis_url, partial(_report, damage=damage), timeout)
     try:
-        tokens = _once_ready(supervisor, redis_url, partial(_tokens, stored=stored), patience)
+        tokens = _once_ready(supervisor, redis_url, partial(_tokens, stored=stored), timeout)
     except Paused as error:
         raise Paused(f"{damage.what} {error}" if damage else str(error)) from None
     access.close()
@@ -191,11 +191,11 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     inbox = "run `decide open` in your own terminal"
     if not runtime_mark():
         offer = partial(_sign_in_link, token=tokens["person_token"])
-        inbox = url + _once_ready(supervisor, redis_url, offer, patience)
-    staffed = settings.current().with_people(
-        _once_ready(supervisor, redis_url, roster.read, patience)
+        inbox = url + _once_ready(supervisor, redis_url, offer, timeout)
+    with_people = settings.current().with_people(
+        _once_ready(supervisor, redis_url, roster.read, timeout)
     )
-    warnings = settings_warnings.warnings(staffed, public_url)
+    warnings = settings_warnings.warnings(with_people, public_url)
     welcome(url, inbox, [" ".join(damage), *warnings] if damage else warnings)
     return look_after_it
 
@@ -259,7 +259,7 @@ def _start_redis(supervisor: Supervisor, folder: Path, cleanup: ExitStack) -> st
 
 
 def _once_ready(
-    supervisor: Supervisor, url: str, attempt: Callable[[Redis], Awaitable[Any]], patience: float
+    supervisor: Supervisor, url: str, attempt: Callable[[Redis], Awaitable[Any]], timeout: float
 ) -> Any:
     """Repeats an attempt until it gives something.
 
@@ -270,7 +270,7 @@ def _once_ready(
         async with connect(url) as client:
             return await attempt(client)
 
-    give_up = time.monotonic() + patience
+    give_up = time.monotonic() + timeout
     cause = "a process did not get ready"
     while time.monotonic() < give_up:
         for child in supervisor.children:

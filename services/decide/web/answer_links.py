@@ -28,7 +28,7 @@ router = page_router()
 async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
     """The decision that a link answers, and the person whom it answers for."""
     link = (await answer_links.answer_links(service.redis)).read(token)
-    settings = await service.callers.staffing.current()
+    settings = await service.callers.roster_cache.current()
     team = settings.team
     person = team.person(link.person)
     if not (person and person.may_answer and person.generation == link.generation):
@@ -47,7 +47,7 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
         channel="link",
     )
     actor = team.current(actor, time.time())
-    return await short_ids.find(service.redis, team.sight(actor), link.decision_id), actor
+    return await short_ids.find(service.redis, team.visibility(actor), link.decision_id), actor
 
 
 @router.get("/a/{token}")

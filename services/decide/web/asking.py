@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import Response
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import BadInput, NotFound, Overloaded
 from decide.domain.handlers.requests import Ask
 from decide.domain.model import options
@@ -25,7 +25,7 @@ async def choose_a_template(call: Visitor) -> Response:
 
 
 async def _form(
-    call: Call, name: str, given: dict[str, str], problem: str = "", status: int = 200
+    call: ApiCall, name: str, given: dict[str, str], problem: str = "", status: int = 200
 ) -> Response:
     call.must_have_the_role(Ask)
     template = next((each for each in template_files.listed() if each["name"] == name), None)

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Response
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import BadInput
 from decide.domain.model import options, previews
 from decide.domain.model.decision import Decision
@@ -20,18 +20,18 @@ router = page_router()
 
 def _effects(label: str, decisions: list[Decision]) -> list[str]:
     """What an option does. Where the questions differ in that, it says for how many."""
-    found = Counter[str]()
+    counts = Counter[str]()
     for each in decisions:
         number = options.position(f"label:{label}", each.option_labels)
-        found[previews.of_option(each, number).in_words] += 1
-    if len(found) == 1:
-        return list(filter(None, found))
-    return [f"{effect} ({count} of {len(decisions)})" for effect, count in found.items() if effect]
+        counts[previews.of_option(each, number).in_words] += 1
+    if len(counts) == 1:
+        return list(filter(None, counts))
+    return [f"{effect} ({count} of {len(decisions)})" for effect, count in counts.items() if effect]
 
 
-async def _form(call: Call, ids: list[str], status: int = 200, **typed: Any) -> Response:
+async def _form(call: ApiCall, ids: list[str], status: int = 200, **typed: Any) -> Response:
     call.actor.must_be_person("answer several questions at once")
-    members = await batches.members(call.redis, call.sight, ids)
+    members = await batches.members(call.redis, call.visibility, ids)
     batches.refuse_unanswerable(members, call.actor)
     if answerable := batches.remaining(members):
         batches.refuse_unlike(members, answerable[0])
@@ -67,7 +67,9 @@ async def answer(call: Visitor) -> Response:
             raise BadInput("Choose an option.")
         batch = parse(batches.Batch, sent)
         gateway = call.service.gateway
-        members = await batches.answer(call.redis, gateway, call.sight, batch, given.get("once"))
+        members = await batches.answer(
+            call.redis, gateway, call.visibility, batch, given.get("once")
+        )
     except BadInput as error:
         typed = {"problem": str(error), "chosen": chosen, "rationale": rationale}
         return await _form(call, ids, error.status, **typed)

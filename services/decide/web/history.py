@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import Response
 
 from decide.api import downloads
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain import times
 from decide.domain.errors import BadInput
 from decide.domain.model.kinds import AUTHORITIES, STATUSES
@@ -23,12 +23,12 @@ _FILTERS = (
 )
 
 
-def _given(call: Call) -> dict[str, str]:
+def _given(call: ApiCall) -> dict[str, str]:
     sent = call.request.query_params
     return {name: sent[name].strip() for name in _FILTERS if sent.get(name, "").strip()}
 
 
-def _query(call: Call, cursor: str | None = None) -> queries.Query:
+def _query(call: ApiCall, cursor: str | None = None) -> queries.Query:
     given = _given(call)
     if given.get("status", "all").lower() not in (*STATUSES, "all"):
         raise BadInput("There is no such status. Choose one from the list, and press Find.")
@@ -37,7 +37,7 @@ def _query(call: Call, cursor: str | None = None) -> queries.Query:
         fields["until"] = times.through(given["until"])
     if "label" in given:
         fields["label"] = [given["label"]]
-    return parse(queries.Query, fields).as_spelt_by(call.team, call.actor.name)
+    return parse(queries.Query, fields).with_canonical_names(call.team, call.actor.name)
 
 
 @router.get("/history.csv")
@@ -62,11 +62,11 @@ async def history(call: Visitor, cursor: str | None = None) -> Response:
     }
     values["authorities"] = AUTHORITIES
     values["groups"] = (
-        [] if given or cursor else await without_you.groups(call.redis, call.team, call.sight)
+        [] if given or cursor else await without_you.groups(call.redis, call.team, call.visibility)
     )
     try:
-        found = await queries.matching(call.redis, call.sight, _query(call, cursor))
+        page = await queries.matching(call.redis, call.visibility, _query(call, cursor))
     except BadInput as error:
         return await framed(call, "history.html", error.status, **values | {"problem": str(error)})
-    older = found["next_cursor"] and urlencode(given | {"cursor": found["next_cursor"]})
-    return await framed(call, "history.html", 200, **values | {"found": found, "older": older})
+    older = page["next_cursor"] and urlencode(given | {"cursor": page["next_cursor"]})
+    return await framed(call, "history.html", 200, **values | {"found": page, "older": older})

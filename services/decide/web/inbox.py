@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Response
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain import limits
 from decide.domain.model.decision import Decision
 from decide.store.decisions import inbox_views, reader, related
@@ -24,18 +24,18 @@ router = page_router()
 _FRESH_PANE = {"draft": Draft(), "step": None, "problem": "", "result": "", "comment": ""}
 
 
-def wants_only_the_pane(call: Call) -> bool:
+def wants_only_the_pane(call: ApiCall) -> bool:
     """Whether the request comes from the inbox's script, which has the rest of the page."""
     return call.request.headers.get("decide-part") == "pane"
 
 
-async def around_the_rows(call: Call, view: View, listing: Listing) -> dict[str, Any]:
+async def around_the_rows(call: ApiCall, view: View, listing: Listing) -> dict[str, Any]:
     """What the list shows besides its rows: the views with their counts, and the next page."""
     next_page = listing.next_page and rows.query_of(replace(view, after=listing.next_page))
-    return {"counts": await inbox_views.counts(call.redis, call.sight), "next_page": next_page}
+    return {"counts": await inbox_views.counts(call.redis, call.visibility), "next_page": next_page}
 
 
-async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
+async def _pane(call: ApiCall, decision: Decision) -> dict[str, Any]:
     chain = await related.chain(call.redis, decision)
     happened = await related.happened(call.redis, decision)
     events = await related.timeline(call.redis, decision, happened)
@@ -45,16 +45,16 @@ async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     ]
     return {
         "d": decision,
-        "is_outsider": not call.sight.sees_project(decision.place.project),
-        "offers": await waiting_calls.offers(call.redis, call.team, call.sight, decision),
+        "is_outsider": not call.visibility.sees_project(decision.place.project),
+        "offers": await waiting_calls.offers(call.redis, call.team, call.visibility, decision),
         "identical": await inbox_views.identical(call.redis, decision, limits.ANSWERED_AT_ONCE),
-        "rules": await rule_listing.by_id(call.redis, call.team, call.sight, rules),
+        "rules": await rule_listing.by_id(call.redis, call.team, call.visibility, rules),
         "reversing": "reverse" in call.request.query_params,
         "standing": chain[-1],
         "chain": chain,
         "beads": (await call.service.graph.current()).nodes,
-        "impact": await related.impact(call.redis, call.sight, decision),
-        "similar": await related.similar(call.redis, call.sight, decision)
+        "impact": await related.impact(call.redis, call.visibility, decision),
+        "similar": await related.similar(call.redis, call.visibility, decision)
         if decision.is_open
         else [],
         "events": [each for each in events if each["actor"] != "notifier"],
@@ -63,7 +63,9 @@ async def _pane(call: Call, decision: Decision) -> dict[str, Any]:
     }
 
 
-async def render(call: Call, chosen: Decision | None, status: int = 200, **pane: Any) -> Response:
+async def render(
+    call: ApiCall, chosen: Decision | None, status: int = 200, **pane: Any
+) -> Response:
     """The inbox, with the chosen decision open, or else the first that awaits this person."""
     view = rows.view_of(call)
     values = _FRESH_PANE | pane | {"view": view, "query": rows.query_of(view)}
@@ -72,7 +74,7 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
         csrf = await form_token(call.request)
         return await page("pane.html", status, me=call.actor, csrf=csrf, **values)
     values["opened_at"] = await now(call.redis)
-    listing = await inbox_views.listing(call.redis, view, call.sight)
+    listing = await inbox_views.listing(call.redis, view, call.visibility)
     found = await reader.by_id(call.redis, listing.ids)
     listed = await rows.ranked(call, [*found.values(), *filter(None, [chosen])])
     decisions = [row.decision for row in listed]
@@ -81,7 +83,9 @@ async def render(call: Call, chosen: Decision | None, status: int = 200, **pane:
     values |= await _pane(call, decision) if decision else {"d": None}
     values |= await around_the_rows(call, view, listing)
     values["suggested"] = (
-        await suggestions.hints(call.redis, call.team, call.sight) if call.actor.is_person else []
+        await suggestions.hints(call.redis, call.team, call.visibility)
+        if call.actor.is_person
+        else []
     )
     return await framed(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 

@@ -37,6 +37,6 @@ def _named(settings: Settings, who: str) -> Person | None:
 
 
 async def send(service: Service, who: str) -> None:
-    person = _named(await service.callers.staffing.current(), who)
+    person = _named(await service.callers.roster_cache.current(), who)
     if person and await sign_in_mail.within_limit(service.redis, person.key, _FOR_ONE_PERSON):
         await sign_in_mail.owe(service.redis, person, invited=False)

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import Request, Response
 from sse_starlette import EventSourceResponse
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import Unauthenticated
 from decide.domain.model.decision import Decision
 from decide.store.decisions import inbox_views, reader
@@ -26,14 +26,14 @@ _REST = 0.2
 """The fewest seconds between two updates, however many events there are."""
 _REST_PER_SECOND_OF_WORK = 20
 """Makes pages update less often while the service is busy, so that agents come first."""
-_MOST_ROWS = 200
+_MAX_ROWS = 200
 
 
 @dataclass
 class _List:
     """The list as one open page shows it."""
 
-    call: Call
+    call: ApiCall
     view: View
     opened_at: float
     versions: dict[str, str]
@@ -45,11 +45,11 @@ class _List:
     async def read(self) -> None:
         """Reads the view again, and each of its decisions that has changed."""
         client = self.call.redis
-        sight = self.call.sight
-        listing = await inbox_views.listing(client, self.view, sight)
+        visibility = self.call.visibility
+        listing = await inbox_views.listing(client, self.view, visibility)
         mine = listing
         if self.view != View("mine"):
-            mine = await inbox_views.listing(client, View("mine"), sight)
+            mine = await inbox_views.listing(client, View("mine"), visibility)
         revisions = await reader.revisions(client, [*self.versions, *listing.ids, *mine.ids])
         self.decisions = {
             name: each
@@ -72,8 +72,8 @@ class _List:
         """The rows that the page lacks, or has in an older version."""
         self._forget_the_oldest()
         shown = (self.decisions.get(name) for name in (*self.versions, *self.listed))
-        found = await rows.ranked(self.call, filter(None, shown))
-        changed = [row for row in found if self.versions.get(row.decision.id) != row.version]
+        ranked = await rows.ranked(self.call, filter(None, shown))
+        changed = [row for row in ranked if self.versions.get(row.decision.id) != row.version]
         self.versions |= {row.decision.id: row.version for row in changed}
         return changed
 
@@ -81,25 +81,25 @@ class _List:
         """Stops following rows that have left the view once there are too many, settled first."""
         pending = {name for name, each in self.decisions.items() if each.status == "pending"}
         left = [name for name in self.versions if name not in self.listed]
-        too_many = max(len(self.versions) - _MOST_ROWS, 0)
+        too_many = max(len(self.versions) - _MAX_ROWS, 0)
         for name in sorted(left, key=lambda name: name in pending)[:too_many]:
             del self.versions[name]
 
 
-async def _updates(call: Call, shown: _List | None) -> AsyncIterator[dict[str, str]]:
+async def _updates(call: ApiCall, shown: _List | None) -> AsyncIterator[dict[str, str]]:
     """A message after each look. One with no change shows that the connection is alive."""
     position = ""
-    sight = call.sight
+    visibility = call.visibility
     before = None
     try:
         while not call.service.watcher.closing:
             latest = await call.service.watcher.news_after(position, _LOOK_EVERY)
             started = time.monotonic()
             await call.renew()
-            if shown and (latest, call.sight) != (position, sight):
+            if shown and (latest, call.visibility) != (position, visibility):
                 await shown.read()
             position = latest
-            sight = call.sight
+            visibility = call.visibility
             state = await sessions.bar(call) | (shown.around if shown else {})
             values: dict[str, Any] = {"rows": [], "same": state == before}
             if shown:
@@ -122,7 +122,7 @@ async def live(request: Request, shown: str | None = None, since: float = 0) -> 
         return Response("event: signed-out\ndata: -\n\n", media_type="text/event-stream")
     if shown is None:
         return EventSourceResponse(_updates(call, None))
-    pairs = (each.partition(":") for each in shown.split(",")[:_MOST_ROWS] if each)
+    pairs = (each.partition(":") for each in shown.split(",")[:_MAX_ROWS] if each)
     versions = {name: version for name, _, version in pairs}
     page_list = _List(call, rows.view_of(call), since or time.time(), versions)
     return EventSourceResponse(_updates(call, page_list))

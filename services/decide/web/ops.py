@@ -18,7 +18,7 @@ _LETTERS_SHOWN = 20
 async def ops(call: Visitor, cursor: str | None = None) -> Response:
     admin = call.actor.role == "admin"
     letters = await dead_letters.page(call.redis, _LETTERS_SHOWN, cursor) if admin else None
-    report = await status.report(call.redis, call.settings, call.sight)
+    report = await status.report(call.redis, call.settings, call.visibility)
     return await framed(
         call,
         "ops.html",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fastapi import Response
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
 from decide.domain.handlers.assignees import Assign
 from decide.domain.handlers.cancellations import Cancel
@@ -104,7 +104,9 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
     return redirect(f"/d/{outcome.receipt.decision_id}{rows.query_of(rows.view_of(call))}")
 
 
-async def _sent(call: Call, decision: Decision, verb: str, draft: Draft, given: Fields) -> Outcome:
+async def _sent(
+    call: ApiCall, decision: Decision, verb: str, draft: Draft, given: Fields
+) -> Outcome:
     gateway = call.service.gateway
     if verb == "answer":
         return await answer_for(

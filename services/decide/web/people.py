@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 from fastapi import Response
 
 from decide.api import chat_accounts, staff
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain import times
 from decide.domain.errors import BadInput, Conflict, NotFound, Unreachable
 from decide.domain.model.bodies import PersonFields
@@ -34,12 +34,12 @@ def _time_zones() -> list[str]:
     return sorted(available_timezones())
 
 
-def _colleagues(call: Call, person: Person) -> list[str]:
+def _colleagues(call: ApiCall, person: Person) -> list[str]:
     """The others who could cover for a person, or take over their questions."""
     return [e.name for e in call.team.everyone() if e.may_answer and e.name != person.name]
 
 
-async def _everyone(call: Call, status: int = 200, **shown: Any) -> Response:
+async def _everyone(call: ApiCall, status: int = 200, **shown: Any) -> Response:
     call.actor.must_be_admin("see the People page")
     cursor = call.request.query_params.get("cursor")
     return await framed(
@@ -83,7 +83,7 @@ async def add(call: Visitor) -> Response:
     return await _everyone(call, invited=invited)
 
 
-def _person(call: Call) -> Person:
+def _person(call: ApiCall) -> Person:
     """The person whom the page is about: the one that an admin names, or else the visitor."""
     name = call.request.query_params.get("name", call.actor.name)
     if name != call.actor.name:
@@ -91,7 +91,7 @@ def _person(call: Call) -> Person:
     return people.must_exist(call.team, name)
 
 
-async def _one(call: Call, status: int = 200, **shown: Any) -> Response:
+async def _one(call: ApiCall, status: int = 200, **shown: Any) -> Response:
     person = _person(call)
     return await framed(
         call,
@@ -114,7 +114,7 @@ async def one(call: Visitor) -> Response:
     return await _one(call)
 
 
-async def _save(call: Call, name: str, given: Fields) -> str:
+async def _save(call: ApiCall, name: str, given: Fields) -> str:
     hours = {field: given.get(field, "").strip() for field in ("start", "end", "timezone")}
     fields: dict[str, Any] = {"email": given.get("email", ""), "quiet_hours": False}
     fields["timezone"] = hours["timezone"] or None
@@ -126,7 +126,7 @@ async def _save(call: Call, name: str, given: Fields) -> str:
     return "Saved."
 
 
-async def _cover(call: Call, name: str, given: Fields) -> str:
+async def _cover(call: ApiCall, name: str, given: Fields) -> str:
     if not given.get("until"):
         raise BadInput("Choose the last day of the cover.")
     cover = Cover(by=given.get("by", ""), until=times.until(given["until"], time.time()))
@@ -134,22 +134,22 @@ async def _cover(call: Call, name: str, given: Fields) -> str:
     return "The cover is in force."
 
 
-async def _end_cover(call: Call, name: str, _given: Fields) -> str:
+async def _end_cover(call: ApiCall, name: str, _given: Fields) -> str:
     await staff.set_cover(call, name, None)
     return "The cover has ended."
 
 
-async def _end_sign_in(call: Call, name: str, given: Fields) -> str:
+async def _end_sign_in(call: ApiCall, name: str, given: Fields) -> str:
     await people.sign_out_device(call.redis, name, given.get("id", ""), by=call.actor.name)
     return "That device is signed out. The links in earlier messages no longer work."
 
 
-async def _unlink(call: Call, name: str, given: Fields) -> str:
+async def _unlink(call: ApiCall, name: str, given: Fields) -> str:
     await staff.change(call, name, parse(PersonFields, {given.get("platform", ""): ""}))
     return "That account is unlinked."
 
 
-_FORMS: dict[str, Callable[[Call, str, Fields], Awaitable[str]]] = {
+_FORMS: dict[str, Callable[[ApiCall, str, Fields], Awaitable[str]]] = {
     "save": _save,
     "cover": _cover,
     "end-cover": _end_cover,
@@ -175,7 +175,7 @@ async def change(call: Visitor) -> Response:
     return await _one(call, done=done)
 
 
-async def _remove(call: Call, name: str, given: Fields) -> Response:
+async def _remove(call: ApiCall, name: str, given: Fields) -> Response:
     removed = await staff.remove(call, name, given.get("to", OWNER))
     return (
         redirect("/signin") if name == call.actor.name else await _everyone(call, removed=removed)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from decide.api.context import Call
+from decide.api.context import ApiCall
 from decide.domain.errors import NotFound
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import PRIORITY
@@ -16,7 +16,7 @@ from decide.store.decisions.inbox_views import View
 from decide.store.notices.waiters import Attention
 
 
-def view_of(call: Call) -> View:
+def view_of(call: ApiCall) -> View:
     """The view in the URL. With none it is a person's own questions, or all for a viewer."""
     query = call.request.query_params
     after = query.get("after", "")
@@ -76,27 +76,29 @@ class Row:
             return [f"{'collected' if read else 'not yet collected'} by its agent"]
         if decision.waiting_for:
             return ["waits for an earlier decision"]
-        found = []
+        phrases = []
         if decision.holds_up:
-            found.append(f"holds up {counted(decision.holds_up, 'task')}")
+            phrases.append(f"holds up {counted(decision.holds_up, 'task')}")
         if decision.quorum:
-            found.append(f"{len(decision.voting.votes)} voted, {decision.quorum} needed")
+            phrases.append(f"{len(decision.voting.votes)} voted, {decision.quorum} needed")
         if len(decision.requestors) > 1:
-            found.append(f"asked by {len(decision.requestors)} agents")
-        found.append(f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now")
-        return found
+            phrases.append(f"asked by {len(decision.requestors)} agents")
+        phrases.append(
+            f"{counted(waiting, 'agent')} waiting" if waiting else "no agent waiting now"
+        )
+        return phrases
 
 
-async def ranked(call: Call, decisions: Iterable[Decision]) -> list[Row]:
+async def ranked(call: ApiCall, decisions: Iterable[Decision]) -> list[Row]:
     """A row for each decision that the visitor sees, with the first to answer on top."""
     now = time.time()
     stale_after = call.settings.stale_after
-    sight = call.sight
-    by_id = {each.id: each for each in decisions if sight.sees(each)}
+    visibility = call.visibility
+    by_id = {each.id: each for each in decisions if visibility.sees(each)}
     seen = await call.service.waiters.of_decisions(by_id.values(), now)
     identical = await inbox_views.count_identical(call.redis, by_id.values())
-    found = []
+    rows = []
     for each in by_id.values():
         stale = each.is_open and now - each.changed_at > stale_after[each.urgency]
-        found.append(Row(each, seen[each.id], stale, identical.get(each.id, 1)))
-    return sorted(found, key=lambda row: row.rank)
+        rows.append(Row(each, seen[each.id], stale, identical.get(each.id, 1)))
+    return sorted(rows, key=lambda row: row.rank)

@@ -17,14 +17,14 @@ router = page_router()
 @router.get("/rules")
 async def rules(call: Visitor, changed: str = "") -> Response:
     """`changed` is the rule that the visitor has just made or revoked."""
-    found = await listing.listed(call.redis, call.team, call.sight, None, ended=True)
+    listed = await listing.listed(call.redis, call.team, call.visibility, None, ended=True)
     return await framed(
         call,
         "rules.html",
-        active=[each for each in found if each["status"] == "active"],
-        ended=[each for each in found if each["status"] != "active"],
-        changed=next((each for each in found if each["id"] == changed), None),
-        suggested=await suggestions.hints(call.redis, call.team, call.sight),
+        active=[each for each in listed if each["status"] == "active"],
+        ended=[each for each in listed if each["status"] != "active"],
+        changed=next((each for each in listed if each["id"] == changed), None),
+        suggested=await suggestions.hints(call.redis, call.team, call.visibility),
     )
 
 
@@ -32,7 +32,9 @@ async def rules(call: Visitor, changed: str = "") -> Response:
 async def answer_suggestion(call: Visitor) -> Response:
     given = await forms.fields(call.request)
     call.must_have_the_role(AddRule)
-    rule = await suggestions.named(call.redis, call.team, call.sight, given.get("suggestion", ""))
+    rule = await suggestions.named(
+        call.redis, call.team, call.visibility, given.get("suggestion", "")
+    )
     if "dismiss" in given:
         await call.service.gateway.submit(call.actor, DismissSuggestion(rule=rule))
         return redirect("/rules")

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, urlsplit
 from fastapi import Depends, Request, Response
 from starlette.background import BackgroundTask
 
-from decide.api.context import Call, service_of
+from decide.api.context import ApiCall, service_of
 from decide.domain.errors import BadInput, DecideError, NotAllowed, Overloaded, Unauthenticated
 from decide.domain.limits import DAY
 from decide.store.access import answer_links, away, credentials, sign_ins
@@ -35,7 +35,7 @@ def _must_come_from_here(request: Request) -> None:
         raise NotAllowed("This form was sent from another site, so nothing was done.")
 
 
-async def signed_in(request: Request) -> Call:
+async def signed_in(request: Request) -> ApiCall:
     service = service_of(request)
     session = request.cookies.get(await _cookie_name(request), "")
     try:
@@ -47,26 +47,26 @@ async def signed_in(request: Request) -> Call:
         sent = (await forms.fields(request)).get("csrf", "")
         if not hmac.compare_digest(sent.encode(), (await form_token(request)).encode()):
             raise NotAllowed("This form is from another sign-in. Reload the page and try again.")
-    settings = await service.callers.staffing.current()
+    settings = await service.callers.roster_cache.current()
     if not settings.still_reaches(credential.name, credential.channel_fingerprint):
         raise Unauthenticated("The address to which your link was sent has changed. Sign in again.")
     actor = credentials.identify(settings.team, credential, None, None, "inbox")
-    return Call(service, request, credential, actor)
+    return ApiCall(service, request, credential, actor)
 
 
-Visitor = Annotated[Call, Depends(signed_in)]
+Visitor = Annotated[ApiCall, Depends(signed_in)]
 
 
-async def bar(call: Call) -> dict[str, Any]:
+async def bar(call: ApiCall) -> dict[str, Any]:
     """What the bar at the top of each page shows. A viewer is shown the count of all questions."""
     if call.actor.is_person:
-        count = await inbox_views.count_mine(call.redis, call.sight)
+        count = await inbox_views.count_mine(call.redis, call.visibility)
     else:
-        count = await inbox_views.count_all(call.redis, call.sight)
+        count = await inbox_views.count_all(call.redis, call.visibility)
     return {"me": call.actor, "count": count, "away": await away.is_on(call.redis, call.actor.name)}
 
 
-async def framed(call: Call, template: str, status: int = 200, /, **values: Any) -> Response:
+async def framed(call: ApiCall, template: str, status: int = 200, /, **values: Any) -> Response:
     """A page with the bar of someone who is signed in."""
     csrf = await form_token(call.request)
     path = call.request.url.path
@@ -104,7 +104,7 @@ async def _sign_in_page(
 ) -> Response:
     service = service_of(request)
     can_mail = links_by_mail.is_possible(
-        await service.callers.staffing.current(), service.public_url
+        await service.callers.roster_cache.current(), service.public_url
     )
     values = {"next": then, "problem": str(problem or ""), "can_mail": can_mail, "sent": sent}
     return await page("signin.html", problem.status if problem else 200, invited=None, **values)
@@ -153,7 +153,7 @@ async def ask_for_a_link(request: Request) -> Response:
 @router.get("/signin/{code}")
 async def open_link(request: Request, code: str) -> Response:
     client = service_of(request).redis
-    settings = await service_of(request).callers.staffing.current()
+    settings = await service_of(request).callers.roster_cache.current()
     link = await sign_ins.offered(client, settings, code)
     # An invitation travels by mail or chat, whose scanners would use it up.
     if link.use == "invitation":
@@ -167,7 +167,7 @@ async def accept_invitation(request: Request, code: str) -> Response:
     _must_come_from_here(request)
     given = await forms.fields(request)
     service = service_of(request)
-    settings = await service.callers.staffing.current()
+    settings = await service.callers.roster_cache.current()
     session = await sign_ins.start_by_link(service.redis, settings, code, given.get("once"))
     return await _enter(request, session, given.get("next"))
 

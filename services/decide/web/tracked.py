@@ -21,14 +21,14 @@ async def tracked(
     call: Visitor, project: str | None = None, view: str = "", cursor: str | None = None
 ) -> Response:
     """With no project named, it opens on the one that has most to review."""
-    waiting = await review.waiting_by_project(call.redis, call.sight)
+    waiting = await review.waiting_by_project(call.redis, call.visibility)
     project = max(waiting, key=waiting.__getitem__, default="") if project is None else project
-    found = await review.page(
-        call.redis, call.sight, project, reviewed_too=view == "all", cursor=cursor
+    page = await review.page(
+        call.redis, call.visibility, project, reviewed_too=view == "all", cursor=cursor
     )
     linked = (
         name
-        for each in found["items"]
+        for each in page["items"]
         for name in (each.lineage.supersedes, each.lineage.superseded_by)
     )
     return await framed(
@@ -37,7 +37,7 @@ async def tracked(
         waiting=waiting,
         project=folded(project),
         view="all" if view == "all" else "",
-        found=found,
+        found=page,
         linked=await reader.by_id(call.redis, set(filter(None, linked))),
     )
 

@@ -107,13 +107,13 @@ def _withdraw_if_interrupted(error: BaseException, asked: Sequence[Decision]) ->
 
 
 def _outcomes(asked: Sequence[Decision | BadValue], limit: TimeLimit) -> Steps[list[Approval]]:
-    found = []
+    outcomes = []
     for each in asked:
         if isinstance(each, BadValue):
-            found.append(Approval(False, None, f"The arguments are not valid. {each}", None))
+            outcomes.append(Approval(False, None, f"The arguments are not valid. {each}", None))
         else:
-            found.append((yield from _outcome(each.id, limit, withdraw=True)))
-    return found
+            outcomes.append((yield from _outcome(each.id, limit, withdraw=True)))
+    return outcomes
 
 
 def _ask_with_any_schema(

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from decide.domain.model.decision import Decision as Draft
     from decide.domain.model.question import Question
 
-_PATIENCE = 3.0
-_PATIENCE_NOT_BLOCKING = 0.5
+_TIMEOUT = 3.0
+_TIMEOUT_NOT_BLOCKING = 0.5
 """Seconds given to a service that only has to keep the record."""
 
 
@@ -56,8 +56,8 @@ def decide(
     fields |= {"kind": kind or ("confirmation" if blocking else "informational")}
     more = {"low_risk": low_risk, "approve": many(approve), "urgency": urgency}
     asked = _checked(fields | more, default)
-    patience = _PATIENCE if blocking else _PATIENCE_NOT_BLOCKING
-    draft, trouble = yield from _drafted(asked, patience)
+    service_timeout = _TIMEOUT if blocking else _TIMEOUT_NOT_BLOCKING
+    draft, trouble = yield from _drafted(asked, service_timeout)
     if not (blocking or kind or low_risk) and draft.is_gate:
         # Not blocking marks a question as a notice, but a yes or no needs an explicit mark.
         draft = draft.but(low_risk=False)
@@ -74,7 +74,7 @@ def decide(
         heard = yield from prompts.ask(_prompt(draft, give_up), chat, terminal)
         if heard.choice:
             outcome = _answered(draft, heard.choice, "reported")
-            return (yield from _recorded(asked, outcome, trouble, patience))
+            return (yield from _recorded(asked, outcome, trouble, service_timeout))
         if time.monotonic() >= give_up and (chat or prompts.person_at_terminal()):
             raise NoAnswer("Nobody answered the prompt in time.")
     if fallback and not reason and not heard.someone_there:
@@ -82,7 +82,7 @@ def decide(
         outcome = _answered(draft, fallback, "auto")
         if not quiet:
             _log(auto_line(outcome.question, outcome.answer or ""))
-        return (yield from _recorded(asked, outcome, trouble, patience, quiet))
+        return (yield from _recorded(asked, outcome, trouble, service_timeout, quiet))
     return (yield from _from_a_person(asked, give_up))
 
 
@@ -104,7 +104,7 @@ def _checked(fields: dict[str, Any], default: str | None) -> "Question":
     return parse(Question, asked.model_dump() | {"recommend": number})
 
 
-def _drafted(asked: "Question", patience: float) -> Steps[tuple["Draft", DecideError | None]]:
+def _drafted(asked: "Question", timeout: float) -> Steps[tuple["Draft", DecideError | None]]:
     """The question as the service would store it, and why there is no service, if there is none."""
     from decide.domain.handlers import drafts
     from decide.domain.model.actors import Actor
@@ -113,7 +113,7 @@ def _drafted(asked: "Question", patience: float) -> Steps[tuple["Draft", DecideE
     patterns = loader.never_auto_here()
     trouble = None
     try:
-        patterns += (yield Call("GET", "/v1/policy", patience=patience))["never_auto"]
+        patterns += (yield Call("GET", "/v1/policy", timeout=timeout))["never_auto"]
     except DecideError as error:
         trouble = error
     asker = Actor(name="local", role="agent", credential="none")
@@ -144,7 +144,7 @@ def _recorded(
     asked: "Question",
     outcome: Decision,
     trouble: DecideError | None,
-    patience: float,
+    timeout: float,
     quiet: bool = False,
 ) -> Steps[Decision]:
     """Reports an outcome that was reached here. If the service is away, the outcome still holds."""
@@ -154,7 +154,7 @@ def _recorded(
         if outcome.authority == "reported":
             body["reply"] = {"choice": outcome.chosen_index}
         try:
-            stored = yield Call("POST", "/v1/reports", body=body, patience=patience)
+            stored = yield Call("POST", "/v1/reports", body=body, timeout=timeout)
             return Decision.from_json(stored)
         except DecideError as error:
             trouble = error

@@ -102,7 +102,7 @@ def request(
         if action and not key and is_interruption(error):
             # The call may be on record, and nobody would ever look for its answer.
             with contextlib.suppress(DecideError):
-                asked = yield from change(asking._replace(patience=_CLEAN_UP_TIMEOUT))
+                asked = yield from change(asking._replace(timeout=_CLEAN_UP_TIMEOUT))
                 yield from withdraw_interrupted(asked.id)
         raise
 
@@ -111,7 +111,7 @@ def withdraw_interrupted(decision_id: str) -> Steps[None]:
     """Withdraws a question whose asker was interrupted, if it is pending and the service is up."""
     body = {"reason": "Its asker was stopped."}
     with contextlib.suppress(DecideError):
-        yield Call("POST", about(decision_id, "cancel"), body=body, patience=_CLEAN_UP_TIMEOUT)
+        yield Call("POST", about(decision_id, "cancel"), body=body, timeout=_CLEAN_UP_TIMEOUT)
 
 
 def action(
@@ -141,13 +141,13 @@ def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
 
 def unanswered(record: Decision) -> list[record_parts.CommentJson]:
     """The comments that still await a reply from an agent that asked."""
-    found: list[record_parts.CommentJson] = []
+    comments: list[record_parts.CommentJson] = []
     for comment in record.comments:
         if comment["by"] in record.requestors:
-            found.clear()
+            comments.clear()
         else:
-            found.append(comment)
-    return found
+            comments.append(comment)
+    return comments
 
 
 def record_in(error: NoAnswer | Cancelled) -> Decision:

@@ -19,10 +19,10 @@ def git(*args: str) -> list[str]:
     import subprocess
 
     try:
-        found = subprocess.run(["git", *args], capture_output=True)
+        result = subprocess.run(["git", *args], capture_output=True)
     except OSError:
         return []
-    return found.stdout.decode(errors="replace").splitlines()
+    return result.stdout.decode(errors="replace").splitlines()
 
 
 def _checkout() -> dict[str, str]:
@@ -39,10 +39,10 @@ def _main_folder(checkout: dict[str, str]) -> Path:
 
 
 def _basics(checkout: dict[str, str]) -> dict[str, str]:
-    found = {name: checkout.get(name, "") for name in ("commit", "branch")} | _session()
+    basics = {name: checkout.get(name, "") for name in ("commit", "branch")} | _session()
     if checkout:
-        found["project"] = _main_folder(checkout).name.removesuffix(".git")
-    short = {name: value[: limits.NAME_CHARS] for name, value in found.items() if value}
+        basics["project"] = _main_folder(checkout).name.removesuffix(".git")
+    short = {name: value[: limits.NAME_CHARS] for name, value in basics.items() if value}
     return {"host": socket.gethostname()} | short
 
 
@@ -54,13 +54,13 @@ def here() -> dict[str, str]:
 def of_a_call() -> dict[str, str]:
     """The same, with what it takes to tell where a tool call's paths lead."""
     checkout = _checkout()
-    found = {"home": os.path.expanduser("~")}  # noqa: PTH111
+    where = {"home": os.path.expanduser("~")}  # noqa: PTH111
     if "root" in checkout:
         remotes = dict(line.partition(" ")[::2] for line in git("config", "--get-regexp", _REMOTES))
         remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), None)
         repository = remote or str(_main_folder(checkout))
-        found |= {"folder": str(Path.cwd()), "root": checkout["root"], "repository": repository}
-    paths = {name: well_formed(value) for name, value in found.items() if value != "~"}
+        where |= {"folder": str(Path.cwd()), "root": checkout["root"], "repository": repository}
+    paths = {name: well_formed(value) for name, value in where.items() if value != "~"}
     return _basics(checkout) | paths
 
 

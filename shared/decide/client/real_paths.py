@@ -18,24 +18,24 @@ from decide.settings import home
 if TYPE_CHECKING:
     from decide.domain.views.record_parts import EffectJson
 
-_MOST_MATCHES = 2_000
+_MAX_MATCHES = 2_000
 _CHECKOUT = "git checkout "
 
 
 def surprises(effects: Iterable[EffectJson], where: Mapping[str, str]) -> list[str]:
     """Each way in which a call would do more than its effects say. `where` is its place."""
     workspace = Workspace.of(where.get("folder"), where.get("root"), where.get("home"))
-    found: list[str] = []
+    complaints: list[str] = []
     for effect in effects:
         kind = effect["kind"]
         target = effect["target"]
         if kind in ("read", "write", "delete") and target.startswith("/"):
-            found += _of_a_path(target, workspace, changes_it=kind != "read")
+            complaints += _of_a_path(target, workspace, changes_it=kind != "read")
         elif kind == "run" and target.startswith(_CHECKOUT):
-            found += _of_a_checkout(target.removeprefix(_CHECKOUT))
+            complaints += _of_a_checkout(target.removeprefix(_CHECKOUT))
         elif kind == "publish" and _is_the_default_branch(target):
-            found.append(f"{target} is the default branch")
-    return found
+            complaints.append(f"{target} is the default branch")
+    return complaints
 
 
 def _of_a_checkout(name: str) -> Iterator[str]:
@@ -52,7 +52,7 @@ def _is_the_default_branch(branch: str) -> bool:
 
 def _of_a_path(target: str, workspace: Workspace, *, changes_it: bool) -> Iterator[str]:
     matches = _matches(target)
-    if len(matches) > _MOST_MATCHES:
+    if len(matches) > _MAX_MATCHES:
         yield f"{target} matches too many files to check"
     data_folder = home.folder().resolve()
     for path in matches:
@@ -71,7 +71,7 @@ def _matches(target: str) -> list[str]:
     if not paths.WILDCARD.search(target) or os.path.lexists(target):
         return [target]
     pattern = re.sub(r"/\*\*(?:/.*)?$", "", target)
-    found = list(islice(glob.iglob(pattern), _MOST_MATCHES + 1))  # noqa: PTH207
+    found = list(islice(glob.iglob(pattern), _MAX_MATCHES + 1))  # noqa: PTH207
     return found or [paths.before_any_wildcard(target)]
 
 

@@ -86,8 +86,8 @@ def list_rules(*, project: str | None = None, ended: bool = False) -> Steps[list
 
 def get_rule(rule_id: str) -> Steps[RuleJson]:
     """One rule, in force or not."""
-    found: RuleJson = yield Call("GET", f"/v1/rules/{segment(rule_id)}")
-    return found
+    rule: RuleJson = yield Call("GET", f"/v1/rules/{segment(rule_id)}")
+    return rule
 
 
 def revoke_rule(rule_id: str) -> Steps[RuleJson]:

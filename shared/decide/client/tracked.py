@@ -21,25 +21,27 @@ class Saved(NamedTuple):
 
 
 def save(
-    client: Client, found: Sequence[Tracked], transcript: Transcript, project: str | None
+    client: Client, decisions: Sequence[Tracked], transcript: Transcript, project: str | None
 ) -> Saved:
     def send(**part: Any) -> dict[str, dict[str, Any]]:
         body = {"decisions": [], "source": transcript.name, "project": project, **part}
         return dict(client.call("POST", "/v1/tracked", body))
 
     size = limits.TRACKED_AT_ONCE
-    taken_back = _taken_back(found, transcript, project)
+    taken_back = _taken_back(decisions, transcript, project)
     stored: dict[str, dict[str, Any]] = {}
     for at in range(0, len(taken_back), size):
         stored |= send(taken_back=taken_back[at : at + size])
-    for at in range(0, len(found), size):
-        stored |= send(decisions=found[at : at + size])
-    kept = [each for each in found if stored[each["id"]]["status"] != "cancelled"]
+    for at in range(0, len(decisions), size):
+        stored |= send(decisions=decisions[at : at + size])
+    kept = [each for each in decisions if stored[each["id"]]["status"] != "cancelled"]
     new, changed = (sum(each[key] for each in stored.values()) for key in ("new", "changed"))
     return Saved([_as_stored(each, stored) for each in kept], new, changed)
 
 
-def _taken_back(found: Sequence[Tracked], transcript: Transcript, project: str | None) -> list[str]:
+def _taken_back(
+    decisions: Sequence[Tracked], transcript: Transcript, project: str | None
+) -> list[str]:
     """Notes which message each find is from, and gives the earlier finds whose message has gone."""
 
     def key(message_id: str) -> str:
@@ -48,7 +50,7 @@ def _taken_back(found: Sequence[Tracked], transcript: Transcript, project: str |
     if not (transcript.message_ids or transcript.taken_back):
         return []
     by_message = defaultdict[str, set[str]](set)
-    for each in found:
+    for each in decisions:
         if message_id := transcript.message_ids.get(each["message_index"]):
             by_message[key(message_id)].add(each["id"])
     # An agent with no data folder to write in can still save.
@@ -57,21 +59,21 @@ def _taken_back(found: Sequence[Tracked], transcript: Transcript, project: str |
         noted = notes.get(by_message)
         notes.put({name: sorted({*ids, *noted.get(name, ())}) for name, ids in by_message.items()})
         gone = notes.get(map(key, transcript.taken_back)).values()
-    return sorted({name for ids in gone for name in ids} - {each["id"] for each in found})
+    return sorted({name for ids in gone for name in ids} - {each["id"] for each in decisions})
 
 
-def _as_stored(found: Tracked, stored: dict[str, dict[str, Any]]) -> Tracked:
+def _as_stored(decision: Tracked, stored: dict[str, dict[str, Any]]) -> Tracked:
     def stored_id(name: str | None) -> str | None:
         return stored[name]["id"] if name in stored else None
 
-    own = stored[found["id"]]
+    own = stored[decision["id"]]
     return {
-        **found,
+        **decision,
         "id": own["id"],
         "content": own["content"],
         "rationale": own["rationale"] or None,
         "certain": own["certain"],
         "state": "CURRENT" if own["status"] == "resolved" else "SUPERSEDED",
-        "supersedes": stored_id(found["supersedes"]),
-        "superseded_by": stored_id(found["superseded_by"]),
+        "supersedes": stored_id(decision["supersedes"]),
+        "superseded_by": stored_id(decision["superseded_by"]),
     }

@@ -30,7 +30,7 @@ class Call(NamedTuple):
     body: Any = None
     wait: float = 0
     """How long the service is asked to hold the call."""
-    patience: float = 30.0
+    timeout: float = 30.0
     """How much longer to wait for its reply."""
     request_id: str | None = None
     """Sending a change again with the same ID gives its first reply, and changes nothing."""
@@ -120,11 +120,11 @@ class Blocking(_Transport):
         # The service may have closed an idle connection, so the second try makes a new one.
         for last_try in (False, True):
             kept = None if last_try else self._take_idle(owner)
-            connection = kept or _unconnected(target.url, min(call.patience, _CONNECT_TIMEOUT))
+            connection = kept or _unconnected(target.url, min(call.timeout, _CONNECT_TIMEOUT))
             try:
                 if connection.sock is None:
                     connection.connect()
-                connection.sock.settimeout(call.wait + call.patience)
+                connection.sock.settimeout(call.wait + call.timeout)
                 connection.request(call.method, urlsplit(target.url).path + path, body, headers)
                 response = connection.getresponse()
                 status = response.status
@@ -178,7 +178,7 @@ class Awaitable(_Transport):
             unlimited = httpx.Limits(max_connections=None, max_keepalive_connections=20)
             self._http = httpx.AsyncClient(verify=trust, trust_env=False, limits=unlimited)
         timeout = httpx.Timeout(
-            call.wait + call.patience, connect=min(call.patience, _CONNECT_TIMEOUT)
+            call.wait + call.timeout, connect=min(call.timeout, _CONNECT_TIMEOUT)
         )
         for last_try in (False, True):
             try:

@@ -52,7 +52,7 @@ def _only(numbers: set[int]) -> int | None:
 
 
 def _position(text: str, count: int) -> list[int]:
-    word = found[1] if (found := _POSITION.fullmatch(text)) else ""
+    word = match[1] if (match := _POSITION.fullmatch(text)) else ""
     if digits := re.fullmatch(r"(\d{1,3})(?:st|nd|rd|th)?", word):
         return [int(digits[1])]
     spelt = [words.index(word) + 1 for words in (_ORDINALS, _NUMBERS) if word in words]

@@ -31,8 +31,8 @@ def ask(schema: dict[str, Any] | None, value: Any, check: Callable[[Any], None])
                 return ABSENT
             texts[place] = typed
         try:
-            found = value_forms.filled_in(fields, texts, value)
-            check(found)
-            return found
+            filled = value_forms.filled_in(fields, texts, value)
+            check(filled)
+            return filled
         except BadValue as error:
             print(printable(str(error)), file=sys.stderr, flush=True)

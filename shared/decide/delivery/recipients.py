@@ -27,14 +27,14 @@ _RECORD_IT = "bead"
 def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
     """Everyone who is told of the event, each once."""
     told = _told(settings, decision, event)
-    found = [each for each in told if may_tell(settings, decision, each)]
+    allowed = [each for each in told if may_tell(settings, decision, each)]
     if decision.callback and _is_an_ending(decision, event):
-        found.append(f"{CALLBACK}:{decision.callback}")
+        allowed.append(f"{CALLBACK}:{decision.callback}")
     if settings.beads.town:
-        mailed = [_who(each) for each in found if _channel(each) == MAILBOX]
+        mailed = [_who(each) for each in allowed if _channel(each) == MAILBOX]
         # gt would read a name that starts with a minus as a flag.
-        found += [f"{GAS_TOWN}:{name}" for name in mailed if not name.startswith("-")]
-    return list(dict.fromkeys(found))
+        allowed += [f"{GAS_TOWN}:{name}" for name in mailed if not name.startswith("-")]
+    return list(dict.fromkeys(allowed))
 
 
 def may_tell(
@@ -51,12 +51,12 @@ def may_tell(
     if not team.is_private(decision.place.project):
         return True
     if channel in (MAILBOX, GAS_TOWN):
-        return team.sight_of(who).sees(decision)
+        return team.visibility_of(who).sees(decision)
     routes = settings.own_routes(decision.urgency, decision.place.project) or []
     routed_to = [_who(each) for each in routes if _channel(each) in (channel, EVERY_CHANNEL)]
     if who in team.members(each for each in routed_to if each not in _ROLES):
         return True  # The project's own route names them, so its members have chosen that.
-    if not team.sight_of(who).sees(decision):
+    if not team.visibility_of(who).sees(decision):
         return False
     configured = settings.channel(recipient)
     if configured and configured.private is not None:
@@ -159,10 +159,10 @@ def _of_a_request(
     if not is_news:
         # If it was answered at once, the answer is the receipt.
         return receipt if decision.status == "pending" else []
-    found = _answerers(settings, decision) + receipt
+    contacts = _answerers(settings, decision) + receipt
     if decision.kind == "informational":
-        return [each for each in found if _channel(each) in (MAILBOX, LOG)]
-    return found
+        return [each for each in contacts if _channel(each) in (MAILBOX, LOG)]
+    return contacts
 
 
 def _of_an_ending(settings: Settings, decision: Decision) -> list[str]:
@@ -184,16 +184,16 @@ def _of_an_ending(settings: Settings, decision: Decision) -> list[str]:
 
 def _of_a_comment(settings: Settings, decision: Decision, event: Event) -> list[str]:
     talkers = [each.by for each in decision.comments if each.event < event.number]
-    found = _askers(decision) + _mail(talkers)
+    contacts = _askers(decision) + _mail(talkers)
     comment = decision.comment_of(event.number)
     if comment and not comment.by_person:
         # Whoever asked the agent something gets its reply as they got the question.
         usual = _answerers(settings, decision)
-        found += [each for each in usual if _channel(each) == MAILBOX or _who(each) in talkers]
+        contacts += [each for each in usual if _channel(each) == MAILBOX or _who(each) in talkers]
         if decision.has_a_persons_comment:  # They may have written it in a team's channel.
             shared = (each for each in usual if not settings.team.people.get(key(_who(each))))
-            found += filter(settings.conversation, shared)
-    return [each for each in found if each != f"{MAILBOX}:{event.actor}"]
+            contacts += filter(settings.conversation, shared)
+    return [each for each in contacts if each != f"{MAILBOX}:{event.actor}"]
 
 
 def _of_an_agents_own_answer(
@@ -219,14 +219,14 @@ def preview(
         place=Place(project=project),
         assignees=settings.team.members(settings.team.project(project).assignees),
     )
-    found = of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
+    contacts = of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
     actions = settings.request_actions(urgency, project)
     if isinstance(what, events.Resolved):
         actions = settings.resolve_actions(urgency)
     elif isinstance(what, events.Reminded):
         actions = settings.reminder_actions(urgency, what.reminder, project)
     # A real requestor may have the channel that such an action names.
-    return list(dict.fromkeys(found + [each for each in actions if _who(each) == "requestor"]))
+    return list(dict.fromkeys(contacts + [each for each in actions if _who(each) == "requestor"]))
 
 
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
@@ -240,18 +240,18 @@ def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[st
 
 def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> list[str]:
     """The recipients that these actions from the settings stand for."""
-    found = []
+    contacts = []
     for action in actions:
         channel = _channel(action)
         who = _who(action)
         if channel == LOG:
-            found.append(action)
+            contacts.append(action)
         elif channel != _RECORD_IT:
             for person in _people(settings, decision, who):
                 in_owners_place = who == OWNER and person != OWNER
                 channels = _channels(settings, decision, channel, person, in_owners_place)
-                found += [f"{name}:{person}" for name in channels]
-    return found
+                contacts += [f"{name}:{person}" for name in channels]
+    return contacts
 
 
 def _people(settings: Settings, decision: Decision, who: str) -> list[str]:
@@ -270,7 +270,7 @@ def _asked(team: Team, decision: Decision) -> list[str]:
         members = map(team.person, team.members(team.project(decision.place.project).members or ()))
         return [OWNER, *(each.name for each in members if each and each.may_answer)]
     assignees = [
-        name if name in decision.assignment.unknown_assignees else team.spelt(name)
+        name if name in decision.assignment.unknown_assignees else team.canonical_name(name)
         for name in decision.assignment.assignees
     ]
     # An assigned question is no longer the owner's to answer, so its notices follow it. But with no

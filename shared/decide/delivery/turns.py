@@ -18,8 +18,8 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
 
-_MOST_IN_A_DIGEST = 20_000
-_MOST_WITH_NO_DIGEST = 100
+_MAX_IN_A_DIGEST = 20_000
+_MAX_WITH_NO_DIGEST = 100
 log = structlog.get_logger()
 
 
@@ -49,7 +49,7 @@ async def due(
     moment = await now(client)
     group_wait = settings.group_wait_of(channel)
     quiet_until = settings.quiet_until(contact, moment)
-    most = _MOST_IN_A_DIGEST if group_wait else _MOST_WITH_NO_DIGEST
+    most = _MAX_IN_A_DIGEST if group_wait else _MAX_WITH_NO_DIGEST
     owed = await outbox.owed(client, contact, most, due_by=moment if quiet_until else None)
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
     notices = []
@@ -116,5 +116,5 @@ async def also_open(
     """For a digest: the questions of earlier messages that are still open."""
     if len(batch) == 1:
         return []
-    found = await told.still_open(client, contact, {each.decision.id for each in batch})
-    return [each for each in found if recipients.may_tell(settings, each, contact, one_reader)]
+    still_open = await told.still_open(client, contact, {each.decision.id for each in batch})
+    return [each for each in still_open if recipients.may_tell(settings, each, contact, one_reader)]

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from decide.domain.views.record import DecisionJson
 
 
-class Trouble(NamedTuple):
+class WorkerProblem(NamedTuple):
     """What keeps a running worker from doing all of its job."""
 
     what: str
@@ -143,5 +143,5 @@ def named(code: str, kind: type[DecideError] = DecideError) -> type[DecideError]
     """The error class with this code, or the base class for a code that is unknown here."""
     if kind.code == code:
         return kind
-    found = (named(code, child) for child in kind.__subclasses__())
-    return next((child for child in found if child is not DecideError), DecideError)
+    classes = (named(code, child) for child in kind.__subclasses__())
+    return next((child for child in classes if child is not DecideError), DecideError)

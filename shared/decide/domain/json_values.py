@@ -25,12 +25,12 @@ def _refuse_constant(written: str) -> None:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    members: dict[str, Any] = {}
     for key, value in pairs:
-        if key in found:
+        if key in members:
             raise ValueError(f"the key {key[:40]!r} is there twice")
-        found[key] = value
-    return found
+        members[key] = value
+    return members
 
 
 def parse(text: str, what: str) -> Any:

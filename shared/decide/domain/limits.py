@@ -67,9 +67,9 @@ DEAD_LETTER_RETENTION = 30 * DAY
 DEAD_LETTERS_KEPT = 10_000
 
 
-def at_most(limit: int, found: int, what: str, unit: str) -> None:
-    if found > limit:
-        raise BadInput(f"{what} has {found:,} {unit}; the limit is {limit:,}. Make it shorter.")
+def at_most(limit: int, actual: int, what: str, unit: str) -> None:
+    if actual > limit:
+        raise BadInput(f"{what} has {actual:,} {unit}; the limit is {limit:,}. Make it shorter.")
 
 
 def at_most_bytes(limit: int, text: str, what: str) -> None:

@@ -66,18 +66,20 @@ def masked(text: str) -> str:
 
 def masked_json(value: T) -> T:
     """A JSON value with every string in it masked, and every value of a key such as `password`."""
-    found: Any = value
+    result: Any = value
     if isinstance(value, str):
-        found = masked(value)
+        result = masked(value)
     elif isinstance(value, list):
-        found = [masked_json(each) for each in value]
+        result = [masked_json(each) for each in value]
         if value and all(isinstance(each, str) for each in value):
             # In a command such as ["mysql", "--password", "x"], one word gives the next away.
             whole = masked(" ".join(value))
-            found = found if whole.count(MASK) <= " ".join(found).count(MASK) else whole.split(" ")
+            result = (
+                result if whole.count(MASK) <= " ".join(result).count(MASK) else whole.split(" ")
+            )
     elif isinstance(value, dict):
-        found = type(value)((masked(name), _under(name, each)) for name, each in value.items())
-    return cast(T, found)
+        result = type(value)((masked(name), _under(name, each)) for name, each in value.items())
+    return cast(T, result)
 
 
 def _under(name: str, value: Any) -> Any:

@@ -16,7 +16,7 @@ _CONTROL = re.compile(f"[{CONTROLS}]")
 
 def printable(text: str) -> str:
     """The text with each control code spelt out, so that a terminal shows it and does not obey."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 HIDDEN = re.compile(r"[^\n\t -~]")
@@ -31,9 +31,9 @@ _BLANK = re.compile(
 def visible(text: str) -> str:
     """The text with each character that is invisible, or that reorders text, named: ⟨U+202E⟩."""
 
-    def named(found: re.Match[str]) -> str:
-        shows = found[0].isprintable() and not _BLANK.match(found[0])
-        return found[0] if shows else f"⟨U+{ord(found[0]):04X}⟩"
+    def named(match: re.Match[str]) -> str:
+        shows = match[0].isprintable() and not _BLANK.match(match[0])
+        return match[0] if shows else f"⟨U+{ord(match[0]):04X}⟩"
 
     return HIDDEN.sub(named, text)
 

@@ -50,14 +50,14 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
     """Words pydantic's errors without quoting the offending values, which may be secrets."""
-    found = []
+    sentences = []
     for error in list(errors)[:5]:
         place = ".".join(str(part) for part in error["loc"] if part not in ("body", "query"))
         cause = error["msg"].removeprefix("Value error, ")
         if error["type"] == "string_unicode":
             cause = "not valid Unicode text; send it as UTF-8"
-        found.append(f"{shorten(place, 200)}: {cause}" if place else cause)
-    return "; ".join(found)
+        sentences.append(f"{shorten(place, 200)}: {cause}" if place else cause)
+    return "; ".join(sentences)
 
 
 def parse(model: type[M], data: Any) -> M:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import structlog
 
-from decide.domain.errors import BadSettings, DecideError, Trouble
+from decide.domain.errors import BadSettings, DecideError, WorkerProblem
 from decide.store import startup
 from decide.store.operations import heartbeats
 from decide.store.server import faults, pauses
@@ -18,13 +18,13 @@ from decide.store.server.connection import OUTAGES
 Step = Callable[[], Awaitable[object]]
 
 _RETRY_AFTER = 0.25
-_LAST_WORDS = 2.0
+_REPORT_TIMEOUT = 2.0
 _FAILURE_SHOWN_FOR = 60.0
 """So a worker that is started again and again, and fails each time, shows in the status."""
 log = structlog.get_logger()
 
 
-async def patiently(step: Step) -> None:
+async def with_retries(step: Step) -> None:
     """Runs a step until it gets through, however long Redis or the archive is away."""
     warned = False
     while True:
@@ -43,7 +43,7 @@ async def patiently(step: Step) -> None:
 
 async def forever(step: Step, pause: float = 0) -> None:
     while True:
-        await patiently(step)
+        await with_retries(step)
         await asyncio.sleep(pause)
 
 
@@ -52,7 +52,7 @@ async def run_worker(
     role: str,
     name: str,
     steps: Sequence[Step],
-    problem: Callable[[], Trouble | None],
+    problem: Callable[[], WorkerProblem | None],
 ) -> None:
     """Repeats each step until SIGTERM or SIGINT. Work that is cut short is claimed by another."""
 
@@ -61,7 +61,7 @@ async def run_worker(
             await heartbeats.beat(client, role, name, problem())
 
     async def work() -> None:
-        await patiently(lambda: startup.prepare(client))
+        await with_retries(lambda: startup.prepare(client))
         log.info("worker started", worker=name)
         await asyncio.gather(forever(beat, heartbeats.BEAT_EVERY), *map(forever, steps))
 
@@ -75,7 +75,7 @@ async def run_worker(
         raise
     except Exception as error:
         try:
-            async with asyncio.timeout(_LAST_WORDS):
+            async with asyncio.timeout(_REPORT_TIMEOUT):
                 await _report_failure(client, role, name, error)
         finally:
             os._exit(1)  # A thread or a task that will not end must not keep it half alive.

@@ -53,8 +53,8 @@ def environment() -> Environment:
     try:
         return Environment.model_validate({name: value for name, value in given.items() if value})
     except ValidationError as error:
-        found = ({**each, "loc": [f"DECIDE_{each['loc'][0]}".upper()]} for each in error.errors())
-        raise BadSettings(explain(found)) from None
+        errors = ({**each, "loc": [f"DECIDE_{each['loc'][0]}".upper()]} for each in error.errors())
+        raise BadSettings(explain(errors)) from None
 
 
 ARCHIVE_VARIABLE = "DECIDE_ARCHIVE_URL"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-from decide.domain.errors import BadSettings, Trouble
+from decide.domain.errors import BadSettings, WorkerProblem
 from decide.settings import home, loader
 from decide.settings.model import Settings
 
@@ -29,7 +29,7 @@ class LiveSettings:
         self._lock = threading.Lock()
         self._seen = self._file_stamps()
         self._checked_at = time.monotonic()
-        self._problem: Trouble | None = None
+        self._problem: WorkerProblem | None = None
         try:
             self._settings = self._load()
         except BadSettings as error:
@@ -46,7 +46,7 @@ class LiveSettings:
                 self._reload_if_edited()
             return self._settings
 
-    def problem(self) -> Trouble | None:
+    def problem(self) -> WorkerProblem | None:
         self.current()
         return self._problem
 
@@ -63,7 +63,7 @@ class LiveSettings:
 
     def _keep_last_good(self, error: BadSettings) -> None:
         what = f"The last good settings are still in use, because of {str(error).rstrip('.')}."
-        self._problem = Trouble(what, "Mend that file, and check it with `decide doctor`.")
+        self._problem = WorkerProblem(what, "Mend that file, and check it with `decide doctor`.")
         log.error(what)
 
     def _load(self) -> Settings:
@@ -77,10 +77,10 @@ class LiveSettings:
     def _file_stamps(self) -> list[tuple[int, ...] | None]:
         def stamp(path: Path) -> tuple[int, ...] | None:
             try:
-                found = path.stat()
+                stat = path.stat()
             except OSError:
                 return None
-            return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+            return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
 
         return [stamp(self.folder / name) for name in loader.FILES]
 

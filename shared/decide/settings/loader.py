@@ -66,11 +66,11 @@ def blaming(path: Path, section: str = "") -> Iterator[None]:
     except ValidationError as error:
         # The models wrap what people write in two levels that the file does not have.
         hidden = ("default", "channels", "[key]")
-        found = (
+        errors = (
             {**each, "loc": [part for part in (section, *each["loc"]) if part not in ("", *hidden)]}
             for each in error.errors()
         )
-        raise BadSettings(f"{path}: {explain(found)}") from None
+        raise BadSettings(f"{path}: {explain(errors)}") from None
     except (DecideError, OSError) as error:
         raise BadSettings(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
@@ -161,12 +161,12 @@ def _placeholder(name: str, text: str) -> str:
 
 
 def _filled(text: str, place: str, *, in_url: bool = False) -> str:
-    def value(found: re.Match[str]) -> str:
-        if not (secret := os.environ.get(found[1], "").strip()):
-            raise BadInput(f"{place}: the environment variable {found[1]} is not set")
+    def value(match: re.Match[str]) -> str:
+        if not (secret := os.environ.get(match[1], "").strip()):
+            raise BadInput(f"{place}: the environment variable {match[1]} is not set")
         # A password may hold @ or #. A slash stays, since Slack's token is a path.
-        is_password = text[found.end() :].startswith("@")
-        escape = in_url and found.start() > 0
+        is_password = text[match.end() :].startswith("@")
+        escape = in_url and match.start() > 0
         return quote(unquote(secret), safe="" if is_password else "/:+,") if escape else secret
 
     return _VARIABLE.sub(value, text)

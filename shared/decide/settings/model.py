@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 EVERY_CHANNEL = "*"
 GAS_TOWN = "gt"
-MOST_REMINDERS = 20
+MAX_REMINDERS = 20
 STALE_AFTER: dict[Urgency, float] = {"high": DAY, "medium": 2 * DAY, "low": 7 * DAY}
 REACH_THE_OVERSEER = ["mail:human", f"{EVERY_CHANNEL}:human"]
 # Gas Town's one-word actions. Every decision is a bead, so `bead` has nothing left to do.
@@ -222,8 +222,8 @@ class Beads(Input):
         """The root that is a Gas Town, if any. Its `gt mail` command runs there."""
         marks = ("mayor", ".beads/routes.jsonl")
         towns = [each for each in self.roots if any((each / mark).exists() for mark in marks)]
-        found = os.environ.get("GT_ROOT") or next(iter(towns), None)
-        return Path(found) if found and shutil.which("gt") else None
+        root = os.environ.get("GT_ROOT") or next(iter(towns), None)
+        return Path(root) if root and shutil.which("gt") else None
 
 
 class Settings(Input):
@@ -234,7 +234,7 @@ class Settings(Input):
     stale_threshold: ByUrgency[Annotated[Seconds, Field(gt=0)]] = ByUrgency[Seconds]()
     stale_action: ByUrgency[Actions] = ByUrgency[Actions]()
     reminder_ladder: ByUrgency[list[Actions]] = ByUrgency[list[Actions]]()
-    max_reminders: int = Field(3, ge=0, le=MOST_REMINDERS)
+    max_reminders: int = Field(3, ge=0, le=MAX_REMINDERS)
     group_wait: Seconds = 10.0
     archive_after: Annotated[Seconds, Field(ge=1)] = 15 * 60
     max_pending_per_agent: int = Field(20_000, ge=1)

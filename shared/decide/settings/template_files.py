@@ -24,8 +24,8 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def listed() -> list[dict[str, Any]]:
-    found = {name: _read(path) for name, path in sorted(_files().items())}
-    return [{**e, "name": name, "variables": templates.variables(e)} for name, e in found.items()]
+    by_name = {name: _read(path) for name, path in sorted(_files().items())}
+    return [{**e, "name": name, "variables": templates.variables(e)} for name, e in by_name.items()]
 
 
 def question(request: dict[str, Any]) -> Question:

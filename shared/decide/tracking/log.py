@@ -62,33 +62,33 @@ class Log:
         if place.message.by_person:
             self.turn += 1
 
-    def add(self, found: Finding, replaces: Entry | None = None) -> Entry:
+    def add(self, finding: Finding, replaces: Entry | None = None) -> Entry:
         """Adds a decision of the message at hand."""
-        anchor = found.anchor or found.quote
+        anchor = finding.anchor or finding.quote
         self._anchors[anchor] += 1
         name = f"{self.here.history} {self._anchors[anchor]} {anchor}"
         decision: Tracked = {
             "id": hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16],
-            "content": found.content,
-            "rationale": found.rationale and found.rationale[:_QUOTE_CHARS],
+            "content": finding.content,
+            "rationale": finding.rationale and finding.rationale[:_QUOTE_CHARS],
             "state": "CURRENT",
             "message_index": self.here.number,
             "supersedes": None,
             "superseded_by": None,
-            "quote": found.quote[:_QUOTE_CHARS],
+            "quote": finding.quote[:_QUOTE_CHARS],
             "speaker": self.here.message.speaker[: limits.NAME_CHARS],
-            "certain": found.certain,
+            "certain": finding.certain,
         }
-        words = prose.keywords(found.content)
-        menu = hash(found.menu) if found.menu else None
-        about = topics.of_words(words, found.content)
+        words = prose.keywords(finding.content)
+        menu = hash(finding.menu) if finding.menu else None
+        about = topics.of_words(words, finding.content)
         if replaces:
             old = replaces.decision
             old["state"] = "SUPERSEDED"
             old["superseded_by"] = decision["id"]
             decision["supersedes"] = old["id"]
             about = about or replaces.topics
-        kept = words - prose.keywords(found.old) if found.old else words
+        kept = words - prose.keywords(finding.old) if finding.old else words
         entry = Entry(decision, words, kept, about, menu, self.turn, self.here.message.by_person)
         self.decisions.append(decision)
         self.latest_first.appendleft(entry)

@@ -26,6 +26,6 @@ def track(conversation: Conversation) -> list[Tracked]:
     if isinstance(conversation, io.IOBase):
         return offline.read(transcript.messages(conversation))
     records = (dict(each) for each in conversation if isinstance(each, Mapping))
-    if not (found := list(transcript.messages_in(records))):
+    if not (messages := list(transcript.messages_in(records))):
         raise BadInput("There is no message. Give each a `role` and a `content`.")
-    return offline.read(found)
+    return offline.read(messages)

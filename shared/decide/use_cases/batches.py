@@ -19,7 +19,7 @@ from decide.domain.model.bodies import Name, Reply
 from decide.domain.model.commands import Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Choice
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.text import folded
 from decide.domain.validation import Input, parse
 from decide.domain.views.schemas import ResultJson
@@ -56,27 +56,27 @@ class Member:
         return {"id": name, "error": str(self.refusal), "code": self.refusal.code, "decision": None}
 
 
-async def members(client: Redis, sight: Sight, ids: Sequence[str]) -> list[Member]:
+async def members(client: Redis, visibility: Visibility, ids: Sequence[str]) -> list[Member]:
     """The questions that these IDs name, each once. One that no batch can hold is refused."""
     limits.at_most(limits.ANSWERED_AT_ONCE, len(ids), "The batch", "questions")
-    found: dict[str, Member] = {}
+    by_id: dict[str, Member] = {}
     for name in ids:
         member = Member(name)
         try:
-            member.decision = await short_ids.find(client, sight, name)
+            member.decision = await short_ids.find(client, visibility, name)
         except (NotFound, BadInput) as error:
             member.refusal = error
         if member.decision and member.decision.kind == "destructive":
             member.refusal = NotAllowed("It is destructive, so it has to be answered by itself.")
         elif member.decision and member.decision.input is not None:
             member.refusal = BadInput("It asks for a value, so it has to be answered by itself.")
-        found.setdefault(member.decision.id if member.decision else name, member)
-    return list(found.values())
+        by_id.setdefault(member.decision.id if member.decision else name, member)
+    return list(by_id.values())
 
 
-def refuse_unanswerable(found: Sequence[Member], person: Actor) -> None:
+def refuse_unanswerable(members: Sequence[Member], person: Actor) -> None:
     """Refuses ahead of time what the rules would, for a page that previews the batch."""
-    for member in found:
+    for member in members:
         if member.decision and not member.refusal:
             try:
                 permissions.must_be_open(member.decision)
@@ -85,31 +85,31 @@ def refuse_unanswerable(found: Sequence[Member], person: Actor) -> None:
                 member.refusal = error
 
 
-def refuse_unlike(found: Sequence[Member], first: Decision) -> None:
+def refuse_unlike(members: Sequence[Member], first: Decision) -> None:
     """Refuses each question whose options are not those of the first, in any order."""
     wanted = set(map(folded, first.option_labels))
-    for member in found:
+    for member in members:
         if not member.decision or member.refusal:
             continue
         if set(map(folded, member.decision.option_labels)) != wanted:
             member.refusal = BadInput(f"Its options differ from those of {first.id}.")
 
 
-def remaining(found: Sequence[Member]) -> list[Decision]:
-    return [each.decision for each in found if each.decision and not each.refusal]
+def remaining(members: Sequence[Member]) -> list[Decision]:
+    return [each.decision for each in members if each.decision and not each.refusal]
 
 
-def _labels_chosen(found: Sequence[Member], choices: Sequence[int | str]) -> list[str]:
+def _labels_chosen(members: Sequence[Member], choices: Sequence[int | str]) -> list[str]:
     """The choices as labels, read against the first question that offers them."""
     errors = []
-    for decision in remaining(found):
+    for decision in remaining(members):
         labels = decision.option_labels
         try:
             chosen = [labels[options.position(each, labels) - 1] for each in choices]
         except BadInput as error:
             errors.append(error)
             continue
-        refuse_unlike(found, decision)
+        refuse_unlike(members, decision)
         return chosen
     if errors:
         raise errors[0]
@@ -117,14 +117,14 @@ def _labels_chosen(found: Sequence[Member], choices: Sequence[int | str]) -> lis
 
 
 async def answer(
-    client: Redis, gateway: Gateway, sight: Sight, batch: Batch, once: str | None
+    client: Redis, gateway: Gateway, visibility: Visibility, batch: Batch, once: str | None
 ) -> list[Member]:
-    person = sight.actor
+    person = visibility.actor
     person.must_be_person("answer several questions at once")
     said = {"rationale": batch.rationale, "release": batch.release}
     choices = parse(Reply, said | {"choice": batch.choice}).choices
-    found = await members(client, sight, batch.ids)
-    by_label = [f"label:{each}" for each in _labels_chosen(found, choices)]
+    questions = await members(client, visibility, batch.ids)
+    by_label = [f"label:{each}" for each in _labels_chosen(questions, choices)]
 
     async def send(member: Member, decision: Decision) -> None:
         try:
@@ -134,5 +134,5 @@ async def answer(
         except DecideError as error:
             member.refusal = error
 
-    await asyncio.gather(*(send(e, e.decision) for e in found if e.decision and not e.refusal))
-    return found
+    await asyncio.gather(*(send(e, e.decision) for e in questions if e.decision and not e.refusal))
+    return questions

@@ -75,14 +75,14 @@ async def _answered_by_the_same_rules(
         return not secret or redaction.contains(other, secret)
 
     names = {name for each in decisions for name in redaction.rules_of(each)}
-    found = set()
+    repeating = set()
     for rule in await listing.stored(client, sorted(names)):
         if rule.scope.args is None and not secret:
             continue
         source = await reader.get(client, rule.source) if rule.source else None
         if source and repeats(source):
-            found.add(source.id)
+            repeating.add(source.id)
         uses = queries.Query(status="all", rule=rule.id)
         async for page in queries.every_match(client, EVERYTHING, uses):
-            found.update(use.id for use in page if repeats(use))
-    return found
+            repeating.update(use.id for use in page if repeats(use))
+    return repeating

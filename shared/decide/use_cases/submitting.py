@@ -9,7 +9,7 @@ from decide.use_cases import waiting_calls
 async def submit(
     gateway: Gateway, actor: Actor, command: Command, key: str | None = None, *, brief: bool = False
 ) -> Outcome:
-    """As `Gateway.submit`. Any rule that the command made then answers the calls that wait."""
+    """Does what `Gateway.submit` does. Any rule that the command made then answers the calls that wait."""
     outcome = await gateway.submit(actor, command, key, brief=brief)
     if not outcome.receipt.rule_id:
         return outcome

@@ -8,7 +8,7 @@ from decide.domain.errors import Conflict, Queued
 from decide.domain.handlers import rule_uses
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Team, Visibility
 from decide.domain.views import effects
 from decide.domain.views.record_parts import OfferJson
 from decide.store.decisions import reader
@@ -17,7 +17,7 @@ from decide.store.queues.gateway import Gateway, in_batches
 from decide.store.rules import listing, new_rules, suggestions
 from decide.store.server.client import Redis
 
-_MOST_COUNTED = 500
+_MAX_COUNTED = 500
 _LEFT_TO_ITS_MAKER = 2.0
 """Seconds for which the process that made a rule is expected to apply it."""
 
@@ -33,15 +33,17 @@ class Offers(NamedTuple):
     """For each rule that is also suggested, how many approvals speak for it. For others, 0."""
 
 
-def may_accept_offers(sight: Sight, decision: Decision) -> bool:
-    person = sight.actor
+def may_accept_offers(visibility: Visibility, decision: Decision) -> bool:
+    person = visibility.actor
     may_approve = decision.answerable_by(person) and not decision.bars(person.name)
-    is_theirs = decision.is_for(person.name) and sight.sees_project(decision.place.project)
+    is_theirs = decision.is_for(person.name) and visibility.sees_project(decision.place.project)
     return may_approve and is_theirs and bool(decision.offers)
 
 
-async def offers(client: Redis, team: Team, sight: Sight, decision: Decision) -> Offers | None:
-    if not may_accept_offers(sight, decision):
+async def offers(
+    client: Redis, team: Team, visibility: Visibility, decision: Decision
+) -> Offers | None:
+    if not may_accept_offers(visibility, decision):
         return None
     ids = [each.id for each in decision.offers]
     looked_at = 0
@@ -49,19 +51,19 @@ async def offers(client: Redis, team: Team, sight: Sight, decision: Decision) ->
     async for other in reader.pending(client, decision.place.project or ""):
         covered += (
             other.id != decision.id
-            and may_accept_offers(sight, other)
+            and may_accept_offers(visibility, other)
             and rule_uses.is_open_to_rules(other)
             and {scope.id for scope in other.offers} <= set(ids)
         )
         looked_at += 1
-        if looked_at == _MOST_COUNTED:
+        if looked_at == _MAX_COUNTED:
             break
-    suggested = await suggestions.hints(client, team, sight, ids)
+    suggested = await suggestions.hints(client, team, visibility, ids)
     approvals = {each["id"]: each["approvals"] for each in suggested}
     return Offers(
         effects.offers_json(decision),
         covered,
-        maybe_more=looked_at == _MOST_COUNTED,
+        maybe_more=looked_at == _MAX_COUNTED,
         approvals=[approvals.get(each, 0) for each in ids],
     )
 

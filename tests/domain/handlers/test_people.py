@@ -218,7 +218,7 @@ def test_a_token_that_takes_the_askers_address_learns_no_id_from_its_key(world):
 def test_a_viewers_token_gains_no_project_when_its_person_becomes_an_admin(world):
     world.put(Person(name="cai", role="admin"))
 
-    assert world.policy.team.sight(person("cai", "viewer")).hidden == {"payroll"}
+    assert world.policy.team.visibility(person("cai", "viewer")).hidden == {"payroll"}
 
 
 def test_the_vote_of_a_persons_own_agent_ends_with_their_access(world):

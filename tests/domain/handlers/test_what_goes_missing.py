@@ -112,9 +112,9 @@ def test_the_store_copies_who_sees_a_project_and_only_the_settings_own_word_open
 
     assert (kept.privacy_to_store(), kept.missing_projects) == ({}, [])
     assert (lost.privacy_to_store(), lost.missing_projects) == ({}, ["pay"])
-    assert [lost.sight(each).sees_project("Pay") for each in (ANA, BEN)] == [True, False]
+    assert [lost.visibility(each).sees_project("Pay") for each in (ANA, BEN)] == [True, False]
     assert opened.privacy_to_store() == {"pay": None}
-    assert opened.sight(BEN).sees_project("pay")
+    assert opened.visibility(BEN).sees_project("pay")
 
 
 def test_people_get_their_time_again_once_told_that_a_press_may_be_lost(world):

@@ -10,7 +10,7 @@ import time
 
 import structlog
 
-from decide.domain.errors import ArchiveDown, ArchiveOvertaken, Trouble
+from decide.domain.errors import ArchiveDown, ArchiveOvertaken, WorkerProblem
 from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
@@ -20,7 +20,7 @@ from decide.store.operations import heartbeats
 from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
-from decide.store.server.health import Gauge
+from decide.store.server.health import CapacityGauge
 from decide.store.startup import open_store
 
 EVICT_EARLY_AT = 0.6
@@ -59,16 +59,16 @@ class ArchiveWorker:
     def __init__(self, client: Redis, settings: LiveSettings) -> None:
         self._client = client
         self._settings = settings
-        self._gauge = Gauge(client)
+        self._gauge = CapacityGauge(client)
         self._check = Every(_CHECK_EVERY)
         self._mail_expiry = Every(_EXPIRE_MAIL_EVERY)
         self._mailbox_listing = Every(_LIST_MAILBOXES_EVERY)
         self._mailboxes: list[str] = []
         self._save_wanted = asyncio.Event()
         self._writing = asyncio.Lock()
-        self._trouble: Trouble | None = None
+        self._trouble: WorkerProblem | None = None
 
-    def problem(self) -> Trouble | None:
+    def problem(self) -> WorkerProblem | None:
         return self._trouble or self._settings.problem()
 
     async def listen(self) -> None:
@@ -83,7 +83,7 @@ class ArchiveWorker:
         except ArchiveOvertaken:
             return
         except ArchiveDown as error:
-            trouble = Trouble(f"Nothing is being archived. {error}", _NEXT_STEP)
+            trouble = WorkerProblem(f"Nothing is being archived. {error}", _NEXT_STEP)
             if trouble != self._trouble:
                 log.error(trouble.what)
             self._trouble = trouble

@@ -10,7 +10,7 @@ from decide.store.operations import heartbeats
 from decide.store.queues.consumer import Consumer
 from decide.store.startup import open_store
 
-_KEEP_UP_EVERY = 0.25
+_PREFETCH_EVERY = 0.25
 
 
 async def run(redis_url: str) -> None:
@@ -23,8 +23,8 @@ async def run(redis_url: str) -> None:
         async def step() -> None:
             await worker.process(await consumer.read())
 
-        async def keep_up() -> None:
-            await worker.keep_up()
-            await asyncio.sleep(_KEEP_UP_EVERY)
+        async def prefetch() -> None:
+            await worker.prefetch()
+            await asyncio.sleep(_PREFETCH_EVERY)
 
-        await run_worker(client, "beads", name, [step, keep_up], settings.problem)
+        await run_worker(client, "beads", name, [step, prefetch], settings.problem)

@@ -55,7 +55,7 @@ def plan(
 ) -> Plan:
     commit = commands.commit_for(entry)
     if isinstance(job, Unusable):
-        dead_letters.bury(commit, entry, job.refusal.message, now)
+        dead_letters.add(commit, entry, job.refusal.message, now)
         _mail_refusal(commit, job, policy, now)
         if job.command_id and job.reply_to:
             commands.refuse(commit, job.command_id, job.reply_to, job.refusal)
@@ -106,7 +106,7 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
     key = job.command.question.key if isinstance(job.command, Ask) else None
     if receipt.refusal and job.actor.claimed:
         if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.
-            dead_letters.bury(commit, entry, receipt.refusal.message, now)
+            dead_letters.add(commit, entry, receipt.refusal.message, now)
         _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, now)
     elif receipt.refusal and job.reply_to and now - entry.added_at > limits.SENDER_WAITS:
         refusal = mail.of_a_refusal(receipt.refusal, now, receipt.decision_id, key)

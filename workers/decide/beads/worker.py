@@ -19,22 +19,22 @@ from decide.domain.model.commands import Change
 from decide.domain.stored import NewerFormat, Refusal
 from decide.settings import home
 from decide.settings.model import Settings
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.archive import access
-from decide.store.decisions import circumstances
+from decide.store.decisions import batch_context
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Entry
 from decide.store.server.connection import OUTAGES
-from decide.store.server.health import Gauge
+from decide.store.server.health import CapacityGauge
 from decide.store.work.graph import GraphCache
 
 _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
 _SMALLEST_PART = 10
 """The fewest commits that are sent ahead while the rest of a batch is planned."""
-_MOST_REMEMBERED = 2000
+_MAX_REMEMBERED = 2000
 
 log = structlog.get_logger()
 
@@ -51,9 +51,9 @@ def _counts_work(envelope: Envelope) -> bool:
 class BeadWorker:
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
         self._client = client
-        self._staffing = Staffing(client, settings)
+        self._roster_cache = RosterCache(client, settings)
         self._graph = GraphCache(client)
-        self._gauge = Gauge(client)
+        self._gauge = CapacityGauge(client)
         self._snapshot = Snapshot()
         self._data_folder = str(home.folder())
 
@@ -77,7 +77,7 @@ class BeadWorker:
             refusal = Refusal(code=DecideError.code, message=said)
             await self._apply([(entries[0], Unusable.of(entries[0], refusal))])
 
-    async def keep_up(self) -> None:
+    async def prefetch(self) -> None:
         """Reads ahead what a command would otherwise have to wait for."""
         await self._graph.current()
         await access.warm_up(self._client)
@@ -89,7 +89,7 @@ class BeadWorker:
         self._snapshot = Snapshot()
         while jobs:
             results = await self._attempt(jobs, snapshot)
-            if set(results) == {"done"} and len(snapshot.known) < _MOST_REMEMBERED:
+            if set(results) == {"done"} and len(snapshot.known) < _MAX_REMEMBERED:
                 self._snapshot = snapshot
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
             snapshot = Snapshot()
@@ -124,24 +124,24 @@ class BeadWorker:
 
     async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
         askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}
-        found = await circumstances.read(self._client, list(askers))
-        settings = await self._staffing.at(found.roster_version)
+        context = await batch_context.read(self._client, list(askers))
+        settings = await self._roster_cache.at(context.roster_version)
         room = await self._gauge.read()
         limit = settings.max_pending_per_agent
         graph = self._graph.as_last_read
         # During a long import, only a command that counts work waits for the graph.
         if any(_counts_work(each) for each in envelopes):
-            graph = await self._graph.at(found.graph_version)
+            graph = await self._graph.at(context.graph_version)
         policy = Policy(
             never_auto=tuple(settings.never_auto),
             team=settings.team,
             callbacks=frozenset(settings.callbacks),
-            capacity=replace(room, pending=found.pending, pending_limit=limit),
+            capacity=replace(room, pending=context.pending, pending_limit=limit),
             bridged=bool(settings.beads.roots),
             graph=graph,
             data_folder=self._data_folder,
         )
-        return policy, found.now
+        return policy, context.now
 
     async def _plan(self, snapshot: Snapshot, job: Job, policy: Policy, moment: float) -> Plan:
         try:
@@ -153,14 +153,16 @@ class BeadWorker:
 
     async def _commit(self, planned: list[Plan]) -> list[str]:
         results = await commits.results_of(self._client, [e.commit for e in planned])
-        apologies = []
+        failure_replies = []
         for each, result in zip(planned, results, strict=True):
             cause = commits.cause_in(result)
             if result == "done":
                 each.log()
             elif result.startswith("refused"):
-                apologies.append(plans.postponed(each.entry, f"Redis rejects a write ({cause})."))
+                failure_replies.append(
+                    plans.postponed(each.entry, f"Redis rejects a write ({cause}).")
+                )
             elif result.startswith("broken"):
-                apologies.append(plans.incomplete(each.entry, cause))
-        await commits.results_of(self._client, [each.commit for each in apologies])
+                failure_replies.append(plans.incomplete(each.entry, cause))
+        await commits.results_of(self._client, [each.commit for each in failure_replies])
         return results

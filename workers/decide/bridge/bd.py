@@ -94,27 +94,29 @@ class Bd:
         return str((await self.json("config", "get", "issue_prefix"))["value"]).rstrip("-")
 
     async def _listed(self, **filters: str) -> dict[str, Bead]:
-        found = await self.json("list", "--all", "--limit=0", *flags(**filters))
-        return {each["id"]: each for each in found or ()}
+        listed = await self.json("list", "--all", "--limit=0", *flags(**filters))
+        return {each["id"]: each for each in listed or ()}
 
     async def beads(self, ids: Iterable[str]) -> dict[str, Bead]:
         """The beads with exactly these IDs. `bd show` would take part of an ID for another bead."""
         wanted = [each for each in dict.fromkeys(ids) if "," not in each]
-        found: dict[str, Bead] = {}
+        by_id: dict[str, Bead] = {}
         for at in range(0, len(wanted), _IDS_AT_ONCE):
-            found |= await self._listed(id=",".join(wanted[at : at + _IDS_AT_ONCE]))
-        return {each: found[each] for each in wanted if each in found}
+            by_id |= await self._listed(id=",".join(wanted[at : at + _IDS_AT_ONCE]))
+        return {each: by_id[each] for each in wanted if each in by_id}
 
     async def with_descendants(self, beads: Mapping[str, Bead]) -> dict[str, Bead]:
-        found = dict(beads)
+        expanded = dict(beads)
         parents = [k for k, each in beads.items() if is_epic(each)]
         while parents:
             children = await self._listed(parent=parents.pop())
             parents += [
-                k for k, each in children.items() if k not in found and each["status"] != "closed"
+                k
+                for k, each in children.items()
+                if k not in expanded and each["status"] != "closed"
             ]
-            found |= children
-        return found
+            expanded |= children
+        return expanded
 
     async def everything(self) -> dict[str, Bead]:
         try:

@@ -16,7 +16,7 @@ from decide.domain.model import work_graph
 from decide.runtime.process import forever
 from decide.settings.model import Beads
 from decide.store import keys
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.decisions import queries, reader, related
 from decide.store.queues.commands import send_as_service
 from decide.store.server import commit as commits
@@ -45,7 +45,7 @@ class Keeper:
         self,
         client: Redis,
         cache: GraphCache,
-        staffing: Staffing,
+        roster_cache: RosterCache,
         town: Town,
         database: str,
         beads: Beads,
@@ -56,7 +56,7 @@ class Keeper:
         self._database = database
         self._bd = Bd(beads.bd, Path(database), beads.timeout)
         self._pause = beads.survey_every
-        self._staffing = staffing
+        self._roster_cache = roster_cache
         self._prefix = ""
         self._errors: dict[str, str] = {}
         self.something_owed = asyncio.Event()
@@ -91,7 +91,7 @@ class Keeper:
 
     async def _writer(self) -> Writer:
         self._prefix = self._prefix or await self._bd.prefix()
-        team = (await self._staffing.current()).team
+        team = (await self._roster_cache.current()).team
         return Writer(self._bd, self._town, self._database, self._prefix, team)
 
     async def _note(self, task: str, error: Exception | None) -> None:

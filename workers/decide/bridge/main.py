@@ -5,13 +5,13 @@ import asyncio
 from decide.bridge import town as towns
 from decide.bridge.keeper import Keeper
 from decide.bridge.town import Town
-from decide.domain.errors import BadSettings, Trouble
+from decide.domain.errors import BadSettings, WorkerProblem
 from decide.domain.model import events
 from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.store import keys
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.decisions import reader
 from decide.store.operations import heartbeats
 from decide.store.queues import event_stream
@@ -40,14 +40,14 @@ class Bridge:
         self._client = client
         self._settings = settings
         self._cache = GraphCache(client)
-        self._staffing = Staffing(client, settings.current)
+        self._roster_cache = RosterCache(client, settings.current)
         self._events = Consumer(client, [keys.EVENTS], keys.BRIDGE_GROUP, name)
         self._town = Town({}, {})
         self._beads = settings.current().beads
         self._keepers: dict[Keeper, asyncio.Task[None]] = {}
-        self._problem: Trouble | None = None
+        self._problem: WorkerProblem | None = None
 
-    def problem(self) -> Trouble | None:
+    def problem(self) -> WorkerProblem | None:
         return self._problem or self._settings.problem()
 
     async def follow_the_town(self) -> None:
@@ -58,7 +58,7 @@ class Bridge:
             self._problem = None
         except BadSettings as error:
             town = self._town
-            self._problem = Trouble(f"The bridge cannot read {error}", "Mend that file.")
+            self._problem = WorkerProblem(f"The bridge cannot read {error}", "Mend that file.")
         if (town, beads) != (self._town, self._beads):
             await self.stop()
             self._town = town
@@ -66,7 +66,7 @@ class Bridge:
             await bridge_queue.forget_health_except(self._client, town.databases)
         if not self._keepers:
             keepers = (
-                Keeper(self._client, self._cache, self._staffing, town, e, beads)
+                Keeper(self._client, self._cache, self._roster_cache, town, e, beads)
                 for e in town.databases
             )
             self._keepers = {each: asyncio.ensure_future(each.run()) for each in keepers}

@@ -104,17 +104,17 @@ def plan(
         wanted.setdefault(made.bead + _EPIC, format_.as_epic(wanted[made.bead], made.bead + _EPIC))
 
     for bead_id, target in wanted.items():
-        found = beads.get(bead_id)
-        was_closed = found is not None and found["status"] == "closed"
-        if found is None:
+        bead = beads.get(bead_id)
+        was_closed = bead is not None and bead["status"] == "closed"
+        if bead is None:
             made.create.append(target)
-        elif (blocking and was_closed) or _differs(found, target):
+        elif (blocking and was_closed) or _differs(bead, target):
             state = {"reopen": blocking, "stays_closed": was_closed and not blocking}
-            made.update.append(target | {"labels": _with_theirs(target, found), **state})
+            made.update.append(target | {"labels": _with_theirs(target, bead), **state})
         if not blocking and not was_closed:
             made.close.append(target)
         known = bead_id == decision.in_beads.beads.get(database)
-        made.restores |= blocking and (was_closed or (known and found is None))
+        made.restores |= blocking and (was_closed or (known and bead is None))
     made.blocks = {
         work_id: mirror
         for work_id, mirror in made.blocks.items()
@@ -153,13 +153,13 @@ def moved_work(
     return MoveWork(decision_id=decision.id, gone=tuple(gone), renamed_to=tuple(renamed))
 
 
-def _with_theirs(target: Bead, found: Bead) -> list[str]:
+def _with_theirs(target: Bead, existing: Bead) -> list[str]:
     """The labels that the bead should have, and any that someone added in bd."""
-    theirs = (e for e in found.get("labels") or () if not format_.is_state_label(e))
+    theirs = (e for e in existing.get("labels") or () if not format_.is_state_label(e))
     return sorted({*target["labels"], *theirs})
 
 
-def _differs(found: Bead, target: Bead) -> bool:
-    hidden = found["status"] == "closed" or (found.get("defer_until") or "")[:4] >= "2098"
-    same_labels = sorted(found.get("labels") or ()) == _with_theirs(target, found)
-    return not (hidden and same_labels and found["metadata"] == target["metadata"])
+def _differs(existing: Bead, target: Bead) -> bool:
+    hidden = existing["status"] == "closed" or (existing.get("defer_until") or "")[:4] >= "2098"
+    same_labels = sorted(existing.get("labels") or ()) == _with_theirs(target, existing)
+    return not (hidden and same_labels and existing["metadata"] == target["metadata"])

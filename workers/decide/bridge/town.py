@@ -8,7 +8,7 @@ from decide.domain.errors import BadSettings
 from decide.domain.model.decision import Decision
 from decide.settings import loader
 
-_MOST_REDIRECTS = 5
+_MAX_REDIRECTS = 5
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Town:
         """The databases that get a bead for the decision: its work's, or else its project's."""
         if decision.origin != "requested" or not (decision.timing.opening_event or decision.after):
             return set()
-        found = {database for work in decision.blocks for database in self.homes(work)}
+        databases = {database for work in decision.blocks for database in self.homes(work)}
         only = next(iter(self.roots.values())) if len(self.roots) == 1 else None
         own = self.roots.get(decision.place.project or "", only)
         passing = decision.routine or decision.ruled_at_once or decision.kind == "informational"
-        if not found and own and not passing:
-            found.add(own)
-        return found | (decision.in_beads.beads.keys() & self.databases)
+        if not databases and own and not passing:
+            databases.add(own)
+        return databases | (decision.in_beads.beads.keys() & self.databases)
 
 
 def survey(roots: Sequence[Path]) -> Town:
@@ -65,7 +65,7 @@ def _routes(root: Path) -> Iterable[tuple[str, str]]:
 
 def _database(repository: Path) -> str:
     folder = repository if repository.name == ".beads" else repository / ".beads"
-    for _ in range(_MOST_REDIRECTS):
+    for _ in range(_MAX_REDIRECTS):
         redirect = folder / "redirect"
         lines = loader.read_file(redirect).split("\n") if redirect.is_file() else []
         targets = [line.strip() for line in lines if line.strip() and not line.startswith("#")]

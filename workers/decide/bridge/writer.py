@@ -42,10 +42,10 @@ class Writer:
 
     async def _look(self, decision: Decision) -> Plan:
         ours = plans.candidate_ids(decision, self._prefix)
-        found = await self.bd.beads([*self._work(decision), *ours])
-        work = {key: each for key, each in found.items() if key not in ours}
-        found |= await self.bd.with_descendants(work)
-        return self.plan(decision, found, work_graph.Graph(map(work_graph.node, found.values())))
+        beads = await self.bd.beads([*self._work(decision), *ours])
+        work = {key: each for key, each in beads.items() if key not in ours}
+        beads |= await self.bd.with_descendants(work)
+        return self.plan(decision, beads, work_graph.Graph(map(work_graph.node, beads.values())))
 
     async def converge(self, decision: Decision) -> NoteMirrors:
         """Makes the database agree with the decision, and returns the report of how it stands."""

@@ -72,8 +72,8 @@ class Answering:
             return await self._pressed_on_a_draft(press)
         self._must_be_able_to_answer()
         if press.verb == Verb.ALWAYS:
-            sight = self.settings.team.sight(self.person)
-            if not waiting_calls.may_accept_offers(sight, self.decision):
+            visibility = self.settings.team.visibility(self.person)
+            if not waiting_calls.may_accept_offers(visibility, self.decision):
                 raise NotAllowed("You cannot make a rule for this call. Answer it this once.")
             return Response(draft=await self._begin("rule", press.revision))
         if press.verb == Verb.BOOLEAN:

@@ -16,7 +16,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.stored import digest
 from decide.settings.environment import environment
 from decide.settings.model import Settings
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.chat import drafts, posts
 from decide.store.chat.drafts import Drafts
 from decide.store.decisions import reader
@@ -38,9 +38,11 @@ def _may_show(settings: Settings, post: Post, decision: Decision) -> bool:
 
 
 class Board:
-    def __init__(self, client: Redis, staffing: Staffing, platform: Platform, bot: Bot) -> None:
+    def __init__(
+        self, client: Redis, roster_cache: RosterCache, platform: Platform, bot: Bot
+    ) -> None:
         self.client = client
-        self.staffing = staffing
+        self.roster_cache = roster_cache
         self.platform = platform
         self.bot = bot
         self.canvas = Canvas(bot.capacity, environment().public_url)
@@ -99,7 +101,7 @@ class Board:
 
     async def _draw(self, post: Post) -> tuple[Card, Post]:
         """The card as things stand, and the post as it is once it shows that."""
-        settings = await self.staffing.current()
+        settings = await self.roster_cache.current()
         found = await reader.by_id(self.client, _showing(post))
         decisions = {
             name: each.with_credentials_masked()

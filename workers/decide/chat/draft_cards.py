@@ -110,7 +110,7 @@ def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
     if decision.input is not None:
         send = _button(decision, draft, Verb.OWN_WORDS, "Send as the value")
         return [] if draft.not_a_value else [send]
-    found = []
+    ways = []
     for number in range(1, len(decision.options) + 1):
         verb = Verb.WITH_RATIONALE
         label = option_label(decision, number)
@@ -120,12 +120,12 @@ def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
         elif decision.multiple:
             verb = Verb.TICK
             label = f"☐ {label}"
-        found.append(_button(decision, draft, verb, label, number))
+        ways.append(_button(decision, draft, verb, label, number))
     if draft.ticked:
-        found.append(_button(decision, draft, Verb.SEND, "Send what is ticked"))
+        ways.append(_button(decision, draft, Verb.SEND, "Send what is ticked"))
     if draft.text and not (decision.quorum or decision.action):
-        found += _own_words(decision, draft)
-    return found
+        ways += _own_words(decision, draft)
+    return ways
 
 
 def _own_words(decision: Decision, draft: Draft) -> list[Button]:

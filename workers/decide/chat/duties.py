@@ -13,7 +13,7 @@ from decide.delivery import digests, pacing, turns
 from decide.delivery.pacing import Failure, Notice
 from decide.domain.errors import Unreachable
 from decide.domain.model.chat_messages import Incoming, Post, Subject
-from decide.runtime.process import Step, forever, patiently
+from decide.runtime.process import Step, forever, with_retries
 from decide.settings.model import Settings
 from decide.store.chat import arrivals, polling, posts
 from decide.store.decisions import reader
@@ -31,11 +31,11 @@ _RESPONSES_OWED_TO_ONE_ACCOUNT = 5
 log = structlog.get_logger()
 
 
-async def _insisting(send: Step) -> None:
+async def _with_retries(send: Step) -> None:
     """Sends a response, and tries again for a few minutes while the platform cannot be reached."""
     for pause in (1, 2, 4, 8, 15, 30, 60, 120):
         try:
-            await patiently(send)
+            await with_retries(send)
             return
         except Exception as error:
             failure = as_failure(error)
@@ -74,7 +74,7 @@ class Duties:
             self._tasks.create_task(forever(self._tell_of_a_gap, _LOOK_FOR_A_GAP_EVERY))
 
     def _meanwhile(self, step: Step) -> None:
-        self._tasks.create_task(patiently(step))
+        self._tasks.create_task(with_retries(step))
 
     async def _take_arrivals(self) -> None:
         for position, incoming in await arrivals.after(
@@ -94,19 +94,19 @@ class Duties:
         is_flooding = self._responding[account] >= _RESPONSES_OWED_TO_ONE_ACCOUNT
         self._responding[account] += 1
         if not (is_flooding and reaction.is_refusal):
-            await _insisting(
+            await _with_retries(
                 partial(bot.tell, incoming, reaction.text, is_refusal=reaction.is_refusal)
             )
         if reaction.post:
             to = incoming.conversation
             under = incoming.reply_under
-            await _insisting(partial(self._board.publish, reaction.post, to, under))
+            await _with_retries(partial(self._board.publish, reaction.post, to, under))
         self._responding -= Counter([account])
         done = partial(arrivals.forget, self._client, self._platform, position)
-        await patiently(partial(done, incoming if reaction.is_refusal else None))
+        await with_retries(partial(done, incoming if reaction.is_refusal else None))
 
     async def _serve_outboxes(self) -> None:
-        settings = await self._board.staffing.current()
+        settings = await self._board.roster_cache.current()
 
         def is_ours(contact: str) -> bool:
             return contact.startswith(f"{self._platform}:") and bool(settings.conversation(contact))
@@ -146,7 +146,7 @@ class Duties:
         """Asks each chat that has open questions to press again, if a press may have been lost."""
         if not (await polling.read(self._client)).must_warn_chats:
             return
-        settings = await self._board.staffing.current()
+        settings = await self._board.roster_cache.current()
         asked: dict[str, list[Subject]] = {}
         async for decision in reader.pending(self._client):
             _, deliveries = await outbox.of_decision(self._client, decision.id)
@@ -158,7 +158,7 @@ class Duties:
                 post = Post(
                     contact=contact, sent_to=to, subjects=tuple(subjects), digest=_PRESS_AGAIN
                 )
-                sending.append(_insisting(partial(self._board.publish, post, to)))
+                sending.append(_with_retries(partial(self._board.publish, post, to)))
         await asyncio.gather(*sending)
         await polling.note_told(self._client)
 

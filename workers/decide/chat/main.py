@@ -14,14 +14,14 @@ from decide.chat.board import Board
 from decide.chat.bot import Bot, ChatError
 from decide.chat.duties import Duties, as_failure
 from decide.chat.platforms import bot_for
-from decide.domain.errors import Trouble
+from decide.domain.errors import WorkerProblem
 from decide.domain.model.chat_accounts import PLATFORMS, Platform
 from decide.runtime.process import forever, run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.settings.model import Slack, Telegram
 from decide.store import keys
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.chat import arrivals, bots, polling
 from decide.store.chat.bots import BotState
 from decide.store.operations import heartbeats
@@ -53,7 +53,7 @@ class Connection:
         self._settings = settings
         self._gateway = gateway
         self._platform = platform
-        self._staffing = Staffing(client, settings.current)
+        self._roster_cache = RosterCache(client, settings.current)
         self.lease = Lease(client, keys.chat_lease(platform), _LEASE)
         self.state = BotState()
 
@@ -89,7 +89,7 @@ class Connection:
         """Does the platform's duties for as long as this worker holds its lease."""
         if not await self.lease.hold():
             return
-        board = Board(self._client, self._staffing, self._platform, bot)
+        board = Board(self._client, self._roster_cache, self._platform, bot)
         try:
             async with asyncio.TaskGroup() as tasks:
                 Duties(board, self._gateway, tasks).start()
@@ -150,12 +150,16 @@ async def run(redis_url: str) -> None:
         gateway = Gateway(client, lambda _decision: None)
         connections = [Connection(client, settings, gateway, each) for each in PLATFORMS]
 
-        def problem() -> Trouble | None:
-            found = filter(None, (each.state.problem for each in connections))
+        def problem() -> WorkerProblem | None:
+            problems = filter(None, (each.state.problem for each in connections))
             next_step = (
                 "Check the network and the tokens. `decide connect --replace` takes new ones."
             )
-            return Trouble(said, next_step) if (said := " ".join(found)) else settings.problem()
+            return (
+                WorkerProblem(said, next_step)
+                if (said := " ".join(problems))
+                else settings.problem()
+            )
 
         steps = [gateway.listen, *(each.step for each in connections)]
         await run_worker(client, "chat", name, steps, problem)

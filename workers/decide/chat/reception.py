@@ -57,7 +57,7 @@ class Reception:
     async def take(self, incoming: Incoming) -> Reaction:
         """Applies what arrived. Doing so a second time changes nothing more."""
         try:
-            return await self._take(incoming, await self._board.staffing.current())
+            return await self._take(incoming, await self._board.roster_cache.current())
         except Queued:
             return Reaction("It is stored, and takes effect once the service has caught up.")
         except (BadInput, Conflict, NotAllowed, NotFound, ArchiveDown) as refusal:
@@ -137,7 +137,7 @@ class Reception:
 
     async def _visible(self, settings: Settings, person: Actor, decision_id: str) -> Decision:
         decision = await reader.get(self._client, decision_id)
-        if decision is None or not settings.team.sight(person).sees(decision):
+        if decision is None or not settings.team.visibility(person).sees(decision):
             raise NotFound("Nothing was changed: that question is in a private project, or gone.")
         return decision
 

@@ -68,8 +68,8 @@ def _text_and_entities(card: Card) -> tuple[str, list[MessageEntity]]:
             if block.style == "code":
                 spans.append(("pre", start, len(text)))
                 continue
-            found = (e for e in re.finditer(r"\S+", block.text) if _MIGHT_BE_LINKED.search(e[0]))
-            words.append([("code", start + each.start(), start + each.end()) for each in found])
+            links = (e for e in re.finditer(r"\S+", block.text) if _MIGHT_BE_LINKED.search(e[0]))
+            words.append([("code", start + each.start(), start + each.end()) for each in links])
     if len(spans) + sum(map(len, words)) >= MessageLimit.MESSAGE_ENTITIES:
         # Telegram would ignore the entities past its limit.
         words = [[("code", each[0][1], each[-1][2])] for each in words if each]
@@ -196,19 +196,19 @@ class TelegramBot:
         self, keep: Callable[[Incoming], Awaitable[None]], connected: Connected
     ) -> None:
         offset = None
-        patience = 0
+        timeout = 0
         while True:
             with _in_our_words():
                 # Asking from an offset is what tells Telegram that earlier updates have arrived.
                 updates = await self._api.get_updates(
-                    offset, timeout=patience, allowed_updates=["message", "callback_query"]
+                    offset, timeout=timeout, allowed_updates=["message", "callback_query"]
                 )
             for incoming in filter(None, map(_incoming, updates)):
                 await keep(incoming)
             await connected(1)
             # After a quiet week the numbers start anew, so an old offset is not kept.
             offset = updates[-1].update_id + 1 if updates else None
-            patience = _LONG_POLL
+            timeout = _LONG_POLL
 
     async def close(self) -> None:
         await self._requests.shutdown()

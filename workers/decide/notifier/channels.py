@@ -121,6 +121,6 @@ def _cause(said: str, attempt: Attempt) -> str:
     if attempt.statuses:
         return f"the server answered HTTP {attempt.statuses[-1]}"
     for pattern, cause in _CAUSES:
-        if found := re.search(pattern, said):
-            return cause.format(*found.groups())
+        if match := re.search(pattern, said):
+            return cause.format(*match.groups())
     return "the server did not accept the message"

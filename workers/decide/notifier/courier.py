@@ -124,8 +124,8 @@ async def _call_back(client: Redis, contact: str, callback: Callback) -> float:
 
 async def _send_sign_in_links(client: Redis, contact: str, settings: Settings) -> None:
     for delivery in await outbox.owed(client, contact, _ONE_BY_ONE):
-        if found := sign_in_letters.reader_of(settings, delivery):
-            failure = await sign_in_letters.send(client, delivery, *found)
+        if addressee := sign_in_letters.reader_of(settings, delivery):
+            failure = await sign_in_letters.send(client, delivery, *addressee)
             await turns.record(client, contact, [delivery], failure)
         else:
             await turns.skip(client, [delivery], "they have no address of their own")

@@ -10,7 +10,7 @@ from decide.delivery.pacing import GIVE_UP_AFTER
 from decide.notifier import courier, threads
 from decide.notifier.worker_pool import WorkerPool
 from decide.settings.live import LiveSettings
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.notices import outbox
 from decide.store.server.client import Redis
 from decide.store.server.connection import connect_for_rq, now
@@ -28,7 +28,7 @@ class Dispatcher:
         """Must be called in the event loop that `client` uses. Deliveries share both."""
         self._client = client
         self._settings = settings
-        self._staffing = Staffing(client, settings.current)
+        self._roster_cache = RosterCache(client, settings.current)
         self._queue = Queue(QUEUE, connect_for_rq(redis_url), serializer=JSONSerializer)
         shared = courier.Resources(asyncio.get_running_loop(), client, settings)
         self._workers = WorkerPool(self._queue, name, lambda: courier.resources.set(shared))
@@ -43,9 +43,9 @@ class Dispatcher:
             await outbox.retry(self._client, since=await now(self._client) - GIVE_UP_AFTER)
             self._used = settings
         self.something_owed.clear()
-        staffed = await self._staffing.current()
+        with_people = await self._roster_cache.current()
         lease, contacts = await outbox.claim_contacts(
-            self._client, lambda contact: not staffed.conversation(contact)
+            self._client, lambda contact: not with_people.conversation(contact)
         )
         if contacts:
             await threads.run(lambda: self._enqueue(contacts, lease))

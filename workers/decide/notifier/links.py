@@ -8,7 +8,7 @@ from decide.domain.handlers import safety
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.settings.environment import environment
 from decide.settings.model import Channel, Settings
 from decide.store.access import answer_links
@@ -21,7 +21,7 @@ class Reader:
     base: str | None
     """The address of the inbox."""
     zone: tzinfo | None = None
-    sight: Sight | None = None
+    visibility: Visibility | None = None
     signer: answer_links.AnswerLinks | None = None
     """Set only where nobody but the reader sees the channel."""
     known_person: bool = False
@@ -30,11 +30,11 @@ class Reader:
 
     def answer_link(self, decision: Decision) -> str | None:
         """A link that answers with no sign-in, if this reader may have one."""
-        if not (self.base and self.signer and self.sight):
+        if not (self.base and self.signer and self.visibility):
             return None
-        if not self.sight.sees_project(decision.place.project):
+        if not self.visibility.sees_project(decision.place.project):
             return None
-        person = self.sight.actor
+        person = self.visibility.actor
         entitled = decision.admits(person) if decision.assignment.assignees else self.known_person
         if entitled and decision.status == "pending" and not safety.why_a_person(decision, "link"):
             link = Link(
@@ -66,8 +66,10 @@ async def reader_of(
     if not (private and person and person.may_answer):
         return Reader(base, zone)
     actor = Actor(name=person.name, role="human", generation=person.generation)
-    sight = team.sight(team.current(actor, time.time()))
+    visibility = team.visibility(team.current(actor, time.time()))
     # An address such as `email:ops` may be a list, so it answers only if it is said to be private.
     known = person.key in team.people or person.name == OWNER or bool(channel.private)
     signer = await answer_links.answer_links(client)
-    return Reader(base, zone, sight, signer, known, person.link_generation, channel.fingerprint)
+    return Reader(
+        base, zone, visibility, signer, known, person.link_generation, channel.fingerprint
+    )

@@ -7,7 +7,7 @@ from decide.notifier.dispatcher import Dispatcher
 from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.store import keys
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.operations import heartbeats
 from decide.store.queues.consumer import BATCH, Consumer
 from decide.store.startup import open_store
@@ -22,11 +22,11 @@ async def run(redis_url: str) -> None:
     async with open_store(redis_url) as client:
         consumer = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, name)
         dispatcher = Dispatcher(client, redis_url, settings, name)
-        staffing = Staffing(client, settings.current)
+        roster_cache = RosterCache(client, settings.current)
 
         async def plan() -> None:
             entries = await consumer.read()
-            if entries and await planner.plan(client, entries, await staffing.current()):
+            if entries and await planner.plan(client, entries, await roster_cache.current()):
                 dispatcher.something_owed.set()
             if len(entries) < BATCH:
                 await asyncio.sleep(_GATHER_FOR)

@@ -13,7 +13,7 @@ from decide.notifier import ntfy_buttons, texts
 from decide.notifier.links import Reader
 from decide.notifier.styles import Full, Message, Ntfy, Sms, Style
 
-_MOST_ROWS = 100
+_MAX_ROWS = 100
 _OTHERS_NAMED = 5
 
 
@@ -85,7 +85,7 @@ def _digest(
     inbox = reader.inbox()
     rows = []
     heading = None
-    for notice in batch[:_MOST_ROWS]:
+    for notice in batch[:_MAX_ROWS]:
         rows.append(_row(notice.masked(), style, reader))
         if heading != (heading := digests.heading(notice)):
             rows[-1].insert(0, Remark(f"{heading}:"))

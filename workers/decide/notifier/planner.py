@@ -37,7 +37,7 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
         if event and event.decision_id in decisions:
             any_owed |= _tell(commit, event, decisions[event.decision_id], settings, moment)
         else:
-            dead_letters.bury(commit, entry, "Not an event of a stored decision.", moment)
+            dead_letters.add(commit, entry, "Not an event of a stored decision.", moment)
         batch.append(commit)
     await commits.apply(client, batch)
     return any_owed

@@ -6,7 +6,7 @@ from decide.runtime.process import run_worker
 from decide.scheduler.due_timers import tick
 from decide.settings import live
 from decide.store.access import access_log
-from decide.store.access.roster import Staffing
+from decide.store.access.roster import RosterCache
 from decide.store.operations import heartbeats, status
 from decide.store.server.connection import now
 from decide.store.startup import open_store
@@ -21,12 +21,12 @@ async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
     name = heartbeats.process_name("scheduler")
     async with open_store(redis_url) as client:
-        staffing = Staffing(client, settings.current)
+        roster_cache = RosterCache(client, settings.current)
         logged = None
 
         async def step() -> None:
             nonlocal logged
-            current = await staffing.current()
+            current = await roster_cache.current()
             if current.groups is not logged:  # The settings were read again.
                 await access_log.note_groups(client, current.team)
                 logged = current.groups
@@ -36,6 +36,6 @@ async def run(redis_url: str) -> None:
 
         async def notice_problems() -> None:
             await asyncio.sleep(_NOTICE_EVERY)
-            await status.report(client, await staffing.current())
+            await status.report(client, await roster_cache.current())
 
         await run_worker(client, "scheduler", name, [step, notice_problems], settings.problem)

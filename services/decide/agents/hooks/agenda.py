@@ -15,11 +15,11 @@ _CONTEXT_CHARS = 10_000
 
 def _agenda(session: Session) -> tuple[list[Decision], list[Decision], list[str]]:
     """The agent's open questions, its settled ones, and the IDs of those that it has not read."""
-    found = session.look_up("/v1/agenda")
-    pending, settled = ([*map(Decision.from_json, found[part])] for part in ("open", "settled"))
+    agenda = session.look_up("/v1/agenda")
+    pending, settled = ([*map(Decision.from_json, agenda[part])] for part in ("open", "settled"))
     # A question that lives only while something waits for it is that waiter's to deliver.
     lasting = [each for each in pending if not (each.while_waiting or each.routine)]
-    return lasting, settled, found["unread"]
+    return lasting, settled, agenda["unread"]
 
 
 def news(session: Session) -> tuple[list[str], list[str]]:
@@ -33,10 +33,10 @@ def news(session: Session) -> tuple[list[str], list[str]]:
         try:
             pending, settled, unread = _agenda(session)
             mine = [each for each in pending if each.session in (None, session.id)]
-            found = [e for e in settled if e.id in unread and e.session in (None, session.id)]
-            found += filter(unanswered, mine)
+            endings = [e for e in settled if e.id in unread and e.session in (None, session.id)]
+            endings += filter(unanswered, mine)
             # Fetching each marks it as read, so the next stop does not bring it up again.
-            lines = [summary(session.client.get(each.id)) for each in found]
+            lines = [summary(session.client.get(each.id)) for each in endings]
             if lines or not (mine and away and session.time_left):
                 return lines, [each.id for each in mine]
             away = session.person_is_away()
@@ -53,13 +53,15 @@ def _tracked_in_the_project(session: Session) -> list[Decision]:
         return []
     query = urlencode({"status": "resolved", "label": "decision:tracked", "project": project})
     try:
-        found = map(
+        tracked_lines = map(
             Decision.from_json, session.look_up(f"/v1/decisions?{query}&limit=200")["items"]
         )
     except ArchiveDown:  # The agent must still hear of its open questions.
         return []
     own = Path(str(session.event.get("transcript_path"))).name
-    return [e for e in found if e.source and (e.source["marked_by"] or e.source["name"] == own)]
+    return [
+        e for e in tracked_lines if e.source and (e.source["marked_by"] or e.source["name"] == own)
+    ]
 
 
 def briefing(session: Session) -> Json | None:

@@ -47,16 +47,16 @@ def leave(session: Session, args: Json, state: str, text: str = "") -> Path:
     return _folder() / name
 
 
-def _taken(notes: Iterable[Path], most: int | None = None) -> list[str]:
-    found: list[str] = []
+def _taken(notes: Iterable[Path], limit: int | None = None) -> list[str]:
+    taken: list[str] = []
     for note in sorted(notes):
         with contextlib.suppress(FileNotFoundError):  # The hook of a parallel call has taken it.
             text = note.read_text(encoding="utf-8")
             note.unlink()
-            found.append(text)
-        if len(found) == most:
+            taken.append(text)
+        if len(taken) == limit:
             break
-    return list(filter(None, found))
+    return list(filter(None, taken))
 
 
 def take(session: Session) -> list[str]:

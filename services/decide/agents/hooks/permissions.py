@@ -13,7 +13,7 @@ from decide.domain.text import indented, shorten, visible
 from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
 
-_MOST_SURPRISES = 5
+_MAX_SURPRISES = 5
 _SURPRISE_CHARS = 400
 
 
@@ -49,9 +49,9 @@ def _what_its_text_hides(session: Session, where: Json, tool: str, args: Json) -
     place = {name: where.get(name) for name in ("folder", "root", "home", "branch")}
     body = sendable({"tool": tool, "args": args, **place})
     effects = session.client.call("POST", "/v1/rule-tests/call", body)["effects"]
-    if not (found := real_paths.surprises(effects, where)):
+    if not (surprises := real_paths.surprises(effects, where)):
         return {}
-    lines = (shorten(visible(each), _SURPRISE_CHARS) for each in found[:_MOST_SURPRISES])
+    lines = (shorten(visible(each), _SURPRISE_CHARS) for each in surprises[:_MAX_SURPRISES])
     listed = indented("\n".join(lines), 4)
     context = f"The agent's machine shows what the call's text does not:\n\n{listed}"
     return {"fresh": True, "context": context}

@@ -130,8 +130,8 @@ def _reply(asked: Json, said: str) -> Json:
 def recorded(session: Session) -> tuple[str, ...]:
     """How the tracker's quotation starts for each of this session's questions that is on record."""
     project = session.place.get("project")
-    found = session.client.list(search=session.id, project=project, routine=False, limit=0)
-    asked = (each for each in found if each.answer and each.session == session.id)
+    matches = session.client.list(search=session.id, project=project, routine=False, limit=0)
+    asked = (each for each in matches if each.answer and each.session == session.id)
     return tuple(
         each.question[: _CUT_TO - 1] if len(each.question) >= _CUT_TO - 1 else f"{each.question} → "
         for each in asked

@@ -18,7 +18,7 @@ from decide.domain.views.calls import edit_in
 Json = dict[str, Any]
 Runtime = Literal["claude-code", "codex"]
 
-PATIENCE = 3.0
+TIMEOUT = 3.0
 """Seconds to wait for a reply, so that a hung service cannot stall the agent."""
 _CONTEXT_AT_STOP_SINCE = (2, 1, 358)
 """The first Claude Code that is known to take `additionalContext` from a Stop hook."""
@@ -44,14 +44,14 @@ class Session:
     @property
     def place_of_a_call(self) -> Json:
         """The same for a tool call. Outside a checkout, the agent's first folder is its project."""
-        found = place.of_a_call() | {"session": self.id}
-        if "root" not in found:
+        where = place.of_a_call() | {"session": self.id}
+        if "root" not in where:
             start = self._first_folder()
             is_a_project = start is not None and not Path.home().resolve().is_relative_to(start)
             # With no root, every relative path would pass for the project's.
             root = well_formed(str(start)) if is_a_project else os.devnull
-            found |= {"root": root, "repository": root}
-        return found | {"folder": well_formed(os.path.realpath(self.event.get("cwd") or os.curdir))}
+            where |= {"root": root, "repository": root}
+        return where | {"folder": well_formed(os.path.realpath(self.event.get("cwd") or os.curdir))}
 
     def _first_folder(self) -> Path | None:
         """Where the agent was started. Its event has only the folder that it has moved to."""
@@ -69,7 +69,7 @@ class Session:
         return max(self.give_up - time.monotonic(), 0)
 
     def look_up(self, path: str) -> Any:
-        return self.client.transport.send(Call("GET", path, patience=PATIENCE))
+        return self.client.transport.send(Call("GET", path, timeout=TIMEOUT))
 
     def person_is_away(self) -> bool:
         return bool(self.look_up("/v1/away")["away"])

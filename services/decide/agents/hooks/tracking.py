@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from decide.agents.hooks import questions
-from decide.agents.hooks.session import PATIENCE, Session
+from decide.agents.hooks.session import TIMEOUT, Session
 from decide.client import Client, DecideError
 from decide.client.identity import Identity
 from decide.domain.masking import masked
@@ -37,7 +37,7 @@ def start(session: Session) -> None:
     # The offline reader is quick, so the briefing straight after compaction can have its finds.
     if readers.chosen() in (None, readers.OFFLINE):
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(PATIENCE)
+            process.wait(TIMEOUT)
 
 
 def take_note() -> str | None:
@@ -70,7 +70,7 @@ def _save(session: Session, path: Path) -> list[str]:
     transcript = Transcript(path.name, path)
     if reader == readers.OFFLINE:
         with path.open("rb") as file:
-            found = offline.read(transcript.messages(file))
+            decisions = offline.read(transcript.messages(file))
             remarks = []
     else:
         # A second compaction waits for the first one's reading, and then finds it in the cache.
@@ -79,11 +79,11 @@ def _save(session: Session, path: Path) -> list[str]:
             reading = Reading(transcript.messages(file), reader, replies)
             for _ in reading.go_on():
                 pass
-        found = reading.decisions
+        decisions = reading.decisions
         remarks = reading.remarks()
     # The hooks have recorded some answers already. The tracker quotes one as "QUESTION → ANSWER".
-    found = [each for each in found if not each["quote"].startswith(recorded)]
-    tracked.save(session.client, found, transcript, session.place.get("project"))
+    decisions = [each for each in decisions if not each["quote"].startswith(recorded)]
+    tracked.save(session.client, decisions, transcript, session.place.get("project"))
     return remarks
 
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 
-from decide.agents.hooks.session import PATIENCE, Json, Session, sendable
+from decide.agents.hooks.session import TIMEOUT, Json, Session, sendable
 from decide.client import Conflict, DecideError, Decision, Unreachable
 from decide.client.operations import change, unanswered
 from decide.client.steps import about
@@ -91,7 +91,7 @@ def _look_again(session: Session, bodies: list[Json], records: list[Decision]) -
     pending = [at for at, each in enumerate(records) if each.status == "pending"]
     for at in pending:
         seconds = max(min(LOOK_EVERY, session.time_left) / len(pending), 0.01)
-        call = Call("GET", about(records[at].id), wait=seconds, patience=PATIENCE)
+        call = Call("GET", about(records[at].id), wait=seconds, timeout=TIMEOUT)
         record = Decision.from_json(session.client.transport.send(call))
         if record.cancelled_by == AUTO:  # This machine slept, or lost its network.
             record = _ask(session, bodies[at])
@@ -104,7 +104,7 @@ def _changed(session: Session, record: Decision, verb: str, body: Json) -> Decis
         return record
     with contextlib.suppress(DecideError):
         try:
-            call = Call("POST", about(record.id, verb), body=body, patience=PATIENCE)
+            call = Call("POST", about(record.id, verb), body=body, timeout=TIMEOUT)
             return session.client.run(change(call))
         except Conflict:
             return session.client.get(record.id)

@@ -39,7 +39,7 @@ def _edited_json(text: str, edit: Edit) -> str:
     edit(content)
     if content == before:
         return text
-    indent = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
+    indent = match[1] if (match := re.search(r'\n([ \t]+)"', text)) else "  "
     return json.dumps(content, indent=indent, ensure_ascii=False) + "\n"
 
 

@@ -34,23 +34,23 @@ class _Entry(NamedTuple):
 
 
 def _wanted(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
-    found = {}
+    entries = {}
     if runtime == "claude-code":  # Codex has no tool with which its model asks.
-        found["PreToolUse"] = _Entry(_PATIENT, questions.TOOL, "Claude has a question for you")
-        found["PostToolUse"] = _Entry(_QUICK, questions.TOOL)
+        entries["PreToolUse"] = _Entry(_PATIENT, questions.TOOL, "Claude has a question for you")
+        entries["PostToolUse"] = _Entry(_QUICK, questions.TOOL)
     open_now = (
         "an open question or the next instruction" if "next" in opted_in else "an open question"
     )
-    found["Stop"] = _Entry(_PATIENT, waits_for=f"the agent may be waiting for you, on {open_now}")
-    found["SessionStart"] = _Entry(_QUICK)
+    entries["Stop"] = _Entry(_PATIENT, waits_for=f"the agent may be waiting for you, on {open_now}")
+    entries["SessionStart"] = _Entry(_QUICK)
     if "permissions" in opted_in:
-        found["PermissionRequest"] = _Entry(_PATIENT, waits_for="a tool call needs your approval")
-        found["PostToolUse"] = _Entry(_QUICK)
+        entries["PermissionRequest"] = _Entry(_PATIENT, waits_for="a tool call needs your approval")
+        entries["PostToolUse"] = _Entry(_QUICK)
         if runtime == "claude-code":
-            found["PostToolUseFailure"] = _Entry(_QUICK)
+            entries["PostToolUseFailure"] = _Entry(_QUICK)
     if "track" in opted_in:
-        found["PreCompact"] = _Entry(_PATIENT)
-    return found
+        entries["PreCompact"] = _Entry(_PATIENT)
+    return entries
 
 
 def _ours(content: Json) -> Iterator[tuple[str, Json, Json]]:
@@ -115,16 +115,16 @@ def _remove(content: Json, event: str, group: Json, hook: Json) -> None:
 
 def _command(written: str, flag: str | None, chosen: set[str]) -> str:
     """The command with its program's path mended, and with or without its event's flag."""
-    found = _OURS.search(written)
-    assert found
-    [old] = shlex.split(found[1])
-    follows_a_launcher = old == "decide" and found.start() > 0
+    match = _OURS.search(written)
+    assert match
+    [old] = shlex.split(match[1])
+    follows_a_launcher = old == "decide" and match.start() > 0
     new = old if follows_a_launcher else program.mended(old)
-    start = written[: found.start()] + (found[1] if new == old else shlex.quote(new))
-    rest = written[found.end() :]
+    start = written[: match.start()] + (match[1] if new == old else shlex.quote(new))
+    rest = written[match.end() :]
     if flag and (flag in chosen) != (f"--{flag}" in rest.split()):
         rest = f" --{flag}{rest}" if flag in chosen else rest.replace(f" --{flag}", "")
-    return start + written[found.end(1) : found.end()] + rest
+    return start + written[match.end(1) : match.end()] + rest
 
 
 def _message(waits_for: str, inbox: str | None) -> str:

@@ -8,26 +8,26 @@ from decide.domain.views.schemas import ReachJson
 
 def reach() -> ReachJson | DecideError:
     """What the service says to the hooks' own token, or why it cannot be asked."""
-    call = Call("GET", "/v1/reach", {"project": place.here().get("project")}, patience=3)
+    call = Call("GET", "/v1/reach", {"project": place.here().get("project")}, timeout=3)
     with Client(identity=Identity(runtime="cli")) as agent:
         try:
-            found: ReachJson = agent.transport.send(call)
+            recipients: ReachJson = agent.transport.send(call)
         except DecideError as error:
             return error
-        return found | {"inbox": found["inbox"] or agent.transport.target().url}
+        return recipients | {"inbox": recipients["inbox"] or agent.transport.target().url}
 
 
-def lines(found: ReachJson | DecideError) -> list[str]:
-    if isinstance(found, DecideError):
-        return [f"⚠ Nobody can be reached, so the agent keeps its own prompts. {found}"]
-    if found["away"]:
-        away = f"Away is on for {found['person']}: the agent's questions go to {found['inbox']}"
+def lines(reached: ReachJson | DecideError) -> list[str]:
+    if isinstance(reached, DecideError):
+        return [f"⚠ Nobody can be reached, so the agent keeps its own prompts. {reached}"]
+    if reached["away"]:
+        away = f"Away is on for {reached['person']}: the agent's questions go to {reached['inbox']}"
         switch = "At the keyboard, `decide away off` gives you its own prompts back."
     else:
-        away = f"Away is off for {found['person']}: the agent uses its own prompts."
-        switch = f"After `decide away on`, its questions go to {found['inbox']}"
-    if found["recipients"]:
-        return [away, switch, f"A question is announced to: {', '.join(found['recipients'])}"]
+        away = f"Away is off for {reached['person']}: the agent uses its own prompts."
+        switch = f"After `decide away on`, its questions go to {reached['inbox']}"
+    if reached["recipients"]:
+        return [away, switch, f"A question is announced to: {', '.join(reached['recipients'])}"]
     nobody = (
         "⚠ Nobody is notified outside the inbox, so a question waits until someone looks there. "
         "To be reached, add a contact to the settings (see `decide doctor`)."

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from decide.api.context import Call, Caller, reply
+from decide.api.context import ApiCall, Caller, reply
 from decide.domain.model.names import Role
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.schemas import IdentityJson, TokenJson
@@ -87,6 +87,6 @@ async def invite(call: Caller, new: Invitation) -> Response:
     return _link(call, path)
 
 
-def _link(call: Call, path: str) -> Response:
+def _link(call: ApiCall, path: str) -> Response:
     base = call.service.public_url
     return reply({"path": path, "url": base and base + path}, 201)

@@ -27,7 +27,7 @@ router = APIRouter(prefix="/v1", tags=["agents"])
 _AGENDA_ROWS = 100
 
 
-class Outcome(Input):
+class LocalAnswer(Input):
     question: Question
     reply: Reply | None = None
     """Absent where the recommended option was applied as the default."""
@@ -38,9 +38,9 @@ class Switch(Input):
 
 
 @router.post("/reports", response_model=DecisionJson, responses=MAY_QUEUE)
-async def report(call: Caller, outcome: Outcome) -> Response:
+async def report(call: Caller, local: LocalAnswer) -> Response:
     """Records what an agent's own prompt or default settled. Nobody is asked."""
-    command = Report(question=outcome.question, reply=outcome.reply)
+    command = Report(question=local.question, reply=local.reply)
     return reply(outcome_json(await call.submit(command)))
 
 
@@ -67,7 +67,7 @@ async def agenda(call: Caller) -> Response:
 
     async def own(**filters: Any) -> list[Decision]:
         query = queries.Query(requestor=name, limit=_AGENDA_ROWS, **filters)
-        return (await queries.matching(call.redis, call.sight, query))["items"]
+        return (await queries.matching(call.redis, call.visibility, query))["items"]
 
     latest = [*await own(status="all", routine=False), *await own(status="all")]
     if len(latest) >= _AGENDA_ROWS and any(each.origin == "tracked" for each in latest):
@@ -78,14 +78,14 @@ async def agenda(call: Caller) -> Response:
     news = [each.id for each in settled.values() if _is_news(each, name, now)]
     seen = await call.service.waiters.of_decisions([settled[each] for each in news], now)
     unread = [each for each in news if name not in seen[each].collected]
-    found: AgendaJson = {
+    body: AgendaJson = {
         "open": [decision_json(each) for each in await own(status="pending")],
         "settled": [
             decision_json(e) for e in settled.values() if e.id in unread or not e.is_routine
         ],
         "unread": unread,
     }
-    return reply(found)
+    return reply(body)
 
 
 def _is_news(settled: Decision, asker: str, now: float) -> bool:
@@ -104,14 +104,14 @@ async def reach(call: Caller, project: str = "") -> Response:
     settings = call.settings
     # An asker's question goes the same way whether or not it may see the project's others.
     told = recipients.preview(settings, events.Requested(), "medium", project or None)
-    found: ReachJson = {
+    body: ReachJson = {
         "person": person,
         "away": await away.is_on(call.redis, person),
         "has_agents": await away.has_followers(call.redis, person),
         "recipients": list(filter(settings.channel, told)),
         "inbox": call.service.public_url,
     }
-    return reply(found)
+    return reply(body)
 
 
 @router.get("/away", response_model=Switch)

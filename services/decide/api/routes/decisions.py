@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
-from decide.api.context import Call, Caller, reply
+from decide.api.context import ApiCall, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.delivery import recipients
 from decide.domain import limits
@@ -61,7 +61,9 @@ async def ask(
     question = template_files.question(body)
     await call.service.gateway.must_have_room(call.settings.max_backlog)
     if question.after:
-        whole = [await short_ids.full_id(call.redis, call.sight, each) for each in question.after]
+        whole = [
+            await short_ids.full_id(call.redis, call.visibility, each) for each in question.after
+        ]
         question = question.model_copy(update={"after": whole})
     if idempotency_key:
         if question.key not in (None, idempotency_key):
@@ -78,13 +80,15 @@ async def show(
     call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
-    name = await short_ids.full_id(call.redis, call.sight, decision_id)
-    if not wait or call.sight.hidden:  # A hidden decision is refused at once, as a missing one is.
+    name = await short_ids.full_id(call.redis, call.visibility, decision_id)
+    if (
+        not wait or call.visibility.hidden
+    ):  # A hidden decision is refused at once, as a missing one is.
         decision = await call.find(name)
     if wait:
         waited_for = await _waited_for(call, name, min(wait, limits.LONGEST_WAIT), comments)
         await call.renew()
-        decision = call.sight.checked(waited_for, name)
+        decision = call.visibility.checked(waited_for, name)
     if wait and decision.lineage.superseded_by:
         decision = await related.current(call.redis, decision)
     if decision.status != "pending" and replication.needed():
@@ -94,7 +98,7 @@ async def show(
     return reply(decision_json(decision))
 
 
-async def _waited_for(call: Call, name: str, seconds: float, comments: int) -> Decision | None:
+async def _waited_for(call: ApiCall, name: str, seconds: float, comments: int) -> Decision | None:
     def done(decision: Decision) -> bool:
         return decision.status != "pending" or len(decision.comments) > comments
 
@@ -151,8 +155,8 @@ async def comment(call: Caller, decision_id: str, said: NewComment) -> Response:
 @router.get("/decisions", response_model=Page[DecisionJson])
 async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Response:
     """Pending decisions, oldest first; with `status` or `search`, others too, newest first."""
-    query = query.as_spelt_by(call.team, call.actor.name)
-    return reply(await queries.decisions(call.redis, call.sight, query))
+    query = query.with_canonical_names(call.team, call.actor.name)
+    return reply(await queries.decisions(call.redis, call.visibility, query))
 
 
 @router.get("/decisions/{decision_id}/history", response_model=list[EventJson])
@@ -172,11 +176,11 @@ async def deliveries(
     give_up = time.monotonic() + min(wait, limits.LONGEST_WAIT)
     pause = 0.002
     while True:
-        planned, found = await outbox.of_decision(call.redis, decision.id)
+        planned, all_deliveries = await outbox.of_decision(call.redis, decision.id)
         over = revision in planned or time.monotonic() >= give_up
         if over or not await heartbeats.alive(call.redis, "notifier"):
             await call.renew()
-            notices = [each for each in found if each.number == revision]
+            notices = [each for each in all_deliveries if each.number == revision]
             shown: DeliveriesJson = {
                 "planned": revision in planned,
                 "deliveries": [as_json.delivery_json(each) for each in notices],
@@ -209,8 +213,10 @@ async def queued(
     """What came of a call that got 202. Kept for a day."""
     if (outcome := await commands.stored_outcome(call.redis, command_id)) is None:
         raise StillQueued(command_id)
-    if outcome.decision and not call.sight.sees(outcome.decision):
+    if outcome.decision and not call.visibility.sees(outcome.decision):
         raise StillQueued(command_id)
     if accepted(outcome).decision is None and outcome.receipt.rule_id:
-        return reply(await listing.get(call.redis, call.team, call.sight, outcome.receipt.rule_id))
+        return reply(
+            await listing.get(call.redis, call.team, call.visibility, outcome.receipt.rule_id)
+        )
     return reply(outcome_json(outcome))

@@ -20,7 +20,7 @@ from decide.store.decisions.queries import Paging
 from decide.store.operations import heartbeats, status
 from decide.store.queues import dead_letters
 from decide.store.server import pauses
-from decide.store.server.health import Gauge
+from decide.store.server.health import CapacityGauge
 from decide.use_cases import redacting
 
 router = APIRouter(tags=["operations"])
@@ -37,7 +37,7 @@ async def readyz(request: Request) -> Response:
     """Succeeds while Redis can store an answer, and a `beads` worker is alive."""
     client = service_of(request).redis
     await pauses.must_not_be_paused(client)
-    if not (await Gauge(client).read()).takes_answers:
+    if not (await CapacityGauge(client).read()).takes_answers:
         raise Unreachable("Redis has no memory left. See `decide status`.")
     if not await heartbeats.alive(client, "beads"):
         raise Unreachable(
@@ -49,7 +49,7 @@ async def readyz(request: Request) -> Response:
 @router.get("/v1/status", response_model=StatusJson)
 async def show_status(call: Caller) -> Response:
     """Queues, workers and channels."""
-    return reply(await status.report(call.redis, call.settings, call.sight))
+    return reply(await status.report(call.redis, call.settings, call.visibility))
 
 
 @router.post("/v1/outbox/retry", response_model=dict[str, int])

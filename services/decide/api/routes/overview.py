@@ -19,7 +19,9 @@ _FILES: dict[str, Any] = {"text/csv": {}, "application/zip": {}}
 @router.get("/dashboard", response_model=DashboardJson)
 async def show_dashboard(call: Caller) -> Response:
     """Pending, stale and recently resolved decisions."""
-    return reply(await dashboard.read(call.redis, call.team, call.sight, call.settings.stale_after))
+    return reply(
+        await dashboard.read(call.redis, call.team, call.visibility, call.settings.stale_after)
+    )
 
 
 class Export(queries.Query):
@@ -37,7 +39,7 @@ async def export(call: Caller, query: Annotated[Export, Query()]) -> Response:
 async def mail(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
     """The caller's mailbox, newest first."""
     call.actor.must_not_be_viewer("read mail")
-    return reply(await mailboxes.page(call.redis, call.sight, paging.limit, paging.cursor))
+    return reply(await mailboxes.page(call.redis, call.visibility, paging.limit, paging.cursor))
 
 
 @router.get(

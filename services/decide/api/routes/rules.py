@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from decide.api.context import Call, Caller, reply
+from decide.api.context import ApiCall, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain.handlers.ledger import Policy
 from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
@@ -25,33 +25,34 @@ async def add_rule(call: Caller, rule: NewRule) -> Response:
     """Makes a rule, and answers the waiting actions that it covers."""
     outcome = await call.submit(AddRule(rule=rule))
     return reply(
-        await listing.get(call.redis, call.team, call.sight, outcome.receipt.rule_id or ""), 201
+        await listing.get(call.redis, call.team, call.visibility, outcome.receipt.rule_id or ""),
+        201,
     )
 
 
 @router.get("/rules", response_model=list[RuleJson])
 async def list_rules(call: Caller, project: str | None = None, ended: bool = False) -> Response:
     """The rules in force, newest first. With `ended`, the last 200 to have ended too."""
-    return reply(await listing.listed(call.redis, call.team, call.sight, project, ended=ended))
+    return reply(await listing.listed(call.redis, call.team, call.visibility, project, ended=ended))
 
 
 @router.get("/rules/{rule_id}", response_model=RuleJson)
 async def show_rule(call: Caller, rule_id: str) -> Response:
     """One rule, in force or not."""
-    return reply(await listing.get(call.redis, call.team, call.sight, rule_id))
+    return reply(await listing.get(call.redis, call.team, call.visibility, rule_id))
 
 
 @router.delete("/rules/{rule_id}", response_model=RuleJson, responses=MAY_QUEUE)
 async def revoke_rule(call: Caller, rule_id: str) -> Response:
     """Ends a rule. Once this has replied 200, the rule answers nothing more."""
     await call.submit(RevokeRule(rule_id=rule_id))
-    return reply(await listing.get(call.redis, call.team, call.sight, rule_id))
+    return reply(await listing.get(call.redis, call.team, call.visibility, rule_id))
 
 
 @router.get("/rule-suggestions", response_model=list[SuggestionJson])
 async def suggest_rules(call: Caller) -> Response:
     """The rules that people's approvals speak for, each with its evidence."""
-    return reply(await suggestions.found(call.redis, call.team, call.sight))
+    return reply(await suggestions.suggested(call.redis, call.team, call.visibility))
 
 
 @router.post(
@@ -63,7 +64,7 @@ async def suggest_rules(call: Caller) -> Response:
 async def accept_suggestion(call: Caller, suggestion_id: str) -> Response:
     """Makes the rule that is suggested, until it is revoked."""
     call.must_have_the_role(AddRule)
-    rule = await suggestions.named(call.redis, call.team, call.sight, suggestion_id)
+    rule = await suggestions.named(call.redis, call.team, call.visibility, suggestion_id)
     return await add_rule(call, rule)
 
 
@@ -73,12 +74,12 @@ async def accept_suggestion(call: Caller, suggestion_id: str) -> Response:
 async def dismiss_suggestion(call: Caller, suggestion_id: str) -> Response:
     """Stops suggesting that rule, for everyone and for good."""
     call.must_have_the_role(DismissSuggestion)
-    rule = await suggestions.named(call.redis, call.team, call.sight, suggestion_id)
+    rule = await suggestions.named(call.redis, call.team, call.visibility, suggestion_id)
     await call.submit(DismissSuggestion(rule=rule))
     return reply({"dismissed": suggestion_id})
 
 
-def _policy(call: Call) -> Policy:
+def _policy(call: ApiCall) -> Policy:
     patterns = tuple(call.settings.never_auto)
     return Policy(never_auto=patterns, team=call.team, data_folder=str(home.folder()))
 
@@ -86,10 +87,10 @@ def _policy(call: Call) -> Policy:
 @router.post("/rule-tests/call", response_model=VerdictJson)
 async def test_call(call: Caller, given: CallToTest) -> Response:
     """Says what a call does, and what the rules would make of it. It asks nothing."""
-    return reply(await trials.of_a_call(call.redis, _policy(call), call.sight, given))
+    return reply(await trials.of_a_call(call.redis, _policy(call), call.visibility, given))
 
 
 @router.post("/rule-tests/rule", response_model=ReplayJson)
 async def test_rule(call: Caller, given: RuleToTest) -> Response:
     """Lists the past calls that a rule would have decided otherwise. It makes no rule."""
-    return reply(await trials.of_a_rule(call.redis, _policy(call), call.sight, given))
+    return reply(await trials.of_a_rule(call.redis, _policy(call), call.visibility, given))

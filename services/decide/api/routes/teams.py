@@ -44,7 +44,9 @@ async def break_tie(call: Caller, decision_id: str, answer: Reply) -> Response:
 @router.post("/answers", response_model=list[ResultJson])
 async def answer_several(call: Caller, batch: batches.Batch) -> Response:
     """Gives one choice to several questions with the same options. Each gets its own result."""
-    results = await batches.answer(call.redis, call.service.gateway, call.sight, batch, call.once)
+    results = await batches.answer(
+        call.redis, call.service.gateway, call.visibility, batch, call.once
+    )
     return reply([each.as_json() for each in results])
 
 
@@ -63,14 +65,14 @@ async def reverse(call: Caller, decision_id: str, answer: Reply) -> Response:
 @router.get("/decisions/{decision_id}/impact", response_model=ImpactJson)
 async def impact(call: Caller, decision_id: str) -> Response:
     """The work, later decisions and agents that relied on its answer."""
-    return reply(await related.impact(call.redis, call.sight, await call.find(decision_id)))
+    return reply(await related.impact(call.redis, call.visibility, await call.find(decision_id)))
 
 
 @router.get("/decisions/{decision_id}/chain", response_model=list[AnswerJson])
 async def chain(call: Caller, decision_id: str) -> Response:
     """The decision, and those that it replaced or that replaced it, oldest first."""
-    found = await related.chain(call.redis, await call.find(decision_id))
-    return reply([as_json.answer_json(each) for each in found])
+    decisions = await related.chain(call.redis, await call.find(decision_id))
+    return reply([as_json.answer_json(each) for each in decisions])
 
 
 @router.get("/templates", response_model=list[dict[str, Any]])

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from decide.api.context import Call, Caller, reply
+from decide.api.context import ApiCall, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
 from decide.domain.handlers import tracked
@@ -33,12 +33,12 @@ class Conversation(Input):
 async def track_conversation(call: Caller, given: Conversation) -> Response:
     """Finds the decisions in a conversation, and with `save` stores them."""
     call.must_have_the_role(Save)
-    found = await asyncio.to_thread(track, given.transcript.encode() or given.messages)
-    result: dict[str, Any] = {"decisions": found}
+    decisions = await asyncio.to_thread(track, given.transcript.encode() or given.messages)
+    result: dict[str, Any] = {"decisions": decisions}
     if given.save:
         result["saved"] = {}
-        for at in range(0, len(found), limits.TRACKED_AT_ONCE):
-            part = found[at : at + limits.TRACKED_AT_ONCE]
+        for at in range(0, len(decisions), limits.TRACKED_AT_ONCE):
+            part = decisions[at : at + limits.TRACKED_AT_ONCE]
             batch = parse(
                 TrackedBatch, {"decisions": part, "source": given.source, "project": given.project}
             )
@@ -52,7 +52,7 @@ async def save_tracked(call: Caller, batch: TrackedBatch) -> Response:
     return reply(await _saved(call, batch))
 
 
-async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
+async def _saved(call: ApiCall, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     names = [*batch.taken_back, *(each.id for each in batch.decisions)]
     keys = [tracked.key(batch.project, each) for each in names]
     before = await reader.by_pointer(call.redis, keys)
@@ -61,7 +61,7 @@ async def _saved(call: Call, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
     return {
         name: _after_saving(stored[key], before.get(key))
         for name, key in zip(names, keys, strict=True)
-        if key in stored and call.sight.sees(stored[key])
+        if key in stored and call.visibility.sees(stored[key])
     }
 
 

@@ -29,21 +29,21 @@ class Import(Input):
 async def blocked(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
     """Work that a decision or another bead blocks."""
     graph = await call.service.graph.current()
-    return reply(await listing.page(call.redis, graph, call.sight, paging, ready=False))
+    return reply(await listing.page(call.redis, graph, call.visibility, paging, ready=False))
 
 
 @router.get("/ready", response_model=Page[WorkJson])
 async def ready(call: Caller, paging: Annotated[Paging, Query()]) -> Response:
     """Work that nothing blocks, with the answers that released it."""
     graph = await call.service.graph.current()
-    return reply(await listing.page(call.redis, graph, call.sight, paging, ready=True))
+    return reply(await listing.page(call.redis, graph, call.visibility, paging, ready=True))
 
 
 @router.get("/work/{work_id:path}", response_model=WorkJson)
 async def show_work(call: Caller, work_id: str) -> Response:
     """One piece of work."""
     return reply(
-        await listing.one(call.redis, await call.service.graph.current(), call.sight, work_id)
+        await listing.one(call.redis, await call.service.graph.current(), call.visibility, work_id)
     )
 
 

@@ -97,14 +97,14 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
     if layout == "csv" and as_json:
         raise BadInput("Pass either --format csv or --json.")
     filters["status"] = filters["status"] or "all"
-    found = client().list(**filters, routine=folder is None, limit=0)
+    decisions = client().list(**filters, routine=folder is None, limit=0)
     if layout == "csv":
         # As bytes, so that no platform turns the line ends into others.
         sys.stdout.buffer.write(audit.header().encode())
-        for record in sorted(found, key=lambda each: each.resolved_at or each.created_at):
+        for record in sorted(decisions, key=lambda each: each.resolved_at or each.created_at):
             sys.stdout.buffer.writelines(line.encode() for line in audit.lines(record))
         return
-    records = [masked_json(each) for each in found]
+    records = [masked_json(each) for each in decisions]
     records.sort(key=lambda each: each.created_at)
     if folder:
         names = _write_records(records, folder)

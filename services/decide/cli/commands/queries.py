@@ -22,7 +22,7 @@ def list_decisions(everything: bool, status: str | None, as_json: bool, **filter
     of_any_status = any(map(filters.get, ("search", "resolver", "authority", "rule", "held")))
     wider = status not in (None, "pending") or of_any_status
     pending = not wider and all(row.status == "pending" for row in rows)
-    show(rows, as_json, lambda found: listings.listing(found, pending))
+    show(rows, as_json, lambda listed: listings.listing(listed, pending))
 
 
 @click.command("show")
@@ -76,7 +76,7 @@ def blocked(work: str | None, limit: int, as_json: bool) -> None:
     if work and not rows and not as_json:
         say(f"Nothing blocks {work}.")
     else:
-        show(rows, as_json, lambda found: listings.work_rows(found, "🚫 Blocked Work"))
+        show(rows, as_json, lambda listed: listings.work_rows(listed, "🚫 Blocked Work"))
 
 
 @click.command()

@@ -95,5 +95,5 @@ def templates(as_json: bool) -> None:
         summary = template.get("description") or template.get("question") or ""
         return [one_line(" ".join([template["name"], *flags])), f"  {one_line(str(summary))}"]
 
-    found = client().call("GET", "/v1/templates")
-    show(found, as_json, lambda _: [line for each in found for line in lines(each)])
+    listed = client().call("GET", "/v1/templates")
+    show(listed, as_json, lambda _: [line for each in listed for line in lines(each)])

@@ -81,29 +81,29 @@ def track(
     result: dict[str, Any] = {}
     if chosen == readers.OFFLINE:
         gc.disable()  # The findings hold no cycles, and scanning them takes a fifth of the time.
-        found = offline.read(messages)
+        decisions = offline.read(messages)
         remarks = []
         _remember(named)
     else:
         reading = _read_by_a_model(messages, chosen, named, timeout, afresh)
-        found = reading.decisions
+        decisions = reading.decisions
         remarks = reading.remarks()
         result["dropped"] = reading.dropped
     for remark in (*transcript.remarks(), *remarks):
         note(remark)
     if save:
-        found, new, changed = tracked.save(
-            client(), found, transcript, project or place.here().get("project")
+        decisions, new, changed = tracked.save(
+            client(), decisions, transcript, project or place.here().get("project")
         )
         also = f", and changed {changed:,} saved before" if changed else ""
         note(f"Saved {counted(new, 'new decision')}{also}.")
-        if any(not each["certain"] and each["state"] == "CURRENT" for each in found):
+        if any(not each["certain"] and each["state"] == "CURRENT" for each in decisions):
             note("Confirm a guess on the inbox's Tracked page, or with: decide mark ID current")
     if as_json:
-        say_json({"decisions": found, **result})
+        say_json({"decisions": decisions, **result})
     else:
-        say(*checkpoints.with_guesses(found, verbose=verbose, ids=save))
-        if not found and result.get("dropped", {}).get("finds"):
+        say(*checkpoints.with_guesses(decisions, verbose=verbose, ids=save))
+        if not decisions and result.get("dropped", {}).get("finds"):
             say("", "*The reader's finds failed the check. To have it read again: --afresh*")
 
 

@@ -32,11 +32,13 @@ def work(record: Decision, state: str) -> str:
 
 def blocks(record: Decision) -> dict[str, str]:
     """The blocked work. What the bridge has yet to block in Beads, or could not, stands apart."""
-    found = [each for each in record.blocks if each["state"] == "blocking"]
+    blocking = [each for each in record.blocks if each["state"] == "blocking"]
     return {
-        "Blocking": ", ".join(e["id"] for e in found if e["in_beads"] in (None, "confirmed")),
-        "Block still owed in Beads": ", ".join(e["id"] for e in found if e["in_beads"] == "owed"),
-        "Failed to block": ", ".join(f"{e['id']} ({e['error']})" for e in found if e["error"]),
+        "Blocking": ", ".join(e["id"] for e in blocking if e["in_beads"] in (None, "confirmed")),
+        "Block still owed in Beads": ", ".join(
+            e["id"] for e in blocking if e["in_beads"] == "owed"
+        ),
+        "Failed to block": ", ".join(f"{e['id']} ({e['error']})" for e in blocking if e["error"]),
     }
 
 
@@ -138,9 +140,9 @@ def chain(rows: list[schemas.AnswerJson]) -> list[str]:
     return ["", f"Chain: {' → '.join(links)}"]
 
 
-def impact(record: Decision, found: schemas.ImpactJson) -> list[str]:
-    later = {each["decision_id"]: outcome(each) for each in found["decisions"]}
-    named = {"Work": ", ".join(found["work"]), "Agents": ", ".join(found["agents"]), **later}
+def impact(record: Decision, affected: schemas.ImpactJson) -> list[str]:
+    later = {each["decision_id"]: outcome(each) for each in affected["decisions"]}
+    named = {"Work": ", ".join(affected["work"]), "Agents": ", ".join(affected["agents"]), **later}
     return [f"Relied on {record.id} ({outcome(record)}):", *(facts(named, 2) or ["  nothing"])]
 
 
@@ -185,11 +187,11 @@ def settled(record: Decision) -> list[str]:
     return [headline, *edit(record, 2), *facts(why, 2)]
 
 
-def result(found: schemas.ResultJson) -> list[str]:
+def result(answered: schemas.ResultJson) -> list[str]:
     """What became of one question of a batch."""
-    record = found["decision"]
-    if found["error"] or not record:
-        return [f"✗ {one_line(found['id'])}: {one_line(found['error'] or '')}"]
+    record = answered["decision"]
+    if answered["error"] or not record:
+        return [f"✗ {one_line(answered['id'])}: {one_line(answered['error'] or '')}"]
     if record.status == "pending":
         return [f"✓ Voted on {record.id}. It takes {record.quorum} votes for one option."]
     return [settled(record)[0], *(f"  {line}" for line in consequences(record))]

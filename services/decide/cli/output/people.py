@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 def _particulars(person: PersonJson) -> str:
     ways = [person["email"]] if person["email"] else []
     ways += [each for each in person["channels"] if each != "email" or not ways]
-    found = [", ".join(ways) or "no address"]
+    details = [", ".join(ways) or "no address"]
     if person["groups"]:
-        found.append(f"in {', '.join(person['groups'])}")
+        details.append(f"in {', '.join(person['groups'])}")
     if cover := person["cover"]:
-        found.append(f"covered by {cover['by']} until {to_the_second(cover['until'])}")
-    return "; ".join(found)
+        details.append(f"covered by {cover['by']} until {to_the_second(cover['until'])}")
+    return "; ".join(details)
 
 
 def listing(people: list[PersonJson]) -> list[str]:

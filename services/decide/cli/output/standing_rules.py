@@ -43,11 +43,11 @@ def listing(rules: list[RuleJson]) -> list[str]:
     return lines
 
 
-def suggestions(found: list[SuggestionJson]) -> list[str]:
-    if not found:
+def suggestions(suggested: list[SuggestionJson]) -> list[str]:
+    if not suggested:
         return ["No rule is suggested. It takes five approvals of like calls, and no rejection."]
-    lines = [f"📋 Suggested Rules ({len(found):,})"]
-    for each in found:
+    lines = [f"📋 Suggested Rules ({len(suggested):,})"]
+    for each in suggested:
         lines += ["", f"  Allow {calls_in(each)} {place_of(each)}"]
         lines.append(f"    {counted(each['approvals'], 'approval')} and no rejection. The latest:")
         lines += [
@@ -59,23 +59,25 @@ def suggestions(found: list[SuggestionJson]) -> list[str]:
     return lines
 
 
-def verdict(found: VerdictJson) -> list[str]:
+def verdict(tested: VerdictJson) -> list[str]:
     meaning = {"allow": "rules approve it", "deny": "a rule rejects it", "ask": "a person is asked"}
-    lines = [f"Verdict: {found['verdict']} ({meaning[found['verdict']]})"]
-    lines += facts(effects.facts(found["effects_in_words"]))
-    if found["destructive"]:
-        lines.append(f"Destructive: {found['destructive']}")
+    lines = [f"Verdict: {tested['verdict']} ({meaning[tested['verdict']]})"]
+    lines += facts(effects.facts(tested["effects_in_words"]))
+    if tested["destructive"]:
+        lines.append(f"Destructive: {tested['destructive']}")
     lines += ["", "Effects:"]
-    lines += [f"  {e['kind']:<8} {visible(one_line(e['target']))}" for e in found["effects"]]
-    if found["by"]:
-        lines += ["", "By:", *(f"  {each['id']} {described(each)}" for each in found["by"])]
-    return [*lines, "", *offer_lines(found["offers"])] if found["offers"] else lines
+    lines += [f"  {e['kind']:<8} {visible(one_line(e['target']))}" for e in tested["effects"]]
+    if tested["by"]:
+        lines += ["", "By:", *(f"  {each['id']} {described(each)}" for each in tested["by"])]
+    return [*lines, "", *offer_lines(tested["offers"])] if tested["offers"] else lines
 
 
-def replay(found: ReplayJson) -> list[str]:
-    changed = found["changed"]
+def replay(replayed: ReplayJson) -> list[str]:
+    changed = replayed["changed"]
     looked_at = (
-        f"the last {found['calls']:,} calls" if found["more"] else counted(found["calls"], "call")
+        f"the last {replayed['calls']:,} calls"
+        if replayed["more"]
+        else counted(replayed["calls"], "call")
     )
     lines = [f"This rule would change the verdict on {len(changed):,} of {looked_at}."]
     if rejected := sum(e["was"] == "rejected" and e["verdict"] == "allow" for e in changed):

@@ -50,7 +50,7 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
 def _must_be_no_slip(team: Team, name: str) -> None:
     """Refuses someone who has left, and a name that is nearly a person's or a group's."""
     if team.has_left(name):
-        raise BadInput(f"{team.spelt(name)} no longer has access. Name someone else.")
+        raise BadInput(f"{team.canonical_name(name)} no longer has access. Name someone else.")
     is_known = team.person(name) or team.is_group(name) or name in team.agent_tokens
     if not is_known and "/" not in name and (similar := team.similar_names(name)):
         raise BadInput(f"Nobody is called {name!r}. Did you mean {' or '.join(similar)}?")
@@ -78,11 +78,11 @@ def _able(
     team: Team, decision: Decision, named: Sequence[str], *, may_be_nobody: bool = False
 ) -> tuple[str, ...]:
     """The people and agents that these names stand for. An outsider among them is refused."""
-    found = []
+    able = []
     for name in team.members(named):
         person = team.person(name)
         if person and not person.may_answer:
-            if person.removed or name not in map(team.spelt, named):
+            if person.removed or name not in map(team.canonical_name, named):
                 continue  # The rest of their group can answer.
             raise BadInput(f"{name} is a viewer, and cannot answer. Name someone else.")
         if not team.belongs(name, decision):
@@ -90,11 +90,11 @@ def _able(
                 f"{name} is not a member of the private project {decision.place.project}, and so "
                 "cannot be assigned its questions."
             )
-        found.append(name)
-    if named and not found and not may_be_nobody:
+        able.append(name)
+    if named and not able and not may_be_nobody:
         raise BadInput(f"Nobody in {', '.join(named)} can answer. Name someone else.")
-    limits.at_most(limits.ASSIGNEES, len(found), "The list of assignees", "entries")
-    return tuple(found)
+    limits.at_most(limits.ASSIGNEES, len(able), "The list of assignees", "entries")
+    return tuple(able)
 
 
 def with_project_terms(team: Team, decision: Decision) -> Decision:

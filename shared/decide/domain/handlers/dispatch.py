@@ -117,7 +117,7 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
         ledger.put(receipt)
     decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
     if decision and not (
-        ledger.sight.sees(decision) and ledger.policy.team.has_access(ledger.actor)
+        ledger.visibility.sees(decision) and ledger.policy.team.has_access(ledger.actor)
     ):
         decision = None  # A refusal would otherwise carry it.
     return Outcome(receipt=receipt, decision=decision)
@@ -160,11 +160,11 @@ def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
         must_have_the_role(ledger.actor, type(command))
         if isinstance(command, Change):
             named = ledger.visible(command.decision_id)
-            if not ledger.sight.sees_project(named.place.project):
+            if not ledger.visibility.sees_project(named.place.project):
                 _must_be_an_askers_business(command, named)
             must_pass_decision_check(ledger.actor, command, named)
         decision = HANDLERS[command.verb].run(ledger, command)
-        if decision and not ledger.sight.sees(decision):
+        if decision and not ledger.visibility.sees(decision):
             raise NotAllowed("That was asked with another token. Ask it with a key of your own.")
     except DecideError as error:
         ledger.roll_back()

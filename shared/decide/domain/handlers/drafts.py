@@ -63,9 +63,9 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     texts = [*action.passages(), *map(" ".join, call.analysis.commands)]
     if action.tool in agent_tools.KNOWN:
         # Their effects tell, so a word in a commit message or in a file raises no alarm.
-        found = call.analysis.danger or never_auto.operators_match(texts, patterns)
+        pattern = call.analysis.danger or never_auto.operators_match(texts, patterns)
         is_bare = decision.has_only_a_call and not any(background) and asked[1:] == list(OPTIONS)
-        return found if found or is_bare else never_auto.match(asked, background, patterns)
+        return pattern if pattern or is_bare else never_auto.match(asked, background, patterns)
     if decision.low_risk:
         asked += action.as_requests()  # Under a mark, no person may ever read the call.
     return never_auto.match(asked, [*background, *texts], patterns) or call.analysis.danger
@@ -94,8 +94,8 @@ def as_destructive(decision: Decision, pattern: str) -> Decision:
 
 def with_meanings(decision: Decision) -> Decision:
     labels = decision.option_labels
-    found = gates.meanings(decision.question, labels, decision.kind, decision.approve)
-    return decision.but(meanings=found) if found else decision
+    meanings = gates.meanings(decision.question, labels, decision.kind, decision.approve)
+    return decision.but(meanings=meanings) if meanings else decision
 
 
 def answered(draft: Decision, answer: Answer) -> Decision:

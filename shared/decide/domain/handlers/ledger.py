@@ -15,7 +15,7 @@ from decide.domain.handlers.capacity import Capacity
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event, Happening
-from decide.domain.model.team import Sight, Team, no_such_decision
+from decide.domain.model.team import Team, Visibility, no_such_decision
 from decide.domain.model.work_graph import Graph
 from decide.domain.stored import Record
 
@@ -81,18 +81,18 @@ class Ledger:
         return cast(R | None, self.known[ref])
 
     def decision(self, decision_id: str) -> Decision:
-        if (found := self.get(Decision, decision_id)) is None:
+        if (stored := self.get(Decision, decision_id)) is None:
             raise no_such_decision(decision_id)
-        return found
+        return stored
 
     @property
-    def sight(self) -> Sight:
+    def visibility(self) -> Visibility:
         """What the command's sender may see."""
-        return self.policy.team.sight(self.actor)
+        return self.policy.team.visibility(self.actor)
 
     def visible(self, decision_id: str) -> Decision:
         """A decision that the sender has named. One that they may not see does not exist."""
-        return self.sight.checked(self.get(Decision, decision_id), decision_id)
+        return self.visibility.checked(self.get(Decision, decision_id), decision_id)
 
     def decisions(self, ids: Sequence[str]) -> Iterator[Decision]:
         """Those of these decisions that exist, each as it stands when its turn comes."""

@@ -42,11 +42,11 @@ def is_news(decision: Decision, report: NoteMirrors) -> bool:
 
 def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
     mirrors = dict(decision.in_beads.mirrors)
-    for work, found in report.blocks.items():
+    for work, reported in report.blocks.items():
         if work not in decision.blocks:
             continue  # It was renamed or deleted while the report was on its way.
         known = mirrors.get(work, Mirror())
-        mirrors[work] = _merged(known, found, report.database, report.rivals[work])
+        mirrors[work] = _merged(known, reported, report.database, report.rivals[work])
     if report.bead:
         decision = decision.but(
             in_beads=decision.in_beads.but(
@@ -56,10 +56,10 @@ def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
     return decision.but(in_beads=decision.in_beads.but(mirrors=mirrors))
 
 
-def _merged(known: Mirror, found: Mirror, database: str, rivals: int) -> Mirror:
+def _merged(known: Mirror, reported: Mirror, database: str, rivals: int) -> Mirror:
     """Adds one database's finding. A block fails only once every database lacks the work."""
-    if found.error != UNKNOWN:
-        return found.but(database=database)
+    if reported.error != UNKNOWN:
+        return reported.but(database=database)
     if known.database not in (None, database):
         return known
     missing = tuple(dict.fromkeys([*known.missing_from, database]))

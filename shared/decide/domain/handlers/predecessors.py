@@ -46,8 +46,8 @@ def current(ledger: Ledger, decision: Decision) -> Decision:
 def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> Decision:
     """Links a new decision to those that it follows, and starts it if none is pending."""
     ledger.need((Decision, each) for each in earlier_ids)
-    found = (current(ledger, ledger.visible(each)) for each in earlier_ids)
-    earlier = {each.id: each for each in found}.values()
+    standing = (current(ledger, ledger.visible(each)) for each in earlier_ids)
+    earlier = {each.id: each for each in standing}.values()
     for each in earlier:
         if each.origin == "tracked":
             raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")

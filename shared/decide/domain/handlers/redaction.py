@@ -130,19 +130,19 @@ def _runnable(decision: Decision) -> str:
 
 def passages(decision: Decision) -> set[str]:
     """All that people and agents wrote in a decision, without its summaries of others."""
-    found: set[str] = set()
+    texts: set[str] = set()
 
     def note(text: str) -> str:
-        found.add(text)
+        texts.add(text)
         return text
 
     def note_json(value: Any) -> Any:
-        found.update(json_values.as_text(leaf) for _, leaf in json_values.leaves(value))
+        texts.update(json_values.as_text(leaf) for _, leaf in json_values.leaves(value))
         return value
 
     written = decision.but(after=(), judgement=None)
     fields.with_text_edited(written, note, note_json, locations=False)
-    return found
+    return texts
 
 
 def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[Decision]:

@@ -57,7 +57,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     draft = predecessors.follow(ledger, draft, question.after)
     draft, by_rule = rule_uses.judged(ledger, draft, call, rules, question.prefixes)
     # An outsider may ask in a private project, but shares in nothing that was decided there.
-    if draft.topic and ledger.sight.sees_project(question.project):
+    if draft.topic and ledger.visibility.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
     if shared := precedent.join(ledger, draft, question):
         remember_key(ledger, draft, shared.id)
@@ -104,7 +104,7 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
         return None
     if pointer.fingerprint != fingerprint:
         other = ledger.get(Decision, pointer.decision_id)
-        which = "" if other and not ledger.sight.sees(other) else f", {pointer.decision_id}"
+        which = "" if other and not ledger.visibility.sees(other) else f", {pointer.decision_id}"
         raise Conflict(
             f"The key {question.key!r} belongs to another question{which}. "
             "Repeat that request exactly, or use a new key."

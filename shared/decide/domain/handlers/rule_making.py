@@ -35,7 +35,7 @@ def add_rule(ledger: Ledger, command: AddRule) -> None:
 
 
 def _scope_of(ledger: Ledger, new: NewRule) -> Scope:
-    if not ledger.sight.sees_project(new.project):
+    if not ledger.visibility.sees_project(new.project):
         raise NotAllowed(f"{new.project} is a private project. Only its members make its rules.")
     return new.scope()
 
@@ -43,7 +43,7 @@ def _scope_of(ledger: Ledger, new: NewRule) -> Scope:
 def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Always) -> list[Rule]:
     """Makes the rules that give this answer from now on: to the call, a prefix, or its offers."""
     ledger.actor.must_be_person("make a rule")
-    if not (decision.is_for(answer.by) and ledger.sight.sees_project(decision.place.project)):
+    if not (decision.is_for(answer.by) and ledger.visibility.sees_project(decision.place.project)):
         raise NotAllowed("Only someone to whom such calls are put can make a rule for them.")
     if decision.action is None or not answer.chosen:
         raise BadInput("A rule is for tool calls, and goes with Approve or Reject. Leave it out.")
@@ -99,7 +99,7 @@ def agent_for(team: Team, decision: Decision) -> str | None:
     """A question's rule is kept to its asker if it has no project, or if that is an outsider."""
     asker = decision.requestors[0]
     project = decision.place.project
-    if project and team.sight(asker).sees_project(project):
+    if project and team.visibility(asker).sees_project(project):
         return None
     return names.as_pattern(asker.name)
 
@@ -151,7 +151,7 @@ def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
     Any that it finds past their expiry are marked as expired.
     """
     ledger.need((RuleList, key) for key in keys)
-    lists = [found for key in keys if (found := ledger.get(RuleList, key))]
+    lists = [rule_list for key in keys if (rule_list := ledger.get(RuleList, key))]
     ledger.need((Rule, name) for each in lists for name in each.rules)
 
     applying: dict[str, list[Rule]] = {each.id: [] for each in lists}
@@ -203,7 +203,7 @@ def revoke_rule(ledger: Ledger, command: RevokeRule) -> None:
     """Ends a rule. Any person may end one that allows, since that only brings the question back."""
     rule = ledger.get(Rule, command.rule_id)
     actor = ledger.actor
-    if rule is None or not ledger.sight.sees_project(rule.scope.project):
+    if rule is None or not ledger.visibility.sees_project(rule.scope.project):
         raise NotFound(
             f"There is no rule {shorten(command.rule_id, 60)!r}. See `decide rules list`."
         )

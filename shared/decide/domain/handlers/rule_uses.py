@@ -32,7 +32,7 @@ class Coverage(NamedTuple):
 def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) -> Coverage:
     """`rules` are those in force under the call's keys."""
     asker = decision.requestors[0]
-    is_insider = team.sight(asker).sees_project(call.project)
+    is_insider = team.visibility(asker).sees_project(call.project)
 
     def could_answer(rule: Rule) -> bool:
         """Whether the rule's maker could give its answer alone, and one option says it."""
@@ -83,20 +83,20 @@ def judged(
     if call is None:
         return draft, None
     team = ledger.policy.team
-    found = coverage(team, draft, call, rules)
-    judgement = judgement_of(call, found.uncovered)
-    if found.uncovered and not (found.is_denied or draft.fresh):
-        offered = offers.for_effects(call, found.uncovered, _readable(proposed_prefixes))
+    covered = coverage(team, draft, call, rules)
+    judgement = judgement_of(call, covered.uncovered)
+    if covered.uncovered and not (covered.is_denied or draft.fresh):
+        offered = offers.for_effects(call, covered.uncovered, _readable(proposed_prefixes))
         judgement = _with_offers(judgement, offered, rule_making.agent_for(team, draft))
-    return draft.but(judgement=judgement), _answer(ledger, draft, found.answering)
+    return draft.but(judgement=judgement), _answer(ledger, draft, covered.answering)
 
 
 def _readable(prefixes: Sequence[str]) -> list[Words]:
-    found = []
+    readable = []
     for written in prefixes:
         with contextlib.suppress(BadInput):
-            found.append(scopes.prefix_in(written))
-    return found
+            readable.append(scopes.prefix_in(written))
+    return readable
 
 
 def _with_offers(judgement: Judgement, offered: list[scopes.Scope], agent: str | None) -> Judgement:
@@ -139,9 +139,11 @@ def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
     )
     rules = rules_for(ledger, call)
     checked = drafts.checked_again(decision, ledger.policy.never_auto)
-    found = coverage(ledger.policy.team, checked, call, rules)
+    covered = coverage(ledger.policy.team, checked, call, rules)
     if decision.judgement:
-        decision = decision.but(judgement=decision.judgement.with_effects_of(call, found.uncovered))
+        decision = decision.but(
+            judgement=decision.judgement.with_effects_of(call, covered.uncovered)
+        )
         ledger.put(decision)
-    given = _answer(ledger, checked, found.answering)
+    given = _answer(ledger, checked, covered.answering)
     return answers.settle(ledger, decision, given) if given else decision

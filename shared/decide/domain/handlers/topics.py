@@ -49,10 +49,10 @@ def _same_labels(one: Decision, other: Decision) -> bool:
 
 
 def _passages(decision: Decision) -> set[str]:
-    found = [decision.question, decision.context]
-    found += [f"{each.label}: {each.description}" for each in decision.options if each.description]
-    found += [text for each in decision.wordings for text in (each.question, each.context)]
-    return set(map(folded, found)) - {""}
+    texts = [decision.question, decision.context]
+    texts += [f"{each.label}: {each.description}" for each in decision.options if each.description]
+    texts += [text for each in decision.wordings for text in (each.question, each.context)]
+    return set(map(folded, texts)) - {""}
 
 
 def shows_every_word(shown: Decision, other: Decision) -> bool:

@@ -42,19 +42,19 @@ def save(ledger: Ledger, command: Save) -> None:
         pointer = ledger.get(Pointer, key(batch.project, found_id)) if found_id else None
         if not (pointer and found_id):
             return None
-        return ledger.sight.checked(ledger.get(Decision, pointer.decision_id), found_id)
+        return ledger.visibility.checked(ledger.get(Decision, pointer.decision_id), found_id)
 
     for name in batch.taken_back:
         gone = stored(name)
         if gone and not gone.marked_by and gone.status != "cancelled":
             gone = _dropped_out(ledger, gone, "A rewind took its message back.")
             ledger.record(gone, events.Tracked(taken_back=True))
-    for position, found in enumerate(batch.decisions):
-        decision = stored(found.id)
-        if decision is None or _gives_way_to(decision, found):
-            decision = _added(ledger, batch, found, decision, ledger.now + position * _TICK)
+    for position, row in enumerate(batch.decisions):
+        decision = stored(row.id)
+        if decision is None or _gives_way_to(decision, row):
+            decision = _added(ledger, batch, row, decision, ledger.now + position * _TICK)
         # One reader may see a reversal between two decisions that another has saved.
-        old = stored(found.supersedes)
+        old = stored(row.supersedes)
         if old and _may_supersede(ledger, decision, old):
             decision = decision.but(lineage=decision.lineage.but(supersedes=old.id))
             ledger.put(decision)
@@ -63,18 +63,18 @@ def save(ledger: Ledger, command: Save) -> None:
                 events.Superseded(),
             )
         # Someone in the conversation marked it, with nothing in its place.
-        dropped = found.state == "SUPERSEDED" and not found.superseded_by
+        dropped = row.state == "SUPERSEDED" and not row.superseded_by
         if dropped and decision.status == "resolved" and not decision.marked_by:
             ledger.record(decision.but(status="superseded"), events.Superseded())
 
 
-def _gives_way_to(stored: Decision, found: TrackedRow) -> bool:
+def _gives_way_to(stored: Decision, row: TrackedRow) -> bool:
     """Whether a row replaces what is stored: a guess that is now certain, or one that is back."""
     if stored.marked_by or stored.lineage.superseded_by:
         return False
     if stored.status == "superseded":
-        return found.state == "CURRENT"
-    return stored.status == "cancelled" or (stored.is_a_guess and found.certain)
+        return row.state == "CURRENT"
+    return stored.status == "cancelled" or (stored.is_a_guess and row.certain)
 
 
 def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
@@ -88,21 +88,21 @@ def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
 
 
 def _added(
-    ledger: Ledger, batch: TrackedBatch, found: TrackedRow, earlier: Decision | None, moment: float
+    ledger: Ledger, batch: TrackedBatch, row: TrackedRow, earlier: Decision | None, moment: float
 ) -> Decision:
     """Stores a row as a new decision, or in place of the earlier one with its ID."""
-    name = key(batch.project, found.id)
-    content = masked(found.content)
+    name = key(batch.project, row.id)
+    content = masked(row.content)
     source = Source(
         name=batch.source,
-        message_index=found.message_index,
-        quote=masked(found.quote),
-        certain=found.certain,
+        message_index=row.message_index,
+        quote=masked(row.quote),
+        certain=row.certain,
     )
     answer = Answer(
         text=content,
-        rationale=masked(found.rationale),
-        by=one_line(found.speaker) or ledger.actor.name,
+        rationale=masked(row.rationale),
+        by=one_line(row.speaker) or ledger.actor.name,
         at=moment,
         authority="reported",
     )

@@ -35,11 +35,11 @@ class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, st
 
     def passages(self) -> list[str]:
         """The call as text to search. A list such as `["rm", "-rf"]` reads as one command."""
-        found = [self.tool]
+        texts = [self.tool]
         for path, leaf in json_values.leaves(self.args):
             words = map(json_values.as_text, leaf if isinstance(leaf, list) else [leaf])
-            found.append(f"{path[-1] if path else ''}: {' '.join(words)}")
-        return found
+            texts.append(f"{path[-1] if path else ''}: {' '.join(words)}")
+        return texts
 
     def as_requests(self) -> list[str]:
         """The call as if a person had asked for it: `deleteUser` reads as "delete user"."""

@@ -440,14 +440,14 @@ class Decision(Terms, Record, frozen=True):
     @property
     def all_labels(self) -> list[str]:
         """The labels that the service derives from its state, and then the asker's own."""
-        found = ["gt:decision", f"decision:{self.status}"]
+        derived = ["gt:decision", f"decision:{self.status}"]
         if self.answer:
-            found += [f"chosen:{number}" for number in self.answer.chosen]
-            found += [f"resolved_by:{name}" for name in self.decided_by]
+            derived += [f"chosen:{number}" for number in self.answer.chosen]
+            derived += [f"resolved_by:{name}" for name in self.decided_by]
         if self.origin == "tracked":
-            found.append("decision:tracked")
-        found += [f"requested_by:{asker.name}" for asker in self.requestors]
-        return list(dict.fromkeys([*found, f"urgency:{self.urgency}", *self.labels]))
+            derived.append("decision:tracked")
+        derived += [f"requested_by:{asker.name}" for asker in self.requestors]
+        return list(dict.fromkeys([*derived, f"urgency:{self.urgency}", *self.labels]))
 
     def with_copies(self, dependents: Iterable["Decision"]) -> list["Decision"]:
         """This decision, and the dependents that took its answer as precedent and still have it."""

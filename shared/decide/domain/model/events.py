@@ -260,6 +260,6 @@ class Event:
     @classmethod
     def parse(cls, stored: str) -> Self:
         """Reads an event's JSON, and raises `ValueError` if it is not one."""
-        found = _StoredEvent.model_validate_json(stored)
-        what = _BY_NAME[found.type].model_validate(found.data)
-        return cls(what, found.decision_id, found.number, found.at, found.actor, found.format)
+        fields = _StoredEvent.model_validate_json(stored)
+        what = _BY_NAME[fields.type].model_validate(fields.data)
+        return cls(what, fields.decision_id, fields.number, fields.at, fields.actor, fields.format)

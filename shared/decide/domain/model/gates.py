@@ -121,9 +121,9 @@ def meanings(
     if kind not in GATE_KINDS and not can_be_refused:
         return ()
 
-    found: dict[int, Meaning] = dict.fromkeys(options, "unclear")
+    by_option: dict[int, Meaning] = dict.fromkeys(options, "unclear")
     if _ASKS_FOR_OBJECTIONS.search(asked):
-        return tuple(found.values())  # There a yes refuses, and a no may approve.
+        return tuple(by_option.values())  # There a yes refuses, and a no may approve.
     others = {number: label for number, label in options.items() if number not in refusing}
     if yeses:
         approving = {number for number in yeses if not _HESITATES.search(options[number])}
@@ -131,9 +131,9 @@ def meanings(
         approving = set(others)  # Each alternative is a way to go ahead.
     else:
         approving = _implied_yeses(others, verbs, bool(refusing), kind)
-    found |= dict.fromkeys(approving, "approves")
-    found |= dict.fromkeys(refusing, "refuses")
-    return tuple(found.values())
+    by_option |= dict.fromkeys(approving, "approves")
+    by_option |= dict.fromkeys(refusing, "refuses")
+    return tuple(by_option.values())
 
 
 def _refuses(label: str, yes_or_no: bool, own_verbs: Collection[str]) -> bool:
@@ -150,15 +150,15 @@ def _implied_yeses(
         for number, label in others.items()
         if not (_HESITATES.search(label) or ", keep" in label)
     }
-    found = {
+    numbers = {
         number
         for number, label in firm.items()
         if _GO_AHEAD.match(label) or _first_word(label) in own_verbs
     }
-    if not found and has_refusal:
-        found = set(firm)
+    if not numbers and has_refusal:
+        numbers = set(firm)
     # With two ways to do something destructive, the work cannot know which was approved.
-    return set() if kind == "destructive" and len(found) > 1 else found
+    return set() if kind == "destructive" and len(numbers) > 1 else numbers
 
 
 def is_a_refusal(label: str) -> bool:

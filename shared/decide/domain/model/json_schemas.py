@@ -127,8 +127,8 @@ def _validator(text: str) -> Any:
         raise BadSchema(
             f"The schema has {len(parts)} objects; the limit is {limits.SCHEMA_OBJECTS}."
         )
-    if found := [name for name in _UNSUPPORTED if any(name in part for part in parts)]:
-        raise BadSchema(f"The schema uses {found[0]}, which is not supported.")
+    if unsupported := [name for name in _UNSUPPORTED if any(name in part for part in parts)]:
+        raise BadSchema(f"The schema uses {unsupported[0]}, which is not supported.")
     _must_be_valid(draft, schema)
     for reference in {part["$ref"] for part in parts if isinstance(part.get("$ref"), str)}:
         _must_be_valid(draft, target_of(schema, reference))

@@ -45,9 +45,9 @@ class QuietHours(Input):
     @field_validator("start", "end", mode="before")
     @classmethod
     def _clock_time(cls, value: Any) -> time:
-        if not (found := re.fullmatch(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}", str(value))):
+        if not (match := re.fullmatch(r"([01]?\d|2[0-3])(:[0-5]\d){1,2}", str(value))):
             raise ValueError("write a time on the 24-hour clock, like 22:00")
-        hour, minute, *second = map(int, found[0].split(":"))
+        hour, minute, *second = map(int, match[0].split(":"))
         return time(hour, minute, sum(second))
 
     @property

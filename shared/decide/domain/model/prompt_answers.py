@@ -21,13 +21,13 @@ def answers_in(result: Mapping[str, Any]) -> dict[str, PromptAnswer]:
     """The answers in the tool's result, by question. A skipped or dismissed question has none."""
     if result.get("afkTimeoutMs"):
         return {}
-    found = {}
+    answers = {}
     for question, text in _object(result.get("answers")).items():
         annotation = _object(_object(result.get("annotations")).get(question))
         if is_answer(text) and not annotation.get("unanswered"):
             notes = str(annotation.get("notes") or "")
-            found[question] = PromptAnswer(text.strip(), notes.strip())
-    return found
+            answers[question] = PromptAnswer(text.strip(), notes.strip())
+    return answers
 
 
 def _object(value: Any) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class Project:
 
 
 @dataclass(frozen=True)
-class Sight:
+class Visibility:
     """What one caller may see. Every list, count, stream, notice and export goes through one."""
 
     actor: Actor
@@ -56,7 +56,7 @@ class Sight:
         return decision
 
 
-EVERYTHING = Sight(SERVICE)
+EVERYTHING = Visibility(SERVICE)
 
 
 def no_such_decision(name: str) -> NotFound:
@@ -91,7 +91,7 @@ class Team(Roster):
     def everyone(self) -> list[Person]:
         return sorted(self._known.values(), key=lambda each: each.key)
 
-    def spelt(self, name: str) -> str:
+    def canonical_name(self, name: str) -> str:
         """A person's name as their record has it. Any other name stays as it is."""
         person = self.person(name)
         return person.name if person else name
@@ -119,25 +119,29 @@ class Team(Roster):
 
     @cached_property
     def _groups(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+        groups: dict[str, list[str]] = {}
         for group, members in self.groups.items():
-            found.setdefault(names.key(group), []).extend(map(self.spelt, members))
+            groups.setdefault(names.key(group), []).extend(map(self.canonical_name, members))
         for person in self.people.values():
             # A group that its last member has left is still a group, and no agent's name.
             for group in (*person.groups, *(person.former_groups if person.removed else ())):
-                found.setdefault(names.key(group), []).append(person.name)
-        return found
+                groups.setdefault(names.key(group), []).append(person.name)
+        return groups
 
     def is_group(self, name: str) -> bool:
         return names.key(name) in self._groups
 
     def groups_of(self, name: str) -> list[str]:
-        return [group for group, members in self._groups.items() if self.spelt(name) in members]
+        return [
+            group for group, members in self._groups.items() if self.canonical_name(name) in members
+        ]
 
     def members(self, named: Iterable[str]) -> tuple[str, ...]:
         """The names as people's records spell them, with each group replaced by its members."""
-        found = (self._groups.get(names.key(name)) or [self.spelt(name)] for name in named)
-        return tuple(dict.fromkeys(member for members in found for member in members))
+        expanded = (
+            self._groups.get(names.key(name)) or [self.canonical_name(name)] for name in named
+        )
+        return tuple(dict.fromkeys(member for members in expanded for member in members))
 
     def cover_for(self, name: str, now: float) -> str | None:
         """Who covers for a person at this moment."""
@@ -198,11 +202,11 @@ class Team(Roster):
         private = {name: each.members for name, each in projects if each.members is not None}
         return {name: frozenset(map(names.key, self.members(e))) for name, e in private.items()}
 
-    def sight(self, actor: Actor) -> Sight:
+    def visibility(self, actor: Actor) -> Visibility:
         if actor.role == "admin" or actor == SERVICE or not self._members_by_project:
-            return Sight(actor)
+            return Visibility(actor)
         closed = (each for each in self._members_by_project if not self._admits(each, actor))
-        return Sight(actor, frozenset(closed))
+        return Visibility(actor, frozenset(closed))
 
     def _admits(self, project: str, actor: Actor) -> bool:
         if actor.role == "viewer":  # Such a token gains nothing if its person becomes an admin.
@@ -221,14 +225,14 @@ class Team(Roster):
 
     def belongs(self, name: str, decision: Decision) -> bool:
         """Whether the decision's project is open to them. Having asked it is not enough."""
-        return self.sight_of(name).sees_project(decision.place.project)
+        return self.visibility_of(name).sees_project(decision.place.project)
 
-    def sight_of(self, name: str) -> Sight:
+    def visibility_of(self, name: str) -> Visibility:
         """What the person or agent with this name may see."""
         if person := self.person(name):
-            return self.sight(Actor(name=person.name, role="human"))
+            return self.visibility(Actor(name=person.name, role="human"))
         is_a_member = any(names.key(name) in each for each in self._members_by_project.values())
-        return self.sight(Actor(name=name, role="human" if is_a_member else "agent"))
+        return self.visibility(Actor(name=name, role="human" if is_a_member else "agent"))
 
 
 _OPEN = Project()
@@ -239,5 +243,5 @@ def with_group_members(
 ) -> tuple[str, ...]:
     """The names, with each group's members after it."""
     by_key = {names.key(group): members for group, members in groups.items()}
-    found = (each for name in named for each in (name, *by_key.get(names.key(name), ())))
-    return tuple(dict.fromkeys(found))
+    expanded = (each for name in named for each in (name, *by_key.get(names.key(name), ())))
+    return tuple(dict.fromkeys(expanded))

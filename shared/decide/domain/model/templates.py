@@ -71,7 +71,7 @@ def _values(name: str, known: Mapping[str, Any], given: Any) -> dict[str, str]:
 def _filled(value: Any, values: Mapping[str, str]) -> Any:
     match value:
         case str():
-            return _VARIABLE.sub(lambda found: values[found[1]], value)
+            return _VARIABLE.sub(lambda match: values[match[1]], value)
         case list():
             return [_filled(each, values) for each in value]
         case dict():

@@ -21,7 +21,7 @@ Kind = Literal["text", "lines", "number", "boolean", "choice", "json"]
 
 ABSENT: Any = object()
 """Stands for a value that is not there, which differs from null."""
-_MOST_FIELDS = 200
+_MAX_FIELDS = 200
 _DEEPEST = 4
 _LONGEST_NAME = 200
 _BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
@@ -117,22 +117,22 @@ class Field:
 
 def _plain(part: Any, root: Schema) -> Schema:
     """A part of a schema with its `$ref` followed, and with "this or null" marked `nullable`."""
-    found = dict(part) if isinstance(part, dict) else {}
-    either = found.get("anyOf") or found.get("oneOf") or []
+    plain = dict(part) if isinstance(part, dict) else {}
+    either = plain.get("anyOf") or plain.get("oneOf") or []
     others = [each for each in either if each != {"type": "null"}]
     if len(others) == 1 and isinstance(others[0], dict):
-        found |= others[0] | {"nullable": len(either) > 1}
+        plain |= others[0] | {"nullable": len(either) > 1}
     elif either:
-        found["type"] = "any"
-    if "$ref" in found:
+        plain["type"] = "any"
+    if "$ref" in plain:
         from decide.domain.model import json_schemas
 
-        target = json_schemas.target_of(root, found["$ref"])
-        found = (target if isinstance(target, dict) else {}) | found
-    if isinstance(types := found.get("type"), list):
+        target = json_schemas.target_of(root, plain["$ref"])
+        plain = (target if isinstance(target, dict) else {}) | plain
+    if isinstance(types := plain.get("type"), list):
         others = [each for each in types if each != "null"]
-        found |= {"type": others[0] if len(others) == 1 else "any", "nullable": "null" in types}
-    return found
+        plain |= {"type": others[0] if len(others) == 1 else "any", "nullable": "null" in types}
+    return plain
 
 
 def _kind(schema: Schema, value: Any, root: Schema) -> Kind:
@@ -189,8 +189,8 @@ def fields_of(schema: Schema | None, value: Any = ABSENT) -> list[Field]:
     """One field for each part of the value. With no schema, its own types say what each takes."""
     for deepest in range(_DEEPEST, 0, -1):
         found = _fields(schema, value, schema or {}, (), True, deepest)
-        fields = list(islice(found, _MOST_FIELDS + 1))
-        if len(fields) <= _MOST_FIELDS:
+        fields = list(islice(found, _MAX_FIELDS + 1))
+        if len(fields) <= _MAX_FIELDS:
             return fields
     return [Field((), "json", value, {}, required=True)]
 

@@ -41,12 +41,12 @@ class Node(BaseModel):
 
 def edges(bead: Mapping[str, Any], *types: str) -> tuple[str, ...]:
     """The IDs that a bead depends on in these ways. `bd show` writes them under other keys."""
-    found = (
+    pairs = (
         edge.get("depends_on_id") or edge["id"]
         for edge in bead.get("dependencies") or ()
         if edge.get("type", edge.get("dependency_type", "blocks")) in types
     )
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(pairs))
 
 
 def decision_of(bead: Mapping[str, Any]) -> str | None:
@@ -109,13 +109,13 @@ class Graph:
         return bool(work) and all(closed)
 
     def _reached(self, start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
-        found = {each for each in start if not self.is_finished(each)}
-        queue = list(found)
+        reached = {each for each in start if not self.is_finished(each)}
+        queue = list(reached)
         while queue:
-            fresh = set(step(queue.pop())) - found
-            found |= fresh
+            fresh = set(step(queue.pop())) - reached
+            reached |= fresh
             queue += fresh
-        return found
+        return reached
 
     def with_descendants(self, work: Iterable[str]) -> set[str]:
         return self._reached(work, lambda each: self._children.get(each, {}))
@@ -128,28 +128,30 @@ class Graph:
 
     @cached_property
     def _blocked_by_beads(self) -> dict[str, list[str]]:
-        found: defaultdict[str, list[str]] = defaultdict(list)
+        blockers: defaultdict[str, list[str]] = defaultdict(list)
         for blocker, dependents in self._dependents.items():
             if blocker in self.nodes and not self.is_finished(blocker):
                 for each in dependents:
-                    found[each].append(blocker)
-        return found
+                    blockers[each].append(blocker)
+        return blockers
 
     def blocked(self, by_decisions: Iterable[str]) -> dict[str, list[str]]:
         """All blocked work, with the beads that block it. A blocked parent blocks its children."""
-        found = self.with_descendants([*by_decisions, *self._blocked_by_beads])
+        blocked = self.with_descendants([*by_decisions, *self._blocked_by_beads])
         blockers = {}
-        for each in found:
+        for each in blocked:
             parents = self.nodes[each].parents if each in self.nodes else ()
-            blockers[each] = self._blocked_by_beads.get(each) or [e for e in parents if e in found]
+            blockers[each] = self._blocked_by_beads.get(each) or [
+                e for e in parents if e in blocked
+            ]
         return blockers
 
     def ready(self, blocked: Collection[str], now: float) -> list[Node]:
         later = self.with_descendants(e.id for e in self.nodes.values() if e.deferred_until > now)
-        found = (
+        candidates = (
             each
             for each in self.nodes.values()
             if each.status == "open" and not each.hidden and each.type not in _NOT_WORK
             if each.id not in blocked and each.id not in later
         )
-        return sorted(found, key=lambda each: (each.priority, each.id))
+        return sorted(candidates, key=lambda each: (each.priority, each.id))

@@ -31,13 +31,13 @@ class Call:
 
     @cached_property
     def analysis(self) -> Analysis:
-        found = effects.analyse(self.tool, self.args, self.workspace)
+        analysed = effects.analyse(self.tool, self.args, self.workspace)
         folder = self.data_folder
         # The agent may be on another machine, where that path holds its project.
         if folder is None or paths.below(self.workspace.root, folder) is not None:
-            return found
-        findings = (self._guarded_in(folder, each) for each in found.findings)
-        return found._replace(findings=tuple(findings))
+            return analysed
+        findings = (self._guarded_in(folder, each) for each in analysed.findings)
+        return analysed._replace(findings=tuple(findings))
 
     def _guarded_in(self, folder: str, finding: Finding) -> Finding:
         if finding.guard or not finding.zone:
@@ -66,8 +66,8 @@ class Call:
     @cached_property
     def keys(self) -> list[str]:
         """The key of every scope that could be about this call."""
-        found = [*self._keys(folded(self.project or "")), *self._keys(None)]
-        return list(dict.fromkeys(found))
+        scope_keys = [*self._keys(folded(self.project or "")), *self._keys(None)]
+        return list(dict.fromkeys(scope_keys))
 
     def _keys(self, project: str | None) -> Iterator[str]:
         yield exact_key(project, self.tool, self.args)

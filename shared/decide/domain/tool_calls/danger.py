@@ -74,10 +74,10 @@ def intent(name: str) -> Literal["destroys", "publishes"] | None:
 
 def intent_of_a_task(name: str) -> Literal["destroys", "publishes", "builds"] | None:
     """The same for a task or a script of the project's, which may also be one of its builds."""
-    found = intent(name)
-    only_tests = found == "publishes" and name.startswith("test") and not has_a_word(name, "ships")
-    if found and not only_tests:  # `test-login` logs nobody in.
-        return found
+    meant = intent(name)
+    only_tests = meant == "publishes" and name.startswith("test") and not has_a_word(name, "ships")
+    if meant and not only_tests:  # `test-login` logs nobody in.
+        return meant
     words = words_in(name)
     is_plain = bool(words) and words <= set(knowledge.words("words", "builds_if_alone"))
     return "builds" if is_plain or has_a_word(name, "builds") else None

@@ -71,21 +71,21 @@ def _unreadable(target: str, why: str) -> Finding:
 
 
 def _of_a_shell(tool: str, command: str, args: Args, folder: Folder) -> Analysis:
-    found: list[Finding] = []
+    findings: list[Finding] = []
     for name, value in args.items():
         if name in ("cwd", "workdir") and value:
             place = Argument(value) if isinstance(value, str) else Argument(name, known=False)
-            found += folder.passing_through(place)
+            findings += folder.passing_through(place)
             folder = folder.entered(place)
         elif name == "cmd" and "command" not in args:
             continue
         elif name not in _BESIDE_A_COMMAND and value not in (None, False, "use_default"):
-            found.append(_of_another_argument(name))
+            findings.append(_of_another_argument(name))
     analysis = _of_a_line(command, folder)
-    found += analysis.findings
+    findings += analysis.findings
     if tool not in agent_tools.SHELLS:
-        found = list(map(_on_any_machine, found))
-    return analysis._replace(findings=tuple(found))
+        findings = list(map(_on_any_machine, findings))
+    return analysis._replace(findings=tuple(findings))
 
 
 def _on_any_machine(finding: Finding) -> Finding:

@@ -47,21 +47,22 @@ class Folder(NamedTuple):
         if _NO_FILE.fullmatch(path) and access != "delete" and not (is_stdin and access == "write"):
             return []
         if access == "write":
-            found = [self._of_a_write(path, argument.is_glob)]
+            findings = [self._of_a_write(path, argument.is_glob)]
         elif access == "delete":
-            found = [self._of_a_deletion(path, argument.is_glob)]
+            findings = [self._of_a_deletion(path, argument.is_glob)]
         else:
-            found = [self._of_a_read(access, path, argument.is_glob)]
+            findings = [self._of_a_read(access, path, argument.is_glob)]
         # If `a` is a symbolic link, `a/../b` is not `b`. So the hook has to look at `a` too.
         if ".." in argument.text and (passed := _UP_FROM_A_NAME.match(argument.text)):
-            found += self.passing_through(Argument(passed[0]))
-        return found
+            findings += self.passing_through(Argument(passed[0]))
+        return findings
 
     def passing_through(self, argument: Argument) -> list[Finding]:
         """The effect of entering a folder. It is what happens there that needs a rule."""
-        found = self.effects("list", argument)
+        findings = self.effects("list", argument)
         return [
-            e if e.guard or e.kind == "unknown" else replace(e, needs_a_rule=False) for e in found
+            e if e.guard or e.kind == "unknown" else replace(e, needs_a_rule=False)
+            for e in findings
         ]
 
     def _of_an_unknown_path(self, access: Access, text: str) -> Finding:

@@ -14,8 +14,8 @@ from decide.domain.tool_calls.scopes import Scope
 
 _TARGET_CHARS = 200
 _PHRASE_CHARS = 100
-_MOST_PHRASES = 8
-_MOST_NAMED = 3
+_MAX_PHRASES = 8
+_MAX_NAMED = 3
 _VERBS = {"read": "reads", "write": "writes", "delete": "deletes"}
 _ZONES = {
     "project": "in the project",
@@ -81,7 +81,7 @@ def in_words(findings: Iterable[Finding], call: Call) -> str:
     ordered = sorted(
         groups.values(), key=lambda group: (not group[0].guard, group[0].kind == "read")
     )
-    phrases = [_cut(group[0].says) or _of_files(group, call) for group in ordered[:_MOST_PHRASES]]
+    phrases = [_cut(group[0].says) or _of_files(group, call) for group in ordered[:_MAX_PHRASES]]
     if left_out := len(ordered) - len(phrases):
         phrases.append(f"and {left_out} more")
     return "; ".join(phrases)
@@ -100,8 +100,8 @@ def _of_files(group: list[Finding], call: Call) -> str:
         return f"{verb} the project"
     if len(names) > 1 and not first.guard and first.zone != "outside":
         return f"{verb} {counted(len(names), 'file')} {where}"
-    named = ", ".join(f"“{_cut(each or '.')}”" for each in names[:_MOST_NAMED])
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    named = ", ".join(f"“{_cut(each or '.')}”" for each in names[:_MAX_NAMED])
+    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     return f"{verb} {named}{more}{',' if first.guard in _GUARDED else ''} {where}"
 
 

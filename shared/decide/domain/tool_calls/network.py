@@ -17,8 +17,8 @@ _THIS_MACHINE = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d
 
 def host_of(url: str) -> str | None:
     """The host of a web address. None if anything in it could mislead, such as a user's name."""
-    found = _URL.fullmatch(url.lower())
-    return found[1] if found else None
+    match = _URL.fullmatch(url.lower())
+    return match[1] if match else None
 
 
 def is_this_machine(url: str) -> bool:

@@ -21,15 +21,15 @@ def for_effects(call: Call, uncovered: Sequence[Finding], narrower: Sequence[Wor
     """
     if any(each.guard or not (each.presets or each.offer) for each in uncovered):
         return []
-    found: list[Scope] = []
+    offered: list[Scope] = []
     for finding in uncovered:
-        if any(call.is_allowed_by(each, finding) for each in found):
+        if any(call.is_allowed_by(each, finding) for each in offered):
             continue
         scope = _for_one(call, finding, narrower)
         if scope is None or not call.is_allowed_by(scope, finding) or scope.key not in call.keys:
             return _for_the_very_call(call)
-        found.append(scope)
-    return found if len(found) <= limits.OFFERS else _for_the_very_call(call)
+        offered.append(scope)
+    return offered if len(offered) <= limits.OFFERS else _for_the_very_call(call)
 
 
 def _for_the_very_call(call: Call) -> list[Scope]:

@@ -92,8 +92,8 @@ def _is_build_output(inside: str) -> bool:
 
 def is_all_temporary(path: str) -> bool:
     """Whether it is the temporary folder itself, or all that it holds, which is not ours alone."""
-    found = _TEMPORARY.match(path)
-    return bool(found and not re.search(r"\w", found[1] or ""))
+    match = _TEMPORARY.match(path)
+    return bool(match and not re.search(r"\w", match[1] or ""))
 
 
 def is_private(path: str, workspace: Workspace) -> bool:
@@ -101,8 +101,8 @@ def is_private(path: str, workspace: Workspace) -> bool:
     if in_project(path, workspace) is not None and not _is_a_checkout_of_settings(workspace):
         return False
     in_home = below(path, workspace.home)
-    if in_home is None and (found := _ANY_HOME.match(path.lower())):
-        in_home = path[found.end() + 1 :]
+    if in_home is None and (match := _ANY_HOME.match(path.lower())):
+        in_home = path[match.end() + 1 :]
     if in_home is None:
         return _starts_with("private_in_system", path[1:]) or _has_a_wildcard_near_the_top(path)
     is_settings = _starts_with("private_in_home", in_home) or bool(WILDCARD.match(in_home))
@@ -210,8 +210,8 @@ def _has(name: str, path: str) -> bool:
 
 def _has_outside_source(name: str, path: str) -> bool:
     """The same, but not below a folder of source code: `src/build` is no build output."""
-    found = _pattern(name).search(path.lower())
-    return bool(found and not _has("source_folders", path[: found.start()]))
+    match = _pattern(name).search(path.lower())
+    return bool(match and not _has("source_folders", path[: match.start()]))
 
 
 def _starts_with(name: str, path: str) -> bool:

@@ -59,7 +59,7 @@ def lines(record: DecisionJson) -> Iterator[str]:
     for row in sorted(rows, key=lambda each: str(each["at"])):
         values = about | row
         yield _line(
-            values[name] if name in _MADE_BY_THE_SERVICE else _cell(values.get(name))
+            str(values[name]) if name in _MADE_BY_THE_SERVICE else _cell(values.get(name))
             for name in COLUMNS
         )
 

@@ -24,9 +24,9 @@ _CODEX_PATCH = "*** Begin Patch\n"
 _NEW_OF_OLD = {
     f"old{end}": f"new{end}" for end in ("", "_string", "_str", "_text", "Text", "_content")
 }
-_MOST_LINES_COMPARED = 120
+_MAX_LINES_COMPARED = 120
 """difflib's time grows faster than the square of the lines. More are shown as all replaced."""
-_MOST_PARTS = 500
+_MAX_PARTS = 500
 _LONGEST_NAME = 200
 
 
@@ -57,7 +57,7 @@ def _diff(old: str, new: str) -> str:
     old_lines = before[start : len(before) - end]
     new_lines = after[start : len(after) - end]
     steps = [("replace", 0, len(old_lines), 0, len(new_lines))]
-    if len(old_lines) + len(new_lines) <= _MOST_LINES_COMPARED:
+    if len(old_lines) + len(new_lines) <= _MAX_LINES_COMPARED:
         steps = list(difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes())
     marked = [f" {line}" for line in before[:start]]
     for step, first, last, new_first, new_last in steps:
@@ -74,11 +74,11 @@ def _lines_in_common(one: list[str], other: list[str]) -> int:
 
 def _by_path(*calls: Args) -> list[dict[Path, Any]]:
     """Each call's innermost values. If their names would run to pages, its arguments, whole."""
-    found = [dict(json_values.leaves(each)) if each else {} for each in calls]
-    paths = [path for each in found for path in each]
-    if len(paths) > _MOST_PARTS or any(len(str(path)) > _LONGEST_NAME for path in paths):
+    leaves = [dict(json_values.leaves(each)) if each else {} for each in calls]
+    paths = [path for each in leaves for path in each]
+    if len(paths) > _MAX_PARTS or any(len(str(path)) > _LONGEST_NAME for path in paths):
         return [{(name,): value for name, value in each.items()} for each in calls]
-    return found
+    return leaves
 
 
 def _part(path: Path, value: Any) -> Part:
@@ -109,13 +109,13 @@ def _defaults(args: Args, schema: Args | None) -> list[Part]:
 def parts(args: Args, schema: Args | None = None) -> list[Part]:
     """The arguments in their order, and then the schema's defaults for those that are left out."""
     [leaves] = _by_path(args)
-    found: dict[Path, Part] = {path: _part(path, value) for path, value in leaves.items()}
+    by_path: dict[Path, Part] = {path: _part(path, value) for path, value in leaves.items()}
     for path, old in leaves.items():
         new_path = (*path[:-1], _NEW_OF_OLD.get(str(path[-1]), ""))
         if new_path[-1] and isinstance(old, str) and isinstance(new := leaves.get(new_path), str):
-            found[path] = Part(f"{found[path].name} → {new_path[-1]}", "diff", _diff(old, new))
-            del found[new_path]
-    return [*found.values(), *_defaults(args, schema)]
+            by_path[path] = Part(f"{by_path[path].name} → {new_path[-1]}", "diff", _diff(old, new))
+            del by_path[new_path]
+    return [*by_path.values(), *_defaults(args, schema)]
 
 
 def changes(asked: Args, edited: Args | None) -> list[Part]:
@@ -123,26 +123,26 @@ def changes(asked: Args, edited: Args | None) -> list[Part]:
     if edited is None:
         return []
     old, new = _by_path(asked, edited)
-    found = []
+    changed = []
     for path in old | new:
         if path in old and path in new and json_values.same(old[path], new[path]):
             continue
         name = json_values.name_of(path)
         texts = (old.get(path), new.get(path))
         if isinstance(texts[0], str) and isinstance(texts[1], str) and "\n" in texts[0] + texts[1]:
-            found.append(Part(name, "diff", _diff(texts[0], texts[1])))
+            changed.append(Part(name, "diff", _diff(texts[0], texts[1])))
         else:
             before, after = (_value(e[path]) if path in e else "(not given)" for e in (old, new))
-            found.append(Part(name, "value", f"{before} → {after}"))
-    return found
+            changed.append(Part(name, "value", f"{before} → {after}"))
+    return changed
 
 
-def _as_lines(found: list[Part]) -> list[str]:
+def _as_lines(parts: list[Part]) -> list[str]:
     return [
         f"{each.name}:\n{indented(each.text, 2)}"
         if "\n" in each.text
         else f"{each.name}: {each.text}"
-        for each in found
+        for each in parts
     ]
 
 

@@ -30,13 +30,13 @@ def as_markdown(decisions: Sequence[Mapping[str, Any]], *, verbose: bool) -> lis
     return ["## Decisions", *current, *(["", hidden] if superseded else [])]
 
 
-def with_guesses(found: Sequence[Mapping[str, Any]], *, verbose: bool, ids: bool) -> list[str]:
+def with_guesses(decisions: Sequence[Mapping[str, Any]], *, verbose: bool, ids: bool) -> list[str]:
     """The checkpoint of what is certain, and then the quotations of what is only a guess."""
-    lines = as_markdown([each for each in found if each["certain"]], verbose=verbose)
+    lines = as_markdown([each for each in decisions if each["certain"]], verbose=verbose)
     guesses = [
         f'- Message {each["message_index"]}: "{shorten(each["quote"], 300)}"'
         + (f" ({each['id']})" if ids else "")
-        for each in found
+        for each in decisions
         if not each["certain"] and each["state"] == "CURRENT"
     ]
     return [*lines, "", "## Possibly decided", *dict.fromkeys(guesses)] if guesses else lines

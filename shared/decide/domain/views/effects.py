@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def effects_json(decision: Decision) -> list[EffectJson]:
-    found = decision.judgement.effects if decision.judgement else ()
-    return [{"kind": each.kind, "target": each.target} for each in found]
+    effects = decision.judgement.effects if decision.judgement else ()
+    return [{"kind": each.kind, "target": each.target} for each in effects]
 
 
 def words_json(decision: Decision) -> EffectsInWordsJson | None:

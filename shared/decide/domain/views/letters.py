@@ -57,25 +57,25 @@ def question(decision: Decision) -> Passage:
 
 def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list[Block]:
     """All that follows an open question. Without `whole`, there is no context or description."""
-    found = [Passage("\n".join(notices.reversal_lines(decision)))]
+    blocks = [Passage("\n".join(notices.reversal_lines(decision)))]
     if action := decision.action:
         call = [notices.call_line(action)]
         if whole:
             call = calls.lines(action.tool, action.args, action.args_schema)
-        found.append(Passage("\n".join(call), style="code"))
+        blocks.append(Passage("\n".join(call), style="code"))
         said = effects.facts(effects.words_json(decision))
-        found.append(Passage("\n".join(f"{name}: {text}" for name, text in said.items())))
+        blocks.append(Passage("\n".join(f"{name}: {text}" for name, text in said.items())))
     if whole:
-        found.append(Passage(indented(without_markdown(decision.context), 2), "Context"))
-        found.append(Passage("\n".join(_other_wordings(decision))))
-    found.append(Passage("\n".join(notices.premise_lines(decision))))
+        blocks.append(Passage(indented(without_markdown(decision.context), 2), "Context"))
+        blocks.append(Passage("\n".join(_other_wordings(decision))))
+    blocks.append(Passage("\n".join(notices.premise_lines(decision))))
     if decision.input is None:
-        found.append(Passage("\n".join(notices.option_lines(decision, whole=whole)), "Options"))
+        blocks.append(Passage("\n".join(notices.option_lines(decision, whole=whole)), "Options"))
     else:
-        found.append(Passage(calls.wanted(decision.input)))
+        blocks.append(Passage(calls.wanted(decision.input)))
     due = clock(decision.timing.deadline, zone) if decision.timing.deadline else ""
-    found.append(Passage("\n".join(notices.fact_lines(decision, due))))
-    return [each for each in found if each.text]
+    blocks.append(Passage("\n".join(notices.fact_lines(decision, due))))
+    return [each for each in blocks if each.text]
 
 
 def _other_wordings(decision: Decision) -> list[str]:

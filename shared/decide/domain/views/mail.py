@@ -60,14 +60,14 @@ def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJso
 
 def values_of(decision: Decision) -> dict[str, Any]:
     """The JSON that an entry carries, for a decision with an action, an input or metadata."""
-    found: dict[str, Any] = {}
+    values: dict[str, Any] = {}
     if decision.action:
-        found["args"] = decision.approved_args
+        values["args"] = decision.approved_args
     if decision.input is not None:
-        found["value"] = decision.answer and decision.answer.value
+        values["value"] = decision.answer and decision.answer.value
     if decision.metadata is not None:
-        found["metadata"] = decision.metadata
-    return found
+        values["metadata"] = decision.metadata
+    return values
 
 
 def of_a_repeat(decision: Decision, now: float, asker: str, key: str | None) -> MailJson:

@@ -19,9 +19,9 @@ from decide.domain.text import printable
 
 _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
 _HEADINGS_START_AT = 3
-_MOST_LINES = 3_000
-_MOST_TABLE_CELLS = 10_000
-_MOST_BRACKETS = 1_000
+_MAX_LINES = 3_000
+_MAX_TABLE_CELLS = 10_000
+_MAX_BRACKETS = 1_000
 _DEEPEST_NESTING = 12
 _NOT_A_WORD = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -59,11 +59,11 @@ _MARKDOWN.disable(["inline", "text_join"])  # `_rendered` parses inline text, bl
 @lru_cache(maxsize=64)
 def markdown(text: str) -> Markup:
     lines = printable(text).split("\n")
-    if len(lines) > _MOST_LINES or _table_cells(lines) > _MOST_TABLE_CELLS:
+    if len(lines) > _MAX_LINES or _table_cells(lines) > _MAX_TABLE_CELLS:
         return _as_written(lines)
     blocks = list(_blocks(_MARKDOWN.parse("\n".join(lines))))
     brackets = sum(t.content.count("[") for block in blocks for t in block if t.type == "inline")
-    if not blocks or brackets > _MOST_BRACKETS:  # The parser looks ahead from each bracket.
+    if not blocks or brackets > _MAX_BRACKETS:  # The parser looks ahead from each bracket.
         return _as_written(lines)
     starts = [block[0].map[0] for block in blocks[1:] if block[0].map]
     sources = (lines[start:end] for start, end in zip([0, *starts], [*starts, None], strict=True))

@@ -331,12 +331,12 @@ def _vote_json(vote: Vote) -> record_parts.VoteJson:
 
 def _action_json(action: Action) -> record_parts.ActionJson:
     """The action as it was asked."""
-    found: record_parts.ActionJson = {"tool": action.tool, "args": action.args}
+    shown: record_parts.ActionJson = {"tool": action.tool, "args": action.args}
     if action.args_schema is not None:
-        found["schema"] = action.args_schema
+        shown["schema"] = action.args_schema
     if not action.editable:
-        found["editable"] = False
-    return found
+        shown["editable"] = False
+    return shown
 
 
 def _block_json(decision: Decision, work: str) -> record_parts.BlockJson:

@@ -66,15 +66,15 @@ def hashed(token: str) -> str:
 
 async def everyone(client: Redis) -> dict[str, Credential]:
     stored = await client.hgetall(keys.CREDENTIALS)
-    found = {key: Credential.model_validate_json(each) for key, each in stored.items()}
-    if expired := [key for key, each in found.items() if each.expired]:
+    by_hash = {key: Credential.model_validate_json(each) for key, each in stored.items()}
+    if expired := [key for key, each in by_hash.items() if each.expired]:
         await client.hdel(keys.CREDENTIALS, *expired)
-    return {key: each for key, each in found.items() if key not in expired}
+    return {key: each for key, each in by_hash.items() if key not in expired}
 
 
 async def listed(client: Redis) -> list[TokenJson]:
-    found = sorted((await everyone(client)).values(), key=lambda each: each.created_at)
-    return [each.json_view() for each in found]
+    held = sorted((await everyone(client)).values(), key=lambda each: each.created_at)
+    return [each.json_view() for each in held]
 
 
 async def look_up(client: Redis, token: str, uses: tuple[Use, ...] = ("token",)) -> Credential:

@@ -99,7 +99,7 @@ async def adopt_token_holders(client: Redis) -> None:
     await changing(client, adopt)
 
 
-class Staffing:
+class RosterCache:
     """The settings together with the people. The roster is read again only when it has changed."""
 
     def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:

@@ -60,9 +60,9 @@ async def fetch(client: Redis, refs: Sequence[Ref], timeout: float = access.TIME
 
     def read(sql: "Session") -> Archived:
         rows = sql.decisions.by_id(ids_of(Decision))
-        found: list[Record] = [each.decision for each in rows.values()]
-        found += sql.decisions.pointers(ids_of(Pointer))
-        found += sql.work.by_id(ids_of(Work)).values()
-        return Archived({(type(each), each.id): each for each in found}, rows)
+        loaded: list[Record] = [each.decision for each in rows.values()]
+        loaded += sql.decisions.pointers(ids_of(Pointer))
+        loaded += sql.work.by_id(ids_of(Work)).values()
+        return Archived({(type(each), each.id): each for each in loaded}, rows)
 
     return await access.read_saved(client, read, timeout) if refs else Archived({}, {})

@@ -23,29 +23,29 @@ async def moved_up_to(client: Redis, key: str) -> str | None:
     return await client.hget(keys.ARCHIVED_STREAMS, key)
 
 
-async def oldest_first(client: Redis, key: str, after: str, most: int) -> list[StreamEntry]:
-    entries = await client.xrange(key, f"({after}", "+", most)
+async def oldest_first(client: Redis, key: str, after: str, limit: int) -> list[StreamEntry]:
+    entries = await client.xrange(key, f"({after}", "+", limit)
     moved = await moved_up_to(client, key)
     if moved is None or position(after) >= position(moved):
         return entries
     low = position(after)
     high = position(moved)
-    old = await access.read_saved(client, lambda sql: sql.streams.between(key, low, high, most))
+    old = await access.read_saved(client, lambda sql: sql.streams.between(key, low, high, limit))
     return old or entries
 
 
 async def newest_first(
-    client: Redis, key: str, before: str | None, most: int
+    client: Redis, key: str, before: str | None, limit: int
 ) -> tuple[list[StreamEntry], int]:
     """A page of a mailbox or a log, and how many entries that has in all."""
     since = mail_cutoff(time.time())
     async with client.pipeline() as pipe:
-        pipe.xrevrange(key, f"({before}" if before else "+", "-", most).xlen(key)
+        pipe.xrevrange(key, f"({before}" if before else "+", "-", limit).xlen(key)
         entries, total, moved = await pipe.hget(keys.ARCHIVED_STREAMS, key).execute()
     if moved is None or position(moved) <= since:
         return entries, total
     end = position(moved)
-    room = most - len(entries)
+    room = limit - len(entries)
     milliseconds, number = position(entries[-1][0] if entries else before or str(END[0]))
     high = min(end, (milliseconds, number - 1))
     old, count = await access.read_saved(

@@ -26,8 +26,8 @@ async def keep(client: Redis, platform: Platform, incoming: Incoming) -> None:
 
 async def after(client: Redis, platform: Platform, position: str) -> list[tuple[str, Incoming]]:
     """What arrived after a position, each with its own. It waits a moment for some."""
-    found = await client.xread({keys.chat_incoming(platform): position}, 100, LONGEST_BLOCK_MS)
-    entries = found[0][1] if found else []
+    reply = await client.xread({keys.chat_incoming(platform): position}, 100, LONGEST_BLOCK_MS)
+    entries = reply[0][1] if reply else []
     return [(name, Incoming.model_validate_json(fields["json"])) for name, fields in entries]
 
 

@@ -22,8 +22,8 @@ class Drafts:
         return Draft.model_validate_json(stored) if stored else None
 
     async def with_id(self, draft_id: str) -> Draft | None:
-        found = map(Draft.model_validate_json, await self._client.hvals(self._key))
-        return next((each for each in found if each.id == draft_id), None)
+        drafts = map(Draft.model_validate_json, await self._client.hvals(self._key))
+        return next((each for each in drafts if each.id == draft_id), None)
 
     async def put(self, conversation: str, draft: Draft) -> None:
         await self._client.hset(self._key, _field(conversation, draft.person), draft.stored())

@@ -26,8 +26,8 @@ def _key(platform: Platform, code: str) -> str:
 
 def code_in(text: str) -> str | None:
     """The code, if that is all that a message says. A pasted one may bring its formatting."""
-    found = _CODE.fullmatch(text.strip(" \n`*_").upper())
-    return found[0] if found else None
+    match = _CODE.fullmatch(text.strip(" \n`*_").upper())
+    return match[0] if match else None
 
 
 async def make(client: Redis, platform: Platform, person: Person) -> str:

@@ -55,11 +55,11 @@ async def redraw_in(client: Redis, platform: Platform, decision_id: str, seconds
     await client.zadd(keys.chat_stale(platform), {decision_id: await now(client) + seconds})
 
 
-async def stale(client: Redis, platform: Platform, most: int) -> dict[str, float]:
+async def stale(client: Redis, platform: Platform, limit: int) -> dict[str, float]:
     """Decisions to draw again, each with its mark. The latest come first, as someone may watch."""
     key = keys.chat_stale(platform)
     moment = await now(client)
-    return dict(await client.zrevrangebyscore(key, moment, "-inf", 0, most, withscores=True))
+    return dict(await client.zrevrangebyscore(key, moment, "-inf", 0, limit, withscores=True))
 
 
 async def redrawn(client: Redis, platform: Platform, decision_id: str, mark: float) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from decide.domain.model.kinds import URGENCIES, Urgency
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Team, Visibility
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import DashboardJson
 from decide.store.archive import access
@@ -21,7 +21,7 @@ _RECENT = 5
 
 
 async def read(
-    client: Redis, team: Team, sight: Sight, stale_after: Mapping[Urgency, float]
+    client: Redis, team: Team, visibility: Visibility, stale_after: Mapping[Urgency, float]
 ) -> DashboardJson:
     moment = await now(client)
     pending = [Filter(status="pending", urgency=each) for each in URGENCIES]
@@ -30,22 +30,22 @@ async def read(
         Filter(status="pending", urgency=each, is_open=True, until=moment - stale_after[each])
         for each in URGENCIES
     ]
-    groups = await without_you.groups(client, team, sight)
+    groups = await without_you.groups(client, team, visibility)
 
     def summary(sql: "Session") -> DashboardJson:
         def oldest(filters: list[Filter]) -> list[DecisionJson]:
-            pages = (sql.history.matches(sight, each, _ROWS, newest=False) for each in filters)
+            pages = (sql.history.matches(visibility, each, _ROWS, newest=False) for each in filters)
             matches = [match for page in pages for match in page][:_ROWS]
             return [decision_json(each) for each in sql.history.load(matches)]
 
-        totals = sql.counts.total(sight)
-        recent = sql.history.first(sight, ANSWERED, _RECENT, newest=True)
+        totals = sql.counts.total(visibility)
+        recent = sql.history.first(visibility, ANSWERED, _RECENT, newest=True)
         return {
             "pending": oldest(pending),
             "pending_total": totals["pending"],
             "recently_resolved": [decision_json(each) for each in recent],
             "stale": oldest(stale),
-            "stale_total": sum(sql.history.count(sight, each) for each in stale),
+            "stale_total": sum(sql.history.count(visibility, each) for each in stale),
             "stale_after": dict(stale_after),
             "held_total": totals["held"],
             "decided_without_you": groups,

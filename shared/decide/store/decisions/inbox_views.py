@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.text import folded
 from decide.store.archive import access
 from decide.store.archive.filters import Filter
@@ -41,35 +41,37 @@ class Counts:
     projects: dict[str, int]
 
 
-async def listing(client: Redis, view: View, sight: Sight) -> Listing:
+async def listing(client: Redis, view: View, visibility: Visibility) -> Listing:
     """One page of a view. A later page that has been emptied gives way to the first."""
-    page = await _page(client, view, sight)
+    page = await _page(client, view, visibility)
     if view.after and not page.ids:
-        return await _page(client, View(view.name, view.project), sight)
+        return await _page(client, View(view.name, view.project), visibility)
     return page
 
 
-async def _page(client: Redis, view: View, sight: Sight) -> Listing:
+async def _page(client: Redis, view: View, visibility: Visibility) -> Listing:
     if view.name == "held":
         after = view.after if view.after.isdecimal() else None
-        read = queries.page_reader(sight, Filter(holds_work=True), ROWS, after, newest=False)
+        read = queries.page_reader(visibility, Filter(holds_work=True), ROWS, after, newest=False)
         held = await access.read(client, read)
         return Listing([each.id for each in held["items"]], held["next_cursor"])
     ranks = set[str]()
-    for key in _indexes_of(view, sight):
-        projects = await indexes.count_by_project(client, key, sight)
+    for key in _indexes_of(view, visibility):
+        projects = await indexes.count_by_project(client, key, visibility)
         if view.name == "project":
             projects = {name: n for name, n in projects.items() if name == folded(view.project)}
         ranks.update(await _first_ranks(client, key, projects, view.after))
     if view.name == "mine":
-        ranks.update(each for each in await _votes_awaiting(client, sight) if each > view.after)
+        ranks.update(
+            each for each in await _votes_awaiting(client, visibility) if each > view.after
+        )
     in_order = sorted(ranks)
     next_page = in_order[ROWS - 1] if len(in_order) > ROWS else None
     return Listing([indexes.id_in(each) for each in in_order[:ROWS]], next_page)
 
 
-def _indexes_of(view: View, sight: Sight) -> list[str]:
-    person = sight.actor
+def _indexes_of(view: View, visibility: Visibility) -> list[str]:
+    person = visibility.actor
     if view.name != "mine":
         return [indexes.OPEN]
     if not person.is_person:
@@ -100,8 +102,8 @@ async def _first_ranks(client: Redis, key: str, projects: Collection[str], after
     return rows[: ROWS + 1]
 
 
-async def _visible_ranks(client: Redis, key: str, sight: Sight) -> list[str]:
-    return await _ranks_after(client, key, await indexes.count_by_project(client, key, sight))
+async def _visible_ranks(client: Redis, key: str, visibility: Visibility) -> list[str]:
+    return await _ranks_after(client, key, await indexes.count_by_project(client, key, visibility))
 
 
 async def _without_repeated_calls(client: Redis, members: list[str]) -> list[str]:
@@ -123,48 +125,50 @@ async def count_identical(client: Redis, decisions: Iterable[Decision]) -> dict[
         return dict(zip(keys, await pipe.execute(), strict=True))
 
 
-async def identical(client: Redis, decision: Decision, most: int) -> list[str]:
+async def identical(client: Redis, decision: Decision, limit: int) -> list[str]:
     """The IDs of the first open actions that are identical to this one. It may be among them."""
     key = decision.same_call_key
-    members = await client.zrange(indexes.same_call(key), 0, most - 1) if key else []
+    members = await client.zrange(indexes.same_call(key), 0, limit - 1) if key else []
     return [indexes.id_in(each) for each in members]
 
 
-async def _votes_awaiting(client: Redis, sight: Sight) -> list[str]:
+async def _votes_awaiting(client: Redis, visibility: Visibility) -> list[str]:
     """The ranks of the votes under way that still wait for this person."""
-    ranks = {indexes.id_in(e): e for e in await _visible_ranks(client, indexes.VOTING, sight)}
+    ranks = {indexes.id_in(e): e for e in await _visible_ranks(client, indexes.VOTING, visibility)}
     voting = await reader.in_redis(client, ranks)
-    return [ranks[each.id] for each in voting.values() if each.awaits(sight.actor)]
+    return [ranks[each.id] for each in voting.values() if each.awaits(visibility.actor)]
 
 
-async def _count(client: Redis, key: str, sight: Sight) -> int:
-    if not sight.hidden:
+async def _count(client: Redis, key: str, visibility: Visibility) -> int:
+    if not visibility.hidden:
         return await client.zcard(key)
-    return sum((await indexes.count_by_project(client, key, sight)).values())
+    return sum((await indexes.count_by_project(client, key, visibility)).values())
 
 
-async def count_mine(client: Redis, sight: Sight) -> int:
-    person = sight.actor
+async def count_mine(client: Redis, visibility: Visibility) -> int:
+    person = visibility.actor
     if not person.is_person:
         return 0
     if person.covers:  # A question may be assigned both to them and to someone whom they cover.
         theirs = map(indexes.awaiting, (person.name, *person.covers))
-        by_name = len({each for key in theirs for each in await _visible_ranks(client, key, sight)})
+        by_name = len(
+            {each for key in theirs for each in await _visible_ranks(client, key, visibility)}
+        )
     else:
-        by_name = await _count(client, indexes.awaiting(person.name), sight)
-    for_anyone = await _count(client, indexes.AWAITING_ANYONE, sight)
-    return for_anyone + by_name + len(await _votes_awaiting(client, sight))
+        by_name = await _count(client, indexes.awaiting(person.name), visibility)
+    for_anyone = await _count(client, indexes.AWAITING_ANYONE, visibility)
+    return for_anyone + by_name + len(await _votes_awaiting(client, visibility))
 
 
-async def count_all(client: Redis, sight: Sight) -> int:
-    return await _count(client, indexes.OPEN, sight)
+async def count_all(client: Redis, visibility: Visibility) -> int:
+    return await _count(client, indexes.OPEN, visibility)
 
 
-async def counts(client: Redis, sight: Sight) -> Counts:
-    projects = await indexes.count_by_project(client, indexes.OPEN, sight)
-    settled = await totals.if_known(client, sight)
+async def counts(client: Redis, visibility: Visibility) -> Counts:
+    projects = await indexes.count_by_project(client, indexes.OPEN, visibility)
+    settled = await totals.if_known(client, visibility)
     return Counts(
-        mine=await count_mine(client, sight),
+        mine=await count_mine(client, visibility),
         all=sum(projects.values()),
         held=None if settled is None else settled["held"],
         projects=dict([pair for pair in projects.items() if pair[0]][:_MAX_TABS]),

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from decide.domain.model import names
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import PRIORITY
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.stored import Record
 from decide.domain.text import folded
 from decide.domain.tool_calls.rules import Rule
@@ -67,10 +67,12 @@ def project_prefix(name: str) -> str:
     return f"{quote(folded(name))} "
 
 
-async def count_by_project(client: Redis, key: str, sight: Sight) -> dict[str, int]:
+async def count_by_project(client: Redis, key: str, visibility: Visibility) -> dict[str, int]:
     """How many members an index by project has in each project that the caller sees."""
     counts = await script(client, "count_by_project")([key], [])
-    return {unquote(name): count for name, count in counts if sight.sees_project(unquote(name))}
+    return {
+        unquote(name): count for name, count in counts if visibility.sees_project(unquote(name))
+    }
 
 
 def cost_of_waiting(decision: Decision) -> int:

@@ -12,7 +12,7 @@ from decide.domain.errors import ArchiveDown, BadInput
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority, Status, Urgency
 from decide.domain.model.names import address
-from decide.domain.model.team import EVERYTHING, Sight, Team
+from decide.domain.model.team import EVERYTHING, Team, Visibility
 from decide.domain.text import folded
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.record import DecisionJson, decision_json
@@ -65,11 +65,13 @@ class Query(Paging):
         )
         return self.status or ("all" if wider else "pending")
 
-    def as_spelt_by(self, team: Team, caller: str) -> "Query":
+    def with_canonical_names(self, team: Team, caller: str) -> "Query":
         """The query with `me` as the caller, and each person's name as their record has it."""
         named = {"requestor": self.requestor, "resolver": self.resolver, "assignee": self.assignee}
         spelt = {
-            key: caller if name == "me" else team.spelt(name) for key, name in named.items() if name
+            key: caller if name == "me" else team.canonical_name(name)
+            for key, name in named.items()
+            if name
         }
         return self.model_copy(update=spelt)
 
@@ -94,17 +96,17 @@ class Query(Paging):
         )
 
 
-async def decisions(client: Redis, sight: Sight, query: Query) -> Page[DecisionJson]:
-    page = await matching(client, sight, query)
+async def decisions(client: Redis, visibility: Visibility, query: Query) -> Page[DecisionJson]:
+    page = await matching(client, visibility, query)
     rows = [decision_json(each) for each in page["items"]]
     return {"items": rows, "next_cursor": page["next_cursor"], "total": page["total"]}
 
 
-async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
+async def matching(client: Redis, visibility: Visibility, query: Query) -> Page[Decision]:
     """One page of the decisions that match, among those that the caller sees."""
     wanted = query.as_filter(await now(client) if query.since or query.until else 0)
     newest = query.order == "newest" if query.order else query.scope != "pending"
-    read = page_reader(sight, wanted, query.limit, query.cursor, newest=newest)
+    read = page_reader(visibility, wanted, query.limit, query.cursor, newest=newest)
     try:
         return await access.read(client, read)
     except ArchiveDown:
@@ -120,7 +122,7 @@ async def matching(client: Redis, sight: Sight, query: Query) -> Page[Decision]:
 
 
 def page_reader(
-    sight: Sight, wanted: Filter, limit: int, cursor: str | None, *, newest: bool
+    visibility: Visibility, wanted: Filter, limit: int, cursor: str | None, *, newest: bool
 ) -> Callable[["Session"], Page[Decision]]:
     """A read of the archive that gives one page."""
     if cursor and not (re.fullmatch(r"[0-9]{1,19}", cursor) and int(cursor) < 2**63):
@@ -128,18 +130,20 @@ def page_reader(
 
     def read(sql: "Session") -> Page[Decision]:
         after = int(cursor) if cursor else None
-        matches = sql.history.matches(sight, wanted, limit + 1, newest=newest, after=after)
+        matches = sql.history.matches(visibility, wanted, limit + 1, newest=newest, after=after)
         has_more = len(matches) > limit
         return {
             "items": sql.history.load(matches[:limit]),
             "next_cursor": str(matches[limit - 1].sort_key) if has_more else None,
-            "total": sql.history.total(sight, wanted) if has_more or cursor else len(matches),
+            "total": sql.history.total(visibility, wanted) if has_more or cursor else len(matches),
         }
 
     return read
 
 
-async def every_match(client: Redis, sight: Sight, query: Query) -> AsyncIterator[list[Decision]]:
+async def every_match(
+    client: Redis, visibility: Visibility, query: Query
+) -> AsyncIterator[list[Decision]]:
     """Every page of a query, oldest first. A decision that changes meanwhile may come twice."""
     wanted = query.as_filter(await now(client))
     await access.catch_up(client)
@@ -147,7 +151,9 @@ async def every_match(client: Redis, sight: Sight, query: Query) -> AsyncIterato
 
     def read(sql: "Session") -> list[Decision]:
         nonlocal after
-        matches = sql.history.matches(sight, wanted, limits.PAGE_ROWS, newest=False, after=after)
+        matches = sql.history.matches(
+            visibility, wanted, limits.PAGE_ROWS, newest=False, after=after
+        )
         after = matches[-1].sort_key if matches else None
         return sql.history.load(matches)
 

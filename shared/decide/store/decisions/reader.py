@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.stored import Pointer
 from decide.store import keys
 from decide.store.archive import evicted
@@ -51,9 +51,9 @@ async def _anywhere(client: Redis, table: type[records.R], ids: list[str]) -> di
         return {}
     loaded = await evicted.load(client, [(table, each) for each in ids])
     archived = await evicted.fetch(client, loaded.maybe_evicted)
-    found = [records.decode(table, each) for each in loaded.in_redis.values()]
-    found += [each for each in archived.records.values() if isinstance(each, table)]
-    return {each.id: each for each in found}
+    fetched = [records.decode(table, each) for each in loaded.in_redis.values()]
+    fetched += [each for each in archived.records.values() if isinstance(each, table)]
+    return {each.id: each for each in fetched}
 
 
 async def by_pointer(client: Redis, names: list[str]) -> dict[str, Decision]:
@@ -82,10 +82,12 @@ async def pending(client: Redis, project: str | None = None) -> AsyncIterator[De
         start = f"({members[-1]}"
 
 
-async def hidden_among(client: Redis, sight: Sight, ids: Iterable[str | None]) -> set[str]:
+async def hidden_among(
+    client: Redis, visibility: Visibility, ids: Iterable[str | None]
+) -> set[str]:
     """Those of these IDs whose decisions the caller may not see."""
-    decisions = await by_id(client, filter(None, ids)) if sight.hidden else {}
-    return {each.id for each in decisions.values() if not sight.sees(each)}
+    decisions = await by_id(client, filter(None, ids)) if visibility.hidden else {}
+    return {each.id for each in decisions.values() if not visibility.sees(each)}
 
 
 async def asked_while_waiting(client: Redis) -> list[str]:

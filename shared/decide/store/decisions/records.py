@@ -75,8 +75,8 @@ async def every(client: Redis, table: type[R]) -> AsyncIterator[R]:
     cursor = 0
     while True:
         cursor, names = await client.scan(cursor, keys.record((table, "*")), _SCAN_STEP)
-        found = await client.mget(names) if names else []
-        for stored in filter(None, found):
+        values = await client.mget(names) if names else []
+        for stored in filter(None, values):
             yield decode(table, stored)
         if cursor == 0:
             return

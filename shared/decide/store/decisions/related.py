@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 from decide.domain.errors import ArchiveDown
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.views import as_json, history
 from decide.domain.views.schemas import EventJson, ImpactJson
 from decide.store.archive import access
@@ -35,10 +35,10 @@ async def _along(
     client: Redis, decision: Decision, link: Callable[[Decision], str | None]
 ) -> list[Decision]:
     """The decision, and each that the link leads to in turn."""
-    found = [decision]
-    while (name := link(found[-1])) and (following := await reader.get(client, name)):
-        found.append(following)
-    return found
+    chain = [decision]
+    while (name := link(chain[-1])) and (following := await reader.get(client, name)):
+        chain.append(following)
+    return chain
 
 
 async def current(client: Redis, decision: Decision) -> Decision:
@@ -56,9 +56,9 @@ async def chain(client: Redis, decision: Decision) -> list[Decision]:
     ]
 
 
-async def impact(client: Redis, sight: Sight, decision: Decision) -> ImpactJson:
+async def impact(client: Redis, visibility: Visibility, decision: Decision) -> ImpactJson:
     dependents = await reader.by_id(client, decision.dependents)
-    return as_json.impact_json(decision, list(filter(sight.sees, dependents.values())))
+    return as_json.impact_json(decision, list(filter(visibility.sees, dependents.values())))
 
 
 async def happened(client: Redis, decision: Decision) -> list[Event]:
@@ -76,16 +76,18 @@ def _gist(decision: Decision) -> str:
     return " ".join(keywords(" ".join([decision.question[:300], *decision.option_labels[:5]])))
 
 
-async def similar(client: Redis, sight: Sight, decision: Decision) -> list[Decision]:
+async def similar(client: Redis, visibility: Visibility, decision: Decision) -> list[Decision]:
     """The few answered decisions, among the latest, whose words are most like this one's."""
     try:
-        return await access.read(client, partial(_similar, sight, decision), access.SHORT_TIMEOUT)
+        return await access.read(
+            client, partial(_similar, visibility, decision), access.SHORT_TIMEOUT
+        )
     except ArchiveDown:  # They are only a hint, and the question must still open.
         return []
 
 
-def _similar(sight: Sight, decision: Decision, sql: "Session") -> list[Decision]:
-    latest = sql.history.matches(sight, ANSWERED, _COMPARED, newest=True)
+def _similar(visibility: Visibility, decision: Decision, sql: "Session") -> list[Decision]:
+    latest = sql.history.matches(visibility, ANSWERED, _COMPARED, newest=True)
     gists = {each: gist for each in latest if (gist := _gists.get(each.id)) is not None}
     unread = [each for each in latest if each not in gists]
     gists |= dict(zip(unread, map(_gist, sql.history.load(unread)), strict=True))

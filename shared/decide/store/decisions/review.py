@@ -1,7 +1,7 @@
 """Lists a project's tracked decisions, guesses too, for a person to review."""
 
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.views.schemas import Page
 from decide.store.archive import access
 from decide.store.archive.filters import Filter
@@ -11,16 +11,18 @@ from decide.store.server.client import Redis
 _ROWS = 100
 
 
-async def waiting_by_project(client: Redis, sight: Sight) -> dict[str, int]:
+async def waiting_by_project(client: Redis, visibility: Visibility) -> dict[str, int]:
     """For each project that has tracked decisions, how many of them await review."""
-    totals = await access.read(client, lambda sql: sql.counts.by_project(sight))
+    totals = await access.read(client, lambda sql: sql.counts.by_project(visibility))
     return {name: each["needs_review"] for name, each in sorted(totals.items()) if each["tracked"]}
 
 
 async def page(
-    client: Redis, sight: Sight, project: str, *, reviewed_too: bool, cursor: str | None
+    client: Redis, visibility: Visibility, project: str, *, reviewed_too: bool, cursor: str | None
 ) -> Page[Decision]:
     """One page of a project's tracked decisions, the newest first."""
     needs_review = None if reviewed_too else True
     wanted = Filter(project=project, origin="tracked", is_guess=None, needs_review=needs_review)
-    return await access.read(client, queries.page_reader(sight, wanted, _ROWS, cursor, newest=True))
+    return await access.read(
+        client, queries.page_reader(visibility, wanted, _ROWS, cursor, newest=True)
+    )

@@ -4,7 +4,7 @@ import re
 
 from decide.domain.errors import ArchiveDown, BadInput
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
-from decide.domain.model.team import Sight, no_such_decision
+from decide.domain.model.team import Visibility, no_such_decision
 from decide.store.archive import access
 from decide.store.decisions import indexes, reader
 from decide.store.server.client import Redis
@@ -14,19 +14,21 @@ _AS_IN_BEADS = re.compile(r"^[\w-]+?-dec-(\w{6})(?:-\d)?(?:-epic)?$")
 """In Beads the same decision has its database's prefix, as in `shop-dec-4kq9zd`."""
 
 
-async def find(client: Redis, sight: Sight, part: str) -> Decision:
-    decision_id = await full_id(client, sight, part)
-    return sight.checked(await reader.get(client, decision_id), decision_id)
+async def find(client: Redis, visibility: Visibility, part: str) -> Decision:
+    decision_id = await full_id(client, visibility, part)
+    return visibility.checked(await reader.get(client, decision_id), decision_id)
 
 
-async def full_id(client: Redis, sight: Sight, part: str) -> str:
+async def full_id(client: Redis, visibility: Visibility, part: str) -> str:
     """The ID of which `part` is the whole, a unique prefix or a unique suffix."""
     part = _AS_IN_BEADS.sub(rf"{ID_PREFIX}\1", part.strip().lower()[:200])
     letters = part.removeprefix("hq-").removeprefix("dec-").removeprefix("-")
     if part == ID_PREFIX + letters and len(letters) == ID_LENGTH and letters.isalnum():
         return part  # Whoever uses it finds out whether it exists.
     is_valid = letters.isascii() and letters.isalnum()
-    matches = await _ids_like(client, sight, letters, or_suffix=letters == part) if is_valid else []
+    matches = (
+        await _ids_like(client, visibility, letters, or_suffix=letters == part) if is_valid else []
+    )
     if len(matches) > 1:
         raise BadInput(f"{part!r} fits several decisions ({', '.join(matches)}). Give more of it.")
     if not matches:
@@ -34,11 +36,15 @@ async def full_id(client: Redis, sight: Sight, part: str) -> str:
     return matches[0]
 
 
-async def _ids_like(client: Redis, sight: Sight, letters: str, *, or_suffix: bool) -> list[str]:
+async def _ids_like(
+    client: Redis, visibility: Visibility, letters: str, *, or_suffix: bool
+) -> list[str]:
     try:
         return await access.read(
             client,
-            lambda sql: sql.history.ids_like(sight, letters, _MATCHES_NAMED, or_suffix=or_suffix),
+            lambda sql: sql.history.ids_like(
+                visibility, letters, _MATCHES_NAMED, or_suffix=or_suffix
+            ),
             access.SHORT_TIMEOUT,
         )
     except ArchiveDown:
@@ -48,6 +54,6 @@ async def _ids_like(client: Redis, sight: Sight, letters: str, *, or_suffix: boo
         ending = [each for each in pending if or_suffix and each.endswith(letters)]
         whole = [ID_PREFIX + letters] if len(letters) == ID_LENGTH else []
         decisions = await reader.in_redis(client, {*starting, *ending, *whole})
-        if matches := sorted(each.id for each in decisions.values() if sight.sees(each)):
+        if matches := sorted(each.id for each in decisions.values() if visibility.sees(each)):
             return matches[:_MATCHES_NAMED]
         raise

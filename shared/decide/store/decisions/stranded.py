@@ -5,7 +5,7 @@ import contextlib
 from decide.domain.errors import ArchiveDown
 from decide.domain.handlers import stranded
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import EVERYTHING, Sight, Team
+from decide.domain.model.team import EVERYTHING, Team, Visibility
 from decide.domain.views.schemas import StrandedJson
 from decide.store.archive import access
 from decide.store.archive.filters import Filter
@@ -15,7 +15,9 @@ from decide.store.server.client import Redis
 _NAMED = 5
 
 
-async def found(client: Redis, team: Team, sight: Sight, now: float) -> list[StrandedJson]:
+async def questions(
+    client: Redis, team: Team, visibility: Visibility, now: float
+) -> list[StrandedJson]:
     """Questions with the same audience stand together in an index, so one speaks for them all."""
     groups: list[StrandedJson] = []
     start = "-"
@@ -24,7 +26,7 @@ async def found(client: Redis, team: Team, sight: Sight, now: float) -> list[Str
         start = f"({key} ~"
         ids = [each.partition(" ")[2] for each in members if each.startswith(key)]
         first = await reader.get(client, ids[0])
-        if not (first and sight.sees_project(first.place.project)):
+        if not (first and visibility.sees_project(first.place.project)):
             continue
         if why := stranded.why(team, first, await _agents_among(client, team, first), now):
             count = await client.zlexcount(indexes.AUDIENCES, f"({key} ", start)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Team, Visibility
 from decide.domain.views import as_json
 from decide.domain.views.schemas import GroupJson
 from decide.store.archive import access
@@ -24,21 +24,21 @@ _SHOWN = 3
 """The most rules and other answers that are read, and the most decisions that a group names."""
 
 
-async def groups(client: Redis, team: Team, sight: Sight) -> list[GroupJson]:
+async def groups(client: Redis, team: Team, visibility: Visibility) -> list[GroupJson]:
     """A group for each rule, each precedent and each project's deadlines, the latest first."""
     start = await now(client) - DAYS * DAY
-    rules = await listing.used_since(client, team, sight, start, _RULES)
+    rules = await listing.used_since(client, team, visibility, start, _RULES)
 
     def read(sql: "Session") -> list[GroupJson]:
         listed = []
         for rule in rules:
             uses = Filter(rule=rule["id"], since=start)
-            if latest := sql.history.first(sight, uses, _SHOWN, newest=True):
-                count = sql.history.count_uses(sight, rule["id"], start)
+            if latest := sql.history.first(visibility, uses, _SHOWN, newest=True):
+                count = sql.history.count_uses(visibility, rule["id"], start)
                 listed.append(as_json.group_json(latest, count, rule))
         alike: defaultdict[tuple[str | None, ...], list[Decision]] = defaultdict(list)
         defaulted = Filter(is_defaulted=True, since=start)
-        for each in sql.history.first(sight, defaulted, _DEFAULTS, newest=True):
+        for each in sql.history.first(visibility, defaulted, _DEFAULTS, newest=True):
             alike[each.precedent, each.place.project].append(each)
         listed += [as_json.group_json(each[:_SHOWN], len(each), None) for each in alike.values()]
         return sorted(listed, key=lambda group: group["last_at"], reverse=True)

@@ -5,7 +5,7 @@ import json
 from pydantic_core import to_json
 
 from decide.domain import limits
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.views.schemas import MailJson, Page
 from decide.store import keys
 from decide.store.decisions import reader
@@ -28,14 +28,18 @@ def keep_in_redis(commit: Commit, address: str) -> None:
     commit.write("SET", keys.reads_mail_directly(address), "1", "EX", str(limits.MAIL_RETENTION))
 
 
-async def page(client: Redis, sight: Sight, limit: int, cursor: str | None) -> Page[MailJson]:
+async def page(
+    client: Redis, visibility: Visibility, limit: int, cursor: str | None
+) -> Page[MailJson]:
     """One page of the caller's mail, newest first, without any on what they may no longer see."""
-    found = await pages.page(client, keys.mail(sight.actor.name), limit, cursor, _mail)
-    if not sight.hidden:
-        return found
-    hidden = await reader.hidden_among(client, sight, (e["decision_id"] for e in found["items"]))
-    items = [each for each in found["items"] if each["decision_id"] not in hidden]
-    return {"items": items, "next_cursor": found["next_cursor"], "total": None}
+    mail = await pages.page(client, keys.mail(visibility.actor.name), limit, cursor, _mail)
+    if not visibility.hidden:
+        return mail
+    hidden = await reader.hidden_among(
+        client, visibility, (e["decision_id"] for e in mail["items"])
+    )
+    items = [each for each in mail["items"] if each["decision_id"] not in hidden]
+    return {"items": items, "next_cursor": mail["next_cursor"], "total": None}
 
 
 def _mail(entry_id: str, fields: dict[str, str]) -> MailJson:

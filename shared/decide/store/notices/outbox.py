@@ -25,7 +25,7 @@ from decide.store.server.scripts import script
 LEASE = 10.0
 """Seconds until the deliveries of a killed job are tried again. A live job renews its lease."""
 
-_STEP = 500
+_PAGE_SIZE = 500
 
 
 class ContactHealth(BaseModel, frozen=True):
@@ -60,9 +60,9 @@ def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
 
 async def put_all(client: Redis, deliveries: Sequence[tuple[Delivery, float | None]]) -> None:
     """Stores each delivery with its due time, in steps that hold Redis up only briefly."""
-    for start in range(0, len(deliveries), _STEP):
+    for start in range(0, len(deliveries), _PAGE_SIZE):
         commit = Commit()
-        for delivery, due in deliveries[start : start + _STEP]:
+        for delivery, due in deliveries[start : start + _PAGE_SIZE]:
             put(commit, delivery, due)
         await commits.apply(client, [commit])
 
@@ -88,11 +88,13 @@ async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:
 
 
 async def owed(
-    client: Redis, contact: str, most: int, due_by: float | None = None
+    client: Redis, contact: str, limit: int, due_by: float | None = None
 ) -> list[Delivery]:
     """The first deliveries in a contact's outbox. With no `due_by`, also those not yet due."""
     latest = "+inf" if due_by is None else repr(due_by)
-    return await _load(client, await client.zrangebyscore(keys.outbox(contact), 0, latest, 0, most))
+    return await _load(
+        client, await client.zrangebyscore(keys.outbox(contact), 0, latest, 0, limit)
+    )
 
 
 async def next_try(client: Redis, contact: str, decision_id: str | None) -> float | None:
@@ -139,8 +141,8 @@ async def note_test_passed(client: Redis, contact: str) -> None:
     await retry(client, contact=contact)
 
 
-async def failed(client: Redis, most: int) -> list[Delivery]:
-    return await _load(client, await client.zrevrange(keys.OUTBOX_FAILED, 0, most - 1))
+async def failed(client: Redis, limit: int) -> list[Delivery]:
+    return await _load(client, await client.zrevrange(keys.OUTBOX_FAILED, 0, limit - 1))
 
 
 async def retry(client: Redis, since: float = 0, contact: str | None = None) -> int:
@@ -148,8 +150,8 @@ async def retry(client: Redis, since: float = 0, contact: str | None = None) -> 
     members = await client.zrangebyscore(keys.OUTBOX_FAILED, since, "+inf")
     moment = await now(client)
     members = [each for each in members if contact in (None, each.split(" ", 2)[2])]
-    for start in range(0, len(members), _STEP):
-        left = members[start : start + _STEP]
+    for start in range(0, len(members), _PAGE_SIZE):
+        left = members[start : start + _PAGE_SIZE]
         while left:
             left = await _owe_again(client, left, moment)
     await hurry(client)
@@ -178,6 +180,6 @@ async def hurry(client: Redis) -> None:
     moment = await now(client)
     for contact in await client.smembers(keys.OUTBOX_CONTACTS):
         waiting = await client.zrangebyscore(keys.outbox(contact), moment, "+inf")
-        for start in range(0, len(waiting), _STEP):
-            due = dict.fromkeys(waiting[start : start + _STEP], moment)
+        for start in range(0, len(waiting), _PAGE_SIZE):
+            due = dict.fromkeys(waiting[start : start + _PAGE_SIZE], moment)
             await client.zadd(keys.outbox(contact), due, xx=True, lt=True)

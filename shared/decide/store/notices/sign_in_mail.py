@@ -30,9 +30,9 @@ async def owe(client: Redis, person: Person, *, invited: bool) -> None:
     await commits.apply(client, [commit])
 
 
-async def within_limit(client: Redis, asker: str, most_an_hour: int) -> bool:
+async def within_limit(client: Redis, asker: str, max_per_hour: int) -> bool:
     """Counts a request for a link, and says whether this asker may still make it."""
     key = keys.link_requests(digest(asker))
     async with client.pipeline() as pipe:
         count, _ = await pipe.incr(key).expire(key, _HOUR, nx=True).execute()
-    return bool(count <= most_an_hour)
+    return bool(count <= max_per_hour)

@@ -25,7 +25,7 @@ def note(commit: Commit, contact: str, sent: list[Delivery], now: float) -> None
 async def still_open(client: Redis, contact: str, besides: Collection[str]) -> list[Decision]:
     """Those that are open, oldest first. The others are forgotten."""
     ids = [each for each in await client.zrange(keys.told(contact), 0, -1) if each not in besides]
-    found = {name: e for name, e in (await reader.in_redis(client, ids)).items() if e.is_open}
-    if settled := [each for each in ids if each not in found]:
+    open_ones = {name: e for name, e in (await reader.in_redis(client, ids)).items() if e.is_open}
+    if settled := [each for each in ids if each not in open_ones]:
         await client.zrem(keys.told(contact), *settled)
-    return list(found.values())
+    return list(open_ones.values())

@@ -62,7 +62,7 @@ class Waiters:
         self, decisions: Collection[Decision], now: float
     ) -> dict[str, Attention]:
         """The same as `of`, with what the archive has on those that are settled."""
-        found = await self.of([each.id for each in decisions], now)
+        attention = await self.of([each.id for each in decisions], now)
         settled = [each.id for each in decisions if each.status != "pending"]
         saved = []
         with contextlib.suppress(ArchiveDown):
@@ -71,8 +71,10 @@ class Waiters:
                     self._client, lambda sql: sql.decisions.collected(settled), access.SHORT_TIMEOUT
                 )
         for name, agent in saved:
-            found[name] = Attention(found[name].waiting - {agent}, found[name].collected | {agent})
-        return found
+            attention[name] = Attention(
+                attention[name].waiting - {agent}, attention[name].collected | {agent}
+            )
+        return attention
 
     async def of(self, ids: Sequence[str], now: float) -> dict[str, Attention]:
         recent = [self._unwritten.get(each, {}) for each in ids]
@@ -80,10 +82,10 @@ class Waiters:
             for each in ids:
                 pipe.hgetall(keys.attention(each))
             stored = await pipe.execute()
-        found = {}
+        attention = {}
         for each, old, new in zip(ids, stored, recent, strict=True):
             marks = old | new
             collected = frozenset(collectors(marks))
             waiting = (agent for agent in marks.keys() - collected if float(marks[agent]) > now)
-            found[each] = Attention(frozenset(waiting), collected)
-        return found
+            attention[each] = Attention(frozenset(waiting), collected)
+        return attention

@@ -30,7 +30,7 @@ from decide.store.server.leases import Lease
 KIND = "decide backup"
 QUEUES = (keys.COMMANDS, keys.REQUESTS, keys.EVENTS)
 
-_STEP = 500
+_PAGE_SIZE = 500
 _ROUNDS = 5
 _FEW = 300
 _LEASE = 8.0
@@ -79,8 +79,8 @@ class _Copier:
 
     async def copy(self, names: Collection[str]) -> None:
         wanted = list(filter(is_kept, names))
-        for at in range(0, len(wanted), _STEP):
-            await self._copy(wanted[at : at + _STEP])
+        for at in range(0, len(wanted), _PAGE_SIZE):
+            await self._copy(wanted[at : at + _PAGE_SIZE])
             self._progress("Copying Redis", len(self.types))
 
     async def _copy(self, names: list[str]) -> None:
@@ -109,7 +109,7 @@ class _Copier:
         if not only_grows or name not in self._copied_to:
             self.write(key=name, type="stream", value=None, expires=-1)
             self._copied_to[name] = "-"
-        while entries := await self._client.xrange(name, self._copied_to[name], "+", _STEP):
+        while entries := await self._client.xrange(name, self._copied_to[name], "+", _PAGE_SIZE):
             self.write(key=name, type="stream", value=entries)
             self._copied_to[name] = f"({entries[-1][0]}"
         groups = await self._client.xinfo_groups(name)
@@ -124,11 +124,11 @@ class _Copier:
 async def _changed(listener: Any) -> set[str]:
     """The keys that were written since the last call. The pong comes after the last of them."""
     await listener.send_command("PING")
-    found: set[str] = set()
+    changed: set[str] = set()
     while (message := await listener.read_response())[0] != "pong":
         if message[0] == "message":
-            found.update(message[2] or ())
-    return set(filter(is_kept, found))
+            changed.update(message[2] or ())
+    return set(filter(is_kept, changed))
 
 
 async def write(client: Redis, target: IO[bytes], progress: Progress) -> int:

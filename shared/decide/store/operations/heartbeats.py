@@ -7,7 +7,7 @@ import socket
 
 from pydantic import BaseModel, ValidationError
 
-from decide.domain.errors import Trouble
+from decide.domain.errors import WorkerProblem
 from decide.store import keys
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
@@ -22,7 +22,7 @@ class Heartbeat(BaseModel, frozen=True):
     role: str
     name: str
     at: float
-    problem: Trouble | None = None
+    problem: WorkerProblem | None = None
     problem_since: float | None = None
 
     def is_recent(self, moment: float) -> bool:
@@ -35,7 +35,7 @@ def process_name(role: str) -> str:
     return f"{role}@{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
 
 
-async def beat(client: Redis, role: str, name: str, problem: Trouble | None = None) -> None:
+async def beat(client: Redis, role: str, name: str, problem: WorkerProblem | None = None) -> None:
     moment = await now(client)
     others = await _all(client)
     last = next((each for each in others if each.name == name), None)
@@ -60,13 +60,13 @@ async def last_seen(client: Redis) -> dict[str, float]:
 
 async def alive(client: Redis, role: str | None = None) -> list[Heartbeat]:
     moment = await now(client)
-    found = (each for each in await _all(client) if role in (None, each.role))
-    return sorted((each for each in found if each.is_recent(moment)), key=lambda e: e.name)
+    heartbeats = (each for each in await _all(client) if role in (None, each.role))
+    return sorted((each for each in heartbeats if each.is_recent(moment)), key=lambda e: e.name)
 
 
 async def _all(client: Redis) -> list[Heartbeat]:
-    found = []
+    heartbeats = []
     for each in await client.hvals(keys.WORKERS):
         with contextlib.suppress(ValidationError):  # An earlier release left it behind.
-            found.append(Heartbeat.model_validate_json(each))
-    return found
+            heartbeats.append(Heartbeat.model_validate_json(each))
+    return heartbeats

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from decide.domain.handlers.capacity import Capacity
 from decide.domain.model.deliveries import SIGN_IN
 from decide.domain.model.names import OWNER
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.text import counted
 from decide.domain.times import age, epoch, iso
 from decide.domain.views import notices
@@ -54,8 +54,8 @@ def is_failing(row: ContactStatusJson) -> bool:
     return bool(row["error"] and (row["owed"] or not is_one_off))
 
 
-async def found(
-    client: Redis, status: StatusJson, settings: Settings, room: Capacity, sight: Sight
+async def current(
+    client: Redis, status: StatusJson, settings: Settings, room: Capacity, visibility: Visibility
 ) -> list[ProblemDetailJson]:
     moment = await now(client)
     problems = [
@@ -66,14 +66,14 @@ async def found(
         ),
         *_of_the_queues(status, moment),
         *await _of_what_was_given_up(client, status),
-        *_of_the_people(status, settings, sight),
+        *_of_the_people(status, settings, visibility),
         *_of_the_room(room),
     ]
     noticed = await client.hgetall(keys.PROBLEMS_NOTICED)
     with contextlib.suppress(*OUTAGES):
         if new := {e.name: moment for e in problems if not e.since and e.name not in noticed}:
             await client.hset(keys.PROBLEMS_NOTICED, mapping=new)
-        if not sight.hidden and (over := noticed.keys() - {each.name for each in problems}):
+        if not visibility.hidden and (over := noticed.keys() - {each.name for each in problems}):
             await client.hdel(keys.PROBLEMS_NOTICED, *over)
     return [
         {
@@ -156,7 +156,7 @@ async def _of_what_was_given_up(client: Redis, status: StatusJson) -> list[Probl
     return problems
 
 
-def _of_the_people(status: StatusJson, settings: Settings, sight: Sight) -> list[Problem]:
+def _of_the_people(status: StatusJson, settings: Settings, visibility: Visibility) -> list[Problem]:
     problems = []
     for row in status["stranded"]:
         more = row["count"] - len(row["decision_ids"])
@@ -164,7 +164,7 @@ def _of_the_people(status: StatusJson, settings: Settings, sight: Sight) -> list
         what = f"Nobody can answer {which}: {row['why']}."
         next_step = "Hand it over with `decide assign`, or cancel it."
         problems.append(Problem(row["decision_ids"][0], what, next_step))
-    for project in filter(sight.sees_project, settings.team.missing_projects):
+    for project in filter(visibility.sees_project, settings.team.missing_projects):
         problems.append(missing_project(project))
     if settings.team.has_left(OWNER):
         what = "The overseer's access is revoked, so a question with no assignee reaches nobody."

@@ -27,7 +27,7 @@ from decide.store.server.client import Pipeline, Redis
 if TYPE_CHECKING:
     from decide.store.archive.sql.database import Session
 
-_STEP = 500
+_PAGE_SIZE = 500
 _MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER, keys.PRIVATE_PROJECTS)
 """Keys that are added to and not replaced, so that a new service's owner stays signed in."""
 _IN_AN_EMPTY_STORE = (
@@ -158,7 +158,7 @@ async def _load_keys(client: Redis, path: Path, progress: Progress) -> set[str]:
             else:
                 _entries(pipe, line)
                 streams.add(line["key"])
-            if len(pipe) >= _STEP:
+            if len(pipe) >= _PAGE_SIZE:
                 await pipe.execute()
         for line in groups.values():
             _groups(pipe, line)

@@ -2,7 +2,7 @@
 
 from decide.domain.handlers.capacity import FULL
 from decide.domain.model.kinds import STATUSES, Status
-from decide.domain.model.team import EVERYTHING, Sight
+from decide.domain.model.team import EVERYTHING, Visibility
 from decide.domain.times import iso, to_the_second
 from decide.domain.views import as_json
 from decide.domain.views.schemas import (
@@ -24,7 +24,7 @@ from decide.store.server import faults
 from decide.store.server.client import Redis
 from decide.store.server.commit import entry_time
 from decide.store.server.connection import now
-from decide.store.server.health import Gauge
+from decide.store.server.health import CapacityGauge
 
 _QUEUES = (
     (keys.COMMANDS, keys.BEADS_GROUP),
@@ -74,9 +74,9 @@ async def _contacts(client: Redis, settings: Settings) -> list[ContactStatusJson
     return rows
 
 
-async def _failures(client: Redis, sight: Sight) -> list[DeliveryJson]:
+async def _failures(client: Redis, visibility: Visibility) -> list[DeliveryJson]:
     failed = await outbox.failed(client, _FAILURES_SHOWN)
-    hidden = await reader.hidden_among(client, sight, (each.decision_id for each in failed))
+    hidden = await reader.hidden_among(client, visibility, (each.decision_id for each in failed))
     return [as_json.delivery_json(each) for each in failed if each.decision_id not in hidden]
 
 
@@ -91,7 +91,7 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
     ]
 
 
-def _memory(gauge: Gauge) -> MemoryJson:
+def _memory(gauge: CapacityGauge) -> MemoryJson:
     room = max(int(gauge.limit * FULL - gauge.used) // _BYTES_EACH, 0) if gauge.limit else None
     return {
         "used_bytes": gauge.used,
@@ -100,17 +100,19 @@ def _memory(gauge: Gauge) -> MemoryJson:
     }
 
 
-async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -> StatusJson:
+async def report(
+    client: Redis, settings: Settings, visibility: Visibility = EVERYTHING
+) -> StatusJson:
     """While the archive is down, it has no counts of settled decisions."""
-    archived = await totals.if_known(client, sight)
+    archived = await totals.if_known(client, visibility)
     settled: dict[Status, int] = {}
     if archived is not None:
         settled = {each: archived[each] for each in STATUSES if each != "pending"}
-    pending = sum((await indexes.count_by_project(client, indexes.PENDING, sight)).values())
+    pending = sum((await indexes.count_by_project(client, indexes.PENDING, visibility)).values())
     moment = await now(client)
     workers = await heartbeats.alive(client)
     databases = await _databases(client)
-    gauge = Gauge(client)
+    gauge = CapacityGauge(client)
     queues = list(_QUEUES)
     room = await gauge.read()
     if databases:
@@ -128,18 +130,18 @@ async def report(client: Redis, settings: Settings, sight: Sight = EVERYTHING) -
         ],
         "outbox": await _contacts(client, settings),
         "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
-        "failures": await _failures(client, sight),
+        "failures": await _failures(client, visibility),
         "dead_letters": await client.xlen(keys.DEAD_LETTERS),
         "bridge": databases,
         "activity": await activity.recent(client, moment),
-        "stranded": await stranded.found(client, settings.team, sight, moment),
+        "stranded": await stranded.questions(client, settings.team, visibility, moment),
         "archive": {
             "decisions": None if archived is None else sum(settled.values()),
             "seconds_behind": round(max(await changes.seconds_behind(client, moment), 0), 1),
         },
         "memory": _memory(gauge),
     }
-    details = await problems.found(client, status, settings, room, sight)
+    details = await problems.current(client, status, settings, room, visibility)
     status["ok"] = not details
     status["problem_details"] = details
     status["problems"] = [

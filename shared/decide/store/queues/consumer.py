@@ -43,7 +43,7 @@ class Consumer:
                 if claimed := await self.claim():
                     return claimed
                 self._next_claim = time.monotonic() + _CLAIM_EVERY
-            found = await self._client.xreadgroup(
+            reply = await self._client.xreadgroup(
                 self._group, self._name, dict.fromkeys(self._streams, ">"), BATCH, block_ms
             )
         except redis.ResponseError as error:
@@ -51,7 +51,7 @@ class Consumer:
                 raise
             self._joined = False  # Someone deleted the stream, or Redis came back empty.
             return []
-        return [Entry(stream, self._group, *entry) for stream, rows in found for entry in rows]
+        return [Entry(stream, self._group, *entry) for stream, rows in reply for entry in rows]
 
     async def claim(self) -> list[Entry]:
         claimed = []

@@ -14,7 +14,7 @@ def _as_text(raw: str) -> str:
     return raw.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def bury(commit: Commit, entry: Entry, reason: str, now: float) -> None:
+def add(commit: Commit, entry: Entry, reason: str, now: float) -> None:
     """Makes the commit keep an entry that could not be applied, with the reason."""
     payload = entry.fields["json"] if "json" in entry.fields else repr(entry.fields)
     if len(payload) > limits.BODY_BYTES:

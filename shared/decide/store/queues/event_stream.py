@@ -35,10 +35,10 @@ async def wait_after(client: Redis, position: str) -> Batch | None:
     """The events after a position, waiting a moment for some. None if any has left Redis."""
     async with client.pipeline(transaction=False) as pipe:
         pipe.xread({keys.EVENTS: position}, _BATCH, LONGEST_BLOCK_MS)
-        found, moved = await pipe.hget(keys.ARCHIVED_STREAMS, keys.EVENTS).execute()
+        reply, moved = await pipe.hget(keys.ARCHIVED_STREAMS, keys.EVENTS).execute()
     if moved and streams.position(position) < streams.position(moved):
         return None
-    return _batch(found[0][1] if found else [], position)
+    return _batch(reply[0][1] if reply else [], position)
 
 
 def _batch(entries: list[StreamEntry], position: str) -> Batch:

@@ -24,8 +24,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CHECK_EVERY = 0.5
-_PATIENCE = 10.0
-_PATIENCE_WITH_NO_WORKER = 1.5
+_TIMEOUT = 10.0
+_TIMEOUT_WITH_NO_WORKER = 1.5
 
 
 class StillQueued(Queued):
@@ -104,7 +104,7 @@ class Gateway:
             if outcome := await commands.stored_outcome(self.client, command_id):
                 return outcome
             working = await heartbeats.alive(self.client, "beads")
-            if time.monotonic() - started > (_PATIENCE if working else _PATIENCE_WITH_NO_WORKER):
+            if time.monotonic() - started > (_TIMEOUT if working else _TIMEOUT_WITH_NO_WORKER):
                 await self._must_be_stored(command_id, entry_id)
                 raise StillQueued(command_id)
 

@@ -9,7 +9,7 @@ import redis
 from decide.store import keys
 from decide.store.server.client import Fields, Redis
 
-_STEP = 500
+_PAGE_SIZE = 500
 
 
 async def rewrite(
@@ -22,7 +22,7 @@ async def rewrite(
     while True:
         async with client.pipeline() as swap:
             await swap.watch(key)
-            if entries := await swap.xrange(key, start, "+", _STEP):
+            if entries := await swap.xrange(key, start, "+", _PAGE_SIZE):
                 async with client.pipeline(transaction=False) as copy:
                     for entry_id, fields in entries:
                         edited = edit(fields)
@@ -30,7 +30,7 @@ async def rewrite(
                         changed |= edited != fields
                     await copy.expire(spare, 3600).execute()
                 start = f"({entries[-1][0]}"
-            if len(entries) == _STEP:
+            if len(entries) == _PAGE_SIZE:
                 continue
             if not changed:
                 await client.delete(spare)

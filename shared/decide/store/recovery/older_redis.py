@@ -71,7 +71,7 @@ async def set_old_commands_aside(client: Redis, state: State, findings: Findings
             moment = await now(client)
             for entry_id, fields in old:
                 entry = Entry(stream, keys.BEADS_GROUP, entry_id, fields)
-                dead_letters.bury(commit, entry, _MAY_BE_APPLIED, moment)
+                dead_letters.add(commit, entry, _MAY_BE_APPLIED, moment)
                 commit.write("XDEL", stream, entry_id)
             await commits.apply(client, [commit])
             findings.set_aside += len(old)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from decide.domain.errors import NotFound
 from decide.domain.model.parts import Answer
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Team, Visibility
 from decide.domain.text import folded
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.domain.views.schemas import RuleJson
@@ -30,24 +30,26 @@ async def stored(client: Redis, ids: Sequence[str]) -> list[Rule]:
     return await records.get_many(client, Rule, ids)
 
 
-async def by_id(client: Redis, team: Team, sight: Sight, ids: Sequence[str]) -> list[RuleJson]:
+async def by_id(
+    client: Redis, team: Team, visibility: Visibility, ids: Sequence[str]
+) -> list[RuleJson]:
     """Those of these rules that exist and that the caller sees, in the same order."""
-    rules = [e for e in await stored(client, ids) if sight.sees_project(e.scope.project)]
+    rules = [e for e in await stored(client, ids) if visibility.sees_project(e.scope.project)]
     if not rules:
         return []
-    found = [each.id for each in rules]
+    rule_ids = [each.id for each in rules]
     moment = await now(client)
-    uses = await client.hmget(keys.RULE_USES, found)
-    last_used = await client.zmscore(keys.RULES_LAST_USED, found)
+    uses = await client.hmget(keys.RULE_USES, rule_ids)
+    last_used = await client.zmscore(keys.RULES_LAST_USED, rule_ids)
     return [
         rule_json(rule, team, moment, int(count or 0), last)
         for rule, count, last in zip(rules, uses, last_used, strict=True)
     ]
 
 
-async def get(client: Redis, team: Team, sight: Sight, rule_id: str) -> RuleJson:
-    if found := await by_id(client, team, sight, [rule_id]):
-        return found[0]
+async def get(client: Redis, team: Team, visibility: Visibility, rule_id: str) -> RuleJson:
+    if rules := await by_id(client, team, visibility, [rule_id]):
+        return rules[0]
     raise NotFound(_MISSING)
 
 
@@ -60,7 +62,7 @@ async def in_force(client: Redis, team: Team, scope_keys: Sequence[str]) -> list
 
 
 async def listed(
-    client: Redis, team: Team, sight: Sight, project: str | None, *, ended: bool
+    client: Redis, team: Team, visibility: Visibility, project: str | None, *, ended: bool
 ) -> list[RuleJson]:
     """The rules in force, newest first. With `ended`, the latest to have ended too."""
     moment = await now(client)
@@ -68,23 +70,23 @@ async def listed(
     if ended:
         over = await client.zrevrangebyscore(indexes.RULES, moment, "-inf", 0, _ENDED_SHOWN, True)
         ids += [name for name, _ in over]
-    found = [
+    rules = [
         each
-        for each in await by_id(client, team, sight, ids)
+        for each in await by_id(client, team, visibility, ids)
         if ended or each["status"] == "active"
     ]
     if project:
-        found = [
+        rules = [
             each
-            for each in found
+            for each in rules
             if each["all_projects"] or folded(each["project"] or "") == folded(project)
         ]
-    return sorted(found, key=lambda each: each["created_at"], reverse=True)
+    return sorted(rules, key=lambda each: each["created_at"], reverse=True)
 
 
 async def used_since(
-    client: Redis, team: Team, sight: Sight, moment: float, most: int
+    client: Redis, team: Team, visibility: Visibility, moment: float, limit: int
 ) -> list[RuleJson]:
     """The rules that have answered since then, the last to have done so first."""
-    used = await client.zrevrangebyscore(keys.RULES_LAST_USED, "+inf", moment, 0, most, True)
-    return await by_id(client, team, sight, [name for name, _ in used])
+    used = await client.zrevrangebyscore(keys.RULES_LAST_USED, "+inf", moment, 0, limit, True)
+    return await by_id(client, team, visibility, [name for name, _ in used])

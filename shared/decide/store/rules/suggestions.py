@@ -8,7 +8,7 @@ from decide.domain.handlers import rule_uses
 from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
 from decide.domain.model.rule_bodies import NewRule
-from decide.domain.model.team import Sight, Team
+from decide.domain.model.team import Team, Visibility
 from decide.domain.tool_calls.rules import RuleList
 from decide.domain.tool_calls.scopes import Scope
 from decide.domain.views.schemas import SuggestionJson
@@ -25,10 +25,10 @@ _LOOKS_BACK = 30 * DAY
 _MAX_APPROVALS_READ = 2000
 
 
-async def found(
+async def suggested(
     client: Redis,
     team: Team,
-    sight: Sight,
+    visibility: Visibility,
     among: Collection[str] | None = None,
     timeout: float = access.TIMEOUT,
 ) -> list[SuggestionJson]:
@@ -45,28 +45,28 @@ async def found(
     for scope_id, evidence in by_scope.items():
         if len(evidence) < APPROVALS_NEEDED:
             continue
-        if suggestion := await _suggestion(client, team, sight, scope_id, evidence):
+        if suggestion := await _suggestion(client, team, visibility, scope_id, evidence):
             suggestions.append(suggestion)
     return sorted(suggestions, key=lambda each: -each["approvals"])
 
 
 async def hints(
-    client: Redis, team: Team, sight: Sight, among: Collection[str] | None = None
+    client: Redis, team: Team, visibility: Visibility, among: Collection[str] | None = None
 ) -> list[SuggestionJson]:
     """The same, or none while the archive is down, since a question must still open."""
     try:
-        return await found(client, team, sight, among, access.SHORT_TIMEOUT)
+        return await suggested(client, team, visibility, among, access.SHORT_TIMEOUT)
     except ArchiveDown:
         return []
 
 
 async def _suggestion(
-    client: Redis, team: Team, sight: Sight, scope_id: str, evidence: list[Approval]
+    client: Redis, team: Team, visibility: Visibility, scope_id: str, evidence: list[Approval]
 ) -> SuggestionJson | None:
     latest_ids = [each.decision_id for each in evidence[:APPROVALS_NEEDED]]
     latest = list((await reader.by_id(client, latest_ids)).values())
     scope = next((each for one in latest[:1] for each in one.offers if each.id == scope_id), None)
-    if scope is None or not sight.sees_project(scope.project):
+    if scope is None or not visibility.sees_project(scope.project):
         return None
     listed = await records.get(client, RuleList, scope.key) or RuleList(id=scope.key)
     approvals = sum(each.at > listed.revoked_at for each in evidence)
@@ -82,13 +82,15 @@ async def _is_still_wanted(client: Redis, team: Team, scope: Scope, decision: De
     call = decision.call
     assert call
     rules = await listing.in_force(client, team, call.keys)
-    found = rule_uses.coverage(team, decision, call, rules)
-    return not found.is_denied and any(call.is_allowed_by(scope, each) for each in found.uncovered)
+    covered = rule_uses.coverage(team, decision, call, rules)
+    return not covered.is_denied and any(
+        call.is_allowed_by(scope, each) for each in covered.uncovered
+    )
 
 
-async def named(client: Redis, team: Team, sight: Sight, suggestion_id: str) -> NewRule:
+async def named(client: Redis, team: Team, visibility: Visibility, suggestion_id: str) -> NewRule:
     """The rule that a suggestion is for."""
-    for each in await found(client, team, sight, [suggestion_id]):
+    for each in await suggested(client, team, visibility, [suggestion_id]):
         return NewRule(
             **{name: value for name, value in each.items() if name in NewRule.model_fields}
         )

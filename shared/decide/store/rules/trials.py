@@ -13,7 +13,7 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.question import Question
 from decide.domain.model.rule_bodies import CallToTest, RuleToTest
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.times import iso
 from decide.domain.tool_calls.rules import Rule
 from decide.domain.validation import parse
@@ -28,11 +28,13 @@ from decide.store.server.connection import now
 _CALL_CHARS = 200
 
 
-async def of_a_call(client: Redis, policy: Policy, sight: Sight, given: CallToTest) -> VerdictJson:
+async def of_a_call(
+    client: Redis, policy: Policy, visibility: Visibility, given: CallToTest
+) -> VerdictJson:
     """Asks the call as a worker would, and commits nothing."""
-    if not sight.sees_project(given.project):
+    if not visibility.sees_project(given.project):
         raise NotAllowed(f"{given.project} is a private project. Only its members try its rules.")
-    asker = sight.actor
+    asker = visibility.actor
     if given.agent is not None:
         asker.must_be_person("try a call as another agent")
         asker = Actor(name=names.checked(given.agent, "The agent"), role="agent", credential="test")
@@ -45,7 +47,7 @@ async def of_a_call(client: Redis, policy: Policy, sight: Sight, given: CallToTe
         "effects": effects.effects_json(decision),
         "effects_in_words": effects.words_json(decision),
         "destructive": decision.never_auto,
-        "by": await listing.by_id(client, policy.team, sight, rules),
+        "by": await listing.by_id(client, policy.team, visibility, rules),
         "offers": effects.offers_json(decision),
     }
 
@@ -62,10 +64,12 @@ async def _asked(client: Redis, policy: Policy, asker: Actor, question: Question
     return await snapshot.run(client, ask)
 
 
-async def of_a_rule(client: Redis, policy: Policy, sight: Sight, given: RuleToTest) -> ReplayJson:
+async def of_a_rule(
+    client: Redis, policy: Policy, visibility: Visibility, given: RuleToTest
+) -> ReplayJson:
     """The past calls for which today's rules, with this one added, give another verdict."""
     new = given.rule
-    maker = sight.actor
+    maker = visibility.actor
     maker.must_be_person("try a rule")
     terms = {"agent": new.agent, "deny": new.deny, "generation": maker.generation}
     rule = Rule(id="", scope=new.scope(), by=maker.name, created_at=0, **terms)
@@ -74,7 +78,7 @@ async def of_a_rule(client: Redis, policy: Policy, sight: Sight, given: RuleToTe
         status="all", project=new.project or None, since=given.since, limit=limits.PAGE_ROWS
     )
     while True:
-        page = await queries.matching(client, sight, query)
+        page = await queries.matching(client, visibility, query)
         for decision in page["items"]:
             if decision.action and not decision.lineage.reverses:
                 result["calls"] += 1

@@ -52,11 +52,11 @@ def _parsed(url: str) -> tuple[dict[str, Any], list[tuple[str, int]], str]:
             return dict(parse_url(f"{scheme}://{base}?{query}")), [], ""
         user, at, place = base.rpartition("@")
         hosts, name, database = (*place.split("/"), "0")[:3]
-        found = [urlsplit(f"//{each}") for each in hosts.split(",")]
+        addresses = [urlsplit(f"//{each}") for each in hosts.split(",")]
         options = dict(parse_url(f"redis://{user}{at}/{database}?{query}"))
         if scheme.startswith("rediss"):
             options["ssl"] = True
-        return options, [(each.hostname or "", each.port or 26379) for each in found], name
+        return options, [(each.hostname or "", each.port or 26379) for each in addresses], name
     except ValueError:
         raise BadSettings(
             "DECIDE_REDIS_URL is not a valid URL. Percent-encode any @ : / ? # in its password. "

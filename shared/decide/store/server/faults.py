@@ -1,4 +1,4 @@
-"""Trouble that leaves no other trace for `decide status`, such as a write that Redis rejected."""
+"""A problem that leaves no other trace for `decide status`, such as a rejected write."""
 
 import contextlib
 
@@ -9,7 +9,7 @@ from decide.store import keys
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES, now
 
-_MOST = 100
+_LIMIT = 100
 log = structlog.get_logger()
 
 
@@ -27,7 +27,7 @@ async def note(client: Redis, name: str, what: str, next_step: str, lasts: float
     with contextlib.suppress(*OUTAGES):
         moment = await now(client)
         known = await current(client)
-        if name in known or len(known) < _MOST:
+        if name in known or len(known) < _LIMIT:
             since = known[name].since if name in known else moment
             fault = Fault(
                 what=what, next_step=next_step, since=since, until=lasts and moment + lasts
@@ -38,11 +38,11 @@ async def note(client: Redis, name: str, what: str, next_step: str, lasts: float
 async def current(client: Redis) -> dict[str, Fault]:
     moment = await now(client)
     stored = await client.hgetall(keys.FAULTS)
-    found = {name: Fault.model_validate_json(each) for name, each in stored.items()}
-    if over := [name for name, each in found.items() if each.until and each.until < moment]:
+    faults = {name: Fault.model_validate_json(each) for name, each in stored.items()}
+    if over := [name for name, each in faults.items() if each.until and each.until < moment]:
         with contextlib.suppress(*OUTAGES):
             await client.hdel(keys.FAULTS, *over)
-    return {name: each for name, each in found.items() if name not in over}
+    return {name: each for name, each in faults.items() if name not in over}
 
 
 async def clear(client: Redis) -> None:

@@ -38,7 +38,7 @@ async def must_keep_its_data(client: Redis) -> None:
         )
 
 
-class Gauge:
+class CapacityGauge:
     """Measures the memory and disk that are left, at most twice a second while there is plenty."""
 
     def __init__(self, client: Redis) -> None:

@@ -17,8 +17,8 @@ def folder() -> Path | None:
 
 
 def damaged_copies() -> list[Path]:
-    found = folder()
-    return sorted(found.glob(f"{DAMAGED}*")) if found else []
+    path = folder()
+    return sorted(path.glob(f"{DAMAGED}*")) if path else []
 
 
 def is_disk_full(path: Path | None) -> bool:

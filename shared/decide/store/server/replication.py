@@ -9,7 +9,7 @@ from decide.settings.environment import environment
 from decide.store import keys
 from decide.store.server.client import Redis
 
-_PATIENCE_MS = 2000
+_TIMEOUT_MS = 2000
 
 
 @cache
@@ -26,7 +26,7 @@ async def read(client: Redis, names: Sequence[str] = ()) -> list[str | None]:
         if not needed():
             return list(await pipe.execute())
         # WAIT covers what this connection wrote, and so everything that came before that.
-        pipe.incr(keys.FENCE).execute_command("WAIT", needed(), _PATIENCE_MS)
+        pipe.incr(keys.FENCE).execute_command("WAIT", needed(), _TIMEOUT_MS)
         *values, _, replicas = await pipe.execute()
     if replicas < needed():
         raise redis.TimeoutError(f"only {replicas} of {needed()} replicas have the latest writes")

@@ -23,7 +23,7 @@ from decide.store.server.connection import now
 from decide.store.upgrades.changing import commit_change
 
 _MARGIN = 60
-_STEP = 200
+_PAGE_SIZE = 200
 
 
 async def upgrade(client: Redis, queue_prefix: str) -> None:
@@ -35,7 +35,7 @@ async def upgrade(client: Redis, queue_prefix: str) -> None:
         stored = await client.get(key)
         if stored and (topic := json.loads(stored[VERSION_LENGTH:]))["format"] == 1:
             await commit_change(client, partial(_rekey, topic))
-    async for rows in access.pages(lambda sql, after: sql.decisions.after(after, _STEP)):
+    async for rows in access.pages(lambda sql, after: sql.decisions.after(after, _PAGE_SIZE)):
         for old in (row.decision for row in rows):
             if old.status == "superseded" and len(old.lineage.reversals) > 1:
                 await commit_change(client, partial(_supersede_failed_reversals, old))

@@ -55,7 +55,7 @@ def _upgrade_pending(decision_id: str, ledger: Ledger) -> None:
 def _logged(membership: str) -> dict[str, re.Match[str]]:
     """Format 2 had private projects only in its note of what the log of access had last said."""
     sentences = json.loads(membership[VERSION_LENGTH:] or "{}")
-    return {name: found for name, each in sentences.items() if (found := _LOGGED.fullmatch(each))}
+    return {name: match for name, each in sentences.items() if (match := _LOGGED.fullmatch(each))}
 
 
 def _names(listed: str) -> tuple[str, ...]:

@@ -10,10 +10,10 @@ def owe(commit: Commit, database: str, decision_id: str, moment: float) -> None:
     commit.write("ZADD", keys.bridge_owed(database), repr(moment), decision_id)
 
 
-async def owed(client: Redis, database: str, until: float, most: int) -> dict[str, float]:
+async def owed(client: Redis, database: str, until: float, limit: int) -> dict[str, float]:
     """Decisions to write, each with when it changed. The latest come first, as someone may wait."""
     key = keys.bridge_owed(database)
-    return dict(await client.zrevrangebyscore(key, until, "-inf", 0, most, withscores=True))
+    return dict(await client.zrevrangebyscore(key, until, "-inf", 0, limit, withscores=True))
 
 
 async def paid(client: Redis, database: str, decision_id: str, owed_at: float) -> None:

@@ -17,7 +17,7 @@ from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 
-_STEP = 500
+_PAGE_SIZE = 500
 
 
 def _next(version: str | None) -> str:
@@ -50,8 +50,8 @@ class GraphCache:
             changed = await self._client.zrangebyscore(
                 keys.GRAPH_CHANGES, int(known[8:], 16) + 1, "+inf"
             )
-            for start in range(0, len(changed), _STEP):
-                ids = changed[start : start + _STEP]
+            for start in range(0, len(changed), _PAGE_SIZE):
+                ids = changed[start : start + _PAGE_SIZE]
                 for name, stored in zip(
                     ids, await self._client.hmget(keys.GRAPH, ids), strict=True
                 ):
@@ -60,7 +60,7 @@ class GraphCache:
                     )
         else:
             graph = Graph()
-            async for name, each in self._client.hscan_iter(keys.GRAPH, count=_STEP):
+            async for name, each in self._client.hscan_iter(keys.GRAPH, count=_PAGE_SIZE):
                 graph.put(name, Node.model_validate_json(each))
             self.as_last_read = graph
         self._version = version
@@ -78,8 +78,8 @@ class GraphCache:
         if whole_source:
             theirs = (name for name, each in known.items() if each.source == whole_source)
             changes += [(name, None) for name in theirs if name not in given]
-        for start in range(0, len(changes), _STEP):
-            while not await self._store(changes[start : start + _STEP]):
+        for start in range(0, len(changes), _PAGE_SIZE):
+            while not await self._store(changes[start : start + _PAGE_SIZE]):
                 pass
         return len(changes)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from decide.domain import limits
 from decide.domain.errors import BadInput, NotFound
 from decide.domain.model.decision import Decision
-from decide.domain.model.team import EVERYTHING, Sight
+from decide.domain.model.team import EVERYTHING, Visibility
 from decide.domain.model.work_graph import Graph
 from decide.domain.text import shorten
 from decide.domain.views import as_json
@@ -42,13 +42,13 @@ async def _blocked(client: Redis, graph: Graph) -> dict[str, list[str]]:
 
 
 async def page(
-    client: Redis, graph: Graph, sight: Sight, paging: Paging, *, ready: bool
+    client: Redis, graph: Graph, visibility: Visibility, paging: Paging, *, ready: bool
 ) -> Page[WorkJson]:
     """One page. It is short if some of its work is known only to private projects."""
     if paging.cursor and not (paging.cursor.isdecimal() and len(paging.cursor) < 12):
         raise BadInput("The cursor must be one that the service gave.")
     start = int(paging.cursor or 0)
-    size = limits.PAGE_ROWS if sight.hidden else paging.limit
+    size = limits.PAGE_ROWS if visibility.hidden else paging.limit
     end = start + size
     blocked = await _blocked(client, graph)
 
@@ -62,12 +62,12 @@ async def page(
         total = len(every)
     else:
         ids, total = await access.read(client, read)
-    rows = [e for e in await _rows(client, graph, sight, blocked, ids) if _is_known(graph, e)]
+    rows = [e for e in await _rows(client, graph, visibility, blocked, ids) if _is_known(graph, e)]
     if len(rows) > paging.limit:
         end = start + ids.index(rows[paging.limit]["id"])
         del rows[paging.limit :]
     cursor = str(end) if end < total else None
-    return {"items": rows, "next_cursor": cursor, "total": None if sight.hidden else total}
+    return {"items": rows, "next_cursor": cursor, "total": None if visibility.hidden else total}
 
 
 def _is_known(graph: Graph, row: WorkJson) -> bool:
@@ -83,20 +83,24 @@ async def _ready(client: Redis, graph: Graph, blocked: dict[str, list[str]]) -> 
     return list(dict.fromkeys([*still_ready, *offered]))
 
 
-async def one(client: Redis, graph: Graph, sight: Sight, work_id: str) -> WorkJson:
+async def one(client: Redis, graph: Graph, visibility: Visibility, work_id: str) -> WorkJson:
     """One piece of work. Whoever names it learns that it is blocked, and so does not start it."""
-    [row] = await _rows(client, graph, sight, await _blocked(client, graph), [work_id])
+    [row] = await _rows(client, graph, visibility, await _blocked(client, graph), [work_id])
     if not (row["blocked_by"] or _is_known(graph, row)):
         raise NotFound(f"No decision or bead names the work {shorten(work_id, 60)!r}.")
     return row
 
 
 async def _rows(
-    client: Redis, graph: Graph, sight: Sight, blocked: dict[str, list[str]], ids: list[str]
+    client: Redis,
+    graph: Graph,
+    visibility: Visibility,
+    blocked: dict[str, list[str]],
+    ids: list[str],
 ) -> list[WorkJson]:
     def read(sql: "Session") -> list[_Decided]:
         work = sql.work.by_id(ids)
-        settled = sql.work.settled_decisions(sight, ids, _ANSWERS_PER_WORK)
+        settled = sql.work.settled_decisions(visibility, ids, _ANSWERS_PER_WORK)
         matches = list({match for some, _ in settled.values() for match in some})
         loaded = dict(zip(matches, sql.history.load(matches), strict=True))
         decided = []
@@ -107,7 +111,9 @@ async def _rows(
         return decided
 
     decided = await access.read(client, read)
-    hidden = await reader.hidden_among(client, sight, (e for d in decided for e in d.blocked_by))
+    hidden = await reader.hidden_among(
+        client, visibility, (e for d in decided for e in d.blocked_by)
+    )
     rows: list[WorkJson] = []
     for work_id, (blocked_by, settled, total) in zip(ids, decided, strict=True):
         by_decisions = (PRIVATE if each in hidden else each for each in blocked_by)

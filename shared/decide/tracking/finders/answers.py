@@ -8,11 +8,11 @@ from decide.tracking.log import Entry, Log
 
 def add(log: Log, question: str, answer: str) -> Entry:
     """Logs an answer. It replaces any other answer that the same question has had."""
-    found = _finding(question, answer)
+    finding = _finding(question, answer)
     earlier = log.answered(question)
-    if earlier and earlier.decision["content"] == found.content:
+    if earlier and earlier.decision["content"] == finding.content:
         return earlier
-    return log.add(found, earlier)
+    return log.add(finding, earlier)
 
 
 def quotation(question: str, answer: str) -> str:

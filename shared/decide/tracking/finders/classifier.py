@@ -14,7 +14,7 @@ Judge = Callable[[Finding], bool]
 
 def judge(weights: Mapping[str, float], threshold: float = THRESHOLD) -> Judge:
     needed = math.log(threshold / (1 - threshold)) - weights["bias"]
-    return lambda found: sum(weights.get(name, 0) for name in found.features) >= needed
+    return lambda finding: sum(weights.get(name, 0) for name in finding.features) >= needed
 
 
 @cache

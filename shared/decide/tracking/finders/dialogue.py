@@ -52,14 +52,14 @@ def candidates(text: str, proposals: Sequence[Proposal], reply: str) -> list[Fin
         if not picks.names_an_option(each.content[:60])  # That says nothing without its menu.
         if prose.says_something(each.content)
     ]
-    if not (found := [response, *stated] if response else stated):
+    if not (candidates := [response, *stated] if response else stated):
         return []
     # The turn as a whole speaks for its first finding. Any further one must earn its place.
-    found[0].features |= _surroundings(text, reply)
-    for each in found[1:]:
+    candidates[0].features |= _surroundings(text, reply)
+    for each in candidates[1:]:
         own = (name for name in each.features if name not in cues.NAMES)
         each.features = {"further", *(f"further:{name}" for name in own)}
-    return found
+    return candidates
 
 
 def _surroundings(text: str, reply: str) -> set[str]:
@@ -98,9 +98,9 @@ def _accepted(yes: str, offer: Offer, reply: str) -> Finding | None:
     content = _made_whole(content, reply)
     if not prose.says_something(content) or moods.of(content) == "chore":
         return None
-    found = Finding(content, yes, split_rationale(yes)[1] or reason, certain=offer.is_put_forward)
-    found.features = {"accepts"} | cues.classes(content)
-    return found
+    finding = Finding(content, yes, split_rationale(yes)[1] or reason, certain=offer.is_put_forward)
+    finding.features = {"accepts"} | cues.classes(content)
+    return finding
 
 
 def _made_whole(content: str, reply: str) -> str:

@@ -108,9 +108,9 @@ def findings(text: str, by_person: bool) -> Iterator[Finding]:
     used = ""
     for sentence, following in _cued_sentences(text):
         if not (used.endswith(sentence) or (by_person and _mark(sentence))):
-            for found in _in_a_sentence(sentence, following, by_person):
-                used = found.quote
-                yield found
+            for finding in _in_a_sentence(sentence, following, by_person):
+                used = finding.quote
+                yield finding
 
 
 def marks(text: str, *, only_orders: bool = False) -> Iterator[tuple[str, str]]:
@@ -136,26 +136,26 @@ def _cued_sentences(text: str) -> Iterator[tuple[str, str]]:
 
 def _mark(sentence: str) -> tuple[str, str] | None:
     """Reads a phrase that marks a decision as current or superseded: which one, and which state."""
-    found = None if sentence.endswith("?") else _MARK.search(sentence)
-    if not found or _UNSETTLED.search(sentence[: found.start()] + (found["subject"] or "")):
+    match = None if sentence.endswith("?") else _MARK.search(sentence)
+    if not match or _UNSETTLED.search(sentence[: match.start()] + (match["subject"] or "")):
         return None
-    return found["what"] or found["subject"], (found["state"] or found["now"]).upper()
+    return match["what"] or match["subject"], (match["state"] or match["now"]).upper()
 
 
 def _in_a_sentence(sentence: str, following: str, by_person: bool) -> Iterator[Finding]:
     if sentence.endswith("?") or len(sentence) > 2 * _AROUND:
         return
-    found = _reversal(sentence, following, by_person) or _decision(sentence, by_person)
-    if found is None:
+    finding = _reversal(sentence, following, by_person) or _decision(sentence, by_person)
+    if finding is None:
         return
-    found.content, found.rationale = split_rationale(found.content)
-    if later := _INSTEAD_LATER.search(found.content):
-        found.reverses = True
-        found.old = later[1]
-    found.content, said_instead = re.subn(r" instead\b(?! of)", "", found.content)
-    found.reverses |= bool(said_instead)
-    if prose.keywords(found.content) - prose.VAGUE or found.points_back:
-        yield from found.parts()
+    finding.content, finding.rationale = split_rationale(finding.content)
+    if later := _INSTEAD_LATER.search(finding.content):
+        finding.reverses = True
+        finding.old = later[1]
+    finding.content, said_instead = re.subn(r" instead\b(?! of)", "", finding.content)
+    finding.reverses |= bool(said_instead)
+    if prose.keywords(finding.content) - prose.VAGUE or finding.points_back:
+        yield from finding.parts()
 
 
 def _settled(sentence: str, cue: re.Match[str]) -> bool:

@@ -36,12 +36,12 @@ def choice(turn: str) -> Finding | None:
     """The choice in an assistant's turn that is likeliest to last, if it made any."""
     best = None
     most = 0
-    for found in _deeds(turn):
-        said = found.content.lower()
+    for finding in _deeds(turn):
+        said = finding.content.lower()
         signs = {name for name, pattern in _SIGNS.items() if pattern.search(said)}
         if len(signs) > most:
-            found.features |= {f"own:{name}" for name in signs}
-            best = found
+            finding.features |= {f"own:{name}" for name in signs}
+            best = finding
             most = len(signs)
     return best
 
@@ -64,11 +64,11 @@ def _deeds(turn: str) -> Iterator[Finding]:
 
 def restatement(reply: str) -> str | None:
     """What the assistant says it will do, as it opens its reply."""
-    found = []
+    findings = []
     for position, sentence in enumerate(prose.sentences(reply[:700])[:5]):
         if (deed := _deed(sentence)) and _is_whole(deed, sentence):
-            found.append((min(len(prose.keywords(deed)), 6) / 2 - position, deed))
-    return max(found)[1] if found else None
+            findings.append((min(len(prose.keywords(deed)), 6) / 2 - position, deed))
+    return max(findings)[1] if findings else None
 
 
 def _deed(sentence: str) -> str:

@@ -21,7 +21,7 @@ _THE_END = Place(Message("", ""), 0, "")
 def read(messages: Iterable[Message], judge: classifier.Judge | None = None) -> list[Tracked]:
     judge = judge or classifier.shipped()
     conversations = places.by_conversation(messages)
-    return [found for each in conversations for found in _follow(each, judge)]
+    return [decision for each in conversations for decision in _follow(each, judge)]
 
 
 def _follow(conversation: Iterator[Place], judge: classifier.Judge) -> list[Tracked]:
@@ -61,18 +61,18 @@ def _read_a_person(
     possible = [] if marks else dialogue.candidates(text, proposals, reply)
     verdicts = [each.certain or judge(each) for each in possible]
     likely = list(compress(possible, verdicts)) if any(verdicts[:1]) else []
-    found = _merged(outright, sorted(likely, key=lambda each: each.position))
-    for each in found:
+    findings = _merged(outright, sorted(likely, key=lambda each: each.position))
+    for each in findings:
         relating.add(log, each)
-    return bool(found)
+    return bool(findings)
 
 
 def _read_an_assistant(log: Log, text: str, person_settled: bool, judge: classifier.Judge) -> None:
-    found = list(explicit.findings(text, by_person=False))
+    findings = list(explicit.findings(text, by_person=False))
     # What it does about a person's decision is that decision again.
-    if not (found or person_settled) and (own := initiatives.choice(text)) and judge(own):
-        found = [own]
-    for each in found:
+    if not (findings or person_settled) and (own := initiatives.choice(text)) and judge(own):
+        findings = [own]
+    for each in findings:
         relating.add(log, each)
 
 

@@ -53,11 +53,11 @@ def key(reply: str) -> str | None:
         if _RETRACTS.search(clause):
             picked = None
             may_follow = True
-        found = _NAMED.search(clause) or (_BARE.match(clause) if may_follow else None)
-        if found and not picked and _speaks_for(clause, found):
-            picked = (found["key"] or _ORDINALS[found["ordinal"].lower()]).lower()
+        match = _NAMED.search(clause) or (_BARE.match(clause) if may_follow else None)
+        if match and not picked and _speaks_for(clause, match):
+            picked = (match["key"] or _ORDINALS[match["ordinal"].lower()]).lower()
         # A bare number opens the reply, or follows a few words such as "not 1".
-        may_follow = may_follow and (bool(found) or len(clause) < 16)
+        may_follow = may_follow and (bool(match) or len(clause) < 16)
     return picked
 
 
@@ -65,9 +65,9 @@ def names_an_option(sentence: str) -> bool:
     return bool(_NAMED.search(sentence))
 
 
-def _speaks_for(clause: str, found: re.Match[str]) -> bool:
-    before = clause[: found.start()]
-    after = clause[found.end() :]
+def _speaks_for(clause: str, match: re.Match[str]) -> bool:
+    before = clause[: match.start()]
+    after = clause[match.end() :]
     if _AGAINST.search(before):
         return False
     if clause.endswith("?") and not re.match(r"(?:can|could) (?:we|you) ", clause, re.IGNORECASE):

@@ -55,23 +55,23 @@ class Proposal:
         """The options that the turn lists, by letter or number. Of two lists, the later wins."""
         if "\n" not in self.text:
             return self._inline_menu()
-        found = {}
+        choices = {}
         text = prose.without_code(self.text)
         position = 0
         while item := _ITEM.search(text, position):
             words = prose.plain(item[3].replace("|", " — ")).strip(" —*")
             position = item.end(3)
             if _HEADS_A_LIST.search(words):
-                found[(item[1] or item[2]).lower()] = ""  # A question, whose options follow.
+                choices[(item[1] or item[2]).lower()] = ""  # A question, whose options follow.
                 continue
             words = _NEXT_COLUMN.split(words)[0]
             if len(words) < 40 and not (_ITEM.match(item[4]) or "?" in item[4]):
                 words = f"{words.rstrip(':')}: {prose.plain(item[4])}".rstrip(": ")
             words = re.sub(r" ?\(recommended\)", "", words, flags=re.IGNORECASE)
-            found[(item[1] or item[2]).lower()] = re.sub(r"(?: —)+ ", " — ", words)
+            choices[(item[1] or item[2]).lower()] = re.sub(r"(?: —)+ ", " — ", words)
         # A numbered list is as often a summary of what was done.
         asks = "?" in text or re.search("option|approach|alternative", text, re.IGNORECASE)
-        listed = {key: words for key, words in found.items() if asks or key.isalpha()}
+        listed = {key: words for key, words in choices.items() if asks or key.isalpha()}
         return listed or self._inline_menu()
 
     def _inline_menu(self) -> dict[str, str]:
@@ -116,9 +116,9 @@ class Proposal:
     def offer(self) -> Offer | None:
         """The last thing put forward that says what would be done."""
         for sentence in reversed(prose.sentences(self.text[-1200:])[-8:]):
-            if found := _OFFER.search(sentence):
-                action = sentence[found.end() :].partition(", or ")[0]
-                is_put_forward = not found["remark"] or found.start() == 0 or "?" in sentence
+            if match := _OFFER.search(sentence):
+                action = sentence[match.end() :].partition(", or ")[0]
+                is_put_forward = not match["remark"] or match.start() == 0 or "?" in sentence
                 if " or " in action and sentence.endswith("?"):
                     return None  # A yes does not say which.
                 if named := self.picked(action):

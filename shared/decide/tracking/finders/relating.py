@@ -12,17 +12,17 @@ _RECENT_TURNS = 10
 _ONLY_UNDOES = prose.keywords("revert undo put roll rollback never mind nevermind last pls")
 
 
-def add(log: Log, found: Finding) -> None:
+def add(log: Log, finding: Finding) -> None:
     """Adds a finding to the log, unless it says nothing new. A guess replaces nothing."""
-    words = prose.keywords(found.content)
-    old = _replaced(log, found, words) if found.certain and found.reverses else None
-    if old and found.content.startswith(("Keep ", "Stick ")) and words <= old.words:
+    words = prose.keywords(finding.content)
+    old = _replaced(log, finding, words) if finding.certain and finding.reverses else None
+    if old and finding.content.startswith(("Keep ", "Stick ")) and words <= old.words:
         return  # "On second thought, keep X" leaves X as it stands.
-    bare = not words or (found.points_back and words <= _ONLY_UNDOES)
+    bare = not words or (finding.points_back and words <= _ONLY_UNDOES)
     if bare and not old:
         return
-    if echoed := _echoed(log, found, words, old):
-        if echoed.decision["certain"] or not found.certain:
+    if echoed := _echoed(log, finding, words, old):
+        if echoed.decision["certain"] or not finding.certain:
             return
         log.remove(echoed)  # What was a guess has now been said outright.
         old = None if old is echoed else old
@@ -30,19 +30,19 @@ def add(log: Log, found: Finding) -> None:
         if not old.decision["certain"]:
             old.decision["state"] = "SUPERSEDED"
             return
-        found.content = prose.fitted(f"Dropped: {old.decision['content']}")
-    log.add(found, old)
+        finding.content = prose.fitted(f"Dropped: {old.decision['content']}")
+    log.add(finding, old)
 
 
 def _echoed(
-    log: Log, found: Finding, words: frozenset[str], replaced: Entry | None
+    log: Log, finding: Finding, words: frozenset[str], replaced: Entry | None
 ) -> Entry | None:
     """The standing decision that a finding with these words only repeats."""
     for known in islice(log.latest_first, _ECHOES if words else 0):
         if not known.stands:
             continue
         repeats = words == known.words or (words < known.words and known is not replaced)
-        if repeats and prose.denies(found.content) == prose.denies(known.decision["content"]):
+        if repeats and prose.denies(finding.content) == prose.denies(known.decision["content"]):
             return known
         in_reply = not log.here.message.by_person and known.by_person and known.turn == log.turn
         if in_reply and (words & known.words or replaced is known):
@@ -50,14 +50,14 @@ def _echoed(
     return None
 
 
-def _replaced(log: Log, found: Finding, words: frozenset[str]) -> Entry | None:
-    if found.menu:
-        return log.answered(found.menu)
+def _replaced(log: Log, finding: Finding, words: frozenset[str]) -> Entry | None:
+    if finding.menu:
+        return log.answered(finding.menu)
     current = [each for each in log.latest_first if each.stands]
     if not current:
         return None
-    named = prose.keywords(found.old)
-    about = topics.of_words(words | named, found.content)
+    named = prose.keywords(finding.old)
+    about = topics.of_words(words | named, finding.content)
 
     def evidence(known: Entry) -> float:
         """How likely it is the one replaced: by an explicit reference, else topic and words."""
@@ -83,4 +83,4 @@ def _replaced(log: Log, found: Finding, words: frozenset[str]) -> Entry | None:
     unrelated = about and last.topics and not about & last.topics
     # With nothing else to go by, "scratch that" means the turn before, whatever that held.
     recent = log.turn - last.turn <= (1 if words <= _ONLY_UNDOES else _RECENT_TURNS)
-    return last if found.points_back and recent and not named and not unrelated else None
+    return last if finding.points_back and recent and not named and not unrelated else None

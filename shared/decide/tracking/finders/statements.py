@@ -9,8 +9,8 @@ from decide.tracking.language import cues, moods, prose
 
 _READ = 2500
 """How many characters of a turn are read. What runs on past that is pasted material."""
-_MOST_SENTENCES = 16
-_MOST_POINTS = 6
+_MAX_SENTENCES = 16
+_MAX_POINTS = 6
 _WRAPPED = re.compile(r"\n +(?=[a-z])")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _ANOTHER = re.compile(
@@ -44,7 +44,7 @@ class Said(NamedTuple):
 
 
 def read(turn: str) -> list[Said]:
-    found: list[Said] = []
+    statements: list[Said] = []
     point = 0
     for line in filter(None, _WRAPPED.sub(" ", prose.without_code(turn[:_READ])).split("\n")):
         listed = bool(_ITEM.match(line))
@@ -52,10 +52,12 @@ def read(turn: str) -> list[Said]:
         for sentence in filter(_is_speech, prose.sentences(line)):
             if _ANOTHER.match(sentence):
                 point += 1
-            found.append(Said(sentence, point, listed, moods.of(sentence), cues.classes(sentence)))
-            if len(found) == _MOST_SENTENCES:
-                return found
-    return found
+            statements.append(
+                Said(sentence, point, listed, moods.of(sentence), cues.classes(sentence))
+            )
+            if len(statements) == _MAX_SENTENCES:
+                return statements
+    return statements
 
 
 def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
@@ -63,7 +65,7 @@ def choices(said: list[Said], was_asked: bool) -> Iterator[Finding]:
     weights = [each.weight for each in said]
     left = sorted(range(len(said)), key=weights.__getitem__, reverse=True)
     points: set[int] = set()
-    while left and len(points) < _MOST_POINTS:
+    while left and len(points) < _MAX_POINTS:
         at = left.pop(0)
         core = said[at]
         answers = core.listed and was_asked

@@ -55,8 +55,8 @@ _MARKS: dict[str | None, Mood] = {each: each for each in ("request", "proposal",
 def of(sentence: str) -> Mood:
     said = sentence.lower()
     start, core = _ends(said)
-    found = _MARKED.search(said)
-    marked = _MARKS[found.lastgroup] if found else None
+    match = _MARKED.search(said)
+    marked = _MARKS[match.lastgroup] if match else None
     if _QUESTION.match(said, start) or said.endswith("?"):
         return "question"
     ordered = _ordered(said, core)
@@ -71,9 +71,9 @@ def without_preamble(sentence: str) -> str:
 
 def _ends(text: str) -> tuple[int, int]:
     """Where a sentence's lead-in ends, and where the words that only soften an order end."""
-    found = _PREAMBLE.match(text)
-    assert found
-    return found.end("lead_in"), found.end()
+    match = _PREAMBLE.match(text)
+    assert match
+    return match.end("lead_in"), match.end()
 
 
 def _ordered(said: str, start: int) -> Mood | None:

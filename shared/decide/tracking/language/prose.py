@@ -51,14 +51,14 @@ def plain(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    found = []
+    result = []
     for line in without_code(text).split("\n"):
         if line.strip() and not _NOT_SPEECH.match(line := _unlinked(line)):
             bullet = _BULLET.match(line)
-            found += _BREAK.split(plain(line[bullet.end() if bullet else 0 :]))
+            result += _BREAK.split(plain(line[bullet.end() if bullet else 0 :]))
     return [
         each.strip('"“” ') if each.count('"') < 3 and each[0] in '"“' else each
-        for each in found
+        for each in result
         if each
     ]
 
@@ -70,8 +70,8 @@ def words(text: str) -> tuple[str, ...]:
 
 @lru_cache(64)
 def keywords(text: str) -> frozenset[str]:
-    found = set(words(text)) - _STOP
-    return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in found})
+    kept = set(words(text)) - _STOP
+    return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in kept})
 
 
 def of_outsiders(sentence: str) -> bool:

@@ -56,10 +56,10 @@ def end_of_window(passages: Sequence[Passage], start: int) -> int:
 
 def lead_up(passages: Sequence[Passage], start: int) -> list[Passage]:
     """The last words before a window, without which a "yes" at its start would mean nothing."""
-    found = list[Passage]()
+    earlier = list[Passage]()
     room = _LEAD_CHARS
     for each in reversed(passages[max(start - 2, 0) : start]):
         if room > 0:
-            found.insert(0, each._replace(text=each.text[-room:]))
+            earlier.insert(0, each._replace(text=each.text[-room:]))
             room -= len(each.text)
-    return found
+    return earlier

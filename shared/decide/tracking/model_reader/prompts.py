@@ -27,7 +27,7 @@ Each line is one message, as JSON.\
 """
 _ANSWERS = """ A line with an "id" is a person's answer to a question. It is on record under that \
 id, so do not list it."""
-_LAST_WORDS = """
+_REPORT_TIMEOUT = """
 That is the end of the conversation. Now reply with the JSON object, as described before it.
 """
 
@@ -54,7 +54,7 @@ def write(
             {"id": answer_label(position)} if each.answer else {"message_index": each.place.number}
         )
         parts.append(_line({**name, "speaker": _speaker(each), "text": each.text}))
-    return "\n".join([*parts, _LAST_WORDS])
+    return "\n".join([*parts, _REPORT_TIMEOUT])
 
 
 def _speaker(passage: Passage) -> str:

@@ -33,17 +33,17 @@ class Reading:
         self._conversations: list[_Conversation] = []
         size = 0
         for conversation in places.by_conversation(messages):
-            found = []
+            its_passages = []
             for place in conversation:
                 new = list(passages.of(place))
-                found += new
+                its_passages += new
                 size += sum(len(each.text) for each in new)
                 if size > limits.PROSE_FOR_A_MODEL:
                     raise TooLarge(
                         f"A model reads at most {limits.PROSE_FOR_A_MODEL:,} characters of prose, "
                         "and this transcript has more. Split it, or pass --reader offline."
                     )
-            self._conversations.append(_Conversation(found, reader, cache))
+            self._conversations.append(_Conversation(its_passages, reader, cache))
         if not afresh:
             for each in self._conversations:
                 each.catch_up()
@@ -83,11 +83,11 @@ class Reading:
         return {"finds": causes.total(), "reversals": reversals}
 
     def remarks(self) -> list[str]:
-        found = []
+        lines = []
         for cause, count in self._causes.items():
             noun = "reversal" if cause == _NO_EARLIER_DECISION else "find"
-            found.append(f"Dropped {counted(count, noun)} that {cause}.")
-        return found
+            lines.append(f"Dropped {counted(count, noun)} that {cause}.")
+        return lines
 
     @property
     def _causes(self) -> Counter[str]:
@@ -146,12 +146,12 @@ class _Conversation:
         """The cache's key for a window that ends at each of these passages."""
         digest = self._read_so_far.copy()
         first = window[0].place.number
-        found = []
+        keys = []
         for each in window:
             said = (each.place.number - first, each.place.message.speaker, each.text)
             digest.update(ascii(said).encode())
-            found.append(digest.hexdigest())
-        return found
+            keys.append(digest.hexdigest())
+        return keys
 
     def _standing(self, window: Sequence[Passage]) -> dict[str, Entry]:
         labels = [label for label, entry in self._labelled.items() if entry.stands]

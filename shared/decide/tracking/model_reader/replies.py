@@ -21,7 +21,7 @@ _BETWEEN_SENTENCES = re.compile(r"[.!?] ")
 _BETWEEN_CLAUSES = re.compile(r"[,;] | and ")
 _LONGEST_QUOTE = 4_000
 _LEAD_IN_CHARS = 300
-_MOST_OBJECTS = 200
+_MAX_OBJECTS = 200
 """How many places in a reply are tried as the start of its JSON."""
 _NONSENSE = 3
 """A reply with this many finds, of which none passes, is not a reading of the conversation."""
@@ -45,7 +45,7 @@ def claims_in(reply: str) -> list[Any]:
     reply = reply.rpartition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
     lists: list[Any] = []
     position = 0
-    for _ in range(_MOST_OBJECTS):
+    for _ in range(_MAX_OBJECTS):
         if not (opening := _OPENS_AN_OBJECT.search(reply, position)):
             break
         try:
@@ -139,8 +139,8 @@ def _quotation(quote: str, text: str) -> re.Match[str] | None:
     words = r"[\W_]+".join(map(re.escape, _WORD.findall(quote)))
     for pattern in filter(None, (re.escape(quote), words)):
         whole_words = rf"{opens}(?<![a-z0-9]){pattern}(?![a-z0-9]|'t\b|’t\b)"
-        if found := re.search(whole_words, text, re.IGNORECASE):
-            return found
+        if match := re.search(whole_words, text, re.IGNORECASE):
+            return match
     return None
 
 

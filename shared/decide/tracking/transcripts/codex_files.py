@@ -29,9 +29,9 @@ def named_by(record: dict[str, Any]) -> Start | None:
 def find(start: Start, later: Path) -> Path | None:
     """The earlier file: beside the later one, or in the folder of another day."""
     name = f"rollout-*{start.file_id}.jsonl"
-    found = list(later.parent.glob(name))
+    paths = list(later.parent.glob(name))
     for folder in later.parents[:4]:
-        if not found and folder.name in ("sessions", "archived_sessions"):
-            found += folder.parent.glob(f"sessions/*/*/*/{name}")
-            found += folder.parent.glob(f"archived_sessions/{name}")
-    return min(found, default=None)
+        if not paths and folder.name in ("sessions", "archived_sessions"):
+            paths += folder.parent.glob(f"sessions/*/*/*/{name}")
+            paths += folder.parent.glob(f"archived_sessions/{name}")
+    return min(paths, default=None)

@@ -24,7 +24,7 @@ _KNOWN = (
     "Claude Code (JSONL or /export), Codex, Gemini CLI, ChatGPT, SpecStory, Aider, JSON or JSONL "
     "of {role, content}, and `Name: text` chat"
 )
-_MOST_FILES = 200
+_MAX_FILES = 200
 """How many earlier files of one Codex conversation are followed."""
 
 
@@ -53,16 +53,16 @@ class Transcript:
         pieces = self._pieces(file, progress)
         head = [next(pieces, "")]
         sample = head[0].lstrip()
-        found: Iterator[Message] = iter(())
+        parsed: Iterator[Message] = iter(())
         if re.match(r'\[\s*[{\]]|\{\s*"', sample):
-            found = self.messages_in(json_records.records(sample, pieces, self._torn.append))
+            parsed = self.messages_in(json_records.records(sample, pieces, self._torn.append))
         elif read := text_formats.reader(_COLOUR.sub("", sample)):
-            found = read(json_records.lines(_COLOUR.sub("", each) for each in chain(head, pieces)))
+            parsed = read(json_records.lines(_COLOUR.sub("", each) for each in chain(head, pieces)))
         elif re.search(r'^\{"', sample, re.MULTILINE):  # JSONL whose first line is torn.
-            found = self.messages_in(json_records.of_lines(chain(head, pieces), self._torn.append))
-        if (first := next(found, None)) is not None:
+            parsed = self.messages_in(json_records.of_lines(chain(head, pieces), self._torn.append))
+        if (first := next(parsed, None)) is not None:
             yield first
-            yield from found
+            yield from parsed
         elif not self.taken_back:
             raise BadInput(
                 f"{self.name} holds no conversation in a known format. These are read: {_KNOWN}."
@@ -112,7 +112,7 @@ class Transcript:
 
     def _replay_the_start(self, start: codex_files.Start, log: edit_logs.EditLog) -> None:
         path = self._path and codex_files.find(start, self._path.absolute())
-        if not path or path in self._followed or len(self._followed) == _MOST_FILES:
+        if not path or path in self._followed or len(self._followed) == _MAX_FILES:
             self._start_is_missing = True
             return
         self._followed.add(path)

@@ -43,13 +43,13 @@ def spoken(speaker: str, text: str) -> list[Message]:
     kept = []
     position = 0
     unclosed = set()
-    while found := _WRAPPER.search(text, position):
-        closing = f"</{found[1]}>"
-        end = -1 if found[1] in unclosed else text.find(closing, found.end())
+    while match := _WRAPPER.search(text, position):
+        closing = f"</{match[1]}>"
+        end = -1 if match[1] in unclosed else text.find(closing, match.end())
         if end < 0:
-            unclosed.add(found[1])
-        kept.append(text[position : found.end() if end < 0 else found.start()])
-        position = found.end() if end < 0 else end + len(closing)
+            unclosed.add(match[1])
+        kept.append(text[position : match.end() if end < 0 else match.start()])
+        position = match.end() if end < 0 else end + len(closing)
     text = "".join([*kept, text[position:]]).strip()
     speaker = speaker.strip().lower()
     text = text.rpartition(_CODEX_REQUEST)[2].strip()

@@ -54,8 +54,8 @@ def _has_prose(message: Message) -> bool:
 
 def _specstory(lines: Lines) -> Marked:
     for line in lines:
-        if found := _SPECSTORY.match(line):
-            yield "tool" if "sidechain" in found[2].lower() else found[1], ""
+        if match := _SPECSTORY.match(line):
+            yield "tool" if "sidechain" in match[2].lower() else match[1], ""
         elif line.strip() not in ("---", "_****_"):
             yield None, line
 
@@ -94,19 +94,21 @@ def _claude_export(lines: Lines) -> Marked:
 def _speakers(sample: str) -> Callable[[str], bool] | None:
     """Tells a speaker from a caption such as `Note:`. None if this is not `Name: text` chat."""
     lines = [line for line in sample.splitlines() if line.strip()]
-    found = [each for each in map(_NAMED.match, lines) if each and each[1].lower() not in _CAPTIONS]
-    names = Counter(each[1].lower() for each in found)
+    matches = [
+        each for each in map(_NAMED.match, lines) if each and each[1].lower() not in _CAPTIONS
+    ]
+    names = Counter(each[1].lower() for each in matches)
     roles = USERS | ASSISTANTS | MACHINES
-    if not any(map(_NAMED.match, lines[:5])) or not found:
+    if not any(map(_NAMED.match, lines[:5])) or not matches:
         return None
     if names.keys() & USERS and names.keys() & ASSISTANTS:
         # Someone else may join in, but a caption inside a reply is rarely one capitalised word
         # that comes back.
         return lambda name: name.lower() in roles or (names[name.lower()] > 2 and name.isalpha())
-    sentences = sum(len(each.string[each.end() :].split()) >= 3 for each in found)
-    named = all(each[1][0].isupper() or names[each[1].lower()] > 1 for each in found[:2])
-    enough_speakers = len(found) >= max(len(lines) / 4, min(len(lines), 2))
-    chatty = enough_speakers and sentences >= len(found) / 3
+    sentences = sum(len(each.string[each.end() :].split()) >= 3 for each in matches)
+    named = all(each[1][0].isupper() or names[each[1].lower()] > 1 for each in matches[:2])
+    enough_speakers = len(matches) >= max(len(lines) / 4, min(len(lines), 2))
+    chatty = enough_speakers and sentences >= len(matches) / 3
     if names.keys() & (USERS | ASSISTANTS) or (chatty and (named or sentences == len(lines))):
         return lambda name: (
             name.lower() not in _CAPTIONS
@@ -118,8 +120,8 @@ def _speakers(sample: str) -> Callable[[str], bool] | None:
 def _chat(lines: Lines, is_speaker: Callable[[str], bool]) -> Marked:
     fenced = False
     for line in lines:
-        if not fenced and (found := _NAMED.match(line)) and is_speaker(found[1]):
-            yield found[1], line[found.end() :]
+        if not fenced and (match := _NAMED.match(line)) and is_speaker(match[1]):
+            yield match[1], line[match.end() :]
         else:
             yield None, line
         if line.count("```") % 2 == 1:

@@ -35,15 +35,15 @@ def of(name: str, program: Program, written: str, folder: Folder) -> list[Findin
         case "fetch":
             return [network.fetching(program.host)]
         case "build":
-            found = Finding("run", name, says, presets=("build",))
+            finding = Finding("run", name, says, presets=("build",))
         case "run":
-            found = Finding("run", name, says, offer=tuple(name.split()))
+            finding = Finding("run", name, says, offer=tuple(name.split()))
         case "share":
-            found = Finding("publish", name, says, presets=("publish",), offer=None)
+            finding = Finding("publish", name, says, presets=("publish",), offer=None)
         case "publish":
-            found = Finding("publish", name, says, offer=None)
+            finding = Finding("publish", name, says, offer=None)
         case "control":
-            found = Finding("run", name, says, offer=None)
+            finding = Finding("run", name, says, offer=None)
         case "configure":
             return folder.effects("write", Argument(".git/config"))
         case "reveal":
@@ -54,8 +54,8 @@ def of(name: str, program: Program, written: str, folder: Folder) -> list[Findin
         case "destroy":
             return [destroying(written, program.danger, program.says)]
         case "unknown":
-            found = Finding("unknown", written, says)
-    return [in_folder(found, folder)]
+            finding = Finding("unknown", written, says)
+    return [in_folder(finding, folder)]
 
 
 def in_folder(finding: Finding, folder: Folder) -> Finding:

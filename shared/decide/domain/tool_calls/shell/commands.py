@@ -88,14 +88,14 @@ def _words(arguments: Iterable[Argument]) -> Words:
 
 def _with_invocations(finding: Finding, starts: dict[Words, Spelling]) -> Finding:
     """The finding with the prefixes that cover it: those that have the word it hinges on."""
-    found = []
+    findings = []
     for words, start in starts.items():
         positions = [each.position for each in start]
         if finding.hinges_on is None:
-            found.append(Invocation(words))
+            findings.append(Invocation(words))
         elif finding.hinges_on != NO_WORD and finding.hinges_on in positions:
-            found.append(Invocation(words, positions.index(finding.hinges_on) + 1))
-    return replace(finding, invocations=(*finding.invocations, *found))
+            findings.append(Invocation(words, positions.index(finding.hinges_on) + 1))
+    return replace(finding, invocations=(*finding.invocations, *findings))
 
 
 class _ListedCommand:
@@ -232,8 +232,8 @@ class _ListedCommand:
             if value.role == "command":
                 started.setdefault(value.flag_at, []).append(value.argument)
             elif value.role == "task":
-                found = unlisted.task(given.name, value.argument, self.folder)
-                self.add(each for each in found if each.guard or each.offer is None)
+                findings = unlisted.task(given.name, value.argument, self.folder)
+                self.add(each for each in findings if each.guard or each.offer is None)
             elif value.role != "folder":
                 for finding in roles.effects(value, self.folder):
                     hinges = {"unknown": value.argument.position, "write": value.flag_at}

@@ -8,7 +8,7 @@ from decide.domain import limits
 from decide.domain.tool_calls.arguments import SOME_WORD, Argument
 from decide.domain.tool_calls.shell.quoting import Unreadable
 
-_MOST_ARGUMENTS = 200
+_MAX_ARGUMENTS = 200
 _BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _OTHER_BRACES = re.compile(r"\A[^{]*+\{(?>.*?(?:,|\.\.)).*\}", re.DOTALL)
 _WILDCARD = re.compile(r"[*?]|\A[^\[]*+\[.+\]", re.DOTALL)
@@ -76,14 +76,14 @@ def _without_braces(text: str, written: str) -> list[tuple[str, str]]:
     waiting = [(text, written)]
     while waiting:
         text, written = waiting.pop()
-        if len(done) + len(waiting) > _MOST_ARGUMENTS:
+        if len(done) + len(waiting) > _MAX_ARGUMENTS:
             raise Unreadable("it has too many arguments")
-        if not (found := _BRACES.search(written)):
+        if not (match := _BRACES.search(written)):
             done.append((text, written))
             continue
-        start, end = found.span()
+        start, end = match.span()
         position = end - 1
-        for choice in reversed(found[1].split(",")):
+        for choice in reversed(match[1].split(",")):
             span = slice(position - len(choice), position)
             position = span.start - 1
             new_text = text[:start] + text[span] + text[end:]

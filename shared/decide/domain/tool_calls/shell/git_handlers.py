@@ -33,10 +33,10 @@ def push(options: Options, folder: Folder, _stdin: Argument | None) -> list[Find
         return []
     remote, *refs = [each.argument for each in options.operands] or [Argument("origin")]
     options.operands = []
-    found = [_pushing(each, folder) for each in refs or [Argument("HEAD")]]
+    findings = [_pushing(each, folder) for each in refs or [Argument("HEAD")]]
     if not (remote.known and IS_HARMLESS["name"](remote.text)):
-        found.append(Finding("publish", remote.text, f"pushes to “{remote.text}”", offer=None))
-    return [behaviours.in_folder(each, folder) for each in found]
+        findings.append(Finding("publish", remote.text, f"pushes to “{remote.text}”", offer=None))
+    return [behaviours.in_folder(each, folder) for each in findings]
 
 
 def _pushing(ref: Argument, folder: Folder) -> Finding:
@@ -104,10 +104,10 @@ def gh_api(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
     if "://" in endpoint.text:
         return roles.not_understood(options.name, endpoint, folder)
     fields = options.value_of("-f", "--raw-field", "-F", "--field")
-    found = []
+    findings = []
     for each in options.value_of("-F", "--field"):
         _, from_a_file, path = each.text.partition("=@")
-        found += folder.effects("read", each._replace(text=path)) if from_a_file else []
+        findings += folder.effects("read", each._replace(text=path)) if from_a_file else []
     methods = [each.text.upper() for each in options.value_of("-X", "--method")]
     method = methods[-1] if methods else "POST" if fields or options.has("--input") else "GET"
     if endpoint.text == "graphql" and not options.has("--input"):
@@ -116,7 +116,7 @@ def gh_api(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
         only_reads = is_whole and not any("mutation" in each.text for each in queries)
         method = "GET" if queries and only_reads else "POST"
     if method == "GET":
-        return found
+        return findings
     options.variant_at = max(options.flags.values(), default=None)
     if method == "DELETE":
         options.does("destroy")
@@ -124,4 +124,4 @@ def gh_api(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
         options.does("share", "posts on a pull request")
     else:
         options.does("publish", "changes something on GitHub")
-    return found
+    return findings

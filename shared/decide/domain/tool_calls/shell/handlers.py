@@ -32,16 +32,16 @@ def copy(options: Options, folder: Folder, _stdin: Argument | None) -> list[Find
         return roles.not_understood(options.name, arguments[0], folder) if arguments else []
     *sources, target = arguments
     is_a_folder = len(sources) > 1 or posixpath.basename(target.text) in ("", ".", "..")
-    found = [] if is_a_folder else folder.effects("write", target)
+    findings = [] if is_a_folder else folder.effects("write", target)
     for source in sources:
         name = posixpath.basename(source.text.rstrip("/"))
         inside = Argument(f"{target.text}/{name}", source.known and target.known, source.is_glob)
         in_the_folder = folder.effects("write", inside)
-        found += in_the_folder if is_a_folder else [each for each in in_the_folder if each.guard]
-        found += _of_a_source(options.name, source, inside, folder)
+        findings += in_the_folder if is_a_folder else [each for each in in_the_folder if each.guard]
+        findings += _of_a_source(options.name, source, inside, folder)
     if target.is_glob:
-        found += roles.not_understood(options.name, target, folder)
-    return found
+        findings += roles.not_understood(options.name, target, folder)
+    return findings
 
 
 def _of_a_source(program: str, source: Argument, target: Argument, folder: Folder) -> list[Finding]:
@@ -49,10 +49,10 @@ def _of_a_source(program: str, source: Argument, target: Argument, folder: Folde
         return folder.effects("read", source)
     if program == "ln":  # A link gives a way to change its source, which is named from the link.
         beside = Argument(posixpath.dirname(posixpath.dirname(target.text)) or ".", target.known)
-        found = folder.effects("write", source) + folder.entered(beside).effects("write", source)
-        zones = {each.zone for each in found + folder.effects("write", target)}
+        findings = folder.effects("write", source) + folder.entered(beside).effects("write", source)
+        zones = {each.zone for each in findings + folder.effects("write", target)}
         # Through a link in `dist`, deleting build output would delete source code.
-        return found + (roles.not_understood(program, source, folder) if len(zones) > 1 else [])
+        return findings + (roles.not_understood(program, source, folder) if len(zones) > 1 else [])
     destination = folder.resolve(target)
     stays = destination is not None and paths.zone(destination, folder.workspace) == "project"
     return folder.effects("write" if stays else "delete", source)
@@ -60,17 +60,17 @@ def _of_a_source(program: str, source: Argument, target: Argument, folder: Folde
 
 def find(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
     """Puts what is found in the place of `{}`, and deletes it with `-delete`."""
-    found = outputs.paths_found(options, folder) or _UNKNOWN_PATHS
+    paths = outputs.paths_found(options, folder) or _UNKNOWN_PATHS
     options.operands = [
         e for e in options.operands if e.argument.text not in outputs.OPERATORS_OF_FIND
     ]
     options.values = [
-        each._replace(argument=_filled_in(each.argument, "{}", found))
+        each._replace(argument=_filled_in(each.argument, "{}", paths))
         if each.role == "command"
         else each
         for each in options.values
     ]
-    return folder.effects("delete", found) if options.has("-delete") else []
+    return folder.effects("delete", paths) if options.has("-delete") else []
 
 
 def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
@@ -118,16 +118,16 @@ def _filled_in(argument: Argument, mark: str, given: Argument) -> Argument:
 
 def env(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
     """Takes the assignments before the command. With no command, `env` prints every variable."""
-    found: list[Finding] = []
+    findings: list[Finding] = []
     while options.operands:
         argument = options.operands[0].argument
         assignment = variables.ASSIGNMENT.fullmatch(argument.text)
         if not assignment or argument.may_split:
-            return found
-        found += variables.exported(assignment[1], argument._replace(text=assignment[2]), folder)
+            return findings
+        findings += variables.exported(assignment[1], argument._replace(text=assignment[2]), folder)
         del options.operands[0]
     options.does("reveal")
-    return found
+    return findings
 
 
 def source(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
@@ -150,7 +150,7 @@ def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Fin
     methods = {each.text.upper() for each in options.value_of("-X", "--request")}
     if not (methods - {"GET", "HEAD"} or options.has(*_SENDS)):
         return []
-    found = []
+    findings = []
     for each in options.operands:
         url = each.argument.text
         host = network.host_of(url) or url
@@ -161,12 +161,12 @@ def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Fin
             )
         elif network.is_this_machine(url):
             sending = replace(sending, kind="unknown", offer="exact")
-        found.append(sending)
+        findings.append(sending)
     options.variant_at = max(
         at for flag, at in options.flags.items() if flag in (*_SENDS, "-X", "--request")
     )
     options.operands = []
-    return found
+    return findings
 
 
 def yq(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:

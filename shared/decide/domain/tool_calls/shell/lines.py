@@ -32,7 +32,7 @@ from decide.domain.tool_calls.shell.syntax import (
     Word,
 )
 
-_MOST_STATES = 8
+_MAX_STATES = 8
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -60,11 +60,11 @@ def _unknown(name: str) -> Argument:
 
 
 def _distinct(states: Sequence[State]) -> list[State]:
-    found = [each for number, each in enumerate(states) if each not in states[:number]]
-    if len(found) <= _MOST_STATES:
-        return found
-    folders = {each.folder for each in found}
-    names = {name for each in found for name in each.values}
+    distinct = [each for number, each in enumerate(states) if each not in states[:number]]
+    if len(distinct) <= _MAX_STATES:
+        return distinct
+    folders = {each.folder for each in distinct}
+    names = {name for each in distinct for name in each.values}
     return [State(folders.pop() if len(folders) == 1 else None, {e: _unknown(e) for e in names})]
 
 
@@ -259,11 +259,11 @@ class Line:
         return Result(entered, [state])
 
     def _arguments(self, words: Iterable[Word], state: State) -> list[Argument]:
-        found: list[Argument] = []
+        arguments: list[Argument] = []
         for word in words:
             pieces = [self._piece(each, state) for each in word]
-            found += self._counted(expansion.arguments(pieces, self.workspace.home))
-        return found
+            arguments += self._counted(expansion.arguments(pieces, self.workspace.home))
+        return arguments
 
     def _value(self, word: Word, state: State) -> Argument:
         pieces = [self._piece(each, state) for each in word]
@@ -312,10 +312,10 @@ class Line:
 
 
 def _pipelines(script: Script) -> list[list[Step]]:
-    found: list[list[Step]] = []
+    pipelines: list[list[Step]] = []
     for step in script:
-        if step.joined_by == "|" and found:
-            found[-1].append(step)
+        if step.joined_by == "|" and pipelines:
+            pipelines[-1].append(step)
         else:
-            found.append([step])
-    return found
+            pipelines.append([step])
+    return pipelines

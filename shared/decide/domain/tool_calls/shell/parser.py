@@ -31,7 +31,7 @@ from decide.domain.tool_calls.shell.syntax import (
 )
 
 _BASH = Language(tree_sitter_bash.language())
-_MOST_ATTEMPTS = 10
+_MAX_ATTEMPTS = 10
 _OPERATORS = {";": ";", "&": "&", "&&": "&&", "||": "||", "|": "|", "|&": "|"}
 _KEYWORDS = frozenset(("(", ")", "{", "}", "$(", "<(", "`", "!", "do", "done", "while", "until"))
 _NEED_A_BLANK = ("{", "!", "do", "while", "until", "if", "then", "elif", "else")
@@ -55,7 +55,7 @@ def parse(line: str) -> Script:
     # To bash, other characters are letters. With one byte for each, the offsets fit the text.
     # The grammar also drops a lone `-` before a redirection, so it is shown a letter there too.
     shown = bytearray(re.sub(r"[^\0-~]|(?<= )-(?= )", "x", line).encode())
-    for _ in range(_MOST_ATTEMPTS):
+    for _ in range(_MAX_ATTEMPTS):
         root = Parser(_BASH).parse(bytes(shown)).root_node
         if root.has_error:
             break
@@ -209,8 +209,8 @@ class _Reader:
     def must_be_on_one_line(self, nodes: Sequence[Node]) -> None:
         for before, after in pairwise(nodes):
             gap = self.gap(before, after)
-            if found := re.match(r"[ \t]*\n", gap):
-                raise _MissedLineEnd(before.end_byte + found.end() - 1)
+            if match := re.match(r"[ \t]*\n", gap):
+                raise _MissedLineEnd(before.end_byte + match.end() - 1)
             needs_no_blank = after.type in _REDIRECTS and self.text(after)[0] in "<>&"
             # In `2>x`, the digit belongs to the redirection.
             needs_no_blank &= not self.text(before).isdigit()
@@ -293,10 +293,10 @@ class _Reader:
                 return (Text(source[1:-1], quoted=True),)
             case "string":
                 return self.double_quoted(node)
-            case "simple_expansion" | "expansion" if found := quoting.VARIABLE.fullmatch(source):
-                return (Variable(found[1] or found[2], quoted),)
-            case "expansion" if found := quoting.EDITED_VARIABLE.fullmatch(source):
-                return (Variable(found[1], quoted, edited_as=source),)
+            case "simple_expansion" | "expansion" if match := quoting.VARIABLE.fullmatch(source):
+                return (Variable(match[1] or match[2], quoted),)
+            case "expansion" if match := quoting.EDITED_VARIABLE.fullmatch(source):
+                return (Variable(match[1], quoted, edited_as=source),)
             case "command_substitution" if re.match(r"\$\([^(]|`[\w ./=-]+`$", source):
                 return (Substitution(self.script(node.children), source, quoted),)
             case "process_substitution" if source.startswith("<("):

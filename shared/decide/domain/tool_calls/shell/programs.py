@@ -58,10 +58,10 @@ class Program(BaseModel, frozen=True, extra="forbid"):
     @cached_property
     def roles(self) -> dict[str, str]:
         """The role of each flag's value."""
-        found = _roles(self.flags)
+        by_flag = _roles(self.flags)
         for variant in self.variants:
-            found |= variant.roles
-        return found
+            by_flag |= variant.roles
+        return by_flag
 
     def varied(self, variant: Variant) -> "Program":
         changes = variant.model_dump(exclude={"flags", "from_operand"}, exclude_none=True)
@@ -69,18 +69,18 @@ class Program(BaseModel, frozen=True, extra="forbid"):
 
 
 def _roles(flags: str) -> dict[str, str]:
-    found = {}
+    roles = {}
     for flag in flags.split():
         name, equals, role = flag.partition("=")
         if flag in ("=", "==", "!="):  # The operators of `test`.
-            found[flag] = SWITCH
+            roles[flag] = SWITCH
         elif flag.startswith("@"):
-            found |= _roles(_flag_sets()[flag[1:]])
+            roles |= _roles(_flag_sets()[flag[1:]])
         elif flag.endswith(OPTIONAL):
-            found[flag.removesuffix(OPTIONAL)] = OPTIONAL
+            roles[flag.removesuffix(OPTIONAL)] = OPTIONAL
         else:
-            found[name] = (role or "text") if equals else SWITCH
-    return found
+            roles[name] = (role or "text") if equals else SWITCH
+    return roles
 
 
 def _files() -> dict[str, dict[str, Any]]:
@@ -96,23 +96,27 @@ def _flag_sets() -> dict[str, str]:
 @cache
 def known() -> dict[str, Program]:
     """Every program and verb by its words, such as `git` and `git stash pop`."""
-    found: dict[str, Program] = {}
+    programs: dict[str, Program] = {}
     for file, tables in _files().items():
         for name in sorted(tables.keys() - {"flag_sets"}):
             program = Program(**tables[name], file=file)
             for each in (name, *program.also):
-                assert each not in found, f"{each} is listed twice"
-                found[each] = program
-    for name, program in list(found.items()):
+                assert each not in programs, f"{each} is listed twice"
+                programs[each] = program
+    for name, program in list(programs.items()):
         if program.spellings:
-            verbs = [each.removeprefix(name) for each in found if f"{each} ".startswith(f"{name} ")]
-            found |= {f"{e}{verb}": found[name + verb] for e in program.spellings for verb in verbs}
+            verbs = [
+                each.removeprefix(name) for each in programs if f"{each} ".startswith(f"{name} ")
+            ]
+            programs |= {
+                f"{e}{verb}": programs[name + verb] for e in program.spellings for verb in verbs
+            }
     # `gh pr view` makes `gh pr` known, with the same treatment of other verbs as `gh`.
-    for name, program in sorted(found.items()):
+    for name, program in sorted(programs.items()):
         words = name.split()
         for length in range(1, len(words)):
-            parent = found.get(" ".join(words[: length - 1]))
+            parent = programs.get(" ".join(words[: length - 1]))
             other_verbs = (parent and parent.other_verbs) or "unknown"
             group = Program(does="unknown", other_verbs=other_verbs, file=program.file)
-            found.setdefault(" ".join(words[:length]), group)
-    return found
+            programs.setdefault(" ".join(words[:length]), group)
+    return programs

@@ -51,12 +51,12 @@ def here_document(opening: str, following: str, strips_tabs: bool) -> tuple[Word
         raise Unreadable
     tabs = r"\t*" if strips_tabs else ""
     closing = rf"(?m:^{tabs}{regex.escape(delimiter[2])}$)"
-    found = regex.match(rf"[ \t]*\n(.*?){closing}", following, regex.DOTALL)
-    if not found:
+    match = regex.match(rf"[ \t]*\n(.*?){closing}", following, regex.DOTALL)
+    if not match:
         raise Unreadable
     is_quoted = bool(delimiter[1])
-    word = (Text(found[1], quoted=True),) if is_quoted else _with_variables(found[1])
-    return word, found.end()
+    word = (Text(match[1], quoted=True),) if is_quoted else _with_variables(match[1])
+    return word, match.end()
 
 
 def _with_variables(body: str) -> Word:
@@ -64,12 +64,12 @@ def _with_variables(body: str) -> Word:
         raise Unreadable
     parts: list[Part] = []
     position = 0
-    while found := _IN_A_HERE_DOCUMENT.match(body, position):
-        if found[1]:
-            parts.append(Text(regex.sub(r"\\([$`\\])", r"\1", found[1]), quoted=True))
+    while match := _IN_A_HERE_DOCUMENT.match(body, position):
+        if match[1]:
+            parts.append(Text(regex.sub(r"\\([$`\\])", r"\1", match[1]), quoted=True))
         else:
-            parts.append(Variable(found[2] or found[3], quoted=True))
-        position = found.end()
+            parts.append(Variable(match[2] or match[3], quoted=True))
+        position = match.end()
     if position < len(body):
         parts.append(Unsupported(body[position:], ()))
     return tuple(parts)

@@ -46,8 +46,8 @@ def effects(value: Value, folder: Folder) -> list[Finding]:
             return secrets_in(argument._replace(is_glob=True), folder) or _of_text(value, folder)
         case "revision":
             return _of_a_revision(value, folder)
-        case "upload" if found := re.search(r"[@<]([^;]+)", text):
-            return secrets_in(argument._replace(text=found[1]), folder)
+        case "upload" if match := re.search(r"[@<]([^;]+)", text):
+            return secrets_in(argument._replace(text=match[1]), folder)
         case "upload":
             return []
         case "url" if argument.known:
@@ -87,8 +87,12 @@ def not_understood(owner: str, argument: Argument, folder: Folder) -> list[Findi
 
 
 def destructive_code(text: str) -> list[Finding]:
-    found = danger.named_in(text)
-    return [behaviours.destroying(text, found, f"has code with {found}")] if found else []
+    danger_named = danger.named_in(text)
+    return (
+        [behaviours.destroying(text, danger_named, f"has code with {danger_named}")]
+        if danger_named
+        else []
+    )
 
 
 def secrets_in(argument: Argument, folder: Folder) -> list[Finding]:
@@ -105,8 +109,10 @@ def secrets_in_code(code: str, folder: Folder) -> list[Finding]:
     """The secrets that code names outright. It could reach others in ways that no text shows."""
     home = folder.workspace.home
     names = dict.fromkeys(_PATH_IN_CODE.findall(code))
-    found = (secrets_in(Argument(re.sub(r"^~|^\$HOME", lambda _: home, e)), folder) for e in names)
-    return next(filter(None, found), [])
+    secrets = (
+        secrets_in(Argument(re.sub(r"^~|^\$HOME", lambda _: home, e)), folder) for e in names
+    )
+    return next(filter(None, secrets), [])
 
 
 def variable(name: str) -> Finding:
@@ -122,19 +128,19 @@ def source(argument: Argument, folder: Folder, *, may_change_it: bool = True) ->
     """A path that a build tool works on, and so may run or rewrite. It has to be the project's."""
     if "://" in argument.text:
         return not_understood("", argument, folder)
-    found = []
+    findings = []
     for each in folder.effects("search", argument._replace(text=argument.text.partition("::")[0])):
         if each.guard or each.kind == "unknown":
-            found.append(each)
+            findings.append(each)
         elif may_change_it and _is_a_protected_file(each.target, argument, folder):
             says = f"may change “{argument.text}”, a protected file"
-            found.append(Finding("unknown", each.target, says))
+            findings.append(Finding("unknown", each.target, says))
         elif each.zone in ("project", "build output"):
-            found.append(replace(each, needs_a_rule=False))
+            findings.append(replace(each, needs_a_rule=False))
         else:
             says = f"may run or change “{each.target}”, outside the project"
-            found.append(Finding("unknown", each.target, says))
-    return found
+            findings.append(Finding("unknown", each.target, says))
+    return findings
 
 
 def _is_a_protected_file(path: str, argument: Argument, folder: Folder) -> bool:

@@ -31,14 +31,14 @@ def verb(
 ) -> list[Finding]:
     """A listed program with a verb that is not. `rest` starts with that verb."""
     *head, last = listed
-    found = _destructive([*listed, *rest], stdin)
-    return found or script(tuple(each.text for each in head), [last, *rest], folder)
+    findings = _destructive([*listed, *rest], stdin)
+    return findings or script(tuple(each.text for each in head), [last, *rest], folder)
 
 
 def _destructive(arguments: Sequence[Argument], stdin: Argument | None) -> list[Finding]:
-    found = danger.named_in(f"{without_prose(arguments)}\n{stdin.text if stdin else ''}")
+    danger_named = danger.named_in(f"{without_prose(arguments)}\n{stdin.text if stdin else ''}")
     written = " ".join(each.text for each in arguments)
-    return [behaviours.destroying(written, found)] if found else []
+    return [behaviours.destroying(written, danger_named)] if danger_named else []
 
 
 def without_prose(arguments: Sequence[Argument]) -> str:
@@ -75,12 +75,14 @@ def script(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[F
         finding = replace(finding, offer=None, hinges_on=file.position)
     elif (intent == "builds" and is_the_projects) or (first in HELP and not is_a_file):
         finding = replace(finding, presets=("build",))
-    found = [behaviours.in_folder(finding, folder)]
+    findings = [behaviours.in_folder(finding, folder)]
     if is_a_file and not _PROGRAM_FILE.search(file.text):
-        found += roles.secrets_in(file, folder)
+        findings += roles.secrets_in(file, folder)
     # A script is no test runner, whatever its name, and may start what it is given.
     launches = any(_is_a_program(each.text) for each in rest)
-    return found + open_arguments(rest, folder, is_a_build=bool(finding.presets) and not launches)
+    return findings + open_arguments(
+        rest, folder, is_a_build=bool(finding.presets) and not launches
+    )
 
 
 def package(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[Finding]:
@@ -96,8 +98,8 @@ def package(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[
 def task(runner: str, name: Argument, folder: Folder) -> list[Finding]:
     """A task that the project defines, such as `lint` in `make lint`."""
     if assignment := variables.ASSIGNMENT.fullmatch(name.text):
-        found = variables.exported(assignment[1], name._replace(text=assignment[2]), folder)
-        return hinging_on(name.position, found)
+        findings = variables.exported(assignment[1], name._replace(text=assignment[2]), folder)
+        return hinging_on(name.position, findings)
     if not _is_literal(name) or name.text.startswith(("/", "..", "-")):
         return hinging_on(name.position, roles.not_understood(runner, name, folder))
     written = f"{runner} {name.text}"
@@ -126,10 +128,10 @@ def open_arguments(
     arguments: Sequence[Argument], folder: Folder, *, is_a_build: bool
 ) -> list[Finding]:
     """Arguments whose meaning is not known. They are checked for paths, verbs and commands."""
-    found: list[Finding] = []
+    findings: list[Finding] = []
     for number, argument in enumerate(arguments):
         if not argument.known or _ELSEWHERE.search(argument.text[:200]):
-            found += hinging_on(argument.position, roles.not_understood("", argument, folder))
+            findings += hinging_on(argument.position, roles.not_understood("", argument, folder))
             continue
         flag, _, value = argument.text.partition("=")
         if not _FLAG.fullmatch(flag):
@@ -138,13 +140,15 @@ def open_arguments(
         of_its_words = _of_a_word(flag, number, is_a_build=is_a_build)
         of_its_words += _of_a_word(value, number + 2 * bool(flag), is_a_build=is_a_build)
         path = argument._replace(text=_BEFORE_A_PATH.sub("", value))
-        found += hinging_on(argument.position, of_its_words + _of_a_path(path, folder, is_a_build))
+        findings += hinging_on(
+            argument.position, of_its_words + _of_a_path(path, folder, is_a_build)
+        )
         if not is_a_build and _starts_a_command(flag or value):
             # A prefix has to say which command that is.
             following = arguments[min(number + 1, len(arguments) - 1)]
             says = f"may start another command (“{argument.text}”)"
-            found.append(Finding("unknown", argument.text, says, hinges_on=following.position))
-    return found
+            findings.append(Finding("unknown", argument.text, says, hinges_on=following.position))
+    return findings
 
 
 def _is_literal(argument: Argument) -> bool:
@@ -186,7 +190,7 @@ def _of_a_path(argument: Argument, folder: Folder, is_a_build: bool) -> list[Fin
     # Many programs expand a quoted `~` themselves.
     argument = argument._replace(text=paths.with_home(text, folder.workspace))
     path = folder.resolve(argument)
-    found = roles.source(argument, folder)
+    findings = roles.source(argument, folder)
     if path and not is_a_build and paths.zone(path, folder.workspace) == "temporary":
-        return [each for each in found if each.guard]
-    return found
+        return [each for each in findings if each.guard]
+    return findings

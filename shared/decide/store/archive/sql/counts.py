@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.store.archive.sql import tables
 from decide.store.archive.sql.bulk import upsert
 from decide.store.archive.sql.columns import project_name
@@ -34,17 +34,17 @@ class Counts:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def by_project(self, sight: Sight) -> dict[str, Counter[str]]:
+    def by_project(self, visibility: Visibility) -> dict[str, Counter[str]]:
         """The totals of each project that the caller sees."""
-        hidden = set(map(project_name, sight.hidden))
+        hidden = set(map(project_name, visibility.hidden))
         totals: dict[str, Counter[str]] = {}
         for project, name, count in self._connection.execute(select(tables.counts)):
             if project not in hidden:
                 totals.setdefault(project, Counter())[name] = count
         return totals
 
-    def total(self, sight: Sight) -> Counter[str]:
-        return sum(self.by_project(sight).values(), Counter[str]())
+    def total(self, visibility: Visibility) -> Counter[str]:
+        return sum(self.by_project(visibility).values(), Counter[str]())
 
     def add(self, changes: Totals) -> None:
         rows = [

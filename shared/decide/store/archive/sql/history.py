@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal,
 from decide.domain.model import names
 from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.model.kinds import STATUSES
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.store.archive.filters import SLOTS, Filter, first_sort_key
 from decide.store.archive.rows import Approval
 from decide.store.archive.sql import columns, trigrams
@@ -50,11 +50,11 @@ def _starts_with(column: ColumnElement[str], start: str) -> Condition:
     return (column >= start) & (column < f"{start}~")
 
 
-def visible(sight: Sight) -> list[Condition]:
+def visible(visibility: Visibility) -> list[Condition]:
     """Privacy: a decision is in a project that the caller sees, or the caller asked it."""
-    if not sight.hidden:
+    if not visibility.hidden:
         return []
-    me = sight.actor
+    me = visibility.actor
     if me.owner is None:
         asked = _has_tag("label", f"requested_by:{me.name}")
     else:
@@ -62,7 +62,7 @@ def visible(sight: Sight) -> list[Condition]:
         asked = _has_tag(
             "asker", *(columns.asker_tag(me.name, e) for e in (me.owner, me.credential))
         )
-    hidden = [columns.project_name(each) for each in sight.hidden]
+    hidden = [columns.project_name(each) for each in visibility.hidden]
     return [or_(decisions.c.project.not_in(hidden), asked)]
 
 
@@ -96,14 +96,16 @@ class History:
         self._connection = connection
         self._is_sqlite = connection.dialect.name == "sqlite"
 
-    def _matching(self, sight: Sight, wanted: Filter) -> tuple[Select[Any], ColumnElement[int]]:
+    def _matching(
+        self, visibility: Visibility, wanted: Filter
+    ) -> tuple[Select[Any], ColumnElement[int]]:
         """A query of the matches, and the copy of their sort key by which it is quick to sort.
 
         A tag or the trigrams are joined, since their index is in the right order and leads straight
         to the matches. Pending decisions are so few that it is quicker to test each.
         """
         query = select(decisions.c.sort_key, decisions.c.id)
-        query = query.where(*visible(sight), *_column_conditions(wanted))
+        query = query.where(*visible(visibility), *_column_conditions(wanted))
         order: ColumnElement[int] = decisions.c.sort_key
         needed = _tags_wanted(wanted)
         words = [storable(each) for each in wanted.words]
@@ -139,10 +141,16 @@ class History:
         return [texts.c.words.contains(each, autoescape=True) for each in words]
 
     def matches(
-        self, sight: Sight, wanted: Filter, limit: int, *, newest: bool, after: int | None = None
+        self,
+        visibility: Visibility,
+        wanted: Filter,
+        limit: int,
+        *,
+        newest: bool,
+        after: int | None = None,
     ) -> list[Match]:
         """The first matches in order of their last change. `after` is a sort key to go on from."""
-        query, order = self._matching(sight, wanted)
+        query, order = self._matching(visibility, wanted)
         if after is not None:
             query = query.where(order < after if newest else order > after)
         query = query.order_by(order.desc() if newest else order).limit(limit)
@@ -157,34 +165,38 @@ class History:
             stored.update(self._connection.execute(query).all())
         return [parse(Decision, stored[each.sort_key]) for each in matches]
 
-    def first(self, sight: Sight, wanted: Filter, limit: int, *, newest: bool) -> list[Decision]:
-        return self.load(self.matches(sight, wanted, limit, newest=newest))
+    def first(
+        self, visibility: Visibility, wanted: Filter, limit: int, *, newest: bool
+    ) -> list[Decision]:
+        return self.load(self.matches(visibility, wanted, limit, newest=newest))
 
-    def count(self, sight: Sight, wanted: Filter, limit: int | None = None) -> int:
-        matches = self._matching(sight, wanted)[0].limit(limit).subquery()
+    def count(self, visibility: Visibility, wanted: Filter, limit: int | None = None) -> int:
+        matches = self._matching(visibility, wanted)[0].limit(limit).subquery()
         return self._connection.execute(select(func.count()).select_from(matches)).scalar_one()
 
-    def total(self, sight: Sight, wanted: Filter) -> int | None:
+    def total(self, visibility: Visibility, wanted: Filter) -> int | None:
         """How many decisions match, or None if counting them would be slow."""
         others = replace(wanted, status=None, project=None)
-        if others == Filter() and not sight.hidden:
-            totals = Counts(self._connection).by_project(sight)
+        if others == Filter() and not visibility.hidden:
+            totals = Counts(self._connection).by_project(visibility)
             projects = totals if wanted.project is None else [columns.project_name(wanted.project)]
             statuses = [wanted.status] if wanted.status else STATUSES
             return sum(totals[e][status] for e in projects if e in totals for status in statuses)
         conditions = len(_column_conditions(replace(wanted, is_guess=None)) + _tags_wanted(wanted))
-        needs_one_index = conditions <= 1 and not (wanted.words or sight.hidden)
+        needs_one_index = conditions <= 1 and not (wanted.words or visibility.hidden)
         if needs_one_index and wanted.status != "pending":
-            count = self.count(sight, wanted, _MAX_COUNTED + 1)
+            count = self.count(visibility, wanted, _MAX_COUNTED + 1)
             return count if count <= _MAX_COUNTED else None
-        return self.count(sight, wanted) if wanted.status == "pending" else None
+        return self.count(visibility, wanted) if wanted.status == "pending" else None
 
-    def ids_like(self, sight: Sight, part: str, limit: int, *, or_suffix: bool) -> list[str]:
+    def ids_like(
+        self, visibility: Visibility, part: str, limit: int, *, or_suffix: bool
+    ) -> list[str]:
         """The IDs that start with these letters after the prefix, or perhaps end with them."""
         is_like = [_starts_with(decisions.c.id, ID_PREFIX + part)]
         if or_suffix:
             is_like.append(_starts_with(decisions.c.id_reversed, part[::-1]))
-        query = select(decisions.c.id).where(or_(*is_like), *visible(sight)).limit(limit)
+        query = select(decisions.c.id).where(or_(*is_like), *visible(visibility)).limit(limit)
         return sorted(self._connection.scalars(query))
 
     def approvals_since(self, moment: float, limit: int) -> list[Approval]:
@@ -201,10 +213,10 @@ class History:
         rows = self._connection.execute(query)
         return [Approval(*approval) for *approval, is_refused in rows if not is_refused]
 
-    def count_uses(self, sight: Sight, rule_id: str, since: float) -> int:
+    def count_uses(self, visibility: Visibility, rule_id: str, since: float) -> int:
         """How many calls a rule has answered since then."""
-        if sight.hidden:
-            return self.count(sight, Filter(rule=rule_id, since=since))
+        if visibility.hidden:
+            return self.count(visibility, Filter(rule=rule_id, since=since))
         is_a_use = (tags.c.kind == "rule", tags.c.value == rule_id)
         query = select(func.count()).where(*is_a_use, tags.c.sort_key >= first_sort_key(since))
         return self._connection.execute(query).scalar_one()

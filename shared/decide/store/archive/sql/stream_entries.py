@@ -40,13 +40,13 @@ class StreamEntries:
         insert_many(self._connection, table, rows)
 
     def between(
-        self, stream: str, after: Position, up_to: Position, most: int, *, newest: bool = False
+        self, stream: str, after: Position, up_to: Position, limit: int, *, newest: bool = False
     ) -> list[StreamEntry]:
         milliseconds = table.c.milliseconds
         number = table.c.number
         rows = select(milliseconds, number, table.c.fields).where(*_between(stream, after, up_to))
         order = (milliseconds.desc(), number.desc()) if newest else (milliseconds, number)
-        rows = rows.order_by(*order).limit(most)
+        rows = rows.order_by(*order).limit(limit)
         return [
             (f"{ms}-{n}", json.loads(fields)) for ms, n, fields in self._connection.execute(rows)
         ]
@@ -57,12 +57,12 @@ class StreamEntries:
 
     def names(self) -> list[str]:
         """Each stream that has entries here. It jumps from one to the next in the index."""
-        found = [""]
+        names = [""]
         while following := self._connection.scalar(
-            select(func.min(table.c.stream)).where(table.c.stream > found[-1])
+            select(func.min(table.c.stream)).where(table.c.stream > names[-1])
         ):
-            found.append(following)
-        return found[1:]
+            names.append(following)
+        return names[1:]
 
     def last_id(self, stream: str) -> str:
         last = self.between(stream, START, END, 1, newest=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
-from decide.domain.model.team import Sight
+from decide.domain.model.team import Visibility
 from decide.domain.stored import Work
 from decide.store.archive.sql import counts
 from decide.store.archive.sql.bulk import chunks, indexable, insert_many
@@ -64,7 +64,7 @@ class WorkRows:
         return list(self._connection.scalars(query.offset(offset).limit(limit)))
 
     def settled_decisions(
-        self, sight: Sight, ids: Sequence[str], limit: int
+        self, visibility: Visibility, ids: Sequence[str], limit: int
     ) -> dict[str, tuple[list[Match], int]]:
         """For each piece of work, its last settled decisions, oldest first, and their total."""
         ranked = (
@@ -79,14 +79,14 @@ class WorkRows:
             )
             .select_from(_TAGGED)
             .where(tags.c.kind == "work", tags.c.value.in_([indexable(each) for each in ids]))
-            .where(decisions.c.status != "pending", *visible(sight))
+            .where(decisions.c.status != "pending", *visible(visibility))
             .subquery()
         )
         latest = select(ranked).where(ranked.c.rank <= limit).order_by(ranked.c.sort_key)
-        found: dict[str, tuple[list[Match], int]] = {}
+        by_work: dict[str, tuple[list[Match], int]] = {}
         for row in self._connection.execute(latest):
-            found.setdefault(row.value, ([], row.total))[0].append(Match(row.sort_key, row.id))
-        return found
+            by_work.setdefault(row.value, ([], row.total))[0].append(Match(row.sort_key, row.id))
+        return by_work
 
     def follow_the_decisions(self) -> None:
         """Marks as blocked exactly the work that a decision blocks or holds."""

@@ -10,7 +10,7 @@ from decide.store.server import pauses
 from decide.store.server.client import Redis
 
 
-class Circumstances(NamedTuple):
+class BatchContext(NamedTuple):
     now: float
     roster_version: str | None
     pending: Counter[str]
@@ -18,7 +18,7 @@ class Circumstances(NamedTuple):
     graph_version: str | None
 
 
-async def read(client: Redis, askers: Sequence[str]) -> Circumstances:
+async def read(client: Redis, askers: Sequence[str]) -> BatchContext:
     """Reads them in one round trip. It fails while the store is paused."""
     async with client.pipeline(transaction=False) as pipe:
         for name in askers:
@@ -27,4 +27,4 @@ async def read(client: Redis, askers: Sequence[str]) -> Circumstances:
         *counts, (roster, graph, *pause), (seconds, microseconds) = await pipe.execute()
     pauses.check(*pause)
     pending = Counter(dict(zip(askers, counts, strict=True)))
-    return Circumstances(seconds + microseconds / 1e6, roster, pending, graph)
+    return BatchContext(seconds + microseconds / 1e6, roster, pending, graph)
