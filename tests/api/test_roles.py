@@ -83,7 +83,7 @@ BODIES = {
 }
 
 
-def test_every_route_admits_exactly_its_roles(stack, way):
+def test_every_route_admits_exactly_its_roles(stack):
     stack.up()
     tokens = {role: stack.token(f"the-{role}", role) for role in RANKS[1:]}
     paths = stack.http().get("/openapi.json").json()["paths"]
@@ -100,8 +100,7 @@ def test_every_route_admits_exactly_its_roles(stack, way):
         path = path.replace("{platform}", "slack")
         path = re.sub(r"{\w+}", "0" * 32 if "command" in path else "1-1", path)
         body = None if verb == "GET" else BODIES.get(path.rpartition("/")[2], {})
-        query = way if path.startswith("/v1/decisions") else {}
-        with clients[role].stream(verb, path, json=body, params=query) as response:
+        with clients[role].stream(verb, path, json=body) as response:
             assert response.status_code < 500
             return response.status_code not in (401, 403)
 

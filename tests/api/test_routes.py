@@ -8,13 +8,13 @@ from support.stack import unique
 
 
 @pytest.fixture
-def agent(service, way):
-    return service.http(service.stored["agent_token"], params=way)
+def agent(service):
+    return service.http(service.stored["agent_token"])
 
 
 @pytest.fixture
-def person(service, way):
-    return service.http(service.stored["person_token"], params=way)
+def person(service):
+    return service.http(service.stored["person_token"])
 
 
 def test_a_question_is_created_once_and_answered_once(agent, person):

@@ -62,7 +62,6 @@ def test_json_that_would_be_changed_is_refused_by_name(service, args, cause):
     pending = service.agent.request(action={"tool": "pay", "args": {"a": 1}})
     posts = {
         "/v1/decisions": asking,
-        "/v1/decisions?past=the-fast-lane": asking,
         f"/v1/decisions/{pending.id}/resolve": f'"choice": 1, "args": {args}',
         "/v1/rules": f'"tool": "pay", "project": "shop", "args": {args}',
     }
@@ -71,7 +70,7 @@ def test_json_that_would_be_changed_is_refused_by_name(service, args, cause):
     replies = [http.post(path, content=f"{{{body}}}") for path, body in posts.items()]
     service.redis.xadd(keys.REQUESTS, {"json": f'{{{asking}, "requested_by": "{sender}"}}'})
 
-    assert [(each.status_code, cause in each.text) for each in replies] == [(422, True)] * 4
+    assert [(each.status_code, cause in each.text) for each in replies] == [(422, True)] * 3
     [(_, mail)] = eventually(lambda: service.redis.xrange(keys.mail(sender)))
     assert (mail["event"], cause in json.loads(mail["json"])["body"]) == ("refused", True)
     for letter in service.person.call("GET", "/v1/dead-letters")["items"]:

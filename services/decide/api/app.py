@@ -11,7 +11,6 @@ from decide.api import abandoned, problems
 from decide.api.bodies import Bodies
 from decide.api.callers import Callers
 from decide.api.context import Service
-from decide.api.fast_lane import FastLane
 from decide.api.routes import (
     access,
     agents,
@@ -81,7 +80,7 @@ async def run(
             environment().public_url,
         )
         config = uvicorn.Config(
-            Bodies(FastLane(create_app(service))),
+            Bodies(create_app(service)),
             lifespan="off",
             ssl_certfile=certificate,
             ssl_keyfile=key,

@@ -83,7 +83,7 @@ def _set_up_the_bot(platform: Platform, replace: bool, api_url: str | None) -> N
         if client().transport.target().url != home.read(home.SERVICE).get("url"):
             raise BadSettings(
                 f"The bot's tokens go in the service's own settings, under `{platform}` "
-                "(docs/chat.md). Once they are there, run this again to link your account."
+                "(docs/guides/chat.md). Once they are there, run this again to link your account."
             )
         name = bot_tokens.ask_and_store(platform, api_url)
     elif api_url:

@@ -31,7 +31,7 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
         messages.append(
             "Nobody has a contact, so questions reach only the inbox and `decide mail`. "
             "For your phone, run `decide connect telegram` (or `slack`). For e-mail and more, "
-            f"edit {home.settings_folder() / 'decisions.json'} (docs/notifications.md)."
+            f"edit {home.settings_folder() / 'decisions.json'} (docs/guides/notifications.md)."
         )
     elif unheard:
         messages.append(
@@ -49,7 +49,7 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
         if not settings.platforms:  # A chat's buttons need no link.
             messages.append(
                 f"Links in notices {state}, so they will not work from a phone or another machine. "
-                "Set DECIDE_PUBLIC_URL (docs/deploying.md)."
+                "Set DECIDE_PUBLIC_URL (docs/guides/deploying.md)."
             )
     elif public_url.startswith("http://"):
         messages.append("DECIDE_PUBLIC_URL is not HTTPS, so links and sign-ins can be overheard.")

@@ -44,7 +44,7 @@ def decide(
     chat: prompts.Chat | None = None,
     terminal: bool = True,
 ) -> Steps[Decision]:
-    """Gets one answer, as `.answer`. docs/agents.md has the order of the steps.
+    """Gets one answer, as `.answer`. docs/guides/agents.md has the order of the steps.
 
     What needs a person never returns the default: it raises `Unreachable` with no service,
     `NoAnswer` at the timeout, or `Cancelled`.

@@ -229,5 +229,5 @@ def comment(decision_id: str, text: str) -> Steps[Decision]:
 
 
 def call(method: str, path: str, body: Any = None, *, wait: float = 0, **query: Any) -> Steps[Any]:
-    """Any route of docs/api.md, for what has no method of its own."""
+    """Any route of docs/reference/api.md, for what has no method of its own."""
     return (yield Call(method, path, query, body, wait))

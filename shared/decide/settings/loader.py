@@ -241,7 +241,7 @@ def _usable(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact
             kind = f"this {scheme[0]} URL" if scheme else "it"
             raise BadInput(
                 f"{place}: bad URL: apprise does not accept {kind}. It should read like "
-                "mailtos://USER:PASSWORD@HOST?to=ADDRESS; docs/notifications.md has others"
+                "mailtos://USER:PASSWORD@HOST?to=ADDRESS; docs/guides/notifications.md has others"
             )
         return channel.model_copy(update={"url": url})
 

@@ -9,7 +9,7 @@ from decide.use_cases import waiting_calls
 async def submit(
     gateway: Gateway, actor: Actor, command: Command, key: str | None = None, *, brief: bool = False
 ) -> Outcome:
-    """Does what `Gateway.submit` does. Any rule that the command made then answers the calls that wait."""
+    """Submits a command. Any rule that it made then answers the calls that are waiting."""
     outcome = await gateway.submit(actor, command, key, brief=brief)
     if not outcome.receipt.rule_id:
         return outcome

@@ -1,1 +1,1 @@
-"""The HTTP routes, one file for each group in docs/api.md."""
+"""The HTTP routes, one file for each group in docs/reference/api.md."""

@@ -34,4 +34,6 @@ def invite(name: str, role: str | None, as_json: bool) -> None:
     show({"name": name, "url": url}, as_json, lambda _: [url])
     note(f"It works once, within 7 days. To end their access: decide people remove {name}")
     if "//127." in url or "//localhost" in url:
-        note("⚠ A phone cannot reach this address. Set DECIDE_PUBLIC_URL (docs/deploying.md).")
+        note(
+            "⚠ A phone cannot reach this address. Set DECIDE_PUBLIC_URL (docs/guides/deploying.md)."
+        )

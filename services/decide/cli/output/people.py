@@ -43,7 +43,9 @@ def added(person: InvitedJson) -> list[str]:
     if waiting := [e for e, account in accounts.items() if account and e not in person["channels"]]:
         lines.append(f"⚠ No chat message can be sent until you run: decide connect {waiting[0]}")
     elif person["email"] and "email" not in person["channels"]:
-        lines.append("⚠ No e-mail can be sent until the settings have `smtp` (docs/people.md).")
+        lines.append(
+            "⚠ No e-mail can be sent until the settings have `smtp` (docs/guides/people.md)."
+        )
     elif not person["channels"] and person["role"] != "viewer":
         lines.append(f"⚠ No notice reaches {name}. Add --email ADDRESS.")
     return lines

@@ -60,7 +60,7 @@ def _as_typed_dict(kind: type) -> Any:
 
 
 class DecisionJson(_KeysAsAttributes):
-    """A decision's record, as docs/api.md describes it. Each key is also an attribute."""
+    """A decision's record, as docs/reference/api.md describes it. Each key is also an attribute."""
 
     id: str
     """Typed as text, since every stored decision has one. From `decide()` with no service: None."""
