@@ -8,9 +8,9 @@ import pytest
 from decide.client import NotAllowed
 from decide.domain.handlers.rule_making import AddRule
 from decide.domain.model.rule_bodies import NewRule
+from support import world
 from support.processes import eventually
 from support.stack import Stack, unique
-from support.world import HUMAN, command
 
 
 class Project:
@@ -270,7 +270,7 @@ def test_a_rule_answers_the_waiting_calls_although_its_makers_process_died(servi
     waiting = service.agent.request(action={"tool": "note", "args": {}}, project=project)
     rule = NewRule(tool="note", any_args=True, project=project)
 
-    sent = command(AddRule(rule=rule), HUMAN).but(reply_to=None)
+    sent = world.command(AddRule(rule=rule), world.HUMAN).but(reply_to=None)
     service.redis.xadd("decide:commands", {"json": sent.model_dump_json()})
 
     assert service.agent.wait(waiting.id, 20).authority == "rule"

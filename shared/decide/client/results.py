@@ -8,7 +8,7 @@ from decide.domain.views.record import DecisionJson
 T = TypeVar("T")
 
 Decision = DecisionJson
-"""A decision's record: a dict whose keys are also attributes. docs/reference/api.md describes each."""
+"""A decision's record: a dict whose keys are also attributes. The API page describes each."""
 
 
 @dataclass(frozen=True)

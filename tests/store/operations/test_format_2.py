@@ -21,7 +21,7 @@ OLD_TABLES = {
     "pairing": "id text, writes bigint",
     "records": 'key text COLLATE "C", text_number bigint, stored text, trail text',
     "entries": "index_number bigint, member text",
-    "stream_entries": "stream text, milliseconds bigint, number bigint, mail_about text, fields text",
+    "stream_entries": "stream text, milliseconds int8, number int8, mail_about text, fields text",
 }
 RECORDS = [json.loads(line) for line in (STORED / "records.jsonl").read_text().splitlines()]
 
