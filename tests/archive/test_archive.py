@@ -97,7 +97,12 @@ def test_an_archived_guess_stays_out_of_searches_and_can_be_reviewed(archiving):
 def test_while_the_database_is_down_deciding_goes_on_and_nothing_is_lost(stack):
     with PostgresServer() as server:
         stack.env["DECIDE_ARCHIVE_URL"] = server.url()
-        old = settled(stack.settings(archive_after="1s").up(), "Old?", blockers=["w"], key="old")
+        old = settled(
+            stack.settings(archive_after="1s", projects={"hr": {"members": []}}).up(),
+            "Old?",
+            blockers=["w"],
+            key="old",
+        )
         waiting = stack.ask(key="waiting", labels=["mine"])
         wait_until_archived(stack, 1)
         person, browser = stack.http(stack.stored["person_token"]), plain_browser(stack)[0]
@@ -119,12 +124,27 @@ def test_while_the_database_is_down_deciding_goes_on_and_nothing_is_lost(stack):
             stack.agent.call("POST", "/v1/decisions", again | {"key": "old"})
         eventually(lambda: str(status(stack)["problems"]), contains="Nothing is being archived")
         assert status(stack)["decisions"] == {"pending": 1}
+        assert {old.id, new.id} <= {each["decision_id"] for each in stack.agent.mail()}
 
         server.start()
         eventually(lambda: stack.run("show", old.id).stdout, contains="Later")
         wait_until_archived(stack, 4)
         assert stack.person.get(new.id).answer == "JWT"
         eventually(lambda: status(stack)["problems"], equals=[])
+
+
+def test_nothing_leaves_redis_while_the_archive_is_down(stack):
+    with PostgresServer() as server:
+        stack.env["DECIDE_ARCHIVE_URL"] = server.url()
+        saved = settled(stack.up())
+        assert status(stack)["archive"]["decisions"] == 1
+        server.kill()
+        eventually(lambda: str(status(stack)["problems"]), contains="Nothing is being archived")
+
+        stack.settings(archive_after="1s")
+        eventually(lambda: settled(stack) and status(stack)["archive"]["seconds_behind"] > 4)
+
+        assert stack.person.get(saved.id).answer == "JWT"
 
 
 def test_a_list_has_what_was_just_written_or_says_that_it_cannot(stack):

@@ -11,6 +11,7 @@ import pytest
 from decide.beads import plans
 from decide.domain import limits
 from decide.domain.errors import ArchiveDown
+from decide.domain.handlers.cancellations import Cancel
 from decide.domain.handlers.comments import AddComment
 from decide.domain.handlers.ids import candidate_ids
 from decide.domain.handlers.ledger import Policy
@@ -247,3 +248,32 @@ async def test_a_file_that_was_overwritten_is_reported(store, own_archive):
 
     with pytest.raises(ArchiveDown, match="cannot be used"):
         await consistency.enforce(store.redis)
+
+
+async def test_a_cancelled_follower_stays_until_the_question_before_it_is_answered(store):
+    first = await store.ask()
+    follower = await store.ask("Next?", after=[first.id])
+    await store.do(Cancel(decision_id=follower.id))
+
+    await store.evict()
+
+    assert await is_in_redis(store, follower)
+
+
+async def test_a_damaged_record_holds_up_no_other_and_is_saved_once_it_is_mended(store):
+    damaged, other = await store.ask(blockers=["w"]), await store.ask("Other?")
+    for each in (damaged, other):
+        await store.publish(command(resolving(each.id, 2), person()))
+    await store.drain(save=False)
+    names = [keys.record((Decision, damaged.id)), "decide:work:w"]
+    whole = dict(zip(names, await store.redis.mget(names), strict=True))
+    await store.redis.mset(dict.fromkeys(names, "0" * 16 + "{"))
+
+    await store.evict()
+    assert [await is_in_redis(store, each) for each in (damaged, other)] == [True, False]
+    await store.redis.mset(whole)
+    await eviction.sweep(store.redis, 0, time.time() + 60)
+    await store.evict()
+
+    assert not await is_in_redis(store, damaged)
+    assert (await store.get(damaged.id)).chosen_index == 2

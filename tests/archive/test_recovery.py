@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from decide.domain.errors import Conflict, Unauthenticated, Unreachable
-from support import auditing
+from support import auditing, world
 from support.postgresql import PostgresServer
 from support.processes import RedisServer, eventually
 
@@ -123,10 +123,12 @@ def test_an_older_archive_is_noticed_and_what_it_lost_is_not_asked_again(stack):
     put_back()
 
     assert "archive is missing, empty or older" in stack.run("up", code=6).stderr
+    with RedisServer(stack.home / "redis") as server:
+        late_approval = world.command(world.resolving(call.id, 1), world.HUMAN)
+        server.client.xadd("decide:commands", {"json": late_approval.model_dump_json()})
     assert stack.json("doctor", "--recover")["cancelled"] == [call.id]
 
-    stack.up()
-    eventually(lambda: stack.person.get(call.id).status, equals="cancelled")
+    assert stack.up().person.get(call.id).status == "cancelled"
     assert [each["id"] for each in stack.person.blocked()] == ["w"]
     assert [each.id for each in stack.person.list()] == [later.id]
     eventually(lambda: auditing.faults_of(stack), equals=[])

@@ -27,11 +27,17 @@ def test_the_service_goes_on_when_a_decision_is_missing(stack):
 
 
 def test_a_recovery_brings_back_a_record_that_was_deleted_or_damaged(stack):
-    deleted, damaged = stack.up().ask(), stack.ask()
+    deleted, damaged = stack.up().ask(blockers=["w"]), stack.ask()
+    rule = stack.person.call(
+        "POST", "/v1/rules", {"tool": "note", "any_args": True, "project": "p"}
+    )
     assert len(stack.person.list()) == 2
+    for key in (f"decide:rule:{rule['id']}", "decide:work:w"):
+        stack.redis.set(key, "0" * 16 + "{")
     stack.redis.delete(keys.record((Decision, deleted.id)))
     stack.redis.set(keys.record((Decision, damaged.id)), "0" * 16 + "{")
 
     assert "nothing is lost" in stack.run("doctor", "--recover").stdout
 
     assert [stack.person.resolve(each.id, 1).answer for each in (deleted, damaged)] == ["JWT"] * 2
+    assert stack.person.call("GET", "/v1/rules") == [rule]

@@ -52,6 +52,7 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
         server = RedisServer(stack.folder / "valkey", binary=binary).start()
         request.addfinalizer(server.kill)
         other.env["DECIDE_REDIS_URL"] = server.url
+        other.env["DECIDE_ARCHIVE_URL"] = f"sqlite:///{other.folder}/archive.sqlite"
     steps = [lambda: other.run("restore", file), other.up]
     for step in reversed(steps) if target == "a running service" else steps:
         step()

@@ -90,6 +90,28 @@ def test_an_upgrade_does_not_go_on_without_the_old_archive(stack):
     assert "Add the note?" in [each.question for each in stack.up().person.list()]
 
 
+@pytest.mark.parametrize(
+    ("change", "said", "code"),
+    [
+        ("id = 'another'", "different stores", 2),
+        ("writes = writes + 9", "older than the archive", 0),
+    ],
+)
+def test_an_old_archive_that_does_not_match_is_not_upgraded(stack, change, said, code):
+    stack.unpack(STORED / "data-folder.tar.gz")
+    with contextlib.closing(sqlite3.connect(stack.home / "archive.sqlite")) as database, database:
+        database.execute(f"UPDATE pairing SET {change}")
+    before = old_rows(stack)
+
+    assert said in stack.run("up", code=6).stderr
+    stack.run("doctor", "--recover", code=code)
+
+    if code:
+        assert old_rows(stack) == before
+    else:
+        assert "ana" in [each["name"] for each in stack.up().json("people", "list")]
+
+
 def test_a_redis_from_before_the_upgrade_counts_as_an_older_copy(stack):
     [asked] = [e for e in RECORDS if e["question"] == "Merge the branch?"]
     stack.unpack(STORED / "data-folder.tar.gz")

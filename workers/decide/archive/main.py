@@ -5,6 +5,7 @@ Any number may run.
 
 import asyncio
 import contextlib
+import math
 import random
 import time
 
@@ -64,6 +65,8 @@ class ArchiveWorker:
         self._mail_expiry = Every(_EXPIRE_MAIL_EVERY)
         self._mailbox_listing = Every(_LIST_MAILBOXES_EVERY)
         self._mailboxes: list[str] = []
+        self._checked_at = -math.inf
+        """When the archive was last found to work."""
         self._save_wanted = asyncio.Event()
         self._writing = asyncio.Lock()
         self._trouble: WorkerProblem | None = None
@@ -99,12 +102,16 @@ class ArchiveWorker:
         if last == saved and not (self._trouble or self._check.is_due()):
             return False
         async with self._writing:
-            return await saving.save(self._client, await consistency.enforce(self._client))
+            state = await consistency.enforce(self._client)
+            self._checked_at = time.monotonic()
+            return await saving.save(self._client, state)
 
     async def tidy(self) -> None:
         """Takes out of Redis what has been saved for long enough."""
         await asyncio.sleep(_TIDY_EVERY)
         await pauses.must_not_be_paused(self._client)
+        if self._trouble or time.monotonic() - self._checked_at > 2 * _CHECK_EVERY:
+            return  # If the archive turns out to be lost, Redis has the only copy.
         settings = self._settings.current()
         moment = await now(self._client)
         memory = (await self._gauge.read()).memory

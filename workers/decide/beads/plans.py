@@ -112,7 +112,7 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
         refusal = mail.of_a_refusal(receipt.refusal, now, receipt.decision_id, key)
         mailboxes.post(commit, sender, refusal, now)
     elif receipt.replayed and job.actor.claimed and decision:
-        mailboxes.post(commit, sender, mail.of_a_repeat(decision, now, sender, key), now)
+        mailboxes.post(commit, sender, mail.of_a_repeat(decision, now, sender, key), now, decision)
         mailboxes.keep_in_redis(commit, sender)
 
 

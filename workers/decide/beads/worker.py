@@ -98,8 +98,8 @@ class BeadWorker:
         envelopes = [job for _, job in jobs if isinstance(job, Envelope)]
         # In one round trip. Whatever only the archive has, each command then loads for itself.
         likely = [ref for each in envelopes for ref in dispatch.likely_reads(each)]
-        await snapshot.load(self._client, likely, from_archive=False)
-        policy, moment = await self._policy_and_time(envelopes)
+        loading = snapshot.load(self._client, likely, from_archive=False)
+        _, (policy, moment) = await asyncio.gather(loading, self._policy_and_time(envelopes))
         # Redis works on one part of a batch while the next is planned.
         results: list[str] = []
         under_way: asyncio.Future[list[str]] | None = None

@@ -54,7 +54,7 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
         channel, _, to = contact.partition(":")
         if channel == MAILBOX:
             for entry in mail.of_an_event(decision, event, to):
-                mailboxes.post(commit, to, entry, now)
+                mailboxes.post(commit, to, entry, now, decision)
             if any(each.claimed and each.name == to for each in decision.requestors):
                 mailboxes.keep_in_redis(commit, to)
         elif channel == LOG:

@@ -3,7 +3,7 @@
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.handlers import answers, permissions, predecessors, topics
 from decide.domain.handlers.ledger import Ledger
-from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, THE_SERVICE, handles
+from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, handles
 from decide.domain.handlers.safety import Ending
 from decide.domain.model import events
 from decide.domain.model.commands import Change
@@ -45,19 +45,6 @@ def cancel(ledger: Ledger, command: Cancel) -> Decision:
                 f"--release, and then each runs: decide release {decision.id}"
             )
     return withdraw(ledger, decision, command.reason, command.release)
-
-
-class CancelLost(Change, frozen=True):
-    """The question was settled, and the record of how was lost with the archive."""
-
-    verb = "cancel_lost"
-
-
-@handles(CancelLost, by=THE_SERVICE, to="cancel a question whose ending was lost")
-def cancel_lost(ledger: Ledger, command: CancelLost) -> Decision:
-    decision = ledger.decision(command.decision_id)
-    permissions.must_be_pending(decision)
-    return withdraw(ledger, decision, "How it ended was lost with the archive.", release=False)
 
 
 def withdraw(

@@ -102,6 +102,8 @@ _ABOUT_TEXT = re.compile(
 _PATTERNS_ANYWHERE = {
     name: re.compile(rf"\b(?=\w)(?:{each})", re.MULTILINE) for name, each in _ANYWHERE.items()
 }
+_ANY_PATTERN_ANYWHERE = re.compile(rf"\b(?=\w)(?:{'|'.join(_ANYWHERE.values())})", re.MULTILINE)
+"""Most text matches none, and one pass over it shows that."""
 _PATTERNS_ASKED = {name: re.compile(each, re.MULTILINE) for name, each in _ASKED.items()}
 _PATTERNS_OF_STAKES = [re.compile(each) for each in _STAKES]
 
@@ -114,7 +116,8 @@ def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str])
     """
     question = "\n".join(map(undisguised, asked))
     everything = "\n".join([question, *map(undisguised, background)])
-    for patterns, text in ((_PATTERNS_ANYWHERE, everything), (_PATTERNS_ASKED, question)):
+    anywhere = _PATTERNS_ANYWHERE if _ANY_PATTERN_ANYWHERE.search(everything) else {}
+    for patterns, text in ((anywhere, everything), (_PATTERNS_ASKED, question)):
         for name, pattern in patterns.items():
             if pattern.search(text):
                 return name

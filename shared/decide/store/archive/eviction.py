@@ -1,24 +1,24 @@
-"""Deletes from Redis the records that are saved, and that no pending question needs.
+"""Evicts records: deletes from Redis those that the archive has, and no pending question needs.
 
-Every commit makes the keys that it wrote candidates. One that has to stay until its next change,
-such as a pending question, is only taken off the list. One that has to stay for a while, such as a
-decision whose notice is owed, is left on it for a later sweep.
+The candidates are a sorted set of keys. Every commit adds the keys that it wrote, each scored by
+the commit's position, which is its time in microseconds.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from pydantic_core import to_json
 
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer, Record, Work
 from decide.store import keys
-from decide.store.archive import changes, evicted
+from decide.store.archive import changes, evicted, redis_copies
 from decide.store.archive.rows import has_notices_due
 from decide.store.decisions import reader, records
 from decide.store.decisions.records import DamagedRecord
 from decide.store.notices import delivery_fields, outbox
 from decide.store.queues import consumer
-from decide.store.server.client import Fields, Redis
+from decide.store.server.client import Redis
 from decide.store.server.connection import now
 from decide.store.server.scripts import script
 
@@ -26,7 +26,21 @@ _CANDIDATES_READ = 1000
 _AT_ONCE = 200
 """Records in one script. Redis serves nobody else meanwhile."""
 
-Deletions = list[tuple[str, ...]]
+
+@dataclass
+class _Plan:
+    """What to do with some candidates.
+
+    A candidate that is neither deleted nor postponed has to stay until its next change, as a
+    pending question does. It is only taken off the list, since that change will put it back.
+    """
+
+    deletions: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
+    """For each candidate that is evicted, the Redis commands that delete it."""
+    postponed: set[str] = field(default_factory=set)
+    """The candidates that must stay for now, and that a later sweep looks at again."""
+    for_the_bloom_filter: list[str] = field(default_factory=list)
+    """The evicted keys that a later command must not take for new."""
 
 
 async def sweep(client: Redis, after: int, before: float) -> int | None:
@@ -53,78 +67,70 @@ async def _evict(client: Redis, positions: dict[str, float]) -> None:
     def ids_of(table: type[Record]) -> list[str]:
         return [keys.id_in(e) for e in positions if e.startswith(keys.record((table, "")))]
 
-    plan: dict[str, Deletions | None] = {key: [] for key in positions}
-    to_remember: list[str] = []
-    plan |= await _plan_decisions(client, ids_of(Decision), to_remember)
-    plan |= await _plan_work(client, ids_of(Work), to_remember)
-    steps = [(key, f"{positions[key]:.0f}", each) for key, each in plan.items() if each is not None]
-    if to_remember:
-        await evicted.note(client, to_remember)
+    plan = _Plan(postponed=set(await client.smembers(keys.DAMAGED)))  # Those are not saved.
+    try:
+        await _plan_decisions(client, ids_of(Decision), plan)
+        await _plan_work(client, ids_of(Work), plan)
+    except DamagedRecord:
+        # Each is then tried alone, so that only those which need the damaged record stay.
+        for key in positions if len(positions) > 1 else ():
+            await _evict(client, {key: positions[key]})
+        return
+    if plan.for_the_bloom_filter:
+        await evicted.note(client, plan.for_the_bloom_filter)
+    steps = [
+        (key, f"{position:.0f}", plan.deletions.get(key, []))
+        for key, position in positions.items()
+        if key not in plan.postponed
+    ]
     if steps:
         guarded_by = [keys.LAST_CHANGED, keys.POSITIONS, keys.PAUSED, keys.BACKUP_LEASE]
         await script(client, "evict")(guarded_by, [to_json(steps)])
 
 
-async def _plan_decisions(
-    client: Redis, ids: Sequence[str], to_remember: list[str]
-) -> dict[str, Deletions | None]:
-    """For each decision that is not pending: its deletions, or None if it stays for now."""
-    if not ids:
-        return {}
-    stored = await client.mget(keys.record((Decision, each)) for each in ids)
-    # Asked between the two reads, so that an idle notifier has dealt with these records' events.
-    unread = await consumer.oldest_unread(client, keys.EVENTS, keys.NOTIFIER_GROUP)
-    async with client.pipeline(transaction=False) as pipe:
-        for each in ids:
-            pipe.hgetall(keys.deliveries(each)).smembers(keys.pointers(each))
-        replies = await pipe.execute()
+async def _plan_decisions(client: Redis, ids: Sequence[str], plan: _Plan) -> None:
+    # A notifier that has read every event will plan no more notices for these decisions. If one
+    # of them changes after this, the script that evicts sees that, and skips it.
+    unread_event = await consumer.oldest_unread(client, keys.EVENTS, keys.NOTIFIER_GROUP)
     moment = await now(client)
-    plan: dict[str, Deletions | None] = {}
-    for decision_id, value, deliveries, pointers in zip(
-        ids, stored, replies[::2], replies[1::2], strict=True
-    ):
-        key = keys.record((Decision, decision_id))
-        try:
-            # With no record, something was written beside a decision that had left already.
-            decision = records.decode(Decision, value) if value else None
-        except DamagedRecord:
-            continue
+    for copy in await redis_copies.read(client, ids):
+        key = keys.record((Decision, copy.id))
+        # There is no record if it was evicted before, and a late write has left a part of it.
+        decision = records.decode(Decision, copy.stored) if copy.stored else None
         if decision and decision.status == "pending":
             continue
-        is_unplanned = decision and len(delivery_fields.planned(deliveries)) < decision.events
-        must_stay = (is_unplanned and unread) or has_notices_due(deliveries, moment)
-        if must_stay or (decision and await _is_needed_by_another(client, decision)):
-            plan[key] = None
+        events_dealt_with = len(delivery_fields.planned(copy.deliveries))
+        awaits_the_notifier = unread_event and events_dealt_with < len(copy.history)
+        is_notifying = awaits_the_notifier or has_notices_due(copy.deliveries, moment)
+        if is_notifying or (decision and await _is_needed_by_another(client, decision)):
+            plan.postponed.add(key)
             continue
-        leaving = [key, *(keys.record((Pointer, each)) for each in pointers)]
-        to_remember += leaving if decision else []
-        parts = [f"{keys.PREFIX}{kind}:{decision_id}" for kind in keys.DECISION_PARTS]
-        plan[key] = [("DEL", *leaving, *parts), *_out_of_the_outbox(deliveries)]
-    return plan
-
-
-def _out_of_the_outbox(deliveries: Fields) -> Deletions:
-    failed = (each for each in delivery_fields.unsent(deliveries) if each.state == "failed")
-    return [("ZREM", keys.OUTBOX_FAILED, outbox.member_of(each)) for each in failed]
+        record_keys = [key, *(keys.record((Pointer, each)) for each in copy.pointer_ids)]
+        part_keys = [f"{keys.PREFIX}{kind}:{copy.id}" for kind in keys.DECISION_PARTS]
+        plan.deletions[key] = [("DEL", *record_keys, *part_keys)]
+        for notice in delivery_fields.unsent(copy.deliveries):
+            plan.deletions[key].append(("ZREM", keys.OUTBOX_FAILED, outbox.member_of(notice)))
+        if decision:
+            plan.for_the_bloom_filter += record_keys
 
 
 async def _is_needed_by_another(client: Redis, decision: Decision) -> bool:
     """Whether answering a pending question will read it. That must not need the archive."""
-    others = await reader.in_redis(client, [*decision.dependents, *decision.lineage.reversals[-1:]])
+    premises = [each.id for each in decision.after]
+    linked = [*premises, *decision.dependents, *decision.lineage.reversals[-1:]]
+    others = await reader.in_redis(client, linked)
     return any(each.status == "pending" for each in others.values())
 
 
-async def _plan_work(
-    client: Redis, ids: Sequence[str], to_remember: list[str]
-) -> dict[str, Deletions | None]:
+async def _plan_work(client: Redis, ids: Sequence[str], plan: _Plan) -> None:
+    """Evicts the work that no pending question blocks."""
     work = await records.get_many(client, Work, ids)
     blockers = await reader.in_redis(client, {name for each in work for name in each.blocked_by})
     pending = {each.id for each in blockers.values() if each.status == "pending"}
-    plan: dict[str, Deletions | None] = {}
     for each in work:
         key = keys.record((Work, each.id))
         if pending.isdisjoint(each.blocked_by):
-            plan[key] = [("DEL", key)]
-            # To a new question, work that nothing holds is the same as work never heard of.
-            to_remember += [key] if each.blocked_by else []
-    return plan
+            plan.deletions[key] = [("DEL", key)]
+            # Only held work must be found again. A new question can take any other for new.
+            if each.blocked_by:
+                plan.for_the_bloom_filter.append(key)

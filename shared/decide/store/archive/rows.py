@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from decide.domain import limits
+from decide.domain.errors import DecideError
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.stored import Pointer, Work
@@ -79,3 +80,5 @@ class Batch:
     """The fields of each key. A string has one, whose name is empty. A set's values are empty."""
     entries: dict[str, list[StreamEntry]] = field(default_factory=dict)
     """Consecutive entries of each stream."""
+    damaged: dict[str, DecideError] = field(default_factory=dict)
+    """The keys that could not be read, and so are left out, each with its error."""

@@ -1,13 +1,15 @@
 """Copies what has changed from Redis to the archive. Any number of processes may try at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from decide.domain.model.decision import Decision
-from decide.domain.stored import Pointer, Work
+from decide.domain.stored import Pointer, Topic, Work
+from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.store import keys
-from decide.store.archive import access, changes, registry
+from decide.store.archive import access, changes, redis_copies, registry
+from decide.store.archive.redis_copies import RedisCopy
 from decide.store.archive.rows import Batch, DecisionRow, State
 from decide.store.decisions import records
 from decide.store.decisions.records import VERSION_LENGTH, DamagedRecord
@@ -40,14 +42,19 @@ async def save(client: Redis, state: State) -> bool:
     one fails, and so an older copy of a record never replaces a newer one.
     """
     log = await changes.after(client, state.saved, _CHANGES_READ)
-    changed_keys = set[str]()
+    # A damaged record is tried again at each save, since mending it by hand logs no change.
+    known_damaged = await client.smembers(keys.DAMAGED)
+    changed_keys = set(known_damaged)
     saved = state.saved
     for change in log:
-        if len(changed_keys) >= _KEYS_AT_ONCE:
+        if len(changed_keys) - len(known_damaged) >= _KEYS_AT_ONCE:
             break
         changed_keys.update(change.keys)
         saved = change.position
     batch = await read_batch(client, changed_keys)
+    for name in batch.damaged.keys() - known_damaged:
+        await client.sadd(keys.DAMAGED, name)
+        await faults.note(client, name, str(batch.damaged[name]), "It is not being saved.", None)
     batch.entries = await new_entries(client)
     # The records were read after the log, so they may hold later changes too.
     seen = (await changes.positions(client)).last
@@ -59,6 +66,8 @@ async def save(client: Redis, state: State) -> bool:
             sql.set_state(saved=saved, seen=seen)
 
         await access.write(write, state.writes)
+    if mended := known_damaged.difference(batch.damaged):
+        await client.srem(keys.DAMAGED, *mended)
     if saved > (await changes.positions(client)).saved:
         await changes.mark_saved(client, saved)
     has_more_entries = any(len(each) == _ENTRIES_AT_ONCE for each in batch.entries.values())
@@ -77,53 +86,49 @@ async def new_entries(client: Redis) -> dict[str, list[StreamEntry]]:
     return entries_by_stream
 
 
-async def read_batch(client: Redis, names: Collection[str]) -> Batch:
-    """What Redis holds under these keys now. A damaged record is reported and left out."""
+async def read_batch(
+    client: Redis, names: Collection[str], read_row: ReadRow = current_row
+) -> Batch:
+    """What Redis holds under these keys now."""
     by_table = defaultdict[str, list[str]](list)
     for name in names:
         by_table[name.split(":")[1]].append(name)
     batch = Batch()
     decision_ids = [keys.id_in(each) for each in by_table.pop(Decision.table, [])]
     for start in range(0, len(decision_ids), _DECISIONS_READ_AT_ONCE):
-        some = decision_ids[start : start + _DECISIONS_READ_AT_ONCE]
-        for error in await add_decisions(client, batch, some, current_row):
-            await _report(client, error)
-    batch.work = await _intact(client, Work, by_table.pop(Work.table, []))
-    batch.pointers = await _intact(client, Pointer, by_table.pop(Pointer.table, []))
-    batch.registry = await registry.read(client, [e for some in by_table.values() for e in some])
+        copies = await redis_copies.read(
+            client, decision_ids[start : start + _DECISIONS_READ_AT_ONCE]
+        )
+        for copy in copies:
+            _add_decision(batch, copy, read_row)
+    batch.work = await _read_intact(client, batch, Work, by_table.pop(Work.table, []))
+    batch.pointers = await _read_intact(client, batch, Pointer, by_table.pop(Pointer.table, []))
+    for table in (Rule, RuleList, Topic):
+        await _read_intact(client, batch, table, by_table[table.table])
+    others = [name for some in by_table.values() for name in some if name not in batch.damaged]
+    batch.registry = await registry.read(client, others)
     return batch
 
 
-async def add_decisions(
-    client: Redis, batch: Batch, ids: Sequence[str], read_row: ReadRow
-) -> list[DamagedRecord]:
-    """Adds those of these decisions that are in Redis. Returns an error for each damaged one."""
-    async with client.pipeline() as pipe:
-        for each in ids:
-            pipe.get(keys.record((Decision, each))).lrange(keys.history(each), 0, -1)
-            pipe.hgetall(keys.deliveries(each)).hgetall(keys.attention(each))
-        replies = await pipe.execute()
-    errors = []
-    for number, decision_id in enumerate(ids):
-        stored, history, deliveries, attention = replies[4 * number : 4 * number + 4]
-        batch.collected += [(decision_id, agent) for agent in collectors(attention)]
-        try:
-            if stored:
-                batch.decisions.append(read_row(stored[VERSION_LENGTH:], history, deliveries))
-        except DamagedRecord as error:
-            errors.append(error)
-    return errors
+def _add_decision(batch: Batch, copy: RedisCopy, read_row: ReadRow) -> None:
+    batch.collected += [(copy.id, agent) for agent in collectors(copy.attention)]
+    try:
+        if copy.stored:
+            record = copy.stored[VERSION_LENGTH:]
+            batch.decisions.append(read_row(record, copy.history, copy.deliveries))
+    except DamagedRecord as error:
+        batch.damaged[keys.record((Decision, copy.id))] = error
 
 
-async def _intact(client: Redis, table: type[records.R], names: list[str]) -> list[records.R]:
+async def _read_intact(
+    client: Redis, batch: Batch, table: type[records.R], names: list[str]
+) -> list[records.R]:
+    """The records under these keys. Each one that is damaged is noted in the batch instead."""
     intact = []
-    for stored in filter(None, await client.mget(names) if names else []):
+    values = await client.mget(names) if names else []
+    for name, stored in zip(names, values, strict=True):
         try:
-            intact.append(records.decode(table, stored))
+            intact += [records.decode(table, stored)] if stored else []
         except DamagedRecord as error:
-            await _report(client, error)
+            batch.damaged[name] = error
     return intact
-
-
-async def _report(client: Redis, error: DamagedRecord) -> None:
-    await faults.note(client, str(error), str(error), "Until then it is not saved.", None)

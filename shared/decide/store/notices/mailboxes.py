@@ -5,7 +5,10 @@ import json
 from pydantic_core import to_json
 
 from decide.domain import limits
+from decide.domain.model.decision import Decision
 from decide.domain.model.team import Visibility
+from decide.domain.stored import digest
+from decide.domain.text import folded
 from decide.domain.views.schemas import MailJson, Page
 from decide.store import keys
 from decide.store.decisions import reader
@@ -14,10 +17,19 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 
 
-def post(commit: Commit, address: str, mail: MailJson, now: float) -> None:
+def _project_digest(project: str | None) -> str:
+    """Stands for a project in a mail entry. The name itself could be redacted later."""
+    return digest(folded(project or ""))[:8]
+
+
+def post(
+    commit: Commit, address: str, mail: MailJson, now: float, about: Decision | None = None
+) -> None:
     key = keys.mail(address)
     oldest = int((now - limits.MAIL_RETENTION) * 1000)
-    fields = ("event", mail["event"], "decision_id", mail["decision_id"] or "")
+    fields: tuple[str, ...] = ("event", mail["event"], "decision_id", mail["decision_id"] or "")
+    if about:
+        fields += ("project", _project_digest(about.place.project))
     encoded = to_json(mail).decode()
     commit.write("XADD", key, "MINID", "~", str(oldest), "*", *fields, "json", encoded)
     commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
@@ -32,16 +44,19 @@ async def page(
     client: Redis, visibility: Visibility, limit: int, cursor: str | None
 ) -> Page[MailJson]:
     """One page of the caller's mail, newest first, without any on what they may no longer see."""
-    mail = await pages.page(client, keys.mail(visibility.actor.name), limit, cursor, _mail)
-    if not visibility.hidden:
+    hidden_projects = set(map(_project_digest, visibility.hidden))
+    maybe_hidden = []
+
+    def read(entry_id: str, fields: dict[str, str]) -> MailJson:
+        # Only these decisions are fetched, since most others have left Redis.
+        if "project" not in fields or fields["project"] in hidden_projects:
+            maybe_hidden.append(fields["decision_id"])
+        mail: MailJson = json.loads(fields["json"]) | {"id": entry_id}
         return mail
-    hidden = await reader.hidden_among(
-        client, visibility, (e["decision_id"] for e in mail["items"])
-    )
-    items = [each for each in mail["items"] if each["decision_id"] not in hidden]
-    return {"items": items, "next_cursor": mail["next_cursor"], "total": None}
 
-
-def _mail(entry_id: str, fields: dict[str, str]) -> MailJson:
-    mail: MailJson = json.loads(fields["json"]) | {"id": entry_id}
-    return mail
+    whole = await pages.page(client, keys.mail(visibility.actor.name), limit, cursor, read)
+    if not visibility.hidden:
+        return whole
+    hidden = await reader.hidden_among(client, visibility, maybe_hidden)
+    items = [each for each in whole["items"] if each["decision_id"] not in hidden]
+    return {"items": items, "next_cursor": whole["next_cursor"], "total": None}

@@ -29,7 +29,7 @@ _REBUILT = (
     keys.record((PendingRequest, "")),
     *(keys.history(""), keys.deliveries("hq-"), keys.pointers(""), keys.attention("")),
     *(keys.index(""), keys.outbox(""), keys.OUTBOX_FAILED, keys.RULE_USES, keys.RULES_LAST_USED),
-    *(keys.EVICTED, keys.CHANGES, keys.LAST_CHANGED),
+    *(keys.EVICTED, keys.CHANGES, keys.LAST_CHANGED, keys.DAMAGED),
     *(f"decide:archive:{each}" for each in ("state", "markers", "sizes", "in-both", "adopting")),
 )
 """Keys that start with these are deleted first. The last line has those of format 2."""
@@ -111,6 +111,7 @@ async def _load_decisions(client: Redis, progress: Progress, notify_again: bool)
         decisions = [row.decision for row in rows]
         others.update(premise.id for each in decisions for premise in each.after)
         others.update(each.lineage.reverses for each in decisions if each.lineage.reverses)
+        others.update(name for each in decisions for name in each.dependents)
         await _load(client, rows, notify_again)
         await _load_work(client, decisions)
         count += len(rows)

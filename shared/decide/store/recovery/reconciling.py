@@ -9,7 +9,7 @@ from decide.store import keys
 from decide.store.archive import access, consistency
 from decide.store.archive.consistency import Mismatch
 from decide.store.progress import Progress
-from decide.store.recovery import merging, older_redis, rebuilding
+from decide.store.recovery import merging, older_archive, older_redis, rebuilding
 from decide.store.recovery.merging import Findings
 from decide.store.server import commit as commits
 from decide.store.server import pauses
@@ -59,8 +59,10 @@ async def reconcile(
     if not state.is_rebuilding:
         await old_archive.copy(state, progress)
         if mismatch == "archive is behind":
-            await merging.cancel_what_was_settled_since(client, findings)
+            await older_archive.note_lost_endings(client)
         await merging.merge(client, findings, progress, is_redis_older=is_redis_older)
+        if not (is_redis_older and state.seen):  # An archive of format 2 had no registry.
+            await merging.save_the_registry(client)
         if is_redis_older:
             await older_redis.keep_its_restrictions(client, state)
             await older_redis.set_old_commands_aside(client, state, findings)
@@ -73,6 +75,7 @@ async def reconcile(
         )
     state = await access.read_unchecked(lambda sql: sql.state())
     await rebuilding.rebuild(client, state, progress, notify_again=is_redis_older)
+    findings.cancelled = await older_archive.cancel_lost_endings(client)
     if old_format < FORMAT:
         await steps.run(client, old_format, queue_prefix)
         await formats.end_upgrade(client)
@@ -85,15 +88,9 @@ async def recover(client: Redis, progress: Progress) -> tuple[Mismatch | None, i
         if await pauses.kind(client) == "restore":
             await pauses.must_not_be_paused(client)
         state, mismatch = await consistency.compare(client)
+        mismatch = mismatch or await old_archive.mismatch(client)
         if mismatch == "strangers":
             raise BadSettings(consistency.REASONS[mismatch])
-        if not mismatch and await _is_format_2_archive_without_its_redis(client):
-            mismatch = "redis is behind"
         async with paused(client, "recovery"):
             findings = await reconcile(client, mismatch, progress)
     return mismatch, state.seen if state else 0, findings
-
-
-async def _is_format_2_archive_without_its_redis(client: Redis) -> bool:
-    has_tables = await access.run(lambda database: database.has_format_2_tables())
-    return has_tables and await formats.stored_format(client) == FORMAT

@@ -6,7 +6,7 @@ from typing import Any
 import hiredis
 import redis.asyncio
 
-_BATCHED = frozenset(("GET", "MGET", "HGET", "SISMEMBER", "XADD"))
+_BATCHED = frozenset(("GET", "MGET", "HGET", "XADD"))
 """The hot commands. Their replies need none of redis-py's conversions."""
 
 _Waiting = list[tuple[tuple[Any, ...], "asyncio.Future[Any]"]]

@@ -14,6 +14,7 @@ Name = Literal[
     "evict",
     "load_records",
     "note_evicted",
+    "read_decisions",
     "remove_if_unchanged",
 ]
 

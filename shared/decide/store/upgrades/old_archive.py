@@ -46,15 +46,23 @@ def batch_of(rows: Iterable[tuple[str, str, str]]) -> Batch:
 
 async def mismatch(client: Redis) -> Mismatch | None:
     """What is wrong, if this is not the archive that a Redis in an earlier format expects."""
-    if not await client.exists(_OLD_MARKERS):
-        return None
-    if not await access.run(lambda database: database.has_format_2_tables()):
-        return "archive is behind"
-    expected = await client.hgetall(_OLD_STATE)
+    has_evicted_any = await client.exists(_OLD_MARKERS)
+    has_tables = await access.run(lambda database: database.has_format_2_tables())
+    rows = []
+    if has_tables:
+        rows = await access.read_unchecked(lambda sql: sql.format_2.rows_after("", 1))
+    if not rows:
+        return "archive is behind" if has_evicted_any else None
     archive_id, writes = await access.read_unchecked(lambda sql: sql.format_2.pairing())
+    expected = await client.hgetall(_OLD_STATE)
+    if not expected:
+        return "redis is behind"
     if archive_id != expected["id"]:
         return "strangers"
-    return "archive is behind" if writes < int(expected["writes"]) else None
+    if writes < int(expected["writes"]):
+        return "archive is behind"
+    # A crash between the archive's commit and Redis's leaves the archive one write ahead.
+    return "redis is behind" if writes > int(expected["writes"]) + 1 else None
 
 
 async def copy(state: State, progress: Progress) -> None:
