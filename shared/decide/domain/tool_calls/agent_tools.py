@@ -1,4 +1,4 @@
-"""What is known of the tools of Claude Code and Codex, whose permission prompts become actions."""
+"""The names and arguments of the built-in tools of Claude Code and Codex."""
 
 import re
 from collections.abc import Mapping
@@ -26,6 +26,7 @@ _SUBJECTS = {
     "WebFetch": "url",
     PLAN: "plan",
 }
+"""For each tool, the argument that says what it acts on."""
 _PATCHED_FILE = re.compile(r"^\*\*\* (\w+ File: .*)", re.MULTILINE)
 _WIDTH = 200
 

@@ -1,4 +1,8 @@
-"""A tool call in its place, and which scopes cover which of its effects."""
+"""A tool call with its context, and how the scopes of standing rules match it.
+
+A scope says what a rule is about, such as a command prefix, a path or a domain. A rule that allows
+is matched against each effect (`Finding`). A rule that denies is matched against the whole call.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -27,7 +31,7 @@ class Call:
     repository: str | None = None
     workspace: Workspace = Workspace()  # noqa: RUF009
     data_folder: str | None = None
-    """decide's own. It holds tokens, so it is a secret wherever it lies."""
+    """The folder of decide's own data. It holds tokens, so it is a secret wherever it lies."""
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -36,10 +40,11 @@ class Call:
         # The agent may be on another machine, where that path holds its project.
         if folder is None or paths.below(self.workspace.root, folder) is not None:
             return analysed
-        findings = (self._guarded_in(folder, each) for each in analysed.findings)
+        findings = (self._guard_data_folder(folder, each) for each in analysed.findings)
         return analysed._replace(findings=tuple(findings))
 
-    def _guarded_in(self, folder: str, finding: Finding) -> Finding:
+    def _guard_data_folder(self, folder: str, finding: Finding) -> Finding:
+        """Marks the effect as touching a secret if its path is in the folder, or contains it."""
         if finding.guard or not finding.zone:
             return finding
         is_above = finding.zone != "project" and paths.below(folder, finding.target) is not None
@@ -60,16 +65,16 @@ class Call:
         return self.scope(tool=self.tool, args=args, branch=branch)
 
     def starts_with(self, prefix: tuple[str, ...]) -> bool:
-        """Whether any of its commands does."""
+        """Whether any command that the call runs starts with these words."""
         return any(words[: len(prefix)] == prefix for words in self.analysis.commands)
 
     @cached_property
     def keys(self) -> list[str]:
-        """The key of every scope that could be about this call."""
-        scope_keys = [*self._keys(folded(self.project or "")), *self._keys(None)]
+        """The lookup keys of all rules that could apply, in this project or in all projects."""
+        scope_keys = [*self._project_keys(folded(self.project or "")), *self._project_keys(None)]
         return list(dict.fromkeys(scope_keys))
 
-    def _keys(self, project: str | None) -> Iterator[str]:
+    def _project_keys(self, project: str | None) -> Iterator[str]:
         yield exact_key(project, self.tool, self.args)
         yield named_key(project, "tool", self.tool)
         for words in self.analysis.commands:
@@ -88,18 +93,18 @@ class Call:
         return not scope.path or path_rules.denies(scope, self.analysis.findings, self.workspace)
 
     def may_be_denied_by(self, scope: Scope) -> bool:
-        """The same, but it is enough that the call could touch a denied path."""
-        # A redaction may have left a gap in the denial, which stands for anything.
-        knows_both = self.repository and REDACTED not in (scope.repository or "")
-        if knows_both and not self._is_in_the_place_of(scope):
+        """Like `is_denied_by`, but it is enough that the call could touch a denied path."""
+        # A repository or tool name that was redacted from the rule matches anything.
+        can_compare_repositories = self.repository and REDACTED not in (scope.repository or "")
+        if can_compare_repositories and not self._matches_repository(scope):
             return False
-        if not (REDACTED in scope.tool or self._is_by_the_tool_of(scope)):
+        if not (REDACTED in scope.tool or self._matches_tool(scope)):
             return False
         return not scope.path or path_rules.may_deny(scope, self.analysis.findings, self.workspace)
 
     def is_allowed_by(self, scope: Scope, finding: Finding) -> bool:
         """Whether a rule that was found under one of the call's keys covers this effect."""
-        if not (self._is_in_the_place_of(scope) and self._is_by_the_tool_of(scope)):
+        if not (self._matches_repository(scope) and self._matches_tool(scope)):
             return False
         if scope.path:
             is_here = self._is_on_the_agents_machine
@@ -119,11 +124,11 @@ class Call:
             return is_a_fetch and scope.domain in _domains_of(finding.target)
         return scope.branch in (None, self.workspace.branch)
 
-    def _is_in_the_place_of(self, scope: Scope) -> bool:
+    def _matches_repository(self, scope: Scope) -> bool:
         wanted = same_repository_key(scope.repository)
         return wanted in (None, same_repository_key(self.repository))
 
-    def _is_by_the_tool_of(self, scope: Scope) -> bool:
+    def _matches_tool(self, scope: Scope) -> bool:
         """For a path, the tools that edit files count as one."""
         both_edit = scope.path and {scope.tool, self.tool} <= set(agent_tools.EDITORS)
         return scope.tool in ("", self.tool) or bool(both_edit)

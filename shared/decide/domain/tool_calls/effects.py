@@ -1,4 +1,8 @@
-"""The effects of a tool call: what it reads, writes, deletes, runs, fetches and publishes."""
+"""Works out what a tool call reads, writes, deletes, runs, fetches and publishes.
+
+`analyse` is the entry point. Each effect is a `Finding`, whose `presets` are the built-in rules
+that allow it, `offer` the rule to suggest otherwise, and `guard` why it always needs a person.
+"""
 
 import re
 import shlex
@@ -10,26 +14,27 @@ from typing import Any, NamedTuple
 from decide.domain import limits
 from decide.domain.tool_calls import agent_tools, danger, knowledge, network, paths
 from decide.domain.tool_calls.arguments import Argument
-from decide.domain.tool_calls.files import Access, Folder
+from decide.domain.tool_calls.files import Access, WorkDir
 from decide.domain.tool_calls.findings import Finding, Invocation, Offer, Words
 from decide.domain.tool_calls.paths import Workspace
 from decide.domain.tool_calls.shell import behaviours, roles
-from decide.domain.tool_calls.shell.lines import Line
+from decide.domain.tool_calls.shell.lines import LineWalker
 from decide.domain.tool_calls.shell.quoting import Unreadable
 
 Args = Mapping[str, Any]
 
-_BESIDE_A_COMMAND = frozenset(
+_KNOWN_SHELL_ARGUMENTS = frozenset(
     ("command", "description", "justification", "timeout", "timeout_ms", "run_in_background")
 ) | {"cwd", "workdir"}
 """The arguments of a shell that are understood. Another, such as `env`, could change what runs."""
 _PATCHED_FILE = re.compile(r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.M)
+"""A header in an `apply_patch` patch, like `*** Update File: a.py`."""
 _SQL = re.compile(r"(?i)\s*(?:select|with|insert|update|delete|create|alter|drop|grant)\s")
 
 
 class Analysis(NamedTuple):
     findings: tuple[Finding, ...]
-    """At least one of them needs a rule."""
+    """The effects. `analyse` ensures that at least one of them needs a rule."""
     commands: tuple[Words, ...] = ()
     """The first words of every command that it runs, at any depth."""
 
@@ -41,12 +46,12 @@ class Analysis(NamedTuple):
 
 def analyse(tool: str, args: Args, workspace: Workspace) -> Analysis:
     """What a call would do. It reads only the call's text, and never raises."""
-    folder = Folder(workspace.folder, workspace)
+    cwd = WorkDir(workspace.folder, workspace)
     command = command_in(tool, args)
     if command is not None:
-        analysis = _of_a_shell(tool, command, args, folder)
+        analysis = _analyse_shell_call(tool, command, args, cwd)
     else:
-        analysis = Analysis(tuple(_of_another_tool(tool, args, folder)))
+        analysis = Analysis(tuple(_judge_other_tool(tool, args, cwd)))
     findings = tuple(dict.fromkeys(analysis.findings))
     if len(findings) > limits.EFFECTS:
         worst = [each for each in findings if each.danger][:1]
@@ -57,7 +62,7 @@ def analyse(tool: str, args: Args, workspace: Workspace) -> Analysis:
 
 
 def command_in(tool: str, args: Args) -> str | None:
-    """A call's argument `command` or `cmd`, which is a line for a shell or a list of words."""
+    """The call's `command` or `cmd` argument as a shell line, or None if it runs no command."""
     if tool in agent_tools.KNOWN and tool not in agent_tools.SHELLS:
         return None
     command = args.get("command", args.get("cmd"))
@@ -70,55 +75,55 @@ def _unreadable(target: str, why: str) -> Finding:
     return Finding("unknown", target, f"cannot be judged, since {why}", guard="unreadable")
 
 
-def _of_a_shell(tool: str, command: str, args: Args, folder: Folder) -> Analysis:
+def _analyse_shell_call(tool: str, command: str, args: Args, cwd: WorkDir) -> Analysis:
     findings: list[Finding] = []
     for name, value in args.items():
         if name in ("cwd", "workdir") and value:
             place = Argument(value) if isinstance(value, str) else Argument(name, known=False)
-            findings += folder.passing_through(place)
-            folder = folder.entered(place)
+            findings += cwd.judge_entering(place)
+            cwd = cwd.entered(place)
         elif name == "cmd" and "command" not in args:
             continue
-        elif name not in _BESIDE_A_COMMAND and value not in (None, False, "use_default"):
-            findings.append(_of_another_argument(name))
-    analysis = _of_a_line(command, folder)
+        elif name not in _KNOWN_SHELL_ARGUMENTS and value not in (None, False, "use_default"):
+            findings.append(_judge_unexpected_argument(name))
+    analysis = _analyse_line(command, cwd)
     findings += analysis.findings
     if tool not in agent_tools.SHELLS:
-        findings = list(map(_on_any_machine, findings))
+        findings = list(map(_restrict_for_unknown_shell, findings))
     return analysis._replace(findings=tuple(findings))
 
 
-def _on_any_machine(finding: Finding) -> Finding:
-    """An effect of an unknown tool's command, which may run on a server, or not be a shell's."""
+def _restrict_for_unknown_shell(finding: Finding) -> Finding:
+    """Drops an effect's presets, since an unknown tool may run its command on another machine."""
     offer: Offer = finding.offer if isinstance(finding.offer, tuple | None) else "exact"
     guard = None if finding.guard == "unreadable" else finding.guard
     return replace(finding, presets=(), offer=offer, guard=guard)
 
 
-def _of_another_argument(name: str) -> Finding:
+def _judge_unexpected_argument(name: str) -> Finding:
     if re.search(r"(?i)sandbox|escalat|permissions", name):
         return Finding("run", name, "leaves its sandbox", guard="sandbox")
     return Finding("unknown", name, f"has the argument “{name}”, which is not understood")
 
 
 @lru_cache(maxsize=256)
-def _of_a_line(command: str, folder: Folder) -> Analysis:
-    line = Line(folder.workspace)
+def _analyse_line(command: str, cwd: WorkDir) -> Analysis:
+    walker = LineWalker(cwd.workspace)
     try:
-        line.follow(command, folder.path)
+        walker.walk(command, cwd.path)
     except Unreadable as why:
-        line.findings = [each for each in line.findings if each.guard]
-        line.findings += [_unreadable(command, str(why)), *roles.destructive_code(command)]
-    if danger.runs_a_download(line.commands):
-        line.findings.append(
+        walker.findings = [each for each in walker.findings if each.guard]
+        walker.findings += [_unreadable(command, str(why)), *roles.destructive_code(command)]
+    if danger.runs_a_download(walker.commands):
+        walker.findings.append(
             behaviours.destroying(command, "running a download", "runs a download")
         )
-    if line.commands and not any(each.needs_a_rule for each in line.findings):
-        line.findings += map(_doing_nothing, dict.fromkeys(line.commands))
-    return Analysis(tuple(line.findings), tuple(dict.fromkeys(line.commands)))
+    if walker.commands and not any(each.needs_a_rule for each in walker.findings):
+        walker.findings += map(_harmless_command, dict.fromkeys(walker.commands))
+    return Analysis(tuple(walker.findings), tuple(dict.fromkeys(walker.commands)))
 
 
-def _doing_nothing(words: Words) -> Finding:
+def _harmless_command(words: Words) -> Finding:
     """Even `echo` needs a rule, since only a person or their rule approves a call."""
     invocations = (Invocation(words),)
     return Finding(
@@ -126,64 +131,64 @@ def _doing_nothing(words: Words) -> Finding:
     )
 
 
-def _of_another_tool(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
+def _judge_other_tool(tool: str, args: Args, cwd: WorkDir) -> Iterator[Finding]:
     if tool == agent_tools.PLAN:
         yield Finding("unknown", "a plan", "starts on a plan", guard="plan")
     elif tool == agent_tools.PATCH:
-        yield from _of_a_patch(args, folder)
+        yield from _judge_patch(args, cwd)
     elif tool in agent_tools.EDITORS:
         named = [args[name] for name in ("file_path", "notebook_path") if name in args]
         for path in named or [None]:
-            yield from _of_a_file("write", path, folder)
+            yield from _judge_file("write", path, cwd)
     elif tool == "Read":
-        yield from _of_a_file("read", args.get("file_path"), folder)
+        yield from _judge_file("read", args.get("file_path"), cwd)
     elif tool in agent_tools.READERS:
-        yield from _of_a_search(tool, args, folder)
+        yield from _judge_search(tool, args, cwd)
     elif tool == "WebFetch" and isinstance(args.get("url"), str):
         yield network.fetching(args["url"])
     elif tool == "WebSearch":
         yield Finding("network", "web search", "searches the web", offer="tool")
     else:
-        yield from _of_an_unknown_tool(tool, args, folder)
+        yield from _judge_unknown_tool(tool, args, cwd)
 
 
-def _path(text: str, folder: Folder, *, is_glob: bool = False) -> Argument:
+def _path_argument(text: str, cwd: WorkDir, *, is_glob: bool = False) -> Argument:
     """A path as a tool is given it. Tools expand `~`, and some trim blanks."""
     is_plain = text == text.strip() and bool(text) and not re.match(r"~[^/]", text)
-    path = paths.with_home(text, folder.workspace)
+    path = paths.with_home(text, cwd.workspace)
     return Argument(path, known=is_plain and "\0" not in text, is_glob=is_glob)
 
 
-def _of_a_file(access: Access, given: object, folder: Folder) -> list[Finding]:
-    path = _path(given if isinstance(given, str) else "", folder)
-    if folder.resolve(path) is None:
+def _judge_file(access: Access, given: object, cwd: WorkDir) -> list[Finding]:
+    path = _path_argument(given if isinstance(given, str) else "", cwd)
+    if cwd.resolve(path) is None:
         return [_unreadable(path.text, "its path is not a plain one")]
-    return folder.effects(access, path)
+    return cwd.effects(access, path)
 
 
-def _of_a_search(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
-    start = _path(str(args.get("path") or "."), folder)
+def _judge_search(tool: str, args: Args, cwd: WorkDir) -> Iterator[Finding]:
+    start = _path_argument(str(args.get("path") or "."), cwd)
     access: Access = "search" if tool == "Grep" else "list"
-    yield from folder.effects(access, start)
+    yield from cwd.effects(access, start)
     if glob := args.get("glob" if tool == "Grep" else "pattern"):
-        yield from folder.entered(start).effects(access, _path(str(glob), folder, is_glob=True))
+        yield from cwd.entered(start).effects(access, _path_argument(str(glob), cwd, is_glob=True))
 
 
-def _of_a_patch(args: Args, folder: Folder) -> Iterator[Finding]:
+def _judge_patch(args: Args, cwd: WorkDir) -> Iterator[Finding]:
     patch = args.get("command")
     changes = _PATCHED_FILE.findall(patch) if isinstance(patch, str) else []
-    if not changes or args.keys() - _BESIDE_A_COMMAND or {"cwd", "workdir"} & args.keys():
+    if not changes or args.keys() - _KNOWN_SHELL_ARGUMENTS or {"cwd", "workdir"} & args.keys():
         yield _unreadable(agent_tools.PATCH, "it is not a plain patch")
-    added = {name.strip() for verb, name in changes if verb == "Add File"}
-    for verb, name in changes[: limits.EFFECTS + 1]:
-        is_deleted = verb == "Delete File" and name.strip() not in added
-        yield from _of_a_file("delete" if is_deleted else "write", name.strip(), folder)
+    added = {name.strip() for action, name in changes if action == "Add File"}
+    for action, name in changes[: limits.EFFECTS + 1]:
+        is_deleted = action == "Delete File" and name.strip() not in added
+        yield from _judge_file("delete" if is_deleted else "write", name.strip(), cwd)
     if len(changes) > limits.EFFECTS:
         yield _unreadable(agent_tools.PATCH, "it has too many effects")
 
 
-def _of_an_unknown_tool(tool: str, args: Args, folder: Folder) -> Iterator[Finding]:
-    """An MCP server's tool is offered whole if it seems mild. Any other is offered call by call."""
+def _judge_unknown_tool(tool: str, args: Args, cwd: WorkDir) -> Iterator[Finding]:
+    """Suggests allowing all calls of an MCP tool that seems harmless, or else only this call."""
     name = tool.rpartition("__")[2]
     is_mcp = tool.startswith("mcp__")
     # A rule made for a query that reads would also allow one that writes.
@@ -194,16 +199,16 @@ def _of_an_unknown_tool(tool: str, args: Args, folder: Folder) -> Iterator[Findi
     says = f"has “{tool}” run code" if takes_code else f"calls “{tool}”"
     yield Finding("run", tool, says, offer="tool" if is_mcp and is_mild else "exact")
     if is_mcp:
-        yield from (each for each in _of_its_arguments(name, args, folder) if each.guard)
+        yield from (each for each in _guess_argument_effects(name, args, cwd) if each.guard)
 
 
-def _of_its_arguments(name: str, args: Args, folder: Folder) -> Iterator[Finding]:
+def _guess_argument_effects(name: str, args: Args, cwd: WorkDir) -> Iterator[Finding]:
     """What an unknown tool would probably do with the code, address and paths that it gets."""
     for key in knowledge.words("words", "code_arguments"):
-        yield from roles.secrets_in_code(str(args.get(key, "")), folder)
+        yield from roles.secrets_in_code(str(args.get(key, "")), cwd)
     url = str(args.get("url", ""))
     if url.startswith("file://"):
-        yield from folder.effects("read", Argument(url.removeprefix("file://")))
+        yield from cwd.effects("read", Argument(url.removeprefix("file://")))
     elif url:
         yield network.fetching(url)
     access: Access = "write" if danger.has_a_word(name, "changes_files") else "read"
@@ -211,6 +216,6 @@ def _of_its_arguments(name: str, args: Args, folder: Folder) -> Iterator[Finding
         given = args.get(key)
         for text in given[: limits.EFFECTS + 1] if isinstance(given, list) else [given]:
             if isinstance(text, str):
-                yield from folder.effects(access, _path(text, folder))
+                yield from cwd.effects(access, _path_argument(text, cwd))
         if isinstance(given, list) and len(given) > limits.EFFECTS:
             yield _unreadable(key, "it has too many effects")

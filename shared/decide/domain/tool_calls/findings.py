@@ -1,4 +1,4 @@
-"""An effect of a tool call, together with what it takes to allow it."""
+"""`Finding` is one effect of a tool call, together with the rules that could allow it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 Words = tuple[str, ...]
 EffectKind = Literal["read", "write", "delete", "run", "network", "publish", "unknown"]
 Preset = Literal["read", "edit", "build", "publish"]
+"""A built-in group of effects that one rule can allow."""
 Zone = Literal["project", "build output", "temporary", "outside"]
 Guard = Literal[
     "secret", "protected", "outside", "default branch", "package", "sandbox", "plan", "destructive",
@@ -14,13 +15,13 @@ Guard = Literal[
 ]  # fmt: skip
 """Why an effect always needs a person."""
 Offer = Words | Literal["exact", "tool", "folder", "domain"] | None
-"""A prefix, a kind of rule, or nothing."""
-NO_WORD = -1
-"""In place of a position: no prefix covers the effect, since the command's words do not show it."""
+"""The rule to suggest to an approver: a command prefix, another kind of rule, or None."""
+NO_POSITION = -1
+"""The position of something that is not among the command's words, so no prefix includes it."""
 
 
 class Invocation(NamedTuple):
-    """A command, as a rule's prefix sees it."""
+    """The first words of a command, against which a rule's prefix is matched."""
 
     words: Words
     shortest: int = 1
@@ -32,26 +33,31 @@ class Finding:
     kind: EffectKind
     target: str
     says: str = ""
-    """It in plain words, like "runs the tests". A file has none, since files are counted."""
+    """The effect in words, like "runs the tests". Empty for files, which are summed up later."""
     zone: Zone | None = None
     """Where its target lies, if that is a path."""
     guard: Guard | None = None
     danger: str | None = None
     """If it is destructive, what kind of command makes it so."""
     presets: tuple[Preset, ...] = ()
-    """The presets that cover it. The first is offered."""
+    """The presets that allow it. The first is suggested to the approver."""
     invocations: tuple[Invocation, ...] = ()
     """The command that has this effect, and the wrappers that start that one."""
-    hinges_on: int | None = None
-    """The position of the word that a prefix must have to cover it, such as `-i` for `sed`."""
+    required_word_at: int | None = None
+    """The position of a word that a prefix must include to allow it, such as `-i` in `sed -i`.
+
+    With None, any prefix of the command does. With `NO_POSITION`, no prefix does.
+    """
     offer: Offer = "exact"
-    """What to offer if no preset covers it."""
+    """The rule to suggest if it has no preset."""
     needs_a_rule: bool = True
-    """False for one that is harmless by itself, such as entering a folder."""
+    """False for an effect that is harmless by itself, such as entering a directory."""
 
 
-def hinging_on(position: int | None, findings: Iterable[Finding]) -> list[Finding]:
-    """The findings, each hinging on the word at that position unless it hinges on another."""
+def require_word_at(position: int | None, findings: Iterable[Finding]) -> list[Finding]:
+    """Sets `required_word_at` on each finding that does not have it yet."""
     if position is None:
         return list(findings)
-    return [replace(e, hinges_on=position) if e.hinges_on is None else e for e in findings]
+    return [
+        replace(e, required_word_at=position) if e.required_word_at is None else e for e in findings
+    ]

@@ -1,4 +1,4 @@
-"""What a call was found to do when it was asked, as its decision stores it."""
+"""A judgement is the stored summary of a tool call's effects, which its approver is shown."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -36,25 +36,26 @@ class Judgement(Immutable, frozen=True):
     does: str = ""
     """The effects in plain words. Empty where they say no more than the tool's name."""
     uncovered: str = ""
-    """Those of them that no rule covered, and that one could."""
+    """In words, the effects that no rule allowed, but that a rule could."""
     needs_a_person: str = ""
-    """Those of them that no rule can cover."""
+    """In words, the effects that no rule can allow."""
     offers: tuple[Scope, ...] = ()
+    """The rules that are suggested to the approver."""
     offers_the_call: bool = False
     """Whether its one offer is for its exact arguments, which are not stored a second time."""
     offers_agent: Identifier | None = None
-    """The pattern of the agents to which its offers are kept, if they are."""
+    """The pattern of agent addresses to which the offered rules are limited, if any."""
 
     def with_effects_of(self, call: Call, uncovered: Sequence[Finding]) -> "Judgement":
-        """A copy that is up to date, but for its offers, which a person accepts by position."""
+        """A copy with fresh effects. The offers stay, since a person accepts them by number."""
         offers = {name: value for name, value in self if name.startswith("offers")}
         return judgement_of(call, uncovered).model_copy(update=offers)
 
 
 def judgement_of(call: Call, uncovered: Sequence[Finding] = ()) -> Judgement:
-    """A judgement with no offers."""
+    """Summarises the call, with no offers. `uncovered` are the effects that no rule allowed."""
     findings = call.analysis.findings
-    effects = tuple(dict.fromkeys(Effect(kind=e.kind, target=_target(e)) for e in findings))
+    effects = tuple(dict.fromkeys(Effect(kind=e.kind, target=_stored_target(e)) for e in findings))
     if [each.says for each in findings] == [f"calls “{call.tool}”"]:
         return Judgement(effects=effects)
     return Judgement(
@@ -65,7 +66,7 @@ def judgement_of(call: Call, uncovered: Sequence[Finding] = ()) -> Judgement:
     )
 
 
-def _target(finding: Finding) -> str:
+def _stored_target(finding: Finding) -> str:
     if finding.zone or len(finding.target) <= _TARGET_CHARS:
         return finding.target
     # Masked first, since a credential that is cut short is no longer recognised.
@@ -73,39 +74,40 @@ def _target(finding: Finding) -> str:
 
 
 def in_words(findings: Iterable[Finding], call: Call) -> str:
-    """Such as "runs the tests; writes 2 files in the project"."""
+    """Describes the effects, as in "runs the tests; writes 2 files in the project"."""
     groups: defaultdict[object, list[Finding]] = defaultdict(list)
     for each in findings:
         groups[each.says or (each.kind, each.zone, each.guard)].append(each)
-    # If some have to be left out, they are the mildest.
+    # Effects that need a person come first and reads last, so that the mildest are cut off.
     ordered = sorted(
         groups.values(), key=lambda group: (not group[0].guard, group[0].kind == "read")
     )
-    phrases = [_cut(group[0].says) or _of_files(group, call) for group in ordered[:_MAX_PHRASES]]
+    shown = ordered[:_MAX_PHRASES]
+    phrases = [_shorten(group[0].says) or _describe_files(group, call) for group in shown]
     if left_out := len(ordered) - len(phrases):
         phrases.append(f"and {left_out} more")
     return "; ".join(phrases)
 
 
-def _cut(text: str) -> str:
+def _shorten(text: str) -> str:
     return shorten(visible(masked(text)), _PHRASE_CHARS)
 
 
-def _of_files(group: list[Finding], call: Call) -> str:
+def _describe_files(group: list[Finding], call: Call) -> str:
     first = group[0]
     verb = _VERBS[first.kind]
-    names = list(dict.fromkeys(_name(each.target, call) for each in group))
+    names = list(dict.fromkeys(_display_path(each.target, call) for each in group))
     where = _GUARDED.get(first.guard or "") or _ZONES[first.zone or "outside"]
-    if "" in names and not first.guard:
+    if "" in names and not first.guard:  # The empty path is the project's root.
         return f"{verb} the project"
     if len(names) > 1 and not first.guard and first.zone != "outside":
         return f"{verb} {counted(len(names), 'file')} {where}"
-    named = ", ".join(f"“{_cut(each or '.')}”" for each in names[:_MAX_NAMED])
+    named = ", ".join(f"“{_shorten(each or '.')}”" for each in names[:_MAX_NAMED])
     more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     return f"{verb} {named}{more}{',' if first.guard in _GUARDED else ''} {where}"
 
 
-def _name(path: str, call: Call) -> str:
+def _display_path(path: str, call: Call) -> str:
     if (inside := paths.in_project(path, call.workspace)) is not None:
         return inside
     in_home = paths.below(path, call.workspace.home)

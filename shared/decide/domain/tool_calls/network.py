@@ -11,12 +11,12 @@ _URL = re.compile(rf"(?:https?://)?({HOST.pattern})(?:[/?#].*)?", re.DOTALL)
 _HANDS_OUT_CREDENTIALS = re.compile(
     r"169\.254\.|metadata(?:\.google|\.goog|$|:)|100\.100\.100\.200"
 )
-"""The addresses at which a cloud gives a machine its keys."""
+"""The metadata services from which a cloud's machines get their credentials."""
 _THIS_MACHINE = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?")
 
 
 def host_of(url: str) -> str | None:
-    """The host of a web address. None if anything in it could mislead, such as a user's name."""
+    """The host of a web address. None if the address could mislead, as `good.com@evil.com` does."""
     match = _URL.fullmatch(url.lower())
     return match[1] if match else None
 
@@ -26,6 +26,7 @@ def is_this_machine(url: str) -> bool:
 
 
 def fetching(url: str) -> Finding:
+    """The effect of a fetch. It always needs a person if it may send or return a credential."""
     host = host_of(url)
     if host is None:
         return Finding("unknown", url, f"fetches “{url}”")

@@ -1,4 +1,4 @@
-"""The rules to offer a person who approves a call, so that the next one like it needs no one."""
+"""Chooses offers: the rules suggested to an approver, so that similar calls pass unasked."""
 
 import posixpath
 from collections.abc import Sequence
@@ -11,13 +11,14 @@ from decide.domain.tool_calls.scopes import Scope
 
 _SHALLOWEST_FOLDER = 2
 _DEEPEST_FOLDER = 3
-"""How far below the home, or below `/`, a folder is that is offered for reading."""
+"""A folder that is offered for reading lies 2 to 3 levels below the home, or below `/`."""
 
 
 def for_effects(call: Call, uncovered: Sequence[Finding], narrower: Sequence[Words]) -> list[Scope]:
-    """The rules that together cover these effects. Empty if any of them is left to a person.
+    """The scopes of rules that together allow these effects. Empty if any must go to a person.
 
-    `narrower` are prefixes that the asker proposes. One is taken if it adds words to ours.
+    `narrower` are prefixes that the agent proposes. One is used if it extends the prefix found
+    here.
     """
     if any(each.guard or not (each.presets or each.offer) for each in uncovered):
         return []
@@ -25,19 +26,20 @@ def for_effects(call: Call, uncovered: Sequence[Finding], narrower: Sequence[Wor
     for finding in uncovered:
         if any(call.is_allowed_by(each, finding) for each in offered):
             continue
-        scope = _for_one(call, finding, narrower)
+        scope = _choose_scope(call, finding, narrower)
         if scope is None or not call.is_allowed_by(scope, finding) or scope.key not in call.keys:
-            return _for_the_very_call(call)
+            return _offer_exact_call(call)
         offered.append(scope)
-    return offered if len(offered) <= limits.OFFERS else _for_the_very_call(call)
+    return offered if len(offered) <= limits.OFFERS else _offer_exact_call(call)
 
 
-def _for_the_very_call(call: Call) -> list[Scope]:
+def _offer_exact_call(call: Call) -> list[Scope]:
+    """The fallback: these exact arguments, unless the call publishes or is a one-off edit."""
     publishes = any(each.kind == "publish" for each in call.analysis.findings)
     return [] if publishes or call.tool in agent_tools.WRITING else [call.exactly]
 
 
-def _for_one(call: Call, finding: Finding, narrower: Sequence[Words]) -> Scope | None:
+def _choose_scope(call: Call, finding: Finding, narrower: Sequence[Words]) -> Scope | None:
     if finding.presets:
         return call.scope(preset=finding.presets[0])
     match finding.offer:

@@ -22,13 +22,13 @@ class Rule(Record, frozen=True):
     deny: bool = False
     by: Identifier
     generation: int = 0
-    """That of its maker's record. One that allows ends when their access is revoked."""
+    """Its maker's `generation` at the time. An allowing rule ends when their access is revoked."""
     created_at: float
     expires_at: float | None = None
     expired: bool = False
-    """Set once one that allows is seen to have expired, so that no clock can bring it back."""
+    """Set once an allowing rule is seen to have expired, so a clock set back cannot revive it."""
     original_key: Identifier | None = None
-    """The key that its scope had before text was erased from it. Calls still find it by that."""
+    """Its scope's key from before the scope was redacted. Calls still look it up by this key."""
     source: Identifier | None = None
     """The decision with whose answer it was made."""
     revoked_by: Identifier | None = None
@@ -59,7 +59,7 @@ class Rule(Record, frozen=True):
     def is_for(self, asker: "Actor") -> bool:
         if self.agent is None:
             return True
-        # Anyone on the requests stream can claim a name, so that earns no approval.
+        # A name that is only claimed, not proved by a token, matches denying rules only.
         return fnmatchcase(asker.name, self.agent) and (self.deny or not asker.claimed)
 
 
@@ -70,6 +70,6 @@ class RuleList(Record, frozen=True):
 
     rules: tuple[str, ...] = ()
     revoked_at: float = 0
-    """When one was last revoked. Earlier approvals are no reason to suggest it again."""
+    """When a rule here was last revoked. Earlier approvals do not count toward suggesting it."""
     dismissed: tuple[str, ...] = ()
     """The IDs of the scopes that a person does not want suggested."""

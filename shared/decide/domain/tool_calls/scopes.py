@@ -1,4 +1,4 @@
-"""A scope says which calls, or which of their effects, a rule is about."""
+"""A scope says which tool calls, or which of their effects, a standing rule applies to."""
 
 import re
 import shlex
@@ -15,6 +15,7 @@ from decide.domain.tool_calls import agent_tools
 from decide.domain.tool_calls.findings import Preset, Words
 
 _WORDS_OF_A_PREFIX = re.compile(r"""(?:[\w@%+=:,./^ \t-]|'[^']*'|"[^"\\$`]*")+""")
+"""Plain or quoted words with nothing for a shell to expand, like `git commit -m 'a b'`."""
 
 
 class Scope(Immutable, frozen=True):
@@ -28,7 +29,7 @@ class Scope(Immutable, frozen=True):
     project: Location | None = None
     all_projects: bool = False
     repository: Location | None = None
-    """The repository to which it keeps, among all that share its project's name."""
+    """Limits the rule to one repository, since several may share a project's name."""
     prefix: tuple[str, ...] = ()
     args: Data[dict[str, Any] | None] = None
     branch: str | None = None
@@ -40,7 +41,7 @@ class Scope(Immutable, frozen=True):
 
     @property
     def key(self) -> str:
-        """The key under which a call finds the rules with this scope, and some like it."""
+        """The key under which calls look up the rule. Scopes can share one, as all paths do."""
         project = None if self.all_projects else folded(self.project or "")
         if self.prefix:
             return prefix_key(project, self.tool, self.prefix)
@@ -54,7 +55,7 @@ class Scope(Immutable, frozen=True):
 
     @property
     def id(self) -> str:
-        """Equal for scopes that hold the same calls."""
+        """Equal for scopes that match the same calls."""
         repository = same_repository_key(self.repository)
         return digest(self.key, self.tool, repository, self.branch, self.path, self.preset)[:12]
 
@@ -63,7 +64,7 @@ class Scope(Immutable, frozen=True):
         return shlex.join(self.prefix)
 
 
-# In a key, the project is `folded`. It is empty for no project, and None for all of them.
+# Below, `project` is a name normalised by `folded`, "" for no project, or None for all projects.
 
 
 @lru_cache(maxsize=4096)
@@ -90,7 +91,7 @@ def same_repository_key(address: str | None) -> str | None:
 
 
 def prefix_in(written: str) -> Words:
-    """The words of a prefix that a person wrote."""
+    """Splits a prefix that a person wrote into words. Raises `BadInput` unless it is plain."""
     words = tuple(shlex.split(written)) if _WORDS_OF_A_PREFIX.fullmatch(written.strip()) else ()
     if 0 < len(words) <= limits.PREFIX_WORDS and "=" not in words[0]:
         return words

@@ -16,7 +16,7 @@ def table(name: str) -> dict[str, Any]:
 
 @cache
 def words(name: str, key: str) -> tuple[str, ...]:
-    """A list that a file gives as words with blanks between them."""
+    """The whitespace-separated words under `key` in the file `name`."""
     return tuple(table(name)[key].split())
 
 

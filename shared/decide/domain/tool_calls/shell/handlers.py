@@ -1,7 +1,8 @@
-"""The programs whose effects hang on several arguments together, which a table cannot say.
+"""Special cases for programs whose effects depend on several arguments together, such as `cp`.
 
-A handler gives the effects that it finds. It may also change the options that were read, such as
-the role of an operand or what the program does, and those are then judged as usual.
+A program's table in `knowledge/programs/` names its handler, which returns the effects that it
+finds. It may also edit the parsed `options`, such as an operand's role or the program's behaviour,
+which the caller judges next. A handler clears the operands that it has judged itself.
 """
 
 import posixpath
@@ -11,78 +12,80 @@ from dataclasses import replace
 
 from decide.domain.tool_calls import danger, knowledge, network, paths
 from decide.domain.tool_calls.arguments import Argument
-from decide.domain.tool_calls.files import Folder
+from decide.domain.tool_calls.files import WorkDir
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import behaviours, git_handlers, outputs, roles, variables
 from decide.domain.tool_calls.shell.options import Options, Value
 
-Handler = Callable[[Options, Folder, Argument | None], list[Finding]]
+Handler = Callable[[Options, WorkDir, Argument | None], list[Finding]]
 
 _UNKNOWN_PATHS = Argument("$(the names on its input)", known=False, may_split=True)
 _SETS_UP_TOOLS = re.compile(r"(?:.*/)?(?:\.?venv/bin/activate|\.nvm/nvm\.sh|\.cargo/env)")
 _SEARCH_FOR_SECRETS = re.compile(r"_KEY|KEY\b|AKIA|SECRET|TOKEN|(?i:password)|\A[.*^$=]*\Z")
-_SENDS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "-T")
+"""A search pattern that seeks credentials, like `API_KEY`, or matches every line, like `.*`."""
+_UPLOAD = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "-T")
 
 
-def copy(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
+def judge_copy(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
     """`cp`, `mv` and `ln`, whose last operand may be a file or the folder to put the others in."""
     arguments = [each.argument for each in options.operands]
     options.operands = []
     if len(arguments) < 2:
-        return roles.not_understood(options.name, arguments[0], folder) if arguments else []
+        return roles.not_understood(options.name, arguments[0], cwd) if arguments else []
     *sources, target = arguments
     is_a_folder = len(sources) > 1 or posixpath.basename(target.text) in ("", ".", "..")
-    findings = [] if is_a_folder else folder.effects("write", target)
+    findings = [] if is_a_folder else cwd.effects("write", target)
     for source in sources:
         name = posixpath.basename(source.text.rstrip("/"))
         inside = Argument(f"{target.text}/{name}", source.known and target.known, source.is_glob)
-        in_the_folder = folder.effects("write", inside)
+        in_the_folder = cwd.effects("write", inside)
         findings += in_the_folder if is_a_folder else [each for each in in_the_folder if each.guard]
-        findings += _of_a_source(options.name, source, inside, folder)
+        findings += _judge_origin(options.name, source, inside, cwd)
     if target.is_glob:
-        findings += roles.not_understood(options.name, target, folder)
+        findings += roles.not_understood(options.name, target, cwd)
     return findings
 
 
-def _of_a_source(program: str, source: Argument, target: Argument, folder: Folder) -> list[Finding]:
+def _judge_origin(program: str, source: Argument, target: Argument, cwd: WorkDir) -> list[Finding]:
+    """The effect on the source: `cp` reads it, and `mv` out of the project deletes it."""
     if program == "cp":
-        return folder.effects("read", source)
-    if program == "ln":  # A link gives a way to change its source, which is named from the link.
-        beside = Argument(posixpath.dirname(posixpath.dirname(target.text)) or ".", target.known)
-        findings = folder.effects("write", source) + folder.entered(beside).effects("write", source)
-        zones = {each.zone for each in findings + folder.effects("write", target)}
+        return cwd.effects("read", source)
+    if program == "ln":  # The source can be written through the link, and may be relative to it.
+        link_dir = Argument(posixpath.dirname(posixpath.dirname(target.text)) or ".", target.known)
+        findings = cwd.effects("write", source) + cwd.entered(link_dir).effects("write", source)
+        zones = {each.zone for each in findings + cwd.effects("write", target)}
         # Through a link in `dist`, deleting build output would delete source code.
-        return findings + (roles.not_understood(program, source, folder) if len(zones) > 1 else [])
-    destination = folder.resolve(target)
-    stays = destination is not None and paths.zone(destination, folder.workspace) == "project"
-    return folder.effects("write" if stays else "delete", source)
+        return findings + (roles.not_understood(program, source, cwd) if len(zones) > 1 else [])
+    destination = cwd.resolve(target)
+    in_project = destination is not None and paths.zone(destination, cwd.workspace) == "project"
+    return cwd.effects("write" if in_project else "delete", source)
 
 
-def find(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """Puts what is found in the place of `{}`, and deletes it with `-delete`."""
-    paths = outputs.paths_found(options, folder) or _UNKNOWN_PATHS
+def judge_find(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """Replaces `{}` in `-exec` with a glob for the paths found, which `-delete` deletes."""
+    paths = outputs.predict_paths(options, cwd) or _UNKNOWN_PATHS
     options.operands = [
         e for e in options.operands if e.argument.text not in outputs.OPERATORS_OF_FIND
     ]
     options.values = [
-        each._replace(argument=_filled_in(each.argument, "{}", paths))
+        each._replace(argument=_fill_placeholder(each.argument, "{}", paths))
         if each.role == "command"
         else each
         for each in options.values
     ]
-    return folder.effects("delete", paths) if options.has("-delete") else []
+    return cwd.effects("delete", paths) if options.has("-delete") else []
 
 
-def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """A search through hidden files, for a credential or for every line, would print `.env`."""
+def judge_search(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """Flags a `grep` or `rg` that could print secrets from a hidden file such as `.env`."""
     values = [*options.values, *options.operands]
     starts = [each.argument for each in values if each.role == "search"] or [Argument(".")]
-    root = folder.workspace.root
-    paths_searched = {folder.resolve(each) for each in starts}
+    root = cwd.workspace.root
+    paths_searched = {cwd.resolve(each) for each in starts}
     hidden = ("-u", "--no-ignore", "--no-ignore-vcs", "--hidden")
-    goes_everywhere = options.has(*hidden if options.name == "rg" else ("-r", "-R", "--recursive"))
+    includes_hidden = options.has(*hidden if options.name == "rg" else ("-r", "-R", "--recursive"))
     sees_hidden = paths.resolved("**/*", root) in paths_searched
-    sees_hidden |= goes_everywhere and root in paths_searched
+    sees_hidden |= includes_hidden and root in paths_searched
     filters = options.value_of("--include", "-g", "--glob")
     has_a_filter = any(re.fullmatch(r"[^!]*\.[\w{},]+", each.text) for each in filters)
     if not sees_hidden or has_a_filter or options.has("-t", "-l", "-c", "-q"):
@@ -93,62 +96,65 @@ def search(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fi
     if not any(map(_SEARCH_FOR_SECRETS.search, patterns)):
         return []
     says = "searches hidden files too, for what may be a secret"
-    return [Finding("read", folder.workspace.root, says, guard="secret")]
+    return [Finding("read", cwd.workspace.root, says, guard="secret")]
 
 
-def xargs(options: Options, _folder: Folder, stdin: Argument | None) -> list[Finding]:
+def judge_xargs(options: Options, _folder: WorkDir, stdin: Argument | None) -> list[Finding]:
     """Adds the paths on its input to its command, or puts them where `-I` says."""
-    given = stdin if stdin and stdin.is_glob else _UNKNOWN_PATHS
+    input_paths = stdin if stdin and stdin.is_glob else _UNKNOWN_PATHS
     operands = options.operands
-    if marks := options.value_of("-I"):
-        mark = marks[-1].text
+    if placeholders := options.value_of("-I"):
+        placeholder = placeholders[-1].text
         options.operands = [
-            e._replace(argument=_filled_in(e.argument, mark, given)) for e in operands
+            e._replace(argument=_fill_placeholder(e.argument, placeholder, input_paths))
+            for e in operands
         ]
     elif operands:
-        operands.append(operands[-1]._replace(argument=given))
+        operands.append(operands[-1]._replace(argument=input_paths))
     return []
 
 
-def _filled_in(argument: Argument, mark: str, given: Argument) -> Argument:
-    if argument.text == mark:
-        return given
-    return argument._replace(known=False) if mark in argument.text else argument
+def _fill_placeholder(argument: Argument, placeholder: str, input_paths: Argument) -> Argument:
+    if argument.text == placeholder:
+        return input_paths
+    return argument._replace(known=False) if placeholder in argument.text else argument
 
 
-def env(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """Takes the assignments before the command. With no command, `env` prints every variable."""
+def judge_env(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """Judges the assignments before the command. With no command, `env` prints every variable."""
     findings: list[Finding] = []
     while options.operands:
         argument = options.operands[0].argument
         assignment = variables.ASSIGNMENT.fullmatch(argument.text)
         if not assignment or argument.may_split:
             return findings
-        findings += variables.exported(assignment[1], argument._replace(text=assignment[2]), folder)
+        findings += variables.judge_export(
+            assignment[1], argument._replace(text=assignment[2]), cwd
+        )
         del options.operands[0]
-    options.does("reveal")
+    options.set_behaviour("reveal")
     return findings
 
 
-def source(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """A script that the shell itself runs may change anything. A few only set up tools."""
+def judge_source(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """`source FILE` may change anything, but a script like `.venv/bin/activate` is a build step."""
     files = [each.argument for each in options.operands]
     if not (len(files) == 1 and files[0].known and _SETS_UP_TOOLS.fullmatch(files[0].text)):
         return []
     path = files[0].text
     if "venv" in path:
         options.operands = [options.operands[0]._replace(role="source")]
-        options.does("build")
-    elif path.startswith(f"{folder.workspace.home}/.") and ".." not in path:
+        options.set_behaviour("build")
+    elif path.startswith(f"{cwd.workspace.home}/.") and ".." not in path:
         options.operands = []
-        options.does("build")
+        options.set_behaviour("build")
     return []
 
 
-def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """A request that sends data, or that has another method than GET, is no mere fetch."""
+def judge_curl(options: Options, _folder: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """A request that sends data, or has a method other than GET or HEAD, is more than a fetch."""
     methods = {each.text.upper() for each in options.value_of("-X", "--request")}
-    if not (methods - {"GET", "HEAD"} or options.has(*_SENDS)):
+    if not (methods - {"GET", "HEAD"} or options.has(*_UPLOAD)):
         return []
     findings = []
     for each in options.operands:
@@ -163,28 +169,28 @@ def curl(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Fin
             sending = replace(sending, kind="unknown", offer="exact")
         findings.append(sending)
     options.variant_at = max(
-        at for flag, at in options.flags.items() if flag in (*_SENDS, "-X", "--request")
+        at for flag, at in options.flags.items() if flag in (*_UPLOAD, "-X", "--request")
     )
     options.operands = []
     return findings
 
 
-def yq(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """It takes a lone operand for a file if there is one of that name, and else for a filter."""
+def judge_yq(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """A lone operand may be a filter or a file, so it is judged as a file too."""
     if len(options.operands) != 1:
         return []
-    return folder.effects("write" if options.has("-i") else "read", options.operands[0].argument)
+    return cwd.effects("write" if options.has("-i") else "read", options.operands[0].argument)
 
 
-def yarn_workspace(options: Options, _folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """After the workspace's name comes any command of yarn's."""
+def judge_workspace(options: Options, _folder: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """Judges `yarn workspace web test` as `yarn test`."""
     if options.operands:
-        options.operands[0] = Value("command", options.verbs[0])
+        options.operands[0] = Value("command", options.name_words[0])
     return []
 
 
-def cloud(options: Options, folder: Folder, _stdin: Argument | None) -> list[Finding]:
-    """A command like `aws s3 ls` only looks, so it is offered up to that verb."""
+def judge_cloud(options: Options, cwd: WorkDir, _stdin: Argument | None) -> list[Finding]:
+    """For a read-only command like `aws s3 ls x`, suggests a rule for the prefix `aws s3 ls`."""
     words = [options.name]
     for each in options.operands:
         word = each.argument.text
@@ -192,25 +198,25 @@ def cloud(options: Options, folder: Folder, _stdin: Argument | None) -> list[Fin
             break
         words.append(word)
         if word.partition("-")[0] in knowledge.words("words", "looks"):
-            options.does("nothing")
+            options.set_behaviour("nothing")
             name = " ".join(words)
             looking = Finding("run", name, f"runs “{name}”", offer=tuple(words))
-            return [behaviours.in_folder(looking, folder)]
+            return [behaviours.restrict_outside_project(looking, cwd)]
     return []
 
 
 BY_NAME: dict[str, Handler] = {
-    "cloud": cloud,
-    "copy": copy,
-    "curl": curl,
-    "env": env,
-    "find": find,
-    "gh-api": git_handlers.gh_api,
-    "git-checkout": git_handlers.checkout,
-    "git-push": git_handlers.push,
-    "search": search,
-    "source": source,
-    "xargs": xargs,
-    "yarn-workspace": yarn_workspace,
-    "yq": yq,
+    "cloud": judge_cloud,
+    "copy": judge_copy,
+    "curl": judge_curl,
+    "env": judge_env,
+    "find": judge_find,
+    "gh-api": git_handlers.judge_gh_api,
+    "git-checkout": git_handlers.judge_checkout,
+    "git-push": git_handlers.judge_push,
+    "search": judge_search,
+    "source": judge_source,
+    "xargs": judge_xargs,
+    "yarn-workspace": judge_workspace,
+    "yq": judge_yq,
 }

@@ -1,4 +1,8 @@
-"""Sorts a command's arguments into verbs, flags and operands, by what is known of its program."""
+"""Parses a command's arguments into subcommands, flags and operands, using its program's table.
+
+The table gives each operand and each flag's value a role, such as `read` for a path to read. It may
+also have variants, which change the description when a flag is present, as with `sed -i`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +14,7 @@ from decide.domain.tool_calls.shell import programs
 from decide.domain.tool_calls.shell.programs import OPTIONAL, SWITCH, Program
 
 _TAKE_THE_REST = ("command", "args")
-"""From an operand with one of these roles on, flags belong to something else."""
+"""After an operand with one of these roles, flags are another command's: `time ls -l`."""
 
 
 class Value(NamedTuple):
@@ -19,30 +23,30 @@ class Value(NamedTuple):
     role: str
     argument: Argument
     flag: str = ""
-    flag_at: int = 0
+    flag_at: int = 0  # The flag's position in the command.
 
 
 @dataclass
 class Options:
     arguments: Sequence[Argument]
-    verbs: list[Argument]
-    """The program and its verbs, like `git`, `stash` and `pop`."""
+    name_words: list[Argument]
+    """The program and its subcommands, like `git`, `stash` and `pop`."""
     program: Program
-    """With the variants applied that the flags call for."""
-    after_the_verbs: Sequence[Argument]
+    """Its table, with the variants that match this command applied."""
+    after_the_name: Sequence[Argument]
     flags: dict[str, int] = field(default_factory=dict)
-    """Each flag after the last verb, with its position."""
-    values: list[Value] = field(default_factory=list)
+    """Each flag after the last subcommand, with its position in the command."""
+    values: list[Value] = field(default_factory=list)  # The values of flags.
     operands: list[Value] = field(default_factory=list)
-    unknown: list[Argument] = field(default_factory=list)
+    unknown: list[Argument] = field(default_factory=list)  # Unlisted flags and surplus operands.
     variant_at: int | None = None
     """The position of the last flag that changed what the program does."""
-    other_verb: Sequence[Argument] = ()
-    """A verb that is not listed, with all that follows it."""
+    unlisted_subcommand: Sequence[Argument] = ()
+    """A subcommand that has no table, with all the arguments after it."""
 
     @property
     def name(self) -> str:
-        return " ".join(each.text for each in self.verbs)
+        return " ".join(each.text for each in self.name_words)
 
     def has(self, *flags: str) -> bool:
         return not self.flags.keys().isdisjoint(flags)
@@ -50,7 +54,7 @@ class Options:
     def value_of(self, *flags: str) -> list[Argument]:
         return [each.argument for each in self.values if each.flag in flags]
 
-    def does(self, behaviour: programs.Behaviour, says: str = "") -> None:
+    def set_behaviour(self, behaviour: programs.Behaviour, says: str = "") -> None:
         """Changes what the program is taken to do."""
         self.program = self.program.model_copy(update={"does": behaviour, "says": says})
 
@@ -62,26 +66,26 @@ class Options:
         return self.operands
 
 
-def read(name: str, arguments: Sequence[Argument]) -> Options:
-    """`name` is a listed program, and `arguments` are all of the command's words."""
+def parse(name: str, arguments: Sequence[Argument]) -> Options:
+    """`name` is the key of the program's table, and `arguments` are all of the command's words."""
     first, *rest = arguments
-    given = Options(arguments, [first._replace(text=name)], programs.known()[name], rest)
-    operands = _read_words(given, rest[::-1])
-    _apply_variants(given, len(operands))
-    roles = given.program.operands.split()
+    parsed = Options(arguments, [first._replace(text=name)], programs.known()[name], rest)
+    operands = _read_words(parsed, rest[::-1])
+    _apply_variants(parsed, len(operands))
+    roles = parsed.program.operands.split()
     # With `grep -e PATTERN`, the first operand is already a file.
-    if roles[:1] in (["pattern"], ["sed-script"]) and roles[0] in {e.role for e in given.values}:
+    if roles[:1] in (["pattern"], ["sed-script"]) and roles[0] in {e.role for e in parsed.values}:
         del roles[0]
     for number, argument in enumerate(operands):
         if role := _role_of_operand(roles, number):
-            given.operands.append(Value(role, argument))
+            parsed.operands.append(Value(role, argument))
         else:
-            given.unknown.append(argument)
-    return given
+            parsed.unknown.append(argument)
+    return parsed
 
 
 def _role_of_operand(roles: list[str], number: int) -> str | None:
-    """A role that ends in `...`, or that takes the rest, is that of all later operands too."""
+    """The operand's role, or None if it is surplus. A last role like `read...` repeats."""
     if number < len(roles):
         return roles[number].removesuffix("...")
     if roles and (roles[-1].endswith("...") or roles[-1] in _TAKE_THE_REST):
@@ -89,33 +93,33 @@ def _role_of_operand(roles: list[str], number: int) -> str | None:
     return None
 
 
-def _read_words(given: Options, waiting: list[Argument]) -> list[Argument]:
-    """Reads the verbs and flags, and gives the operands. The next word is the last in `waiting`."""
+def _read_words(parsed: Options, remaining: list[Argument]) -> list[Argument]:
+    """Records subcommands and flags, and returns the operands. `remaining` is in reverse order."""
     operands: list[Argument] = []
     flags_ended = False
-    while waiting:
-        argument = waiting.pop()
+    while remaining:
+        argument = remaining.pop()
         word = argument.text
-        program = given.program
+        program = parsed.program
         role = _role_of_operand(program.operands.split(), len(operands))
         if role == "args" and (operands or "-ANY" in program.roles):
             flags_ended = True
             if word.startswith("-") and "-ANY" in program.roles:
-                given.flags[word] = argument.position
+                parsed.flags[word] = argument.position
         is_a_flag = (word.startswith("-") and word != "-") or word in program.roles
-        with_a_verb = f"{given.name} {word}"
+        longer_name = f"{parsed.name} {word}"
         if word == "--" and not flags_ended:
             flags_ended = True
-            given.flags[word] = argument.position
-        elif not (operands or flags_ended or " " in word) and with_a_verb in programs.known():
-            given.verbs.append(argument)
-            given.program = programs.known()[with_a_verb]
-            given.after_the_verbs = waiting[::-1]
-            given.flags.clear()
+            parsed.flags[word] = argument.position
+        elif not (operands or flags_ended or " " in word) and longer_name in programs.known():
+            parsed.name_words.append(argument)
+            parsed.program = programs.known()[longer_name]
+            parsed.after_the_name = remaining[::-1]
+            parsed.flags.clear()
         elif is_a_flag and not flags_ended:
-            _read_flags(given, argument, waiting)
+            _read_flags(parsed, argument, remaining)
         elif program.other_verbs and not operands:
-            given.other_verb = [argument, *waiting[::-1]]
+            parsed.unlisted_subcommand = [argument, *remaining[::-1]]
             break
         else:
             operands.append(argument)
@@ -123,70 +127,76 @@ def _read_words(given: Options, waiting: list[Argument]) -> list[Argument]:
     return operands
 
 
-def _read_flags(given: Options, argument: Argument, waiting: list[Argument]) -> None:
-    """Reads one word of flags, and any value that follows it."""
-    roles = given.program.roles
+def _read_flags(parsed: Options, argument: Argument, remaining: list[Argument]) -> None:
+    """Reads one word of flags, and any value that follows it.
+
+    A table may list `-ANY` (all flags pass), `-NUMBER` (`-20` passes) or `-WORDS` (`-ab` is one
+    flag).
+    """
+    roles = parsed.program.roles
     name, _, attached = argument.text.partition("=")
     if "-WORDS" in roles and ":" in name:  # As in xcodebuild's `-only-testing:Cart`.
         name, _, attached = argument.text.partition(":")
     if "-ANY" in roles:
-        given.flags[name] = argument.position
+        parsed.flags[name] = argument.position
         return
     if argument.may_split:
-        given.unknown.append(argument)
+        parsed.unknown.append(argument)
     if "-NUMBER" in roles and re.fullmatch(r"-\d+", argument.text):
         return
     if argument.text in roles:
-        _read_flag(given, argument, argument.text, None, waiting)
+        _read_flag(parsed, argument, argument.text, None, remaining)
     elif name in roles and (len(name) > 2 or "-WORDS" in roles):
-        _read_flag(given, argument, name, attached, waiting)
+        _read_flag(parsed, argument, name, attached, remaining)
     elif name.startswith("--") or "-WORDS" in roles:
-        given.flags[name] = argument.position
-        given.unknown.append(argument)
+        parsed.flags[name] = argument.position
+        parsed.unknown.append(argument)
     else:
         for end, letter in enumerate(argument.text[1:], 2):  # As in `-la` or `-n5`.
             flag = f"-{letter}"
             if roles.get(flag, SWITCH) != SWITCH:
-                _read_flag(given, argument, flag, argument.text[end:] or None, waiting)
+                _read_flag(parsed, argument, flag, argument.text[end:] or None, remaining)
                 return
-            given.flags[flag] = argument.position
-            given.unknown += [] if flag in roles else [argument]
+            parsed.flags[flag] = argument.position
+            parsed.unknown += [] if flag in roles else [argument]
 
 
 def _read_flag(
-    given: Options, argument: Argument, flag: str, attached: str | None, waiting: list[Argument]
+    parsed: Options, argument: Argument, flag: str, attached: str | None, remaining: list[Argument]
 ) -> None:
     """Notes a listed flag with its value, which is attached to it or else is the next word."""
-    role = given.program.roles[flag]
-    given.flags.setdefault(flag, argument.position)
+    role = parsed.program.roles[flag]
+    parsed.flags.setdefault(flag, argument.position)
     taken: list[Argument] = []
     if role == SWITCH:
         # Go's programs take `-v=true`.
-        given.unknown += [] if attached in (None, "true") else [argument]
+        parsed.unknown += [] if attached in (None, "true") else [argument]
     elif role == OPTIONAL:
         # On macOS, `sed -i` takes an empty word for "no backup".
-        if flag == "-i" and waiting and not waiting[-1].text:
-            waiting.pop()
+        if flag == "-i" and remaining and not remaining[-1].text:
+            remaining.pop()
         if flag in ("-i", "--in-place") and "/" in (attached or ""):  # A backup somewhere else.
-            given.unknown.append(argument)
+            parsed.unknown.append(argument)
     elif attached is not None:
         taken = [argument._replace(text=attached, is_glob=False)]
-    elif role == "command":  # It runs up to `;` or `+`, as with `find -exec`.
-        while waiting and (word := waiting.pop()).text not in (";", "+"):
+    elif role == "command":  # The command ends at `;` or `+`, as with `find -exec`.
+        while remaining and (word := remaining.pop()).text not in (";", "+"):
             taken.append(word)
     else:
-        count = min(2 if role == "pair" else 1, len(waiting))
-        taken = [waiting.pop() for _ in range(count)]
-    given.values += [Value(role, each, flag, argument.position) for each in taken]
+        count = min(2 if role == "pair" else 1, len(remaining))
+        taken = [remaining.pop() for _ in range(count)]
+    parsed.values += [Value(role, each, flag, argument.position) for each in taken]
 
 
-def _apply_variants(given: Options, operand_count: int) -> None:
-    # Many programs take the start of a long flag for all of it.
-    unlisted = [each for each in given.flags if len(each) > 2 and each not in given.program.roles]
-    for variant in given.program.variants:
-        flags = [each for each in variant.roles if each in given.flags]
+def _apply_variants(parsed: Options, operand_count: int) -> None:
+    # Many programs accept an abbreviated flag, so an unlisted `--forc` counts as `--force`.
+    unlisted = [each for each in parsed.flags if len(each) > 2 and each not in parsed.program.roles]
+    for variant in parsed.program.variants:
+        flags = [each for each in variant.roles if each in parsed.flags]
         flags += [each for each in unlisted if any(e.startswith(each) for e in variant.roles)]
         if flags:
-            given.variant_at = max(given.variant_at or 0, min(given.flags[each] for each in flags))
+            parsed.variant_at = max(
+                parsed.variant_at or 0, min(parsed.flags[each] for each in flags)
+            )
         if flags or (variant.from_operand and operand_count >= variant.from_operand):
-            given.program = given.program.varied(variant)
+            parsed.program = parsed.program.with_variant(variant)

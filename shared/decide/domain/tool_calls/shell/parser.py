@@ -52,49 +52,51 @@ def parse(line: str) -> Script:
         raise Unreadable("it has too many pipes and brackets")
     if "\0" in line:
         raise Unreadable
-    # To bash, other characters are letters. With one byte for each, the offsets fit the text.
-    # The grammar also drops a lone `-` before a redirection, so it is shown a letter there too.
-    shown = bytearray(re.sub(r"[^\0-~]|(?<= )-(?= )", "x", line).encode())
+    # Bash treats non-ASCII characters as letters. Parsing each as `x` keeps byte offsets equal to
+    # string offsets. A lone `-` becomes `x` too, as the grammar drops it before a redirection.
+    parser_input = bytearray(re.sub(r"[^\0-~]|(?<= )-(?= )", "x", line).encode())
     for _ in range(_MAX_ATTEMPTS):
-        root = Parser(_BASH).parse(bytes(shown)).root_node
+        root = Parser(_BASH).parse(bytes(parser_input)).root_node
         if root.has_error:
             break
         try:
-            return _Reader(line).program(root)
+            return _TreeReader(line).read_program(root)
         except _MissedLineEnd as missed:
-            shown[missed.position] = ord(";")
+            parser_input[missed.position] = ord(";")
         except RecursionError:
             raise Unreadable("it has too many commands") from None
     raise Unreadable
 
 
 class _MissedLineEnd(Exception):
-    """After a long pipeline, the grammar may take the next line for more arguments."""
+    """The grammar missed a newline, as it may after a long pipeline. `parse` retries with `;`."""
 
     def __init__(self, position: int) -> None:
         self.position = position
 
 
-class _Reader:
+class _TreeReader:
+    """Converts tree-sitter's nodes, raising `Unreadable` where bash might read them otherwise."""
+
     def __init__(self, line: str) -> None:
         self.line = line
 
-    def text(self, node: Node) -> str:
+    def text_of(self, node: Node) -> str:
         return self.line[node.start_byte : node.end_byte]
 
-    def gap(self, before: Node, after: Node) -> str:
+    def gap_between(self, before: Node, after: Node) -> str:
         return self.line[before.end_byte : after.start_byte]
 
-    def program(self, root: Node) -> Script:
+    def read_program(self, root: Node) -> Script:
         nodes = root.children
         if not nodes:
             raise Unreadable("it is empty")
         around = self.line[: nodes[0].start_byte] + self.line[nodes[-1].end_byte :]
         if around.strip(" \t\n"):
             raise Unreadable
-        return self.script(nodes)
+        return self.read_script(nodes)
 
-    def script(self, nodes: Sequence[Node]) -> Script:
+    def read_script(self, nodes: Sequence[Node]) -> Script:
         steps: list[Step] = []
         self.add_steps(steps, nodes, ";")
         return tuple(steps)
@@ -110,14 +112,15 @@ class _Reader:
                 joined_by = ";"
 
     def must_be_separate(self, nodes: Sequence[Node]) -> None:
+        """Checks that only whitespace lies between the nodes, and enough for bash to split them."""
         for before, after in pairwise(nodes):
-            gap = self.gap(before, after)
-            if not _BETWEEN_STATEMENTS.fullmatch(gap):
+            gap_between = self.gap_between(before, after)
+            if not _BETWEEN_STATEMENTS.fullmatch(gap_between):
                 raise Unreadable
             if after.type == "comment" or before.type in _NEED_A_BLANK:
-                is_separate = bool(gap)
+                is_separate = bool(gap_between)
             else:
-                is_separate = "\n" in gap.replace("\\\n", "")
+                is_separate = "\n" in gap_between.replace("\\\n", "")
                 is_separate |= not (before.is_named and after.is_named)
                 is_separate |= after.type in ("do_group", "elif_clause", "else_clause")
             if not is_separate:
@@ -140,81 +143,83 @@ class _Reader:
                 steps.append(Step(joined_by, Command((), ())))
                 self.add_arguments(steps, [node])
             case _:
-                steps.append(Step(joined_by, self.compound(node)))
+                steps.append(Step(joined_by, self.read_compound(node)))
 
-    def compound(self, node: Node) -> Command | Block | Loop | Unsupported:
+    def read_compound(self, node: Node) -> Command | Block | Loop | Unsupported:
         children = node.children
         match node.type, children[0].type if children else "":
             case "subshell", _:
-                return Block(self.script(children), is_subshell=True)
+                return Block(self.read_script(children), is_subshell=True)
             case ("compound_statement", "{") | ("negated_command", _):
-                return Block(self.script(children))
+                return Block(self.read_script(children))
             case "if_statement", _:
-                return Block(tuple(self.branches(node)))
+                return Block(tuple(self.read_branches(node)))
             case "while_statement", _:
                 self.must_be_separate(children)
-                return Loop(None, (), self.script(children[:-1]) + self.body(children[-1]))
+                return Loop(
+                    None, (), self.read_script(children[:-1]) + self.read_body(children[-1])
+                )
             case "for_statement", "for" if values := node.children_by_field_name("value"):
                 self.must_be_on_one_line([*children[:3], *values])
                 self.must_be_separate(children[2 + len(values) :])
-                words = tuple(map(self.word, values))
-                return Loop(self.text(children[1]), words, self.body(children[-1]))
+                words = tuple(map(self.read_word, values))
+                return Loop(self.text_of(children[1]), words, self.read_body(children[-1]))
             case "test_command", _:
-                return self.test(node)
-        return self.unsupported(node)
+                return self.read_test(node)
+        return self.read_unsupported(node)
 
-    def body(self, node: Node) -> Script:
-        return self.script(node.children)
+    def read_body(self, node: Node) -> Script:
+        return self.read_script(node.children)
 
-    def branches(self, node: Node) -> Iterator[Step]:
+    def read_branches(self, node: Node) -> Iterator[Step]:
         """The tests and branches of an `if`, each as a block that may be skipped."""
         self.must_be_separate(node.children)
-        run: list[Node] = []
+        branch: list[Node] = []
         for child in [*node.children, None]:
             is_a_clause = child is not None and child.type in ("elif_clause", "else_clause")
             if child and not is_a_clause and child.type not in ("if", "then", "elif", "else", "fi"):
-                run.append(child)
+                branch.append(child)
                 continue
-            yield Step(";", Block(self.script(run), is_optional=True))
-            run = []
+            yield Step(";", Block(self.read_script(branch), is_optional=True))
+            branch = []
             if child and is_a_clause:
-                yield from self.branches(child)
+                yield from self.read_branches(child)
 
-    def test(self, node: Node) -> Command | Unsupported:
+    def read_test(self, node: Node) -> Command | Unsupported:
         """`[ … ]` or `[[ … ]]`, as a command with those words."""
         leaves = list(_leaves_of_a_test(node))
-        if not all(_BLANKS.fullmatch(self.gap(*pair)) for pair in pairwise(leaves)):
-            return self.unsupported(node)
+        if not all(_BLANKS.fullmatch(self.gap_between(*pair)) for pair in pairwise(leaves)):
+            return self.read_unsupported(node)
         words: list[Word] = []
         for leaf in leaves:
             if leaf.type in ("[", "]", "[[", "]]", "!", "=", "==", "!=", "test_operator"):
-                words.append((Text(self.text(leaf), quoted=True),))
+                words.append((Text(self.text_of(leaf), quoted=True),))
             elif leaf.is_named:
-                words.append(self.word(leaf))
+                words.append(self.read_word(leaf))
             else:
-                return self.unsupported(node)
+                return self.read_unsupported(node)
         return Command((), tuple(words[:-1]))
 
-    def unsupported(self, node: Node) -> Unsupported:
+    def read_unsupported(self, node: Node) -> Unsupported:
         steps: list[Step] = []
-        waiting = node.children[::-1]
-        while waiting:
-            child = waiting.pop()
+        remaining = node.children[::-1]
+        while remaining:
+            child = remaining.pop()
             if child.type in ("command", "redirected_statement"):
                 self.add_statement(steps, child, ";")
             else:
-                waiting += reversed(child.children)
-        return Unsupported(self.text(node), tuple(steps))
+                remaining += reversed(child.children)
+        return Unsupported(self.text_of(node), tuple(steps))
 
     def must_be_on_one_line(self, nodes: Sequence[Node]) -> None:
         for before, after in pairwise(nodes):
-            gap = self.gap(before, after)
-            if match := re.match(r"[ \t]*\n", gap):
+            gap_between = self.gap_between(before, after)
+            if match := re.match(r"[ \t]*\n", gap_between):
                 raise _MissedLineEnd(before.end_byte + match.end() - 1)
-            needs_no_blank = after.type in _REDIRECTS and self.text(after)[0] in "<>&"
+            needs_no_blank = after.type in _REDIRECTS and self.text_of(after)[0] in "<>&"
             # In `2>x`, the digit belongs to the redirection.
-            needs_no_blank &= not self.text(before).isdigit()
-            if not (_BLANKS.fullmatch(gap) or (needs_no_blank and not gap)):
+            needs_no_blank &= not self.text_of(before).isdigit()
+            if not (_BLANKS.fullmatch(gap_between) or (needs_no_blank and not gap_between)):
                 raise Unreadable
 
     def add_arguments(self, steps: list[Step], nodes: Sequence[Node]) -> None:
@@ -227,17 +232,17 @@ class _Reader:
             elif not isinstance(command, Command):
                 raise Unreadable
             elif node.type == "variable_assignment" and not command.words:
-                assignments = (*command.assignments, self.assignment(node))
+                assignments = (*command.assignments, self.read_assignment(node))
                 steps[-1] = step._replace(statement=command._replace(assignments=assignments))
             else:
-                words = (*command.words, self.word(node))
+                words = (*command.words, self.read_word(node))
                 steps[-1] = step._replace(statement=command._replace(words=words))
 
-    def assignment(self, node: Node) -> tuple[str, Word]:
+    def read_assignment(self, node: Node) -> tuple[str, Word]:
         name, operator, *value = node.children
-        if operator.type != "=" or not _NAME.fullmatch(self.text(name)):
+        if operator.type != "=" or not _NAME.fullmatch(self.text_of(name)):
             raise Unreadable
-        return self.text(name), self.joined(value, operator.end_byte, node.end_byte)
+        return self.text_of(name), self.join_nodes(value, operator.end_byte, node.end_byte)
 
     def add_redirect(self, steps: list[Step], node: Node) -> None:
         operator, *rest = (each for each in node.children if each.type != "file_descriptor")
@@ -246,14 +251,14 @@ class _Reader:
             raise Unreadable
         if not rest:  # `2>&-` closes a file.
             return
-        if self.gap(operator, rest[0]).strip(" \t"):
+        if self.gap_between(operator, rest[0]).strip(" \t"):
             raise Unreadable
         if node.type == "heredoc_redirect":
             self.add_here_document(steps, operator, rest)
             return
         # The grammar takes the words after a file's name for more names.
         self.must_be_on_one_line(rest)
-        _redirect(steps, operator.type.replace("<<<", "<<"), self.word(rest[0]))
+        _append_redirect(steps, operator.type.replace("<<<", "<<"), self.read_word(rest[0]))
         self.add_arguments(steps, rest[1:])
 
     def add_here_document(self, steps: list[Step], operator: Node, nodes: list[Node]) -> None:
@@ -262,68 +267,72 @@ class _Reader:
         if "\n" in self.line[start.start_byte : end_of_line].replace("\\\n", ""):
             raise Unreadable
         following = self.line[end_of_line:]
-        word, length = quoting.here_document(self.text(start), following, operator.type == "<<-")
+        word, length = quoting.read_here_document(
+            self.text_of(start), following, operator.type == "<<-"
+        )
         if end_of_line + length != nodes[-1].end_byte:
             raise Unreadable
-        _redirect(steps, "<<", word)
+        _append_redirect(steps, "<<", word)
         # The rest of the line, as in `cat <<EOF > file && ls`, is inside this node.
         is_an_argument = [e.type in _REDIRECTS or e.type == "word" for e in same_line]
-        count = [*is_an_argument, False].index(False)
+        count = [*is_an_argument, False].index(False)  # How many arguments come first.
         self.must_be_on_one_line([start, *same_line[: count + 1]])
         self.add_arguments(steps, same_line[:count])
         self.add_steps(steps, same_line[count:], ";")
 
-    def word(self, node: Node) -> Word:
-        return self.joined([node], node.start_byte, node.end_byte)
+    def read_word(self, node: Node) -> Word:
+        return self.join_nodes([node], node.start_byte, node.end_byte)
 
-    def joined(self, nodes: Sequence[Node], start: int, end: int) -> Word:
+    def join_nodes(self, nodes: Sequence[Node], start: int, end: int) -> Word:
         """The word that these nodes make, if nothing else lies between `start` and `end`."""
-        if "".join(map(self.text, nodes)) != self.line[start:end]:
+        if "".join(map(self.text_of, nodes)) != self.line[start:end]:
             raise Unreadable
         if any(each.type == "$" for each in nodes[:-1]):
             raise Unreadable  # The grammar has missed an expansion, such as `$"text"`.
-        return tuple(part for node in nodes for part in self.parts(node))
+        return tuple(part for node in nodes for part in self.read_parts(node))
 
-    def parts(self, node: Node, quoted: bool = False) -> Word:
-        source = self.text(node).lstrip() if quoted else self.text(node)
+    def read_parts(self, node: Node, quoted: bool = False) -> Word:
+        source = self.text_of(node).lstrip() if quoted else self.text_of(node)
         match node.type:
             case "command_name" | "concatenation" | "variable_assignment":
-                return self.joined(node.children, node.start_byte, node.end_byte)
+                return self.join_nodes(node.children, node.start_byte, node.end_byte)
             case "raw_string":
                 return (Text(source[1:-1], quoted=True),)
             case "string":
-                return self.double_quoted(node)
+                return self.read_double_quoted(node)
             case "simple_expansion" | "expansion" if match := quoting.VARIABLE.fullmatch(source):
                 return (Variable(match[1] or match[2], quoted),)
             case "expansion" if match := quoting.EDITED_VARIABLE.fullmatch(source):
                 return (Variable(match[1], quoted, edited_as=source),)
             case "command_substitution" if re.match(r"\$\([^(]|`[\w ./=-]+`$", source):
-                return (Substitution(self.script(node.children), source, quoted),)
+                return (Substitution(self.read_script(node.children), source, quoted),)
             case "process_substitution" if source.startswith("<("):
-                return (Substitution(self.script(node.children), source, quoted, is_file=True),)
+                return (
+                    Substitution(self.read_script(node.children), source, quoted, is_file=True),
+                )
             case "ansi_c_string" if re.fullmatch(r"\$'(?:[^\\']|\\[nt])*'", source):
                 return (Text(source[2:-1].replace("\\n", "\n").replace("\\t", "\t"), quoted=True),)
             case "brace_expression":
-                return quoting.unquoted(source)
+                return quoting.read_unquoted(source)
             case _ if not node.children and node.type != "ansi_c_string":
-                return quoting.unquoted(source)
-        return (self.unsupported(node),)
+                return quoting.read_unquoted(source)
+        return (self.read_unsupported(node),)
 
-    def double_quoted(self, node: Node) -> Word:
+    def read_double_quoted(self, node: Node) -> Word:
         parts: list[Part] = []
         position = node.start_byte + 1
         for child in node.named_children:
             if child.type == "string_content":
                 continue
             # The grammar counts the blanks before a `$` as part of the expansion.
-            start = child.end_byte - len(self.text(child).lstrip())
-            parts.append(quoting.double_quoted(self.line[position:start]))
-            parts += self.parts(child, quoted=True)
+            start = child.end_byte - len(self.text_of(child).lstrip())
+            parts.append(quoting.read_double_quoted(self.line[position:start]))
+            parts += self.read_parts(child, quoted=True)
             position = child.end_byte
-        return (*parts, quoting.double_quoted(self.line[position : node.end_byte - 1]))
+        return (*parts, quoting.read_double_quoted(self.line[position : node.end_byte - 1]))
 
 
-def _redirect(steps: list[Step], operator: str, word: Word) -> None:
+def _append_redirect(steps: list[Step], operator: str, word: Word) -> None:
     steps[-1] = steps[-1]._replace(redirects=(*steps[-1].redirects, Redirect(operator, word)))
 
 

@@ -1,4 +1,4 @@
-"""Loads what is known of programs. `knowledge/programs/README.md` explains the files."""
+"""Loads the tables that describe programs. `knowledge/programs/README.md` explains each key."""
 
 from functools import cache, cached_property
 from typing import Any, Literal
@@ -11,13 +11,12 @@ Behaviour = Literal[
     "nothing", "inspect", "look", "build", "run", "fetch", "share", "publish", "control",
     "configure", "reveal", "install", "destroy", "unknown",
 ]  # fmt: skip
-SWITCH = ""
-OPTIONAL = "?"
-"""In place of a role: a flag that takes no value, and one that takes it only after `=`."""
+SWITCH = ""  # The role of a flag that takes no value.
+OPTIONAL = "?"  # The role of a flag that takes a value only after `=`, like `--color=auto`.
 
 
 class Variant(BaseModel, frozen=True, extra="forbid"):
-    """What a program does differently with one of these flags, or from this operand on."""
+    """Overrides for a command that has one of `flags`, or at least `from_operand` operands."""
 
     flags: str = ""
     from_operand: int | None = None
@@ -30,11 +29,11 @@ class Variant(BaseModel, frozen=True, extra="forbid"):
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        return _roles(self.flags)
+        return _parse_flags(self.flags)
 
 
 class Program(BaseModel, frozen=True, extra="forbid"):
-    """A program, or one of its verbs."""
+    """The description of a program, such as `git`, or of a subcommand, such as `git stash`."""
 
     does: Behaviour = "nothing"
     says: str = ""
@@ -57,25 +56,26 @@ class Program(BaseModel, frozen=True, extra="forbid"):
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        """The role of each flag's value."""
-        by_flag = _roles(self.flags)
+        """What each flag's value means, such as `write` for a path that is written."""
+        by_flag = _parse_flags(self.flags)
         for variant in self.variants:
             by_flag |= variant.roles
         return by_flag
 
-    def varied(self, variant: Variant) -> "Program":
+    def with_variant(self, variant: Variant) -> "Program":
         changes = variant.model_dump(exclude={"flags", "from_operand"}, exclude_none=True)
         return self.model_copy(update=changes)
 
 
-def _roles(flags: str) -> dict[str, str]:
+def _parse_flags(flags: str) -> dict[str, str]:
+    """Turns `-n -k= -o=write` into `{"-n": SWITCH, "-k": "text", "-o": "write"}`."""
     roles = {}
     for flag in flags.split():
         name, equals, role = flag.partition("=")
         if flag in ("=", "==", "!="):  # The operators of `test`.
             roles[flag] = SWITCH
         elif flag.startswith("@"):
-            roles |= _roles(_flag_sets()[flag[1:]])
+            roles |= _parse_flags(_flag_sets()[flag[1:]])
         elif flag.endswith(OPTIONAL):
             roles[flag.removesuffix(OPTIONAL)] = OPTIONAL
         else:
@@ -89,13 +89,14 @@ def _files() -> dict[str, dict[str, Any]]:
 
 @cache
 def _flag_sets() -> dict[str, str]:
+    """The shared lists of flags, which a table includes with `@NAME`."""
     sets = (each.get("flag_sets", {}) for each in _files().values())
     return {name: flags for each in sets for name, flags in each.items()}
 
 
 @cache
 def known() -> dict[str, Program]:
-    """Every program and verb by its words, such as `git` and `git stash pop`."""
+    """Every program and subcommand by its words, such as `git` and `git stash pop`."""
     programs: dict[str, Program] = {}
     for file, tables in _files().items():
         for name in sorted(tables.keys() - {"flag_sets"}):
@@ -104,14 +105,14 @@ def known() -> dict[str, Program]:
                 assert each not in programs, f"{each} is listed twice"
                 programs[each] = program
     for name, program in list(programs.items()):
-        if program.spellings:
-            verbs = [
+        if program.spellings:  # Each alias of a program gets all of its subcommands too.
+            suffixes = [
                 each.removeprefix(name) for each in programs if f"{each} ".startswith(f"{name} ")
             ]
             programs |= {
-                f"{e}{verb}": programs[name + verb] for e in program.spellings for verb in verbs
+                f"{e}{verb}": programs[name + verb] for e in program.spellings for verb in suffixes
             }
-    # `gh pr view` makes `gh pr` known, with the same treatment of other verbs as `gh`.
+    # A table for `gh pr view` implies one for `gh pr`, which inherits `other_verbs` from `gh`.
     for name, program in sorted(programs.items()):
         words = name.split()
         for length in range(1, len(words)):

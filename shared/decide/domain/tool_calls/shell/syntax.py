@@ -1,4 +1,4 @@
-"""The forms of bash that are understood. Any other is kept as `Unsupported`."""
+"""The syntax tree of a bash command line. Syntax that has no node here becomes `Unsupported`."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ class Variable(NamedTuple):
     name: str
     quoted: bool
     edited_as: str = ""
-    """How it is written, if that changes its value, as `${name%.txt}` does."""
+    """The source text of an expansion that alters the value, like `${name%.txt}`. Else empty."""
 
 
 class Substitution(NamedTuple):
@@ -34,6 +34,7 @@ class Unsupported(NamedTuple):
 
 Part = Text | Variable | Substitution | Unsupported
 Word = tuple[Part, ...]
+"""One shell word before expansion: `a"$b"` is a `Text` and a `Variable`."""
 
 
 class Redirect(NamedTuple):

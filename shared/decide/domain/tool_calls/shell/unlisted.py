@@ -1,4 +1,11 @@
-"""Judges what is not listed, by its name and its arguments: a program, a script or a task."""
+"""Judges programs, subcommands, scripts and tasks that `knowledge/programs/` does not describe.
+
+Their effects are guessed from names: `./deploy.sh` publishes, and `make lint` builds. Each effect
+is a `Finding`, which also says what rule could allow it. Its `presets` are the built-in groups of
+effects, such as `build`, that include it. Its `offer` is the rule to suggest to whoever approves
+the call: a command prefix, or None for no rule. `required_word_at` is the position of a word that
+an allowed prefix must include, so that allowing `tool` does not allow `tool deploy`.
+"""
 
 import posixpath
 import re
@@ -6,112 +13,118 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from decide.domain.tool_calls import danger, knowledge, paths
-from decide.domain.tool_calls.arguments import SOME_WORD, Argument
-from decide.domain.tool_calls.files import Folder
-from decide.domain.tool_calls.findings import Finding, Invocation, Words, hinging_on
+from decide.domain.tool_calls.arguments import HARMLESS_WORD, Argument
+from decide.domain.tool_calls.files import WorkDir
+from decide.domain.tool_calls.findings import Finding, Invocation, Words, require_word_at
 from decide.domain.tool_calls.shell import behaviours, programs, roles, variables
 
-HELP = ("--help", "--version")
+HELP_FLAGS = ("--help", "--version")
 
-_VERB = re.compile(r"[a-z][a-zA-Z\d_:-]*", re.ASCII)
+_SUBCOMMAND = re.compile(r"[a-z][a-zA-Z\d_:-]*", re.ASCII)
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*", re.ASCII)
-_ELSEWHERE = re.compile(r"(?!https?:)\b[a-z][a-z\d+]*://|[\w.-]@[\w.-]+:")
+_REMOTE_ADDRESS = re.compile(r"(?!https?:)\b[a-z][a-z\d+]*://|[\w.-]@[\w.-]+:")
 """Another machine's database or files, like `postgres://db/shop` or `me@host:dir`."""
 _PROGRAM_FILE = re.compile(r"/bin/|\.(?:py|[cm]?[jt]s|sh|rb)$")
+"""Marks a path as code, as in `.venv/bin/tool` or `build.py`."""
 _BEFORE_A_PATH = re.compile(r"^(?:-[A-Za-z](?=[/~.])|\w*=?@|\w+=)")
-"""As in `-o/tmp/a`, `body=@a.json` or `of=a.img`."""
+"""What precedes the path in `-o/tmp/a`, `body=@a.json` or `of=a.img`."""
 
 
-def program(arguments: Sequence[Argument], folder: Folder, stdin: Argument | None) -> list[Finding]:
-    return _destructive(arguments, stdin) or script((), arguments, folder)
-
-
-def verb(
-    listed: Sequence[Argument], rest: Sequence[Argument], folder: Folder, stdin: Argument | None
+def judge_program(
+    arguments: Sequence[Argument], cwd: WorkDir, stdin: Argument | None
 ) -> list[Finding]:
-    """A listed program with a verb that is not. `rest` starts with that verb."""
-    *head, last = listed
-    findings = _destructive([*listed, *rest], stdin)
-    return findings or script(tuple(each.text for each in head), [last, *rest], folder)
+    """The effects of a command whose program is not listed. `arguments` starts with its name."""
+    return _find_destructive_text(arguments, stdin) or judge_script((), arguments, cwd)
 
 
-def _destructive(arguments: Sequence[Argument], stdin: Argument | None) -> list[Finding]:
-    danger_named = danger.named_in(f"{without_prose(arguments)}\n{stdin.text if stdin else ''}")
+def judge_subcommand(
+    listed: Sequence[Argument], rest: Sequence[Argument], cwd: WorkDir, stdin: Argument | None
+) -> list[Finding]:
+    """The effects of `docker foo x`, where `listed` is `docker` and `rest` is `foo x`."""
+    *launcher, last = listed
+    findings = _find_destructive_text([*listed, *rest], stdin)
+    return findings or judge_script(tuple(each.text for each in launcher), [last, *rest], cwd)
+
+
+def _find_destructive_text(arguments: Sequence[Argument], stdin: Argument | None) -> list[Finding]:
+    """A destructive effect if the arguments or the input have text like `DROP TABLE`."""
+    danger_named = danger.named_in(
+        f"{join_without_prose(arguments)}\n{stdin.text if stdin else ''}"
+    )
     written = " ".join(each.text for each in arguments)
     return [behaviours.destroying(written, danger_named)] if danger_named else []
 
 
-def without_prose(arguments: Sequence[Argument]) -> str:
-    """A command's words, without its messages and titles."""
+def join_without_prose(arguments: Sequence[Argument]) -> str:
+    """The command as one string, without flags that take prose, such as `-m "drop table"`."""
     flags = knowledge.words("words", "prose_flags")
     kept = []
-    before = ""
+    previous = ""
     for each in arguments:
-        if before not in flags and each.text.partition("=")[0] not in flags:
+        if previous not in flags and each.text.partition("=")[0] not in flags:
             kept.append(each.text)
-        before = each.text
+        previous = each.text
     return " ".join(kept)
 
 
-def script(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[Finding]:
-    """A script or a program with its arguments. `head` is what runs it, like `python`."""
+def judge_script(launcher: Words, arguments: Sequence[Argument], cwd: WorkDir) -> list[Finding]:
+    """The effects of running `arguments[0]`. `launcher` is any words before it, like `python`."""
     file, *rest = arguments
     if not (_is_literal(file) and file.text) or file.text.startswith(("-", "/dev/")):
-        return hinging_on(file.position, roles.not_understood(" ".join(head), file, folder))
-    if "://" in file.text or (head == ("go", "run") and "@" in file.text):
+        return require_word_at(file.position, roles.not_understood(" ".join(launcher), file, cwd))
+    if "://" in file.text or (launcher == ("go", "run") and "@" in file.text):
         return [behaviours.installing(file.text)]
-    first = rest[0].text if rest and _is_literal(rest[0]) else ""
-    prefix = (
-        (*head, file.text, first) if _VERB.fullmatch(first) or first in HELP else (*head, file.text)
-    )
+    first_argument = rest[0].text if rest and _is_literal(rest[0]) else ""
+    prefix = (*launcher, file.text)
+    if _SUBCOMMAND.fullmatch(first_argument) or first_argument in HELP_FLAGS:
+        prefix += (first_argument,)
     name = " ".join(prefix)
     finding = Finding("run", name, f"runs “{name}”", offer=prefix)
     stem = _PROGRAM_FILE.sub("", posixpath.basename(file.text))
     intent = "builds" if stem.startswith("test_") else danger.intent_of_a_task(stem)
-    is_a_file = bool(head) or "/" in file.text
-    path = folder.resolve(file) if is_a_file else None
-    is_the_projects = path is not None and paths.in_project(path, folder.workspace) is not None
+    is_a_file = bool(launcher) or "/" in file.text
+    path = cwd.resolve(file) if is_a_file else None
+    is_in_project = path is not None and paths.in_project(path, cwd.workspace) is not None
     if intent in ("destroys", "publishes"):
-        finding = replace(finding, offer=None, hinges_on=file.position)
-    elif (intent == "builds" and is_the_projects) or (first in HELP and not is_a_file):
+        finding = replace(finding, offer=None, required_word_at=file.position)
+    elif (intent == "builds" and is_in_project) or (first_argument in HELP_FLAGS and not is_a_file):
         finding = replace(finding, presets=("build",))
-    findings = [behaviours.in_folder(finding, folder)]
+    findings = [behaviours.restrict_outside_project(finding, cwd)]
     if is_a_file and not _PROGRAM_FILE.search(file.text):
-        findings += roles.secrets_in(file, folder)
-    # A script is no test runner, whatever its name, and may start what it is given.
-    launches = any(_is_a_program(each.text) for each in rest)
-    return findings + open_arguments(
-        rest, folder, is_a_build=bool(finding.presets) and not launches
-    )
+        findings += roles.secrets_in(file, cwd)
+    # `./test.sh curl x` may run `curl`, so its arguments are not trusted as a build's are.
+    is_given_a_program = any(_is_a_program(each.text) for each in rest)
+    is_a_build = bool(finding.presets) and not is_given_a_program
+    return findings + judge_arguments(rest, cwd, is_a_build=is_a_build)
 
 
-def package(head: Words, arguments: Sequence[Argument], folder: Folder) -> list[Finding]:
-    """A tool that `npx` or `uvx` fetches if it has to. A rule may name it, but no later version."""
+def judge_package(launcher: Words, arguments: Sequence[Argument], cwd: WorkDir) -> list[Finding]:
+    """The effects of `npx NAME` or `uvx NAME`. No rule can allow a version, like `NAME@latest`."""
     name = arguments[0]
     if not re.fullmatch(r"(?:@[\w-]+/)?\w[\w.-]*", name.text):
-        return [behaviours.installing(" ".join([*head, name.text]))]
-    running, *others = script(head, arguments, folder)
+        return [behaviours.installing(" ".join([*launcher, name.text]))]
+    running, *others = judge_script(launcher, arguments, cwd)
     says = f"{running.says}, and may install it"
-    return [replace(running, says=says, presets=(), hinges_on=name.position), *others]
+    return [replace(running, says=says, presets=(), required_word_at=name.position), *others]
 
 
-def task(runner: str, name: Argument, folder: Folder) -> list[Finding]:
-    """A task that the project defines, such as `lint` in `make lint`."""
+def judge_task(runner: str, name: Argument, cwd: WorkDir) -> list[Finding]:
+    """The effects of a task that the project defines, such as `lint` in `make lint`."""
     if assignment := variables.ASSIGNMENT.fullmatch(name.text):
-        findings = variables.exported(assignment[1], name._replace(text=assignment[2]), folder)
-        return hinging_on(name.position, findings)
+        findings = variables.judge_export(assignment[1], name._replace(text=assignment[2]), cwd)
+        return require_word_at(name.position, findings)
     if not _is_literal(name) or name.text.startswith(("/", "..", "-")):
-        return hinging_on(name.position, roles.not_understood(runner, name, folder))
+        return require_word_at(name.position, roles.not_understood(runner, name, cwd))
     written = f"{runner} {name.text}"
-    head = tuple(runner.split())
-    # The prefix `make` covers it, and so does `make docs`, but not the one for a task before it.
+    launcher = tuple(runner.split())
+    # In `make lint docs`, the prefixes `make` and `make docs` allow `docs`. `make lint` does not.
     finding = Finding(
         "run",
         written,
         f"runs “{written}”",
-        offer=(*head, name.text),
-        invocations=(Invocation(head),),
-        hinges_on=name.position,
+        offer=(*launcher, name.text),
+        invocations=(Invocation(launcher),),
+        required_word_at=name.position,
     )
     match danger.intent_of_a_task(name.text):
         case "destroys":
@@ -121,51 +134,59 @@ def task(runner: str, name: Argument, folder: Folder) -> list[Finding]:
         case "builds":
             says = "runs the tests" if name.text == "test" else finding.says
             finding = replace(finding, says=says, presets=("build",))
-    return [behaviours.in_folder(finding, folder)]
+    return [behaviours.restrict_outside_project(finding, cwd)]
 
 
-def open_arguments(
-    arguments: Sequence[Argument], folder: Folder, *, is_a_build: bool
+def judge_arguments(
+    arguments: Sequence[Argument], cwd: WorkDir, *, is_a_build: bool
 ) -> list[Finding]:
-    """Arguments whose meaning is not known. They are checked for paths, verbs and commands."""
+    """Checks arguments of unknown meaning for paths, alarming words and nested commands."""
     findings: list[Finding] = []
     for number, argument in enumerate(arguments):
-        if not argument.known or _ELSEWHERE.search(argument.text[:200]):
-            findings += hinging_on(argument.position, roles.not_understood("", argument, folder))
+        if not argument.known or _REMOTE_ADDRESS.search(argument.text[:200]):
+            findings += require_word_at(argument.position, roles.not_understood("", argument, cwd))
             continue
         flag, _, value = argument.text.partition("=")
         if not _FLAG.fullmatch(flag):
             flag = ""
             value = argument.text
-        of_its_words = _of_a_word(flag, number, is_a_build=is_a_build)
-        of_its_words += _of_a_word(value, number + 2 * bool(flag), is_a_build=is_a_build)
+        index = None if flag else number
+        effects = _judge_word(flag, None, is_a_build=is_a_build)
+        effects += _judge_word(value, index, is_a_build=is_a_build)
         path = argument._replace(text=_BEFORE_A_PATH.sub("", value))
-        findings += hinging_on(
-            argument.position, of_its_words + _of_a_path(path, folder, is_a_build)
-        )
+        effects += _judge_possible_path(path, cwd, is_a_build)
+        findings += require_word_at(argument.position, effects)
         if not is_a_build and _starts_a_command(flag or value):
-            # A prefix has to say which command that is.
+            # To allow `tool exec ls`, a prefix must include the next word, `ls`.
             following = arguments[min(number + 1, len(arguments) - 1)]
             says = f"may start another command (“{argument.text}”)"
-            findings.append(Finding("unknown", argument.text, says, hinges_on=following.position))
+            findings.append(
+                Finding("unknown", argument.text, says, required_word_at=following.position)
+            )
     return findings
 
 
 def _is_literal(argument: Argument) -> bool:
-    return argument.known and not argument.is_glob and SOME_WORD not in argument.text
+    """Whether the program gets exactly this text, with nothing left for the shell to expand."""
+    return argument.known and not argument.is_glob and HARMLESS_WORD not in argument.text
 
 
-def _of_a_word(word: str, number: int, *, is_a_build: bool) -> list[Finding]:
-    """A verb or a flag that publishes or destroys. `number` counts the arguments before it."""
+def _judge_word(word: str, index: int | None, *, is_a_build: bool) -> list[Finding]:
+    """The effect of a word that suggests publishing or destroying, like `deploy` or `purge`.
+
+    `index` is its place among the arguments, or None if it is a flag or a flag's value.
+    """
     is_a_flag = bool(_FLAG.fullmatch(word))
-    if is_a_build:  # Its other words choose tests, and `--force` only passes over a cache.
-        counts = (is_a_flag and word != "--force") or word in knowledge.words("words", "ships")
-    else:  # Later words are mostly names, and `fix-login-page` logs nobody in.
-        is_a_name = number > 0 and ":" not in word and len(danger.words_in(word)) > 1
-        counts = is_a_flag or bool(_VERB.fullmatch(word) and not is_a_name)
-    intent = danger.intent(word) if counts else None
+    if is_a_build:  # A build's plain words mostly select tests, and `--force` only skips a cache.
+        is_a_release_word = word in knowledge.words("words", "ships")
+        is_meaningful = (is_a_flag and word != "--force") or is_a_release_word
+    else:  # After the first argument, a compound like `fix-login-page` is a name, not an action.
+        is_a_name = index != 0 and ":" not in word and len(danger.words_in(word)) > 1
+        is_meaningful = is_a_flag or bool(_SUBCOMMAND.fullmatch(word) and not is_a_name)
+    intent = danger.intent(word) if is_meaningful else None
     says = f"is told to “{word}”"
-    if intent == "destroys" and not is_a_flag and number < 2:
+    may_be_a_subcommand = not is_a_flag and index in (0, 1)  # `tool purge`, `tool cache purge`
+    if intent == "destroys" and may_be_a_subcommand:
         return [behaviours.destroying(word, "a command that destroys", says)]
     return [Finding("publish", word, says, offer=None)] if intent else []
 
@@ -175,12 +196,13 @@ def _starts_a_command(word: str) -> bool:
 
 
 def _is_a_program(word: str) -> bool:
+    """Whether it names a listed program, other than one that is also a common verb, like `find`."""
     first = word.partition(" ")[0]
     name = posixpath.basename(first) if first.startswith("/") else first
     return name in programs.known() and name not in knowledge.words("words", "ordinary_verbs")
 
 
-def _of_a_path(argument: Argument, folder: Folder, is_a_build: bool) -> list[Finding]:
+def _judge_possible_path(argument: Argument, cwd: WorkDir, is_a_build: bool) -> list[Finding]:
     """The effects of an argument that may be a path, which the program may read or change."""
     text = argument.text
     if not re.search(r"[/.*]|^~|_rsa$", text) or re.search(r"://|\n", text):
@@ -188,9 +210,9 @@ def _of_a_path(argument: Argument, folder: Folder, is_a_build: bool) -> list[Fin
     if " " in text and not text.startswith(("/", "./", "../", "~/")):
         return []
     # Many programs expand a quoted `~` themselves.
-    argument = argument._replace(text=paths.with_home(text, folder.workspace))
-    path = folder.resolve(argument)
-    findings = roles.source(argument, folder)
-    if path and not is_a_build and paths.zone(path, folder.workspace) == "temporary":
+    argument = argument._replace(text=paths.with_home(text, cwd.workspace))
+    path = cwd.resolve(argument)
+    findings = roles.judge_source_path(argument, cwd)
+    if path and not is_a_build and paths.zone(path, cwd.workspace) == "temporary":
         return [each for each in findings if each.guard]
     return findings

@@ -6,7 +6,7 @@ from functools import cache
 
 from decide.domain.tool_calls import danger, knowledge
 from decide.domain.tool_calls.arguments import Argument
-from decide.domain.tool_calls.files import Folder
+from decide.domain.tool_calls.files import WorkDir
 from decide.domain.tool_calls.findings import Finding
 from decide.domain.tool_calls.shell import roles
 from decide.domain.tool_calls.shell.options import Value
@@ -22,33 +22,35 @@ _PLAIN_VALUE = re.compile(
 
 
 @cache
-def _harmless() -> dict[str, str]:
+def _harmless_variables() -> dict[str, str]:
+    """The variables that are safe to set, each with the role (the kind of value) it must have."""
     by_role = knowledge.table("words")["harmless_variables"]
     return {name: role for role, names in by_role.items() for name in names.split()}
 
 
 @cache
-def _pattern(listed: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, knowledge.words("words", listed))))
+def _name_pattern(list_name: str) -> re.Pattern[str]:
+    """Matches the variable names in a list of `words.toml`, which has globs like `GIT_*`."""
+    return re.compile("|".join(map(translate, knowledge.words("words", list_name))))
 
 
-def assigned(name: str, value: Argument, folder: Folder) -> list[Finding]:
-    """Setting a variable of the shell's own. If it was exported before, programs see that too."""
-    if name == "TMPDIR" or _pattern("controlling_variables").match(name):
-        return exported(name, value, folder)
+def judge_assignment(name: str, value: Argument, cwd: WorkDir) -> list[Finding]:
+    """The effects of a bare `NAME=value`: none, unless programs see it anyway, like `PATH`."""
+    if name == "TMPDIR" or _name_pattern("controlling_variables").match(name):
+        return judge_export(name, value, cwd)
     return []
 
 
-def exported(name: str, value: Argument, folder: Folder) -> list[Finding]:
-    """Setting a variable that programs see."""
-    if role := _harmless().get(name):
+def judge_export(name: str, value: Argument, cwd: WorkDir) -> list[Finding]:
+    """The effects of `export NAME=value` or `NAME=value command`, which programs see."""
+    if role := _harmless_variables().get(name):
         parts = value.text.split(":") if role == "source" else [value.text]
         values = (Value(role, value._replace(text=each), name) for each in parts)
-        return [finding for each in values for finding in roles.effects(each, folder)]
+        return [finding for each in values for finding in roles.judge_value(each, cwd)]
     written = f"{name}={value.text}"
     is_plain = value.known and _PLAIN_VALUE.fullmatch(value.text)
     is_alarming = danger.intent(f"{name} {value.text}")
     lists = ("controlling_variables", "controlling_when_exported")
-    if is_plain and not (is_alarming or any(_pattern(each).match(name) for each in lists)):
+    if is_plain and not (is_alarming or any(_name_pattern(each).match(name) for each in lists)):
         return [Finding("run", written, f"sets “{name}”", presets=("build",))]
     return [Finding("unknown", written, f"sets “{name}”, which may change what runs")]
