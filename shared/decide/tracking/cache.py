@@ -1,4 +1,4 @@
-"""What tracking keeps on this machine between runs: models' replies, and what has been saved."""
+"""A SQLite key-value cache of models' replies, and of which tracked decisions were saved."""
 
 import contextlib
 import json
@@ -12,8 +12,8 @@ from decide.domain.errors import BadSettings
 from decide.settings import home
 
 _FILE = "tracking-cache.sqlite"
-_KEPT = 90 * limits.DAY
-"""An entry goes when it has not been used for this long."""
+_EXPIRY = 90 * limits.DAY
+"""An entry is deleted when it has not been used for this long."""
 
 
 class Cache:
@@ -21,11 +21,15 @@ class Cache:
         self._database = database
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
-        """The value of each of these keys that has one."""
-        among = "key IN (SELECT value FROM json_each(?))"
+        """Returns the cached values by key, omitting missing keys, and renews their expiry."""
+        key_is_wanted = "key IN (SELECT value FROM json_each(?))"
         wanted = json.dumps(list(keys))
-        self._database.execute(f"UPDATE entries SET used = ? WHERE {among}", (time.time(), wanted))
-        rows = self._database.execute(f"SELECT key, value FROM entries WHERE {among}", (wanted,))
+        self._database.execute(
+            f"UPDATE entries SET used = ? WHERE {key_is_wanted}", (time.time(), wanted)
+        )
+        rows = self._database.execute(
+            f"SELECT key, value FROM entries WHERE {key_is_wanted}", (wanted,)
+        )
         return {key: json.loads(value) for key, value in rows}
 
     def put(self, values: Mapping[str, Any]) -> None:
@@ -46,7 +50,7 @@ def opened() -> Iterator[Cache]:
     try:
         with contextlib.closing(sqlite3.connect(path, 30, isolation_level=None)) as database:
             database.execute("CREATE TABLE IF NOT EXISTS entries (key PRIMARY KEY, value, used)")
-            database.execute("DELETE FROM entries WHERE used < ?", (time.time() - _KEPT,))
+            database.execute("DELETE FROM entries WHERE used < ?", (time.time() - _EXPIRY,))
             yield Cache(database)
     except sqlite3.Error as error:
         raise BadSettings(f"{path} cannot be used ({error}). It is safe to delete.") from None

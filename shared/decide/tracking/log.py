@@ -1,4 +1,4 @@
-"""The decisions of one conversation, whichever reader found them, and what replaced what."""
+"""The list of decisions found in one conversation, and which of them superseded which."""
 
 import hashlib
 from collections import Counter, deque
@@ -9,12 +9,14 @@ from decide.tracking.finders.findings import Finding
 from decide.tracking.language import prose, topics
 from decide.tracking.transcripts.places import Place
 
-_REMEMBERED = 150
-"""How many recent decisions a reversal or a mark is compared with. It keeps the time linear."""
+_MAX_RECENT = 150
+"""How many recent decisions a reversal is compared with. The cap keeps the time linear."""
 _QUOTE_CHARS = 1000
 
 
 class Tracked(TypedDict):
+    """A decision found in a transcript. `certain` is false if it was only inferred."""
+
     id: str
     content: str
     rationale: str | None
@@ -28,14 +30,15 @@ class Tracked(TypedDict):
 
 
 class Entry(NamedTuple):
-    """A decision, with what is needed to tell whether later words mean it."""
+    """A decision, with the keywords and topics by which later messages are matched to it."""
 
     decision: Tracked
     words: frozenset[str]
     kept: frozenset[str]
-    """Its words, without those that name what it does away with."""
+    """`words` without the rejected choice: for "use X instead of Y", without Y."""
     topics: frozenset[str]
     menu: int | None
+    """A hash of the question that it answers, if any."""
     turn: int
     by_person: bool
 
@@ -47,14 +50,14 @@ class Entry(NamedTuple):
 class Log:
     def __init__(self) -> None:
         self.decisions: list[Tracked] = []
-        self.latest_first: deque[Entry] = deque(maxlen=_REMEMBERED)
+        self.latest_first: deque[Entry] = deque(maxlen=_MAX_RECENT)
         self.turn = 0
         """How many times a person has spoken."""
         self._history = ""
         self._anchors = Counter[str]()
 
-    def at(self, place: Place) -> None:
-        """Moves on to a message."""
+    def move_to(self, place: Place) -> None:
+        """Makes this the current message, to which `add` attributes decisions."""
         self.here = place
         if place.history != self._history:
             self._history = place.history
@@ -63,7 +66,7 @@ class Log:
             self.turn += 1
 
     def add(self, finding: Finding, replaces: Entry | None = None) -> Entry:
-        """Adds a decision of the message at hand."""
+        """Adds a decision of the current message. Its ID is stable as the transcript grows."""
         anchor = finding.anchor or finding.quote
         self._anchors[anchor] += 1
         name = f"{self.here.history} {self._anchors[anchor]} {anchor}"
@@ -81,7 +84,7 @@ class Log:
         }
         words = prose.keywords(finding.content)
         menu = hash(finding.menu) if finding.menu else None
-        about = topics.of_words(words, finding.content)
+        about = topics.find_in_keywords(words, finding.content)
         if replaces:
             old = replaces.decision
             old["state"] = "SUPERSEDED"
@@ -95,29 +98,29 @@ class Log:
         return entry
 
     def remove(self, guess: Entry) -> None:
-        """Takes out a recent guess."""
+        """Removes a recent decision that was only inferred."""
         self.latest_first.remove(guess)
         recent = reversed(range(len(self.decisions)))
         del self.decisions[next(at for at in recent if self.decisions[at] is guess.decision)]
 
     def answered(self, menu: str) -> Entry | None:
-        """The standing decision that answers this question, if there is one."""
+        """Returns the current decision that answers the question `menu`, if there is one."""
         key = hash(menu)
         return next((each for each in self.latest_first if each.menu == key and each.stands), None)
 
     def mark(self, what: str, state: str) -> None:
-        """Gives the decision that a person names the state that they say it has."""
+        """Applies "mark WHAT as STATE" to the recent decision that best matches `what`."""
         words = prose.keywords(what) - {"decision", "choice"}
-        about = topics.of(what)
-        fits = [
+        about = topics.find(what)
+        scored = [
             (len(words & each.words) + len(about & each.topics) / 4 if words else 1, each)
             for each in self.latest_first
             if each.decision["state"] != state
         ]
-        score, meant = max(fits, key=lambda pair: pair[0], default=(0, None))
-        if not (score and meant):
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+        if not (score and best):
             return
-        meant.decision["state"] = "CURRENT" if state == "CURRENT" else "SUPERSEDED"
+        best.decision["state"] = "CURRENT" if state == "CURRENT" else "SUPERSEDED"
         for other in self.latest_first:
-            if other.decision["supersedes"] == meant.decision["id"]:
-                other.decision["supersedes"] = meant.decision["superseded_by"] = None
+            if other.decision["supersedes"] == best.decision["id"]:
+                other.decision["supersedes"] = best.decision["superseded_by"] = None

@@ -15,10 +15,10 @@ Conversation = str | PathLike[str] | bytes | IO[bytes] | Iterable[Mapping[str, A
 
 
 def track(conversation: Conversation) -> list[Tracked]:
-    """The decisions in a transcript (a path, bytes or a binary file) or in `{role, content}`s."""
+    """Finds the decisions in a transcript (path, bytes or file) or in `{role, content}` dicts."""
     if isinstance(conversation, str | PathLike):
         path = Path(conversation)
-        with (path).open("rb") as file:
+        with path.open("rb") as file:
             return offline.read(Transcript(str(path), path).messages(file))
     transcript = Transcript("The transcript")
     if isinstance(conversation, bytes):

@@ -1,4 +1,4 @@
-"""Runs `bd` on one database.
+"""Runs `bd`, the CLI of the Beads issue tracker, on one database. A bead is an issue.
 
 Text goes in a file, on stdin or after `--flag=`, and never through a shell.
 """
@@ -44,31 +44,31 @@ def as_csv(labels: Iterable[str]) -> str:
 
 
 class Bd:
-    def __init__(self, program: str, folder: Path, timeout: float) -> None:
+    def __init__(self, program: str, beads_dir: Path, timeout: float) -> None:
         self._program = program
-        self._folder = folder
+        self._beads_dir = beads_dir
         self._timeout = timeout
 
     async def run(self, *arguments: str, stdin: str = "", actor: str = "decide") -> str:
-        # BD_ACTOR would win over the flag in some versions, and BEADS_DB over the folder.
+        # BD_ACTOR would win over the flag in some versions, and BEADS_DB over BEADS_DIR.
         inherited = {k: v for k, v in os.environ.items() if k not in ("BD_ACTOR", "BEADS_DB")}
         try:
             # A file, since uvloop fails on writing to the pipe of a bd that has already exited.
-            with tempfile.TemporaryFile(buffering=0) as given:
-                given.write(stdin.encode())
-                given.seek(0)
+            with tempfile.TemporaryFile(buffering=0) as stdin_file:
+                stdin_file.write(stdin.encode())
+                stdin_file.seek(0)
                 process = await asyncio.create_subprocess_exec(
                     *(self._program, *arguments, f"--actor={actor}"),
-                    cwd=self._folder.parent,
-                    env=inherited | {"BEADS_DIR": str(self._folder), "BD_DISABLE_METRICS": "1"},
-                    stdin=given,
+                    cwd=self._beads_dir.parent,
+                    env=inherited | {"BEADS_DIR": str(self._beads_dir), "BD_DISABLE_METRICS": "1"},
+                    stdin=stdin_file,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=asyncio.subprocess.PIPE,
                     start_new_session=True,
                 )
         except OSError as error:
             raise BdFailed(
-                f"cannot run {self._program} in {self._folder.parent}: {error.strerror}"
+                f"cannot run {self._program} in {self._beads_dir.parent}: {error.strerror}"
             ) from None
         try:
             out, err = await asyncio.wait_for(process.communicate(), self._timeout)
@@ -93,7 +93,7 @@ class Bd:
     async def prefix(self) -> str:
         return str((await self.json("config", "get", "issue_prefix"))["value"]).rstrip("-")
 
-    async def _listed(self, **filters: str) -> dict[str, Bead]:
+    async def _list_beads(self, **filters: str) -> dict[str, Bead]:
         listed = await self.json("list", "--all", "--limit=0", *flags(**filters))
         return {each["id"]: each for each in listed or ()}
 
@@ -102,14 +102,15 @@ class Bd:
         wanted = [each for each in dict.fromkeys(ids) if "," not in each]
         by_id: dict[str, Bead] = {}
         for at in range(0, len(wanted), _IDS_AT_ONCE):
-            by_id |= await self._listed(id=",".join(wanted[at : at + _IDS_AT_ONCE]))
+            by_id |= await self._list_beads(id=",".join(wanted[at : at + _IDS_AT_ONCE]))
         return {each: by_id[each] for each in wanted if each in by_id}
 
     async def with_descendants(self, beads: Mapping[str, Bead]) -> dict[str, Bead]:
+        """Returns the beads, plus the descendants of those that are epics."""
         expanded = dict(beads)
         parents = [k for k, each in beads.items() if is_epic(each)]
         while parents:
-            children = await self._listed(parent=parents.pop())
+            children = await self._list_beads(parent=parents.pop())
             parents += [
                 k
                 for k, each in children.items()
@@ -118,7 +119,7 @@ class Bd:
             expanded |= children
         return expanded
 
-    async def everything(self) -> dict[str, Bead]:
+    async def export_all(self) -> dict[str, Bead]:
         try:
             lines = (await self.run("export", "--all")).split("\n")
             rows = [unwrapped(json.loads(line)) for line in lines if line.strip()]

@@ -1,4 +1,8 @@
-"""Looks after one database while it holds the lease: writes what is owed, and watches for drift."""
+"""Keeps one Beads (issue tracker) database in sync with the stored decisions.
+
+While it holds the database's lease, a keeper runs two loops. One writes queued decisions as beads
+(issues). The other scans the database, and queues each decision whose bead has drifted.
+"""
 
 import asyncio
 import contextlib
@@ -27,14 +31,14 @@ from decide.store.server.leases import Lease
 from decide.store.work import bridge_queue
 from decide.store.work.graph import GraphCache
 
-_LOOK_EVERY = 0.5
+_POLL_INTERVAL = 0.5
 _RETRY_AFTER = 2.0
-_REST = 4
-"""A survey is followed by this many times its own duration of rest, so a large one is no burden."""
+_SCAN_PAUSE_FACTOR = 4
+"""After a scan, pause for this many times its duration, to limit the load on a large database."""
 
-_REST_WITH_NOTHING_OPEN = 300.0
+_IDLE_SCAN_PAUSE = 300.0
 
-_TROUBLE = (BdFailed, LookupError, TypeError, ValueError)
+_BD_ERRORS = (BdFailed, LookupError, TypeError, ValueError)
 
 _LEASE = 10.0
 log = structlog.get_logger()
@@ -59,7 +63,7 @@ class Keeper:
         self._roster_cache = roster_cache
         self._prefix = ""
         self._errors: dict[str, str] = {}
-        self.something_owed = asyncio.Event()
+        self.work_queued = asyncio.Event()
         self._was_written = asyncio.Event()
         self._has_open_decisions = True
 
@@ -77,7 +81,7 @@ class Keeper:
 
     async def _while_leased(self, lease: Lease) -> None:
         await bridge_queue.note_health(self._client, self._database, "")
-        work = asyncio.gather(forever(self._catch_up), forever(self._survey))
+        work = asyncio.gather(forever(self._write_next), forever(self._scan))
         try:
             while not (await asyncio.wait([work], timeout=_LEASE / 4))[0]:
                 # Stop before the lease could run out, even if Redis only hangs.
@@ -89,67 +93,67 @@ class Keeper:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
 
-    async def _writer(self) -> Writer:
+    async def _make_writer(self) -> Writer:
         self._prefix = self._prefix or await self._bd.prefix()
         team = (await self._roster_cache.current()).team
         return Writer(self._bd, self._town, self._database, self._prefix, team)
 
-    async def _note(self, task: str, error: Exception | None) -> None:
-        said = _in_words(error) if error else ""
-        if said != self._errors.get(task, ""):
-            self._errors[task] = said
+    async def _record_health(self, task: str, error: Exception | None) -> None:
+        message = _describe_error(error) if error else ""
+        if message != self._errors.get(task, ""):
+            self._errors[task] = message
             log.warning(
-                "bd failed" if said else "bd works again", database=self._database, error=said
+                "bd failed" if message else "bd works again", database=self._database, error=message
             )
             await bridge_queue.note_health(self._client, self._database, max(self._errors.values()))
 
-    async def _catch_up(self) -> None:
-        """Writes one decision that this database is owed."""
-        self.something_owed.clear()
+    async def _write_next(self) -> None:
+        """Writes the next queued decision, or waits briefly if the queue is empty."""
+        self.work_queued.clear()
         moment = await now(self._client)
-        if not (owed := await bridge_queue.owed(self._client, self._database, moment, 1)):
+        if not (queued := await bridge_queue.peek(self._client, self._database, moment, 1)):
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self.something_owed.wait(), _LOOK_EVERY)
+                await asyncio.wait_for(self.work_queued.wait(), _POLL_INTERVAL)
             return
-        decision_id, owed_at = owed.popitem()
+        decision_id, enqueued_at = queued.popitem()
         decision = await reader.get_safely(self._client, decision_id)
         if decision is None:
-            await bridge_queue.paid(self._client, self._database, decision_id, owed_at)
+            await bridge_queue.acknowledge(self._client, self._database, decision_id, enqueued_at)
             return
         try:
-            writer = await self._writer()
-            # What replaced it may hold the same work, and must do so before this lets go.
+            writer = await self._make_writer()
+            # Write any reversal first: it must block shared work before this decision unblocks it.
             successor = await related.current(self._client, decision)
             for each in {successor.id: successor, decision.id: decision}.values():
                 await send_as_service(self._client, [await writer.converge(each)])
-        except _TROUBLE as error:
-            # To the back of the line, so that one which bd rejects holds up no other.
-            await bridge_queue.to_the_back(self._client, self._database, decision_id)
-            await self._note("writing", error)
+        except _BD_ERRORS as error:
+            # A decision that bd keeps rejecting must not hold up the others.
+            await bridge_queue.move_to_back(self._client, self._database, decision_id)
+            await self._record_health("writing", error)
             await asyncio.sleep(_RETRY_AFTER)
         else:
-            await bridge_queue.paid(self._client, self._database, decision_id, owed_at)
-            await self._note("writing", None)
+            await bridge_queue.acknowledge(self._client, self._database, decision_id, enqueued_at)
+            await self._record_health("writing", None)
             self._was_written.set()
 
-    async def _survey(self) -> None:
+    async def _scan(self) -> None:
         """Reads the whole database, to learn its work graph and find changes made by hand."""
         started = time.monotonic()
         self._was_written.clear()
         try:
-            await self._compare(await self._writer(), await self._bd.everything())
-        except _TROUBLE as error:
-            await self._note("reading", error)
+            await self._queue_drifted(await self._make_writer(), await self._bd.export_all())
+        except _BD_ERRORS as error:
+            await self._record_health("reading", error)
             await asyncio.sleep(self._pause)
         else:
-            await self._note("reading", None)
-            await asyncio.sleep(max(self._pause, _REST * (time.monotonic() - started)))
+            await self._record_health("reading", None)
+            await asyncio.sleep(max(self._pause, _SCAN_PAUSE_FACTOR * (time.monotonic() - started)))
             if not self._has_open_decisions:
-                # Reading it takes a lock that bd's users need, and there is nothing to guard.
+                # Scan rarely when no decision is open, since a scan locks out bd's other users.
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._was_written.wait(), _REST_WITH_NOTHING_OPEN)
+                    await asyncio.wait_for(self._was_written.wait(), _IDLE_SCAN_PAUSE)
 
-    async def _compare(self, writer: Writer, beads: dict[str, Bead]) -> None:
+    async def _queue_drifted(self, writer: Writer, beads: dict[str, Bead]) -> None:
         nodes = [
             work_graph.node(e, self._database)
             for e in beads.values()
@@ -158,28 +162,28 @@ class Keeper:
         await self._cache.update(nodes, self._database)
         await send_as_service(self._client, await self._cache.out_of_date())
 
-        # This view is already old. It only says where to look; the writer looks again.
+        # The export may be stale, so it only selects what to queue. The writer reads bd afresh.
         still_open = (work_graph.decision_of(e) for e in beads.values() if e["status"] != "closed")
         suspects = await reader.by_id(self._client, filter(None, still_open))
         suspects |= {each.id: each async for each in queries.unfinished(self._client)}
         tree = work_graph.Graph(nodes)
         commit = Commit()
         moment = await now(self._client)
-        concerned = [e for e in suspects.values() if self._database in self._town.concerned(e)]
+        concerned = [e for e in suspects.values() if self._database in self._town.databases_for(e)]
         self._has_open_decisions = not all(each.is_finished for each in concerned)
         for decision in concerned:
-            if move := plans.moved_work(decision, self._database, beads, tree):
+            if move := plans.find_moved_work(decision, self._database, beads, tree):
                 if not await self._bd.beads(move.gone):  # It may have been made since the export.
                     await send_as_service(self._client, [move])
                 continue
             plan = writer.plan(decision, beads, tree)
             if plan.writes or mirroring.is_news(decision, writer.report(decision, plan)):
-                bridge_queue.owe(commit, self._database, decision.id, moment)
+                bridge_queue.enqueue(commit, self._database, decision.id, moment)
         await commits.apply(self._client, [commit] if commit.writes else [])
-        self.something_owed.set()
+        self.work_queued.set()
 
 
-def _in_words(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     if isinstance(error, BdFailed):
         return str(error)
     return f"bd printed something unexpected ({type(error).__name__})"

@@ -1,4 +1,8 @@
-"""`decide worker bridge`. It idles until the settings or GT_ROOT name a place with Beads."""
+"""`decide worker bridge`: mirrors decisions into the Beads issue tracker, as beads (issues).
+
+It idles until the settings or GT_ROOT name a directory with Beads. The "town" is the set of
+databases found there, and each database has a `Keeper` that writes to it.
+"""
 
 import asyncio
 
@@ -24,8 +28,8 @@ from decide.store.startup import open_store
 from decide.store.work import bridge_queue
 from decide.store.work.graph import GraphCache
 
-_RESURVEY_EVERY = 1.0
-_CHANGES_NO_BEAD = (
+_REDISCOVER_EVERY = 1.0
+_IGNORED_EVENTS = (
     events.Mirrored
     | events.Restored
     | events.Reminded
@@ -50,11 +54,11 @@ class Bridge:
     def problem(self) -> WorkerProblem | None:
         return self._problem or self._settings.problem()
 
-    async def follow_the_town(self) -> None:
+    async def sync_keepers(self) -> None:
         """Keeps one keeper running for each database, as repositories come and go."""
         beads = self._settings.current().beads
         try:
-            town = towns.survey(beads.roots)
+            town = towns.discover(beads.roots)
             self._problem = None
         except BadSettings as error:
             town = self._town
@@ -73,7 +77,7 @@ class Bridge:
         for task in self._keepers.values():
             if task.done():
                 task.result()
-        await asyncio.sleep(_RESURVEY_EVERY)
+        await asyncio.sleep(_REDISCOVER_EVERY)
 
     async def stop(self) -> None:
         tasks = list(self._keepers.values())
@@ -83,9 +87,9 @@ class Bridge:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def read_events(self) -> None:
-        """Notes which databases each changed decision is owed to. Their keepers do the writing."""
+        """Queues each changed decision for the databases that mirror it, and wakes the keepers."""
         if not self._town.databases:
-            await asyncio.sleep(_RESURVEY_EVERY / 4)
+            await asyncio.sleep(_REDISCOVER_EVERY / 4)
             return
         entries = await self._events.read()
         changed = [_changed_decision(entry) for entry in entries]
@@ -95,19 +99,19 @@ class Bridge:
         for entry, name in zip(entries, changed, strict=True):
             commit = Commit(entry)
             if name in decisions:
-                for database in self._town.concerned(decisions[name]):
-                    bridge_queue.owe(commit, database, name, moment)
+                for database in self._town.databases_for(decisions[name]):
+                    bridge_queue.enqueue(commit, database, name, moment)
             batch.append(commit)
         await commits.apply(self._client, batch)
         if decisions:
             for keeper in self._keepers:
-                keeper.something_owed.set()
+                keeper.work_queued.set()
 
 
 def _changed_decision(entry: Entry) -> str:
     """The ID of the decision whose bead this event changes. It is empty if there is none."""
     event = event_stream.parsed(entry.fields)
-    if event is None or isinstance(event.what, _CHANGES_NO_BEAD):
+    if event is None or isinstance(event.what, _IGNORED_EVENTS):
         return ""
     return event.decision_id
 
@@ -117,6 +121,6 @@ async def run(redis_url: str) -> None:
     name = heartbeats.process_name("bridge")
     async with open_store(redis_url) as client:
         bridge = Bridge(client, name, settings)
-        steps = [bridge.follow_the_town, bridge.read_events]
+        steps = [bridge.sync_keepers, bridge.read_events]
         await run_worker(client, "bridge", name, steps, bridge.problem)
         await bridge.stop()

@@ -1,4 +1,7 @@
-"""Finds the databases of a town or of repositories, and the one in which a bead lives."""
+"""Finds the Beads (issue tracker) databases, and which of them holds a given issue, or bead.
+
+A town is the configured root directories, plus the repositories that their routes.jsonl names.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,35 +25,41 @@ class Town:
     def databases(self) -> set[str]:
         return {*self.roots.values(), *self.routes.values()}
 
-    def homes(self, work: str) -> list[str]:
-        """The databases that may hold this work: the one that its prefix leads to, or any root."""
+    def candidate_databases(self, work: str) -> list[str]:
+        """The databases that may hold a work ID: the one its prefix routes to, else every root."""
         routed = max(filter(work.startswith, self.routes), key=len, default=None)
         return [self.routes[routed]] if routed else list(dict.fromkeys(self.roots.values()))
 
-    def concerned(self, decision: Decision) -> set[str]:
+    def databases_for(self, decision: Decision) -> set[str]:
         """The databases that get a bead for the decision: its work's, or else its project's."""
         if decision.origin != "requested" or not (decision.timing.opening_event or decision.after):
             return set()
-        databases = {database for work in decision.blocks for database in self.homes(work)}
-        only = next(iter(self.roots.values())) if len(self.roots) == 1 else None
-        own = self.roots.get(decision.place.project or "", only)
-        passing = decision.routine or decision.ruled_at_once or decision.kind == "informational"
-        if not databases and own and not passing:
-            databases.add(own)
+        databases = {
+            database for work in decision.blocks for database in self.candidate_databases(work)
+        }
+        sole_root = next(iter(self.roots.values())) if len(self.roots) == 1 else None
+        project_database = self.roots.get(decision.place.project or "", sole_root)
+        is_minor = decision.routine or decision.ruled_at_once or decision.kind == "informational"
+        if not databases and project_database and not is_minor:
+            databases.add(project_database)
         return databases | (decision.in_beads.beads.keys() & self.databases)
 
 
-def survey(roots: Sequence[Path]) -> Town:
-    routes = {prefix: _database(root / path) for root in roots for prefix, path in _routes(root)}
+def discover(roots: Sequence[Path]) -> Town:
+    routes = {
+        prefix: _resolve_database(root / path)
+        for root in roots
+        for prefix, path in _read_routes(root)
+    }
     named: dict[str, str] = {}
     for root in roots:
         name = str(root) if root.name in named else root.name  # Two folders may share a name.
-        named[name] = _database(root)
+        named[name] = _resolve_database(root)
     return Town(named, routes)
 
 
-def _routes(root: Path) -> Iterable[tuple[str, str]]:
-    path = Path(_database(root)) / "routes.jsonl"
+def _read_routes(root: Path) -> Iterable[tuple[str, str]]:
+    path = Path(_resolve_database(root)) / "routes.jsonl"
     lines = loader.read_file(path).split("\n") if path.exists() else []
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.lstrip().startswith("#"):
@@ -63,7 +72,8 @@ def _routes(root: Path) -> Iterable[tuple[str, str]]:
             yield row["prefix"], row["path"]
 
 
-def _database(repository: Path) -> str:
+def _resolve_database(repository: Path) -> str:
+    """Returns the path of a repository's `.beads` directory, following `redirect` files."""
     folder = repository if repository.name == ".beads" else repository / ".beads"
     for _ in range(_MAX_REDIRECTS):
         redirect = folder / "redirect"

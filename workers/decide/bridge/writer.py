@@ -1,4 +1,7 @@
-"""Brings one database into line with one decision, in steps that a kill may cut anywhere."""
+"""Writes one decision to one Beads (issue tracker) database, as a bead (issue) that blocks work.
+
+Each step is idempotent, so a write that is interrupted can be repeated.
+"""
 
 import json
 import tempfile
@@ -15,7 +18,7 @@ from decide.domain.model.team import Team
 from decide.domain.views import bead as format_
 from decide.domain.views.record import decision_json
 
-_REFUSALS = ("cycle", "already exists", "can only block")
+_PERMANENT_ERRORS = ("cycle", "already exists", "can only block")
 """bd's words for a dependency that it will never accept. Any other failure is tried again."""
 
 
@@ -27,48 +30,54 @@ class Writer:
         self._prefix = prefix
         self._team = team
 
-    def _as_shown(self, decision: Decision) -> Decision:
-        """What bd may hold of a decision. Whoever reads a database reads all of it."""
+    def _redact(self, decision: Decision) -> Decision:
+        """Removes what bd must not hold, since any user of a database can read all of it."""
         if self._team.is_private(decision.place.project):
             return decision.with_text_withheld()
         return decision.with_credentials_masked()
 
-    def _work(self, decision: Decision) -> list[str]:
-        return [each for each in decision.blocks if self._database in self._town.homes(each)]
+    def _local_work(self, decision: Decision) -> list[str]:
+        return [
+            each
+            for each in decision.blocks
+            if self._database in self._town.candidate_databases(each)
+        ]
 
     def plan(self, decision: Decision, beads: dict[str, Bead], tree: work_graph.Graph) -> Plan:
-        work = self._work(decision)
-        return plans.plan(self._as_shown(decision), self._database, self._prefix, work, beads, tree)
+        work = self._local_work(decision)
+        return plans.plan(self._redact(decision), self._database, self._prefix, work, beads, tree)
 
-    async def _look(self, decision: Decision) -> Plan:
+    async def _read_and_plan(self, decision: Decision) -> Plan:
         ours = plans.candidate_ids(decision, self._prefix)
-        beads = await self.bd.beads([*self._work(decision), *ours])
+        beads = await self.bd.beads([*self._local_work(decision), *ours])
         work = {key: each for key, each in beads.items() if key not in ours}
         beads |= await self.bd.with_descendants(work)
         return self.plan(decision, beads, work_graph.Graph(map(work_graph.node, beads.values())))
 
     async def converge(self, decision: Decision) -> NoteMirrors:
         """Makes the database agree with the decision, and returns the report of how it stands."""
-        plan = await self._look(decision)
+        plan = await self._read_and_plan(decision)
         refused = {}
         for each in plan.create:
-            # Looked for just now, because `create` would overwrite and reopen a bead.
-            more = flags(id=each["id"], type=each["issue_type"], labels=as_csv(each["labels"]))
-            await self._write(each, "create", *more, actor=each["created_by"])
+            # The plan must be fresh: `create` would overwrite and reopen an existing bead.
+            extra_flags = flags(
+                id=each["id"], type=each["issue_type"], labels=as_csv(each["labels"])
+            )
+            await self._write(each, "create", *extra_flags, actor=each["created_by"])
         for each in plan.update:
-            more = flags(set_labels=as_csv(each["labels"]))
+            extra_flags = flags(set_labels=as_csv(each["labels"]))
             if each["reopen"]:
-                more.append("--status=open")
-            await self._write(each, "update", each["id"], *more)
+                extra_flags.append("--status=open")
+            await self._write(each, "update", each["id"], *extra_flags)
         for work, blocker in plan.link:
             try:
                 await self.bd.run("dep", "add", work, blocker)
             except BdFailed as error:
                 refused[work] = str(error)
         # Before the close, so that whoever picks up the work finds the answer there.
-        if plan.tell:
-            outcome = format_.comment(decision_json(self._as_shown(decision)))
-            for work in dict.fromkeys(plan.tell):
+        if plan.comment_on:
+            outcome = format_.comment(decision_json(self._redact(decision)))
+            for work in dict.fromkeys(plan.comment_on):
                 await self._comment(work, outcome)
         for each in plan.close:
             await self.bd.run("close", each["id"], "--force", *flags(reason=each["close_reason"]))
@@ -82,15 +91,15 @@ class Writer:
             database=self._database,
             bead=plan.bead,
             blocks=plan.blocks,
-            rivals={work: len(self._town.homes(work)) - 1 for work in plan.blocks},
+            rivals={work: len(self._town.candidate_databases(work)) - 1 for work in plan.blocks},
             restored=plan.restores,
         )
 
     async def _confirm(self, decision: Decision, plan: Plan, refused: dict[str, str]) -> None:
         """Reads the new dependencies back, and marks a block as failed if bd will never take it."""
-        for member, _ in (await self._look(decision)).link:
+        for member, _ in (await self._read_and_plan(decision)).link:
             cause = refused.get(member, "bd did not keep the dependency")
-            if not any(word in cause for word in _REFUSALS):
+            if not any(word in cause for word in _PERMANENT_ERRORS):
                 raise BdFailed(cause)
             for work in [member] if member in plan.blocks else plan.blocks:
                 plan.blocks[work] = Mirror(state="failed", error=cause)

@@ -1,11 +1,14 @@
-"""What a person's press or reply does to one open question. It is their answer, as in the inbox."""
+"""Applies a person's button press or typed reply in chat to one open question.
+
+An answer that takes several steps, such as ticking options or confirming, is kept as a draft.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
 
 from decide.chat import cards
 from decide.chat.board import Board
-from decide.chat.buttons import Press, Verb
+from decide.chat.buttons import Action, Press
 from decide.domain.errors import BadInput, Conflict, NotAllowed, Unconfirmed
 from decide.domain.handlers import permissions, values
 from decide.domain.handlers.comments import AddComment
@@ -28,7 +31,7 @@ class Response(NamedTuple):
     text: str = ""
     """What the person is told, in private."""
     draft: Draft | None = None
-    """The further step that they are shown."""
+    """The draft whose next step is to be shown to them, if any."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,14 @@ class Answering:
     def _drafts(self) -> Drafts:
         return Drafts(self.board.client, self.board.platform, self.decision.id)
 
-    async def wrote(self, *, under_the_question: bool) -> Draft:
-        """Typed words do nothing until the person has said what they are."""
+    async def handle_text(self, *, under_the_question: bool) -> Draft:
+        """Saves typed text as a draft. The person then picks: comment, rationale or answer."""
         text = parse(NewComment, {"text": self.incoming.text}).text
         # Typed words carry no revision, and the question may have changed while they were typed.
-        revision = cards.revision_to_see(self.decision)
+        revision = cards.required_revision(self.decision)
         repeats = revision > 0 or not under_the_question
         earlier = await self._drafts.of(self.incoming.conversation, self.person.name)
-        return await self._begin(
+        return await self._start_draft(
             "compose",
             revision,
             text=text.strip(),
@@ -67,76 +70,83 @@ class Answering:
             return str(error).removeprefix("value: ")
         return ""
 
-    async def pressed(self, press: Press) -> Response:
+    async def handle_press(self, press: Press) -> Response:
         if press.draft:
-            return await self._pressed_on_a_draft(press)
+            return await self._handle_draft_press(press)
         self._must_be_able_to_answer()
-        if press.verb == Verb.ALWAYS:
+        if press.action == Action.ALWAYS:
             visibility = self.settings.team.visibility(self.person)
             if not waiting_calls.may_accept_offers(visibility, self.decision):
                 raise NotAllowed("You cannot make a rule for this call. Answer it this once.")
-            return Response(draft=await self._begin("rule", press.revision))
-        if press.verb == Verb.BOOLEAN:
+            return Response(draft=await self._start_draft("rule", press.revision))
+        if press.action == Action.BOOLEAN:
             return await self._answer(press.revision, answer="yes" if press.number else "no")
-        number = self._option(press.number)
+        number = self._validate_option(press.number)
         if not self.decision.multiple:
             return await self._answer(press.revision, choice=number)
         earlier = await self._drafts.of(self.incoming.conversation, self.person.name)
         ticked = tuple(sorted({number, *(earlier.ticked if earlier else ())}))
         text = earlier.text if earlier else ""
         return Response(
-            draft=await self._begin("compose", press.revision, ticked=ticked, text=text)
+            draft=await self._start_draft("compose", press.revision, ticked=ticked, text=text)
         )
 
-    async def _pressed_on_a_draft(self, press: Press) -> Response:
+    async def _handle_draft_press(self, press: Press) -> Response:
         if (draft := await self._drafts.with_id(press.draft)) is None:
             raise Conflict("That step is over. Start again from the question.")
         if draft.person != self.person.name:
             raise NotAllowed(f"That step is {draft.person}'s. Start from the question itself.")
         revision = draft.revision
-        verb = press.verb
-        match verb:
-            case Verb.DROP:
+        action = press.action
+        match action:
+            case Action.DROP:
                 await self._end_draft()
                 return Response()
-            case Verb.COMMENT:
+            case Action.COMMENT:
                 text = parse(NewComment, {"text": draft.text}).text
                 command = AddComment(decision_id=self.decision.id, text=text)
                 await self.gateway.submit(self.person, command, draft.id)
                 await self._end_draft()
                 return Response("Sent. The question is still open.")
-            case Verb.TICK | Verb.UNTICK:
-                one = {self._option(press.number)}
+            case Action.TICK | Action.UNTICK:
+                one = {self._validate_option(press.number)}
                 before = set(draft.ticked)
-                ticked = tuple(sorted(before | one if verb == Verb.TICK else before - one))
+                ticked = tuple(sorted(before | one if action == Action.TICK else before - one))
                 await self._drafts.put(self.incoming.conversation, draft.but(ticked=ticked))
                 return Response()
-            case Verb.SEND:
+            case Action.SEND:
                 return await self._answer(revision, choice=list(draft.ticked), rationale=draft.text)
-            case Verb.WITH_RATIONALE:
-                number = self._option(press.number)
+            case Action.WITH_RATIONALE:
+                number = self._validate_option(press.number)
                 return await self._answer(revision, choice=number, rationale=draft.text)
-            case Verb.OWN_WORDS:
+            case Action.OWN_WORDS:
                 release = True if press.number else None
                 return await self._answer(revision, answer=draft.text, release=release)
-            case Verb.OFFER_FOR_A_DAY | Verb.LASTING_OFFER:
+            case Action.OFFER_FOR_A_DAY | Action.LASTING_OFFER:
                 return await self._approve_always(press, revision)
-            case Verb.CONFIRM if draft.reply:
+            case Action.CONFIRM if draft.reply:
                 return await self._send(draft.reply, confirmed=True)
-            case Verb.CONFIRM | Verb.CHOOSE | Verb.BOOLEAN | Verb.ALWAYS | Verb.OPEN | Verb.PAGE:
+            case (
+                Action.CONFIRM
+                | Action.CHOOSE
+                | Action.BOOLEAN
+                | Action.ALWAYS
+                | Action.OPEN
+                | Action.PAGE
+            ):
                 raise BadInput("That button does not belong to this step.")
             case _:
-                assert_never(verb)
+                assert_never(action)
 
-    def _option(self, number: int) -> int:
+    def _validate_option(self, number: int) -> int:
         return options.position(number, self.decision.option_labels)
 
     def _must_be_able_to_answer(self) -> None:
         permissions.must_be_entitled(self.person, self.decision, "person")
-        if not cards.shows_everything(self.decision.with_credentials_masked(), self.board.canvas):
+        if not cards.fits_in_full(self.decision.with_credentials_masked(), self.board.canvas):
             raise NotAllowed("It is too long to show here in full, so answer it in the inbox.")
 
-    async def _begin(self, step: str, revision: int, **fields: Any) -> Draft:
+    async def _start_draft(self, step: str, revision: int, **fields: Any) -> Draft:
         name = digest(self.incoming.id)[:10]
         draft = Draft(id=name, person=self.person.name, step=step, revision=revision, **fields)
         await self._drafts.put(self.incoming.conversation, draft)
@@ -146,12 +156,14 @@ class Answering:
         await self._drafts.drop(self.incoming.conversation, self.person.name)
 
     async def _approve_always(self, press: Press, revision: int) -> Response:
-        duration = "1d" if press.verb == Verb.OFFER_FOR_A_DAY else None
+        """Approves a tool call, and accepts its offers: proposed rules that allow similar calls."""
+        duration = "1d" if press.action == Action.OFFER_FOR_A_DAY else None
         reply = parse(Reply, {"choice": self.decision.approve[0], "revision": revision})
         offers = [press.number] if press.number else "all"
         return await self._send(reply, parse(Always, {"offers": offers, "duration": duration}))
 
     async def _answer(self, revision: int, **fields: Any) -> Response:
+        """Sends the answer, or starts a draft if the answer needs confirmation."""
         reply = parse(Reply, {"revision": revision, **fields})
         try:
             return await self._send(reply)
@@ -161,7 +173,7 @@ class Answering:
             chosen = tuple(map(int, reply.choices))
             preview = previews.preview(self.decision, chosen, own_words=own_words, value=value)
             goes_ahead = preview.given(reply.release).releases
-            draft = await self._begin("confirm", revision, reply=reply, goes_ahead=goes_ahead)
+            draft = await self._start_draft("confirm", revision, reply=reply, goes_ahead=goes_ahead)
             return Response(draft=draft)
 
     async def _send(

@@ -1,4 +1,7 @@
-"""The bot's messages on one platform: posts them, and keeps each in step with its decision."""
+"""Posts the bot's messages on one platform, and edits each when its decision changes.
+
+A `Post` is the stored record of a message, and a `Card` is the content drawn from it.
+"""
 
 import asyncio
 from dataclasses import replace
@@ -25,8 +28,8 @@ from decide.store.server.client import Redis
 log = structlog.get_logger()
 
 
-def _showing(post: Post) -> list[str]:
-    return [each.decision_id for each in digest_cards.on_its_page(post)]
+def _shown_decision_ids(post: Post) -> list[str]:
+    return [each.decision_id for each in digest_cards.subjects_on_page(post)]
 
 
 def _may_show(settings: Settings, post: Post, decision: Decision) -> bool:
@@ -46,22 +49,24 @@ class Board:
         self.platform = platform
         self.bot = bot
         self.canvas = Canvas(bot.capacity, environment().public_url)
-        self._editing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
-        """One for each message. It can be held for minutes, so no press may wait for it."""
-        self._storing = asyncio.Lock()
-        """Held only for calls to Redis, so that an edit's end cannot undo a turn of the page."""
+        self._edit_locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        """One for each message. Rate limits can hold it for minutes, so presses never take it."""
+        self._store_lock = asyncio.Lock()
+        """Guards updates of a stored post, so that a finishing edit cannot undo a page change."""
 
     async def publish(self, post: Post, to: str, under: str | None = None) -> None:
         """Sends a new message to a conversation or an account."""
         card, post = await self._draw(post)
         conversation, message = await self.bot.post(to, card, under)
         post = post.but(conversation=conversation, message=message)
-        await posts.put(self.client, self.platform, post, _showing(post))
+        await posts.put(self.client, self.platform, post, _shown_decision_ids(post))
 
     async def store_and_redraw(self, post: Post) -> None:
-        """Stores a post, and has its message drawn again whatever it is thought to show."""
-        async with self._storing:
-            await posts.put(self.client, self.platform, post.but(shown=""), _showing(post))
+        """Stores a post with its content hash cleared, which forces a redraw."""
+        async with self._store_lock:
+            await posts.put(
+                self.client, self.platform, post.but(shown=""), _shown_decision_ids(post)
+            )
 
     async def redraw(self, decision_id: str) -> None:
         """Updates each message about a decision. It raises `ChatError` if one has to wait."""
@@ -75,7 +80,7 @@ class Board:
             await posts.let_expire(self.client, self.platform, decision_id)
 
     async def _redraw(self, address: tuple[str, str]) -> None:
-        async with self._editing.setdefault(address, asyncio.Lock()):
+        async with self._edit_locks.setdefault(address, asyncio.Lock()):
             if (before := await posts.get(self.client, self.platform, *address)) is None:
                 return
             card, post = await self._draw(before)
@@ -86,23 +91,23 @@ class Board:
             except ChatError as error:
                 if not error.failure.is_final:
                     raise
-                # The message was deleted, or the bot was turned out, or it shows this already.
+                # The message was deleted, or the bot was removed, or the content is unchanged.
                 log.info("a message was not updated", contact=post.contact, error=str(error))
             await self._note_shown(post)
 
     async def _note_shown(self, edited: Post) -> None:
         """Stores what a message now shows, and has it checked for a change during the edit."""
-        async with self._storing:
+        async with self._store_lock:
             stored = await posts.get(
                 self.client, self.platform, edited.conversation, edited.message
             )
             post = (stored or edited).but(shown=edited.shown)
-            await posts.put(self.client, self.platform, post, _showing(post))
+            await posts.put(self.client, self.platform, post, _shown_decision_ids(post))
 
     async def _draw(self, post: Post) -> tuple[Card, Post]:
-        """The card as things stand, and the post as it is once it shows that."""
+        """Returns the up-to-date card, and the post with that card's hash in `shown`."""
         settings = await self.roster_cache.current()
-        found = await reader.by_id(self.client, _showing(post))
+        found = await reader.by_id(self.client, _shown_decision_ids(post))
         decisions = {
             name: each.with_credentials_masked()
             for name, each in found.items()
@@ -130,5 +135,5 @@ class Board:
         draft = await Drafts(self.client, self.platform, decision.id).with_id(draft_id)
         if draft is None or decision.status != "pending":
             return draft_cards.closed(decision)
-        may_answer = cards.shows_everything(decision, canvas)
+        may_answer = cards.fits_in_full(decision, canvas)
         return draft_cards.step(decision, draft, canvas, may_answer=may_answer)

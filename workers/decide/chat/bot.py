@@ -19,11 +19,11 @@ class Card(NamedTuple):
     """The content of one message."""
 
     title: str
-    """In the service's own words."""
+    """Written by the service, never by a user or an agent."""
     blocks: list[Block]
     rows: list[list[Button]]
     takes_words: bool = False
-    """Whether the reader is invited to write in reply."""
+    """Whether the card invites a typed reply."""
 
 
 class ChatError(Exception):
@@ -51,13 +51,14 @@ def unreachable(platform: str, error: BaseException) -> ChatError:
 
 
 Connected = Callable[[int], Awaitable[None]]
-"""Is called when presses are known to arrive, with how many connections the bot has in all."""
+"""Called once updates can be received, with the bot's total number of connections."""
 
 
 class Bot(Protocol):
     capacity: int
     """How much text a card may have, in UTF-16 code units."""
     allows_one_receiver: bool
+    """Whether only one process at a time may receive updates, as in Telegram."""
 
     async def name(self) -> str:
         """Checks the tokens, and gives the name under which people find the bot."""
@@ -68,11 +69,11 @@ class Bot(Protocol):
     async def update(self, conversation: str, message: str, card: Card) -> None: ...
 
     async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
-        """Responds to a press or a reply so that only its sender sees. No text only ends a wait."""
+        """Responds privately to a press or a reply. Empty text only acknowledges a press."""
 
     async def receive(
         self, keep: Callable[[Incoming], Awaitable[None]], connected: Connected
     ) -> None:
-        """Acknowledges each arrival once `keep` has it. It returns if the connection is lost."""
+        """Stores each update with `keep`, then acknowledges it. Returns on a lost connection."""
 
     async def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""What a button sends back when it is pressed."""
+"""Encodes and parses the data that a chat button sends back when it is pressed."""
 
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -13,7 +13,7 @@ _LABEL_CHARS = 48
 """With its number and its effect, a label stays within Slack's 75 characters."""
 
 
-class Verb(StrEnum):
+class Action(StrEnum):
     # On a question.
     CHOOSE = "choose"
     BOOLEAN = "boolean"
@@ -35,22 +35,27 @@ class Verb(StrEnum):
 
 
 class Press(NamedTuple):
-    verb: Verb
+    action: Action
     decision_id: str
     number: int = 0
-    """An option, a page, or an offer (0 is all). 1 is also a yes, or lets the work go ahead."""
+    """Depends on the action: an option's number, a page, or an offered rule (0 for all).
+
+    For BOOLEAN, 1 is yes. For OWN_WORDS, 1 lets the blocked work go ahead.
+    """
     revision: int = 0
     draft: str = ""
 
     def button(self, label: str) -> Button:
         short = self.decision_id.removeprefix(ID_PREFIX)
-        return Button(label, f"{self.verb}:{short}:{self.number}:{self.revision}:{self.draft}")
+        return Button(label, f"{self.action}:{short}:{self.number}:{self.revision}:{self.draft}")
 
     @classmethod
     def parse(cls, data: str) -> Self:
         try:
-            verb, short, number, revision, draft = data.split(":")
-            return cls(Verb(verb), ID_PREFIX + short, abs(int(number)), abs(int(revision)), draft)
+            action, short, number, revision, draft = data.split(":")
+            return cls(
+                Action(action), ID_PREFIX + short, abs(int(number)), abs(int(revision)), draft
+            )
         except ValueError:
             raise BadInput("That button is not one of mine.") from None
 

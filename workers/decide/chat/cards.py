@@ -1,10 +1,13 @@
-"""Draws a question, or news of it, as a card. Each decision here has its credentials masked."""
+"""Draws a question, its outcome or news of it as a card: the content of one chat message.
+
+Callers pass decisions whose credentials are already masked.
+"""
 
 from dataclasses import dataclass
 from datetime import tzinfo
 
 from decide.chat.bot import Button, Card
-from decide.chat.buttons import Press, Verb, option_label
+from decide.chat.buttons import Action, Press, option_label
 from decide.domain.model.chat_messages import Subject
 from decide.domain.model.decision import Decision
 from decide.domain.text import shorten, utf16_length
@@ -13,7 +16,7 @@ from decide.domain.views.letters import Block, Passage, Remark
 
 WITHDRAWN = Card("This is no longer shown here", [], [])
 
-_KEPT_FREE = 700
+_RESERVED_CHARS = 700
 """Room for the title, the link, votes and comments, so that none takes the buttons away."""
 _COMMENTS_SHOWN = 3
 _COMMENT_CHARS = 500
@@ -21,7 +24,7 @@ _COMMENT_CHARS = 500
 
 @dataclass(frozen=True)
 class Canvas:
-    """Where a card is drawn, and for whom."""
+    """What drawing depends on: the platform's text limit, the inbox's URL and the time zone."""
 
     capacity: int
     inbox: str | None
@@ -32,39 +35,39 @@ class Canvas:
             return Remark(text, f"{self.inbox}/d/{decision.id}")
         return Remark(f"{text} decide show {decision.id}")
 
-    def fitted(self, title: str, blocks: list[Block]) -> list[Block]:
+    def truncate(self, title: str, blocks: list[Block]) -> list[Block]:
         def fits(some: list[Block]) -> bool:
             return utf16_length(f"{title}\n\n{letters.as_text(some)}") <= self.capacity
 
         return blocks if fits(blocks) else letters.cut_to_fit(blocks, fits)
 
 
-def revision_to_see(decision: Decision) -> int:
-    """The last revision that an answer must have seen. Unlike the latest, it seldom changes."""
+def required_revision(decision: Decision) -> int:
+    """The oldest revision on which an answer is valid: the last that changed the question."""
     return max(
         decision.must_read, decision.premise_changed.event if decision.premise_changed else 0
     )
 
 
-def shows_everything(decision: Decision, canvas: Canvas) -> bool:
+def fits_in_full(decision: Decision, canvas: Canvas) -> bool:
     """Whether all that an answer would approve fits in one card."""
     whole = [letters.question(decision), *letters.particulars(decision, None, whole=True)]
-    return utf16_length(letters.as_text(whole)) <= canvas.capacity - _KEPT_FREE
+    return utf16_length(letters.as_text(whole)) <= canvas.capacity - _RESERVED_CHARS
 
 
 def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
     title = notices.headline(decision, subject.event)
-    whole = shows_everything(decision, canvas)
-    way_in = "It is too long to show in full, so it has no buttons. Answer it in the inbox:"
+    whole = fits_in_full(decision, canvas)
+    too_long = "It is too long to show in full, so it has no buttons. Answer it in the inbox:"
     blocks: list[Block] = [
         letters.question(decision),
-        canvas.link("In the inbox:" if whole else way_in, decision),
+        canvas.link("In the inbox:" if whole else too_long, decision),
     ]
     blocks += letters.particulars(decision, canvas.zone, whole=whole)
     if whole and (offers := effects.offers_json(decision)):
         blocks.append(Passage("\n".join(standing_rules.offer_lines(offers))))
     blocks += _discussion(decision)
-    return Card(title, canvas.fitted(title, blocks), _buttons(decision) if whole else [], True)
+    return Card(title, canvas.truncate(title, blocks), _buttons(decision) if whole else [], True)
 
 
 def _discussion(decision: Decision) -> list[Block]:
@@ -76,15 +79,15 @@ def _discussion(decision: Decision) -> list[Block]:
 
 
 def _buttons(decision: Decision) -> list[list[Button]]:
-    def button(verb: Verb, number: int, label: str) -> Button:
-        return Press(verb, decision.id, number, revision_to_see(decision)).button(label)
+    def button(action: Action, number: int, label: str) -> Button:
+        return Press(action, decision.id, number, required_revision(decision)).button(label)
 
     if decision.input and decision.input.get("type") == "boolean":
-        return [[button(Verb.BOOLEAN, 1, "Yes"), button(Verb.BOOLEAN, 0, "No")]]
+        return [[button(Action.BOOLEAN, 1, "Yes"), button(Action.BOOLEAN, 0, "No")]]
     numbers = range(1, len(decision.options) + 1)
-    rows = [[button(Verb.CHOOSE, each, option_label(decision, each))] for each in numbers]
+    rows = [[button(Action.CHOOSE, each, option_label(decision, each))] for each in numbers]
     if decision.offers:
-        rows.append([button(Verb.ALWAYS, 0, "Always allow…")])
+        rows.append([button(Action.ALWAYS, 0, "Always allow…")])
     return rows
 
 
@@ -100,7 +103,7 @@ def outcome(decision: Decision, reversal: Decision | None, canvas: Canvas) -> Ca
     blocks += [ending, canvas.link("In the inbox:", decision)]
     if action := decision.action:
         blocks.append(Passage("\n".join(calls.lines(action.tool, action.args)), style="code"))
-    return Card(title, canvas.fitted(title, blocks), [])
+    return Card(title, canvas.truncate(title, blocks), [])
 
 
 def news(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
@@ -111,5 +114,7 @@ def news(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
     if decision.status in ("resolved", "cancelled"):
         said = shorten(letters.outcome(decision), 200)
         blocks.append(Passage(f"Since ended: {said} (by {decision.ended_by})"))
-    rows = [[Press(Verb.OPEN, decision.id).button("Show the question")]] if decision.is_open else []
-    return Card(title, canvas.fitted(title, blocks), rows, decision.is_open)
+    rows = (
+        [[Press(Action.OPEN, decision.id).button("Show the question")]] if decision.is_open else []
+    )
+    return Card(title, canvas.truncate(title, blocks), rows, decision.is_open)

@@ -1,9 +1,9 @@
-"""Draws a digest, a page at a time, with a button that opens each question."""
+"""Draws a digest (one message about several decisions) by page, with a button for each question."""
 
 from collections.abc import Mapping
 
 from decide.chat.bot import Button, Card
-from decide.chat.buttons import Press, Verb
+from decide.chat.buttons import Action, Press
 from decide.chat.cards import Canvas
 from decide.domain.model.chat_messages import Post, Subject
 from decide.domain.model.decision import Decision
@@ -18,25 +18,25 @@ def last_page(post: Post) -> int:
     return (len(post.subjects) - 1) // _ROWS
 
 
-def on_its_page(post: Post) -> tuple[Subject, ...]:
+def subjects_on_page(post: Post) -> tuple[Subject, ...]:
     return post.subjects[post.page * _ROWS : (post.page + 1) * _ROWS]
 
 
 def digest(post: Post, decisions: Mapping[str, Decision], canvas: Canvas) -> Card:
-    """`decisions` has those of its page that may be shown."""
+    """Draws the post's current page. Decisions missing from `decisions` get a placeholder."""
     blocks: list[Block] = []
     rows = []
-    for number, subject in enumerate(on_its_page(post), post.page * _ROWS + 1):
+    for number, subject in enumerate(subjects_on_page(post), post.page * _ROWS + 1):
         decision = decisions.get(subject.decision_id)
         blocks.append(Passage(f"{number}. {_row(decision, subject)}"))
         if decision and decision.is_open:
             label = f"Open {number}: {letters.title_of(decision, 40)}"
-            rows.append([Press(Verb.OPEN, decision.id, number).button(label)])
+            rows.append([Press(Action.OPEN, decision.id, number).button(label)])
     title = post.digest
     if last_page(post):
         title += f" (page {post.page + 1:,} of {last_page(post) + 1:,})"
         rows.append(_page_buttons(post))
-    return Card(title, canvas.fitted(title, blocks), rows)
+    return Card(title, canvas.truncate(title, blocks), rows)
 
 
 def _row(decision: Decision | None, subject: Subject) -> str:
@@ -54,7 +54,7 @@ def _row(decision: Decision | None, subject: Subject) -> str:
 def _page_buttons(post: Post) -> list[Button]:
     pages = {"‹ Previous": post.page - 1, "Next ›": post.page + 1}
     return [
-        Press(Verb.PAGE, "", page).button(label)
+        Press(Action.PAGE, "", page).button(label)
         for label, page in pages.items()
         if 0 <= page <= last_page(post)
     ]

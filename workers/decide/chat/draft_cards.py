@@ -1,7 +1,10 @@
-"""Draws the further step that a person takes after a first press, or after writing something."""
+"""Draws the card for a draft: an answer that a person has begun in chat and not yet sent.
+
+The card asks them to compose the answer, to confirm it, or to choose an "always allow" rule.
+"""
 
 from decide.chat.bot import Button, Card
-from decide.chat.buttons import Press, Verb, option_label
+from decide.chat.buttons import Action, Press, option_label
 from decide.chat.cards import Canvas
 from decide.domain.masking import masked
 from decide.domain.model import previews
@@ -25,21 +28,21 @@ def closed(decision: Decision) -> Card:
 
 
 def step(decision: Decision, draft: Draft, canvas: Canvas, *, may_answer: bool) -> Card:
-    """Without `may_answer`, what was written can only be sent as a comment."""
+    """Draws the draft's step. Without `may_answer`, its text can only be sent as a comment."""
     if draft.reply:
         title = "Confirm: this is destructive"
-        blocks, rows = _confirming(decision, draft, draft.reply)
+        blocks, rows = _draw_confirmation(decision, draft, draft.reply)
     elif draft.step == "rule":
         title = "Approve this, and always allow…"
-        blocks, rows = _rules(decision, draft)
+        blocks, rows = _draw_rule_choice(decision, draft)
     else:
         title = "Not sent yet: choose what it is" if draft.text else "Pick any number, then send"
-        blocks, rows = _composing(decision, draft, may_answer=may_answer)
+        blocks, rows = _draw_composer(decision, draft, may_answer=may_answer)
     about = Passage(
         f"{letters.title_of(decision, 300)}\nOnly {draft.person} can finish this step",
         style="question",
     )
-    rows.append([_button(decision, draft, Verb.DROP, "Never mind")])
+    rows.append([_button(decision, draft, Action.DROP, "Never mind")])
     start: list[Block] = [about]
     if draft.repeats_the_question and may_answer:
         start = [
@@ -47,40 +50,42 @@ def step(decision: Decision, draft: Draft, canvas: Canvas, *, may_answer: bool) 
             *letters.particulars(decision, canvas.zone, whole=True),
         ]
         start.append(Passage(f"Only {draft.person} can finish this step"))
-    return Card(title, canvas.fitted(title, start + blocks), rows)
+    return Card(title, canvas.truncate(title, start + blocks), rows)
 
 
-def _button(decision: Decision, draft: Draft, verb: Verb, label: str, number: int = 0) -> Button:
-    return Press(verb, decision.id, number, draft=draft.id).button(label)
+def _button(
+    decision: Decision, draft: Draft, action: Action, label: str, number: int = 0
+) -> Button:
+    return Press(action, decision.id, number, draft=draft.id).button(label)
 
 
-def _written(text: str, caption: str) -> Passage:
+def _quote(text: str, caption: str) -> Passage:
     return Passage(indented(masked(text), 2), caption)
 
 
-def _confirming(decision: Decision, draft: Draft, reply: Reply) -> tuple[list[Block], Rows]:
+def _draw_confirmation(decision: Decision, draft: Draft, reply: Reply) -> tuple[list[Block], Rows]:
     chosen = tuple(int(each) for each in reply.choices)
     said = [decision.option_labels[number - 1] for number in chosen]
     said += [reply.answer] if reply.answer else []
     blocks: list[Block] = [
         Remark("This lets it go ahead." if draft.goes_ahead else "This does not let it go ahead."),
-        _written(", ".join(said), "Your vote" if decision.quorum else "Your answer"),
+        _quote(", ".join(said), "Your vote" if decision.quorum else "Your answer"),
     ]
     if decision.action:
         blocks.append(Passage(notices.call_line(decision.action), style="code"))
     if reply.rationale:
-        blocks.append(_written(reply.rationale, "Rationale"))
+        blocks.append(_quote(reply.rationale, "Rationale"))
     if reply.rationale and decision.action and draft.goes_ahead:
         blocks.append(_RUNS_AS_ASKED)
     label = f"Confirm: {shorten(masked(', '.join(said)), 50)}"
-    return blocks, [[_button(decision, draft, Verb.CONFIRM, label)]]
+    return blocks, [[_button(decision, draft, Action.CONFIRM, label)]]
 
 
-def _rules(decision: Decision, draft: Draft) -> tuple[list[Block], Rows]:
+def _draw_rule_choice(decision: Decision, draft: Draft) -> tuple[list[Block], Rows]:
     def row(number: int, label: str) -> list[Button]:
         return [
-            _button(decision, draft, Verb.LASTING_OFFER, f"{label} until revoked", number),
-            _button(decision, draft, Verb.OFFER_FOR_A_DAY, f"{label} for a day", number),
+            _button(decision, draft, Action.LASTING_OFFER, f"{label} until revoked", number),
+            _button(decision, draft, Action.OFFER_FOR_A_DAY, f"{label} for a day", number),
         ]
 
     offers = effects.offers_json(decision)
@@ -90,50 +95,52 @@ def _rules(decision: Decision, draft: Draft) -> tuple[list[Block], Rows]:
     return [Passage("\n".join(standing_rules.offer_lines(offers)))], rows
 
 
-def _composing(decision: Decision, draft: Draft, *, may_answer: bool) -> tuple[list[Block], Rows]:
-    buttons = _ways_to_answer(decision, draft) if may_answer else []
+def _draw_composer(
+    decision: Decision, draft: Draft, *, may_answer: bool
+) -> tuple[list[Block], Rows]:
+    buttons = _answer_buttons(decision, draft) if may_answer else []
     if draft.text:
         denies = decision.routine and decision.action
         label = "Deny it, with this as a comment" if denies else "Send as a comment"
-        buttons.insert(0, _button(decision, draft, Verb.COMMENT, label))
-    blocks: list[Block] = [_written(draft.text, "You wrote")] if draft.text else []
+        buttons.insert(0, _button(decision, draft, Action.COMMENT, label))
+    blocks: list[Block] = [_quote(draft.text, "You wrote")] if draft.text else []
     if draft.text and may_answer and decision.options:
         blocks.append(Remark("An option is sent with your words as its rationale."))
     if draft.text and may_answer and decision.action:
         blocks.append(_RUNS_AS_ASKED)
     if draft.not_a_value:
-        blocks.append(_written(draft.not_a_value, "It cannot be the value"))
+        blocks.append(_quote(draft.not_a_value, "It cannot be the value"))
     return blocks, [[each] for each in buttons]
 
 
-def _ways_to_answer(decision: Decision, draft: Draft) -> list[Button]:
+def _answer_buttons(decision: Decision, draft: Draft) -> list[Button]:
     if decision.input is not None:
-        send = _button(decision, draft, Verb.OWN_WORDS, "Send as the value")
+        send = _button(decision, draft, Action.OWN_WORDS, "Send as the value")
         return [] if draft.not_a_value else [send]
-    ways = []
+    buttons = []
     for number in range(1, len(decision.options) + 1):
-        verb = Verb.WITH_RATIONALE
+        action = Action.WITH_RATIONALE
         label = option_label(decision, number)
         if decision.multiple and number in draft.ticked:
-            verb = Verb.UNTICK
+            action = Action.UNTICK
             label = f"☑ {label}"
         elif decision.multiple:
-            verb = Verb.TICK
+            action = Action.TICK
             label = f"☐ {label}"
-        ways.append(_button(decision, draft, verb, label, number))
+        buttons.append(_button(decision, draft, action, label, number))
     if draft.ticked:
-        ways.append(_button(decision, draft, Verb.SEND, "Send what is ticked"))
+        buttons.append(_button(decision, draft, Action.SEND, "Send what is ticked"))
     if draft.text and not (decision.quorum or decision.action):
-        ways += _own_words(decision, draft)
-    return ways
+        buttons += _free_text_buttons(decision, draft)
+    return buttons
 
 
-def _own_words(decision: Decision, draft: Draft) -> list[Button]:
+def _free_text_buttons(decision: Decision, draft: Draft) -> list[Button]:
     affected = previews.of_own_words(decision).affects
     if not affected:
-        return [_button(decision, draft, Verb.OWN_WORDS, "Send as my answer")]
+        return [_button(decision, draft, Action.OWN_WORDS, "Send as my answer")]
     what = f"the {affected}"
     return [
-        _button(decision, draft, Verb.OWN_WORDS, f"Send as my answer; {what} is held"),
-        _button(decision, draft, Verb.OWN_WORDS, f"Send as my answer; {what} goes ahead", 1),
+        _button(decision, draft, Action.OWN_WORDS, f"Send as my answer; {what} is held"),
+        _button(decision, draft, Action.OWN_WORDS, f"Send as my answer; {what} goes ahead", 1),
     ]

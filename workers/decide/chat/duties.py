@@ -1,4 +1,7 @@
-"""The loops of the worker that holds a platform's lease: arrivals, the outbox and updates."""
+"""The loops run by the chat worker that holds a platform's lease.
+
+They handle incoming presses and replies, send queued notices, and edit outdated messages.
+"""
 
 import asyncio
 from collections import Counter
@@ -21,17 +24,17 @@ from decide.store.notices import outbox
 from decide.store.queues.gateway import Gateway
 from decide.store.server.connection import OUTAGES
 
-_LOOK_EVERY = 0.2
+_POLL_INTERVAL = 0.2
 _RETRY_AFTER = 5.0
-_LOOK_FOR_A_GAP_EVERY = 1.0
+_LOST_PRESS_CHECK_INTERVAL = 1.0
 _PRESS_AGAIN = "decide was offline. If you answered one of these meanwhile, press again"
 _REDRAWN_AT_ONCE = 200
-_RESPONSES_OWED_TO_ONE_ACCOUNT = 5
-"""Past this, a stranger who floods the bot gets no more refusals."""
+_MAX_PENDING_RESPONSES = 5
+"""For one account. Past this, refusals are not sent, so that a flood cannot occupy the bot."""
 log = structlog.get_logger()
 
 
-async def _with_retries(send: Step) -> None:
+async def _send_with_backoff(send: Step) -> None:
     """Sends a response, and tries again for a few minutes while the platform cannot be reached."""
     for pause in (1, 2, 4, 8, 15, 30, 60, 120):
         try:
@@ -68,12 +71,12 @@ class Duties:
 
     def start(self) -> None:
         self._tasks.create_task(forever(self._take_arrivals))
-        self._tasks.create_task(forever(self._serve_outboxes, _LOOK_EVERY))
-        self._tasks.create_task(forever(self._redraw_the_stale, _LOOK_EVERY))
+        self._tasks.create_task(forever(self._serve_outboxes, _POLL_INTERVAL))
+        self._tasks.create_task(forever(self._redraw_stale_posts, _POLL_INTERVAL))
         if self._platform == "telegram":
-            self._tasks.create_task(forever(self._tell_of_a_gap, _LOOK_FOR_A_GAP_EVERY))
+            self._tasks.create_task(forever(self._warn_of_lost_presses, _LOST_PRESS_CHECK_INTERVAL))
 
-    def _meanwhile(self, step: Step) -> None:
+    def _run_in_background(self, step: Step) -> None:
         self._tasks.create_task(with_retries(step))
 
     async def _take_arrivals(self) -> None:
@@ -83,7 +86,7 @@ class Duties:
             try:
                 reaction = await self._reception.take(incoming)
             except Unreachable:  # A failover undid it, so it is taken again.
-                await asyncio.sleep(_LOOK_EVERY)
+                await asyncio.sleep(_POLL_INTERVAL)
                 return
             self._position = position
             self._tasks.create_task(self._respond(position, incoming, reaction))
@@ -91,16 +94,16 @@ class Duties:
     async def _respond(self, position: str, incoming: Incoming, reaction: Reaction) -> None:
         account = incoming.account
         bot = self._board.bot
-        is_flooding = self._responding[account] >= _RESPONSES_OWED_TO_ONE_ACCOUNT
+        is_flooding = self._responding[account] >= _MAX_PENDING_RESPONSES
         self._responding[account] += 1
         if not (is_flooding and reaction.is_refusal):
-            await _with_retries(
+            await _send_with_backoff(
                 partial(bot.tell, incoming, reaction.text, is_refusal=reaction.is_refusal)
             )
         if reaction.post:
             to = incoming.conversation
             under = incoming.reply_under
-            await _with_retries(partial(self._board.publish, reaction.post, to, under))
+            await _send_with_backoff(partial(self._board.publish, reaction.post, to, under))
         self._responding -= Counter([account])
         done = partial(arrivals.forget, self._client, self._platform, position)
         await with_retries(partial(done, incoming if reaction.is_refusal else None))
@@ -113,17 +116,18 @@ class Duties:
 
         lease, contacts = await outbox.claim_contacts(self._client, is_ours)
         for contact in contacts:
-            turn = partial(self._take_turn, settings, contact)
-            self._meanwhile(partial(turns.holding_gate, self._client, contact, lease, turn))
+            turn = partial(self._send_due_notices, settings, contact)
+            self._run_in_background(partial(turns.holding_gate, self._client, contact, lease, turn))
 
-    async def _take_turn(self, settings: Settings, contact: str) -> float:
+    async def _send_due_notices(self, settings: Settings, contact: str) -> float:
+        """Sends a contact's due notices as one message, and returns the pause before the next."""
         channel = settings.channel(contact)
         assert channel
         if not (batch := await turns.due(self._client, settings, contact, channel)):
             return 0
         failure: Failure | None = None
         try:
-            post = await self._post_for(settings, contact, channel.url, digests.in_order(batch))
+            post = await self._build_post(settings, contact, channel.url, digests.in_order(batch))
             await self._board.publish(post, channel.url)
         except OUTAGES:
             raise
@@ -132,7 +136,7 @@ class Duties:
         await turns.record(self._client, contact, [each.delivery for each in batch], failure)
         return pacing.pause_after(failure, settings.group_wait_of(channel))
 
-    async def _post_for(
+    async def _build_post(
         self, settings: Settings, contact: str, to: str, batch: list[Notice]
     ) -> Post:
         subjects = [Subject(e.decision.id, e.delivery.event, e.delivery.number) for e in batch]
@@ -142,7 +146,7 @@ class Duties:
             heading += f", and {len(others):,} still open from before"
         return Post(contact=contact, sent_to=to, subjects=tuple(subjects), digest=heading)
 
-    async def _tell_of_a_gap(self) -> None:
+    async def _warn_of_lost_presses(self) -> None:
         """Asks each chat that has open questions to press again, if a press may have been lost."""
         if not (await polling.read(self._client)).must_warn_chats:
             return
@@ -158,15 +162,15 @@ class Duties:
                 post = Post(
                     contact=contact, sent_to=to, subjects=tuple(subjects), digest=_PRESS_AGAIN
                 )
-                sending.append(_with_retries(partial(self._board.publish, post, to)))
+                sending.append(_send_with_backoff(partial(self._board.publish, post, to)))
         await asyncio.gather(*sending)
         await polling.note_told(self._client)
 
-    async def _redraw_the_stale(self) -> None:
+    async def _redraw_stale_posts(self) -> None:
         stale = await posts.stale(self._client, self._platform, _REDRAWN_AT_ONCE)
         for name in stale.keys() - self._redrawing:
             self._redrawing.add(name)
-            self._meanwhile(partial(self._redraw, name, stale[name]))
+            self._run_in_background(partial(self._redraw, name, stale[name]))
 
     async def _redraw(self, decision_id: str, mark: float) -> None:
         try:

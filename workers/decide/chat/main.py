@@ -32,19 +32,19 @@ from decide.store.server.leases import Lease
 from decide.store.startup import open_store
 
 _LEASE = 5.0
-_LOOK_EVERY = 0.5
+_POLL_INTERVAL = 0.5
 _RECONNECT_AFTER = 2.0
 _CHECK_TOKENS_AFTER = 30.0
 _COUNT_AGAIN_AFTER = 30.0
 log = structlog.get_logger()
 
 
-class _Ended(Exception):
+class _StopTasks(Exception):
     """Stops a group of tasks."""
 
 
 class Connection:
-    """This worker's part on one platform."""
+    """This worker's connection to one platform, and its bid for that platform's lease."""
 
     def __init__(
         self, client: Redis, settings: LiveSettings, gateway: Gateway, platform: Platform
@@ -61,14 +61,14 @@ class Connection:
         """Serves the platform until its settings change."""
         tokens = self._settings.current().bot(self._platform)
         if not tokens.has_tokens:
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_POLL_INTERVAL)
             self.state = BotState()
             return
         try:
             await self._serve(tokens)
             self.state = BotState()
         except Exception as error:  # A chat that fails must not stop the worker, or the other chat.
-            self._report(as_failure(error).cause)
+            self._report_problem(as_failure(error).cause)
             await asyncio.sleep(_RECONNECT_AFTER)
             with contextlib.suppress(*OUTAGES):
                 await bots.report(self._client, self._platform, self.state)
@@ -78,14 +78,14 @@ class Connection:
             async with bot_for(tokens) as bot, asyncio.TaskGroup() as tasks:
                 if not bot.allows_one_receiver:
                     tasks.create_task(forever(partial(self._receive, bot)))
-                tasks.create_task(forever(partial(self._lead, bot), _LOOK_EVERY))
+                tasks.create_task(forever(partial(self._run_as_leader, bot), _POLL_INTERVAL))
                 while self._settings.current().bot(self._platform) == tokens:  # noqa: ASYNC110
-                    await asyncio.sleep(_LOOK_EVERY)
-                raise _Ended
-        except* _Ended:
+                    await asyncio.sleep(_POLL_INTERVAL)
+                raise _StopTasks
+        except* _StopTasks:
             pass
 
-    async def _lead(self, bot: Bot) -> None:
+    async def _run_as_leader(self, bot: Bot) -> None:
         """Does the platform's duties for as long as this worker holds its lease."""
         if not await self.lease.hold():
             return
@@ -96,9 +96,9 @@ class Connection:
                 if bot.allows_one_receiver:
                     tasks.create_task(forever(partial(self._receive, bot)))
                 while await self._still_leads():  # noqa: ASYNC110
-                    await asyncio.sleep(_LOOK_EVERY)
-                raise _Ended
-        except* _Ended:
+                    await asyncio.sleep(_POLL_INTERVAL)
+                raise _StopTasks
+        except* _StopTasks:
             if bot.allows_one_receiver:
                 self.state = BotState()
 
@@ -107,7 +107,7 @@ class Connection:
             if leads := await self.lease.hold():
                 await bots.report(self._client, self._platform, self.state)
         except OUTAGES:
-            return True  # While Redis is away, nobody else can take over.
+            return True  # While Redis is down, no other worker can take the lease.
         return leads
 
     async def _receive(self, bot: Bot) -> None:
@@ -119,7 +119,7 @@ class Connection:
         except TimeoutError:
             pass
         except ChatError as error:
-            self._report(str(error))
+            self._report_problem(str(error))
             usual = _CHECK_TOKENS_AFTER if error.failure.is_final else _RECONNECT_AFTER
             await asyncio.sleep(error.failure.retry_after or usual)
 
@@ -136,7 +136,7 @@ class Connection:
             # Slack tells the number only to a new connection.
             reconnection.reschedule(asyncio.get_running_loop().time() + _COUNT_AGAIN_AFTER)
 
-    def _report(self, cause: str) -> None:
+    def _report_problem(self, cause: str) -> None:
         problem = f"No answer can arrive from {self._platform.title()}: {cause}."
         if problem != self.state.problem:
             log.warning(problem)
@@ -156,8 +156,8 @@ async def run(redis_url: str) -> None:
                 "Check the network and the tokens. `decide connect --replace` takes new ones."
             )
             return (
-                WorkerProblem(said, next_step)
-                if (said := " ".join(problems))
+                WorkerProblem(text, next_step)
+                if (text := " ".join(problems))
                 else settings.problem()
             )
 

@@ -12,8 +12,8 @@ T = TypeVar("T")
 
 _TRIES = 3
 _LONGEST_WAIT = 60.0
-"""Asked to wait for longer, a call fails, so that the wait shows in `decide status`."""
-_FORGET_PAST = 1000
+"""A call that would have to wait longer fails instead, so that `decide status` shows it."""
+_PRUNE_ABOVE = 1000
 
 
 class Rate(NamedTuple):
@@ -21,7 +21,7 @@ class Rate(NamedTuple):
     seconds: float
 
 
-class _Line:
+class _Bucket:
     """The calls that share one limit, which go one at a time."""
 
     def __init__(self) -> None:
@@ -29,36 +29,40 @@ class _Line:
         self.finished: deque[float] = deque(maxlen=100)
         self.paused_until = 0.0
 
-    def wait(self, rates: Sequence[Rate]) -> float:
-        full = (each for each in rates if len(self.finished) >= each.calls)
-        free_at = [self.finished[-each.calls] + each.seconds for each in full]
+    def seconds_to_wait(self, rates: Sequence[Rate]) -> float:
+        reached = (each for each in rates if len(self.finished) >= each.calls)
+        free_at = [self.finished[-each.calls] + each.seconds for each in reached]
         return max([self.paused_until, *free_at]) - time.monotonic()
 
     @property
     def is_idle(self) -> bool:
-        return not self.lock.locked() and self.wait([Rate(1, _LONGEST_WAIT)]) < 0
+        return not self.lock.locked() and self.seconds_to_wait([Rate(1, _LONGEST_WAIT)]) < 0
 
 
 class RateLimits:
     def __init__(self) -> None:
-        self._lines: dict[str, _Line] = {}
+        self._buckets: dict[str, _Bucket] = {}
 
-    async def within(self, name: str, rates: Sequence[Rate], call: Callable[[], Awaitable[T]]) -> T:
+    async def call_when_allowed(
+        self, name: str, rates: Sequence[Rate], call: Callable[[], Awaitable[T]]
+    ) -> T:
         """Makes the call as soon as the limit of this name allows."""
-        if len(self._lines) > _FORGET_PAST:
-            self._lines = {key: line for key, line in self._lines.items() if not line.is_idle}
-        line = self._lines.setdefault(name, _Line())
+        if len(self._buckets) > _PRUNE_ABOVE:
+            self._buckets = {
+                key: bucket for key, bucket in self._buckets.items() if not bucket.is_idle
+            }
+        bucket = self._buckets.setdefault(name, _Bucket())
         tries = 0
-        async with line.lock:
-            while (wait := line.wait(rates)) <= _LONGEST_WAIT and tries < _TRIES:
+        async with bucket.lock:
+            while (wait := bucket.seconds_to_wait(rates)) <= _LONGEST_WAIT and tries < _TRIES:
                 await asyncio.sleep(wait)
                 try:
                     return await call()
                 except ChatError as error:
                     if error.failure.retry_after is None:
                         raise
-                    line.paused_until = time.monotonic() + error.failure.retry_after
+                    bucket.paused_until = time.monotonic() + error.failure.retry_after
                 finally:
-                    line.finished.append(time.monotonic())
+                    bucket.finished.append(time.monotonic())
                     tries += 1
         raise ChatError("its rate limit was reached", retry_after=wait)

@@ -1,4 +1,4 @@
-"""Takes each press and reply in turn: finds whose it is, and refuses all that is nobody's."""
+"""Routes each button press and reply from chat, and refuses accounts not linked to a person."""
 
 import time
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import structlog
 from decide.chat import digest_cards
 from decide.chat.answers import Answering
 from decide.chat.board import Board
-from decide.chat.buttons import Press, Verb
+from decide.chat.buttons import Action, Press
 from decide.delivery.pacing import GIVE_UP_AFTER
 from decide.domain.errors import (
     ArchiveDown,
@@ -55,7 +55,7 @@ class Reception:
         self._platform = board.platform
 
     async def take(self, incoming: Incoming) -> Reaction:
-        """Applies what arrived. Doing so a second time changes nothing more."""
+        """Applies a press or reply. It is idempotent, since the same one may arrive twice."""
         try:
             return await self._take(incoming, await self._board.roster_cache.current())
         except Queued:
@@ -64,7 +64,7 @@ class Reception:
             return Reaction(masked(str(refusal)), is_refusal=True)
         except (Unreachable, *OUTAGES):
             raise
-        except Exception:  # Taken again, it would fail again, and hold up all that follows it.
+        except Exception:  # Not retried: it would fail again, and block all later arrivals.
             log.exception("a press or reply could not be applied", platform=self._platform)
             return Reaction("That failed inside the service. Try the inbox.", is_refusal=True)
 
@@ -82,24 +82,26 @@ class Reception:
         asks_for_the_id = incoming.text.partition("@")[0].strip() == "/id"
         if not (incoming.is_direct or incoming.button or post or asks_for_the_id):
             return Reaction()  # People are talking to each other.
-        person = self._person(settings, incoming)
+        person = self._authenticate(settings, incoming)
         if incoming.button:
-            return await self._pressed(incoming, settings, person, post)
+            return await self._handle_press(incoming, settings, person, post)
         if asks_for_the_id:
             return Reaction(f"The ID of that conversation is {incoming.conversation}")
         if incoming.text == "/start":
-            # A bot may not write first, so what was sent before now was refused.
+            # Telegram refuses a bot's messages until the user sends /start, so retry those now.
             await outbox.retry(client, time.time() - GIVE_UP_AFTER, f"{platform}:{person.name}")
             return Reaction(f"This account answers as {person.name}.")
         if post is None or post.digest:
             raise BadInput(_NOT_A_REPLY)
-        decision = await self._open_question(settings, person, post.subjects[0].decision_id, post)
+        decision = await self._get_open_decision(
+            settings, person, post.subjects[0].decision_id, post
+        )
         answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
-        draft = await answering.wrote(under_the_question=post.subjects[0].asks)
+        draft = await answering.handle_text(under_the_question=post.subjects[0].asks)
         await posts.redraw_in(client, platform, decision.id, 0)  # An earlier step may be over now.
-        return Reaction(post=_following(post, decision, draft.id))
+        return Reaction(post=_follow_up_post(post, decision, draft.id))
 
-    def _person(self, settings: Settings, incoming: Incoming) -> Actor:
+    def _authenticate(self, settings: Settings, incoming: Incoming) -> Actor:
         team = settings.team
         platform = self._platform
         if (holder := team.holder_of(platform, incoming.account)) is None:
@@ -110,52 +112,54 @@ class Reception:
         how = {"credential": platform, "channel": platform, "generation": holder.generation}
         return team.current(Actor(name=holder.name, role=holder.role, **how), time.time())
 
-    async def _pressed(
+    async def _handle_press(
         self, incoming: Incoming, settings: Settings, person: Actor, post: Post | None
     ) -> Reaction:
         press = Press.parse(incoming.button or "")
-        if press.verb == Verb.PAGE:
+        if press.action == Action.PAGE:
             if not (post and post.digest):
                 raise NotFound("This list is too old. The inbox has what is still open.")
             await self._board.store_and_redraw(
                 post.but(page=min(press.number, digest_cards.last_page(post)))
             )
             return Reaction()
-        source = post or self._unrecorded(settings, incoming, person, press)
-        if press.verb == Verb.OPEN:
-            decision = await self._visible(settings, person, press.decision_id)
-            return Reaction(post=_following(source, decision, None))
-        decision = await self._open_question(settings, person, press.decision_id, source)
+        source = post or self._reconstruct_post(settings, incoming, person, press)
+        if press.action == Action.OPEN:
+            decision = await self._get_visible_decision(settings, person, press.decision_id)
+            return Reaction(post=_follow_up_post(source, decision, None))
+        decision = await self._get_open_decision(settings, person, press.decision_id, source)
         answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
         if post is None:
             await self._board.store_and_redraw(source)
         try:
-            text, draft = await answering.pressed(press)
+            text, draft = await answering.handle_press(press)
         finally:
             await posts.redraw_in(self._client, self._platform, decision.id, 0)
-        return Reaction(text, post=_following(source, decision, draft.id) if draft else None)
+        return Reaction(text, post=_follow_up_post(source, decision, draft.id) if draft else None)
 
-    async def _visible(self, settings: Settings, person: Actor, decision_id: str) -> Decision:
+    async def _get_visible_decision(
+        self, settings: Settings, person: Actor, decision_id: str
+    ) -> Decision:
         decision = await reader.get(self._client, decision_id)
         if decision is None or not settings.team.visibility(person).sees(decision):
             raise NotFound("Nothing was changed: that question is in a private project, or gone.")
         return decision
 
-    async def _open_question(
+    async def _get_open_decision(
         self, settings: Settings, person: Actor, decision_id: str, post: Post
     ) -> Decision:
-        """The decision, if this person may act on it now. A late press is told how it ended."""
-        decision = await self._visible(settings, person, decision_id)
+        """Returns the decision if the person may act on it. If it has ended, the error says how."""
+        decision = await self._get_visible_decision(settings, person, decision_id)
         if not decision.is_open:
             await self._board.store_and_redraw(post)
             permissions.must_be_open(decision.with_credentials_masked())
         person.must_be_person("answer or comment")
         return decision
 
-    def _unrecorded(
+    def _reconstruct_post(
         self, settings: Settings, incoming: Incoming, person: Actor, press: Press
     ) -> Post:
-        """The record of a message whose worker was killed just after sending it."""
+        """Rebuilds a message's record, which is missing if a worker died just after sending it."""
         contact = f"{self._platform}:{person.name}"
         sent_to = incoming.account
         if not incoming.is_direct:
@@ -172,7 +176,7 @@ class Reception:
         )
 
 
-def _following(source: Post, decision: Decision, draft: str | None) -> Post:
+def _follow_up_post(source: Post, decision: Decision, draft: str | None) -> Post:
     """A new post in the same conversation: the question, or a further step on it."""
     return Post(
         contact=source.contact,

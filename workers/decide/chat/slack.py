@@ -1,4 +1,4 @@
-"""Slack, through the Web API and Socket Mode."""
+"""The chat bot for Slack: sends through the Web API, and receives through Socket Mode."""
 
 import asyncio
 import contextlib
@@ -23,12 +23,12 @@ from decide.domain.text import shorten
 from decide.settings.model import Slack
 
 _TIMEOUT = 15
-_LOOK_EVERY = 0.5
+_POLL_INTERVAL = 0.5
 _POSTS = Rate(1, 1)
 _UPDATES = Rate(10, 12)
 _EPHEMERALS = Rate(20, 12)
 """One post a second in a channel; and in the whole workspace, 50 and 100 a minute."""
-_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_TRANSIENT_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _HINTS = {
     "not_in_channel": ". Invite the bot to the channel",
     "channel_not_found": ". Check the ID, and invite the bot to a private channel",
@@ -39,7 +39,7 @@ _NO_LOG = logging.Logger("slack", logging.CRITICAL)
 
 
 @contextlib.contextmanager
-def _in_our_words() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except SlackApiError as refusal:
@@ -47,11 +47,11 @@ def _in_our_words() -> Iterator[None]:
         if getattr(reply, "status_code", None) == 429:
             wait = float(reply.headers.get("Retry-After", 30))
             raise ChatError("rate limited", retry_after=wait) from None
-        said = getattr(reply, "data", None)
-        if not (isinstance(said, dict) and (code := said.get("error"))):
+        body = getattr(reply, "data", None)
+        if not (isinstance(body, dict) and (code := body.get("error"))):
             raise ChatError("Slack cannot be reached") from None
         cause = f"Slack says: {shorten(str(code), 60)}{_HINTS.get(code, '')}"
-        raise ChatError(cause, is_final=code not in _PASSING) from None
+        raise ChatError(cause, is_final=code not in _TRANSIENT_ERRORS) from None
     except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as failure:
         raise unreachable("Slack", failure) from None
 
@@ -67,7 +67,8 @@ def _proxy_for(url: str) -> str | None:
     return proxy
 
 
-def _incoming(payload: Json) -> Incoming | None:
+def _parse_incoming(payload: Json) -> Incoming | None:
+    """Parses a button press, a submitted dialog, or a direct or threaded message. Else None."""
     kind = payload.get("type")
     if kind == "block_actions":
         [action] = payload["actions"]
@@ -92,25 +93,25 @@ def _incoming(payload: Json) -> Incoming | None:
             message=message,
             text=view["state"]["values"][WRITE][WRITE]["value"] or "",
         )
-    said = payload.get("event", {})
-    is_a_persons = said.get("subtype") in (None, "thread_broadcast") and "bot_id" not in said
-    if said.get("type") != "message" or not (is_a_persons and said.get("text")):
+    body = payload.get("event", {})
+    is_from_a_person = body.get("subtype") in (None, "thread_broadcast") and "bot_id" not in body
+    if body.get("type") != "message" or not (is_from_a_person and body.get("text")):
         return None
-    if said.get("channel_type") != "im" and "thread_ts" not in said:
+    if body.get("channel_type") != "im" and "thread_ts" not in body:
         return None
     return Incoming(
-        id=f"{said['channel']}:{said['ts']}",
-        account=said["user"],
-        conversation=said["channel"],
-        is_direct=said.get("channel_type") == "im",
-        message=said.get("thread_ts"),
-        text=slack_blocks.as_typed(said["text"]),
-        reply_under=said.get("thread_ts"),
+        id=f"{body['channel']}:{body['ts']}",
+        account=body["user"],
+        conversation=body["channel"],
+        is_direct=body.get("channel_type") == "im",
+        message=body.get("thread_ts"),
+        text=slack_blocks.as_typed(body["text"]),
+        reply_under=body.get("thread_ts"),
     )
 
 
 def _is_in_a_thread(payload: Json) -> bool:
-    """A message that has replies has a `thread_ts` too: its own."""
+    """Whether the message is a reply. A thread's parent has a `thread_ts` too: its own `ts`."""
     return payload["message"].get("thread_ts") not in (None, payload["message"]["ts"])
 
 
@@ -132,17 +133,17 @@ class SlackBot:
         self._api.proxy = _proxy_for(settings.api_url)
 
     async def name(self) -> str:
-        with _in_our_words():
+        with _translate_errors():
             name = (await self._api.auth_test())["user"]
             await self._api.apps_connections_open(app_token=self._app_token)
         return str(name)
 
     async def _call(self, method: str, limit: str, rate: Rate, fields: Json) -> Any:
         async def attempt() -> Any:
-            with _in_our_words():
+            with _translate_errors():
                 return await self._api.api_call(method, json=fields)
 
-        return await self._limits.within(f"{method} {limit}", [rate], attempt)
+        return await self._limits.call_when_allowed(f"{method} {limit}", [rate], attempt)
 
     async def post(self, conversation: str, card: Card, under: str | None) -> tuple[str, str]:
         fields = {"channel": conversation, "unfurl_links": False, "unfurl_media": False}
@@ -167,12 +168,12 @@ class SlackBot:
     ) -> None:
         async def on_request(_socket: Any, request: SocketModeRequest) -> None:
             # If this fails there is no acknowledgement, and Slack tells the person so.
-            incoming = _incoming(request.payload)
+            incoming = _parse_incoming(request.payload)
             if incoming and incoming.button != WRITE:
                 await keep(incoming)
             await socket.send_socket_mode_response({"envelope_id": request.envelope_id})
             if incoming and incoming.button == WRITE:
-                view = slack_blocks.box(incoming.conversation, incoming.message or "")
+                view = slack_blocks.write_dialog(incoming.conversation, incoming.message or "")
                 await self._api.views_open(trigger_id=request.payload["trigger_id"], view=view)
 
         async def on_message(_socket: Any, message: Json, _text: str) -> None:
@@ -182,22 +183,22 @@ class SlackBot:
                 await connected(message.get("num_connections", 1))
 
         greeted = asyncio.Event()
-        # An address serves once, and the SDK's own reconnection would try a dead one for ever.
+        # A socket URL works once, and the SDK's own reconnection would retry a dead one for ever.
         socket = SocketModeClient(self._app_token, _NO_LOG, self._api, auto_reconnect_enabled=False)
         socket.socket_mode_request_listeners.append(on_request)
         socket.message_listeners.append(on_message)  # type: ignore[arg-type]
         try:
-            with _in_our_words():
+            with _translate_errors():
                 opened = await self._api.apps_connections_open(app_token=self._app_token)
                 socket.wss_uri = opened["url"]
                 socket.proxy = _proxy_for(opened["url"])
                 await asyncio.wait_for(socket.connect(), _TIMEOUT)  # type: ignore[no-untyped-call]
             missed = 0
             while missed < 2:  # Asked by Slack to reconnect, the SDK does so within a moment.
-                await asyncio.sleep(_LOOK_EVERY)
+                await asyncio.sleep(_POLL_INTERVAL)
                 missed = 0 if await socket.is_connected() else missed + 1
         finally:
             await socket.close()  # type: ignore[no-untyped-call]
 
     async def close(self) -> None:
-        """Each call of the Web API has a connection of its own."""
+        """Does nothing, since each call of the Web API closes its own connection."""

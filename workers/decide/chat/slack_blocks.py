@@ -1,4 +1,4 @@
-"""Slack's own formats: a card as Block Kit, the box for writing, and the app's manifest."""
+"""Builds Slack's JSON: a message as Block Kit, the dialog for typing, and the app's manifest."""
 
 import html
 import re
@@ -11,7 +11,7 @@ from decide.domain.views.letters import Block, Passage, Remark
 Json = dict[str, Any]
 
 WRITE = "write"
-"""Names the button that opens the box for writing, and the box's one field."""
+"""The ID of the button that opens the dialog for typing, and of the dialog's one field."""
 
 MANIFEST: Json = {
     "display_information": {"name": "decide", "description": "Your agents ask, and you answer."},
@@ -29,7 +29,7 @@ MANIFEST: Json = {
 
 _BUTTONS_IN_A_BLOCK = 25
 _PREVIEW_CHARS = 300
-_BOX_CHARS = 3000
+_DIALOG_CHARS = 3000
 
 
 def _plain(text: str) -> Json:
@@ -59,13 +59,13 @@ def _button(button: Button) -> Json:
     return {"type": "button", "text": _plain(button.label), "action_id": button.data}
 
 
-def _inert(text: str) -> Json:
+def _notification_text(text: str) -> Json:
     """A message's top-level text, which notifications show, with all of Slack's parsing off."""
     return {"text": html.escape(text, quote=False), "parse": "none", "mrkdwn": False}
 
 
 def note(text: str) -> Json:
-    return _inert(text) | {"blocks": [_rich(_text(text))]}
+    return _notification_text(text) | {"blocks": [_rich(_text(text))]}
 
 
 def message(card: Card) -> Json:
@@ -77,16 +77,18 @@ def message(card: Card) -> Json:
         row = buttons[start : start + _BUTTONS_IN_A_BLOCK]
         blocks.append({"type": "actions", "elements": list(map(_button, row))})
     first = next((each.text for each in card.blocks if isinstance(each, Passage)), "")
-    return _inert(shorten(f"{card.title}: {first}", _PREVIEW_CHARS)) | {"blocks": blocks}
+    return _notification_text(shorten(f"{card.title}: {first}", _PREVIEW_CHARS)) | {
+        "blocks": blocks
+    }
 
 
-def box(conversation: str, message_id: str) -> Json:
+def write_dialog(conversation: str, message_id: str) -> Json:
     """The dialog that stands in for a reply, since the bot may not read a channel's messages."""
     field = {
         "type": "plain_text_input",
         "action_id": WRITE,
         "multiline": True,
-        "max_length": _BOX_CHARS,
+        "max_length": _DIALOG_CHARS,
     }
     label = _plain("A comment, a rationale or an answer. Next, you choose which.")
     return {
@@ -100,11 +102,12 @@ def box(conversation: str, message_id: str) -> Json:
 
 def as_typed(text: str) -> str:
     """A message as its sender typed it, before Slack wrapped its addresses and escaped it."""
-    unwrapped = re.sub(r"<([^<>|]*)(?:\|([^<>]*))?>", _unwrapped, text)
+    unwrapped = re.sub(r"<([^<>|]*)(?:\|([^<>]*))?>", _unwrap_link, text)
     return unwrapped.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _unwrapped(link: re.Match[str]) -> str:
+def _unwrap_link(link: re.Match[str]) -> str:
+    """Turns Slack's `<address|label>` back into the text that was typed."""
     address = link[1]
     label = link[2]
     if not label:

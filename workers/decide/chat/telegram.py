@@ -1,4 +1,4 @@
-"""Telegram, through the Bot API and long polling."""
+"""The chat bot for Telegram: sends through the Bot API, and receives by long polling."""
 
 import contextlib
 import logging
@@ -38,7 +38,7 @@ _MIGHT_BE_LINKED = re.compile(r"[@#$/]|\.[^\s.]|[^\W\d]:\S")
 
 
 @contextlib.contextmanager
-def _in_our_words() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except error.RetryAfter as refusal:
@@ -57,10 +57,10 @@ def _in_our_words() -> Iterator[None]:
 
 
 def _text_and_entities(card: Card) -> tuple[str, list[MessageEntity]]:
-    """Formatting is given by position, so that no character in the text means anything."""
+    """Renders a card as plain text with formatting by offset, so that nothing needs escaping."""
     text = card.title
     spans = [("bold", 0, len(text))]
-    words = []
+    code_spans = []
     for block in [*card.blocks, _HOW_TO_WRITE] if card.takes_words else card.blocks:
         text += f"\n\n{letters.block_text(block)}"
         if isinstance(block, Passage):
@@ -69,18 +69,20 @@ def _text_and_entities(card: Card) -> tuple[str, list[MessageEntity]]:
                 spans.append(("pre", start, len(text)))
                 continue
             links = (e for e in re.finditer(r"\S+", block.text) if _MIGHT_BE_LINKED.search(e[0]))
-            words.append([("code", start + each.start(), start + each.end()) for each in links])
-    if len(spans) + sum(map(len, words)) >= MessageLimit.MESSAGE_ENTITIES:
+            code_spans.append(
+                [("code", start + each.start(), start + each.end()) for each in links]
+            )
+    if len(spans) + sum(map(len, code_spans)) >= MessageLimit.MESSAGE_ENTITIES:
         # Telegram would ignore the entities past its limit.
-        words = [[("code", each[0][1], each[-1][2])] for each in words if each]
-    spans += [span for each in words for span in each]
+        code_spans = [[("code", each[0][1], each[-1][2])] for each in code_spans if each]
+    spans += [span for each in code_spans for span in each]
     return text, [
         MessageEntity(kind, utf16_length(text[:start]), utf16_length(text[start:end]))
         for kind, start, end in sorted(spans, key=lambda span: span[1])
     ]
 
 
-def _content(card: Card) -> dict[str, Any]:
+def _message_fields(card: Card) -> dict[str, Any]:
     text, entities = _text_and_entities(card)
     rows = [[InlineKeyboardButton(e.label, callback_data=e.data) for e in row] for row in card.rows]
     return {
@@ -101,7 +103,7 @@ def _as_typed(message: telegram.Message) -> str:
     return text.decode("utf-16-le")
 
 
-def _incoming(update: Update) -> Incoming | None:
+def _parse_incoming(update: Update) -> Incoming | None:
     if (press := update.callback_query) and press.message and press.data:
         pressed = str(press.message.message_id)
         return Incoming(
@@ -113,21 +115,21 @@ def _incoming(update: Update) -> Incoming | None:
             button=press.data,
             reply_under=pressed,
         )
-    if not ((said := update.message) and said.text and said.from_user):
+    if not ((message := update.message) and message.text and message.from_user):
         return None
-    is_direct = said.chat.type == "private"
-    replied_to = said.reply_to_message
+    is_direct = message.chat.type == "private"
+    replied_to = message.reply_to_message
     is_for_the_bot = replied_to and replied_to.from_user and replied_to.from_user.is_bot
-    if not (is_direct or is_for_the_bot or said.text.startswith("/id")):
+    if not (is_direct or is_for_the_bot or message.text.startswith("/id")):
         return None
     return Incoming(
-        id=f"{said.chat.id}:{said.message_id}:{said.date.timestamp():.0f}",
-        account=str(said.from_user.id),
-        conversation=str(said.chat.id),
+        id=f"{message.chat.id}:{message.message_id}:{message.date.timestamp():.0f}",
+        account=str(message.from_user.id),
+        conversation=str(message.chat.id),
         is_direct=is_direct,
         message=str(replied_to.message_id) if replied_to else None,
-        text=_as_typed(said).removeprefix("/start "),  # That is how a link's code arrives.
-        reply_under=str(said.message_id),
+        text=_as_typed(message).removeprefix("/start "),  # That is how a link's code arrives.
+        reply_under=str(message.message_id),
     )
 
 
@@ -153,39 +155,39 @@ class TelegramBot:
         self._limits = RateLimits()
 
     async def name(self) -> str:
-        with _in_our_words():
+        with _translate_errors():
             return (await self._api.get_me()).username or ""
 
-    async def _in_chat(self, conversation: str, call: Callable[[], Awaitable[T]]) -> T:
+    async def _call_rate_limited(self, conversation: str, call: Callable[[], Awaitable[T]]) -> T:
         async def attempt() -> T:
-            with _in_our_words():
+            with _translate_errors():
                 return await call()
 
         rates = [_IN_ANY_CHAT, _IN_A_GROUP] if conversation.startswith("-") else [_IN_ANY_CHAT]
-        return await self._limits.within(conversation, rates, attempt)
+        return await self._limits.call_when_allowed(conversation, rates, attempt)
 
     async def post(self, conversation: str, card: Card, under: str | None) -> tuple[str, str]:
-        content = _content(card)
+        content = _message_fields(card)
         if under:
             content["reply_parameters"] = telegram.ReplyParameters(
                 int(under), allow_sending_without_reply=True
             )
-        sent = await self._in_chat(
+        sent = await self._call_rate_limited(
             conversation, lambda: self._api.send_message(int(conversation), **content)
         )
         return conversation, str(sent.message_id)
 
     async def update(self, conversation: str, message: str, card: Card) -> None:
         address: dict[str, Any] = {"chat_id": int(conversation), "message_id": int(message)}
-        await self._in_chat(
-            conversation, lambda: self._api.edit_message_text(**address, **_content(card))
+        await self._call_rate_limited(
+            conversation, lambda: self._api.edit_message_text(**address, **_message_fields(card))
         )
 
     async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
         if incoming.button:
             limit = CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH
             toast = shorten(text, limit if utf16_length(text) == len(text) else limit // 2)
-            # A press that waited for a laptop to wake is too old for this.
+            # Telegram refuses to answer an old press, such as one made while the service was down.
             with contextlib.suppress(error.TelegramError):
                 await self._api.answer_callback_query(incoming.id, toast, show_alert=is_refusal)
                 return
@@ -198,15 +200,15 @@ class TelegramBot:
         offset = None
         timeout = 0
         while True:
-            with _in_our_words():
+            with _translate_errors():
                 # Asking from an offset is what tells Telegram that earlier updates have arrived.
                 updates = await self._api.get_updates(
                     offset, timeout=timeout, allowed_updates=["message", "callback_query"]
                 )
-            for incoming in filter(None, map(_incoming, updates)):
+            for incoming in filter(None, map(_parse_incoming, updates)):
                 await keep(incoming)
             await connected(1)
-            # After a quiet week the numbers start anew, so an old offset is not kept.
+            # Telegram may restart update IDs after a week without updates, so drop an old offset.
             offset = updates[-1].update_id + 1 if updates else None
             timeout = _LONG_POLL
 

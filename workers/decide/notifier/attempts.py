@@ -1,7 +1,8 @@
-"""Watches one attempt to send, since apprise reports neither whom it reached nor `Retry-After`.
+"""Records what happens in one attempt to send through apprise, the notification library.
 
-apprise's plugins ask `is_delivered` before each recipient, and all of them post with `requests`.
-Neither is a promise of apprise's, so pyproject.toml caps its version.
+apprise reports neither whom it reached nor `Retry-After`. So this replaces its plugins'
+`is_delivered`, which they call before each recipient, and wraps `requests`, with which they post.
+Neither is a public interface of apprise, so pyproject.toml caps its version.
 """
 
 import threading
@@ -35,12 +36,13 @@ class Attempt:
         self._tried: set[str] = set()
 
     @property
-    def is_hopeless(self) -> bool:
+    def failed_permanently(self) -> bool:
         """Whether every recipient who was not reached has refused for good."""
         statuses_are_final = bool(self.statuses) and all(map(is_final, self.statuses))
         return statuses_are_final and self._tried <= self.reached | self.refused
 
     def is_delivered(self, key: object, per_message: bool = False) -> bool:
+        """apprise's hook: returning True makes it skip the recipient `key`."""
         if self.abandoned:
             return True
         if type(key) is object:  # apprise's own mark for the message as a whole.
@@ -59,7 +61,9 @@ class Attempt:
         self.statuses.append(reply.status_code)
         if is_final(reply.status_code) and self._current:
             self.refused.add(self._current)
-        self.retry_after = retry_after(reply.headers.get("Retry-After")) or _in_body(reply)
+        self.retry_after = retry_after(reply.headers.get("Retry-After")) or _retry_after_in_body(
+            reply
+        )
 
 
 def is_final(status: int) -> bool:
@@ -78,7 +82,7 @@ def retry_after(header: str | None) -> float | None:
             return None
 
 
-def _in_body(reply: requests.Response) -> float | None:
+def _retry_after_in_body(reply: requests.Response) -> float | None:
     """Telegram and Discord say how long to wait in their JSON."""
     try:
         said = reply.json()
@@ -106,7 +110,7 @@ class _RequestsPatch:
         with self._lock:
             if self._users == 0:
                 self._original = HTTPAdapter.send
-                HTTPAdapter.send = _watched(self._original)  # type: ignore[method-assign]
+                HTTPAdapter.send = _wrap_send(self._original)  # type: ignore[method-assign]
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -116,7 +120,7 @@ class _RequestsPatch:
                 HTTPAdapter.send = self._original  # type: ignore[method-assign]
 
 
-def _watched(send: Callable[..., requests.Response]) -> Callable[..., requests.Response]:
+def _wrap_send(send: Callable[..., requests.Response]) -> Callable[..., requests.Response]:
     def watched_send(*args: Any, **options: Any) -> requests.Response:
         attempt = _current.get()
         if attempt is None:

@@ -35,12 +35,12 @@ async def send(callback: Callback, notice: Notice) -> Failure | None:
     body = _payload(notice)
     sent_at = datetime.now(UTC)
     # Every attempt has the same ID, so that the receiver can tell a repeat.
-    name = f"{notice.decision.id}-{notice.delivery.number}"
+    message_id = f"{notice.decision.id}-{notice.delivery.number}"
     headers = {
         "Content-Type": "application/json",
-        "webhook-id": name,
+        "webhook-id": message_id,
         "webhook-timestamp": str(int(sent_at.timestamp())),
-        "webhook-signature": Webhook(callback.secret).sign(name, sent_at, body.decode()),
+        "webhook-signature": Webhook(callback.secret).sign(message_id, sent_at, body.decode()),
     }
     try:
         async with (

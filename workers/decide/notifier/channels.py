@@ -1,4 +1,4 @@
-"""The edge with apprise: one attempt to send on a channel, and why it failed."""
+"""Makes one attempt to send a message through apprise, and explains why it failed."""
 
 import logging
 import re
@@ -33,7 +33,7 @@ _CAUSES = (
 )
 
 
-def _plugin(url: str) -> Any:
+def _create_plugin(url: str) -> Any:
     # A fresh one each time: a reused plugin sleeps between sends.
     return apprise.Apprise.instantiate(url, suppress_exceptions=True)
 
@@ -43,48 +43,48 @@ class Outlet:
 
     def __init__(self, contact: str, url: str) -> None:
         name = contact.partition(":")[0]
-        plugin = _plugin(url)
+        plugin = _create_plugin(url)
         self._url = url
-        self.style = styles.style_of(name, plugin)
+        self.style = styles.choose_style(name, plugin)
         is_personal = name == "email" or isinstance(self.style, styles.Email | styles.Sms)
         has_copies = getattr(plugin, "cc", ()) or getattr(plugin, "bcc", ())
-        self.one_reader = is_personal and len(plugin) == 1 and not has_copies
+        self.has_one_recipient = is_personal and len(plugin) == 1 and not has_copies
         """Whether it is an e-mail or SMS to a single recipient."""
 
     def say(self, title: str, *blocks: Block) -> Failure | None:
         """Sends a short message that is about no decision."""
-        return self.send(self.style.written(title, blocks))
+        return self.send(self.style.render(title, blocks))
 
     def send(self, message: Message, delivery: Delivery | None = None) -> Failure | None:
-        """Sends to each recipient in the URL whom the delivery has not settled yet."""
+        """Sends to the URL's recipients, except those that `delivery` has as reached or refused."""
         url = self._url
         if message.ntfy_actions:
             # apprise percent-decodes this twice.
             url += f"{'&' if '?' in url else '?'}actions={quote(quote(message.ntfy_actions))}"
-        plugin = _plugin(url)
+        plugin = _create_plugin(url)
         if type(plugin).__name__ == "NotifyJSON" and "message" not in plugin.payload_extras:
             plugin.payload_extras = message.fields | plugin.payload_extras
         self.style.prepare(plugin, message)
         attempt = Attempt(delivery.reached, delivery.refused) if delivery else Attempt((), ())
-        return send_through(plugin, message, self.style.body_format, attempt)
+        return send_with_timeout(plugin, message, self.style.body_format, attempt)
 
 
-def send_through(
+def send_with_timeout(
     plugin: Any, message: Message, body_format: str | None, attempt: Attempt
 ) -> Failure | None:
     """Makes one attempt, and gives up on it after `SEND_TIMEOUT`."""
     sending = threads.start(lambda: _notify(plugin, message, body_format, attempt))
     try:
-        complaints = sending.result(SEND_TIMEOUT)
+        error_log = sending.result(SEND_TIMEOUT)
     except TimeoutError:
         attempt.abandoned = True
         return _failure(f"no answer within {SEND_TIMEOUT:.0f} s", attempt, is_final=False)
-    if complaints is None:
+    if error_log is None:
         return None
-    smtp_replies = re.findall(_SMTP_REPLY, complaints)
+    smtp_replies = re.findall(_SMTP_REPLY, error_log)
     refused_by_smtp = bool(smtp_replies) and all(each.startswith("5") for each in smtp_replies)
-    is_final = attempt.is_hopeless or refused_by_smtp
-    return _failure(_cause(complaints, attempt), attempt, is_final=is_final)
+    is_final = attempt.failed_permanently or refused_by_smtp
+    return _failure(_describe_cause(error_log, attempt), attempt, is_final=is_final)
 
 
 def _notify(plugin: Any, message: Message, body_format: str | None, attempt: Attempt) -> str | None:
@@ -116,11 +116,11 @@ def _failure(cause: str, attempt: Attempt, *, is_final: bool) -> Failure:
     )
 
 
-def _cause(said: str, attempt: Attempt) -> str:
+def _describe_cause(error_log: str, attempt: Attempt) -> str:
     """Why it failed, in our own words, since apprise's hold URLs, tokens and phone numbers."""
     if attempt.statuses:
         return f"the server answered HTTP {attempt.statuses[-1]}"
     for pattern, cause in _CAUSES:
-        if match := re.search(pattern, said):
+        if match := re.search(pattern, error_log):
             return cause.format(*match.groups())
     return "the server did not accept the message"

@@ -1,7 +1,7 @@
-"""The RQ job: one turn at one contact's outbox.
+"""The RQ job that sends what is due in the outbox of one contact, such as `email:ana`.
 
-A job carries only the contact's name and a lease. The message and its links are made here, at
-sending time, so RQ stores neither them nor any secret.
+One run is called a turn. A job carries only the contact's name and a lease. The message and its
+links are made at sending time, so RQ stores neither them nor any secret.
 """
 
 import asyncio
@@ -29,8 +29,8 @@ from decide.store.server.connection import OUTAGES, now
 
 TURN_TIMEOUT = 120
 
-_ONE_BY_ONE = 50
-_SKIPPED_AT_ONCE = 500
+_MAX_SENDS_PER_TURN = 50
+_MAX_SKIPS_PER_TURN = 500
 log = structlog.get_logger()
 
 
@@ -60,7 +60,7 @@ async def _deliver(client: Redis, live: LiveSettings, contact: str, lease: str) 
             await turns.holding_gate(
                 client, contact, lease, lambda: take_turn(client, contact, settings)
             )
-            if live.current() is not used:  # The turn may have gone by the old quiet hours.
+            if live.current() is not used:  # The turn may have applied outdated quiet hours.
                 await outbox.hurry(client)
     except TimeoutError:
         log.warning("a delivery took too long, and stays owed", contact=contact)
@@ -73,15 +73,15 @@ async def _deliver(client: Redis, live: LiveSettings, contact: str, lease: str) 
 async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
     """Sends what is due, and returns how long to gather notices before the next turn."""
     if callback := settings.callback(contact):
-        return await _call_back(client, contact, callback)
+        return await _send_callbacks(client, contact, callback)
     if contact.startswith(f"{SIGN_IN}:"):
         await _send_sign_in_links(client, contact, settings)
     elif (channel := settings.channel(contact)) is None:
-        owed = await outbox.owed(client, contact, _SKIPPED_AT_ONCE)
+        owed = await outbox.owed(client, contact, _MAX_SKIPS_PER_TURN)
         await turns.skip(client, owed, "the contact has been removed")
     elif contact.startswith(f"{GAS_TOWN}:"):
         for notice in await turns.due(client, settings, contact, channel):
-            failure = await _mail_in_town(client, notice.masked(), settings)
+            failure = await _send_gas_town_mail(client, notice.masked(), settings)
             await turns.record(client, contact, [notice.delivery], failure)
     elif not settings.conversation(contact):  # The chat worker serves those.
         return await _send(client, contact, channel, settings)
@@ -90,11 +90,11 @@ async def take_turn(client: Redis, contact: str, settings: Settings) -> float:
 
 async def _send(client: Redis, contact: str, channel: Channel, settings: Settings) -> float:
     outlet = await threads.run(lambda: Outlet(contact, channel.url))  # It may import plugins.
-    batch = await turns.due(client, settings, contact, channel, outlet.one_reader)
+    batch = await turns.due(client, settings, contact, channel, outlet.has_one_recipient)
     if not batch:
         return 0
-    others = await turns.also_open(client, settings, contact, batch, outlet.one_reader)
-    to = await links.reader_of(client, settings, contact, channel, outlet.one_reader)
+    others = await turns.also_open(client, settings, contact, batch, outlet.has_one_recipient)
+    to = await links.find_recipient(client, settings, contact, channel, outlet.has_one_recipient)
     failure = await threads.run(
         lambda: outlet.send(messages.compose(batch, outlet.style, to, others), batch[0].delivery)
     )
@@ -102,9 +102,9 @@ async def _send(client: Redis, contact: str, channel: Channel, settings: Setting
     return pacing.pause_after(failure, settings.group_wait_of(channel))
 
 
-async def _call_back(client: Redis, contact: str, callback: Callback) -> float:
-    """Posts each ending by itself, unmasked. A failure ends the turn, and goes to the back."""
-    owed = await outbox.owed(client, contact, _ONE_BY_ONE)
+async def _send_callbacks(client: Redis, contact: str, callback: Callback) -> float:
+    """Posts each settled decision, unmasked, in its own request. Stops at the first failure."""
+    owed = await outbox.owed(client, contact, _MAX_SENDS_PER_TURN)
     started = await now(client)
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
     orphans = [each for each in owed if each.decision_id not in decisions]
@@ -123,15 +123,15 @@ async def _call_back(client: Redis, contact: str, callback: Callback) -> float:
 
 
 async def _send_sign_in_links(client: Redis, contact: str, settings: Settings) -> None:
-    for delivery in await outbox.owed(client, contact, _ONE_BY_ONE):
-        if addressee := sign_in_letters.reader_of(settings, delivery):
+    for delivery in await outbox.owed(client, contact, _MAX_SENDS_PER_TURN):
+        if addressee := sign_in_letters.find_recipient(settings, delivery):
             failure = await sign_in_letters.send(client, delivery, *addressee)
             await turns.record(client, contact, [delivery], failure)
         else:
             await turns.skip(client, [delivery], "they have no address of their own")
 
 
-async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> Failure | None:
+async def _send_gas_town_mail(client: Redis, notice: Notice, settings: Settings) -> Failure | None:
     delivery = notice.delivery
     decision = notice.decision
     event = (await reader.events_of(client, decision.id))[delivery.number - 1]
@@ -141,6 +141,6 @@ async def _mail_in_town(client: Redis, notice: Notice, settings: Settings) -> Fa
     plugin = NotifyGasTown(delivery.to, str(settings.beads.town), wake=wake)
     message = Message(entry["subject"], f"{decision.id}\n{entry['body']}")
     failure = await threads.run(
-        lambda: channels.send_through(plugin, message, "text", Attempt((), ()))
+        lambda: channels.send_with_timeout(plugin, message, "text", Attempt((), ()))
     )
     return plugin.failure or failure

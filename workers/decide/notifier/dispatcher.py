@@ -1,4 +1,4 @@
-"""Queues an RQ job for each contact that is owed something, and runs the workers that take them."""
+"""Queues an RQ job for each contact that has notices to send, and runs the RQ workers."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ from decide.store.server.connection import connect_for_rq, now
 
 QUEUE = "decide-deliveries"
 
-_LOOK_EVERY = 0.25
+_POLL_INTERVAL = 0.25
 _JOB_TIMEOUT = courier.TURN_TIMEOUT + 10
 """RQ's limit is a backstop: it cannot interrupt a thread that is waiting."""
 _STOP_TIMEOUT = 1.0
@@ -32,17 +32,17 @@ class Dispatcher:
         self._queue = Queue(QUEUE, connect_for_rq(redis_url), serializer=JSONSerializer)
         shared = courier.Resources(asyncio.get_running_loop(), client, settings)
         self._workers = WorkerPool(self._queue, name, lambda: courier.resources.set(shared))
-        self._used: object = None
-        self.something_owed = asyncio.Event()
+        self._last_settings: object = None
+        self.work_queued = asyncio.Event()
 
     async def step(self) -> None:
         self._workers.top_up()
         settings = self._settings.current()
-        if settings is not self._used:
+        if settings is not self._last_settings:
             # A mended URL or changed quiet hours should not wait for the next retry or morning.
             await outbox.retry(self._client, since=await now(self._client) - GIVE_UP_AFTER)
-            self._used = settings
-        self.something_owed.clear()
+            self._last_settings = settings
+        self.work_queued.clear()
         with_people = await self._roster_cache.current()
         lease, contacts = await outbox.claim_contacts(
             self._client, lambda contact: not with_people.conversation(contact)
@@ -50,11 +50,11 @@ class Dispatcher:
         if contacts:
             await threads.run(lambda: self._enqueue(contacts, lease))
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LOOK_EVERY):
-                await self.something_owed.wait()
+            async with asyncio.timeout(_POLL_INTERVAL):
+                await self.work_queued.wait()
 
     async def stop(self) -> None:
-        """Stops the workers. A delivery that is cut short stays owed."""
+        """Stops the workers. A delivery that is cut short stays in the outbox."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_STOP_TIMEOUT):
                 await threads.run(self._workers.stop)

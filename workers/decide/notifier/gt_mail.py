@@ -1,4 +1,4 @@
-"""An apprise plugin that sends Gas Town's mail, with `gt mail send`."""
+"""An apprise plugin that mails agents in Gas Town, an agent orchestrator, with `gt mail send`."""
 
 import re
 import subprocess
@@ -35,8 +35,8 @@ class NotifyGasTown(NotifyBase):
         return "gt://"
 
     def send(self, body: str, title: str = "", *_args: Any, **_kwargs: Any) -> bool:
-        # With no sender, gt takes it for the overseer's note to self, and tells nobody. And unless
-        # it is a reply, gt wakes its reader a second time, to ask for one.
+        # Without `--from`, gt treats the mail as a note to self, and notifies nobody. Without
+        # `--type reply`, gt wakes the recipient a second time, to ask for a reply.
         command = ["gt", "mail", "send", self._address, "-s", title, "--stdin"]
         command += ["--from", "decide", "--type", "reply", *([] if self._wake else ["--no-notify"])]
         try:

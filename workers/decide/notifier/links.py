@@ -1,4 +1,4 @@
-"""Who reads a channel: their time zone, and whether their link answers or needs sign-in."""
+"""Builds the links in a notice: a signed link that answers directly, or a page behind sign-in."""
 
 import time
 from dataclasses import dataclass
@@ -18,13 +18,16 @@ from decide.store.server.client import Redis
 
 @dataclass(frozen=True)
 class Reader:
+    """The recipient of a notice: their time zone, and what is needed to sign links for them."""
+
     base: str | None
     """The address of the inbox."""
     zone: tzinfo | None = None
     visibility: Visibility | None = None
     signer: answer_links.AnswerLinks | None = None
-    """Set only where nobody but the reader sees the channel."""
+    """Set only if the channel is private to this recipient."""
     known_person: bool = False
+    """Whether they may answer questions that are assigned to nobody."""
     link_generation: int = 0
     channel_fingerprint: str = ""
 
@@ -54,15 +57,15 @@ class Reader:
         return self.base and f"{self.base}/"
 
 
-async def reader_of(
-    client: Redis, settings: Settings, contact: str, channel: Channel, one_reader: bool
+async def find_recipient(
+    client: Redis, settings: Settings, contact: str, channel: Channel, has_one_recipient: bool
 ) -> Reader:
     team = settings.team
     name = contact.partition(":")[2]
     base = environment().public_url
     zone = settings.zone_of(name)
     person = team.person(name)
-    private = one_reader if channel.private is None else channel.private
+    private = has_one_recipient if channel.private is None else channel.private
     if not (private and person and person.may_answer):
         return Reader(base, zone)
     actor = Actor(name=person.name, role="human", generation=person.generation)

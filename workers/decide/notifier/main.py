@@ -1,4 +1,4 @@
-"""`decide worker notifier`."""
+"""`decide worker notifier`: turns decisions' events into notices, and sends them."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ from decide.store.queues.consumer import BATCH, Consumer
 from decide.store.startup import open_store
 
 _GATHER_FOR = 0.02
-"""Under load, a short rest makes batches large, and each costs one fsync."""
+"""A pause that lets events accumulate into larger batches, since each batch costs one fsync."""
 
 
 async def run(redis_url: str) -> None:
@@ -27,7 +27,7 @@ async def run(redis_url: str) -> None:
         async def plan() -> None:
             entries = await consumer.read()
             if entries and await planner.plan(client, entries, await roster_cache.current()):
-                dispatcher.something_owed.set()
+                dispatcher.work_queued.set()
             if len(entries) < BATCH:
                 await asyncio.sleep(_GATHER_FOR)
 

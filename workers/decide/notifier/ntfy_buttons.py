@@ -1,4 +1,4 @@
-"""The value of ntfy's `Actions` header, which gives a notice its buttons."""
+"""Builds the `Actions` header, which adds answer buttons to a push notification from ntfy."""
 
 import base64
 import re
@@ -11,7 +11,8 @@ _BUTTONS = 3
 _BUTTON_CHARS = 24
 
 
-def header(decision: Decision, link: str) -> str:
+def build_header(decision: Decision, link: str) -> str:
+    """With over three options, shows two, the recommended first, and a link to all of them."""
     if decision.multiple:
         return ""
     numbers = list(range(1, len(decision.options) + 1))
@@ -25,7 +26,7 @@ def header(decision: Decision, link: str) -> str:
         preview = previews.of_option(decision, number)
         if preview.affects == "work":
             label += " (releases work)" if preview.releases else " (holds work)"
-        # With the revision, a tap on an old notice is refused if its premise has been reversed.
+        # The event count is the revision, by which a tap on an outdated notice is refused.
         target = f"{link}/{number}/{decision.events}"
         actions.append(f"http, {label}, {target}, method=POST, clear=true")
     if overflow:

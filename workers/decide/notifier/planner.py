@@ -1,4 +1,4 @@
-"""Turns events into mail and owed deliveries, in the commit that acknowledges each event."""
+"""Turns events into mailbox entries and queued deliveries, in the commit that acknowledges them."""
 
 import structlog
 
@@ -22,7 +22,7 @@ log = structlog.get_logger()
 
 
 async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
-    """Commits the notices for a batch of events, and returns whether any has to go outside."""
+    """Commits the notices for a batch of events. Returns whether any is queued for sending."""
     if not entries:
         return False
     moment = await now(client)
@@ -31,25 +31,29 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
     decisions = await reader.by_id(client, (each.decision_id for each in events if each))
     await replication.read(client)  # If a failover has undone an event, its commit is refused.
     batch = []
-    any_owed = False
+    any_queued = False
     for entry, event in zip(entries, events, strict=True):
         commit = Commit(entry)
         if event and event.decision_id in decisions:
-            any_owed |= _tell(commit, event, decisions[event.decision_id], settings, moment)
+            any_queued |= _add_notices(
+                commit, event, decisions[event.decision_id], settings, moment
+            )
         else:
             dead_letters.add(commit, entry, "Not an event of a stored decision.", moment)
         batch.append(commit)
     await commits.apply(client, batch)
-    return any_owed
+    return any_queued
 
 
-def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, now: float) -> bool:
-    """Adds an event's notices to the commit, and returns whether any has to go outside."""
+def _add_notices(
+    commit: Commit, event: Event, decision: Decision, settings: Settings, now: float
+) -> bool:
+    """Adds an event's notices to the commit. Returns whether any is queued for sending."""
     outbox.mark_planned(commit, event)
     if event.number > 1:
         for platform in settings.platforms:
             posts.mark_stale(commit, platform, decision.id, now)
-    owed = False
+    queued = False
     for contact in recipients.of_event(settings, decision, event):
         channel, _, to = contact.partition(":")
         if channel == MAILBOX:
@@ -71,5 +75,5 @@ def _tell(commit: Commit, event: Event, decision: Decision, settings: Settings, 
             at=now,
         )
         outbox.put(commit, delivery)
-        owed |= delivery.state == "owed"
-    return owed
+        queued |= delivery.state == "owed"
+    return queued

@@ -21,13 +21,13 @@ _ASKED_FOR = (
 )
 
 
-def reader_of(settings: Settings, delivery: Delivery) -> tuple[Person, Channel] | None:
+def find_recipient(settings: Settings, delivery: Delivery) -> tuple[Person, Channel] | None:
     """The person and their e-mail, if they still have access and only they read it."""
     person = settings.team.person(delivery.to)
     channel = settings.channel(f"email:{delivery.to}")
     if not (person and channel and settings.team.is_current(person.name, delivery.number)):
         return None
-    is_private = channel.private is not False and Outlet("email", channel.url).one_reader
+    is_private = channel.private is not False and Outlet("email", channel.url).has_one_recipient
     return (person, channel) if is_private else None
 
 
@@ -37,8 +37,8 @@ async def send(
     """Sends the letter, and returns why that failed, if it did."""
     if not (base := environment().public_url):
         return Failure("DECIDE_PUBLIC_URL is not set, so there is no link to send")
-    lasts = sign_ins.LINK_LASTS["invitation" if delivery.invites else "link"]
-    if not (made := await grants.sign_in_link_for(client, person, channel.fingerprint, lasts)):
+    lifetime = sign_ins.LINK_LASTS["invitation" if delivery.invites else "link"]
+    if not (made := await grants.sign_in_link_for(client, person, channel.fingerprint, lifetime)):
         return Failure("their access was revoked, or their address has changed")
     title = "You are invited to decide" if delivery.invites else "Your sign-in link for decide"
     text = Passage(f"Hello {person.name},\n\n{_INVITATION if delivery.invites else _ASKED_FOR}")

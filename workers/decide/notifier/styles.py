@@ -19,7 +19,7 @@ _FULL_BYTES = 400_000
 _NTFY_MESSAGE_BYTES = 4000
 _NTFY_JSON_BYTES = 7800
 """Past 4,096 bytes of message or 8,000 of JSON, a notice to ntfy becomes an attachment."""
-# What calls a whole room or, in Slack, Discord, Google Chat and Teams, one person by their ID.
+# Matches the first character of a mention: `@everyone`, `<!here>`, `<@U123>`, `<users/1>`, `<at>`.
 _MENTION = re.compile(r"<(?=[!@#]|users/|at>)|(?<!\w)@(?=(?:everyone|here|channel|all|room)\b)")
 
 
@@ -36,6 +36,7 @@ class Message:
 
 
 def _without_mentions(text: str) -> str:
+    """Breaks each mention with a zero-width space, so that it notifies nobody."""
     return _MENTION.sub("\\g<0>\u200b", text)
 
 
@@ -50,7 +51,7 @@ class Style:
         drops_title = getattr(plugin, "payload_extras", {}).get("title") == ""
         self._has_title = plugin.title_maxlen > 0 and not drops_title
 
-    def written(self, title: str, blocks: Sequence[Block]) -> Message:
+    def render(self, title: str, blocks: Sequence[Block]) -> Message:
         if self._has_title:
             return Message(self.title(title), self.body(blocks))
         return Message("", self.body([Remark(title), *blocks]))
@@ -91,9 +92,9 @@ class Full(Style):
         super().__init__(plugin)
         self.capacity = _FULL_BYTES
 
-    def written(self, title: str, blocks: Sequence[Block]) -> Message:
+    def render(self, title: str, blocks: Sequence[Block]) -> Message:
         if self._has_title:
-            return super().written(title, blocks)
+            return super().render(title, blocks)
         return Message("", self.body([Passage(title), *blocks]))
 
 
@@ -142,7 +143,7 @@ class Ntfy(Style):
 
 
 class Slack(Style):
-    """apprise escapes the text, and puts it in an attachment, which no notification shows."""
+    """apprise puts the text in an attachment, which notifications omit, so this adds a preview."""
 
     def fits(self, message: Message) -> bool:
         return super().fits(Message(message.title, html.escape(message.body, quote=False)))
@@ -174,18 +175,18 @@ class SlackWebhook(Fenced):
 
 
 class Teams(Style):
-    """A card in Teams reads Markdown, but has no code fence, and joins lines that are not apart."""
+    """Teams reads Markdown, but has no code fence, and joins lines with no blank one between."""
 
     body_format = None
 
     def remark(self, remark: Remark) -> str:
-        text = self._escaped(remark.text)
+        text = self._escape_markdown(remark.text)
         return f"[{text.rstrip(':') or 'Open'}]({remark.url})" if remark.url else text
 
     def passage(self, passage: Passage) -> str:
-        return "\n\n".join(map(self._escaped, super().passage(passage).split("\n")))
+        return "\n\n".join(map(self._escape_markdown, super().passage(passage).split("\n")))
 
-    def _escaped(self, line: str) -> str:
+    def _escape_markdown(self, line: str) -> str:
         # Leading spaces would start a block of code, and a leading mark a list or a heading.
         words = re.sub(r"[\\*_`~\[\]<]|^[-+#>]", r"\\\g<0>", line.lstrip(" "))
         return "\u00a0" * (len(line) - len(line.lstrip(" "))) + words
@@ -213,7 +214,7 @@ _BY_PLUGIN: dict[str, type[Style]] = {
 }
 
 
-def style_of(name: str, plugin: Any) -> Style:
+def choose_style(name: str, plugin: Any) -> Style:
     """The style for a channel with this name in the settings, and this plugin of apprise's."""
     if name == "sms" or plugin.body_maxlen <= SMS_LENGTH:
         return Sms(plugin)

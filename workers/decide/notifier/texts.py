@@ -14,21 +14,21 @@ _LABEL_CHARS = 20
 _OUTCOME_CHARS = 40
 
 
-def sms(batch: list[Notice], length: int, reader: Reader) -> str:
+def compose_sms(batch: list[Notice], length: int, recipient: Reader) -> str:
     if len(batch) > 1:
         text = digests.summary(batch)
-        end = reader.inbox() or "decide list"
+        end = recipient.inbox() or "decide list"
     else:
         notice = batch[0].masked()
         decision = notice.decision
         text = _question(notice) if notice.asks else _news(notice)
-        end = reader.answer_link(decision) or reader.page(decision) or decision.id
-        if len(with_default := f"{_default(notice, reader)} {end}".lstrip()) <= length:
+        end = recipient.answer_link(decision) or recipient.page(decision) or decision.id
+        if len(with_default := f"{_describe_default(notice, recipient)} {end}".lstrip()) <= length:
             end = with_default
-    return f"{_cut(text, length - len(end) - 1)} {end}".lstrip()
+    return f"{_truncate(text, length - len(end) - 1)} {end}".lstrip()
 
 
-def _cut(text: str, room: int) -> str:
+def _truncate(text: str, room: int) -> str:
     if len(line := one_line(text)) <= room:
         return line
     # Three dots, because one character outside GSM's alphabet triples the cost of the message.
@@ -37,32 +37,29 @@ def _cut(text: str, room: int) -> str:
 
 def _question(notice: Notice) -> str:
     decision = notice.decision
-    mark = "Reminder: " if notice.delivery.event == "reminded" else ""
+    prefix = "Reminder: " if notice.delivery.event == "reminded" else ""
     if decision.kind == "destructive":
-        mark += "DESTRUCTIVE: "
+        prefix += "DESTRUCTIVE: "
     if decision.lineage.reverses:
-        mark += "Reversal proposed: "
+        prefix += "Reversal proposed: "
     options = f" ({' / '.join(decision.option_labels)})" if decision.options else ""
-    return f"{mark}{decision.question}{options}"
+    return f"{prefix}{decision.question}{options}"
 
 
-def _default(notice: Notice, reader: Reader) -> str:
-    """What the deadline will choose, and when."""
+def _describe_default(notice: Notice, recipient: Reader) -> str:
+    """Says which option is chosen by default at the deadline, and when. Empty if there is none."""
     decision = notice.decision
     if not (notice.asks and decision.timing.deadline and decision.default_label):
         return ""
-    due = datetime.fromtimestamp(decision.timing.deadline).astimezone(reader.zone)
-    day = (
-        ""
-        if decision.timing.deadline - notice.delivery.owed_at < DAY / 2
-        else f"{due.day} {due:%b} "
-    )
-    label = _cut(decision.default_label, _LABEL_CHARS)
+    due = datetime.fromtimestamp(decision.timing.deadline).astimezone(recipient.zone)
+    is_soon = decision.timing.deadline - notice.delivery.owed_at < DAY / 2
+    day = "" if is_soon else f"{due.day} {due:%b} "
+    label = _truncate(decision.default_label, _LABEL_CHARS)
     return f"{label} is chosen {day}{due:%H:%M %Z}."
 
 
 def _news(notice: Notice) -> str:
     decision = notice.decision
-    outcome = _cut(letters.outcome(decision, notice.delivery.number), _OUTCOME_CHARS)
-    mark = "[auto] " if digests.heading(notice) == digests.AUTOMATIC else ""
-    return f"{mark}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"
+    outcome = _truncate(letters.outcome(decision, notice.delivery.number), _OUTCOME_CHARS)
+    prefix = "[auto] " if digests.heading(notice) == digests.AUTOMATIC else ""
+    return f"{prefix}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"

@@ -1,4 +1,4 @@
-"""For each Beads database: the decisions that it has to catch up with, and how it is doing."""
+"""For each Beads (issue tracker) database: a queue of decisions to write, and its last error."""
 
 from decide.store import keys
 from decide.store.server.client import Redis
@@ -6,25 +6,25 @@ from decide.store.server.commit import Commit
 from decide.store.server.scripts import script
 
 
-def owe(commit: Commit, database: str, decision_id: str, moment: float) -> None:
+def enqueue(commit: Commit, database: str, decision_id: str, moment: float) -> None:
     commit.write("ZADD", keys.bridge_owed(database), repr(moment), decision_id)
 
 
-async def owed(client: Redis, database: str, until: float, limit: int) -> dict[str, float]:
-    """Decisions to write, each with when it changed. The latest come first, as someone may wait."""
+async def peek(client: Redis, database: str, until: float, limit: int) -> dict[str, float]:
+    """Returns queued IDs, each with its time. The newest come first, as someone may be waiting."""
     key = keys.bridge_owed(database)
     return dict(await client.zrevrangebyscore(key, until, "-inf", 0, limit, withscores=True))
 
 
-async def paid(client: Redis, database: str, decision_id: str, owed_at: float) -> None:
-    """Notes that a decision is written, unless it has changed again since `owed_at`."""
+async def acknowledge(client: Redis, database: str, decision_id: str, enqueued_at: float) -> None:
+    """Removes a written decision from the queue, unless it was queued again since `enqueued_at`."""
     await script(client, "remove_if_unchanged")(
-        [keys.bridge_owed(database)], [decision_id, repr(owed_at)]
+        [keys.bridge_owed(database)], [decision_id, repr(enqueued_at)]
     )
 
 
-async def to_the_back(client: Redis, database: str, decision_id: str) -> None:
-    """Makes the decision seem the oldest that is owed, so that all others are written first."""
+async def move_to_back(client: Redis, database: str, decision_id: str) -> None:
+    """Gives the decision the oldest time in the queue, so that all others are written first."""
     key = keys.bridge_owed(database)
     for name in await client.zrange(key, 0, 0):
         if (oldest := await client.zscore(key, name)) is not None:

@@ -1,4 +1,7 @@
-"""Weighs a candidate's cues. bench/tracking.py fits the weights, by logistic regression."""
+"""Decides by logistic regression whether an inferred finding is a decision.
+
+bench/tracking.py fits the weights in weights.json.
+"""
 
 import json
 import math
@@ -13,10 +16,12 @@ Judge = Callable[[Finding], bool]
 
 
 def judge(weights: Mapping[str, float], threshold: float = THRESHOLD) -> Judge:
-    needed = math.log(threshold / (1 - threshold)) - weights["bias"]
-    return lambda finding: sum(weights.get(name, 0) for name in finding.features) >= needed
+    """Returns a test that accepts a finding whose probability is at least `threshold`."""
+    min_score = math.log(threshold / (1 - threshold)) - weights["bias"]
+    return lambda finding: sum(weights.get(name, 0) for name in finding.features) >= min_score
 
 
 @cache
 def shipped() -> Judge:
+    """Returns the judge that uses the weights in this package."""
     return judge(json.loads(files(__package__).joinpath("weights.json").read_text()))

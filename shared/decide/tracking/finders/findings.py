@@ -14,29 +14,30 @@ class Finding:
     quote: str
     rationale: str | None = None
     reverses: bool = False
-    """Whether a cue says that it replaces an earlier decision."""
+    """Whether its wording, such as "instead of", says that it replaces an earlier decision."""
     points_back: bool = False
-    """Whether that cue means the last one, as "scratch that" does."""
+    """Whether that wording refers to the latest decision, as "scratch that" does."""
     old: str = ""
-    """The words in which it names what it replaces."""
+    """The words that name what it replaces: Y in "use X instead of Y"."""
     menu: str | None = None
     """The question that it answers. A later answer to the same one replaces it."""
     position: int = -1
     """Which of the turn's sentences it was found in."""
     anchor: str = ""
-    """The words on which its ID rests, if those are not its quotation."""
+    """The text that is hashed into its ID. If empty, `quote` is used."""
     certain: bool = True
     features: set[str] = field(default_factory=set)
-    """The cues by which the classifier judges a guess."""
+    """The features by which the classifier judges a finding that is not `certain`."""
 
     def parts(self) -> list["Finding"]:
-        """Choices that share a sentence stand apart, so that one can be reversed alone."""
+        """Splits "use X for A and Y for B" into two findings, so that one can be reversed alone."""
         whole = self.reverses or self.menu
         choices = [self.content] if whole else topics.separate_choices(self.content)
-        return [replace(self, content=prose.fitted(each)) for each in choices]
+        return [replace(self, content=prose.format_statement(each)) for each in choices]
 
 
 def split_rationale(text: str) -> tuple[str, str | None]:
+    """Splits "use X because Y" into ("use X", "Y"). The second is None if no reason is given."""
     if not any(map(text.lower().__contains__, ("because", "since", "due to"))):
         return text, None
     content, *reason = _BECAUSE.split(text, maxsplit=1)

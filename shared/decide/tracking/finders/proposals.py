@@ -1,4 +1,4 @@
-"""What the other side put forward: a menu of options, or one thing to say yes to."""
+"""Parses the turn that a person replies to: its menu of options, or the one action it offers."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from decide.tracking.finders import picks
 from decide.tracking.language import prose
 
-LOOKED_AT = 6000
+TURN_TAIL_CHARS = 6000
 """Characters at the end of a turn in which a proposal is looked for."""
 
 _ITEM = re.compile(
@@ -16,15 +16,17 @@ _ITEM = re.compile(
     r"|\(?([a-h1-9])[.):][*]* +(?!(?-i:is |or |and )))(.+)\n*(.*)",
     re.IGNORECASE | re.MULTILINE,
 )
+"""Matches "Option A: text" or "1. text". Groups: the key (1 or 2), the text, the next line."""
 _INLINE_ITEM = re.compile(r"(?:^| )\(?([a-dA-D1-4])\) (?!is )")
 _EITHER = re.compile(
     r"\b(?:should|shall|want|prefer|like) (?:(?:i|we|me to|to) )?"
     r"([^?]{1,100}?),? or ([^?]{1,100})\?$",
     re.IGNORECASE,
 )
-_SIDE = re.compile(r"(?:\w+,? ){0,3}?the (former|latter)\W*$", re.IGNORECASE)
+"""Matches "Should I use X or Y?", and captures both alternatives."""
+_FORMER_OR_LATTER = re.compile(r"(?:\w+,? ){0,3}?the (former|latter)\W*$", re.IGNORECASE)
 _SUGGESTS = re.compile(r"^(?:or|shall i|should i|want me)\b|\b(?:option|with) \w\b", re.IGNORECASE)
-_OF_A_FACT = re.compile(
+_ASKS_FOR_A_FACT = re.compile(
     r"\b(?:(?:are|were|did) you|do you (?:see|get|have|run|use|mean))\b", re.IGNORECASE
 )
 _HEADS_A_LIST = re.compile(r"\boptions:?$", re.IGNORECASE)
@@ -38,12 +40,13 @@ _OFFER = re.compile(
     r"\s+(?:also |that we |we |to )?",
     re.IGNORECASE,
 )
+"""Matches the lead-in to a suggestion: "Would you like me to", "I recommend", "we could"."""
 
 
 class Offer(NamedTuple):
     action: str
-    is_put_forward: bool
-    """Whether it awaits a yes. "So we can remove it" may be only a remark on the way."""
+    awaits_a_yes: bool
+    """False for a passing remark, such as "So we can remove it"."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Proposal:
                 words = f"{words.rstrip(':')}: {prose.plain(item[4])}".rstrip(": ")
             words = re.sub(r" ?\(recommended\)", "", words, flags=re.IGNORECASE)
             choices[(item[1] or item[2]).lower()] = re.sub(r"(?: —)+ ", " — ", words)
-        # A numbered list is as often a summary of what was done.
+        # A numbered list may be a summary, so it counts only if the turn asks or names options.
         asks = "?" in text or re.search("option|approach|alternative", text, re.IGNORECASE)
         listed = {key: words for key, words in choices.items() if asks or key.isalpha()}
         return listed or self._inline_menu()
@@ -99,10 +102,11 @@ class Proposal:
     @property
     def asks_for_a_fact(self) -> bool:
         """Whether its menu is one like "Which system are you on?", where a pick chooses nothing."""
-        return bool(_OF_A_FACT.search(self.question))
+        return bool(_ASKS_FOR_A_FACT.search(self.question))
 
     def picked(self, reply: str) -> str | None:
-        if (side := _SIDE.match(reply)) and "not" not in reply.lower():
+        """Returns the text of the option that the reply picks. "2" also picks option b."""
+        if (side := _FORMER_OR_LATTER.match(reply)) and "not" not in reply.lower():
             either = next(filter(None, map(_EITHER.search, reversed(self.sentences))), None)
             if not either:
                 return None
@@ -114,16 +118,16 @@ class Proposal:
 
     @cached_property
     def offer(self) -> Offer | None:
-        """The last thing put forward that says what would be done."""
+        """The turn's last suggestion that names a specific action."""
         for sentence in reversed(prose.sentences(self.text[-1200:])[-8:]):
             if match := _OFFER.search(sentence):
                 action = sentence[match.end() :].partition(", or ")[0]
-                is_put_forward = not match["remark"] or match.start() == 0 or "?" in sentence
+                awaits_a_yes = not match["remark"] or match.start() == 0 or "?" in sentence
                 if " or " in action and sentence.endswith("?"):
                     return None  # A yes does not say which.
                 if named := self.picked(action):
-                    return Offer(named, is_put_forward)
+                    return Offer(named, awaits_a_yes)
                 keywords_needed = 2 if len(action.split()) > 3 else 1
                 if len(prose.keywords(action) - prose.VAGUE) >= keywords_needed:
-                    return Offer(action, is_put_forward)
+                    return Offer(action, awaits_a_yes)
         return None

@@ -1,4 +1,4 @@
-"""Classes of words, which with its mood are all that the classifier sees of a sentence."""
+"""Computes features of a sentence for the classifier: its classes of cue words, and sizes."""
 
 from decide.tracking.language import prose
 
@@ -17,12 +17,14 @@ _CLASS = {phrase: name for name, listed in _CLASSES.items() for phrase in listed
 _OPENERS = frozenset(phrase.split()[0] for phrase in _CLASS if " " in phrase)
 
 
-def classes(sentence: str) -> set[str]:
+def find_classes(sentence: str) -> set[str]:
+    """Returns the classes whose phrases occur: "rename it later" has `reshape` and `defer`."""
     words = prose.words(sentence)
     starts = [at for at, word in enumerate(words) if word in _OPENERS]
     phrases = [" ".join(words[at : at + length]) for at in starts for length in (2, 3)]
     return {_CLASS[each] for each in _CLASS.keys() & {*words, *phrases}}
 
 
-def size(name: str, amount: float, *bounds: int) -> str:
+def size_feature(name: str, amount: float, *bounds: int) -> str:
+    """Names the bucket that an amount falls in: ("words", 3, 2, 4, 8) gives "words<4"."""
     return f"{name}<{next((bound for bound in bounds if amount < bound), 'more')}"

@@ -1,11 +1,12 @@
-"""Tells what someone wrote from what they pasted: a program's output, data or a copied page.
+"""Removes pasted material from a message: a program's output, JSON or a copied web page.
 
-A cut hides words from both readers, so a sign that a person might also type needs a second one.
+Removed text is never searched for decisions. So a pattern that a person might also type, such as a
+timestamp, counts only together with a second sign of pasting.
 """
 
 import re
 
-_MARKED = re.compile(
+_PASTE_TAGS = re.compile(
     r"<pasted_content\b[^<>]{0,80}>(.*?)(?:</pasted_content\b[^<>]{0,80}>|\Z)", re.DOTALL
 )
 """Claude Code puts these tags around a long paste."""
@@ -15,7 +16,8 @@ _HEADER = re.compile(
     r"|(?:[^\n]{1,50}[·|,•] )?\d+ min read(?: [·|•][^\n]{1,40})?)$",
     re.MULTILINE | re.IGNORECASE,
 )
-_MENU = re.compile(r"(?:^[A-Z]\w{1,15}(?: \w{1,15})?\n){3}", re.MULTILINE)
+_NAVIGATION_MENU = re.compile(r"(?:^[A-Z]\w{1,15}(?: \w{1,15})?\n){3}", re.MULTILINE)
+"""Matches three short capitalised lines in a row, such as "Home", "Pricing", "Sign in"."""
 _FOOTER = re.compile(
     r"^(?:(?:Copyright )?©[^\n]{0,120}|[^\n]{0,100}All rights reserved\.?)$", re.MULTILINE
 )
@@ -35,9 +37,10 @@ _PERHAPS_OUTPUT = re.compile(
     r"[ \t]{0,40}(?:\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d|\[?\d\d:\d\d:\d\d|(?:Warning|Error): |⚠"
     r"|[✓✔✕✗✘×●] |\d+ (?:passing|failing|passed|failed)\b|[^\n]{1,200} \(\d+ ?ms\)$|\$ \S)"
 )
-_SPEAKS_AGAIN = r"(?i:so|ok|okay|anyway|let'?s|can you|given|based on|because of)\b"
+"""Matches a line that starts with a timestamp, a tick, "3 passed" or a shell's `$`."""
+_OWN_WORDS_RESUME = r"(?i:so|ok|okay|anyway|let'?s|can you|given|based on|because of)\b"
 _WARNING_WITHIN_A_LINE = re.compile(
-    rf"\b[A-Z]\w{{2,40}}Warning: .*?(?=[.,] {_SPEAKS_AGAIN}|$)", re.MULTILINE
+    rf"\b[A-Z]\w{{2,40}}Warning: .*?(?=[.,] {_OWN_WORDS_RESUME}|$)", re.MULTILINE
 )
 
 _OPENS_JSON = re.compile(r'\{\s{0,40}"[^"\n]{1,80}"\s{0,9}:')
@@ -50,14 +53,14 @@ _INTRODUCES_A_PASTE = re.compile(
     r"|(?:page|article|post|docs|it) (?:says?|said|prints|printed))[^\n:]{0,60}:(?=\s)",
     re.IGNORECASE,
 )
-_RESUMES = re.compile(rf"\n\n(?={_SPEAKS_AGAIN})")
+_RESUMES = re.compile(rf"\n\n(?={_OWN_WORDS_RESUME})")
 
 
 def without_pastes(text: str) -> str:
-    """The text without the parts that, by their form, its speaker surely did not write."""
+    """Returns the text without tagged pastes, web pages, JSON and programs' output."""
     if "<pasted_content" in text:
         # A message that is nothing but a paste was written elsewhere, and is the person's own.
-        text = _MARKED.sub("\n", text).strip() or _MARKED.sub(r"\1", text)
+        text = _PASTE_TAGS.sub("\n", text).strip() or _PASTE_TAGS.sub(r"\1", text)
     if "\n" in text:
         text = _without_a_page(text)
     text = "\n\n".join(map(_without_output, _without_json(text).split("\n\n")))
@@ -74,9 +77,9 @@ def without_quoted_material(text: str) -> str:
 
 
 def _without_a_page(text: str) -> str:
-    """Cuts a web page, from the paragraph with its header to its footer or the person's return."""
+    """Cuts a web page, from its header to its footer or to where the person's words resume."""
     header = _HEADER.search(text)
-    if not (top := header or _MENU.search(text)):
+    if not (top := header or _NAVIGATION_MENU.search(text)):
         return text
     before = text[: max(text.rfind("\n\n", 0, top.start()), 0)]
     if footer := _FOOTER.search(text, top.end()):

@@ -1,4 +1,4 @@
-"""The sentences that someone said, without code, quotations or pasted output."""
+"""Splits a message into sentences and keywords, leaving out code, quotations and output."""
 
 import re
 from functools import lru_cache
@@ -7,13 +7,14 @@ _CODE = re.compile(
     r"^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.{0,2000}?```", re.M | re.S
 )
 _NOT_SPEECH = re.compile(r"\s*(?:>|\$ |❯|⎿|//|@@|\+\+\+|at \S+:\d|[\[\]{}<│├└]|\d{4}-\d\d-\d\d)")
+"""Matches the start of a quotation, shell prompt, comment, diff, stack frame or log line."""
 _BULLET = re.compile(r"\s*(?:#{1,6} |[-*•] |\d{1,2}[.)] )*")
-_BREAK = re.compile(
+_SENTENCE_BREAK = re.compile(
     r" (?:(?<=[.!?] )|(?<=[.!?][\"”] ))(?<!e\.g\. )(?<!i\.e\. )(?<! vs\. )(?<! etc\. )"
 )
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()]{1,300}\)")
-_LOOSE_START = re.compile(r"^(?:[ ,;:!?–—]|[.-]+ )+")
-_GO = re.compile(r"(?<=\w )Go\b")
+_LEADING_PUNCTUATION = re.compile(r"^(?:[ ,;:!?–—]|[.-]+ )+")
+_GO_LANGUAGE = re.compile(r"(?<=\w )Go\b")
 _WORD = re.compile(r"[^\W_]+(?:'[a-z]+|\+\+|#)?")
 
 _FILLER = """
@@ -24,38 +25,39 @@ need like think just now then also please instead actually make have has get all
 if when there here what which how about into than too very really decided chose switch switching
 change changed back keep add new only don't up out them again after before better longer
 """
-_STOP = frozenset(_FILLER.split())
-_EMPTY = """
+_STOP_WORDS = frozenset(_FILLER.split())
+_VAGUE_WORDS = """
 implement implementation proceed ahead approach plan start fix apply update sure possible sound good
 nice fine way thing stuff code logic sense work follow following option
 """
-VAGUE = frozenset(_EMPTY.split())
+VAGUE = frozenset(_VAGUE_WORDS.split())
 _OUTSIDER = re.compile(
     r"(?:\w+ ){0,2}(?:competitors?|vendors?|upstream|other teams?) (?:ha\w+ )?(?:\w+ed|chose)\b",
     re.I,
 )
 _DENIES = re.compile(r"\b(?:not?|never)\b|n['’]t\b", re.IGNORECASE)
-_LEANS = re.compile(r"\b(?:this|that|it|these|those|them|both|back)\b")
+_BACK_REFERENCE = re.compile(r"\b(?:this|that|it|these|those|them|both|back)\b")
 
 
 def without_code(text: str, in_its_place: str = "\n") -> str:
     return _CODE.sub(in_its_place, text) if "```" in text or "~~~" in text else text
 
 
-def _unlinked(text: str) -> str:
+def _strip_link_urls(text: str) -> str:
     return _LINK.sub(r"\1", text) if "](" in text else text
 
 
 def plain(text: str) -> str:
-    return " ".join(_unlinked(text).replace("**", "").replace("’", "'").split())
+    """Removes Markdown links and bold, and normalises apostrophes and whitespace."""
+    return " ".join(_strip_link_urls(text).replace("**", "").replace("’", "'").split())
 
 
 def sentences(text: str) -> list[str]:
     result = []
     for line in without_code(text).split("\n"):
-        if line.strip() and not _NOT_SPEECH.match(line := _unlinked(line)):
+        if line.strip() and not _NOT_SPEECH.match(line := _strip_link_urls(line)):
             bullet = _BULLET.match(line)
-            result += _BREAK.split(plain(line[bullet.end() if bullet else 0 :]))
+            result += _SENTENCE_BREAK.split(plain(line[bullet.end() if bullet else 0 :]))
     return [
         each.strip('"“” ') if each.count('"') < 3 and each[0] in '"“' else each
         for each in result
@@ -65,17 +67,20 @@ def sentences(text: str) -> list[str]:
 
 @lru_cache(64)  # Each step asks again about the few texts of the message at hand.
 def words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall((_GO.sub("golang", text) if " Go" in text else text).lower()))
+    return tuple(
+        _WORD.findall((_GO_LANGUAGE.sub("golang", text) if " Go" in text else text).lower())
+    )
 
 
 @lru_cache(64)
 def keywords(text: str) -> frozenset[str]:
-    kept = set(words(text)) - _STOP
+    """Returns the lower-case words that are not stop words, each without a plural "s"."""
+    kept = set(words(text)) - _STOP_WORDS
     return frozenset({word[:-1] if word[-1] == "s" and len(word) > 3 else word for word in kept})
 
 
-def of_outsiders(sentence: str) -> bool:
-    """Whether a sentence tells what somebody else chose."""
+def is_about_outsiders(sentence: str) -> bool:
+    """Whether a sentence reports a third party's choice: "Our competitor switched to Vue"."""
     return bool(_OUTSIDER.match(sentence))
 
 
@@ -84,21 +89,21 @@ def denies(statement: str) -> bool:
     return bool(_DENIES.search(statement))
 
 
-def leans(statement: str) -> bool:
-    """Whether a sentence may make sense only with what came before it."""
-    return bool(_LEANS.search(statement.lower()))
+def refers_back(statement: str) -> bool:
+    """Whether a sentence has a word, such as "it" or "that", which points to earlier text."""
+    return bool(_BACK_REFERENCE.search(statement.lower()))
 
 
-def says_something(statement: str) -> bool:
+def is_specific(statement: str) -> bool:
     """Whether a sentence names a thing of its own. "Use that approach" names none."""
     named = len(keywords(statement) - VAGUE)
-    return named >= 3 or (named > 0 and not leans(statement))
+    return named >= 3 or (named > 0 and not refers_back(statement))
 
 
-def fitted(text: str, width: int = 200) -> str:
-    """The text as a decision's statement: capitalised, and cut at a word if it is too long."""
+def format_statement(text: str, width: int = 200) -> str:
+    """Trims punctuation, capitalises, and cuts at a word if the text is over `width`."""
     # A flag or a dotfile keeps its first characters.
-    text = _LOOSE_START.sub("", text.rstrip(" ,;:.!?-–—"))
+    text = _LEADING_PUNCTUATION.sub("", text.rstrip(" ,;:.!?-–—"))
     if len(text) > width:
         text = text[: width - 1].rsplit(" ", 1)[0].rstrip(" ,;:") + "…"
     first = text.split(" ", 1)[0]

@@ -1,4 +1,4 @@
-"""What a decision is about, for relating two that share no word."""
+"""Maps words to topics, so that "use MySQL" and "use Postgres" are both about `database`."""
 
 import re
 
@@ -30,25 +30,26 @@ _WORDS = {
     "orm": "orm sqlalchemy prisma drizzle typeorm sequelize",
 }
 _TOPIC = {word: topic for topic, words in _WORDS.items() for word in prose.keywords(words)}
-_JOINT = re.compile(r",? and |[,;] | with ")
+_CONJUNCTION = re.compile(r",? and |[,;] | with ")
 
 
-def of(text: str) -> frozenset[str]:
-    return of_words(prose.keywords(text), text)
+def find(text: str) -> frozenset[str]:
+    return find_in_keywords(prose.keywords(text), text)
 
 
-def of_words(words: frozenset[str], text: str) -> frozenset[str]:
-    proper = {"protocol"} if "REST" in text else set()  # A name only in capitals.
-    return frozenset({_TOPIC[word] for word in words & _TOPIC.keys()} | proper)
+def find_in_keywords(words: frozenset[str], text: str) -> frozenset[str]:
+    rest_topic = {"protocol"} if "REST" in text else set()  # Not the ordinary word "rest".
+    return frozenset({_TOPIC[word] for word in words & _TOPIC.keys()} | rest_topic)
 
 
 def separate_choices(statement: str) -> list[str]:
     """Splits `use X for A and Y for B` into two statements, and leaves anything else whole."""
     verb, _, rest = statement.partition(" ")
-    if verb.lower() != "use" or len(parts := _JOINT.split(rest)) < 2:
+    if verb.lower() != "use" or len(parts := _CONJUNCTION.split(rest)) < 2:
         return [statement]
-    about = [of(part) for part in parts]
-    distinct = all(about) and sum(map(len, about)) == len(frozenset().union(*about))
+    part_topics = [find(part) for part in parts]
+    all_topics = frozenset().union(*part_topics)
+    distinct = all(part_topics) and sum(map(len, part_topics)) == len(all_topics)
     if not distinct and not all(" for " in part for part in parts):
         return [statement]
     return [f"use {part.removeprefix('use ')}" for part in parts]

@@ -17,7 +17,7 @@ def ask(model: str, prompt: str, timeout: float) -> str:
     try:
         return asyncio.run(asyncio.wait_for(_ask(model, prompt), timeout))
     except TimeoutError:
-        raise running.too_slow(timeout) from None
+        raise running.timeout_error(timeout) from None
     except ImportError as error:
         raise ReaderFailed(
             f"its library is missing ({shorten(str(error), 200)}). For OpenAI, Anthropic and "
@@ -26,7 +26,7 @@ def ask(model: str, prompt: str, timeout: float) -> str:
     except ReaderFailed:
         raise
     except Exception as error:  # Each provider's SDK has errors of its own.
-        raise running.reported(str(error) or type(error).__name__) from None
+        raise running.reported_error(str(error) or type(error).__name__) from None
 
 
 async def _ask(name: str, prompt: str) -> str:
@@ -39,7 +39,7 @@ async def _ask(name: str, prompt: str) -> str:
         try:
             response = await model_request(model, [ModelRequest.user_text_prompt(prompt)])
         except ModelAPIError as error:
-            raise running.reported(f"at {model.base_url}: {error}") from None
+            raise running.reported_error(f"at {model.base_url}: {error}") from None
     if response.finish_reason == "content_filter":
         raise ReaderFailed("the model refused")
     return response.text or ""

@@ -1,4 +1,7 @@
-"""The part of a conversation that may be sent to a model, divided into windows."""
+"""Prepares a conversation for a model: cuts it into passages, and groups those into windows.
+
+A window is the run of passages that one request holds.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -28,8 +31,8 @@ class Passage(NamedTuple):
         return len(self.text) + _PER_PASSAGE
 
 
-def of(place: Place) -> Iterator[Passage]:
-    """A message's passages. Only one that is longer than a window has several."""
+def split_message(place: Place) -> Iterator[Passage]:
+    """Yields a passage for each answer and for the prose, which is split if it exceeds a window."""
     for answer in place.message.answers:
         yield Passage(place, answers.quotation(*answer)[: WINDOW_CHARS // 2], answer)
     # Masking comes first, since cutting could part a secret from the name that gives it away.
@@ -46,7 +49,7 @@ def of(place: Place) -> Iterator[Passage]:
 
 
 def end_of_window(passages: Sequence[Passage], start: int) -> int:
-    """Where the longest window ends that starts at this position."""
+    """Returns the exclusive end index of the longest window that begins at `start`."""
     end = start + 1
     size = passages[start].size
     while end < len(passages) and (size := size + passages[end].size) <= WINDOW_CHARS:
@@ -55,7 +58,7 @@ def end_of_window(passages: Sequence[Passage], start: int) -> int:
 
 
 def lead_up(passages: Sequence[Passage], start: int) -> list[Passage]:
-    """The last words before a window, without which a "yes" at its start would mean nothing."""
+    """Returns the text just before a window, as context for a "yes" at the window's start."""
     earlier = list[Passage]()
     room = _LEAD_CHARS
     for each in reversed(passages[max(start - 2, 0) : start]):

@@ -1,4 +1,8 @@
-"""Asks a program on this machine: Claude Code or Codex with all that can act turned off, or any."""
+"""Sends a prompt to a local program and returns its reply.
+
+The program is Claude Code, Codex or a shell command of the user's. Claude Code and Codex run with
+their tools, hooks and plugins disabled, so that text in a transcript cannot make them act.
+"""
 
 import contextlib
 import json
@@ -8,13 +12,13 @@ from typing import Any
 
 from decide.tracking.model_reader import running
 
-_ROLE = "You read a conversation and reply with JSON. You have no tools."
+_SYSTEM_PROMPT = "You read a conversation and reply with JSON. You have no tools."
 
 _CLAUDE = (
     *("claude", "--print", "--output-format=json", "--no-session-persistence"),
     "--safe-mode",  # No hooks, plugins, skills or CLAUDE.md. The person stays signed in.
     *("--tools=", "--strict-mcp-config", "--disable-slash-commands"),
-    f"--system-prompt={_ROLE}",
+    f"--system-prompt={_SYSTEM_PROMPT}",
 )
 
 _CODEX = ("codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only")
@@ -33,42 +37,42 @@ _NO_FILES = {"CODEX_EXEC_SERVER_URL": "none"}
 """No setting removes Codex's tool for editing files. This leaves it no files to work on."""
 
 
-def ask_command(command: str, folder: Path, prompt: str, timeout: float) -> str:
-    ended = running.run(["sh", "-c", command], prompt, timeout, folder if folder.is_dir() else None)
-    if ended.code:
-        raise ended.failure()
-    return ended.output
+def ask_command(command: str, cwd: Path, prompt: str, timeout: float) -> str:
+    result = running.run(["sh", "-c", command], prompt, timeout, cwd if cwd.is_dir() else None)
+    if result.code:
+        raise result.failure()
+    return result.output
 
 
 def ask_claude(prompt: str, timeout: float) -> str:
-    ended = running.run(_CLAUDE, prompt, timeout)
-    for event in _events(ended.output):
+    result = running.run(_CLAUDE, prompt, timeout)
+    for event in _parse_events(result.output):
         match event:
-            case {"type": "result", "is_error": False, "result": str(reply)} if not ended.code:
+            case {"type": "result", "is_error": False, "result": str(reply)} if not result.code:
                 return reply
             case {"type": "result", "result": str(problem)}:
-                raise running.reported(problem)
-    raise ended.failure()
+                raise running.reported_error(problem)
+    raise result.failure()
 
 
 def ask_codex(prompt: str, timeout: float) -> str:
     settings = [f"--config={each}" for each in _CODEX_SETTINGS]
-    settings.append(f"--config=mcp_servers={_each_server_off(settings, timeout)}")
-    ended = running.run([*_CODEX, *settings, "-"], prompt, timeout, variables=_NO_FILES)
+    settings.append(f"--config=mcp_servers={_disable_mcp_servers(settings, timeout)}")
+    result = running.run([*_CODEX, *settings, "-"], prompt, timeout, variables=_NO_FILES)
     reply = ""
-    for event in _events(ended.output):
+    for event in _parse_events(result.output):
         match event:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 reply = text
             case {"type": "turn.failed", "error": {"message": str(problem)}}:
-                raise running.reported(problem)
-    if ended.code:
-        raise ended.failure()
+                raise running.reported_error(problem)
+    if result.code:
+        raise result.failure()
     return reply
 
 
-def _each_server_off(settings: list[str], timeout: float) -> str:
-    """A TOML table that disables the person's MCP servers. Codex has no switch for all of them."""
+def _disable_mcp_servers(settings: list[str], timeout: float) -> str:
+    """Returns a TOML table that disables each MCP server by name. Codex has no global switch."""
     listed = running.run(["codex", "mcp", "list", "--json", *settings], "", timeout)
     try:
         names = [json.dumps(each["name"], ensure_ascii=False) for each in json.loads(listed.output)]
@@ -77,7 +81,7 @@ def _each_server_off(settings: list[str], timeout: float) -> str:
     return "{" + ",".join(f"{name}={{enabled=false}}" for name in names) + "}"
 
 
-def _events(output: str) -> Iterator[Any]:
+def _parse_events(output: str) -> Iterator[Any]:
     for line in output.split("\n"):
         with contextlib.suppress(ValueError):
             value = json.loads(line)

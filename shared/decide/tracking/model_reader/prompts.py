@@ -1,4 +1,4 @@
-"""Writes the prompt that asks a model for the decisions in one window."""
+"""Writes the prompt that asks a model for the decisions in one window (batch) of messages."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ Each line is one message, as JSON.\
 """
 _ANSWERS = """ A line with an "id" is a person's answer to a question. It is on record under that \
 id, so do not list it."""
-_REPORT_TIMEOUT = """
+_CLOSING = """
 That is the end of the conversation. Now reply with the JSON object, as described before it.
 """
 
@@ -40,21 +40,25 @@ def answer_label(position: int) -> str:
 def write(
     window: Sequence[Passage], lead_up: Sequence[Passage], standing: Mapping[str, Entry]
 ) -> str:
+    """Builds the prompt. `lead_up` is context, and `standing` has current decisions by label."""
     parts = [INSTRUCTIONS]
     if standing:
         parts.append(_STANDING)
         for label, entry in standing.items():
-            parts.append(_line({"id": label, "content": entry.decision["content"]}))
+            parts.append(_json_line({"id": label, "content": entry.decision["content"]}))
     if lead_up:
-        parts += [_LEAD_UP, *(_line({"speaker": _speaker(e), "text": e.text}) for e in lead_up)]
+        parts += [
+            _LEAD_UP,
+            *(_json_line({"speaker": _speaker(e), "text": e.text}) for e in lead_up),
+        ]
     has_answers = any(each.answer for each in window)
     parts.append(_MESSAGES + (_ANSWERS if has_answers else "") + "\n")
     for position, each in enumerate(window):
         name = (
             {"id": answer_label(position)} if each.answer else {"message_index": each.place.number}
         )
-        parts.append(_line({**name, "speaker": _speaker(each), "text": each.text}))
-    return "\n".join([*parts, _REPORT_TIMEOUT])
+        parts.append(_json_line({**name, "speaker": _speaker(each), "text": each.text}))
+    return "\n".join([*parts, _CLOSING])
 
 
 def _speaker(passage: Passage) -> str:
@@ -62,7 +66,7 @@ def _speaker(passage: Passage) -> str:
     return masked(message.speaker[:40]) if message.by_person else "assistant"
 
 
-def _line(fields: Mapping[str, object]) -> str:
+def _json_line(fields: Mapping[str, object]) -> str:
     # Even with its tools off, Claude Code attaches the file that "@path" names, and Codex the
-    # skill that "$name" does. Neither knows JSON's escapes, and a model does.
+    # skill that "$name" names. JSON escapes hide both from the program, but not from the model.
     return json.dumps(fields, ensure_ascii=False).replace("@", "\\u0040").replace("$", "\\u0024")

@@ -1,4 +1,4 @@
-"""Which model reads: the one that is named now, or else the one that the user chose before."""
+"""Chooses and remembers the reader: the model, command or offline rules that find decisions."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ from decide.settings import home
 from decide.tracking.model_reader import hosted, programs
 
 _TIMEOUT = "3m"
-_REMEMBERED = "reader.json"
+_SAVED_READER_FILE = "reader.json"
 _PROGRAMS = {"claude": programs.ask_claude, "codex": programs.ask_codex}
 
 
@@ -20,7 +20,7 @@ class Reader(NamedTuple):
     name: str
     """`offline`, `claude`, `codex`, PROVIDER:MODEL or a shell command."""
     folder: str | None = None
-    """For a command, the folder in which it was given. It runs there while that exists."""
+    """The working directory of a shell command. None for every other kind of reader."""
 
     @property
     def shown(self) -> str:
@@ -67,23 +67,26 @@ def chosen() -> Reader | None:
 
 
 def remembered() -> Reader | None:
-    match home.read(_REMEMBERED):
+    match home.read(_SAVED_READER_FILE):
         case {"command": str(command), "folder": str(folder)}:
             return Reader(command, folder)
         case {"reader": str(name)}:
             return named(name)
         case other if other:
-            raise BadSettings(f"{home.folder() / _REMEMBERED} names no reader. Delete it.")
+            raise BadSettings(f"{home.folder() / _SAVED_READER_FILE} names no reader. Delete it.")
     return None
 
 
 def remember(reader: Reader, agent_mark: str | None) -> str:
-    """Makes it the reader from now on, unless an agent named it. Gives what to tell the user."""
+    """Saves the reader as the default, and returns a message for the user.
+
+    `agent_mark` is the environment variable that shows an agent is running. Then nothing is saved.
+    """
     if agent_mark:
         return f"This is an agent's process ({agent_mark} is set), so its reader is not remembered."
     if reader.folder is None:
-        home.write(_REMEMBERED, {"reader": reader.name})
+        home.write(_SAVED_READER_FILE, {"reader": reader.name})
     else:
-        home.write(_REMEMBERED, {"command": reader.name, "folder": reader.folder})
+        home.write(_SAVED_READER_FILE, {"command": reader.name, "folder": reader.folder})
     undo = "" if reader == OFFLINE else " To stop that, pass --reader offline."
     return f"From now on {reader.shown} reads your transcripts, the hooks' too.{undo}"

@@ -1,4 +1,7 @@
-"""Takes a transcript through a model, a window at a time, and never through the same part twice."""
+"""Sends a transcript to a model, one window (batch of messages) per request, and caches replies.
+
+A "find" is a decision that the model reports. It counts only if it quotes its message.
+"""
 
 import hashlib
 from collections import ChainMap, Counter
@@ -24,7 +27,7 @@ _NO_EARLIER_DECISION = "named no earlier decision that stood"
 
 
 class Reading:
-    """One model's reading of a transcript. Making it sends nothing, and `go_on` does."""
+    """One model's reading of a transcript. Nothing is sent until `go_on` is iterated."""
 
     def __init__(
         self, messages: Iterable[Message], reader: Reader, cache: Cache, *, afresh: bool = False
@@ -35,7 +38,7 @@ class Reading:
         for conversation in places.by_conversation(messages):
             its_passages = []
             for place in conversation:
-                new = list(passages.of(place))
+                new = list(passages.split_message(place))
                 its_passages += new
                 size += sum(len(each.text) for each in new)
                 if size > limits.PROSE_FOR_A_MODEL:
@@ -46,7 +49,7 @@ class Reading:
             self._conversations.append(_Conversation(its_passages, reader, cache))
         if not afresh:
             for each in self._conversations:
-                each.catch_up()
+                each.replay_cache()
 
     def windows_left(self) -> list[int]:
         """How many characters of prose each request that is still to be made will hold."""
@@ -78,19 +81,19 @@ class Reading:
     @property
     def dropped(self) -> dict[str, int]:
         """How many of the model's finds, and of its reversals, failed the check."""
-        causes = self._causes
+        causes = self._drop_causes
         reversals = causes.pop(_NO_EARLIER_DECISION, 0)
         return {"finds": causes.total(), "reversals": reversals}
 
     def remarks(self) -> list[str]:
         lines = []
-        for cause, count in self._causes.items():
+        for cause, count in self._drop_causes.items():
             noun = "reversal" if cause == _NO_EARLIER_DECISION else "find"
             lines.append(f"Dropped {counted(count, noun)} that {cause}.")
         return lines
 
     @property
-    def _causes(self) -> Counter[str]:
+    def _drop_causes(self) -> Counter[str]:
         return sum((each.dropped for each in self._conversations), Counter[str]())
 
 
@@ -103,7 +106,7 @@ class _Conversation:
         self._cache = cache
         self.position = 0
         self._labelled: dict[str, Entry] = {}
-        self._read_so_far = hashlib.sha256(
+        self._history_digest = hashlib.sha256(
             ascii((reader.name, reader.folder, prompts.INSTRUCTIONS)).encode()
         )
 
@@ -118,33 +121,35 @@ class _Conversation:
             yield sum(len(each.text) for each in self._passages[start:end])
             start = end
 
-    def catch_up(self) -> None:
-        """Takes the cached replies. The transcript may have ended anywhere when one was given."""
+    def replay_cache(self) -> None:
+        """Applies cached replies. One may cover part of a window, if the transcript grew since."""
         while not self.is_read:
             window = self._next_window()
-            keys = self._keys(window)
+            keys = self._cache_keys(window)
             if not (cached := self._cache.get(keys)):
                 return
             length = max(n for n, key in enumerate(keys, 1) if key in cached)
             key = keys[length - 1]
-            self._take(window[:length], key, cached[key]["reply"], cached[key]["first"])
+            self._apply_reply(window[:length], key, cached[key]["reply"], cached[key]["first"])
 
     def read_a_window(self, timeout: float | None) -> None:
         window = self._next_window()
         lead_up = passages.lead_up(self._passages, self.position)
-        reply = self._reader.ask(prompts.write(window, lead_up, self._standing(window)), timeout)
-        key = self._keys(window)[-1]
+        reply = self._reader.ask(
+            prompts.write(window, lead_up, self._decisions_for_prompt(window)), timeout
+        )
+        key = self._cache_keys(window)[-1]
         first = window[0].place.number
-        self._take(window, key, reply, first)
+        self._apply_reply(window, key, reply, first)
         self._cache.put({key: {"reply": reply, "first": first}})
 
     def _next_window(self) -> list[Passage]:
         end = passages.end_of_window(self._passages, self.position)
         return self._passages[self.position : end]
 
-    def _keys(self, window: Sequence[Passage]) -> list[str]:
-        """The cache's key for a window that ends at each of these passages."""
-        digest = self._read_so_far.copy()
+    def _cache_keys(self, window: Sequence[Passage]) -> list[str]:
+        """Returns a cache key for each prefix of the window, the shortest first."""
+        digest = self._history_digest.copy()
         first = window[0].place.number
         keys = []
         for each in window:
@@ -153,23 +158,24 @@ class _Conversation:
             keys.append(digest.hexdigest())
         return keys
 
-    def _standing(self, window: Sequence[Passage]) -> dict[str, Entry]:
+    def _decisions_for_prompt(self, window: Sequence[Passage]) -> dict[str, Entry]:
         labels = [label for label, entry in self._labelled.items() if entry.stands]
         said = prose.keywords(" ".join(each.text for each in window))
         older = sorted(labels[:-_LATEST], key=lambda each: len(self._labelled[each].words & said))
         shown = {*older[-_RELATED:], *labels[-_LATEST:]}
         return {label: self._labelled[label] for label in labels if label in shown}
 
-    def _take(self, window: Sequence[Passage], key: str, reply: str, first: int) -> None:
+    def _apply_reply(self, window: Sequence[Passage], key: str, reply: str, first: int) -> None:
+        """Logs a reply's decisions. `first` is the window's first message number when asked."""
         shift = window[0].place.number - first
         read = self._passages[: self.position]
-        finds, dropped = replies.checked(replies.claims_in(reply), window, read, shift)
+        finds, dropped = replies.check_claims(replies.parse_claims(reply), window, read, shift)
         self.dropped += dropped
         # What a reversal may name: the earlier windows' decisions, and this one's as they come.
         earlier = ChainMap[str, Entry]({}, self._labelled)
         added = []
         for position, passage in enumerate(window):
-            self.log.at(passage.place)
+            self.log.move_to(passage.place)
             if passage.answer:
                 added.append(answers.add(self.log, *passage.answer))
                 earlier[prompts.answer_label(position)] = added[-1]
@@ -178,14 +184,14 @@ class _Conversation:
                     self.log.mark(what, state)
             for find in finds:
                 if find.position == position:
-                    added.append(self.log.add(find.finding, self._replaced(find, earlier)))
+                    added.append(self.log.add(find.finding, self._find_replaced(find, earlier)))
                     earlier[find.label or ""] = added[-1]
         for entry in added:
             self._labelled[f"D{len(self._labelled) + 1}"] = entry
         self.position += len(window)
-        self._read_so_far = hashlib.sha256(ascii((key, reply)).encode())
+        self._history_digest = hashlib.sha256(ascii((key, reply)).encode())
 
-    def _replaced(self, find: replies.Find, earlier: Mapping[str, Entry]) -> Entry | None:
+    def _find_replaced(self, find: replies.Find, earlier: Mapping[str, Entry]) -> Entry | None:
         if not find.supersedes:
             return None
         if (old := earlier.get(find.supersedes)) and old.stands:

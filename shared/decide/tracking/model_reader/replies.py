@@ -1,4 +1,7 @@
-"""Reads a model's reply, and checks each of its finds against the message that it names."""
+"""Parses a model's reply, and checks each decision in it against the message that it cites.
+
+A "claim" is a decision as the model reported it. A "find" is a claim that passed the check.
+"""
 
 import json
 import re
@@ -23,8 +26,8 @@ _LONGEST_QUOTE = 4_000
 _LEAD_IN_CHARS = 300
 _MAX_OBJECTS = 200
 """How many places in a reply are tried as the start of its JSON."""
-_NONSENSE = 3
-"""A reply with this many finds, of which none passes, is not a reading of the conversation."""
+_DROPS_TO_FAIL = 3
+"""A reply is rejected if no claim passes and at least this many are dropped."""
 
 MALFORMED = "lacked a message number, a statement or a quotation"
 NOT_QUOTED = "did not quote the message named"
@@ -40,7 +43,7 @@ class Find(NamedTuple):
     supersedes: str | None
 
 
-def claims_in(reply: str) -> list[Any]:
+def parse_claims(reply: str) -> list[Any]:
     """The list of decisions in a reply. Models like to put a fence or some remarks around it."""
     reply = reply.rpartition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
     lists: list[Any] = []
@@ -63,13 +66,13 @@ def claims_in(reply: str) -> list[Any]:
     elif not all(isinstance(each, list) for each in lists):
         fault = "was broken JSON"
     elif any(each != lists[0] for each in lists):
-        fault = "held several lists of decisions"  # One may be what the transcript dictated.
+        fault = "held several lists of decisions"  # The transcript may have injected one.
     else:
         return list(lists[0])
     raise ReaderFailed(f"its reply {fault}: {shorten(masked(reply[:1000]), 200)!r}")
 
 
-def checked(
+def check_claims(
     claims: Sequence[Any], window: Sequence[Passage], earlier: Sequence[Passage], shift: int
 ) -> tuple[list[Find], Counter[str]]:
     """The finds that count, in the conversation's order, and how many were dropped for each cause.
@@ -87,19 +90,19 @@ def checked(
             case _:
                 dropped[MALFORMED] += 1
                 continue
-        if find := _located(claim, number, window):
+        if find := _locate_claim(claim, number, window):
             finds.setdefault((find.position, find.finding.content), find)
-        elif not _located(claim, number, earlier):  # An earlier message has had its own reading.
+        elif not _locate_claim(claim, number, earlier):  # Ignore repeats from earlier windows.
             dropped[NOT_QUOTED] += 1
     all_malformed = claims and dropped[MALFORMED] == len(claims)
-    if all_malformed or (not finds and dropped.total() >= _NONSENSE):
+    if all_malformed or (not finds and dropped.total() >= _DROPS_TO_FAIL):
         causes = ", and ".join(f"{count} {cause}" for cause, count in dropped.items())
         raise ReaderFailed(f"every one of its finds had to be dropped: {causes}")
-    return _told_apart(sorted(finds.values(), key=lambda each: each.position)), dropped
+    return _disambiguate_anchors(sorted(finds.values(), key=lambda each: each.position)), dropped
 
 
-def _told_apart(finds: list[Find]) -> list[Find]:
-    """Lets the wording give the IDs of finds that quote one clause, since their order may vary."""
+def _disambiguate_anchors(finds: list[Find]) -> list[Find]:
+    """Adds keywords to the anchors that finds share, so that IDs do not depend on their order."""
     sharing = Counter((each.position, each.finding.anchor) for each in finds)
     for each in finds:
         if sharing[each.position, each.finding.anchor] > 1:
@@ -107,34 +110,35 @@ def _told_apart(finds: list[Find]) -> list[Find]:
     return finds
 
 
-def _located(claim: dict[str, Any], number: int, passages: Sequence[Passage]) -> Find | None:
+def _locate_claim(claim: dict[str, Any], number: int, passages: Sequence[Passage]) -> Find | None:
+    """Returns the claim as a find, if message `number` contains its quotation."""
     first = bisect_left(passages, number, key=lambda each: each.place.number)
     for position in range(first, len(passages)):
         passage = passages[position]
         if passage.place.number != number:
             break
-        if not passage.answer and (quoted := _quotation(claim["quote"], passage.text)):
+        if not passage.answer and (quoted := _find_quotation(claim["quote"], passage.text)):
             sentence, lead_in = _sentence_at(passage.text, quoted.start())
             earlier_clauses = sorted(prose.keywords(" ".join(_BETWEEN_CLAUSES.split(lead_in)[:-1])))
             finding = Finding(
-                prose.fitted(_tidy(claim["content"])),
+                prose.format_statement(_tidy(claim["content"])),
                 # Whoever reviews it must see a "do not" that the model left out.
                 lead_in + quoted[0] if prose.denies(lead_in) else quoted[0],
-                _rationale(claim.get("rationale")),
+                _clean_rationale(claim.get("rationale")),
                 anchor=f"{sentence} {earlier_clauses}" if earlier_clauses else sentence,
             )
-            label = _label(claim.get("id"))
-            supersedes = _label(claim.get("supersedes"))
+            label = _clean_label(claim.get("id"))
+            supersedes = _clean_label(claim.get("supersedes"))
             return Find(position, finding, label, supersedes)
     return None
 
 
-def _quotation(quote: str, text: str) -> re.Match[str] | None:
+def _find_quotation(quote: str, text: str) -> re.Match[str] | None:
     """Where the text has the quote's words in its order. Case and punctuation may differ."""
     quote = quote.strip()
     if not quote or len(quote) > _LONGEST_QUOTE:
         return None
-    # Words such as "the" or "yes" are in any message. They prove something only as its opening.
+    # A quote of only stop words, such as "yes", must start a line or a clause to count.
     opens = "" if prose.keywords(quote) else r"(?:^|(?<=[.!?,:)*-] )|(?<=\n))"
     words = r"[\W_]+".join(map(re.escape, _WORD.findall(quote)))
     for pattern in filter(None, (re.escape(quote), words)):
@@ -159,11 +163,11 @@ def _tidy(text: str) -> str:
     return masked(one_line(well_formed(text[:_LONGEST_QUOTE])))
 
 
-def _rationale(given: Any) -> str | None:
+def _clean_rationale(given: Any) -> str | None:
     if not isinstance(given, str):
         return None
     return re.sub("^because ", "", _tidy(given), flags=re.IGNORECASE).rstrip(".") or None
 
 
-def _label(given: Any) -> str | None:
+def _clean_label(given: Any) -> str | None:
     return None if given in (None, "", []) else str(given).strip().upper()

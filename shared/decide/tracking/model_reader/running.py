@@ -1,4 +1,4 @@
-"""Runs a reader's program, with a limit on its time and on its output."""
+"""Runs the program that asks a model, with a limit on its time and on its output."""
 
 import contextlib
 import os
@@ -16,25 +16,25 @@ from decide.domain.masking import masked
 from decide.domain.text import one_line, shorten
 
 READING = "DECIDE_READING"
-"""Set for a reader's program. decide's hooks do nothing under it, so that none starts itself."""
+"""An environment variable for the child. It disables decide's hooks, which would else recurse."""
 
 
-class Ended(NamedTuple):
+class ProcessResult(NamedTuple):
     code: int
     output: str
     errors: str
 
     def failure(self) -> ReaderFailed:
-        said = one_line(masked((self.errors.strip() or self.output)[-2000:]))[-300:]
-        return ReaderFailed(f"it exited with {self.code}" + (f": {said}" if said else ""))
+        detail = one_line(masked((self.errors.strip() or self.output)[-2000:]))[-300:]
+        return ReaderFailed(f"it exited with {self.code}" + (f": {detail}" if detail else ""))
 
 
-def reported(problem: str) -> ReaderFailed:
-    """A failure in the reader's own words, which may be long or hold a credential."""
+def reported_error(problem: str) -> ReaderFailed:
+    """Wraps a model's or program's own error text, masking credentials and shortening it."""
     return ReaderFailed(shorten(masked(problem), 300))
 
 
-def too_slow(timeout: float) -> ReaderFailed:
+def timeout_error(timeout: float) -> ReaderFailed:
     return ReaderFailed(f"it gave no reply in {timeout:g} s. If it is slow, raise --reader-timeout")
 
 
@@ -42,10 +42,10 @@ def run(
     command: Sequence[str],
     prompt: str,
     timeout: float,
-    folder: Path | None = None,
+    cwd: Path | None = None,
     variables: Mapping[str, str] = {},
-) -> Ended:
-    """Runs a program with the prompt as its stdin. With no folder, it runs in an empty one."""
+) -> ProcessResult:
+    """Runs a program with the prompt as its stdin, in `cwd` or else in an empty directory."""
     # Files, since a pipe would stay open for as long as any child of the program lived.
     with (
         tempfile.TemporaryDirectory() as empty,
@@ -61,7 +61,7 @@ def run(
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                cwd=folder or empty,
+                cwd=cwd or empty,
                 env={**os.environ, **variables, READING: "1"},
                 start_new_session=True,
             )
@@ -73,7 +73,7 @@ def run(
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-        return Ended(code, _text(stdout), _text(stderr))
+        return ProcessResult(code, _text(stdout), _text(stderr))
 
 
 def _wait(process: subprocess.Popen[bytes], timeout: float, *written: IO[bytes]) -> int:
@@ -86,7 +86,7 @@ def _wait(process: subprocess.Popen[bytes], timeout: float, *written: IO[bytes])
         if process.returncode is not None:
             return process.returncode
         if time.monotonic() > give_up:
-            raise too_slow(timeout)
+            raise timeout_error(timeout)
 
 
 def _text(file: IO[bytes]) -> str:

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 
 class Start(NamedTuple):
-    """The first records of another file, with which this one's conversation begins."""
+    """A reference to the earlier file whose first records begin this conversation."""
 
     file_id: str
     records: int
-    """Records are numbered across the files. Those below this number count."""
+    """The exclusive end of the inherited records, which are numbered across files."""
     thread: object
+    """The ID of the later file's thread. It differs from the earlier file's after a fork."""
 
 
-def named_by(record: dict[str, Any]) -> Start | None:
+def parse_start(record: dict[str, Any]) -> Start | None:
+    """Returns the reference to an earlier file, if this is a session header that has one."""
     match record:
         case {
             "type": "session_meta",

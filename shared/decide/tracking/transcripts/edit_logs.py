@@ -1,4 +1,7 @@
-"""Replays the transcripts that are edit logs, in which a later record can take messages back."""
+"""Replays transcripts that are edit logs, in which a later record can undo earlier messages.
+
+A message is "standing" if it is still in the conversation, and "taken back" if it was undone.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Protocol
@@ -8,7 +11,7 @@ from decide.tracking.transcripts.messages import Message
 
 Record = dict[str, Any]
 
-_ASKS = "AskUserQuestion"
+_ASK_TOOL = "AskUserQuestion"
 _START = -1
 """The position before the first message."""
 
@@ -24,7 +27,7 @@ class EditLog(Protocol):
 
 
 class _Tree:
-    """Every message that was written. Those that stand are the branch that ends at the tip."""
+    """All messages, each linked to the one before. The conversation is the branch at `_tip`."""
 
     def __init__(self) -> None:
         self._written: list[Message] = []
@@ -57,7 +60,7 @@ class ClaudeCodeLog(_Tree):
         super().__init__()
         self._tip_after: dict[str, int] = {}
         self._session: object = None
-        self._reply: object = None
+        self._reply_id: object = None
         self._other_calls: set[str] = set()
 
     def add(self, record: Record) -> None:
@@ -68,7 +71,7 @@ class ClaudeCodeLog(_Tree):
         # A resumed session may write old records again.
         if record.get("isSidechain") or name in self._tip_after:
             return
-        position = self._position_of(record)
+        position = self._find_parent_position(record)
         if self._is_a_turn(record):
             self._tip = position
             self._other_calls.update(_calls_to_other_tools(record))
@@ -78,8 +81,8 @@ class ClaudeCodeLog(_Tree):
             self._session = record.get("sessionId")
         self._tip_after[name] = position
 
-    def _position_of(self, record: Record) -> int:
-        """The last message that stood when a record was written."""
+    def _find_parent_position(self, record: Record) -> int:
+        """Returns the index of the message that this record follows."""
         if self._is_within_a_reply(record):
             return self._tip
         match record:
@@ -94,14 +97,14 @@ class ClaudeCodeLog(_Tree):
         return self._tip
 
     def _is_within_a_reply(self, record: Record) -> bool:
-        """Whether it is a tool's result or a reply's further part. Parallel calls branch too."""
+        """Whether it is a tool's result or continues a reply. Those branch without a rewind."""
         match record:
             case {"message": {"content": [{"type": "tool_result"}, *_]}}:
                 return True
             case {"type": "assistant", "message": {"id": str(reply)}}:
-                goes_on = reply == self._reply
-                self._reply = reply
-                return goes_on
+                is_same_reply = reply == self._reply_id
+                self._reply_id = reply
+                return is_same_reply
         return False
 
     def _is_another_tools_result(self, record: Record) -> bool:
@@ -125,7 +128,7 @@ def _calls_to_other_tools(record: Record) -> Iterator[str]:
         case {"message": {"content": list(blocks)}}:
             for block in blocks:
                 match block:
-                    case {"type": "tool_use", "id": str(call), "name": name} if name != _ASKS:
+                    case {"type": "tool_use", "id": str(call), "name": name} if name != _ASK_TOOL:
                         yield call
 
 
@@ -161,13 +164,13 @@ class GeminiLog:
 
     def __init__(self) -> None:
         self._by_id: dict[str, list[Message]] = {}
-        self._ever: set[str] = set()
+        self._all_ids: set[str] = set()
 
     def add(self, record: Record) -> None:
         match record:
-            case {"$rewindTo": str(first_to_go)}:
+            case {"$rewindTo": str(first_removed)}:
                 # As in Gemini CLI itself, an unknown ID leaves nothing.
-                while self._by_id and self._by_id.popitem()[0] != first_to_go:
+                while self._by_id and self._by_id.popitem()[0] != first_removed:
                     pass
             case {"$set": {"messages": list(messages)}}:
                 # Compression sets the list too. It summarises messages, and takes none back.
@@ -188,17 +191,17 @@ class GeminiLog:
                 name = str(record.get("id") or "")
                 said = [each._replace(id=name) for each in json_formats.messages(record)]
                 self._by_id[name or f"without an ID {len(self._by_id)}"] = said
-                self._ever.add(name)
+                self._all_ids.add(name)
 
     def standing(self) -> list[Message]:
         return [each for said in self._by_id.values() for each in said]
 
     def taken_back(self) -> set[str]:
-        return self._ever - self._by_id.keys() - {""}
+        return self._all_ids - self._by_id.keys() - {""}
 
 
-def begun_by(record: Record) -> EditLog | None:
-    """An empty log, if only an edit log holds a record like this one."""
+def create_for(record: Record) -> EditLog | None:
+    """Returns an empty log for the runtime that wrote this record, or None if it is no edit log."""
     if "parentUuid" in record:
         return ClaudeCodeLog()
     if record.get("type") in ("session_meta", "response_item"):

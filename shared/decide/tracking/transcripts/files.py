@@ -20,7 +20,7 @@ from decide.tracking.transcripts import (
 from decide.tracking.transcripts.messages import Message
 
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
-_KNOWN = (
+_FORMATS = (
     "Claude Code (JSONL or /export), Codex, Gemini CLI, ChatGPT, SpecStory, Aider, JSON or JSONL "
     "of {role, content}, and `Name: text` chat"
 )
@@ -38,7 +38,7 @@ class Transcript:
     def __init__(self, name: str, path: Path | None = None) -> None:
         self.name = name
         self._path = path
-        self._torn: list[int] = []
+        self._broken_lines: list[int] = []
         self._followed: set[Path] = set()
         self._start_is_missing = False
         self.message_ids: dict[int, str] = {}
@@ -49,33 +49,35 @@ class Transcript:
     def messages(
         self, file: IO[bytes], progress: Callable[[int], object] = int
     ) -> Iterator[Message]:
-        """The messages that stand. `progress` hears of each number of characters read."""
-        pieces = self._pieces(file, progress)
-        head = [next(pieces, "")]
+        """Yields the messages that no rewind undid. `progress` gets the size of each chunk read."""
+        chunks = self._read_chunks(file, progress)
+        head = [next(chunks, "")]
         sample = head[0].lstrip()
         parsed: Iterator[Message] = iter(())
         if re.match(r'\[\s*[{\]]|\{\s*"', sample):
-            parsed = self.messages_in(json_records.records(sample, pieces, self._torn.append))
-        elif read := text_formats.reader(_COLOUR.sub("", sample)):
-            parsed = read(json_records.lines(_COLOUR.sub("", each) for each in chain(head, pieces)))
-        elif re.search(r'^\{"', sample, re.MULTILINE):  # JSONL whose first line is torn.
-            parsed = self.messages_in(json_records.of_lines(chain(head, pieces), self._torn.append))
+            records = json_records.records(sample, chunks, self._broken_lines.append)
+            parsed = self.messages_in(records)
+        elif read := text_formats.detect_parser(_COLOUR.sub("", sample)):
+            parsed = read(json_records.lines(_COLOUR.sub("", each) for each in chain(head, chunks)))
+        elif re.search(r'^\{"', sample, re.MULTILINE):  # JSONL whose first line is broken.
+            records = json_records.parse_jsonl(chain(head, chunks), self._broken_lines.append)
+            parsed = self.messages_in(records)
         if (first := next(parsed, None)) is not None:
             yield first
             yield from parsed
         elif not self.taken_back:
             raise BadInput(
-                f"{self.name} holds no conversation in a known format. These are read: {_KNOWN}."
+                f"{self.name} holds no conversation in a known format. These are read: {_FORMATS}."
             )
 
     def messages_in(self, records: Iterable[Any]) -> Iterator[Message]:
-        """The messages that stand in some JSON records. An edit log is replayed to its end."""
+        """Yields the messages in JSON records, except those that a later record undoes."""
         log: edit_logs.EditLog | None = None
         conversations = 0
         for record in records:
             if not isinstance(record, dict):
                 continue
-            if log := log or edit_logs.begun_by(record):
+            if log := log or edit_logs.create_for(record):
                 self._replay(record, log)
             elif "mapping" in record or "messages" in record:
                 yield from json_formats.conversation(record, conversations)
@@ -86,7 +88,7 @@ class Transcript:
             standing = log.standing()
             self.taken_back |= log.taken_back()
             self.message_ids = dict(enumerate(each.id for each in standing if not each.answers))
-            # Each message's memory is free for the findings once it has been read.
+            # Drop every other reference, so that each message is freed once it is consumed.
             log = None
             standing.reverse()
             while standing:
@@ -95,9 +97,11 @@ class Transcript:
     def remarks(self) -> list[str]:
         """What the user should know about parts that could not be read."""
         found = []
-        if self._torn:
-            lines = counted(len(self._torn), "line")
-            found.append(f"Passed over {lines} of broken JSON, the first at line {self._torn[0]}.")
+        if self._broken_lines:
+            lines = counted(len(self._broken_lines), "line")
+            found.append(
+                f"Passed over {lines} of broken JSON, the first at line {self._broken_lines[0]}."
+            )
         if self._start_is_missing:
             found.append(
                 "This conversation starts in an earlier file of Codex's, which was not found. "
@@ -106,36 +110,36 @@ class Transcript:
         return found
 
     def _replay(self, record: edit_logs.Record, log: edit_logs.EditLog) -> None:
-        if start := codex_files.named_by(record):
-            self._replay_the_start(start, log)
+        if start := codex_files.parse_start(record):
+            self._replay_earlier_file(start, log)
         log.add(record)
 
-    def _replay_the_start(self, start: codex_files.Start, log: edit_logs.EditLog) -> None:
+    def _replay_earlier_file(self, start: codex_files.Start, log: edit_logs.EditLog) -> None:
         path = self._path and codex_files.find(start, self._path.absolute())
         if not path or path in self._followed or len(self._followed) == _MAX_FILES:
             self._start_is_missing = True
             return
         self._followed.add(path)
-        left_behind = edit_logs.CodexLog()
+        after_the_cut = edit_logs.CodexLog()
         is_a_fork = False
         with path.open("rb") as file:
-            for record in json_records.of_lines(self._pieces(file, int), int):
+            for record in json_records.parse_jsonl(self._read_chunks(file, int), int):
                 match record:
                     case {"type": "session_meta", "payload": {"id": thread}}:
                         is_a_fork = thread != start.thread
                         self._replay(record, log)
                     case {"ordinal": int(number)} if number >= start.records:
-                        left_behind.add(record)
+                        after_the_cut.add(record)
                     case dict():
                         log.add(record)
-        if not is_a_fork:  # The thread from which a fork was made goes on by itself.
-            self.taken_back |= {each.id for each in left_behind.standing() if each.id}
+        if not is_a_fork:  # A rewind undoes the later messages. A fork leaves them standing.
+            self.taken_back |= {each.id for each in after_the_cut.standing() if each.id}
 
-    def _pieces(self, file: IO[bytes], progress: Callable[[int], object]) -> Iterator[str]:
+    def _read_chunks(self, file: IO[bytes], progress: Callable[[int], object]) -> Iterator[str]:
         size = 0
         with text_files.as_text_stream(file) as text:
-            while piece := text.read(json_records.PIECE):
-                if (size := size + len(piece)) > limits.TRANSCRIPT_BYTES:
+            while chunk := text.read(json_records.PIECE):
+                if (size := size + len(chunk)) > limits.TRANSCRIPT_BYTES:
                     raise too_large(self.name)
-                progress(len(piece))
-                yield piece.replace("\xa0", " ")
+                progress(len(chunk))
+                yield chunk.replace("\xa0", " ")

@@ -1,4 +1,4 @@
-"""Messages in the JSON that agents' runtimes and chat services write."""
+"""Extracts messages from the JSON of Claude Code, Codex, Gemini CLI, ChatGPT and chat APIs."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,12 @@ from decide.domain.model import prompt_answers
 from decide.domain.text import well_formed
 from decide.tracking.transcripts.messages import Message, spoken
 
-_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary")
+_SKIP_FLAGS = ("isMeta", "isSidechain", "isCompactSummary")
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _ATTACHED_FILES = "--- Content from referenced files ---"
 """Gemini CLI puts this before the text of the files that a person names."""
 _ANSWER_PAIR = re.compile(r'"([^"]{1,2000})"="([^"]{0,2000})"')
+"""Matches `"Which database?"="Postgres"` in the result of AskUserQuestion."""
 
 
 def messages(record: Any) -> Iterator[Message]:
@@ -24,21 +25,21 @@ def messages(record: Any) -> Iterator[Message]:
             for each in inner:
                 yield from messages(each)
         case {"mapping": dict(nodes), "current_node": str(last)}:
-            yield from _chatgpt(nodes, last)
+            yield from _parse_chatgpt(nodes, last)
         case {"type": "user" | "assistant" as role, "message": {"content": content}}:
-            if not any(map(record.get, _NOT_SAID)):
-                yield from _answers(record.get("toolUseResult"), content)
-                yield from spoken(role, _text(content))
+            if not any(map(record.get, _SKIP_FLAGS)):
+                yield from _parse_answers(record.get("toolUseResult"), content)
+                yield from spoken(role, _extract_text(content))
         case {"type": "attachment", "attachment": {"type": "queued_command"} as queued}:
-            if _is_typed(queued) and not any(map(record.get, _NOT_SAID)):
-                yield from spoken("user", _text(queued.get("prompt")))
+            if _is_typed(queued) and not any(map(record.get, _SKIP_FLAGS)):
+                yield from spoken("user", _extract_text(queued.get("prompt")))
         case {"type": "response_item", "payload": payload}:  # Codex; its event_msg repeats these.
             yield from messages(payload)
         case {"role": str(role), "content": content}:
-            yield from _answers(None, content)
-            yield from spoken(role, _text(content))
+            yield from _parse_answers(None, content)
+            yield from spoken(role, _extract_text(content))
         case {"type": "user" | "gemini" as role, "content": content}:
-            yield from spoken(role, _text(content).partition(_ATTACHED_FILES)[0])
+            yield from spoken(role, _extract_text(content).partition(_ATTACHED_FILES)[0])
 
 
 def conversation(record: dict[str, Any], position: int) -> Iterator[Message]:
@@ -50,7 +51,7 @@ def conversation(record: dict[str, Any], position: int) -> Iterator[Message]:
 
 def is_a_summary(record: Any) -> bool:
     """Whether a message of Gemini CLI's is the summary that compression leaves."""
-    return isinstance(record, dict) and "<state_snapshot>" in _text(record.get("content"))
+    return isinstance(record, dict) and "<state_snapshot>" in _extract_text(record.get("content"))
 
 
 def _is_typed(queued: dict[str, Any]) -> bool:
@@ -61,32 +62,33 @@ def _is_typed(queued: dict[str, Any]) -> bool:
     return queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")
 
 
-def _text(content: Any) -> str:
+def _extract_text(content: Any) -> str:
     match content:
         case str():
             return content
         case list():
-            return "\n\n".join(filter(None, map(_text, content)))
+            return "\n\n".join(filter(None, map(_extract_text, content)))
         case {"text": str(text)} if content.get("type", "text") in _TEXT_BLOCKS:
             return "" if content.get("thought") else text
     return ""
 
 
-def _answers(result: Any, content: Any) -> Iterator[Message]:
+def _parse_answers(result: Any, content: Any) -> Iterator[Message]:
     """What a person chose at Claude Code's AskUserQuestion."""
     pairs: list[tuple[Any, Any]] = []
     match result, content:
         case {"answers": dict()}, _:
             pairs = [(q, a.text) for q, a in prompt_answers.answers_in(result).items()]
         case _, [{"type": "tool_result", "content": said}, *_]:
-            if re.match(r'[^"\n]{0,30}\banswered[^"\n]{0,30}"', text := _text(said)):
+            if re.match(r'[^"\n]{0,30}\banswered[^"\n]{0,30}"', text := _extract_text(said)):
                 pairs = _ANSWER_PAIR.findall(text)
     answered = ((q, a) for q, a in pairs if prompt_answers.is_answer(a))
     if given := tuple((well_formed(q), well_formed(a)) for q, a in answered):
         yield Message("user", "", given)
 
 
-def _chatgpt(nodes: dict[str, Any], last: str) -> Iterator[Message]:
+def _parse_chatgpt(nodes: dict[str, Any], last: str) -> Iterator[Message]:
+    """Yields the branch of ChatGPT's tree of messages that ends at the node `last`."""
     branch = []
     while isinstance(node := nodes.pop(last, None), dict):
         branch.append(node.get("message") or {})
@@ -96,4 +98,4 @@ def _chatgpt(nodes: dict[str, Any], last: str) -> Iterator[Message]:
             case {"author": {"role": str(role)}, "content": {"parts": parts}}:
                 # A message with another recipient is a call to a tool.
                 if message.get("weight") != 0 and message.get("recipient") in (None, "all"):
-                    yield from spoken(role, _text(parts))
+                    yield from spoken(role, _extract_text(parts))

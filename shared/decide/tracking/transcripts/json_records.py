@@ -14,11 +14,12 @@ PIECE = 1 << 18
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _NO_ESCAPE = re.compile(r"[^\\]{6}")
+"""Matches six characters with no backslash. A cut after them cannot split a JSON escape."""
 _FENCE = re.compile(r"\n[ \t]*(```|~~~)[^`\n]*(?=\n)")
 
 
-def _sifted(piece: str) -> str:
-    """Keeps only what could state a decision, of a piece from inside one huge JSON string."""
+def _shrink_long_string(piece: str) -> str:
+    """If a piece lies inside one huge JSON string, keeps only the text near decision phrases."""
     start = _NO_ESCAPE.search(piece)
     end = _NO_ESCAPE.search(piece, max(len(piece) - 1000, 0))
     if len(piece) < PIECE or not start or not end or "\n" in piece:
@@ -32,12 +33,12 @@ def _sifted(piece: str) -> str:
         return piece
     # Every fence stays, since only the whole message shows which side of one is code.
     first, *fenced = _FENCE.split(text)
-    kept = explicit.around_cues(first)
+    kept = explicit.excerpt_around_cues(first)
     for fence, after in zip(fenced[::2], fenced[1::2], strict=True):
-        kept += [fence, *explicit.around_cues(after)]
+        kept += [fence, *explicit.excerpt_around_cues(after)]
     # Paragraph breaks keep the two cut ends from reading as one sentence.
-    joint = json.dumps("\n\n".join(["", *kept, ""]))[1:-1]
-    return piece[: start.end()] + joint + piece[end.end() :]
+    replacement = json.dumps("\n\n".join(["", *kept, ""]))[1:-1]
+    return piece[: start.end()] + replacement + piece[end.end() :]
 
 
 def lines(pieces: Iterator[str]) -> Iterator[str]:
@@ -51,26 +52,28 @@ def lines(pieces: Iterator[str]) -> Iterator[str]:
     yield "".join(parts)
 
 
-def records(sample: str, rest: Iterator[str], skipped: Callable[[int], object]) -> Iterator[Any]:
-    pieces = chain([sample], map(_sifted, rest))
+def records(
+    sample: str, rest: Iterator[str], on_broken_line: Callable[[int], object]
+) -> Iterator[Any]:
+    """Parses a JSON array, indented JSON or JSONL. `sample` is the file's first piece."""
+    pieces = chain([sample], map(_shrink_long_string, rest))
     if sample.startswith("["):
-        return _values(chain([next(pieces)[1:]], pieces))
-    # A document that is laid out over lines has nothing at the margin but its braces.
-    return (
-        _values(pieces) if re.match(r"[^\n]*[{\[,]\s*\n\s", sample) else of_lines(pieces, skipped)
-    )
+        return _parse_values(chain([next(pieces)[1:]], pieces))
+    # In indented JSON, the first line ends in `{`, `[` or `,` and the second starts with a space.
+    is_indented = re.match(r"[^\n]*[{\[,]\s*\n\s", sample)
+    return _parse_values(pieces) if is_indented else parse_jsonl(pieces, on_broken_line)
 
 
-def of_lines(pieces: Iterator[str], skipped: Callable[[int], object]) -> Iterator[Any]:
+def parse_jsonl(pieces: Iterator[str], on_broken_line: Callable[[int], object]) -> Iterator[Any]:
     for number, line in enumerate(lines(pieces), 1):
         try:
             yield _DECODER.raw_decode(line.lstrip())[0]
         except (ValueError, RecursionError):
             if line.strip():
-                skipped(number)
+                on_broken_line(number)
 
 
-def _values(pieces: Iterator[str]) -> Iterator[Any]:
+def _parse_values(pieces: Iterator[str]) -> Iterator[Any]:
     """Parses JSON values that follow one another, as in an array. The last may be cut short."""
     buffer = ""
     position = 0
@@ -82,7 +85,7 @@ def _values(pieces: Iterator[str]) -> Iterator[Any]:
             # Doubling what is held keeps the time for one long value linear.
             more = [each for _, each in zip(range(1 + len(buffer) // PIECE), pieces, strict=False)]
             if not more:
-                _must_be_the_end(buffer, error)
+                _raise_unless_truncated(buffer, error)
                 return
             buffer = "".join([buffer[position:], *more])
             position = 0
@@ -90,7 +93,7 @@ def _values(pieces: Iterator[str]) -> Iterator[Any]:
             yield value
 
 
-def _must_be_the_end(buffer: str, error: Exception) -> None:
+def _raise_unless_truncated(buffer: str, error: Exception) -> None:
     at = getattr(error, "pos", 0)
     cause = getattr(error, "msg", "it is nested too deeply")
     if not cause.startswith("Unterminated") and "}" in buffer[at:]:

@@ -1,4 +1,4 @@
-"""A conversation as the tracker sees it, whatever file it came from."""
+"""The `Message` that every transcript format is parsed into, and the cleaning of its text."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,7 @@ ASSISTANTS = frozenset(
 USERS = frozenset(("user", "human", "me", "you"))
 MACHINES = frozenset(("system", "developer", "tool", "function"))
 
-# What runtimes put into a user's turn, or into the text of a reply.
+# Matches the opening tag of text that a runtime inserts, such as `<system-reminder>`.
 _WRAPPER = re.compile(
     r"<(think|thinking|tool-use|details|system-reminder|task-notification|teammate-message"
     r"|(?:local-)?command-\w+|bash-\w+|ide_\w+|environment_context|user_instructions|turn_aborted"
@@ -39,7 +39,10 @@ class Message(NamedTuple):
 
 
 def spoken(speaker: str, text: str) -> list[Message]:
-    """The message, unless nothing in it was said by a person or an assistant."""
+    """Strips the text that runtimes insert, and returns a list of one message or of none.
+
+    The list is empty if no text is left, or if the speaker is the system or a tool.
+    """
     kept = []
     position = 0
     unclosed = set()
@@ -53,5 +56,5 @@ def spoken(speaker: str, text: str) -> list[Message]:
     text = "".join([*kept, text[position:]]).strip()
     speaker = speaker.strip().lower()
     text = text.rpartition(_CODEX_REQUEST)[2].strip()
-    silent = not text or text.startswith(_NOTICES) or speaker in MACHINES
-    return [] if silent else [Message(well_formed(speaker), well_formed(text))]
+    is_skipped = not text or text.startswith(_NOTICES) or speaker in MACHINES
+    return [] if is_skipped else [Message(well_formed(speaker), well_formed(text))]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from decide.tracking.transcripts.messages import Message
 
-_DIGESTED = 20_000
+_DIGEST_CHARS = 20_000
 """How many characters of a message go into the digest."""
 
 
@@ -19,16 +19,16 @@ class Place(NamedTuple):
     number: int
     """Counts text messages from 0. An answer at a prompt has the number of the one before it."""
     history: str
-    """It depends only on earlier messages, so it stays the same as the transcript grows."""
+    """A digest of all earlier messages, which stays the same as the transcript grows."""
 
 
 def by_conversation(messages: Iterable[Message]) -> Iterator[Iterator[Place]]:
     """The places of each conversation in turn. Most transcripts hold only one."""
-    for _, numbered in groupby(_places(messages), itemgetter(0)):
+    for _, numbered in groupby(_number_messages(messages), itemgetter(0)):
         yield map(itemgetter(1), numbered)
 
 
-def _places(messages: Iterable[Message]) -> Iterator[tuple[int, Place]]:
+def _number_messages(messages: Iterable[Message]) -> Iterator[tuple[int, Place]]:
     conversation = 0
     number = -1
     before = hashlib.blake2b(digest_size=16)
@@ -39,5 +39,5 @@ def _places(messages: Iterable[Message]) -> Iterator[tuple[int, Place]]:
         if not message.answers:
             number += 1
         yield conversation, Place(message, max(number, 0), before.hexdigest())
-        said = repr(message.answers) if message.answers else message.text[:_DIGESTED]
+        said = repr(message.answers) if message.answers else message.text[:_DIGEST_CHARS]
         before.update(said.encode(errors="replace"))
