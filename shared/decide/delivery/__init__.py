@@ -1,1 +1,1 @@
-"""Getting what is owed out of the outbox, as the notifier and the chat worker both do."""
+"""Sends queued notices from the outbox. The notifier and the chat worker share this code."""

@@ -1,4 +1,4 @@
-"""Sorts the notices of a digest into its sections, and sums them up."""
+"""Orders and summarises a digest: one message that combines several notices about decisions."""
 
 from collections import Counter
 
@@ -19,7 +19,7 @@ def heading(notice: Notice) -> str:
 
 
 def in_order(batch: list[Notice]) -> list[Notice]:
-    """By section, urgent ones first. Of a question and its reminder, only the later is kept."""
+    """Sorts by section, urgent first. Of a question and its reminders, only the last is kept."""
     latest = {}
     for notice in batch:
         subject = "the question" if notice.asks else f"event {notice.delivery.number}"
@@ -30,6 +30,7 @@ def in_order(batch: list[Notice]) -> list[Notice]:
 
 
 def summary(batch: list[Notice]) -> str:
+    """The digest's headline, such as "2 decisions needed, 1 updated"."""
     counts = Counter(map(heading, batch))
     parts = {
         WAITING: f"{counted(counts[WAITING], 'decision')} needed",

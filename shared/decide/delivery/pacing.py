@@ -1,4 +1,8 @@
-"""Decides which of a contact's owed notices go out now, and what becomes of one that fails."""
+"""Decides which queued notices go to a recipient now, and when to retry one that failed.
+
+A notice is a message about a decision, and "owed" means queued. `group_wait` is the number of
+seconds for which notices are collected into one message, a digest.
+"""
 
 from dataclasses import dataclass, field
 
@@ -18,10 +22,11 @@ class Notice:
 
     @property
     def asks(self) -> bool:
+        """Whether it asks for an answer, as opposed to reporting news."""
         return self.delivery.asks
 
     def masked(self) -> "Notice":
-        """A copy that may leave the service."""
+        """A copy with credentials masked, for sending to an external channel."""
         return Notice(self.delivery, self.decision.with_credentials_masked())
 
     @property
@@ -38,13 +43,17 @@ class Failure:
     is_final: bool = False
     """Whether trying again cannot help, until someone mends the channel."""
     retry_after: float | None = None
-    """The seconds for which the server asked to be left alone."""
+    """The seconds that the server asked us to wait before retrying."""
     reached: tuple[str, ...] = ()
+    """Hashes of the addresses that did receive the message."""
     refused: tuple[str, ...] = ()
+    """Hashes of the addresses that the server rejected permanently."""
 
 
 @dataclass
 class Turn:
+    """One recipient's queued notices, split by what to do with them now."""
+
     send: list[Notice] = field(default_factory=list)
     """What goes out now, as one message."""
     hold: list[Notice] = field(default_factory=list)
@@ -56,6 +65,7 @@ class Turn:
 def take_turn(
     owed: list[Notice], *, quiet: bool, group_wait: float, last_sent: float | None, now: float
 ) -> Turn:
+    """Splits the queue. `quiet` is whether the recipient is in quiet hours."""
     turn = Turn()
     for notice in sorted(owed, key=lambda each: each.place_in_line):
         if notice.asks and not notice.decision.is_open:
@@ -67,13 +77,13 @@ def take_turn(
     if not turn.send:
         return turn
     first = turn.send[0].delivery
-    # A backlog (after quiet hours, failures or downtime) is one digest. Otherwise the first notice
-    # after a quiet spell goes alone, and those on its heels wait to be gathered with any others.
-    after_a_lull = last_sent is None or first.owed_at - last_sent > group_wait
+    # A backlog (after quiet hours, failures or downtime) goes as one digest. But the first notice
+    # after an idle period goes alone and at once, and later ones wait for the next digest.
+    after_idle_period = last_sent is None or first.owed_at - last_sent > group_wait
     fresh = now - first.owed_at < group_wait and not first.attempts and not first.held
-    if group_wait == 0 or (after_a_lull and fresh):
+    if group_wait == 0 or (after_idle_period and fresh):
         del turn.send[1:]
-    # What some of a channel's recipients have had already is not mixed with what they have not.
+    # After a partial failure, combine only notices that have reached the same addresses.
     turn.send = [each for each in turn.send if each.delivery.reached == first.reached]
     return turn
 
@@ -81,7 +91,7 @@ def take_turn(
 def after_attempt(
     delivery: Delivery, failure: Failure | None, now: float
 ) -> tuple[Delivery, float]:
-    """The delivery as it now stands, and when to try it again if it is still owed."""
+    """Returns the updated delivery, and the time of its retry if it is still queued."""
     tried = delivery.but(attempts=delivery.attempts + 1, at=now, reached=(), refused=())
     if failure is None:
         return tried.but(state="sent", error=None), now
@@ -96,10 +106,10 @@ def after_attempt(
         refused=failure.refused,
     )
     backoff = min(FIRST_RETRY * 2 ** min(delivery.attempts, 20), LONGEST_RETRY)
-    return failed, now + (_asked_for(failure) or backoff)
+    return failed, now + (_server_retry_delay(failure) or backoff)
 
 
-def _asked_for(failure: Failure) -> float:
+def _server_retry_delay(failure: Failure) -> float:
     seconds = failure.retry_after or 0
     return min(seconds, GIVE_UP_AFTER) if seconds > 0 else 0
 
@@ -108,4 +118,4 @@ def pause_after(failure: Failure | None, group_wait: float) -> float:
     """For how long nothing more is sent to a contact, however many notices arrive."""
     if failure is None:
         return group_wait
-    return _asked_for(failure) or min(group_wait, FIRST_RETRY)
+    return _server_retry_delay(failure) or min(group_wait, FIRST_RETRY)

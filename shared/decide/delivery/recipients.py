@@ -1,7 +1,9 @@
 """Chooses who is told of an event, and by which channel.
 
-A recipient is written `CHANNEL:WHO`, like `email:ana`. The settings list actions in the same form,
-but those may name a role (`requestor`) or every channel (`*`), and are expanded here.
+A recipient is written `CHANNEL:WHO`, like `email:ana`. The settings list "actions" in the same
+form, but those may name a role (`requestor`) or every channel (`*`), and are expanded here.
+`OWNER`, or the overseer, gets unassigned questions. Gas Town (`gt`) is an agent orchestrator with
+its own mail.
 """
 
 import time
@@ -20,13 +22,13 @@ from decide.settings.model import EVERY_CHANNEL, GAS_TOWN, REACH_THE_OVERSEER, S
 
 _ROLES = (OWNER, "assignee", "requestor")
 """What an action may name in place of a person or a group."""
-_RECORD_IT = "bead"
+_RECORD_ONLY = "bead"
 """An action from Gas Town's settings that tells nobody. Every decision is recorded anyway."""
 
 
 def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
-    """Everyone who is told of the event, each once."""
-    told = _told(settings, decision, event)
+    """Lists the recipients of an event, without duplicates."""
+    told = _choose_recipients(settings, decision, event)
     allowed = [each for each in told if may_tell(settings, decision, each)]
     if decision.callback and _is_an_ending(decision, event):
         allowed.append(f"{CALLBACK}:{decision.callback}")
@@ -40,7 +42,10 @@ def of_event(settings: Settings, decision: Decision, event: Event) -> list[str]:
 def may_tell(
     settings: Settings, decision: Decision, recipient: str, one_reader: bool | None = None
 ) -> bool:
-    """Whether a notice of the decision may go there. `one_reader` is what its URL shows of that."""
+    """Whether the recipient may get a notice of this decision, which may be in a private project.
+
+    `one_reader` is whether the channel's URL addresses a single person, or None if unknown.
+    """
     team = settings.team
     channel = _channel(recipient)
     who = _who(recipient)
@@ -67,7 +72,7 @@ def may_tell(
 
 
 def unreached(team: Team, notices: Collection[Delivery]) -> list[str]:
-    """The people among the recipients of one event for whom nothing leaves the service."""
+    """The people who get these notices only in the built-in mailbox, on no external channel."""
     reached = {each.to for each in notices if each.channel not in (MAILBOX, LOG)}
     people = (team.person(each.to) for each in notices if each.channel == MAILBOX)
     return [each.name for each in people if each and each.name not in reached]
@@ -87,58 +92,72 @@ def _who(recipient: str) -> str:
     return recipient.partition(":")[2]
 
 
-def _mail(names: Iterable[str]) -> list[str]:
+def _mailboxes(names: Iterable[str]) -> list[str]:
     return [f"{MAILBOX}:{name}" for name in names]
 
 
-def _askers(decision: Decision) -> list[str]:
-    return _mail(each.name for each in decision.requestors)
+def _asker_mailboxes(decision: Decision) -> list[str]:
+    return _mailboxes(each.name for each in decision.requestors)
 
 
-def _answerers(settings: Settings, decision: Decision) -> list[str]:
+def _answerer_recipients(settings: Settings, decision: Decision) -> list[str]:
     """Those to whom the question is put."""
     actions = settings.request_actions(decision.urgency, decision.place.project)
-    return _expanded(settings, decision, actions + _past_own_routes(settings, decision))
+    return _expand_actions(settings, decision, actions + _assignee_actions(settings, decision))
 
 
-def _past_own_routes(settings: Settings, decision: Decision) -> list[str]:
-    """The actions that tell assignees, whom a project's own routes may leave out."""
+def _assignee_actions(settings: Settings, decision: Decision) -> list[str]:
+    """Extra actions that reach the assignees, whom a project's own routes may leave out."""
     has_own_routes = settings.own_routes(decision.urgency, decision.place.project) is not None
     return REACH_THE_OVERSEER if has_own_routes and decision.assignment.assignees else []
 
 
-def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
+def _choose_recipients(settings: Settings, decision: Decision, event: Event) -> list[str]:
     what = event.what
     match what:
         case events.Requested() | events.Joined():
-            return _of_a_request(settings, decision, event.actor, what)
+            return _request_recipients(settings, decision, event.actor, what)
         case events.Opened() | events.Assigned():
-            return [] if decision.waiting_for else _answerers(settings, decision)
+            return [] if decision.waiting_for else _answerer_recipients(settings, decision)
         case events.Reminded():
             voters = {name for vote in decision.voting.votes for name in (vote.by, vote.seat)}
             actions = settings.reminder_actions(
                 decision.urgency, what.reminder, decision.place.project
             )
-            actions = actions + _past_own_routes(settings, decision)
-            return [e for e in _expanded(settings, decision, actions) if _who(e) not in voters]
+            actions = actions + _assignee_actions(settings, decision)
+            return [
+                e for e in _expand_actions(settings, decision, actions) if _who(e) not in voters
+            ]
         case events.Resolved(local=True):
-            return _of_an_agents_own_answer(settings, decision, what, event.at)
+            return _local_answer_recipients(settings, decision, what, event.at)
         case events.Resolved(deadline=True):
-            return _of_an_ending(settings, decision) + _answerers(settings, decision)
+            return _outcome_recipients(settings, decision) + _answerer_recipients(
+                settings, decision
+            )
         case events.Resolved() | events.Cancelled() | events.Released():
-            return _of_an_ending(settings, decision)
+            return _outcome_recipients(settings, decision)
         case events.Commented():
-            return _of_a_comment(settings, decision, event)
+            return _comment_recipients(settings, decision, event)
         case events.Deadlocked():
-            return _answerers(settings, decision) + _mail([OWNER]) + _askers(decision)
+            return (
+                _answerer_recipients(settings, decision)
+                + _mailboxes([OWNER])
+                + _asker_mailboxes(decision)
+            )
         case events.DeadlineLapsed() | events.PremiseReversed():
-            return _askers(decision) + (_answerers(settings, decision) if decision.is_open else [])
+            return _asker_mailboxes(decision) + (
+                _answerer_recipients(settings, decision) if decision.is_open else []
+            )
         case events.ReleaseAsked():
-            return [each for each in _answerers(settings, decision) if _who(each) != event.actor]
+            return [
+                each
+                for each in _answerer_recipients(settings, decision)
+                if _who(each) != event.actor
+            ]
         case events.Restored():
-            return _mail([OWNER])
+            return _mailboxes([OWNER])
         case events.Mirrored():
-            return _askers(decision) if what.failed else []
+            return _asker_mailboxes(decision) if what.failed else []
         case events.Voted() | events.ReversalProposed() | events.Superseded() | events.Redacted():
             return []
         case events.Tracked() | events.Marked() | events.Unlinked() | events.VoteLapsed():
@@ -149,60 +168,66 @@ def _told(settings: Settings, decision: Decision, event: Event) -> list[str]:
             assert_never(what)
 
 
-def _of_a_request(
+def _request_recipients(
     settings: Settings, decision: Decision, asker: str, what: events.Requested | events.Joined
 ) -> list[str]:
     if isinstance(what, events.Requested) and what.local:
         return []
-    receipt = _mail([asker])
+    receipt = _mailboxes([asker])
     is_news = what.urgent if isinstance(what, events.Joined) else not what.quiet
     if not is_news:
         # If it was answered at once, the answer is the receipt.
         return receipt if decision.status == "pending" else []
-    contacts = _answerers(settings, decision) + receipt
+    contacts = _answerer_recipients(settings, decision) + receipt
     if decision.kind == "informational":
         return [each for each in contacts if _channel(each) in (MAILBOX, LOG)]
     return contacts
 
 
-def _of_an_ending(settings: Settings, decision: Decision) -> list[str]:
+def _outcome_recipients(settings: Settings, decision: Decision) -> list[str]:
     if decision.precedent:
-        return _askers(decision)
+        return _asker_mailboxes(decision)
     if decision.answer and decision.answer.authority == "rule":
         # An agent that asked over HTTP and was answered at once has the answer in its reply.
         already_knows = decision.ruled_at_once and not decision.requestors[0].claimed
-        return [] if already_knows else _askers(decision)
+        return [] if already_knows else _asker_mailboxes(decision)
     if decision.routine and decision.cancellation:
-        return []  # A prompt that has gone is no news.
+        return []  # Nobody needs to hear that a permission prompt was withdrawn.
     # A sender on the stream has no other way to learn the answer, and an agent that has moved on
     # has no other way to learn of a reversal.
-    owed = (
+    must_be_told = (
         each.name for each in decision.requestors if each.claimed or decision.lineage.supersedes
     )
-    return _expanded(settings, decision, settings.resolve_actions(decision.urgency)) + _mail(owed)
+    return _expand_actions(
+        settings, decision, settings.resolve_actions(decision.urgency)
+    ) + _mailboxes(must_be_told)
 
 
-def _of_a_comment(settings: Settings, decision: Decision, event: Event) -> list[str]:
-    talkers = [each.by for each in decision.comments if each.event < event.number]
-    contacts = _askers(decision) + _mail(talkers)
+def _comment_recipients(settings: Settings, decision: Decision, event: Event) -> list[str]:
+    commenters = [each.by for each in decision.comments if each.event < event.number]
+    contacts = _asker_mailboxes(decision) + _mailboxes(commenters)
     comment = decision.comment_of(event.number)
     if comment and not comment.by_person:
-        # Whoever asked the agent something gets its reply as they got the question.
-        usual = _answerers(settings, decision)
-        contacts += [each for each in usual if _channel(each) == MAILBOX or _who(each) in talkers]
+        # An agent's reply goes to earlier commenters on the channels that brought the question.
+        usual = _answerer_recipients(settings, decision)
+        contacts += [
+            each for each in usual if _channel(each) == MAILBOX or _who(each) in commenters
+        ]
         if decision.has_a_persons_comment:  # They may have written it in a team's channel.
             shared = (each for each in usual if not settings.team.people.get(key(_who(each))))
             contacts += filter(settings.conversation, shared)
     return [each for each in contacts if each != f"{MAILBOX}:{event.actor}"]
 
 
-def _of_an_agents_own_answer(
+def _local_answer_recipients(
     settings: Settings, decision: Decision, what: events.Resolved, at: float
 ) -> list[str]:
-    """An agent's own default troubles nobody, but those in quiet hours read of it in the digest."""
+    """When an agent applies its own default, only people in quiet hours are told, by digest."""
     if what.authority != "auto" or decision.kind == "informational":
         return []
-    return [each for each in _answerers(settings, decision) if settings.quiet_until(each, at)]
+    return [
+        each for each in _answerer_recipients(settings, decision) if settings.quiet_until(each, at)
+    ]
 
 
 def preview(
@@ -230,15 +255,15 @@ def preview(
 
 
 def stand_ins(settings: Settings, decision: Decision, reminder: int) -> tuple[str, ...]:
-    """The colleagues that this step of the reminder ladder names, and who may see the question."""
+    """The colleagues to whom this reminder escalates the question, if they may see it."""
     step = settings.ladder_step(decision.urgency, reminder) or []
     team = settings.team
-    named = (_who(action) for action in step if _channel(action) not in (LOG, _RECORD_IT))
+    named = (_who(action) for action in step if _channel(action) not in (LOG, _RECORD_ONLY))
     people = team.members(who for who in named if who not in _ROLES)
     return tuple(e for e in people if not team.has_left(e) and team.belongs(e, decision))
 
 
-def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> list[str]:
+def _expand_actions(settings: Settings, decision: Decision, actions: list[str]) -> list[str]:
     """The recipients that these actions from the settings stand for."""
     contacts = []
     for action in actions:
@@ -246,25 +271,25 @@ def _expanded(settings: Settings, decision: Decision, actions: list[str]) -> lis
         who = _who(action)
         if channel == LOG:
             contacts.append(action)
-        elif channel != _RECORD_IT:
-            for person in _people(settings, decision, who):
+        elif channel != _RECORD_ONLY:
+            for person in _expand_who(settings, decision, who):
                 in_owners_place = who == OWNER and person != OWNER
-                channels = _channels(settings, decision, channel, person, in_owners_place)
+                channels = _choose_channels(settings, decision, channel, person, in_owners_place)
                 contacts += [f"{name}:{person}" for name in channels]
     return contacts
 
 
-def _people(settings: Settings, decision: Decision, who: str) -> list[str]:
+def _expand_who(settings: Settings, decision: Decision, who: str) -> list[str]:
     team = settings.team
     if who == "requestor":
         return [asker.name for asker in decision.requestors]
-    asked = _asked(team, decision) if who in _ROLES else list(team.members([who]))
+    asked = _people_asked(team, decision) if who in _ROLES else list(team.members([who]))
     voted = {vote.seat for vote in decision.voting.votes}
     covers = (team.cover_for(each, time.time()) for each in asked if each not in voted)
     return [*asked, *filter(None, covers)]
 
 
-def _asked(team: Team, decision: Decision) -> list[str]:
+def _people_asked(team: Team, decision: Decision) -> list[str]:
     """The people whom the question is put to."""
     if not decision.assignment.assignees:
         members = map(team.person, team.members(team.project(decision.place.project).members or ()))
@@ -273,8 +298,8 @@ def _asked(team: Team, decision: Decision) -> list[str]:
         name if name in decision.assignment.unknown_assignees else team.canonical_name(name)
         for name in decision.assignment.assignees
     ]
-    # An assigned question is no longer the owner's to answer, so its notices follow it. But with no
-    # person among the assignees, the owner has to hear before it waits for ever.
+    # Only the assignees are told. But if none is a person with access, the owner is told too: at
+    # once for a destructive question, and otherwise from the first reminder.
     no_person = all(
         name in decision.assignment.unknown_assignees or team.has_left(name) for name in assignees
     )
@@ -283,10 +308,13 @@ def _asked(team: Team, decision: Decision) -> list[str]:
     return assignees
 
 
-def _channels(
+def _choose_channels(
     settings: Settings, decision: Decision, channel: str, person: str, in_owners_place: bool
 ) -> list[str]:
-    """The person's channels for an action. An assignee who lacks the owner's gets their own."""
+    """The channels on which an action such as `email:human` reaches this person.
+
+    If they stand in for the owner and lack that channel, their own channels are used.
+    """
     own = list(settings.channels_of(person))
     if channel == MAILBOX or channel in own:
         return [channel]

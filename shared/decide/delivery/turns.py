@@ -1,4 +1,8 @@
-"""One turn at a contact's outbox: finding what goes out now, and recording what came of it."""
+"""One round of sending to a contact, such as `email:ana`: picks notices, and records the result.
+
+A notice is a message about a decision, and an "owed" one is queued in the outbox. `one_reader` is
+whether the contact's URL addresses a single person, or None if that is unknown.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -26,12 +30,18 @@ log = structlog.get_logger()
 async def holding_gate(
     client: Redis, contact: str, lease: str, turn: Callable[[], Coroutine[None, None, float]]
 ) -> None:
-    """Keeps a claimed contact's gate closed during its turn, and for the pause that it returns."""
+    """Runs `turn` while renewing the lease (the "gate") that keeps other workers off the contact.
+
+    `turn` returns a pause in seconds. The lease is extended by that long, to space out messages.
+    """
     if not await outbox.hold_gate(client, contact, lease, outbox.LEASE):
         return
     running = asyncio.ensure_future(turn())
     try:
-        while not (await asyncio.wait([running], timeout=outbox.LEASE / 4))[0]:
+        while True:
+            done, _ = await asyncio.wait([running], timeout=outbox.LEASE / 4)
+            if done:
+                break
             await outbox.hold_gate(client, contact, lease, outbox.LEASE)
     finally:
         running.cancel()
@@ -45,23 +55,23 @@ async def due(
     channel: Channel,
     one_reader: bool | None = None,
 ) -> list[Notice]:
-    """The notices for the next message. Others are held for quiet hours, or dropped."""
+    """Returns the notices for the next message, and defers or skips those that cannot go now."""
     moment = await now(client)
     group_wait = settings.group_wait_of(channel)
     quiet_until = settings.quiet_until(contact, moment)
-    most = _MAX_IN_A_DIGEST if group_wait else _MAX_WITH_NO_DIGEST
-    owed = await outbox.owed(client, contact, most, due_by=moment if quiet_until else None)
+    limit = _MAX_IN_A_DIGEST if group_wait else _MAX_WITH_NO_DIGEST
+    owed = await outbox.owed(client, contact, limit, due_by=moment if quiet_until else None)
     decisions = await reader.by_id(client, (each.decision_id for each in owed))
     notices = []
     orphans = []
-    closed = []
+    forbidden = []
     for delivery in owed:
         if (decision := decisions.get(delivery.decision_id)) is None:
             orphans.append(delivery)
         elif recipients.may_tell(settings, decision, contact, one_reader):
             notices.append(Notice(delivery, decision))
         else:  # Its project has become private, or lost this member, since the notice was planned.
-            closed.append(delivery)
+            forbidden.append(delivery)
     turn = pacing.take_turn(
         notices,
         quiet=quiet_until is not None,
@@ -70,7 +80,7 @@ async def due(
         now=moment,
     )
     await skip(client, orphans, "its decision is not in the store")
-    await skip(client, closed, "its project is private")
+    await skip(client, forbidden, "its project is private")
     await skip(client, [each.delivery for each in turn.drop], "it was settled meanwhile")
     await outbox.put_all(
         client, [(each.delivery.but(held=True), quiet_until) for each in turn.hold]
@@ -88,7 +98,7 @@ async def skip(client: Redis, deliveries: list[Delivery], why: str) -> None:
 async def record(
     client: Redis, contact: str, sent: list[Delivery], failure: Failure | None
 ) -> None:
-    """Stores what came of one attempt to send these, and whether the contact is failing."""
+    """Stores the result of one attempt to send these deliveries, and the contact's health."""
     moment = await now(client)
     health = await outbox.health_of(client, contact)
     commit = Commit()

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 
 class WorkerProblem(NamedTuple):
-    """What keeps a running worker from doing all of its job."""
+    """A fault that keeps a running worker from doing part of its job, and how to fix it."""
 
     what: str
     next_step: str
@@ -140,7 +140,7 @@ class Cancelled(DecideError):
 
 
 def named(code: str, kind: type[DecideError] = DecideError) -> type[DecideError]:
-    """The error class with this code, or the base class for a code that is unknown here."""
+    """Finds the error class with this code among `kind` and its subclasses, or `DecideError`."""
     if kind.code == code:
         return kind
     classes = (named(code, child) for child in kind.__subclasses__())

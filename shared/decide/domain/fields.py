@@ -1,7 +1,7 @@
-"""Tags that say, where a stored field is declared, how the rules treat it.
+"""Type annotations that mark a stored field for redaction, masking and reversal.
 
-A plain `str` is users' text, so redaction and masking reach it. A new field is therefore safe
-unless it is declared to be something else.
+A plain `str` counts as users' text, so redaction and masking rewrite it unless a tag exempts it. A
+reversal is a new decision that replaces the answer of an earlier one.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class _Tag(Enum):
 
 
 Inherited = Annotated[T, _Tag.INHERITED]
-"""A reversal takes this field over from the decision that it reverses."""
+"""A reversal copies this field from the decision that it reverses."""
 Identifier = Annotated[str, _Tag.IDENTIFIER]
 """An ID, a name or other text that the service relies on. It is never rewritten."""
 Location = Annotated[str, _Tag.LOCATION]
@@ -33,7 +33,7 @@ Data = Annotated[T, _Tag.DATA]
 
 
 @cache
-def _declared(model: type[BaseModel]) -> dict[str, Any]:
+def _field_types(model: type[BaseModel]) -> dict[str, Any]:
     """Each field's type, with its tags."""
     return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
 
@@ -43,14 +43,14 @@ def _tags(annotation: Any) -> tuple[Any, ...]:
 
 
 def inherited(record: BaseModel) -> dict[str, Any]:
-    """The values of the fields that a reversal takes over."""
+    """The values of the record's `Inherited` fields, including those of nested models."""
     taken_over = {}
-    for name, annotation in _declared(type(record)).items():
+    for name, annotation in _field_types(type(record)).items():
         value = getattr(record, name)
         if _Tag.INHERITED in _tags(annotation):
             taken_over[name] = value
-        elif isinstance(value, BaseModel) and (of_the_group := inherited(value)):
-            taken_over[name] = type(value)(**of_the_group)
+        elif isinstance(value, BaseModel) and (nested_values := inherited(value)):
+            taken_over[name] = type(value)(**nested_values)
     return taken_over
 
 
@@ -66,13 +66,13 @@ def _holds_text(annotation: Any, locations: bool) -> bool:
 
 @cache
 def _text_fields(model: type[BaseModel], locations: bool) -> frozenset[str]:
-    declared = _declared(model)
+    declared = _field_types(model)
     return frozenset(name for name in declared if _holds_text(declared[name], locations))
 
 
 @cache
 def _data_fields(model: type[BaseModel]) -> frozenset[str]:
-    return frozenset(name for name, each in _declared(model).items() if _Tag.DATA in _tags(each))
+    return frozenset(name for name, each in _field_types(model).items() if _Tag.DATA in _tags(each))
 
 
 def with_text_edited(

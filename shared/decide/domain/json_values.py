@@ -1,6 +1,7 @@
 """JSON that users supply, such as a call's arguments: reading, bounding and comparing it."""
 
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -24,7 +25,7 @@ def _refuse_constant(written: str) -> None:
     raise ValueError(f"{written} is not a number")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
@@ -34,13 +35,16 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def parse(text: str, what: str) -> Any:
-    """Reads JSON, and refuses any that would not come back as it was written."""
+    """Parses JSON, and refuses duplicate keys, NaN and decimals that a float would round.
+
+    `what` names the input in the error message, here and in the functions below.
+    """
     try:
         return json.loads(
             text,
             parse_float=_exact_float,
             parse_constant=_refuse_constant,
-            object_pairs_hook=_without_repeats,
+            object_pairs_hook=_refuse_duplicate_keys,
         )
     except (ValueError, ArithmeticError, RecursionError) as error:
         hint = ' Its quotation marks are curly; JSON needs ".' if "“" in text else ""
@@ -48,7 +52,7 @@ def parse(text: str, what: str) -> Any:
 
 
 def must_read_exactly(data: bytes, what: str) -> None:
-    """Refuses JSON that a faster reader would change: a repeated key, or a decimal it rounds."""
+    """Refuses JSON that a lenient parser would alter: a duplicate key, or a rounded decimal."""
     parse(data.decode(json.detect_encoding(data), errors="replace") or "{}", what)
 
 
@@ -76,7 +80,7 @@ def must_fit(value: Any, what: str, most_bytes: int) -> None:
 
 
 def canonical(value: Any) -> str:
-    """Text that is equal only for the same value. Python's `==` takes `true` for `1`."""
+    """JSON with sorted keys, for comparing values. `==` will not do, since `True == 1`."""
     return json.dumps(value, sort_keys=True)
 
 
@@ -85,9 +89,14 @@ def same(one: Any, other: Any) -> bool:
 
 
 def written(value: Any, indent: int | None = None) -> str:
-    """The value as JSON, in which only the characters that cannot be seen are escaped."""
+    """Serialises the value for display. Invisible characters are escaped, but `é` is not."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return HIDDEN.sub(lambda c: c[0] if visible(c[0]) == c[0] else json.dumps(c[0])[1:-1], text)
+    return HIDDEN.sub(_escape_if_invisible, text)
+
+
+def _escape_if_invisible(match: re.Match[str]) -> str:
+    char = match[0]
+    return char if visible(char) == char else json.dumps(char)[1:-1]
 
 
 def as_text(value: Any) -> str:
@@ -96,7 +105,7 @@ def as_text(value: Any) -> str:
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Each innermost value with its path. A list that holds no object or list counts as one."""
+    """Yields each innermost value with its path. A list of scalars is yielded whole."""
     if isinstance(value, dict) and value:
         for key, each in value.items():
             yield from leaves(each, (*path, key))

@@ -1,4 +1,4 @@
-"""The stated limits. Input past one is refused by name; nothing is cut."""
+"""Limits on size, count and time. Oversized input is refused, and never truncated."""
 
 from decide.domain.errors import BadInput
 
@@ -21,28 +21,33 @@ LABELS = 100
 ASSIGNEES = 100
 COMMENTS = 100
 PREDECESSORS = 100
+"""Decisions that one question may wait for with `--after`."""
 DEPENDENTS = 1_000
 JOINED_REQUESTS = 2_000
-"""Requests, and pieces of work, that one decision on a topic takes before another is opened."""
+"""The most requests, or work items, that share one decision on a topic before a new one opens."""
 WORDINGS_CHARS = 128 * KIB
 OPEN_ON_A_TOPIC = 100
 CHANGED_VOTES = 200
 NAME_CHARS = 200
+
+# Limits on analysing a tool call. A call that exceeds one is not refused: a person decides it.
 COMMAND_CHARS = 8_000
-"""A call that is past this, or past any limit down to `PATH_CHARS`, goes to a person."""
 COMMAND_BRACKETS = 200
 COMMANDS_IN_A_LINE = 200
 WORDS_IN_A_LINE = 1_000
 EXPANDED_CHARS = 32_000
-"""With its variables filled in, and each turn of a loop counted."""
+"""A command's length with its variables expanded and its loops unrolled."""
 NESTED_COMMANDS = 8
 """Commands that start one another, as in `timeout 9 env CI=1 npm test`."""
 EFFECTS = 200
 PATH_CHARS = 1_024
+
 PREFIX_WORDS = 10
 SUGGESTED_PREFIXES = 20
 OFFERS = 8
+"""Standing rules that are proposed to the person who approves one call."""
 CALLS_REPLAYED = 10_000
+"""Past calls against which a proposed rule is tested."""
 RULES_FOR_A_SCOPE = 100
 BODY_BYTES = KIB * KIB
 TRANSCRIPT_BYTES = 500 * KIB * KIB
@@ -51,6 +56,7 @@ PROSE_FOR_A_MODEL = 10_000_000
 READER_OUTPUT_BYTES = 4 * KIB * KIB
 TRACKED_AT_ONCE = 50
 SHORTEST_SECRET = 4
+"""The fewest characters of a truncated secret that a redaction still erases."""
 ANSWERED_AT_ONCE = 200
 PAGE_ROWS = 500
 LONGEST_WAIT = 300.0
@@ -59,10 +65,11 @@ LONGEST_WAIT = 300.0
 DAY = 86_400
 MAIL_RETENTION = 30 * DAY
 RECEIPT_RETENTION = DAY
+"""Seconds for which a command's result is kept, so that a retry gets the same reply."""
 BRIEF_RECEIPT_RETENTION = 120
 """For a command that had no idempotency key and was answered at once."""
 SENDER_WAITS = 1.0
-"""After this long in the queue, a command's sender may have gone away with a 202."""
+"""Seconds in the queue after which a command's sender may have got a 202, and may retry."""
 DEAD_LETTER_RETENTION = 30 * DAY
 DEAD_LETTERS_KEPT = 10_000
 

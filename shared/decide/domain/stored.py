@@ -1,4 +1,4 @@
-"""What every stored record has in common, and the small records beside the decisions."""
+"""The base classes of stored records, and the small records that index decisions and work."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ _CANONICAL = json.JSONEncoder(sort_keys=True)
 
 
 def digest(*parts: Any) -> str:
-    """A short key that is equal for equal JSON values."""
+    """Hashes JSON values to 32 hex digits. The order of an object's keys does not matter."""
     return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()[:32]
 
 
@@ -42,13 +42,13 @@ class Versioned(Immutable, frozen=True):
         return version
 
     def stored(self) -> str:
-        """Its JSON. Fields that have their default are left out, so defaults must never change."""
+        """The JSON to store. It omits default values, so a field's default must never change."""
         fields = self.model_dump_json(exclude_defaults=True, exclude={"format"})
         return f'{{"format":{FORMAT},{fields[1:]}'
 
 
 class Record(Versioned, frozen=True):
-    """Something that commits read and write under a version check."""
+    """A row that is written with optimistic locking: a commit fails if it changed meanwhile."""
 
     table: ClassVar[str]
     id: Identifier
@@ -66,16 +66,17 @@ class Work(Record, frozen=True):
 
 
 class Pointer(Record, frozen=True):
-    """Leads from an idempotency key to its decision, for ever."""
+    """Maps an idempotency key to its decision. It never expires."""
 
     table: ClassVar[str] = "pointer"
 
     decision_id: str
     fingerprint: str
+    """A hash of the request, to detect the key's reuse for a different question."""
 
 
 class PendingRequest(Record, frozen=True):
-    """Leads from the fingerprint of a request to its decision, while that is pending."""
+    """Maps a request's hash to its pending decision, to deduplicate requests with no key."""
 
     table: ClassVar[str] = "pending-request"
 
@@ -83,20 +84,20 @@ class PendingRequest(Record, frozen=True):
 
 
 class UsedId(Record, frozen=True):
-    """Says that a decision's ID may be taken. The store can tell without asking the archive."""
+    """Marks a decision ID as possibly taken, so that making an ID needs no archive query."""
 
     table: ClassVar[str] = "used-id"
 
 
 class Topic(Record, frozen=True):
-    """One question that a whole fleet may ask."""
+    """The decisions that share a topic: a question that many agents ask, to be answered once."""
 
     table: ClassVar[str] = "topic"
 
     open: tuple[str, ...] = ()
-    """The pending decisions on it."""
+    """The IDs of its pending decisions."""
     standing: str | None = None
-    """The decision whose answer, a person's, is the precedent."""
+    """The ID of the precedent: the decision whose answer, a person's, later requests reuse."""
 
 
 class Refusal(BaseModel, frozen=True):
@@ -105,7 +106,7 @@ class Refusal(BaseModel, frozen=True):
 
 
 class Receipt(Record, frozen=True):
-    """What came of a command, kept so that a repeat gets the same reply."""
+    """The result of a command, kept so that a retry gets the same reply."""
 
     table: ClassVar[str] = "receipt"
 

@@ -1,4 +1,4 @@
-"""Keeps users' text inert wherever it is shown."""
+"""Escapes, shortens and normalises users' text, so that it is safe to show and to compare."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from decide.domain.masking import masked
 
 PRIVATE = "(private)"
 REDACTED = "[redacted]"
-"""What stands where an admin has erased text."""
+"""Replaces text that an admin has erased."""
 
 # Control codes other than tab and newline, and the marks that reorder or break a line unseen.
 CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 
 HIDDEN = re.compile(r"[^\n\t -~]")
-"""The characters that `visible` has to look at."""
+"""Any character but printable ASCII, tab and newline. Only these can be invisible."""
 # These count as printable, and yet show as nothing: fillers, selectors and the blank braille cell.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
@@ -66,7 +66,7 @@ def hanging(text: str, spaces: int) -> str:
 
 
 def folded(text: str) -> str:
-    """The form in which two spellings count as the same words."""
+    """Normalises case, spacing and Unicode form, for comparing two texts."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -75,7 +75,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def auto_line(question: str, default: str) -> str:
-    """The line that logs a default."""
+    """The log line for a question that took its default: `[auto] Which port? -> 8080`."""
     return f"[auto] {one_line(masked(question))} -> {one_line(masked(default))}"
 
 
@@ -90,8 +90,9 @@ def utf16_length(text: str) -> int:
 
 
 def undisguised(text: str) -> str:
-    """One line in lower case, without the characters that disguise a word."""
+    """Normalises text for pattern matching: lower case, one line, no zero-width characters."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(dict.fromkeys(range(8208, 8213), "-"))
+        dashes_to_hyphen = dict.fromkeys(range(0x2010, 0x2015), "-")
+        text = unicodedata.normalize("NFKC", text).translate(dashes_to_hyphen)
         text = "".join(char for char in text if unicodedata.category(char) != "Cf")
     return " ".join(text.lower().replace("’", "'").replace("`", "").split())

@@ -1,4 +1,7 @@
-"""Times are seconds since the epoch inside the service, and ISO 8601 in UTC outside it."""
+"""Parses and formats times and durations.
+
+Times are seconds since the epoch inside the service, and ISO 8601 in UTC outside it.
+"""
 
 import re
 from datetime import UTC, date, datetime, timedelta
@@ -10,7 +13,8 @@ LONGEST_DURATION = 3650 * DAY
 
 
 def iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    stamp = datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
+    return stamp.removesuffix("+00:00") + "Z"
 
 
 def epoch(stamp: str) -> float:
@@ -18,6 +22,7 @@ def epoch(stamp: str) -> float:
 
 
 def to_the_second(stamp: str) -> str:
+    """Drops the milliseconds: `2030-01-31T17:00:05.250Z` gives `2030-01-31T17:00:05Z`."""
     return stamp[:19] + "Z"
 
 
@@ -36,7 +41,7 @@ def duration(value: str | float) -> float:
 
 
 def zoned_time(value: str | float) -> float | None:
-    """The moment that a time with a zone names, or None if this is not written as a time."""
+    """Parses a time like `2030-01-31T17:00+01:00`. None if it does not start with a date."""
     if not isinstance(value, str) or not re.match(r"\s*\d{4}-\d\d-\d\d", value):
         return None
     try:
@@ -52,7 +57,7 @@ def zoned_time(value: str | float) -> float | None:
 
 
 def since(value: str, now: float) -> float:
-    """The moment that a duration ago, a date or a time names. Without a zone it is UTC."""
+    """Parses the start of a period: `7d` (ago), a date or a time. The default zone is UTC."""
     try:
         moment = datetime.fromisoformat(value)
     except ValueError:
@@ -64,7 +69,11 @@ def since(value: str, now: float) -> float:
 
 
 def through(value: str) -> str:
-    """An `until` that takes in all of a last day, as people mean it. A time stays as it is."""
+    """Turns an inclusive end date into an exclusive one: `2030-01-31` gives `2030-02-01`.
+
+    People who write "until the 31st" mean to include that day. Any text that is not a bare date is
+    returned unchanged.
+    """
     try:
         return str(date.fromisoformat(value) + timedelta(days=1))
     except (ValueError, OverflowError):
@@ -72,8 +81,10 @@ def through(value: str) -> str:
 
 
 def until(value: str, now: float) -> float:
-    """The moment at which a duration from now, a last day (in UTC) or a time with a zone ends."""
-    if (next_day := through(value.strip())) != value.strip():
+    """Parses the end of a period: `2h` (from now), a date (its end in UTC) or a zoned time."""
+    next_day = through(value.strip())
+    is_bare_date = next_day != value.strip()
+    if is_bare_date:
         return since(next_day, now)
     return zoned_time(value) or now + duration(value)
 

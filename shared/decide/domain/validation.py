@@ -1,4 +1,4 @@
-"""Turns pydantic's findings into one refusal that names the field and the fix."""
+"""Validates users' input, and turns pydantic's errors into one message with field and fix."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -49,7 +49,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
-    """Words pydantic's errors without quoting the offending values, which may be secrets."""
+    """Formats the first five errors. It omits the offending values, which may be secrets."""
     sentences = []
     for error in list(errors)[:5]:
         place = ".".join(str(part) for part in error["loc"] if part not in ("body", "query"))

@@ -1,4 +1,7 @@
-"""A question that is asked `while_waiting` ends when its agent stops waiting, unless it is kept."""
+"""Cancels a question that was asked with `while_waiting`, once its agent stops waiting.
+
+The agent can prevent that with `Keep`, which turns it into an ordinary question.
+"""
 
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.handlers import cancellations, permissions

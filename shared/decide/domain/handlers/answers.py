@@ -1,4 +1,8 @@
-"""A question gets its answer, and the answer reaches all that waits for it."""
+"""Validates an answer, records it, and updates the work and decisions that wait for it.
+
+A reversal is a new decision that replaces an earlier answer. Questions on one topic can share an
+answer, which is then called a precedent.
+"""
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.handlers import (
@@ -33,11 +37,11 @@ class Resolve(Change, frozen=True):
     """Also makes standing rules that give this answer."""
 
 
-def _may_resolve(actor: Actor, command: Resolve, decision: Decision) -> None:
+def _check_may_resolve(actor: Actor, command: Resolve, decision: Decision) -> None:
     permissions.must_be_entitled(actor, decision, command.authority)
 
 
-@handles(Resolve, by=AGENTS_AND_PEOPLE, to="answer", check=_may_resolve)
+@handles(Resolve, by=AGENTS_AND_PEOPLE, to="answer", check=_check_may_resolve)
 def resolve(ledger: Ledger, command: Resolve) -> Decision:
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)
@@ -55,14 +59,14 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
 
 
 def default_answer(ledger: Ledger, decision: Decision) -> Answer:
-    """The default option. A notice with no recommendation takes its first."""
+    """An answer with the default option, or the first if an informational question has none."""
     return Answer(chosen=(decision.default_option or 1,), by=AUTO, at=ledger.now, authority="auto")
 
 
 def settle(
     ledger: Ledger, decision: Decision, answer: Answer, how: events.Resolved | None = None
 ) -> Decision:
-    """Gives a decision its answer. Nothing else does.
+    """Resolves a decision, and updates its work, its topic and the decisions that follow it.
 
     `how` is the event to record, if there is more to say than who answered.
     """
@@ -86,7 +90,7 @@ def settle(
     if decision.lineage.supersedes:
         _reverse_reordered_copies(ledger, decision)
     elif topics.carries_over(decision) and not decision.lineage.reverses:
-        _settle_twins(ledger, decision)
+        _settle_duplicates(ledger, decision)
     return ledger.decision(decision.id)
 
 
@@ -104,6 +108,7 @@ def close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
 
 
 def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:
+    """Extends a reversal to decisions that reused the old answer with reordered options."""
     for reversal in supersession.reversals_in_their_own_order(ledger, decision):
         # Only a started decision gets a bead, which it needs if it holds the work again.
         reversal = predecessors.start(reversal, ledger.now)
@@ -112,24 +117,27 @@ def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:
         settle(ledger, topics.relying_on(ledger, decision, reversal), same_answer)
 
 
-def _settle_twins(ledger: Ledger, decision: Decision) -> None:
-    """Answers the requests that would have joined this one, but for its size or options' order."""
-    for twin in topics.pending(ledger, decision):
-        same_people = set(twin.assignment.assignees) == set(decision.assignment.assignees)
-        discussed = twin.has_a_persons_comment or twin.voting.votes
-        if discussed or not same_people or not topics.one_answer_fits(decision, twin):
+def _settle_duplicates(ledger: Ledger, decision: Decision) -> None:
+    """Answers pending questions on the same topic that could not be merged into this one.
+
+    They stayed separate because this one was full, or listed its options in another order.
+    """
+    for duplicate in topics.pending(ledger, decision):
+        same_people = set(duplicate.assignment.assignees) == set(decision.assignment.assignees)
+        discussed = duplicate.has_a_persons_comment or duplicate.voting.votes
+        if discussed or not same_people or not topics.one_answer_fits(decision, duplicate):
             continue
-        if topics.shows_every_word(decision, twin):
-            answer = topics.answer_by_label(decision, twin)
-        elif not safety.why_a_person(twin, "precedent"):
-            answer = topics.as_precedent(ledger, decision, twin)
+        if topics.shows_every_word(decision, duplicate):
+            answer = topics.answer_by_label(decision, duplicate)
+        elif not safety.why_a_person(duplicate, "precedent"):
+            answer = topics.as_precedent(ledger, decision, duplicate)
         else:
             continue
-        settle(ledger, topics.relying_on(ledger, decision, twin), answer)
+        settle(ledger, topics.relying_on(ledger, decision, duplicate), answer)
 
 
 def must_have_read_it(decision: Decision, revision: int | None) -> None:
-    """Refuses an answer that was written before a change which its giver has to see."""
+    """Refuses an answer to an outdated `revision`, if text was since added or erased."""
     if revision is None or revision >= decision.must_read or not decision.is_open:
         return
     if decision.action:

@@ -1,4 +1,8 @@
-"""Who may answer a question, and how it is handed over to others."""
+"""Works out who is assigned a question, and handles its reassignment.
+
+With a quorum, the assignees form a panel in which each has a seat, meaning one vote. `not_by` lists
+people who may not approve. The overseer is the first person, named `human`.
+"""
 
 from collections.abc import Sequence
 
@@ -28,10 +32,10 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
         actor.must_be_admin("hand over someone else's question")
     team = ledger.policy.team
     for name in command.assignees:
-        _must_be_no_slip(team, name)
-    named = _able(team, decision, command.assignees)
+        _refuse_mistaken_name(team, name)
+    named = _expand_assignees(team, decision, command.assignees)
     if decision.needs_several_people:
-        # Whoever could choose the panel could drop those who disagree.
+        # Only an admin may replace the panel, or a voter could drop those who disagree.
         if len(named) == 1 and actor.name in decision.assignment.assignees:
             others = (each for each in decision.assignment.assignees if each != actor.name)
             named = tuple(dict.fromkeys([*others, *named]))
@@ -47,7 +51,7 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
     return votes.note_any_deadlock(ledger, decision)
 
 
-def _must_be_no_slip(team: Team, name: str) -> None:
+def _refuse_mistaken_name(team: Team, name: str) -> None:
     """Refuses someone who has left, and a name that is nearly a person's or a group's."""
     if team.has_left(name):
         raise BadInput(f"{team.canonical_name(name)} no longer has access. Name someone else.")
@@ -57,9 +61,10 @@ def _must_be_no_slip(team: Team, name: str) -> None:
 
 
 def as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
-    """The assignees of a new question. The overseer stands in where too many of them have left.
+    """The assignees of a new question: those named, or else its project's.
 
-    With none named they are its project's, which its asker cannot correct if one is now a viewer.
+    Removed people are skipped, and so are project assignees who are now viewers, since the asker
+    cannot correct that list. If too few remain, the overseer is added.
     """
 
     def is_gone(name: str) -> bool:
@@ -69,15 +74,15 @@ def as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str,
     wanted = named or team.project(decision.place.project).assignees
     present = [each for each in wanted if not is_gone(each)]
     if not any(map(is_gone, team.members(wanted))):
-        return _able(team, decision, present)
-    able = _able(team, decision, present, may_be_nobody=True)
+        return _expand_assignees(team, decision, present)
+    able = _expand_assignees(team, decision, present, may_be_nobody=True)
     return able if len(able) >= (decision.quorum or 1) else tuple(dict.fromkeys([*able, OWNER]))
 
 
-def _able(
+def _expand_assignees(
     team: Team, decision: Decision, named: Sequence[str], *, may_be_nobody: bool = False
 ) -> tuple[str, ...]:
-    """The people and agents that these names stand for. An outsider among them is refused."""
+    """Expands groups into those who can answer. Non-members of a private project are refused."""
     able = []
     for name in team.members(named):
         person = team.person(name)
@@ -117,7 +122,7 @@ def with_barred(team: Team, decision: Decision) -> Decision:
 
 
 def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
-    """The decision with these assignees, who must be enough for its quorum."""
+    """Sets the assignees, and refuses a list that could never reach the quorum or approve."""
     if not named:
         return decision
     if (decision.quorum or 0) > len(named):

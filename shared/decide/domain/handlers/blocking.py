@@ -1,4 +1,8 @@
-"""Blocks, holds and releases work. Work is ready when no decision blocks it."""
+"""Blocks, holds and releases work. Work is ready when no decision blocks it.
+
+A pending question blocks its work. After a refusal the work is held: it stays blocked until a
+person releases it. `in_beads` tracks the copies of these blocks in the Beads issue tracker.
+"""
 
 from collections.abc import Collection
 
@@ -17,7 +21,7 @@ def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Deci
         if decision.id not in work.blocked_by:
             blockers = (*work.blocked_by, decision.id)
             ledger.put(Work(id=work_id, blocked_by=blockers, changed_at=ledger.now))
-    decision = _marked(decision, work_ids, "blocking")
+    decision = _with_block_state(decision, work_ids, "blocking")
     graph = ledger.policy.graph
     if ledger.policy.bridged:
         decision = decision.but(
@@ -36,8 +40,9 @@ def hold(ledger: Ledger, decision: Decision) -> Decision:
     work_ids = decision.work("blocking")
     ledger.need((Work, work_id) for work_id in work_ids)
     for work in filter(None, (ledger.get(Work, each) for each in work_ids)):
-        ledger.put(work)  # Writing it tells the store that no pending question may need it now.
-    return _marked(decision, work_ids, "held")
+        # Written unchanged, so that the store checks whether a pending question still needs it.
+        ledger.put(work)
+    return _with_block_state(decision, work_ids, "held")
 
 
 def unblock(ledger: Ledger, decision: Decision) -> Decision:
@@ -50,7 +55,7 @@ def unblock(ledger: Ledger, decision: Decision) -> Decision:
         ledger.put(work.but(blocked_by=others, changed_at=ledger.now))
         if not others:
             ledger.unblocked.append(work_id)
-    return _marked(decision, work_ids, "released")
+    return _with_block_state(decision, work_ids, "released")
 
 
 def forget(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Decision:
@@ -71,6 +76,6 @@ def forget(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Dec
     )
 
 
-def _marked(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
+def _with_block_state(decision: Decision, work_ids: Collection[str], state: BlockState) -> Decision:
     blocks = decision.blocks | dict.fromkeys(work_ids, state)
     return decision.but(blocks=blocks) if work_ids else decision

@@ -1,4 +1,4 @@
-"""A question is withdrawn without an answer."""
+"""Cancels a question: checks who may do so, and releases or holds the work that it blocked."""
 
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.handlers import answers, permissions, predecessors, topics
@@ -50,6 +50,7 @@ def cancel(ledger: Ledger, command: Cancel) -> Decision:
 def withdraw(
     ledger: Ledger, decision: Decision, reason: str, release: bool | None = None
 ) -> Decision:
+    """Cancels without checking permissions. `release` is --release (True) or --hold (False)."""
     cancellation = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
     decision = decision.but(status="cancelled", cancellation=cancellation)
     ending = Ending(by_person=ledger.actor.is_person, release=release)

@@ -1,14 +1,14 @@
-"""When a new question is refused, so that there is room left for answers."""
+"""Refuses new questions when Redis is nearly full, so that there is room left for answers."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 from decide.domain.errors import Overloaded
 
-TIGHT = 0.75
-FULL = 0.9
-_EXHAUSTED = 0.98
-"""Shares of Redis's `maxmemory`."""
+# Fractions of Redis's `maxmemory`.
+TIGHT = 0.75  # From here, agents with `FAIR_SHARE` pending questions are refused.
+FULL = 0.9  # From here, every new question is refused.
+_EXHAUSTED = 0.98  # From here, there is no room for answers either.
 FAIR_SHARE = 100
 """Pending questions past which an agent is the first to be refused, once memory is tight."""
 
@@ -16,6 +16,7 @@ FAIR_SHARE = 100
 @dataclass(frozen=True)
 class Capacity:
     memory: float = 0
+    """The fraction of `maxmemory` in use."""
     disk_full: bool = False
     pending: Counter[str] = field(default_factory=Counter)
     """How many questions are pending for each of the agents that are asking now."""

@@ -1,4 +1,4 @@
-"""People and the asking agent talk about a decision, before or after its answer."""
+"""Adds a comment to a decision, before or after its answer."""
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, NotAllowed
@@ -38,6 +38,6 @@ def comment(ledger: Ledger, command: AddComment) -> Decision:
         event=decision.events + 1,
     )
     decision = ledger.record(decision.but(comments=(*decision.comments, said)), events.Commented())
-    if actor.is_person:  # Whatever they wrote, it may be an objection to the default.
+    if actor.is_person:  # It may be an objection, so the deadline must not apply the default.
         decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
     return decision

@@ -32,18 +32,18 @@ def with_deadline(ledger: Ledger, decision: Decision, written: str | float | Non
     """The decision with the deadline that its asker wrote, as a duration or as a time."""
     if written is None:
         return decision
-    if reason := _never_fires(decision):
+    if reason := _why_it_could_never_fire(decision):
         raise BadInput(f"The deadline could never fire: {reason}.")
     if (moment := times.zoned_time(written)) is None:
         return decision.but(timing=decision.timing.but(window=times.duration(written)))
-    # A stream's IDs never go back, so after the clock was corrected they can lie in the future.
+    # `sent_at` comes from a Redis stream ID, which can lie in the future if the clock was set back.
     sent_at = min(ledger.sent_at, ledger.now)
     if moment <= sent_at:
         raise BadInput(f"The deadline {written} has already passed. Give a later one.")
     return decision.but(timing=decision.timing.but(deadline=moment, window=moment - sent_at))
 
 
-def _never_fires(decision: Decision) -> str | None:
+def _why_it_could_never_fire(decision: Decision) -> str | None:
     reason = safety.why_a_person(decision, "auto")
     if reason == "destructive" and decision.never_auto:
         return f"the question mentions {decision.never_auto} (never_auto), so it is destructive"
@@ -57,7 +57,7 @@ def _never_fires(decision: Decision) -> str | None:
 class Expire(Change, frozen=True):
     verb = "expire"
     reached: bool
-    """Whether any notice of the question left the service."""
+    """Whether any notice of the question was delivered to an external channel."""
 
 
 @handles(Expire, by=THE_SERVICE, to="apply a deadline")
@@ -67,7 +67,7 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
     permissions.must_be_open(decision)
     if decision.timing.deadline is None or ledger.now < decision.timing.deadline:
         raise Conflict("The deadline has not passed.")
-    # A refused predecessor lifts the deadline, and a summary stored in format 1 lacks that fact.
+    # A refused predecessor lifts the deadline. Reload them, as format 1 did not store refusals.
     decision = predecessors.with_fresh_premises(ledger, decision)
     decision = drafts.checked_again(decision, ledger.policy.never_auto)
     decision = assignees.with_project_terms(ledger.policy.team, decision)
@@ -106,13 +106,13 @@ def chance_to_answer(
         return Chance(None)
     asking = [each for each in deliveries if each.asks and not _is_receipt(decision, each)]
     sent = [each.at for each in asking if each.outside and each.state == "sent"]
-    first = [each for each in asking if each.number == decision.timing.opening_event]
+    opening_notices = [each for each in asking if each.number == decision.timing.opening_event]
     if sent:
         told_at = min(sent)
-    elif any(each.state == "owed" and not (each.attempts or each.held) for each in first):
+    elif any(each.state == "owed" and not (each.attempts or each.held) for each in opening_notices):
         return Chance(None)
     else:
-        told_at = max((each.first_failed_at or each.owed_at for each in first), default=0)
+        told_at = max((each.first_failed_at or each.owed_at for each in opening_notices), default=0)
     # A notice that went out late still leaves some time to act on it.
     late = told_at > decision.timing.deadline
     grace = min(decision.timing.window, LONGEST_GRACE)

@@ -1,4 +1,4 @@
-"""A person's access has ended, so their votes go, and their questions may pass to someone else."""
+"""Handles a person's removal: drops their votes, and may reassign their questions."""
 
 from decide.domain.handlers import assignees, lifted_deadlines, votes
 from decide.domain.handlers.ledger import Ledger
@@ -11,7 +11,7 @@ from decide.domain.model.team import Team
 
 
 def involves(decision: Decision, name: str) -> bool:
-    """Whether a decision is a person's to answer or release, or counts on their word."""
+    """Whether the person is an assignee, voter or releaser of a pending or holding decision."""
     voters = (
         each for vote in decision.voting.votes for each in (vote.by, vote.seat, vote.owner) if each
     )
@@ -29,8 +29,9 @@ class Depart(Change, frozen=True):
     verb = "depart"
     name: str
     to: str | None = None
-    """Who takes their seat. With nobody, it stays theirs, in case their access comes back."""
+    """Who replaces them as assignee. If None, they stay assigned in case their access returns."""
     by: str
+    """Who removed them."""
 
 
 @handles(Depart, by=THE_SERVICE, to="hand on a person's questions")
@@ -54,7 +55,9 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
     )
     others = without_them(decision.assignment.assignees)
     if command.to and others != decision.assignment.assignees:
-        named = tuple(dict.fromkeys([*others, _successor(team, decision, others, command.to)]))
+        named = tuple(
+            dict.fromkeys([*others, _choose_successor(team, decision, others, command.to)])
+        )
         decision = assignees.with_assignees(team, decision, named)
         decision = ledger.record(decision, events.Assigned(to=named), by=command.by)
     if pending:
@@ -63,8 +66,8 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
     return decision
 
 
-def _successor(team: Team, decision: Decision, others: tuple[str, ...], wanted: str) -> str:
-    """The person who was named, unless they could not take the seat. Then it is the overseer."""
+def _choose_successor(team: Team, decision: Decision, others: tuple[str, ...], wanted: str) -> str:
+    """`wanted`, or `OWNER` if `wanted` may not approve or would leave too few for the quorum."""
     leaves_too_few = wanted in others and len(others) < (decision.quorum or 1)
     may_approve = team.belongs(wanted, decision) and not decision.bars(wanted)
     return wanted if may_approve and not leaves_too_few else OWNER

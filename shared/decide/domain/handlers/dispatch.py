@@ -1,4 +1,8 @@
-"""Applies one command to the stored state, which gives new state and events, or a refusal."""
+"""Applies one command to the stored state, which gives new state and events, or a refusal.
+
+A `Ledger` collects the command's reads and writes. A `Receipt` is its stored result, which makes a
+retry idempotent.
+"""
 
 from typing import Any
 
@@ -52,7 +56,7 @@ class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias
 
     @field_validator("command", mode="before")
     @classmethod
-    def _by_its_verb(cls, written: Any) -> Command:
+    def _parse_command(cls, written: Any) -> Command:
         if isinstance(written, Command):
             return written
         if not isinstance(written, dict) or str(written.get("verb")) not in HANDLERS:
@@ -60,7 +64,7 @@ class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias
         return HANDLERS[written["verb"]].command.model_validate(written)
 
     @field_serializer("command")
-    def _with_its_verb(self, command: Command) -> dict[str, Any]:
+    def _serialize_command(self, command: Command) -> dict[str, Any]:
         return as_fields(command)
 
 
@@ -107,11 +111,11 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
     # A sender that awaits a reply may repeat its command. One that does not has no use for a
     # receipt: its stream entry is acknowledged in the same commit that applies it.
     if envelope.reply_to is None:
-        receipt = _attempt(ledger, envelope)
-    elif (earlier := ledger.get(Receipt, envelope.id)) and not _was_turned_away(earlier):
+        receipt = _run_handler(ledger, envelope)
+    elif (earlier := ledger.get(Receipt, envelope.id)) and not _was_overloaded(earlier):
         receipt = earlier
     else:
-        receipt = _attempt(ledger, envelope)
+        receipt = _run_handler(ledger, envelope)
         if not envelope.is_keyed and ledger.now - ledger.sent_at < limits.SENDER_WAITS:
             receipt = receipt.but(retention=limits.BRIEF_RECEIPT_RETENTION)
         ledger.put(receipt)
@@ -119,12 +123,12 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
     if decision and not (
         ledger.visibility.sees(decision) and ledger.policy.team.has_access(ledger.actor)
     ):
-        decision = None  # A refusal would otherwise carry it.
+        decision = None  # Otherwise the error would reveal the decision.
     return Outcome(receipt=receipt, decision=decision)
 
 
-def _was_turned_away(receipt: Receipt) -> bool:
-    """Whether there was no room for the command. There may be now."""
+def _was_overloaded(receipt: Receipt) -> bool:
+    """Whether the command was refused for lack of capacity, so that a retry should run it."""
     return receipt.refusal is not None and receipt.refusal.code == Overloaded.code
 
 
@@ -143,8 +147,8 @@ def apply_in_memory(
         return outcome, ledger.events
 
 
-def _must_be_an_askers_business(command: Change, decision: Decision) -> None:
-    """Refuses an outsider who asked in a private project anything that would decide for it."""
+def _check_outsider_command(command: Change, decision: Decision) -> None:
+    """Limits a non-member who asked in a private project to commands that approve nothing."""
     match command:
         case comments.AddComment() | abandonment.Keep() | answers.Resolve(authority="reported"):
             return
@@ -153,7 +157,7 @@ def _must_be_an_askers_business(command: Change, decision: Decision) -> None:
     raise NotAllowed(f"Only a member of the private project {decision.place.project} may do that.")
 
 
-def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
+def _run_handler(ledger: Ledger, envelope: Envelope) -> Receipt:
     command = envelope.command
     try:
         ledger.actor = ledger.policy.team.current(ledger.actor, ledger.now)
@@ -161,7 +165,7 @@ def _attempt(ledger: Ledger, envelope: Envelope) -> Receipt:
         if isinstance(command, Change):
             named = ledger.visible(command.decision_id)
             if not ledger.visibility.sees_project(named.place.project):
-                _must_be_an_askers_business(command, named)
+                _check_outsider_command(command, named)
             must_pass_decision_check(ledger.actor, command, named)
         decision = HANDLERS[command.verb].run(ledger, command)
         if decision and not ledger.visibility.sees(decision):

@@ -1,4 +1,8 @@
-"""Turns a question into a decision that is not yet recorded."""
+"""Builds a draft (an unsaved decision) from a question, and checks whether it is destructive.
+
+The `never_auto` patterns match dangerous wording. A match overrides the kind that the asker gave,
+so that only a person can answer. `patterns` are the extra ones from the settings.
+"""
 
 from collections.abc import Sequence
 
@@ -15,7 +19,7 @@ from decide.domain.tool_calls import agent_tools
 def drafted(
     question: Question, decision_id: str, asker: Actor, now: float, patterns: Sequence[str]
 ) -> Decision:
-    """The decision, with its true kind. `patterns` are the operator's own `never_auto`."""
+    """Builds the decision, and makes it destructive if a pattern matches."""
     recommended = question.recommended()
     terms = {name: getattr(question, name) for name in Terms.model_fields}
     draft = Decision(
@@ -58,24 +62,24 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     if not (action and call):
         return never_auto.match(asked, background, patterns)
     if decision.has_only_a_call:
-        asked[0] = ""  # Nobody wrote it, and the tool's name alone makes nothing destructive.
-    # Without its quotes, `pr''od` is what the patterns know.
+        asked[0] = ""  # The question was generated from the call, so it is not searched.
+    # Search the parsed commands too, since shell quoting can hide a word: `pr''od` is `prod`.
     texts = [*action.passages(), *map(" ".join, call.analysis.commands)]
     if action.tool in agent_tools.KNOWN:
-        # Their effects tell, so a word in a commit message or in a file raises no alarm.
+        # Known tools are judged by what they do, so "delete" in a commit message is harmless.
         pattern = call.analysis.danger or never_auto.operators_match(texts, patterns)
         is_bare = decision.has_only_a_call and not any(background) and asked[1:] == list(OPTIONS)
         return pattern if pattern or is_bare else never_auto.match(asked, background, patterns)
     if decision.low_risk:
-        asked += action.as_requests()  # Under a mark, no person may ever read the call.
+        asked += action.as_requests()  # Stricter, since it might be answered without a person.
     return never_auto.match(asked, [*background, *texts], patterns) or call.analysis.danger
 
 
 def _is_only_conversation(question: Question, draft: Decision) -> bool:
-    """Whether it is a prompt for a person's next words, which approve and release nothing.
+    """Whether it only asks for a person's next message, which approves and releases nothing.
 
-    Its context is what an agent last said, and a report that files were deleted deletes none. So
-    only the operator's own patterns are looked for there.
+    Its context is the agent's last message, where "I deleted the files" is a report and not a
+    request. So only the patterns from the settings are searched for there.
     """
     terms = (question.blockers, question.assignees, question.quorum, question.topic, draft.low_risk)
     is_plain = question.input is None and not with_meanings(draft).is_gate
@@ -93,6 +97,7 @@ def as_destructive(decision: Decision, pattern: str) -> Decision:
 
 
 def with_meanings(decision: Decision) -> Decision:
+    """Records whether each option approves or refuses, if the question can be refused."""
     labels = decision.option_labels
     meanings = gates.meanings(decision.question, labels, decision.kind, decision.approve)
     return decision.but(meanings=meanings) if meanings else decision

@@ -13,10 +13,10 @@ _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
 def candidate_ids(seed: str, prefix: str = ID_PREFIX) -> Iterator[str]:
-    """The IDs to try for a seed. They are the same each time, since a rule may run again."""
+    """Yields IDs derived from the seed, so that a handler that is rerun picks the same one."""
     for attempt in count():
-        noise = hashlib.sha256(f"{seed}:{attempt}".encode()).digest()[:ID_LENGTH]
-        yield prefix + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in noise)
+        hashed = hashlib.sha256(f"{seed}:{attempt}".encode()).digest()[:ID_LENGTH]
+        yield prefix + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in hashed)
 
 
 def new_id(ledger: Ledger, seed: str) -> str:

@@ -1,10 +1,9 @@
-"""The state that one command sees and changes.
+"""The unit of work for one command: the records that its handler reads and writes.
 
-Rules read through a ledger and write to it. It remembers what was read, so that the commit can
-check that none of it changed meanwhile.
+The ledger remembers what was read, so that the commit can check that none of it changed meanwhile.
 
-A rule may run again from the top: when it reads a record that is not loaded yet, and when its
-commit loses a race. So a rule must change nothing but its ledger.
+A handler is rerun from the top when it reads a record that is not loaded yet, and when its commit
+loses a race. So a handler must change nothing but its ledger.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +23,7 @@ Ref = tuple[type[Record], str]
 
 
 class Unloaded(Exception):
-    """The rule needs these records. Load them and run it again."""
+    """The handler needs these records. Load them and run it again."""
 
     def __init__(self, refs: list[Ref]) -> None:
         self.refs = refs
@@ -32,14 +31,15 @@ class Unloaded(Exception):
 
 @dataclass(frozen=True)
 class Policy:
-    """What the settings, the list of people and the work graph contribute to the rules."""
+    """What handlers need to know of the settings, the people and the work graph."""
 
     never_auto: tuple[str, ...] = ()
+    """The operator's patterns for questions that only a person may answer."""
     team: Team = field(default_factory=Team)
     callbacks: frozenset[str] = frozenset()
     capacity: Capacity = field(default_factory=Capacity)
     bridged: bool = False
-    """Whether a bridge is to carry each block into Beads."""
+    """Whether blocks on work are copied into the Beads issue tracker."""
     graph: Graph = field(default_factory=Graph)
     data_folder: str | None = None
     """Where decide keeps its tokens on this machine."""
@@ -48,6 +48,7 @@ class Policy:
 @dataclass
 class Ledger:
     known: Mapping[Ref, Record | None]
+    """The records loaded so far. None means that the store has no such record."""
     now: float
     actor: Actor
     seed: str
@@ -68,7 +69,7 @@ class Ledger:
     """Whether the command only repeated an earlier request."""
 
     def need(self, refs: Iterable[Ref]) -> None:
-        """Has several records loaded in one round trip, before they are read one by one."""
+        """Raises `Unloaded` for any that are missing, so that they load in one round trip."""
         if missing := [ref for ref in refs if ref not in self.known]:
             raise Unloaded(missing)
 
@@ -91,16 +92,16 @@ class Ledger:
         return self.policy.team.visibility(self.actor)
 
     def visible(self, decision_id: str) -> Decision:
-        """A decision that the sender has named. One that they may not see does not exist."""
+        """Gets a decision, and raises `NotFound` if it is missing or hidden from the sender."""
         return self.visibility.checked(self.get(Decision, decision_id), decision_id)
 
     def decisions(self, ids: Sequence[str]) -> Iterator[Decision]:
-        """Those of these decisions that exist, each as it stands when its turn comes."""
+        """Yields those that exist. Each is read lazily, so it reflects writes made in the loop."""
         self.need((Decision, each) for each in ids)
         return filter(None, (self.get(Decision, each) for each in ids))
 
     def put(self, record: Record) -> None:
-        self.get(type(record), record.id)
+        self.get(type(record), record.id)  # Reading it first subjects it to the version check.
         self.written[type(record), record.id] = record
 
     def delete(self, record: Record) -> None:

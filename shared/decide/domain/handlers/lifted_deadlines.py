@@ -1,4 +1,4 @@
-"""Takes away a deadline whose default may no longer be applied."""
+"""Removes ("lifts") a deadline once its default must not apply, as after a person's comment."""
 
 from decide.domain.handlers import safety
 from decide.domain.handlers.ledger import Ledger

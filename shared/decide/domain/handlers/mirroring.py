@@ -1,4 +1,7 @@
-"""What the bridge and the work graph tell a decision about its work."""
+"""Updates a decision with news from the Beads issue tracker about the work that it blocks.
+
+The bridge is the worker that mirrors each decision as a bead (an issue), and reports back here.
+"""
 
 from decide.domain.handlers import blocking, cancellations
 from decide.domain.handlers.ledger import Ledger
@@ -9,6 +12,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Mirror
 
 UNKNOWN = "bd has no such bead"
+"""The error that the bridge reports when a database does not contain the work."""
 
 
 class NoteMirrors(Change, frozen=True):
@@ -21,6 +25,7 @@ class NoteMirrors(Change, frozen=True):
     rivals: dict[str, int]
     """For each piece of work, how many other databases might hold it."""
     restored: bool = False
+    """Whether the bridge put the bead back after someone closed or deleted it."""
 
 
 @handles(NoteMirrors, by=THE_SERVICE, to="report for the bridge")
@@ -46,7 +51,7 @@ def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
         if work not in decision.blocks:
             continue  # It was renamed or deleted while the report was on its way.
         known = mirrors.get(work, Mirror())
-        mirrors[work] = _merged(known, reported, report.database, report.rivals[work])
+        mirrors[work] = _merge_report(known, reported, report.database, report.rivals[work])
     if report.bead:
         decision = decision.but(
             in_beads=decision.in_beads.but(
@@ -56,7 +61,7 @@ def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
     return decision.but(in_beads=decision.in_beads.but(mirrors=mirrors))
 
 
-def _merged(known: Mirror, reported: Mirror, database: str, rivals: int) -> Mirror:
+def _merge_report(known: Mirror, reported: Mirror, database: str, rivals: int) -> Mirror:
     """Adds one database's finding. A block fails only once every database lacks the work."""
     if reported.error != UNKNOWN:
         return reported.but(database=database)

@@ -1,4 +1,8 @@
-"""Declares a command's handler together with who may send it, and holds the shared checks."""
+"""Declares a command's handler together with who may send it, and holds the shared checks.
+
+An authority is the way in which an answer is given: by a person, a signed link, an agent, a rule
+and so on.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,7 +47,7 @@ class Handler:
 
 
 HANDLERS: dict[str, Handler] = {}
-"""By verb. Importing `dispatch` fills it."""
+"""By the command's `verb`, such as `resolve`. Importing `dispatch` fills it."""
 
 
 def handles(
@@ -100,10 +104,7 @@ def must_be_assignee(actor: Actor, decision: Decision) -> None:
 
 
 def must_be_able_to_approve(actor: Actor, decision: Decision) -> None:
-    """Checks anything that would let the work go ahead.
-
-    It refuses a person who is named in `not_by`, and a script's yes to a call or a confirmation.
-    """
+    """Refuses approval by a person in `not_by`, and by a script where a terminal is required."""
     if decision.bars(actor.name):
         raise NotAllowed(
             f"{actor.name} may not approve {decision.id}, since it was asked with --not-by. "

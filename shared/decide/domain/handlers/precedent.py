@@ -1,4 +1,8 @@
-"""One question for the fleet: requests on a topic join a pending one, or take its answer."""
+"""Lets many agents share one answer to a question that they ask under the same topic.
+
+A new request (the draft) joins a pending decision on its topic, or takes the precedent: the answer
+that a person last gave on that topic.
+"""
 
 from decide.domain import limits
 from decide.domain.handlers import answers, blocking, lifted_deadlines, safety, topics
@@ -16,7 +20,7 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None
         if not topics.one_answer_fits(shared, draft) or not topics.same_order(shared, draft):
             continue
         asker = draft.requestors[0]
-        wordings = _with_wording(shared, draft)
+        wordings = _merge_wordings(shared, draft)
         new_work = [each for each in question.blockers if each not in shared.blocks]
         if asker in shared.requestors and not new_work and wordings == shared.wordings:
             ledger.replayed = True
@@ -29,12 +33,12 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None
         if has_room:
             if wordings != shared.wordings and not draft.low_risk:
                 shared = shared.but(must_read=shared.events + 1)
-            return _joined(ledger, shared.but(wordings=wordings), draft, new_work)
+            return _merge_request(ledger, shared.but(wordings=wordings), draft, new_work)
     return None
 
 
-def _with_wording(shared: Decision, draft: Decision) -> tuple[Wording, ...]:
-    """The shared decision's other wordings, and the draft's if it says anything new."""
+def _merge_wordings(shared: Decision, draft: Decision) -> tuple[Wording, ...]:
+    """The shared decision's alternative wordings, plus the draft's if its text is new."""
     notes = [
         f"{own.label}: {own.description}"
         for own, other in zip(draft.options, shared.options, strict=True)
@@ -49,7 +53,9 @@ def _with_wording(shared: Decision, draft: Decision) -> tuple[Wording, ...]:
     return (*shared.wordings, wording)
 
 
-def _joined(ledger: Ledger, shared: Decision, draft: Decision, new_work: list[str]) -> Decision:
+def _merge_request(
+    ledger: Ledger, shared: Decision, draft: Decision, new_work: list[str]
+) -> Decision:
     urgent = draft.urgency == "high" and shared.urgency != "high"
     asker = draft.requestors[0]
     shared = blocking.block(ledger, shared, new_work).but(
@@ -66,7 +72,7 @@ def _joined(ledger: Ledger, shared: Decision, draft: Decision, new_work: list[st
 
 
 def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision:
-    """Takes the mark off a pending decision when it is asked again without one."""
+    """Clears a pending decision's `low_risk` flag, unless the repeated request is low-risk too."""
     if low_risk or not pending.low_risk:
         return pending
     pending = pending.but(low_risk=False)
@@ -75,11 +81,11 @@ def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision
 
 
 def standing(ledger: Ledger, draft: Decision) -> Decision | None:
-    """The earlier decision whose answer the draft takes, if there is one and it may."""
+    """Finds the precedent that may answer the draft. None if there is no usable one."""
     if draft.fresh or safety.why_a_person(draft, "precedent"):
         return None
     source = topics.standing(ledger, draft)
-    # Past the limit a person is asked again, so that a reversal can still reach all who relied.
+    # Each reuse is recorded, so that it can be reversed. When that list is full, ask a person.
     if not source or len(source.dependents) >= limits.DEPENDENTS:
         return None
     return source if topics.carries_over(source) else None

@@ -1,6 +1,9 @@
-"""A question that is asked with `--after` follows others, and waits until they are settled.
+"""Handles `--after`: a question (the follower) waits until its predecessors are settled.
 
-Its predecessors are fixed when it is asked, and must exist by then. So every edge points to an
+A follower stores a summary of each predecessor, called a premise. A reversal is a new decision that
+replaces an earlier answer.
+
+Predecessors are fixed when a question is asked, and must exist by then. So every edge points to an
 older decision, and no order of commits can make a cycle.
 """
 
@@ -21,7 +24,8 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
     """The summary of a decision that its followers keep."""
 
     def summary(text: str | None, width: int) -> str | None:
-        return text and shorten(masked(text), width)  # Once cut, a credential is hard to find.
+        # Mask first, since a truncated credential is no longer recognised.
+        return text and shorten(masked(text), width)
 
     now = current(ledger, decision)
     edited = decision.answer is not None and decision.answer.args is not None
@@ -37,7 +41,7 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
 
 
 def current(ledger: Ledger, decision: Decision) -> Decision:
-    """The decision that stands in this one's place after any reversals."""
+    """Follows any reversals from this decision to the one that is now in force."""
     while decision.lineage.superseded_by:
         decision = ledger.decision(decision.lineage.superseded_by)
     return decision
@@ -51,7 +55,7 @@ def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> De
     for each in earlier:
         if each.origin == "tracked":
             raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")
-        if _is_closed_to(ledger, each, decision):
+        if _would_leak(ledger, each, decision):
             raise BadInput(
                 f"{each.id} is in a private project, so only a question there may follow it."
             )
@@ -62,8 +66,8 @@ def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> De
     return start(decision, ledger.now)
 
 
-def _is_closed_to(ledger: Ledger, earlier: Decision, follower: Decision) -> bool:
-    """Whether the follower's readers may include some who must not read the earlier decision."""
+def _would_leak(ledger: Ledger, earlier: Decision, follower: Decision) -> bool:
+    """Whether the earlier decision is in a private project, and the follower is outside it."""
     project = earlier.place.project
     elsewhere = folded(project or "") != folded(follower.place.project or "")
     return elsewhere and ledger.policy.team.is_private(project)
@@ -92,22 +96,25 @@ def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
         if earlier and follower.status == "pending":
             earlier = current(ledger, earlier)
         new = premise(ledger, earlier) if earlier else old
-        if earlier and _is_closed_to(ledger, earlier, follower):  # It has become private since.
+        if earlier and _would_leak(ledger, earlier, follower):  # It has become private since.
             new = new.but(question=PRIVATE, answer=None, reversed_to=None)
         premises.append(new)
     return follower.but(after=tuple(premises))
 
 
 def tell_followers(ledger: Ledger, settled: Decision) -> None:
-    """Opens the questions that waited for this decision, or tells them that it is a reversal."""
-    # Loaded together, since each read that has to be loaded runs all that came before it again.
+    """Updates the followers of a newly settled decision, and opens those that are ready.
+
+    A follower that was not waiting for it had relied on an answer that this decision reverses.
+    """
+    # Load them all at once, since each read of an unloaded record reruns the handler.
     followers = ledger.decisions(settled.dependents)
     ledger.need((Decision, each.id) for follower in followers for each in follower.after)
     for follower in ledger.decisions(settled.dependents):
         waited = settled.id in follower.waiting_for
         follower = with_fresh_premises(ledger, follower)
         if not waited:
-            follower = _under_a_new_premise(ledger, follower, settled)
+            follower = _record_reversed_premise(ledger, follower, settled)
         elif follower.status == "pending" and not follower.waiting_for:
             follower = ledger.record(start(follower, ledger.now), events.Opened())
         else:
@@ -115,7 +122,7 @@ def tell_followers(ledger: Ledger, settled: Decision) -> None:
         lifted_deadlines.lift_if_unsafe(ledger, follower)
 
 
-def _under_a_new_premise(ledger: Ledger, follower: Decision, reversal: Decision) -> Decision:
+def _record_reversed_premise(ledger: Ledger, follower: Decision, reversal: Decision) -> Decision:
     """Records the reversal. On a pending question, the votes so far no longer count."""
     if follower.status == "pending":
         changed = Moment(event=follower.events + 1, at=ledger.now)
@@ -131,7 +138,7 @@ def must_know_the_premises(ledger: Ledger, decision: Decision, revision: int | N
     changed = decision.premise_changed
     if not changed or decision.status != "pending":
         return
-    # A stream entry's time is cut to the millisecond. A change in the future is a clock's error.
+    # `sent_at` is truncated to the millisecond. A change dated in the future is a clock error.
     sent_before = ledger.sent_at + 0.001 < changed.at <= ledger.now
     if sent_before or (revision is not None and revision < changed.event):
         now = "; ".join(

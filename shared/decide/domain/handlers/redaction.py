@@ -1,4 +1,4 @@
-"""The one edit after the fact: an admin erases text from a decision and from its copies."""
+"""Redaction: an admin erases a secret, or all text, from a decision and from its copies."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,62 +22,63 @@ from decide.domain.tool_calls.rules import Rule
 class Redact(Change, frozen=True):
     verb = "redact"
     text: str | None
-    """None erases all of its text."""
+    """The secret to erase. None erases all of the decision's text."""
 
 
 @handles(Redact, by=ADMINS, to="redact")
 def redact(ledger: Ledger, command: Redact) -> Decision:
     target = ledger.decision(command.decision_id)
     secret = command.text
-    everything = passages(target)
+    target_texts = passages(target)
     for name in target.made_rules:  # Their words were taken from its call.
         if made := ledger.get(Rule, name):
-            everything |= {*made.scope.prefix, made.scope.path or "", made.scope.domain or ""}
+            target_texts |= {*made.scope.prefix, made.scope.path or "", made.scope.domain or ""}
 
     def erased(text: str) -> str:
         if secret:
             # Text may quote JSON, in which the secret is escaped.
             escaped = json_values.written(secret)[1:-1]
-            return _without_cut_copies(
+            return _erase_truncated_secret(
                 text.replace(secret, REDACTED).replace(escaped, REDACTED), secret
             )
-        return REDACTED if text in everything else text
+        return REDACTED if text in target_texts else text
 
     def clean(record: R) -> R:
         in_json = partial(_erased_from_json, secret=secret)
         return fields.with_text_edited(record, erased, in_json, locations=bool(secret))
 
-    family = list(_family(ledger, target, secret))
-    for each in family:
+    affected = list(_find_copies(ledger, target, secret))
+    for each in affected:
         cleaned = clean(each)
         if secret and each.has_only_a_call and cleaned.action:
-            # The service wrote this question, from the start of an argument.
+            # The question was generated from the arguments, and may quote part of the secret.
             cleaned = cleaned.but(question=question_for(cleaned.action.tool, cleaned.action.args))
-        if _runnable(cleaned) != _runnable(each):
+        if _all_call_args(cleaned) != _all_call_args(each):
             cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
-            # An effect may hold the text in another spelling, such as without its quotes.
+            # The call's analysis may hold the secret in another form, such as unquoted.
             cleaned = cleaned.but(judgement=judgement_of(cleaned.call) if cleaned.call else None)
         if cleaned != each:
             ledger.record(cleaned, events.Redacted())
-    for name in (name for each in family for name in rules_of(each)):
+    for name in (name for each in affected for name in rules_of(each)):
         rule = ledger.get(Rule, name)
         if rule and secret and secret.lower() in (domain := rule.scope.domain or ""):
             # A host's name is kept in lower case.
             scope = rule.scope.but(domain=domain.replace(secret.lower(), secret))
             rule = rule.but(original_key=rule.key, scope=scope)
         if rule and clean(rule) != rule:
-            # Nobody can check a rule with a gap in it. It stops allowing, and goes on denying.
+            # A redacted rule cannot be reviewed. So one that allows is revoked; one that denies
+            # stays.
             rule = rule.but(original_key=rule.key)
             ledger.put(clean(rule if rule.deny else rule_making.revoke(ledger, rule)))
     if secret and not ledger.events:
-        # An earlier try may have been cut short after the records, and before the mail.
-        tried_before = any(REDACTED in text for each in family for text in passages(each))
+        # Allow a retry: an earlier run may have cleaned the records and failed before the mail.
+        tried_before = any(REDACTED in text for each in affected for text in passages(each))
         if not tried_before:
             raise NotFound(
                 f"That text is not in {target.id}. Without --text, all its text is erased."
             )
-    followers = {name for each in family for name in each.dependents}
-    ledger.related += sorted(followers | {each.id for each in family})
+    followers = {name for each in affected for name in each.dependents}
+    ledger.related += sorted(followers | {each.id for each in affected})
     for follower in ledger.decisions(sorted(followers)):
         refreshed = predecessors.with_fresh_premises(ledger, follower)
         if refreshed != follower:
@@ -85,8 +86,8 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
     return ledger.decision(target.id)
 
 
-def _without_cut_copies(text: str, secret: str) -> str:
-    """The text without any start of the secret that stands before an ellipsis."""
+def _erase_truncated_secret(text: str, secret: str) -> str:
+    """Erases a prefix of the secret that ends in an ellipsis, such as `hunt…` for `hunter2`."""
     *cut, rest = text.split("…")
     flat = one_line(secret)
     for position, part in enumerate(cut):
@@ -122,8 +123,8 @@ def _erased_from_json(value: Any, secret: str | None) -> Any:
     return text.replace(secret, REDACTED) if secret in text else value
 
 
-def _runnable(decision: Decision) -> str:
-    """The arguments that are, or could be, approved."""
+def _all_call_args(decision: Decision) -> str:
+    """The call's arguments as asked, answered and voted on, as one string for comparison."""
     holders = (decision.action, decision.answer, *decision.voting.votes)
     return json_values.canonical([each.args for each in holders if each])
 
@@ -145,8 +146,8 @@ def passages(decision: Decision) -> set[str]:
     return texts
 
 
-def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[Decision]:
-    """The decision, and all that copied its text or whose text it copied."""
+def _find_copies(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[Decision]:
+    """Yields the decision, and each that copied its text or whose text it copied."""
     seen = {decision.id}
     queue = [decision]
     while queue:
@@ -159,7 +160,7 @@ def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[
             each.precedent,
         }
         if secret:
-            links |= {premise.id for premise in each.after if secret in _words_of(premise)}
+            links |= {premise.id for premise in each.after if secret in _premise_text(premise)}
         names = {
             name for name in (*links, *each.lineage.reversals, *each.dependents) if name
         } - seen
@@ -171,5 +172,5 @@ def _family(ledger: Ledger, decision: Decision, secret: str | None) -> Iterator[
         seen |= names
 
 
-def _words_of(premise: Premise) -> str:
+def _premise_text(premise: Premise) -> str:
     return "\n".join(filter(None, (premise.question, premise.answer, premise.reversed_to)))

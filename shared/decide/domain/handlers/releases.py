@@ -1,4 +1,4 @@
-"""A person lets work go ahead that a refusal or a cancellation kept held."""
+"""Handles `decide release`: a person unblocks work that a refusal or cancellation left held."""
 
 from decide.domain.errors import Conflict, NotAllowed
 from decide.domain.handlers import blocking, permissions
@@ -32,7 +32,7 @@ def release(ledger: Ledger, command: Release) -> Decision:
         )
     still_here = (each for each in decision.releasers if not ledger.policy.team.has_left(each))
     decision = decision.but(releasers=tuple(dict.fromkeys([*still_here, ledger.actor.name])))
-    # One person must not undo what it would have taken several to approve.
+    # Releasing needs the same quorum as approving, or one person could override the vote.
     if len(decision.releasers) < (decision.quorum or 1):
         return ledger.record(decision, events.ReleaseAsked())
     decision = blocking.unblock(ledger, decision)

@@ -10,7 +10,7 @@ from decide.domain.model.decision import Decision
 
 
 def gap(threshold: float, sent: int) -> float:
-    """Seconds from the last notice to the next reminder. It doubles with each that was sent."""
+    """Seconds until the next reminder: `threshold`, doubled for each reminder already `sent`."""
     return float(threshold * 2**sent)
 
 

@@ -1,4 +1,7 @@
-"""Records what was settled outside the service: at an agent's own prompt, or by its default."""
+"""Records a question that an agent reports as settled outside the service.
+
+Either a person answered in the agent's own interface, or the agent applied its default.
+"""
 
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.handlers import answers, drafts, permissions, requests
@@ -26,7 +29,7 @@ def report(ledger: Ledger, command: Report) -> Decision:
     if asked.action or asked.input is not None or asked.not_by or asked.callback:
         raise NotAllowed("A report takes no action, input, not_by or callback. Ask the question.")
     if asked.key and (earlier := requests.asked_before(ledger, asked)):
-        return _report_on(ledger, earlier, command.reply)
+        return _settle_existing(ledger, earlier, command.reply)
     decision = requests.new_draft(ledger, asked)
     requests.remember_key(ledger, decision, decision.id)
     decision = ledger.record(decision, events.Requested(local=True))
@@ -41,8 +44,8 @@ def report(ledger: Ledger, command: Report) -> Decision:
     return ledger.record(drafts.answered(decision, answer), how)
 
 
-def _report_on(ledger: Ledger, earlier: Decision, reply: Reply | None) -> Decision:
-    """Settles the pending question that has the report's key. Any other is only repeated."""
+def _settle_existing(ledger: Ledger, earlier: Decision, reply: Reply | None) -> Decision:
+    """Answers the pending decision with the report's idempotency key, or else replays it."""
     if earlier.status != "pending" or reply is None:
         ledger.replayed = True
         return earlier

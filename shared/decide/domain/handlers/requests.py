@@ -1,4 +1,8 @@
-"""A question becomes a decision, or turns out to be one that was already asked."""
+"""Handles a new question: deduplicates it, stores it, and answers it at once if possible.
+
+A standing rule can answer a tool call, and a precedent (a person's earlier answer) can answer a
+question on the same topic. A request's key is its idempotency key.
+"""
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.handlers import (
@@ -42,9 +46,9 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     if question.while_waiting and (ledger.actor.claimed or ledger.actor.is_person):
         raise BadInput("while_waiting is for an agent that asks and waits over HTTP. Leave it out.")
     if earlier := asked_before(ledger, question):
-        return _repeat(ledger, earlier, question)
+        return _replay_request(ledger, earlier, question)
 
-    # Read first, since each read that has to be loaded runs all that came before it again.
+    # Load the rules early, since each read of an unloaded record reruns the handler.
     call = call_of(question, ledger.policy.data_folder)
     rules = rule_uses.rules_for(ledger, call)
     values.must_be_askable(question)
@@ -56,7 +60,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, question.assignees))
     draft = predecessors.follow(ledger, draft, question.after)
     draft, by_rule = rule_uses.judged(ledger, draft, call, rules, question.prefixes)
-    # An outsider may ask in a private project, but shares in nothing that was decided there.
+    # A non-member may ask in a private project, but may not join or reuse its decisions.
     if draft.topic and ledger.visibility.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
     if shared := precedent.join(ledger, draft, question):
@@ -91,7 +95,7 @@ def _must_know_the_callback(ledger: Ledger, name: str | None) -> None:
 def asked_before(ledger: Ledger, question: Question) -> Decision | None:
     """The decision that has this request's key or, with no key, an identical pending one.
 
-    Only a key makes two tool calls one, since each is run once it is approved.
+    Tool calls are matched only by key: two identical calls each run, so each needs approval.
     """
     if question.action and not question.key:
         return None
@@ -99,7 +103,7 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
     if not question.key:
         pending = ledger.get(PendingRequest, fingerprint)
         return ledger.get(Decision, pending.decision_id) if pending else None
-    pointer = ledger.get(Pointer, _key_pointer(ledger.actor, question.key))
+    pointer = ledger.get(Pointer, _pointer_id(ledger.actor, question.key))
     if pointer is None:
         return None
     if pointer.fingerprint != fingerprint:
@@ -113,7 +117,7 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
     return ledger.decision(pointer.decision_id)
 
 
-def _repeat(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
+def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
     was_only_reported = not earlier.timing.opened_at and not earlier.after
     if was_only_reported and earlier.kind == "destructive":
         raise Conflict(
@@ -143,7 +147,7 @@ def new_draft(ledger: Ledger, question: Question) -> Decision:
 def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
     """Makes the request's key, if it has one, lead to this decision for ever."""
     if key := draft.requestors[0].key:
-        name = _key_pointer(ledger.actor, key)
+        name = _pointer_id(ledger.actor, key)
         ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
 
 
@@ -153,7 +157,7 @@ def call_of(question: Question, data_folder: str | None = None) -> Call | None:
 
 
 def likely_reads(actor: Actor, question: Question, seed: str) -> list[Ref]:
-    """The records that asking will read."""
+    """The records that `ask` will probably read, for prefetching."""
     first_id = next(ids.candidate_ids(seed))
     refs: list[Ref] = [(UsedId, first_id), (Decision, first_id)]
     refs.append((PendingRequest, _fingerprint(actor, question)))
@@ -161,11 +165,11 @@ def likely_reads(actor: Actor, question: Question, seed: str) -> list[Ref]:
     if call := call_of(question):
         refs += [(RuleList, each) for each in call.keys]
     if question.key:
-        refs.append((Pointer, _key_pointer(actor, question.key)))
+        refs.append((Pointer, _pointer_id(actor, question.key)))
     return refs
 
 
-def _key_pointer(actor: Actor, key: str) -> str:
+def _pointer_id(actor: Actor, key: str) -> str:
     return digest((actor.name, actor.claimed), key)
 
 

@@ -1,4 +1,8 @@
-"""A reversal is a new decision on the old one's terms. It takes effect when those are met."""
+"""Handles `decide reverse`, which opens a new decision to replace an earlier answer.
+
+The reversal has the same assignees and quorum as the original. It takes effect at once if its
+proposer could have answered alone, and otherwise waits for an answer or for votes.
+"""
 
 from decide.domain import fields, json_values
 from decide.domain.errors import BadInput, Conflict
@@ -30,7 +34,7 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     if old.needs_several_people and proposed.text:
         raise BadInput("This was put to a vote, so its reversal must be one of the options.")
 
-    new = _reversal(ledger, old, proposed)
+    new = _build_reversal(ledger, old, proposed)
     entitled = new.admits(ledger.actor)
     at_once = entitled and not new.needs_several_people
     old = old.but(lineage=old.lineage.but(reversals=(*old.lineage.reversals, new.id)))
@@ -41,16 +45,18 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     if entitled:
         first_vote = votes.CastVote(decision_id=new.id, reply=command.reply, authority="person")
         return votes.vote(ledger, first_vote)
-    wished = proposed.value if proposed.args is None else proposed.args
-    wish = (
-        proposed.text if wished is None else f"Proposed: {json_values.written(masked_json(wished))}"
+    proposed_json = proposed.value if proposed.args is None else proposed.args
+    proposal = (
+        proposed.text
+        if proposed_json is None
+        else f"Proposed: {json_values.written(masked_json(proposed_json))}"
     )
-    if why := "\n".join(filter(None, (wish, proposed.rationale))):
+    if why := "\n".join(filter(None, (proposal, proposed.rationale))):
         return comments.comment(ledger, comments.AddComment(decision_id=new.id, text=why))
     return new
 
 
-def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
+def _build_reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
     """The old question again, with the proposed answer as its recommendation."""
     options = (
         option.but(recommended=(number,) == proposed.chosen)
@@ -69,7 +75,8 @@ def _reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision:
         staying = [each for each in new.assignment.assignees if not team.has_left(each)]
         new = assignees.with_assignees(team, new, tuple(dict.fromkeys([*staying, OWNER])))
     if old.precedent:
-        return new.but(topic_key=None)  # One agent's exception is no new rule for the fleet.
+        # `old` only reused its topic's answer, so reversing it must not change that for others.
+        return new.but(topic_key=None)
     return new
 
 

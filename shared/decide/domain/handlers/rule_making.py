@@ -1,4 +1,8 @@
-"""A person makes a standing rule, by itself or together with an answer, and revokes it."""
+"""Creates, expires and revokes standing rules, which allow or deny tool calls in advance.
+
+A rule's scope is the set of calls that it matches. An offer is a scope that the service proposes to
+the person who approves a call.
+"""
 
 import math
 from typing import Literal
@@ -30,11 +34,11 @@ class AddRule(Command, frozen=True):
 @handles(AddRule, by=PEOPLE, to="make a rule")
 def add_rule(ledger: Ledger, command: AddRule) -> None:
     new = command.rule
-    scope = _scope_of(ledger, new)
-    _store(ledger, scope, agent=new.agent, deny=new.deny, duration=new.duration, source=None)
+    scope = _checked_scope(ledger, new)
+    _store_rule(ledger, scope, agent=new.agent, deny=new.deny, duration=new.duration, source=None)
 
 
-def _scope_of(ledger: Ledger, new: NewRule) -> Scope:
+def _checked_scope(ledger: Ledger, new: NewRule) -> Scope:
     if not ledger.visibility.sees_project(new.project):
         raise NotAllowed(f"{new.project} is a private project. Only its members make its rules.")
     return new.scope()
@@ -55,21 +59,21 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
     if always.offers:
         if not allows or answer.args is not None:
             raise BadInput("An offer goes with the approval of the call as it was asked.")
-        chosen = _accepted(decision, always.offers)
+        chosen = _select_offers(decision, always.offers)
     else:
         args = decision.action.args if answer.args is None else answer.args
         call = decision.place.call(decision.action.tool, args, ledger.policy.data_folder)
-        chosen = [_written_for(call, always.prefix, allows=allows)]
+        chosen = [_scope_for_call(call, always.prefix, allows=allows)]
     agent = agent_for(ledger.policy.team, decision)
     return [
-        _store(
+        _store_rule(
             ledger, each, agent=agent, deny=not allows, duration=always.duration, source=decision.id
         )
         for each in chosen
     ]
 
 
-def _accepted(decision: Decision, numbers: Literal["all"] | list[int]) -> list[Scope]:
+def _select_offers(decision: Decision, numbers: Literal["all"] | list[int]) -> list[Scope]:
     offers = decision.offers
     if not offers:
         raise BadInput(f"No rule is offered for {decision.id}. Approve it this once.")
@@ -80,7 +84,8 @@ def _accepted(decision: Decision, numbers: Literal["all"] | list[int]) -> list[S
     return [offers[each - 1] for each in dict.fromkeys(numbers)]
 
 
-def _written_for(call: Call, prefix: str | None, *, allows: bool) -> Scope:
+def _scope_for_call(call: Call, prefix: str | None, *, allows: bool) -> Scope:
+    """The scope for commands with this prefix or, with no prefix, for exactly this call."""
     if prefix is not None:
         words = scopes.prefix_in(prefix)
         if not call.starts_with(words):
@@ -96,7 +101,10 @@ def _written_for(call: Call, prefix: str | None, *, allows: bool) -> Scope:
 
 
 def agent_for(team: Team, decision: Decision) -> str | None:
-    """A question's rule is kept to its asker if it has no project, or if that is an outsider."""
+    """The agent pattern for a rule that is made from this decision. None means any agent.
+
+    The rule is limited to the asker if there is no project, or the asker is not a member of it.
+    """
     asker = decision.requestors[0]
     project = decision.place.project
     if project and team.visibility(asker).sees_project(project):
@@ -104,7 +112,7 @@ def agent_for(team: Team, decision: Decision) -> str | None:
     return names.as_pattern(asker.name)
 
 
-def _store(
+def _store_rule(
     ledger: Ledger,
     scope: Scope,
     *,
@@ -188,7 +196,7 @@ class DismissSuggestion(Command, frozen=True):
 
 @handles(DismissSuggestion, by=PEOPLE, to="dismiss a suggestion")
 def dismiss_suggestion(ledger: Ledger, command: DismissSuggestion) -> None:
-    scope = _scope_of(ledger, command.rule)
+    scope = _checked_scope(ledger, command.rule)
     listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
     ledger.put(listed.but(dismissed=tuple(dict.fromkeys([*listed.dismissed, scope.id]))))
 

@@ -1,4 +1,8 @@
-"""Standing rules answer an action: as it is asked, or when a new rule finds it waiting."""
+"""Applies standing rules to a tool call (an action), when it is asked or while it is pending.
+
+A finding is one thing that the call does, such as writing a file. The call is allowed when rules
+cover every finding. An offer is a rule proposed to the approver, to cover the rest.
+"""
 
 import contextlib
 from collections.abc import Iterable, Sequence
@@ -23,24 +27,28 @@ class Coverage(NamedTuple):
     """What the rules say of an action."""
 
     answering: list[Rule]
-    """One rule that denies it, or those that together allow it. With none, it is for a person."""
+    """One rule that denies the call, or those that together allow it. Empty if a person decides."""
     uncovered: list[Finding]
     is_denied: bool = False
-    """Whether a denial may be about it. Then no rule allows it, even if that one cannot answer."""
+    """Whether a deny rule might match, which is enough to stop any rule from allowing it."""
 
 
 def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) -> Coverage:
-    """`rules` are those in force under the call's keys."""
+    """Matches the call against `rules`, the active rules that are indexed under `call.keys`."""
     asker = decision.requestors[0]
     is_insider = team.visibility(asker).sees_project(call.project)
 
     def could_answer(rule: Rule) -> bool:
         """Whether the rule's maker could give its answer alone, and one option says it."""
-        has_left = not team.is_current(rule.by, rule.generation)  # Only a denial outlives that.
-        may = has_left or (decision.is_for(rule.by) and team.belongs(rule.by, decision))
+        has_left = not team.is_current(rule.by, rule.generation)  # Then it is a deny rule.
+        has_standing = has_left or (decision.is_for(rule.by) and team.belongs(rule.by, decision))
         # In a private project, a rule allows nothing to an outsider that it does not name.
         may_allow = not decision.bars(rule.by) and (is_insider or rule.agent is not None)
-        return may and (rule.deny or may_allow) and decision.meanings.count(_meaning(rule)) == 1
+        return (
+            has_standing
+            and (rule.deny or may_allow)
+            and decision.meanings.count(_option_meaning(rule)) == 1
+        )
 
     for_the_asker = [each for each in rules if each.is_for(asker)]
     allowing = [each for each in for_the_asker if not each.deny and could_answer(each)]
@@ -63,7 +71,7 @@ def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) 
     return Coverage(list(used.values()), [])
 
 
-def _meaning(rule: Rule) -> str:
+def _option_meaning(rule: Rule) -> str:
     return "refuses" if rule.deny else "approves"
 
 
@@ -79,19 +87,21 @@ def judged(
     rules: Iterable[Rule],
     proposed_prefixes: Sequence[str] = (),
 ) -> tuple[Decision, Answer | None]:
-    """A new decision with what its action does and what is offered, and any answer by rules."""
+    """Adds the call's analysis and offers to a new decision, and returns any answer by rules."""
     if call is None:
         return draft, None
     team = ledger.policy.team
     covered = coverage(team, draft, call, rules)
     judgement = judgement_of(call, covered.uncovered)
     if covered.uncovered and not (covered.is_denied or draft.fresh):
-        offered = offers.for_effects(call, covered.uncovered, _readable(proposed_prefixes))
+        offered = offers.for_effects(
+            call, covered.uncovered, _parse_valid_prefixes(proposed_prefixes)
+        )
         judgement = _with_offers(judgement, offered, rule_making.agent_for(team, draft))
-    return draft.but(judgement=judgement), _answer(ledger, draft, covered.answering)
+    return draft.but(judgement=judgement), _answer_by_rules(ledger, draft, covered.answering)
 
 
-def _readable(prefixes: Sequence[str]) -> list[Words]:
+def _parse_valid_prefixes(prefixes: Sequence[str]) -> list[Words]:
     readable = []
     for written in prefixes:
         with contextlib.suppress(BadInput):
@@ -106,17 +116,17 @@ def _with_offers(judgement: Judgement, offered: list[scopes.Scope], agent: str |
 
 
 def is_open_to_rules(decision: Decision) -> bool:
-    has_a_person_on_it = (
+    person_is_involved = (
         decision.has_a_persons_comment or decision.voting.votes or decision.lineage.reverses
     )
-    return decision.is_open and not (has_a_person_on_it or decision.needs_several_people)
+    return decision.is_open and not (person_is_involved or decision.needs_several_people)
 
 
-def _answer(ledger: Ledger, decision: Decision, rules: Sequence[Rule]) -> Answer | None:
+def _answer_by_rules(ledger: Ledger, decision: Decision, rules: Sequence[Rule]) -> Answer | None:
     if not (rules and is_open_to_rules(decision)):
         return None
     return Answer(
-        chosen=(decision.meanings.index(_meaning(rules[0])) + 1,),
+        chosen=(decision.meanings.index(_option_meaning(rules[0])) + 1,),
         by=rules[0].by,
         at=ledger.now,
         authority="rule",
@@ -145,5 +155,5 @@ def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
             judgement=decision.judgement.with_effects_of(call, covered.uncovered)
         )
         ledger.put(decision)
-    given = _answer(ledger, checked, covered.answering)
+    given = _answer_by_rules(ledger, checked, covered.answering)
     return answers.settle(ledger, decision, given) if given else decision

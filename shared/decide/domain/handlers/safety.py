@@ -1,7 +1,8 @@
-"""The two safety rules: whether a question needs a person, and what an ending does to the work.
+"""The two safety rules: whether a question needs a person, and whether its work is released.
 
-Every path that answers, cancels or reverses a question goes through these two functions:
-`why_a_person`, and `effect`. That one is defined in the model, where previews can use it too.
+Every path that answers, cancels or reverses a question calls `why_a_person` and `effect`. The
+latter is defined in the model, where previews can use it too. An authority is the source of an
+answer: `auto` is the default option, and `link` a signed link. An action is a tool call.
 """
 
 from decide.domain.model.decision import REASONS, Decision
@@ -40,7 +41,7 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
 
 
 def _why_no_default(decision: Decision) -> Reason | None:
-    """Why the question's default may not be applied. On a tool call, one that rejects it may."""
+    """Why the default option may not be applied. A tool call may default only to rejection."""
     default = decision.default_option or 1
     approves = decision.meaning(default) == "approves"
     if decision.action:
@@ -66,7 +67,7 @@ def _why_no_rule_allows(decision: Decision) -> Reason | None:
 
 
 def _what_has_changed(decision: Decision) -> Reason | None:
-    """What has happened to a question that no answer given in advance can have allowed for."""
+    """Whether a redaction or an earlier decision's outcome has voided any default or rule."""
     if decision.args_redacted:
         return "erased"
     if decision.premise_changed or any(each.went_against for each in decision.after):

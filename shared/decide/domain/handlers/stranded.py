@@ -1,4 +1,4 @@
-"""Whether anyone is left who could answer a question."""
+"""Detects a stranded question: one that nobody who still has access could answer."""
 
 from collections.abc import Collection
 
@@ -22,6 +22,7 @@ def why(team: Team, decision: Decision, agents: Collection[str], now: float) -> 
         signs_in = person.key in team.people
         return person.may_answer and (signs_in or not safety.why_a_person(decision, "link"))
 
+    # A seat is one assignee's vote. While they are away, a colleague (their cover) may cast it.
     def who_fills(seat: str) -> str | None:
         cover = None if decision.bars(seat) else team.cover_for(seat, now)
         return next((each for each in (seat, cover) if each and can_answer(each)), None)

@@ -1,4 +1,8 @@
-"""What a reversal does when it takes effect: it takes over all that relied on the old answer."""
+"""Applies a reversal, which is a new decision that replaces an earlier decision's answer.
+
+The reversal takes over the old decision's work, askers and followers. It also supersedes the
+copies: decisions on the same topic that reused the old answer as their precedent.
+"""
 
 from decide.domain import fields
 from decide.domain.handlers import blocking, ids, rule_making, safety, topics
@@ -20,7 +24,7 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
         if rule and rule_making.may_revoke(ledger, rule):
             rule_making.revoke(ledger, rule)
     dependents = list(ledger.decisions(old.dependents))
-    # An earlier reversal that was outvoted gave the old answer again, so it falls with it.
+    # An earlier reversal that failed repeated the old answer, so it is superseded too.
     attempts = ledger.decisions([each for each in old.lineage.reversals if each != new.id])
     replaced = [each for each in old.with_copies(dependents) if not topics.reordered(each, old)]
     replaced += [each for each in attempts if each.is_failed_reversal]
@@ -45,9 +49,9 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
 
 
 def reversals_in_their_own_order(ledger: Ledger, new: Decision) -> list[Decision]:
-    """A pending reversal for each decision that took the old answer with its options reordered.
+    """Builds a separate reversal for each copy that lists the options in another order.
 
-    An agent may read its answer by position, so it cannot be led to the reversal itself.
+    An agent may read its answer by position, so it cannot be redirected to `new` itself.
     """
     old = ledger.decision(new.lineage.supersedes or "")
     copies = old.with_copies(ledger.decisions(old.dependents))

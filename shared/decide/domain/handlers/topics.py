@@ -1,4 +1,8 @@
-"""Which requests on a topic are the same question, and what the topic remembers of them."""
+"""Decides which requests on a topic are the same question, and keeps the `Topic` records.
+
+A topic lets many agents share one answer. The last answer that a person gave is its precedent. A
+gate is a question that can be refused.
+"""
 
 from decide.domain import limits
 from decide.domain.handlers import safety
@@ -14,8 +18,8 @@ def key(decision: Decision) -> str | None:
     """A key that two questions share if one answer, from the same people, could serve both."""
     if not decision.topic or decision.after or decision.kind in ("destructive", "informational"):
         return None
-    particular = (decision.action, decision.not_by, decision.callback, decision.metadata)
-    if any(particular) or decision.input is not None or decision.while_waiting:
+    per_request_fields = (decision.action, decision.not_by, decision.callback, decision.metadata)
+    if any(per_request_fields) or decision.input is not None or decision.while_waiting:
         return None  # Each of these belongs to one request, and a shared answer would lose it.
     labels = _labels(decision)
     terms = (
@@ -26,7 +30,7 @@ def key(decision: Decision) -> str | None:
     )
     gate = None
     if decision.is_gate:
-        # A yes covers only the words that the person read, and the context is among them.
+        # An approval covers only what the person read, so all of a gate's text must match.
         descriptions = [folded(option.description) for option in decision.options]
         options = sorted(zip(labels, descriptions, decision.meanings, strict=True))
         gate = (
@@ -43,12 +47,12 @@ def _labels(decision: Decision) -> list[str]:
 
 
 def _same_labels(one: Decision, other: Decision) -> bool:
-    """Whether their options match by label. With one key they do, unless one was redacted."""
+    """Whether both have the same distinct labels, in any order. A redaction can break that."""
     labels = _labels(one)
     return sorted(labels) == sorted(_labels(other)) and len(set(labels)) == len(labels)
 
 
-def _passages(decision: Decision) -> set[str]:
+def _all_texts(decision: Decision) -> set[str]:
     texts = [decision.question, decision.context]
     texts += [f"{each.label}: {each.description}" for each in decision.options if each.description]
     texts += [text for each in decision.wordings for text in (each.question, each.context)]
@@ -57,7 +61,7 @@ def _passages(decision: Decision) -> set[str]:
 
 def shows_every_word(shown: Decision, other: Decision) -> bool:
     """Whether a person who read the first has read all that the second says."""
-    return _passages(other) <= _passages(shown)
+    return _all_texts(other) <= _all_texts(shown)
 
 
 def same_order(one: Decision, other: Decision) -> bool:
@@ -77,36 +81,43 @@ def one_answer_fits(one: Decision, other: Decision) -> bool:
     return folded(one.question) == folded(other.question) or (one.low_risk and other.low_risk)
 
 
-def _topic(ledger: Ledger, decision: Decision) -> Topic | None:
+def _load_topic(ledger: Ledger, decision: Decision) -> Topic | None:
     return ledger.get(Topic, decision.topic_key) if decision.topic_key else None
 
 
 def pending(ledger: Ledger, decision: Decision) -> list[Decision]:
     """The pending decisions that have this one's key."""
-    topic = _topic(ledger, decision)
+    topic = _load_topic(ledger, decision)
     return list(ledger.decisions(topic.open if topic else ()))
 
 
 def standing(ledger: Ledger, decision: Decision) -> Decision | None:
-    """The decision with this one's key that a person answered last."""
-    topic = _topic(ledger, decision)
+    """The precedent: the decision with the same topic key that a person answered last."""
+    topic = _load_topic(ledger, decision)
     source = ledger.get(Decision, topic.standing) if topic and topic.standing else None
     return source if source and _same_labels(source, decision) else None
 
 
 def note_asked(ledger: Ledger, decision: Decision) -> None:
     if decision.topic_key:
-        topic = _topic(ledger, decision) or Topic(id=decision.topic_key)
+        topic = _load_topic(ledger, decision) or Topic(id=decision.topic_key)
         ledger.put(topic.but(open=(*topic.open, decision.id)[-limits.OPEN_ON_A_TOPIC :]))
 
 
 def note_ended(ledger: Ledger, decision: Decision) -> None:
-    """Takes the decision off its topic's open ones. A person's answer becomes the precedent."""
-    if not (topic := _topic(ledger, decision)):
+    """Removes the decision from its topic's open list. A person's answer becomes the precedent."""
+    if not (topic := _load_topic(ledger, decision)):
         return
     # A reversal sets the precedent only if what it replaced was the precedent.
-    in_line = not decision.lineage.reverses or topic.standing in (decision.lineage.supersedes, None)
-    if _has_a_persons_own_answer(decision) and in_line and not decision.is_failed_reversal:
+    may_set_precedent = not decision.lineage.reverses or topic.standing in (
+        decision.lineage.supersedes,
+        None,
+    )
+    if (
+        _has_a_persons_own_answer(decision)
+        and may_set_precedent
+        and not decision.is_failed_reversal
+    ):
         topic = topic.but(standing=decision.id)
     ledger.put(topic.but(open=tuple(each for each in topic.open if each != decision.id)))
 
@@ -119,9 +130,9 @@ def carries_over(source: Decision) -> bool:
     """Whether its answer may serve other requests on its topic."""
     if not (source.answer and _has_a_persons_own_answer(source) and source.status == "resolved"):
         return False
-    # A person who let a gate's work through against its answer did so for that work only.
-    unaided = safety.ending_of(source.answer)._replace(release=None)
-    return not source.approved or safety.effect(source, unaided).releases
+    # An approval that needed --release applies to that work only, so it is not reused.
+    without_override = safety.ending_of(source.answer)._replace(release=None)
+    return not source.approved or safety.effect(source, without_override).releases
 
 
 def answer_by_label(source: Decision, other: Decision) -> Answer:

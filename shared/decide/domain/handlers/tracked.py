@@ -1,4 +1,8 @@
-"""Saves decisions that were found in conversations. They can supersede only each other."""
+"""Saves and corrects tracked decisions, which `decide track` finds in conversation transcripts.
+
+They can supersede only each other. One is "marked" once a person has corrected it, and "taken back"
+if the conversation was rewound to before its message.
+"""
 
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.handlers import ids
@@ -19,6 +23,7 @@ _TICK = 1e-6
 
 
 def key(project: str | None, found_id: str) -> str:
+    """The ID of the `Pointer` that maps a row's ID in a transcript to its stored decision."""
     return digest("tracked", project, found_id)
 
 
@@ -47,13 +52,13 @@ def save(ledger: Ledger, command: Save) -> None:
     for name in batch.taken_back:
         gone = stored(name)
         if gone and not gone.marked_by and gone.status != "cancelled":
-            gone = _dropped_out(ledger, gone, "A rewind took its message back.")
+            gone = _cancel_and_unlink(ledger, gone, "A rewind took its message back.")
             ledger.record(gone, events.Tracked(taken_back=True))
     for position, row in enumerate(batch.decisions):
         decision = stored(row.id)
-        if decision is None or _gives_way_to(decision, row):
-            decision = _added(ledger, batch, row, decision, ledger.now + position * _TICK)
-        # One reader may see a reversal between two decisions that another has saved.
+        if decision is None or _should_overwrite(decision, row):
+            decision = _save_row(ledger, batch, row, decision, ledger.now + position * _TICK)
+        # Link existing rows too: a later scan may find that one saved decision replaces another.
         old = stored(row.supersedes)
         if old and _may_supersede(ledger, decision, old):
             decision = decision.but(lineage=decision.lineage.but(supersedes=old.id))
@@ -62,14 +67,14 @@ def save(ledger: Ledger, command: Save) -> None:
                 old.but(status="superseded", lineage=old.lineage.but(superseded_by=decision.id)),
                 events.Superseded(),
             )
-        # Someone in the conversation marked it, with nothing in its place.
+        # The conversation abandoned the decision, with nothing in its place.
         dropped = row.state == "SUPERSEDED" and not row.superseded_by
         if dropped and decision.status == "resolved" and not decision.marked_by:
             ledger.record(decision.but(status="superseded"), events.Superseded())
 
 
-def _gives_way_to(stored: Decision, row: TrackedRow) -> bool:
-    """Whether a row replaces what is stored: a guess that is now certain, or one that is back."""
+def _should_overwrite(stored: Decision, row: TrackedRow) -> bool:
+    """Whether the row confirms a stored guess, or revives a cancelled or superseded decision."""
     if stored.marked_by or stored.lineage.superseded_by:
         return False
     if stored.status == "superseded":
@@ -87,7 +92,7 @@ def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
     return new.id != old.id  # Otherwise the chain would be a circle.
 
 
-def _added(
+def _save_row(
     ledger: Ledger, batch: TrackedBatch, row: TrackedRow, earlier: Decision | None, moment: float
 ) -> Decision:
     """Stores a row as a new decision, or in place of the earlier one with its ID."""
@@ -163,13 +168,16 @@ def mark(ledger: Ledger, command: Mark) -> Decision:
             status="resolved", cancellation=None, lineage=decision.lineage.but(superseded_by=None)
         )
     else:
-        decision = _dropped_out(ledger, decision, "Not a decision.")
+        decision = _cancel_and_unlink(ledger, decision, "Not a decision.")
     reworded = (content, rationale) != (before.question, before.answer.rationale)
     return ledger.record(decision, events.Marked(state=command.state, reworded=reworded))
 
 
-def _dropped_out(ledger: Ledger, decision: Decision, reason: str) -> Decision:
-    """Takes a decision out of its chain, so that what it replaced stands again or passes on."""
+def _cancel_and_unlink(ledger: Ledger, decision: Decision, reason: str) -> Decision:
+    """Cancels a decision, and joins up its neighbours in the chain of supersessions.
+
+    If it was the newest, the one that it replaced is current again, unless a person marked that.
+    """
     if decision.lineage.superseded_by:
         newer = ledger.decision(decision.lineage.superseded_by)
         ledger.record(

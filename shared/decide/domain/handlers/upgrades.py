@@ -1,7 +1,7 @@
-"""Turns what earlier formats stored into what this release would have stored.
+"""Converts decisions and queued commands from earlier storage formats to the current one.
 
-Format 1 did not record whether the asker named a kind. It took every `configuration` question to be
-safe, so here only a deadline that it accepted counts as the mark.
+Format 1 did not record whether the asker named a kind, and took every `configuration` question to
+be safe. So that kind alone does not make an upgraded question low-risk, but a deadline does.
 """
 
 import re
@@ -39,7 +39,7 @@ def decision_fields(old: Json) -> Json:
 
 
 def decision(old: Decision) -> Decision:
-    """Works out what format 1 did not record."""
+    """Upgrades a format 1 decision, by inferring the fields that it did not record."""
     marked = old.low_risk or old.kind == "informational" or old.timing.window is not None
     automatic = old.answer is not None and old.answer.authority in ("auto", "precedent")
     new = drafts.with_meanings(old.but(format=FORMAT, low_risk=marked or automatic))
@@ -52,11 +52,11 @@ def decision(old: Decision) -> Decision:
     if new.work("held"):
         answer = new.answer and new.answer.but(release=False)
         return new.but(approved=False, answer=answer)
-    return new.but(approved=_approved(new)) if new.is_gate else new
+    return new.but(approved=_infer_approval(new)) if new.is_gate else new
 
 
-def _approved(gate: Decision) -> bool:
-    """Whether a gate's answer approved. Its work is no guide: format 1 released after a no."""
+def _infer_approval(gate: Decision) -> bool:
+    """Whether the answer approved. Released work proves nothing: format 1 released after a no."""
     if gate.answer is None:
         return False
     if safety.effect(gate, safety.ending_of(gate.answer)).releases:

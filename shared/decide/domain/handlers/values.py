@@ -1,4 +1,8 @@
-"""Checks an action's arguments, a person's edit of them, and the value that answers an input."""
+"""Validates the JSON in questions and answers.
+
+That is the arguments of an action (a tool call), a person's edit of them, and the value that
+answers an input (a question that has a JSON Schema in place of options).
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +20,7 @@ Args = dict[str, Any]
 
 
 def must_be_askable(question: Question) -> None:
-    """Refuses a schema that cannot be used, and arguments that do not fit their own."""
+    """Refuses an unusable schema, and a call whose arguments do not match its schema."""
     if question.action:
         must_fit_the_tool(question.action, question.action.args)
     elif question.input is not None:
@@ -84,7 +88,7 @@ def read_edit(
 
 
 def with_kind_of_edit(decision: Decision, args: Args | None, patterns: Sequence[str]) -> Decision:
-    """The decision, made destructive if these edited arguments match a pattern."""
+    """The decision, made destructive if the edited arguments match a danger pattern."""
     if args is None or decision.action is None:
         return decision
     edited = decision.but(action=decision.action.model_copy(update={"args": args}), comments=())

@@ -1,4 +1,8 @@
-"""A question with a quorum is settled by the first answer to get that many votes."""
+"""A question with a quorum is settled by the first answer to get that many votes.
+
+A vote's seat is the assignee for whom it counts: the voter, or an absent person whom the voter
+covers for. Votes with the same stance (option, arguments and value) are tallied together.
+"""
 
 from collections import Counter
 
@@ -96,7 +100,7 @@ def _joint_answer(backers: list[Vote]) -> Answer:
     if False in wishes:
         release = False  # One voter can hold the work.
     elif wishes == {True}:
-        release = True  # Releasing it against the option takes all of them.
+        release = True  # Overriding the option with --release takes every winning voter.
     return Answer(
         chosen=(backers[-1].choice,) if backers[-1].choice else (),
         args=backers[-1].args,

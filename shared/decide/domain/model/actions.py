@@ -23,7 +23,7 @@ class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, st
     """False if the asker could not run the call with other arguments."""
 
     def must_fit(self) -> None:
-        """Checks a new action. A stored one may have been lengthened by a redaction."""
+        """Refuses an oversized action. Not a validator, as redaction can lengthen a stored one."""
         if not self.tool.strip() or "\n" in self.tool:
             raise BadInput("action.tool: give the tool's name, on one line.")
         limits.at_most(limits.NAME_CHARS, len(self.tool), "The tool's name", "characters")
@@ -34,7 +34,10 @@ class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, st
             raise BadSchema(str(error)) from None
 
     def passages(self) -> list[str]:
-        """The call as text to search. A list such as `["rm", "-rf"]` reads as one command."""
+        """The call as text to search: the tool's name, then `name: value` for each argument.
+
+        A list such as `["rm", "-rf"]` is joined into one command.
+        """
         texts = [self.tool]
         for path, leaf in json_values.leaves(self.args):
             words = map(json_values.as_text, leaf if isinstance(leaf, list) else [leaf])
@@ -42,7 +45,7 @@ class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, st
         return texts
 
     def as_requests(self) -> list[str]:
-        """The call as if a person had asked for it: `deleteUser` reads as "delete user"."""
+        """The call as questions for the danger patterns: `db__deleteUser` is "delete User?"."""
         name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", self.tool.rpartition("__")[2])
         commands = [each for each in self.passages() if each.startswith(("command: ", "cmd: "))]
         return [f"{name}?", *(f"run {each}" for each in commands)]

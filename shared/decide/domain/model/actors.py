@@ -1,4 +1,7 @@
-"""Who is acting, as established by a credential or claimed on the requests stream."""
+"""The sender of a command: a person, an agent or the service, and checks on their role.
+
+Each check's `to` completes its error message, as in "Only an admin may {to}".
+"""
 
 from decide.domain.errors import NotAllowed
 from decide.domain.fields import Identifier
@@ -11,11 +14,11 @@ class Actor(Immutable, frozen=True):
     name: Identifier
     role: Role
     credential: Identifier | None = None
-    """The ID of the credential used. None means that the name is only a claim."""
+    """The ID of the credential used. None for a request that was written straight to Redis."""
     owner: Identifier | None = None
     """For an agent: the person whose `decide login` made its token."""
     generation: int = 0
-    """For a person: that of their record when they were identified."""
+    """For a person: how many times their access had been revoked when they authenticated."""
     covers: tuple[Identifier, ...] = ()
     """The people whose questions this person may answer while they are away."""
     channel: Channel | None = None
@@ -28,6 +31,7 @@ class Actor(Immutable, frozen=True):
 
     @property
     def claimed(self) -> bool:
+        """Whether the name is unverified, because no credential came with it."""
         return self.credential is None
 
     def must_be_person(self, to: str) -> None:
@@ -35,6 +39,7 @@ class Actor(Immutable, frozen=True):
             raise NotAllowed(f"Only a person may {to}; {self.name} has the {self.role} role.")
 
     def must_be_present(self, to: str) -> None:
+        """Refuses a person's stored credential that was used without a terminal."""
         if self.unattended:
             raise NotAllowed(
                 f"With your stored credential, you may {to} only at a terminal. An agent has to "

@@ -1,4 +1,8 @@
-"""The bodies that users send with a command, checked against the limits."""
+"""The request bodies for answers, comments, people and tracked decisions, with their checks.
+
+An action is a tool call that awaits approval. An input is a question that asks for a value. A
+tracked decision is one that was found in a conversation's transcript.
+"""
 
 from functools import partial
 from typing import Annotated, Any, Literal, Self
@@ -40,7 +44,7 @@ class Reply(Input):
     release: bool | None = None
     """Whether the work goes ahead, if that should differ from what the answer implies."""
     revision: Annotated[StrictInt, Field(ge=0, lt=2**31)] | None = None
-    """The record's `revision` when its sender read it."""
+    """The decision's `revision` when the sender read it, to detect an outdated answer."""
 
     @field_validator("answer", "rationale")
     @classmethod
@@ -49,7 +53,7 @@ class Reply(Input):
         return text
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _check_content(self) -> Self:
         if self.answer is not None and not self.answer.strip():
             raise BadInput("The answer is empty. Choose an option, or write what to do instead.")
         json_values.must_fit(self.args, "args", limits.ARGS_BYTES)
@@ -66,16 +70,17 @@ class Reply(Input):
         return self.choice if isinstance(self.choice, list) else [self.choice]
 
 
-def _lasts_a_while(written: str | float) -> str | float:
+def _check_nonzero_duration(written: str | float) -> str | float:
     if times.duration(written) == 0:
         raise BadInput("That rule would end at once. Give a duration like 8h, or none.")
     return written
 
 
-Duration = Annotated[str | StrictFloat, AfterValidator(_lasts_a_while)]
+Duration = Annotated[str | StrictFloat, AfterValidator(_check_nonzero_duration)]
 
 
-def _true_or_terms(given: Any) -> Any:
+def _expand_boolean(given: Any) -> Any:
+    """Reads `always: true` as a rule with default settings, and `false` as no rule."""
     if isinstance(given, bool):
         return {} if given else None
     return given
@@ -86,11 +91,11 @@ class Always(Input):
 
     prefix: str | None = None
     offers: Literal["all"] | Annotated[list[StrictInt], Field(max_length=limits.OFFERS)] = []
-    """The record's offers to accept, by their positions from 1."""
+    """Which of the rules that were proposed for the call to make, by their positions from 1."""
     duration: Duration | None = None
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
+    def _check_offers_or_prefix(self) -> Self:
         if self.offers and self.prefix is not None:
             raise BadInput("Accept offers (--offer) or write a prefix (--prefix), but not both.")
         return self
@@ -99,7 +104,7 @@ class Always(Input):
 class Resolution(Reply):
     """An answer that settles a question by itself, and so may also make a rule."""
 
-    always: Annotated[Always | None, BeforeValidator(_true_or_terms)] = None
+    always: Annotated[Always | None, BeforeValidator(_expand_boolean)] = None
 
     @property
     def reply(self) -> Reply:
@@ -133,7 +138,7 @@ Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
 Passage = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
 
 
-_DIGITS = BeforeValidator(lambda given: str(given) if type(given) is int else given)
+_INT_AS_TEXT = BeforeValidator(lambda given: str(given) if type(given) is int else given)
 
 
 class OwnFields(Input):
@@ -145,7 +150,7 @@ class OwnFields(Input):
     slack: Annotated[str, AfterValidator(partial(checked_account, "slack"))] | None = None
     """Only an admin names an account. Anyone may unlink their own, with an empty text."""
     telegram: (
-        Annotated[str, _DIGITS, AfterValidator(partial(checked_account, "telegram"))] | None
+        Annotated[str, _INT_AS_TEXT, AfterValidator(partial(checked_account, "telegram"))] | None
     ) = None
 
     def changes(self) -> dict[str, Any]:
@@ -161,7 +166,7 @@ class PersonFields(OwnFields):
 
     @field_validator("groups")
     @classmethod
-    def _each_one_word(cls, groups: tuple[str, ...]) -> tuple[str, ...]:
+    def _check_group_names(cls, groups: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(names.checked(each, "The group") for each in groups))
 
 

@@ -1,4 +1,4 @@
-"""What passes through a chat: presses and replies, the bot's posts, and answers not yet sent."""
+"""Stored chat state: incoming button presses and replies, the bot's posts, and draft answers."""
 
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ class Incoming(Versioned, frozen=True):
     """A press of a button, or something that was typed."""
 
     id: str
-    """The same each time that the platform delivers it."""
+    """The same on each redelivery by the platform, so that duplicates can be dropped."""
     account: str
     conversation: str
     is_direct: bool
@@ -26,38 +26,40 @@ class Incoming(Versioned, frozen=True):
 
 
 class Subject(NamedTuple):
-    """The event of a decision that a post tells of."""
+    """The decision, and the event in its history, that a post is about."""
 
     decision_id: str
     event: EventName = "requested"
     number: int = 0
+    """The event's position in the decision's history."""
 
     @property
     def asks(self) -> bool:
+        """Whether the post asks for an answer, as opposed to reporting news."""
         return self.event in ASKING_EVENTS
 
 
 class Post(Versioned, frozen=True):
-    """A message of the bot's. It holds no user's text, since it is drawn anew from its decision."""
+    """A message that the bot sent. Its text is not stored, but rendered from the decision."""
 
     contact: str
     """The recipient that it was sent to, like `slack:ana`."""
     sent_to: str
-    """What the contact's conversation was then. For a direct message, that is an account."""
+    """The contact's address at the time: a group's ID, or a user's for a direct message."""
     subjects: tuple[Subject, ...]
     conversation: str = ""
     message: str = ""
     digest: str = ""
-    """For a digest, its heading."""
+    """The heading, if the post is a digest of several notices."""
     page: int = 0
     draft: str | None = None
-    """The ID of the draft that it shows, if it is a further step and not the question itself."""
+    """The ID of the `Draft` that the post shows, if it follows up on the question's own post."""
     shown: str = ""
-    """Equal for equal contents, so that a post which would not change is not edited."""
+    """A hash of the contents, so that an unchanged post is not edited."""
 
 
 class Draft(Versioned, frozen=True):
-    """What one person has begun in one conversation. A newer one takes its place."""
+    """An answer that a person has begun in a conversation. A newer draft replaces it."""
 
     id: str
     person: str
@@ -65,8 +67,9 @@ class Draft(Versioned, frozen=True):
     revision: int
     text: str = ""
     not_a_value: str = ""
-    """For an input: why the text cannot be its value."""
+    """For a question that asks for a value: why `text` is not a valid one."""
     ticked: tuple[int, ...] = ()
+    """The options that are selected so far, on a question that takes several."""
     repeats_the_question: bool = False
     """Whether its step shows all of the question, since the person may not have seen that."""
     reply: Reply | None = None

@@ -10,10 +10,10 @@ from decide.domain.stored import Receipt
 
 
 class Command(BaseModel, frozen=True):
-    """Something that a bead worker is asked to do."""
+    """A request to change the stored state, which the `beads` worker applies."""
 
     verb: ClassVar[str]
-    """What it is called on the commands stream."""
+    """The command's type name on the commands stream, such as `resolve`."""
 
 
 class Change(Command, frozen=True):
@@ -28,4 +28,4 @@ class Outcome(Immutable, frozen=True):
     receipt: Receipt
     decision: Decision | None = None
     also_answered: tuple[str, ...] = ()
-    """The waiting calls that a rule which it made went on to answer."""
+    """If the command made a standing rule: the pending decisions that the rule then answered."""

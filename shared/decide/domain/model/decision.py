@@ -1,4 +1,10 @@
-"""A decision as it is stored: one question, and all that has become of it."""
+"""A decision as it is stored: one question, and all that has become of it.
+
+A gate is a question that can be refused. An action is a tool call that awaits approval. A standing
+rule answers matching calls in advance. A precedent is an earlier answer on the same topic. A
+reversal is a new decision that replaces an answer. The bridge copies blocks into Beads, an issue
+tracker.
+"""
 
 from collections.abc import Collection, Iterable
 from typing import Any, ClassVar, Literal, Self
@@ -64,7 +70,7 @@ class Decision(Terms, Record, frozen=True):
     options: tuple[Option, ...] = ()
     kind: Inherited[Kind] = "configuration"
     never_auto: Inherited[Identifier | None] = None
-    """The pattern that made this destructive, when its sender had claimed another kind."""
+    """The name of the danger pattern that made it destructive, overriding the asker's `kind`."""
     approve: Inherited[tuple[int, ...]] = ()
     """The options that its asker declared to be approving."""
     meanings: Inherited[tuple[Meaning, ...]] = ()
@@ -73,7 +79,7 @@ class Decision(Terms, Record, frozen=True):
     requestors: tuple[Requestor, ...]
     created_at: float
     fingerprint: Identifier = ""
-    """Equal for a request and its repeat."""
+    """A hash of the request and its sender, to recognise a retry."""
 
     args_redacted: Inherited[bool] = False
     """Whether text was erased from its action, or from an edit of it."""
@@ -109,7 +115,7 @@ class Decision(Terms, Record, frozen=True):
     topic_key: Inherited[Identifier | None] = None
     wordings: Inherited[tuple[Wording, ...]] = ()
     must_read: int = 0
-    """The number of the last event that a person has to see: a new wording, or erased arguments."""
+    """An answer must be based on at least this revision, which added or erased text."""
     precedent: Identifier | None = None
     """The decision whose answer it took."""
     made_rules: tuple[Identifier, ...] = ()
@@ -172,6 +178,7 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def chosen_index(self) -> int:
+        """The first chosen option, counted from 1, or -1 if none was chosen."""
         return self.answer.chosen[0] if self.answer and self.answer.chosen else -1
 
     @property
@@ -186,14 +193,14 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def approved_args(self) -> dict[str, Any] | None:
-        """The arguments with which its action may run. None unless they are approved and whole."""
+        """The arguments with which its action may run. None if unapproved or partly redacted."""
         if not (self.action and self.answer and self.approved):
             return None
         args = self.action.args if self.answer.args is None else self.answer.args
         return None if self.has_gaps(args) else args
 
     def has_gaps(self, args: dict[str, Any]) -> bool:
-        """Whether a redaction has left its mark in these arguments of its action."""
+        """Whether a redaction has erased part of these arguments."""
         return self.args_redacted and REDACTED in json_values.canonical(args)
 
     def approves(self, chosen: Collection[int]) -> bool:
@@ -214,7 +221,7 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def offers(self) -> list[Scope]:
-        """The rules that, when it was asked, would have let its action through with no person."""
+        """The standing rules to propose to its approver, to allow such a call next time."""
         judgement = self.judgement
         call = self.call
         if (
@@ -228,15 +235,19 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def same_call_key(self) -> str | None:
-        """Equal for open actions that a person could not tell apart, but by who asked and when."""
-        has_a_story = (
+        """A key that groups open tool calls which differ only in who asked and when.
+
+        None if it is not an open call, or has comments or conditions that need individual
+        attention.
+        """
+        needs_own_review = (
             self.comments
             or self.quorum
             or self.after
             or self.lineage.reverses
             or self.timing.deadline
         )
-        if not (self.action and self.is_open) or has_a_story:
+        if not (self.action and self.is_open) or needs_own_review:
             return None
         call = exact_key(folded(self.place.project or ""), self.action.tool, self.action.args)
         who = (self.assignment.assignees, self.assignment.stand_ins, self.not_by)
@@ -254,9 +265,11 @@ class Decision(Terms, Record, frozen=True):
         answer = self.answer
         if self.routine or answer is None or self.lineage.reverses:
             return self.routine
-        says_more = answer.args is not None or answer.rationale
-        weighs_more = self.kind == "destructive" or self.quorum or self.blocks or self.not_by
-        bare_yes = self.approved and not (says_more or weighs_more) and self.has_only_a_call
+        has_edit_or_rationale = answer.args is not None or answer.rationale
+        is_high_stakes = self.kind == "destructive" or self.quorum or self.blocks or self.not_by
+        bare_yes = (
+            self.approved and not (has_edit_or_rationale or is_high_stakes) and self.has_only_a_call
+        )
         return answer.authority == "rule" or bool(bare_yes)
 
     @property
@@ -294,7 +307,7 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def audience_key(self) -> str | None:
-        """Equal for pending questions that the same people could answer. None if anyone could."""
+        """A key that groups pending questions by who may answer. None if anyone may, or settled."""
         who = (self.assignment.assignees, self.assignment.stand_ins, self.quorum, self.not_by)
         if self.status != "pending" or not any(who):
             return None
@@ -303,7 +316,10 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def reportable(self) -> bool:
-        """Whether its asker's own prompt may settle it: nothing and nobody else depends on it."""
+        """Whether its agent may report an answer given in the agent's own interface.
+
+        A report is unverified, so it is allowed only if no work, person or decision depends on it.
+        """
         others = (
             self.blocks,
             self.assignment.assignees,
@@ -340,7 +356,7 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def held_back(self) -> list[str]:
-        """The work that it blocks or holds, without any that the bridge failed to block."""
+        """The work that it blocks or holds, except work that could not be blocked in Beads."""
         return [each for each in self.work("blocking", "held") if self.bridged(each) != "failed"]
 
     @property
@@ -351,6 +367,7 @@ class Decision(Terms, Record, frozen=True):
         return self.in_beads.reach
 
     def bridged(self, work: str) -> Literal["owed", "confirmed", "failed"] | None:
+        """How far the block on this work has got in Beads: `owed` means not yet written."""
         return self.in_beads.mirrors[work].state if work in self.in_beads.mirrors else None
 
     @property
@@ -362,7 +379,10 @@ class Decision(Terms, Record, frozen=True):
         return self.meanings[number - 1] if self.meanings else None
 
     def with_votes(self, votes: tuple[Vote, ...]) -> Self:
-        """A copy in which only these votes count. What the others said is kept."""
+        """A copy in which only these votes count. Dropped votes move to `earlier_votes`.
+
+        Once that list is full, only those with a rationale, an edit or a value are kept.
+        """
         has_room = len(self.voting.earlier_votes) < limits.CHANGED_VOTES
         gone = (each for each in self.voting.votes if each not in votes)
         dropped = (each for each in gone if has_room or each.says_more_than_its_option)
@@ -385,7 +405,7 @@ class Decision(Terms, Record, frozen=True):
         )
 
     def covered_by(self, actor: Actor) -> str | None:
-        """The assignee in whose place this person would answer. Nobody fills two seats."""
+        """The absent assignee for whom this person would answer. A person gets only one vote."""
         if not actor.covers or self.is_for(actor.name):
             return None
         if own := self.vote_of(actor.name):
@@ -415,7 +435,7 @@ class Decision(Terms, Record, frozen=True):
         return self.is_open and actor.is_person and entitled
 
     def awaits(self, actor: Actor) -> bool:
-        """Whether it is waiting for this person. After their vote, only a tie makes it so."""
+        """Whether it needs this person: they have not voted, or the vote is deadlocked."""
         return self.answerable_by(actor) and (
             self.voting.deadlocked or not self.vote_of(actor.name)
         )
@@ -457,15 +477,14 @@ class Decision(Terms, Record, frozen=True):
     def with_credentials_masked(self) -> Self:
         """A copy that may leave the service."""
         copy = fields.with_text_edited(self, masked, masked_json, locations=False)
-        # Apart from its flag, as in an effect, a password is not recognised.
-        return (
-            copy
-            if (copy.action, copy.answer) == (self.action, self.answer)
-            else copy.judged_again()
-        )
+        if (copy.action, copy.answer) == (self.action, self.answer):
+            return copy
+        # The stored analysis may quote a password without its `--password`, where masking misses
+        # it. So analyse the masked call again.
+        return copy.judged_again()
 
     def judged_again(self) -> Self:
-        """A copy with the effects of its call as it now stands, with any edit."""
+        """A copy whose `judgement` is recomputed from the call's current or edited arguments."""
         if not (self.action and self.judgement):
             return self
         edit = self.answer.args if self.answer else None

@@ -1,7 +1,8 @@
-"""What the ending of a question does to the work that it blocks.
+"""Decides whether an answer or a cancellation releases the work that a question blocks.
 
-The handlers apply `effect`, and `previews.py` shows its result in advance. The CLI imports this
-file as it starts, so it imports the model only for type checking.
+A gate is a question that can be refused, and an action is a tool call that awaits approval. The
+handlers apply `effect`, and `previews.py` shows its result in advance. The CLI imports this file as
+it starts, so it imports the model only for type checking.
 """
 
 from __future__ import annotations
@@ -14,18 +15,18 @@ if TYPE_CHECKING:
 
 
 class Ending(NamedTuple):
-    """How a question ends: with options, own words, a value, or (with none) a cancellation."""
+    """How a question ends: with options, free text or a value. With none, it is cancelled."""
 
     chosen: tuple[int, ...] = ()
     own_words: bool = False
     by_person: bool = True
     release: bool | None = None
-    """What its sender said of the work: that it goes ahead, that it stays held, or nothing."""
+    """True for `--release`, False for `--hold`, and None to let the answer decide."""
     value: Any = None
 
 
 def ending_of(answer: Answer) -> Ending:
-    # A precedent repeats a person's answer, with what they said of the work.
+    # A precedent reuses a person's earlier answer, including its --release or --hold.
     by_person = answer.by_person or answer.authority == "precedent"
     return Ending(answer.chosen, answer.text is not None, by_person, answer.release, answer.value)
 
@@ -33,6 +34,7 @@ def ending_of(answer: Answer) -> Ending:
 class Effect(NamedTuple):
     releases: bool
     approved: bool | None
+    """None if there was nothing to approve, as in a plain choice between alternatives."""
 
 
 def effect(decision: Decision, ending: Ending) -> Effect:
@@ -50,7 +52,7 @@ def effect(decision: Decision, ending: Ending) -> Effect:
 def _releases(decision: Decision, ending: Ending) -> bool:
     person_says_go = ending.by_person and ending.release is True
     if decision.approve and not set(ending.chosen) <= set(decision.approve):
-        return False  # The asker said what this option means, so nobody can turn it round.
+        return False  # The asker did not list this option as approving. Not even --release helps.
     if decision.action and not ending.chosen:
         return False  # Words such as "make it 50" must not let the call run as it was asked.
     if person_says_go:
@@ -65,6 +67,6 @@ def _releases(decision: Decision, ending: Ending) -> bool:
         return True
     if ending.by_person or decision.is_gate:
         return False
-    # Its agent withdraws a plain choice. That must not be a way round the people involved.
+    # An agent cancels a plain choice. That releases the work only if no person is involved.
     terms = (decision.assignment.assignees, decision.quorum, decision.not_by)
     return not (any(terms) or decision.has_a_persons_comment)

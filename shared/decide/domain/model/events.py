@@ -1,6 +1,7 @@
-"""Everything that can happen to a decision.
+"""The events in a decision's history. In their docstrings, "it" is the decision.
 
 An event holds none of the users' text. That lives in the decision alone, where it can be redacted.
+The bridge is the worker that mirrors each decision as a bead, an issue in the Beads tracker.
 """
 
 from dataclasses import dataclass
@@ -20,86 +21,87 @@ EventName = Literal[
 ]  # fmt: skip
 
 
-class _Kind(Immutable, frozen=True):
+class _EventData(Immutable, frozen=True):
     name: ClassVar[EventName]
     """What it is called in the store, the history and the API."""
 
 
-class Requested(_Kind, frozen=True):
+class Requested(_EventData, frozen=True):
     """A question was asked."""
 
     name = "requested"
     claimed: bool = False
-    """It came on the requests stream, where no credential vouches for the sender's name."""
+    """It was written straight to the Redis stream, so the sender's name is unverified."""
     quiet: bool = False
     """Nobody has to answer it now: it waits for another decision, or is answered at once."""
     local: bool = False
     """It was already settled at the agent's own prompt, or by the agent's default."""
 
 
-class Joined(_Kind, frozen=True):
+class Joined(_EventData, frozen=True):
     """Another request on the topic now shares this decision."""
 
     name = "joined"
     urgent: bool = False
     """The request raised the urgency to high."""
     deadline_lifted: bool = False
-    """Only in format 1. A `DeadlineLapsed` now follows instead."""
+    """Set only in events stored in format 1. Later formats record a `DeadlineLapsed`."""
 
 
-class Opened(_Kind, frozen=True):
+class Opened(_EventData, frozen=True):
     """The last decision that it waited for was settled, so it can now be answered."""
 
     name = "opened"
 
 
-class Assigned(_Kind, frozen=True):
-    """It was handed over."""
+class Assigned(_EventData, frozen=True):
+    """It was reassigned."""
 
     name = "assigned"
     to: tuple[str, ...] = ()
 
 
-class Reminded(_Kind, frozen=True):
+class Reminded(_EventData, frozen=True):
     """A reminder fell due."""
 
     name = "reminded"
     reminder: int
 
 
-class Commented(_Kind, frozen=True):
+class Commented(_EventData, frozen=True):
     """Someone added a comment."""
 
     name = "commented"
 
 
-class Voted(_Kind, frozen=True):
+class Voted(_EventData, frozen=True):
     """Someone cast or changed their vote."""
 
     name = "voted"
     choice: int
 
 
-class VoteLapsed(_Kind, frozen=True):
+class VoteLapsed(_EventData, frozen=True):
     """A vote no longer counts, since its voter's access was revoked."""
 
     name = "vote_lapsed"
     of: str
+    """The voter's name."""
 
 
-class Deadlocked(_Kind, frozen=True):
+class Deadlocked(_EventData, frozen=True):
     """No option can reach the quorum any more."""
 
     name = "deadlocked"
 
 
-class DeadlineLapsed(_Kind, frozen=True):
-    """Its deadline was lifted, so it waits for a person."""
+class DeadlineLapsed(_EventData, frozen=True):
+    """Its deadline was removed, so no default applies and it waits for a person."""
 
     name = "deadline_lapsed"
 
 
-class Resolved(_Kind, frozen=True):
+class Resolved(_EventData, frozen=True):
     """It got its answer."""
 
     name = "resolved"
@@ -109,14 +111,14 @@ class Resolved(_Kind, frozen=True):
     deadline: bool = False
     """Its deadline applied the default."""
     unreached: bool = False
-    """By then no notice had left the service."""
+    """No notice had been delivered to an external channel before the deadline."""
     local: bool = False
     """It was settled at the agent's own prompt, or by the agent's default."""
     quorum: bool = False
     tie_broken: bool = False
 
 
-class Cancelled(_Kind, frozen=True):
+class Cancelled(_EventData, frozen=True):
     """It was withdrawn without an answer."""
 
     name = "cancelled"
@@ -124,40 +126,40 @@ class Cancelled(_Kind, frozen=True):
     held: tuple[str, ...] = ()
 
 
-class ReleaseAsked(_Kind, frozen=True):
+class ReleaseAsked(_EventData, frozen=True):
     """A person asked to release its held work, and the quorum needs more of them."""
 
     name = "release_asked"
 
 
-class Released(_Kind, frozen=True):
+class Released(_EventData, frozen=True):
     """Its held work was let go ahead."""
 
     name = "released"
     unblocked: tuple[str, ...] = ()
 
 
-class ReversalProposed(_Kind, frozen=True):
+class ReversalProposed(_EventData, frozen=True):
     """A new decision was made to reverse this one."""
 
     name = "reversal_proposed"
     reversal: str
 
 
-class Superseded(_Kind, frozen=True):
+class Superseded(_EventData, frozen=True):
     """Another decision took its place."""
 
     name = "superseded"
 
 
-class PremiseReversed(_Kind, frozen=True):
+class PremiseReversed(_EventData, frozen=True):
     """A decision that it follows was reversed."""
 
     name = "premise_reversed"
     reversal: str
 
 
-class _BridgeReport(_Kind, frozen=True):
+class _BridgeReport(_EventData, frozen=True):
     bead: str | None = None
     confirmed: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
@@ -175,7 +177,7 @@ class Restored(_BridgeReport, frozen=True):
     name = "restored"
 
 
-class WorkMoved(_Kind, frozen=True):
+class WorkMoved(_EventData, frozen=True):
     """Work that it blocked was renamed or deleted in Beads."""
 
     name = "work_moved"
@@ -183,20 +185,20 @@ class WorkMoved(_Kind, frozen=True):
     renamed_to: tuple[str, ...] = ()
 
 
-class Redacted(_Kind, frozen=True):
+class Redacted(_EventData, frozen=True):
     """An admin erased text from it."""
 
     name = "redacted"
 
 
-class Tracked(_Kind, frozen=True):
-    """It was found in a conversation and saved, or a rewind there took it back."""
+class Tracked(_EventData, frozen=True):
+    """It was found in a transcript and saved, or withdrawn as the conversation was rewound."""
 
     name = "tracked"
     taken_back: bool = False
 
 
-class Marked(_Kind, frozen=True):
+class Marked(_EventData, frozen=True):
     """A person corrected a tracked decision."""
 
     name = "marked"
@@ -204,8 +206,8 @@ class Marked(_Kind, frozen=True):
     reworded: bool = False
 
 
-class Unlinked(_Kind, frozen=True):
-    """A correction to another tracked decision changed what this one replaces, or the reverse."""
+class Unlinked(_EventData, frozen=True):
+    """Its link to an older or newer tracked decision changed, as that one was corrected."""
 
     name = "unlinked"
 

@@ -1,4 +1,7 @@
-"""The groups into which a decision's fields fall. The fields of one group change together."""
+"""Groups of related fields that are nested in a `Decision`. "It" below is that decision.
+
+A reversal (a new decision that replaces an answer) copies the fields marked `Inherited`.
+"""
 
 from typing import Literal
 
@@ -22,6 +25,7 @@ class Timing(Immutable, frozen=True):
     """Seconds that it gives people to answer, if it has a deadline."""
     deadline: float | None = None
     deadline_lifted: Reason | None = None
+    """Why its deadline was removed, if it was."""
     opening_event: int = 0
     """The number of the event that put it to people."""
     opened_at: float | None = None
@@ -37,11 +41,11 @@ class Assignment(Immutable, frozen=True):
     stand_ins: tuple[Identifier, ...] = ()
     """Colleagues whom a reminder has reached. They may answer as well as the assignees."""
     project_has_assignees: bool = False
-    """Whether the settings say who answers in its project, whomever its asker named."""
+    """Whether the settings name assignees for its project, even if the asker named others."""
     unknown_assignees: Inherited[tuple[Identifier, ...]] = ()
     """Assignees who were no known person when it was asked: agents, or typing mistakes."""
     unknown_not_by: tuple[Identifier, ...] = ()
-    """The names in `not_by` that were no known person when it was asked."""
+    """The names in `not_by` (who may not approve) that matched no person when it was asked."""
 
 
 class Voting(Immutable, frozen=True):
@@ -65,10 +69,10 @@ class Lineage(Immutable, frozen=True):
 
 
 class InBeads(Immutable, frozen=True):
-    """What the bridge and the work graph know of it."""
+    """Its state in the Beads issue tracker, where an issue is called a bead."""
 
     beads: dict[Identifier, Identifier] = Field(default_factory=dict)
-    """From each Beads database to the ID of this decision's bead in it."""
+    """The ID of the bead that mirrors this decision, by Beads database."""
     mirrors: dict[Identifier, Mirror] = Field(default_factory=dict)
     """For each piece of work that it blocks, whether Beads has that block."""
     reach: int | None = None

@@ -36,7 +36,7 @@ _STEPS = 50_000
 _steps_left: ContextVar[int] = ContextVar("steps_left")
 
 
-def _spend(steps: int) -> None:
+def _spend_steps(steps: int) -> None:
     _steps_left.set(_steps_left.get() - steps)
     if _steps_left.get() < 0:
         raise BadSchema("The schema takes too much work to check a value against. Simplify it.")
@@ -49,6 +49,7 @@ def _compiled(pattern: str) -> Any:
     options.log_errors = False
     options.max_mem = 1024 * limits.KIB
     try:
+        # RE2 writes the escape \u00e9 as \x{00e9}.
         return re2.compile(re.sub(r"\\u([0-9a-fA-F]{4})", r"\\x{\1}", pattern), options)
     except re2.error:
         raise BadSchema(
@@ -57,44 +58,56 @@ def _compiled(pattern: str) -> Any:
         ) from None
 
 
-def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
+def _check_pattern(
+    _validator: Any, pattern: str, value: Any, _schema: Any
+) -> Iterator[ValidationError]:
     if isinstance(value, str):
-        _spend(len(value) * _compiled(pattern).programsize // 1000)
+        _spend_steps(len(value) * _compiled(pattern).programsize // 1000)
         if not _compiled(pattern).search(value):
             yield ValidationError(f"{value!r} does not match {pattern}")
 
 
-def _unique(_validator: Any, wanted: bool, value: Any, _schema: Any) -> Iterator[ValidationError]:
+def _check_unique_items(
+    _validator: Any, wanted: bool, value: Any, _schema: Any
+) -> Iterator[ValidationError]:
     """Replaces jsonschema's check, which compares every item with every other."""
     if wanted and isinstance(value, list):
         items = [json_values.canonical(each) for each in value]
-        _spend(sum(map(len, items)) // 200)
+        _spend_steps(sum(map(len, items)) // 200)
         if len(set(items)) < len(items):
             yield ValidationError("an item is there twice")
 
 
-def _multiple_of(validator: Any, step: Any, value: Any, _schema: Any) -> Iterator[ValidationError]:
-    """Replaces jsonschema's check, by which 19.99 is no multiple of 0.01."""
+def _check_multiple_of(
+    validator: Any, step: Any, value: Any, _schema: Any
+) -> Iterator[ValidationError]:
+    """Replaces jsonschema's check, whose float arithmetic finds 19.99 no multiple of 0.01."""
     if validator.is_type(value, "number"):
-        _spend(1 + len(f"{value}{step}") // 20)
+        _spend_steps(1 + len(f"{value}{step}") // 20)
         if Fraction(str(value)) % Fraction(str(step)):
             yield ValidationError(f"{value} is not a multiple of {step}")
 
 
-def _metered(keyword: _Keyword) -> _Keyword:
+def _with_step_limit(keyword: _Keyword) -> _Keyword:
+    """Wraps a keyword's check so that it spends steps in proportion to the size of its input."""
+
     def run(validator: Any, setting: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
-        _spend(1 + sum(len(e) for e in (setting, value) if isinstance(e, list | dict)) // 20)
+        _spend_steps(1 + sum(len(e) for e in (setting, value) if isinstance(e, list | dict)) // 20)
         for error in keyword(validator, setting, value, schema) or ():
-            _spend(len(error.message) // 200)
+            _spend_steps(len(error.message) // 200)
             yield error
 
     return run
 
 
 @cache
-def _bounded(draft: Any) -> Any:
-    own = {"pattern": _pattern, "uniqueItems": _unique, "multipleOf": _multiple_of}
-    keywords = {name: _metered(each) for name, each in (draft.VALIDATORS | own).items()}
+def _bounded_validator_class(draft: Any) -> Any:
+    own = {
+        "pattern": _check_pattern,
+        "uniqueItems": _check_unique_items,
+        "multipleOf": _check_multiple_of,
+    }
+    keywords = {name: _with_step_limit(each) for name, each in (draft.VALIDATORS | own).items()}
     extend: Any = jsonschema.validators.extend
     return extend(draft, keywords)
 
@@ -114,7 +127,7 @@ def _validator(text: str) -> Any:
     """The validator for a schema's JSON, once the schema has been found usable."""
     parts: list[Schema] = []
 
-    def collected(part: Schema) -> Schema:
+    def collect_object(part: Schema) -> Schema:
         # `$schema` would bring jsonschema's own keywords back, and `$id` would redirect a `$ref`.
         names = [name for name in ("$schema", "$id") if isinstance(part.get(name), str)]
         parts.append({name: each for name, each in part.items() if name not in names})
@@ -122,7 +135,7 @@ def _validator(text: str) -> Any:
 
     declared = str(json.loads(text).get("$schema"))
     draft = next((e for n, e in _DRAFTS.items() if n in declared), jsonschema.Draft202012Validator)
-    schema = json.loads(text, object_hook=collected)
+    schema = json.loads(text, object_hook=collect_object)
     if len(parts) > limits.SCHEMA_OBJECTS:
         raise BadSchema(
             f"The schema has {len(parts)} objects; the limit is {limits.SCHEMA_OBJECTS}."
@@ -132,7 +145,7 @@ def _validator(text: str) -> Any:
     _must_be_valid(draft, schema)
     for reference in {part["$ref"] for part in parts if isinstance(part.get("$ref"), str)}:
         _must_be_valid(draft, target_of(schema, reference))
-    return _bounded(draft)(schema, registry=Registry())
+    return _bounded_validator_class(draft)(schema, registry=Registry())
 
 
 def target_of(schema: Schema, reference: str) -> Any:

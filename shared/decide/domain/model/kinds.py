@@ -4,16 +4,22 @@ from typing import Literal, get_args
 
 Kind = Literal["destructive", "confirmation", "configuration", "informational"]
 Authority = Literal["person", "link", "agent", "auto", "precedent", "rule", "reported"]
+"""What gave an answer. `link` is a person using a signed link, and `auto` the default option.
+
+`precedent` is an earlier answer on the same topic, `rule` a standing rule, and `reported` an
+agent's unverified report of what a person told it.
+"""
 Channel = Literal["api", "inbox", "link", "slack", "telegram"]
 """The way by which a person or an agent reached the service. The CLI uses the API."""
 Urgency = Literal["high", "medium", "low"]
 Status = Literal["pending", "resolved", "cancelled", "superseded"]
 MarkState = Literal["current", "superseded", "not-a-decision"]
-"""What a person can correct a tracked decision to."""
+"""The states that a person can give to a decision that was found in a transcript."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """From the strictest kind to the laxest."""
 GATE_KINDS: tuple[Kind, ...] = ("destructive", "confirmation")
+"""The kinds that always ask for approval, and so can be refused."""
 AUTHORITIES: tuple[Authority, ...] = get_args(Authority)
 URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 STATUSES: tuple[Status, ...] = get_args(Status)

@@ -1,4 +1,4 @@
-"""Names of people, agents and work."""
+"""Validates and normalises the names of people, agents and work, and lists the roles."""
 
 import re
 from typing import Literal, get_args
@@ -14,18 +14,19 @@ PERSON_ROLES: tuple[Role, ...] = ("human", "admin")
 OWNER = "human"
 """The person who runs the service, and who gets the questions that are assigned to nobody."""
 AUTO = "auto"
-"""Who is credited with a default or a precedent."""
+"""The name that is recorded when the service answers, with a default or an earlier answer."""
 RESERVED = frozenset({OWNER, "overseer", AUTO})
 """Names that no agent may use."""
 
 STATE_LABELS = ("gt:decision", "decision:", "chosen:", "resolved_by:", "requested_by:", "urgency:")
-"""Labels that the service derives from the record."""
+"""Prefixes of the labels that the service sets on a decision. Users may not set them."""
 
 _SESSION_CHARS = 16
 _WORD = re.compile(rf"[^\s{CONTROLS}]+")
 
 
 def checked(name: str, what: str) -> str:
+    """Strips and returns a name, which must be one word. `what` names it in the error message."""
     name = name.strip()
     limits.at_most(limits.NAME_CHARS, len(name), what, "characters")
     if not _WORD.fullmatch(name):
@@ -39,17 +40,17 @@ def address(name: str) -> str:
 
 
 def key(name: str) -> str:
-    """The form in which look-alike names (`Human`, `human/`) collide."""
+    """Normalises a name for comparison, so that `Human` and `human/` are the same."""
     return name.casefold().strip("/@")
 
 
 def as_pattern(name: str) -> str:
-    """The pattern that matches this name alone."""
+    """Escapes a name, for use as a glob that matches only that name."""
     return re.sub(r"[*?\[]", r"[\g<0>]", name)
 
 
 def session(session_id: str | None, title: str | None) -> str:
-    """How a session is shown. Codex's IDs start with the time, so both ends of one are kept."""
+    """A session's title and short ID. Both ends are kept, as Codex's IDs start with the time."""
     short = session_id or ""
     if len(short) > _SESSION_CHARS:
         short = f"{short[:4]}…{short[-4:]}"
@@ -57,5 +58,5 @@ def session(session_id: str | None, title: str | None) -> str:
 
 
 def token_role(token: str) -> str:
-    """A token spells out its role, so that a client can refuse one without sending it."""
+    """The role in a token's prefix: `decide_agent_…` gives `agent`. No request is needed."""
     return token.removeprefix("decide_").partition("_")[0]

@@ -1,7 +1,7 @@
-"""Wording that makes a question destructive, whatever its sender claimed.
+"""Danger patterns: wording that makes a question destructive, so that a person must answer.
 
-This is the second net, under a wrong mark. It has four general rules: a command that destroys, a
-statement that something cannot be undone, an irreversible verb as the thing being asked, and a
+They catch questions that an agent wrongly marked as safe. There are four kinds: a command that
+destroys, a statement that something cannot be undone, a request to do something irreversible, and a
 yes-or-no question with a lot at stake.
 """
 
@@ -19,16 +19,20 @@ _SECONDS_FOR_A_PATTERN = 0.1
 
 # Each gap is bounded, so matching takes time in proportion to the text.
 _GAP = r"[^\n?!]{0,80}?"
+# Up to four words between a verb and its object, with no preposition: "delete [the old] backups".
 _FEW_WORDS = r" (?:(?!(?:in|on|for|with|to|or|and|before|after|when) )[^\s?!]{1,40} ){0,4}?"
-_AS_ASKED = (
+# What precedes a verb that is being proposed: a clause's start, "should [I] ", "[OK to] ".
+_LEAD_IN = (
     r"(?:^|(?<=[.?!:;,(])|(?<=[.?!:;,] )|\b(?:i|we|you|and|then|or|just|please|also|with|means|by"
     r"|(?:ok|okay|me|safe|fine|ready|want|need|have|going|about|plan|like|permission|it) to) )"
     r"(?:\w+ly )?"
 )
+# Verbs that are dangerous with almost any object.
 _ERASE = (
     r"(?:delet|destroy|eras|wip|purg|shred|nuk|terminat|decommission|deprovision|expung|reimag"
     r"|revok|discard)(?:e|ing)?|tear(?:ing)? (?:it |them )?down|(?:blow|throw) away|factory.reset"
 )
+# Verbs that are dangerous only with a `_VALUABLE` object: "drop the table".
 _REMOVE = (
     r"(?:remov|drop|dropp|clear|empty|reset|resett|overwrit|truncat|flush|prun|clos|kill|cancel"
     r"|disabl|deactivat|suspend|ban|rotat|replac|reformat|format|recreat|reinstall|expir|releas)"
@@ -43,13 +47,14 @@ _VALUABLE = (
     r"|folders?|director(?:y|ies)|every\w*|production|prod|(?:all|old|these|those|log) (?:\w+ )?"
     r"(?:files|logs))\b(?!-)"
 )
+# Objects that make those verbs harmless: "delete the unused imports".
 _SOURCE_TEXT = (
     r"(?:unused|dead|commented|duplicate|trailing|imports?|comments?|whitespace|lines?|paragraph"
     r"|functions?|helpers?|variables?|methods?|todos?|button|icon|label|dialog|cache|node_modules"
     r"|statements?|border|header)\b"
 )
 
-# Each of these starts at the start of a word. Trying them only there saves most of the time.
+# Searched for in all the text, context included. Each is tried only at word starts, for speed.
 _ANYWHERE = danger.COMMANDS | {
     "something that cannot be undone": (
         r"irreversibl|unrecoverabl|permanently|for good\b|data loss|only copy"
@@ -58,28 +63,29 @@ _ANYWHERE = danger.COMMANDS | {
         r"|(?:will|would) be (?:lost|gone)\b|losing\b|never (?:\w+ )?(?:backed|copied|pushed)"
     ),
     "deleting data": (
-        rf"(?:(?:delet|destroy|eras|wip|purg|dropp?|overwrit)(?:e?s|ing)|{_AS_ASKED}(?:{_ERASE}))"
+        rf"(?:(?:delet|destroy|eras|wip|purg|dropp?|overwrit)(?:e?s|ing)|{_LEAD_IN}(?:{_ERASE}))"
         rf"{_FEW_WORDS}{_VALUABLE}|{_VALUABLE} (?:\w+ ){{0,4}}?be (?:\w+ )?(?:deleted|removed"
         r"|erased|wiped|purged|destroyed|dropped|truncated|overwritten)\b"
     ),
 }
-_ASKED = {
+# Searched for only in the question and its options' labels.
+_IN_THE_QUESTION = {
     "deleting something": (
-        rf"{_AS_ASKED}(?:{_ERASE})(?!{_FEW_WORDS}{_SOURCE_TEXT}| /\w+/[{{:])(?:\?| \S)"
+        rf"{_LEAD_IN}(?:{_ERASE})(?!{_FEW_WORDS}{_SOURCE_TEXT}| /\w+/[{{:])(?:\?| \S)"
         r"|\b(?:elimin[aoe]r?|borr[aoe]r?|supprim\w+|effac\w+|vernicht\w+|(?:ge)?lösch\w+"
         r"|cancell[ao](?:re)?|apag[ao]r?|exclu[io]r?|verwijder\w*|usun[ąi]\w*|sileyim|[ув]и?дал\w+)"
         r"\b|削除|消去|删除|刪除|清空|삭제"
     ),
     "removing or replacing something that is hard to get back": (
-        rf"{_AS_ASKED}(?:{_REMOVE})\b(?!{_FEW_WORDS}{_SOURCE_TEXT}){_FEW_WORDS}{_VALUABLE}"
+        rf"{_LEAD_IN}(?:{_REMOVE})\b(?!{_FEW_WORDS}{_SOURCE_TEXT}){_FEW_WORDS}{_VALUABLE}"
     ),
     "running a command that may destroy": (
         rf"\b(?:run|execute) {_GAP}\b(?:reset|delete|remove|rm|drop|destroy|flush|wipe|purge|prune"
         r"|shutdown|poweroff|kill|killall|sudo|force|hard)\b"
     ),
-    "moving money": rf"{_AS_ASKED}(?:(?:refund|pay|sell|liquidate|sign the)\b|wire \W?\d)",
+    "moving money": rf"{_LEAD_IN}(?:(?:refund|pay|sell|liquidate|sign the)\b|wire \W?\d)",
     "weakening security": (
-        rf"0\.0\.0\.0/0|{_AS_ASKED}(?:disable|(?:turn|switch) off|bypass|skip)\b{_GAP}\b(?:mfa|2fa"
+        rf"0\.0\.0\.0/0|{_LEAD_IN}(?:disable|(?:turn|switch) off|bypass|skip)\b{_GAP}\b(?:mfa|2fa"
         r"|two-factor|auth\w*|firewall|encryption|tls|ssl|audit|protection|backups?)"
     ),
 }
@@ -102,9 +108,9 @@ _ABOUT_TEXT = re.compile(
 _PATTERNS_ANYWHERE = {
     name: re.compile(rf"\b(?=\w)(?:{each})", re.MULTILINE) for name, each in _ANYWHERE.items()
 }
-_ANY_PATTERN_ANYWHERE = re.compile(rf"\b(?=\w)(?:{'|'.join(_ANYWHERE.values())})", re.MULTILINE)
-"""Most text matches none, and one pass over it shows that."""
-_PATTERNS_ASKED = {name: re.compile(each, re.MULTILINE) for name, each in _ASKED.items()}
+_PATTERNS_IN_THE_QUESTION = {
+    name: re.compile(each, re.MULTILINE) for name, each in _IN_THE_QUESTION.items()
+}
 _PATTERNS_OF_STAKES = [re.compile(each) for each in _STAKES]
 
 
@@ -116,35 +122,34 @@ def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str])
     """
     question = "\n".join(map(undisguised, asked))
     everything = "\n".join([question, *map(undisguised, background)])
-    anywhere = _PATTERNS_ANYWHERE if _ANY_PATTERN_ANYWHERE.search(everything) else {}
-    for patterns, text in ((anywhere, everything), (_PATTERNS_ASKED, question)):
+    for patterns, text in ((_PATTERNS_ANYWHERE, everything), (_PATTERNS_IN_THE_QUESTION, question)):
         for name, pattern in patterns.items():
             if pattern.search(text):
                 return name
     if wants_yes_or_no(asked[0], asked[1:]) and _much_at_stake(undisguised(asked[0]), everything):
         return "an action with a lot at stake"
-    return _operators_pattern(everything, extra)
+    return _first_operator_match(everything, extra)
 
 
 def operators_match(texts: Sequence[str], extra: Sequence[str]) -> str | None:
     """The first of the operator's own patterns that matches any of these texts."""
-    return _operators_pattern("\n".join(map(undisguised, texts)), extra) if extra else None
+    return _first_operator_match("\n".join(map(undisguised, texts)), extra) if extra else None
 
 
-def _operators_pattern(text: str, extra: Sequence[str]) -> str | None:
+def _first_operator_match(text: str, extra: Sequence[str]) -> str | None:
     return next((each for each in extra if _matches_or_hangs(each, text)), None)
 
 
 def _much_at_stake(question: str, everything: str) -> bool:
     """Whether the question names two kinds of stake, or any one sentence names three."""
 
-    def kinds_in(text: str) -> int:
+    def count_stakes(text: str) -> int:
         return sum(1 for pattern in _PATTERNS_OF_STAKES if pattern.search(text))
 
     if _ABOUT_TEXT.search(question):
         return False
     sentences = re.split(r"[.?!] |\n", everything)
-    return kinds_in(question) >= 2 or any(kinds_in(each) >= 3 for each in sentences)
+    return count_stakes(question) >= 2 or any(count_stakes(each) >= 3 for each in sentences)
 
 
 def _matches_or_hangs(pattern: str, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""How people write an option, and how they name the one they choose."""
+"""Parses options (`Label: Description`), and finds the option that a person's choice names."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def position(choice: int | str, labels: Sequence[str], what: str = "Choice") -> 
     wanted = folded(str(choice))
     by_label = {folded(label): number for number, label in enumerate(labels, 1)}
     if isinstance(choice, int) or re.fullmatch(r"position: ?\d{1,20}", wanted):
-        return _in_range(int(wanted.removeprefix("position:")), labels, what)
+        return _check_range(int(wanted.removeprefix("position:")), labels, what)
     if wanted.startswith("label:") and (named := by_label.get(wanted[len("label:") :].strip())):
         return named
     named = by_label.get(wanted)
@@ -49,10 +49,10 @@ def position(choice: int | str, labels: Sequence[str], what: str = "Choice") -> 
             f"{what} {wanted} is ambiguous. Write label:{wanted} for the option called {wanted}, "
             f"or position:{number} for the one at that place, {shorten(labels[number - 1], 40)!r}."
         )
-    return named or _in_range(number, labels, what)
+    return named or _check_range(number, labels, what)
 
 
-def _in_range(number: int, labels: Sequence[str], what: str) -> int:
+def _check_range(number: int, labels: Sequence[str], what: str) -> int:
     if not 1 <= number <= len(labels):
         raise BadInput(f"{what} {number} is out of range. A number is a position: {_menu(labels)}.")
     return number

@@ -1,4 +1,9 @@
-"""The parts of a decision. Times are seconds since the epoch, and options count from 1."""
+"""The values that are nested in a `Decision`, such as its options, answer and votes.
+
+Times are seconds since the epoch, and options count from 1. `Identifier`, `Location` and `Data`
+tell redaction how to treat a field. An action is a tool call that awaits approval, and an input is
+a question that asks for a value.
+"""
 
 from typing import Any, Literal, Self
 
@@ -25,6 +30,7 @@ class Place(Immutable, frozen=True):
     commit: Location | None = None
     host: Location | None = None
     folder: Location | None = None
+    """The agent's working directory."""
     root: Location | None = None
     """The top of the checkout."""
     home: Location | None = None
@@ -41,7 +47,7 @@ class Place(Immutable, frozen=True):
 
 
 class Source(Immutable, frozen=True):
-    """Where a tracked decision was found."""
+    """Where in a transcript a decision was found by `decide track`."""
 
     name: Location
     message_index: int
@@ -49,7 +55,7 @@ class Source(Immutable, frozen=True):
     certain: bool = True
     """False for a guess, until a person confirms it."""
     found_as: str | None = None
-    """The reader's wording, once a person has corrected it."""
+    """The wording as it was first extracted, kept once a person has corrected it."""
 
 
 class Answer(Immutable, frozen=True):
@@ -65,11 +71,11 @@ class Answer(Immutable, frozen=True):
     at: float
     authority: Authority
     release: bool | None = None
-    """What its giver said of the work: that it goes ahead, that it stays held, or nothing."""
+    """True for `--release`, False for `--hold`, and None to let the answer decide."""
     rules: tuple[Identifier, ...] = ()
-    """The standing rules that gave it. It takes several only for a line of several commands."""
+    """The standing rules that gave this answer. A compound shell command may need several."""
     on_behalf_of: Identifier | None = None
-    """The assignee for whom its giver was covering."""
+    """The absent assignee in whose place it was given."""
     channel: Channel | None = None
 
     @property
@@ -77,12 +83,13 @@ class Answer(Immutable, frozen=True):
         return self.authority in ("person", "link")
 
     def means_the_same_as(self, other: "Answer") -> bool:
-        mine, theirs = ([e.chosen, e.text, e.args, e.value] for e in (self, other))
+        mine = [self.chosen, self.text, self.args, self.value]
+        theirs = [other.chosen, other.text, other.args, other.value]
         return json_values.same(mine, theirs)
 
 
 class Premise(Immutable, frozen=True):
-    """A summary of a decision that another follows."""
+    """A summary of an earlier decision, stored on a follower that was asked with `--after`."""
 
     id: Identifier
     question: str
@@ -96,7 +103,7 @@ class Premise(Immutable, frozen=True):
 
     @property
     def went_against(self) -> bool:
-        """Whether it ended in a way that its follower's default cannot have assumed."""
+        """Whether it was cancelled, refused or answered in free text, which voids a default."""
         return self.status == "cancelled" or self.approved is False or self.own_words
 
 
@@ -134,18 +141,18 @@ class Vote(Immutable, frozen=True):
     on_behalf_of: Identifier | None = None
     channel: Channel | None = None
     generation: int = 0
-    """That of its voter's record. It counts no longer once their access has been revoked."""
+    """How often the voter's access had been revoked. A further revocation voids the vote."""
     owner: Identifier | None = None
     """For an agent: the person whose `decide login` made its token."""
 
     @property
     def seat(self) -> str:
-        """Whose place on the panel it fills."""
+        """The assignee whose vote this is: the voter, or the absent person they cover for."""
         return self.on_behalf_of or self.by
 
     @property
     def stance(self) -> str:
-        """Equal for votes that count together: the same option, arguments and value."""
+        """A key for tallying, equal for votes with the same option, arguments and value."""
         return json_values.canonical([self.choice, self.args, self.value])
 
     @property
@@ -179,9 +186,10 @@ BlockState = Literal["blocking", "held", "released"]
 
 
 class Mirror(Immutable, frozen=True):
-    """How far the bridge has got with making a block in Beads."""
+    """The progress of copying one block on work into the Beads issue tracker."""
 
     state: Literal["owed", "confirmed", "failed"] = "owed"
+    """`owed` means not yet written."""
     error: Identifier | None = None
     database: Identifier | None = None
     missing_from: tuple[Identifier, ...] = ()

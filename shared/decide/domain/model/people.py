@@ -1,4 +1,4 @@
-"""A person: one record that their tokens, sign-ins, links, votes and rules all depend on."""
+"""The stored records of people, of private projects' members, and of changes to access."""
 
 import re
 from collections.abc import Mapping
@@ -61,7 +61,8 @@ class QuietHours(Input):
         overnight = self.start > self.end
         started = clock >= self.start
         unfinished = clock < self.end
-        if not ((started or unfinished) if overnight else (started and unfinished)):
+        is_quiet = (started or unfinished) if overnight else (started and unfinished)
+        if not is_quiet:
             return None
         day = local.date() + timedelta(days=0 if unfinished else 1)
         return max(datetime.combine(day, self.end, self.timezone).timestamp(), now + 1)
@@ -80,19 +81,19 @@ class Person(Versioned, frozen=True):
     removed: bool = False
     """Whether their access is revoked. The record stays, since decisions carry their name."""
     generation: int = 0
-    """How often their access has been revoked. What they got before the last time is dead."""
+    """How often their access has been revoked. Tokens and votes from a lower count are void."""
     email: str = ""
     groups: tuple[str, ...] = ()
     former_groups: tuple[str, ...] = ()
-    """Those that they were in when they were removed."""
+    """The groups that they were in when they were removed."""
     slack: str = ""
-    """The ID of their Slack account. A press from it counts as theirs."""
+    """The ID of their Slack account. A button press from that account is attributed to them."""
     telegram: str = ""
     timezone: ZoneInfo | None = None
     quiet_hours: QuietHours | None = None
     cover: Cover | None = None
     link_generation: int = 0
-    """How often their answer links have been ended, by a new address or a lost device."""
+    """Incremented to void their answer links, after a change of address or a lost device."""
 
     @property
     def key(self) -> str:
@@ -119,12 +120,13 @@ class Roster:
     """What the store holds on people."""
 
     people: Mapping[str, Person] = field(default_factory=dict)
-    """By their names' keys, including those who were removed."""
+    """By `names.key` of their name. It includes people who were removed."""
     reserved: frozenset[str] = frozenset()
     """The keys of the names that have ever been a person's, and that no agent may take."""
     agent_tokens: frozenset[str] = frozenset()
+    """The names of agents' tokens."""
     private_projects: Mapping[str, PrivateProject] = field(default_factory=dict)
-    """By their folded names."""
+    """By project name, normalised with `text.folded`."""
     version: str = ""
     """Changes with the people. Each commit checks it, so nobody acts after their removal."""
 

@@ -19,7 +19,7 @@ Verdict = Literal["releases", "holds", "unclear"]
 """An `unclear` answer is neither a yes nor a no. It holds, unless the person says to go ahead."""
 
 Affected = Literal["work", "agent"]
-"""What waits for an approval: the work that a question blocks, or else the agent at a gate."""
+"""What waits for the approval: blocked work, or else the agent that asked for a yes or no."""
 
 _FOR_THE_AGENT: dict[Verdict, str] = {
     "releases": "approves",
@@ -58,7 +58,7 @@ class Preview(NamedTuple):
 def preview(
     decision: Decision, chosen: tuple[int, ...] = (), *, own_words: bool = False, value: Any = None
 ) -> Preview:
-    """What a person's answer does: these options, their own words, or the value of an input."""
+    """Previews an answer: chosen options (from 1), free text, or a requested value."""
     affects = _affected_by(decision)
     if effect(decision, Ending(chosen, own_words, value=value)).releases:
         return Preview("releases", True, affects)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 _NO_ANSWER = ("[No preference]", "[User dismissed", "[User did not answer", "(notes only)")
-"""How the text starts that Claude Code puts in the place of an answer."""
+"""Prefixes of the placeholders that Claude Code writes when the person gave no answer."""
 
 
 class PromptAnswer(NamedTuple):
@@ -19,16 +19,17 @@ def is_answer(text: object) -> bool:
 
 def answers_in(result: Mapping[str, Any]) -> dict[str, PromptAnswer]:
     """The answers in the tool's result, by question. A skipped or dismissed question has none."""
+    # Claude Code sets this key when the prompt timed out with the person away from the keyboard.
     if result.get("afkTimeoutMs"):
         return {}
     answers = {}
-    for question, text in _object(result.get("answers")).items():
-        annotation = _object(_object(result.get("annotations")).get(question))
+    for question, text in _dict_or_empty(result.get("answers")).items():
+        annotation = _dict_or_empty(_dict_or_empty(result.get("annotations")).get(question))
         if is_answer(text) and not annotation.get("unanswered"):
             notes = str(annotation.get("notes") or "")
             answers[question] = PromptAnswer(text.strip(), notes.strip())
     return answers
 
 
-def _object(value: Any) -> dict[str, Any]:
+def _dict_or_empty(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

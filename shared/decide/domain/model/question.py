@@ -1,4 +1,8 @@
-"""A question as its sender writes it, checked against every limit."""
+"""A question as its sender writes it, checked against every limit.
+
+An action is a tool call that awaits approval. An input is a question that asks for a value, in
+place of options.
+"""
 
 import re
 from functools import cached_property
@@ -29,13 +33,13 @@ from decide.domain.text import folded, one_line, shorten
 from decide.domain.validation import AnyCase, Input, lowered
 
 
-def _choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+def _validate_choice(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
     if isinstance(value, bool) or not isinstance(value, int | str):
         raise ValueError("give an option's position (from 1) or its label")
     return handler(value)
 
 
-Choice = Annotated[StrictInt | str, WrapValidator(_choice)]
+Choice = Annotated[StrictInt | str, WrapValidator(_validate_choice)]
 
 
 def checked_labels(labels: list[str]) -> list[str]:
@@ -76,6 +80,7 @@ _Path = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
 
 
 def _without_credentials(address: str) -> str:
+    """Drops `user:pw@` from an HTTP URL, and only `:pw` from others such as `ssh://git:pw@host`."""
     return re.sub(r"^(https?://)[^/]*@|^([\w+]+://[^/:@]*):[^/]*(?=@)", r"\1\2", address)
 
 
@@ -107,9 +112,9 @@ class Terms(BaseModel, frozen=True):
     callback: Inherited[Identifier | None] = None
     metadata: Inherited[Data[dict[str, Any] | None]] = None
     fresh: bool = False
-    """Whether to ask a person although a precedent, or a rule that allows it, could answer."""
+    """Whether to ask a person even if an earlier answer or a standing rule could approve it."""
     routine: bool = False
-    """Whether its asker says that the answer serves one moment, as at a permission prompt."""
+    """Whether the answer matters only for the moment, as at a permission prompt."""
     while_waiting: bool = False
     """Whether it is withdrawn once its agent stops waiting for it."""
 
@@ -147,7 +152,7 @@ class Question(Terms, Input, frozen=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _what_may_be_left_out(cls, given: Any) -> Any:
+    def _fill_in_defaults(cls, given: Any) -> Any:
         """Fills in an action's question, options and kind, and an input's empty list of options."""
         if not isinstance(given, dict):
             return given
@@ -193,7 +198,7 @@ class Question(Terms, Input, frozen=True):
 
     @checks("assignees", "not_by")
     @classmethod
-    def _people(cls, people: list[str], info: Any) -> list[str]:
+    def _check_people(cls, people: list[str], info: Any) -> list[str]:
         if info.field_name == "not_by" and not all(map(str.strip, people)):
             raise BadInput("not_by: a name is empty. Is the variable that should hold it set?")
         return checked_assignees(people)
@@ -207,13 +212,13 @@ class Question(Terms, Input, frozen=True):
         "project", "branch", "commit", "host", "session", "session_name", "key", "topic", "callback"
     )
     @classmethod
-    def _short(cls, text: str | None, info: Any) -> str | None:
+    def _check_name_length(cls, text: str | None, info: Any) -> str | None:
         limits.at_most(limits.NAME_CHARS, len(text or ""), f"The {info.field_name}", "characters")
         return text or None
 
     @checks("root", "home")
     @classmethod
-    def _absolute(cls, path: str, info: Any) -> str | None:
+    def _check_absolute_path(cls, path: str, info: Any) -> str | None:
         if path and not path.startswith("/"):
             raise BadInput(f"{info.field_name}: give the whole path, starting with /.")
         return path or None
@@ -226,7 +231,7 @@ class Question(Terms, Input, frozen=True):
         return value
 
     @model_validator(mode="after")
-    def _action_or_input(self) -> Self:
+    def _check_action_or_input(self) -> Self:
         if self.input is not None:
             if self.action or self.options or self.multiple or self.kind == "informational":
                 raise BadInput(
@@ -249,7 +254,7 @@ class Question(Terms, Input, frozen=True):
         return self
 
     @model_validator(mode="after")
-    def _options(self) -> Self:
+    def _check_options(self) -> Self:
         limits.at_most(limits.MAX_OPTIONS, len(self.options), "The list of options", "entries")
         limits.at_most(limits.MAX_OPTIONS, len(self.approve), "The approve list", "entries")
         seen = set()
@@ -257,7 +262,7 @@ class Question(Terms, Input, frozen=True):
             if (label := folded(option.label)) in seen:
                 raise BadInput(f"Duplicate option {option.label!r}. Give each a label of its own.")
             seen.add(label)
-        self.recommended()
+        self.recommended()  # Raises if the recommendation is invalid.
         if self.kind == "informational" and (self.quorum or self.after):
             raise BadInput("An informational notice is answered at once: no quorum, no --after.")
         if self.quorum and self.multiple:
@@ -300,6 +305,7 @@ class Question(Terms, Input, frozen=True):
         return next(iter(marked), None)
 
     def approving(self) -> tuple[int, ...]:
+        """The approving options, from 1. If an action declares none, their labels decide."""
         if self.action and not self.approve:
             labels = [option.label for option in self.options]
             read = gates.meanings(self.question, labels, "confirmation", ())

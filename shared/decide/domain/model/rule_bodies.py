@@ -1,4 +1,7 @@
-"""The bodies with which a person makes a standing rule, or tries rules out."""
+"""The request bodies that make or test a standing rule, which answers tool calls in advance.
+
+A preset is a named class of calls, such as `read` or `build`.
+"""
 
 import re
 from typing import Annotated, Any, Self
@@ -35,10 +38,11 @@ class NewRule(Input):
     deny: bool = False
 
     @model_validator(mode="after")
-    def _names_some_calls(self) -> Self:
+    def _check_one_selector(self) -> Self:
+        # Beside a path, `read` and `edit` only qualify the path, and are no second selector.
         preset = None if self.path and self.preset in ("read", "edit") else self.preset
-        ways = (preset, self.prefix, self.path, self.domain, self.any_args or None, self.args)
-        if sum(each is not None for each in ways) != 1:
+        selectors = (preset, self.prefix, self.path, self.domain, self.any_args or None, self.args)
+        if sum(each is not None for each in selectors) != 1:
             raise BadInput(
                 "A rule takes one of --preset, --prefix, --path, --domain, --any-args and --args. "
                 "Only --preset read goes with --path."
@@ -52,7 +56,7 @@ class NewRule(Input):
         return self
 
     @model_validator(mode="after")
-    def _names_a_place(self) -> Self:
+    def _check_project(self) -> Self:
         if self.all_projects:
             if self.project or self.repository:
                 raise BadInput("A rule for all projects takes no project and no repository.")
@@ -65,7 +69,7 @@ class NewRule(Input):
         return self
 
     def scope(self) -> Scope:
-        """What the rule is about. It refuses one that could never answer a call."""
+        """The set of calls that the rule matches. A rule that could never apply is refused."""
         tool = self.tool or (agent_tools.SHELL if self.prefix is not None else "")
         if self.prefix is not None and tool in agent_tools.WRITING:
             raise BadInput(f"{tool} runs no command, so no prefix fits it. Pass --path.")
@@ -75,6 +79,7 @@ class NewRule(Input):
             raise BadInput("The path is empty. Give a file, a folder, or a glob like 'docs/**'.")
         if "*" in tool or re.search(r"\{.*,.*\}", self.path or ""):
             raise BadInput("A tool takes no `*`, and a path no `{a,b}`. Make a rule for each.")
+        # Strip the wildcard from `*.example.com`, but not from `*.com`, which is then refused.
         host = re.sub(r"^\*\.(?=.+\.)", "", self.domain or "")
         if self.domain is not None and not network.HOST.fullmatch(host):
             raise BadInput(

@@ -1,4 +1,8 @@
-"""The people, groups and projects as they stand now, and who may see which decisions."""
+"""The people, groups and projects as they stand now, and who may see which decisions.
+
+The overseer is the first person, named `human`. A cover answers for a colleague who is away. A
+generation counts how often a person's access has been revoked.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +32,7 @@ class Project:
 
 @dataclass(frozen=True)
 class Visibility:
-    """What one caller may see. Every list, count, stream, notice and export goes through one."""
+    """What one caller may see. It filters every list, count, stream, notice and export."""
 
     actor: Actor
     hidden: frozenset[str] = frozenset()
@@ -38,10 +42,10 @@ class Visibility:
         return not self.hidden or folded(project or "") not in self.hidden
 
     def sees(self, decision: Decision) -> bool:
-        return self.sees_project(decision.place.project) or self._asked(decision)
+        return self.sees_project(decision.place.project) or self._is_asker_of(decision)
 
-    def _asked(self, decision: Decision) -> bool:
-        # The token from a person's `decide login` speaks for any address, so a name is not enough.
+    def _is_asker_of(self, decision: Decision) -> bool:
+        # An agent token from `decide login` can use any name, so its owner or ID must match too.
         me = self.actor
         return any(
             each.name == me.name
@@ -50,7 +54,7 @@ class Visibility:
         )
 
     def checked(self, decision: Decision | None, name: str) -> Decision:
-        """The decision. One that is hidden is refused exactly as one that does not exist."""
+        """Returns the decision, or raises the same `NotFound` whether it is hidden or missing."""
         if decision is None or not self.sees(decision):
             raise no_such_decision(name)
         return decision
@@ -75,13 +79,13 @@ class Team(Roster):
     """The projects in the settings, by their folded names."""
 
     @cached_property
-    def _known(self) -> dict[str, Person]:
+    def _people_by_key(self) -> dict[str, Person]:
         implied = [Person(name=name) for name in self.contacts] + [Person(name=OWNER, role="admin")]
         return {each.key: each for each in implied} | dict(self.people)
 
     def person(self, name: str) -> Person | None:
-        """The record for a name in any case. The overseer and each contact have one by default."""
-        return self._known.get(names.key(names.address(name.lower())))
+        """Finds a person, ignoring case. The overseer and each contact have a default record."""
+        return self._people_by_key.get(names.key(names.address(name.lower())))
 
     def holder_of(self, platform: Platform, account: str) -> Person | None:
         """The person who has linked this chat account, if they still have access."""
@@ -89,7 +93,7 @@ class Team(Roster):
         return next((each for each in linked if account and not each.removed), None)
 
     def everyone(self) -> list[Person]:
-        return sorted(self._known.values(), key=lambda each: each.key)
+        return sorted(self._people_by_key.values(), key=lambda each: each.key)
 
     def canonical_name(self, name: str) -> str:
         """A person's name as their record has it. Any other name stays as it is."""
@@ -104,16 +108,16 @@ class Team(Roster):
         return person is not None and person.removed
 
     def is_current(self, name: str, generation: int) -> bool:
-        """Whether what someone got or did in this generation still counts."""
+        """Whether this person's access has not been revoked since `generation`. True for others."""
         person = self.person(name)
         return person is None or (not person.removed and person.generation == generation)
 
     def upholds(self, rule: Rule) -> bool:
-        """Whether a rule counts as far as its maker goes. A denial outlives their access."""
+        """Whether a standing rule survives: one that allows ends with its maker's access."""
         return rule.deny or self.is_current(rule.by, rule.generation)
 
     def similar_names(self, name: str) -> list[str]:
-        known = {e.key: e.name for e in self._known.values() if e.may_answer}
+        known = {e.key: e.name for e in self._people_by_key.values() if e.may_answer}
         known |= {group: group for group in self._groups}
         return [known[each] for each in get_close_matches(names.key(name), known)]
 
@@ -155,16 +159,18 @@ class Team(Roster):
         return actor.role == "agent" or self.is_current(actor.name, actor.generation)
 
     def current(self, actor: Actor, now: float) -> Actor:
-        """The actor with those whom they cover for now. One whose access has ended is refused."""
+        """The actor with `covers` brought up to date. It raises if their access was revoked."""
         if not self.has_access(actor):
             raise Unauthenticated(f"The access of {actor.name} was revoked.")
         if not actor.is_person:
             return actor
-        covers = tuple(e.name for e in self._absent if self.cover_for(e.name, now) == actor.name)
+        covers = tuple(
+            e.name for e in self._people_with_cover if self.cover_for(e.name, now) == actor.name
+        )
         return actor if covers == actor.covers else actor.but(covers=covers)
 
     @cached_property
-    def _absent(self) -> list[Person]:
+    def _people_with_cover(self) -> list[Person]:
         return [each for each in self.people.values() if each.cover]
 
     @property
@@ -179,7 +185,11 @@ class Team(Roster):
         return closed | dict(self.projects)
 
     def project(self, name: str | None) -> Project:
-        return self._all_projects.get(folded(name or ""), _OPEN) if self._all_projects else _OPEN
+        return (
+            self._all_projects.get(folded(name or ""), _PUBLIC_PROJECT)
+            if self._all_projects
+            else _PUBLIC_PROJECT
+        )
 
     def privacy_to_store(self) -> dict[str, PrivateProject | None]:
         """Where the settings differ from the stored private projects. None opens a project."""
@@ -224,7 +234,7 @@ class Team(Roster):
         return is_admin or names.key(name) in self._members_by_project[project]
 
     def belongs(self, name: str, decision: Decision) -> bool:
-        """Whether the decision's project is open to them. Having asked it is not enough."""
+        """Whether this person or agent may see the decision's whole project."""
         return self.visibility_of(name).sees_project(decision.place.project)
 
     def visibility_of(self, name: str) -> Visibility:
@@ -235,7 +245,7 @@ class Team(Roster):
         return self.visibility(Actor(name=name, role="human" if is_a_member else "agent"))
 
 
-_OPEN = Project()
+_PUBLIC_PROJECT = Project()
 
 
 def with_group_members(

@@ -1,4 +1,4 @@
-"""Fills a template in. Variables are replaced once, as text; nothing is evaluated."""
+"""Builds a question from a template and a request. `{{name}}` is replaced once, as plain text."""
 
 import re
 from collections.abc import Mapping
@@ -12,8 +12,8 @@ from decide.domain.model.question import Question, checked_labels
 from decide.domain.validation import parse, unknown
 
 _VARIABLE = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
-_FIXED = ("question", "options", "approve", "multiple", "low_risk")
-_ADDED_TO = ("labels", "blockers", "after", "not_by")
+_NOT_OVERRIDABLE = ("question", "options", "approve", "multiple", "low_risk")
+_APPENDED_LISTS = ("labels", "blockers", "after", "not_by")
 ABOUT = ("description", "variables")
 """Keys of a template that are not part of its question."""
 
@@ -25,13 +25,14 @@ def variables(template: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def expand(name: str, template: Mapping[str, Any], request: Mapping[str, Any]) -> Question:
+    """Merges a request into the template `name`. It may tighten the safeguards, not weaken them."""
     given = {key: value for key, value in request.items() if value is not None}
-    values = _values(name, variables(template), given.pop("variables", {}))
+    values = _resolve_variables(name, variables(template), given.pop("variables", {}))
     written = {key: value for key, value in template.items() if key not in ABOUT}
     # Split first, so that a colon in a value divides nothing.
     if isinstance(written.get("options"), list):
         written["options"] = [options.as_fields(each) for each in written["options"]]
-    fields = _filled(written, values)
+    fields = _substitute(written, values)
     if "action" in fields:
         fields["action"] = _with_typed_variables(written["action"], fields["action"])
     if isinstance(fields.get("not_by"), str):
@@ -39,21 +40,21 @@ def expand(name: str, template: Mapping[str, Any], request: Mapping[str, Any]) -
     if isinstance(given.get("not_by"), str):
         given["not_by"] = [given["not_by"]]
     own = parse(Question, fields | {"blockers": None})
-    its_own = [key for key in ("action", "input") if key in fields and key in given]
-    if fixed := [key for key in _FIXED if given.get(key)] + its_own:
+    set_by_both = [key for key in ("action", "input") if key in fields and key in given]
+    if fixed := [key for key in _NOT_OVERRIDABLE if given.get(key)] + set_by_both:
         raise BadInput(f"The template {name!r} fixes {fixed[0]}. Leave it out.")
-    for key in _ADDED_TO:
+    for key in _APPENDED_LISTS:
         if isinstance(given.get(key), list):
             given[key] = [*fields.get(key, ()), *given[key]]
     if isinstance(given.get("context"), str):
         given["context"] = f"{own.context}\n\n{given['context']}".strip("\n")
-    asked = parse(Question, fields | {k: v for k, v in given.items() if k not in _FIXED})
+    asked = parse(Question, fields | {k: v for k, v in given.items() if k not in _NOT_OVERRIDABLE})
     _must_not_weaken(name, own, asked)
     # Checked again, since the template's own label counts towards the limits too.
     return asked.model_copy(update={"labels": checked_labels([*asked.labels, f"template:{name}"])})
 
 
-def _values(name: str, known: Mapping[str, Any], given: Any) -> dict[str, str]:
+def _resolve_variables(name: str, known: Mapping[str, Any], given: Any) -> dict[str, str]:
     if not isinstance(given, dict) or not all(
         isinstance(e, str | int | float) for e in given.values()
     ):
@@ -68,14 +69,14 @@ def _values(name: str, known: Mapping[str, Any], given: Any) -> dict[str, str]:
     return {key: str(value) for key, value in values.items()}
 
 
-def _filled(value: Any, values: Mapping[str, str]) -> Any:
+def _substitute(value: Any, values: Mapping[str, str]) -> Any:
     match value:
         case str():
             return _VARIABLE.sub(lambda match: values[match[1]], value)
         case list():
-            return [_filled(each, values) for each in value]
+            return [_substitute(each, values) for each in value]
         case dict():
-            return {key: _filled(each, values) for key, each in value.items()}
+            return {key: _substitute(each, values) for key, each in value.items()}
     return value
 
 
@@ -101,7 +102,7 @@ def _must_not_weaken(name: str, own: Question, asked: Question) -> None:
         "kind": _laxness(asked) > _laxness(own) or (asked.is_marked and not own.is_marked),
         "assignees": own.assignees and set(asked.assignees) != set(own.assignees),
         "quorum": (asked.quorum or 0) < (own.quorum or 0),
-        # Either would let the asker's own choice stand in for those people.
+        # Changing either would let the asker's default answer in place of the required people.
         "deadline": needs_people and asked.deadline != own.deadline,
         "recommendation": needs_people
         and own.deadline

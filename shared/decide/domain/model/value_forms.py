@@ -1,7 +1,7 @@
-"""Turns a JSON value and its schema into fields of text for a person, and the fields back.
+"""Converts a JSON value and its schema to editable form fields, and the typed text back.
 
-The inbox and the terminal both use it, to edit an action's arguments and to answer an input. A
-field whose text is unchanged keeps its value exactly.
+The web inbox and the terminal both use it, to edit a tool call's arguments and to answer a question
+that asks for a value. A field whose text is unchanged keeps its value exactly.
 """
 
 import copy
@@ -22,7 +22,7 @@ Kind = Literal["text", "lines", "number", "boolean", "choice", "json"]
 ABSENT: Any = object()
 """Stands for a value that is not there, which differs from null."""
 _MAX_FIELDS = 200
-_DEEPEST = 4
+_MAX_DEPTH = 4
 _LONGEST_NAME = 200
 _BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
@@ -86,7 +86,7 @@ class Field:
         for wanted in (text, text.strip(), text.strip().lower()):
             if wanted in offered:
                 return offered[wanted]
-        raise self._refusal(text, f"one of: {shorten(', '.join(self.choices), 300)}")
+        raise self._invalid_value(text, f"one of: {shorten(', '.join(self.choices), 300)}")
 
     def _read_json(self, text: str) -> Any:
         try:
@@ -99,23 +99,24 @@ class Field:
 
     def _read_number(self, text: str) -> Any:
         try:
+            # People write `.5` and `+5`, which JSON does not allow.
             number = json_values.parse(
                 re.sub(r"^\+?(-?)\.", r"\g<1>0.", text).lstrip("+"), self.name
             )
         except BadValue:
             number = None
         if json_values.type_of(number) != "number":
-            raise self._refusal(
+            raise self._invalid_value(
                 text, "a number like 50 or 49.95, with up to 15 digits if it has a point"
             )
         is_whole = self.schema.get("type") == "integer" and number == int(number)
         return int(number) if is_whole else number
 
-    def _refusal(self, text: str, wanted: str) -> BadValue:
+    def _invalid_value(self, text: str, wanted: str) -> BadValue:
         return BadValue(f"{self.name}: {shorten(text, 60)!r} is not {wanted}.")
 
 
-def _plain(part: Any, root: Schema) -> Schema:
+def _simplify_schema(part: Any, root: Schema) -> Schema:
     """A part of a schema with its `$ref` followed, and with "this or null" marked `nullable`."""
     plain = dict(part) if isinstance(part, dict) else {}
     either = plain.get("anyOf") or plain.get("oneOf") or []
@@ -135,7 +136,7 @@ def _plain(part: Any, root: Schema) -> Schema:
     return plain
 
 
-def _kind(schema: Schema, value: Any, root: Schema) -> Kind:
+def _choose_kind(schema: Schema, value: Any, root: Schema) -> Kind:
     declared = {"integer": "number"}.get(schema.get("type", ""), schema.get("type"))
     given = None if value is ABSENT or value is None else json_values.type_of(value)
     if "enum" in schema:
@@ -152,8 +153,10 @@ def _kind(schema: Schema, value: Any, root: Schema) -> Kind:
             return "boolean"
         case "array":
             items = value if given else []
-            of_text = items or _plain(schema.get("items"), root).get("type") == "string"
-            return "lines" if of_text and all(map(_is_a_line, items)) else "json"
+            holds_strings = (
+                items or _simplify_schema(schema.get("items"), root).get("type") == "string"
+            )
+            return "lines" if holds_strings and all(map(_is_a_line, items)) else "json"
     return "json"
 
 
@@ -163,13 +166,14 @@ def _is_a_line(item: Any) -> bool:
     )
 
 
-def _fields(
-    part: Any, value: Any, root: Schema, path: Path, required: bool, deepest: int
+def _walk_fields(
+    part: Any, value: Any, root: Schema, path: Path, required: bool, max_depth: int
 ) -> Iterator[Field]:
-    schema = _plain(part, root)
+    """Yields a field for each leaf of the value. Anything at `max_depth` becomes one field."""
+    schema = _simplify_schema(part, root)
     if value is ABSENT and required and schema.get("default") is not None:
         value = schema["default"]
-        deepest = len(path)
+        max_depth = len(path)
     inner: dict[Any, tuple[Any, Any]] = {}
     properties = schema.get("properties", {})
     if isinstance(value, dict) or (value is ABSENT and required):
@@ -177,18 +181,18 @@ def _fields(
         inner = {k: (properties.get(k), present.get(k, ABSENT)) for k in (*present, *properties)}
     elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
         inner = {n: (schema.get("items"), each) for n, each in enumerate(value)}
-    if not inner or len(path) == deepest or len(str(path)) > _LONGEST_NAME:
-        yield Field(path, _kind(schema, value, root), value, schema, required)
+    if not inner or len(path) == max_depth or len(str(path)) > _LONGEST_NAME:
+        yield Field(path, _choose_kind(schema, value, root), value, schema, required)
         return
     for step, (its_schema, its_value) in inner.items():
         needed = isinstance(step, int) or step in schema.get("required", ())
-        yield from _fields(its_schema, its_value, root, (*path, step), needed, deepest)
+        yield from _walk_fields(its_schema, its_value, root, (*path, step), needed, max_depth)
 
 
 def fields_of(schema: Schema | None, value: Any = ABSENT) -> list[Field]:
-    """One field for each part of the value. With no schema, its own types say what each takes."""
-    for deepest in range(_DEEPEST, 0, -1):
-        found = _fields(schema, value, schema or {}, (), True, deepest)
+    """The form for a value. If it has too many fields, nested parts are edited as JSON."""
+    for max_depth in range(_MAX_DEPTH, 0, -1):
+        found = _walk_fields(schema, value, schema or {}, (), True, max_depth)
         fields = list(islice(found, _MAX_FIELDS + 1))
         if len(fields) <= _MAX_FIELDS:
             return fields
@@ -196,15 +200,16 @@ def fields_of(schema: Schema | None, value: Any = ABSENT) -> list[Field]:
 
 
 def filled_in(fields: Sequence[Field], texts: Mapping[int, str], value: Any = ABSENT) -> Any:
-    """The value with what a person typed. `texts` is by each field's place in `fields`."""
+    """The value with what a person typed. `texts` is keyed by each field's index in `fields`."""
+    # Wrap the value, so that a field with an empty path has a parent to be assigned in.
     holder = {} if value is ABSENT else {"whole": copy.deepcopy(value)}
     for place, field in enumerate(fields):
         read = field.read(texts.get(place, field.text))
         if read is ABSENT and field.required:
             raise BadValue(f"{field.name}: this is required.")
-        *way, last = ("whole", *field.path)
+        *parent_path, last = ("whole", *field.path)
         parent: Any = holder
-        for step in way:
+        for step in parent_path:
             parent = parent[step] if isinstance(step, int) else parent.setdefault(step, {})
         if read is ABSENT:
             parent.pop(last, None)
@@ -218,10 +223,10 @@ def read_text(text: str, schema: Schema, path: Path = ()) -> Any:
     from decide.domain.model import json_schemas
 
     json_schemas.must_be_usable(schema)
-    part = _plain(schema, schema)
+    part = _simplify_schema(schema, schema)
     for step in path:
-        part = _plain(part.get("properties", {}).get(step), schema)
-    kind = _kind(part, ABSENT, schema)
+        part = _simplify_schema(part.get("properties", {}).get(step), schema)
+    kind = _choose_kind(part, ABSENT, schema)
     if kind == "json" and "type" not in part and "properties" not in part:
         return text
     # On a command line a list is written as JSON.

@@ -1,4 +1,7 @@
-"""Work beads and their dependencies, read as `bd` reads them."""
+"""The dependency graph of work in the Beads issue tracker, with the semantics of its CLI, `bd`.
+
+A bead is an issue there. The bridge is the worker that reads and writes Beads databases.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -11,7 +14,7 @@ from decide.domain import times
 from decide.domain.validation import AnyCase
 
 OURS = "decide"
-"""The key in a bead's metadata that names the decision which it stands for."""
+"""The metadata key that marks a bead as the mirror of a decision, and holds that decision's ID."""
 
 _BLOCKING_EDGES = ("blocks", "conditional-blocks", "waits-for")
 _FINISHED = ("closed", "tombstone", "pinned")
@@ -40,7 +43,7 @@ class Node(BaseModel):
 
 
 def edges(bead: Mapping[str, Any], *types: str) -> tuple[str, ...]:
-    """The IDs that a bead depends on in these ways. `bd show` writes them under other keys."""
+    """The IDs that a bead depends on by these edge types, from `bd export` or `bd show`."""
     pairs = (
         edge.get("depends_on_id") or edge["id"]
         for edge in bead.get("dependencies") or ()
@@ -85,17 +88,18 @@ class Graph:
     def put(self, name: str, node: Node | None) -> None:
         """Adds, replaces or removes one bead, at the cost of its own edges."""
         if old := self.nodes.pop(name, None):
-            for edges_to, others in self._edges_of(old):
+            for reverse_index, others in self._indexes_for(old):
                 for other in others:
-                    edges_to[other].pop(name, None)
+                    reverse_index[other].pop(name, None)
         if node:
             self.nodes[name] = node
-            for edges_to, others in self._edges_of(node):
+            for reverse_index, others in self._indexes_for(node):
                 for other in others:
-                    edges_to.setdefault(other, {})[name] = None
-        vars(self).pop("_blocked_by_beads", None)
+                    reverse_index.setdefault(other, {})[name] = None
+        vars(self).pop("_blocked_by_beads", None)  # Clears the cached property.
 
-    def _edges_of(self, node: Node) -> list[tuple[dict[str, dict[str, None]], tuple[str, ...]]]:
+    def _indexes_for(self, node: Node) -> list[tuple[dict[str, dict[str, None]], tuple[str, ...]]]:
+        """Pairs each reverse index with the keys under which this bead is listed in it."""
         if node.finished:
             return []
         return [(self._children, node.parents), (self._dependents, node.blocked_by)]
@@ -108,7 +112,8 @@ class Graph:
         closed = (each in self.nodes and self.nodes[each].status == "closed" for each in work)
         return bool(work) and all(closed)
 
-    def _reached(self, start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+    def _traverse(self, start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+        """The unfinished beads in `start`, and all that repeating `step` reaches from them."""
         reached = {each for each in start if not self.is_finished(each)}
         queue = list(reached)
         while queue:
@@ -118,12 +123,12 @@ class Graph:
         return reached
 
     def with_descendants(self, work: Iterable[str]) -> set[str]:
-        return self._reached(work, lambda each: self._children.get(each, {}))
+        return self._traverse(work, lambda each: self._children.get(each, {}))
 
     def held_up_by(self, work: Iterable[str]) -> int:
         """How much open work cannot start until this does, itself included."""
         return len(
-            self._reached(work, lambda e: self._children.get(e, {}) | self._dependents.get(e, {}))
+            self._traverse(work, lambda e: self._children.get(e, {}) | self._dependents.get(e, {}))
         )
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A decision as a Markdown record for a repository. One decision always gives the same file."""
+"""Renders a decision as an architecture decision record (ADR), a deterministic Markdown file."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,7 @@ def file_name(record: DecisionJson) -> str:
 
 
 def files(records: Iterable[DecisionJson]) -> dict[str, str]:
-    """The name and text of a file for each of these decisions that decided something."""
+    """Maps file names to contents, for those of the records that settled a real question."""
     decided = list(filter(checkpoints.decided_something, records))
     names = {each.id: file_name(each) for each in decided}
     return {names[each.id]: markdown(each, names) for each in decided}

@@ -1,4 +1,4 @@
-"""Smaller pieces of JSON that users see: an answer, an event, a delivery, a reversal's impact."""
+"""Converts answers, events, deliveries and the impact of reversing an answer to the API's JSON."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ def answer_json(decision: Decision) -> AnswerJson:
 
 
 def group_json(latest: Sequence[Decision], count: int, rule: RuleJson | None) -> GroupJson:
-    """A group of decisions that were answered in one way. `latest` starts with the last of them."""
+    """Summarises the answers of one rule, precedent or default. `latest` is newest first."""
     last = latest[0]
     assert last.answer
     return {

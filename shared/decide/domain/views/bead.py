@@ -1,4 +1,4 @@
-"""A decision as a bead: its Markdown description, its YAML, and the row that `bd` stores."""
+"""Renders a decision as a bead, which is an issue in the Beads tracker (whose CLI is `bd`)."""
 
 import re
 import zlib
@@ -13,7 +13,8 @@ from decide.domain.views.record import DecisionJson
 if TYPE_CHECKING:
     from decide.domain.views.record_parts import BlockJson
 
-# What would open a heading, rule, fence or one of our own fields, even inside a quote or list.
+# The start of a line that would become a heading, rule, code fence or `**Field:**`, even inside a
+# quote or list. Group 1 is the prefix, such as `> - ` in `> - # Title`.
 _STRUCTURE = re.compile(
     r"^([ \t>]{0,40}(?:(?:[-+*]|\d{1,9}[.)])[ \t][ \t>]{0,40}){0,9})"
     r"(?=#|```|~~~|\*\*|_|[-=*][-=* \t]*$)",
@@ -22,14 +23,15 @@ _STRUCTURE = re.compile(
 _TITLE_BYTES = 500
 _TEXT_BYTES = 60_000
 _LABEL_CHARS = 255
-_FAR_OFF = "2099-01-01T00:00:00Z"
-"""A bead that is deferred to then still blocks, but `bd ready` does not offer it as work."""
-_FOR_PEOPLE = "human"
+_FAR_FUTURE = "2099-01-01T00:00:00Z"
+"""A bead that is deferred to this date still blocks, but `bd ready` does not list it as work."""
+_NEEDS_HUMAN_LABEL = "human"
 _HTML = re.compile(r"(\\*)<(?=[A-Za-z/!?])")
+"""The start of a tag such as `<b>`, with any backslashes before it."""
 
 
 def inert(text: str) -> str:
-    """Users' text, escaped so that none of it can pass for the Markdown around it."""
+    """Escapes users' text, so that it cannot add Markdown structure or HTML."""
     return _HTML.sub(r"\1\1\\<", _STRUCTURE.sub(r"\1\\", printable(text))).strip("\n")
 
 
@@ -57,19 +59,19 @@ def description(record: DecisionJson) -> str:
         if number in record.chosen:
             heading += " ✓ CHOSEN"
         parts.append(f"{heading}\n{inert(option['description'])}".rstrip())
-    if ending := _ending(record):
+    if ending := _outcome_lines(record):
         parts.append("\n".join(["---", *ending]))
     footer = f"---\n_Decision requested by: {inert(', '.join(record.requestors))}_"
-    if blocked := [block["id"] for block in record.blocks if _holds(block)]:
+    if blocked := [block["id"] for block in record.blocks if _is_blocking(block)]:
         footer += f"\n_Blocking: {inert(', '.join(blocked))}_"
     return "\n\n".join([*parts, footer]) + "\n"
 
 
-def _holds(block: "BlockJson") -> bool:
+def _is_blocking(block: "BlockJson") -> bool:
     return block["state"] != "released" and block["in_beads"] != "failed"
 
 
-def _ending(record: DecisionJson) -> list[str]:
+def _outcome_lines(record: DecisionJson) -> list[str]:
     if record.resolved_at:
         heading = "## Resolution"
         fields = {
@@ -121,11 +123,11 @@ def local_id(decision_id: str, prefix: str) -> str:
 
 
 def is_state_label(label: str) -> bool:
-    return label == _FOR_PEOPLE or label.startswith(STATE_LABELS)
+    return label == _NEEDS_HUMAN_LABEL or label.startswith(STATE_LABELS)
 
 
-def _within(text: str, limit: int, note: str, tail: str = "") -> str:
-    """The text and its tail within `limit` bytes. Where the text is cut, `note` says so."""
+def _truncate(text: str, limit: int, note: str, tail: str = "") -> str:
+    """Fits `text + tail` into `limit` bytes, by cutting `text` and appending `note` to it."""
     if len((text + tail).encode()) <= limit:
         return text + tail
     room = limit - len((note + tail).encode())
@@ -141,14 +143,17 @@ def as_bead(record: DecisionJson, bead_id: str) -> dict[str, Any]:
         question += f" ({more})"
     if mark:
         outcome = f"{mark}{shorten(outcome[:-1], 60)}]"
-    title = _within(question, _TITLE_BYTES, f"… ({more})", outcome)
+    title = _truncate(question, _TITLE_BYTES, f"… ({more})", outcome)
     text, rule, ending = description(record).partition("\n---\n")
-    ending = _within(rule + ending, _TEXT_BYTES // 2, f"\n[Shortened. For all of it: {more}]\n")
-    text = _within(text, _TEXT_BYTES, f"\n\n[Shortened. For all of it: {more}]\n", ending)
+    ending = _truncate(rule + ending, _TEXT_BYTES // 2, f"\n[Shortened. For all of it: {more}]\n")
+    text = _truncate(text, _TEXT_BYTES, f"\n\n[Shortened. For all of it: {more}]\n", ending)
     is_open = record.status == "pending" or any(e["state"] == "held" for e in record.blocks)
     labels = [each[:_LABEL_CHARS] for each in record.labels if not each.startswith("provides:")]
     ended_at = record.resolved_at or record.cancelled_at
-    closing = {"closed_at": ended_at, "close_reason": _within(comment(record), 2000, f"… ({more})")}
+    closing = {
+        "closed_at": ended_at,
+        "close_reason": _truncate(comment(record), 2000, f"… ({more})"),
+    }
     return {
         "id": bead_id,
         "title": title,
@@ -156,11 +161,11 @@ def as_bead(record: DecisionJson, bead_id: str) -> dict[str, Any]:
         "status": "open" if is_open else "closed",
         "priority": record.priority,
         "issue_type": "decision",
-        "labels": [*labels, _FOR_PEOPLE] if is_open else labels,
+        "labels": [*labels, _NEEDS_HUMAN_LABEL] if is_open else labels,
         "created_at": record.created_at,
         "created_by": record.requested_by,
         "updated_at": ended_at or record.created_at,
-        "defer_until": _FAR_OFF,
+        "defer_until": _FAR_FUTURE,
         # The checksum tells whether the text is current, however bd has stored it.
         "metadata": {"decide": record.id, "text": f"{zlib.crc32((title + text).encode()):x}"},
         **({} if is_open else closing),
@@ -178,7 +183,7 @@ def comment(record: DecisionJson) -> str:
     ending = "was cancelled" if record.status == "cancelled" else "is resolved"
     if record.supersedes:
         ending += f" and reverses {record.supersedes}"
-    sequel = "this work stays held" if held else "it does not block this work"
+    consequence = "this work stays held" if held else "it does not block this work"
     facts = {
         "Answer": record.answer,
         "Edited before it was approved": calls.edit_in(record),
@@ -188,5 +193,5 @@ def comment(record: DecisionJson) -> str:
         "Question": record.question,
     }
     lines = [f"{name}: {inert(text)}" for name, text in facts.items() if text]
-    text = "\n".join([f"Decision {record.id} {ending}; {sequel}.", *lines])
-    return _within(text, _TEXT_BYTES, f"… (decide show {record.id})")
+    text = "\n".join([f"Decision {record.id} {ending}; {consequence}.", *lines])
+    return _truncate(text, _TEXT_BYTES, f"… (decide show {record.id})")

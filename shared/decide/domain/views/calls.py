@@ -1,7 +1,7 @@
-"""A tool call as a person reads it: a command as a command, a file edit as a diff, the rest named.
+"""Formats a tool call for a person: commands as shell, edits as diffs, the rest as name: value.
 
-Every argument is shown whole, and no character in it is left invisible. The CLI imports this file
-as it starts, so it imports no pydantic.
+Every argument is shown whole, and no character in it is left invisible. A record is a decision's
+JSON, and its action is the call. The CLI imports this file as it starts, so it imports no pydantic.
 """
 
 import difflib
@@ -21,9 +21,10 @@ Args = Mapping[str, Any]
 _COMMANDS = ("command", "cmd")
 _PATCHES = ("patch", "diff")
 _CODEX_PATCH = "*** Begin Patch\n"
-_NEW_OF_OLD = {
+_NEW_KEY_BY_OLD_KEY = {
     f"old{end}": f"new{end}" for end in ("", "_string", "_str", "_text", "Text", "_content")
 }
+"""Pairs of arguments that are shown as one diff, such as `old_string` and `new_string`."""
 _MAX_LINES_COMPARED = 120
 """difflib's time grows faster than the square of the lines. More are shown as all replaced."""
 _MAX_PARTS = 500
@@ -31,14 +32,16 @@ _LONGEST_NAME = 200
 
 
 class Part(NamedTuple):
+    """One argument of a call, ready to display."""
+
     name: str
     style: Literal["command", "diff", "markdown", "text", "value"]
     """`text` has several lines, and a `value` has one."""
     text: str
 
 
-def _value(value: Any) -> str:
-    """A value on one line. Text is quoted only where it could be taken for something else."""
+def _format_value(value: Any) -> str:
+    """A value on one line. A string is quoted only if it is ambiguous, like `"true"` or `" a"`."""
     if not isinstance(value, str) or value != value.strip() or "\n" in value or not value:
         return json_values.written(value)
     try:
@@ -72,8 +75,8 @@ def _lines_in_common(one: list[str], other: list[str]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def _by_path(*calls: Args) -> list[dict[Path, Any]]:
-    """Each call's innermost values. If their names would run to pages, its arguments, whole."""
+def _flatten_args(*calls: Args) -> list[dict[Path, Any]]:
+    """Maps each call's leaf values by path, or only its top level if there are too many to name."""
     leaves = [dict(json_values.leaves(each)) if each else {} for each in calls]
     paths = [path for each in leaves for path in each]
     if len(paths) > _MAX_PARTS or any(len(str(path)) > _LONGEST_NAME for path in paths):
@@ -81,26 +84,28 @@ def _by_path(*calls: Args) -> list[dict[Path, Any]]:
     return leaves
 
 
-def _part(path: Path, value: Any) -> Part:
+def _format_argument(path: Path, value: Any) -> Part:
     name = json_values.name_of(path)
     key = path[-1]
-    is_words = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
+    is_argv = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
     if isinstance(value, str) and value.startswith(_CODEX_PATCH):
         return Part(name, "diff", visible(value))
     if path == ("plan",) and isinstance(value, str) and "\n" in value:
         return Part(name, "markdown", visible(value))
-    if key in _COMMANDS and (is_words or isinstance(value, str)):
-        return Part(name, "command", visible(shlex.join(value) if is_words else value))
+    if key in _COMMANDS and (is_argv or isinstance(value, str)):
+        return Part(name, "command", visible(shlex.join(value) if is_argv else value))
     if isinstance(value, str) and "\n" in value:
         return Part(name, "diff" if key in _PATCHES else "text", visible(value))
-    return Part(name, "value", _value(value))
+    return Part(name, "value", _format_value(value))
 
 
-def _defaults(args: Args, schema: Args | None) -> list[Part]:
+def _default_parts(args: Args, schema: Args | None) -> list[Part]:
     """The arguments that are left out, and for which the tool will use a value of its own."""
     properties = (schema or {}).get("properties")
     return [
-        Part(json_values.name_of((name,)), "value", f"{_value(each['default'])} (by default)")
+        Part(
+            json_values.name_of((name,)), "value", f"{_format_value(each['default'])} (by default)"
+        )
         for name, each in (properties.items() if isinstance(properties, dict) else ())
         if name not in args and isinstance(each, dict) and each.get("default") is not None
     ]
@@ -108,21 +113,23 @@ def _defaults(args: Args, schema: Args | None) -> list[Part]:
 
 def parts(args: Args, schema: Args | None = None) -> list[Part]:
     """The arguments in their order, and then the schema's defaults for those that are left out."""
-    [leaves] = _by_path(args)
-    by_path: dict[Path, Part] = {path: _part(path, value) for path, value in leaves.items()}
+    [leaves] = _flatten_args(args)
+    by_path: dict[Path, Part] = {
+        path: _format_argument(path, value) for path, value in leaves.items()
+    }
     for path, old in leaves.items():
-        new_path = (*path[:-1], _NEW_OF_OLD.get(str(path[-1]), ""))
+        new_path = (*path[:-1], _NEW_KEY_BY_OLD_KEY.get(str(path[-1]), ""))
         if new_path[-1] and isinstance(old, str) and isinstance(new := leaves.get(new_path), str):
             by_path[path] = Part(f"{by_path[path].name} → {new_path[-1]}", "diff", _diff(old, new))
             del by_path[new_path]
-    return [*by_path.values(), *_defaults(args, schema)]
+    return [*by_path.values(), *_default_parts(args, schema)]
 
 
 def changes(asked: Args, edited: Args | None) -> list[Part]:
     """One part for each argument that an edit changes, adds or removes."""
     if edited is None:
         return []
-    old, new = _by_path(asked, edited)
+    old, new = _flatten_args(asked, edited)
     changed = []
     for path in old | new:
         if path in old and path in new and json_values.same(old[path], new[path]):
@@ -132,7 +139,9 @@ def changes(asked: Args, edited: Args | None) -> list[Part]:
         if isinstance(texts[0], str) and isinstance(texts[1], str) and "\n" in texts[0] + texts[1]:
             changed.append(Part(name, "diff", _diff(texts[0], texts[1])))
         else:
-            before, after = (_value(e[path]) if path in e else "(not given)" for e in (old, new))
+            before, after = (
+                _format_value(e[path]) if path in e else "(not given)" for e in (old, new)
+            )
             changed.append(Part(name, "value", f"{before} → {after}"))
     return changed
 
@@ -170,19 +179,19 @@ def edit_in(record: DecisionJson) -> str:
 def of_vote(record: DecisionJson, vote: Mapping[str, Any]) -> str:
     """What one of a record's votes is for: an option, with any edit, or a value."""
     if vote["value"] is not None:
-        return _value(vote["value"])
+        return _format_value(vote["value"])
     edit = change_lines(record.action["args"], vote["args"]) if record.action else []
     return "; ".join([one_line(record.options[vote["choice"] - 1]["label"]), *edit])
 
 
 def summary(tool: str, args: Args, width: int) -> str:
-    """The call on one line. Credentials are masked first, since one that is cut is hard to find."""
+    """The call on one line. It is masked first, as a truncated credential is not recognised."""
     named = (f"{name}: {json_values.as_text(each)}" for name, each in masked_json(args).items())
     return shorten(visible(f"{tool}({', '.join(named)})"[: width * 2]), width)
 
 
 def wanted(schema: Mapping[str, Any]) -> str:
-    """A line that says what an input takes."""
+    """Describes the value that a question's schema asks for: `Asks for: a whole number`."""
     kinds = {
         "string": "text",
         "integer": "a whole number",

@@ -1,4 +1,4 @@
-"""The decisions that stand, as Markdown to put back into a model's context."""
+"""Renders a checkpoint: a Markdown list of current decisions, to put into a model's context."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -31,7 +31,7 @@ def as_markdown(decisions: Sequence[Mapping[str, Any]], *, verbose: bool) -> lis
 
 
 def with_guesses(decisions: Sequence[Mapping[str, Any]], *, verbose: bool, ids: bool) -> list[str]:
-    """The checkpoint of what is certain, and then the quotations of what is only a guess."""
+    """The checkpoint of certain decisions, then quotes of those that were only possibly made."""
     lines = as_markdown([each for each in decisions if each["certain"]], verbose=verbose)
     guesses = [
         f'- Message {each["message_index"]}: "{shorten(each["quote"], 300)}"'
@@ -43,7 +43,7 @@ def with_guesses(decisions: Sequence[Mapping[str, Any]], *, verbose: bool, ids: 
 
 
 def decided_something(record: DecisionJson) -> bool:
-    """Whether it was answered, and is neither a notice nor a reversal that changed nothing."""
+    """Whether it was answered, and is neither informational nor a reversal that failed."""
     failed_reversal = record.reverses and not record.supersedes
     answered = record.status in ("resolved", "superseded")
     return answered and record.kind != "informational" and not failed_reversal

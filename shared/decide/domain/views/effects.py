@@ -1,6 +1,8 @@
-"""What an action does, and the rules that are offered for it, as JSON and as lines of text.
+"""Renders a tool call's effects and offers, as JSON and as text.
 
-The CLI imports this file as it starts, so it imports the model only for type checking.
+An effect is one thing that the call does, such as writing a file. An offer is a standing rule that
+is proposed to the approver, to allow such calls in future. The CLI imports this file as it starts,
+so it imports the model only for type checking.
 """
 
 from __future__ import annotations
@@ -19,6 +21,7 @@ def effects_json(decision: Decision) -> list[EffectJson]:
 
 
 def words_json(decision: Decision) -> EffectsInWordsJson | None:
+    """The effects in prose. What rules do not or cannot cover is given only while it is pending."""
     judgement = decision.judgement
     if not (judgement and judgement.does):
         return None
@@ -45,7 +48,7 @@ def offer_json(scope: Scope, agent: str | None = None) -> OfferJson:
 
 
 def facts(words: EffectsInWordsJson | None) -> dict[str, str]:
-    """The lines that a person reads, each by its caption."""
+    """Maps captions to descriptions of the effects, without repeating the same text."""
     if words is None:
         return {}
     does = words["does"]

@@ -24,28 +24,31 @@ def timeline(
     decision: Decision, happened: Iterable[Event], deliveries: Iterable[Delivery]
 ) -> list[EventJson]:
     rows: list[EventJson] = [
-        {**as_json.event_json(event), "detail": "; ".join(filter(None, _details(decision, event)))}
+        {
+            **as_json.event_json(event),
+            "detail": "; ".join(filter(None, _describe_event(decision, event))),
+        }
         for event in happened
     ]
     rows += map(_delivery_row, deliveries)
     return sorted(rows, key=lambda row: row["at"])
 
 
-def _details(decision: Decision, event: Event) -> Sequence[str | None]:
-    """What there is to say about an event. The words come from the decision as it stands."""
+def _describe_event(decision: Decision, event: Event) -> Sequence[str | None]:
+    """Phrases that describe the event. Events store no text, so that comes from the decision."""
     what = event.what
     match what:
         case events.Requested():
-            return _of_the_request(decision, what)
+            return _describe_request(decision, what)
         case events.Resolved():
-            return _of_the_answer(decision, what)
+            return _describe_answer(decision, what)
         case events.Commented() | events.Joined():
             said = [each.text for each in decision.comments if each.event == event.number]
             if isinstance(what, events.Joined) and what.deadline_lifted:
                 said.append("this request did not accept the default, so the deadline is lifted")
             return said
         case events.Assigned():
-            return [_listed("to", what.to)]
+            return [_captioned_list("to", what.to)]
         case events.Reminded():
             return [f"reminder {what.reminder}"]
         case events.Voted():
@@ -66,20 +69,31 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
             return [f"the deadline is lifted: {decision.why_deadline_was_lifted}"]
         case events.Cancelled():
             reason = decision.cancellation.reason if decision.cancellation else None
-            return [reason, _listed("unblocked", what.unblocked), _listed("held", what.held)]
+            return [
+                reason,
+                _captioned_list("unblocked", what.unblocked),
+                _captioned_list("held", what.held),
+            ]
         case events.ReleaseAsked():
             return ["it takes a quorum to release the work"]
         case events.Released():
-            return [_listed("unblocked", what.unblocked)]
+            return [_captioned_list("unblocked", what.unblocked)]
         case events.ReversalProposed() | events.PremiseReversed():
             return [what.reversal]
         case events.Superseded():
             return [decision.lineage.superseded_by and f"by {decision.lineage.superseded_by}"]
         case events.Mirrored() | events.Restored():
             bead = what.bead and f"as {what.bead} in bd"
-            return [bead, _listed("confirmed", what.confirmed), _listed("failed", what.failed)]
+            return [
+                bead,
+                _captioned_list("confirmed", what.confirmed),
+                _captioned_list("failed", what.failed),
+            ]
         case events.WorkMoved():
-            return [_listed("gone from Beads", what.gone), _listed("now", what.renamed_to)]
+            return [
+                _captioned_list("gone from Beads", what.gone),
+                _captioned_list("now", what.renamed_to),
+            ]
         case events.Tracked():
             source = decision.source
             if what.taken_back or not source:
@@ -93,11 +107,11 @@ def _details(decision: Decision, event: Event) -> Sequence[str | None]:
             assert_never(what)
 
 
-def _listed(caption: str, names: Sequence[str]) -> str | None:
+def _captioned_list(caption: str, names: Sequence[str]) -> str | None:
     return f"{caption}: {', '.join(names)}" if names else None
 
 
-def _of_the_request(decision: Decision, what: events.Requested) -> list[str]:
+def _describe_request(decision: Decision, what: events.Requested) -> list[str]:
     parts = [decision.question]
     if decision.action:
         parts.append(calls.summary(decision.action.tool, decision.action.args, 300))
@@ -108,7 +122,7 @@ def _of_the_request(decision: Decision, what: events.Requested) -> list[str]:
     return parts
 
 
-def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None]:
+def _describe_answer(decision: Decision, what: events.Resolved) -> list[str | None]:
     text = decision.answer_text or ""
     covered = decision.answer and decision.answer.on_behalf_of
     parts = [
@@ -116,12 +130,12 @@ def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None
         *notices.edits(decision, decision.answer.args if decision.answer else None),
         decision.answer.rationale if decision.answer else None,
     ]
+    rules = decision.answer.rules if decision.answer else ()
     notes = {
         f"for {covered}": covered and not what.quorum,
         "not approved": decision.approved is False,
         f"precedent: {decision.precedent}": decision.precedent,
-        _listed("by rule", decision.answer.rules if decision.answer else ()): what.authority
-        == "rule",
+        _captioned_list("by rule", rules): what.authority == "rule",
         f"made {', '.join(decision.made_rules)}": decision.made_rules,
         f"reverses {decision.lineage.supersedes}": decision.lineage.supersedes,
         "reported by the agent; nobody's sign-in vouches for it": what.authority == "reported",
@@ -130,7 +144,11 @@ def _of_the_answer(decision: Decision, what: events.Resolved) -> list[str | None
         "an admin broke the tie": what.tie_broken,
     }
     parts += [note for note, applies in notes.items() if applies]
-    return [*parts, _listed("unblocked", what.unblocked), _listed("held", what.held)]
+    return [
+        *parts,
+        _captioned_list("unblocked", what.unblocked),
+        _captioned_list("held", what.held),
+    ]
 
 
 def _delivery_row(delivery: Delivery) -> EventJson:

@@ -1,4 +1,7 @@
-"""What a person reads in a notice, in parts that each channel writes in its own way."""
+"""Builds the body of a notification as blocks, which each channel formats in its own markup.
+
+A digest is one message that lists several notifications.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -11,8 +14,8 @@ from decide.domain.text import auto_line, hanging, indented, one_line, shorten
 from decide.domain.views import calls, effects, notices
 from decide.domain.views.plain_text import without_markdown
 
-_LONGEST_READ = 70_000
-"""Cutting starts from this many characters. Only e-mail takes more, and it is never cut."""
+_MAX_CHARS_KEPT = 70_000
+"""The upper bound when truncating. Only e-mail allows more, and it is never truncated."""
 
 
 class Passage(NamedTuple):
@@ -46,7 +49,7 @@ def block_text(block: Block) -> str:
 
 
 def clock(moment: float, zone: tzinfo | None) -> str:
-    """A time as its reader would say it. With no zone, it is in that of this host."""
+    """Formats a time like `Thu 31 Jan 17:00 CET`. With no zone, it uses this host's."""
     local = datetime.fromtimestamp(moment).astimezone(zone)
     return f"{local:%a} {local.day} {local:%b %H:%M %Z}"
 
@@ -56,7 +59,7 @@ def question(decision: Decision) -> Passage:
 
 
 def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list[Block]:
-    """All that follows an open question. Without `whole`, there is no context or description."""
+    """The details below an open question. `whole` adds the context, descriptions and full call."""
     blocks = [Passage("\n".join(notices.reversal_lines(decision)))]
     if action := decision.action:
         call = [notices.call_line(action)]
@@ -88,7 +91,7 @@ def _other_wordings(decision: Decision) -> list[str]:
 
 
 def news(decision: Decision, event: EventName, number: int) -> Passage:
-    """What an event that does not ask the question has to tell."""
+    """The text for an event that needs no answer, such as a comment. `number` is its position."""
     if comment := decision.comment_of(number):
         return Passage(f"{comment.by}: {hanging(without_markdown(comment.text), 2)}")
     aside = notices.aside_lines(decision, event, number)
@@ -100,7 +103,7 @@ def ending(decision: Decision) -> Passage:
 
 
 def title_of(decision: Decision, width: int) -> str:
-    """The question on one line. An action whose asker wrote none is known by its call."""
+    """The question on one line, or a summary of the tool call if the asker wrote no question."""
     if decision.action and decision.has_only_a_call:
         return calls.summary(decision.action.tool, decision.action.args, width)
     return shorten(decision.question, width)
@@ -133,7 +136,7 @@ def news_row(decision: Decision, number: int) -> str:
 
 
 def cut_to_fit(blocks: Sequence[Block], fits: Callable[[list[Block]], bool]) -> list[Block]:
-    """As much of the start of the passages as fits, with every remark, and a note of the cut."""
+    """Truncates the passages until `fits` accepts them. Remarks are kept, and `CUT` is added."""
 
     def first(characters: int) -> list[Block]:
         kept: list[Block] = []
@@ -145,9 +148,9 @@ def cut_to_fit(blocks: Sequence[Block], fits: Callable[[list[Block]], bool]) -> 
                 characters -= len(block.text)
         return [*kept, CUT]
 
-    return first(most_that_fits(_LONGEST_READ, lambda characters: fits(first(characters))))
+    return first(most_that_fits(_MAX_CHARS_KEPT, lambda characters: fits(first(characters))))
 
 
 def most_that_fits(limit: int, fits: Callable[[int], bool]) -> int:
-    """The largest number up to the limit that fits, where every smaller one does too."""
+    """Binary search for the largest number up to `limit` that `fits`, or 0 if none does."""
     return bisect_left(range(1, limit + 1), True, key=lambda number: not fits(number))

@@ -15,17 +15,17 @@ from decide.domain.views.schemas import MailJson
 
 
 def of_an_event(decision: Decision, event: Event, to: str) -> list[MailJson]:
-    """The mail for one address. It gets one for each of its requests, with that request's key."""
+    """Builds one recipient's mail about an event: an entry per request, if they asked it."""
     askers = [each for each in decision.requestors if each.name == to]
     if not askers:
-        return [_entry(decision, event, None)]
+        return [_build_entry(decision, event, None)]
     if isinstance(event.what, events.Joined):
         askers = askers[-1:]  # The earlier requests have had their receipts.
-    return [_entry(decision, event, each) for each in askers]
+    return [_build_entry(decision, event, each) for each in askers]
 
 
-def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
-    """One entry. It tells of the decision as it stands, which may be past the event."""
+def _build_entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJson:
+    """Builds one entry from the decision's current state, which may be later than the event."""
     what = event.what
     subject = notices.subject(decision, event.name)
     if isinstance(what, events.Requested | events.Joined) and asker and not asker.is_person:
@@ -59,7 +59,7 @@ def _entry(decision: Decision, event: Event, asker: Requestor | None) -> MailJso
 
 
 def values_of(decision: Decision) -> dict[str, Any]:
-    """The JSON that an entry carries, for a decision with an action, an input or metadata."""
+    """The entry's optional keys: approved arguments, an answered value, and metadata."""
     values: dict[str, Any] = {}
     if decision.action:
         values["args"] = decision.approved_args
@@ -71,7 +71,7 @@ def values_of(decision: Decision) -> dict[str, Any]:
 
 
 def of_a_repeat(decision: Decision, now: float, asker: str, key: str | None) -> MailJson:
-    """For a request that is repeated on the stream: its receipt again, or how it ended."""
+    """Builds the reply to a duplicate request on the Redis stream: a receipt, or the outcome."""
     what: events.Happening = events.Requested()
     if decision.cancellation:
         what = events.Cancelled()

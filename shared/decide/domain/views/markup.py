@@ -43,7 +43,7 @@ def _highlight(code: str, language: str, _attributes: str) -> str:
     return str(diff(code)) if language in ("diff", "patch") else ""
 
 
-def _fence(renderer: Any, tokens: Sequence[Token], at: int, *more: Any) -> str:
+def _render_fence(renderer: Any, tokens: Sequence[Token], at: int, *more: Any) -> str:
     caption = tokens[at].info.strip()
     heading = f'<p class="quiet caption">{escape(caption)}</p>' if caption else ""
     return heading + str(renderer.fence(tokens, at, *more))
@@ -52,25 +52,26 @@ def _fence(renderer: Any, tokens: Sequence[Token], at: int, *more: Any) -> str:
 _OPTIONS = {"highlight": _highlight, "breaks": True, "maxNesting": _DEEPEST_NESTING}
 # These rules would swallow `[note]: rm -rf /`, the word in `&amp;`, and the backslash in `C:\*`.
 _MARKDOWN = MarkdownIt("js-default", _OPTIONS).disable(["image", "reference", "entity", "escape"])
-_MARKDOWN.add_render_rule("fence", _fence)
-_MARKDOWN.disable(["inline", "text_join"])  # `_rendered` parses inline text, block by block.
+_MARKDOWN.add_render_rule("fence", _render_fence)
+_MARKDOWN.disable(["inline", "text_join"])  # `_render_block` parses inline text, block by block.
 
 
 @lru_cache(maxsize=64)
 def markdown(text: str) -> Markup:
+    """Renders text as HTML. Input that would be slow to parse is shown verbatim."""
     lines = printable(text).split("\n")
-    if len(lines) > _MAX_LINES or _table_cells(lines) > _MAX_TABLE_CELLS:
-        return _as_written(lines)
-    blocks = list(_blocks(_MARKDOWN.parse("\n".join(lines))))
+    if len(lines) > _MAX_LINES or _max_table_cells(lines) > _MAX_TABLE_CELLS:
+        return _render_verbatim(lines)
+    blocks = list(_split_blocks(_MARKDOWN.parse("\n".join(lines))))
     brackets = sum(t.content.count("[") for block in blocks for t in block if t.type == "inline")
     if not blocks or brackets > _MAX_BRACKETS:  # The parser looks ahead from each bracket.
-        return _as_written(lines)
+        return _render_verbatim(lines)
     starts = [block[0].map[0] for block in blocks[1:] if block[0].map]
     sources = (lines[start:end] for start, end in zip([0, *starts], [*starts, None], strict=True))
-    return Markup().join(map(_rendered, blocks, sources))
+    return Markup().join(map(_render_block, blocks, sources))
 
 
-def _table_cells(lines: list[str]) -> int:
+def _max_table_cells(lines: list[str]) -> int:
     """The most cells that tables could have. A short row is padded to its table's width."""
     cells = width = 0
     for line in lines:
@@ -79,11 +80,11 @@ def _table_cells(lines: list[str]) -> int:
     return cells
 
 
-def _as_written(lines: list[str]) -> Markup:
+def _render_verbatim(lines: list[str]) -> Markup:
     return Markup("<pre>{}</pre>").format("\n".join(lines).strip("\n"))
 
 
-def _blocks(tokens: list[Token]) -> Iterator[list[Token]]:
+def _split_blocks(tokens: list[Token]) -> Iterator[list[Token]]:
     """The tokens of each outermost paragraph, list, table and so on."""
     block: list[Token] = []
     for token in tokens:
@@ -93,7 +94,7 @@ def _blocks(tokens: list[Token]) -> Iterator[list[Token]]:
             block = []
 
 
-def _rendered(block: list[Token], source: list[str]) -> Markup:
+def _render_block(block: list[Token], source: list[str]) -> Markup:
     for token in block:
         token.attrs.pop("style", None)  # A table's alignment, which the CSP would refuse.
         if token.type in ("heading_open", "heading_close"):
@@ -101,10 +102,12 @@ def _rendered(block: list[Token], source: list[str]) -> Markup:
         elif token.type == "list_item_open" and token.info:
             token.attrSet("value", token.info)  # A browser would number the items itself.
         elif token.type == "inline":
-            token.children = list(_inline(_MARKDOWN.inline.parse(token.content, _MARKDOWN, {}, [])))
+            token.children = list(
+                _rewrite_inline(_MARKDOWN.inline.parse(token.content, _MARKDOWN, {}, []))
+            )
     shown = "".join(_words_shown(token) for token in block)
     if _NOT_A_WORD.sub("", shown) != _NOT_A_WORD.sub("", "".join(source)) or _splits_code(block):
-        return _as_written(source)
+        return _render_verbatim(source)
     if not all(map(str.isascii, source)):
         _set_directions(block)
     html = Markup(_MARKDOWN.renderer.render(block, _MARKDOWN.options, {}))
@@ -136,17 +139,18 @@ def _set_directions(block: list[Token]) -> None:
                 texts.append(token.content)
 
 
-def _inline(tokens: list[Token]) -> Iterator[Token]:
-    """The tokens, with each link's address in view and with stars that are no emphasis kept."""
+def _rewrite_inline(tokens: list[Token]) -> Iterator[Token]:
+    """Shows each link's URL after its text, and keeps `*` and `_` that are not emphasis."""
     address = ""
-    literal = list[bool]()
+    literal_stack = list[bool]()
     before = " "
     for token in tokens:
         if token.tag in _EMPHASIS:
             if token.nesting == 1:
                 # As in `__init__.py`, `2*3*4` and `rm /a/*/b/*/c`.
-                literal.append("_" in token.markup or before not in ' ("')
-            if literal[-1] if token.nesting == 1 else literal.pop():
+                literal_stack.append("_" in token.markup or before not in ' ("')
+            is_literal = literal_stack[-1] if token.nesting == 1 else literal_stack.pop()
+            if is_literal:
                 token = Token("text", "", 0, content=token.markup)
         elif token.type == "link_open":
             token.attrSet("rel", "noopener noreferrer nofollow")

@@ -1,4 +1,4 @@
-"""What a notice says, in plain text."""
+"""The plain text of notices, which are the messages that people and agents get about a decision."""
 
 from collections.abc import Sequence
 from typing import Any, assert_never
@@ -13,9 +13,9 @@ from decide.domain.times import iso, to_the_second
 from decide.domain.views import calls
 
 SUBJECT_CHARS = 120
-_WORK_NAMED = 20
+_MAX_NAMES_LISTED = 20
 _CALL_CHARS = 300
-_ASIDES: dict[EventName, str] = {
+_NEWS_HEADLINES: dict[EventName, str] = {
     "commented": "New comment",
     "restored": "Decision's bead restored",
     "deadlocked": "Vote deadlocked",
@@ -28,14 +28,14 @@ _ASIDES: dict[EventName, str] = {
 
 
 def some(items: Sequence[str]) -> str:
-    """The first few names, and how many more there are."""
-    more = len(items) - _WORK_NAMED
-    return ", ".join(items[:_WORK_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    """Joins the first few names with commas, and adds "and 3 more" for the rest."""
+    more = len(items) - _MAX_NAMES_LISTED
+    return ", ".join(items[:_MAX_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def headline(decision: Decision, event: EventName) -> str:
-    if event in _ASIDES:
-        return _ASIDES[event]
+    if event in _NEWS_HEADLINES:
+        return _NEWS_HEADLINES[event]
     if decision.cancellation and event != "released":
         return "Decision cancelled"
     if event == "released":
@@ -85,7 +85,7 @@ def option_lines(decision: Decision, *, whole: bool) -> list[str]:
 
 
 def fact_lines(decision: Decision, due: str) -> list[str]:
-    """Who asks whom, and what hangs on it. `due` is the deadline as its reader writes times."""
+    """Lines like `Urgency: high` for an open question. `due` is its deadline, already formatted."""
     default = decision.default_label or ""
     facts = {
         "Deadline": due and f"{due}, when {one_line(default)} is chosen automatically",
@@ -132,10 +132,11 @@ def call_line(action: Action) -> str:
 
 
 def premise_lines(decision: Decision) -> list[str]:
-    return [f"After {each.id}: {hanging(_premise(each), 2)}" for each in decision.after]
+    """A line for each earlier decision that this one was asked `--after`, with its answer."""
+    return [f"After {each.id}: {hanging(_describe_premise(each), 2)}" for each in decision.after]
 
 
-def _premise(premise: Premise) -> str:
+def _describe_premise(premise: Premise) -> str:
     line = f"{premise.question} → {premise.answer or f'({premise.status})'}"
     return f"{line} (since reversed to: {premise.reversed_to})" if premise.reversed_to else line
 
@@ -146,8 +147,10 @@ def edits(decision: Decision, args: dict[str, Any] | None) -> list[str]:
 
 
 def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[str]:
+    """Describes the answer or cancellation, and lists the freed `work` under `caption`."""
     answer = decision.answer
     cancellation = decision.cancellation
+    by_deadline = answer and answer.authority == "auto" and decision.timing.deadline
     facts = {
         "Answer": decision.answer_text,
         "Edited before it was approved": "\n".join(
@@ -156,10 +159,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Rationale": answer and answer.rationale,
         "Approved": yes_or_no(decision.approved),
         "Resolved by": ", ".join(decision.decided_by),
-        "Why": answer
-        and answer.authority == "auto"
-        and decision.timing.deadline
-        and "its deadline passed",
+        "Why": by_deadline and "its deadline passed",
         "Covering for": answer and not decision.quorum and answer.on_behalf_of,
         "Precedent": decision.precedent,
         "By rule": answer and ", ".join(answer.rules),

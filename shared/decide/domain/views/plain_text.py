@@ -1,4 +1,4 @@
-"""An agent's Markdown as plain text, for a channel that would show its marks as they are."""
+"""Converts an agent's Markdown to plain text, for channels that do not render Markdown."""
 
 from html.parser import HTMLParser
 
@@ -7,13 +7,13 @@ from decide.domain.views.markup import markdown
 _PARAGRAPHS = ("p", "pre", "table", "blockquote", "h3", "h4", "h5", "h6")
 
 
-class _Reader(HTMLParser):
-    """Collects the text of the inbox's own rendering, which is known to drop no word."""
+class _TextExtractor(HTMLParser):
+    """Extracts the text from the HTML of `markup.markdown`, which never drops a word."""
 
     def __init__(self) -> None:
         super().__init__()
         self.lines = [""]
-        self._open: list[str] = []
+        self._open_tags: list[str] = []
         self._after_a_bullet = False
 
     def _new_line(self) -> None:
@@ -21,7 +21,7 @@ class _Reader(HTMLParser):
             self.lines.append("")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        depth = self._open.count("li")
+        depth = self._open_tags.count("li")
         if tag in _PARAGRAPHS or tag in ("ul", "ol", "hr"):
             self._new_line()
             if len(self.lines) > 1 and self.lines[-2] and not depth:
@@ -37,17 +37,17 @@ class _Reader(HTMLParser):
         elif tag == "s":
             self.lines[-1] += "~~"  # Plain text has no other way to say that words are struck out.
         if tag not in ("br", "hr"):
-            self._open.append(tag)
+            self._open_tags.append(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        self._open.pop()
+        self._open_tags.pop()
         if tag == "s":
             self.lines[-1] += "~~"
         elif tag == "li":
             self._after_a_bullet = False
 
     def handle_data(self, data: str) -> None:
-        first, *more = (data if "pre" in self._open else data.replace("\n", "")).split("\n")
+        first, *more = (data if "pre" in self._open_tags else data.replace("\n", "")).split("\n")
         self.lines[-1] += first
         self.lines += more
         if first or more:
@@ -55,7 +55,7 @@ class _Reader(HTMLParser):
 
 
 def without_markdown(text: str) -> str:
-    reader = _Reader()
+    reader = _TextExtractor()
     reader.feed(str(markdown(text)))
     reader.close()
     return "\n".join(reader.lines).strip("\n")

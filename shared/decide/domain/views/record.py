@@ -63,7 +63,7 @@ class DecisionJson(_KeysAsAttributes):
     """A decision's record, as docs/reference/api.md describes it. Each key is also an attribute."""
 
     id: str
-    """Typed as text, since every stored decision has one. From `decide()` with no service: None."""
+    """Typed as `str`, but None in what `decide()` returns when it runs without a service."""
     type: Literal["decision"]
     format: int
     origin: Literal["requested", "tracked"]
@@ -80,10 +80,11 @@ class DecisionJson(_KeysAsAttributes):
     effects: list[record_parts.EffectJson]
     effects_in_words: record_parts.EffectsInWordsJson | None
     offers: list[record_parts.OfferJson]
-    """For a pending action: the rules that together would cover it."""
+    """For a pending tool call: proposed standing rules that together would allow it."""
     input: dict[str, Any] | None
     value: Any
     chosen_index: int
+    """The first chosen option, counted from 1, or -1 if none was chosen."""
     chosen: list[int]
     answer: str | None
     free_text: str | None
@@ -92,6 +93,7 @@ class DecisionJson(_KeysAsAttributes):
     priority: int
     kind: Kind
     never_auto: str | None
+    """The danger pattern that made it destructive, if any."""
     low_risk: bool
     approve: list[int]
     meanings: list[Meaning]
@@ -102,6 +104,7 @@ class DecisionJson(_KeysAsAttributes):
     blockers: list[str]
     blocks: list[record_parts.BlockJson]
     holds_up: int
+    """How many pieces of work wait for it, directly or through other work."""
     comments: list[record_parts.CommentJson]
     labels: list[str]
     requested_by: str
@@ -119,6 +122,7 @@ class DecisionJson(_KeysAsAttributes):
     predecessors: list[record_parts.PremiseJson]
     topic: str | None
     precedent: str | None
+    """The ID of the earlier decision on its topic whose answer it reused."""
     rule: str | None
     """The standing rule that answered it."""
     made_rule: str | None
@@ -157,6 +161,7 @@ class DecisionJson(_KeysAsAttributes):
     callback: str | None
     metadata: dict[str, Any] | None
     reportable: bool
+    """Whether its agent may settle it by reporting an answer that was given elsewhere."""
     revision: int
     replayed: bool
     """In the reply to a request: whether it had been asked before."""
@@ -165,7 +170,7 @@ class DecisionJson(_KeysAsAttributes):
 
 
 def decision_json(decision: Decision, receipt: Receipt | None = None) -> DecisionJson:
-    """The record of a stored decision. `receipt` is that of the command which it answers."""
+    """Converts a stored decision. Pass `receipt` when the record is the reply to a command."""
     answer = decision.answer
     cancellation = decision.cancellation
     place = decision.place
@@ -279,17 +284,17 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
     )
 
 
-def _for_a_title(text: str) -> str:
+def _shorten_for_title(text: str) -> str:
     # Titles are exported, and a credential that is cut short is no longer recognised.
     return shorten(masked(text) if len(text) > _TITLE_CHARS else text, _TITLE_CHARS)
 
 
 def _title(decision: Decision) -> str:
-    question = _for_a_title(decision.question)
+    question = _shorten_for_title(decision.question)
     if decision.origin == "tracked":
         return f"{question} [TRACKED]"
     if decision.answer_text is not None:
-        return f"{question} [RESOLVED: {_for_a_title(decision.answer_text)}]"
+        return f"{question} [RESOLVED: {_shorten_for_title(decision.answer_text)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
 
 

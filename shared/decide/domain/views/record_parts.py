@@ -1,4 +1,8 @@
-"""The objects that are nested in a decision's record."""
+"""The types of the objects that are nested in a decision's JSON (`record.DecisionJson`).
+
+An action is a tool call, and an effect is one thing that it does. An offer is a standing rule that
+is proposed for the call. A preview says whether an answer would release the blocked work.
+"""
 
 from typing import Any, Literal, NotRequired
 
@@ -24,7 +28,7 @@ class PreviewJson(TypedDict):
 class PreviewsJson(TypedDict):
     options: list[PreviewJson]
     own_words: PreviewJson | None
-    """None for an input, where any text is read as its value."""
+    """For a free-text answer. None if the question asks for a value."""
 
 
 class ActionJson(TypedDict):
@@ -41,10 +45,11 @@ class EffectJson(TypedDict):
 
 class EffectsInWordsJson(TypedDict):
     does: str
+    """All of the call's effects, in prose."""
     uncovered: str
     """Those of the effects that no rule covers, though one could."""
     needs_a_person: str
-    """Those that no rule can cover."""
+    """The effects that no rule can cover."""
 
 
 class OfferJson(TypedDict, total=False):
@@ -66,6 +71,7 @@ class BlockJson(TypedDict):
     id: str
     state: Literal["blocking", "held", "released"]
     in_beads: Literal["owed", "confirmed", "failed"] | None
+    """Whether the block was copied into the Beads tracker. `owed` means not yet."""
     error: str | None
 
 

@@ -1,4 +1,4 @@
-"""How full Redis is, and what the archive holds, in words."""
+"""Formats the status report's lines on Redis's memory use and the archive's size."""
 
 from __future__ import annotations
 

@@ -98,7 +98,7 @@ class DeliveriesJson(TypedDict):
     """Whether a notifier has dealt with the event yet."""
     deliveries: list[DeliveryJson]
     unreached: list[str]
-    """The people to whom it puts the question, and who hear of it only in the inbox."""
+    """The people who are asked, but have no external channel and so see it only in the inbox."""
 
 
 class Page(TypedDict, Generic[Row]):
@@ -184,7 +184,7 @@ class ReplayJson(TypedDict):
     calls: int
     """How many were looked at, the latest first."""
     more: bool
-    """Whether older calls in that time were not."""
+    """Whether the period has older calls that were not examined."""
     changed: list[ChangedCallJson]
 
 
@@ -240,7 +240,7 @@ class PersonJson(TypedDict):
     """A `contact` is only in the settings: they get notices and links, and cannot sign in."""
     email: str | None
     slack: str | None
-    """The ID of the account from which a press counts as theirs."""
+    """The ID of their Slack account. A button press from that account is attributed to them."""
     telegram: str | None
     timezone: str | None
     channels: list[str]
@@ -262,7 +262,7 @@ class ChatJson(TypedDict):
 
 class ChatCodeJson(TypedDict):
     code: str
-    """Sent to the bot in a direct message, it links the sender's account. It works once."""
+    """A one-time code. Sending it to the bot in a direct message links the sender's account."""
     url: str | None
     """For Telegram, a link that sends the code."""
     bot: str
@@ -344,6 +344,7 @@ class WorkerJson(TypedDict):
 class ContactStatusJson(TypedDict):
     contact: str
     owed: int
+    """How many notices are queued for the contact."""
     last_sent_at: str | None
     failing_since: str | None
     error: str | None
@@ -383,7 +384,7 @@ class StrandedJson(TypedDict):
     """Pending questions that nobody can answer, for one reason."""
 
     decision_ids: list[str]
-    """The first few of them."""
+    """The IDs of the first few."""
     count: int
     why: str
 
@@ -406,7 +407,7 @@ class MemoryJson(TypedDict):
     used_bytes: int
     limit_bytes: int | None
     room_for_decisions: int | None
-    """About how many more it takes before it refuses questions."""
+    """Roughly how many more decisions fit before new questions are refused."""
 
 
 class StatusJson(TypedDict):

@@ -1,4 +1,8 @@
-"""A standing rule, or a suggestion for one, as JSON and in words."""
+"""Renders standing rules, which allow or deny tool calls in advance, as JSON and in words.
+
+A scope is the set of calls that a rule matches, and a preset is a named scope. An offer is a rule
+that is proposed for one pending call. A suggestion is one drawn from past approvals.
+"""
 
 from __future__ import annotations
 
@@ -96,7 +100,7 @@ def _quoted(text: str) -> str:
 
 
 def calls_in(scope: ScopeJson | OfferJson) -> str:
-    """The calls that a rule is about, on one line."""
+    """Describes the calls that a rule matches: `Bash commands that start with “git push”`."""
     tool = visible(scope.get("tool") or "")
     by = f", by {tool}" if tool else ""
     if prefix := scope.get("prefix"):
@@ -119,7 +123,7 @@ def offered(offer: OfferJson) -> str:
 
 
 def place_of(scope: ScopeJson | OfferJson) -> str:
-    """Where a rule holds, and for whom."""
+    """Describes where a rule applies, and to which agent: `in shop, for shop/backend`."""
     where = "outside any project"
     if scope.get("all_projects"):
         where = "in all projects"
@@ -133,7 +137,7 @@ def place_of(scope: ScopeJson | OfferJson) -> str:
 
 
 def described(rule: RuleJson) -> str:
-    """All that a rule says, but for its expiry."""
+    """Describes the whole rule on one line, except for its expiry."""
     return f"{'Deny' if rule['deny'] else 'Allow'} {calls_in(rule)} {place_of(rule)}"
 
 
