@@ -1,4 +1,4 @@
-"""The commands that runtimes call, and the one that installs them."""
+"""`decide mcp` and `decide hook`, which Claude Code and Codex run, and `decide setup`."""
 
 import json
 import signal
@@ -49,8 +49,9 @@ def hook(runtime: "Runtime", timeout: str, **chosen: bool) -> int:
     """Handle one hook event, read as JSON from stdin."""
     from decide.agents.hooks import events
 
+    # Treat these signals as Ctrl-C, so that the hook withdraws its open questions.
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)  # So that its questions are withdrawn.
+        signal.signal(number, signal.default_int_handler)
     # Exit 2 would block the agent's action. Whatever goes wrong, the built-in prompt takes over.
     try:
         event = json.load(sys.stdin.buffer)
@@ -85,20 +86,20 @@ def setup(
     """
     from decide.agents.setup import claude_code, codex, files, presets, report
     from decide.agents.setup.hook_entries import Wishes
-    from decide.agents.setup.reader import settle
+    from decide.agents.setup.reader import choose_reader
     from decide.tracking.model_reader import readers
 
     named = readers.named(reader)
     target = codex if runtime == "codex" else claude_code
-    reach = None if undo else report.reach()
+    reach = None if undo else report.fetch_reach()
     inbox = reach["inbox"] if isinstance(reach, dict) else None
     changes = files.apply(target.edits(user, None if undo else Wishes(opt_ins, inbox)))
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
     if (opt_ins["track"] or named) and not undo:
-        lines += ["", *settle(runtime, named, may_ask=not as_json)]
+        lines += ["", *choose_reader(runtime, named, may_ask=not as_json)]
     if opt_ins["permissions"] and not undo:
         offered = presets.offer(all_projects=user, may_ask=not as_json)
         lines += ["", *offered] if offered else []
     if reach:
-        lines += ["", target.first_run(user), "", *report.lines(reach)]
+        lines += ["", target.first_run(user), "", *report.format_reach(reach)]
     show(changes, as_json, lambda _: lines)

@@ -15,7 +15,7 @@ from decide.domain.errors import BadInput
 from decide.domain.text import CONTROLS, printable
 
 # JSON escapes only the first 32 control codes, and a terminal obeys others too.
-_LIVE_IN_JSON = re.compile(f"[{CONTROLS}]")
+_CONTROL_CHARACTER = re.compile(f"[{CONTROLS}]")
 
 
 @cache
@@ -24,18 +24,18 @@ def client() -> Client:
 
 
 def say(*lines: str) -> None:
-    """Prints the result on stdout, with nothing in it that a terminal would obey."""
+    """Prints a result on stdout, with terminal control codes made harmless."""
     print(printable("\n".join(lines)), flush=True)
 
 
 def note(*lines: str) -> None:
-    """Prints a remark on stderr, with nothing in it that a terminal would obey."""
+    """Prints a remark on stderr, with terminal control codes made harmless."""
     print(printable("\n".join(lines)), file=sys.stderr, flush=True)
 
 
 def json_line(value: Any, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return _LIVE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _CONTROL_CHARACTER.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def say_json(value: Any) -> None:
@@ -54,7 +54,10 @@ def show(value: Any, as_json: bool, layout: Callable[[Any], list[str]]) -> None:
 
 
 def must_be_runnable(record: Decision, *, reads_args: bool) -> None:
-    """Fails for an approved call that a script which goes by the exit code alone must not run."""
+    """Raises `Cancelled` if a tool call was approved, but the script must still not run it.
+
+    That includes a call whose arguments were edited, unless the script reads them (`reads_args`).
+    """
     if not (record.action and record.approved):
         return
     if why_not := why_it_may_not_run(record):

@@ -107,7 +107,9 @@ args = json_object("--args", "The call's arguments.")
 schema = json_object("--schema", "A JSON Schema that the arguments, or the value, must fit.")
 
 
-def action_of(tool: str | None, args: Any, schema: Any, *, editable: bool) -> dict[str, Any] | None:
+def build_action(
+    tool: str | None, args: Any, schema: Any, *, editable: bool
+) -> dict[str, Any] | None:
     """The action from --tool, --args and --schema."""
     if tool is not None:
         return action(tool, args or {}, schema, editable)
@@ -116,13 +118,13 @@ def action_of(tool: str | None, args: Any, schema: Any, *, editable: bool) -> di
     return None
 
 
-def variables_of(pairs: tuple[str, ...], template: str | None) -> dict[str, str]:
+def parse_variables(pairs: tuple[str, ...], template: str | None) -> dict[str, str]:
     if pairs and not (template and all("=" in each for each in pairs)):
         raise BadInput("Write --var NAME=VALUE, together with --template.")
     return dict(each.split("=", 1) for each in pairs)
 
 
-def all_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
+def merge_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
     """The options from either --option or --options."""
     if short_list is None:
         return list(options)
@@ -134,7 +136,7 @@ def all_options(options: tuple[str, ...], short_list: str | None) -> list[str]:
     return [label for label in labels if label.strip()]
 
 
-def whole_context(context: str | None, file: IO[bytes] | None) -> str:
+def read_context(context: str | None, file: IO[bytes] | None) -> str:
     """The context from either --context or --context-file."""
     if file and context:
         raise BadInput("Use --context or --context-file, not both.")

@@ -66,7 +66,7 @@ _MODULES = {
 
 
 class _ImportedOnUse(UserDict[str, Any]):
-    """Holds each command's module name, and gives the command itself when it is looked up."""
+    """Maps a command's name to its click command, importing the module at the first lookup."""
 
     def __getitem__(self, name: str) -> click.Command:
         members = vars(import_module(f"decide.{self.data[name]}")).values()

@@ -1,4 +1,4 @@
-"""What the commands that answer check with, or ask of, the person at the terminal."""
+"""Confirmations that the answering commands ask for at a terminal."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -15,8 +15,8 @@ def at_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-def with_any_edit_confirmed(send: Callable[..., Decision]) -> Decision:
-    """Sends an answer. At a terminal, an edit that makes its action destructive is confirmed."""
+def send_confirming_edit(send: Callable[..., Decision]) -> Decision:
+    """Sends an answer. At a terminal, asks first if edited arguments make the call destructive."""
     try:
         return send(unless_destructive=at_terminal())
     except Unconfirmed as refusal:
@@ -27,7 +27,10 @@ def with_any_edit_confirmed(send: Callable[..., Decision]) -> Decision:
 def release_or_ask(
     record: Decision, choices: Sequence[int | str], own_words: str | None, release: bool | None
 ) -> bool | None:
-    """The --release flag. Where the answer leaves open whether the work goes ahead, this asks."""
+    """Returns --release/--hold, or asks if it is unclear whether the answer lets the work go ahead.
+
+    None leaves the choice to the service. `own_words` is a free-text answer.
+    """
     if release is not None or record.input is not None or not at_terminal():
         return release
     labels = [option["label"] for option in record.options]

@@ -1,4 +1,4 @@
-"""What the adapters share: asking about a turn's calls, and what the model is told."""
+"""Shared by the agent-framework adapters: asks for approvals, and words the results for a model."""
 
 import asyncio
 import inspect
@@ -48,12 +48,12 @@ class Asker:
             return await client.run(steps)
 
 
-def closed(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """The schema, refusing other arguments. A tool would ignore one that a person had approved."""
+def forbid_extra_arguments(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Makes the schema refuse unknown arguments, which the tool would silently ignore."""
     return {"additionalProperties": False, **schema} if "properties" in schema else dict(schema)
 
 
-def refusal(approval: Approval) -> str:
+def refusal_message(approval: Approval) -> str:
     """What the model reads in place of the result of a call that was not approved."""
     return f"This call was not approved, and was not run. Reason: {approval.reason}"
 

@@ -1,4 +1,7 @@
-"""Approvals for a LangChain agent that has `HumanInTheLoopMiddleware`, in either interrupt mode."""
+"""Gets approval for the tool calls that LangChain's `HumanInTheLoopMiddleware` interrupts.
+
+It handles both forms of interrupt: one for each call, or one for a batch of calls.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,24 +13,28 @@ from decide.client import Approval, AsyncClient, Cancelled, Client
 from decide.client.approvals import ToolCall
 from decide.client.steps import Duration
 from decide.domain import json_values
-from decide.integrations.asking import Asker, closed, refusal
+from decide.integrations.asking import Asker, forbid_extra_arguments, refusal_message
 
 Json = dict[str, Any]
 
 _DECISIONS = ("approve", "edit", "reject", "respond")
 
 
-def _schemas(agent: Any) -> dict[str, Json]:
+def _tool_schemas(agent: Any) -> dict[str, Json]:
     """The schema of each of the agent's tools. A batched interrupt does not carry them."""
     node = agent.get_graph().nodes.get("tools")
     schemas = {}
     for name, tool in getattr(node and node.data, "tools_by_name", {}).items():
         schema = tool.tool_call_schema
-        schemas[name] = schema if isinstance(schema, dict) else closed(schema.model_json_schema())
+        schemas[name] = (
+            schema
+            if isinstance(schema, dict)
+            else forbid_extra_arguments(schema.model_json_schema())
+        )
     return schemas
 
 
-class _Stopped(NamedTuple):
+class _StoppedCall(NamedTuple):
     """A call that the middleware has stopped."""
 
     interrupt: Interrupt
@@ -36,24 +43,25 @@ class _Stopped(NamedTuple):
     """The kinds of decision that the middleware takes for it."""
 
 
-def _requests(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
+def _parse_interrupt(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
     """Each call in an interrupt, with the decisions that it allows. Other interrupts have none."""
     value = interrupt.value if isinstance(interrupt.value, dict) else {}
     if value.get("type") == "tool_approval":
-        shown = interrupt.response_schema if isinstance(interrupt.response_schema, dict) else {}
-        titles = [shown.get("title"), *shown.get("$defs", ())]
+        schema = interrupt.response_schema if isinstance(interrupt.response_schema, dict) else {}
+        # The response schema has a model for each allowed decision, such as "EditDecision".
+        titles = [schema.get("title"), *schema.get("$defs", ())]
         return [(value, [each for each in _DECISIONS if f"{each.title()}Decision" in titles])]
     pairs = zip(value.get("action_requests", ()), value.get("review_configs", ()), strict=True)
     return [(request, config["allowed_decisions"]) for request, config in pairs]
 
 
-def _stopped(agent: Any, result: Any) -> list[_Stopped]:
+def _find_stopped_calls(agent: Any, result: Any) -> list[_StoppedCall]:
     # With `version="v2"` the result is an object.
     interrupts = result.get("__interrupt__", ()) if isinstance(result, dict) else result.interrupts
     stopped = []
-    schemas = _schemas(agent) if interrupts else {}
+    schemas = _tool_schemas(agent) if interrupts else {}
     for interrupt in interrupts:
-        for place, (request, allowed) in enumerate(_requests(interrupt)):
+        for index, (request, allowed) in enumerate(_parse_interrupt(interrupt)):
             name = request["name"]
             args = request["args"]
             text = request.get("description", "")
@@ -64,14 +72,14 @@ def _stopped(agent: Any, result: Any) -> list[_Stopped]:
                 schemas.get(name),
                 editable="edit" in allowed,
                 # An interrupt keeps its ID when a run is taken up again after a crash.
-                key=f"{interrupt.id}-{place}",
+                key=f"{interrupt.id}-{index}",
                 context="" if repeats_the_call else text,
             )
-            stopped.append(_Stopped(interrupt, call, allowed))
+            stopped.append(_StoppedCall(interrupt, call, allowed))
     return stopped
 
 
-def _decision(stopped: _Stopped, approval: Approval) -> Json:
+def _to_middleware_decision(stopped: _StoppedCall, approval: Approval) -> Json:
     call = stopped.call
     allowed = stopped.allowed
     if approval and "approve" in allowed and json_values.same(call.args, approval.args):
@@ -81,18 +89,22 @@ def _decision(stopped: _Stopped, approval: Approval) -> Json:
     if "reject" in allowed:
         return {"type": "reject", "message": approval.reason}
     if "respond" in allowed:
-        return {"type": "respond", "message": refusal(approval)}
-    raise Cancelled(f"{refusal(approval)} The run stops, since {call.tool} allows no `reject`.")
+        return {"type": "respond", "message": refusal_message(approval)}
+    raise Cancelled(
+        f"{refusal_message(approval)} The run stops, since {call.tool} allows no `reject`."
+    )
 
 
-def _resume(stopped: Sequence[_Stopped], approvals: list[Approval]) -> Command[Any]:
+def _build_resume_command(
+    stopped: Sequence[_StoppedCall], approvals: list[Approval]
+) -> Command[Any]:
     answers: dict[str, Json] = {}
     for each, approval in zip(stopped, approvals, strict=True):
         if "action_requests" in each.interrupt.value:
             batch = answers.setdefault(each.interrupt.id, {"decisions": []})
-            batch["decisions"].append(_decision(each, approval))
+            batch["decisions"].append(_to_middleware_decision(each, approval))
         else:
-            answers[each.interrupt.id] = _decision(each, approval)
+            answers[each.interrupt.id] = _to_middleware_decision(each, approval)
     return Command(resume=answers)
 
 
@@ -113,9 +125,9 @@ def invoke(
     """
     asker = Asker(client, timeout, request or {})
     result = agent.invoke(input, config, **options)
-    while stopped := _stopped(agent, result):
+    while stopped := _find_stopped_calls(agent, result):
         approvals = asker.ask([each.call for each in stopped])
-        result = agent.invoke(_resume(stopped, approvals), config, **options)
+        result = agent.invoke(_build_resume_command(stopped, approvals), config, **options)
     return result
 
 
@@ -132,7 +144,7 @@ async def ainvoke(
     """`invoke`, as a coroutine."""
     asker = Asker(client, timeout, request or {})
     result = await agent.ainvoke(input, config, **options)
-    while stopped := _stopped(agent, result):
+    while stopped := _find_stopped_calls(agent, result):
         approvals = await asker.ask_async([each.call for each in stopped])
-        result = await agent.ainvoke(_resume(stopped, approvals), config, **options)
+        result = await agent.ainvoke(_build_resume_command(stopped, approvals), config, **options)
     return result

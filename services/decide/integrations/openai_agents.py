@@ -1,7 +1,8 @@
-"""Approvals for the OpenAI Agents SDK.
+"""Gets approval for tool calls in the OpenAI Agents SDK.
 
-The SDK's own approvals take a yes or a no, and no edit. So `with_approval` asks from inside a
-function tool, where it can change the arguments, and `run` answers the SDK's own for other tools.
+The SDK's built-in approvals are yes or no, with no edits. So `with_approval` wraps a function tool
+and asks from inside it, where the arguments can be changed. `run` answers the built-in approvals,
+for other tools.
 """
 
 import copy
@@ -19,17 +20,17 @@ from decide.client.steps import Duration
 from decide.domain import json_values
 from decide.domain.errors import BadValue
 from decide.domain.stored import digest
-from decide.integrations.asking import Asker, closed, edit_note, refusal
+from decide.integrations.asking import Asker, edit_note, forbid_extra_arguments, refusal_message
 
 
-def _as_object(arguments: str | None) -> dict[str, Any]:
+def _parse_arguments(arguments: str | None) -> dict[str, Any]:
     args = json_values.parse(arguments or "{}", "args")
     if not isinstance(args, dict):
         raise BadValue("args is not a JSON object.")
     return args
 
 
-def _with_note(result: Any, note: str) -> Any:
+def _prepend_note(result: Any, note: str) -> Any:
     parts = result if isinstance(result, list) else [result]
     kinds = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
     if parts and all(isinstance(each, kinds) for each in parts):
@@ -52,17 +53,21 @@ def with_approval(
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         try:
-            call = ToolCall(tool.name, _as_object(arguments), closed(tool.params_json_schema))
+            call = ToolCall(
+                tool.name,
+                _parse_arguments(arguments),
+                forbid_extra_arguments(tool.params_json_schema),
+            )
         except BadValue as error:
-            return refusal(Approval(False, None, str(error), None))
+            return refusal_message(Approval(False, None, str(error), None))
         [approval] = await asker.ask_async([call])
         if not approval:
-            return refusal(approval)
+            return refusal_message(approval)
         context.tool_arguments = json.dumps(approval.args)
         result = await tool.on_invoke_tool(context, context.tool_arguments)
         note = edit_note(call, approval)
         # A tool with an output schema must return nothing else.
-        return _with_note(result, note) if note and not tool.output_json_schema else result
+        return _prepend_note(result, note) if note and not tool.output_json_schema else result
 
     gated = copy.copy(tool)
     gated.on_invoke_tool = invoke
@@ -70,20 +75,20 @@ def with_approval(
     return gated
 
 
-def _call(item: ToolApprovalItem, key: str | None) -> ToolCall:
+def _to_tool_call(item: ToolApprovalItem, key: str | None) -> ToolCall:
     try:
-        args = _as_object(item.arguments) if item.arguments is not None else _whole(item)
+        args = _parse_arguments(item.arguments) if item.arguments is not None else _raw_fields(item)
     except BadValue:
         args = {"input": item.arguments}
     name = item.qualified_name or item.name or "tool"
     tools = [e for e in item.agent.tools if isinstance(e, FunctionTool) and e.name == name]
-    schema = closed(tools[0].params_json_schema) if len(tools) == 1 else None
+    schema = forbid_extra_arguments(tools[0].params_json_schema) if len(tools) == 1 else None
     key = key and digest(key, item.call_id, name, args)
     return ToolCall(name, args, schema, editable=False, key=key)
 
 
-def _whole(item: ToolApprovalItem) -> dict[str, Any]:
-    """All that a shell or patch call says. These have no `arguments`."""
+def _raw_fields(item: ToolApprovalItem) -> dict[str, Any]:
+    """The fields of a shell or patch call, which has no `arguments`, without its IDs and status."""
     raw = item.raw_item
     fields = dict(raw) if isinstance(raw, dict) else raw.model_dump(mode="json", exclude_none=True)
     return {name: each for name, each in fields.items() if name not in ("id", "call_id", "status")}
@@ -109,13 +114,13 @@ async def run(
     while items := result.interruptions:
         # Some models give the calls of every turn the same IDs.
         turn = key and f"{key} {len(result.raw_responses)}"
-        approvals = await asker.ask_async([_call(each, turn) for each in items])
+        approvals = await asker.ask_async([_to_tool_call(each, turn) for each in items])
         state = result.to_state()
         for item, approval in zip(items, approvals, strict=True):
             if approval:
                 state.approve(item)
             else:
-                state.reject(item, rejection_message=refusal(approval))
+                state.reject(item, rejection_message=refusal_message(approval))
         options.pop("context", None)  # The state carries it, together with the approvals.
         result = await Runner.run(agent, state, **options)
     return result

@@ -16,14 +16,15 @@ from decide.client import AsyncClient, Client
 from decide.client.approvals import ToolCall
 from decide.client.steps import Duration
 from decide.domain.stored import digest
-from decide.integrations.asking import Asker, edit_note, refusal
+from decide.integrations.asking import Asker, edit_note, refusal_message
 
 
-def _call(context: RunContext[Any], part: ToolCallPart) -> ToolCall:
+def _to_tool_call(context: RunContext[Any], part: ToolCallPart) -> ToolCall:
     definition = context.tools.get(part.tool_name)
     args = part.args_as_dict()
     schema = definition.parameters_json_schema if definition else None
-    # A call's ID may repeat between runs. The time of its response is kept in a saved history.
+    # The idempotency key must survive a resume, but differ between runs. A call's ID may repeat
+    # between runs, so the key includes the response's timestamp, which a saved history keeps.
     responses = [each for each in context.messages if isinstance(each, ModelResponse)]
     key = digest(responses[-1].timestamp.isoformat(), len(responses), part.tool_call_id, args)
     return ToolCall(part.tool_name, args, schema, key=key)
@@ -32,7 +33,7 @@ def _call(context: RunContext[Any], part: ToolCallPart) -> ToolCall:
 def approvals(
     *, client: Client | AsyncClient | None = None, timeout: Duration | None = None, **more: Any
 ) -> HandleDeferredToolCalls[Any]:
-    """A capability that puts each such call to a person: `Agent(..., capabilities=[approvals()])`.
+    """A capability that asks a person about each call: `Agent(..., capabilities=[approvals()])`.
 
     `more` is as for `Client.request`, such as `assignees`.
     """
@@ -41,19 +42,19 @@ def approvals(
     async def handle(
         context: RunContext[Any], requests: DeferredToolRequests
     ) -> DeferredToolResults | None:
-        calls = {each.tool_call_id: _call(context, each) for each in requests.approvals}
+        calls = {each.tool_call_id: _to_tool_call(context, each) for each in requests.approvals}
         if not calls:
             return None
         answers = await asker.ask_async(list(calls.values()))
         results: dict[str, ToolApproved | ToolDenied] = {}
-        for (name, call), approval in zip(calls.items(), answers, strict=True):
+        for (call_id, call), approval in zip(calls.items(), answers, strict=True):
             if not approval:
-                results[name] = ToolDenied(refusal(approval))
+                results[call_id] = ToolDenied(refusal_message(approval))
             elif note := edit_note(call, approval):
-                results[name] = ToolApproved(override_args=approval.args)
+                results[call_id] = ToolApproved(override_args=approval.args)
                 context.enqueue(note)
             else:
-                results[name] = ToolApproved()
+                results[call_id] = ToolApproved()
         return requests.build_results(approvals=results)
 
     return HandleDeferredToolCalls(handler=handle)

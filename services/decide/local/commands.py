@@ -24,7 +24,7 @@ def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
 
     variables = environment()
     logs.configure(role, variables.log_level)
-    # Collections would walk all that was imported, many times a second under load.
+    # Exempt imported objects from garbage collection, which runs many times a second under load.
     gc.freeze()
     gc.set_threshold(20_000)
     uvloop.run(main(variables.redis()))

@@ -20,11 +20,11 @@ from decide.domain.model.chat_accounts import PLATFORMS, Platform
 if TYPE_CHECKING:
     from decide.domain.views.schemas import ChatCodeJson, ChatJson
 
-_FOR_THE_SERVICE = 45
-_FOR_THE_CODE = 15 * 60
-_FOR_THE_PRESS = 120
-"""How many seconds it waits."""
-_FOR_THE_UPDATE = 2
+# All in seconds.
+_SERVICE_TIMEOUT = 45
+_LINK_CODE_TIMEOUT = 15 * 60
+_BUTTON_PRESS_TIMEOUT = 120
+_SHUTDOWN_DELAY = 2
 """A service that is about to stop gets this long to show the answer in the chat."""
 
 
@@ -43,29 +43,33 @@ def connect(platform: Platform, colleague: str | None, replace: bool, api_url: s
     if mark := agent_mark():
         raise NotAllowed(f"Only a person connects, and {mark} marks this process as an agent's.")
     if colleague:
-        _offer(platform, client().call("POST", f"/v1/chat/{platform}/codes", person=colleague))
+        _print_link_code(
+            platform, client().call("POST", f"/v1/chat/{platform}/codes", person=colleague)
+        )
         return
-    with up.any_service() as started:
+    with up.any_service() as started:  # True if a service was started just for this command.
         _set_up_the_bot(platform, replace, api_url)
-        if replace:  # A new bot has not met this account, and a new workspace has other IDs.
+        if replace:  # Unlink the account, since its link was to the old bot or workspace.
             client().call("PUT", "/v1/people/me", {platform: ""})
-        if not _state(platform)["linked"]:
-            _offer(platform, client().call("POST", f"/v1/chat/{platform}/codes"))
+        if not _fetch_chat_state(platform)["linked"]:
+            _print_link_code(platform, client().call("POST", f"/v1/chat/{platform}/codes"))
             expired = NoAnswer("The code has expired. Run this again.")
-            _wait(lambda: _state(platform)["linked"], _FOR_THE_CODE, lambda: expired)
+            _poll_until(
+                lambda: _fetch_chat_state(platform)["linked"], _LINK_CODE_TIMEOUT, lambda: expired
+            )
         say(f"✓ Your {platform.title()} account is linked.")
         _send_a_test(platform)
-        time.sleep(_FOR_THE_UPDATE if started else 0)
+        time.sleep(_SHUTDOWN_DELAY if started else 0)
     if started:
         say("To get your agents' questions there, run: decide up")
 
 
-def _state(platform: Platform) -> ChatJson:
+def _fetch_chat_state(platform: Platform) -> ChatJson:
     state: ChatJson = client().call("GET", f"/v1/chat/{platform}")
     return state
 
 
-def _wait(is_done: Callable[[], Any], seconds: float, error: Callable[[], Exception]) -> None:
+def _poll_until(is_done: Callable[[], Any], seconds: float, error: Callable[[], Exception]) -> None:
     give_up = time.monotonic() + seconds
     while not is_done():
         if time.monotonic() > give_up:
@@ -78,7 +82,7 @@ def _set_up_the_bot(platform: Platform, replace: bool, api_url: str | None) -> N
     from decide.settings import home
 
     name = None
-    before = _state(platform)
+    before = _fetch_chat_state(platform)
     if replace or not before["is_set_up"]:
         if client().transport.target().url != home.read(home.SERVICE).get("url"):
             raise BadSettings(
@@ -90,16 +94,16 @@ def _set_up_the_bot(platform: Platform, replace: bool, api_url: str | None) -> N
         raise BadInput("The bot is set up already. To change its address, add --replace.")
 
     def is_connected() -> bool:
-        state = _state(platform)
+        state = _fetch_chat_state(platform)
         return state["is_set_up"] and state["bot"] is not None and name in (None, state["bot"])
 
     def why_not() -> Unreachable:
-        return Unreachable(_state(platform)["problem"] or "No chat worker is running.")
+        return Unreachable(_fetch_chat_state(platform)["problem"] or "No chat worker is running.")
 
-    _wait(is_connected, _FOR_THE_SERVICE, why_not)
+    _poll_until(is_connected, _SERVICE_TIMEOUT, why_not)
 
 
-def _offer(platform: Platform, offer: ChatCodeJson) -> None:
+def _print_link_code(platform: Platform, offer: ChatCodeJson) -> None:
     if url := offer["url"]:
         import segno
 
@@ -120,22 +124,22 @@ def _send_a_test(platform: Platform) -> None:
         "urgency": "high",
         "assignees": [me],
     }
-    asked = client().call("POST", "/v1/decisions", test)["id"]
+    decision_id = client().call("POST", "/v1/decisions", test)["id"]
 
     def is_sent() -> bool:
-        told = client().call("GET", f"/v1/decisions/{asked}/deliveries")["deliveries"]
-        mine = next((e for e in told if (e["channel"], e["to"]) == (platform, me)), None)
-        if told and mine is None:
+        deliveries = client().call("GET", f"/v1/decisions/{decision_id}/deliveries")["deliveries"]
+        mine = next((e for e in deliveries if (e["channel"], e["to"]) == (platform, me)), None)
+        if deliveries and mine is None:
             raise BadSettings(f"No route leads there. Add {platform}:human to notify_on_request.")
         if mine and mine["state"] == "failed":
             raise Unreachable(f"The test question was not sent: {mine['error']}.")
-        return bool(mine and mine["state"] != "owed")
+        return bool(mine and mine["state"] != "owed")  # "owed" means still queued.
 
-    slow = Unreachable("The test question is still queued. See `decide status`.")
-    _wait(is_sent, _FOR_THE_SERVICE, lambda: slow)
-    say(f"→ Sent a test question, {asked}. Press a button on it.")
+    timeout_error = Unreachable("The test question is still queued. See `decide status`.")
+    _poll_until(is_sent, _SERVICE_TIMEOUT, lambda: timeout_error)
+    say(f"→ Sent a test question, {decision_id}. Press a button on it.")
     if at_terminal():
         with contextlib.suppress(NoAnswer):
-            say(f"✓ You answered: {client().wait(asked, _FOR_THE_PRESS).answer}")
+            say(f"✓ You answered: {client().wait(decision_id, _BUTTON_PRESS_TIMEOUT).answer}")
             return
         note("No press so far. The question stays open.")

@@ -16,22 +16,26 @@ from decide.local import up
 
 
 def run(port: int) -> None:
+    # Clear decide's and Gas Town's (GT_*) variables, so that the demo cannot reach a real Redis,
+    # notify real people, or write to a real Gas Town workspace of agents.
     for name in [name for name in os.environ if name.startswith(("DECIDE_", "GT_"))]:
-        del os.environ[name]  # Nothing may lead to a real Redis, contact or town.
+        del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="decide-demo-") as folder:
         os.environ |= {"DECIDE_HOME": folder, "DECIDE_LOG_LEVEL": "error"}
-        up.run(port, lambda url, inbox, _warnings: _begin(url, inbox, folder))
+        up.run(port, lambda url, inbox, _warnings: _start_agents(url, inbox, folder))
 
 
-def _begin(url: str, inbox: str, folder: str) -> None:
+def _start_agents(url: str, inbox: str, folder: str) -> None:
     say(f"The demo is up at {url}", f"  Inbox: {inbox}")
     say(f"  In another terminal: DECIDE_HOME={folder} decide list", "")
     say("Ctrl-C stops it and deletes its data.", "")
-    for part in yaml.safe_load(files(__package__).joinpath("demo.yaml").read_text("utf-8")):
-        threading.Thread(target=_play, args=(part.pop("agent"), part), daemon=True).start()
+    for question in yaml.safe_load(files(__package__).joinpath("demo.yaml").read_text("utf-8")):
+        threading.Thread(
+            target=_simulate_agent, args=(question.pop("agent"), question), daemon=True
+        ).start()
 
 
-def _play(name: str, question: dict[str, Any]) -> None:
+def _simulate_agent(name: str, question: dict[str, Any]) -> None:
     agent = Client(actor=name)
 
     def reply(record: Any, _comment: Any) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_TEST = "decide: a test"
+_TEST_SUBJECT = "decide: a test"
 
 
 @click.command()
@@ -52,7 +52,7 @@ def doctor(send: bool, recover: bool, as_json: bool) -> int:
     folder = home.settings_folder()
     texts = loader.read(folder)
     settings = loader.parse(folder, texts, with_secrets=True).with_people(
-        _on_any_redis(roster.read) or Roster()
+        _run_if_redis_reachable(roster.read) or Roster()
     )
     public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
     examples: dict[str, events.Happening] = {
@@ -79,13 +79,13 @@ def doctor(send: bool, recover: bool, as_json: bool) -> int:
         "tests": _send_tests(settings, urls) if send else {},
     }
     for contact in (name for name, result in report["tests"].items() if result == "sent"):
-        _on_any_redis(partial(outbox.note_test_passed, contact=contact))
-    show(report, as_json, _lines)
+        _run_if_redis_reachable(partial(outbox.note_test_passed, contact=contact))
+    show(report, as_json, _format_report)
     return 0 if all(result == "sent" for result in report["tests"].values()) else 1
 
 
-def _on_any_redis(action: Callable[[Redis], Awaitable[T]]) -> T | None:
-    """Runs the action if the store can be reached from here. The settings are checked anyway."""
+def _run_if_redis_reachable(action: Callable[[Redis], Awaitable[T]]) -> T | None:
+    """Runs the action on Redis. Returns None if there is none, so that the other checks go on."""
     from decide.settings import home
     from decide.settings.environment import environment
 
@@ -108,7 +108,7 @@ def _send_tests(settings: Settings, urls: dict[str, str]) -> dict[str, str]:
         tokens = settings.slack if contact.startswith("slack:") else settings.telegram
         try:
             async with bot_for(tokens) as bot:
-                await bot.post(urls[contact], Card(_TEST, [text], []), None)
+                await bot.post(urls[contact], Card(_TEST_SUBJECT, [text], []), None)
         except ChatError as error:
             return str(error)
         return "sent"
@@ -117,14 +117,14 @@ def _send_tests(settings: Settings, urls: dict[str, str]) -> dict[str, str]:
         text = Passage(f"This reached you as {contact}.")
         if settings.conversation(contact):
             return asyncio.run(in_a_chat(contact, text))
-        failure = Outlet(contact, urls[contact]).say(_TEST, text)
+        failure = Outlet(contact, urls[contact]).say(_TEST_SUBJECT, text)
         return failure.cause if failure else "sent"
 
     with ThreadPoolExecutor() as pool:
         return dict(zip(urls, pool.map(attempt, urls), strict=True))
 
 
-def _lines(report: dict[str, Any]) -> list[str]:
+def _format_report(report: dict[str, Any]) -> list[str]:
     files = ", ".join(report["files"]) or "no files, so the defaults apply"
     lines = [f"✓ Settings in {report['settings']}: {files}", ""]
     for event, by_urgency in report["routes"].items():

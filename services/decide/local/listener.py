@@ -1,4 +1,4 @@
-"""The API's socket."""
+"""Opens the API's listening socket, and raises the limit on open files."""
 
 import contextlib
 import resource
@@ -18,6 +18,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=8192)
     except OSError as error:
+        # Drop Python's suffix, " (while attempting to bind on address ...)".
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise BadSettings(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from None
 

@@ -1,4 +1,4 @@
-"""Set-ups that are valid, but would leave a question unseen."""
+"""Warns of settings that are valid but probably wrong, such as routes that notify nobody."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -11,7 +11,7 @@ from decide.settings.model import Settings
 from decide.store.operations.problems import missing_project
 
 
-def _only_from_here(url: str) -> bool:
+def _is_local_url(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return ip_address(host).is_loopback or ip_address(host).is_unspecified
@@ -22,7 +22,7 @@ def _only_from_here(url: str) -> bool:
 def warnings(settings: Settings, public_url: str | None) -> list[str]:
     missing = map(missing_project, settings.team.missing_projects)
     messages = [f"{each.what} {each.next_step}" for each in missing]
-    unheard = [
+    unrouted_urgencies = [
         urgency
         for urgency in URGENCIES
         if not any(map(settings.channel, recipients.preview(settings, Requested(), urgency)))
@@ -33,9 +33,9 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
             "For your phone, run `decide connect telegram` (or `slack`). For e-mail and more, "
             f"edit {home.settings_folder() / 'decisions.json'} (docs/guides/notifications.md)."
         )
-    elif unheard:
+    elif unrouted_urgencies:
         messages.append(
-            f"No contact hears of a new question of {' or '.join(unheard)} urgency. "
+            f"No contact hears of a new question of {' or '.join(unrouted_urgencies)} urgency. "
             "Name one in notify_on_request, like email:human."
         )
     for name, project in settings.projects.items():
@@ -44,7 +44,7 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
             messages.append(
                 f"The project {name} has members who are nobody yet: {', '.join(unknown)}."
             )
-    if not public_url or _only_from_here(public_url):
+    if not public_url or _is_local_url(public_url):
         state = f"point to {public_url}" if public_url else "are left out"
         if not settings.platforms:  # A chat's buttons need no link.
             messages.append(

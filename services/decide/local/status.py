@@ -1,4 +1,4 @@
-"""`decide status`."""
+"""`decide status`: prints the health of queues, workers and notifications, and recent activity."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import click
 
 from decide.cli import flags
 from decide.cli.common import client, note, show
-from decide.cli.output.layouts import since
+from decide.cli.output.layouts import age_since
 from decide.domain.text import counted
 from decide.domain.times import age, up_to
 from decide.domain.views.room import room_lines
@@ -36,7 +36,7 @@ def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
         from decide.store.operations import status as store_status
 
         retried = on_redis(store_status.retry) if retry else 0
-        report = on_redis(_report)
+        report = on_redis(_read_report_from_redis)
     else:
         retried = client().call("POST", "/v1/outbox/retry")["retried"] if retry else 0
         report = client().call("GET", "/v1/status")
@@ -49,7 +49,7 @@ def status(retry: bool, check: bool, worker: str | None, as_json: bool) -> int:
     return 1 if check and not report["ok"] else 0
 
 
-async def _report(redis: Redis) -> StatusJson:
+async def _read_report_from_redis(redis: Redis) -> StatusJson:
     from decide.store.operations import status as store_status
     from decide.store.server import pauses
 
@@ -77,9 +77,9 @@ def _status_lines(report: StatusJson) -> list[str]:
     for row in report["outbox"]:
         state = f"{row['owed']:,} to send"
         if row["last_sent_at"]:
-            state += f", last sent {since(row['last_sent_at'])} ago"
+            state += f", last sent {age_since(row['last_sent_at'])} ago"
         if row["failing_since"]:
-            state += f", failing for {since(row['failing_since'])}"
+            state += f", failing for {age_since(row['failing_since'])}"
         lines.append(f"  {row['contact']:18} {state}")
     lines += [
         f"  ✗ {each['decision_id']} to {each['channel']}:{each['to']}, "
@@ -98,14 +98,15 @@ def _activity_lines(day: ActivityJson) -> list[str]:
         return f"{part / whole:.0%} ({part:,} of {whole:,})" if whole else "-"
 
     asked = list(day["asked_by_hour"].values())
+    # A sparkline with one bar for each hour, scaled to the busiest hour.
     plot = "".join("·▁▂▃▄▅▆▇█"[math.ceil(8 * count / max(*asked, 1))] for count in asked)
-    took = [
+    answer_times = [
         f"{up_to(e['up_to_seconds'])}: {e['count']:,}" for e in day["time_to_answer"] if e["count"]
     ]
     return [
         "Last 24 hours",
         f"  Questions per hour  {plot}  {sum(asked):,} in all",
-        f"  Time to answer      {', '.join(took) or '-'}",
+        f"  Time to answer      {', '.join(answer_times) or '-'}",
         f"  Automatically       {share(day['automatically'], day['answered'])}",
         f"  As recommended      {share(day['as_recommended'], day['with_recommendation'])}",
     ]

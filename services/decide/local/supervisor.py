@@ -1,4 +1,4 @@
-"""Keeps child processes running, and leaves none behind."""
+"""Starts the child processes of `decide up`, restarts them with backoff, and stops them."""
 
 import contextlib
 import ctypes
@@ -13,11 +13,11 @@ import structlog
 
 from decide.settings import home
 
-_CHILDREN = "children.json"
-_GRACE = 5.0
-_FIRST_PAUSE = 0.1
-_LONGEST_PAUSE = 5.0
-_STEADY_AFTER = 10.0
+_CHILDREN_FILE = "children.json"
+_GRACE = 5.0  # Seconds between SIGTERM and SIGKILL.
+_MIN_BACKOFF = 0.1
+_MAX_BACKOFF = 5.0
+_STEADY_AFTER = 10.0  # A child that ran for this many seconds has its backoff reset.
 _PR_SET_PDEATHSIG = 1
 
 log = structlog.get_logger()
@@ -36,7 +36,7 @@ class Child:
     descriptors: tuple[int, ...] = ()
     process: psutil.Popen | None = field(default=None, init=False)
     started_at: float = field(default=0.0, init=False)
-    pause: float = field(default=_FIRST_PAUSE, init=False)
+    pause: float = field(default=_MIN_BACKOFF, init=False)
     restart_at: float | None = field(default=None, init=False)
 
     @property
@@ -62,9 +62,11 @@ class Supervisor:
         child.restart_at = None
         if child not in self.children:
             self.children.append(child)
-        running = {str(e.process.pid): _birth(e.process) for e in self.children if e.process}
-        with contextlib.suppress(OSError):  # On a full disk, it must go on starting them.
-            home.write(_CHILDREN, running)
+        running = {
+            str(e.process.pid): _creation_time(e.process) for e in self.children if e.process
+        }
+        with contextlib.suppress(OSError):  # A full disk must not stop children from starting.
+            home.write(_CHILDREN_FILE, running)
 
     def restart_the_dead(self) -> None:
         now = time.monotonic()
@@ -73,7 +75,7 @@ class Supervisor:
                 continue
             if child.restart_at is None:
                 steady = now - child.started_at > _STEADY_AFTER
-                child.pause = _FIRST_PAUSE if steady else min(child.pause * 2, _LONGEST_PAUSE)
+                child.pause = _MIN_BACKOFF if steady else min(child.pause * 2, _MAX_BACKOFF)
                 child.restart_at = now + child.pause
                 log.warning("a process died; restarting it", child=child.name, code=child.exit_code)
             elif now >= child.restart_at:
@@ -83,17 +85,17 @@ class Supervisor:
         """Ends every child. Redis goes last, so that the others can finish their writes."""
         others = [each for each in self.children if each.name != "redis"]
         for group in (others, self.children):
-            _end([each.process for each in group if each.process and each.exit_code is None])
-        (home.folder() / _CHILDREN).unlink(missing_ok=True)
+            _terminate([each.process for each in group if each.process and each.exit_code is None])
+        (home.folder() / _CHILDREN_FILE).unlink(missing_ok=True)
 
 
-def _birth(process: psutil.Process) -> float | None:
+def _creation_time(process: psutil.Process) -> float | None:
     with contextlib.suppress(psutil.Error):
         return process.create_time()
     return None
 
 
-def _end(processes: list[psutil.Process]) -> None:
+def _terminate(processes: list[psutil.Process]) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         for process in processes:
             with contextlib.suppress(psutil.Error):
@@ -104,10 +106,10 @@ def _end(processes: list[psutil.Process]) -> None:
 def end_leftovers() -> None:
     """Stops the children of a supervisor that was killed, where the system did not."""
     leftovers = []
-    for pid, born in home.read(_CHILDREN).items():
+    for pid, created_at in home.read(_CHILDREN_FILE).items():
         with contextlib.suppress(psutil.Error):
-            # The time of birth tells our child from a later process with the same ID.
+            # The creation time tells our child from a later process with the same ID.
             process = psutil.Process(int(pid))
-            if _birth(process) == born and process.status() != psutil.STATUS_ZOMBIE:
+            if _creation_time(process) == created_at and process.status() != psutil.STATUS_ZOMBIE:
                 leftovers.append(process)
-    _end(leftovers)
+    _terminate(leftovers)

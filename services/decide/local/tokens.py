@@ -1,4 +1,4 @@
-"""`decide token`."""
+"""`decide token`: manages tokens through the API, or directly in Redis given DECIDE_REDIS_URL."""
 
 from __future__ import annotations
 
@@ -62,12 +62,12 @@ def list_tokens(as_json: bool) -> None:
 def revoke_token(name: str, keep_newest: bool, as_json: bool) -> None:
     """Revoke every credential of a name, at once."""
     if goes_to_redis():
-        gone = on_redis(lambda redis: _revoke(redis, name, keep_newest))
+        revoked = on_redis(lambda redis: _revoke(redis, name, keep_newest))
     else:
-        gone = client().call(
+        revoked = client().call(
             "DELETE", f"/v1/tokens/{segment(name, 'name')}", keep_newest=keep_newest
         )
-    show(gone, as_json, lambda rows: [f"✓ Revoked {len(rows)}", *_token_lines(rows)])
+    show(revoked, as_json, lambda rows: [f"✓ Revoked {len(rows)}", *_token_lines(rows)])
 
 
 async def _create(redis: Redis, new: dict[str, Any]) -> TokenJson:
@@ -82,12 +82,12 @@ async def _revoke(redis: Redis, name: str, keep_newest: bool) -> list[TokenJson]
     from decide.use_cases import offboarding
 
     team = (await with_people(redis)).team
-    gone = await grants.revoke(
+    revoked = await grants.revoke(
         redis, name, by=OPERATOR, contacts=team.contacts, keep_newest=keep_newest
     )
     if not keep_newest and (person := team.person(name)):
         await offboarding.drop_votes(redis, person.name, OPERATOR)
-    return gone
+    return revoked
 
 
 def _token_lines(rows: list[TokenJson]) -> list[str]:

@@ -19,18 +19,19 @@ from decide.domain.validation import parse
 from decide.store.access import answer_links
 from decide.store.decisions import related, short_ids
 from decide.use_cases.answering import answer_for
-from decide.web.forms import Draft, fields, number_in
+from decide.web.forms import Draft, parse_number, read_fields
 from decide.web.pages import page, page_router, redirect
 
 router = page_router()
 
 
-async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
-    """The decision that a link answers, and the person whom it answers for."""
+async def _verify_link(service: Service, token: str) -> tuple[Decision, Actor]:
+    """Checks that a signed link is still valid, and returns its decision and its recipient."""
     link = (await answer_links.answer_links(service.redis)).read(token)
     settings = await service.callers.roster_cache.current()
     team = settings.team
     person = team.person(link.person)
+    # A link records the person's generation counters. Raising one revokes their earlier links.
     if not (person and person.may_answer and person.generation == link.generation):
         raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
     is_current = person.link_generation == link.link_generation
@@ -56,31 +57,31 @@ async def _opened(service: Service, token: str) -> tuple[Decision, Actor]:
 @router.head("/a/{token}")
 async def show(request: Request, token: str) -> Response:
     service = service_of(request)
-    decision, actor = await _opened(service, token)
+    decision, actor = await _verify_link(service, token)
     if safety.why_a_person(decision, "link"):
         return redirect(f"/d/{decision.id}")
-    return await _page(service, decision, actor, token, Draft())
+    return await _render_page(service, decision, actor, token, Draft())
 
 
 @router.post("/a/{token}")
 async def answer(request: Request, token: str) -> Response:
-    given = await fields(request)
+    given = await read_fields(request)
     if "comment" in given:
-        return await _comment(request, token, given) or redirect(f"/a/{token}#comments")
-    return await _answer(request, token, None) or redirect(f"/a/{token}")
+        return await _submit_comment(request, token, given) or redirect(f"/a/{token}#comments")
+    return await _submit_answer(request, token, None) or redirect(f"/a/{token}")
 
 
-async def _comment(request: Request, token: str, given: dict[str, str]) -> Response | None:
-    """Sends the form's comment. If it is refused, this returns the page with why."""
+async def _submit_comment(request: Request, token: str, given: dict[str, str]) -> Response | None:
+    """Submits the form's comment. Returns None on success, or else the page with the error."""
     service = service_of(request)
-    decision, actor = await _opened(service, token)
+    decision, actor = await _verify_link(service, token)
     try:
         permissions.must_have_authority(decision, "link")
         text = parse(NewComment, {"text": given["comment"]}).text
         command = AddComment(decision_id=decision.id, text=text)
         await service.gateway.submit(actor, command, given.get("once"))
     except BadInput as error:
-        return await _page(service, decision, actor, token, Draft(), error, given["comment"])
+        return await _render_page(service, decision, actor, token, Draft(), error, given["comment"])
     return None
 
 
@@ -90,28 +91,30 @@ async def answer_by_button(
     request: Request, token: str, choice: str, revision: str = "0"
 ) -> Response:
     """Answers for a button on a push notification."""
-    refused = await _answer(request, token, Draft((choice,), revision=number_in(revision)))
+    refused = await _submit_answer(
+        request, token, Draft((choice,), revision=parse_number(revision))
+    )
     return refused or await show(request, token)
 
 
-async def _answer(request: Request, token: str, by_button: Draft | None) -> Response | None:
-    """Sends a button's answer, or the form's. If it is refused, this returns the page with why."""
+async def _submit_answer(request: Request, token: str, by_button: Draft | None) -> Response | None:
+    """Submits a button's or the form's answer. Returns None, or the page with the error."""
     service = service_of(request)
-    decision, actor = await _opened(service, token)
+    decision, actor = await _verify_link(service, token)
     draft = by_button or await Draft.posted(request, decision)
-    # A button has no form to tell a repeat by. Its link never changes, so under a fixed key a vote
-    # that is changed back would look like one.
+    # `once` is an idempotency key. A button has no form to supply one, so it gets a fixed key. A
+    # vote gets none, or changing it back to an earlier option would be dropped as a repeat.
     once = draft.once or (None if decision.quorum else "by a link's button")
     try:
         reply = draft.reply(decision)
         await answer_for(service.gateway, actor, decision, reply, authority="link", once=once)
     except (BadInput, Conflict, NotAllowed) as error:
-        decision, actor = await _opened(service, token)
-        return await _page(service, decision, actor, token, draft, error)
+        decision, actor = await _verify_link(service, token)
+        return await _render_page(service, decision, actor, token, draft, error)
     return None
 
 
-async def _page(
+async def _render_page(
     service: Service,
     decision: Decision,
     actor: Actor,

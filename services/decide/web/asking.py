@@ -11,20 +11,20 @@ from decide.domain.model import options
 from decide.settings import template_files
 from decide.web import forms
 from decide.web.pages import page_router, redirect
-from decide.web.sessions import Visitor, framed
+from decide.web.sessions import Visitor, full_page
 
 router = page_router()
 
-_VARIABLE = "variable:"
+_VARIABLE_PREFIX = "variable:"
 
 
 @router.get("/ask")
 async def choose_a_template(call: Visitor) -> Response:
     call.must_have_the_role(Ask)
-    return await framed(call, "templates.html", templates=template_files.listed())
+    return await full_page(call, "templates.html", templates=template_files.listed())
 
 
-async def _form(
+async def _render_form(
     call: ApiCall, name: str, given: dict[str, str], problem: str = "", status: int = 200
 ) -> Response:
     call.must_have_the_role(Ask)
@@ -33,21 +33,21 @@ async def _form(
         raise NotFound("There is no such template. The Ask page lists them.")
     offered = [options.as_fields(each) for each in template.get("options", ())]
     values = {"template": template, "options": offered, "given": given, "problem": problem}
-    return await framed(call, "ask.html", status, **values)
+    return await full_page(call, "ask.html", status, **values)
 
 
 @router.get("/ask/{name}")
 async def fill_in(call: Visitor, name: str) -> Response:
-    return await _form(call, name, {})
+    return await _render_form(call, name, {})
 
 
-def _body(name: str, given: dict[str, str]) -> dict[str, Any]:
+def _build_request(name: str, given: dict[str, str]) -> dict[str, Any]:
     """The request that the form stands for. A field that is left empty is left out."""
     filled = {field: text.strip() for field, text in given.items() if text.strip()}
     variables = {
-        field.removeprefix(_VARIABLE): text
+        field.removeprefix(_VARIABLE_PREFIX): text
         for field, text in filled.items()
-        if field.startswith(_VARIABLE)
+        if field.startswith(_VARIABLE_PREFIX)
     }
     body: dict[str, Any] = {"template": name, "variables": variables}
     body |= {field: filled[field] for field in ("context", "project") if field in filled}
@@ -59,12 +59,12 @@ def _body(name: str, given: dict[str, str]) -> dict[str, Any]:
 
 @router.post("/ask/{name}")
 async def ask(call: Visitor, name: str) -> Response:
-    given = await forms.fields(call.request)
+    given = await forms.read_fields(call.request)
     gateway = call.service.gateway
     try:
-        question = template_files.question(_body(name, given))
+        question = template_files.question(_build_request(name, given))
         await gateway.must_have_room(call.settings.max_backlog)
         outcome = await gateway.submit(call.actor, Ask(question=question), given.get("once"))
     except (BadInput, Overloaded) as error:
-        return await _form(call, name, given, str(error), error.status)
+        return await _render_form(call, name, given, str(error), error.status)
     return redirect(f"/d/{outcome.receipt.decision_id}")

@@ -1,4 +1,4 @@
-"""Serves the scripts, styles and icons. Their path changes with them, so browsers keep them."""
+"""Serves static files under a path with a hash of their content, so browsers can cache them."""
 
 import hashlib
 from pathlib import Path

@@ -13,13 +13,13 @@ from decide.domain.validation import parse
 from decide.use_cases import batches
 from decide.web import forms, news, rows
 from decide.web.pages import page_router
-from decide.web.sessions import Visitor, framed
+from decide.web.sessions import Visitor, full_page
 
 router = page_router()
 
 
-def _effects(label: str, decisions: list[Decision]) -> list[str]:
-    """What an option does. Where the questions differ in that, it says for how many."""
+def _describe_effects(label: str, decisions: list[Decision]) -> list[str]:
+    """Describes what choosing `label` does. If that differs between questions, adds the counts."""
     counts = Counter[str]()
     for each in decisions:
         number = options.position(f"label:{label}", each.option_labels)
@@ -29,7 +29,7 @@ def _effects(label: str, decisions: list[Decision]) -> list[str]:
     return [f"{effect} ({count} of {len(decisions)})" for effect, count in counts.items() if effect]
 
 
-async def _form(call: ApiCall, ids: list[str], status: int = 200, **typed: Any) -> Response:
+async def _render_form(call: ApiCall, ids: list[str], status: int = 200, **typed: Any) -> Response:
     call.actor.must_be_person("answer several questions at once")
     members = await batches.members(call.redis, call.visibility, ids)
     batches.refuse_unanswerable(members, call.actor)
@@ -37,28 +37,29 @@ async def _form(call: ApiCall, ids: list[str], status: int = 200, **typed: Any) 
         batches.refuse_unlike(members, answerable[0])
     decisions = batches.remaining(members)
     labels = decisions[0].option_labels if decisions else []
-    return await framed(
+    return await full_page(
         call,
         "batch.html",
         status,
         decisions=decisions,
         left_out=[each for each in members if each.refusal],
-        effects={label: _effects(label, decisions) for label in labels},
-        query=rows.query_of(rows.view_of(call)),
+        effects={label: _describe_effects(label, decisions) for label in labels},
+        query=rows.view_query_string(rows.parse_view(call)),
         **{"problem": "", "chosen": [], "rationale": ""} | typed,
     )
 
 
 @router.get("/batch")
 async def preview(call: Visitor) -> Response:
-    return await _form(call, call.request.query_params.getlist("id"))
+    return await _render_form(call, call.request.query_params.getlist("id"))
 
 
 @router.post("/batch")
 async def answer(call: Visitor) -> Response:
     form = await call.request.form()
-    given = await forms.fields(call.request)
-    ids, chosen = ([str(each) for each in form.getlist(name)] for name in ("id", "choice"))
+    given = await forms.read_fields(call.request)
+    ids = [str(each) for each in form.getlist("id")]
+    chosen = [str(each) for each in form.getlist("choice")]
     rationale = given.get("rationale", "")
     revisions = {name: given.get(f"revision:{name}", "0") for name in ids}
     sent = {"ids": ids, "choice": chosen, "rationale": rationale, "revisions": revisions}
@@ -72,12 +73,12 @@ async def answer(call: Visitor) -> Response:
         )
     except BadInput as error:
         typed = {"problem": str(error), "chosen": chosen, "rationale": rationale}
-        return await _form(call, ids, error.status, **typed)
+        return await _render_form(call, ids, error.status, **typed)
     results = [
-        (each, news.result(each.outcome.decision, "answer", call.actor))
+        (each, news.describe_result(each.outcome.decision, "answer", call.actor))
         if each.outcome and each.outcome.decision
         else (each, f"Not answered. {each.refusal}")
         for each in members
     ]
-    query = rows.query_of(rows.view_of(call))
-    return await framed(call, "batch_results.html", results=results, query=query)
+    query = rows.view_query_string(rows.parse_view(call))
+    return await full_page(call, "batch_results.html", results=results, query=query)

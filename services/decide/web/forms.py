@@ -1,4 +1,4 @@
-"""The answer form, as a browser posts it."""
+"""Parses the answer form that a browser posts, and turns it into a reply to the decision."""
 
 import re
 from dataclasses import dataclass, field
@@ -16,23 +16,23 @@ from decide.domain.model.previews import Preview
 from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.validation import parse
 
-OTHER = "other"
-ALWAYS = "always"
-_FIELD = re.compile(r"field:(\d{1,4})")
+OTHER = "other"  # The choice to answer in free text.
+ALWAYS = "always"  # The choice to approve, and also create standing rules.
+_FIELD = re.compile(r"field:(\d{1,4})")  # An input named like "field:0".
 
 
-async def fields(request: Request) -> dict[str, str]:
+async def read_fields(request: Request) -> dict[str, str]:
     """The posted form, with the CRLF that browsers send for a line break made a newline."""
     form = await request.form()
     return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
 
 
-def number_in(text: str) -> int:
-    """A revision or a position from a form or a link. Anything else is 0, before them all."""
+def parse_number(text: str) -> int:
+    """Parses a revision or a position from a form or a link. Invalid text gives 0."""
     return int(text) if re.fullmatch(r"\d{1,9}", text) else 0
 
 
-def duration_in(text: str) -> str | None:
+def parse_duration(text: str) -> str | None:
     """How long a rule is to last. None is until it is revoked."""
     return None if text == "revoked" else text
 
@@ -59,14 +59,14 @@ class Draft:
     hold: tuple[str, ...] = ()
     """The choices beside which the person ticked that the work stays held anyway."""
     fields: dict[int, str] = field(default_factory=dict)
-    """The text of each field of `fields_of`, by its place."""
+    """The text of each field of `fields_of`, by its index."""
     edit: str | None = None
     """Whose edit the person asked to review: `own`, or `vote:NAME` for a voter's."""
     offers: tuple[str, ...] = ()
-    """The positions of the offers that the person accepts with an approval."""
+    """The positions of the proposed standing rules that the person accepts with an approval."""
     duration: str = "revoked"
     reviewed: str | None = None
-    """The arguments or the value that a second step showed, as JSON."""
+    """The arguments or the value that the confirmation step showed, as JSON."""
     revision: int = 0
     confirmed: bool = False
     once: str | None = None
@@ -74,17 +74,17 @@ class Draft:
 
     @classmethod
     async def posted(cls, request: Request, decision: Decision) -> "Draft":
-        given = await fields(request)
+        given = await read_fields(request)
         form = await request.form()
         choices = tuple(map(str, form.getlist("choice")))
         offers = tuple(map(str, form.getlist("offer"))) if ALWAYS in choices else ()
         if "edit" in given or ALWAYS in choices:  # Both are ways to approve.
             choices = tuple(map(str, decision.approve[:1]))
         texts = {int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))}
-        revision = number_in(given.get("revision", ""))
+        revision = parse_number(given.get("revision", ""))
         if decision.action and revision < decision.must_read:
-            texts = {}  # They may hold what has since been erased.
-        # A tick belongs to its option, and says nothing once another option is chosen.
+            texts = {}  # The form is out of date, and may hold text that was since redacted.
+        # Each option has its own release or hold checkbox. Only the chosen options' boxes count.
         return cls(
             choices,
             given.get("answer", ""),
@@ -122,8 +122,8 @@ class Draft:
     def rules(self) -> Always | None:
         if not self.offers:
             return None
-        numbers = [number_in(each) for each in self.offers]
-        return parse(Always, {"offers": numbers, "duration": duration_in(self.duration)})
+        numbers = [parse_number(each) for each in self.offers]
+        return parse(Always, {"offers": numbers, "duration": parse_duration(self.duration)})
 
     def has_changes(self, decision: Decision) -> bool:
         shown = fields_of(decision) if self.fields else []
@@ -156,12 +156,14 @@ class Draft:
         )
 
     def _ending(self, decision: Decision) -> Ending:
+        """The answer as chosen options, free text or a value, and whether it releases the work."""
         if decision.input is not None:
             return Ending(value=self._entered(decision))
         chosen = self.chosen(decision)
         own_words = OTHER in self.choices  # Words that were typed and then hidden do not count.
         holding = {str(n) for n in chosen if not previews.of_option(decision, n).releases}
         holding |= {OTHER} if own_words else set()
+        # Release the work only if the box is ticked beside every choice that would hold it.
         release = None
         if self.hold:
             release = False

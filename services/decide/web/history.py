@@ -1,4 +1,4 @@
-"""Every decision, searched and filtered. The URL holds the whole query."""
+"""The History page, which searches and filters all decisions, and its CSV and ADR downloads."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -13,7 +13,7 @@ from decide.domain.model.kinds import AUTHORITIES, STATUSES
 from decide.domain.validation import parse
 from decide.store.decisions import queries, without_you
 from decide.web.pages import page_router
-from decide.web.sessions import Visitor, framed
+from decide.web.sessions import Visitor, full_page
 
 router = page_router()
 
@@ -23,13 +23,13 @@ _FILTERS = (
 )
 
 
-def _given(call: ApiCall) -> dict[str, str]:
+def _filters_in_url(call: ApiCall) -> dict[str, str]:
     sent = call.request.query_params
     return {name: sent[name].strip() for name in _FILTERS if sent.get(name, "").strip()}
 
 
-def _query(call: ApiCall, cursor: str | None = None) -> queries.Query:
-    given = _given(call)
+def _build_query(call: ApiCall, cursor: str | None = None) -> queries.Query:
+    given = _filters_in_url(call)
     if given.get("status", "all").lower() not in (*STATUSES, "all"):
         raise BadInput("There is no such status. Choose one from the list, and press Find.")
     fields: dict[str, Any] = {"status": "all", "order": "newest", **given, "cursor": cursor}
@@ -42,17 +42,17 @@ def _query(call: ApiCall, cursor: str | None = None) -> queries.Query:
 
 @router.get("/history.csv")
 async def download_audit(call: Visitor) -> Response:
-    return await downloads.response(call, _query(call), "csv")
+    return await downloads.response(call, _build_query(call), "csv")
 
 
 @router.get("/history.zip")
 async def download_adrs(call: Visitor) -> Response:
-    return await downloads.response(call, _query(call), "adr")
+    return await downloads.response(call, _build_query(call), "adr")
 
 
 @router.get("/history")
 async def history(call: Visitor, cursor: str | None = None) -> Response:
-    given = _given(call)
+    given = _filters_in_url(call)
     values: dict[str, Any] = {
         "given": given,
         "statuses": STATUSES,
@@ -65,8 +65,10 @@ async def history(call: Visitor, cursor: str | None = None) -> Response:
         [] if given or cursor else await without_you.groups(call.redis, call.team, call.visibility)
     )
     try:
-        page = await queries.matching(call.redis, call.visibility, _query(call, cursor))
+        page = await queries.matching(call.redis, call.visibility, _build_query(call, cursor))
     except BadInput as error:
-        return await framed(call, "history.html", error.status, **values | {"problem": str(error)})
+        return await full_page(
+            call, "history.html", error.status, **values | {"problem": str(error)}
+        )
     older = page["next_cursor"] and urlencode(given | {"cursor": page["next_cursor"]})
-    return await framed(call, "history.html", 200, **values | {"found": page, "older": older})
+    return await full_page(call, "history.html", 200, **values | {"found": page, "older": older})

@@ -1,4 +1,4 @@
-"""The inbox: a ranked list, beside one decision in the pane."""
+"""The inbox page: a ranked list of decisions, beside a pane that shows one of them in full."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,11 +17,11 @@ from decide.use_cases import waiting_calls
 from decide.web import news, rows
 from decide.web.forms import Draft
 from decide.web.pages import page, page_router
-from decide.web.sessions import Visitor, form_token, framed
+from decide.web.sessions import Visitor, csrf_token, full_page
 
 router = page_router()
 
-_FRESH_PANE = {"draft": Draft(), "step": None, "problem": "", "result": "", "comment": ""}
+_PANE_DEFAULTS = {"draft": Draft(), "step": None, "problem": "", "result": "", "comment": ""}
 
 
 def wants_only_the_pane(call: ApiCall) -> bool:
@@ -29,13 +29,13 @@ def wants_only_the_pane(call: ApiCall) -> bool:
     return call.request.headers.get("decide-part") == "pane"
 
 
-async def around_the_rows(call: ApiCall, view: View, listing: Listing) -> dict[str, Any]:
+async def list_navigation(call: ApiCall, view: View, listing: Listing) -> dict[str, Any]:
     """What the list shows besides its rows: the views with their counts, and the next page."""
-    next_page = listing.next_page and rows.query_of(replace(view, after=listing.next_page))
+    next_page = listing.next_page and rows.view_query_string(replace(view, after=listing.next_page))
     return {"counts": await inbox_views.counts(call.redis, call.visibility), "next_page": next_page}
 
 
-async def _pane(call: ApiCall, decision: Decision) -> dict[str, Any]:
+async def _load_pane_values(call: ApiCall, decision: Decision) -> dict[str, Any]:
     chain = await related.chain(call.redis, decision)
     happened = await related.happened(call.redis, decision)
     events = await related.timeline(call.redis, decision, happened)
@@ -59,7 +59,7 @@ async def _pane(call: ApiCall, decision: Decision) -> dict[str, Any]:
         else [],
         "events": [each for each in events if each["actor"] != "notifier"],
         "deliveries": [each for each in events if each["actor"] == "notifier"],
-        "news": news.of(decision, happened, call.actor),
+        "news": news.latest_news(decision, happened, call.actor),
     }
 
 
@@ -67,27 +67,27 @@ async def render(
     call: ApiCall, chosen: Decision | None, status: int = 200, **pane: Any
 ) -> Response:
     """The inbox, with the chosen decision open, or else the first that awaits this person."""
-    view = rows.view_of(call)
-    values = _FRESH_PANE | pane | {"view": view, "query": rows.query_of(view)}
+    view = rows.parse_view(call)
+    values = _PANE_DEFAULTS | pane | {"view": view, "query": rows.view_query_string(view)}
     if chosen and wants_only_the_pane(call):
-        values |= await _pane(call, chosen)
-        csrf = await form_token(call.request)
+        values |= await _load_pane_values(call, chosen)
+        csrf = await csrf_token(call.request)
         return await page("pane.html", status, me=call.actor, csrf=csrf, **values)
     values["opened_at"] = await now(call.redis)
     listing = await inbox_views.listing(call.redis, view, call.visibility)
     found = await reader.by_id(call.redis, listing.ids)
-    listed = await rows.ranked(call, [*found.values(), *filter(None, [chosen])])
+    listed = await rows.rank_rows(call, [*found.values(), *filter(None, [chosen])])
     decisions = [row.decision for row in listed]
-    first = [each for each in decisions if each.awaits(call.actor)] or decisions
-    decision = chosen or next(iter(first), None)
-    values |= await _pane(call, decision) if decision else {"d": None}
-    values |= await around_the_rows(call, view, listing)
+    candidates = [each for each in decisions if each.awaits(call.actor)] or decisions
+    decision = chosen or next(iter(candidates), None)
+    values |= await _load_pane_values(call, decision) if decision else {"d": None}
+    values |= await list_navigation(call, view, listing)
     values["suggested"] = (
         await suggestions.hints(call.redis, call.team, call.visibility)
         if call.actor.is_person
         else []
     )
-    return await framed(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
+    return await full_page(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 
 
 @router.get("/")

@@ -8,8 +8,8 @@ from decide.settings.model import Settings
 from decide.store.notices import sign_in_mail
 from decide.store.server.client import Redis
 
-_FOR_ONE_PERSON = 5
-_FROM_ONE_MACHINE = 100
+_HOURLY_LIMIT_PER_PERSON = 5
+_HOURLY_LIMIT_PER_MACHINE = 100
 """How many links may be asked for in an hour. Behind a proxy, all callers are one machine."""
 
 
@@ -17,18 +17,20 @@ def is_possible(settings: Settings, public_url: str | None) -> bool:
     return bool(public_url) and any(map(settings.email_of, settings.team.people))
 
 
-async def count_request(client: Redis, who: str, machine: str | None) -> None:
-    """Refuses a request that comes too often. It goes by the text, whether or not anyone has it."""
+async def enforce_rate_limit(client: Redis, who: str, machine: str | None) -> None:
+    """Limits requests by IP address and by the typed name, whether or not that person exists."""
     if not who or len(who) > limits.NAME_CHARS:
         raise BadInput("Write your name or your e-mail address.")
     if not (
-        await sign_in_mail.within_limit(client, f"from {machine}", _FROM_ONE_MACHINE)
-        and await sign_in_mail.within_limit(client, f"typed {who.lower()}", _FOR_ONE_PERSON)
+        await sign_in_mail.within_limit(client, f"from {machine}", _HOURLY_LIMIT_PER_MACHINE)
+        and await sign_in_mail.within_limit(
+            client, f"typed {who.lower()}", _HOURLY_LIMIT_PER_PERSON
+        )
     ):
         raise Overloaded("Too many links were asked for. Use the last one, or try in an hour.")
 
 
-def _named(settings: Settings, who: str) -> Person | None:
+def _find_person(settings: Settings, who: str) -> Person | None:
     for person in settings.team.people.values():
         address = settings.email_of(person.name)
         if address and (who.lower() == address.lower() or settings.team.person(who) == person):
@@ -37,6 +39,9 @@ def _named(settings: Settings, who: str) -> Person | None:
 
 
 async def send(service: Service, who: str) -> None:
-    person = _named(await service.callers.roster_cache.current(), who)
-    if person and await sign_in_mail.within_limit(service.redis, person.key, _FOR_ONE_PERSON):
+    """Queues a sign-in e-mail, if `who` is a known person."""
+    person = _find_person(await service.callers.roster_cache.current(), who)
+    if person and await sign_in_mail.within_limit(
+        service.redis, person.key, _HOURLY_LIMIT_PER_PERSON
+    ):
         await sign_in_mail.owe(service.redis, person, invited=False)

@@ -1,4 +1,4 @@
-"""Keeps an open page up to date: a stream of the rows and counts that have changed, as HTML."""
+"""Keeps an open page up to date, by streaming changed rows and counts as server-sent events."""
 
 import asyncio
 import time
@@ -16,21 +16,21 @@ from decide.store.decisions import inbox_views, reader
 from decide.store.decisions.inbox_views import View
 from decide.store.server.connection import OUTAGES
 from decide.web import inbox, rows, sessions
-from decide.web.pages import page_router, rendered
+from decide.web.pages import page_router, render_template
 
 router = page_router()
 
-_LOOK_EVERY = 2.0
-"""Seconds between looks for what has no event, such as an agent that starts to wait."""
-_REST = 0.2
+_POLL_INTERVAL = 2.0
+"""Seconds between polls for changes that emit no event, such as an agent starting to wait."""
+_MIN_PAUSE = 0.2
 """The fewest seconds between two updates, however many events there are."""
-_REST_PER_SECOND_OF_WORK = 20
+_PAUSE_PER_SECOND_OF_WORK = 20
 """Makes pages update less often while the service is busy, so that agents come first."""
 _MAX_ROWS = 200
 
 
 @dataclass
-class _List:
+class _PageList:
     """The list as one open page shows it."""
 
     call: ApiCall
@@ -40,7 +40,7 @@ class _List:
     """The version of each row that the page has."""
     decisions: dict[str, Decision] = field(default_factory=dict)
     listed: list[str] = field(default_factory=list)
-    around: dict[str, Any] = field(default_factory=dict)
+    navigation: dict[str, Any] = field(default_factory=dict)
 
     async def read(self) -> None:
         """Reads the view again, and each of its decisions that has changed."""
@@ -51,18 +51,19 @@ class _List:
         if self.view != View("mine"):
             mine = await inbox_views.listing(client, View("mine"), visibility)
         revisions = await reader.revisions(client, [*self.versions, *listing.ids, *mine.ids])
+        # Keep the cached decisions that are current. A decision's revision is its count of events.
         self.decisions = {
-            name: each
-            for name, each in self.decisions.items()
-            if revisions.get(name) == each.events
+            decision_id: each
+            for decision_id, each in self.decisions.items()
+            if revisions.get(decision_id) == each.events
         }
         self.decisions |= await reader.by_id(client, revisions.keys() - self.decisions.keys())
         self.listed = listing.ids
-        self.around = await inbox.around_the_rows(self.call, self.view, listing)
-        self.around["urgent"] = [
+        self.navigation = await inbox.list_navigation(self.call, self.view, listing)
+        self.navigation["urgent"] = [
             each
-            for name in mine.ids
-            if (each := self.decisions.get(name)) and self._is_urgent(each)
+            for decision_id in mine.ids
+            if (each := self.decisions.get(decision_id)) and self._is_urgent(each)
         ]
 
     def _is_urgent(self, decision: Decision) -> bool:
@@ -72,13 +73,13 @@ class _List:
         """The rows that the page lacks, or has in an older version."""
         self._forget_the_oldest()
         shown = (self.decisions.get(name) for name in (*self.versions, *self.listed))
-        ranked = await rows.ranked(self.call, filter(None, shown))
+        ranked = await rows.rank_rows(self.call, filter(None, shown))
         changed = [row for row in ranked if self.versions.get(row.decision.id) != row.version]
         self.versions |= {row.decision.id: row.version for row in changed}
         return changed
 
     def _forget_the_oldest(self) -> None:
-        """Stops following rows that have left the view once there are too many, settled first."""
+        """Above `_MAX_ROWS`, stops updating rows that have left the view, settled ones first."""
         pending = {name for name, each in self.decisions.items() if each.status == "pending"}
         left = [name for name in self.versions if name not in self.listed]
         too_many = max(len(self.versions) - _MAX_ROWS, 0)
@@ -86,29 +87,29 @@ class _List:
             del self.versions[name]
 
 
-async def _updates(call: ApiCall, shown: _List | None) -> AsyncIterator[dict[str, str]]:
-    """A message after each look. One with no change shows that the connection is alive."""
+async def _stream_updates(call: ApiCall, shown: _PageList | None) -> AsyncIterator[dict[str, str]]:
+    """Yields a message after each event or poll. A message with no change is a keep-alive."""
     position = ""
     visibility = call.visibility
-    before = None
+    previous_state = None
     try:
         while not call.service.watcher.closing:
-            latest = await call.service.watcher.news_after(position, _LOOK_EVERY)
+            latest = await call.service.watcher.news_after(position, _POLL_INTERVAL)
             started = time.monotonic()
             await call.renew()
             if shown and (latest, call.visibility) != (position, visibility):
                 await shown.read()
             position = latest
             visibility = call.visibility
-            state = await sessions.bar(call) | (shown.around if shown else {})
-            values: dict[str, Any] = {"rows": [], "same": state == before}
+            state = await sessions.top_bar_values(call) | (shown.navigation if shown else {})
+            values: dict[str, Any] = {"rows": [], "same": state == previous_state}
             if shown:
                 values["rows"] = await shown.changed_rows()
-                values |= {"view": shown.view, "query": rows.query_of(shown.view)}
-            before = state
-            yield {"data": await rendered("changes.html", **state | values)}
-            rest = (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK
-            await asyncio.sleep(min(max(rest, _REST), _LOOK_EVERY))
+                values |= {"view": shown.view, "query": rows.view_query_string(shown.view)}
+            previous_state = state
+            yield {"data": await render_template("changes.html", **state | values)}
+            pause = (time.monotonic() - started) * _PAUSE_PER_SECOND_OF_WORK
+            await asyncio.sleep(min(max(pause, _MIN_PAUSE), _POLL_INTERVAL))
     except (Unauthenticated, *OUTAGES):
         return  # The page connects again, and learns the cause then.
 
@@ -121,8 +122,8 @@ async def live(request: Request, shown: str | None = None, since: float = 0) -> 
     except Unauthenticated:
         return Response("event: signed-out\ndata: -\n\n", media_type="text/event-stream")
     if shown is None:
-        return EventSourceResponse(_updates(call, None))
+        return EventSourceResponse(_stream_updates(call, None))
     pairs = (each.partition(":") for each in shown.split(",")[:_MAX_ROWS] if each)
     versions = {name: version for name, _, version in pairs}
-    page_list = _List(call, rows.view_of(call), since or time.time(), versions)
-    return EventSourceResponse(_updates(call, page_list))
+    page_list = _PageList(call, rows.parse_view(call), since or time.time(), versions)
+    return EventSourceResponse(_stream_updates(call, page_list))

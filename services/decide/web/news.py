@@ -1,4 +1,4 @@
-"""The lines at the top of the inbox: what came of a form, and what happened elsewhere."""
+"""Words the inbox's banners: the result of a submitted form, and changes that others made."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from decide.domain.model.events import Event
 from decide.domain.text import counted, shorten
 
 _WIDTH = 60
-_ENDINGS = (events.Resolved, events.Cancelled, events.Superseded)
-_DONE = {"comment": "Comment sent", "mark": "Marked"}
+_SETTLING_EVENTS = (events.Resolved, events.Cancelled, events.Superseded)
+_FIXED_RESULTS = {"comment": "Comment sent", "mark": "Marked"}
 
 
-def _outcome(decision: Decision) -> str:
+def _describe_outcome(decision: Decision) -> str:
     if not decision.answer:
         return "Cancelled"
     mark = "✗" if decision.approved is False else "✓"
@@ -23,7 +23,7 @@ def _outcome(decision: Decision) -> str:
     return f"{mark} {shorten(decision.answer_text or '', _WIDTH)}{edited}"
 
 
-def _vote(decision: Decision, person: Actor) -> str:
+def _describe_vote(decision: Decision, person: Actor) -> str:
     if not (own := decision.vote_of(person.name)):
         return "Proposed. It waits for those who decided it."
     tally = Counter(each.stance for each in decision.voting.votes)
@@ -31,22 +31,22 @@ def _vote(decision: Decision, person: Actor) -> str:
     return f"You voted {label}: {tally[own.stance]} of the {decision.quorum} votes that it needs"
 
 
-def result(decision: Decision, verb: str, person: Actor) -> str:
+def describe_result(decision: Decision, form_name: str, person: Actor) -> str:
     """What a person's form did, given the decision as it is afterwards."""
     held = len(decision.work("held"))
-    if verb in _DONE:
-        return _DONE[verb]
-    if verb == "assign":
+    if form_name in _FIXED_RESULTS:
+        return _FIXED_RESULTS[form_name]
+    if form_name == "assign":
         return f"Handed to {shorten(', '.join(decision.assignment.assignees), _WIDTH)}"
-    if verb == "release":
+    if form_name == "release":
         return f"Noted. It takes {decision.quorum} people." if held else "The work is released"
     if decision.status == "pending":
-        return _vote(decision, person)
+        return _describe_vote(decision, person)
     if held:
-        return f"{_outcome(decision)} · {counted(held, 'task')} held"
+        return f"{_describe_outcome(decision)} · {counted(held, 'task')} held"
     if decision.blocks:
-        return f"{_outcome(decision)} · {counted(len(decision.blocks), 'task')} released"
-    return _outcome(decision)
+        return f"{_describe_outcome(decision)} · {counted(len(decision.blocks), 'task')} released"
+    return _describe_outcome(decision)
 
 
 class News(NamedTuple):
@@ -55,27 +55,27 @@ class News(NamedTuple):
     text: str
 
 
-def of(decision: Decision, happened: Sequence[Event], person: Actor) -> list[News]:
-    """What an open page may have to announce: the latest ending, then the latest other change."""
+def latest_news(decision: Decision, happened: Sequence[Event], person: Actor) -> list[News]:
+    """Up to two banners: the latest event that settled the decision, and the latest other."""
     endings = list[News]()
     others = list[News]()
     for event in happened:
-        if text := _told(decision, event, person):
-            kind = endings if isinstance(event.what, _ENDINGS) else others
+        if text := _describe_event(decision, event, person):
+            kind = endings if isinstance(event.what, _SETTLING_EVENTS) else others
             kind.append(News(event.number, text))
     return [*endings[-1:], *others[-1:]]
 
 
-def _told(decision: Decision, event: Event, person: Actor) -> str | None:
+def _describe_event(decision: Decision, event: Event, person: Actor) -> str | None:
     who = "you" if event.actor == person.name else shorten(event.actor, 30)
     what = event.what
     match what:
         case events.Resolved(deadline=True):
-            return f"The deadline passed: {_outcome(decision)}"
+            return f"The deadline passed: {_describe_outcome(decision)}"
         case events.Resolved(authority="rule"):
-            return f"Answered by a rule: {_outcome(decision)}"
+            return f"Answered by a rule: {_describe_outcome(decision)}"
         case events.Resolved():
-            return f"Answered by {who}: {_outcome(decision)}"
+            return f"Answered by {who}: {_describe_outcome(decision)}"
         case events.Cancelled():
             return f"Cancelled by {who}"
         case events.Superseded():

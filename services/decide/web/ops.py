@@ -1,4 +1,4 @@
-"""The ops team's page."""
+"""The Ops page: the service's status, and dead letters (queue entries that no worker could use)."""
 
 from fastapi import Response
 
@@ -7,7 +7,7 @@ from decide.domain.views.room import room_lines
 from decide.store.operations import status
 from decide.store.queues import dead_letters
 from decide.web.pages import page_router, redirect
-from decide.web.sessions import Visitor, framed
+from decide.web.sessions import Visitor, full_page
 
 router = page_router()
 
@@ -19,7 +19,7 @@ async def ops(call: Visitor, cursor: str | None = None) -> Response:
     admin = call.actor.role == "admin"
     letters = await dead_letters.page(call.redis, _LETTERS_SHOWN, cursor) if admin else None
     report = await status.report(call.redis, call.settings, call.visibility)
-    return await framed(
+    return await full_page(
         call,
         "ops.html",
         report=report,

@@ -1,4 +1,4 @@
-"""Turns a template into a response, and a refusal into a page."""
+"""Renders the Jinja templates, and turns a route's exception into an error page."""
 
 import asyncio
 import secrets
@@ -36,7 +36,7 @@ HEADERS = {
 }
 
 
-def _inert(value: Any) -> Any:
+def _sanitize(value: Any) -> Any:
     """What a template prints for a value: nothing for None, and text with no control codes."""
     if value is None:
         return ""
@@ -48,7 +48,7 @@ def _inert(value: Any) -> Any:
 _TEMPLATES = Environment(
     loader=PackageLoader("decide.web"),
     autoescape=True,
-    finalize=_inert,
+    finalize=_sanitize,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -64,7 +64,7 @@ _TEMPLATES.filters |= {
     "iso": times.iso,
     "epoch": times.epoch,
     "age": times.age,
-    "clock": lambda stamp: stamp[11:16],
+    "clock": lambda stamp: stamp[11:16],  # HH:MM of an ISO timestamp.
     "bucket": lambda row: times.up_to(row["up_to_seconds"]),
     "shorten": text.shorten,
     "counted": text.counted,
@@ -76,11 +76,11 @@ _TEMPLATES.globals |= {
     "standing_rules": standing_rules,
     "fields_of": forms.fields_of,
     "static": assets.ROOT,
-    "once": lambda: secrets.token_hex(16),
+    "once": lambda: secrets.token_hex(16),  # A form's idempotency key.
 }
 
 
-async def rendered(template: str, /, **values: Any) -> str:
+async def render_template(template: str, /, **values: Any) -> str:
     # In a thread, so that a long context holds up no other request.
     return await asyncio.to_thread(
         _TEMPLATES.get_template(template).render, {"me": None, "now": time.time(), **values}
@@ -88,11 +88,11 @@ async def rendered(template: str, /, **values: Any) -> str:
 
 
 async def page(template: str, status: int = 200, /, **values: Any) -> Response:
-    return HTMLResponse(await rendered(template, **values), status, HEADERS)
+    return HTMLResponse(await render_template(template, **values), status, HEADERS)
 
 
 async def refusal_page(error: DecideError) -> Response:
-    """A page that says what went wrong. An expired link's also leads to its question."""
+    """Renders an error page. For an expired answer link, it also links to the question."""
     decision_id = error.decision_id if isinstance(error, LinkExpired) else None
     return await page("refusal.html", error.status, problem=str(error), decision_id=decision_id)
 

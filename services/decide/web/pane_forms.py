@@ -1,4 +1,4 @@
-"""What the forms on a decision's page do. A refusal shows the page again, with what was typed."""
+"""Handles the forms on a decision's page. An error shows the page again, with what was typed."""
 
 import asyncio
 from collections.abc import Callable
@@ -79,36 +79,38 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
         raise NotFound("There is no such form.")
     decision = await call.find(decision_id)
     draft = await Draft.posted(call.request, decision)
-    given = await forms.fields(call.request)
+    given = await forms.read_fields(call.request)
     patterns = call.settings.never_auto
-    tie = "tie" in given
+    break_tie = "tie" in given
     try:
         call.actor.must_be_person("act on a decision")
         # In a thread, since checking a long call against its schema and the patterns takes a while.
         if step := await asyncio.to_thread(
-            second_step.needed, decision, verb, draft, tie, patterns
+            second_step.required_step, decision, verb, draft, break_tie, patterns
         ):
             return await inbox.render(call, decision, draft=draft, step=step)
-        outcome = await _sent(call, decision, verb, draft, given)
+        outcome = await _submit_form(call, decision, verb, draft, given)
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await call.find(decision.id)
         typed = {"draft": draft, "comment": given.get("text", "")}
         return await inbox.render(call, decision, error.status, problem=str(error), **typed)
     if outcome.decision and inbox.wants_only_the_pane(call):
-        result = news.result(outcome.decision, verb, call.actor)
+        result = news.describe_result(outcome.decision, verb, call.actor)
         if outcome.receipt.rule_id:
             made = counted(len(outcome.decision.made_rules), "rule")
             others = counted(len(outcome.also_answered), "other call")
             result += f" · {made} made, and {others} answered"
         return await inbox.render(call, outcome.decision, result=result)
-    return redirect(f"/d/{outcome.receipt.decision_id}{rows.query_of(rows.view_of(call))}")
+    return redirect(
+        f"/d/{outcome.receipt.decision_id}{rows.view_query_string(rows.parse_view(call))}"
+    )
 
 
-async def _sent(
-    call: ApiCall, decision: Decision, verb: str, draft: Draft, given: Fields
+async def _submit_form(
+    call: ApiCall, decision: Decision, form_name: str, draft: Draft, given: Fields
 ) -> Outcome:
     gateway = call.service.gateway
-    if verb == "answer":
+    if form_name == "answer":
         return await answer_for(
             gateway,
             call.actor,
@@ -119,5 +121,5 @@ async def _sent(
             always=draft.rules(),
             once=draft.once,
         )
-    command = _COMMANDS[verb](decision, draft, given)
+    command = _COMMANDS[form_name](decision, draft, given)
     return await gateway.submit(call.actor, command, draft.once)

@@ -1,4 +1,7 @@
-"""The People page for admins, and the page on which each person sets their own particulars."""
+"""The People page for admins, and each person's page: contact details, devices and cover.
+
+A person's cover is a colleague who gets their questions during an absence.
+"""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -20,7 +23,7 @@ from decide.domain.validation import parse
 from decide.store.access import access_log, people, sign_ins
 from decide.web import forms
 from decide.web.pages import page_router, redirect
-from decide.web.sessions import Visitor, framed
+from decide.web.sessions import Visitor, full_page
 
 router = page_router()
 
@@ -39,10 +42,10 @@ def _colleagues(call: ApiCall, person: Person) -> list[str]:
     return [e.name for e in call.team.everyone() if e.may_answer and e.name != person.name]
 
 
-async def _everyone(call: ApiCall, status: int = 200, **shown: Any) -> Response:
+async def _render_people_page(call: ApiCall, status: int = 200, **shown: Any) -> Response:
     call.actor.must_be_admin("see the People page")
     cursor = call.request.query_params.get("cursor")
-    return await framed(
+    return await full_page(
         call,
         "people.html",
         status,
@@ -54,36 +57,37 @@ async def _everyone(call: ApiCall, status: int = 200, **shown: Any) -> Response:
 
 @router.get("/people")
 async def everyone(call: Visitor) -> Response:
-    return await _everyone(call)
+    return await _render_people_page(call)
 
 
-def _groups(given: Fields) -> list[str]:
+def _parse_groups(given: Fields) -> list[str]:
     return given.get("groups", "").replace(",", " ").split()
 
 
 @router.post("/people")
 async def add(call: Visitor) -> Response:
     call.actor.must_be_admin("add people")
-    given = await forms.fields(call.request)
+    given = await forms.read_fields(call.request)
     name = given.get("name", "").strip()
     try:
-        if (
-            (known := call.team.person(name))
-            and known.key in call.team.people
-            and not known.removed
-        ):
+        known = call.team.person(name)
+        if known and known.key in call.team.people and not known.removed:
             raise Conflict(
                 f"{known.name} is here already. Choose another name, or open their page."
             )
-        fields = {"email": given.get("email"), "role": given.get("role"), "groups": _groups(given)}
+        fields = {
+            "email": given.get("email"),
+            "role": given.get("role"),
+            "groups": _parse_groups(given),
+        }
         filled = {field: value for field, value in fields.items() if value}
         invited = await staff.put(call, name, parse(PersonFields, filled))
     except (BadInput, Conflict) as error:
-        return await _everyone(call, error.status, problem=str(error), given=given)
-    return await _everyone(call, invited=invited)
+        return await _render_people_page(call, error.status, problem=str(error), given=given)
+    return await _render_people_page(call, invited=invited)
 
 
-def _person(call: ApiCall) -> Person:
+def _requested_person(call: ApiCall) -> Person:
     """The person whom the page is about: the one that an admin names, or else the visitor."""
     name = call.request.query_params.get("name", call.actor.name)
     if name != call.actor.name:
@@ -91,9 +95,9 @@ def _person(call: ApiCall) -> Person:
     return people.must_exist(call.team, name)
 
 
-async def _one(call: ApiCall, status: int = 200, **shown: Any) -> Response:
-    person = _person(call)
-    return await framed(
+async def _render_person_page(call: ApiCall, status: int = 200, **shown: Any) -> Response:
+    person = _requested_person(call)
+    return await full_page(
         call,
         "person.html",
         status,
@@ -111,7 +115,7 @@ async def _one(call: ApiCall, status: int = 200, **shown: Any) -> Response:
 
 @router.get("/person")
 async def one(call: Visitor) -> Response:
-    return await _one(call)
+    return await _render_person_page(call)
 
 
 async def _save(call: ApiCall, name: str, given: Fields) -> str:
@@ -121,12 +125,12 @@ async def _save(call: ApiCall, name: str, given: Fields) -> str:
     if hours["start"] or hours["end"]:
         fields["quiet_hours"] = parse(QuietHours, hours)
     if "role" in given:
-        fields |= {"role": given["role"], "groups": _groups(given)}
+        fields |= {"role": given["role"], "groups": _parse_groups(given)}
     await staff.change(call, name, parse(PersonFields, fields))
     return "Saved."
 
 
-async def _cover(call: ApiCall, name: str, given: Fields) -> str:
+async def _set_cover(call: ApiCall, name: str, given: Fields) -> str:
     if not given.get("until"):
         raise BadInput("Choose the last day of the cover.")
     cover = Cover(by=given.get("by", ""), until=times.until(given["until"], time.time()))
@@ -151,7 +155,7 @@ async def _unlink(call: ApiCall, name: str, given: Fields) -> str:
 
 _FORMS: dict[str, Callable[[ApiCall, str, Fields], Awaitable[str]]] = {
     "save": _save,
-    "cover": _cover,
+    "cover": _set_cover,
     "end-cover": _end_cover,
     "unlink": _unlink,
     "end-sign-in": _end_sign_in,
@@ -160,23 +164,27 @@ _FORMS: dict[str, Callable[[ApiCall, str, Fields], Awaitable[str]]] = {
 
 @router.post("/person")
 async def change(call: Visitor) -> Response:
-    name = _person(call).name
-    given = await forms.fields(call.request)
+    name = _requested_person(call).name
+    given = await forms.read_fields(call.request)
     try:
         if given.get("do") == "remove":
             return await _remove(call, name, given)
         if platform := next((e for e in PLATFORMS if given.get("do") == f"link-{e}"), None):
-            return await _one(call, code=await chat_accounts.new_code(call, platform, name))
+            return await _render_person_page(
+                call, code=await chat_accounts.new_code(call, platform, name)
+            )
         if not (form := _FORMS.get(given.get("do", ""))):
             raise NotFound("There is no such form.")
         done = await form(call, name, given)
     except (BadInput, Conflict, Unreachable) as error:
-        return await _one(call, error.status, problem=str(error), given=given)
-    return await _one(call, done=done)
+        return await _render_person_page(call, error.status, problem=str(error), given=given)
+    return await _render_person_page(call, done=done)
 
 
 async def _remove(call: ApiCall, name: str, given: Fields) -> Response:
     removed = await staff.remove(call, name, given.get("to", OWNER))
     return (
-        redirect("/signin") if name == call.actor.name else await _everyone(call, removed=removed)
+        redirect("/signin")
+        if name == call.actor.name
+        else await _render_people_page(call, removed=removed)
     )

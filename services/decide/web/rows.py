@@ -16,7 +16,7 @@ from decide.store.decisions.inbox_views import View
 from decide.store.notices.waiters import Attention
 
 
-def view_of(call: ApiCall) -> View:
+def parse_view(call: ApiCall) -> View:
     """The view in the URL. With none it is a person's own questions, or all for a viewer."""
     query = call.request.query_params
     after = query.get("after", "")
@@ -32,8 +32,8 @@ def view_of(call: ApiCall) -> View:
     raise NotFound("The inbox has no such view. It has Mine, All, Held work, and each project's.")
 
 
-def query_of(view: View) -> str:
-    """The end of a URL that keeps this view. The default view needs none."""
+def view_query_string(view: View) -> str:
+    """The query string that selects this view, like "?view=all". Empty for the default view."""
     named = {
         "view": view.name if view.name in ("all", "held") else "",
         "project": view.project,
@@ -51,10 +51,11 @@ class Row:
     agents: Attention
     stale: bool
     identical: int
-    """How many open actions are the same as its own, itself included. It stands for them all."""
+    """How many identical pending tool calls this row represents, its own included."""
 
     @property
     def rank(self) -> tuple[int, int, float]:
+        """The sort key: most urgent first, then most tasks and agents held up, then oldest."""
         decision = self.decision
         cost = indexes.cost_of_waiting(decision) + len(self.agents.waiting)
         return PRIORITY[decision.urgency], -cost, decision.created_at
@@ -66,7 +67,7 @@ class Row:
 
     @property
     def reasons(self) -> list[str]:
-        """Why it stands where it does in the list, or what has become of its answer."""
+        """Short phrases that explain the row's rank, or what has become of its answer."""
         decision = self.decision
         waiting = len(self.agents.waiting)
         if held := decision.work("held"):
@@ -89,16 +90,16 @@ class Row:
         return phrases
 
 
-async def ranked(call: ApiCall, decisions: Iterable[Decision]) -> list[Row]:
+async def rank_rows(call: ApiCall, decisions: Iterable[Decision]) -> list[Row]:
     """A row for each decision that the visitor sees, with the first to answer on top."""
     now = time.time()
     stale_after = call.settings.stale_after
     visibility = call.visibility
     by_id = {each.id: each for each in decisions if visibility.sees(each)}
-    seen = await call.service.waiters.of_decisions(by_id.values(), now)
+    attention = await call.service.waiters.of_decisions(by_id.values(), now)
     identical = await inbox_views.count_identical(call.redis, by_id.values())
     rows = []
     for each in by_id.values():
         stale = each.is_open and now - each.changed_at > stale_after[each.urgency]
-        rows.append(Row(each, seen[each.id], stale, identical.get(each.id, 1)))
+        rows.append(Row(each, attention[each.id], stale, identical.get(each.id, 1)))
     return sorted(rows, key=lambda row: row.rank)

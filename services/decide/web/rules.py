@@ -1,4 +1,4 @@
-"""The Rules page: the rules in force, those that are suggested, and the forms that change them."""
+"""The Rules page: lists, suggests and revokes standing rules, which allow or deny tool calls."""
 
 from fastapi import Response
 
@@ -9,7 +9,7 @@ from decide.store.rules import listing, suggestions
 from decide.use_cases.submitting import submit
 from decide.web import forms
 from decide.web.pages import page_router, redirect
-from decide.web.sessions import Visitor, framed
+from decide.web.sessions import Visitor, full_page
 
 router = page_router()
 
@@ -18,7 +18,7 @@ router = page_router()
 async def rules(call: Visitor, changed: str = "") -> Response:
     """`changed` is the rule that the visitor has just made or revoked."""
     listed = await listing.listed(call.redis, call.team, call.visibility, None, ended=True)
-    return await framed(
+    return await full_page(
         call,
         "rules.html",
         active=[each for each in listed if each["status"] == "active"],
@@ -30,7 +30,7 @@ async def rules(call: Visitor, changed: str = "") -> Response:
 
 @router.post("/rules")
 async def answer_suggestion(call: Visitor) -> Response:
-    given = await forms.fields(call.request)
+    given = await forms.read_fields(call.request)
     call.must_have_the_role(AddRule)
     rule = await suggestions.named(
         call.redis, call.team, call.visibility, given.get("suggestion", "")
@@ -38,7 +38,9 @@ async def answer_suggestion(call: Visitor) -> Response:
     if "dismiss" in given:
         await call.service.gateway.submit(call.actor, DismissSuggestion(rule=rule))
         return redirect("/rules")
-    rule = parse(NewRule, dict(rule) | {"duration": forms.duration_in(given.get("duration", ""))})
+    rule = parse(
+        NewRule, dict(rule) | {"duration": forms.parse_duration(given.get("duration", ""))}
+    )
     outcome = await submit(call.service.gateway, call.actor, AddRule(rule=rule), given.get("once"))
     return redirect(f"/rules?changed={outcome.receipt.rule_id}")
 

@@ -1,4 +1,4 @@
-"""Whether an answer needs a second step before it is sent, and what that step shows."""
+"""Decides whether a form needs a confirmation step: for destructive answers and edited calls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,35 +13,38 @@ from decide.web.forms import Draft
 @dataclass(frozen=True)
 class Step:
     verb: str
+    """The form to confirm: `answer`, `reverse` or `release`."""
     destructive: bool
     tie: bool = False
+    """Whether the answer breaks a tied vote."""
     preview: Preview | None = None
     """What the answer will do. A release has none."""
     given: Any = None
     """The edited arguments, or the input's value. The step sends back exactly what it shows."""
     mentions: str | None = None
-    """The pattern by which an edit makes its action destructive."""
+    """The danger pattern that the edited arguments match, if that made the call destructive."""
 
 
-def needed(
-    decision: Decision, verb: str, draft: Draft, tie: bool, patterns: Sequence[str]
+def required_step(
+    decision: Decision, form_name: str, draft: Draft, tie: bool, danger_patterns: Sequence[str]
 ) -> Step | None:
-    """The step that the person has yet to take, if any. It refuses an edit or value that is bad."""
+    """Returns the step that the person must still confirm, if any. Raises for an invalid reply."""
     destructive = decision.kind == "destructive"
-    if verb == "release":
-        return Step(verb, destructive=True) if destructive and not draft.confirmed else None
-    if not (verb == "reverse" or (verb == "answer" and decision.status == "pending")):
+    if form_name == "release":
+        return Step(form_name, destructive=True) if destructive and not draft.confirmed else None
+    if not (form_name == "reverse" or (form_name == "answer" and decision.status == "pending")):
         return None
     answers.must_have_read_it(decision, draft.revision)
     reply = draft.reply(decision)
     value = values.read_value(decision, reply)
-    args = values.read_edit(decision, reply, draft.chosen(decision), patterns)
-    edited = values.with_kind_of_edit(decision, args, patterns)
+    args = values.read_edit(decision, reply, draft.chosen(decision), danger_patterns)
+    edited = values.with_kind_of_edit(decision, args, danger_patterns)
     unreviewed = draft.reviewed is None and (args is not None or draft.edit is not None)
-    if not (unreviewed or (edited.kind == "destructive" and not draft.confirmed)):
+    unconfirmed = edited.kind == "destructive" and not draft.confirmed
+    if not (unreviewed or unconfirmed):
         return None
     return Step(
-        verb,
+        form_name,
         destructive=edited.kind == "destructive",
         tie=tie,
         preview=draft.preview(decision),

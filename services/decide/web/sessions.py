@@ -1,4 +1,4 @@
-"""Signing a browser in and out, and who is behind a page's request."""
+"""Signs browsers in and out, authenticates their requests, and protects forms against CSRF."""
 
 import hashlib
 import hmac
@@ -25,12 +25,12 @@ async def _cookie_name(request: Request) -> str:
     return f"decide-{hashlib.sha256(secret.encode()).hexdigest()[:8]}"
 
 
-async def form_token(request: Request) -> str:
+async def csrf_token(request: Request) -> str:
     session = request.cookies.get(await _cookie_name(request), "")
     return hmac.new(session.encode(), b"csrf", "sha256").hexdigest()
 
 
-def _must_come_from_here(request: Request) -> None:
+def _must_be_same_origin(request: Request) -> None:
     if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         raise NotAllowed("This form was sent from another site, so nothing was done.")
 
@@ -43,9 +43,9 @@ async def signed_in(request: Request) -> ApiCall:
     except Unauthenticated:
         raise Unauthenticated("You are not signed in. Run `decide open`.") from None
     if request.method == "POST":
-        _must_come_from_here(request)
-        sent = (await forms.fields(request)).get("csrf", "")
-        if not hmac.compare_digest(sent.encode(), (await form_token(request)).encode()):
+        _must_be_same_origin(request)
+        sent = (await forms.read_fields(request)).get("csrf", "")
+        if not hmac.compare_digest(sent.encode(), (await csrf_token(request)).encode()):
             raise NotAllowed("This form is from another sign-in. Reload the page and try again.")
     settings = await service.callers.roster_cache.current()
     if not settings.still_reaches(credential.name, credential.channel_fingerprint):
@@ -57,7 +57,7 @@ async def signed_in(request: Request) -> ApiCall:
 Visitor = Annotated[ApiCall, Depends(signed_in)]
 
 
-async def bar(call: ApiCall) -> dict[str, Any]:
+async def top_bar_values(call: ApiCall) -> dict[str, Any]:
     """What the bar at the top of each page shows. A viewer is shown the count of all questions."""
     if call.actor.is_person:
         count = await inbox_views.count_mine(call.redis, call.visibility)
@@ -66,28 +66,32 @@ async def bar(call: ApiCall) -> dict[str, Any]:
     return {"me": call.actor, "count": count, "away": await away.is_on(call.redis, call.actor.name)}
 
 
-async def framed(call: ApiCall, template: str, status: int = 200, /, **values: Any) -> Response:
-    """A page with the bar of someone who is signed in."""
-    csrf = await form_token(call.request)
+async def full_page(call: ApiCall, template: str, status: int = 200, /, **values: Any) -> Response:
+    """Renders a page for a signed-in visitor, with the top bar and a CSRF token."""
+    csrf = await csrf_token(call.request)
     path = call.request.url.path
-    return await page(template, status, csrf=csrf, path=path, **await bar(call), **values)
+    return await page(
+        template, status, csrf=csrf, path=path, **await top_bar_values(call), **values
+    )
 
 
-def _local(path: str) -> str:
-    """The path, unless a browser would take it for the address of another site."""
+def _safe_redirect_path(path: str) -> str:
+    """Returns the path, or "/" if it could lead to another site, as "//example.com" would."""
     safe = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
     return path if safe else "/"
 
 
 async def _destination_cookie(request: Request) -> str:
-    """The cookie that keeps the page which a person was after, while they fetch a sign-in link."""
+    """The name of the cookie that remembers which page to open after signing in by link."""
     return f"{await _cookie_name(request)}-next"
 
 
-async def _enter(request: Request, session: tuple[str, int], then: str | None = None) -> Response:
-    """Gives the browser its session, and sends it on to the page that it was after."""
+async def _set_session_and_redirect(
+    request: Request, session: tuple[str, int], then: str | None = None
+) -> Response:
+    """Sets the cookie from `session` (its value and lifetime), and redirects to the wanted page."""
     destination = await _destination_cookie(request)
-    response = redirect(_local(then or unquote(request.cookies.get(destination, "/"))))
+    response = redirect(_safe_redirect_path(then or unquote(request.cookies.get(destination, "/"))))
     public = urlsplit(service_of(request).public_url or "")
     behind_https_proxy = public.scheme == "https" and public.hostname == request.url.hostname
     secure = request.url.scheme == "https" or behind_https_proxy
@@ -121,31 +125,33 @@ async def how_to_sign_in(request: Request, next: str = "/") -> Response:
 
 @router.post("/signin")
 async def sign_in_with_token(request: Request) -> Response:
-    _must_come_from_here(request)
-    given = await forms.fields(request)
+    _must_be_same_origin(request)
+    given = await forms.read_fields(request)
     client = service_of(request).redis
     try:
         proof = await credentials.look_up(client, given.get("token", "").strip())
-        return await _enter(request, await sign_ins.start(client, proof), given.get("next"))
+        return await _set_session_and_redirect(
+            request, await sign_ins.start(client, proof), given.get("next")
+        )
     except NotAllowed as error:
         return await _sign_in_page(request, given.get("next", "/"), error)
 
 
 @router.post("/signin-by-mail")
 async def ask_for_a_link(request: Request) -> Response:
-    _must_come_from_here(request)
-    given = await forms.fields(request)
+    _must_be_same_origin(request)
+    given = await forms.read_fields(request)
     service = service_of(request)
     who = given.get("who", "").strip()
     then = given.get("next", "/")
     try:
-        await links_by_mail.count_request(
+        await links_by_mail.enforce_rate_limit(
             service.redis, who, request.client and request.client.host
         )
     except (BadInput, Overloaded) as error:
         return await _sign_in_page(request, then, error)
     response = await _sign_in_page(request, then, sent=True)
-    # After the reply, so that not even its delay tells who exists.
+    # Send after responding, so that the response time does not reveal whether the person exists.
     response.background = BackgroundTask(links_by_mail.send, service, who)
     return response
 
@@ -155,21 +161,23 @@ async def open_link(request: Request, code: str) -> Response:
     client = service_of(request).redis
     settings = await service_of(request).callers.roster_cache.current()
     link = await sign_ins.offered(client, settings, code)
-    # An invitation travels by mail or chat, whose scanners would use it up.
+    # Mail and chat scanners follow links, so an invitation is used up only by this page's POST.
     if link.use == "invitation":
         destination = unquote(request.cookies.get(await _destination_cookie(request), "/"))
         return await page("signin.html", invited=link.name, next=destination)
-    return await _enter(request, await sign_ins.start_by_link(client, settings, code, None))
+    return await _set_session_and_redirect(
+        request, await sign_ins.start_by_link(client, settings, code, None)
+    )
 
 
 @router.post("/signin/{code}")
 async def accept_invitation(request: Request, code: str) -> Response:
-    _must_come_from_here(request)
-    given = await forms.fields(request)
+    _must_be_same_origin(request)
+    given = await forms.read_fields(request)
     service = service_of(request)
     settings = await service.callers.roster_cache.current()
     session = await sign_ins.start_by_link(service.redis, settings, code, given.get("once"))
-    return await _enter(request, session, given.get("next"))
+    return await _set_session_and_redirect(request, session, given.get("next"))
 
 
 @router.post("/signout")
@@ -183,6 +191,6 @@ async def sign_out(call: Visitor) -> Response:
 @router.post("/away")
 async def switch_away(call: Visitor) -> Response:
     call.actor.must_be_person("switch away on or off")
-    given = await forms.fields(call.request)
+    given = await forms.read_fields(call.request)
     await away.switch(call.redis, call.actor.name, given.get("away") == "on")
-    return redirect(_local(given.get("next", "/")))
+    return redirect(_safe_redirect_path(given.get("next", "/")))

@@ -1,4 +1,4 @@
-"""The Tracked page, where a person keeps, corrects or dismisses what was found in conversations."""
+"""The Tracked page, where a person confirms, corrects or dismisses decisions from transcripts."""
 
 from urllib.parse import urlencode
 
@@ -11,7 +11,7 @@ from decide.domain.validation import parse
 from decide.store.decisions import reader, review
 from decide.web import forms
 from decide.web.pages import page, page_router, redirect
-from decide.web.sessions import Visitor, form_token, framed
+from decide.web.sessions import Visitor, csrf_token, full_page
 
 router = page_router()
 
@@ -31,7 +31,7 @@ async def tracked(
         for each in page["items"]
         for name in (each.lineage.supersedes, each.lineage.superseded_by)
     )
-    return await framed(
+    return await full_page(
         call,
         "tracked.html",
         waiting=waiting,
@@ -45,7 +45,7 @@ async def tracked(
 @router.post("/tracked/{decision_id}")
 async def mark(call: Visitor, decision_id: str) -> Response:
     decision = await call.find(decision_id)
-    given = await forms.fields(call.request)
+    given = await forms.read_fields(call.request)
     correction = parse(Correction, {key: given.get(key) for key in Correction.model_fields})
     command = Mark(decision_id=decision.id, **correction.model_dump())
     await call.service.gateway.submit(call.actor, command)
@@ -59,7 +59,7 @@ async def mark(call: Visitor, decision_id: str) -> Response:
     return await page(
         "tracked_rows.html",
         me=call.actor,
-        csrf=await form_token(call.request),
+        csrf=await csrf_token(call.request),
         view=view,
         found={"items": list(changed.values())},
         linked=changed,

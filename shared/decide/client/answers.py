@@ -1,13 +1,13 @@
-"""The operations of those who answer: resolving, voting, handing over, reversing, releasing."""
+"""Client operations for answering a question: resolve, vote, assign, reverse and release."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from decide.client.operations import change
+from decide.client.operations import send_change
 from decide.client.results import Decision
-from decide.client.steps import Duration, Steps, about, many
+from decide.client.steps import Duration, Steps, as_list, decision_path
 from decide.client.transport import Call
 from decide.domain.errors import BadInput
 
@@ -36,12 +36,12 @@ def resolve(
 
     `args` edit an action that is approved, and `value` answers an input.
     `release` says whether the work goes ahead. With the `revision` that was read, the answer is
-    refused if a decision that this one follows has been reversed since. `always` also
+    refused if the wording or a predecessor's answer has changed since. `always` also
     makes a standing rule for exactly this call, or for `prefix`, that lasts for `duration`.
-    `offers` accepts the record's offers instead: `"all"`, or their positions from 1.
+    `offers` instead makes rules that the record proposes: `"all"`, or their positions from 1.
     """
-    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
-    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
+    reply = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**reply, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
     if always and offers:
         raise BadInput("Accept offers (--offer) or make a rule for the call (--always), not both.")
@@ -49,8 +49,8 @@ def resolve(
         body["always"] = {"prefix": prefix, "offers": offers, "duration": duration}
     elif prefix is not None or duration is not None:
         raise BadInput("A prefix or a duration is for a rule. Add --always or --offer.")
-    path = about(decision_id, "break-tie" if break_tie else "resolve")
-    return (yield from change(Call("POST", path, body=body)))
+    path = decision_path(decision_id, "break-tie" if break_tie else "resolve")
+    return (yield from send_change(Call("POST", path, body=body)))
 
 
 def resolve_many(
@@ -64,7 +64,12 @@ def resolve_many(
 
     A result's `error` says why its question was not answered. A destructive one never is.
     """
-    body = {"ids": many(decision_ids), "choice": choice, "rationale": rationale, "release": release}
+    body = {
+        "ids": as_list(decision_ids),
+        "choice": choice,
+        "rationale": rationale,
+        "release": release,
+    }
     results: list[schemas.ResultJson] = yield Call("POST", "/v1/answers", body=body)
     for each in results:
         each["decision"] = each["decision"] and Decision.from_json(each["decision"])
@@ -84,16 +89,16 @@ def vote(
     revision: int | None = None,
 ) -> Steps[Decision]:
     """Casts or changes the caller's one vote. On an input, `answer` is its value as text."""
-    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
-    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
+    reply = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**reply, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
-    return (yield from change(Call("POST", about(decision_id, "votes"), body=body)))
+    return (yield from send_change(Call("POST", decision_path(decision_id, "votes"), body=body)))
 
 
 def assign(decision_id: str, assignees: Sequence[str]) -> Steps[Decision]:
     """Hands a question over to people or groups."""
-    body = {"assignees": many(assignees)}
-    return (yield from change(Call("POST", about(decision_id, "assign"), body=body)))
+    body = {"assignees": as_list(assignees)}
+    return (yield from send_change(Call("POST", decision_path(decision_id, "assign"), body=body)))
 
 
 def reverse(
@@ -107,12 +112,15 @@ def reverse(
     value: Any = None,
     unless_destructive: bool = False,
 ) -> Steps[Decision]:
-    """The new decision. It is pending until the old one's assignees and quorum agree."""
-    said = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
-    body = {**said, "args": args, "value": value, "unless_destructive": unless_destructive}
-    return (yield from change(Call("POST", about(decision_id, "reverse"), body=body)))
+    """Replaces an answer, and returns the new decision.
+
+    The new decision is pending until the old one's assignees and quorum agree.
+    """
+    reply = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
+    body = {**reply, "args": args, "value": value, "unless_destructive": unless_destructive}
+    return (yield from send_change(Call("POST", decision_path(decision_id, "reverse"), body=body)))
 
 
 def release(decision_id: str) -> Steps[Decision]:
     """Lets work go ahead that a "no" kept held."""
-    return (yield from change(Call("POST", about(decision_id, "release"))))
+    return (yield from send_change(Call("POST", decision_path(decision_id, "release"))))

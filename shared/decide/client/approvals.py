@@ -1,4 +1,7 @@
-"""Operations that have a person approve tool calls. Only a person's yes, or their rule, is one."""
+"""Client operations that ask for approval of tool calls and wait for the outcome.
+
+A call counts as approved only if a person approved it, or a standing rule that a person made.
+"""
 
 import contextlib
 import time
@@ -16,20 +19,21 @@ _NO_ANSWER = "Nobody answered in time."
 
 
 class TimeLimit:
-    """How long a caller waits for a yes, from now."""
+    """How long a caller waits for approval, counted from when this object is created."""
 
     def __init__(self, timeout: Duration | None) -> None:
         self._seconds = seconds(timeout)
         self._started_at = time.time()
-        self._give_up = time.monotonic() + self._seconds
+        self._deadline = time.monotonic() + self._seconds
 
     @property
     def remaining(self) -> float:
-        return self._give_up - time.monotonic()
+        return self._deadline - time.monotonic()
 
     def passed_before_answer(self, record: Decision) -> bool:
-        """Whether the answer came too late. A process that was suspended can find such a one."""
-        # The service's clock is the better one, but a reversal's record starts long after the call.
+        """Whether the answer came after the limit, as it can while this process is suspended."""
+        # Prefer `created_at`, which is from the same clock as `resolved_at`. A reversal is an
+        # exception: its record was created long after the wait began.
         start = self._started_at
         if not record.reverses:
             start = max(start, epoch(record.created_at))
@@ -55,7 +59,7 @@ def approve(
     limit = TimeLimit(timeout)
     asked = yield from _ask(ToolCall(tool, args, schema, editable, key), limit, more)
     try:
-        return (yield from _outcome(asked.id, limit, withdraw=not key))
+        return (yield from _wait_for_approval(asked.id, limit, withdraw=not key))
     except BaseException as error:
         yield from _withdraw_if_interrupted(error, [asked])
         raise
@@ -86,12 +90,13 @@ def approve_all(
     try:
         for call in calls:
             try:
-                asked.append((yield from _ask_with_any_schema(call, limit, more)))
+                asked.append((yield from _ask_with_schema_fallback(call, limit, more)))
             except BadValue as error:
                 asked.append(error)
-        yield from _outcomes(asked, limit)
-        # While it waited for the later ones, an earlier answer may have been reversed.
-        return (yield from _outcomes(asked, limit))
+        # The first pass waits for every answer.
+        yield from _wait_for_approvals(asked, limit)
+        # The second rereads them, since an early answer may have been reversed during the wait.
+        return (yield from _wait_for_approvals(asked, limit))
     except BaseException as error:
         records = [each for each in asked if not isinstance(each, BadValue)]
         yield from _withdraw_if_interrupted(error, records)
@@ -99,27 +104,35 @@ def approve_all(
 
 
 def _withdraw_if_interrupted(error: BaseException, asked: Sequence[Decision]) -> Steps[None]:
-    """Withdraws the questions that have no key, since nothing could find their answers again."""
+    """After an interruption, withdraws the pending questions that have no idempotency key.
+
+    Without a key, a restarted caller could not find their answers.
+    """
     if is_interruption(error):
         for record in asked:
             if record.status == "pending" and not record.key:
                 yield from ops.withdraw_interrupted(record.id)
 
 
-def _outcomes(asked: Sequence[Decision | BadValue], limit: TimeLimit) -> Steps[list[Approval]]:
+def _wait_for_approvals(
+    asked: Sequence[Decision | BadValue], limit: TimeLimit
+) -> Steps[list[Approval]]:
     outcomes = []
     for each in asked:
         if isinstance(each, BadValue):
             outcomes.append(Approval(False, None, f"The arguments are not valid. {each}", None))
         else:
-            outcomes.append((yield from _outcome(each.id, limit, withdraw=True)))
+            outcomes.append((yield from _wait_for_approval(each.id, limit, withdraw=True)))
     return outcomes
 
 
-def _ask_with_any_schema(
+def _ask_with_schema_fallback(
     call: ToolCall, limit: TimeLimit, more: Mapping[str, Any]
 ) -> Steps[Decision]:
-    """Asks, and leaves out a schema that the service cannot use, since a framework wrote it."""
+    """Asks, and retries without the schema if the service rejects it.
+
+    An agent framework generated the schema, so the caller cannot correct it.
+    """
     try:
         return (yield from _ask(call, limit, more))
     except BadSchema:
@@ -139,11 +152,11 @@ def _ask(call: ToolCall, limit: TimeLimit, more: Mapping[str, Any]) -> Steps[Dec
 
 
 def answer_or_withdraw(decision_id: str, limit: TimeLimit) -> Steps[Decision]:
-    """The answered record. At the timeout the question is withdrawn, and `NoAnswer` is raised."""
+    """Waits for the answered record. At the timeout, cancels the question and raises `NoAnswer`."""
     try:
         return (yield from ops.wait(decision_id, limit.remaining))
     except NoAnswer as error:
-        pending = ops.record_in(error)
+        pending = ops.attached_record(error)
     try:
         with contextlib.suppress(Queued):
             pending = yield from ops.cancel(pending.id, _NO_ANSWER)
@@ -152,7 +165,7 @@ def answer_or_withdraw(decision_id: str, limit: TimeLimit) -> Steps[Decision]:
     raise NoAnswer(f"Nobody answered in time, so {pending.id} is withdrawn.", pending)
 
 
-def _outcome(decision_id: str, limit: TimeLimit, *, withdraw: bool) -> Steps[Approval]:
+def _wait_for_approval(decision_id: str, limit: TimeLimit, *, withdraw: bool) -> Steps[Approval]:
     try:
         if withdraw:
             record = yield from answer_or_withdraw(decision_id, limit)
@@ -161,7 +174,7 @@ def _outcome(decision_id: str, limit: TimeLimit, *, withdraw: bool) -> Steps[App
     except NoAnswer as error:
         return Approval(False, None, _NO_ANSWER, error.decision)
     except Cancelled as error:
-        why = ops.record_in(error).cancel_reason or "The question was cancelled."
+        why = ops.attached_record(error).cancel_reason or "The question was cancelled."
         return Approval(False, None, why, error.decision)
     if why_not := why_it_may_not_run(record):
         return Approval(False, None, why_not, record)
@@ -181,6 +194,7 @@ def why_it_may_not_run(record: Decision) -> str | None:
         return said or f"{record.resolved_by} rejected it."
     if record.args is None:
         return "Text was erased from its arguments after they were approved."
-    if record.authority == "auto":  # Only a record from format 2 can say so.
+    # Old releases (storage format 2) let a deadline approve a call, and their records may remain.
+    if record.authority == "auto":
         return "A deadline approved it, and no person."
     return None

@@ -1,4 +1,4 @@
-"""What a running Claude Code says about its session, in a file named after its process ID."""
+"""Reads the state file that Claude Code keeps for a session: ~/.claude/sessions/PID.json."""
 
 import json
 import os
@@ -13,11 +13,11 @@ def current() -> dict[str, Any]:
     """
     if not os.environ.get("CLAUDECODE"):
         return {}
-    # Hooks and commands are given the ID. An MCP server is not, and is a direct child.
+    # An MCP server is a direct child of Claude Code. Hooks and commands get CLAUDE_PID instead.
     folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "sessions"
-    for process in (os.getppid(), os.environ.get("CLAUDE_PID")):
+    for pid in (os.getppid(), os.environ.get("CLAUDE_PID")):
         try:
-            return dict(json.loads((folder / f"{process}.json").read_bytes()))
+            return dict(json.loads((folder / f"{pid}.json").read_bytes()))
         except (OSError, ValueError, TypeError):
             continue
     return {}

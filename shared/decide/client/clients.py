@@ -1,4 +1,8 @@
-"""The blocking and the asynchronous client: the same operations, driven two ways."""
+"""`Client` and `AsyncClient`, which expose the same operations as sync and async methods.
+
+An operation is a generator of steps: HTTP calls, seconds to sleep and blocking functions. Each
+client's `run` performs those steps, and sends their results back into the generator.
+"""
 
 import time
 from collections.abc import Awaitable, Callable, Coroutine
@@ -16,16 +20,16 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _blocking(operation: Callable[P, Steps[T]]) -> Callable[Concatenate["Client", P], T]:
+def _sync_method(operation: Callable[P, Steps[T]]) -> Callable[Concatenate["Client", P], T]:
     @wraps(operation, assigned=("__name__", "__doc__"))
     def method(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
         return client.run(operation(*args, **kwargs))
 
-    del method.__wrapped__  # Its signature lacks the client.
+    del method.__wrapped__  # Otherwise `inspect.signature` would omit the client parameter.
     return method
 
 
-def _awaitable(
+def _async_method(
     operation: Callable[P, Steps[T]],
 ) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
     @wraps(operation, assigned=("__name__", "__doc__"))
@@ -39,7 +43,7 @@ def _awaitable(
 class Client:
     """Talks to the service at `url`, or the one that the environment or data folder names.
 
-    It never loads a person's stored credential. Threads may share one.
+    It never loads a person's stored credential. Threads may share a client.
     """
 
     def __init__(
@@ -83,34 +87,34 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    request = _blocking(ops.request)
-    approve = _blocking(approvals.approve)
-    get = _blocking(queries.get)
-    wait = _blocking(ops.wait)
-    resolve = _blocking(answers.resolve)
-    resolve_many = _blocking(answers.resolve_many)
-    vote = _blocking(answers.vote)
-    assign = _blocking(answers.assign)
-    reverse = _blocking(answers.reverse)
-    cancel = _blocking(ops.cancel)
-    release = _blocking(answers.release)
-    comment = _blocking(ops.comment)
-    list = _blocking(queries.list_decisions)
-    history = _blocking(queries.history)
-    blocked = _blocking(queries.blocked)
-    ready = _blocking(queries.ready)
-    mail = _blocking(queries.mail)
-    add_rule = _blocking(rules.add_rule)
-    list_rules = _blocking(rules.list_rules)
-    get_rule = _blocking(rules.get_rule)
-    revoke_rule = _blocking(rules.revoke_rule)
-    suggest_rules = _blocking(rules.suggest_rules)
-    accept_suggestion = _blocking(rules.accept_suggestion)
-    dismiss_suggestion = _blocking(rules.dismiss_suggestion)
-    test_call = _blocking(rules.test_call)
-    test_rule = _blocking(rules.test_rule)
-    call = _blocking(ops.call)
-    decide = _blocking(decide_call.decide)
+    request = _sync_method(ops.request)
+    approve = _sync_method(approvals.approve)
+    get = _sync_method(queries.get)
+    wait = _sync_method(ops.wait)
+    resolve = _sync_method(answers.resolve)
+    resolve_many = _sync_method(answers.resolve_many)
+    vote = _sync_method(answers.vote)
+    assign = _sync_method(answers.assign)
+    reverse = _sync_method(answers.reverse)
+    cancel = _sync_method(ops.cancel)
+    release = _sync_method(answers.release)
+    comment = _sync_method(ops.comment)
+    list = _sync_method(queries.list_decisions)
+    history = _sync_method(queries.history)
+    blocked = _sync_method(queries.blocked)
+    ready = _sync_method(queries.ready)
+    mail = _sync_method(queries.mail)
+    add_rule = _sync_method(rules.add_rule)
+    list_rules = _sync_method(rules.list_rules)
+    get_rule = _sync_method(rules.get_rule)
+    revoke_rule = _sync_method(rules.revoke_rule)
+    suggest_rules = _sync_method(rules.suggest_rules)
+    accept_suggestion = _sync_method(rules.accept_suggestion)
+    dismiss_suggestion = _sync_method(rules.dismiss_suggestion)
+    test_call = _sync_method(rules.test_call)
+    test_rule = _sync_method(rules.test_rule)
+    call = _sync_method(ops.call)
+    decide = _sync_method(decide_call.decide)
 
 
 class AsyncClient:
@@ -130,6 +134,7 @@ class AsyncClient:
         return await self._drive(steps, None)
 
     async def _drive(self, steps: Steps[T], cancellation: BaseException | None) -> T:
+        """Runs the steps. Given a `cancellation`, throws it into them and runs their clean-up."""
         import asyncio
 
         try:
@@ -142,7 +147,7 @@ class AsyncClient:
                 except asyncio.CancelledError as error:
                     if cancellation:
                         raise
-                    # Its clean-up gets a task of its own, since anyio would cancel it again.
+                    # Run the clean-up in a separate task, or anyio would cancel it as well.
                     return await asyncio.shield(self._drive(steps, error))
                 else:
                     step = steps.send(reply)
@@ -169,37 +174,37 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    request = _awaitable(ops.request)
-    approve = _awaitable(approvals.approve)
-    get = _awaitable(queries.get)
-    wait = _awaitable(ops.wait)
-    resolve = _awaitable(answers.resolve)
-    resolve_many = _awaitable(answers.resolve_many)
-    vote = _awaitable(answers.vote)
-    assign = _awaitable(answers.assign)
-    reverse = _awaitable(answers.reverse)
-    cancel = _awaitable(ops.cancel)
-    release = _awaitable(answers.release)
-    comment = _awaitable(ops.comment)
-    list = _awaitable(queries.list_decisions)
-    history = _awaitable(queries.history)
-    blocked = _awaitable(queries.blocked)
-    ready = _awaitable(queries.ready)
-    mail = _awaitable(queries.mail)
-    add_rule = _awaitable(rules.add_rule)
-    list_rules = _awaitable(rules.list_rules)
-    get_rule = _awaitable(rules.get_rule)
-    revoke_rule = _awaitable(rules.revoke_rule)
-    suggest_rules = _awaitable(rules.suggest_rules)
-    accept_suggestion = _awaitable(rules.accept_suggestion)
-    dismiss_suggestion = _awaitable(rules.dismiss_suggestion)
-    test_call = _awaitable(rules.test_call)
-    test_rule = _awaitable(rules.test_rule)
-    call = _awaitable(ops.call)
-    decide = _awaitable(decide_call.decide)
+    request = _async_method(ops.request)
+    approve = _async_method(approvals.approve)
+    get = _async_method(queries.get)
+    wait = _async_method(ops.wait)
+    resolve = _async_method(answers.resolve)
+    resolve_many = _async_method(answers.resolve_many)
+    vote = _async_method(answers.vote)
+    assign = _async_method(answers.assign)
+    reverse = _async_method(answers.reverse)
+    cancel = _async_method(ops.cancel)
+    release = _async_method(answers.release)
+    comment = _async_method(ops.comment)
+    list = _async_method(queries.list_decisions)
+    history = _async_method(queries.history)
+    blocked = _async_method(queries.blocked)
+    ready = _async_method(queries.ready)
+    mail = _async_method(queries.mail)
+    add_rule = _async_method(rules.add_rule)
+    list_rules = _async_method(rules.list_rules)
+    get_rule = _async_method(rules.get_rule)
+    revoke_rule = _async_method(rules.revoke_rule)
+    suggest_rules = _async_method(rules.suggest_rules)
+    accept_suggestion = _async_method(rules.accept_suggestion)
+    dismiss_suggestion = _async_method(rules.dismiss_suggestion)
+    test_call = _async_method(rules.test_call)
+    test_rule = _async_method(rules.test_rule)
+    call = _async_method(ops.call)
+    decide = _async_method(decide_call.decide)
 
 
-def _on_its_own(operation: Callable[P, Steps[T]]) -> Callable[P, T]:
+def _sync_function(operation: Callable[P, Steps[T]]) -> Callable[P, T]:
     @wraps(operation)
     def function(*args: P.args, **kwargs: P.kwargs) -> T:
         with Client() as client:
@@ -208,7 +213,7 @@ def _on_its_own(operation: Callable[P, Steps[T]]) -> Callable[P, T]:
     return function
 
 
-def _on_its_own_async(operation: Callable[P, Steps[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+def _async_function(operation: Callable[P, Steps[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
     @wraps(operation)
     async def function(*args: P.args, **kwargs: P.kwargs) -> T:
         async with AsyncClient() as client:
@@ -217,5 +222,5 @@ def _on_its_own_async(operation: Callable[P, Steps[T]]) -> Callable[P, Coroutine
     return function
 
 
-decide = _on_its_own(decide_call.decide)
-decide_async = _on_its_own_async(decide_call.decide)
+decide = _sync_function(decide_call.decide)
+decide_async = _async_function(decide_call.decide)

@@ -1,4 +1,8 @@
-"""DECIDE: a prompt if someone is here, else a default if that is safe, else the service."""
+"""The `decide()` call, which gets the answer to one question in the most direct way.
+
+It prompts a person who is present. Failing that, it takes the default option if that is safe.
+Otherwise it sends the question to the service and waits for a person.
+"""
 
 import os
 import sys
@@ -10,7 +14,7 @@ from decide.client import operations as ops
 from decide.client import place, prompts
 from decide.client.identity import NoService
 from decide.client.results import Decision
-from decide.client.steps import Duration, OptionLike, Steps, many, seconds
+from decide.client.steps import Duration, OptionLike, Steps, as_list, seconds
 from decide.client.transport import Call
 from decide.domain.errors import BadInput, DecideError, NoAnswer, Queued, Unreachable
 from decide.domain.model import options as choices
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
 
 _TIMEOUT = 3.0
 _TIMEOUT_NOT_BLOCKING = 0.5
-"""Seconds given to a service that only has to keep the record."""
+"""Timeouts, in seconds, for the calls that can be done without: policy and reporting."""
 
 
 def decide(
@@ -51,46 +55,47 @@ def decide(
     """
     from decide.domain.handlers import safety
 
-    give_up = time.monotonic() + seconds(timeout)
-    fields = {"question": question, "options": many(options), "context": context, "key": key}
+    deadline = time.monotonic() + seconds(timeout)
+    fields = {"question": question, "options": as_list(options), "context": context, "key": key}
     fields |= {"kind": kind or ("confirmation" if blocking else "informational")}
-    more = {"low_risk": low_risk, "approve": many(approve), "urgency": urgency}
-    asked = _checked(fields | more, default)
+    more = {"low_risk": low_risk, "approve": as_list(approve), "urgency": urgency}
+    asked = _parse_question(fields | more, default)
     service_timeout = _TIMEOUT if blocking else _TIMEOUT_NOT_BLOCKING
-    draft, trouble = yield from _drafted(asked, service_timeout)
+    draft, service_error = yield from _draft_decision(asked, service_timeout)
     if not (blocking or kind or low_risk) and draft.is_gate:
-        # Not blocking marks a question as a notice, but a yes or no needs an explicit mark.
+        # `blocking=False` implies a low-risk, informational question. A gate (a question that can
+        # be refused) is low-risk only if the caller says so explicitly.
         draft = draft.but(low_risk=False)
-    reason = safety.why_a_person(draft, "auto")
-    fallback = draft.recommended or (1 if draft.kind == "informational" else None)
-    if not blocking and (reason or not fallback):
-        why = safety.advice(reason) if reason else "it has no default"
+    person_needed = safety.why_a_person(draft, "auto")
+    default_choice = draft.recommended or (1 if draft.kind == "informational" else None)
+    if not blocking and (person_needed or not default_choice):
+        why = safety.advice(person_needed) if person_needed else "it has no default"
         raise BadInput(f"This call must block: {why}.")
-    if draft.never_auto:
+    if draft.never_auto:  # The text matches a danger pattern.
         asked = asked.model_copy(update={"kind": "destructive"})
 
     heard = prompts.Heard()
     if blocking and draft.kind != "informational":
-        heard = yield from prompts.ask(_prompt(draft, give_up), chat, terminal)
+        heard = yield from prompts.ask(_build_prompt(draft, deadline), chat, terminal)
         if heard.choice:
-            outcome = _answered(draft, heard.choice, "reported")
-            return (yield from _recorded(asked, outcome, trouble, service_timeout))
-        if time.monotonic() >= give_up and (chat or prompts.person_at_terminal()):
+            outcome = _build_local_record(draft, heard.choice, "reported")
+            return (yield from _report_outcome(asked, outcome, service_error, service_timeout))
+        if time.monotonic() >= deadline and (chat or prompts.person_at_terminal()):
             raise NoAnswer("Nobody answered the prompt in time.")
-    if fallback and not reason and not heard.someone_there:
+    if default_choice and not person_needed and not heard.someone_there:
         quiet = not blocking and not os.environ.get("DECIDE_DEBUG")
-        outcome = _answered(draft, fallback, "auto")
+        outcome = _build_local_record(draft, default_choice, "auto")
         if not quiet:
             _log(auto_line(outcome.question, outcome.answer or ""))
-        return (yield from _recorded(asked, outcome, trouble, service_timeout, quiet))
-    return (yield from _from_a_person(asked, give_up))
+        return (yield from _report_outcome(asked, outcome, service_error, service_timeout, quiet))
+    return (yield from _ask_through_service(asked, deadline))
 
 
 def _log(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def _checked(fields: dict[str, Any], default: str | None) -> "Question":
+def _parse_question(fields: dict[str, Any], default: str | None) -> "Question":
     """The validated question, with the default as its recommended option."""
     from decide.domain.model.question import Question
     from decide.domain.validation import parse
@@ -104,23 +109,23 @@ def _checked(fields: dict[str, Any], default: str | None) -> "Question":
     return parse(Question, asked.model_dump() | {"recommend": number})
 
 
-def _drafted(asked: "Question", timeout: float) -> Steps[tuple["Draft", DecideError | None]]:
-    """The question as the service would store it, and why there is no service, if there is none."""
+def _draft_decision(asked: "Question", timeout: float) -> Steps[tuple["Draft", DecideError | None]]:
+    """Returns the decision as the service would store it, and any error in reaching the service."""
     from decide.domain.handlers import drafts
     from decide.domain.model.actors import Actor
     from decide.settings import loader
 
     patterns = loader.never_auto_here()
-    trouble = None
+    service_error = None
     try:
         patterns += (yield Call("GET", "/v1/policy", timeout=timeout))["never_auto"]
     except DecideError as error:
-        trouble = error
+        service_error = error
     asker = Actor(name="local", role="agent", credential="none")
-    return drafts.drafted(asked, "", asker, time.time(), patterns), trouble
+    return drafts.drafted(asked, "", asker, time.time(), patterns), service_error
 
 
-def _prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
+def _build_prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
     careful = draft.kind == "destructive"
     shown = [
         dict(option) | {"recommended": option.recommended and not careful}
@@ -129,7 +134,7 @@ def _prompt(draft: "Draft", give_up: float) -> prompts.Prompt:
     return prompts.Prompt(draft.question, draft.context, shown, careful, give_up)
 
 
-def _answered(draft: "Draft", choice: int, authority: Authority) -> Decision:
+def _build_local_record(draft: "Draft", choice: int, authority: Authority) -> Decision:
     """The record of an outcome that no service has stored, and that therefore has no ID."""
     from decide.domain.handlers import drafts
     from decide.domain.model.parts import Answer
@@ -140,16 +145,16 @@ def _answered(draft: "Draft", choice: int, authority: Authority) -> Decision:
     return Decision.from_json(record | {"id": None, "resolved_by": resolved_by})
 
 
-def _recorded(
+def _report_outcome(
     asked: "Question",
     outcome: Decision,
-    trouble: DecideError | None,
+    service_error: DecideError | None,
     timeout: float,
     quiet: bool = False,
 ) -> Steps[Decision]:
-    """Reports an outcome that was reached here. If the service is away, the outcome still holds."""
-    if trouble is None:
-        # The key belongs to a question that waits in the service. Each local outcome is its own.
+    """Records a local outcome with the service. If that fails, the outcome is still returned."""
+    if service_error is None:
+        # Omit the idempotency key, so that each local outcome gets a record of its own.
         body = {"question": asked.model_dump(exclude_defaults=True, exclude={"key"})}
         if outcome.authority == "reported":
             body["reply"] = {"choice": outcome.chosen_index}
@@ -157,17 +162,17 @@ def _recorded(
             stored = yield Call("POST", "/v1/reports", body=body, timeout=timeout)
             return Decision.from_json(stored)
         except DecideError as error:
-            trouble = error
-    if not quiet and not isinstance(trouble, NoService | Queued):
-        _log(f"decide: this outcome is not on record. {trouble}")
+            service_error = error
+    if not quiet and not isinstance(service_error, NoService | Queued):
+        _log(f"decide: this outcome is not on record. {service_error}")
     return outcome
 
 
-def _from_a_person(asked: "Question", give_up: float) -> Steps[Decision]:
+def _ask_through_service(asked: "Question", give_up: float) -> Steps[Decision]:
     """Puts the question to the service, and waits for its answer."""
     call = Call("POST", "/v1/decisions", body=asked.model_dump(exclude_defaults=True))
     try:
-        record = yield from ops.change(call, give_up - time.monotonic())
+        record = yield from ops.send_change(call, give_up - time.monotonic())
     except Unreachable as error:
         raise Unreachable(f"This question needs a person, and none is here. {error}") from None
     if record.status == "pending":

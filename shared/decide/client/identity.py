@@ -10,7 +10,7 @@ from decide.domain.errors import BadInput, NotAllowed, Unauthenticated, Unreacha
 from decide.domain.model.names import PERSON_ROLES, token_role
 from decide.settings import home
 
-_ADDRESSES = ("DECIDE_ACTOR", "BD_ACTOR")
+_ADDRESS_VARIABLES = ("DECIDE_ACTOR", "BD_ACTOR")
 RUNTIMES = {
     "GT_ROLE": "gastown",
     "CLAUDECODE": "claude-code",
@@ -45,12 +45,12 @@ class Target(NamedTuple):
 
 
 def agent_mark() -> str | None:
-    """The variable that shows this process to be an agent's."""
-    return next(filter(os.environ.get, _ADDRESSES), runtime_mark())
+    """The name of the environment variable that marks this process as an agent, if one is set."""
+    return next(filter(os.environ.get, _ADDRESS_VARIABLES), runtime_mark())
 
 
 def runtime_mark() -> str | None:
-    """The variable that shows a model, and not a script, to have started this process."""
+    """The name of the variable that shows an agent runtime started this process, if one is set."""
     return next(filter(os.environ.get, RUNTIMES), None)
 
 
@@ -66,7 +66,7 @@ def checked_url(url: str) -> str:
     return url
 
 
-def _stored_for(url: str | None, file: str) -> dict[str, str]:
+def _read_credentials(url: str | None, file: str) -> dict[str, str]:
     """A file's credentials, unless they were stored for another service than the one named."""
     stored = home.read(file)
     return stored if stored.get("url") and url in (None, "", stored["url"]) else {}
@@ -79,13 +79,14 @@ class Identity(NamedTuple):
     token: str | None = None
     actor: str | None = None
     runtime: str = "python"
-    """Names an agent that has no address and no runtime's mark."""
+    """The fallback name for an agent with no `actor` and no variable from `RUNTIMES`."""
     may_be_person: bool = False
     """Whether a stored person's credential may be used. Only the CLI sets it."""
     always_agent: bool = False
     """Whether to refuse a person's token even where it is given explicitly."""
 
     def target(self) -> Target:
+        """Resolves the URL and token from these fields, the environment or stored files."""
         url = self.url or os.environ.get("DECIDE_URL")
         url = url and checked_url(url)
         token = (self.token or os.environ.get("DECIDE_TOKEN") or "").strip()
@@ -93,9 +94,9 @@ class Identity(NamedTuple):
         stored: dict[str, str] = {}
         is_local = False
         if not (url and token):
-            stored = _stored_for(url, home.LOGIN)
+            stored = _read_credentials(url, home.LOGIN)
             if not stored:
-                stored = _stored_for(url, home.SERVICE)
+                stored = _read_credentials(url, home.SERVICE)
                 is_local = bool(stored)
         if is_local and not home.is_serving():
             raise NoService(f"The decide service at {stored['url']} has stopped. Run `decide up`.")
@@ -104,27 +105,30 @@ class Identity(NamedTuple):
                 "No decide service is running. Start one with `decide up`, or name one with "
                 "`decide login URL` or DECIDE_URL."
             )
-        stored_person = not token and self.may_be_person and not mark
-        token = token or stored.get("person_token" if stored_person else "agent_token", "")
+        use_person_token = not token and self.may_be_person and not mark
+        token = token or stored.get("person_token" if use_person_token else "agent_token", "")
         if not token:
             raise Unauthenticated(f"There is no token for {url}. Set DECIDE_TOKEN, or log in.")
         if not (token.isascii() and token.isprintable()):
             raise Unauthenticated("That is not a decide token. Was all of it copied?")
         headers = {"Authorization": f"Bearer {token}"}
         if token_role(token) not in PERSON_ROLES:
-            headers |= self._agent_name()
+            headers |= self._agent_headers()
         elif self.always_agent or self.actor or (mark and not self.token):
             why = f" ({mark} is set)" if mark else ""
             raise NotAllowed(
                 f"This process is an agent's{why}, and the token is a person's. "
                 "Unset DECIDE_TOKEN, or give it an agent's token."
             )
-        if stored_person and not (sys.stdin and sys.stdin.isatty()):
+        # With no terminal this may be an unrecognised agent, so the service restricts the token.
+        if use_person_token and not (sys.stdin and sys.stdin.isatty()):
             headers["Decide-Unattended"] = "1"
         return Target(url, headers, is_local)
 
-    def _agent_name(self) -> dict[str, str]:
-        if address := self.actor or next(filter(None, map(os.environ.get, _ADDRESSES)), None):
+    def _agent_headers(self) -> dict[str, str]:
+        if address := self.actor or next(
+            filter(None, map(os.environ.get, _ADDRESS_VARIABLES)), None
+        ):
             return {"Decide-Actor": quote(address, errors="replace")}
         runtime = RUNTIMES.get(agent_mark() or "", self.runtime)
         project = "-".join(place.here().get("project", "local")[:100].split())

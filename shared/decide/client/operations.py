@@ -1,4 +1,8 @@
-"""The operations of those who ask: requesting, waiting, commenting and cancelling."""
+"""Client operations for asking a question: request, wait, comment and cancel.
+
+Each is a generator that a client runs. It yields an HTTP `Call`, seconds to sleep or a blocking
+function, and is sent the result.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,15 @@ from typing import TYPE_CHECKING, Any
 
 from decide.client import place
 from decide.client.results import Decision
-from decide.client.steps import Duration, OptionLike, Steps, about, is_interruption, many, seconds
+from decide.client.steps import (
+    Duration,
+    OptionLike,
+    Steps,
+    as_list,
+    decision_path,
+    is_interruption,
+    seconds,
+)
 from decide.client.transport import Accepted, Call, new_request_id
 from decide.domain.errors import Cancelled, DecideError, NoAnswer, Unreachable
 
@@ -18,11 +30,11 @@ if TYPE_CHECKING:
     from decide.domain.views import record_parts
 
 
-_ONE_POLL = 25.0
+_LONG_POLL_SECONDS = 25.0
 """How long one call waits for an answer. Common proxies close a connection that idles longer."""
 _RETRY_EVERY = 0.25
 _CLEAN_UP_TIMEOUT = 3.0
-_FIRST_CONTACT = 3.0
+_FIRST_CONTACT_TIMEOUT = 3.0
 """How long a wait looks for a service that it has never reached."""
 
 
@@ -68,15 +80,15 @@ def request(
     """
     given = {
         "context": context,
-        "blockers": many(blockers),
+        "blockers": as_list(blockers),
         "urgency": urgency,
-        "labels": many(labels),
+        "labels": as_list(labels),
         "kind": kind,
         "low_risk": low_risk,
-        "approve": many(approve),
+        "approve": as_list(approve),
         "multiple": multiple,
-        "assignees": many(assignees),
-        "after": many(after),
+        "assignees": as_list(assignees),
+        "after": as_list(after),
         "topic": topic,
         "fresh": fresh,
         "template": template,
@@ -84,25 +96,26 @@ def request(
         "project": project,
         "session": session,
         "key": key,
-        "not_by": many(not_by),
+        "not_by": as_list(not_by),
         "callback": callback,
-        "prefixes": many(prefixes),
+        "prefixes": as_list(prefixes),
         "routine": routine,
         "while_waiting": while_waiting,
     }
-    where = place.of_a_call() if action else place.here()
-    body: dict[str, Any] = {"question": question, "options": many(options), **where}
+    where = place.for_tool_call() if action else place.here()
+    body: dict[str, Any] = {"question": question, "options": as_list(options), **where}
     body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}
     body |= {"action": action, "input": input, "metadata": metadata}
     body |= {name: value for name, value in given.items() if value}
     asking = Call("POST", "/v1/decisions", body=body, request_id=new_request_id())
     try:
-        return (yield from change(asking, queue_timeout))
+        return (yield from send_change(asking, queue_timeout))
     except BaseException as error:
         if action and not key and is_interruption(error):
-            # The call may be on record, and nobody would ever look for its answer.
+            # The request may have been stored, and without a key nobody could find its answer.
+            # Resend it under the same request ID to learn the decision's ID, and withdraw it.
             with contextlib.suppress(DecideError):
-                asked = yield from change(asking._replace(timeout=_CLEAN_UP_TIMEOUT))
+                asked = yield from send_change(asking._replace(timeout=_CLEAN_UP_TIMEOUT))
                 yield from withdraw_interrupted(asked.id)
         raise
 
@@ -111,17 +124,19 @@ def withdraw_interrupted(decision_id: str) -> Steps[None]:
     """Withdraws a question whose asker was interrupted, if it is pending and the service is up."""
     body = {"reason": "Its asker was stopped."}
     with contextlib.suppress(DecideError):
-        yield Call("POST", about(decision_id, "cancel"), body=body, timeout=_CLEAN_UP_TIMEOUT)
+        yield Call(
+            "POST", decision_path(decision_id, "cancel"), body=body, timeout=_CLEAN_UP_TIMEOUT
+        )
 
 
 def action(
     tool: str, args: Mapping[str, Any], schema: Mapping[str, Any] | None, editable: bool
 ) -> dict[str, Any]:
-    """A request's `action`."""
+    """Builds a request's `action` field, which describes the tool call to approve."""
     return {"tool": tool, "args": args, "schema": schema, "editable": editable}
 
 
-def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
+def send_change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
     """Sends a change. If the service only queued it, polls for its outcome until the timeout."""
     give_up = time.monotonic() + seconds(queue_timeout)
     queued: Accepted | None = None
@@ -139,7 +154,7 @@ def change(call: Call, queue_timeout: Duration | None = 0) -> Steps[Decision]:
         yield _RETRY_EVERY
 
 
-def unanswered(record: Decision) -> list[record_parts.CommentJson]:
+def unanswered_comments(record: Decision) -> list[record_parts.CommentJson]:
     """The comments that still await a reply from an agent that asked."""
     comments: list[record_parts.CommentJson] = []
     for comment in record.comments:
@@ -150,7 +165,7 @@ def unanswered(record: Decision) -> list[record_parts.CommentJson]:
     return comments
 
 
-def record_in(error: NoAnswer | Cancelled) -> Decision:
+def attached_record(error: NoAnswer | Cancelled) -> Decision:
     """The record that `wait` attaches to the errors that it raises."""
     if error.decision is None:
         raise error
@@ -158,16 +173,16 @@ def record_in(error: NoAnswer | Cancelled) -> Decision:
 
 
 def held_despite_a_yes(record: Decision) -> bool:
-    """Whether the person chose an option that reads as a go-ahead, and still said to hold."""
+    """Whether the person chose only approving options, but still kept the work held (--hold)."""
     meanings = {record.meanings[number - 1] for number in record.chosen if record.meanings}
     return record.approved is False and bool(record.chosen) and meanings <= {"approves"}
 
 
 def stop_waiting(record: Decision, _comment: record_parts.CommentJson) -> None:
-    """An `on_comment` that ends the wait, for a caller that reads nothing until it returns."""
-    said = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered(record))
+    """An `on_comment` callback that raises `NoAnswer`, so that the caller can reply."""
+    comments = "\n".join(f"{each['by']}: {each['text']}" for each in unanswered_comments(record))
     raise NoAnswer(
-        f"No answer yet, but a comment from {said}\n"
+        f"No answer yet, but a comment from {comments}\n"
         f'Reply with: decide comment {record.id} "..." Then: decide wait {record.id}',
         record,
     )
@@ -184,19 +199,24 @@ def wait(
     timeout; both carry the record as `decision`. `on_comment` is called with each comment that
     awaits a reply.
     """
-    heard: list[record_parts.CommentJson] = []
+    delivered: list[record_parts.CommentJson] = []
     started = time.monotonic()
     give_up = started + seconds(timeout)
     record: Decision | None = None
     while True:
-        # The first call returns at once, which tells a wrong address from a restart.
-        poll = max(min(give_up - time.monotonic(), _ONE_POLL), 0) if record else 0
+        # The first call does not long-poll. Once it has succeeded, the address is known to be
+        # right, and any later failure is retried as a restart of the service.
+        poll = max(min(give_up - time.monotonic(), _LONG_POLL_SECONDS), 0) if record else 0
         try:
             seen = {"comments": len(record.comments)} if record and on_comment else None
-            record = Decision.from_json((yield Call("GET", about(decision_id), seen, wait=poll)))
+            record = Decision.from_json(
+                (yield Call("GET", decision_path(decision_id), seen, wait=poll))
+            )
             decision_id = record.id
         except Unreachable:
-            if record is None and time.monotonic() >= min(started + _FIRST_CONTACT, give_up):
+            if record is None and time.monotonic() >= min(
+                started + _FIRST_CONTACT_TIMEOUT, give_up
+            ):
                 raise
             yield _RETRY_EVERY
         if record is None:
@@ -209,9 +229,9 @@ def wait(
             continue
         if record.status != "pending":
             return record
-        for comment in unanswered(record):
-            if on_comment and comment not in heard:
-                heard.append(comment)
+        for comment in unanswered_comments(record):
+            if on_comment and comment not in delivered:
+                delivered.append(comment)
                 yield partial(on_comment, record, comment)
         if time.monotonic() >= give_up:
             raise NoAnswer(f"No answer yet. To go on waiting: decide wait {record.id}", record)
@@ -220,14 +240,18 @@ def wait(
 def cancel(decision_id: str, reason: str = "", *, release: bool | None = None) -> Steps[Decision]:
     """Withdraws a pending question. `release` says whether its work goes ahead."""
     body = {"reason": reason, "release": release}
-    return (yield from change(Call("POST", about(decision_id, "cancel"), body=body)))
+    return (yield from send_change(Call("POST", decision_path(decision_id, "cancel"), body=body)))
 
 
 def comment(decision_id: str, text: str) -> Steps[Decision]:
-    """Says something to the other side, before or after the answer."""
-    return (yield from change(Call("POST", about(decision_id, "comments"), body={"text": text})))
+    """Adds a comment to the decision, before or after its answer."""
+    return (
+        yield from send_change(
+            Call("POST", decision_path(decision_id, "comments"), body={"text": text})
+        )
+    )
 
 
 def call(method: str, path: str, body: Any = None, *, wait: float = 0, **query: Any) -> Steps[Any]:
-    """Any route of docs/reference/api.md, for what has no method of its own."""
+    """Calls any route in docs/reference/api.md. Use it for routes that have no method."""
     return (yield Call(method, path, query, body, wait))

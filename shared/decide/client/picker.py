@@ -15,6 +15,7 @@ from questionary.prompts.common import InquirerControl
 
 from decide.domain.text import one_line, printable
 
+# Values of the two extra menu rows. Real options are numbered from 1.
 _UNDECIDED = 0
 _OTHER = -1
 
@@ -24,8 +25,8 @@ class Picked(NamedTuple):
     text: str | None = None
 
 
-def _asked(question: questionary.Question, give_up: float = math.inf) -> Any:
-    """Runs a prompt. It gives None if its input ends or the time is up."""
+def _run_prompt(question: questionary.Question, give_up: float = math.inf) -> Any:
+    """Returns the person's input, or None at EOF or at the monotonic time `give_up`."""
 
     def set_alarm() -> None:
         if give_up < math.inf:
@@ -39,10 +40,10 @@ def _asked(question: questionary.Question, give_up: float = math.inf) -> Any:
         return None
 
 
-def text(prompt: str, start: str = "", *, several_lines: bool = False) -> str | None:
+def ask_text(prompt: str, start: str = "", *, several_lines: bool = False) -> str | None:
     screen = create_output(sys.stderr)
     box = questionary.text(prompt, start, multiline=several_lines, instruction="", output=screen)
-    typed: str | None = _asked(box)
+    typed: str | None = _run_prompt(box)
     return typed
 
 
@@ -53,7 +54,7 @@ def _title(number: int, option: Mapping[str, Any]) -> str:
     return f"{title} ({option['effect']})" if option.get("effect") else title
 
 
-def _with_number_keys(menu: questionary.Question) -> questionary.Question:
+def _bind_number_keys(menu: questionary.Question) -> questionary.Question:
     """Makes typing an option's number move to it. Without it, `2` and Enter pick the first."""
     controls = menu.application.layout.find_all_controls()
     control = next(each for each in controls if isinstance(each, InquirerControl))
@@ -62,6 +63,7 @@ def _with_number_keys(menu: questionary.Question) -> questionary.Question:
 
     def move(event: KeyPressEvent) -> None:
         nonlocal typed
+        # "1" then "2" moves to option 12 if there is one, and otherwise to option 2.
         typed = typed + event.data if typed + event.data in rows else event.data
         control.pointed_at = rows.get(typed, control.pointed_at)
 
@@ -109,17 +111,17 @@ def pick(
         screen = create_output(sys.stderr)
         if multiple:
             menu = questionary.checkbox(prompt, choices, output=screen)
-            chosen = _asked(_with_number_keys(menu), give_up)
+            chosen = _run_prompt(_bind_number_keys(menu), give_up)
         else:
             default = next(choice for choice in choices if choice.value == start)
             menu = questionary.select(prompt, choices, default, output=screen)
-            one = _asked(_with_number_keys(menu), give_up)
+            one = _run_prompt(_bind_number_keys(menu), give_up)
             chosen = None if one is None else [one]
     if not chosen:
         return None
     if _OTHER not in chosen:
         return Picked(chosen)
-    words = text(prompt)
+    words = ask_text(prompt)
     if not words or not words.strip():
         return None
     return Picked([number for number in chosen if number != _OTHER], words)

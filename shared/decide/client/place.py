@@ -1,4 +1,4 @@
-"""Where a question is being asked."""
+"""Collects the request fields that say where a question is asked: host, session and git state."""
 
 import os
 import socket
@@ -8,13 +8,13 @@ from decide.client import claude_sessions
 from decide.domain import limits
 from decide.domain.text import well_formed
 
-_REMOTES = r"^remote\..*\.url$"
+_REMOTES = r"^remote\..*\.url$"  # Git config keys such as remote.origin.url.
 
 
 def git(*args: str) -> list[str]:
-    """The lines that git prints here. Outside a repository there are none, and git is not run."""
-    folder = Path(os.curdir).absolute()
-    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+    """Runs git in the working directory, and returns its lines. Empty outside a repository."""
+    cwd = Path(os.curdir).absolute()
+    if not any((each / ".git").exists() for each in (cwd, *cwd.parents)):
         return []
     import subprocess
 
@@ -25,46 +25,51 @@ def git(*args: str) -> list[str]:
     return result.stdout.decode(errors="replace").splitlines()
 
 
-def _checkout() -> dict[str, str]:
-    """A git repository's common folder and top. Once it has a commit, that and its branch too."""
+def _read_checkout() -> dict[str, str]:
+    """The shared git directory (`common`) and worktree `root`, and any `commit` and `branch`."""
     asked = ["--git-common-dir", "--show-toplevel", "--revs-only", "HEAD", "--abbrev-ref", "HEAD"]
     lines = git("rev-parse", "--path-format=absolute", *asked)
     return dict(zip(("common", "root", "commit", "branch"), lines, strict=False))
 
 
-def _main_folder(checkout: dict[str, str]) -> Path:
+def _repository_directory(checkout: dict[str, str]) -> Path:
     """Where the repository lies. It is the same for every worktree."""
     common = Path(checkout["common"])
     return common.parent if common.name.startswith(".") else common
 
 
-def _basics(checkout: dict[str, str]) -> dict[str, str]:
-    basics = {name: checkout.get(name, "") for name in ("commit", "branch")} | _session()
+def _common_fields(checkout: dict[str, str]) -> dict[str, str]:
+    basics = {name: checkout.get(name, "") for name in ("commit", "branch")} | _session_fields()
     if checkout:
-        basics["project"] = _main_folder(checkout).name.removesuffix(".git")
+        basics["project"] = _repository_directory(checkout).name.removesuffix(".git")
     short = {name: value[: limits.NAME_CHARS] for name, value in basics.items() if value}
     return {"host": socket.gethostname()} | short
 
 
 def here() -> dict[str, str]:
-    """The host; any agent's session; and in a git repository its project, branch and commit."""
-    return _basics(_checkout())
+    """Returns the host, the agent's session if any, and the git project, branch and commit."""
+    return _common_fields(_read_checkout())
 
 
-def of_a_call() -> dict[str, str]:
-    """The same, with what it takes to tell where a tool call's paths lead."""
-    checkout = _checkout()
+def for_tool_call() -> dict[str, str]:
+    """Returns the fields of `here`, and those needed to resolve a tool call's paths.
+
+    They are `home`, and in a git repository `folder` (the working directory), `root` and
+    `repository`.
+    """
+    checkout = _read_checkout()
     where = {"home": os.path.expanduser("~")}  # noqa: PTH111
     if "root" in checkout:
         remotes = dict(line.partition(" ")[::2] for line in git("config", "--get-regexp", _REMOTES))
         remote = remotes.get("remote.origin.url") or next(iter(remotes.values()), None)
-        repository = remote or str(_main_folder(checkout))
+        repository = remote or str(_repository_directory(checkout))
         where |= {"folder": str(Path.cwd()), "root": checkout["root"], "repository": repository}
+    # `expanduser` returns "~" unchanged when there is no home directory.
     paths = {name: well_formed(value) for name, value in where.items() if value != "~"}
-    return _basics(checkout) | paths
+    return _common_fields(checkout) | paths
 
 
-def _session() -> dict[str, str]:
+def _session_fields() -> dict[str, str]:
     # After /clear an MCP server's variables are out of date, while Claude Code's file is not.
     state = claude_sessions.current()
     named_by_a_person = state.get("nameSource") == "user"

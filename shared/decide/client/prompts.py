@@ -1,4 +1,4 @@
-"""Ways to ask someone who is here: a picker, numbered text on a terminal, or a host's own chat."""
+"""Prompts a person directly: with a picker, numbered text on a terminal, or a chat callback."""
 
 import os
 import select
@@ -24,7 +24,9 @@ class Prompt(NamedTuple):
     context: str
     options: Sequence[Mapping[str, Any]]
     careful: bool
+    """For a destructive question: no option is preselected, and a partial label is refused."""
     give_up: float
+    """The deadline, as a `time.monotonic()` value."""
 
     @property
     def time_left(self) -> float | None:
@@ -49,8 +51,8 @@ def ask(prompt: Prompt, chat: Chat | None, terminal: bool) -> Steps[Heard]:
     if terminal and person_at_terminal():
         if os.environ.get("TERM", "dumb") != "dumb":
             return Heard((yield partial(_pick, prompt)))
-        chat = chat or partial(_type, prompt)
-    return (yield from _converse(prompt, chat)) if chat else Heard()
+        chat = chat or partial(_read_typed_reply, prompt)
+    return (yield from _ask_in_text(prompt, chat)) if chat else Heard()
 
 
 def _introduction(prompt: Prompt) -> list[str]:
@@ -67,33 +69,35 @@ def _pick(prompt: Prompt) -> int | None:
     return picked.chosen[0] if picked else None
 
 
-def _type(prompt: Prompt, text: str) -> str | None:
+def _read_typed_reply(prompt: Prompt, text: str) -> str | None:
     print(printable(text), end=" ", file=sys.stderr, flush=True)
     ready, _, _ = select.select([sys.stdin], [], [], prompt.time_left)
     return (sys.stdin.readline() or None) if ready else None
 
 
-def _converse(prompt: Prompt, chat: Chat) -> Steps[Heard]:
+def _ask_in_text(prompt: Prompt, chat: Chat) -> Steps[Heard]:
     menu = [
         f"  {number}. {one_line(option['label'])}"
         + (f": {hanging(option['description'], 5)}" if option["description"] else "")
         for number, option in enumerate(prompt.options, 1)
     ]
-    how = f"Reply with a number or {'the whole label' if prompt.careful else 'a label'}:"
-    text = "\n".join([*_introduction(prompt), *menu, how])
-    spoke = False
+    instruction = f"Reply with a number or {'the whole label' if prompt.careful else 'a label'}:"
+    text = "\n".join([*_introduction(prompt), *menu, instruction])
+    has_replied = False
     labels = [option["label"] for option in prompt.options]
     for _ in range(_TRIES):
-        if not isinstance(said := (yield partial(_hear, chat, text)), str):
+        if not isinstance(reply := (yield partial(_call_chat, chat, text)), str):
             break
-        if choice := typed_replies.read(said, labels, careful=prompt.careful):
+        if choice := typed_replies.read(reply, labels, careful=prompt.careful):
             return Heard(choice, True)
-        spoke |= bool(said.strip())
-        text = "\n".join(["That does not name one option.", _introduction(prompt)[0], *menu, how])
-    return Heard(None, spoke)
+        has_replied |= bool(reply.strip())
+        text = "\n".join(
+            ["That does not name one option.", _introduction(prompt)[0], *menu, instruction]
+        )
+    return Heard(None, has_replied)
 
 
-def _hear(chat: Chat, text: str) -> object:
+def _call_chat(chat: Chat, text: str) -> object:
     try:
         return chat(text)
     except EOFError:

@@ -1,4 +1,4 @@
-"""Operations that only read."""
+"""Client operations that read decisions, blocked work and mail, and change nothing."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from decide.client.results import Decision, Rows
-from decide.client.steps import Steps, about, many, pages, segment
+from decide.client.steps import Steps, as_list, decision_path, fetch_pages, segment
 from decide.client.transport import Call
 from decide.domain import times
 from decide.domain.errors import NotFound
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def get(decision_id: str) -> Steps[Decision]:
     """The record as it stands. An ID may be a unique prefix or suffix."""
-    return Decision.from_json((yield Call("GET", about(decision_id))))
+    return Decision.from_json((yield Call("GET", decision_path(decision_id))))
 
 
 def list_decisions(
@@ -54,14 +54,15 @@ def list_decisions(
         "blocker": blocker,
         "blocking": blocking or None,
         "held": held or None,
-        "label": many(labels),
+        "label": as_list(labels),
         "since": since,
         "until": until and times.through(until),
         "search": search,
-        # A decision that is settled meanwhile moves to the new end, so this way none is missed.
+        # To fetch everything, page oldest first. A decision that is settled meanwhile moves to the
+        # end of that order, so it is not missed.
         "order": None if limit else "oldest",
     }
-    rows = yield from pages("/v1/decisions", limit, query)
+    rows = yield from fetch_pages("/v1/decisions", limit, query)
     # A decision that was settled between two pages comes twice. The later copy is kept.
     rows[:] = {row["id"]: Decision.from_json(row) for row in rows}.values()
     if not limit and any(row.status != "pending" for row in rows):
@@ -71,13 +72,13 @@ def list_decisions(
 
 def history(decision_id: str) -> Steps[list[schemas.EventJson]]:
     """What happened to a decision and who was told, in order."""
-    return list((yield Call("GET", about(decision_id, "history"))))
+    return list((yield Call("GET", decision_path(decision_id, "history"))))
 
 
 def blocked(work: str | None = None, *, limit: int = 50) -> Steps[Rows[schemas.WorkJson]]:
-    """Work that is blocked; with `work`, that one if it is."""
+    """Lists the tasks that decisions block. With `work`, lists only that task, if it is blocked."""
     if work is None:
-        return (yield from pages("/v1/blocked", limit))
+        return (yield from fetch_pages("/v1/blocked", limit))
     try:
         row = yield Call("GET", f"/v1/work/{segment(work, 'work ID')}")
     except NotFound:
@@ -87,11 +88,11 @@ def blocked(work: str | None = None, *, limit: int = 50) -> Steps[Rows[schemas.W
 
 def ready(*, limit: int = 50) -> Steps[Rows[schemas.WorkJson]]:
     """Work that nothing blocks any more, with the answers that released it."""
-    return (yield from pages("/v1/ready", limit))
+    return (yield from fetch_pages("/v1/ready", limit))
 
 
 def mail(*, limit: int = 50) -> Steps[Rows[schemas.MailJson]]:
     """The caller's latest mail, in the order in which it came."""
-    rows = yield from pages("/v1/mail", limit)
+    rows = yield from fetch_pages("/v1/mail", limit)
     rows.reverse()
     return rows

@@ -13,7 +13,7 @@ Decision = DecisionJson
 
 @dataclass(frozen=True)
 class Approval:
-    """What a person said of a tool call. It is true only if they approved."""
+    """The outcome of asking for a tool call's approval. It is truthy only if approved."""
 
     approved: bool
     args: dict[str, Any] | None

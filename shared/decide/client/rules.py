@@ -1,4 +1,4 @@
-"""The operations on standing rules."""
+"""Client operations on standing rules, which allow or deny tool calls in advance."""
 
 from __future__ import annotations
 
@@ -44,15 +44,18 @@ def add_rule(
     }
     body |= {"preset": preset, "prefix": prefix, "path": path, "domain": domain}
     terms = {"any_args": any_args, "args": args, "agent": agent, "duration": duration, "deny": deny}
-    made: RuleJson = yield Call("POST", "/v1/rules", body=_placed({**body, **terms}))
+    made: RuleJson = yield Call("POST", "/v1/rules", body=_scope_to_checkout({**body, **terms}))
     return made
 
 
-def _placed(rule: dict[str, Any]) -> dict[str, Any]:
-    """The rule, kept to this checkout's repository if it is for this checkout's project."""
+def _scope_to_checkout(rule: dict[str, Any]) -> dict[str, Any]:
+    """Defaults the rule's project to this git checkout's, and then limits it to this repository.
+
+    A rule that names another project, a repository or all projects keeps that scope.
+    """
     if rule.get("all_projects") or rule.get("repository"):
         return rule
-    here = place.of_a_call()
+    here = place.for_tool_call()
     project = here.get("project") if rule.get("project") is None else rule["project"]
     is_here = project and folded(project) == folded(here.get("project", ""))
     return rule | {"project": project, "repository": here.get("repository") if is_here else None}
@@ -62,7 +65,7 @@ def test_call(
     tool: str, args: Mapping[str, Any], *, project: str | None = None, agent: str | None = None
 ) -> Steps[VerdictJson]:
     """What a call would do if it were made here, and what the rules would say. It asks nothing."""
-    here = place.of_a_call()
+    here = place.for_tool_call()
     body = {name: here.get(name) for name in ("repository", "branch", "folder", "root", "home")}
     call = {"tool": tool, "args": args, "project": project or here.get("project"), "agent": agent}
     verdict: VerdictJson = yield Call("POST", "/v1/rule-tests/call", body=body | call)
@@ -73,7 +76,7 @@ def test_rule(since: Duration = "7d", **rule: Any) -> Steps[ReplayJson]:
     """The past calls that a rule would have decided otherwise. It takes `add_rule`'s arguments."""
     body = {
         "since": since if isinstance(since, str) else f"{seconds(since)}s",
-        "rule": _placed(rule),
+        "rule": _scope_to_checkout(rule),
     }
     replay: ReplayJson = yield Call("POST", "/v1/rule-tests/rule", body=body)
     return replay
@@ -97,7 +100,7 @@ def revoke_rule(rule_id: str) -> Steps[RuleJson]:
 
 
 def suggest_rules() -> Steps[list[SuggestionJson]]:
-    """The rules that people's approvals speak for, each with its evidence."""
+    """Lists rules suggested by people's repeated approvals, each with its evidence."""
     return list((yield Call("GET", "/v1/rule-suggestions")))
 
 

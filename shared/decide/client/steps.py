@@ -1,7 +1,8 @@
-"""What operations are made of, so that each is written once for both clients.
+"""Building blocks for operations, which are written once for the sync and async clients.
 
-An operation is a generator. It yields a call, seconds to pause or a function that blocks, and is
-sent the result, or thrown the error or interruption. `clients.py` drives it, blocking or not.
+An operation is a generator that does no I/O with the service itself. It yields a step: an HTTP
+`Call`, a number of seconds to sleep, or a blocking function. The client in `clients.py` performs
+the step, and then sends its result into the generator or throws its exception there.
 """
 
 from __future__ import annotations
@@ -35,29 +36,29 @@ def seconds(duration: Duration | None) -> float:
 
 
 def is_interruption(error: BaseException) -> bool:
-    """Whether this is Ctrl-C, an exit or a cancelled task. A step may still be taken after one."""
+    """Whether the error is Ctrl-C, an exit or a cancelled task. Clean-up steps may follow those."""
     return not isinstance(error, Exception | GeneratorExit)
 
 
 def segment(text: str, what: str = "ID") -> str:
-    """A user's text as one segment of a URL's path."""
+    """Escapes a user's text for use as one segment of a URL path. `what` names it in errors."""
     if not text.strip(" ."):
         raise BadInput(f"The {what} is empty.")
     return quote(text.strip()[:1000], safe="", errors="replace")
 
 
-def about(decision_id: str, action: str = "") -> str:
+def decision_path(decision_id: str, action: str = "") -> str:
     """The path of a decision, or of one of its routes."""
     path = f"/v1/decisions/{segment(decision_id)}"
     return f"{path}/{action}" if action else path
 
 
-def many(values: Any) -> list[Any]:
+def as_list(values: Any) -> list[Any]:
     """One value or several, as a list. A lone string is one value, not a sequence of letters."""
     return [values] if isinstance(values, str | int) else list(values)
 
 
-def pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:
+def fetch_pages(path: str, limit: int, query: Mapping[str, Any] | None = None) -> Steps[Rows[Any]]:
     """Fetches a list page by page, up to `limit` rows. A limit of 0 fetches all."""
     rows: Rows[Any] = Rows()
     cursor = None

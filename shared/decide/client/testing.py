@@ -31,8 +31,8 @@ from decide.settings import template_files
 
 _AGENT = Actor(name="test/agent", role="agent", credential="agent")
 _PERSON = Actor(name="human", role="admin", credential="person")
-_PASSED_OVER: dict[str, Any] = {"assignees": [], "quorum": None, "not_by": [], "callback": None}
-"""The fields that need the service's settings and several people."""
+_IGNORED_FIELDS: dict[str, Any] = {"assignees": [], "quorum": None, "not_by": [], "callback": None}
+"""Request fields that are reset, because they need the service's settings or several people."""
 
 
 @dataclass(frozen=True)
@@ -69,22 +69,22 @@ class Silence:
 Scripted = Approve | Reject | Answer | Cancel | Silence
 
 
-def _command(reply: Approve | Reject | Answer | Cancel, asked: Stored) -> Command:
-    said: dict[str, Any]
+def _to_command(reply: Approve | Reject | Answer | Cancel, asked: Stored) -> Command:
+    fields: dict[str, Any]
     match reply:
         case Cancel():
             return Cancellation(decision_id=asked.id, reason=reply.reason)
         case Answer():
-            said = {"choice" if asked.input is None else "value": reply.given}
+            fields = {"choice" if asked.input is None else "value": reply.given}
         case Approve():
-            said = {"choice": _option_that("approves", asked), "args": reply.args}
+            fields = {"choice": _find_option("approves", asked), "args": reply.args}
         case Reject():
-            said = {"choice": _option_that("refuses", asked)}
-    said["rationale"] = reply.reason if isinstance(reply, Reject) else reply.rationale
-    return Resolve(decision_id=asked.id, reply=parse(Reply, said), authority="person")
+            fields = {"choice": _find_option("refuses", asked)}
+    fields["rationale"] = reply.reason if isinstance(reply, Reject) else reply.rationale
+    return Resolve(decision_id=asked.id, reply=parse(Reply, fields), authority="person")
 
 
-def _option_that(meaning: str, asked: Stored) -> int:
+def _find_option(meaning: str, asked: Stored) -> int:
     if meaning not in asked.meanings:
         raise AssertionError(f"{asked.question!r} has no option that {meaning}. Script an Answer.")
     return asked.meanings.index(meaning) + 1
@@ -112,7 +112,7 @@ class _Service:
         return outcome.decision
 
     def _ask(self, body: dict[str, Any]) -> Decision:
-        question = template_files.question(body).model_copy(update=_PASSED_OVER)
+        question = template_files.question(body).model_copy(update=_IGNORED_FIELDS)
         asked = self._apply(_AGENT, Ask(question=question))
         if asked.id not in self.ids:
             self.ids.append(asked.id)
@@ -125,7 +125,7 @@ class _Service:
             raise AssertionError(f"The script has no reply left for {asked.question!r}.")
         if not isinstance(reply := self.replies.pop(0), Silence):
             try:
-                self._apply(_PERSON, _command(reply, asked))
+                self._apply(_PERSON, _to_command(reply, asked))
             except errors.DecideError as error:
                 raise AssertionError(f"The service would refuse {reply}: {error}") from None
 

@@ -1,4 +1,7 @@
-"""Saves a transcript's decisions to the service, and withdraws those that a rewind took back."""
+"""Saves the decisions that were found in a conversation's transcript to the service.
+
+If the user has rewound the conversation, decisions saved from the removed messages are withdrawn.
+"""
 
 import contextlib
 from collections import defaultdict
@@ -17,7 +20,7 @@ class Saved(NamedTuple):
     """As the service has them now: with its IDs, and with people's corrections."""
     new: int
     changed: int
-    """How many that were saved before are now certain, superseded, withdrawn or back."""
+    """How many decisions saved earlier are now certain, superseded, withdrawn or restored."""
 
 
 def save(
@@ -28,21 +31,25 @@ def save(
         return dict(client.call("POST", "/v1/tracked", body))
 
     size = limits.TRACKED_AT_ONCE
-    taken_back = _taken_back(decisions, transcript, project)
+    taken_back = _find_rewound_ids(decisions, transcript, project)
     stored: dict[str, dict[str, Any]] = {}
     for at in range(0, len(taken_back), size):
         stored |= send(taken_back=taken_back[at : at + size])
     for at in range(0, len(decisions), size):
         stored |= send(decisions=decisions[at : at + size])
     kept = [each for each in decisions if stored[each["id"]]["status"] != "cancelled"]
-    new, changed = (sum(each[key] for each in stored.values()) for key in ("new", "changed"))
-    return Saved([_as_stored(each, stored) for each in kept], new, changed)
+    new = sum(each["new"] for each in stored.values())
+    changed = sum(each["changed"] for each in stored.values())
+    return Saved([_merge_stored_fields(each, stored) for each in kept], new, changed)
 
 
-def _taken_back(
+def _find_rewound_ids(
     decisions: Sequence[Tracked], transcript: Transcript, project: str | None
 ) -> list[str]:
-    """Notes which message each find is from, and gives the earlier finds whose message has gone."""
+    """Returns the IDs of decisions saved earlier from messages that a rewind has since removed.
+
+    It also caches which message each current decision came from, for later calls.
+    """
 
     def key(message_id: str) -> str:
         return f"saved {project} {message_id}"
@@ -53,16 +60,18 @@ def _taken_back(
     for each in decisions:
         if message_id := transcript.message_ids.get(each["message_index"]):
             by_message[key(message_id)].add(each["id"])
-    # An agent with no data folder to write in can still save.
-    gone: Iterable[list[str]] = []
-    with contextlib.suppress(BadSettings), cache.opened() as notes:
-        noted = notes.get(by_message)
-        notes.put({name: sorted({*ids, *noted.get(name, ())}) for name, ids in by_message.items()})
-        gone = notes.get(map(key, transcript.taken_back)).values()
-    return sorted({name for ids in gone for name in ids} - {each["id"] for each in decisions})
+    # The cache is optional, so that an agent with no writable data folder can still save.
+    rewound: Iterable[list[str]] = []
+    with contextlib.suppress(BadSettings), cache.opened() as id_cache:
+        cached = id_cache.get(by_message)
+        id_cache.put(
+            {name: sorted({*ids, *cached.get(name, ())}) for name, ids in by_message.items()}
+        )
+        rewound = id_cache.get(map(key, transcript.taken_back)).values()
+    return sorted({name for ids in rewound for name in ids} - {each["id"] for each in decisions})
 
 
-def _as_stored(decision: Tracked, stored: dict[str, dict[str, Any]]) -> Tracked:
+def _merge_stored_fields(decision: Tracked, stored: dict[str, dict[str, Any]]) -> Tracked:
     def stored_id(name: str | None) -> str | None:
         return stored[name]["id"] if name in stored else None
 

@@ -1,4 +1,4 @@
-"""Carries calls over HTTP, blocking or not, and turns problems back into exceptions."""
+"""Sends calls to the service over HTTP, sync or async, and raises its errors as exceptions."""
 
 import contextlib
 import http.client
@@ -29,9 +29,9 @@ class Call(NamedTuple):
     query: dict[str, Any] | None = None
     body: Any = None
     wait: float = 0
-    """How long the service is asked to hold the call."""
+    """Seconds for which the service may hold the request open (long polling)."""
     timeout: float = 30.0
-    """How much longer to wait for its reply."""
+    """Seconds to wait for the response, in addition to `wait`."""
     request_id: str | None = None
     """Sending a change again with the same ID gives its first reply, and changes nothing."""
 
@@ -65,7 +65,7 @@ class _Transport:
         )
 
 
-def _encoded(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, str]]:
+def _encode_request(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, str]]:
     query = {name: value for name, value in (call.query or {}).items() if value is not None}
     if call.wait:
         query["wait"] = round(call.wait, 3)
@@ -82,13 +82,13 @@ def _encoded(call: Call, target: Target) -> tuple[str, bytes | None, dict[str, s
         raise errors.BadValue(f"It cannot be sent as JSON: {error}.") from None
     if len(body) > limits.BODY_BYTES:
         raise TooLarge(f"The request has {len(body):,} bytes; the limit is 1 MiB.")
-    # With this ID the service knows a call that is sent again after its reply was lost.
+    # The service deduplicates by this ID, so a retry after a lost response is safe.
     request_id = call.request_id or new_request_id()
     extra = {"Content-Type": "application/json", "Decide-Request-Id": request_id}
     return path, body, target.headers | extra
 
 
-def _decoded(url: str, status: int, body: bytes) -> Any:
+def _decode_response(url: str, status: int, body: bytes) -> Any:
     try:
         content = json.loads(body)
     except ValueError:
@@ -115,12 +115,12 @@ class Blocking(_Transport):
 
     def send(self, call: Call) -> Any:
         target = self.target()
-        path, body, headers = _encoded(call, target)
+        path, body, headers = _encode_request(call, target)
         owner = (target.url, os.getpid())
         # The service may have closed an idle connection, so the second try makes a new one.
         for last_try in (False, True):
             kept = None if last_try else self._take_idle(owner)
-            connection = kept or _unconnected(target.url, min(call.timeout, _CONNECT_TIMEOUT))
+            connection = kept or _new_connection(target.url, min(call.timeout, _CONNECT_TIMEOUT))
             try:
                 if connection.sock is None:
                     connection.connect()
@@ -138,10 +138,10 @@ class Blocking(_Transport):
                     raise self._unreachable(target.url, error) from None
         if connection.sock:
             self._idle.append((owner, connection))
-        return _decoded(target.url, status, content)
+        return _decode_response(target.url, status, content)
 
     def _take_idle(self, owner: _Owner | None) -> http.client.HTTPConnection | None:
-        """An idle connection of this owner. Those of other owners are closed on the way."""
+        """Pops a pooled connection for this URL and process, closing others until it finds one."""
         with contextlib.suppress(IndexError):  # Another thread may take the last one at any time.
             while True:
                 made_for, connection = self._idle.pop()
@@ -151,10 +151,10 @@ class Blocking(_Transport):
         return None
 
     def close(self) -> None:
-        self._take_idle(owner=None)
+        self._take_idle(owner=None)  # No connection matches, so all are closed.
 
 
-def _unconnected(url: str, timeout: float) -> http.client.HTTPConnection:
+def _new_connection(url: str, timeout: float) -> http.client.HTTPConnection:
     parts = urlsplit(url)
     kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
     return kind(parts.netloc.rpartition("@")[2], timeout=timeout)
@@ -171,7 +171,7 @@ class Awaitable(_Transport):
         import httpx
 
         target = self.target()
-        path, body, headers = _encoded(call, target)
+        path, body, headers = _encode_request(call, target)
         if self._http is None:
             # As the blocking transport: the system's certificates, and no proxy.
             trust = ssl.create_default_context()
@@ -189,7 +189,7 @@ class Awaitable(_Transport):
             except httpx.TransportError as error:
                 if last_try or isinstance(error, httpx.TimeoutException):
                     raise self._unreachable(target.url, error) from None
-        return _decoded(target.url, response.status_code, response.content)
+        return _decode_response(target.url, response.status_code, response.content)
 
     async def close(self) -> None:
         if self._http:

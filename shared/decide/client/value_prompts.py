@@ -1,4 +1,4 @@
-"""Asks at a terminal for an input's value, or for changes to an action's arguments."""
+"""Prompts at a terminal, field by field, for a requested value or a tool call's arguments."""
 
 import sys
 from collections.abc import Callable
@@ -11,25 +11,28 @@ from decide.domain.model.value_forms import ABSENT, Field
 from decide.domain.text import one_line, printable
 
 
-def _typed(field: Field, start: str) -> str | None:
+def _prompt_for_field(field: Field, start: str) -> str | None:
     several_lines = field.kind == "lines" or "\n" in start
     hints = [field.description, " or ".join(field.choices)]
     if several_lines:
         hints.append("Esc, then Enter, ends it")
     hint = "; ".join(filter(None, hints))
     prompt = one_line(f"{field.name} ({hint}):" if hint else f"{field.name}:")
-    return picker.text(prompt, start, several_lines=several_lines)
+    return picker.ask_text(prompt, start, several_lines=several_lines)
 
 
 def ask(schema: dict[str, Any] | None, value: Any, check: Callable[[Any], None]) -> Any:
-    """Goes through the fields until `check` takes the result, or gives ABSENT if input ends."""
+    """Prompts for every field, starting from `value`, and repeats until `check` accepts the result.
+
+    Returns ABSENT if the person ends the input.
+    """
     fields = value_forms.fields_of(schema, value)
-    texts = {place: field.text for place, field in enumerate(fields)}
+    texts = {index: field.text for index, field in enumerate(fields)}
     while True:
-        for place, field in enumerate(fields):
-            if (typed := _typed(field, texts[place])) is None:
+        for index, field in enumerate(fields):
+            if (typed := _prompt_for_field(field, texts[index])) is None:
                 return ABSENT
-            texts[place] = typed
+            texts[index] = typed
         try:
             filled = value_forms.filled_in(fields, texts, value)
             check(filled)

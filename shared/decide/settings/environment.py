@@ -25,18 +25,21 @@ class Environment(BaseModel):
 
     @field_validator("log_level", mode="before")
     @classmethod
-    def _any_case(cls, level: str) -> str:
+    def _lowercase_level(cls, level: str) -> str:
         return level.lower()
 
     @field_validator("public_url")
     @classmethod
-    def _web_address(cls, url: str | None) -> str | None:
+    def _check_public_url(cls, url: str | None) -> str | None:
         if url and not url.startswith(("http://", "https://")):
             raise ValueError("it must start with https:// or http://")
         return url and url.rstrip("/")
 
     def replicas(self) -> int:
-        """How many replicas must have a write before it is acknowledged."""
+        """How many replicas must have a write before it is acknowledged: 1 with Sentinel, else 0.
+
+        DECIDE_REDIS_REPLICAS overrides that default.
+        """
         behind_sentinel = "+sentinel://" in (self.redis_url or "")
         return int(behind_sentinel) if self.redis_replicas is None else self.redis_replicas
 

@@ -1,7 +1,7 @@
-"""Reads Gas Town's escalation.json: its contacts, and the specification's `routes.decision`.
+"""Reads the contacts and `routes.decision` from escalation.json.
 
-The file belongs to another program, so a key that is unknown here is refused only when it looks
-like a slip of a known one.
+The file belongs to Gas Town, an orchestrator of agents. So an unknown key is refused only when it
+looks like a typo of a known key. Contacts become URLs for apprise, the notification library.
 """
 
 from collections.abc import Iterable
@@ -24,42 +24,42 @@ NEEDS = {
     "sms:human": "contacts.human_sms and contacts.sms_webhook",
     "slack:town": "contacts.slack_webhook",
 }
-"""What this file must hold for each of its actions."""
+"""The keys that escalation.json needs for each notification action (CHANNEL:WHO)."""
 
 
-def _section(value: Any, place: str, known: Iterable[str]) -> dict[str, Any]:
+def _check_section(value: Any, key_path: str, known: Iterable[str]) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise BadInput(f"{place or 'the file'} must be a JSON object")
+        raise BadInput(f"{key_path or 'the file'} must be a JSON object")
     for name in value.keys() - known:
         if get_close_matches(name, known, 1, 0.85):
-            slip = unknown("key", name, known)
-            raise BadInput(f"{place}: {slip}" if place else slip)
+            message = unknown("key", name, known)
+            raise BadInput(f"{key_path}: {message}" if key_path else message)
     return {name: each for name, each in value.items() if each not in (None, "")}
 
 
 def sections(content: Any) -> tuple[Any, dict[str, str]]:
     """The two parts of the file that matter here: `routes.decision`, if any, and `contacts`."""
-    top = _section(content, "", _KEYS)
-    fields = _section(top.get("contacts", {}), "contacts", _CONTACTS)
-    route = _section(top.get("routes", {}), "routes", _ROUTES).get("decision")
+    top = _check_section(content, "", _KEYS)
+    fields = _check_section(top.get("contacts", {}), "contacts", _CONTACTS)
+    route = _check_section(top.get("routes", {}), "routes", _ROUTES).get("decision")
     return route, {name: str(each) for name, each in fields.items() if name in _CONTACTS}
 
 
 def contacts(fields: dict[str, str]) -> dict[str, dict[str, str]]:
     """Turns the file's contact fields into apprise URLs, by person and channel."""
     human = {}
-    town = {}
+    town = {}  # The contact that stands for Gas Town's shared Slack channel.
     if "human_email" in fields and "smtp_host" in fields:
-        human["email"] = _email(fields)
+        human["email"] = _email_url(fields)
     if "human_sms" in fields and "sms_webhook" in fields:
         body = {":message": "body", ":to": fields["human_sms"]}
-        human["sms"] = _webhook(fields, "sms_webhook", body)
+        human["sms"] = _webhook_url(fields, "sms_webhook", body)
     if "slack_webhook" in fields:
-        town["slack"] = _webhook(fields, "slack_webhook", {":message": "text"})
+        town["slack"] = _webhook_url(fields, "slack_webhook", {":message": "text"})
     return {who: channels for who, channels in (("human", human), ("town", town)) if channels}
 
 
-def _email(fields: dict[str, str]) -> str:
+def _email_url(fields: dict[str, str]) -> str:
     host = fields["smtp_host"]
     port = fields.get("smtp_port", "587")
     if not port.isdecimal():
@@ -81,8 +81,8 @@ def _email(fields: dict[str, str]) -> str:
     return f"mailto://{host}:{port}?{urlencode(query, quote_via=quote)}"
 
 
-def _webhook(fields: dict[str, str], name: str, body: dict[str, str]) -> str:
-    """A JSON POST with the fields that Gas Town sends, and none of apprise's own."""
+def _webhook_url(fields: dict[str, str], name: str, body: dict[str, str]) -> str:
+    """Builds an apprise URL that POSTs JSON with Gas Town's field names and none of apprise's."""
     if not fields[name].startswith(("http://", "https://")):
         raise BadInput(f"contacts.{name}: it must start with https:// or http://")
     url = urlsplit(fields[name])

@@ -1,4 +1,4 @@
-"""The data folder: stored credentials, and the address of the service that they belong to."""
+"""Locates the data folder, and reads and writes the credentials and service address in it."""
 
 import fcntl
 import json
@@ -30,10 +30,11 @@ def folder() -> Path:
 
 
 def settings_folder() -> Path:
+    """DECIDE_SETTINGS, or else `settings` in Gas Town's root (GT_ROOT) or in the data folder."""
     if chosen := os.environ.get("DECIDE_SETTINGS"):
         return Path(chosen).expanduser().absolute()
-    town = os.environ.get("GT_ROOT")
-    return (Path(town).expanduser().absolute() if town else folder()) / "settings"
+    gas_town_root = os.environ.get("GT_ROOT")
+    return (Path(gas_town_root).expanduser().absolute() if gas_town_root else folder()) / "settings"
 
 
 def read(name: str) -> dict[str, Any]:
@@ -60,7 +61,10 @@ def is_serving() -> bool:
 
 @contextmanager
 def serving() -> Iterator[int]:
-    """Makes `is_serving` true, for as long as any process has the descriptor that this gives."""
+    """Takes the lock that `is_serving` tests, and yields its file descriptor.
+
+    The lock is held for as long as any process has that descriptor open.
+    """
     with (folder() / _SERVING).open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield lock.fileno()

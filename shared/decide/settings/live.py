@@ -1,4 +1,4 @@
-"""Settings that follow their files, and keep the last good version through a broken edit."""
+"""Reloads the settings when their files change. After an invalid edit, the last valid ones stay."""
 
 import contextlib
 import json
@@ -15,7 +15,7 @@ from decide.settings import home, loader
 from decide.settings.model import Settings
 
 LAST_GOOD_VARIABLE = "DECIDE_LAST_GOOD_SETTINGS"
-"""A file that `decide up` gives its children, so that one can restart during a broken edit."""
+"""Names a copy of the last valid settings, so that a worker can restart while they are invalid."""
 
 _CHECK_EVERY = 0.2
 log = structlog.get_logger()
@@ -27,7 +27,7 @@ class LiveSettings:
         self._with_secrets = with_secrets
         self._last_good = last_good
         self._lock = threading.Lock()
-        self._seen = self._file_stamps()
+        self._last_stamps = self._file_stamps()
         self._checked_at = time.monotonic()
         self._problem: WorkerProblem | None = None
         try:
@@ -51,9 +51,9 @@ class LiveSettings:
         return self._problem
 
     def _reload_if_edited(self) -> None:
-        if (stamps := self._file_stamps()) == self._seen:
+        if (stamps := self._file_stamps()) == self._last_stamps:
             return
-        self._seen = stamps
+        self._last_stamps = stamps
         try:
             self._settings = self._load()
             self._problem = None
@@ -87,6 +87,7 @@ class LiveSettings:
 
 @cache
 def of_this_process(with_secrets: bool) -> LiveSettings:
+    """Returns this process's shared `LiveSettings`. `with_secrets` expands `${VAR}` in them."""
     last_good = os.environ.get(LAST_GOOD_VARIABLE)
     return LiveSettings(
         home.settings_folder(),

@@ -33,14 +33,15 @@ from decide.settings.model import (
 DECISIONS = "decisions.json"
 ESCALATION = "escalation.json"
 CHAT_TOKENS = "chat-tokens.json"
-"""Written by `decide connect`, readable by its owner alone. `decisions.json` comes before it."""
+"""Written by `decide connect`, readable by its owner alone. `decisions.json` overrides it."""
 FILES = (DECISIONS, ESCALATION, CHAT_TOKENS)
 ROLES = ("requestor", "assignee")
 """Words that an action like `mail:requestor` may use in place of a person's name."""
 
 _SMTP_EXAMPLE = "mailtos://USER:PASSWORD@HOST?from=ADDRESS"
 _LARGEST_FILE = 256 * 1024
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")  # ${SMTP_PASSWORD}
+# "whsec_" and at least 16 bytes in base64.
 _WEBHOOK_SECRET = re.compile(r"whsec_(?:[A-Za-z0-9+/]{4}){5,}(?:[A-Za-z0-9+/]{2,4}={0,2})")
 _ROUTE_KEYS = ("notify_on_request", "notify_on_resolve", "stale_action", "reminder_ladder")
 
@@ -59,12 +60,13 @@ class _Route(Input):
 
 @contextmanager
 def blaming(path: Path, section: str = "") -> Iterator[None]:
+    """Re-raises an error in the block as `BadSettings`, naming the file and the key."""
     try:
         yield
     except BadSettings:
         raise
     except ValidationError as error:
-        # The models wrap what people write in two levels that the file does not have.
+        # Drop the parts of an error's path that pydantic and the models add, and the file lacks.
         hidden = ("default", "channels", "[key]")
         errors = (
             {**each, "loc": [part for part in (section, *each["loc"]) if part not in ("", *hidden)]}
@@ -108,26 +110,31 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
             for channel in contact.channels.values():
                 channel.take_fingerprint(channel.url)
         if with_secrets:
-            smtp = settings.smtp and _usable_smtp(settings.smtp)
-            contacts = _usable(contacts, smtp)
-            callbacks = {name: _usable_callback(name, e) for name, e in settings.callbacks.items()}
+            smtp = settings.smtp and _resolve_smtp(settings.smtp)
+            contacts = _resolve_contacts(contacts, smtp)
+            callbacks = {name: _resolve_callback(name, e) for name, e in settings.callbacks.items()}
             settings = settings.model_copy(update={"callbacks": callbacks, "smtp": smtp})
     with blaming(folder / ESCALATION, "routes"):
-        written, fields = escalation.sections(decoded(texts.get(ESCALATION, "{}")))
-        route = _Route.model_validate({"decision": written}).decision
+        raw_route, fields = escalation.sections(decoded(texts.get(ESCALATION, "{}")))
+        route = _Route.model_validate({"decision": raw_route}).decision
         as_written = repr(sorted(fields.items()))
         if with_secrets:
-            fields = {name: _filled(text, f"contacts.{name}") for name, text in fields.items()}
+            fields = {
+                name: _expand_variables(text, f"contacts.{name}") for name, text in fields.items()
+            }
         else:
-            fields = {name: _placeholder(name, text) for name, text in fields.items()}
-        inherited = {
+            fields = {name: _stub_variable(name, text) for name, text in fields.items()}
+        gas_town_contacts = {
             who: Contact.model_validate(each) for who, each in escalation.contacts(fields).items()
         }
-        for contact in inherited.values():
+        for contact in gas_town_contacts.values():
             for channel in contact.channels.values():
                 channel.take_fingerprint(as_written)
-        inherited = _usable(inherited, None) if with_secrets else inherited
-    for who, contact in inherited.items():
+        gas_town_contacts = (
+            _resolve_contacts(gas_town_contacts, None) if with_secrets else gas_town_contacts
+        )
+    # Where both files define a channel, decisions.json wins. The same goes for routes, below.
+    for who, contact in gas_town_contacts.items():
         own = contacts.get(who, contact)
         merged = own.model_copy(update={"channels": contact.channels | own.channels})
         contacts = contacts | {who: merged}
@@ -138,32 +145,38 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
         for name, project in settings.projects.items():
             key = f"projects.{name}.notify_on_request"
             _check_actions(key, project.notify_on_request, contacts, settings)
-    mine = settings.notify_on_request
-    if mine.default is None:
+    request_routes = settings.notify_on_request
+    if request_routes.default is None:
         with blaming(folder / ESCALATION):
             _check_actions("routes.decision", route, contacts, settings)
-        mine = route.model_copy(update=mine.model_dump(exclude_none=True))
-    return settings.model_copy(update={"contacts": contacts, "notify_on_request": mine})
+        request_routes = route.model_copy(update=request_routes.model_dump(exclude_none=True))
+    return settings.model_copy(update={"contacts": contacts, "notify_on_request": request_routes})
 
 
 def never_auto_here() -> list[str]:
-    """The `never_auto` patterns in this host's settings, which apply even with no service."""
+    """This host's `never_auto` patterns, which mark a question as one that needs a person.
+
+    They are read from the settings file, so they apply even with no service.
+    """
     if not (path := home.settings_folder() / DECISIONS).exists():
         return []
     with blaming(path):
         return Settings.model_validate(decoded(read_file(path))).never_auto
 
 
-def _placeholder(name: str, text: str) -> str:
+def _stub_variable(name: str, text: str) -> str:
+    """Replaces a value that starts with `${VAR}` with a dummy, for loading without secrets."""
     if not _VARIABLE.match(text):
         return text
     return "587" if name == "smtp_port" else "https://unfilled.invalid"
 
 
-def _filled(text: str, place: str, *, in_url: bool = False) -> str:
+def _expand_variables(text: str, key_path: str, *, in_url: bool = False) -> str:
+    """Replaces each `${VAR}` with its value. `in_url` escapes values that do not start the URL."""
+
     def value(match: re.Match[str]) -> str:
         if not (secret := os.environ.get(match[1], "").strip()):
-            raise BadInput(f"{place}: the environment variable {match[1]} is not set")
+            raise BadInput(f"{key_path}: the environment variable {match[1]} is not set")
         # A password may hold @ or #. A slash stays, since Slack's token is a path.
         is_password = text[match.end() :].startswith("@")
         escape = in_url and match.start() > 0
@@ -193,7 +206,7 @@ def _with_chat_tokens(
             written = settings.bot(platform).model_dump(exclude_defaults=True)
             for name, text in written.items():
                 written[name] = (
-                    _filled(text, f"{platform}.{name}") if with_secrets else text
+                    _expand_variables(text, f"{platform}.{name}") if with_secrets else text
                 ).strip()
             settings = settings.model_copy(update={platform: bot.model_copy(update=written)})
     return settings
@@ -211,10 +224,10 @@ def _must_have_bots(settings: Settings) -> None:
                 )
 
 
-def _usable_smtp(written: str) -> str:
+def _resolve_smtp(written: str) -> str:
     import apprise
 
-    url = _filled(written.strip(), "smtp", in_url=True)
+    url = _expand_variables(written.strip(), "smtp", in_url=True)
     plugin: Any = apprise.Apprise.instantiate(
         mail_url(url, "a@example.com"), suppress_exceptions=True
     )
@@ -225,13 +238,13 @@ def _usable_smtp(written: str) -> str:
     return url
 
 
-def _usable(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact]:
+def _resolve_contacts(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact]:
     def checked(name: str, channel: Channel, place: str) -> Channel:
         if is_conversation(name, channel.url):
             return channel
-        import apprise  # Half a second, spent only where there is a contact.
+        import apprise  # Imported late, because it takes half a second.
 
-        url = _filled(channel.url.strip(), place, in_url=True)
+        url = _expand_variables(channel.url.strip(), place, in_url=True)
         if smtp and is_email(url):
             url = mail_url(smtp, url)
         plugin = apprise.Apprise.instantiate(url, suppress_exceptions=True)
@@ -258,10 +271,11 @@ def _usable(contacts: dict[str, Contact], smtp: str | None) -> dict[str, Contact
     }
 
 
-def _usable_callback(name: str, callback: Callback) -> Callback:
+def _resolve_callback(name: str, callback: Callback) -> Callback:
     # Neither value is ever shown: a URL may hold a secret too.
-    url = _filled(callback.url.strip(), f"callbacks.{name}.url", in_url=True)
-    secret = _filled(callback.secret.strip(), f"callbacks.{name}.secret")
+    url = _expand_variables(callback.url.strip(), f"callbacks.{name}.url", in_url=True)
+    secret = _expand_variables(callback.secret.strip(), f"callbacks.{name}.secret")
+    # http(s)://[USER@]HOST[:PORT][/PATH], where HOST may be an IPv6 address in brackets.
     if not re.fullmatch(
         r"https?://(?:[^/\s@]*@)?(?:[\w.-]+|\[[\w:]+\])(?::\d{1,5})?(?:[/?]\S*)?", url
     ):
@@ -295,9 +309,10 @@ def _check_actions(
         if has_a_bot or (channel == "email" and settings.smtp):
             continue  # The address may be in a person's record, which the settings cannot see.
         stands_for_several = who in ROLES or names.key(who) in map(names.key, settings.groups)
-        if channel in (
+        available = (
             channels if stands_for_several else by_key.get(names.key(who), Contact()).channels
-        ):
+        )
+        if channel in available:
             continue
         if channel not in channels | {"email", "sms", "chat", "push", "webhook", *PLATFORMS}:
             known = sorted({"mail", "email", "sms", *channels})

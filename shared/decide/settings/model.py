@@ -1,4 +1,9 @@
-"""The shape of decisions.json."""
+"""The pydantic models for decisions.json, the main settings file, and lookups on them.
+
+An action, written CHANNEL:WHO like `email:ana`, says who is notified and how. A route is a list of
+actions. The overseer is the first person, named `human`. Gas Town is an orchestrator of agents, and
+Beads is its issue tracker.
+"""
 
 import os
 import re
@@ -41,18 +46,18 @@ GAS_TOWN = "gt"
 MAX_REMINDERS = 20
 STALE_AFTER: dict[Urgency, float] = {"high": DAY, "medium": 2 * DAY, "low": 7 * DAY}
 REACH_THE_OVERSEER = ["mail:human", f"{EVERY_CHANNEL}:human"]
-# Gas Town's one-word actions. Every decision is a bead, so `bead` has nothing left to do.
+# Gas Town's one-word actions. `bead` (file an issue) is accepted, and does nothing here.
 _SHORT_ACTIONS = {"bead": "bead:-", "log": "log:service", "slack": "slack:town"}
 
 
-def _seconds(value: Any) -> float:
+def _parse_seconds(value: Any) -> float:
     try:
         return times.duration(value if isinstance(value, str) else repr(value))
     except BadInput as error:
         raise ValueError(str(error)) from None
 
 
-def _action(text: str) -> str:
+def _parse_action(text: str) -> str:
     channel, _, who = _SHORT_ACTIONS.get(text.strip(), text.strip()).partition(":")
     if "://" in text:
         raise ValueError("an action is CHANNEL:WHO; a URL belongs under contacts")
@@ -64,7 +69,7 @@ def _action(text: str) -> str:
     return f"{channel}:{names.address(who)}"
 
 
-def _pattern(text: str) -> str:
+def _check_pattern(text: str) -> str:
     try:
         regex.compile(text)
     except regex.error as error:
@@ -72,13 +77,14 @@ def _pattern(text: str) -> str:
     return text
 
 
-def _web_address(url: str) -> str:
+def _check_web_address(url: str) -> str:
+    # An http(s) URL, or text that starts with a ${VARIABLE}.
     if not re.match(r"https?://\S+$|\$\{", url.strip()):
         raise ValueError("it should read like https://HOST")
     return url.strip().rstrip("/")
 
 
-def _contact_name(name: str) -> str:
+def _check_contact_name(name: str) -> str:
     if re.search(r"[*?\[\s]", name):
         raise ValueError(
             "a contact is one name, and no pattern: it would never be told of anything"
@@ -86,10 +92,10 @@ def _contact_name(name: str) -> str:
     return names.address(name)
 
 
-WebAddress = Annotated[str, AfterValidator(_web_address)]
-Seconds = Annotated[float, BeforeValidator(_seconds)]
+WebAddress = Annotated[str, AfterValidator(_check_web_address)]
+Seconds = Annotated[float, BeforeValidator(_parse_seconds)]
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Actions = Annotated[list[Annotated[str, AfterValidator(_action)]], _ONE_OR_MORE]
+Actions = Annotated[list[Annotated[str, AfterValidator(_parse_action)]], _ONE_OR_MORE]
 
 
 class ByUrgency(Input, Generic[T]):
@@ -102,14 +108,16 @@ class ByUrgency(Input, Generic[T]):
 
     @model_validator(mode="before")
     @classmethod
-    def _one_for_all(cls, value: Any) -> Any:
+    def _wrap_single_value(cls, value: Any) -> Any:
         return value if isinstance(value, dict | ByUrgency) else {"default": value}
 
     def chosen(self, urgency: Urgency) -> T | None:
+        """The value set for this urgency, or else the `default`, or else None."""
         own: T | None = getattr(self, urgency)
         return self.default if own is None else own
 
     def of(self, urgency: Urgency, otherwise: T) -> T:
+        """The value set for this urgency, or else the `default`, or else `otherwise`."""
         return otherwise if (chosen := self.chosen(urgency)) is None else chosen
 
 
@@ -123,18 +131,18 @@ class Channel(Input):
 
     @property
     def fingerprint(self) -> str:
-        """A few characters that change when a contact's address is edited. Empty for any other."""
+        """A short hash that changes with the address. Empty unless from a settings file."""
         return self._fingerprint
 
     def take_fingerprint(self, written: str) -> None:
         """`written` has no secrets filled in, so that every process gets the same fingerprint."""
-        # An e-mail account's password may change while its reader stays the same.
+        # Hash only the recipients where there are any, so that a new SMTP password changes nothing.
         recipients = parse_qs(written.partition("?")[2]).get("to")
         self._fingerprint = digest(recipients or written.strip())[:6]
 
     @model_validator(mode="before")
     @classmethod
-    def _url_alone(cls, value: Any) -> Any:
+    def _wrap_bare_url(cls, value: Any) -> Any:
         # The ID of a Telegram group is a number.
         return {"url": str(value)} if type(value) in (str, int) else value
 
@@ -208,7 +216,7 @@ class Beads(Input):
 
     @model_validator(mode="before")
     @classmethod
-    def _roots_alone(cls, value: Any) -> Any:
+    def _wrap_bare_roots(cls, value: Any) -> Any:
         return value if isinstance(value, dict) else {"root": value}
 
     @cached_property
@@ -219,7 +227,7 @@ class Beads(Input):
 
     @cached_property
     def town(self) -> Path | None:
-        """The root that is a Gas Town, if any. Its `gt mail` command runs there."""
+        """The root directory of a Gas Town workspace, in which `gt mail` can be run, if any."""
         marks = ("mayor", ".beads/routes.jsonl")
         towns = [each for each in self.roots if any((each / mark).exists() for mark in marks)]
         root = os.environ.get("GT_ROOT") or next(iter(towns), None)
@@ -239,7 +247,7 @@ class Settings(Input):
     archive_after: Annotated[Seconds, Field(ge=1)] = 15 * 60
     max_pending_per_agent: int = Field(20_000, ge=1)
     max_backlog: int = Field(10_000, ge=1)
-    contacts: dict[Annotated[str, AfterValidator(_contact_name)], Contact] = {}
+    contacts: dict[Annotated[str, AfterValidator(_check_contact_name)], Contact] = {}
     smtp: str | None = Field(None, repr=False)
     slack: Slack = Slack()
     telegram: Telegram = Telegram()
@@ -247,26 +255,26 @@ class Settings(Input):
     projects: dict[str, Project] = {}
     callbacks: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Callback] = {}
     beads: Beads = Field(default_factory=Beads)
-    never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]] = []
+    never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_check_pattern)]] = []
 
     @field_validator("projects")
     @classmethod
-    def _in_any_case(cls, projects: dict[str, Project]) -> dict[str, Project]:
+    def _fold_project_names(cls, projects: dict[str, Project]) -> dict[str, Project]:
         by_folded_name = {folded(name): each for name, each in projects.items()}
         if len(by_folded_name) < len(projects) or "" in by_folded_name:
             raise ValueError("each needs a name of its own, and case makes no difference")
         return by_folded_name
 
     def with_people(self, roster: Roster) -> "Settings":
-        """These settings, with a `team` that has the people in the store too."""
+        """Returns a copy whose `team` also includes the people stored in Redis (the roster)."""
         fields = {name: getattr(self, name) for name in Settings.model_fields}
         return _WithPeople.model_construct(**fields, roster=roster)
 
     @cached_property
     def team(self) -> Team:
-        return self._team_of(Roster())
+        return self._build_team(Roster())
 
-    def _team_of(self, roster: Roster) -> Team:
+    def _build_team(self, roster: Roster) -> Team:
         projects = {
             name: team.Project(each.assignees, each.members, each.agents)
             for name, each in self.projects.items()
@@ -291,15 +299,15 @@ class Settings(Input):
         return self.notify_on_resolve.of(urgency, ["mail:requestor"])
 
     def ladder_step(self, urgency: Urgency, reminder: int) -> list[str] | None:
-        """The ladder's actions for a reminder, from 1. Past its top, the last step repeats."""
+        """The `reminder_ladder` actions for the nth reminder, from 1. The last step repeats."""
         ladder = self.reminder_ladder.of(urgency, [])
         return ladder[min(reminder, len(ladder)) - 1] if ladder else None
 
     def reminder_actions(self, urgency: Urgency, reminder: int, project: str | None) -> list[str]:
         step = self.ladder_step(urgency, reminder)
-        as_at_first = self.request_actions(urgency, project)
-        actions = self.stale_action.of(urgency, as_at_first) if step is None else step
-        return [*as_at_first, *actions] if self.team.is_private(project) else actions
+        initial_actions = self.request_actions(urgency, project)
+        actions = self.stale_action.of(urgency, initial_actions) if step is None else step
+        return [*initial_actions, *actions] if self.team.is_private(project) else actions
 
     @property
     def stale_after(self) -> dict[Urgency, float]:
@@ -372,6 +380,7 @@ class Settings(Input):
         return self.callbacks.get(name) if channel == CALLBACK else None
 
     def quiet_until(self, contact: str, now: float) -> float | None:
+        """When the quiet hours of a recipient like `sms:ana` end, or None if it is not in them."""
         name, _, who = contact.partition(":")
         if name not in self.channels_of(who) or not (person := self.team.person(who)):
             return None
@@ -387,7 +396,7 @@ class _WithPeople(Settings):
 
     @cached_property
     def team(self) -> Team:
-        return self._team_of(self.roster)
+        return self._build_team(self.roster)
 
 
 def mail_url(smtp: str, address: str) -> str:

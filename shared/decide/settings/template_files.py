@@ -1,4 +1,4 @@
-"""Finds templates, in the settings folder and then among those shipped."""
+"""Loads question templates. One in the settings folder overrides a built-in one of its name."""
 
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from decide.domain.validation import parse, unknown
 from decide.settings import home, loader
 
 
-def _files() -> dict[str, Path]:
+def _paths_by_name() -> dict[str, Path]:
     folders = (Path(__file__).with_name("templates"), home.settings_folder() / "templates")
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.json"))}
 
@@ -24,7 +24,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def listed() -> list[dict[str, Any]]:
-    by_name = {name: _read(path) for name, path in sorted(_files().items())}
+    by_name = {name: _read(path) for name, path in sorted(_paths_by_name().items())}
     return [{**e, "name": name, "variables": templates.variables(e)} for name, e in by_name.items()]
 
 
@@ -33,6 +33,6 @@ def question(request: dict[str, Any]) -> Question:
     fields = {key: value for key, value in request.items() if key != "template"}
     if (name := request.get("template")) is None:
         return parse(Question, fields).must_offer_a_choice()
-    if (path := (files := _files()).get(str(name))) is None:
+    if (path := (files := _paths_by_name()).get(str(name))) is None:
         raise BadInput(f"There is an {unknown('template', str(name), files)}.")
     return templates.expand(path.stem, _read(path), fields).must_offer_a_choice()

@@ -1,84 +1,90 @@
-"""Keeps an agent in touch with its questions when it stops, starts or is compacted."""
+"""Tells an agent about its open questions and new answers, in the Stop and SessionStart hooks."""
 
 import time
 from pathlib import Path
 from urllib.parse import urlencode
 
 from decide.agents.hooks import waiting
-from decide.agents.hooks.session import Json, Session, summary
+from decide.agents.hooks.session import Json, Session, summarize
 from decide.client import Decision, Unreachable
-from decide.client.operations import unanswered
+from decide.client.operations import unanswered_comments
 from decide.domain.errors import ArchiveDown
 
 _CONTEXT_CHARS = 10_000
 
 
-def _agenda(session: Session) -> tuple[list[Decision], list[Decision], list[str]]:
+def _fetch_agenda(session: Session) -> tuple[list[Decision], list[Decision], list[str]]:
     """The agent's open questions, its settled ones, and the IDs of those that it has not read."""
     agenda = session.look_up("/v1/agenda")
-    pending, settled = ([*map(Decision.from_json, agenda[part])] for part in ("open", "settled"))
-    # A question that lives only while something waits for it is that waiter's to deliver.
+    pending = [Decision.from_json(each) for each in agenda["open"]]
+    settled = [Decision.from_json(each) for each in agenda["settled"]]
+    # Skip routine questions, and those that stay open only while a caller waits: that caller
+    # delivers the answer.
     lasting = [each for each in pending if not (each.while_waiting or each.routine)]
     return lasting, settled, agenda["unread"]
 
 
-def news(session: Session) -> tuple[list[str], list[str]]:
-    """Lines on what the agent has not read, and the IDs of its open questions.
+def wait_for_news(session: Session) -> tuple[list[str], list[str]]:
+    """Returns summaries of unread answers and comments, and the IDs of the open questions.
 
-    While its person is away, this waits for there to be something to read.
+    While questions are open and the person's Away switch is on, it polls until there is news or the
+    hook's time is up.
     """
     away = session.person_is_away()
-    mine = list[Decision]()
+    still_open = list[Decision]()
     while True:
         try:
-            pending, settled, unread = _agenda(session)
-            mine = [each for each in pending if each.session in (None, session.id)]
-            endings = [e for e in settled if e.id in unread and e.session in (None, session.id)]
-            endings += filter(unanswered, mine)
+            pending, settled, unread = _fetch_agenda(session)
+            still_open = [each for each in pending if each.session in (None, session.id)]
+            updated = [e for e in settled if e.id in unread and e.session in (None, session.id)]
+            updated += filter(unanswered_comments, still_open)
             # Fetching each marks it as read, so the next stop does not bring it up again.
-            lines = [summary(session.client.get(each.id)) for each in endings]
-            if lines or not (mine and away and session.time_left):
-                return lines, [each.id for each in mine]
+            lines = [summarize(session.client.get(each.id)) for each in updated]
+            if lines or not (still_open and away and session.time_left):
+                return lines, [each.id for each in still_open]
             away = session.person_is_away()
         except Unreachable:
-            if not (mine and away and session.time_left):
+            if not (still_open and away and session.time_left):
                 raise
-        waiting.must_have_a_listener()
-        time.sleep(min(waiting.LOOK_EVERY, session.time_left))
+        waiting.raise_if_agent_exited()
+        time.sleep(min(waiting.POLL_INTERVAL, session.time_left))
 
 
-def _tracked_in_the_project(session: Session) -> list[Decision]:
-    """The project's tracked decisions that a person has kept, or that are from this transcript."""
+def _fetch_tracked_decisions(session: Session) -> list[Decision]:
+    """Decisions found in the project's transcripts: this transcript's, and any confirmed ones."""
     if not (project := session.place.get("project")):
         return []
     query = urlencode({"status": "resolved", "label": "decision:tracked", "project": project})
     try:
-        tracked_lines = map(
+        tracked = map(
             Decision.from_json, session.look_up(f"/v1/decisions?{query}&limit=200")["items"]
         )
     except ArchiveDown:  # The agent must still hear of its open questions.
         return []
-    own = Path(str(session.event.get("transcript_path"))).name
+    transcript_name = Path(str(session.event.get("transcript_path"))).name
     return [
-        e for e in tracked_lines if e.source and (e.source["marked_by"] or e.source["name"] == own)
+        e
+        for e in tracked
+        if e.source and (e.source["marked_by"] or e.source["name"] == transcript_name)
     ]
 
 
-def briefing(session: Session) -> Json | None:
+def build_briefing(session: Session) -> Json | None:
     """Tells a new or compacted session of its open questions and of the answers that stand."""
-    pending, settled, _ = _agenda(session)
+    pending, settled, _ = _fetch_agenda(session)
     current = [e for e in settled if e.status == "resolved" and e.kind != "informational"]
     current = [each for each in current if not each.routine]
     known = {each.id for each in current}
-    current += [each for each in _tracked_in_the_project(session) if each.id not in known]
+    current += [each for each in _fetch_tracked_decisions(session) if each.id not in known]
+    # Asked decisions before those found in transcripts (which have a `source`), newest first.
     current.sort(key=lambda each: (not each.source, each.resolved_at or ""), reverse=True)
     lines = []
     if pending:
         lines.append("Your open questions. Do not ask them again; `decide wait ID` waits:")
-        lines += [f"- {summary(each)}" for each in pending]
+        lines += [f"- {summarize(each)}" for each in pending]
     if current:
         lines.append("Decisions that stand, asked ones first. `decide show ID` has more:")
-        lines += [f"- {summary(each)}" for each in current]
+        lines += [f"- {summarize(each)}" for each in current]
     text = "\n".join(lines)
     more = "\n… and more: decide list --all"
     if len(text) > _CONTEXT_CHARS:

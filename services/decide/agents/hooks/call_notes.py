@@ -1,8 +1,8 @@
-"""Notes that a permission hook leaves for the hook that runs after its tool call.
+"""Files through which the permission hook and the hook after the tool call communicate.
 
-No runtime passes an approval's rationale on to the model, and Claude Code does not tell a waiting
-hook that its prompt was answered at the keyboard. So the later hook delivers the one, and shows
-the other by taking the note away.
+An `allowed` note holds the approver's remarks. No runtime passes those to the model, so the later
+hook does. A `waiting` note exists while the permission hook waits. Claude Code does not tell that
+hook when its prompt is answered at the keyboard, so the later hook signals it by deleting the note.
 """
 
 import contextlib
@@ -23,31 +23,30 @@ def _folder() -> Path:
     return home.folder() / "prompts"
 
 
-def _short(*parts: object) -> str:
+def _short_hash(*parts: object) -> str:
     return hashlib.sha256(json_values.canonical(parts).encode()).hexdigest()[:16]
 
 
-def _of_the_agent(session: Session) -> str:
-    return _short(session.id, session.event.get("agent_id"))
+def _agent_prefix(session: Session) -> str:
+    return _short_hash(session.id, session.event.get("agent_id"))
 
 
-def _of_the_call(session: Session, args: Json) -> str:
+def _call_prefix(session: Session, args: Json) -> str:
     tool = session.event["tool_name"]
-    # A plan's input is not the same after its approval, and a session has one plan at a time.
-    same_before_and_after = (
-        {} if tool == agent_tools.PLAN else agent_tools.without_remarks(tool, args)
-    )
-    return f"{_of_the_agent(session)}-{_short(tool, same_before_and_after)}"
+    # Both hooks must compute the same prefix. A plan's arguments change on approval, so they are
+    # ignored, which is safe because a session has one plan at a time.
+    stable_args = {} if tool == agent_tools.PLAN else agent_tools.without_remarks(tool, args)
+    return f"{_agent_prefix(session)}-{_short_hash(tool, stable_args)}"
 
 
 def leave(session: Session, args: Json, state: str, text: str = "") -> Path:
-    """Notes that a call is `waiting`, or is `allowed` with this to say to the model."""
-    name = f"{_of_the_call(session, args)}-{state}-{time.time_ns()}-{secrets.token_hex(4)}"
+    """Writes a note, and returns its path. `state` is `waiting` or `allowed`."""
+    name = f"{_call_prefix(session, args)}-{state}-{time.time_ns()}-{secrets.token_hex(4)}"
     home.write_privately(_folder() / name, text)
     return _folder() / name
 
 
-def _taken(notes: Iterable[Path], limit: int | None = None) -> list[str]:
+def _read_and_delete(notes: Iterable[Path], limit: int | None = None) -> list[str]:
     taken: list[str] = []
     for note in sorted(notes):
         with contextlib.suppress(FileNotFoundError):  # The hook of a parallel call has taken it.
@@ -64,13 +63,15 @@ def take(session: Session) -> list[str]:
 
     Of identical calls, an `allowed` one comes before a `waiting` one, and then the oldest.
     """
-    return _taken(_folder().glob(f"{_of_the_call(session, session.event['tool_input'])}-*"), 1)
+    return _read_and_delete(
+        _folder().glob(f"{_call_prefix(session, session.event['tool_input'])}-*"), 1
+    )
 
 
 def take_all(session: Session) -> list[str]:
-    """Takes the notes that are left at the end of a turn, and clears away any of dead sessions."""
+    """Takes this agent's remaining notes at the end of a turn, and deletes any over 30 days old."""
     for note in _folder().glob("*"):
         with contextlib.suppress(FileNotFoundError):
             if note.stat().st_mtime < time.time() - 30 * DAY:
                 note.unlink()
-    return _taken(_folder().glob(f"{_of_the_agent(session)}-*"))
+    return _read_and_delete(_folder().glob(f"{_agent_prefix(session)}-*"))

@@ -1,4 +1,7 @@
-"""The hook events. A handler returns what to print, or nothing to stay out of the way."""
+"""Dispatches a hook event from Claude Code or Codex to its handler.
+
+A handler returns the JSON to print, or None to let the runtime carry on as usual.
+"""
 
 import contextlib
 import os
@@ -23,10 +26,10 @@ class Choices:
 
 
 def handle(runtime: Runtime, event: Json, timeout: float, chosen: Choices) -> Json | None:
-    if os.environ.get("DECIDE_READING"):  # This agent is only reading a transcript for us.
+    if os.environ.get("DECIDE_READING"):  # decide itself started this agent, to read a transcript.
         return None
     with contextlib.suppress(OSError):
-        os.chdir(event.get("cwd") or ".")  # The project names an agent that has no address.
+        os.chdir(event.get("cwd") or ".")  # An agent's default name comes from its git project.
     client = Client(identity=Identity(runtime=runtime, always_agent=True))
     try:
         return _handle(Session(runtime, client, event, time.monotonic() + timeout), chosen)
@@ -35,38 +38,40 @@ def handle(runtime: Runtime, event: Json, timeout: float, chosen: Choices) -> Js
 
 
 def _handle(session: Session, chosen: Choices) -> Json | None:
-    asks = session.event.get("tool_name") == questions.TOOL
+    is_question_tool = session.event.get("tool_name") == questions.TOOL
     match session.event["hook_event_name"]:
-        case "PreToolUse" if asks and session.person_is_away():
+        case "PreToolUse" if is_question_tool and session.person_is_away():
             return questions.forward(session, chosen.defer)
-        case "PostToolUse" if asks:
-            questions.record(session)
-        case "PermissionRequest" if chosen.permissions and not asks and session.person_is_away():
+        case "PostToolUse" if is_question_tool:
+            questions.record_answers(session)
+        case "PermissionRequest" if (
+            chosen.permissions and not is_question_tool and session.person_is_away()
+        ):
             return permissions.forward(session)
         case "PostToolUse" | "PostToolUseFailure":
-            return permissions.after_the_call(session)
+            return permissions.deliver_remarks(session)
         case "PreCompact" if chosen.track:
             tracking.start(session)
         case "Stop":
-            return _with_any_note(_before_stopping(session, chosen))
+            return _add_tracking_note(_handle_stop(session, chosen))
         case "SessionStart":
-            return _with_any_note(agenda.briefing(session))
+            return _add_tracking_note(agenda.build_briefing(session))
     return None
 
 
-def _with_any_note(output: Json | None) -> Json | None:
-    """Adds what tracking has to tell the person. The model is not shown it."""
+def _add_tracking_note(output: Json | None) -> Json | None:
+    """Adds any message from the background transcript save. Only the person is shown it."""
     if not (note := tracking.take_note()):
         return output
     output = output or {}
     return output | {"systemMessage": f"{output.get('systemMessage', '')}\n{note}".strip()}
 
 
-def _before_stopping(session: Session, chosen: Choices) -> Json | None:
+def _handle_stop(session: Session, chosen: Choices) -> Json | None:
     """Keeps the agent going while it has news, or awaits a person who is away."""
     if remarks := call_notes.take_all(session):
         return session.go_on("\n".join(remarks))
-    news, still_open = agenda.news(session)
+    news, still_open = agenda.wait_for_news(session)
     if news:
         return session.go_on("\n".join(["News from decide:", *news]))
     if still_open:

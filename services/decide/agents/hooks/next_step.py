@@ -4,17 +4,17 @@ import secrets
 
 from decide.agents.hooks import waiting
 from decide.agents.hooks.session import Json, Session
-from decide.client.operations import unanswered
+from decide.client.operations import unanswered_comments
 from decide.domain import limits
 from decide.domain.text import well_formed
 
 _QUESTION = "The agent has finished its turn. What next? Answer in your own words to instruct it."
 _OPTIONS = ("Let it stop", "Carry on: It goes on as its message proposes.")
-_CARRY_ON = 2
+_CARRY_ON = 2  # The position of "Carry on" in `_OPTIONS`, from 1.
 
 
 def awaits_a_subagent(session: Session) -> bool:
-    """Whether the turn has ended only until a subagent reports. A shell may run for ever."""
+    """Whether a subagent is still running. Background shells are ignored, as they may never end."""
     tasks = session.event.get("background_tasks") or ()
     return any(each.get("type") in ("subagent", "workflow") for each in tasks)
 
@@ -23,12 +23,12 @@ def ask(session: Session) -> Json | None:
     body = session.place | {
         "question": _QUESTION,
         "options": _OPTIONS,
-        "context": _its_end(session.event.get("last_assistant_message") or ""),
+        "context": _keep_tail(session.event.get("last_assistant_message") or ""),
         "routine": True,
         "key": secrets.token_hex(12),
     }
-    [asked] = waiting.answers(session, [body])
-    comments = [f"{each['by']} writes: {each['text']}" for each in unanswered(asked)]
+    [asked] = waiting.ask_and_wait(session, [body])
+    comments = [f"{each['by']} writes: {each['text']}" for each in unanswered_comments(asked)]
     why = "The agent was given the comment." if comments else "No reply came, so it has stopped."
     [record] = waiting.withdraw(session, [asked], why)
     is_instruction = record.free_text or record.chosen_index == _CARRY_ON
@@ -41,8 +41,8 @@ def ask(session: Session) -> Json | None:
     return None
 
 
-def _its_end(message: str) -> str:
-    """As much of the message as fits. The end is kept, since an agent's question stands there."""
+def _keep_tail(message: str) -> str:
+    """Cuts the start off a message that is too long, since an agent's question comes at the end."""
     data = well_formed(message).encode()
     room = limits.CONTEXT_BYTES - 100
     if len(data) <= room:

@@ -1,14 +1,14 @@
-"""A permission prompt as an action, which a signed-in person or their standing rule approves."""
+"""Forwards an agent's permission prompt to decide, for a person or a standing rule to approve."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from decide.agents.hooks import call_notes, waiting
-from decide.agents.hooks.session import Json, Session, sendable, summary
+from decide.agents.hooks.session import Json, Session, make_encodable, summarize
 from decide.agents.hooks.waiting import PromptGone
 from decide.client import Decision, claude_sessions, real_paths
 from decide.client.approvals import why_it_may_not_run
-from decide.client.operations import action, unanswered
+from decide.client.operations import action, unanswered_comments
 from decide.domain.text import indented, shorten, visible
 from decide.domain.tool_calls import agent_tools
 from decide.domain.views import calls
@@ -28,28 +28,35 @@ def forward(session: Session) -> Json:
     editable = session.runtime == "claude-code"  # Codex refuses a hook that changes a call.
     where = session.place_of_a_call
     body = where | {"action": action(tool, args, None, editable), "routine": True}
-    body |= _what_its_text_hides(session, where, tool, args)
+    body |= _check_on_this_machine(session, where, tool, args)
     prompt = _Prompt(call_notes.leave(session, args, "waiting"), "agent_id" in session.event)
     try:
-        [asked] = waiting.answers(session, [body], prompt.must_be_open)
+        [asked] = waiting.ask_and_wait(session, [body], prompt.must_be_open)
     finally:
         prompt.note.unlink(missing_ok=True)
-    # A later yes would allow nothing, so nobody should be left to give one.
-    why = "The agent was given the comment." if unanswered(asked) else "It got no yes in time."
+    # Withdraw the question if it is still pending, since a later approval would have no effect.
+    why = (
+        "The agent was given the comment."
+        if unanswered_comments(asked)
+        else "It got no yes in time."
+    )
     [record] = waiting.withdraw(session, [asked], f"{why} The call was denied.")
     if not record.answer:
-        return _denied(session, summary(asked if asked.status == "pending" else record))
+        return _deny(session, summarize(asked if asked.status == "pending" else record))
     if why_not := why_it_may_not_run(record):
-        return _denied(session, f"{record.id}: {why_not} Do not try it again in another way.")
-    return _allowed(session, record)
+        return _deny(session, f"{record.id}: {why_not} Do not try it again in another way.")
+    return _allow(session, record)
 
 
-def _what_its_text_hides(session: Session, where: Json, tool: str, args: Json) -> Json:
-    """If this machine shows more than the call's text, the fields that take it to a person."""
+def _check_on_this_machine(session: Session, where: Json, tool: str, args: Json) -> Json:
+    """Returns extra request fields if the call does more than its text shows, as through a symlink.
+
+    `fresh` stops standing rules from answering, and `context` tells the person why.
+    """
     place = {name: where.get(name) for name in ("folder", "root", "home", "branch")}
-    body = sendable({"tool": tool, "args": args, **place})
+    body = make_encodable({"tool": tool, "args": args, **place})
     effects = session.client.call("POST", "/v1/rule-tests/call", body)["effects"]
-    if not (surprises := real_paths.surprises(effects, where)):
+    if not (surprises := real_paths.find_surprises(effects, where)):
         return {}
     lines = (shorten(visible(each), _SURPRISE_CHARS) for each in surprises[:_MAX_SURPRISES])
     listed = indented("\n".join(lines), 4)
@@ -62,26 +69,27 @@ class _Prompt:
     """Claude Code's own dialog, which is on the screen while the hook waits."""
 
     note: Path
-    of_a_subagent: bool
-    seen: bool = False
-    looks_without: int = 0
+    is_subagent: bool
+    was_open: bool = False
+    busy_polls: int = 0
 
     def must_be_open(self) -> None:
-        # The note goes only when the call has ended, which may be much later than its dialog.
-        # The session's state does not say whose dialog is open, so a subagent's cannot go by it.
-        status = None if self.of_a_subagent else claude_sessions.current().get("status")
-        self.seen |= status == "waiting"
-        self.looks_without = self.looks_without + 1 if self.seen and status == "busy" else 0
-        # It takes two looks, since the session is busy for a moment between two dialogs.
-        if self.looks_without > 1 or not self.note.exists():
+        """Raises `PromptGone` if the person has answered the dialog at the keyboard."""
+        # The note is deleted only once the call ends, so the session's status is an earlier sign.
+        # The status does not say whose dialog is open, so it is not used for a subagent.
+        status = None if self.is_subagent else claude_sessions.current().get("status")
+        self.was_open |= status == "waiting"
+        self.busy_polls = self.busy_polls + 1 if self.was_open and status == "busy" else 0
+        # Require two polls in a row, since the session is briefly busy between two dialogs.
+        if self.busy_polls > 1 or not self.note.exists():
             raise PromptGone("It was answered at the agent's own prompt.")
 
 
-def _denied(session: Session, why: str) -> Json:
+def _deny(session: Session, why: str) -> Json:
     return session.output(decision={"behavior": "deny", "message": f"Denied. {why}"})
 
 
-def _allowed(session: Session, record: Decision) -> Json:
+def _allow(session: Session, record: Decision) -> Json:
     edit = calls.edit_in(record)
     args = record.args if edit and record.args is not None else session.event["tool_input"]
     remarks = [f"They changed it before it ran:\n{edit[:2000]}"] if edit else []
@@ -96,6 +104,6 @@ def _allowed(session: Session, record: Decision) -> Json:
     return session.output(decision=decision)
 
 
-def after_the_call(session: Session) -> Json | None:
+def deliver_remarks(session: Session) -> Json | None:
     remarks = call_notes.take(session)
     return session.output(additionalContext=remarks[0]) if remarks else None

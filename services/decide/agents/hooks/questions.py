@@ -1,30 +1,36 @@
-"""AskUserQuestion: sent to a person who is away, or recorded when they answered on the spot."""
+"""Handles Claude Code's AskUserQuestion tool.
+
+If the person is away, its questions are forwarded to decide. If they answered at Claude Code's own
+prompt, the answers are recorded.
+"""
 
 import json
 import re
 import secrets
 
 from decide.agents.hooks import waiting
-from decide.agents.hooks.session import Json, Session, sendable, summary
+from decide.agents.hooks.session import Json, Session, make_encodable, summarize
 from decide.client import Decision
-from decide.client.operations import held_despite_a_yes, unanswered
+from decide.client.operations import held_despite_a_yes, unanswered_comments
 from decide.domain import limits
 from decide.domain.model import prompt_answers
 from decide.domain.text import shorten
 
 TOOL = "AskUserQuestion"
 
+# The suffix in a label like "Use JWT (Recommended)".
 _RECOMMENDED = re.compile(r"\s*\(recommended\)\s*$", re.IGNORECASE)
+# A JSON string between two ", " separators: the middle item of `, Red, "Tea, hot", Blue, `.
 _QUOTED = re.compile(r'(?<=, )"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"(?=, )')
-_CUT_TO = 500
+_SHORTENED_QUESTION_CHARS = 500
 
 
-def _fenced(caption: str, text: str) -> str:
+def _format_preview(caption: str, text: str) -> str:
     fence = "`" * max((len(run) + 1 for run in re.findall("```+", text)), default=3)
     return f"Preview of {caption}:\n\n{fence}\n{text}\n{fence}"
 
 
-def _request(session: Session, number: int, asked: Json) -> Json:
+def _build_request(session: Session, number: int, asked: Json) -> Json:
     options = []
     recommended = []
     too_long = len(asked["question"]) > limits.QUESTION_CHARS
@@ -39,77 +45,82 @@ def _request(session: Session, number: int, asked: Json) -> Json:
             label = shorten(label, limits.OPTION_LABEL_CHARS)
         options.append({"label": label, "description": description})
         if preview := option.get("preview"):
-            context.append(_fenced(label, preview))
+            context.append(_format_preview(label, preview))
     call_id = session.event.get("tool_use_id") or secrets.token_hex(12)
     return session.place | {
-        "question": shorten(asked["question"], _CUT_TO) if too_long else asked["question"],
+        "question": shorten(asked["question"], _SHORTENED_QUESTION_CHARS)
+        if too_long
+        else asked["question"],
         "context": "\n\n".join(context),
         "options": options,
         "recommend": next(iter(recommended), None),
         "multiple": bool(asked.get("multiSelect")),
         "while_waiting": True,
         # A hook that fires again for the same call finds the same decisions.
-        "key": f"{_keys_start(session)}{call_id}:{number}"[-limits.NAME_CHARS :],
+        "key": f"{_key_prefix(session)}{call_id}:{number}"[-limits.NAME_CHARS :],
     }
 
 
-def _keys_start(session: Session) -> str:
+def _key_prefix(session: Session) -> str:
     return f"prompt:{session.id}:"
 
 
 def forward(session: Session, defer: bool) -> Json:
     """Sends the tool's questions to the service, and hands the answers back as its input."""
     tool_input = session.event["tool_input"]
-    bodies = [_request(session, *each) for each in enumerate(tool_input["questions"])]
-    records = waiting.keep(session, waiting.answers(session, bodies))
+    bodies = [_build_request(session, *each) for each in enumerate(tool_input["questions"])]
+    records = waiting.keep_open(session, waiting.ask_and_wait(session, bodies))
     if all(record.answer for record in records):
         pairs = zip(tool_input["questions"], records, strict=True)
-        answers = {asked["question"]: _answer(asked, record) for asked, record in pairs}
+        answers = {asked["question"]: _format_answer(asked, record) for asked, record in pairs}
         output = {"permissionDecision": "allow", "updatedInput": tool_input | {"answers": answers}}
         if any(record.rationale or held_despite_a_yes(record) for record in records):
-            output["additionalContext"] = "\n".join(map(summary, records))
+            output["additionalContext"] = "\n".join(map(summarize, records))
         return session.output(**output)
     pending = [record for record in records if record.status == "pending"]
     # After a comment, the model has to reply before anyone answers.
-    if defer and pending and not any(map(unanswered, pending)):
+    if defer and pending and not any(map(unanswered_comments, pending)):
         return session.output(permissionDecision="defer")
     if any(each.while_waiting for each in pending):
         lost = "decide could not keep the question open. Assume no answer, and ask again later."
         return session.output(permissionDecision="deny", permissionDecisionReason=lost)
-    lines = [*map(summary, records), "Do not assume an answer, and do not ask again."]
+    lines = [*map(summarize, records), "Do not assume an answer, and do not ask again."]
     lines += [f"Go on with other work, or wait: decide wait {each.id}" for each in pending]
     return session.output(permissionDecision="deny", permissionDecisionReason="\n".join(lines))
 
 
-def _answer(asked: Json, record: Decision) -> str:
+def _format_answer(asked: Json, record: Decision) -> str:
     parts = [asked["options"][number - 1]["label"] for number in record.chosen]
     return ", ".join([*parts, record.free_text] if record.free_text else parts)
 
 
-def record(session: Session) -> None:
+def record_answers(session: Session) -> None:
     """Reports the answers that the user gave at Claude Code's own prompt."""
     response = session.event.get("tool_response")
     given = prompt_answers.answers_in(response) if isinstance(response, dict) else {}
     for number, asked in enumerate(session.event["tool_input"]["questions"]):
         if said := given.get(asked["question"]):
-            question = _request(session, number, asked)
-            choice = _reply(asked, said.text)
+            question = _build_request(session, number, asked)
+            choice = _parse_reply(asked, said.text)
             reply = choice | {"rationale": said.notes}
             stored = _report(session, question, reply)
-            if stored.answer and _reply(asked, _answer(asked, stored).strip()) != choice:
+            if (
+                stored.answer
+                and _parse_reply(asked, _format_answer(asked, stored).strip()) != choice
+            ):
                 # It was answered in the inbox first, but the agent goes by this answer.
                 _report(session, waiting.with_next_key(question, stored), reply)
 
 
 def _report(session: Session, question: Json, reply: Json) -> Decision:
     def send(fields: Json) -> Decision:
-        body = sendable({"question": fields, "reply": reply})
+        body = make_encodable({"question": fields, "reply": reply})
         return Decision.from_json(session.client.call("POST", "/v1/reports", body))
 
-    return waiting.past_any_withdrawn(send, question)
+    return waiting.send_skipping_withdrawn(send, question)
 
 
-def _reply(asked: Json, said: str) -> Json:
+def _parse_reply(asked: Json, said: str) -> Json:
     """Reads the user's answer. Several labels arrive joined by commas, and may hold commas too."""
     labels = {option["label"]: number for number, option in enumerate(asked["options"], 1)}
     if not asked.get("multiSelect"):
@@ -127,12 +138,18 @@ def _reply(asked: Json, said: str) -> Json:
     return {"choice": chosen, "answer": ", ".join(filter(None, own_words)) or None}
 
 
-def recorded(session: Session) -> tuple[str, ...]:
-    """How the tracker's quotation starts for each of this session's questions that is on record."""
+def recorded_quote_prefixes(session: Session) -> tuple[str, ...]:
+    """Prefixes that identify this session's recorded answers among a transcript's decisions.
+
+    Transcript tracking quotes an answer as "QUESTION → ANSWER". A question that may have been
+    shortened is matched by its start alone.
+    """
     project = session.place.get("project")
     matches = session.client.list(search=session.id, project=project, routine=False, limit=0)
     asked = (each for each in matches if each.answer and each.session == session.id)
     return tuple(
-        each.question[: _CUT_TO - 1] if len(each.question) >= _CUT_TO - 1 else f"{each.question} → "
+        each.question[: _SHORTENED_QUESTION_CHARS - 1]
+        if len(each.question) >= _SHORTENED_QUESTION_CHARS - 1
+        else f"{each.question} → "
         for each in asked
     )

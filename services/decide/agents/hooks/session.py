@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from decide.client import Client, Decision, place
-from decide.client.operations import unanswered
+from decide.client.operations import unanswered_comments
 from decide.client.transport import Call
 from decide.domain import limits
 from decide.domain.text import shorten, well_formed
@@ -30,6 +30,7 @@ class Session:
     client: Client
     event: Json
     give_up: float
+    """When the hook must stop waiting, as a `time.monotonic()` value."""
 
     @property
     def id(self) -> str:
@@ -43,18 +44,18 @@ class Session:
 
     @property
     def place_of_a_call(self) -> Json:
-        """The same for a tool call. Outside a checkout, the agent's first folder is its project."""
-        where = place.of_a_call() | {"session": self.id}
+        """`place` for a tool call. Outside git, the project root is where the agent started."""
+        where = place.for_tool_call() | {"session": self.id}
         if "root" not in where:
-            start = self._first_folder()
+            start = self._start_directory()
             is_a_project = start is not None and not Path.home().resolve().is_relative_to(start)
             # With no root, every relative path would pass for the project's.
             root = well_formed(str(start)) if is_a_project else os.devnull
             where |= {"root": root, "repository": root}
         return where | {"folder": well_formed(os.path.realpath(self.event.get("cwd") or os.curdir))}
 
-    def _first_folder(self) -> Path | None:
-        """Where the agent was started. Its event has only the folder that it has moved to."""
+    def _start_directory(self) -> Path | None:
+        """The directory in which the agent started. The event has only its current directory."""
         if self.runtime == "claude-code":
             start = os.environ.get("CLAUDE_PROJECT_DIR")
             return Path(start).resolve() if start else None
@@ -72,6 +73,7 @@ class Session:
         return self.client.transport.send(Call("GET", path, timeout=TIMEOUT))
 
     def person_is_away(self) -> bool:
+        """Whether the person's Away switch is on, which sends the agent's prompts to decide."""
         return bool(self.look_up("/v1/away")["away"])
 
     def output(self, **fields: Any) -> Json:
@@ -79,6 +81,7 @@ class Session:
 
     def go_on(self, text: str) -> Json:
         """The Stop hook's output that gives the model this text, and another turn."""
+        # AI_AGENT starts like "claude-code_2-1-358".
         version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
         is_recent = version and tuple(map(int, version.groups())) >= _CONTEXT_AT_STOP_SINCE
         if self.runtime == "claude-code" and is_recent:
@@ -86,21 +89,25 @@ class Session:
         return {"decision": "block", "reason": text}  # Claude Code shows this as a problem.
 
 
-def sendable(value: Json) -> Json:
-    """Part of a hook's event, with any half of an emoji replaced so that it can be sent."""
+def make_encodable(value: Json) -> Json:
+    """Replaces unpaired surrogates, such as half an emoji, which cannot be sent as UTF-8."""
     mended: Json = json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
     return mended
 
 
-def summary(record: Decision) -> str:
+def summarize(record: Decision) -> str:
     """One line about a decision, for a model."""
     line = f"{record.id}: {shorten(record.question, 200)}"
     if record.status == "pending":
-        said = "".join(f" {e['by']} asks: {shorten(e['text'], 2000)}" for e in unanswered(record))
-        how = (
-            f' Reply with comment_on_decision, or: decide comment {record.id} "..."' if said else ""
+        comments = "".join(
+            f" {e['by']} asks: {shorten(e['text'], 2000)}" for e in unanswered_comments(record)
         )
-        return f"{line} (no answer yet){said}{how}"
+        reply_hint = (
+            f' Reply with comment_on_decision, or: decide comment {record.id} "..."'
+            if comments
+            else ""
+        )
+        return f"{line} (no answer yet){comments}{reply_hint}"
     if record.status == "cancelled":
         reason = shorten(record.cancel_reason or "", 300)
         return f"{line} was cancelled by {record.cancelled_by}. {reason}"

@@ -34,28 +34,29 @@ def start(session: Session) -> None:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-    # The offline reader is quick, so the briefing straight after compaction can have its finds.
+    # Offline extraction (no model) is quick. Wait for it, so that the briefing which follows
+    # compaction includes its decisions.
     if readers.chosen() in (None, readers.OFFLINE):
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(TIMEOUT)
 
 
 def take_note() -> str | None:
-    """What the last save from this folder has to tell the person, once."""
+    """Returns and deletes the message left by the last save in this working directory, if any."""
     try:
-        text = _note().read_text(encoding="utf-8")
-        _note().unlink()
+        text = _note_path().read_text(encoding="utf-8")
+        _note_path().unlink()
     except FileNotFoundError:
         return None
     return text
 
 
-def _note() -> Path:
+def _note_path() -> Path:
     return home.folder() / "tracking-notes" / hashlib.sha256(bytes(Path.cwd())).hexdigest()[:16]
 
 
 def _save(session: Session, path: Path) -> list[str]:
-    """Saves the transcript's decisions, and gives any remarks on what a model's reply lacked."""
+    """Saves the transcript's decisions, and returns any warnings about the model's replies."""
     from filelock import FileLock
 
     from decide.client import tracked
@@ -65,7 +66,7 @@ def _save(session: Session, path: Path) -> list[str]:
     from decide.tracking.model_reader.reading import Reading
     from decide.tracking.transcripts.files import Transcript
 
-    recorded = tuple(map(masked, questions.recorded(session)))
+    recorded = tuple(map(masked, questions.recorded_quote_prefixes(session)))
     reader = readers.chosen() or readers.OFFLINE
     transcript = Transcript(path.name, path)
     if reader == readers.OFFLINE:
@@ -74,14 +75,14 @@ def _save(session: Session, path: Path) -> list[str]:
             remarks = []
     else:
         # A second compaction waits for the first one's reading, and then finds it in the cache.
-        lock = FileLock(_note().with_suffix(".lock"))
+        lock = FileLock(_note_path().with_suffix(".lock"))
         with cache.opened() as replies, lock, path.open("rb") as file:
             reading = Reading(transcript.messages(file), reader, replies)
             for _ in reading.go_on():
                 pass
         decisions = reading.decisions
         remarks = reading.remarks()
-    # The hooks have recorded some answers already. The tracker quotes one as "QUESTION → ANSWER".
+    # Skip the answers that the AskUserQuestion hook has already recorded.
     decisions = [each for each in decisions if not each["quote"].startswith(recorded)]
     tracked.save(session.client, decisions, transcript, session.place.get("project"))
     return remarks
@@ -101,7 +102,7 @@ def _main() -> None:
             f"The next compaction tries again. Or run: decide track {shlex.quote(path)} --save",
         ]
     if remarks:
-        home.write_privately(_note(), f"decide: {' '.join(remarks)}")
+        home.write_privately(_note_path(), f"decide: {' '.join(remarks)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Asks a prompt's questions, and waits for as long as that prompt is there."""
+"""Sends a hook's questions to the service, and waits while the agent's prompt is still open."""
 
 import contextlib
 import select
@@ -6,34 +6,34 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 
-from decide.agents.hooks.session import TIMEOUT, Json, Session, sendable
+from decide.agents.hooks.session import TIMEOUT, Json, Session, make_encodable
 from decide.client import Conflict, DecideError, Decision, Unreachable
-from decide.client.operations import change, unanswered
-from decide.client.steps import about
+from decide.client.operations import send_change, unanswered_comments
+from decide.client.steps import decision_path
 from decide.client.transport import Call
 from decide.domain import limits
 from decide.domain.model.names import AUTO
 
-LOOK_EVERY = 1.0
+POLL_INTERVAL = 1.0
 _RETRY_EVERY = 0.25
 
 
 class PromptGone(Exception):
-    """Nothing that the hook could print would be of use any more. Its text says why."""
+    """The agent no longer waits for this hook's output. The message says why."""
 
 
-def must_have_a_listener() -> None:
-    """A runtime that is killed leaves its hooks running, with their output closed."""
+def raise_if_agent_exited() -> None:
+    """Raises `PromptGone` if nothing reads stdout, as after the agent's runtime was killed."""
     output = select.poll()
     output.register(sys.stdout, select.POLLHUP | select.POLLERR)
     if output.poll(0):
         raise PromptGone("Its agent has exited.")
 
 
-def past_any_withdrawn(send: Callable[[Json], Decision], body: Json) -> Decision:
-    """Sends a request. If its key leads to a question that was withdrawn, it takes a further key.
+def send_skipping_withdrawn(send: Callable[[Json], Decision], body: Json) -> Decision:
+    """Sends a request, and retries with a new idempotency key if it matched a withdrawn question.
 
-    Each key follows from the one before, so a hook that fires again finds the same decision.
+    Each key is derived from the one before, so a hook that fires again finds the same decision.
     """
     while True:
         record = send(body)
@@ -46,23 +46,23 @@ def with_next_key(body: Json, earlier: Decision) -> Json:
     return body | {"key": f"{body['key']}:{earlier.id}"[-limits.NAME_CHARS :]}
 
 
-def answers(
+def ask_and_wait(
     session: Session, bodies: list[Json], check_the_prompt: Callable[[], None] = lambda: None
 ) -> list[Decision]:
-    """The records once all are settled, a person has commented on one, or the time is up.
+    """Asks, and returns the records once all are settled, one has a comment, or time is up.
 
-    If the prompt goes first, its questions are withdrawn. The service does that too, a few seconds
-    after a hook that could not.
+    If the prompt closes first, the questions are withdrawn. If the hook is killed, the service
+    withdraws them a few seconds later.
     """
     records: list[Decision] = []
     try:
         for body in bodies:
             records.append(_ask(session, body))
         while _worth_waiting_for(records) and session.time_left:
-            must_have_a_listener()
+            raise_if_agent_exited()
             check_the_prompt()
             try:
-                _look_again(session, bodies, records)
+                _poll_pending(session, bodies, records)
             except Unreachable:
                 time.sleep(_RETRY_EVERY)
     except BaseException as error:
@@ -74,47 +74,50 @@ def answers(
 
 def _ask(session: Session, body: Json) -> Decision:
     def send(fields: Json) -> Decision:
-        return session.client.run(change(Call("POST", "/v1/decisions", body=fields)))
+        return session.client.run(send_change(Call("POST", "/v1/decisions", body=fields)))
 
-    return past_any_withdrawn(send, sendable(body | {"while_waiting": True}))
+    return send_skipping_withdrawn(send, make_encodable(body | {"while_waiting": True}))
 
 
 def _worth_waiting_for(records: list[Decision]) -> bool:
     pending = [each for each in records if each.status == "pending"]
-    return bool(pending) and not any(map(unanswered, pending))
+    return bool(pending) and not any(map(unanswered_comments, pending))
 
 
-def _look_again(session: Session, bodies: list[Json], records: list[Decision]) -> None:
-    """Waits a moment for each pending question, which also shows that it is still wanted."""
+def _poll_pending(session: Session, bodies: list[Json], records: list[Decision]) -> None:
+    """Long-polls each pending question, and updates `records` in place.
+
+    Polling also keeps the questions open: the service withdraws those that nobody waits for.
+    """
     if not session.person_is_away():
         raise PromptGone("Away was switched off, so it is asked at the agent's own prompt.")
-    pending = [at for at, each in enumerate(records) if each.status == "pending"]
-    for at in pending:
-        seconds = max(min(LOOK_EVERY, session.time_left) / len(pending), 0.01)
-        call = Call("GET", about(records[at].id), wait=seconds, timeout=TIMEOUT)
+    pending = [index for index, each in enumerate(records) if each.status == "pending"]
+    for index in pending:
+        seconds = max(min(POLL_INTERVAL, session.time_left) / len(pending), 0.01)
+        call = Call("GET", decision_path(records[index].id), wait=seconds, timeout=TIMEOUT)
         record = Decision.from_json(session.client.transport.send(call))
         if record.cancelled_by == AUTO:  # This machine slept, or lost its network.
-            record = _ask(session, bodies[at])
-        records[at] = record
+            record = _ask(session, bodies[index])
+        records[index] = record
 
 
-def _changed(session: Session, record: Decision, verb: str, body: Json) -> Decision:
-    """The record after a change, or as an answer that got in first has left it."""
+def _post_if_pending(session: Session, record: Decision, action: str, body: Json) -> Decision:
+    """Posts `cancel` or `keep` for a pending question, and returns the latest known record."""
     if record.status != "pending":
         return record
     with contextlib.suppress(DecideError):
         try:
-            call = Call("POST", about(record.id, verb), body=body, timeout=TIMEOUT)
-            return session.client.run(change(call))
+            call = Call("POST", decision_path(record.id, action), body=body, timeout=TIMEOUT)
+            return session.client.run(send_change(call))
         except Conflict:
             return session.client.get(record.id)
     return record
 
 
 def withdraw(session: Session, records: Iterable[Decision], why: str) -> list[Decision]:
-    return [_changed(session, each, "cancel", {"reason": why}) for each in records]
+    return [_post_if_pending(session, each, "cancel", {"reason": why}) for each in records]
 
 
-def keep(session: Session, records: Iterable[Decision]) -> list[Decision]:
+def keep_open(session: Session, records: Iterable[Decision]) -> list[Decision]:
     """Leaves the pending questions open after the hook, for an agent that is told of them."""
-    return [_changed(session, each, "keep", {}) for each in records]
+    return [_post_if_pending(session, each, "keep", {}) for each in records]

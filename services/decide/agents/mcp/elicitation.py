@@ -1,4 +1,7 @@
-"""Offers a question in the MCP client's own prompt. Only an accepted choice is an answer."""
+"""Shows a question in the MCP client's own prompt (an elicitation), and reports the choice.
+
+Declining or dismissing the prompt leaves the question pending.
+"""
 
 import asyncio
 import contextlib
@@ -8,7 +11,7 @@ from mcp.server.mcpserver import Context, Elicit
 from pydantic import BaseModel, Field, create_model
 
 from decide.client import AsyncClient, DecideError, Decision
-from decide.client.steps import about
+from decide.client.steps import decision_path
 from decide.domain.stored import digest
 from decide.domain.text import printable
 
@@ -16,7 +19,7 @@ _ROUND_TRIPS_SINCE = "2026-07-28"
 """From this version of MCP, a server cannot call its client. To show a prompt it ends the call, and
 the client repeats that call with the reply."""
 
-_shown: dict[str, str] = {}
+_open_prompts: dict[str, str] = {}
 """For each request whose prompt is showing, by the digest of its fields: the decision's ID."""
 
 
@@ -26,30 +29,31 @@ class Asked(NamedTuple):
     """Whether the client's prompt shows it too."""
 
 
-async def asked_once(client: AsyncClient, ctx: Context, fields: dict[str, Any]) -> Asked:
+async def ask_once(client: AsyncClient, ctx: Context, fields: dict[str, Any]) -> Asked:
     """Asks the question, unless this call is the client's repeat of one that already did."""
     request = digest(fields)
-    if ctx.input_responses and request in _shown:
-        return Asked(await client.get(_shown.pop(request)), offered=True)
-    # A client's prompt holds the agent until someone at its keyboard deals with it.
-    at_the_keyboard = _has_a_prompt(ctx) and not (await client.call("GET", "/v1/away"))["away"]
+    if ctx.input_responses and request in _open_prompts:
+        return Asked(await client.get(_open_prompts.pop(request)), offered=True)
+    # A prompt blocks the agent until it is answered, so show none while the person is away.
+    at_the_keyboard = _supports_forms(ctx) and not (await client.call("GET", "/v1/away"))["away"]
     record = await client.request(**fields)
     offered = at_the_keyboard and record.status == "pending" and record.reportable
-    if offered and _by_round_trip(ctx):
-        _shown[request] = record.id
+    if offered and _uses_round_trips(ctx):
+        _open_prompts[request] = record.id
     return Asked(record, offered)
 
 
-def _by_round_trip(ctx: Context) -> bool:
+def _uses_round_trips(ctx: Context) -> bool:
     return (ctx.protocol_version or "") >= _ROUND_TRIPS_SINCE
 
 
-def _has_a_prompt(ctx: Context) -> bool:
-    able = ctx.client_capabilities and ctx.client_capabilities.elicitation
-    return bool(able and (able.form is not None or able.url is None))
+def _supports_forms(ctx: Context) -> bool:
+    capability = ctx.client_capabilities and ctx.client_capabilities.elicitation
+    # A client that names neither mode, `form` or `url`, supports forms.
+    return bool(capability and (capability.form is not None or capability.url is None))
 
 
-def _form(record: Decision) -> tuple[str, type[BaseModel]]:
+def _build_form(record: Decision) -> tuple[str, type[BaseModel]]:
     labels: Any = Literal.__getitem__(tuple(option["label"] for option in record.options))
     notes = [f"- {e['label']}: {e['description']}" for e in record.options if e["description"]]
     message = "\n".join(filter(None, [record.question, record.context, *notes]))
@@ -61,29 +65,30 @@ def _form(record: Decision) -> tuple[str, type[BaseModel]]:
     return printable(message), form
 
 
-def for_the_client_to_show(ctx: Context, asked: Asked) -> Elicit[Any] | None:
-    return Elicit(*_form(asked.record)) if asked.offered and _by_round_trip(ctx) else None
+def round_trip_prompt(ctx: Context, asked: Asked) -> Elicit[Any] | None:
+    return Elicit(*_build_form(asked.record)) if asked.offered and _uses_round_trips(ctx) else None
 
 
 async def pass_on_answer(
     client: AsyncClient, ctx: Context, asked: Asked, prompted: Any, seconds: float
 ) -> None:
+    """Reports the prompt's answer to the service. For an older client, first shows the prompt."""
     record = asked.record
-    if asked.offered and not _by_round_trip(ctx):
-        prompted = await _until_settled(client, ctx, record, seconds)
+    if asked.offered and not _uses_round_trips(ctx):
+        prompted = await _prompt_until_settled(client, ctx, record, seconds)
     if form := getattr(prompted, "data", None):
         choice = [option["label"] for option in record.options].index(form.choice) + 1
         body = {"choice": choice, "rationale": form.rationale}
-        with contextlib.suppress(DecideError):  # The caller reads the record for who won.
-            await client.call("POST", about(record.id, "report"), body)
+        with contextlib.suppress(DecideError):  # Another answer may have come first.
+            await client.call("POST", decision_path(record.id, "report"), body)
 
 
-async def _until_settled(
+async def _prompt_until_settled(
     client: AsyncClient, ctx: Context, record: Decision, seconds: float
 ) -> Any:
     """Shows the prompt, and withdraws it if the question is answered elsewhere or time is up."""
     tasks: list[asyncio.Future[Any]] = [
-        asyncio.ensure_future(ctx.elicit(*_form(record))),
+        asyncio.ensure_future(ctx.elicit(*_build_form(record))),
         asyncio.ensure_future(client.wait(record.id, seconds)),
     ]
     try:

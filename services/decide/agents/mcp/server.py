@@ -1,4 +1,4 @@
-"""`decide mcp`. The tools' descriptions are written for the model that calls them."""
+"""The MCP server that `decide mcp` runs. The tools' docstrings are sent to the calling model."""
 
 import time
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from decide.agents.mcp.elicitation import Asked
 from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
 from decide.client.approvals import why_it_may_not_run
 from decide.client.identity import Identity
-from decide.client.operations import record_in, stop_waiting, unanswered
+from decide.client.operations import attached_record, stop_waiting, unanswered_comments
 from decide.domain.model.kinds import Kind, Status, Urgency
 from decide.domain.model.options import split
 from decide.domain.text import folded
@@ -25,15 +25,15 @@ from decide.domain.text import folded
 LONGEST_WAIT = 45.0
 """Seconds that a tool waits at most, since some clients give up on a call after a minute."""
 
-_SHOWN = (
+_RESULT_FIELDS = (
     *("id", "status", "question", "answer", "approved", "chosen_index", "rationale"),
     *("resolved_by", "authority", "kind", "never_auto", "blocks", "deadline", "cancel_reason"),
     *("args", "value"),
 )
 _RUN_IT = "Make the call with exactly these args. The person may have edited yours."
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-# Codex wants a person's approval for each call to a tool that may reach "an open world".
-_ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+# Without `open_world_hint=False`, Codex would ask a person to approve each call to the tool.
+_NON_DESTRUCTIVE = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
 server = MCPServer(
     "decide",
@@ -68,16 +68,16 @@ def _client() -> AsyncClient:
 
 
 @contextmanager
-def _refusals_shown() -> Iterator[None]:
+def _as_tool_errors() -> Iterator[None]:
     try:
         yield
     except DecideError as error:
         raise ToolError(str(error)) from None
 
 
-def _brief(record: Decision) -> dict[str, Any]:
-    shown = {name: record[name] for name in _SHOWN}
-    if comments := unanswered(record):
+def _to_tool_result(record: Decision) -> dict[str, Any]:
+    shown = {name: record[name] for name in _RESULT_FIELDS}
+    if comments := unanswered_comments(record):
         shown["comments"] = comments
     if comments and record.status == "pending":
         shown["next"] = "Reply with comment_on_decision, then call await_decision again."
@@ -91,13 +91,15 @@ def _brief(record: Decision) -> dict[str, Any]:
     return shown
 
 
-async def _outcome(decision_id: str, seconds: float) -> Decision:
+async def _wait_for_record(decision_id: str, seconds: float) -> Decision:
     try:
         return await _client().wait(decision_id, min(seconds, LONGEST_WAIT), stop_waiting)
     except (NoAnswer, Cancelled) as error:
-        return record_in(error)
+        return attached_record(error)
 
 
+# The MCP SDK runs these two resolvers before `request_decision`, and fills their parameters from
+# the tool's arguments by name. The first asks the question, and the second prompts the client.
 async def _asked(
     ctx: Context,
     question: str | None,
@@ -119,15 +121,15 @@ async def _asked(
     fields["options"] = [each if isinstance(each, str) else dict(each) for each in options]
     fields["action"] = action and action.model_dump(by_alias=True)
     fields["session"] = (ctx.request_context.meta or {}).get("threadId")  # Codex sends it.
-    with _refusals_shown():
-        return await elicitation.asked_once(_client(), ctx, fields)
+    with _as_tool_errors():
+        return await elicitation.ask_once(_client(), ctx, fields)
 
 
 def _prompted(ctx: Context, asked: Annotated[Asked, Resolve(_asked)]) -> Elicit[Any] | None:
-    return elicitation.for_the_client_to_show(ctx, asked)
+    return elicitation.round_trip_prompt(ctx, asked)
 
 
-@server.tool(annotations=_ADDS)
+@server.tool(annotations=_NON_DESTRUCTIVE)
 async def request_decision(
     ctx: Context,
     asked: Annotated[Asked, Resolve(_asked)],
@@ -179,24 +181,24 @@ async def request_decision(
     While status is "pending", do not act on any option. If approved is false, do not go ahead.
     """
     give_up = time.monotonic() + min(wait_seconds, LONGEST_WAIT)
-    with _refusals_shown():
+    with _as_tool_errors():
         await elicitation.pass_on_answer(_client(), ctx, asked, prompted, LONGEST_WAIT)
-        return _brief(await _outcome(asked.record.id, give_up - time.monotonic()))
+        return _to_tool_result(await _wait_for_record(asked.record.id, give_up - time.monotonic()))
 
 
 @server.tool(annotations=_READ_ONLY)
 async def await_decision(id: str, timeout: Seconds = LONGEST_WAIT) -> dict[str, Any]:
     """Wait for the answer to a decision. People take minutes or hours: on "pending", call again or
     do other work. Read the rationale too. Neither "cancelled" nor approved: false is a yes."""
-    with _refusals_shown():
-        return _brief(await _outcome(id, timeout))
+    with _as_tool_errors():
+        return _to_tool_result(await _wait_for_record(id, timeout))
 
 
-@server.tool(annotations=_ADDS)
+@server.tool(annotations=_NON_DESTRUCTIVE)
 async def comment_on_decision(id: str, text: str) -> dict[str, Any]:
     """Reply to a person's comment on your question, or add something that you have since learnt."""
-    with _refusals_shown():
-        return _brief(await _client().comment(id, text))
+    with _as_tool_errors():
+        return _to_tool_result(await _client().comment(id, text))
 
 
 @server.tool(annotations=_READ_ONLY)
@@ -207,16 +209,16 @@ async def list_decisions(
     limit: Annotated[int, Field(ge=1, le=100)] = 20,
 ) -> dict[str, Any]:
     """List pending decisions, or others by status or search. Look here before you ask."""
-    with _refusals_shown():
+    with _as_tool_errors():
         # A routine approval is left out unless it is still pending, or is searched for.
         routine = bool(search) or status in (None, "pending")
         rows = await _client().list(
             status=status, search=search, project=project, routine=routine, limit=limit
         )
-    return {"decisions": [_brief(each) for each in rows], "more": rows.more}
+    return {"decisions": [_to_tool_result(each) for each in rows], "more": rows.more}
 
 
-@server.tool(annotations=_ADDS)
+@server.tool(annotations=_NON_DESTRUCTIVE)
 async def record_decision(
     question: Annotated[str, Field(description="What had to be decided.")],
     answer: Annotated[str, Field(description="What was chosen.")],
@@ -228,5 +230,7 @@ async def record_decision(
     others = [each for each in options or [] if folded(split(each)[0]) != folded(answer)]
     asked = {"question": question, "options": others, "kind": "configuration", **place.here()}
     outcome = {"question": asked, "reply": {"answer": answer, "rationale": rationale}}
-    with _refusals_shown():
-        return _brief(Decision.from_json(await _client().call("POST", "/v1/reports", outcome)))
+    with _as_tool_errors():
+        return _to_tool_result(
+            Decision.from_json(await _client().call("POST", "/v1/reports", outcome))
+        )

@@ -24,11 +24,12 @@ _PERMISSIONS = {
         for each in ("--context-file", "--args*@", "--schema*@", "--metadata*@")
     ],
 }
-_CAP = ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1000")
+_STOP_HOOK_CAP = ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1000")
 """Otherwise Claude Code drops the ninth instruction in a row that leads to no tool call."""
 
 
 def edits(user: bool, wishes: Wishes | None) -> dict[Path, Edit]:
+    """The edit for each settings file: the `user`'s, or the project's. `wishes=None` uninstalls."""
     if user:
         chosen = os.environ.get("CLAUDE_CONFIG_DIR")
         settings = Path(chosen or Path.home() / ".claude") / "settings.json"
@@ -46,7 +47,7 @@ def edits(user: bool, wishes: Wishes | None) -> dict[Path, Edit]:
 def _edit_settings(wishes: Wishes | None, content: Json) -> None:
     hook_entries.set_hooks(content, "claude-code", wishes)
     _set_permissions(content, wanted=wishes is not None)
-    variable, value = _CAP
+    variable, value = _STOP_HOOK_CAP
     if "next" in hook_entries.opted_in(content):
         content.setdefault("env", {}).setdefault(variable, value)
     elif content.get("env", {}).get(variable) == value:
@@ -55,7 +56,7 @@ def _edit_settings(wishes: Wishes | None, content: Json) -> None:
 
 
 def _set_permissions(content: Json, *, wanted: bool) -> None:
-    """Lets the agent ask and wait with no prompt. Nothing that answers is among these."""
+    """Adds or removes the permissions to ask and wait unprompted. None lets an agent answer."""
     for name, ours in _PERMISSIONS.items():
         listed = content.get("permissions", {}).get(name, [])
         if wanted:

@@ -27,8 +27,9 @@ _SERVER = {
 
 
 def edits(user: bool, wishes: Wishes | None) -> dict[Path, Edit]:
-    own = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    folder = own if user else Path(".codex").absolute()
+    """The edit for each settings file: the `user`'s, or the project's. `wishes=None` uninstalls."""
+    codex_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    folder = codex_home if user else Path(".codex").absolute()
     server = _SERVER if wishes else None
     return {
         folder / "hooks.json": partial(hook_entries.set_hooks, runtime="codex", wishes=wishes),

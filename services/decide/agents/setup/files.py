@@ -1,4 +1,4 @@
-"""Edits several settings files, or none of them, and keeps what else they hold."""
+"""Applies edits to an agent's JSON and TOML settings files, keeping their other content."""
 
 import json
 import re
@@ -23,7 +23,7 @@ def apply(edits: Mapping[Path, Edit]) -> list[dict[str, str]]:
     for path, edit in edits.items():
         try:
             old = text_files.as_text(path.read_bytes(), str(path)) if path.exists() else ""
-            texts[path] = old, (_edited_toml if path.suffix == ".toml" else _edited_json)(old, edit)
+            texts[path] = old, (_edit_toml if path.suffix == ".toml" else _edit_json)(old, edit)
         except (TypeError, AttributeError):
             raise BadSettings(
                 f"{path} cannot be merged: its hooks, permissions or servers are not laid out as "
@@ -34,16 +34,18 @@ def apply(edits: Mapping[Path, Edit]) -> list[dict[str, str]]:
     return [{"file": str(path), "result": _save(path, *pair)} for path, pair in texts.items()]
 
 
-def _edited_json(text: str, edit: Edit) -> str:
-    before, content = (json.loads(text.strip() or "{}") for _ in range(2))
+def _edit_json(text: str, edit: Edit) -> str:
+    before = json.loads(text.strip() or "{}")
+    content = json.loads(text.strip() or "{}")
     edit(content)
     if content == before:
         return text
+    # Keep the file's indentation, taken from its first indented key.
     indent = match[1] if (match := re.search(r'\n([ \t]+)"', text)) else "  "
     return json.dumps(content, indent=indent, ensure_ascii=False) + "\n"
 
 
-def _edited_toml(text: str, edit: Edit) -> str:
+def _edit_toml(text: str, edit: Edit) -> str:
     content = tomlkit.parse(text)
     before = content.unwrap()
     edit(content)

@@ -1,4 +1,8 @@
-"""decide's entries among the hooks of a settings file. Both runtimes write them the same way."""
+"""Adds, updates and removes decide's hooks in the settings of Claude Code or Codex.
+
+Both use the layout `{"hooks": {EVENT: [{"matcher": ..., "hooks": [HOOK]}]}}`. An object with a
+matcher is called a group.
+"""
 
 import re
 import shlex
@@ -10,11 +14,12 @@ from decide.agents.hooks.session import Runtime
 from decide.agents.setup import program
 from decide.agents.setup.files import Json, drop_if_empty
 
-_PATIENT = 600
-_QUICK = 30
-"""The runtime's timeouts. A hook that times out fails open, so ours gives up a minute earlier."""
-_OUR_MESSAGE = "decide: "
-_OURS = re.compile(
+_LONG_TIMEOUT = 600
+_SHORT_TIMEOUT = 30
+"""Seconds until the runtime kills a hook and carries on. So `decide hook` waits only 9 minutes."""
+_MESSAGE_PREFIX = "decide: "
+# Matches `decide hook codex` or `'/my venv/decide' hook claude-code`. Group 1 is the program.
+_OUR_COMMAND = re.compile(
     r"""((?:'[^']*decide'|"[^"]*decide"|[^\s'"]*\bdecide)) hook (?:claude-code|codex)\b"""
 )
 _FLAGS = {"PermissionRequest": "permissions", "PreCompact": "track", "Stop": "next"}
@@ -22,6 +27,8 @@ _FLAGS = {"PermissionRequest": "permissions", "PreCompact": "track", "Stop": "ne
 
 
 class Wishes(NamedTuple):
+    """What the person chose in `decide setup`: its optional flags, and the inbox URL to show."""
+
     opt_ins: Mapping[str, bool | None]
     """None leaves an opt-in as it is."""
     inbox: str | None
@@ -33,37 +40,46 @@ class _Entry(NamedTuple):
     waits_for: str | None = None
 
 
-def _wanted(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
+def _wanted_entries(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
     entries = {}
     if runtime == "claude-code":  # Codex has no tool with which its model asks.
-        entries["PreToolUse"] = _Entry(_PATIENT, questions.TOOL, "Claude has a question for you")
-        entries["PostToolUse"] = _Entry(_QUICK, questions.TOOL)
+        entries["PreToolUse"] = _Entry(
+            _LONG_TIMEOUT, questions.TOOL, "Claude has a question for you"
+        )
+        entries["PostToolUse"] = _Entry(_SHORT_TIMEOUT, questions.TOOL)
     open_now = (
         "an open question or the next instruction" if "next" in opted_in else "an open question"
     )
-    entries["Stop"] = _Entry(_PATIENT, waits_for=f"the agent may be waiting for you, on {open_now}")
-    entries["SessionStart"] = _Entry(_QUICK)
+    entries["Stop"] = _Entry(
+        _LONG_TIMEOUT, waits_for=f"the agent may be waiting for you, on {open_now}"
+    )
+    entries["SessionStart"] = _Entry(_SHORT_TIMEOUT)
     if "permissions" in opted_in:
-        entries["PermissionRequest"] = _Entry(_PATIENT, waits_for="a tool call needs your approval")
-        entries["PostToolUse"] = _Entry(_QUICK)
+        entries["PermissionRequest"] = _Entry(
+            _LONG_TIMEOUT, waits_for="a tool call needs your approval"
+        )
+        entries["PostToolUse"] = _Entry(_SHORT_TIMEOUT)
         if runtime == "claude-code":
-            entries["PostToolUseFailure"] = _Entry(_QUICK)
+            entries["PostToolUseFailure"] = _Entry(_SHORT_TIMEOUT)
     if "track" in opted_in:
-        entries["PreCompact"] = _Entry(_PATIENT)
+        entries["PreCompact"] = _Entry(_LONG_TIMEOUT)
     return entries
 
 
-def _ours(content: Json) -> Iterator[tuple[str, Json, Json]]:
+def _find_our_hooks(content: Json) -> Iterator[tuple[str, Json, Json]]:
     """Each of our hooks, with its event and its group."""
     for event, groups in list(content.get("hooks", {}).items()):
         for group in list(groups):
             for hook in list(group.get("hooks", [])):
-                if _OURS.search(hook.get("command", "")):
+                if _OUR_COMMAND.search(hook.get("command", "")):
                     yield event, group, hook
 
 
 def opted_in(content: Json) -> set[str]:
-    flagged = ((_FLAGS.get(event), hook["command"].split()) for event, _, hook in _ours(content))
+    """The optional flags (permissions, track, next) that the installed hooks have."""
+    flagged = (
+        (_FLAGS.get(event), hook["command"].split()) for event, _, hook in _find_our_hooks(content)
+    )
     return {flag for flag, words in flagged if flag and f"--{flag}" in words}
 
 
@@ -75,21 +91,30 @@ def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
             chosen.add(flag)
         elif wished is not None:
             chosen.discard(flag)
-    wanted = _wanted(runtime, chosen) if wishes else {}
+    wanted = _wanted_entries(runtime, chosen) if wishes else {}
     present: dict[str, Json] = {}
-    for event, group, hook in _ours(content):
+    for event, group, hook in _find_our_hooks(content):
         present.setdefault(event, hook)
-        stays = event in wanted and present[event] is hook and _fits(group, wanted[event])
+        stays = (
+            event in wanted and present[event] is hook and _has_usable_matcher(group, wanted[event])
+        )
         if not stays:
             _remove(content, event, group, hook)
-    in_place = {event for event, _, _ in _ours(content)}
+    in_place = {event for event, _, _ in _find_our_hooks(content)}
     for event, entry in wanted.items():
-        new = {"type": "command", "command": f"{shlex.quote(program.name())} hook {runtime}"}
+        new = {
+            "type": "command",
+            "command": f"{shlex.quote(program.command_name())} hook {runtime}",
+        }
         hook = present.get(event, new)
-        hook["command"] = _command(hook["command"], _FLAGS.get(event), chosen)
+        hook["command"] = _update_command(hook["command"], _FLAGS.get(event), chosen)
         hook.setdefault("timeout", entry.timeout)
-        if entry.waits_for and hook.get("statusMessage", _OUR_MESSAGE).startswith(_OUR_MESSAGE):
-            hook["statusMessage"] = _message(entry.waits_for, wishes.inbox if wishes else None)
+        if entry.waits_for and hook.get("statusMessage", _MESSAGE_PREFIX).startswith(
+            _MESSAGE_PREFIX
+        ):
+            hook["statusMessage"] = _status_message(
+                entry.waits_for, wishes.inbox if wishes else None
+            )
         if event not in in_place:
             matcher = {"matcher": entry.matcher} if entry.matcher else {}
             content.setdefault("hooks", {}).setdefault(event, []).append(
@@ -97,12 +122,10 @@ def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
             )
 
 
-def _fits(group: Json, entry: _Entry) -> bool:
+def _has_usable_matcher(group: Json, entry: _Entry) -> bool:
     """Whether a group's matcher is the one that is wanted, or else one that the user wrote."""
-    return group.get("matcher") == entry.matcher or group.get("matcher") not in (
-        None,
-        questions.TOOL,
-    )
+    matcher = group.get("matcher")
+    return matcher == entry.matcher or matcher not in (None, questions.TOOL)
 
 
 def _remove(content: Json, event: str, group: Json, hook: Json) -> None:
@@ -113,13 +136,13 @@ def _remove(content: Json, event: str, group: Json, hook: Json) -> None:
     drop_if_empty(content, "hooks")
 
 
-def _command(written: str, flag: str | None, chosen: set[str]) -> str:
-    """The command with its program's path mended, and with or without its event's flag."""
-    match = _OURS.search(written)
+def _update_command(written: str, flag: str | None, chosen: set[str]) -> str:
+    """Updates the program's path in a hook's command, and adds or removes the event's flag."""
+    match = _OUR_COMMAND.search(written)
     assert match
     [old] = shlex.split(match[1])
-    follows_a_launcher = old == "decide" and match.start() > 0
-    new = old if follows_a_launcher else program.mended(old)
+    follows_a_launcher = old == "decide" and match.start() > 0  # As in `uv run decide`.
+    new = old if follows_a_launcher else program.update_command_name(old)
     start = written[: match.start()] + (match[1] if new == old else shlex.quote(new))
     rest = written[match.end() :]
     if flag and (flag in chosen) != (f"--{flag}" in rest.split()):
@@ -127,7 +150,7 @@ def _command(written: str, flag: str | None, chosen: set[str]) -> str:
     return start + written[match.end(1) : match.end()] + rest
 
 
-def _message(waits_for: str, inbox: str | None) -> str:
+def _status_message(waits_for: str, inbox: str | None) -> str:
     """What the runtime shows beside its spinner while the hook runs."""
     where = f"at {inbox}" if inbox else "in the inbox (decide open)"
-    return f"{_OUR_MESSAGE}{waits_for}. Answer {where}, or to be asked here run: decide away off"
+    return f"{_MESSAGE_PREFIX}{waits_for}. Answer {where}, or to be asked here run: decide away off"

@@ -1,4 +1,7 @@
-"""Settles which reader the hook of `decide setup --track` uses."""
+"""For `decide setup --track`, chooses the reader: what finds the decisions in transcripts.
+
+A reader is a model, or the offline rules, which send nothing anywhere.
+"""
 
 import shutil
 
@@ -10,12 +13,12 @@ from decide.client.prompts import person_at_terminal
 from decide.tracking.model_reader import readers
 from decide.tracking.model_reader.readers import Reader
 
-_OWN = {"claude-code": ("claude", "Claude Code"), "codex": ("codex", "Codex")}
+_RUNTIME_READERS = {"claude-code": ("claude", "Claude Code"), "codex": ("codex", "Codex")}
 
 
-def settle(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
-    """Remembers the reader that is named or agreed to, and says which one reads."""
-    name, title = _OWN[runtime]
+def choose_reader(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
+    """Saves the reader that was named, or that the person agrees to. Returns the lines to print."""
+    name, title = _RUNTIME_READERS[runtime]
     if not (named or readers.chosen()) and may_ask and person_at_terminal():
         offer = (
             f"Offline, few decisions can be found for certain. {title}'s own model finds most.\n"

@@ -6,8 +6,8 @@ from decide.client.transport import Call
 from decide.domain.views.schemas import ReachJson
 
 
-def reach() -> ReachJson | DecideError:
-    """What the service says to the hooks' own token, or why it cannot be asked."""
+def fetch_reach() -> ReachJson | DecideError:
+    """Asks the service, as an agent, who would be notified. An error is returned, not raised."""
     call = Call("GET", "/v1/reach", {"project": place.here().get("project")}, timeout=3)
     with Client(identity=Identity(runtime="cli")) as agent:
         try:
@@ -17,7 +17,7 @@ def reach() -> ReachJson | DecideError:
         return recipients | {"inbox": recipients["inbox"] or agent.transport.target().url}
 
 
-def lines(reached: ReachJson | DecideError) -> list[str]:
+def format_reach(reached: ReachJson | DecideError) -> list[str]:
     if isinstance(reached, DecideError):
         return [f"⚠ Nobody can be reached, so the agent keeps its own prompts. {reached}"]
     if reached["away"]:

@@ -1,4 +1,4 @@
-"""Commands about who you are, and to which service."""
+"""`decide login`, `logout`, `whoami` and `away`."""
 
 import os
 import sys

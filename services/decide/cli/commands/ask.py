@@ -46,13 +46,14 @@ def ask(
     """
     with Client(identity=Identity(runtime="cli")) as agent:
         record = agent.decide(
-            options=flags.all_options(options, short_list),
-            context=flags.whole_context(context, context_file),
+            options=flags.merge_options(options, short_list),
+            context=flags.read_context(context, context_file),
             **fields,
         )
     if as_json:
         say_json(record)
     else:
         say(record.answer or "")
+    # `approve` lists the options that count as a yes. Without it, a "no" still exits 0.
     refused = bool(record.approve) and not record.approved
     return Cancelled.exit_code if refused or held_despite_a_yes(record) else 0

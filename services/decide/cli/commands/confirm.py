@@ -1,4 +1,4 @@
-"""`decide confirm`, a gate for scripts and pipelines. It acts as an agent, whoever starts it."""
+"""`decide confirm`, which stops a script until a person says yes. It always asks as an agent."""
 
 import secrets
 import signal
@@ -12,11 +12,11 @@ from decide.cli.output import changes
 from decide.client import BadInput, Cancelled, Client, DecideError, Decision, NoAnswer, approvals
 from decide.client.approvals import TimeLimit
 from decide.client.identity import Identity
-from decide.client.operations import record_in
+from decide.client.operations import attached_record
 
 _YES_OR_NO = {"options": ["Yes", "No"], "approve": 1}
-_AT_ANY_PROMPT = ("question", "context", "urgency")
-"""With no other field than these, the person at this terminal may answer."""
+_LOCAL_PROMPT_FIELDS = ("question", "context", "urgency")
+"""A question with only these fields may be answered at this terminal. Others go to the service."""
 
 
 @click.command(
@@ -51,19 +51,19 @@ def confirm(
     arguments can be edited only with --json, since only then can the script read them.
     """
     limit = TimeLimit(timeout)
-    fields["context"] = flags.whole_context(fields["context"], context_file)
-    fields["variables"] = flags.variables_of(fields["variables"], fields["template"])
+    fields["context"] = flags.read_context(fields["context"], context_file)
+    fields["variables"] = flags.parse_variables(fields["variables"], fields["template"])
     call = (fields.pop(name) for name in ("tool", "args", "schema"))
-    fields["action"] = flags.action_of(*call, editable=as_json)
+    fields["action"] = flags.build_action(*call, editable=as_json)
     fields = {name: value for name, value in fields.items() if value or value == 0}
     if not fields.keys() & {"question", "template", "action"}:
         raise BadInput("Give the question, or --template, or --tool.")
-    # With no key of its own, one yes could open the gate for two runs.
+    # Use a unique idempotency key, or two identical runs would share one question and one yes.
     key = fields.get("key") or secrets.token_hex(12)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Client(identity=Identity(runtime="cli")) as agent:
         try:
-            record = _answered(agent, fields, key, limit)
+            record = _ask_and_wait(agent, fields, key, limit)
         except KeyboardInterrupt:
             _withdraw_open(agent, key)
             raise
@@ -78,18 +78,18 @@ def confirm(
     must_be_runnable(record, reads_args=as_json)
 
 
-def _answered(agent: Client, fields: dict[str, Any], key: str, limit: TimeLimit) -> Decision:
+def _ask_and_wait(agent: Client, fields: dict[str, Any], key: str, limit: TimeLimit) -> Decision:
     asked: dict[str, Any] = fields | {"kind": "destructive", "key": key}
     if not fields.keys() & {"template", "action"}:
         asked |= _YES_OR_NO
-    if fields.keys() <= set(_AT_ANY_PROMPT):
+    if fields.keys() <= set(_LOCAL_PROMPT_FIELDS):
         try:
             return agent.decide(**asked, timeout=limit.remaining)
         except NoAnswer as error:
-            record = record_in(error)
+            record = attached_record(error)
     else:
         record = agent.request(**asked, queue_timeout=limit.remaining)
-        changes.warn_of_strangers(record)
+        changes.warn_of_unknown_names(record)
         if record.status == "pending":
             note(f"Waiting for a person to answer {record.id}")
     return agent.run(approvals.answer_or_withdraw(record.id, limit))

@@ -1,4 +1,4 @@
-"""Commands that exchange data with Beads and with a repository."""
+"""`decide import`, which reads tasks (beads) from the Beads tracker, and `decide export`."""
 
 import io
 import json
@@ -17,7 +17,7 @@ from decide.domain.text import counted
 from decide.domain.views import adr, audit, bead
 
 _BATCH_BYTES = 100_000
-"""The API serves nobody else while it reads one batch."""
+"""Batches are small because the API blocks other requests while it parses one."""
 
 
 @click.command("import")
@@ -29,7 +29,7 @@ def import_work(file: IO[bytes], as_json: bool) -> None:
     FILE is the output of `bd export`; - is stdin.
     """
     # Every line is checked before any is sent, so a bad file changes nothing.
-    nodes = {each["id"]: each for each in _nodes(file)}
+    nodes = {each["id"]: each for each in _parse_work_nodes(file)}
     if not nodes:
         raise BadInput(f"{file.name} holds no work beads. Make one with `bd export`.")
     changed = 0
@@ -37,7 +37,8 @@ def import_work(file: IO[bytes], as_json: bool) -> None:
     size = 0
     for position, node in enumerate(nodes.values(), 1):
         batch.append(node)
-        if (size := size + len(json.dumps(node))) > _BATCH_BYTES or position == len(nodes):
+        size += len(json.dumps(node))
+        if size > _BATCH_BYTES or position == len(nodes):
             body = {"beads": batch, "last": position == len(nodes)}
             changed += client().call("POST", "/v1/graph", body)["changed"]
             batch = []
@@ -50,7 +51,7 @@ def import_work(file: IO[bytes], as_json: bool) -> None:
     )
 
 
-def _nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
+def _parse_work_nodes(file: IO[bytes]) -> Iterator[dict[str, Any]]:
     from pydantic import ValidationError
 
     from decide.domain.model import work_graph
@@ -107,7 +108,7 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
     records = [masked_json(each) for each in decisions]
     records.sort(key=lambda each: each.created_at)
     if folder:
-        names = _write_records(records, folder)
+        names = _write_adr_files(records, folder)
         show(names, as_json, lambda _: [f"✓ {counted(len(names), 'record')} in {folder}"])
         return
     beads = [bead.as_bead(each, bead.local_id(each["id"], prefix.rstrip("-"))) for each in records]
@@ -117,13 +118,14 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
         sys.stdout.writelines(f"{json_line(each)}\n" for each in beads)
 
 
-def _write_records(records: list[Decision], folder: Path) -> list[str]:
+def _write_adr_files(records: list[Decision], folder: Path) -> list[str]:
     files = adr.files(records)
     exported = {each.id for each in records}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path in folder.glob("????-??-??-*hq-dec-*.md"):
-            # Left from before a redaction, or marked since as not a decision.
+            # Delete a decision's outdated file: a redaction has changed its name, or it has been
+            # marked as not a decision.
             decision_id = path.stem[path.stem.rindex("hq-dec-") :]
             if decision_id in exported and path.name not in files:
                 path.unlink()

@@ -1,4 +1,4 @@
-"""Commands that get a person into the inbox."""
+"""`decide open` and `decide invite`, which make sign-in links for the web inbox."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`decide people`."""
+"""`decide people`: manages people, their access, and cover (a stand-in during an absence)."""
 
 from typing import Any
 
@@ -8,10 +8,10 @@ from decide.cli import flags
 from decide.cli.common import client, show
 from decide.cli.output import people as layouts
 from decide.client import BadInput
-from decide.client.steps import pages, segment
+from decide.client.steps import fetch_pages, segment
 
 
-def _about(name: str) -> str:
+def _person_path(name: str) -> str:
     return f"/v1/people/{segment(name, 'name')}"
 
 
@@ -39,7 +39,9 @@ def add_person(name: str, groups: tuple[str, ...], as_json: bool, **fields: Any)
     Anyone may set their own address: decide people add me --email ADDRESS
     """
     fields["groups"] = list(filter(None, groups)) if groups else None
-    person = client().call("PUT", _about(name), {k: v for k, v in fields.items() if v is not None})
+    person = client().call(
+        "PUT", _person_path(name), {k: v for k, v in fields.items() if v is not None}
+    )
     if (link := person["invitation"]) and link.startswith("/"):
         person["invitation"] = client().transport.target().url + link
     show(person, as_json, layouts.added)
@@ -58,7 +60,7 @@ def list_people(as_json: bool) -> None:
 @flags.as_json
 def remove_person(name: str, to: str | None, as_json: bool) -> None:
     """End all of a person's access, at once and for good."""
-    show(client().call("DELETE", _about(name), to=to), as_json, layouts.removed)
+    show(client().call("DELETE", _person_path(name), to=to), as_json, layouts.removed)
 
 
 @people.command("cover")
@@ -70,9 +72,9 @@ def remove_person(name: str, to: str | None, as_json: bool) -> None:
 def cover(name: str, by: str | None, until: str | None, end: bool, as_json: bool) -> None:
     """Have a colleague cover for a person, or for `me`."""
     if end and not (by or until):
-        person = client().call("DELETE", f"{_about(name)}/cover")
+        person = client().call("DELETE", f"{_person_path(name)}/cover")
     elif by and until and not end:
-        person = client().call("PUT", f"{_about(name)}/cover", {"by": by, "until": until})
+        person = client().call("PUT", f"{_person_path(name)}/cover", {"by": by, "until": until})
     else:
         raise BadInput("Give both --by and --until, or else --end.")
     show(person, as_json, layouts.covered)
@@ -92,6 +94,6 @@ def open_project(project: str, as_json: bool) -> None:
 @flags.as_json
 def log(limit: int, as_json: bool) -> None:
     """List changes of people, tokens, membership and rules. The newest comes last."""
-    changes = client().run(pages("/v1/access-log", limit))
+    changes = client().run(fetch_pages("/v1/access-log", limit))
     changes.reverse()
     show(changes, as_json, layouts.changes)

@@ -1,4 +1,4 @@
-"""Commands that only look."""
+"""Read-only commands: list, show, history, dashboard, blocked, ready and mail."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, say, say_json, show
 from decide.cli.output import layouts, listings
-from decide.client.steps import about
+from decide.client.steps import decision_path
 
 
 @click.command("list")
@@ -19,10 +19,12 @@ def list_decisions(everything: bool, status: str | None, as_json: bool, **filter
     """List pending decisions, oldest first."""
     status = status or ("all" if everything else None)
     rows = client().list(status=status, **filters)
-    of_any_status = any(map(filters.get, ("search", "resolver", "authority", "rule", "held")))
-    wider = status not in (None, "pending") or of_any_status
-    pending = not wider and all(row.status == "pending" for row in rows)
-    show(rows, as_json, lambda listed: listings.listing(listed, pending))
+    filter_spans_statuses = any(
+        map(filters.get, ("search", "resolver", "authority", "rule", "held"))
+    )
+    may_include_settled = status not in (None, "pending") or filter_spans_statuses
+    only_pending = not may_include_settled and all(row.status == "pending" for row in rows)
+    show(rows, as_json, lambda listed: listings.listing(listed, only_pending))
 
 
 @click.command("show")
@@ -48,7 +50,7 @@ def show_decision(decision_id: str, layout: str, as_json: bool) -> None:
     else:
         say(*layouts.details(record))
         if record.supersedes or record.superseded_by:
-            say(*layouts.chain(client().call("GET", about(record.id, "chain"))))
+            say(*layouts.chain(client().call("GET", decision_path(record.id, "chain"))))
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, note, read_text, show
 from decide.cli.terminal import at_terminal
-from decide.client.steps import about
+from decide.client.steps import decision_path
 
 
 @click.command()
@@ -22,6 +22,6 @@ def redact(decision_id: str, text: str | None, as_json: bool) -> None:
         click.confirm(
             "Erase all the text of this decision? --text erases less.", abort=True, err=True
         )
-    record = client().call("POST", about(decision_id, "redact"), {"text": text})
+    record = client().call("POST", decision_path(decision_id, "redact"), {"text": text})
     show(record, as_json, lambda _: [f"✓ Redacted {record['id']}"])
     note("Sent notices, logs, backups and any issue tracker still hold it. Change the secret.")

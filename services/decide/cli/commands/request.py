@@ -1,4 +1,4 @@
-"""`decide request`, `wait` and `cancel`: the commands of the one who asks."""
+"""`decide request`, `wait` and `cancel`: the commands for asking a question."""
 
 import time
 from typing import IO, Any
@@ -85,40 +85,40 @@ def request(
     """Ask a question, and block the work that depends on it."""
     if timeout and not waiting:
         raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
-    fields |= _action_and_input(fields)
+    fields |= _pop_action_and_input(fields)
     if fields["question"] is None and not (fields["template"] or fields["action"]):
         raise BadInput("Give --question, or --template, or --tool.")
-    fields["variables"] = flags.variables_of(fields["variables"], fields["template"])
+    fields["variables"] = flags.parse_variables(fields["variables"], fields["template"])
     fields["blockers"] = [work for each in fields["blockers"] for work in each.split(",")]
     give_up = time.monotonic() + seconds(timeout)
     record = client().request(
-        options=flags.all_options(options, short_list),
-        context=flags.whole_context(context, context_file),
+        options=flags.merge_options(options, short_list),
+        context=flags.read_context(context, context_file),
         queue_timeout=timeout if waiting else 0,
         **fields,
     )
     revision = record.revision
-    record = changes.with_blocks_confirmed(record)
+    record = changes.wait_for_beads_blocks(record)
     if not as_json:
         say(*layouts.requested(record), "")
         say(*_what_happens_next(record, revision))
     elif record.never_auto:
         note(f"Stored as destructive: it mentions {record.never_auto}.")
-    changes.warn_of_strangers(record)
+    changes.warn_of_unknown_names(record)
     if waiting:
         if as_json and record.status == "pending":
             note(f"Waiting for an answer to {record.id}")
         was_pending = record.status == "pending"
-        record = _answer(record.id, give_up - time.monotonic(), as_json)
+        record = _wait_for_answer(record.id, give_up - time.monotonic(), as_json)
         if was_pending and not as_json:
-            say("", *layouts.settled(record), *layouts.held(record))
+            say("", *layouts.settled(record), *layouts.held_lines(record))
     if as_json:
         say_json(record)
     return _exit_code(record, as_json) if waiting else 0
 
 
-def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
-    """Takes the flags that describe a call or a value out of `fields`, and gives what they mean."""
+def _pop_action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
+    """Pops the tool-call and value flags, and returns the request's `action` and `input` fields."""
     tool = fields.pop("tool")
     args = fields.pop("args")
     schema = fields.pop("schema")
@@ -129,13 +129,16 @@ def _action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
         raise BadInput("--pattern goes with --input text.")
     if kind and (schema is not None or tool is not None):
         raise BadInput("--input asks for a plain value, so leave --schema and --tool out.")
-    wanted = None
+    input_schema = None
     if kind:
-        wanted = {"type": _TYPES[kind]} | ({} if pattern is None else {"pattern": pattern})
+        input_schema = {"type": _TYPES[kind]} | ({} if pattern is None else {"pattern": pattern})
     elif tool is None:
-        wanted = schema
+        input_schema = schema
         schema = None
-    return {"action": flags.action_of(tool, args, schema, editable=editable), "input": wanted}
+    return {
+        "action": flags.build_action(tool, args, schema, editable=editable),
+        "input": input_schema,
+    }
 
 
 def _exit_code(record: Decision, as_json: bool) -> int:
@@ -154,26 +157,28 @@ def _what_happens_next(record: Decision, revision: int) -> list[str]:
     elif any(each["status"] == "pending" for each in record.predecessors):
         lines = ["→ Nobody is told until those before it are settled"]
     else:
-        # The asker's own receipt is no news. The owner's mail is, even if the owner asked.
+        # Do not list the asker's own receipt, unless the asker is the owner: the default recipient.
         asker = None if record.requested_by == OWNER else record.requested_by
         lines = changes.notices(record, revision=1, leave_out=asker)
     if record.status != "pending":
-        lines += ["", *layouts.settled(record), *layouts.held(record)]
+        lines += ["", *layouts.settled(record), *layouts.held_lines(record)]
     return lines
 
 
 def _print_comment(record: Decision, comment: Any) -> None:
-    note(*layouts.facts({f"Comment from {comment['by']}": comment["text"]}))
+    note(*layouts.format_fields({f"Comment from {comment['by']}": comment["text"]}))
     note(f'To reply: decide comment {record.id} "..."')
 
 
-def _answer(
+def _wait_for_answer(
     decision_id: str, timeout: float, as_json: bool, on_comment: str | None = None
 ) -> Decision:
     # A model reads a command's output only once it has ended, so for it a comment ends the wait.
-    leave = on_comment == "exit" if on_comment else runtime_mark()
+    exit_on_comment = on_comment == "exit" if on_comment else runtime_mark()
     try:
-        return client().wait(decision_id, timeout, stop_waiting if leave else _print_comment)
+        return client().wait(
+            decision_id, timeout, stop_waiting if exit_on_comment else _print_comment
+        )
     except (Cancelled, NoAnswer) as error:
         if as_json:
             say_json(error.decision)
@@ -196,13 +201,15 @@ def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json:
     of the service. It exits 7 at the timeout, and 8 after a refusal or a cancellation. A call that
     was approved with edited arguments exits 0 only with --json, which prints them.
     """
-    record = _answer(decision_id, seconds(timeout), as_json, on_comment)
+    record = _wait_for_answer(decision_id, seconds(timeout), as_json, on_comment)
     if as_json:
         say_json(record)
     else:
         say(record.answer or "")
-        about = layouts.facts({"Resolved by": record.resolved_by, "Rationale": record.rationale})
-        note(*about, *layouts.edit(record), *layouts.held(record))
+        details = layouts.format_fields(
+            {"Resolved by": record.resolved_by, "Rationale": record.rationale}
+        )
+        note(*details, *layouts.edit_lines(record), *layouts.held_lines(record))
     return _exit_code(record, as_json)
 
 
@@ -217,4 +224,4 @@ def cancel(decision_id: str, reason: str, release: bool | None, as_json: bool) -
     When a person cancels, its work stays held unless they pass --release. When its agent does, the
     work is released only if the question was a plain choice that no person was involved in.
     """
-    changes.changed(client().cancel(decision_id, reason, release=release), as_json)
+    changes.print_change(client().cancel(decision_id, reason, release=release), as_json)

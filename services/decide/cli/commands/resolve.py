@@ -1,4 +1,4 @@
-"""`decide resolve`, `release` and `comment`: the commands of the one who answers."""
+"""`decide resolve`, `release` and `comment`: the commands for answering a question."""
 
 import sys
 from functools import partial
@@ -12,13 +12,14 @@ from decide.cli.output import changes, layouts, standing_rules
 from decide.cli.terminal import (
     at_terminal,
     release_or_ask,
-    with_any_edit_confirmed,
+    send_confirming_edit,
 )
 from decide.client import BadInput
 from decide.domain import errors
 
 
-def _offers(_context: click.Context, _param: click.Parameter, given: tuple[str, ...]) -> Any:
+def _parse_offers(_context: click.Context, _param: click.Parameter, given: tuple[str, ...]) -> Any:
+    """Parses --offer, which picks among the standing rules proposed for a tool call."""
     if "all" in given:
         return "all"
     if not all(each.isdecimal() and len(each) < 10 for each in given):
@@ -46,7 +47,7 @@ Examples:
     "offers",
     metavar="N|all",
     multiple=True,
-    callback=_offers,
+    callback=_parse_offers,
     help="Also make a rule that `decide show` offers. Repeatable.",
 )
 @click.option("--always", is_flag=True, help="Also make a rule for exactly this call.")
@@ -73,22 +74,33 @@ def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
             raise BadInput("Give --choice N, or --answer TEXT if none of the options fits.")
         from decide.cli import picking
 
-        reply |= picking.reply_to(record, reply["rationale"], reply["release"], with_offers=True)
+        reply |= picking.prompt_for_reply(
+            record, reply["rationale"], reply["release"], with_offers=True
+        )
     if record.status == "pending":
         reply["release"] = release_or_ask(
             record, reply["choice"], reply["answer"], reply["release"]
         )
     send = partial(client().resolve, record.id, revision=record.revision, **reply)
-    record = with_any_edit_confirmed(send)
-    changes.changed(record, as_json)
-    for rule_id in () if as_json else record.made_rules:
-        say("", *standing_rules.made(client().get_rule(rule_id)))
+    record = send_confirming_edit(send)
+    changes.print_change(record, as_json)
+    if not as_json:
+        for rule_id in record.made_rules:
+            say("", *standing_rules.format_created(client().get_rule(rule_id)))
 
 
 def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[str, Any]) -> None:
     """Prints each question's result, and exits with the code of the first that was refused."""
-    more = any(reply[name] is not None for name in ("answer", "args", "prefix", "duration"))
-    if more or reply["break_tie"] or reply["always"] or reply["offers"] or not reply["choice"]:
+    has_other_flags = any(
+        reply[name] is not None for name in ("answer", "args", "prefix", "duration")
+    )
+    if (
+        has_other_flags
+        or reply["break_tie"]
+        or reply["always"]
+        or reply["offers"]
+        or not reply["choice"]
+    ):
         raise BadInput("Several questions take only --choice. For anything else, name one.")
     results = client().resolve_many(
         decision_ids, reply["choice"], rationale=reply["rationale"], release=reply["release"]
@@ -106,7 +118,7 @@ def release(decision_id: str, as_json: bool) -> None:
     record = client().release(decision_id)
     done = f"✓ Released the work held by {record.id}"
     asked = f"✓ Noted. It takes {record.quorum} people to release the work held by {record.id}"
-    changes.changed(record, as_json, [asked if layouts.work(record, "held") else done])
+    changes.print_change(record, as_json, [asked if layouts.work_ids(record, "held") else done])
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

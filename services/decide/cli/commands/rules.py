@@ -1,4 +1,4 @@
-"""`decide rules`."""
+"""`decide rules`: manages standing rules, which allow or deny tool calls in advance."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ def rules() -> None:
     """Allow or deny tool calls in advance."""
 
 
-def _once(name: str, **settings: Any) -> Callable[[Any], Any]:
+def _single_use_option(name: str, **settings: Any) -> Callable[[Any], Any]:
     """An option that is refused if it is repeated, where click would keep only the last."""
 
     def only(_context: click.Context, _param: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -29,15 +29,17 @@ def _once(name: str, **settings: Any) -> Callable[[Any], Any]:
     return click.option(name, multiple=True, callback=only, **settings)
 
 
-def _what_a_rule_is_about(command: Callable[..., None]) -> Callable[..., None]:
+def _add_rule_options(command: Callable[..., None]) -> Callable[..., None]:
     presets = click.Choice(list(PRESETS), case_sensitive=False)
     options = [
-        _once("--preset", type=presets, help="A named set of everyday effects."),
-        _once("--prefix", metavar="WORDS", help="Commands that start with these words."),
-        _once(
+        _single_use_option("--preset", type=presets, help="A named set of everyday effects."),
+        _single_use_option(
+            "--prefix", metavar="WORDS", help="Commands that start with these words."
+        ),
+        _single_use_option(
             "--path", metavar="GLOB", help="Edits of these files. With --preset read, reading them."
         ),
-        _once("--domain", metavar="HOST", help="Fetches from this host."),
+        _single_use_option("--domain", metavar="HOST", help="Fetches from this host."),
         click.option("--any-args", is_flag=True, help="Every call of the tool."),
         flags.json_object("--args", "The call with exactly these arguments."),
         click.option("--tool", metavar="NAME", help="The tool. [default: Bash for a prefix]"),
@@ -63,7 +65,7 @@ Examples:
   decide rules add --tool mcp__linear__get_issue --any-args
   decide rules add --prefix "npm publish" --deny""",
 )
-@_what_a_rule_is_about
+@_add_rule_options
 @flags.as_json
 def add_rule(as_json: bool, **rule: Any) -> None:
     """Make a rule. It also answers the calls that are waiting.
@@ -71,7 +73,7 @@ def add_rule(as_json: bool, **rule: Any) -> None:
     No rule allows a destructive call, or one that its maker could not approve alone.
     """
     made = client().add_rule(**rule)
-    show(made, as_json, standing_rules.made)
+    show(made, as_json, standing_rules.format_created)
     args = {"command": made["prefix"]} if made["prefix"] else made["args"]
     if args and not made["deny"]:
         words = client().test_call(made["tool"] or "", args)["effects_in_words"]
@@ -87,7 +89,7 @@ Examples:
   decide rules test --since 7d --preset build""",
 )
 @click.option("--since", metavar="TIME", help="Try a rule on the calls since then, like 7d.")
-@_what_a_rule_is_about
+@_add_rule_options
 @flags.as_json
 def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
     """Explain a call, or try a rule on past calls. It changes nothing.
@@ -106,7 +108,7 @@ def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
         raise BadInput("Give a call with --tool and --args, or try a rule with --since 7d.")
     verdict = client().test_call(tool, args or {}, **asker)
     show(verdict, as_json, standing_rules.verdict)
-    for each in real_paths.surprises(verdict["effects"], place.of_a_call()):
+    for each in real_paths.find_surprises(verdict["effects"], place.for_tool_call()):
         note(f"⚠ A hook would ask a person, since {visible(each)}.")
 
 
@@ -124,7 +126,7 @@ def list_rules(project: str | None, ended: bool, as_json: bool) -> None:
 @flags.as_json
 def revoke_rule(rule_id: str, as_json: bool) -> None:
     """End a rule, at once."""
-    show(client().revoke_rule(rule_id), as_json, standing_rules.revoked)
+    show(client().revoke_rule(rule_id), as_json, standing_rules.format_revoked)
 
 
 @rules.command("suggest")
@@ -136,7 +138,7 @@ def suggest_rules(accept: str | None, dismiss: str | None, as_json: bool) -> Non
     if accept and dismiss:
         raise BadInput("Pass --accept or --dismiss, but not both.")
     if accept:
-        show(client().accept_suggestion(accept), as_json, standing_rules.made)
+        show(client().accept_suggestion(accept), as_json, standing_rules.format_created)
     elif dismiss:
         client().dismiss_suggestion(dismiss)
         show({"dismissed": dismiss}, as_json, lambda _: [f"✓ Dismissed {dismiss}"])

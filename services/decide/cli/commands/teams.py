@@ -11,9 +11,9 @@ from decide.cli.output import changes, layouts
 from decide.cli.terminal import (
     at_terminal,
     release_or_ask,
-    with_any_edit_confirmed,
+    send_confirming_edit,
 )
-from decide.client.steps import about
+from decide.client.steps import decision_path
 from decide.domain.text import one_line
 
 
@@ -31,11 +31,11 @@ def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
     if ballot["choice"] is not None:
         ballot["release"] = release_or_ask(record, [ballot["choice"]], None, ballot["release"])
     send = partial(client().vote, record.id, revision=record.revision, **ballot)
-    record = with_any_edit_confirmed(send)
+    record = send_confirming_edit(send)
     if record.status == "pending":
         show(record, as_json, lambda _: [f"✓ Voted on {record.id}", *layouts.votes(record)])
     else:
-        changes.changed(record, as_json)
+        changes.print_change(record, as_json)
 
 
 @click.command()
@@ -46,8 +46,8 @@ def assign(decision_id: str, names: tuple[str, ...], as_json: bool) -> None:
     """Hand a question over to people or a group."""
     record = client().assign(decision_id, names)
     headline = f"✓ Assigned {record.id} to {', '.join(record.assignees)}"
-    changes.changed(record, as_json, [headline])
-    changes.warn_of_strangers(record)
+    changes.print_change(record, as_json, [headline])
+    changes.warn_of_unknown_names(record)
 
 
 @click.command()
@@ -63,7 +63,7 @@ def assign(decision_id: str, names: tuple[str, ...], as_json: bool) -> None:
 def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: Any) -> None:
     """Replace an answer, and tell all who relied on it."""
     old = client().get(decision_id)
-    impact = client().call("GET", about(old.id, "impact"))
+    impact = client().call("GET", decision_path(old.id, "impact"))
     if dry_run:
         show(impact, as_json, lambda _: layouts.impact(old, impact))
         return
@@ -72,14 +72,14 @@ def reverse(decision_id: str, dry_run: bool, yes: bool, as_json: bool, **reply: 
     if any(impact.values()) and at_terminal() and not yes:
         click.confirm("Reverse it?", abort=True, err=True)
     reply["release"] = release_or_ask(old, reply["choice"], reply["answer"], reply["release"])
-    new = with_any_edit_confirmed(partial(client().reverse, old.id, **reply))
+    new = send_confirming_edit(partial(client().reverse, old.id, **reply))
     if new.status != "pending":
-        changes.changed(new, as_json, [*layouts.settled(new), f"  Supersedes: {old.id}"])
+        changes.print_change(new, as_json, [*layouts.settled(new), f"  Supersedes: {old.id}"])
     elif as_json:
         say_json(new)
     else:
         say(f"📋 Reversal proposed: {new.id}. {old.id} stands until it is agreed.")
-        say(*layouts.facts({"Assigned to": ", ".join(new.assignees)}), *layouts.votes(new))
+        say(*layouts.format_fields({"Assigned to": ", ".join(new.assignees)}), *layouts.votes(new))
 
 
 @click.command()

@@ -1,4 +1,8 @@
-"""Commands for decisions in conversations."""
+"""`decide track`, `mark` and `checkpoint`: find, correct and list decisions from transcripts.
+
+A reader is what finds the decisions: a model, or the offline rules. A model is sent the transcript
+in chunks, called windows.
+"""
 
 import gc
 import os
@@ -14,7 +18,7 @@ from decide.cli import flags
 from decide.cli.common import client, note, say, say_json, show
 from decide.client import place
 from decide.client.identity import runtime_mark
-from decide.client.steps import about, seconds
+from decide.client.steps import decision_path, seconds
 from decide.domain import limits
 from decide.domain.text import counted
 from decide.domain.views import checkpoints
@@ -26,7 +30,7 @@ if TYPE_CHECKING:
     from decide.tracking.transcripts.messages import Message
 
 _verbose = click.option("--verbose", is_flag=True, help="List superseded decisions too.")
-_WORTH_A_BAR = 1 << 21
+_PROGRESS_BAR_MIN_BYTES = 2 * 1024 * 1024
 
 
 @click.command()
@@ -75,17 +79,17 @@ def track(
     if size > limits.TRANSCRIPT_BYTES:
         raise files.too_large(name)
     if save:
-        client().transport.target()  # With no service, a model's time would be spent in vain.
+        client().transport.target()  # Fail before the slow read if no service is configured.
     transcript = files.Transcript(name, None if file.name == "<stdin>" else Path(file.name))
-    messages = _with_a_bar(transcript, file, size)
+    messages = _read_with_progress(transcript, file, size)
     result: dict[str, Any] = {}
     if chosen == readers.OFFLINE:
         gc.disable()  # The findings hold no cycles, and scanning them takes a fifth of the time.
         decisions = offline.read(messages)
         remarks = []
-        _remember(named)
+        _remember_reader(named)
     else:
-        reading = _read_by_a_model(messages, chosen, named, timeout, afresh)
+        reading = _read_with_model(messages, chosen, named, timeout, afresh)
         decisions = reading.decisions
         remarks = reading.remarks()
         result["dropped"] = reading.dropped
@@ -107,14 +111,16 @@ def track(
             say("", "*The reader's finds failed the check. To have it read again: --afresh*")
 
 
-def _with_a_bar(transcript: "Transcript", file: IO[bytes], size: int) -> Iterator["Message"]:
-    hidden = size < _WORTH_A_BAR or not sys.stderr.isatty()
+def _read_with_progress(
+    transcript: "Transcript", file: IO[bytes], size: int
+) -> Iterator["Message"]:
+    hidden = size < _PROGRESS_BAR_MIN_BYTES or not sys.stderr.isatty()
     bar: Any
     with click.progressbar(length=size, label="Reading", file=sys.stderr, hidden=hidden) as bar:
         yield from transcript.messages(file, bar.update)
 
 
-def _read_by_a_model(
+def _read_with_model(
     messages: Iterator["Message"],
     reader: "Reader",
     named: "Reader | None",
@@ -125,7 +131,7 @@ def _read_by_a_model(
     from decide.tracking.model_reader.reading import Reading
 
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)  # So that its program is ended too.
+        signal.signal(number, signal.default_int_handler)  # So the model's subprocess is ended too.
     with cache.opened() as replies:
         reading = Reading(messages, reader, replies, afresh=afresh)
         if sizes := reading.windows_left():
@@ -143,11 +149,11 @@ def _read_by_a_model(
                     pass
         finally:
             if reading.has_had_a_reply:  # A reader that has never worked is not remembered.
-                _remember(named)
+                _remember_reader(named)
     return reading
 
 
-def _remember(named: "Reader | None") -> None:
+def _remember_reader(named: "Reader | None") -> None:
     from decide.tracking.model_reader import readers
 
     if named and named != (readers.remembered() or readers.OFFLINE):
@@ -162,7 +168,7 @@ def _remember(named: "Reader | None") -> None:
 @flags.as_json
 def mark(decision_id: str, state: str, as_json: bool, **wording: str | None) -> None:
     """Confirm or correct a tracked decision."""
-    record = client().call("POST", about(decision_id, "mark"), {"state": state, **wording})
+    record = client().call("POST", decision_path(decision_id, "mark"), {"state": state, **wording})
     show(record, as_json, lambda _: [f"✓ Marked {record['id']} as {state}"])
 
 

@@ -1,4 +1,8 @@
-"""How one decision is printed. Users' words are one line, or indented under a caption."""
+"""Formats one decision as lines for the terminal.
+
+Text that users wrote is put on one line or indented, so it cannot pass for decide's own output.
+Work means the tasks that a decision blocks: an answer releases them, and a "no" keeps them held.
+"""
 
 from __future__ import annotations
 
@@ -21,17 +25,17 @@ if TYPE_CHECKING:
     from decide.domain.views import record_parts, schemas
 
 
-def since(stamp: str) -> str:
+def age_since(stamp: str) -> str:
     return age(time.time() - epoch(stamp))
 
 
-def work(record: Decision, state: str) -> str:
+def work_ids(record: Decision, state: str) -> str:
     """The IDs of the decision's work that is blocking, held or released."""
     return ", ".join(block["id"] for block in record.blocks if block["state"] == state)
 
 
-def blocks(record: Decision) -> dict[str, str]:
-    """The blocked work. What the bridge has yet to block in Beads, or could not, stands apart."""
+def blocking_fields(record: Decision) -> dict[str, str]:
+    """The blocked tasks by caption. Blocks that are queued or failed in Beads are separate."""
     blocking = [each for each in record.blocks if each["state"] == "blocking"]
     return {
         "Blocking": ", ".join(e["id"] for e in blocking if e["in_beads"] in (None, "confirmed")),
@@ -42,7 +46,7 @@ def blocks(record: Decision) -> dict[str, str]:
     }
 
 
-def facts(named: Mapping[str, Any], margin: int = 0) -> list[str]:
+def format_fields(named: Mapping[str, Any], margin: int = 0) -> list[str]:
     """A `Name: value` line for each value that is not empty."""
     given = {name: str(value) for name, value in named.items() if value}
     return [f"{' ' * margin}{name}: {hanging(text, margin + 2)}" for name, text in given.items()]
@@ -54,7 +58,7 @@ def option_labels(record: Decision, star: str = "") -> str:
     return ", ".join(labels)
 
 
-def _kind(record: Decision) -> str:
+def _describe_kind(record: Decision) -> str:
     if record.never_auto:
         return f"destructive (it mentions {record.never_auto}, so only a person may answer)"
     if record.low_risk:
@@ -62,21 +66,22 @@ def _kind(record: Decision) -> str:
     return "" if record.kind == "configuration" else record.kind
 
 
-def deadline(record: Decision) -> str:
+def describe_deadline(record: Decision) -> str:
     if not record.deadline or record.status != "pending":
         return ""
     return f"{to_the_second(record.deadline)} (then: {one_line(record.default or '')})"
 
 
-def source(origin: record_parts.SourceJson) -> str:
+def describe_source(origin: record_parts.SourceJson) -> str:
     return f"{one_line(origin['name'])}, message {origin['message_index']}"
 
 
-def _tracked(record: Decision, origin: record_parts.SourceJson) -> list[str]:
+def _tracked_details(record: Decision, origin: record_parts.SourceJson) -> list[str]:
+    """Formats a decision that was found in a transcript, and not asked as a question."""
     named = {
         "Decision": record.question,
         "Rationale": record.rationale,
-        "Tracked from": source(origin),
+        "Tracked from": describe_source(origin),
         "Quote": origin["quote"],
         "Found as": origin["found_as"],
         "Marked by": origin["marked_by"],
@@ -88,10 +93,10 @@ def _tracked(record: Decision, origin: record_parts.SourceJson) -> list[str]:
     stands = "current" if origin["certain"] else "possibly decided"
     ended = "not a decision" if origin["marked_by"] else "taken back"
     state = {"resolved": stands, "cancelled": ended}.get(record.status, record.status)
-    return [f"📋 Tracked decision: {record.id} [{state.upper()}]", "", *facts(named)]
+    return [f"📋 Tracked decision: {record.id} [{state.upper()}]", "", *format_fields(named)]
 
 
-def outcome(row: Mapping[str, Any]) -> str:
+def describe_outcome(row: Mapping[str, Any]) -> str:
     answer = row["answer"] or f"({row['status']})"
     line = f"{shorten(row['question'], 100)} → {shorten(answer, 100)}"
     if row.get("args") is not None:
@@ -101,7 +106,7 @@ def outcome(row: Mapping[str, Any]) -> str:
     return line
 
 
-def effect(record: Decision, number: int, release: bool | None = None) -> str:
+def describe_effect(record: Decision, number: int, release: bool | None = None) -> str:
     """What choosing an option does, given --release or --hold."""
     return preview_from_json(record.previews["options"][number - 1]).given(release).in_words
 
@@ -112,8 +117,10 @@ def how_to_overrule(record: Decision, release: bool | None) -> list[str]:
     return ["To change what an option does to the work, run this with --release or --hold."]
 
 
-def _premises(record: Decision, margin: int = 0) -> list[str]:
-    return facts({f"After {each['id']}": outcome(each) for each in record.predecessors}, margin)
+def _predecessor_lines(record: Decision, margin: int = 0) -> list[str]:
+    return format_fields(
+        {f"After {each['id']}": describe_outcome(each) for each in record.predecessors}, margin
+    )
 
 
 def votes(record: Decision) -> list[str]:
@@ -127,7 +134,7 @@ def votes(record: Decision) -> list[str]:
         for each in record.votes
     }
     lines = [f"Votes ({record.quorum} for one answer settle it):"]
-    lines += facts(dict.fromkeys(record.assignees, "(not yet)") | cast, 2)
+    lines += format_fields(dict.fromkeys(record.assignees, "(not yet)") | cast, 2)
     if record.deadlocked and record.status == "pending":
         lines.append(
             "⚠ The quorum can no longer be reached. An admin may: decide resolve --break-tie"
@@ -141,50 +148,59 @@ def chain(rows: list[schemas.AnswerJson]) -> list[str]:
 
 
 def impact(record: Decision, affected: schemas.ImpactJson) -> list[str]:
-    later = {each["decision_id"]: outcome(each) for each in affected["decisions"]}
+    later = {each["decision_id"]: describe_outcome(each) for each in affected["decisions"]}
     named = {"Work": ", ".join(affected["work"]), "Agents": ", ".join(affected["agents"]), **later}
-    return [f"Relied on {record.id} ({outcome(record)}):", *(facts(named, 2) or ["  nothing"])]
+    return [
+        f"Relied on {record.id} ({describe_outcome(record)}):",
+        *(format_fields(named, 2) or ["  nothing"]),
+    ]
 
 
-def call(record: Decision) -> str | None:
+def describe_call(record: Decision) -> str | None:
     """The record's action on one line, as it was asked."""
     action = record.action
     return calls.summary(action["tool"], action["args"], 200) if action else None
 
 
-def resolver(record: Decision) -> str | None:
+def describe_resolver(record: Decision) -> str | None:
     if record.rule:
         return f"{record.rule} of {record.resolved_by}"
     for_whom = f" for {record.on_behalf_of}" if record.on_behalf_of else ""
     return ", ".join(record.decided_by) + for_whom or None
 
 
-def edit(record: Decision, margin: int = 0) -> list[str]:
+def edit_lines(record: Decision, margin: int = 0) -> list[str]:
     """What the person changed in an action before they approved it."""
-    return facts({"Edited, so run it with the record's args": calls.edit_in(record)}, margin)
+    return format_fields(
+        {"Edited, so run it with the record's args": calls.edit_in(record)}, margin
+    )
 
 
 def requested(record: Decision) -> list[str]:
     named = {
         "Question": record.question,
-        "Call": call(record),
+        "Call": describe_call(record),
         "Options": option_labels(record),
-        **blocks(record),
-        "Kind": _kind(record),
+        **blocking_fields(record),
+        "Kind": _describe_kind(record),
         "Assigned to": ", ".join(record.assignees),
         "Not by": ", ".join(record.not_by),
         "Votes needed": record.quorum,
-        "Deadline": deadline(record),
+        "Deadline": describe_deadline(record),
     }
-    return [f"📋 Decision requested: {record.id}", *facts(named, 3), *_premises(record, 3)]
+    return [
+        f"📋 Decision requested: {record.id}",
+        *format_fields(named, 3),
+        *_predecessor_lines(record, 3),
+    ]
 
 
 def settled(record: Decision) -> list[str]:
     if record.status == "cancelled":
-        return [f"✗ Cancelled {record.id}", *facts({"Reason": record.cancel_reason}, 2)]
+        return [f"✗ Cancelled {record.id}", *format_fields({"Reason": record.cancel_reason}, 2)]
     headline = f"✓ Resolved {record.id}: {hanging(record.answer or '', 4)}"
-    why = {"Rationale": record.rationale, "By": record.rule and resolver(record)}
-    return [headline, *edit(record, 2), *facts(why, 2)]
+    why = {"Rationale": record.rationale, "By": record.rule and describe_resolver(record)}
+    return [headline, *edit_lines(record, 2), *format_fields(why, 2)]
 
 
 def result(answered: schemas.ResultJson) -> list[str]:
@@ -199,18 +215,20 @@ def result(answered: schemas.ResultJson) -> list[str]:
 
 def consequences(record: Decision) -> list[str]:
     """What a command did to the work. Work that another decision blocks is not "unblocked"."""
-    never = [block["id"] for block in record.blocks if block["in_beads"] == "failed"]
-    freed = [each for each in record.unblocked if each not in never]
+    failed_to_block = [block["id"] for block in record.blocks if block["in_beads"] == "failed"]
+    freed = [each for each in record.unblocked if each not in failed_to_block]
     lines = [f"→ Unblocked: {', '.join(freed)}"] if freed else []
     released = [block["id"] for block in record.blocks if block["state"] == "released"]
     # A reversal takes over work that was released long before.
-    if not record.supersedes and (waiting := [e for e in released if e not in freed + never]):
+    if not record.supersedes and (
+        waiting := [e for e in released if e not in freed + failed_to_block]
+    ):
         lines.append(f"→ Still blocked by another decision: {', '.join(waiting)}")
-    return lines + held(record)
+    return lines + held_lines(record)
 
 
-def held(record: Decision) -> list[str]:
-    if ids := work(record, "held"):
+def held_lines(record: Decision) -> list[str]:
+    if ids := work_ids(record, "held"):
         how = f": decide release {record.id}" if _may_show_how_to_answer(record) else "."
         return [f"→ Still held: {ids}. A person can let it go ahead{how}"]
     if record.approved is False and not record.blocks:
@@ -239,34 +257,38 @@ def notices(report: schemas.DeliveriesJson | None) -> list[str]:
 def details(record: Decision, hint: bool = True, release: bool | None = None) -> list[str]:
     """The whole decision, as `decide show` prints it. `hint` adds the command to run next."""
     if record.source:
-        return _tracked(record, record.source)
+        return _tracked_details(record, record.source)
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
-    lines += facts({"Question": record.question})
+    lines += format_fields({"Question": record.question})
     if record.action:
-        lines += ["", *calls.lines_of(record), *facts(effects.facts(record.effects_in_words))]
+        lines += [
+            "",
+            *calls.lines_of(record),
+            *format_fields(effects.facts(record.effects_in_words)),
+        ]
         lines += standing_rules.offer_lines(record.offers)
     if record.context.strip():
         lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
     for wording in record.wordings:
-        lines += ["", *facts({f"Also asked by {wording['by']}": wording["question"]})]
+        lines += ["", *format_fields({f"Also asked by {wording['by']}": wording["question"]})]
         if wording["context"]:
             lines.append(indented(wording["context"], 2))
-    lines += ["", *_options(record, release)]
+    lines += ["", *_option_lines(record, release)]
     if lines[-1]:
         lines.append("")
-    lines += _particulars(record) + _premises(record) + votes(record)
-    if ending := _ending(record):
+    lines += _metadata_lines(record) + _predecessor_lines(record) + votes(record)
+    if ending := _settlement_lines(record):
         lines += ["", *ending]
     if record.comments:
         lines += ["", "Comments:"]
     for comment in record.comments:
-        lines += facts({comment["by"]: comment["text"]}, 2)
+        lines += format_fields({comment["by"]: comment["text"]}, 2)
     if hint and (command := _next_command(record)):
         lines += ["", command]
     return lines
 
 
-def _options(record: Decision, release: bool | None) -> list[str]:
+def _option_lines(record: Decision, release: bool | None) -> list[str]:
     if record.input is not None:
         return [calls.wanted(record.input)]
     if not record.options:
@@ -277,7 +299,7 @@ def _options(record: Decision, release: bool | None) -> list[str]:
         if option["recommended"]:
             line += " (Recommended)"
         if record.meanings:
-            line += f" ({effect(record, number, release)})"
+            line += f" ({describe_effect(record, number, release)})"
         if number in record.chosen:
             line += " ✓ CHOSEN"
         lines.append(line)
@@ -286,24 +308,24 @@ def _options(record: Decision, release: bool | None) -> list[str]:
     return lines
 
 
-def _particulars(record: Decision) -> list[str]:
+def _metadata_lines(record: Decision) -> list[str]:
     askers = ", ".join(record.requestors)
     # The service's own labels come first, and end with the urgency.
     own_labels = record.labels[record.labels.index(f"urgency:{record.urgency}") + 1 :]
-    return facts(
+    return format_fields(
         {
             "Requested by": f"{askers} (claimed)" if record.requested_by_claimed else askers,
             "Session": names.session(record.session, record.session_name),
             "Folder": record.folder,
             "Requested at": to_the_second(record.created_at),
             "Urgency": record.urgency,
-            **blocks(record),
-            "Holding": work(record, "held"),
-            "Released": work(record, "released"),
-            "Kind": _kind(record),
+            **blocking_fields(record),
+            "Holding": work_ids(record, "held"),
+            "Released": work_ids(record, "released"),
+            "Kind": _describe_kind(record),
             "Assigned to": ", ".join(record.assignees),
             "Not by": ", ".join(record.not_by),
-            "Deadline": deadline(record),
+            "Deadline": describe_deadline(record),
             "Callback": record.callback,
             "Project": record.project,
             "Labels": ", ".join(own_labels),
@@ -315,15 +337,15 @@ def _particulars(record: Decision) -> list[str]:
     )
 
 
-def _ending(record: Decision) -> list[str]:
+def _settlement_lines(record: Decision) -> list[str]:
     """How the decision was answered or cancelled. Empty while it is pending."""
     ended_at = record.resolved_at or record.cancelled_at
     if not ended_at:
         return []
-    resolved_by = resolver(record)
+    resolved_by = describe_resolver(record)
     if resolved_by and record.authority not in ("person", "auto", "rule"):
         resolved_by += f" ({record.authority})"
-    return facts(
+    return format_fields(
         {
             "Chosen" if record.chosen else "Answer": record.answer,
             "Edited": calls.edit_in(record),
@@ -355,6 +377,6 @@ def _next_command(record: Decision) -> str | None:
             return resolving
         accepting = f"decide resolve {record.id} --choice {record.approve[0]} --offer all"
         return f"{resolving}\nTo approve it and make those rules: {accepting}"
-    if work(record, "held"):
+    if work_ids(record, "held"):
         return f"To let the work go ahead: decide release {record.id}"
     return None

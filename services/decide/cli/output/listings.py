@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 from decide.cli.output import standing_rules
 from decide.cli.output.layouts import (
-    blocks,
-    call,
-    deadline,
-    facts,
+    age_since,
+    blocking_fields,
+    describe_call,
+    describe_deadline,
+    describe_outcome,
+    describe_resolver,
+    describe_source,
+    format_fields,
     option_labels,
-    outcome,
-    resolver,
-    since,
-    source,
-    work,
+    work_ids,
 )
 from decide.client import Decision, Rows
 from decide.domain.model import names
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _MARKS = {"pending": "●", "resolved": "✓", "cancelled": "✗", "superseded": "↺"}
 
-_LINE = 160
+_MAX_LINE_CHARS = 160
 
 
 def listing(rows: Rows[Decision], pending: bool) -> list[str]:
@@ -37,35 +37,36 @@ def listing(rows: Rows[Decision], pending: bool) -> list[str]:
     count = f"{len(rows):,} of {rows.total:,}" if rows.more and rows.total else f"{len(rows):,}"
     lines = [f"📋 {title} ({count})"]
     for record in rows:
-        lines += ["", *_entry(record)]
+        lines += ["", *_format_entry(record)]
     if any(option["recommended"] for record in rows for option in record.options):
         lines += ["", "(* = recommended)"]
     return lines
 
 
-def _entry(record: Decision) -> list[str]:
+def _format_entry(record: Decision) -> list[str]:
     start = f"  {_MARKS[record.status]} {record.id}"
     if record.source:
-        origin = {"From": source(record.source), "Superseded by": record.superseded_by}
-        return [f"{start} [TRACKED] {one_line(record.question)}", *facts(origin, 4)]
+        origin = {"From": describe_source(record.source), "Superseded by": record.superseded_by}
+        return [f"{start} [TRACKED] {one_line(record.question)}", *format_fields(origin, 4)]
     tags = f"[{record.urgency.upper()}]"
     if record.kind == "destructive":
         tags += " [DESTRUCTIVE]"
     unsettled = [each["id"] for each in record.predecessors if each["status"] == "pending"]
     named = {
-        "Requested by": f"{record.requested_by} · Age: {since(record.created_at)}",
+        "Requested by": f"{record.requested_by} · Age: {age_since(record.created_at)}",
         "Session": names.session(record.session, record.session_name),
-        "Call": call(record),
+        "Call": describe_call(record),
         "Options": option_labels(record, "*"),
-        **blocks(record),
-        "Deadline": deadline(record),
+        **blocking_fields(record),
+        "Deadline": describe_deadline(record),
         "Waiting for": ", ".join(unsettled),
-        "Answer": record.answer and f"{shorten(record.answer, _LINE)} (by {resolver(record)})",
-        "Edited": shorten(calls.edit_in(record), _LINE),
+        "Answer": record.answer
+        and f"{shorten(record.answer, _MAX_LINE_CHARS)} (by {describe_resolver(record)})",
+        "Edited": shorten(calls.edit_in(record), _MAX_LINE_CHARS),
         "Cancelled by": record.cancelled_by,
-        "Holding": work(record, "held"),
+        "Holding": work_ids(record, "held"),
     }
-    return [f"{start} {tags} {shorten(record.question, _LINE)}", *facts(named, 4)]
+    return [f"{start} {tags} {shorten(record.question, _MAX_LINE_CHARS)}", *format_fields(named, 4)]
 
 
 def dashboard(board: schemas.DashboardJson) -> list[str]:
@@ -79,7 +80,7 @@ def dashboard(board: schemas.DashboardJson) -> list[str]:
 
     lines = ["📋 Decision Dashboard", "", f"Pending ({board['pending_total']:,})"]
     lines += [
-        f"  ● [{each['urgency'].upper()}] {name(each)} ({since(each['created_at'])})"
+        f"  ● [{each['urgency'].upper()}] {name(each)} ({age_since(each['created_at'])})"
         for each in board["pending"]
     ]
     lines += rest(board["pending_total"], len(board["pending"]))
@@ -88,23 +89,25 @@ def dashboard(board: schemas.DashboardJson) -> list[str]:
         when = naturaltime(max(time.time() - epoch(each["resolved_at"] or ""), 0))
         answer = shorten(each["answer"] or "", 60)
         lines.append(f'  ✓ {name(each)} → "{answer}" ({when.replace("a day ago", "yesterday")})')
-    spans = {urgency: _span(seconds) for urgency, seconds in board["stale_after"].items()}
-    after = ", ".join(f"{span} {urgency}" for urgency, span in spans.items())
+    spans = {
+        urgency: _format_duration(seconds) for urgency, seconds in board["stale_after"].items()
+    }
+    thresholds = ", ".join(f"{span} {urgency}" for urgency, span in spans.items())
     if len(set(spans.values())) == 1:
-        after = spans["high"]
-    lines += ["", f"Stale (unresolved > {after}): {board['stale_total']:,}"]
-    lines += [f"  ⚠ {name(each)} ({since(each['created_at'])} old)" for each in board["stale"]]
+        thresholds = spans["high"]
+    lines += ["", f"Stale (unresolved > {thresholds}): {board['stale_total']:,}"]
+    lines += [f"  ⚠ {name(each)} ({age_since(each['created_at'])} old)" for each in board["stale"]]
     lines += rest(board["stale_total"], len(board["stale"]))
     if board["decided_without_you"]:
-        lines += ["", *standing_rules.without_you(board["decided_without_you"])]
+        lines += ["", *standing_rules.format_automatic_answers(board["decided_without_you"])]
     if board["held_total"]:
         lines += ["", f"Work is held by {counted(board['held_total'], 'settled decision')}."]
         lines += ["Run 'decide blocked' to see which"]
     return [*lines, "", "Run 'decide list' for details"]
 
 
-def _span(seconds: float) -> str:
-    """A duration in the largest unit that divides it. Up to two days, that is hours at most."""
+def _format_duration(seconds: float) -> str:
+    """Formats in the largest exact unit: "90m", "48h", "3d". Days are used only above two days."""
     units = [(3600, "h"), (60, "m")]
     if seconds > 2 * 86400:
         units.insert(0, (86400, "d"))
@@ -119,9 +122,13 @@ def work_rows(rows: list[schemas.WorkJson], title: str) -> list[str]:
         name = shorten(row["title"] or "", 100)
         lines += ["", f"  {mark} {row['id']} {name}".rstrip()]
         waiting = [each for each in row["blocked_by"] if each not in row["held_by"]]
-        lines += facts({"Blocked by": ", ".join(waiting), "Held by": ", ".join(row["held_by"])}, 4)
+        lines += format_fields(
+            {"Blocked by": ", ".join(waiting), "Held by": ", ".join(row["held_by"])}, 4
+        )
         for each in row["answers"]:
-            lines.append(f"    {_MARKS[each['status']]} {each['decision_id']}: {outcome(each)}")
+            lines.append(
+                f"    {_MARKS[each['status']]} {each['decision_id']}: {describe_outcome(each)}"
+            )
     return lines
 
 

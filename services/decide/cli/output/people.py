@@ -1,4 +1,4 @@
-"""How `decide people` prints people and the log of access."""
+"""Formats the output of `decide people`: people, and the log of changes to their access."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from decide.domain.views.schemas import AccessChangeJson, InvitedJson, PersonJson, RemovedJson
 
 
-def _particulars(person: PersonJson) -> str:
-    ways = [person["email"]] if person["email"] else []
-    ways += [each for each in person["channels"] if each != "email" or not ways]
-    details = [", ".join(ways) or "no address"]
+def _describe_person(person: PersonJson) -> str:
+    """A person's contact channels, groups and cover (who stands in for them), on one line."""
+    channels = [person["email"]] if person["email"] else []
+    channels += [each for each in person["channels"] if each != "email" or not channels]
+    details = [", ".join(channels) or "no address"]
     if person["groups"]:
         details.append(f"in {', '.join(person['groups'])}")
     if cover := person["cover"]:
@@ -26,22 +27,26 @@ def _particulars(person: PersonJson) -> str:
 def listing(people: list[PersonJson]) -> list[str]:
     lines = []
     for each in people:
-        standing = each["role"] if each["status"] == "active" else each["status"]
-        particulars = "" if each["status"] == "removed" else _particulars(each)
-        lines.append(f"{each['name']:20} {standing:8} {particulars}".rstrip())
+        role_or_status = each["role"] if each["status"] == "active" else each["status"]
+        details = "" if each["status"] == "removed" else _describe_person(each)
+        lines.append(f"{each['name']:20} {role_or_status:8} {details}".rstrip())
     return lines
 
 
 def added(person: InvitedJson) -> list[str]:
     name = person["name"]
-    lines = [f"✓ {name} ({person['role']}): {_particulars(person)}"]
+    lines = [f"✓ {name} ({person['role']}): {_describe_person(person)}"]
     if person["invitation_sent"]:
         lines.append(f"→ Queued an invitation by email for {name}")
     if person["invitation"]:
         lines += ["This link signs them in, once, within 7 days:", person["invitation"]]
     accounts = {"slack": person["slack"], "telegram": person["telegram"]}
-    if waiting := [e for e, account in accounts.items() if account and e not in person["channels"]]:
-        lines.append(f"⚠ No chat message can be sent until you run: decide connect {waiting[0]}")
+    if not_connected := [
+        e for e, account in accounts.items() if account and e not in person["channels"]
+    ]:
+        lines.append(
+            f"⚠ No chat message can be sent until you run: decide connect {not_connected[0]}"
+        )
     elif person["email"] and "email" not in person["channels"]:
         lines.append(
             "⚠ No e-mail can be sent until the settings have `smtp` (docs/guides/people.md)."
@@ -56,8 +61,8 @@ def removed(person: RemovedJson) -> list[str]:
     lines = [f"✓ Removed {person['name']}, who had {counted(len(questions), 'open question')}"]
     for each in questions:
         question = shorten(one_line(each["question"]), 60)
-        now_for = ", ".join(each["assignees"])
-        lines.append(f"  {each['id']}  {question} → {now_for or 'anyone'}")
+        new_assignees = ", ".join(each["assignees"])
+        lines.append(f"  {each['id']}  {question} → {new_assignees or 'anyone'}")
     if person["denials"]:
         lines.append("Their denials stay in force until an admin runs `decide rules revoke ID`:")
     for rule in person["denials"]:

@@ -1,10 +1,10 @@
-"""How standing rules, and what was decided without a person, are printed."""
+"""Formats standing rules, which allow or deny tool calls in advance, for the terminal."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from decide.cli.output.layouts import facts, outcome, since
+from decide.cli.output.layouts import age_since, describe_outcome, format_fields
 from decide.domain.text import counted, one_line, visible
 from decide.domain.times import to_the_second
 from decide.domain.views import effects
@@ -20,26 +20,26 @@ if TYPE_CHECKING:
     )
 
 
-def _particulars(rule: RuleJson) -> str:
+def _describe_status(rule: RuleJson) -> str:
     until = f"until {to_the_second(rule['expires_at'])}" if rule["expires_at"] else "until revoked"
     state = {"active": until, "expired": "expired", "ended": "ended when its maker left"}
     lasts = state.get(rule["status"], f"revoked by {rule['revoked_by']}")
     return f"By {rule['by']} · {lasts} · {counted(rule['uses'], 'use')}"
 
 
-def made(rule: RuleJson) -> list[str]:
-    lines = [f"✓ {rule['id']}: {described(rule)}", f"  {_particulars(rule)}"]
+def format_created(rule: RuleJson) -> list[str]:
+    lines = [f"✓ {rule['id']}: {described(rule)}", f"  {_describe_status(rule)}"]
     return [*lines, f"  To end it: decide rules revoke {rule['id']}"]
 
 
-def revoked(rule: RuleJson) -> list[str]:
+def format_revoked(rule: RuleJson) -> list[str]:
     return [f"✓ Revoked {rule['id']}: {described(rule)}"]
 
 
 def listing(rules: list[RuleJson]) -> list[str]:
     lines = [f"📋 Rules ({len(rules):,})"]
     for each in rules:
-        lines += ["", f"  {each['id']} {described(each)}", f"    {_particulars(each)}"]
+        lines += ["", f"  {each['id']} {described(each)}", f"    {_describe_status(each)}"]
     return lines
 
 
@@ -51,7 +51,7 @@ def suggestions(suggested: list[SuggestionJson]) -> list[str]:
         lines += ["", f"  Allow {calls_in(each)} {place_of(each)}"]
         lines.append(f"    {counted(each['approvals'], 'approval')} and no rejection. The latest:")
         lines += [
-            f"      {row['decision_id']} {row['call']} ({row['by']}, {since(row['at'])} ago)"
+            f"      {row['decision_id']} {row['call']} ({row['by']}, {age_since(row['at'])} ago)"
             for row in each["evidence"]
         ]
         lines.append(f"    To accept: decide rules suggest --accept {each['id']}")
@@ -62,7 +62,7 @@ def suggestions(suggested: list[SuggestionJson]) -> list[str]:
 def verdict(tested: VerdictJson) -> list[str]:
     meaning = {"allow": "rules approve it", "deny": "a rule rejects it", "ask": "a person is asked"}
     lines = [f"Verdict: {tested['verdict']} ({meaning[tested['verdict']]})"]
-    lines += facts(effects.facts(tested["effects_in_words"]))
+    lines += format_fields(effects.facts(tested["effects_in_words"]))
     if tested["destructive"]:
         lines.append(f"Destructive: {tested['destructive']}")
     lines += ["", "Effects:"]
@@ -89,14 +89,17 @@ def replay(replayed: ReplayJson) -> list[str]:
     return lines
 
 
-def without_you(groups: list[GroupJson]) -> list[str]:
+def format_automatic_answers(groups: list[GroupJson]) -> list[str]:
+    """Groups answers by what gave them: a rule, a precedent (an earlier answer) or a deadline."""
     lines = [f"Decided without you (7 days): {sum(each['count'] for each in groups):,}"]
     for group in groups:
         if rule := group["rule"]:
             lines.append(f"  {group['count']:,} by {rule['id']}: {described(rule)}")
             is_active = rule["status"] == "active"
             step = (
-                f"To end it: decide rules revoke {rule['id']}" if is_active else _particulars(rule)
+                f"To end it: decide rules revoke {rule['id']}"
+                if is_active
+                else _describe_status(rule)
             )
         elif group["precedent"]:
             lines.append(f"  {group['count']:,} by the precedent {group['precedent']}")
@@ -105,6 +108,9 @@ def without_you(groups: list[GroupJson]) -> list[str]:
             where = f" in {one_line(group['project'])}" if group["project"] else ""
             lines.append(f"  {group['count']:,} by a deadline{where}")
             step = "To change one: decide reverse ID"
-        lines += [f"    {e['decision_id']}: {outcome(e | {'args': None})}" for e in group["latest"]]
+        lines += [
+            f"    {e['decision_id']}: {describe_outcome(e | {'args': None})}"
+            for e in group["latest"]
+        ]
         lines.append(f"    {step}")
     return lines
