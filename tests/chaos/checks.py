@@ -56,3 +56,25 @@ async def broken_promises(client, stories, receiver):
         f"{each}: its notice never arrived" for each in owed_notices(stored.values(), receiver)
     ]
     return found + await auditing.faults(client)
+
+
+async def endings():
+    """How each question that is settled in the archive ended, by its key."""
+    decisions = [row.decision async for row in auditing.archived_rows()]
+    return {
+        each.question: (each.id, each.answer, each.approved, each.blocks)
+        for each in decisions
+        if each.status != "pending"
+    }
+
+
+async def revived(client, saved_before_a_loss):
+    """What the archive had when Redis was lost must still stand, and no key has two decisions."""
+    now = await endings()
+    found = [
+        f"{key} ended anew" for key, ending in saved_before_a_loss.items() if now[key] != ending
+    ]
+    asked = Counter([row.decision.question async for row in auditing.archived_rows()])
+    found += [f"{key} was asked {count} times" for key, count in asked.items() if count > 1]
+    found += [] if saved_before_a_loss else ["Redis was never lost"]
+    return found + await auditing.faults(client)

@@ -75,7 +75,9 @@ async def live(story, agent, people):
 
     async def answer(choice, person):
         await asyncio.sleep(0.15 if story.kind == "timed" else 0)
-        key = None if (story.kind, choice) == ("choice", 2) else story.key
+        # Redis keeps the receipt of each keyed answer for a day, so a long run has few of those.
+        is_keyed = choice == 1 or (story.kind != "choice" and story.key.endswith("3"))
+        key = story.key if is_keyed and int(story.key[1:]) % 4 != 0 else None
         status, reply = await person.call("POST", f"{path}/resolve", {"choice": choice}, key=key)
         assert status in (200, 409), reply
         record = reply if status == 200 else reply["decision"]
@@ -84,3 +86,12 @@ async def live(story, agent, people):
         )
 
     await asyncio.gather(wait(), *(answer(n, each) for n, each in enumerate(people, 1)))
+
+
+async def live_with_losses(story, agent, people):
+    """The last second before a loss is gone, so a question may vanish or lose its answer."""
+    try:
+        await asyncio.wait_for(live(story, agent, people), 30)
+    except (AssertionError, KeyError, TimeoutError):
+        for each in (agent, *people):
+            each.close()

@@ -2,11 +2,15 @@
 
 import asyncio
 import json
+import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
+from chaos import checks
 from support.processes import free_port
 
 ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2 + ["chat"] * 2 + ["archive"]
@@ -28,7 +32,9 @@ main()
 
 
 class Fleet:
-    def __init__(self, stack, server, database, receiver, platforms, planted):
+    def __init__(self, stack, server, database, receiver, platforms, planted, loses_redis):
+        self.loses_redis = loses_redis
+        self.saved_before_a_loss = {}
         self.platforms, self._database = platforms, database
         self._stack, self._server, self._receiver, self.planted = stack, server, receiver, planted
         self.ports, self.faults = [free_port(), free_port()], Counter()
@@ -55,6 +61,7 @@ class Fleet:
         """Goes through every kind of fault, in a new order each time, until cancelled."""
         kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
         kinds += [self.kill] * 3 + [self.fail_chat, self.kill_archive_worker, self.kill_database]
+        kinds += [self.lose_redis] * self.loses_redis
         while True:
             for fault in random.sample(kinds, len(kinds)):
                 await asyncio.sleep(random.uniform(0.5, 1.5) * pause)
@@ -86,6 +93,17 @@ class Fleet:
     async def kill_redis(self, _random):
         self._server.kill()
         self._server.start()
+
+    async def lose_redis(self, _random):
+        """It blocks until it is over, so that the end of a run cannot cut the recovery short."""
+        self._server.kill()
+        shutil.rmtree(self._stack.folder / "redis/appendonlydir")
+        with ThreadPoolExecutor() as pool:
+            saved = pool.submit(asyncio.run, checks.endings()).result()
+        self.saved_before_a_loss = saved | self.saved_before_a_loss
+        self._server.start()
+        time.sleep(1)  # The running processes meet the empty Redis.
+        self._stack.run("doctor", "--recover")
 
     async def freeze(self, random):
         _, process = random.choice(self._running[2:])

@@ -24,14 +24,14 @@ from support.telegram_server import Telegram
 
 AGENTS = 48
 KINDS = ["plain"] * 6 + ["timed", "destructive", "destructive", "ignored"]
-MAX_GATES = 8000
-"""A longer run is made up with plain choices, since held work would fill Redis."""
+MAX_IGNORED = 800
+"""More questions that stay open would fill Redis."""
 
 
-def run(folder, decisions, seed, *, pause, planted=False):
+def run(folder, decisions, seed, *, pause, planted=False, loses_redis=False):
     """The promises that were broken, and the faults that were injected."""
     with (
-        RedisServer(folder / "redis", "--maxmemory", "256mb") as server,
+        RedisServer(folder / "redis", "--maxmemory", "128mb") as server,
         PostgresServer() as database,
         mock.patch.dict(os.environ, DECIDE_ARCHIVE_URL=database.url()),
         contextlib.closing(access),
@@ -55,7 +55,7 @@ def run(folder, decisions, seed, *, pause, planted=False):
             contacts={"ops": {"webhook": f"json://{receiver.address}/hook"}},
         )
         platforms = {"slack": slack, "telegram": telegram}
-        fleet = Fleet(stack, server, database, receiver, platforms, planted)
+        fleet = Fleet(stack, server, database, receiver, platforms, planted, loses_redis)
         with contextlib.closing(fleet):
             dice = random.Random(seed)
             found = asyncio.run(_play(fleet, server.url, receiver, decisions, dice, pause))
@@ -68,11 +68,12 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
         tokens = {
             name: (await grants.create(client, name, role))["token"] for name, role in roles.items()
         }
-        kinds = KINDS + ["choice"] * (len(KINDS) * max(decisions - MAX_GATES, 0) // MAX_GATES)
         stories = [
-            clients.Story(f"q{number}", f"fleet/{number % AGENTS}", dice.choice(kinds))
+            clients.Story(f"q{number}", f"fleet/{number % AGENTS}", dice.choice(KINDS))
             for number in range(decisions)
         ]
+        for story in [each for each in stories if each.kind == "ignored"][MAX_IGNORED:]:
+            story.kind = "choice"
 
         for name, (platform, account) in chatters.PEOPLE.items():
             given = OwnFields(**{platform: account})
@@ -88,7 +89,10 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
             agent = clients.Caller(fleet.ports, tokens["fleet"], dice, f"fleet/{number}")
             rivals = [clients.Caller(fleet.ports, tokens[name], dice) for name in ("ana", "ben")]
             for story in stories[number::AGENTS]:
-                await clients.live(story, agent, rivals)
+                if fleet.loses_redis:
+                    await clients.live_with_losses(story, agent, rivals)
+                else:
+                    await clients.live(story, agent, rivals)
             for each in (agent, *rivals):
                 each.close()
 
@@ -96,7 +100,9 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
             await asyncio.sleep(0.2)
         trouble = asyncio.ensure_future(fleet.trouble(random.Random(dice.random()), pause))
         # The planted bug can double a notice, which leaves a chatter with no button to press.
-        chatting = asyncio.gather(*map(chat, () if fleet.planted else chatters.PEOPLE))
+        chatting = asyncio.gather(
+            *map(chat, () if fleet.planted or fleet.loses_redis else chatters.PEOPLE)
+        )
         await asyncio.gather(*map(act, range(AGENTS)))
         over.set()
         if not trouble.cancel():
@@ -105,6 +111,8 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
     async with connect(url) as client:
         await _come_to_rest(client, [] if fleet.planted else in_chat)
         fleet.stop_archiving()
+        if fleet.loses_redis:
+            return await checks.revived(client, fleet.saved_before_a_loss)
         return await checks.broken_promises(client, stories + in_chat, receiver)
 
 

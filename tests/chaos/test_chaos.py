@@ -13,3 +13,9 @@ def test_a_short_run_breaks_no_promise(tmp_path):
 def test_a_planted_bug_is_caught(tmp_path):
     broken, _ = run(tmp_path, 200, seed=1, pause=1000, planted=True)
     assert any("more than one answer" in each for each in broken)
+
+
+def test_after_redis_is_lost_no_ending_changes(tmp_path):
+    broken, faults = run(tmp_path, 1500, seed=2, pause=0.5, loses_redis=True)
+
+    assert (broken, faults["lose_redis"] >= 1) == ([], True)

@@ -14,6 +14,7 @@ from decide.domain.model import events
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import CALLBACK, LOG, MAILBOX, Delivery
 from decide.domain.model.events import Event, Happening
+from decide.domain.model.field_groups import Assignment
 from decide.domain.model.kinds import Urgency
 from decide.domain.model.names import OWNER, key
 from decide.domain.model.parts import Place, Requestor
@@ -242,7 +243,9 @@ def preview(
         requestors=(asker,),
         created_at=0,
         place=Place(project=project),
-        assignees=settings.team.members(settings.team.project(project).assignees),
+        assignment=Assignment(
+            assignees=settings.team.members(settings.team.project(project).assignees)
+        ),
     )
     contacts = of_event(settings, decision, Event(what, decision.id, 1, 0, asker.name))
     actions = settings.request_actions(urgency, project)

@@ -80,6 +80,7 @@ class Keeper:
                 await lease.drop()
 
     async def _while_leased(self, lease: Lease) -> None:
+        self._errors.clear()  # So that an error which is still there is reported again.
         await bridge_queue.note_health(self._client, self._database, "")
         work = asyncio.gather(forever(self._write_next), forever(self._scan))
         try:
