@@ -102,7 +102,7 @@ class Fleet:
             saved = pool.submit(asyncio.run, checks.endings()).result()
         self.saved_before_a_loss = saved | self.saved_before_a_loss
         self._server.start()
-        time.sleep(1)  # The running processes meet the empty Redis.
+        time.sleep(1)  # noqa: ASYNC251 (the running processes meet the empty Redis)
         self._stack.run("doctor", "--recover")
 
     async def freeze(self, random):

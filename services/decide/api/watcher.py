@@ -11,7 +11,7 @@ from decide.store.decisions import reader
 from decide.store.queues import event_stream
 from decide.store.server.client import Redis
 
-_GATHER_FOR = 0.004
+_GATHER_FOR = 0.01
 """Under load, a rest between reads makes them fewer and larger."""
 
 Waiter = tuple[Callable[[Decision], bool], "asyncio.Future[Decision | None]"]
