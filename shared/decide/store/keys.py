@@ -78,7 +78,7 @@ DECISION_PARTS = ("history", "deliveries", "attention", "pointers")
 
 _SAVED_KEYS = frozenset((*REGISTRY_HASHES, PEOPLE, MEMBERSHIP))
 _SAVED_PREFIXES = ("decide:decision:", "decide:work:", "decide:pointer:", *REGISTRY_PREFIXES)
-_PART_PREFIXES = tuple(f"decide:{each}:{ID_PREFIX}" for each in DECISION_PARTS)
+_PART_PREFIXES = tuple(f"decide:{part}:{ID_PREFIX}" for part in DECISION_PARTS)
 
 BEADS_GROUP = "beads"
 NOTIFIER_GROUP = "notifier"

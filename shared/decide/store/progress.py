@@ -4,17 +4,17 @@ import time
 from collections.abc import Callable
 
 Progress = Callable[[str, int], None]
-"""Is told the step that is under way, and how many records that has dealt with."""
+"""A callback that gets the current step's name, and how many records it has processed."""
 
 
 def once_a_second(say: Callable[[str], object]) -> Progress:
     """Passes a line on to `say` once a second, so a quick job says nothing."""
-    said_at = time.monotonic()
+    reported_at = time.monotonic()
 
     def report(step: str, count: int) -> None:
-        nonlocal said_at
-        if time.monotonic() - said_at >= 1:
-            said_at = time.monotonic()
+        nonlocal reported_at
+        if time.monotonic() - reported_at >= 1:
+            reported_at = time.monotonic()
             say(f"{step}: {count:,}")
 
     return report

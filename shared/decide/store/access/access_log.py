@@ -1,4 +1,4 @@
-"""The log of changes to people, tokens, membership and rules. It is kept for ever."""
+"""The audit log of changes to people, tokens, membership and rules. It is kept for ever."""
 
 import json
 
@@ -33,10 +33,10 @@ def note_rule(commit: Commit, before: Rule | None, rule: Rule, actor: str, at: f
     kind: ChangeType = "rule_added" if before is None else "rule_changed"
     if rule.revoked_at == at:
         kind = "rule_revoked"
-    lasts = f"until {iso(rule.expires_at)}" if rule.expires_at else "until revoked"
+    duration = f"until {iso(rule.expires_at)}" if rule.expires_at else "until revoked"
     where = "all projects" if rule.scope.all_projects else rule.scope.project or "no project"
     effect = f"{'denies' if rule.deny else 'allows'} calls in {where}"
-    note(commit, kind, at, actor, rule.id, effect if rule.revoked_at else f"{effect}, {lasts}")
+    note(commit, kind, at, actor, rule.id, effect if rule.revoked_at else f"{effect}, {duration}")
 
 
 def note_privacy(

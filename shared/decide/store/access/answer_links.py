@@ -24,7 +24,7 @@ class Link(NamedTuple):
     generation: int = 0
     link_generation: int = 0
     channel_fingerprint: str = ""
-    """That of the channel that it was sent to, if that is one in the settings."""
+    """The fingerprint of the channel that it was sent to, if the settings define that channel."""
 
 
 class LinkExpired(NotAllowed):
@@ -47,11 +47,8 @@ class AnswerLinks:
 
     def sign(self, link: Link) -> str:
         parts = [link.decision_id.removeprefix(ID_PREFIX), base64_encode(link.person).decode()]
-        parts += [
-            str(link.generation or ""),
-            str(link.link_generation or ""),
-            link.channel_fingerprint,
-        ]
+        parts += [str(link.generation or ""), str(link.link_generation or "")]
+        parts.append(link.channel_fingerprint)
         return self._signer.sign(".".join(parts).rstrip(".")).decode()
 
     def read(self, token: str) -> Link:

@@ -9,7 +9,7 @@ from decide.store.server.client import Redis
 
 
 def followed_by(credential: Credential) -> str:
-    """Whose switch counts for a token. An agent that is nobody's own follows the overseer."""
+    """The person whose Away switch applies to a token. An unowned agent follows the overseer."""
     if credential.role in PERSON_ROLES:
         return credential.name
     return credential.owner or OWNER
@@ -17,7 +17,7 @@ def followed_by(credential: Credential) -> str:
 
 async def has_followers(client: Redis, person: str) -> bool:
     tokens = (await credentials.everyone(client)).values()
-    return any(each.role == "agent" and followed_by(each) == person for each in tokens)
+    return any(token.role == "agent" and followed_by(token) == person for token in tokens)
 
 
 async def switch(client: Redis, person: str, away: bool) -> None:

@@ -43,7 +43,7 @@ class Credential(Versioned, frozen=True):
 
     def speaks_for(self, address: str) -> bool:
         patterns = [self.pattern] if self.pattern else [self.name, f"{self.name}/*"]
-        return address == self.name or any(fnmatchcase(address, each) for each in patterns)
+        return address == self.name or any(fnmatchcase(address, pattern) for pattern in patterns)
 
     @property
     def expired(self) -> bool:
@@ -66,15 +66,18 @@ def hashed(token: str) -> str:
 
 async def everyone(client: Redis) -> dict[str, Credential]:
     stored = await client.hgetall(keys.CREDENTIALS)
-    by_hash = {key: Credential.model_validate_json(each) for key, each in stored.items()}
-    if expired := [key for key, each in by_hash.items() if each.expired]:
+    by_hash = {key: Credential.model_validate_json(value) for key, value in stored.items()}
+    if expired := [key for key, credential in by_hash.items() if credential.expired]:
         await client.hdel(keys.CREDENTIALS, *expired)
-    return {key: each for key, each in by_hash.items() if key not in expired}
+    return {key: credential for key, credential in by_hash.items() if key not in expired}
+
+
+async def oldest_first(client: Redis) -> list[Credential]:
+    return sorted((await everyone(client)).values(), key=lambda credential: credential.created_at)
 
 
 async def listed(client: Redis) -> list[TokenJson]:
-    held = sorted((await everyone(client)).values(), key=lambda each: each.created_at)
-    return [each.json_view() for each in held]
+    return [credential.json_view() for credential in await oldest_first(client)]
 
 
 async def look_up(client: Redis, token: str, uses: tuple[Use, ...] = ("token",)) -> Credential:
@@ -95,8 +98,8 @@ async def changes(client: Redis) -> AsyncIterator[None]:
 
 
 async def revoked_among(client: Redis, held: Iterable[Credential]) -> set[str]:
-    """The IDs of those of these credentials that no longer exist."""
-    ids = {each.id for each in held}
+    """The IDs of the given credentials that have been revoked."""
+    ids = {credential.id for credential in held}
     return ids - set(await client.hkeys(keys.CREDENTIALS))
 
 
@@ -109,31 +112,28 @@ def identify(
     team: Team, credential: Credential, address: str | None, fallback: str | None, channel: Channel
 ) -> Actor:
     """Who a caller is. `address` is an agent's own; `fallback` is a name made up for it."""
-    how = {"credential": credential.id[:_SHORT_ID], "channel": channel}
+    origin = {"credential": credential.id[:_SHORT_ID], "channel": channel}
     if credential.role == "agent":
         name = _agents_name(credential, address, fallback)
         if team.is_reserved(name):
             raise NotAllowed(f"{name!r} is a person's name. An agent needs an address of its own.")
-        return Actor(name=name, role="agent", owner=credential.owner, **how)
+        return Actor(name=name, role="agent", owner=credential.owner, **origin)
     if credential.role in PERSON_ROLES and (address or fallback):
         raise NotAllowed("An agent may not use a person's token. Give it an agent's token.")
     person = team.people.get(names.key(credential.name))
     if person is None:  # Their record was deleted by hand.
-        return Actor(name=credential.name, role=credential.role, **how)
+        return Actor(name=credential.name, role=credential.role, **origin)
     # A viewer's token may have been given to a dashboard, so it gains nothing from a promotion.
     role = "viewer" if credential.role == "viewer" else person.role
-    actor = Actor(name=person.name, role=role, generation=person.generation, **how)
+    actor = Actor(name=person.name, role=role, generation=person.generation, **origin)
     return team.current(actor, time.time())
 
 
 def _agents_name(credential: Credential, address: str | None, fallback: str | None) -> str:
     if not address:
-        speaks_for_it = fallback and credential.speaks_for(fallback)
-        return (
-            names.checked(fallback, "The agent's name")
-            if fallback and speaks_for_it
-            else credential.name
-        )
+        if fallback and credential.speaks_for(fallback):
+            return names.checked(fallback, "The agent's name")
+        return credential.name
     name = names.checked(address, "The agent's address")
     if not credential.speaks_for(name):
         raise NotAllowed(

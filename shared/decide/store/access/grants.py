@@ -66,18 +66,18 @@ async def create(
 
 
 def held_by(held: Iterable[Credential], name: str) -> list[Credential]:
-    return [each for each in held if names.key(each.name) == names.key(name)]
+    return [credential for credential in held if names.key(credential.name) == names.key(name)]
 
 
 def _must_be_free(
     held: list[Credential], person: Person | None, name: str, role: Role, *, add: bool
 ) -> None:
     for other in held:
-        same = (other.name, other.role) == (name, role)
+        is_same_holder = (other.name, other.role) == (name, role)
         if other.role != "agent" and person:
-            same = person.role == role
-        if not (same and (add or other.use != "token")):
-            fix = "Pass --add for a second token" if same else "Choose another name"
+            is_same_holder = person.role == role
+        if not (is_same_holder and (add or other.use != "token")):
+            fix = "Pass --add for a second token" if is_same_holder else "Choose another name"
             raise Conflict(f"{other.name} already has a token. {fix}, or revoke that one first.")
 
 
@@ -88,7 +88,7 @@ async def derive(
 
     async def change(_people: Roster, commit: Commit) -> TokenJson:
         await credentials.still_valid(client, proof)
-        made = Credential(
+        derived = Credential(
             id="",
             name=proof.name,
             role=proof.role,
@@ -98,10 +98,10 @@ async def derive(
             channel_fingerprint=proof.channel_fingerprint,
         )
         if proof.use == "invitation":
-            # The admin who invited them was shown one too.
+            # Their other invitations end, since the admin who invited them has seen one.
             others = invitations_of((await credentials.everyone(client)).values(), proof.name)
-            delete(commit, [each for each in others if each.id != proof.id])
-        return _issue(commit, made, lasts, secret)
+            delete(commit, [other for other in others if other.id != proof.id])
+        return _issue(commit, derived, lasts, secret)
 
     return await roster.changing(client, change)
 
@@ -115,7 +115,7 @@ async def sign_in_link_for(
         current = people.people.get(person.key, person)
         if current.generation != person.generation or current.email != person.email:
             return None
-        made = Credential(
+        link = Credential(
             id="",
             name=person.name,
             role=person.role,
@@ -124,7 +124,7 @@ async def sign_in_link_for(
             was_mailed=True,
             channel_fingerprint=channel_fingerprint,
         )
-        return _issue(commit, made, lasts)
+        return _issue(commit, link, lasts)
 
     return await roster.changing(client, change)
 
@@ -137,10 +137,10 @@ async def for_own_agents(client: Redis, proof: Credential) -> TokenJson:
         moment = await now(client)
         name = f"{proof.name}/agents"
         access_log.note(commit, "token_created", moment, proof.name, name, "role agent, by login")
-        made = Credential(
+        token = Credential(
             id="", name=name, role="agent", created_at=moment, pattern="*", owner=proof.name
         )
-        return _issue(commit, made, None)
+        return _issue(commit, token, None)
 
     return await roster.changing(client, change)
 
@@ -148,7 +148,7 @@ async def for_own_agents(client: Redis, proof: Credential) -> TokenJson:
 def _issue(
     commit: Commit, fields: Credential, lasts: int | None, secret: str | None = None
 ) -> TokenJson:
-    """Stores a credential. Its token is random, unless a `secret` that is as good is given."""
+    """Stores a credential, and returns it with its token: `secret`, or else a random one."""
     token = secret or secrets.token_urlsafe(32)
     if fields.use == "token":
         token = f"decide_{fields.role}_{token}"
@@ -163,54 +163,56 @@ def _issue(
 def end_access(
     commit: Commit, person: Person, held: Collection[Credential]
 ) -> tuple[Person, list[Credential]]:
-    """Deletes all that a person signs in or answers with, and gives their next record."""
-    owned = [each for each in held if each.owner and names.key(each.owner) == person.key]
-    gone = [*held_by(held, person.name), *owned]
-    delete(commit, gone)
-    return person.but(generation=person.generation + 1, slack="", telegram=""), gone
+    """Revokes all of a person's credentials. Returns their updated record, and the credentials."""
+    owned = [token for token in held if token.owner and names.key(token.owner) == person.key]
+    revoked = [*held_by(held, person.name), *owned]
+    delete(commit, revoked)
+    return person.but(generation=person.generation + 1, slack="", telegram=""), revoked
 
 
 def end_links(commit: Commit, person: Person, held: Iterable[Credential]) -> Person:
-    """Ends a person's invitations and answer links, and gives their next record."""
+    """Invalidates a person's invitations and answer links, and returns their updated record."""
     delete(commit, invitations_of(held, person.name))
     return person.but(link_generation=person.link_generation + 1)
 
 
 def invitations_of(held: Iterable[Credential], name: str) -> list[Credential]:
-    return [each for each in held_by(held, name) if each.use == "invitation"]
+    return [credential for credential in held_by(held, name) if credential.use == "invitation"]
 
 
-def delete(commit: Commit, gone: Collection[Credential]) -> None:
-    if gone:
-        commit.write("HDEL", keys.CREDENTIALS, *(each.id for each in gone))
+def delete(commit: Commit, revoked: Collection[Credential]) -> None:
+    if revoked:
+        commit.write("HDEL", keys.CREDENTIALS, *(credential.id for credential in revoked))
         roster.announce(commit)
 
 
 async def revoke(
     client: Redis, name: str, *, by: str, contacts: Iterable[str], keep_newest: bool = False
 ) -> list[TokenJson]:
-    """Revokes a name's tokens, and with them a person's access. A contact needs to have none."""
+    """Revokes a name's tokens, and a person's access. It also works for a tokenless contact."""
     name = names.address(name)
-    contact = next((Person(name=e) for e in contacts if names.key(e) == names.key(name)), None)
+    key = names.key(name)
+    contact = next((Person(name=known) for known in contacts if names.key(known) == key), None)
 
     async def change(people: Roster, commit: Commit) -> list[TokenJson]:
-        held = sorted((await credentials.everyone(client)).values(), key=lambda e: e.created_at)
-        gone = held_by(held, name)
-        person = people.people.get(names.key(name), contact)
-        is_a_person = person and not person.removed and all(e.role != "agent" for e in gone)
-        if not (gone or is_a_person):
+        held = await credentials.oldest_first(client)
+        revoked = held_by(held, name)
+        person = people.people.get(key, contact)
+        is_an_agent = any(credential.role == "agent" for credential in revoked)
+        is_a_person = person and not person.removed and not is_an_agent
+        if not (revoked or is_a_person):
             raise NotFound(f"There is no token named {name!r}. See `decide token list`.")
         if keep_newest:
-            gone = [each for each in gone if each.use == "token"][:-1]
-            delete(commit, gone)
+            revoked = [credential for credential in revoked if credential.use == "token"][:-1]
+            delete(commit, revoked)
         elif person and is_a_person:
-            person, gone = end_access(commit, person, held)
+            person, revoked = end_access(commit, person, held)
             roster.put(commit, person.but(removed=True))
         else:
-            delete(commit, gone)
+            delete(commit, revoked)
         detail = "all but the newest" if keep_newest else "all access"
         subject = person.name if person else name
         access_log.note(commit, "token_revoked", await now(client), by, subject, detail)
-        return [each.json_view() for each in gone]
+        return [credential.json_view() for credential in revoked]
 
     return await roster.changing(client, change)

@@ -44,7 +44,8 @@ def _must_not_be_the_overseer(person: Person) -> None:
 
 
 def _must_leave_an_admin(team: Team, leaving: Person) -> None:
-    admins = [each for each in team.people.values() if each.may_answer and each.role == "admin"]
+    people = team.people.values()
+    admins = [person for person in people if person.may_answer and person.role == "admin"]
     if admins == [leaving]:
         raise Conflict(f"{leaving.name} is the only admin. Make someone else one first.")
 
@@ -75,13 +76,11 @@ async def put(
         if revoked or (is_new and not may_add):
             raise NotFound(f"{name} has no access.")
         old = known or Person(name=name)
-        new = old.but(role="human" if old.removed else old.role, removed=False).but(
-            **given.changes()
-        )
+        reinstated = old.but(role="human" if old.removed else old.role, removed=False)
+        new = reinstated.but(**given.changes())
         new = new.but(name=grants.checked_name(new.name, new.role))
-        _must_be_distinct(
-            team, new, [each for each in grants.held_by(held, name) if each.role == "agent"]
-        )
+        has_agent_token = any(token.role == "agent" for token in grants.held_by(held, name))
+        _must_be_distinct(team, new, has_agent_token)
         if new.role != "admin":
             _must_leave_an_admin(team, old)
         moment = await now(client)
@@ -92,8 +91,8 @@ async def put(
         elif new.email.lower() != old.email.lower() and (old.email or settings.email_of(name)):
             # The old address may be a stranger's.
             new = grants.end_links(commit, new, held)
-            mailed = (each for each in grants.held_by(held, new.name) if each.was_mailed)
-            grants.delete(commit, [each for each in mailed if each.id != keep])
+            mailed = (token for token in grants.held_by(held, new.name) if token.was_mailed)
+            grants.delete(commit, [credential for credential in mailed if credential.id != keep])
         if new != old or is_new:
             roster.put(commit, new)
             kind: ChangeType = "person_added" if is_new else "person_changed"
@@ -104,17 +103,16 @@ async def put(
     return await roster.changing(client, change)
 
 
-def _must_be_distinct(
-    team: Team, person: Person, agents_tokens: list[credentials.Credential]
-) -> None:
-    if agents_tokens:
+def _must_be_distinct(team: Team, person: Person, has_agent_token: bool) -> None:
+    if has_agent_token:
         raise Conflict(f"{person.name} is the name of an agent's token. Choose another.")
     if person.key not in team.people and team.is_group(person.name):
         raise Conflict(f"{person.name} is the name of a group. Choose another.")
     if taken := next(filter(team.person, person.groups), None):
         raise Conflict(f"{taken} is the name of a person, so no group can have it.")
-    others = (each for each in team.people.values() if each.key != person.key and not each.removed)
-    if person.email and any(each.email.lower() == person.email.lower() for each in others):
+    others = (other for other in team.people.values() if other.key != person.key)
+    emails = {other.email.lower() for other in others if not other.removed}
+    if person.email and person.email.lower() in emails:
         raise Conflict(f"{person.email} is someone else's address.")
     for platform in PLATFORMS:
         holder = team.holder_of(platform, person.account(platform))
@@ -124,18 +122,20 @@ def _must_be_distinct(
 
 def _differences(old: Person | None, new: Person) -> str:
     described: dict[str, Callable[[Person], str]] = {
-        "role": lambda each: each.role,
-        "email": lambda each: each.email,
-        "Slack": lambda each: each.slack,
-        "Telegram": lambda each: each.telegram,
-        "time zone": lambda each: str(each.timezone or ""),
-        "groups": lambda each: ", ".join(each.groups),
-        "quiet hours": lambda each: each.quiet_hours.written if each.quiet_hours else "",
+        "role": lambda person: person.role,
+        "email": lambda person: person.email,
+        "Slack": lambda person: person.slack,
+        "Telegram": lambda person: person.telegram,
+        "time zone": lambda person: str(person.timezone or ""),
+        "groups": lambda person: ", ".join(person.groups),
+        "quiet hours": lambda person: person.quiet_hours.written if person.quiet_hours else "",
     }
-    changed = (
-        (name, of(new)) for name, of in described.items() if of(new) != (of(old) if old else "")
-    )
-    return "; ".join(f"{name} {value or 'none'}" for name, value in changed)
+    changes = []
+    for name, describe in described.items():
+        before = describe(old) if old else ""
+        if describe(new) != before:
+            changes.append(f"{name} {describe(new) or 'none'}")
+    return "; ".join(changes)
 
 
 async def set_cover(
@@ -178,17 +178,18 @@ async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: s
         _must_not_be_the_overseer(person)
         _must_leave_an_admin(team, person)
         ended, _ = grants.end_access(commit, person, (await credentials.everyone(client)).values())
-        left = Person(name=person.name, role=person.role, removed=True, generation=ended.generation)
-        left = left.but(
-            former_groups=person.groups or (person.former_groups if person.removed else ())
+        removed = Person(
+            name=person.name, role=person.role, removed=True, generation=ended.generation
         )
-        roster.put(commit, left)
+        former_groups = person.former_groups if person.removed else ()
+        removed = removed.but(former_groups=person.groups or former_groups)
+        roster.put(commit, removed)
         for other in people.people.values():
             if other.cover and names.key(other.cover.by) == person.key:
                 roster.put(commit, other.but(cover=None))
         detail = f"{to} named to take their questions"
         access_log.note(commit, "person_removed", await now(client), by, person.name, detail)
-        return left
+        return removed
 
     return await roster.changing(client, change)
 
@@ -215,7 +216,7 @@ async def sign_out_device(client: Redis, name: str, session_id: str, *, by: str)
 
     async def change(people: Roster, commit: Commit) -> None:
         held = grants.held_by((await credentials.everyone(client)).values(), name)
-        sessions = [each for each in held if each.use == "session" and each.id == session_id]
+        sessions = [token for token in held if token.use == "session" and token.id == session_id]
         if sessions and (person := people.people.get(names.key(name))):
             grants.delete(commit, sessions)
             roster.put(commit, grants.end_links(commit, person, held))

@@ -1,4 +1,4 @@
-"""The records of people and private projects: read together, and changed one commit at a time."""
+"""The roster: the records of people and private projects, which share one version."""
 
 import contextlib
 from collections.abc import Awaitable, Callable
@@ -27,9 +27,9 @@ async def read(client: Redis) -> Roster:
         version, people, reserved, private = await pipe.execute()
     tokens = (await credentials.everyone(client)).values()
     return Roster(
-        people={key: Person.model_validate_json(each) for key, each in people.items()},
+        people={key: Person.model_validate_json(stored) for key, stored in people.items()},
         reserved=frozenset(reserved),
-        agent_tokens=frozenset(each.name for each in tokens if each.role == "agent"),
+        agent_tokens=frozenset(token.name for token in tokens if token.role == "agent"),
         private_projects={k: PrivateProject.model_validate_json(v) for k, v in private.items()},
         version=version or "",
     )
@@ -80,14 +80,14 @@ async def store_privacy(client: Redis, settings: Settings) -> None:
 
 
 async def adopt_token_holders(client: Redis) -> None:
-    """Gives a record to each person that format 1 knew only by their credentials.
+    """Creates a record for each person that format 1 knew only by their credentials.
 
-    It barred a name that had once had a credential and now had none, so those count as removed.
+    Format 1 barred a name whose credentials were all gone, so those people are marked as removed.
     """
 
     async def adopt(roster: Roster, commit: Commit) -> None:
         held = (await credentials.everyone(client)).values()
-        holders = {names.key(each.name): each for each in held if each.role != "agent"}
+        holders = {names.key(token.name): token for token in held if token.role != "agent"}
         for key, credential in holders.items():
             person = roster.people.get(key) or Person(name=credential.name, role=credential.role)
             # After a restore, the new service's owner may be someone whom the backup had removed.
@@ -106,22 +106,23 @@ class RosterCache:
         self._client = client
         self._settings = settings
         self._roster = Roster()
-        self._made: tuple[Settings, Roster, Settings] | None = None
-        self._stored: Settings | None = None
+        self._cached: tuple[Settings, Roster, Settings] | None = None
+        """The last settings and roster, and the result of combining them."""
+        self._privacy_stored_for: Settings | None = None
         """The settings whose private projects this process has last copied to the store."""
 
     async def current(self) -> Settings:
-        """It fails while the store is paused, and so does everything that needs to know people."""
+        """The settings with the latest roster. Raises `Paused` while the store is paused."""
         version, *pause = await self._client.mget([keys.ROSTER_VERSION, *pauses.KEYS])
         pauses.check(*pause)
         return await self.at(version)
 
     async def at(self, version: str | None) -> Settings:
         # Once for each edit, so that two hosts whose files differ do not overwrite each other.
-        if (settings := self._settings()) is not self._stored and settings.projects:
+        if (settings := self._settings()) is not self._privacy_stored_for and settings.projects:
             with contextlib.suppress(*OUTAGES):  # A full Redis can still be read.
                 await store_privacy(self._client, settings)
-                self._stored = settings
+                self._privacy_stored_for = settings
         if (version or "") != self._roster.version:
             self._roster = await read(self._client)
         return self.as_last_read()
@@ -129,6 +130,6 @@ class RosterCache:
     def as_last_read(self) -> Settings:
         settings = self._settings()
         roster = self._roster
-        if not (self._made and self._made[0] is settings and self._made[1] is roster):
-            self._made = settings, roster, settings.with_people(roster)
-        return self._made[2]
+        if not (self._cached and self._cached[0] is settings and self._cached[1] is roster):
+            self._cached = settings, roster, settings.with_people(roster)
+        return self._cached[2]

@@ -18,11 +18,11 @@ from decide.store.server.client import Redis
 
 LINK_LASTS: dict[Use, int] = {"link": 15 * 60, "invitation": 7 * DAY}
 _SESSION_LASTS: dict[Use, int] = {"link": 30 * DAY, "invitation": 365 * DAY}
-_USED = "This link has been used or has expired. Ask for a new one on the sign-in page."
+_LINK_USED = "This link has been used or has expired. Ask for a new one on the sign-in page."
 
 
-def path_of(made: TokenJson) -> str:
-    return f"/signin/{made['token']}"
+def path_of(issued: TokenJson) -> str:
+    return f"/signin/{issued['token']}"
 
 
 async def link(client: Redis, proof: Credential) -> str:
@@ -37,18 +37,17 @@ async def invitation(client: Redis, name: str, role: Role, by: str) -> str:
     if role == "agent":
         raise NotAllowed("An agent does not sign in. Give it a token.")
     lasts = LINK_LASTS["invitation"]
-    return path_of(
-        await grants.create(client, name, role, by=by, add=True, use="invitation", lasts=lasts)
-    )
+    issued = await grants.create(client, name, role, by=by, add=True, use="invitation", lasts=lasts)
+    return path_of(issued)
 
 
 async def offered(client: Redis, settings: Settings, code: str) -> Credential:
     try:
         link = await credentials.look_up(client, code, tuple(LINK_LASTS))
     except Unauthenticated:
-        raise NotAllowed(_USED) from None
+        raise NotAllowed(_LINK_USED) from None
     if not settings.still_reaches(link.name, link.channel_fingerprint):
-        raise NotAllowed(_USED)
+        raise NotAllowed(_LINK_USED)
     return link
 
 
@@ -57,14 +56,14 @@ async def start(client: Redis, proof: Credential, secret: str | None = None) -> 
     if proof.role == "agent":
         raise NotAllowed("That is an agent's token. The inbox is for people.")
     lasts = _SESSION_LASTS.get(proof.use, _SESSION_LASTS["link"])
-    made = await grants.derive(client, proof, "session", lasts, secret)
-    return made["token"], lasts
+    issued = await grants.derive(client, proof, "session", lasts, secret)
+    return issued["token"], lasts
 
 
 async def start_by_link(
     client: Redis, settings: Settings, code: str, once: str | None
 ) -> tuple[str, int]:
-    """Uses a link up to start a session. A repeat with the same `once` gets the same session.
+    """Redeems a link for a session. A repeat with the same `once` gets the same session.
 
     After a double tap the browser drops the first reply, and with it the cookie. `once` is a random
     value that only the page with the button knows.
@@ -79,7 +78,7 @@ async def start_by_link(
     claimant = digest(secret)
     await client.set(claim, claimant, nx=True, px=LINK_LASTS[link.use] * 1000)
     if await client.get(claim) != claimant:
-        raise NotAllowed(_USED)
+        raise NotAllowed(_LINK_USED)
     try:
         started = await start(client, link, secret)
     except Unauthenticated:  # The other half of a double tap has just used it up.
@@ -92,16 +91,17 @@ async def _time_left(client: Redis, secret: str) -> int:
     try:
         session = await credentials.look_up(client, secret, ("session",))
     except Unauthenticated:
-        raise NotAllowed(_USED) from None
+        raise NotAllowed(_LINK_USED) from None
     return int((session.expires_at or 0) - time.time())
 
 
 async def end(client: Redis, credential_id: str) -> None:
-    """Ends one sign-in or link, and nothing else of its person's."""
+    """Deletes one session or link. The person's other credentials stay."""
     await commits.write(client, "HDEL", keys.CREDENTIALS, credential_id)
 
 
 async def of_person(client: Redis, name: str) -> list[Credential]:
     """A person's sign-ins, newest first."""
     held = grants.held_by((await credentials.everyone(client)).values(), name)
-    return sorted((e for e in held if e.use == "session"), key=lambda each: -each.created_at)
+    sessions = [credential for credential in held if credential.use == "session"]
+    return sorted(sessions, key=lambda session: -session.created_at)

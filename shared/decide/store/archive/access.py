@@ -1,4 +1,4 @@
-"""Runs work on the archive's database, in a thread. Any failure is an `ArchiveDown`."""
+"""Runs functions on the archive's database, in a thread. Any failure raises `ArchiveDown`."""
 
 import asyncio
 import contextlib
@@ -13,8 +13,9 @@ from decide.store.archive import changes
 from decide.store.operations import heartbeats
 from decide.store.server.client import Redis
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Database, Session
+if TYPE_CHECKING:  # SQLAlchemy is imported lazily. Other modules annotate with "access.Session".
+    from decide.store.archive.sql.database import Database
+    from decide.store.archive.sql.database import Session as Session
 
 T = TypeVar("T")
 
@@ -89,7 +90,7 @@ async def catch_up(client: Redis, timeout: float = TIMEOUT) -> None:
     if saved >= wanted:
         return
     await client.publish(keys.SAVE_WANTED, "")
-    # If it is down, waiting is of no use.
+    # An empty read, to fail at once if the archive is down.
     await read_saved(client, lambda _: None, max(timeout, SHORT_TIMEOUT))
     if not await heartbeats.alive(client, "archive"):
         raise ArchiveDown("The archive is behind, since no `decide worker archive` is running.")

@@ -16,7 +16,7 @@ from decide.store.server.commit import Commit
 
 class Positions(NamedTuple):
     last: int
-    """That of the latest change."""
+    """The position of the latest change."""
     saved: int
     """The archive is known to have every change up to here."""
 
@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 async def positions(client: Redis) -> Positions:
     scores = await client.zmscore(keys.POSITIONS, list(Positions._fields))
-    return Positions(*(int(each or 0) for each in scores))
+    return Positions(*(int(score or 0) for score in scores))
 
 
 async def after(client: Redis, position: int, limit: int) -> list[Change]:

@@ -43,16 +43,16 @@ async def compare(client: Redis, timeout: float = access.TIMEOUT) -> Comparison:
     if state.saved < saved_before:
         return Comparison(state, "archive is behind")
     # The entry is trimmed from the log only after the position has moved past it.
-    has_it_all = await changes.contains(client, state.seen)
-    has_it_all = has_it_all or (await changes.positions(client)).saved > state.seen
-    is_whole = store_id and has_it_all and not state.is_rebuilding
+    is_in_log = await changes.contains(client, state.seen)
+    is_current = is_in_log or (await changes.positions(client)).saved > state.seen
+    is_whole = store_id and is_current and not state.is_rebuilding
     return Comparison(state, None if is_whole else "redis is behind")
 
 
 async def enforce(client: Redis, timeout: float = access.TIMEOUT) -> State:
-    """Pauses the store if the two do not match, and resumes it if they match again.
+    """Pauses the store if Redis and the archive do not match, and resumes it once they do.
 
-    New stores are paired here. It raises `Paused` unless the store can be used.
+    A new Redis and a new archive are paired here. Raises `Paused` unless the store can be used.
     """
     pause = await pauses.kind(client)
     if pause not in ("", "mismatch") or await formats.stored_format(client) != FORMAT:
@@ -60,7 +60,7 @@ async def enforce(client: Redis, timeout: float = access.TIMEOUT) -> State:
         raise pauses.error(reason) if reason else formats.needs_an_upgrade()
     state, mismatch = await compare(client, timeout)
     is_new = not mismatch and not (state and state.seen)
-    if is_new and await _has_format_2_tables():
+    if is_new and await access.run(lambda database: database.has_format_2_tables()):
         mismatch = "redis is behind"
     if mismatch:
         reason = pauses.stored("mismatch", REASONS[mismatch])
@@ -75,10 +75,6 @@ async def enforce(client: Redis, timeout: float = access.TIMEOUT) -> State:
     return state
 
 
-async def _has_format_2_tables() -> bool:
-    return await access.run(lambda database: database.has_format_2_tables())
-
-
 async def _replace_pause(client: Redis, kind_read: str, write: tuple[str, ...]) -> None:
     version = pauses.stored("mismatch") if kind_read else ""
     with pauses.ignored():
@@ -87,7 +83,7 @@ async def _replace_pause(client: Redis, kind_read: str, write: tuple[str, ...]) 
 
 
 async def enforce_after_a_restart(client: Redis) -> None:
-    """Does the same once for each run of Redis, which is when its files can have been replaced.
+    """Runs `enforce` once after each start of Redis, since its files may have been replaced.
 
     It raises `Paused` for a mismatch, so that not even a read goes to an older copy.
     If the archive is down, deciding goes on, and the archive worker checks when it is back.

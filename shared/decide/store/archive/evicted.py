@@ -1,7 +1,7 @@
-"""Which records may have left Redis. A Bloom filter knows, so a new one needs no archive."""
+"""Loads records that may have been evicted. A Bloom filter spares new IDs an archive query."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from decide.domain.handlers.ledger import Ref
 from decide.domain.model.decision import Decision
@@ -12,9 +12,6 @@ from decide.store.archive.rows import DecisionRow
 from decide.store.server.client import Redis
 from decide.store.server.scripts import script
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
-
 TABLES: tuple[type[Record], ...] = (Decision, Pointer, Work)
 """The kinds of record that leave Redis."""
 
@@ -23,9 +20,9 @@ class Loaded(NamedTuple):
     in_redis: dict[Ref, str]
     """The records that Redis holds, as it holds them."""
     maybe_evicted: list[Ref]
-    """Those of the others that the archive may have. The rest certainly do not exist."""
+    """The absent records that the archive may have. Any other absent one does not exist."""
     position: int
-    """That of the last change before this was read."""
+    """The change log's position at the time of the read."""
 
 
 class Archived(NamedTuple):
@@ -41,7 +38,7 @@ async def note(client: Redis, names: Sequence[str]) -> None:
 
 async def load(client: Redis, refs: Sequence[Ref]) -> Loaded:
     position, *values = await script(client, "load_records")(
-        [keys.EVICTED, keys.POSITIONS], [keys.record(each) for each in refs]
+        [keys.EVICTED, keys.POSITIONS], [keys.record(ref) for ref in refs]
     )
     loaded = Loaded({}, [], int(float(position)))
     for ref, value in zip(refs, values, strict=True):
@@ -53,16 +50,16 @@ async def load(client: Redis, refs: Sequence[Ref]) -> Loaded:
 
 
 async def fetch(client: Redis, refs: Sequence[Ref], timeout: float = access.TIMEOUT) -> Archived:
-    """Those of these records that the archive has. They must be absent from Redis."""
+    """Fetches from the archive records that are absent from Redis. Unknown ones are left out."""
 
     def ids_of(table: type[Record]) -> list[str]:
         return [record_id for kind, record_id in refs if kind is table]
 
-    def read(sql: "Session") -> Archived:
+    def read(sql: "access.Session") -> Archived:
         rows = sql.decisions.by_id(ids_of(Decision))
-        loaded: list[Record] = [each.decision for each in rows.values()]
+        loaded: list[Record] = [row.decision for row in rows.values()]
         loaded += sql.decisions.pointers(ids_of(Pointer))
         loaded += sql.work.by_id(ids_of(Work)).values()
-        return Archived({(type(each), each.id): each for each in loaded}, rows)
+        return Archived({(type(record), record.id): record for record in loaded}, rows)
 
     return await access.read_saved(client, read, timeout) if refs else Archived({}, {})

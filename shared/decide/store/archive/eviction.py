@@ -23,7 +23,7 @@ from decide.store.server.connection import now
 from decide.store.server.scripts import script
 
 _CANDIDATES_READ = 1000
-_AT_ONCE = 200
+_BATCH_SIZE = 200
 """Records in one script. Redis serves nobody else meanwhile."""
 
 
@@ -40,7 +40,7 @@ class _Plan:
     postponed: set[str] = field(default_factory=set)
     """The candidates that must stay for now, and that a later sweep looks at again."""
     for_the_bloom_filter: list[str] = field(default_factory=list)
-    """The evicted keys that a later command must not take for new."""
+    """The evicted keys that a later command must look for in the archive."""
 
 
 async def sweep(client: Redis, after: int, before: float) -> int | None:
@@ -54,8 +54,8 @@ async def sweep(client: Redis, after: int, before: float) -> int | None:
     if has_more:  # Many keys share a position, and the next step starts after this one.
         last = int(candidates[-1][1])
         candidates = await _candidates(client, after, last, -1)
-    for start in range(0, len(candidates), _AT_ONCE):
-        await _evict(client, dict(candidates[start : start + _AT_ONCE]))
+    for start in range(0, len(candidates), _BATCH_SIZE):
+        await _evict(client, dict(candidates[start : start + _BATCH_SIZE]))
     return last if has_more else None
 
 
@@ -65,7 +65,7 @@ async def _candidates(client: Redis, after: int, last: int, limit: int) -> list[
 
 async def _evict(client: Redis, positions: dict[str, float]) -> None:
     def ids_of(table: type[Record]) -> list[str]:
-        return [keys.id_in(e) for e in positions if e.startswith(keys.record((table, "")))]
+        return [keys.id_in(key) for key in positions if key.startswith(keys.record((table, "")))]
 
     plan = _Plan(postponed=set(await client.smembers(keys.DAMAGED)))  # Those are not saved.
     try:
@@ -73,8 +73,9 @@ async def _evict(client: Redis, positions: dict[str, float]) -> None:
         await _plan_work(client, ids_of(Work), plan)
     except DamagedRecord:
         # Each is then tried alone, so that only those which need the damaged record stay.
-        for key in positions if len(positions) > 1 else ():
-            await _evict(client, {key: positions[key]})
+        if len(positions) > 1:
+            for key, position in positions.items():
+                await _evict(client, {key: position})
         return
     if plan.for_the_bloom_filter:
         await evicted.note(client, plan.for_the_bloom_filter)
@@ -84,8 +85,8 @@ async def _evict(client: Redis, positions: dict[str, float]) -> None:
         if key not in plan.postponed
     ]
     if steps:
-        guarded_by = [keys.LAST_CHANGED, keys.POSITIONS, keys.PAUSED, keys.BACKUP_LEASE]
-        await script(client, "evict")(guarded_by, [to_json(steps)])
+        script_keys = [keys.LAST_CHANGED, keys.POSITIONS, keys.PAUSED, keys.BACKUP_LEASE]
+        await script(client, "evict")(script_keys, [to_json(steps)])
 
 
 async def _plan_decisions(client: Redis, ids: Sequence[str], plan: _Plan) -> None:
@@ -105,7 +106,7 @@ async def _plan_decisions(client: Redis, ids: Sequence[str], plan: _Plan) -> Non
         if is_notifying or (decision and await _is_needed_by_another(client, decision)):
             plan.postponed.add(key)
             continue
-        record_keys = [key, *(keys.record((Pointer, each)) for each in copy.pointer_ids)]
+        record_keys = [key, *(keys.record((Pointer, name)) for name in copy.pointer_ids)]
         part_keys = [f"{keys.PREFIX}{kind}:{copy.id}" for kind in keys.DECISION_PARTS]
         plan.deletions[key] = [("DEL", *record_keys, *part_keys)]
         for notice in delivery_fields.unsent(copy.deliveries):
@@ -115,22 +116,22 @@ async def _plan_decisions(client: Redis, ids: Sequence[str], plan: _Plan) -> Non
 
 
 async def _is_needed_by_another(client: Redis, decision: Decision) -> bool:
-    """Whether answering a pending question will read it. That must not need the archive."""
-    premises = [each.id for each in decision.after]
+    """Whether answering a pending question will read this decision, so it must stay in Redis."""
+    premises = [premise.id for premise in decision.after]
     linked = [*premises, *decision.dependents, *decision.lineage.reversals[-1:]]
     others = await reader.in_redis(client, linked)
-    return any(each.status == "pending" for each in others.values())
+    return any(other.status == "pending" for other in others.values())
 
 
 async def _plan_work(client: Redis, ids: Sequence[str], plan: _Plan) -> None:
     """Evicts the work that no pending question blocks."""
     work = await records.get_many(client, Work, ids)
-    blockers = await reader.in_redis(client, {name for each in work for name in each.blocked_by})
-    pending = {each.id for each in blockers.values() if each.status == "pending"}
-    for each in work:
-        key = keys.record((Work, each.id))
-        if pending.isdisjoint(each.blocked_by):
+    blockers = await reader.in_redis(client, {name for item in work for name in item.blocked_by})
+    pending = {blocker.id for blocker in blockers.values() if blocker.status == "pending"}
+    for item in work:
+        key = keys.record((Work, item.id))
+        if pending.isdisjoint(item.blocked_by):
             plan.deletions[key] = [("DEL", key)]
-            # Only held work must be found again. A new question can take any other for new.
-            if each.blocked_by:
+            # Only held work must be found again. Other work can safely be created afresh.
+            if item.blocked_by:
                 plan.for_the_bloom_filter.append(key)

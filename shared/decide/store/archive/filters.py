@@ -1,11 +1,11 @@
-"""Which decisions a query of the archive wants, and how their place in time is written."""
+"""The filter of an archive query, and the sort key that orders decisions by time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 SLOTS = 1024
-"""The archive sorts decisions by a unique `sort_key`: the microsecond of the last change, times
-this, plus a slot that tells apart decisions which changed at once."""
+"""A decision's unique `sort_key` is the microsecond of its last change times `SLOTS`, plus a slot
+that tells apart the decisions which changed in the same microsecond."""
 
 
 def first_sort_key(moment: float) -> int:

@@ -1,4 +1,4 @@
-"""Reads all that Redis holds of some decisions, at one moment."""
+"""Reads decisions from Redis atomically, each with its history, deliveries and other keys."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,9 +23,9 @@ def _as_hash(flat: list[str]) -> Fields:
 
 async def read(client: Redis, ids: Sequence[str]) -> list[RedisCopy]:
     replies = await script(client, "read_decisions")([], ids) if ids else []
-    return [
-        RedisCopy(decision_id, stored, history, _as_hash(deliveries), _as_hash(attention), pointers)
-        for decision_id, (stored, history, deliveries, attention, pointers) in zip(
-            ids, replies, strict=True
-        )
-    ]
+    copies = []
+    for decision_id, reply in zip(ids, replies, strict=True):
+        stored, history, deliveries, attention, pointers = reply
+        hashes = _as_hash(deliveries), _as_hash(attention)
+        copies.append(RedisCopy(decision_id, stored, history, *hashes, pointers))
+    return copies

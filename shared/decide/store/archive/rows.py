@@ -13,10 +13,10 @@ from decide.store.server.client import Fields, StreamEntry
 
 
 class State(NamedTuple):
-    """What the archive says of itself."""
+    """The archive's one row of metadata."""
 
     store_id: str
-    """The same in the Redis that it belongs to."""
+    """Pairs the archive with its Redis, which holds the same ID."""
     writes: int
     """How many transactions have written to it. A writer checks that no other came in between."""
     saved: int
@@ -50,7 +50,7 @@ class DecisionRow(NamedTuple):
 
 def has_notices_due(deliveries: Fields, now: float) -> bool:
     """Whether one of a decision's notices is owed, or has failed and can still be retried."""
-    return any(_is_due(each, now) for each in delivery_fields.unsent(deliveries))
+    return any(_is_due(notice, now) for notice in delivery_fields.unsent(deliveries))
 
 
 def _is_due(notice: Delivery, now: float) -> bool:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
 
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer, Topic, Work
@@ -16,9 +15,6 @@ from decide.store.decisions.records import VERSION_LENGTH, DamagedRecord
 from decide.store.notices.waiters import collectors
 from decide.store.server import faults, replication
 from decide.store.server.client import Redis, StreamEntry
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 SAVED_STREAMS = (keys.EVENTS, keys.ACCESS_LOG)
 
@@ -61,7 +57,7 @@ async def save(client: Redis, state: State) -> bool:
     if changed_keys or batch.entries:
         await replication.read(client)  # Nothing is saved that a failover could undo.
 
-        def write(sql: "Session") -> None:
+        def write(sql: "access.Session") -> None:
             sql.put(batch)
             sql.set_state(saved=saved, seen=seen)
 
@@ -70,7 +66,7 @@ async def save(client: Redis, state: State) -> bool:
         await client.srem(keys.DAMAGED, *mended)
     if saved > (await changes.positions(client)).saved:
         await changes.mark_saved(client, saved)
-    has_more_entries = any(len(each) == _ENTRIES_AT_ONCE for each in batch.entries.values())
+    has_more_entries = any(len(entries) == _ENTRIES_AT_ONCE for entries in batch.entries.values())
     return len(log) == _CHANGES_READ or bool(log and saved < log[-1].position) or has_more_entries
 
 
@@ -94,18 +90,16 @@ async def read_batch(
     for name in names:
         by_table[name.split(":")[1]].append(name)
     batch = Batch()
-    decision_ids = [keys.id_in(each) for each in by_table.pop(Decision.table, [])]
+    decision_ids = [keys.id_in(name) for name in by_table.pop(Decision.table, [])]
     for start in range(0, len(decision_ids), _DECISIONS_READ_AT_ONCE):
-        copies = await redis_copies.read(
-            client, decision_ids[start : start + _DECISIONS_READ_AT_ONCE]
-        )
-        for copy in copies:
+        ids = decision_ids[start : start + _DECISIONS_READ_AT_ONCE]
+        for copy in await redis_copies.read(client, ids):
             _add_decision(batch, copy, read_row)
     batch.work = await _read_intact(client, batch, Work, by_table.pop(Work.table, []))
     batch.pointers = await _read_intact(client, batch, Pointer, by_table.pop(Pointer.table, []))
     for table in (Rule, RuleList, Topic):
         await _read_intact(client, batch, table, by_table[table.table])
-    others = [name for some in by_table.values() for name in some if name not in batch.damaged]
+    others = [name for group in by_table.values() for name in group if name not in batch.damaged]
     batch.registry = await registry.read(client, others)
     return batch
 
@@ -128,7 +122,8 @@ async def _read_intact(
     values = await client.mget(names) if names else []
     for name, stored in zip(names, values, strict=True):
         try:
-            intact += [records.decode(table, stored)] if stored else []
+            if stored:
+                intact.append(records.decode(table, stored))
         except DamagedRecord as error:
             batch.damaged[name] = error
     return intact

@@ -1,4 +1,4 @@
-"""Reads the start of a stream from the archive, once it has been moved there."""
+"""Reads a stream whose older entries may have moved from Redis to the archive."""
 
 import time
 
@@ -45,16 +45,16 @@ async def newest_first(
     if moved is None or position(moved) <= since:
         return entries, total
     end = position(moved)
-    room = limit - len(entries)
-    milliseconds, number = position(entries[-1][0] if entries else before or str(END[0]))
+    remaining = limit - len(entries)
+    oldest_read = entries[-1][0] if entries else before
+    milliseconds, number = position(oldest_read or str(END[0]))
     high = min(end, (milliseconds, number - 1))
-    old, count = await access.read_saved(
-        client,
-        lambda sql: (
-            sql.streams.between(key, since, high, room, newest=True),
-            sql.streams.count(key, since, end),
-        ),
-    )
+
+    def read(sql: "access.Session") -> tuple[list[StreamEntry], int]:
+        page = sql.streams.between(key, since, high, remaining, newest=True)
+        return page, sql.streams.count(key, since, end)
+
+    old, count = await access.read_saved(client, read)
     return entries + old, total + count
 
 

@@ -29,17 +29,22 @@ async def trim_events(client: Redis, before: float, groups: Sequence[str]) -> No
             ends.append(unread)
     end = min(ends, key=position)
     if end != "0-0":
-        for last, _ in await client.xrevrange(keys.EVENTS, f"({end}", "-", 1):
-            await _trim(client, {keys.EVENTS: last})
+        last = await client.xrevrange(keys.EVENTS, f"({end}", "-", 1)
+        if last:
+            await _trim(client, {keys.EVENTS: last[0][0]})
+
+
+def trim_stream(commit: Commit, stream: str, last_id: str) -> None:
+    """Deletes a stream's entries up to an ID, and notes that the archive has them."""
+    milliseconds, number = position(last_id)
+    commit.write("XTRIM", stream, "MINID", f"{milliseconds}-{number + 1}")
+    commit.write("HSET", keys.ARCHIVED_STREAMS, stream, last_id)
 
 
 async def _trim(client: Redis, last_ids: dict[str, str]) -> None:
-    """Deletes each stream's entries up to an ID, and notes that the archive has them."""
     commit = Commit(expected=[(keys.BACKUP_LEASE, "")]).even_when_full()
-    for stream, last in last_ids.items():
-        milliseconds, number = position(last)
-        commit.write("XTRIM", stream, "MINID", f"{milliseconds}-{number + 1}")
-        commit.write("HSET", keys.ARCHIVED_STREAMS, stream, last)
+    for stream, last_id in last_ids.items():
+        trim_stream(commit, stream, last_id)
     await commits.apply(client, [commit])
 
 
@@ -53,18 +58,18 @@ async def move_mail(client: Redis, state: State, names: Sequence[str], before: f
     `state` must have been read before, so that this cannot undo a redaction that came between.
     """
     due: dict[str, list[StreamEntry]] = {}
-    room = _MAIL_AT_ONCE
+    remaining = _MAIL_AT_ONCE
     for name in names:
-        if not room or await client.exists(keys.reads_mail_directly(keys.id_in(name))):
+        if not remaining or await client.exists(keys.reads_mail_directly(keys.id_in(name))):
             continue
-        if entries := await client.xrange(name, "-", str(int(before * 1000)), room):
+        if entries := await client.xrange(name, "-", str(int(before * 1000)), remaining):
             due[name] = entries
-            room -= len(entries)
+            remaining -= len(entries)
     if due and not await client.exists(keys.BACKUP_LEASE):
         await replication.read(client)
         await access.write(lambda sql: sql.put(Batch(entries=due)), state.writes)
         await _trim(client, {name: entries[-1][0] for name, entries in due.items()})
-    return not room
+    return not remaining
 
 
 async def expire_mail(client: Redis, now: float) -> None:

@@ -1,4 +1,4 @@
-"""Presses and replies, kept from before the platform is acknowledged until they are dealt with."""
+"""A queue of chat button presses and replies, stored before the platform is acknowledged."""
 
 from decide.domain.limits import DAY
 from decide.domain.model.chat_accounts import Platform
@@ -10,22 +10,22 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import LONGEST_BLOCK_MS
 
-_REPEATS_FOR = 2 * DAY
+_DEDUPLICATE_FOR = 2 * DAY
 """Telegram offers an update again for a day, and Slack for minutes."""
 
 
 async def keep(client: Redis, platform: Platform, incoming: Incoming) -> None:
-    """Stores it, unless it has arrived before."""
+    """Queues a press or reply, unless it is a duplicate."""
     seen = keys.chat_seen(platform, incoming.id)
     commit = Commit(expected=[(seen, "")])
     commit.write("XADD", keys.chat_incoming(platform), "*", "json", incoming.stored())
-    commit.write("SET", seen, "1", "EX", str(_REPEATS_FOR))
+    commit.write("SET", seen, "1", "EX", str(_DEDUPLICATE_FOR))
     await commits.apply(client, [commit])
     await replication.read(client)
 
 
 async def after(client: Redis, platform: Platform, position: str) -> list[tuple[str, Incoming]]:
-    """What arrived after a position, each with its own. It waits a moment for some."""
+    """The entries after a stream ID, each with its ID. Blocks briefly if there are none."""
     reply = await client.xread({keys.chat_incoming(platform): position}, 100, LONGEST_BLOCK_MS)
     entries = reply[0][1] if reply else []
     return [(name, Incoming.model_validate_json(fields["json"])) for name, fields in entries]
@@ -34,7 +34,7 @@ async def after(client: Redis, platform: Platform, position: str) -> list[tuple[
 async def forget(
     client: Redis, platform: Platform, position: str, refused: Incoming | None
 ) -> None:
-    """Drops what has been dealt with. Of a refusal nothing is kept, since anyone can cause one."""
+    """Deletes a handled entry. A refused one leaves no trace, since anyone can cause one."""
     await client.xdel(keys.chat_incoming(platform), position)
     if refused:
         await client.delete(keys.chat_seen(platform, refused.id))

@@ -6,17 +6,17 @@ from decide.domain.model.chat_accounts import Platform
 from decide.store import keys
 from decide.store.server.client import Redis
 
-_BELIEVED_FOR_MS = 5000
+_TTL_MS = 5000
 
 
 class BotState(BaseModel):
     name: str | None = None
-    """Set while presses can reach it."""
+    """The bot's name, which is set only while it is connected."""
     problem: str | None = None
 
 
 async def report(client: Redis, platform: Platform, state: BotState) -> None:
-    await client.set(keys.chat_bot(platform), state.model_dump_json(), px=_BELIEVED_FOR_MS)
+    await client.set(keys.chat_bot(platform), state.model_dump_json(), px=_TTL_MS)
 
 
 async def state(client: Redis, platform: Platform) -> BotState:

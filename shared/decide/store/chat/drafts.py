@@ -11,7 +11,7 @@ def _field(conversation: str, person: str) -> str:
 
 
 class Drafts:
-    """Those for one decision on one platform."""
+    """The draft answers to one decision on one platform."""
 
     def __init__(self, client: Redis, platform: Platform, decision_id: str) -> None:
         self._client = client
@@ -23,7 +23,7 @@ class Drafts:
 
     async def with_id(self, draft_id: str) -> Draft | None:
         drafts = map(Draft.model_validate_json, await self._client.hvals(self._key))
-        return next((each for each in drafts if each.id == draft_id), None)
+        return next((draft for draft in drafts if draft.id == draft_id), None)
 
     async def put(self, conversation: str, draft: Draft) -> None:
         await self._client.hset(self._key, _field(conversation, draft.person), draft.stored())

@@ -16,7 +16,7 @@ from decide.store.server.client import Redis
 LASTS = 15 * 60
 
 _LETTERS = "ABCDEFGHJKMNPQRSTVWXYZ23456789"
-"""None of these can be taken for another. Twelve of them hold 58 bits."""
+"""No two of these look alike. Twelve of them hold 58 bits."""
 _CODE = re.compile(rf"(?:[{_LETTERS}]{{4}}-){{2}}[{_LETTERS}]{{4}}")
 
 

@@ -23,8 +23,8 @@ async def put(client: Redis, platform: Platform, post: Post, showing: Iterable[s
     commit = Commit()
     moment = await now(client)
     key = keys.chat_post(platform, post.conversation, post.message)
-    lasts = ("EX", str(limits.MAIL_RETENTION)) if post.digest else ()
-    commit.write("SET", key, post.stored(), *lasts)
+    expiry = ("EX", str(limits.MAIL_RETENTION)) if post.digest else ()
+    commit.write("SET", key, post.stored(), *expiry)
     for name in showing:
         commit.write("SADD", keys.chat_posts(platform, name), f"{post.conversation} {post.message}")
         mark_stale(commit, platform, name, moment)
@@ -34,16 +34,16 @@ async def put(client: Redis, platform: Platform, post: Post, showing: Iterable[s
 async def about(client: Redis, platform: Platform, decision_id: str) -> list[tuple[str, str]]:
     """The conversation and the ID of each message that shows a decision."""
     members = await client.smembers(keys.chat_posts(platform, decision_id))
-    return [(each.partition(" ")[0], each.partition(" ")[2]) for each in members]
+    return [(member.partition(" ")[0], member.partition(" ")[2]) for member in members]
 
 
 async def let_expire(client: Redis, platform: Platform, decision_id: str) -> None:
     """Keeps a settled decision's posts as long as its mail, for a reversal or a redaction."""
     commit = Commit()
-    lasts = str(limits.MAIL_RETENTION)
-    commit.write("EXPIRE", keys.chat_posts(platform, decision_id), lasts)
+    expiry = str(limits.MAIL_RETENTION)
+    commit.write("EXPIRE", keys.chat_posts(platform, decision_id), expiry)
     for address in await about(client, platform, decision_id):
-        commit.write("EXPIRE", keys.chat_post(platform, *address), lasts)
+        commit.write("EXPIRE", keys.chat_post(platform, *address), expiry)
     await commits.apply(client, [commit])
 
 
@@ -56,7 +56,7 @@ async def redraw_in(client: Redis, platform: Platform, decision_id: str, seconds
 
 
 async def stale(client: Redis, platform: Platform, limit: int) -> dict[str, float]:
-    """Decisions to draw again, each with its mark. The latest come first, as someone may watch."""
+    """The decisions whose posts need redrawing, each with its due time (`mark`), latest first."""
     key = keys.chat_stale(platform)
     moment = await now(client)
     return dict(await client.zrevrangebyscore(key, moment, "-inf", 0, limit, withscores=True))
@@ -64,6 +64,5 @@ async def stale(client: Redis, platform: Platform, limit: int) -> dict[str, floa
 
 async def redrawn(client: Redis, platform: Platform, decision_id: str, mark: float) -> None:
     """Notes that a decision's posts are up to date, unless it has been marked again."""
-    await script(client, "remove_if_unchanged")(
-        [keys.chat_stale(platform)], [decision_id, repr(mark)]
-    )
+    key = keys.chat_stale(platform)
+    await script(client, "remove_if_unchanged")([key], [decision_id, repr(mark)])

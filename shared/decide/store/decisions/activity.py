@@ -60,13 +60,15 @@ async def recent(client: Redis, now: float) -> ActivityJson:
                 counts[name] += int(amount)
     total = sum(hours.values(), Counter[str]())
     return {
-        "asked_by_hour": {iso(hour * _HOUR): each["requested"] for hour, each in hours.items()},
+        "asked_by_hour": {iso(hour * _HOUR): counts["requested"] for hour, counts in hours.items()},
         "time_to_answer": [
             {"up_to_seconds": bound, "count": total[f"took:{number}"]}
             for number, bound in enumerate((*BUCKETS, None))
         ],
         "answered": sum(n for name, n in total.items() if name.startswith("answered:")),
-        "automatically": sum(total[f"answered:{each}"] for each in ("auto", "precedent", "rule")),
+        "automatically": sum(
+            total[f"answered:{authority}"] for authority in ("auto", "precedent", "rule")
+        ),
         "with_recommendation": total["followed"] + total["overruled"],
         "as_recommended": total["followed"],
     }

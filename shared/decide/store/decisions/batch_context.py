@@ -1,4 +1,4 @@
-"""What the rules need to know beside the records, read once for each batch of commands."""
+"""What command handlers need besides the records, read once for each batch of commands."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ class BatchContext(NamedTuple):
 
 
 async def read(client: Redis, askers: Sequence[str]) -> BatchContext:
-    """Reads them in one round trip. It fails while the store is paused."""
+    """Reads the context in one round trip. Raises `Paused` while the store is paused."""
     async with client.pipeline(transaction=False) as pipe:
         for name in askers:
             pipe.zcard(indexes.pending_from(name))

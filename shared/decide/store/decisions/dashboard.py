@@ -1,7 +1,6 @@
 """The summary that `decide dashboard` shows: what is pending, stale and lately resolved."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from decide.domain.model.kinds import URGENCIES, Urgency
 from decide.domain.model.team import Team, Visibility
@@ -13,9 +12,6 @@ from decide.store.decisions import without_you
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
-
 _ROWS = 20
 _RECENT = 5
 
@@ -24,28 +20,30 @@ async def read(
     client: Redis, team: Team, visibility: Visibility, stale_after: Mapping[Urgency, float]
 ) -> DashboardJson:
     moment = await now(client)
-    pending = [Filter(status="pending", urgency=each) for each in URGENCIES]
+    pending = [Filter(status="pending", urgency=urgency) for urgency in URGENCIES]
     # A question that waits for another is not stale: nobody could have answered it.
     stale = [
-        Filter(status="pending", urgency=each, is_open=True, until=moment - stale_after[each])
-        for each in URGENCIES
+        Filter(status="pending", urgency=urgency, is_open=True, until=moment - stale_after[urgency])
+        for urgency in URGENCIES
     ]
     groups = await without_you.groups(client, team, visibility)
 
-    def summary(sql: "Session") -> DashboardJson:
+    def summary(sql: "access.Session") -> DashboardJson:
         def oldest(filters: list[Filter]) -> list[DecisionJson]:
-            pages = (sql.history.matches(visibility, each, _ROWS, newest=False) for each in filters)
+            pages = (
+                sql.history.matches(visibility, wanted, _ROWS, newest=False) for wanted in filters
+            )
             matches = [match for page in pages for match in page][:_ROWS]
-            return [decision_json(each) for each in sql.history.load(matches)]
+            return [decision_json(decision) for decision in sql.history.load(matches)]
 
         totals = sql.counts.total(visibility)
         recent = sql.history.first(visibility, ANSWERED, _RECENT, newest=True)
         return {
             "pending": oldest(pending),
             "pending_total": totals["pending"],
-            "recently_resolved": [decision_json(each) for each in recent],
+            "recently_resolved": [decision_json(decision) for decision in recent],
             "stale": oldest(stale),
-            "stale_total": sum(sql.history.count(visibility, each) for each in stale),
+            "stale_total": sum(sql.history.count(visibility, wanted) for wanted in stale),
             "stale_after": dict(stale_after),
             "held_total": totals["held"],
             "decided_without_you": groups,

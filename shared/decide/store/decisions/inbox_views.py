@@ -1,4 +1,7 @@
-"""The lists that the inbox offers: a person's own questions, all, held work, and each project's."""
+"""The lists that the inbox offers: a person's own questions, all, held work, and each project's.
+
+A **rank** is a string that sorts in the inbox's order and holds an ID: see `indexes.rank`.
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -42,7 +45,7 @@ class Counts:
 
 
 async def listing(client: Redis, view: View, visibility: Visibility) -> Listing:
-    """One page of a view. A later page that has been emptied gives way to the first."""
+    """One page of a view. If a later page has become empty, the first is returned instead."""
     page = await _page(client, view, visibility)
     if view.after and not page.ids:
         return await _page(client, View(view.name, view.project), visibility)
@@ -54,7 +57,7 @@ async def _page(client: Redis, view: View, visibility: Visibility) -> Listing:
         after = view.after if view.after.isdecimal() else None
         read = queries.page_reader(visibility, Filter(holds_work=True), ROWS, after, newest=False)
         held = await access.read(client, read)
-        return Listing([each.id for each in held["items"]], held["next_cursor"])
+        return Listing([decision.id for decision in held["items"]], held["next_cursor"])
     ranks = set[str]()
     for key in _indexes_of(view, visibility):
         projects = await indexes.count_by_project(client, key, visibility)
@@ -62,12 +65,11 @@ async def _page(client: Redis, view: View, visibility: Visibility) -> Listing:
             projects = {name: n for name, n in projects.items() if name == folded(view.project)}
         ranks.update(await _first_ranks(client, key, projects, view.after))
     if view.name == "mine":
-        ranks.update(
-            each for each in await _votes_awaiting(client, visibility) if each > view.after
-        )
+        votes = await _votes_awaiting(client, visibility)
+        ranks.update(rank for rank in votes if rank > view.after)
     in_order = sorted(ranks)
     next_page = in_order[ROWS - 1] if len(in_order) > ROWS else None
-    return Listing([indexes.id_in(each) for each in in_order[:ROWS]], next_page)
+    return Listing([indexes.id_in(rank) for rank in in_order[:ROWS]], next_page)
 
 
 def _indexes_of(view: View, visibility: Visibility) -> list[str]:
@@ -113,12 +115,12 @@ async def _without_repeated_calls(client: Redis, members: list[str]) -> list[str
         for key in keys:
             pipe.zrange(indexes.same_call(key), 0, 0)
         firsts = {member for found in await pipe.execute() for member in found}
-    return [each for each in members if each in firsts or not indexes.same_call_key_in(each)]
+    return [rank for rank in members if rank in firsts or not indexes.same_call_key_in(rank)]
 
 
 async def count_identical(client: Redis, decisions: Iterable[Decision]) -> dict[str, int]:
     """For each open action, how many identical ones are open, itself included."""
-    keys = {each.id: key for each in decisions if (key := each.same_call_key)}
+    keys = {decision.id: key for decision in decisions if (key := decision.same_call_key)}
     async with client.pipeline(transaction=False) as pipe:
         for key in keys.values():
             pipe.zcard(indexes.same_call(key))
@@ -129,14 +131,15 @@ async def identical(client: Redis, decision: Decision, limit: int) -> list[str]:
     """The IDs of the first open actions that are identical to this one. It may be among them."""
     key = decision.same_call_key
     members = await client.zrange(indexes.same_call(key), 0, limit - 1) if key else []
-    return [indexes.id_in(each) for each in members]
+    return [indexes.id_in(rank) for rank in members]
 
 
 async def _votes_awaiting(client: Redis, visibility: Visibility) -> list[str]:
     """The ranks of the votes under way that still wait for this person."""
-    ranks = {indexes.id_in(e): e for e in await _visible_ranks(client, indexes.VOTING, visibility)}
+    voting_ranks = await _visible_ranks(client, indexes.VOTING, visibility)
+    ranks = {indexes.id_in(rank): rank for rank in voting_ranks}
     voting = await reader.in_redis(client, ranks)
-    return [ranks[each.id] for each in voting.values() if each.awaits(visibility.actor)]
+    return [ranks[decision.id] for decision in voting.values() if decision.awaits(visibility.actor)]
 
 
 async def _count(client: Redis, key: str, visibility: Visibility) -> int:
@@ -150,10 +153,10 @@ async def count_mine(client: Redis, visibility: Visibility) -> int:
     if not person.is_person:
         return 0
     if person.covers:  # A question may be assigned both to them and to someone whom they cover.
-        theirs = map(indexes.awaiting, (person.name, *person.covers))
-        by_name = len(
-            {each for key in theirs for each in await _visible_ranks(client, key, visibility)}
-        )
+        ranks = set[str]()
+        for name in (person.name, *person.covers):
+            ranks.update(await _visible_ranks(client, indexes.awaiting(name), visibility))
+        by_name = len(ranks)
     else:
         by_name = await _count(client, indexes.awaiting(person.name), visibility)
     for_anyone = await _count(client, indexes.AWAITING_ANYONE, visibility)

@@ -23,8 +23,9 @@ from decide.store.server.scripts import script
 PENDING = keys.index("pending")
 """By project: the ID of every pending decision."""
 OPEN = keys.index("open")
-"""By project: the `rank` of every question that can be answered now. The next two hold parts."""
+"""By project: the `rank` of every question that can be answered now."""
 AWAITING_ANYONE = keys.index("awaiting-anyone")
+"""The part of `OPEN` that has no assignee and no votes."""
 VOTING = keys.index("voting")
 """Open questions that have votes. Whom each still waits for is read from the decision itself."""
 DEADLINES = keys.index("deadlines")
@@ -101,8 +102,8 @@ def same_call_key_in(ranked: str) -> str:
 
 def entries(record: Record | None) -> Entries:
     if isinstance(record, Rule):
-        holders = [RULES, EXPIRING_RULES] if record.awaits_expiry else [RULES]
-        return {(each, record.id): record.ends_at or math.inf for each in holders}
+        rule_indexes = [RULES, EXPIRING_RULES] if record.awaits_expiry else [RULES]
+        return {(index, record.id): record.ends_at or math.inf for index in rule_indexes}
     if not (isinstance(record, Decision) and record.status == "pending"):
         return {}
     prefix = project_prefix(record.place.project or "")
@@ -128,10 +129,8 @@ def _awaiting_whom(decision: Decision) -> list[str]:
     if decision.voting.votes:
         return [VOTING]
     if decision.assignment.assignees:
-        return [
-            awaiting(name)
-            for name in (*decision.assignment.assignees, *decision.assignment.stand_ins)
-        ]
+        people = (*decision.assignment.assignees, *decision.assignment.stand_ins)
+        return [awaiting(name) for name in people]
     return [AWAITING_ANYONE]
 
 

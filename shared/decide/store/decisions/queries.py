@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Callable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -23,9 +23,6 @@ from decide.store.archive.rows import Batch, DecisionRow
 from decide.store.decisions import indexes, reader
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 _SETTLED_LABELS = ("decision:", "chosen:", "resolved_by:")
 _MAX_PENDING_IN_MEMORY = 10_000
@@ -60,20 +57,18 @@ class Query(Paging):
     def scope(self) -> str:
         """The status to list: pending, unless the query names one or could only mean others."""
         by_ending = any(label.startswith(_SETTLED_LABELS) for label in self.label)
-        wider = (
-            self.search or self.resolver or self.authority or self.rule or self.held or by_ending
-        )
-        return self.status or ("all" if wider else "pending")
+        wider = (self.search, self.resolver, self.authority, self.rule, self.held, by_ending)
+        return self.status or ("all" if any(wider) else "pending")
 
     def with_canonical_names(self, team: Team, caller: str) -> "Query":
         """The query with `me` as the caller, and each person's name as their record has it."""
         named = {"requestor": self.requestor, "resolver": self.resolver, "assignee": self.assignee}
-        spelt = {
+        canonical = {
             key: caller if name == "me" else team.canonical_name(name)
             for key, name in named.items()
             if name
         }
-        return self.model_copy(update=spelt)
+        return self.model_copy(update=canonical)
 
     def as_filter(self, now: float) -> Filter:
         by_name = {"requested_by": self.requestor, "resolved_by": self.resolver}
@@ -98,7 +93,7 @@ class Query(Paging):
 
 async def decisions(client: Redis, visibility: Visibility, query: Query) -> Page[DecisionJson]:
     page = await matching(client, visibility, query)
-    rows = [decision_json(each) for each in page["items"]]
+    rows = [decision_json(decision) for decision in page["items"]]
     return {"items": rows, "next_cursor": page["next_cursor"], "total": page["total"]}
 
 
@@ -117,18 +112,21 @@ async def matching(client: Redis, visibility: Visibility, query: Query) -> Page[
     # runs on a copy of those.
     from decide.store.archive.sql.database import read_in_memory
 
-    rows = [DecisionRow(each, each.stored(), [], {}) async for each in reader.pending(client)]
+    rows = [
+        DecisionRow(decision, decision.stored(), [], {})
+        async for decision in reader.pending(client)
+    ]
     return await asyncio.to_thread(read_in_memory, Batch(rows), read)
 
 
 def page_reader(
     visibility: Visibility, wanted: Filter, limit: int, cursor: str | None, *, newest: bool
-) -> Callable[["Session"], Page[Decision]]:
+) -> Callable[["access.Session"], Page[Decision]]:
     """A read of the archive that gives one page."""
     if cursor and not (re.fullmatch(r"[0-9]{1,19}", cursor) and int(cursor) < 2**63):
         raise BadInput("The cursor must be one that the service gave.")
 
-    def read(sql: "Session") -> Page[Decision]:
+    def read(sql: "access.Session") -> Page[Decision]:
         after = int(cursor) if cursor else None
         matches = sql.history.matches(visibility, wanted, limit + 1, newest=newest, after=after)
         has_more = len(matches) > limit
@@ -149,7 +147,7 @@ async def every_match(
     await access.catch_up(client)
     after = None
 
-    def read(sql: "Session") -> list[Decision]:
+    def read(sql: "access.Session") -> list[Decision]:
         nonlocal after
         matches = sql.history.matches(
             visibility, wanted, limits.PAGE_ROWS, newest=False, after=after

@@ -16,12 +16,12 @@ from decide.store.archive.rows import DecisionRow
 from decide.store.decisions import indexes, records
 from decide.store.server.client import Redis
 
-_AT_ONCE = 100
+_BATCH_SIZE = 100
 
 
 async def get(client: Redis, decision_id: str) -> Decision | None:
     live = await records.get(client, Decision, decision_id)
-    return live or (await _anywhere(client, Decision, [decision_id])).get(decision_id)
+    return live or (await _from_either_store(client, Decision, [decision_id])).get(decision_id)
 
 
 async def get_safely(client: Redis, decision_id: str) -> Decision | None:
@@ -30,37 +30,41 @@ async def get_safely(client: Redis, decision_id: str) -> Decision | None:
 
 
 async def by_id(client: Redis, ids: Iterable[str]) -> dict[str, Decision]:
-    """Those of these decisions that exist, in the order in which they are named."""
+    """The decisions with these IDs, in the same order."""
     wanted = list(dict.fromkeys(ids))
     decisions = await in_redis(client, wanted)
-    decisions |= await _anywhere(client, Decision, [e for e in wanted if e not in decisions])
-    return {each: decisions[each] for each in wanted if each in decisions}
+    missing = [name for name in wanted if name not in decisions]
+    decisions |= await _from_either_store(client, Decision, missing)
+    return {name: decisions[name] for name in wanted if name in decisions}
 
 
 async def in_redis(client: Redis, ids: Iterable[str]) -> dict[str, Decision]:
-    """The same, without those that have left Redis. Every pending decision is among them."""
+    """Like `by_id`, but skips evicted decisions. A pending decision is never evicted."""
     wanted = list(ids)
     decisions = []
-    for start in range(0, len(wanted), _AT_ONCE):
-        decisions += await records.get_many(client, Decision, wanted[start : start + _AT_ONCE])
-    return {each.id: each for each in decisions}
+    for start in range(0, len(wanted), _BATCH_SIZE):
+        decisions += await records.get_many(client, Decision, wanted[start : start + _BATCH_SIZE])
+    return {decision.id: decision for decision in decisions}
 
 
-async def _anywhere(client: Redis, table: type[records.R], ids: list[str]) -> dict[str, records.R]:
+async def _from_either_store(
+    client: Redis, table: type[records.R], ids: list[str]
+) -> dict[str, records.R]:
     if not ids:
         return {}
-    loaded = await evicted.load(client, [(table, each) for each in ids])
+    loaded = await evicted.load(client, [(table, record_id) for record_id in ids])
     archived = await evicted.fetch(client, loaded.maybe_evicted)
-    fetched = [records.decode(table, each) for each in loaded.in_redis.values()]
-    fetched += [each for each in archived.records.values() if isinstance(each, table)]
-    return {each.id: each for each in fetched}
+    fetched = [records.decode(table, stored) for stored in loaded.in_redis.values()]
+    fetched += [record for record in archived.records.values() if isinstance(record, table)]
+    return {record.id: record for record in fetched}
 
 
 async def by_pointer(client: Redis, names: list[str]) -> dict[str, Decision]:
     """For each of these pointers that exists, the decision that it leads to."""
-    pointers = (await _anywhere(client, Pointer, names)).values()
-    decisions = await by_id(client, (each.decision_id for each in pointers))
-    return {e.id: decisions[e.decision_id] for e in pointers if e.decision_id in decisions}
+    pointers = await _from_either_store(client, Pointer, names)
+    targets = {name: pointer.decision_id for name, pointer in pointers.items()}
+    decisions = await by_id(client, targets.values())
+    return {name: decisions[target] for name, target in targets.items() if target in decisions}
 
 
 async def row_if_evicted(client: Redis, decision_id: str) -> DecisionRow | None:
@@ -74,8 +78,8 @@ async def pending(client: Redis, project: str | None = None) -> AsyncIterator[De
     prefix = "" if project is None else indexes.project_prefix(project)
     start = f"({prefix}"
     end = f"({prefix}~" if prefix else "+"
-    while members := await client.zrangebylex(indexes.PENDING, start, end, 0, _AT_ONCE):
-        ids = [each.partition(" ")[2] for each in members]
+    while members := await client.zrangebylex(indexes.PENDING, start, end, 0, _BATCH_SIZE):
+        ids = [member.partition(" ")[2] for member in members]
         for decision in (await in_redis(client, ids)).values():
             if decision.status == "pending":
                 yield decision
@@ -85,9 +89,9 @@ async def pending(client: Redis, project: str | None = None) -> AsyncIterator[De
 async def hidden_among(
     client: Redis, visibility: Visibility, ids: Iterable[str | None]
 ) -> set[str]:
-    """Those of these IDs whose decisions the caller may not see."""
+    """The IDs, among these, of the decisions that the caller may not see."""
     decisions = await by_id(client, filter(None, ids)) if visibility.hidden else {}
-    return {each.id for each in decisions.values() if not visibility.sees(each)}
+    return {decision.id for decision in decisions.values() if not visibility.sees(decision)}
 
 
 async def asked_while_waiting(client: Redis) -> list[str]:
@@ -104,8 +108,8 @@ async def events_of(client: Redis, decision_id: str) -> list[Event]:
 
 
 async def revisions(client: Redis, ids: Sequence[str]) -> dict[str, int]:
-    """How many events each has had, or 0 if it has left Redis. It is far cheaper than fetching."""
+    """Each decision's number of events, or 0 if it was evicted. Far cheaper than fetching it."""
     async with client.pipeline(transaction=False) as pipe:
-        for each in ids:
-            pipe.llen(keys.history(each))
+        for decision_id in ids:
+            pipe.llen(keys.history(decision_id))
         return dict(zip(ids, await pipe.execute(), strict=True))

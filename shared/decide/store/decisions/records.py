@@ -65,18 +65,25 @@ async def get_safely(client: Redis, table: type[R], record_id: str) -> R | None:
 
 
 async def get_many(client: Redis, table: type[R], ids: Sequence[str]) -> list[R]:
-    """Those of these records that are in Redis."""
-    values = await client.mget([keys.record((table, each)) for each in ids]) if ids else []
+    """The records with these IDs that are in Redis."""
+    names = [keys.record((table, record_id)) for record_id in ids]
+    values = await client.mget(names) if names else []
     return [decode(table, stored) for stored in values if stored]
+
+
+async def scan_keys(client: Redis, pattern: str) -> AsyncIterator[list[str]]:
+    """The keys that match a pattern, a page at a time. A key may come twice."""
+    cursor = 0
+    while True:
+        cursor, names = await client.scan(cursor, pattern, _SCAN_STEP)
+        if names:
+            yield names
+        if cursor == 0:
+            return
 
 
 async def every(client: Redis, table: type[R]) -> AsyncIterator[R]:
     """Walks the whole store, for operators' commands. A record may come twice."""
-    cursor = 0
-    while True:
-        cursor, names = await client.scan(cursor, keys.record((table, "*")), _SCAN_STEP)
-        values = await client.mget(names) if names else []
-        for stored in filter(None, values):
+    async for names in scan_keys(client, keys.record((table, "*"))):
+        for stored in filter(None, await client.mget(names)):
             yield decode(table, stored)
-        if cursor == 0:
-            return

@@ -1,8 +1,7 @@
-"""What stands around a decision: its reversals, what relied on it, and what resembles it."""
+"""What is related to a decision: its reversals, its dependents, and similar decisions."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz, process
 
@@ -19,19 +18,16 @@ from decide.store.notices import outbox
 from decide.store.server.client import Redis
 from decide.tracking.language.prose import keywords
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
-
 _COMPARED = 1000
 _SHOWN = 3
-_ALIKE = 66
+_MIN_SCORE = 66
 """The least score, out of 100, at which two questions count as similar."""
 
-_gists: dict[str, str] = {}
+_keyword_cache: dict[str, str] = {}
 """The keywords of answered decisions, so that a page reads only those that are new."""
 
 
-async def _along(
+async def _follow(
     client: Redis, decision: Decision, link: Callable[[Decision], str | None]
 ) -> list[Decision]:
     """The decision, and each that the link leads to in turn."""
@@ -43,17 +39,15 @@ async def _along(
 
 async def current(client: Redis, decision: Decision) -> Decision:
     """The decision that stands in this one's place after any reversals."""
-    return (await _along(client, decision, lambda each: each.lineage.superseded_by))[-1]
+    return (await _follow(client, decision, lambda older: older.lineage.superseded_by))[-1]
 
 
 async def chain(client: Redis, decision: Decision) -> list[Decision]:
     """The decision, with those that it replaced and that replaced it, oldest first."""
-    _, *replaced = await _along(client, decision, lambda each: each.lineage.supersedes)
-    earlier = [each for each in replaced if not each.is_a_guess]
-    return [
-        *reversed(earlier),
-        *await _along(client, decision, lambda each: each.lineage.superseded_by),
-    ]
+    _, *replaced = await _follow(client, decision, lambda newer: newer.lineage.supersedes)
+    earlier = [older for older in replaced if not older.is_a_guess]
+    later = await _follow(client, decision, lambda older: older.lineage.superseded_by)
+    return [*reversed(earlier), *later]
 
 
 async def impact(client: Redis, visibility: Visibility, decision: Decision) -> ImpactJson:
@@ -62,7 +56,7 @@ async def impact(client: Redis, visibility: Visibility, decision: Decision) -> I
 
 
 async def happened(client: Redis, decision: Decision) -> list[Event]:
-    """Its events, without any that came after the decision was read."""
+    """A decision's events, without any that came after the decision was read."""
     return (await reader.events_of(client, decision.id))[: decision.events]
 
 
@@ -72,30 +66,31 @@ async def timeline(client: Redis, decision: Decision, events: list[Event]) -> li
     return history.timeline(decision, events, deliveries)
 
 
-def _gist(decision: Decision) -> str:
+def _keywords(decision: Decision) -> str:
     return " ".join(keywords(" ".join([decision.question[:300], *decision.option_labels[:5]])))
 
 
 async def similar(client: Redis, visibility: Visibility, decision: Decision) -> list[Decision]:
     """The few answered decisions, among the latest, whose words are most like this one's."""
+    read = partial(_similar, visibility, decision)
     try:
-        return await access.read(
-            client, partial(_similar, visibility, decision), access.SHORT_TIMEOUT
-        )
+        return await access.read(client, read, access.SHORT_TIMEOUT)
     except ArchiveDown:  # They are only a hint, and the question must still open.
         return []
 
 
-def _similar(visibility: Visibility, decision: Decision, sql: "Session") -> list[Decision]:
+def _similar(visibility: Visibility, decision: Decision, sql: "access.Session") -> list[Decision]:
     latest = sql.history.matches(visibility, ANSWERED, _COMPARED, newest=True)
-    gists = {each: gist for each in latest if (gist := _gists.get(each.id)) is not None}
-    unread = [each for each in latest if each not in gists]
-    gists |= dict(zip(unread, map(_gist, sql.history.load(unread)), strict=True))
-    if len(_gists) > 10 * _COMPARED:
-        _gists.clear()
-    _gists.update({match.id: gist for match, gist in gists.items()})
-    in_order = {each: gists[each] for each in latest}
+    cached = _keyword_cache.copy()  # Another thread may clear it meanwhile.
+    by_match = {match: cached[match.id] for match in latest if match.id in cached}
+    unread = [match for match in latest if match not in by_match]
+    by_match |= dict(zip(unread, map(_keywords, sql.history.load(unread)), strict=True))
+    if len(_keyword_cache) > 10 * _COMPARED:
+        _keyword_cache.clear()
+    _keyword_cache.update({match.id: words for match, words in by_match.items()})
+    in_order = {match: by_match[match] for match in latest}
+    wanted = _keywords(decision)
     best = process.extract(
-        _gist(decision), in_order, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE, limit=_SHOWN
+        wanted, in_order, scorer=fuzz.token_set_ratio, score_cutoff=_MIN_SCORE, limit=_SHOWN
     )
     return sql.history.load([match for _, _, match in best])

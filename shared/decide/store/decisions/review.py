@@ -14,7 +14,9 @@ _ROWS = 100
 async def waiting_by_project(client: Redis, visibility: Visibility) -> dict[str, int]:
     """For each project that has tracked decisions, how many of them await review."""
     totals = await access.read(client, lambda sql: sql.counts.by_project(visibility))
-    return {name: each["needs_review"] for name, each in sorted(totals.items()) if each["tracked"]}
+    return {
+        name: counts["needs_review"] for name, counts in sorted(totals.items()) if counts["tracked"]
+    }
 
 
 async def page(
@@ -23,6 +25,5 @@ async def page(
     """One page of a project's tracked decisions, the newest first."""
     needs_review = None if reviewed_too else True
     wanted = Filter(project=project, origin="tracked", is_guess=None, needs_review=needs_review)
-    return await access.read(
-        client, queries.page_reader(visibility, wanted, _ROWS, cursor, newest=True)
-    )
+    read = queries.page_reader(visibility, wanted, _ROWS, cursor, newest=True)
+    return await access.read(client, read)

@@ -25,10 +25,9 @@ async def full_id(client: Redis, visibility: Visibility, part: str) -> str:
     letters = part.removeprefix("hq-").removeprefix("dec-").removeprefix("-")
     if part == ID_PREFIX + letters and len(letters) == ID_LENGTH and letters.isalnum():
         return part  # Whoever uses it finds out whether it exists.
-    is_valid = letters.isascii() and letters.isalnum()
-    matches = (
-        await _ids_like(client, visibility, letters, or_suffix=letters == part) if is_valid else []
-    )
+    matches = []
+    if letters.isascii() and letters.isalnum():
+        matches = await _ids_like(client, visibility, letters, or_suffix=letters == part)
     if len(matches) > 1:
         raise BadInput(f"{part!r} fits several decisions ({', '.join(matches)}). Give more of it.")
     if not matches:
@@ -39,21 +38,19 @@ async def full_id(client: Redis, visibility: Visibility, part: str) -> str:
 async def _ids_like(
     client: Redis, visibility: Visibility, letters: str, *, or_suffix: bool
 ) -> list[str]:
+    def read(sql: "access.Session") -> list[str]:
+        return sql.history.ids_like(visibility, letters, _MATCHES_NAMED, or_suffix=or_suffix)
+
     try:
-        return await access.read(
-            client,
-            lambda sql: sql.history.ids_like(
-                visibility, letters, _MATCHES_NAMED, or_suffix=or_suffix
-            ),
-            access.SHORT_TIMEOUT,
-        )
+        return await access.read(client, read, access.SHORT_TIMEOUT)
     except ArchiveDown:
         # Answering must go on, so it is enough that only one pending question fits.
-        pending = [each.partition(" ")[2] for each in await client.zrange(indexes.PENDING, 0, -1)]
-        starting = [each for each in pending if each.startswith(ID_PREFIX + letters)]
-        ending = [each for each in pending if or_suffix and each.endswith(letters)]
+        members = await client.zrange(indexes.PENDING, 0, -1)
+        pending = [member.partition(" ")[2] for member in members]
+        starting = [name for name in pending if name.startswith(ID_PREFIX + letters)]
+        ending = [name for name in pending if or_suffix and name.endswith(letters)]
         whole = [ID_PREFIX + letters] if len(letters) == ID_LENGTH else []
         decisions = await reader.in_redis(client, {*starting, *ending, *whole})
-        if matches := sorted(each.id for each in decisions.values() if visibility.sees(each)):
+        if matches := sorted(name for name in decisions if visibility.sees(decisions[name])):
             return matches[:_MATCHES_NAMED]
         raise

@@ -1,4 +1,4 @@
-"""What a bead worker knows of the records, and how a rule's changes become a commit."""
+"""A bead worker's cache of records, and how a handler's changes (its ledger) become a commit."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar

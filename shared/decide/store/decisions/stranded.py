@@ -18,13 +18,13 @@ _NAMED = 5
 async def questions(
     client: Redis, team: Team, visibility: Visibility, now: float
 ) -> list[StrandedJson]:
-    """Questions with the same audience stand together in an index, so one speaks for them all."""
+    """Groups them by audience (who may answer). One question is checked for each group."""
     groups: list[StrandedJson] = []
     start = "-"
     while members := await client.zrangebylex(indexes.AUDIENCES, start, "+", 0, _NAMED):
         key = members[0].partition(" ")[0]
         start = f"({key} ~"
-        ids = [each.partition(" ")[2] for each in members if each.startswith(key)]
+        ids = [member.partition(" ")[2] for member in members if member.startswith(key)]
         first = await reader.get(client, ids[0])
         if not (first and visibility.sees_project(first.place.project)):
             continue
@@ -36,19 +36,16 @@ async def questions(
 
 async def _agents_among(client: Redis, team: Team, decision: Decision) -> list[str]:
     """The assignees that are written as an agent's address, have a token, or have ever asked."""
-    agents = [
-        each
-        for each in decision.assignment.unknown_assignees
-        if "/" in each or each in team.agent_tokens
-    ]
-    others = [each for each in decision.assignment.unknown_assignees if each not in agents]
+    unknown = decision.assignment.unknown_assignees
+    agents = [name for name in unknown if "/" in name or name in team.agent_tokens]
+    others = [name for name in unknown if name not in agents]
     if not others:
         return agents
     asked = {name: Filter(labels=[f"requested_by:{name}"]) for name in others}
+
+    def read(sql: "access.Session") -> list[str]:
+        return [name for name in asked if sql.history.count(EVERYTHING, asked[name], limit=1)]
+
     with contextlib.suppress(ArchiveDown):  # Without the archive, each of them may have asked.
-        others = await access.read(
-            client,
-            lambda sql: [e for e in asked if sql.history.count(EVERYTHING, asked[e], limit=1)],
-            access.SHORT_TIMEOUT,
-        )
+        others = await access.read(client, read, access.SHORT_TIMEOUT)
     return agents + others

@@ -1,7 +1,6 @@
-"""What rules, deadlines and precedents have answered lately, in groups."""
+"""The dashboard's "decided without you": recent answers by rules, deadlines and precedents."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from decide.domain.limits import DAY
 from decide.domain.model.decision import Decision
@@ -13,9 +12,6 @@ from decide.store.archive.filters import Filter
 from decide.store.rules import listing
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 DAYS = 7
 _RULES = 20
@@ -29,7 +25,7 @@ async def groups(client: Redis, team: Team, visibility: Visibility) -> list[Grou
     start = await now(client) - DAYS * DAY
     rules = await listing.used_since(client, team, visibility, start, _RULES)
 
-    def read(sql: "Session") -> list[GroupJson]:
+    def read(sql: "access.Session") -> list[GroupJson]:
         listed = []
         for rule in rules:
             uses = Filter(rule=rule["id"], since=start)
@@ -38,9 +34,9 @@ async def groups(client: Redis, team: Team, visibility: Visibility) -> list[Grou
                 listed.append(as_json.group_json(latest, count, rule))
         alike: defaultdict[tuple[str | None, ...], list[Decision]] = defaultdict(list)
         defaulted = Filter(is_defaulted=True, since=start)
-        for each in sql.history.first(visibility, defaulted, _DEFAULTS, newest=True):
-            alike[each.precedent, each.place.project].append(each)
-        listed += [as_json.group_json(each[:_SHOWN], len(each), None) for each in alike.values()]
+        for decision in sql.history.first(visibility, defaulted, _DEFAULTS, newest=True):
+            alike[decision.precedent, decision.place.project].append(decision)
+        listed += [as_json.group_json(group[:_SHOWN], len(group), None) for group in alike.values()]
         return sorted(listed, key=lambda group: group["last_at"], reverse=True)
 
     return await access.read(client, read)

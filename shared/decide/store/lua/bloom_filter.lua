@@ -1,6 +1,6 @@
--- A Bloom filter of the keys that were evicted. It is put in front of the scripts that use it.
+-- A Bloom filter of the keys that were evicted. It is prepended to the scripts that use it.
 --
--- It never misses a key that was added. Each full layer mistakes one other key in 1,700 for one.
+-- It never misses a key that was added. A full layer gives one false positive in 1,700.
 -- When a layer is full a larger one is begun, so each key costs two or three bytes at any size.
 --
 -- KEYS[1]  a hash with the number of layers and the room in the last. Layer N is at KEYS[1]:N.

@@ -98,8 +98,8 @@ if reason then
   return reason
 end
 local results = {}
-for number, each in ipairs(cjson.decode(ARGV[1])) do
-  results[number] = commit(unpack(each))
+for number, arguments in ipairs(cjson.decode(ARGV[1])) do
+  results[number] = commit(unpack(arguments))
 end
 if next(changed) then
   log_changes()

@@ -1,6 +1,6 @@
 -- Reads records, and says of each that is absent whether the archive may have it.
 --
--- KEYS[2]  the positions
+-- KEYS     the Bloom filter (`may_contain` is in bloom_filter.lua); the change log's positions
 -- ARGV     the records' keys
 --
 -- Returns the position of the last change, and then for each key its value, 1 if it may have been

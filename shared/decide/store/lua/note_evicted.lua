@@ -1,6 +1,7 @@
 -- Adds keys to the Bloom filter. With none, it only makes sure that the first layer exists.
 --
--- ARGV  the keys
+-- KEYS[1]  the filter. bloom_filter.lua, which is prepended, defines `layers` and the helpers.
+-- ARGV     the keys
 
 -- Redis lets a script go past its memory limit if its first write needs no memory.
 redis.call('DEL', KEYS[1] .. ':0')

@@ -19,10 +19,11 @@ def planned(fields: Fields) -> set[int]:
 
 
 def deliveries(fields: Fields) -> list[Delivery]:
-    parsed = (Delivery.model_validate_json(each) for each in fields.values() if each != PLANNED)
-    return sorted(parsed, key=lambda each: (each.number, each.contact))
+    parsed = (Delivery.model_validate_json(value) for value in fields.values() if value != PLANNED)
+    return sorted(parsed, key=lambda delivery: (delivery.number, delivery.contact))
 
 
 def unsent(fields: Fields) -> list[Delivery]:
-    """The deliveries that were not sent. Nearly all are, and those are not even parsed."""
-    return deliveries({name: each for name, each in fields.items() if '"state":"sent"' not in each})
+    """The deliveries that were not sent. Sent ones, the vast majority, are not even parsed."""
+    not_sent = {name: value for name, value in fields.items() if '"state":"sent"' not in value}
+    return deliveries(not_sent)

@@ -54,9 +54,9 @@ async def page(
         mail: MailJson = json.loads(fields["json"]) | {"id": entry_id}
         return mail
 
-    whole = await pages.page(client, keys.mail(visibility.actor.name), limit, cursor, read)
+    unfiltered = await pages.page(client, keys.mail(visibility.actor.name), limit, cursor, read)
     if not visibility.hidden:
-        return whole
+        return unfiltered
     hidden = await reader.hidden_among(client, visibility, maybe_hidden)
-    items = [each for each in whole["items"] if each["decision_id"] not in hidden]
-    return {"items": items, "next_cursor": whole["next_cursor"], "total": None}
+    items = [mail for mail in unfiltered["items"] if mail["decision_id"] not in hidden]
+    return {"items": items, "next_cursor": unfiltered["next_cursor"], "total": None}

@@ -39,9 +39,8 @@ def member_of(delivery: Delivery) -> str:
 
 
 def mark_planned(commit: Commit, event: Event) -> None:
-    commit.write(
-        "HSET", keys.deliveries(event.decision_id), str(event.number), delivery_fields.PLANNED
-    )
+    key = keys.deliveries(event.decision_id)
+    commit.write("HSET", key, str(event.number), delivery_fields.PLANNED)
 
 
 def put(commit: Commit, delivery: Delivery, due: float | None = None) -> None:
@@ -84,7 +83,7 @@ async def _load(client: Redis, members: Iterable[str]) -> list[Delivery]:
         for member in members:
             decision_id, field = member.split(" ", 1)
             pipe.hget(keys.deliveries(decision_id), field)
-        return [Delivery.model_validate_json(each) for each in await pipe.execute() if each]
+        return [Delivery.model_validate_json(stored) for stored in await pipe.execute() if stored]
 
 
 async def owed(
@@ -92,22 +91,21 @@ async def owed(
 ) -> list[Delivery]:
     """The first deliveries in a contact's outbox. With no `due_by`, also those not yet due."""
     latest = "+inf" if due_by is None else repr(due_by)
-    return await _load(
-        client, await client.zrangebyscore(keys.outbox(contact), 0, latest, 0, limit)
-    )
+    members = await client.zrangebyscore(keys.outbox(contact), 0, latest, 0, limit)
+    return await _load(client, members)
 
 
 async def next_try(client: Redis, contact: str, decision_id: str | None) -> float | None:
     """When a contact is next due a notice of this decision, if it is owed one."""
     deliveries = (await of_decision(client, decision_id))[1] if decision_id else []
-    for each in deliveries:
-        if each.contact == contact and each.state == "owed":
-            return await client.zscore(keys.outbox(contact), member_of(each))
+    for delivery in deliveries:
+        if delivery.contact == contact and delivery.state == "owed":
+            return await client.zscore(keys.outbox(contact), member_of(delivery))
     return None
 
 
 async def claim_contacts(client: Redis, serves: Callable[[str], bool]) -> tuple[str, list[str]]:
-    """Closes the gate of each contact that is owed something now. Returns the lease, and those."""
+    """Closes the gate of each contact with a delivery due. Returns the lease and the contacts."""
     lease = secrets.token_hex(VERSION_LENGTH // 2)
     if not (contacts := list(filter(serves, await client.smembers(keys.OUTBOX_CONTACTS)))):
         return lease, []
@@ -122,7 +120,7 @@ async def hold_gate(client: Redis, contact: str, lease: str, seconds: float) -> 
 
 async def health(client: Redis) -> dict[str, ContactHealth]:
     stored = await client.hgetall(keys.OUTBOX_HEALTH)
-    return {contact: ContactHealth.model_validate_json(each) for contact, each in stored.items()}
+    return {contact: ContactHealth.model_validate_json(value) for contact, value in stored.items()}
 
 
 async def health_of(client: Redis, contact: str) -> ContactHealth:
@@ -146,31 +144,32 @@ async def failed(client: Redis, limit: int) -> list[Delivery]:
 
 
 async def retry(client: Redis, since: float = 0, contact: str | None = None) -> int:
-    """Owes failed deliveries again, and ends the pause of each that is waiting to retry."""
+    """Requeues failed deliveries, and makes those that are backing off due now."""
     members = await client.zrangebyscore(keys.OUTBOX_FAILED, since, "+inf")
     moment = await now(client)
-    members = [each for each in members if contact in (None, each.split(" ", 2)[2])]
+    members = [member for member in members if contact in (None, member.split(" ", 2)[2])]
     for start in range(0, len(members), _PAGE_SIZE):
-        left = members[start : start + _PAGE_SIZE]
-        while left:
-            left = await _owe_again(client, left, moment)
+        remaining = members[start : start + _PAGE_SIZE]
+        while remaining:
+            remaining = await _owe_again(client, remaining, moment)
     await hurry(client)
     return len(members)
 
 
 async def _owe_again(client: Redis, members: list[str], moment: float) -> list[str]:
-    """Returns the members whose decision changed meanwhile. It may have left for the archive."""
-    records = {each: keys.record((Decision, each.split(" ")[0])) for each in members}
+    """Requeues failed deliveries. Returns those to try again, as their decision changed."""
+    records = {member: keys.record((Decision, member.split(" ")[0])) for member in members}
     async with client.pipeline(transaction=False) as pipe:
         for key in records.values():
             pipe.getrange(key, 0, VERSION_LENGTH - 1)
         versions = dict(zip(records, await pipe.execute(), strict=True))
     batch = {}
-    for each in await _load(client, members):
-        member = member_of(each)
-        batch[member] = commit = Commit(expected=[(records[member], versions[member])])
+    for delivery in await _load(client, members):
+        member = member_of(delivery)
+        commit = Commit(expected=[(records[member], versions[member])])
+        batch[member] = commit
         commit.write("ZREM", keys.OUTBOX_FAILED, member)
-        put(commit, each.but(state="owed", first_failed_at=None, refused=(), at=moment))
+        put(commit, delivery.but(state="owed", first_failed_at=None, refused=(), at=moment))
     results = await commits.apply(client, list(batch.values()))
     return [member for member, result in zip(batch, results, strict=True) if result == "stale"]
 

@@ -1,4 +1,4 @@
-"""Owes a person an e-mail with a link that signs them in. The link is made only as it is sent."""
+"""Queues an e-mail with a link that signs a person in. The link is made only as it is sent."""
 
 from decide.domain.model.deliveries import SIGN_IN, Delivery
 from decide.domain.model.people import Person

@@ -14,18 +14,20 @@ REMEMBERED = 500
 
 
 def note(commit: Commit, contact: str, sent: list[Delivery], now: float) -> None:
-    asked = [each.decision_id for each in sent if each.asks and each.channel != SIGN_IN]
+    asked = [notice.decision_id for notice in sent if notice.asks and notice.channel != SIGN_IN]
     if asked:
         key = keys.told(contact)
-        commit.write("ZADD", key, *(word for e in asked[-REMEMBERED:] for word in (repr(now), e)))
+        scored = (arg for name in asked[-REMEMBERED:] for arg in (repr(now), name))
+        commit.write("ZADD", key, *scored)
         commit.write("ZREMRANGEBYRANK", key, "0", str(-REMEMBERED - 1))
         commit.write("EXPIRE", key, str(limits.MAIL_RETENTION))
 
 
 async def still_open(client: Redis, contact: str, besides: Collection[str]) -> list[Decision]:
-    """Those that are open, oldest first. The others are forgotten."""
-    ids = [each for each in await client.zrange(keys.told(contact), 0, -1) if each not in besides]
-    open_ones = {name: e for name, e in (await reader.in_redis(client, ids)).items() if e.is_open}
-    if settled := [each for each in ids if each not in open_ones]:
+    """The open questions that a contact was sent, oldest first. Settled ones are forgotten."""
+    ids = [name for name in await client.zrange(keys.told(contact), 0, -1) if name not in besides]
+    decisions = await reader.in_redis(client, ids)
+    open_ones = {name: decision for name, decision in decisions.items() if decision.is_open}
+    if settled := [name for name in ids if name not in open_ones]:
         await client.zrem(keys.told(contact), *settled)
     return list(open_ones.values())

@@ -28,7 +28,7 @@ class Attention:
 
 
 def collectors(marks: Fields) -> list[str]:
-    """The agents that have collected a decision's answer, by its hash of attention."""
+    """The agents that have collected an answer, given the decision's `attention` hash."""
     return [agent for agent, mark in marks.items() if mark == _COLLECTED]
 
 
@@ -61,9 +61,9 @@ class Waiters:
     async def of_decisions(
         self, decisions: Collection[Decision], now: float
     ) -> dict[str, Attention]:
-        """The same as `of`, with what the archive has on those that are settled."""
-        attention = await self.of([each.id for each in decisions], now)
-        settled = [each.id for each in decisions if each.status != "pending"]
+        """Like `of`, but adds the archive's record of who collected the settled decisions."""
+        attention = await self.of([decision.id for decision in decisions], now)
+        settled = [decision.id for decision in decisions if decision.status != "pending"]
         saved = []
         with contextlib.suppress(ArchiveDown):
             if settled:
@@ -77,15 +77,15 @@ class Waiters:
         return attention
 
     async def of(self, ids: Sequence[str], now: float) -> dict[str, Attention]:
-        recent = [self._unwritten.get(each, {}) for each in ids]
+        recent = [self._unwritten.get(decision_id, {}) for decision_id in ids]
         async with self._client.pipeline(transaction=False) as pipe:
-            for each in ids:
-                pipe.hgetall(keys.attention(each))
+            for decision_id in ids:
+                pipe.hgetall(keys.attention(decision_id))
             stored = await pipe.execute()
         attention = {}
-        for each, old, new in zip(ids, stored, recent, strict=True):
+        for decision_id, old, new in zip(ids, stored, recent, strict=True):
             marks = old | new
             collected = frozenset(collectors(marks))
             waiting = (agent for agent in marks.keys() - collected if float(marks[agent]) > now)
-            attention[each] = Attention(frozenset(waiting), collected)
+            attention[decision_id] = Attention(frozenset(waiting), collected)
         return attention

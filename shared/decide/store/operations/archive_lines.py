@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from decide.domain.stored import Pointer, Work
 from decide.store.archive import access
@@ -11,9 +11,6 @@ from decide.store.archive.streams import END, START, Position, position
 from decide.store.decisions import records
 from decide.store.server.client import StreamEntry
 from decide.store.upgrades import old_archive, old_records
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 Line = dict[str, Any]
 
@@ -26,16 +23,16 @@ _AT_ONCE = 500
 async def lines() -> AsyncIterator[Line]:
     """All that the archive holds, but for the registry, which the backup takes from Redis."""
     async for rows in access.pages(lambda sql, after: sql.decisions.after(after, _AT_ONCE)):
-        ids = [each.id for each in rows]
+        ids = [row.id for row in rows]
         collected = await access.read_unchecked(partial(_collected, ids))
-        value = [(each.stored, each.history, each.deliveries) for each in rows]
+        value = [(row.stored, row.history, row.deliveries) for row in rows]
         yield {"type": "archived decisions", "value": value, "collected": collected, "ids": ids}
     async for keys in access.pages(
         lambda sql, after: sql.decisions.pointers_after(after, _AT_ONCE)
     ):
-        yield {"type": "archived keys", "value": [each.stored() for each in keys]}
+        yield {"type": "archived keys", "value": [pointer.stored() for pointer in keys]}
     async for work in access.pages(lambda sql, after: sql.work.after(after, _AT_ONCE)):
-        yield {"type": "archived work", "value": [each.stored() for each in work]}
+        yield {"type": "archived work", "value": [item.stored() for item in work]}
     for stream in await access.read_unchecked(lambda sql: sql.streams.names()):
         start = START
         while entries := await access.read_unchecked(partial(_entries, stream, start)):
@@ -43,24 +40,24 @@ async def lines() -> AsyncIterator[Line]:
             start = position(entries[-1][0])
 
 
-def _collected(ids: list[str], sql: "Session") -> list[tuple[str, str]]:
+def _collected(ids: list[str], sql: "access.Session") -> list[tuple[str, str]]:
     return sql.decisions.collected(ids)
 
 
-def _entries(stream: str, after: Position, sql: "Session") -> list[StreamEntry]:
+def _entries(stream: str, after: Position, sql: "access.Session") -> list[StreamEntry]:
     return sql.streams.between(stream, after, END, 4 * _AT_ONCE)
 
 
-def load(line: Line, sql: "Session") -> None:
+def load(line: Line, sql: "access.Session") -> None:
     value = line["value"]
     match line["type"].removeprefix(PREFIX):
         case "decisions":
-            rows = [old_records.decision_row(*each) for each in value]
+            rows = [old_records.decision_row(*fields) for fields in value]
             sql.put(Batch(rows, collected=line["collected"]))
         case "keys":
-            sql.put(Batch(pointers=[records.parse(Pointer, each) for each in value]))
+            sql.put(Batch(pointers=[records.parse(Pointer, stored) for stored in value]))
         case "work":
-            sql.put(Batch(work=[records.parse(Work, each) for each in value]))
+            sql.put(Batch(work=[records.parse(Work, stored) for stored in value]))
         case "entries":
             sql.put(Batch(entries={line["key"]: value}))
         case "rows":

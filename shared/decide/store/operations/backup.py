@@ -32,7 +32,7 @@ QUEUES = (keys.COMMANDS, keys.REQUESTS, keys.EVENTS)
 
 _PAGE_SIZE = 500
 _ROUNDS = 5
-_FEW = 300
+_FEW_CHANGES = 300
 _LEASE = 8.0
 _LONGEST_PAUSE = 4.0
 """Less than the lease, which cannot be renewed meanwhile."""
@@ -114,11 +114,10 @@ class _Copier:
             self._copied_to[name] = f"({entries[-1][0]}"
         groups = await self._client.xinfo_groups(name)
         for group in groups:
-            held = await self._client.xpending_range(name, group["name"], "-", "+", 10**6)
-            group["held"] = [each["message_id"] for each in held]
-        self.write(
-            key=name, type="stream", groups=groups, expires=await self._client.pexpiretime(name)
-        )
+            pending = await self._client.xpending_range(name, group["name"], "-", "+", 10**6)
+            group["held"] = [entry["message_id"] for entry in pending]
+        expires = await self._client.pexpiretime(name)
+        self.write(key=name, type="stream", groups=groups, expires=expires)
 
 
 async def _changed(listener: Any) -> set[str]:
@@ -165,14 +164,8 @@ async def _copy_redis(client: Redis, copier: _Copier) -> None:
     listener = await pool.get_connection()
     try:
         await listener.send_command("CLIENT", "ID")
-        tracking = (
-            "ON",
-            "REDIRECT",
-            await listener.read_response(),
-            "BCAST",
-            "PREFIX",
-            keys.PREFIX,
-        )
+        client_id = await listener.read_response()
+        tracking = ("ON", "REDIRECT", client_id, "BCAST", "PREFIX", keys.PREFIX)
         await listener.send_command("CLIENT", "TRACKING", *tracking)
         await listener.read_response()
         await listener.send_command("SUBSCRIBE", _INVALIDATIONS)
@@ -181,7 +174,7 @@ async def _copy_redis(client: Redis, copier: _Copier) -> None:
         for _ in range(_ROUNDS):
             changed = await _changed(listener)
             await copier.copy(changed)
-            if len(changed) < _FEW:
+            if len(changed) < _FEW_CHANGES:
                 break
         await _finish(client, copier, listener)
     finally:

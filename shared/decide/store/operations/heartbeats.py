@@ -1,4 +1,4 @@
-"""Workers say that they are alive, and what troubles them."""
+"""Heartbeats, by which each worker reports that it is alive, and any problem that it has."""
 
 import contextlib
 import os
@@ -26,7 +26,7 @@ class Heartbeat(BaseModel, frozen=True):
     problem_since: float | None = None
 
     def is_recent(self, moment: float) -> bool:
-        """One that lies in the future was sent before the clock went back, and proves nothing."""
+        """A heartbeat from the future predates a clock change, so it does not count either."""
         return abs(moment - self.at) <= DEAD_AFTER
 
 
@@ -38,13 +38,15 @@ def process_name(role: str) -> str:
 async def beat(client: Redis, role: str, name: str, problem: WorkerProblem | None = None) -> None:
     moment = await now(client)
     others = await _all(client)
-    last = next((each for each in others if each.name == name), None)
-    since = (last and last.problem_since) or moment if problem else None
-    mine = Heartbeat(role=role, name=name, at=moment, problem=problem, problem_since=since)
+    last = next((other for other in others if other.name == name), None)
+    since = None
+    if problem:
+        since = last.problem_since if last and last.problem_since else moment
+    heartbeat = Heartbeat(role=role, name=name, at=moment, problem=problem, problem_since=since)
     commit = Commit().even_when_full()
-    commit.write("HSET", keys.WORKERS, name, mine.model_dump_json())
+    commit.write("HSET", keys.WORKERS, name, heartbeat.model_dump_json())
     commit.write("HSET", keys.LAST_SEEN, role, repr(moment))
-    if dead := [e.name for e in others if not e.is_recent(moment) and e.name != name]:
+    if dead := {other.name for other in others if not other.is_recent(moment)} - {name}:
         commit.write("HDEL", keys.WORKERS, *dead)
     await commits.apply(client, [commit])
 
@@ -60,13 +62,14 @@ async def last_seen(client: Redis) -> dict[str, float]:
 
 async def alive(client: Redis, role: str | None = None) -> list[Heartbeat]:
     moment = await now(client)
-    heartbeats = (each for each in await _all(client) if role in (None, each.role))
-    return sorted((each for each in heartbeats if each.is_recent(moment)), key=lambda e: e.name)
+    recent = [heartbeat for heartbeat in await _all(client) if heartbeat.is_recent(moment)]
+    of_role = [heartbeat for heartbeat in recent if role in (None, heartbeat.role)]
+    return sorted(of_role, key=lambda heartbeat: heartbeat.name)
 
 
 async def _all(client: Redis) -> list[Heartbeat]:
     heartbeats = []
-    for each in await client.hvals(keys.WORKERS):
+    for stored in await client.hvals(keys.WORKERS):
         with contextlib.suppress(ValidationError):  # An earlier release left it behind.
-            heartbeats.append(Heartbeat.model_validate_json(each))
+            heartbeats.append(Heartbeat.model_validate_json(stored))
     return heartbeats

@@ -20,7 +20,7 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import entry_time
 from decide.store.server.connection import OUTAGES, now
 
-_WITHOUT = {
+_EFFECT_IF_MISSING = {
     "beads": "questions and answers are queued but not applied",
     "notifier": "nobody is told of questions or answers",
     "scheduler": "no reminder or deadline fires",
@@ -33,7 +33,7 @@ _SLOW_AFTER = 60
 
 class Problem(NamedTuple):
     name: str
-    """Stays the same for as long as it lasts."""
+    """Identifies the problem from one report to the next."""
     what: str
     next_step: str
     since: float | None = None
@@ -41,72 +41,78 @@ class Problem(NamedTuple):
 
 
 def needed_roles(status: StatusJson, settings: Settings) -> list[str]:
-    optional = {
-        "bridge": status["bridge"] or settings.beads.roots,
-        "chat": settings.platforms,
-    }
-    return [role for role in _WITHOUT if optional.get(role, True)]
+    optional = {"bridge": status["bridge"] or settings.beads.roots, "chat": settings.platforms}
+    return [role for role in _EFFECT_IF_MISSING if optional.get(role, True)]
 
 
 def is_failing(row: ContactStatusJson) -> bool:
-    """A channel is failing until a notice or a test gets through. These two cannot be tested."""
+    """Whether a contact is failing. One that cannot be tested counts only while it is owed mail."""
     is_one_off = row["contact"].startswith((f"{GAS_TOWN}:", f"{SIGN_IN}:"))
     return bool(row["error"] and (row["owed"] or not is_one_off))
 
 
 async def current(
-    client: Redis, status: StatusJson, settings: Settings, room: Capacity, visibility: Visibility
+    client: Redis,
+    status: StatusJson,
+    settings: Settings,
+    capacity: Capacity,
+    visibility: Visibility,
 ) -> list[ProblemDetailJson]:
     moment = await now(client)
     problems = [
-        *await _of_the_workers(client, status, settings),
-        *(
-            Problem(n, e.what, e.next_step, e.since)
-            for n, e in (await faults.current(client)).items()
-        ),
-        *_of_the_queues(status, moment),
-        *await _of_what_was_given_up(client, status),
-        *_of_the_people(status, settings, visibility),
-        *_of_the_room(room),
+        *await _worker_problems(client, status, settings),
+        *await _fault_problems(client),
+        *_queue_problems(status, moment),
+        *await _permanent_failures(client, status),
+        *_people_problems(status, settings, visibility),
+        *_capacity_problems(capacity),
     ]
     noticed = await client.hgetall(keys.PROBLEMS_NOTICED)
+    undated = {problem.name for problem in problems if not problem.since}
+    ended = noticed.keys() - {problem.name for problem in problems}
     with contextlib.suppress(*OUTAGES):
-        if new := {e.name: moment for e in problems if not e.since and e.name not in noticed}:
-            await client.hset(keys.PROBLEMS_NOTICED, mapping=new)
-        if not visibility.hidden and (over := noticed.keys() - {each.name for each in problems}):
-            await client.hdel(keys.PROBLEMS_NOTICED, *over)
+        if new := undated - noticed.keys():
+            await client.hset(keys.PROBLEMS_NOTICED, mapping=dict.fromkeys(new, moment))
+        if ended and not visibility.hidden:
+            await client.hdel(keys.PROBLEMS_NOTICED, *ended)
     return [
         {
-            "what": each.what,
-            "since": iso(each.since or float(noticed.get(each.name, moment))),
-            "next_step": each.next_step,
+            "what": problem.what,
+            "since": iso(problem.since or float(noticed.get(problem.name, moment))),
+            "next_step": problem.next_step,
         }
-        for each in problems
+        for problem in problems
     ]
 
 
-async def _of_the_workers(client: Redis, status: StatusJson, settings: Settings) -> list[Problem]:
-    running = {e["role"] for e in status["workers"]}
+async def _fault_problems(client: Redis) -> list[Problem]:
+    recorded = (await faults.current(client)).items()
+    return [Problem(name, fault.what, fault.next_step, fault.since) for name, fault in recorded]
+
+
+async def _worker_problems(client: Redis, status: StatusJson, settings: Settings) -> list[Problem]:
+    running = {worker["role"] for worker in status["workers"]}
     last_seen = await heartbeats.last_seen(client)
     missing = [
         Problem(
             f"no {role}",
-            f"No {role} worker is running: {_WITHOUT[role]}.",
+            f"No {role} worker is running: {_EFFECT_IF_MISSING[role]}.",
             f"Start one with `decide worker {role}`.",
             last_seen.get(role),
         )
         for role in needed_roles(status, settings)
         if role not in running
     ]
-    troubled = {each.problem.what: each for each in await heartbeats.alive(client) if each.problem}
+    alive = await heartbeats.alive(client)
+    troubled = {worker.problem.what: worker for worker in alive if worker.problem}
     return missing + [
-        Problem(what, what, each.problem.next_step, each.problem_since)
-        for what, each in sorted(troubled.items())
-        if each.problem
+        Problem(what, what, worker.problem.next_step, worker.problem_since)
+        for what, worker in sorted(troubled.items())
+        if worker.problem
     ]
 
 
-def _of_the_queues(status: StatusJson, moment: float) -> list[Problem]:
+def _queue_problems(status: StatusJson, moment: float) -> list[Problem]:
     stuck = [
         Problem(
             queue["stream"],
@@ -142,7 +148,7 @@ def _of_the_queues(status: StatusJson, moment: float) -> list[Problem]:
     return stuck + failing + behind
 
 
-async def _of_what_was_given_up(client: Redis, status: StatusJson) -> list[Problem]:
+async def _permanent_failures(client: Redis, status: StatusJson) -> list[Problem]:
     problems = []
     for member in await client.zrange(keys.OUTBOX_FAILED, 0, 0):
         what = f"{counted(status['failed_deliveries'], 'notice')} could not be sent."
@@ -156,7 +162,9 @@ async def _of_what_was_given_up(client: Redis, status: StatusJson) -> list[Probl
     return problems
 
 
-def _of_the_people(status: StatusJson, settings: Settings, visibility: Visibility) -> list[Problem]:
+def _people_problems(
+    status: StatusJson, settings: Settings, visibility: Visibility
+) -> list[Problem]:
     problems = []
     for row in status["stranded"]:
         more = row["count"] - len(row["decision_ids"])
@@ -180,14 +188,13 @@ def missing_project(name: str) -> Problem:
     return Problem(f"missing project {name}", what, next_step)
 
 
-def _of_the_room(room: Capacity) -> list[Problem]:
+def _capacity_problems(capacity: Capacity) -> list[Problem]:
     next_step = "Raise Redis's `maxmemory`, or settle questions."
-    if shortage := room.shortage():
-        next_step = "Free some disk." if room.disk_full else next_step
+    if shortage := capacity.shortage():
+        next_step = "Free some disk." if capacity.disk_full else next_step
         return [Problem("room", f"{shortage}, so new questions are refused.", next_step)]
-    if room.is_tight:
-        what = (
-            f"Redis is using {room.memory:.0%} of its memory limit, and will soon take no question."
-        )
+    if capacity.is_tight:
+        used = f"{capacity.memory:.0%}"
+        what = f"Redis is using {used} of its memory limit, and will soon take no question."
         return [Problem("room", what, next_step)]
     return []

@@ -1,4 +1,4 @@
-"""After a redaction: the copies of a decision's text that lie outside the records."""
+"""Erases a redacted decision's text from mail, dead letters, receipts and the stores' logs."""
 
 import asyncio
 import contextlib
@@ -26,14 +26,15 @@ _SHORTEST_PASSAGE = 8
 
 async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collection[str]) -> None:
     """Erases the texts from mail, dead letters and receipts. `decisions` are already redacted."""
-    spellings = {
-        json.dumps(each, ensure_ascii=plain)[1:-1] for each in texts for plain in (True, False)
-    }
-    spellings = {each for each in spellings if len(texts) == 1 or len(each) >= _SHORTEST_PASSAGE}
+    # Each text as it is spelt inside a JSON string, with and without ASCII escapes.
+    spellings = {json.dumps(text)[1:-1] for text in texts}
+    spellings |= {json.dumps(text, ensure_ascii=False)[1:-1] for text in texts}
+    if len(texts) > 1:
+        spellings = {spelling for spelling in spellings if len(spelling) >= _SHORTEST_PASSAGE}
 
     def erased(text: str) -> str:
-        for each in sorted(spellings, key=len, reverse=True):
-            text = text.replace(each, REDACTED)
+        for spelling in sorted(spellings, key=len, reverse=True):
+            text = text.replace(spelling, REDACTED)
         return text
 
     def mail(fields: Fields) -> Fields:
@@ -43,8 +44,8 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
             entry["subject"] = notices.subject(decision, entry["event"])
             entry["body"] = f"An admin erased text from this. To read it: decide show {decision.id}"
             entry["answer"] = entry.get("answer") and decision.answer_text
-            for name, now in mail_view.values_of(decision).items():
-                entry[name] = None if entry.get(name) is None else now
+            for name, value in mail_view.values_of(decision).items():
+                entry[name] = None if entry.get(name) is None else value
             entry["key"] = entry.get("key") and erased(entry["key"])
         elif fields["event"] == "refused" and erased(fields["json"]) != fields["json"]:
             entry |= {"subject": "Refused", "body": erased(entry["body"])}
@@ -55,10 +56,10 @@ async def scrub(client: Redis, decisions: Mapping[str, Decision], texts: Collect
     def dead_letter(fields: Fields) -> Fields:
         return fields | {name: erased(fields[name]) for name in ("json", "reason")}
 
-    addresses = {asker.name for each in decisions.values() for asker in each.requestors}
+    addresses = {asker.name for decision in decisions.values() for asker in decision.requestors}
     for name in decisions:
         await drafts.drop_all(client, name)
-        addresses |= {each.to for each in (await outbox.of_decision(client, name))[1]}
+        addresses |= {notice.to for notice in (await outbox.of_decision(client, name))[1]}
     for address in addresses:
         await rewrite(client, keys.mail(address), mail)
     await rewrite(client, keys.DEAD_LETTERS, dead_letter)

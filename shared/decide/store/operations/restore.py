@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from decide.domain.errors import BadInput, Conflict
 from decide.domain.model.team import EVERYTHING
@@ -23,9 +22,6 @@ from decide.store.progress import Progress
 from decide.store.recovery import reconciling
 from decide.store.server import pauses
 from decide.store.server.client import Pipeline, Redis
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 _PAGE_SIZE = 500
 _MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER, keys.PRIVATE_PROJECTS)
@@ -47,7 +43,7 @@ _INTAKE = (keys.COMMANDS, keys.REQUESTS)
 
 
 def _lines(path: Path, *, of_the_archive: bool) -> Iterator[Line]:
-    """The archive's lines, or else Redis's. The others are many, and are not even parsed."""
+    """The backup's lines for the archive, or else those for Redis. Only those are parsed."""
     with gzip.open(path, "rt") as file:
         for text in file:
             if text.startswith(_ARCHIVES_LINE) == of_the_archive:
@@ -88,7 +84,7 @@ async def _must_be_empty(client: Redis) -> None:
         )
 
 
-def _has_decisions(sql: "Session") -> bool:
+def _has_decisions(sql: "access.Session") -> bool:
     return bool(sql.decisions.ids_after("", 1)) or sql.format_2.exist()
 
 
@@ -134,7 +130,7 @@ async def _load(client: Redis, path: Path, progress: Progress) -> None:
         await client.set(keys.GRAPH_VERSION, records.new_version())
 
 
-def _start_afresh(sql: "Session") -> None:
+def _start_afresh(sql: "access.Session") -> None:
     """Drops what a running service has saved of its own first tokens. Redis still has them."""
     sql.streams.delete_up_to([keys.ACCESS_LOG], END)
     sql.registry.put({key: {} for key in sql.registry.everything()})
@@ -152,21 +148,21 @@ async def _load_keys(client: Redis, path: Path, progress: Progress) -> set[str]:
         for count, line in enumerate(_lines(path, of_the_archive=False)):
             progress("Loading Redis", count)
             if line["type"] != "stream":
-                _plain(pipe, line)
+                _load_plain_key(pipe, line)
             elif "groups" in line:
                 groups[line["key"]] = line
             else:
-                _entries(pipe, line)
+                _load_stream_entries(pipe, line)
                 streams.add(line["key"])
             if len(pipe) >= _PAGE_SIZE:
                 await pipe.execute()
         for line in groups.values():
-            _groups(pipe, line)
+            _load_consumer_groups(pipe, line)
         await pipe.execute()
     return streams
 
 
-def _plain(pipe: Pipeline, line: Line) -> None:
+def _load_plain_key(pipe: Pipeline, line: Line) -> None:
     name = line["key"]
     value = line["value"]
     if name not in _MERGED:
@@ -188,24 +184,24 @@ def _plain(pipe: Pipeline, line: Line) -> None:
         pipe.pexpireat(name, line["expires"])
 
 
-def _entries(pipe: Pipeline, line: Line) -> None:
-    aside = keys.SCRATCH + line["key"]
+def _load_stream_entries(pipe: Pipeline, line: Line) -> None:
+    scratch_key = keys.SCRATCH + line["key"]
     if line["value"] is None:
-        pipe.delete(aside)
+        pipe.delete(scratch_key)
     for entry_id, fields in line["value"] or ():
-        pipe.xadd(aside, fields, entry_id)
+        pipe.xadd(scratch_key, fields, entry_id)
 
 
-def _groups(pipe: Pipeline, line: Line) -> None:
-    aside = keys.SCRATCH + line["key"]
+def _load_consumer_groups(pipe: Pipeline, line: Line) -> None:
+    stream = keys.SCRATCH + line["key"]
     for group in line["groups"]:
         name = group["name"]
         read = group["entries-read"] if line["key"] == keys.EVENTS else None
-        pipe.xgroup_create(aside, name, group["last-delivered-id"], True, read)
+        pipe.xgroup_create(stream, name, group["last-delivered-id"], True, read)
         if group["held"]:
             # Long idle, so the first worker claims what a dead one was holding.
             pipe.xclaim(
-                aside, name, "restored", 0, group["held"], idle=60_000, force=True, justid=True
+                stream, name, "restored", 0, group["held"], idle=60_000, force=True, justid=True
             )
     if line["expires"] > 0:
-        pipe.pexpireat(aside, line["expires"])
+        pipe.pexpireat(stream, line["expires"])

@@ -31,7 +31,7 @@ _QUEUES = (
     (keys.REQUESTS, keys.BEADS_GROUP),
     (keys.EVENTS, keys.NOTIFIER_GROUP),
 )
-_BYTES_EACH = 7700
+_BYTES_PER_DECISION = 7700
 """What a decision takes in Redis, with its events and mail (docs/internals/performance.md)."""
 _FAILURES_SHOWN = 20
 
@@ -39,9 +39,9 @@ _FAILURES_SHOWN = 20
 async def _queue(client: Redis, stream: str, group: str, moment: float) -> QueueJson:
     depth = await client.xlen(stream)
     info = await consumer.group_info(client, stream, group)
-    held = info.get("pending", 0)
+    in_progress = info.get("pending", 0)
     oldest = await consumer.oldest_unread(client, stream, group)
-    lag = depth - held  # Applied entries are deleted, so all that is left is owed.
+    lag = depth - in_progress  # Applied entries are deleted, so all that is left is owed.
     if stream == keys.EVENTS and info:  # Events are kept, and Redis counts the unread ones.
         lag = info.get("lag") or 0
     return {
@@ -49,7 +49,7 @@ async def _queue(client: Redis, stream: str, group: str, moment: float) -> Queue
         "group": group,
         "depth": depth,
         "lag": max(lag, 0),
-        "in_progress": held,
+        "in_progress": in_progress,
         "oldest_seconds": round(max(moment - entry_time(oldest), 0), 3) if oldest else None,
     }
 
@@ -76,8 +76,9 @@ async def _contacts(client: Redis, settings: Settings) -> list[ContactStatusJson
 
 async def _failures(client: Redis, visibility: Visibility) -> list[DeliveryJson]:
     failed = await outbox.failed(client, _FAILURES_SHOWN)
-    hidden = await reader.hidden_among(client, visibility, (each.decision_id for each in failed))
-    return [as_json.delivery_json(each) for each in failed if each.decision_id not in hidden]
+    ids = [notice.decision_id for notice in failed]
+    hidden = await reader.hidden_among(client, visibility, ids)
+    return [as_json.delivery_json(notice) for notice in failed if notice.decision_id not in hidden]
 
 
 async def _databases(client: Redis) -> list[DatabaseJson]:
@@ -92,29 +93,29 @@ async def _databases(client: Redis) -> list[DatabaseJson]:
 
 
 def _memory(gauge: CapacityGauge) -> MemoryJson:
-    room = max(int(gauge.limit * FULL - gauge.used) // _BYTES_EACH, 0) if gauge.limit else None
+    free = max(int(gauge.limit * FULL - gauge.used), 0)
     return {
         "used_bytes": gauge.used,
         "limit_bytes": gauge.limit or None,
-        "room_for_decisions": room,
+        "room_for_decisions": free // _BYTES_PER_DECISION if gauge.limit else None,
     }
 
 
 async def report(
     client: Redis, settings: Settings, visibility: Visibility = EVERYTHING
 ) -> StatusJson:
-    """While the archive is down, it has no counts of settled decisions."""
+    """The whole status. While the archive is down, it has no counts of settled decisions."""
     archived = await totals.if_known(client, visibility)
     settled: dict[Status, int] = {}
     if archived is not None:
-        settled = {each: archived[each] for each in STATUSES if each != "pending"}
+        settled = {name: archived[name] for name in STATUSES if name != "pending"}
     pending = sum((await indexes.count_by_project(client, indexes.PENDING, visibility)).values())
     moment = await now(client)
     workers = await heartbeats.alive(client)
     databases = await _databases(client)
     gauge = CapacityGauge(client)
     queues = list(_QUEUES)
-    room = await gauge.read()
+    capacity = await gauge.read()
     if databases:
         queues.append((keys.EVENTS, keys.BRIDGE_GROUP))
     status: StatusJson = {
@@ -125,8 +126,12 @@ async def report(
         "decisions": {"pending": pending, **settled},
         "queues": [await _queue(client, *queue, moment) for queue in queues],
         "workers": [
-            {"role": each.role, "name": each.name, "seen_seconds_ago": round(moment - each.at, 1)}
-            for each in workers
+            {
+                "role": worker.role,
+                "name": worker.name,
+                "seen_seconds_ago": round(moment - worker.at, 1),
+            }
+            for worker in workers
         ],
         "outbox": await _contacts(client, settings),
         "failed_deliveries": await client.zcard(keys.OUTBOX_FAILED),
@@ -141,12 +146,12 @@ async def report(
         },
         "memory": _memory(gauge),
     }
-    details = await problems.current(client, status, settings, room, visibility)
+    details = await problems.current(client, status, settings, capacity, visibility)
     status["ok"] = not details
     status["problem_details"] = details
     status["problems"] = [
-        f"{each['what']} {each['next_step']} (Since {to_the_second(each['since'])})"
-        for each in details
+        f"{detail['what']} {detail['next_step']} (Since {to_the_second(detail['since'])})"
+        for detail in details
     ]
     return status
 

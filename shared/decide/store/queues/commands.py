@@ -48,12 +48,12 @@ def reply(commit: Commit, process: str, outcome: Outcome) -> None:
 
 
 def refuse(commit: Commit, command_id: str, process: str, refusal: Refusal) -> None:
-    """Tells a waiting sender that no rule could be run for its command, or that it has to wait."""
+    """Tells a waiting sender that its command could not be handled, or is still queued."""
     receipt = Receipt(id=command_id, refusal=refusal)
     if refusal.code != Queued.code:
         value = records.encode(receipt)
-        lasts = str(receipt.retention)
-        commit.confirm("SET", keys.record((Receipt, command_id)), value, "NX", "EX", lasts)
+        ttl = str(receipt.retention)
+        commit.confirm("SET", keys.record((Receipt, command_id)), value, "NX", "EX", ttl)
     reply(commit, process, Outcome(receipt=receipt))
 
 

@@ -40,7 +40,7 @@ class Consumer:
             if not self._joined:
                 await self._join()
             if time.monotonic() >= self._next_claim:
-                if claimed := await self.claim():
+                if claimed := await self._claim():
                     return claimed
                 self._next_claim = time.monotonic() + _CLAIM_EVERY
             reply = await self._client.xreadgroup(
@@ -53,7 +53,7 @@ class Consumer:
             return []
         return [Entry(stream, self._group, *entry) for stream, rows in reply for entry in rows]
 
-    async def claim(self) -> list[Entry]:
+    async def _claim(self) -> list[Entry]:
         claimed = []
         for stream in self._streams:
             _, rows, *_ = await self._client.xautoclaim(
@@ -76,13 +76,13 @@ class Consumer:
 async def group_info(client: Redis, stream: str, group: str) -> dict[str, Any]:
     """What Redis says of a group. It is empty if no worker has made the group yet."""
     groups = await client.xinfo_groups(stream) if await client.exists(stream) else []
-    return next((each for each in groups if each["name"] == group), {})
+    return next((info for info in groups if info["name"] == group), {})
 
 
 async def oldest_unread(client: Redis, stream: str, group: str) -> str | None:
     """The ID of the first entry that a group has not acknowledged."""
     info = await group_info(client, stream, group)
-    if info.get("pending") and (held := (await client.xpending(stream, group))["min"]):
-        return str(held)
+    if info.get("pending") and (oldest_pending := (await client.xpending(stream, group))["min"]):
+        return str(oldest_pending)
     unread = await client.xrange(stream, f"({info.get('last-delivered-id', '0-0')}", "+", 1)
     return unread[0][0] if unread else None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from decide.domain.model.events import Event
 from decide.store import keys
 from decide.store.archive import streams
-from decide.store.server.client import Fields, Redis, StreamEntry
+from decide.store.server.client import Fields, Redis
 from decide.store.server.connection import LONGEST_BLOCK_MS
 
 _BATCH = 500
@@ -32,15 +32,12 @@ async def latest_position(client: Redis) -> str:
 
 
 async def wait_after(client: Redis, position: str) -> Batch | None:
-    """The events after a position, waiting a moment for some. None if any has left Redis."""
+    """The events after a position, blocking briefly. None if some of them have left Redis."""
     async with client.pipeline(transaction=False) as pipe:
         pipe.xread({keys.EVENTS: position}, _BATCH, LONGEST_BLOCK_MS)
         reply, moved = await pipe.hget(keys.ARCHIVED_STREAMS, keys.EVENTS).execute()
     if moved and streams.position(position) < streams.position(moved):
         return None
-    return _batch(reply[0][1] if reply else [], position)
-
-
-def _batch(entries: list[StreamEntry], position: str) -> Batch:
+    entries = reply[0][1] if reply else []
     events = [(name, event) for name, fields in entries if (event := parsed(fields))]
     return Batch(events, entries[-1][0] if entries else position)

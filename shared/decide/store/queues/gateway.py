@@ -60,9 +60,9 @@ class Gateway:
     async def submit(
         self, actor: Actor, command: Command, key: str | None = None, *, brief: bool = False
     ) -> Outcome:
-        """Has a command applied, and raises any refusal.
+        """Sends a command, waits for its outcome, and raises any refusal.
 
-        A repeat with its key changes nothing. A `brief` key serves only for a retry at once.
+        `key` is an idempotency key. With `brief`, it is remembered only for an immediate retry.
         """
         dispatch.must_have_the_role(actor, type(command))
         if key is None:
@@ -85,7 +85,10 @@ class Gateway:
                 await self._must_be_stored(command_id, entry_id)
                 raise StillQueued(command_id, refusal.message)
             if replication.needed():
-                outcome = await commands.stored_outcome(self.client, command_id) or _undone()
+                replicated = await commands.stored_outcome(self.client, command_id)
+                if replicated is None:
+                    _raise_failed_over()
+                outcome = replicated
             return accepted(outcome)
         finally:
             self._awaited[command_id].discard(future)
@@ -112,10 +115,10 @@ class Gateway:
         await replication.read(self.client)
         queued = await commands.is_queued(self.client, entry_id)
         if not (queued or await commands.stored_outcome(self.client, command_id)):
-            _undone()
+            _raise_failed_over()
 
     async def must_have_room(self, limit: int) -> None:
-        """Refuses a new question if the backlog is full. It counts only while replies are slow."""
+        """Refuses a new question if the backlog is full. Asks Redis only if replies are slow."""
         slow = time.monotonic() - self._replied_at > _CHECK_EVERY or len(self._awaited) >= limit
         if slow and await commands.backlog(self.client) >= limit:
             raise Overloaded(
@@ -132,15 +135,15 @@ async def in_batches(submit: Callable[[T], Awaitable[R]], items: Sequence[T]) ->
     return results
 
 
-def _undone() -> NoReturn:
+def _raise_failed_over() -> NoReturn:
     raise Unreachable("Redis failed over before this was safe. Try again; repeating is safe.")
 
 
 def accepted(outcome: Outcome) -> Outcome:
     """The outcome of a command that was applied. A refusal is raised as its error."""
     if refusal := outcome.receipt.refusal:
-        about = decision_json(outcome.decision) if outcome.decision else None
-        raise errors.named(refusal.code)(refusal.message, about)
+        record = decision_json(outcome.decision) if outcome.decision else None
+        raise errors.named(refusal.code)(refusal.message, record)
     return outcome
 
 

@@ -16,7 +16,7 @@ async def rewrite(
     client: Redis, key: str, edit: Callable[[Fields], Fields], *, keep_groups: bool = True
 ) -> None:
     """Builds the stream anew with the same IDs: XDEL would leave the bytes in Redis's memory."""
-    spare = f"{keys.SCRATCH}{secrets.token_hex(8)}"
+    scratch_key = f"{keys.SCRATCH}{secrets.token_hex(8)}"
     start = "-"
     changed = False
     while True:
@@ -26,19 +26,19 @@ async def rewrite(
                 async with client.pipeline(transaction=False) as copy:
                     for entry_id, fields in entries:
                         edited = edit(fields)
-                        copy.xadd(spare, edited, entry_id)
+                        copy.xadd(scratch_key, edited, entry_id)
                         changed |= edited != fields
-                    await copy.expire(spare, 3600).execute()
+                    await copy.expire(scratch_key, 3600).execute()
                 start = f"({entries[-1][0]}"
             if len(entries) == _PAGE_SIZE:
                 continue
             if not changed:
-                await client.delete(spare)
+                await client.delete(scratch_key)
                 return
             groups = await swap.xinfo_groups(key) if keep_groups else []
             lifetime = await swap.pttl(key)
             swap.multi()
-            swap.rename(spare, key).persist(key)
+            swap.rename(scratch_key, key).persist(key)
             if lifetime > 0:
                 swap.pexpire(key, lifetime)
             for group in groups:

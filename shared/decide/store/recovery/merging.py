@@ -3,27 +3,24 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Record
 from decide.store import keys
 from decide.store.archive import access, evicted, registry, saving
 from decide.store.archive.rows import Batch
+from decide.store.decisions import records
 from decide.store.decisions.records import DamagedRecord
 from decide.store.progress import Progress
 from decide.store.server.client import Redis
 from decide.store.upgrades import old_records
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
-
-_AT_ONCE = 500
+_BATCH_SIZE = 500
 
 
 @dataclass
 class Findings:
-    """What a recovery came across, for the operator."""
+    """What a recovery has to report to the operator."""
 
     overruled: list[str] = field(default_factory=list)
     """Decisions that had ended otherwise in an older Redis. The archive's ending stands."""
@@ -34,20 +31,16 @@ class Findings:
 
 
 async def _keys_of(client: Redis, table: type[Record]) -> AsyncIterator[list[str]]:
-    cursor = 0
-    while True:
-        cursor, names = await client.scan(cursor, keys.record((table, "*")), 4 * _AT_ONCE)
+    async for names in records.scan_keys(client, keys.record((table, "*"))):
         distinct = list(set(names))
-        for start in range(0, len(distinct), _AT_ONCE):
-            yield distinct[start : start + _AT_ONCE]
-        if cursor == 0:
-            return
+        for start in range(0, len(distinct), _BATCH_SIZE):
+            yield distinct[start : start + _BATCH_SIZE]
 
 
 async def merge(
     client: Redis, findings: Findings, progress: Progress, *, is_redis_older: bool
 ) -> None:
-    """Saves Redis's decisions, keys, work and events. If it is older, only what is new to SQL."""
+    """Saves Redis's records and events. From an older Redis, only what the archive lacks."""
     count = 0
     for table in evicted.TABLES:
         async for names in _keys_of(client, table):
@@ -73,7 +66,7 @@ async def save_the_registry(client: Redis) -> None:
 async def _must_have_good_copies(batch: Batch) -> None:
     """Refuses to go on if a damaged record is the only copy, since the rebuild would delete it."""
 
-    def has_a_copy(name: str, sql: "Session") -> bool:
+    def has_a_copy(name: str, sql: "access.Session") -> bool:
         ids = [keys.id_in(name)]
         rows = sql.decisions.by_id(ids) or sql.decisions.pointers(ids) or sql.work.by_id(ids)
         return bool(rows) or name in sql.registry.everything()
@@ -83,22 +76,23 @@ async def _must_have_good_copies(batch: Batch) -> None:
             raise DamagedRecord(f"{error} The archive has no copy, so mend or delete {name}.")
 
 
-def _put(batch: Batch, sql: "Session") -> None:
+def _put(batch: Batch, sql: "access.Session") -> None:
     sql.put(batch)
 
 
-def _put_newer(findings: Findings, batch: Batch, sql: "Session") -> None:
+def _put_newer(findings: Findings, batch: Batch, sql: "access.Session") -> None:
     """Stores only what the archive lacks, or has in an earlier state."""
     archived = sql.decisions.by_id([row.id for row in batch.decisions])
     newer = []
     for row in batch.decisions:
         saved = archived[row.id].decision if row.id in archived else None
         if saved and _end_differently(row.decision, saved):
-            findings.overruled += [saved.id] if saved.origin == "requested" else []
-        elif saved is None or _maturity(row.decision) > _maturity(saved):
+            if saved.origin == "requested":
+                findings.overruled.append(saved.id)
+        elif saved is None or _progress_of(row.decision) > _progress_of(saved):
             newer.append(row)
-    saved_work = sql.work.by_id([each.id for each in batch.work])
-    new_work = [each for each in batch.work if each.id not in saved_work]
+    saved_work = sql.work.by_id([work.id for work in batch.work])
+    new_work = [work for work in batch.work if work.id not in saved_work]
     sql.put(replace(batch, decisions=newer, work=new_work))
 
 
@@ -107,6 +101,6 @@ def _end_differently(one: Decision, other: Decision) -> bool:
     return are_settled and (one.ended_by, one.changed_at) != (other.ended_by, other.changed_at)
 
 
-def _maturity(decision: Decision) -> tuple[bool, int]:
+def _progress_of(decision: Decision) -> tuple[bool, int]:
     """Sorts the states of one decision: a settled one comes after any pending one."""
     return decision.status != "pending", decision.events

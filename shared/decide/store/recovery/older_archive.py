@@ -1,4 +1,4 @@
-"""What only an archive that is older than Redis needs.
+"""The recovery steps for an archive that is older than Redis.
 
 A question that the archive has as pending, and Redis lacks, was settled and evicted after the copy
 was made. Opening it again could give it a second answer. So it is cancelled, and its work is held.

@@ -1,11 +1,11 @@
-"""What only a Redis that is older than the archive needs, before it is rebuilt."""
+"""The recovery steps for a Redis that is older than the archive. They run before the rebuild."""
 
 from decide.domain.model.people import Person
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.store import keys
-from decide.store.archive import access, changes, registry
+from decide.store.archive import access, changes, registry, trimming
 from decide.store.archive.rows import State
-from decide.store.archive.streams import END, START, position
+from decide.store.archive.streams import END, START
 from decide.store.decisions import records
 from decide.store.queues import dead_letters
 from decide.store.recovery.merging import Findings
@@ -22,7 +22,7 @@ _MAY_BE_APPLIED = (
 
 
 async def keep_its_restrictions(client: Redis, state: State) -> None:
-    """Saves the revocations and denials that were made in it after it was put back.
+    """Saves the revocations and denials made in the older Redis after it was restored.
 
     That can happen only while the archive was down, so that nothing noticed the older copy.
     """
@@ -33,7 +33,7 @@ async def keep_its_restrictions(client: Redis, state: State) -> None:
         after = log[-1].position
     if not (changed_keys and await client.exists(keys.STORE_ID)):
         return
-    names = [each for each in await registry.all_keys(client) if each in changed_keys]
+    names = [name for name in await registry.all_keys(client) if name in changed_keys]
     in_redis = await registry.read(client, names)
     saved = await access.read_unchecked(lambda sql: sql.registry.everything())
     merged = {name: _stricter(name, in_redis[name], saved.get(name, {})) for name in names}
@@ -44,7 +44,9 @@ def _stricter(key: str, in_redis: Fields, saved: Fields) -> Fields:
     if key == keys.CREDENTIALS:
         return {token: value for token, value in saved.items() if token in in_redis}
     if key == keys.ROSTER:
-        ended = {name: each for name, each in in_redis.items() if _has_ended(each, saved.get(name))}
+        ended = {
+            name: person for name, person in in_redis.items() if _has_ended(person, saved.get(name))
+        }
         return saved | ended
     if not (saved and in_redis):
         return saved or in_redis
@@ -80,13 +82,12 @@ async def set_old_commands_aside(client: Redis, state: State, findings: Findings
 async def replace_its_streams(client: Redis) -> None:
     """Sends readers of events and mail to the archive for what it has. Reloads the access log."""
     last_ids = await access.read_unchecked(
-        lambda sql: {each: sql.streams.last_id(each) for each in sql.streams.names()}
+        lambda sql: {stream: sql.streams.last_id(stream) for stream in sql.streams.names()}
     )
     last_ids.pop(keys.ACCESS_LOG, None)
     commit = Commit(writes=[("DEL", keys.EVENTS, keys.ACCESS_LOG)])
     for stream, last in last_ids.items():
-        commit.write("XTRIM", stream, "MINID", f"{position(last)[0]}-{position(last)[1] + 1}")
-        commit.write("HSET", keys.ARCHIVED_STREAMS, stream, last)
+        trimming.trim_stream(commit, stream, last)
     log = await access.read_unchecked(
         lambda sql: sql.streams.between(keys.ACCESS_LOG, START, END, 2**31 - 1)
     )

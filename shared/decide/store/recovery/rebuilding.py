@@ -1,7 +1,6 @@
 """Rebuilds Redis from the archive: what is open, the registry, every index and the Bloom filter."""
 
 from collections.abc import AsyncIterator, Sequence
-from typing import TYPE_CHECKING
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import SIGN_IN
@@ -19,9 +18,6 @@ from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
-
 _AT_ONCE = 200
 _KEYS_AT_ONCE = 2000
 _REBUILT = (
@@ -30,7 +26,7 @@ _REBUILT = (
     *(keys.history(""), keys.deliveries("hq-"), keys.pointers(""), keys.attention("")),
     *(keys.index(""), keys.outbox(""), keys.OUTBOX_FAILED, keys.RULE_USES, keys.RULES_LAST_USED),
     *(keys.EVICTED, keys.CHANGES, keys.LAST_CHANGED, keys.DAMAGED),
-    *(f"decide:archive:{each}" for each in ("state", "markers", "sizes", "in-both", "adopting")),
+    *(f"decide:archive:{name}" for name in ("state", "markers", "sizes", "in-both", "adopting")),
 )
 """Keys that start with these are deleted first. The last line has those of format 2."""
 
@@ -50,7 +46,7 @@ async def rebuild(client: Redis, state: State, progress: Progress, *, notify_aga
     await commits.apply(client, [commit])
     last = (await changes.positions(client)).last
 
-    def finish(sql: "Session") -> None:
+    def finish(sql: "access.Session") -> None:
         sql.set_state(saved=last, seen=last, is_rebuilding=False, upgrade_cursor="")
         if sql.format_2.exist():
             sql.format_2.drop()
@@ -61,21 +57,17 @@ async def rebuild(client: Redis, state: State, progress: Progress, *, notify_aga
     await changes.mark_saved(client, last)
 
 
-def _derive_totals(sql: "Session") -> None:
+def _derive_totals(sql: "access.Session") -> None:
     sql.work.follow_the_decisions()
     sql.counts.count_again()
 
 
 async def _clear(client: Redis, progress: Progress) -> None:
-    cursor = 0
     count = 0
-    while True:
-        cursor, names = await client.scan(cursor, f"{keys.PREFIX}*", _KEYS_AT_ONCE)
-        if old := [each for each in names if each.startswith(_REBUILT)]:
+    async for names in records.scan_keys(client, f"{keys.PREFIX}*"):
+        if old := [name for name in names if name.startswith(_REBUILT)]:
             count += await client.unlink(*old)
             progress("Clearing Redis", count)
-        if cursor == 0:
-            return
 
 
 async def _load_registry(client: Redis) -> None:
@@ -97,9 +89,9 @@ async def _load_registry(client: Redis) -> None:
 
 async def _rows(ids: Sequence[str]) -> AsyncIterator[list[DecisionRow]]:
     for start in range(0, len(ids), _AT_ONCE):
-        some = ids[start : start + _AT_ONCE]
-        rows = await access.read_unchecked(lambda sql: sql.decisions.by_id(some))  # noqa: B023
-        yield [rows[each] for each in some if each in rows]
+        batch = ids[start : start + _AT_ONCE]
+        rows = await access.read_unchecked(lambda sql: sql.decisions.by_id(batch))  # noqa: B023
+        yield [rows[name] for name in batch if name in rows]
 
 
 async def _load_decisions(client: Redis, progress: Progress, notify_again: bool) -> set[str]:
@@ -109,9 +101,11 @@ async def _load_decisions(client: Redis, progress: Progress, notify_again: bool)
     count = 0
     async for rows in _rows(pending):
         decisions = [row.decision for row in rows]
-        others.update(premise.id for each in decisions for premise in each.after)
-        others.update(each.lineage.reverses for each in decisions if each.lineage.reverses)
-        others.update(name for each in decisions for name in each.dependents)
+        for decision in decisions:
+            others.update(premise.id for premise in decision.after)
+            others.update(decision.dependents)
+            if decision.lineage.reverses:
+                others.add(decision.lineage.reverses)
         await _load(client, rows, notify_again)
         await _load_work(client, decisions)
         count += len(rows)
@@ -125,31 +119,28 @@ async def _load(client: Redis, rows: list[DecisionRow], notify_again: bool) -> N
     commit = Commit()
     for row in rows:
         decision = row.decision
-        commit.write(
-            "SET", keys.record((Decision, decision.id)), records.new_version() + row.stored
-        )
+        commit.write("SET", keys.record((Decision, row.id)), records.new_version() + row.stored)
         snapshot.restore_beside(commit, row)
         indexes.update(commit, None, decision)
         _refill_outbox(commit, row.deliveries)
         if decision.status == "pending" and decision.fingerprint and not decision.action:
             request = PendingRequest(id=decision.fingerprint, decision_id=decision.id)
-            commit.write(
-                "SET", keys.record((PendingRequest, request.id)), records.encode(request), "NX"
-            )
+            key = keys.record((PendingRequest, request.id))
+            commit.write("SET", key, records.encode(request), "NX")
         planned = delivery_fields.planned(row.deliveries)
-        for event in row.history if notify_again else ():
-            if Event.parse(event).number not in planned:
+        for event in row.history:
+            if notify_again and Event.parse(event).number not in planned:
                 commit.write("XADD", keys.EVENTS, "*", "json", event)
     await commits.apply(client, [commit])
 
 
 def _refill_outbox(commit: Commit, deliveries: dict[str, str]) -> None:
-    for each in delivery_fields.unsent(deliveries):
-        outbox.put(commit, each)
+    for delivery in delivery_fields.unsent(deliveries):
+        outbox.put(commit, delivery)
 
 
 async def _load_work(client: Redis, decisions: list[Decision]) -> None:
-    ids = list({name for each in decisions for name in each.work("blocking")})
+    ids = list({name for decision in decisions for name in decision.work("blocking")})
     saved = await access.read_unchecked(lambda sql: sql.work.by_id(ids))
     commit = Commit()
     for work in saved.values():
@@ -164,20 +155,21 @@ async def _load_keys(client: Redis, live: set[str], progress: Progress) -> None:
     async for pointers in access.pages(
         lambda sql, after: sql.decisions.pointers_after(after, _KEYS_AT_ONCE)
     ):
-        await evicted.note(client, [keys.record((Pointer, each.id)) for each in pointers])
+        await evicted.note(client, [keys.record((Pointer, pointer.id)) for pointer in pointers])
         commit = Commit()
-        for each in pointers:
-            if each.decision_id in live:
-                commit.write("SET", keys.record((Pointer, each.id)), records.encode(each))
-                commit.write("SADD", keys.pointers(each.decision_id), each.id)
+        for pointer in pointers:
+            if pointer.decision_id in live:
+                commit.write("SET", keys.record((Pointer, pointer.id)), records.encode(pointer))
+                commit.write("SADD", keys.pointers(pointer.decision_id), pointer.id)
         await commits.apply(client, [commit])
         count += len(pointers)
         progress("Noting keys and IDs", count)
     async for matches in access.pages(
         lambda sql, after: sql.decisions.ids_after(after, _KEYS_AT_ONCE)
     ):
-        await evicted.note(client, [keys.record((Decision, each.id)) for each in matches])
+        await evicted.note(client, [keys.record((Decision, match.id)) for match in matches])
         count += len(matches)
         progress("Noting keys and IDs", count)
     async for work in access.pages(lambda sql, after: sql.work.after(after, _KEYS_AT_ONCE)):
-        await evicted.note(client, [keys.record((Work, e.id)) for e in work if e.blocked_by])
+        blocked = [keys.record((Work, item.id)) for item in work if item.blocked_by]
+        await evicted.note(client, blocked)

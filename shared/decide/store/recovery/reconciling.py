@@ -1,4 +1,4 @@
-"""The steps that make the two stores agree, in order. Any of them can be killed and run again."""
+"""Reconciles Redis and the archive. Every step is idempotent, so a killed run can be repeated."""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -16,7 +16,7 @@ from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.leases import Lease
-from decide.store.upgrades import formats, old_archive, steps
+from decide.store.upgrades import formats, from_format_1, from_format_2, old_archive
 
 _LEASE = 10.0
 _REASONS: dict[pauses.Kind, str] = {
@@ -76,14 +76,18 @@ async def reconcile(
     state = await access.read_unchecked(lambda sql: sql.state())
     await rebuilding.rebuild(client, state, progress, notify_again=is_redis_older)
     findings.cancelled = await older_archive.cancel_lost_endings(client)
+    # These steps change several records at once, so each record must be in today's format first.
+    if old_format <= 1:
+        await from_format_1.upgrade(client, queue_prefix)
+    if old_format <= 2:
+        await from_format_2.upgrade(client)
     if old_format < FORMAT:
-        await steps.run(client, old_format, queue_prefix)
         await formats.end_upgrade(client)
     return findings
 
 
 async def recover(client: Redis, progress: Progress) -> tuple[Mismatch | None, int, Findings]:
-    """Makes the stores agree. Returns what was wrong, how far the archive had got, and the rest."""
+    """Makes the stores agree. Returns the mismatch, the archive's last position and findings."""
     async with alone(client):
         if await pauses.kind(client) == "restore":
             await pauses.must_not_be_paused(client)

@@ -20,7 +20,7 @@ _MISSING = "There is no such rule. See `decide rules list`."
 
 
 def count_use(commit: Commit, answer: Answer) -> None:
-    """Counts beside the rule, not in it, so that two uses at once need not take turns."""
+    """Counts a use outside the rule's record, so that concurrent uses do not conflict."""
     for name in answer.rules:
         commit.write("HINCRBY", keys.RULE_USES, name, "1")
         commit.write("ZADD", keys.RULES_LAST_USED, repr(answer.at), name)
@@ -33,11 +33,12 @@ async def stored(client: Redis, ids: Sequence[str]) -> list[Rule]:
 async def by_id(
     client: Redis, team: Team, visibility: Visibility, ids: Sequence[str]
 ) -> list[RuleJson]:
-    """Those of these rules that exist and that the caller sees, in the same order."""
-    rules = [e for e in await stored(client, ids) if visibility.sees_project(e.scope.project)]
+    """The rules with these IDs that the caller may see, in the same order."""
+    rules = await stored(client, ids)
+    rules = [rule for rule in rules if visibility.sees_project(rule.scope.project)]
     if not rules:
         return []
-    rule_ids = [each.id for each in rules]
+    rule_ids = [rule.id for rule in rules]
     moment = await now(client)
     uses = await client.hmget(keys.RULE_USES, rule_ids)
     last_used = await client.zmscore(keys.RULES_LAST_USED, rule_ids)
@@ -54,11 +55,11 @@ async def get(client: Redis, team: Team, visibility: Visibility, rule_id: str) -
 
 
 async def in_force(client: Redis, team: Team, scope_keys: Sequence[str]) -> list[Rule]:
-    """The rules in force under these keys, for a look that changes nothing."""
+    """The rules in force under these keys, for read-only use."""
     listed = await records.get_many(client, RuleList, scope_keys)
-    rules = await stored(client, [name for each in listed for name in each.rules])
+    rules = await stored(client, [name for rule_list in listed for name in rule_list.rules])
     moment = await now(client)
-    return [each for each in rules if each.stands_at(moment) and team.upholds(each)]
+    return [rule for rule in rules if rule.stands_at(moment) and team.upholds(rule)]
 
 
 async def listed(
@@ -68,20 +69,18 @@ async def listed(
     moment = await now(client)
     ids = await client.zrangebyscore(indexes.RULES, moment, "+inf")
     if ended:
-        over = await client.zrevrangebyscore(indexes.RULES, moment, "-inf", 0, _ENDED_SHOWN, True)
-        ids += [name for name, _ in over]
-    rules = [
-        each
-        for each in await by_id(client, team, visibility, ids)
-        if ended or each["status"] == "active"
-    ]
+        latest = await client.zrevrangebyscore(indexes.RULES, moment, "-inf", 0, _ENDED_SHOWN, True)
+        ids += [name for name, _ in latest]
+    rules = await by_id(client, team, visibility, ids)
+    if not ended:
+        rules = [rule for rule in rules if rule["status"] == "active"]
     if project:
         rules = [
-            each
-            for each in rules
-            if each["all_projects"] or folded(each["project"] or "") == folded(project)
+            rule
+            for rule in rules
+            if rule["all_projects"] or folded(rule["project"] or "") == folded(project)
         ]
-    return sorted(rules, key=lambda each: each["created_at"], reverse=True)
+    return sorted(rules, key=lambda rule: rule["created_at"], reverse=True)
 
 
 async def used_since(

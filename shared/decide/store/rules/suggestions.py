@@ -1,4 +1,4 @@
-"""Suggests a rule where people keep approving like calls, and have never refused one."""
+"""Suggests a rule where people keep approving similar calls, and have never refused one."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -38,22 +38,22 @@ async def suggested(
         client, lambda sql: sql.history.approvals_since(since, _MAX_APPROVALS_READ), timeout
     )
     by_scope: defaultdict[str, list[Approval]] = defaultdict(list)
-    for each in latest:
-        if among is None or each.scope_id in among:
-            by_scope[each.scope_id].append(each)
+    for approval in latest:
+        if among is None or approval.scope_id in among:
+            by_scope[approval.scope_id].append(approval)
     suggestions = []
     for scope_id, evidence in by_scope.items():
         if len(evidence) < APPROVALS_NEEDED:
             continue
         if suggestion := await _suggestion(client, team, visibility, scope_id, evidence):
             suggestions.append(suggestion)
-    return sorted(suggestions, key=lambda each: -each["approvals"])
+    return sorted(suggestions, key=lambda suggestion: -suggestion["approvals"])
 
 
 async def hints(
     client: Redis, team: Team, visibility: Visibility, among: Collection[str] | None = None
 ) -> list[SuggestionJson]:
-    """The same, or none while the archive is down, since a question must still open."""
+    """Like `suggested`, but empty while the archive is down, so that a page still opens."""
     try:
         return await suggested(client, team, visibility, among, access.SHORT_TIMEOUT)
     except ArchiveDown:
@@ -63,13 +63,14 @@ async def hints(
 async def _suggestion(
     client: Redis, team: Team, visibility: Visibility, scope_id: str, evidence: list[Approval]
 ) -> SuggestionJson | None:
-    latest_ids = [each.decision_id for each in evidence[:APPROVALS_NEEDED]]
+    latest_ids = [approval.decision_id for approval in evidence[:APPROVALS_NEEDED]]
     latest = list((await reader.by_id(client, latest_ids)).values())
-    scope = next((each for one in latest[:1] for each in one.offers if each.id == scope_id), None)
+    offers = latest[0].offers if latest else ()
+    scope = next((offer for offer in offers if offer.id == scope_id), None)
     if scope is None or not visibility.sees_project(scope.project):
         return None
     listed = await records.get(client, RuleList, scope.key) or RuleList(id=scope.key)
-    approvals = sum(each.at > listed.revoked_at for each in evidence)
+    approvals = sum(approval.at > listed.revoked_at for approval in evidence)
     if approvals < APPROVALS_NEEDED or scope_id in listed.dismissed:
         return None
     if not await _is_still_wanted(client, team, scope, latest[0]):
@@ -83,15 +84,13 @@ async def _is_still_wanted(client: Redis, team: Team, scope: Scope, decision: De
     assert call
     rules = await listing.in_force(client, team, call.keys)
     covered = rule_uses.coverage(team, decision, call, rules)
-    return not covered.is_denied and any(
-        call.is_allowed_by(scope, each) for each in covered.uncovered
-    )
+    would_help = any(call.is_allowed_by(scope, part) for part in covered.uncovered)
+    return would_help and not covered.is_denied
 
 
 async def named(client: Redis, team: Team, visibility: Visibility, suggestion_id: str) -> NewRule:
     """The rule that a suggestion is for."""
-    for each in await suggested(client, team, visibility, [suggestion_id]):
-        return NewRule(
-            **{name: value for name, value in each.items() if name in NewRule.model_fields}
-        )
+    for suggestion in await suggested(client, team, visibility, [suggestion_id]):
+        fields = NewRule.model_fields
+        return NewRule(**{name: value for name, value in suggestion.items() if name in fields})
     raise NotFound("There is no such suggestion. See `decide rules suggest`.")

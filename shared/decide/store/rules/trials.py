@@ -1,4 +1,4 @@
-"""Tries rules out, and changes nothing: what would come of a call, or would have of past ones."""
+"""Dry runs of rules: the verdict on one call, or what a new rule would change for past calls."""
 
 import asyncio
 import secrets
@@ -42,8 +42,9 @@ async def of_a_call(
     question = parse(Question, place | {"action": {"tool": given.tool, "args": given.args}})
     decision = await _asked(client, policy, asker, question)
     rules = decision.answer.rules if decision.answer else ()
+    verdict: Verdict = "allow" if decision.approved else "deny"
     return {
-        "verdict": "ask" if not rules else "allow" if decision.approved else "deny",
+        "verdict": verdict if rules else "ask",
         "effects": effects.effects_json(decision),
         "effects_in_words": effects.words_json(decision),
         "destructive": decision.never_auto,
@@ -105,10 +106,12 @@ async def _changed(
 
     def verdict(rules: list[Rule]) -> Verdict:
         answering = rule_uses.coverage(policy.team, decision, call, rules).answering
-        return "ask" if not answering else "deny" if answering[0].deny else "allow"
+        if not answering:
+            return "ask"
+        return "deny" if answering[0].deny else "allow"
 
-    with_it = verdict([*others, rule])
-    if with_it == verdict(others):
+    new_verdict = verdict([*others, rule])
+    if new_verdict == verdict(others):
         return []
     return [
         {
@@ -116,7 +119,7 @@ async def _changed(
             "call": calls.summary(action.tool, action.args, _CALL_CHARS),
             "at": iso(decision.created_at),
             "was": _ending(decision),
-            "verdict": with_it,
+            "verdict": new_verdict,
         }
     ]
 

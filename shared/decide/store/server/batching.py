@@ -61,8 +61,10 @@ class BatchingRedis(redis.asyncio.Redis):
 
 
 def _packed(args: tuple[Any, ...]) -> bytes:
-    parts: Any = [e.encode(errors="surrogateescape") if isinstance(e, str) else e for e in args]
-    return bytes(hiredis.pack_command(tuple(parts)))
+    encoded: Any = [
+        arg.encode(errors="surrogateescape") if isinstance(arg, str) else arg for arg in args
+    ]
+    return bytes(hiredis.pack_command(tuple(encoded)))
 
 
 async def _reply(connection: Any) -> Any:

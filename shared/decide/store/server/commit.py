@@ -54,7 +54,7 @@ class Commit:
         self.confirmations.append(command)
 
     def even_when_full(self) -> Self:
-        """Redis lets a script go past its memory limit if its first write needs no memory."""
+        """Starts with a no-op DEL: Redis checks its memory limit only at a script's first write."""
         self.writes.insert(0, ("DEL", f"{keys.SCRATCH}nothing"))
         return self
 
@@ -81,7 +81,7 @@ async def results_of(client: Redis, commits: Sequence[Commit]) -> list[str]:
         return []
     results: list[str] | str = await script(client, "commit")(
         [keys.PAUSED, keys.POSITIONS, keys.CHANGES, keys.LAST_CHANGED],
-        [to_json([each.as_script_input() for each in commits]), int(pauses.is_ignored())],
+        [to_json([commit.as_script_input() for commit in commits]), int(pauses.is_ignored())],
     )
     if isinstance(results, str):
         raise pauses.error(results)
@@ -96,7 +96,7 @@ async def write(client: Redis, *command: str) -> None:
 
 
 async def apply(client: Redis, commits: Sequence[Commit]) -> list[str]:
-    """The same, but it raises `Rejected` unless each is `done`, `stale` or `taken`."""
+    """Like `results_of`, but raises `Rejected` for a result of `refused` or `broken`."""
     results = await results_of(client, commits)
     if rejected := set(results) - _ORDINARY:
         raise Rejected(cause_in(min(rejected)))

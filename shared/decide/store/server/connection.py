@@ -52,11 +52,12 @@ def _parsed(url: str) -> tuple[dict[str, Any], list[tuple[str, int]], str]:
             return dict(parse_url(f"{scheme}://{base}?{query}")), [], ""
         user, at, place = base.rpartition("@")
         hosts, name, database = (*place.split("/"), "0")[:3]
-        addresses = [urlsplit(f"//{each}") for each in hosts.split(",")]
+        addresses = [urlsplit(f"//{host}") for host in hosts.split(",")]
         options = dict(parse_url(f"redis://{user}{at}/{database}?{query}"))
         if scheme.startswith("rediss"):
             options["ssl"] = True
-        return options, [(each.hostname or "", each.port or 26379) for each in addresses], name
+        sentinels = [(address.hostname or "", address.port or 26379) for address in addresses]
+        return options, sentinels, name
     except ValueError:
         raise BadSettings(
             "DECIDE_REDIS_URL is not a valid URL. Percent-encode any @ : / ? # in its password. "
@@ -134,23 +135,21 @@ async def now(client: Redis) -> float:
     return seconds + microseconds / 1e6
 
 
-_PASSING = ("LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "TRYAGAIN", "UNBLOCKED")
+_TRANSIENT = ("LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "TRYAGAIN", "UNBLOCKED")
 
 
 def lasting_cause(outage: Exception) -> str | None:
-    """Redis's own words for a refusal that will not pass by itself, such as WRONGTYPE or NOPERM."""
+    """Redis's message if the error is permanent, such as WRONGTYPE or NOPERM, or else None."""
     if not isinstance(outage, redis.ResponseError) or is_out_of_room(outage):
         return None
-    if isinstance(outage, redis.ReadOnlyError) or any(each in str(outage) for each in _PASSING):
+    if isinstance(outage, redis.ReadOnlyError) or any(code in str(outage) for code in _TRANSIENT):
         return None
     # redis-py quotes a pipeline's command, whose values may be secret. Only its key is kept.
-    return re.sub(
-        r"^Command # \d+ \((\S+ \S*).*\) of pipeline caused error", r"\1", str(outage), flags=re.S
-    )[:300]
+    quoted_command = r"^Command # \d+ \((\S+ \S*).*\) of pipeline caused error"
+    return re.sub(quoted_command, r"\1", str(outage), flags=re.S)[:300]
 
 
 def is_out_of_room(outage: Exception) -> bool:
     """Whether Redis refused a write because its memory or its disk is full."""
-    return isinstance(outage, redis.OutOfMemoryError) or bool(
-        re.search(r"\b(MISCONF|OOM)\b", str(outage))
-    )
+    has_error_code = re.search(r"\b(MISCONF|OOM)\b", str(outage)) is not None
+    return has_error_code or isinstance(outage, redis.OutOfMemoryError)

@@ -1,4 +1,4 @@
-"""A problem that leaves no other trace for `decide status`, such as a rejected write."""
+"""Records problems that leave no other trace for `decide status`, such as a rejected write."""
 
 import contextlib
 
@@ -22,27 +22,26 @@ class Fault(BaseModel, frozen=True):
 
 
 async def note(client: Redis, name: str, what: str, next_step: str, lasts: float | None) -> None:
-    """Logs a fault, and records it if Redis still takes that. A repeat keeps the first's time."""
+    """Logs a fault, and stores it if Redis allows. A repeat keeps the original start time."""
     log.error(what)
     with contextlib.suppress(*OUTAGES):
         moment = await now(client)
         known = await current(client)
         if name in known or len(known) < _LIMIT:
             since = known[name].since if name in known else moment
-            fault = Fault(
-                what=what, next_step=next_step, since=since, until=lasts and moment + lasts
-            )
+            until = None if lasts is None else moment + lasts
+            fault = Fault(what=what, next_step=next_step, since=since, until=until)
             await client.hset(keys.FAULTS, name, fault.model_dump_json())
 
 
 async def current(client: Redis) -> dict[str, Fault]:
     moment = await now(client)
     stored = await client.hgetall(keys.FAULTS)
-    faults = {name: Fault.model_validate_json(each) for name, each in stored.items()}
-    if over := [name for name, each in faults.items() if each.until and each.until < moment]:
+    faults = {name: Fault.model_validate_json(value) for name, value in stored.items()}
+    if expired := [name for name, fault in faults.items() if fault.until and fault.until < moment]:
         with contextlib.suppress(*OUTAGES):
-            await client.hdel(keys.FAULTS, *over)
-    return {name: each for name, each in faults.items() if name not in over}
+            await client.hdel(keys.FAULTS, *expired)
+    return {name: fault for name, fault in faults.items() if name not in expired}
 
 
 async def clear(client: Redis) -> None:

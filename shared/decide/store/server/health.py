@@ -1,4 +1,4 @@
-"""Whether a Redis keeps what it is given, and how much room it has left."""
+"""Checks that Redis persists its data, and measures its free memory and disk."""
 
 import contextlib
 import time
@@ -47,7 +47,8 @@ class CapacityGauge:
         self._measured_at = -_MEASURE_EVERY
         self._memory = 0.0
         self._disk_full = False
-        self.used = self.limit = 0
+        self.used = 0
+        self.limit = 0
         """In bytes. A limit of 0 is none."""
 
     async def read(self) -> Capacity:
@@ -59,9 +60,9 @@ class CapacityGauge:
 
     async def _measure(self) -> None:
         state = await self._client.info("memory", "persistence")
-        self.used = used = state.get("used_memory", 0) - state.get("mem_not_counted_for_evict", 0)
+        self.used = state.get("used_memory", 0) - state.get("mem_not_counted_for_evict", 0)
         self.limit = state.get("maxmemory", 0)
-        self._memory = used / self.limit if self.limit else 0
+        self._memory = self.used / self.limit if self.limit else 0
         is_low = own_files.is_disk_full(self._folder)
         self._disk_full = is_low or state.get("aof_last_write_status") == "err"
 

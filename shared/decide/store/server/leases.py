@@ -10,7 +10,7 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import OUTAGES
 
-_LOOK_EVERY = 0.02
+_POLL_EVERY = 0.02
 
 
 class Lease:
@@ -49,7 +49,7 @@ class Lease:
                     await self.is_held()
 
         while not await self.hold():  # noqa: ASYNC110
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_POLL_EVERY)
         renewing = asyncio.ensure_future(renew())
         try:
             yield
@@ -59,6 +59,6 @@ class Lease:
                 await self.drop()
 
     async def drop(self) -> None:
-        release = Commit(expected=[(self._key, self._holder)])
+        release = Commit(expected=[self.expected])
         release.write("DEL", self._key)
         await commits.apply(self._client, [release])

@@ -1,4 +1,4 @@
-"""What Redis's folder says, where that is on this host: DECIDE_REDIS_FOLDER names it."""
+"""Inspects Redis's data folder, if it is on this host. DECIDE_REDIS_FOLDER names it."""
 
 import shutil
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from decide.settings.environment import environment
 
 DAMAGED = "damaged-"
-"""How the name of a folder starts in which `decide up` has kept a copy of a damaged log."""
+"""The prefix of each folder in which `decide up` keeps a copy of a damaged append-only log."""
 
 _LEAST_FREE_DISK = 64 << 20
 
@@ -27,6 +27,7 @@ def is_disk_full(path: Path | None) -> bool:
 
 def full_disk() -> str | None:
     """A sentence that names Redis's disk, if that is full. Redis exits when a write to it fails."""
-    if is_disk_full(path := folder()):
+    path = folder()
+    if is_disk_full(path):
         return f"The disk that holds {path} is full, so Redis cannot store anything. Free some."
     return None

@@ -24,7 +24,7 @@ _USE_THE_BLOOM_FILTER = ("load_records", "note_evicted")
 @cache
 def _source(name: Name) -> str:
     parts = ["bloom_filter", name] if name in _USE_THE_BLOOM_FILTER else [name]
-    return "".join((files("decide.store") / "lua" / f"{each}.lua").read_text() for each in parts)
+    return "".join((files("decide.store") / "lua" / f"{part}.lua").read_text() for part in parts)
 
 
 def script(client: Redis, name: Name) -> Script:

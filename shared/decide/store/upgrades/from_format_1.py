@@ -29,8 +29,9 @@ _PAGE_SIZE = 200
 async def upgrade(client: Redis, queue_prefix: str) -> None:
     await roster.adopt_token_holders(client)
     await _mark_accepted_deadlines(client, queue_prefix + keys.REQUESTS)
-    await rewriting.rewrite(client, queue_prefix + keys.COMMANDS, _command, keep_groups=False)
-    await rewriting.rewrite(client, keys.DEAD_LETTERS, _command)
+    queue = queue_prefix + keys.COMMANDS
+    await rewriting.rewrite(client, queue, _upgrade_command, keep_groups=False)
+    await rewriting.rewrite(client, keys.DEAD_LETTERS, _upgrade_command)
     async for key in client.scan_iter(keys.record((Topic, "*")), 2000):
         stored = await client.get(key)
         if stored and (topic := json.loads(stored[VERSION_LENGTH:]))["format"] == 1:
@@ -41,7 +42,7 @@ async def upgrade(client: Redis, queue_prefix: str) -> None:
                 await commit_change(client, partial(_supersede_failed_reversals, old))
 
 
-def _command(fields: Fields) -> Fields:
+def _upgrade_command(fields: Fields) -> Fields:
     """Upgrades an entry that holds a command in format 1. A bead worker refuses any garbage."""
     with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
         if fields["json"].startswith('{"format":1,'):
@@ -53,7 +54,7 @@ def _rekey(stored: dict[str, str], ledger: Ledger) -> None:
     """Moves a topic to its new key, which ignores the options' order and holds a gate's wording."""
     if (old := ledger.get(Topic, stored["id"])) is None:
         return
-    names = [stored[each] for each in ("pending", "standing") if stored.get(each)]
+    names = [stored[field] for field in ("pending", "standing") if stored.get(field)]
     for decision in ledger.decisions(names):
         if not decision.topic_key:
             continue

@@ -39,7 +39,7 @@ def _has_become_a_gate(decision: Decision) -> bool:
 
 
 def _upgrade_pending(decision_id: str, ledger: Ledger) -> None:
-    """Reads its call and options as a new one's would be, and lifts a deadline that approves."""
+    """Reassesses a pending question as if it were new, and lifts a deadline that would approve."""
     decision = ledger.decision(decision_id)
     if decision.status == "pending" and decision.action and not decision.judgement:
         decision = drafts.checked_again(decision, ())
@@ -53,9 +53,9 @@ def _upgrade_pending(decision_id: str, ledger: Ledger) -> None:
 
 
 def _logged(membership: str) -> dict[str, re.Match[str]]:
-    """Format 2 had private projects only in its note of what the log of access had last said."""
+    """Parses the key `membership`, the only place where format 2 stored private projects."""
     sentences = json.loads(membership[VERSION_LENGTH:] or "{}")
-    return {name: match for name, each in sentences.items() if (match := _LOGGED.fullmatch(each))}
+    return {name: match for name, text in sentences.items() if (match := _LOGGED.fullmatch(text))}
 
 
 def _names(listed: str) -> tuple[str, ...]:
@@ -65,14 +65,14 @@ def _names(listed: str) -> tuple[str, ...]:
 def _private_projects(membership: str) -> dict[str, PrivateProject]:
     """The private projects in a value of the key `membership`."""
     logged = _logged(membership)
-    groups = {name: _names(each["group"]) for name, each in logged.items() if each["group"]}
+    groups = {name: _names(match["group"]) for name, match in logged.items() if match["group"]}
     return {
         name: PrivateProject(
-            members=with_group_members(_names(each["members"]), groups),
-            agents=_names(each["agents"]),
+            members=with_group_members(_names(match["members"]), groups),
+            agents=_names(match["agents"]),
         )
-        for name, each in logged.items()
-        if each["members"]
+        for name, match in logged.items()
+        if match["members"]
     }
 
 
@@ -84,7 +84,7 @@ async def _store_private_projects(client: Redis) -> None:
         for name in projects.keys() - people.private_projects.keys():
             roster.put_project(commit, name, projects[name])
         logged = _logged(membership).items()
-        groups = {name: f"group: {each['group']}" for name, each in logged if each["group"]}
+        groups = {name: f"group: {match['group']}" for name, match in logged if match["group"]}
         commit.write("SET", keys.MEMBERSHIP, new_version() + json.dumps(groups))
 
     await roster.changing(client, change)
@@ -94,10 +94,10 @@ async def _mark_mailed_sign_ins(client: Redis) -> None:
     """Format 2 did not note which invitations it had mailed, so each of them counts as mailed."""
 
     async def change(_people: Roster, commit: Commit) -> None:
-        for each in (await credentials.everyone(client)).values():
-            lasts = (each.expires_at or 0) - each.created_at
-            if each.use == "invitation" or lasts > _LONGEST_SIGN_IN_BY_TOKEN:
-                marked = each.but(was_mailed=True)
-                commit.write("HSET", keys.CREDENTIALS, each.id, marked.model_dump_json())
+        for credential in (await credentials.everyone(client)).values():
+            lasts = (credential.expires_at or 0) - credential.created_at
+            if credential.use == "invitation" or lasts > _LONGEST_SIGN_IN_BY_TOKEN:
+                marked = credential.but(was_mailed=True)
+                commit.write("HSET", keys.CREDENTIALS, credential.id, marked.model_dump_json())
 
     await roster.changing(client, change)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer, Work
@@ -16,9 +15,6 @@ from decide.store.notices.waiters import collectors
 from decide.store.progress import Progress
 from decide.store.server.client import Redis
 from decide.store.upgrades import old_records
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 _AT_ONCE = 1000
 _OLD_STATE = "decide:archive:state"
@@ -36,7 +32,7 @@ def batch_of(rows: Iterable[tuple[str, str, str]]) -> Batch:
             deliveries = parts.get("deliveries", {})
             row = old_records.decision_row(stored[VERSION_LENGTH:], history, deliveries)
             batch.decisions.append(row)
-            batch.collected += [(row.id, each) for each in collectors(parts.get("attention", {}))]
+            batch.collected += [(row.id, agent) for agent in collectors(parts.get("attention", {}))]
         elif table == Work.table:
             batch.work.append(records.decode(Work, stored))
         else:
@@ -74,14 +70,14 @@ async def copy(state: State, progress: Progress) -> None:
     if writes_then != str(writes):  # The old release has run since.
         last_key = ""
     count = 0
-    while copied := await access.write(partial(_copy_some, writes, last_key)):
+    while copied := await access.write(partial(_copy_batch, writes, last_key)):
         last_key = copied[-1]
         count += len(copied)
         progress("Upgrading the archive", count)
     await access.write(lambda sql: sql.format_2.copy_streams())
 
 
-def _copy_some(writes: int, last_key: str, sql: "Session") -> list[str]:
+def _copy_batch(writes: int, last_key: str, sql: "access.Session") -> list[str]:
     rows = sql.format_2.rows_after(last_key, _AT_ONCE)
     if rows:
         sql.put(batch_of(rows))

@@ -28,4 +28,4 @@ def decision_row(stored: str, history: list[str], deliveries: Fields) -> Decisio
 
 def keys_among(pointers: Iterable[Pointer]) -> list[Pointer]:
     """Up to format 3, a pending request's fingerprint was a pointer too. Those are left out."""
-    return [each for each in pointers if each.id != each.fingerprint]
+    return [pointer for pointer in pointers if pointer.id != pointer.fingerprint]

@@ -18,9 +18,8 @@ async def peek(client: Redis, database: str, until: float, limit: int) -> dict[s
 
 async def acknowledge(client: Redis, database: str, decision_id: str, enqueued_at: float) -> None:
     """Removes a written decision from the queue, unless it was queued again since `enqueued_at`."""
-    await script(client, "remove_if_unchanged")(
-        [keys.bridge_owed(database)], [decision_id, repr(enqueued_at)]
-    )
+    key = keys.bridge_owed(database)
+    await script(client, "remove_if_unchanged")([key], [decision_id, repr(enqueued_at)])
 
 
 async def move_to_back(client: Redis, database: str, decision_id: str) -> None:

@@ -20,10 +20,14 @@ from decide.store.server.commit import Commit
 _PAGE_SIZE = 500
 
 
-def _next(version: str | None) -> str:
-    if version is None or int(version[8:], 16) >= 0xFFFFFFFF:
+def _change_count(version: str) -> int:
+    return int(version[8:], 16)
+
+
+def _next_version(version: str | None) -> str:
+    if version is None or _change_count(version) >= 0xFFFFFFFF:
         return f"{secrets.token_hex(4)}{1:08x}"
-    return f"{version[:8]}{int(version[8:], 16) + 1:08x}"
+    return f"{version[:8]}{_change_count(version) + 1:08x}"
 
 
 class GraphCache:
@@ -47,21 +51,18 @@ class GraphCache:
         if version == known:
             return
         if version and known and known[:8] == version[:8] and known < version:
-            changed = await self._client.zrangebyscore(
-                keys.GRAPH_CHANGES, int(known[8:], 16) + 1, "+inf"
-            )
+            first_unread = _change_count(known) + 1
+            changed = await self._client.zrangebyscore(keys.GRAPH_CHANGES, first_unread, "+inf")
             for start in range(0, len(changed), _PAGE_SIZE):
                 ids = changed[start : start + _PAGE_SIZE]
-                for name, stored in zip(
-                    ids, await self._client.hmget(keys.GRAPH, ids), strict=True
-                ):
-                    self.as_last_read.put(
-                        name, Node.model_validate_json(stored) if stored else None
-                    )
+                values = await self._client.hmget(keys.GRAPH, ids)
+                for name, stored in zip(ids, values, strict=True):
+                    node = Node.model_validate_json(stored) if stored else None
+                    self.as_last_read.put(name, node)
         else:
             graph = Graph()
-            async for name, each in self._client.hscan_iter(keys.GRAPH, count=_PAGE_SIZE):
-                graph.put(name, Node.model_validate_json(each))
+            async for name, stored in self._client.hscan_iter(keys.GRAPH, count=_PAGE_SIZE):
+                graph.put(name, Node.model_validate_json(stored))
             self.as_last_read = graph
         self._version = version
 
@@ -71,13 +72,12 @@ class GraphCache:
         If they are all that the database `whole_source` holds, its other beads are removed.
         """
         known = (await self.current()).nodes
-        given = {each.id: each for each in nodes}
-        changes: list[tuple[str, Node | None]] = [
-            (k, e) for k, e in given.items() if known.get(k) != e
-        ]
+        given = {node.id: node for node in nodes}
+        changes: list[tuple[str, Node | None]] = []
+        changes += [(name, node) for name, node in given.items() if known.get(name) != node]
         if whole_source:
-            theirs = (name for name, each in known.items() if each.source == whole_source)
-            changes += [(name, None) for name in theirs if name not in given]
+            in_source = (name for name, node in known.items() if node.source == whole_source)
+            changes += [(name, None) for name in in_source if name not in given]
         for start in range(0, len(changes), _PAGE_SIZE):
             while not await self._store(changes[start : start + _PAGE_SIZE]):
                 pass
@@ -86,13 +86,18 @@ class GraphCache:
     async def _store(self, changes: Sequence[tuple[str, Node | None]]) -> bool:
         before = await self._client.get(keys.GRAPH_VERSION)
         commit = Commit(expected=[(keys.GRAPH_VERSION, before or "")])
-        version = _next(before)
-        if kept := [word for name, e in changes if e for word in (name, e.model_dump_json())]:
-            commit.write("HSET", keys.GRAPH, *kept)
-        if gone := [name for name, each in changes if each is None]:
-            commit.write("HDEL", keys.GRAPH, *gone)
-        count = str(int(version[8:], 16))
-        commit.write("ZADD", keys.GRAPH_CHANGES, *(w for name, _ in changes for w in (count, name)))
+        version = _next_version(before)
+        fields = []
+        scores = []
+        for name, node in changes:
+            scores += [str(_change_count(version)), name]
+            if node:
+                fields += [name, node.model_dump_json()]
+        if fields:
+            commit.write("HSET", keys.GRAPH, *fields)
+        if removed := [name for name, node in changes if node is None]:
+            commit.write("HDEL", keys.GRAPH, *removed)
+        commit.write("ZADD", keys.GRAPH_CHANGES, *scores)
         commit.write("SET", keys.GRAPH_VERSION, version)
         return await commits.apply(self._client, [commit]) == ["done"]
 
@@ -101,9 +106,9 @@ class GraphCache:
         graph = await self.current()
         blocking = queries.Query(status="all", blocking=True)
         return [
-            Recount(decision_id=each.id)
+            Recount(decision_id=decision.id)
             async for page in queries.every_match(self._client, EVERYTHING, blocking)
-            for each in page
-            if graph.held_up_by(each.held_back) != each.holds_up
-            or (each.status == "pending" and graph.all_closed(each.blocks))
+            for decision in page
+            if graph.held_up_by(decision.held_back) != decision.holds_up
+            or (decision.status == "pending" and graph.all_closed(decision.blocks))
         ]

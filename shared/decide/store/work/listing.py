@@ -1,6 +1,6 @@
 """Blocked and ready work: what decisions say of it, and what the work graph adds."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, NotFound
@@ -15,9 +15,6 @@ from decide.store.decisions import reader
 from decide.store.decisions.queries import Paging
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
-
-if TYPE_CHECKING:
-    from decide.store.archive.sql.database import Session
 
 _ANSWERS_PER_WORK = 100
 
@@ -38,7 +35,7 @@ async def _blocked(client: Redis, graph: Graph) -> dict[str, list[str]]:
     """All blocked work in the graph, with the beads that block it. What decisions name is first."""
     named = await access.read(client, lambda sql: sql.work.ids(blocked=True)) if graph.nodes else []
     blockers = graph.blocked(named)
-    return {each: blockers[each] for each in (*named, *sorted(blockers)) if each in blockers}
+    return {name: blockers[name] for name in (*named, *sorted(blockers)) if name in blockers}
 
 
 async def page(
@@ -52,17 +49,18 @@ async def page(
     end = start + size
     blocked = await _blocked(client, graph)
 
-    def read(sql: "Session") -> tuple[list[str], int]:
+    def read(sql: "access.Session") -> tuple[list[str], int]:
         total = sql.counts.total(EVERYTHING)["ready_work" if ready else "blocked_work"]
         return sql.work.ids(blocked=not ready, offset=start, limit=size), total
 
     if graph.nodes:
-        every = await _ready(client, graph, blocked) if ready else list(blocked)
-        ids = every[start:end]
-        total = len(every)
+        all_ids = await _ready(client, graph, blocked) if ready else list(blocked)
+        ids = all_ids[start:end]
+        total = len(all_ids)
     else:
         ids, total = await access.read(client, read)
-    rows = [e for e in await _rows(client, graph, visibility, blocked, ids) if _is_known(graph, e)]
+    rows = await _rows(client, graph, visibility, blocked, ids)
+    rows = [row for row in rows if _is_known(graph, row)]
     if len(rows) > paging.limit:
         end = start + ids.index(rows[paging.limit]["id"])
         del rows[paging.limit :]
@@ -77,9 +75,9 @@ def _is_known(graph: Graph, row: WorkJson) -> bool:
 
 
 async def _ready(client: Redis, graph: Graph, blocked: dict[str, list[str]]) -> list[str]:
-    offered = dict.fromkeys(each.id for each in graph.ready(blocked, await now(client)))
+    offered = dict.fromkeys(node.id for node in graph.ready(blocked, await now(client)))
     released = await access.read(client, lambda sql: sql.work.ids(blocked=False))
-    still_ready = (each for each in released if each in offered or each not in graph.nodes)
+    still_ready = (name for name in released if name in offered or name not in graph.nodes)
     return list(dict.fromkeys([*still_ready, *offered]))
 
 
@@ -98,32 +96,33 @@ async def _rows(
     blocked: dict[str, list[str]],
     ids: list[str],
 ) -> list[WorkJson]:
-    def read(sql: "Session") -> list[_Decided]:
+    def read(sql: "access.Session") -> list[_Decided]:
         work = sql.work.by_id(ids)
         settled = sql.work.settled_decisions(visibility, ids, _ANSWERS_PER_WORK)
-        matches = list({match for some, _ in settled.values() for match in some})
+        matches = list({match for page, _ in settled.values() for match in page})
         loaded = dict(zip(matches, sql.history.load(matches), strict=True))
         decided = []
         for work_id in ids:
             latest, total = settled.get(work_id, ([], 0))
             blocked_by = work[work_id].blocked_by if work_id in work else ()
-            decided.append(_Decided(blocked_by, [loaded[each] for each in latest], total))
+            decided.append(_Decided(blocked_by, [loaded[match] for match in latest], total))
         return decided
 
     decided = await access.read(client, read)
-    hidden = await reader.hidden_among(
-        client, visibility, (e for d in decided for e in d.blocked_by)
-    )
+    blockers = (blocker for work in decided for blocker in work.blocked_by)
+    hidden = await reader.hidden_among(client, visibility, blockers)
     rows: list[WorkJson] = []
     for work_id, (blocked_by, settled, total) in zip(ids, decided, strict=True):
-        by_decisions = (PRIVATE if each in hidden else each for each in blocked_by)
+        by_decisions = (PRIVATE if blocker in hidden else blocker for blocker in blocked_by)
         rows.append(
             {
                 "id": work_id,
                 "title": graph.nodes[work_id].title if work_id in graph.nodes else None,
                 "blocked_by": [*dict.fromkeys(by_decisions), *blocked.get(work_id, ())],
-                "held_by": [each.id for each in settled if each.blocks[work_id] == "held"],
-                "answers": [as_json.answer_json(each) for each in settled],
+                "held_by": [
+                    decision.id for decision in settled if decision.blocks[work_id] == "held"
+                ],
+                "answers": [as_json.answer_json(decision) for decision in settled],
                 "answers_total": total,
             }
         )

@@ -49,7 +49,7 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
 
 
 def insert_missing(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """The same as `insert_many`, but it skips each row whose key is there already."""
+    """Like `insert_many`, but skips each row whose primary key exists already."""
     if rows:
         values = [dict(zip(table.columns.keys(), row, strict=True)) for row in rows]
         connection.execute(upsert(connection, table).on_conflict_do_nothing(), values)

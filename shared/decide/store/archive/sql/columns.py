@@ -14,8 +14,8 @@ TagKind = Literal["label", "assignee", "rule", "work", "blocks", "asker"]
 
 LABELS_IN_COLUMNS: dict[str, dict[str, str]] = {
     "gt:decision": {},
-    **{f"decision:{each}": {"status": each} for each in STATUSES},
-    **{f"urgency:{each}": {"urgency": each} for each in URGENCIES},
+    **{f"decision:{status}": {"status": status} for status in STATUSES},
+    **{f"urgency:{urgency}": {"urgency": urgency} for urgency in URGENCIES},
 }
 """Labels that only repeat a column. They get no tag, and a query for one reads the column."""
 
@@ -27,7 +27,7 @@ class Columns(NamedTuple):
     id: str
     id_reversed: str
     digest: str
-    """That of its record, which tells whether the rest has to be derived again."""
+    """A hash of the record, which tells whether the other columns have to be derived again."""
     created_at: float
     changed_at: float
     status: str
@@ -50,7 +50,7 @@ def project_name(project: str | None) -> str:
 
 def of(decision: Decision, sort_key: int, digest: str) -> Columns:
     authority = decision.answer.authority if decision.answer else None
-    stands = decision.status == "resolved"
+    is_resolved = decision.status == "resolved"
     by_deadline = authority == "auto" and decision.timing.deadline is not None
     return Columns(
         sort_key=sort_key,
@@ -67,8 +67,8 @@ def of(decision: Decision, sort_key: int, digest: str) -> Columns:
         is_guess=decision.is_a_guess,
         is_open=decision.is_open,
         is_routine=decision.is_routine,
-        is_defaulted=stands and (by_deadline or authority == "precedent"),
-        needs_review=stands and decision.origin == "tracked" and not decision.marked_by,
+        is_defaulted=is_resolved and (by_deadline or authority == "precedent"),
+        needs_review=is_resolved and decision.origin == "tracked" and not decision.marked_by,
         blocks_work=bool(decision.work("blocking", "held")),
         holds_work=bool(decision.work("held")),
     )
@@ -82,14 +82,14 @@ def asker_tag(name: str, vouched_for_by: str | None) -> str:
 def tags_of(decision: Decision) -> set[tuple[TagKind, str]]:
     askers = decision.requestors
     values: dict[TagKind, list[str]] = {
-        "label": [each for each in decision.all_labels if each not in LABELS_IN_COLUMNS],
-        "assignee": [names.key(each) for each in decision.assignment.assignees],
+        "label": [label for label in decision.all_labels if label not in LABELS_IN_COLUMNS],
+        "assignee": [names.key(name) for name in decision.assignment.assignees],
         "rule": list(decision.answer.rules) if decision.answer else [],
         "work": list(decision.blocks),
         "blocks": decision.work("blocking", "held"),
-        "asker": [asker_tag(each.name, each.owner or each.credential) for each in askers],
+        "asker": [asker_tag(asker.name, asker.owner or asker.credential) for asker in askers],
     }
-    return {(kind, indexable(each)) for kind, listed in values.items() for each in listed}
+    return {(kind, indexable(value)) for kind, listed in values.items() for value in listed}
 
 
 def offers_of(decision: Decision) -> dict[str, bool]:
@@ -98,7 +98,7 @@ def offers_of(decision: Decision) -> dict[str, bool]:
     if not (decision.status == "resolved" and answer and answer.by_person):
         return {}
     approved_as_asked = bool(decision.approved) and answer.args is None
-    return {each.id: approved_as_asked for each in decision.offers if decision.place.project}
+    return {offer.id: approved_as_asked for offer in decision.offers if decision.place.project}
 
 
 def words_of(decision: Decision) -> str:
@@ -107,17 +107,17 @@ def words_of(decision: Decision) -> str:
     texts += [f"{option.label}\n{option.description}" for option in decision.options]
     texts += [decision.source.name, decision.source.quote] if decision.source else []
     texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
-    texts += [*(each.name for each in decision.requestors), decision.session]
+    texts += [*(asker.name for asker in decision.requestors), decision.session]
     texts.append(decision.place.session or "")
     texts += [*decision.assignment.assignees, decision.ended_by or ""]
-    texts += [each.by for each in decision.voting.votes] + [each.by for each in decision.comments]
+    texts += [vote.by for vote in decision.voting.votes]
+    texts += [comment.by for comment in decision.comments]
     texts += [comment.text for comment in decision.comments]
-    texts += [f"{each.question}\n{each.context}" for each in decision.wordings]
+    texts += [f"{wording.question}\n{wording.context}" for wording in decision.wordings]
     texts += decision.action.passages() if decision.action else []
     if decision.answer:
-        texts += [
-            json_values.as_text(e) for e in (decision.answer.args, decision.answer.value) if e
-        ]
+        values = (decision.answer.args, decision.answer.value)
+        texts += [json_values.as_text(value) for value in values if value]
         texts += [decision.answer.text or "", decision.answer.rationale]
     if decision.cancellation:
         texts.append(decision.cancellation.reason)

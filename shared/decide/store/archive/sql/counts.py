@@ -62,7 +62,7 @@ class Counts:
 
     def count_again(self) -> None:
         names = ("project", "status", "origin", "is_guess", "holds_work", "needs_review")
-        columns = [tables.decisions.c[each] for each in names]
+        columns = [tables.decisions.c[name] for name in names]
         totals: Totals = Counter()
         groups = select(*columns, func.count().label("size")).group_by(*columns)
         for group in self._connection.execute(groups):

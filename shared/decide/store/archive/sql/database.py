@@ -84,8 +84,8 @@ def _sqlite(url: sqlalchemy.URL) -> Engine:
     @event.listens_for(engine, "connect")
     def set_up(connection: sqlite3.Connection, _record: Any) -> None:
         connection.isolation_level = None  # The driver would begin only at the first write.
-        for each in _PRAGMAS:
-            connection.execute(f"PRAGMA {each}")
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
@@ -109,9 +109,9 @@ def _postgresql(url: sqlalchemy.URL) -> Engine:
 
 
 class Database:
-    def __init__(self, written: str) -> None:
+    def __init__(self, url_text: str) -> None:
         try:
-            url = sqlalchemy.make_url(written)
+            url = sqlalchemy.make_url(url_text)
         except (ArgumentError, ValueError):
             raise ArchiveDown(_BAD_URL) from None
         self._file = None
@@ -149,7 +149,7 @@ class Database:
         return inode is None
 
     def state(self) -> State | None:
-        """None if it has no tables yet, or SQLite's folder is there and its file is not."""
+        """The metadata row, or None if the tables or the SQLite file have yet to be created."""
         with _as_archive_down():
             if self._file and self._file.parent.is_dir() and self._is_missing():
                 return None
@@ -178,7 +178,7 @@ class Database:
             return Session(connection).state()
 
     def read(self, work: Callable[[Session], T], store_id: str | None = None, saved: int = 0) -> T:
-        """Runs a read, unless this is not the archive with that ID, or lacks that position."""
+        """Runs a read. With a `store_id`, the archive must have that ID and position `saved`."""
         with self._transaction() as connection:
             session = Session(connection)
             if store_id:
@@ -189,11 +189,11 @@ class Database:
 
     def write(self, work: Callable[[Session], T], expected_writes: int | None) -> T:
         writes = tables.state.c.writes
-        counted = update(tables.state).values(writes=writes + 1)
+        increment = update(tables.state).values(writes=writes + 1)
         if expected_writes is not None:
-            counted = counted.where(writes == expected_writes)
+            increment = increment.where(writes == expected_writes)
         with self._transaction(is_for_writing=True) as connection:
-            if not connection.execute(counted).rowcount:
+            if not connection.execute(increment).rowcount:
                 raise ArchiveOvertaken("Another process has written to the archive meanwhile.")
             return work(Session(connection))
 

@@ -111,26 +111,26 @@ class DecisionRows:
         counts.Counts(self._connection).add(totals)
 
     def _insert(self, rows: list[DecisionRow]) -> None:
-        filtered_by = []
-        whole = []
+        column_rows = []
+        record_rows = []
         tags = []
         offers = []
         texts = []
         for sort_key, row in sorted(self._with_sort_keys(rows).items()):
             decision = row.decision
             is_due, deliveries = _notice_columns(row)
-            filtered_by.append(columns.of(decision, sort_key, _digest(row)))
-            whole.append((sort_key, is_due, row.stored, json.dumps(row.history), deliveries))
+            column_rows.append(columns.of(decision, sort_key, _digest(row)))
+            record_rows.append((sort_key, is_due, row.stored, json.dumps(row.history), deliveries))
             tags += [(kind, value, sort_key) for kind, value in columns.tags_of(decision)]
-            offers += [(sort_key, *each) for each in columns.offers_of(decision).items()]
+            offers += [(sort_key, *offer) for offer in columns.offers_of(decision).items()]
             texts.append((sort_key, columns.words_of(decision)))
-        insert_many(self._connection, decisions, filtered_by)
-        insert_many(self._connection, records, whole)
+        insert_many(self._connection, decisions, column_rows)
+        insert_many(self._connection, records, record_rows)
         insert_many(self._connection, tables.tags, tags)
         insert_many(self._connection, tables.offers, offers)
         insert_many(self._connection, tables.texts, texts)
         trigrams.add(self._connection, texts)
-        totals = Counter(total for row in filtered_by for total in counts.of_decision(row))
+        totals = Counter(total for row in column_rows for total in counts.of_decision(row))
         counts.Counts(self._connection).add(totals)
 
     def _with_sort_keys(self, rows: list[DecisionRow]) -> dict[int, DecisionRow]:
@@ -150,7 +150,8 @@ class DecisionRows:
         return placed
 
     def pointers(self, ids: Sequence[str]) -> list[Pointer]:
-        return [each for chunk in chunks(ids) for each in self._pointers(pointers.c.id.in_(chunk))]
+        conditions = (pointers.c.id.in_(chunk) for chunk in chunks(ids))
+        return [pointer for condition in conditions for pointer in self._pointers(condition)]
 
     def pointers_after(self, pointer_id: str, limit: int) -> list[Pointer]:
         return self._pointers(pointers.c.id > pointer_id, limit)
@@ -160,12 +161,13 @@ class DecisionRows:
         return [Pointer(**row) for row in self._connection.execute(query).mappings()]
 
     def put_pointers(self, new: Sequence[Pointer]) -> None:
-        rows = [(each.id, each.decision_id, each.fingerprint) for each in new]
+        rows = [(pointer.id, pointer.decision_id, pointer.fingerprint) for pointer in new]
         insert_missing(self._connection, pointers, rows)
 
     def collected(self, ids: Sequence[str]) -> list[tuple[str, str]]:
         """Pairs of one of these decisions and an agent that has fetched its answer."""
-        queries = (select(collected).where(collected.c.decision_id.in_(e)) for e in chunks(ids))
+        decision_id = collected.c.decision_id
+        queries = (select(collected).where(decision_id.in_(chunk)) for chunk in chunks(ids))
         return [tuple(row) for query in queries for row in self._connection.execute(query)]
 
     def put_collected(self, pairs: Sequence[tuple[str, str]]) -> None:

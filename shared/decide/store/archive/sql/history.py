@@ -41,7 +41,7 @@ class Match(NamedTuple):
 
 def _has_tag(kind: TagKind, *values: str) -> Condition:
     tag = tags.alias()
-    is_wanted = tag.c.value.in_([indexable(each) for each in values])
+    is_wanted = tag.c.value.in_([indexable(value) for value in values])
     return exists().where(tag.c.kind == kind, is_wanted, tag.c.sort_key == decisions.c.sort_key)
 
 
@@ -54,21 +54,20 @@ def visible(visibility: Visibility) -> list[Condition]:
     """Privacy: a decision is in a project that the caller sees, or the caller asked it."""
     if not visibility.hidden:
         return []
-    me = visibility.actor
-    if me.owner is None:
-        asked = _has_tag("label", f"requested_by:{me.name}")
+    actor = visibility.actor
+    if actor.owner is None:
+        asked = _has_tag("label", f"requested_by:{actor.name}")
     else:
         # The token from a person's `decide login` speaks for any address, so a name is not enough.
-        asked = _has_tag(
-            "asker", *(columns.asker_tag(me.name, e) for e in (me.owner, me.credential))
-        )
-    hidden = [columns.project_name(each) for each in visibility.hidden]
+        vouchers = (actor.owner, actor.credential)
+        asked = _has_tag("asker", *(columns.asker_tag(actor.name, by) for by in vouchers))
+    hidden = [columns.project_name(project) for project in visibility.hidden]
     return [or_(decisions.c.project.not_in(hidden), asked)]
 
 
 def _column_conditions(wanted: Filter) -> list[Condition]:
     equal = [(name, getattr(wanted, name)) for name in _TEXT_COLUMNS]
-    equal += [pair for each in wanted.labels for pair in LABELS_IN_COLUMNS.get(each, {}).items()]
+    equal += [pair for label in wanted.labels for pair in LABELS_IN_COLUMNS.get(label, {}).items()]
     # SQLite uses a partial index only if the value is written into the statement.
     conditions = [
         decisions.c[name] == literal(value, literal_execute=True) for name, value in equal if value
@@ -77,7 +76,7 @@ def _column_conditions(wanted: Filter) -> list[Condition]:
         if (flag := getattr(wanted, name)) is not None:
             conditions.append(decisions.c[name] if flag else ~decisions.c[name])
     if wanted.holds_work:
-        conditions.append(decisions.c.blocks_work)  # It follows, and this column has an index.
+        conditions.append(decisions.c.blocks_work)  # Implied, but this column has an index.
     if wanted.project is not None:
         conditions.append(decisions.c.project == columns.project_name(wanted.project))
     return conditions
@@ -86,7 +85,7 @@ def _column_conditions(wanted: Filter) -> list[Condition]:
 def _tags_wanted(wanted: Filter) -> list[tuple[TagKind, str]]:
     """The tags that a match must have. Those that fewer decisions tend to have come first."""
     pairs: list[tuple[TagKind, str | None]] = [("work", wanted.blocker), ("rule", wanted.rule)]
-    pairs += [("label", each) for each in wanted.labels if each not in LABELS_IN_COLUMNS]
+    pairs += [("label", label) for label in wanted.labels if label not in LABELS_IN_COLUMNS]
     pairs.append(("assignee", wanted.assignee and names.key(wanted.assignee)))
     return [(kind, value) for kind, value in pairs if value is not None]
 
@@ -108,22 +107,22 @@ class History:
         query = query.where(*visible(visibility), *_column_conditions(wanted))
         order: ColumnElement[int] = decisions.c.sort_key
         needed = _tags_wanted(wanted)
-        words = [storable(each) for each in wanted.words]
-        is_few = wanted.status == "pending"
-        if words and not (is_few or wanted.blocker):
+        words = [storable(word) for word in wanted.words]
+        is_pending = wanted.status == "pending"
+        if words and not (is_pending or wanted.blocker):
             query = query.join(texts, texts.c.sort_key == decisions.c.sort_key)
             query = query.where(*self._containing(words))
             order = texts.c.sort_key
-            if self._is_sqlite and (asked := trigrams.query(words)):
+            if self._is_sqlite and (fts_query := trigrams.query(words)):
                 order = trigrams.index.c.rowid
                 # The `+ 0` keeps SQLite from asking FTS5 once for each decision.
                 query = query.join(trigrams.index, texts.c.sort_key == order + 0)
-                query = query.where(trigrams.index.c.decide_trigrams.match(asked))
+                query = query.where(trigrams.index.c.decide_trigrams.match(fts_query))
         else:
             if words:
                 is_its_text = texts.c.sort_key == decisions.c.sort_key
                 query = query.where(exists().where(is_its_text, *self._containing(words)))
-            if needed and (wanted.blocker or not is_few):
+            if needed and (wanted.blocker or not is_pending):
                 kind, value = needed.pop(0)
                 query = query.join(tags, tags.c.sort_key == decisions.c.sort_key)
                 query = query.where(tags.c.kind == kind, tags.c.value == indexable(value))
@@ -137,8 +136,8 @@ class History:
 
     def _containing(self, words: Sequence[str]) -> list[Condition]:
         if self._is_sqlite:
-            return [func.instr(texts.c.words, each) > 0 for each in words]
-        return [texts.c.words.contains(each, autoescape=True) for each in words]
+            return [func.instr(texts.c.words, word) > 0 for word in words]
+        return [texts.c.words.contains(word, autoescape=True) for word in words]
 
     def matches(
         self,
@@ -158,12 +157,11 @@ class History:
 
     def load(self, matches: Sequence[Match]) -> list[Decision]:
         stored: dict[int, str] = {}
-        for chunk in chunks([each.sort_key for each in matches]):
-            query = select(records.c.sort_key, records.c.record).where(
-                records.c.sort_key.in_(chunk)
-            )
+        for chunk in chunks([match.sort_key for match in matches]):
+            is_wanted = records.c.sort_key.in_(chunk)
+            query = select(records.c.sort_key, records.c.record).where(is_wanted)
             stored.update(self._connection.execute(query).all())
-        return [parse(Decision, stored[each.sort_key]) for each in matches]
+        return [parse(Decision, stored[match.sort_key]) for match in matches]
 
     def first(
         self, visibility: Visibility, wanted: Filter, limit: int, *, newest: bool
@@ -181,7 +179,8 @@ class History:
             totals = Counts(self._connection).by_project(visibility)
             projects = totals if wanted.project is None else [columns.project_name(wanted.project)]
             statuses = [wanted.status] if wanted.status else STATUSES
-            return sum(totals[e][status] for e in projects if e in totals for status in statuses)
+            counts = [totals[project] for project in projects if project in totals]
+            return sum(count[status] for count in counts for status in statuses)
         conditions = len(_column_conditions(replace(wanted, is_guess=None)) + _tags_wanted(wanted))
         needs_one_index = conditions <= 1 and not (wanted.words or visibility.hidden)
         if needs_one_index and wanted.status != "pending":
@@ -192,7 +191,7 @@ class History:
     def ids_like(
         self, visibility: Visibility, part: str, limit: int, *, or_suffix: bool
     ) -> list[str]:
-        """The IDs that start with these letters after the prefix, or perhaps end with them."""
+        """The IDs that start with `part` after their prefix or, with `or_suffix`, end with it."""
         is_like = [_starts_with(decisions.c.id, ID_PREFIX + part)]
         if or_suffix:
             is_like.append(_starts_with(decisions.c.id_reversed, part[::-1]))

@@ -28,15 +28,10 @@ class StreamEntries:
         milliseconds, number = position(entries[0][0])
         run = _between(stream, (milliseconds, number - 1), position(entries[-1][0]))
         self._connection.execute(delete(table).where(*run))
-        rows = [
-            (
-                stream,
-                *position(name),
-                fields.get("decision_id") if is_mail else None,
-                json.dumps(fields),
-            )
-            for name, fields in entries
-        ]
+        rows = []
+        for entry_id, fields in entries:
+            mail_about = fields.get("decision_id") if is_mail else None
+            rows.append((stream, *position(entry_id), mail_about, json.dumps(fields)))
         insert_many(self._connection, table, rows)
 
     def between(
@@ -47,9 +42,8 @@ class StreamEntries:
         rows = select(milliseconds, number, table.c.fields).where(*_between(stream, after, up_to))
         order = (milliseconds.desc(), number.desc()) if newest else (milliseconds, number)
         rows = rows.order_by(*order).limit(limit)
-        return [
-            (f"{ms}-{n}", json.loads(fields)) for ms, n, fields in self._connection.execute(rows)
-        ]
+        result = self._connection.execute(rows)
+        return [(f"{ms}-{n}", json.loads(fields)) for ms, n, fields in result]
 
     def count(self, stream: str, after: Position, up_to: Position) -> int:
         counted = select(func.count()).select_from(table).where(*_between(stream, after, up_to))
@@ -74,13 +68,11 @@ class StreamEntries:
 
     def edit_mail(self, ids: Collection[str], edit: Callable[[Fields], Fields]) -> None:
         """Edits the mail about these decisions, and the refusals that are about none."""
-        for row in self._connection.execute(
-            select(table).where(table.c.mail_about.in_([*ids, ""]))
-        ).all():
-            if (edited := edit(fields := json.loads(row.fields))) != fields:
-                this = _between(
-                    row.stream, (row.milliseconds, row.number - 1), (row.milliseconds, row.number)
-                )
-                self._connection.execute(
-                    update(table).where(*this).values(fields=json.dumps(edited))
-                )
+        mail = select(table).where(table.c.mail_about.in_([*ids, ""]))
+        for row in self._connection.execute(mail).all():
+            fields = json.loads(row.fields)
+            if (edited := edit(fields)) != fields:
+                previous = (row.milliseconds, row.number - 1)
+                is_this_row = _between(row.stream, previous, (row.milliseconds, row.number))
+                statement = update(table).where(*is_this_row).values(fields=json.dumps(edited))
+                self._connection.execute(statement)

@@ -45,7 +45,7 @@ def create(connection: Connection) -> None:
 def query(words: Iterable[str]) -> str:
     """What FTS5 is asked for. It is empty if no word is long enough to have a trigram."""
     trigrams = dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2))
-    quoted = ['"' + each.replace('"', '""') + '"' for each in trigrams]
+    quoted = ['"' + trigram.replace('"', '""') + '"' for trigram in trigrams]
     return " ".join(quoted[:_MAX_TRIGRAMS_ASKED])
 
 

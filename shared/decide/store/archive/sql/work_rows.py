@@ -22,19 +22,20 @@ class WorkRows:
     def put(self, changed: Sequence[Work]) -> None:
         totals: counts.Totals = Counter()
         for chunk in chunks(changed):
-            old = delete(work).where(work.c.id.in_([indexable(each.id) for each in chunk]))
-            totals.subtract(
-                map(counts.of_work, self._connection.scalars(old.returning(work.c.is_blocked)))
-            )
-            kept = [each for each in chunk if not each.is_deleted]
-            rows = [(indexable(each.id), each.changed_at, bool(each.blocked_by)) for each in kept]
+            old = delete(work).where(work.c.id.in_([indexable(item.id) for item in chunk]))
+            old_states = self._connection.scalars(old.returning(work.c.is_blocked))
+            totals.subtract(map(counts.of_work, old_states))
+            remaining = [item for item in chunk if not item.is_deleted]
+            rows = [
+                (indexable(item.id), item.changed_at, bool(item.blocked_by)) for item in remaining
+            ]
             insert_many(self._connection, work, rows)
-            totals.update(counts.of_work(bool(each.blocked_by)) for each in kept)
+            totals.update(counts.of_work(bool(item.blocked_by)) for item in remaining)
         counts.Counts(self._connection).add(totals)
 
     def by_id(self, ids: Sequence[str]) -> dict[str, Work]:
-        conditions = (work.c.id.in_([indexable(each) for each in chunk]) for chunk in chunks(ids))
-        return {each.id: each for condition in conditions for each in self._load(condition)}
+        conditions = (work.c.id.in_(chunk) for chunk in chunks(list(map(indexable, ids))))
+        return {item.id: item for condition in conditions for item in self._load(condition)}
 
     def after(self, work_id: str, limit: int) -> list[Work]:
         """A page of all work, in the order of its IDs."""
@@ -78,7 +79,7 @@ class WorkRows:
                 func.count().over(partition_by=tags.c.value).label("total"),
             )
             .select_from(_TAGGED)
-            .where(tags.c.kind == "work", tags.c.value.in_([indexable(each) for each in ids]))
+            .where(tags.c.kind == "work", tags.c.value.in_([indexable(work_id) for work_id in ids]))
             .where(decisions.c.status != "pending", *visible(visibility))
             .subquery()
         )
