@@ -1,7 +1,7 @@
-"""Finds the questions that were asked `while_waiting`, and for which nobody waits any more.
+"""Cancels the questions that were asked `while_waiting`, once no agent waits for them any more.
 
-The API does this, and not the scheduler, because an agent can wait only while an API is up. Time
-during which this process or Redis was away is therefore never held against an agent.
+The API does this, and not the scheduler, because an agent can wait only while an API is up. An
+outage of this process or of Redis is therefore never counted against an agent.
 """
 
 import time
@@ -14,7 +14,7 @@ from decide.store.queues import commands
 from decide.store.server.client import Redis
 
 LOOK_EVERY = 1.0
-_LOOKS_MISSED = 4
+_MAX_MISSED_POLLS = 4
 
 
 class Abandoned:
@@ -22,16 +22,25 @@ class Abandoned:
         self._client = client
         self._waiters = waiters
         self._missed: dict[str, int] = {}
-        """For each question, how many looks in a row have found no agent waiting."""
+        """For each question, how many polls in a row have found no agent waiting."""
 
     async def step(self) -> None:
         earlier = self._missed
         self._missed = {}  # If Redis fails below, the counts start again.
         ids = await reader.asked_while_waiting(self._client)
-        seen = await self._waiters.of(ids, time.time())
-        missed = {each: earlier.get(each, 0) + 1 for each in ids if not seen[each].waiting}
-        gone = [each for each, looks in missed.items() if looks >= _LOOKS_MISSED]
+        attention = await self._waiters.of(ids, time.time())
+        missed = {
+            decision_id: earlier.get(decision_id, 0) + 1
+            for decision_id in ids
+            if not attention[decision_id].waiting
+        }
+        abandoned = [
+            decision_id for decision_id, polls in missed.items() if polls >= _MAX_MISSED_POLLS
+        ]
         # With no worker, the command would be applied later, when the agent may be back.
-        if gone and await heartbeats.alive(self._client, "beads"):
-            await commands.send_as_service(self._client, (Abandon(decision_id=e) for e in gone))
-        self._missed = {each: looks % _LOOKS_MISSED for each, looks in missed.items()}
+        if abandoned and await heartbeats.alive(self._client, "beads"):
+            cancellations = (Abandon(decision_id=decision_id) for decision_id in abandoned)
+            await commands.send_as_service(self._client, cancellations)
+        self._missed = {
+            decision_id: polls % _MAX_MISSED_POLLS for decision_id, polls in missed.items()
+        }

@@ -50,8 +50,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     problems.install(app)
-    of_decisions = (decisions, overview, teams, rules, work, agents, tracking)
-    for module in (*of_decisions, people, chat, access, operations):
+    decision_routes = (decisions, overview, teams, rules, work, agents, tracking)
+    for module in (*decision_routes, people, chat, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app
@@ -106,7 +106,7 @@ async def run(
             )
 
         # If either ends, so does the process: a service that cannot wake waiters must not linger.
-        tasks = [asyncio.ensure_future(each) for each in (server.serve([listener]), background())]
+        tasks = [asyncio.ensure_future(job) for job in (server.serve([listener]), background())]
         done, running = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in running:
             task.cancel()

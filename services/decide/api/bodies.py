@@ -1,4 +1,4 @@
-"""Limits the size of a request's body, and has any API body read as JSON."""
+"""Middleware that limits a request body's size, and treats every API body as JSON."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -19,12 +19,12 @@ class Bodies:
             await self._app(scope, receive, send)
             return
         headers = MutableHeaders(scope=scope)
-        # Starlette counts the bytes as they are read, and our handler words its refusal. But to a
-        # declared length it replies in plain text, and only after the route has run.
+        # Starlette's limit works for a streamed body. But if Content-Length is too large, it
+        # replies in plain text, and only after the route has run. So that is checked here.
         if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
             await problem(TooLarge(BODY_TOO_LARGE))(scope, receive, send)
             return
         if scope["path"].startswith("/v1/"):
-            # `curl -d` calls its JSON a form. No cookie works here, so no other site can use this.
+            # `curl -d` labels JSON as a form. The API takes no cookies, so this allows no CSRF.
             headers["content-type"] = "application/json"
         await self._limited(scope, receive, send)

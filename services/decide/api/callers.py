@@ -1,4 +1,4 @@
-"""Who each token and address is, remembered until anyone's access changes, or for a second."""
+"""Caches the identity behind each token, until anyone's access changes or a second has passed."""
 
 import asyncio
 import time
@@ -12,8 +12,8 @@ from decide.store.access.credentials import Credential
 from decide.store.access.roster import RosterCache
 from decide.store.server.client import Redis
 
-_REMEMBER_FOR = 1.0
-"""The bound on a revocation whose announcement was lost with a connection."""
+_CACHE_SECONDS = 1.0
+"""The longest that a revoked token still works, if the pub/sub announcement was lost."""
 
 
 class Callers:
@@ -24,16 +24,16 @@ class Callers:
         self.forget()
 
     def forget(self) -> None:
-        self._known: dict[tuple[str, ...], tuple[Credential, Actor]] = {}
-        self._valid: set[str] = set()
-        self._since = time.monotonic()
+        self._identities: dict[tuple[str, ...], tuple[Credential, Actor]] = {}
+        self._valid_ids: set[str] = set()
+        self._cleared_at = time.monotonic()
 
     def _forget_if_old(self) -> None:
-        if time.monotonic() - self._since > _REMEMBER_FOR:
+        if time.monotonic() - self._cleared_at > _CACHE_SECONDS:
             self.forget()
 
     async def listen(self) -> None:
-        """Acts on each change of access, in any process. It never returns."""
+        """Clears the cache at each change of access, and ends revoked callers' long polls."""
         async for _ in credentials.changes(self._client):
             self.forget()
             revoked = await credentials.revoked_among(self._client, self._waits.values())
@@ -52,14 +52,13 @@ class Callers:
 
     async def identify(self, token: str, address: str, fallback: str) -> tuple[Credential, Actor]:
         self._forget_if_old()
-        # What is learnt across a `forget` lands in the collections that were dropped.
-        known = self._known
-        valid = self._valid
+        # Local references: if `forget` runs during an await, the result goes into the old cache.
+        known = self._identities
+        valid = self._valid_ids
         key = (token, address, fallback)
         if key not in known:
-            settings = (
-                await self.roster_cache.current()
-            )  # First, since it says if the store is paused.
+            # This comes first, because it raises if the store is paused.
+            settings = await self.roster_cache.current()
             credential = await credentials.look_up(self._client, token)
             actor = credentials.identify(settings.team, credential, address, fallback, "api")
             known[key] = credential, actor
@@ -68,7 +67,8 @@ class Callers:
 
     async def must_still_be_valid(self, credential: Credential) -> None:
         self._forget_if_old()
-        if credential.id not in (valid := self._valid):
+        valid = self._valid_ids  # A local reference, as in `identify`.
+        if credential.id not in valid:
             await self.roster_cache.current()
             await credentials.still_valid(self._client, credential)
             valid.add(credential.id)

@@ -30,7 +30,7 @@ from decide.store.work.graph import GraphCache
 from decide.use_cases import submitting
 
 _PATHS_READ_EXACTLY = ("/v1/decisions", "/v1/reports", "/v1/rules")
-"""The routes whose bodies can hold a call's arguments, a value or metadata."""
+"""Routes whose bodies hold free-form JSON (arguments, values), which must parse without loss."""
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,16 @@ class ApiCall:
             self.actor = credentials.identify(self.team, self.credential, None, None, channel)
 
     @property
-    def once(self) -> str | None:
-        """The key under which a repeat of this call changes nothing."""
+    def idempotency_key(self) -> str | None:
+        """The key under which a repeat of this request changes nothing."""
         headers = self.request.headers
         return headers.get("idempotency-key") or headers.get("decide-request-id")
 
     async def submit(self, command: Command) -> Outcome:
-        """Has a command applied as this caller, under the idempotency key in the headers."""
+        """Submits a command as this caller, under the idempotency key in the headers."""
         gateway = self.service.gateway
         headers = self.request.headers
-        # A question's own key lasts for ever, and the rules deal with it.
+        # An `Ask` carries its own key, which never expires and which its handler checks.
         if not isinstance(command, Ask) and (key := headers.get("idempotency-key")):
             return await submitting.submit(gateway, self.actor, command, key)
         return await submitting.submit(
@@ -133,7 +133,8 @@ async def authenticated(request: Request) -> ApiCall:
     scheme, _, token = headers.get(b"authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated("Send a token: `Authorization: Bearer TOKEN`.")
-    address, fallback = (unquote(headers.get(n, "")) for n in (b"decide-actor", b"decide-runtime"))
+    address = unquote(headers.get(b"decide-actor", ""))
+    fallback = unquote(headers.get(b"decide-runtime", ""))
     credential, actor = await service.callers.identify(token.strip(), address, fallback)
     if b"decide-unattended" in headers:
         actor = actor.but(unattended=True)

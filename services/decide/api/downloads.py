@@ -24,28 +24,28 @@ async def response(call: ApiCall, query: queries.Query, format_: Format) -> Resp
     query = query.with_canonical_names(call.team, call.actor.name)
     await queries.matching(call.redis, call.visibility, query)  # A bad filter is refused up front.
     if format_ == "csv":
-        headers = _saved_as("decisions.csv")
-        return StreamingResponse(_audit(call, query), 200, headers, "text/csv; charset=utf-8")
+        headers = _download_headers("decisions.csv")
+        return StreamingResponse(_audit_csv(call, query), 200, headers, "text/csv; charset=utf-8")
     records = await _for_adrs(call, query)
-    archive = await asyncio.to_thread(_archive, records)
-    return Response(archive, 200, _saved_as("decisions.zip"), "application/zip")
+    archive = await asyncio.to_thread(_zip_of_adrs, records)
+    return Response(archive, 200, _download_headers("decisions.zip"), "application/zip")
 
 
-def _saved_as(name: str) -> dict[str, str]:
+def _download_headers(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
 
 
 async def _pages(call: ApiCall, query: queries.Query) -> AsyncIterator[list[Decision]]:
     """Every decision that matches, each once."""
-    written = set[str]()
+    seen_ids = set[str]()
     async for page in queries.every_match(call.redis, call.visibility, query):
-        yield [each for each in page if each.id not in written]
-        written.update(each.id for each in page)
+        yield [decision for decision in page if decision.id not in seen_ids]
+        seen_ids.update(decision.id for decision in page)
 
 
-async def _audit(call: ApiCall, query: queries.Query) -> AsyncIterator[str]:
+async def _audit_csv(call: ApiCall, query: queries.Query) -> AsyncIterator[str]:
     def lines(page: list[Decision]) -> str:
-        return "".join(line for each in page for line in audit.lines(decision_json(each)))
+        return "".join(line for decision in page for line in audit.lines(decision_json(decision)))
 
     yield audit.header()
     async for page in _pages(call, query):
@@ -64,7 +64,7 @@ async def _for_adrs(call: ApiCall, query: queries.Query) -> list[DecisionJson]:
     return records
 
 
-def _archive(records: list[DecisionJson]) -> bytes:
+def _zip_of_adrs(records: list[DecisionJson]) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
         for name, text in adr.files(records).items():

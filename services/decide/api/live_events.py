@@ -21,13 +21,13 @@ from decide.store.server.connection import OUTAGES
 _RECHECK_ACCESS = 1.0
 _BATCH = 200
 
-_turn = asyncio.Lock()
-"""Streams take turns to read a batch, so that a hundred delay an ask no more than one does."""
+_batch_lock = asyncio.Lock()
+"""Only one stream reads at a time, so that a hundred streams slow other requests as one does."""
 
 
 @lru_cache(maxsize=10_000)
 def _frame(entry_id: str, stored: str) -> tuple[str, bytes]:
-    """An event's decision, and the event as it is sent. Garbage has neither."""
+    """An event's decision ID and its SSE frame. Both are empty if the entry is malformed."""
     if (event := event_stream.parsed({"json": stored})) is None:
         return "", b""
     data = to_json(as_json.event_json(event)).decode()
@@ -39,8 +39,8 @@ async def _next_batch(call: ApiCall, position: str) -> tuple[bytes, str]:
     entries = await streams.oldest_first(call.redis, keys.EVENTS, position, _BATCH)
     frames = [_frame(name, fields.get("json", "")) for name, fields in entries]
     hidden = await reader.hidden_among(call.redis, call.visibility, (name for name, _ in frames))
-    sent = b"".join(frame for name, frame in frames if name not in hidden)
-    return sent, entries[-1][0] if entries else position
+    visible = b"".join(frame for name, frame in frames if name not in hidden)
+    return visible, entries[-1][0] if entries else position
 
 
 async def response(call: ApiCall, last_event_id: str | None) -> Response:
@@ -52,17 +52,16 @@ async def response(call: ApiCall, last_event_id: str | None) -> Response:
     async def stream() -> AsyncIterator[bytes]:
         position = start
         watcher = call.service.watcher
-        with contextlib.suppress(
-            Unauthenticated, *OUTAGES
-        ):  # The client reconnects, and learns why.
+        # On these errors the stream just ends. The client reconnects, and gets the error then.
+        with contextlib.suppress(Unauthenticated, *OUTAGES):
             while not watcher.closing:
                 news = watcher.news
                 before = position
                 await call.renew()
-                async with _turn:
-                    sent, position = await _next_batch(call, position)
-                if sent:
-                    yield sent
+                async with _batch_lock:
+                    frames, position = await _next_batch(call, position)
+                if frames:
+                    yield frames
                 if position == before:
                     with contextlib.suppress(TimeoutError):
                         await asyncio.wait_for(news.wait(), _RECHECK_ACCESS)

@@ -16,9 +16,9 @@ from decide.store.decisions import activity
 from decide.store.operations import problems
 
 
-def _family(name: str, about: str, label: str, values: Mapping[Any, float]) -> Metric:
+def _family(name: str, description: str, label: str, values: Mapping[Any, float]) -> Metric:
     kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
-    family = kind(f"decide_{name}", about, labels=label.split())
+    family = kind(f"decide_{name}", description, labels=label.split())
     for key, value in values.items():
         family.add_metric(key.split(), value)
     return family
@@ -39,15 +39,14 @@ class _Snapshot(Collector):
     def _state(self) -> Iterator[Metric]:
         status = self._status
         yield _family("decisions", "Decisions by status.", "status", status["decisions"])
-        queues = {f"{each['stream']} {each['group']}": each for each in status["queues"]}
-        for name, about, values in (
-            ("depth", "Entries in the stream.", {k: q["depth"] for k, q in queues.items()}),
-            ("lag", "Entries not yet read.", {k: q["lag"] for k, q in queues.items()}),
-        ):
-            yield _family(f"queue_{name}", about, "stream group", values)
+        queues = {f"{queue['stream']} {queue['group']}": queue for queue in status["queues"]}
+        depths = {key: queue["depth"] for key, queue in queues.items()}
+        yield _family("queue_depth", "Entries in the stream.", "stream group", depths)
+        lags = {key: queue["lag"] for key, queue in queues.items()}
+        yield _family("queue_lag", "Entries not yet read.", "stream group", lags)
         oldest = {key: queue["oldest_seconds"] or 0 for key, queue in queues.items()}
         yield _family("queue_oldest_seconds", "Age of the oldest entry.", "stream group", oldest)
-        alive = Counter(each["role"] for each in status["workers"])
+        alive = Counter(worker["role"] for worker in status["workers"])
         yield _family(
             "workers", "Live workers.", "role", {role: alive[role] for role in self._roles}
         )
@@ -59,25 +58,26 @@ class _Snapshot(Collector):
             failing[channel] += problems.is_failing(row)
         yield _family("outbox_owed", "Notices not yet sent.", "channel", owed)
         yield _family("contacts_failing", "Contacts whose last send failed.", "channel", failing)
-        for name, about, value in (
+        bridge_lag = sum(database["lag"] for database in status["bridge"])
+        for name, description, value in (
             ("deliveries_failed", "Notices given up on.", status["failed_deliveries"]),
             ("dead_letters", "Entries that could not be applied.", status["dead_letters"]),
-            ("bridge_lag", "Decisions not yet in Beads.", sum(e["lag"] for e in status["bridge"])),
+            ("bridge_lag", "Decisions not yet in Beads.", bridge_lag),
             ("archived_decisions", "Decisions in the archive.", status["archive"]["decisions"]),
             ("archive_lag_seconds", "Age of what is unsaved.", status["archive"]["seconds_behind"]),
             ("redis_memory_bytes", "Memory that Redis uses.", status["memory"]["used_bytes"]),
             ("problems", "Problems that `decide status` lists.", len(status["problems"])),
         ):
             if value is not None:
-                yield _family(name, about, "", {"": value})
+                yield _family(name, description, "", {"": value})
 
     def _counters(self) -> Iterator[Metric]:
         totals = self._totals
         yield _family("questions_total", "Questions asked.", "", {"": totals["requested"]})
         yield _family("cancellations_total", "Questions withdrawn.", "", {"": totals["cancelled"]})
-        answers = {each: totals[f"answered:{each}"] for each in get_args(Authority)}
+        answers = {authority: totals[f"answered:{authority}"] for authority in get_args(Authority)}
         yield _family("answers_total", "Answers by who gave them.", "authority", answers)
-        advice = {each: totals[each] for each in ("followed", "overruled")}
+        advice = {outcome: totals[outcome] for outcome in ("followed", "overruled")}
         yield _family("recommendations_total", "What became of each.", "outcome", advice)
         bounds = [*map(str, activity.BUCKETS), "+Inf"]
         counts = accumulate(totals[f"took:{number}"] for number in range(len(bounds)))

@@ -1,4 +1,4 @@
-"""Every error leaves as an RFC 9457 problem."""
+"""Turns every error into an RFC 9457 problem response."""
 
 import json
 from http import HTTPStatus
@@ -44,10 +44,11 @@ def as_refusal(error: Exception) -> DecideError:
     if isinstance(error, ClientDisconnect):
         return BadInput("The connection closed before the whole body had arrived.")
     if isinstance(error, RequestValidationError):
-        if any(each["type"] == "json_invalid" for each in error.errors()):
+        if any(detail["type"] == "json_invalid" for detail in error.errors()):
             return BadInput("The body is not valid JSON.")
         if any(
-            tuple(each["loc"]) == ("body",) and each["type"] == "missing" for each in error.errors()
+            tuple(detail["loc"]) == ("body",) and detail["type"] == "missing"
+            for detail in error.errors()
         ):
             return BadInput("The body is empty. Send a JSON object.")
         return BadInput(explain(error.errors()))
@@ -85,12 +86,12 @@ def problem(error: DecideError, status: int | None = None, headers: Any = None) 
     }
     if error.decision:
         body["decision"] = error.decision
-    usual = {
+    default_headers = {
         401: {"WWW-Authenticate": "Bearer"},
         429: {"Retry-After": "5"},
         503: {"Retry-After": "1"},
     }
-    return Response(json.dumps(body), status, headers or usual.get(status), MEDIA_TYPE)
+    return Response(json.dumps(body), status, headers or default_headers.get(status), MEDIA_TYPE)
 
 
 async def handle(_request: Request, error: Exception) -> Response:

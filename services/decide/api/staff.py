@@ -20,7 +20,7 @@ def person_json(settings: Settings, person: Person) -> PersonJson:
     team = settings.team
     hours = person.quiet_hours
     cover = person.cover
-    shown: PersonJson = {
+    result: PersonJson = {
         "name": person.name,
         "role": person.role,
         "status": "active" if person.key in team.people else "contact",
@@ -34,27 +34,27 @@ def person_json(settings: Settings, person: Person) -> PersonJson:
         "cover": None,
     }
     if person.removed:
-        shown["status"] = "removed"
+        result["status"] = "removed"
     if hours:
         clock = {"start": f"{hours.start:%H:%M}", "end": f"{hours.end:%H:%M}"}
-        shown["quiet_hours"] = clock | {"timezone": str(hours.timezone)}
+        result["quiet_hours"] = clock | {"timezone": str(hours.timezone)}
     if cover and team.cover_for(person.name, time.time()):
-        shown["cover"] = {"by": cover.by, "until": iso(cover.until)}
-    return shown
+        result["cover"] = {"by": cover.by, "until": iso(cover.until)}
+    return result
 
 
-async def _read_people_again(call: ApiCall) -> None:
+async def _reload_roster(call: ApiCall) -> None:
     """Makes a change show at once in `call.settings`, and to this process's other callers."""
     call.service.callers.forget()
     await call.service.callers.roster_cache.current()
 
 
-def whom(call: ApiCall, name: str, to: str) -> str:
+def whom(call: ApiCall, name: str, action: str) -> str:
     """The person that a caller names. Only an admin may name anyone but themselves."""
-    call.actor.must_be_person(to)
+    call.actor.must_be_person(action)
     if name == "me" or call.team.canonical_name(name) == call.actor.name:
         return call.actor.name
-    call.actor.must_be_admin(f"{to} for someone else")
+    call.actor.must_be_admin(f"{action} for someone else")
     return name
 
 
@@ -71,7 +71,7 @@ async def change(call: ApiCall, name: str, given: PersonFields) -> Person:
     person = await people.put(
         call.redis, call.settings, name, given, by=by, may_add=may_add, keep=call.credential.id
     )
-    await _read_people_again(call)
+    await _reload_roster(call)
     if before and before.may_answer and not person.may_answer:
         await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
     return person
@@ -83,11 +83,14 @@ async def put(call: ApiCall, name: str, given: PersonFields) -> InvitedJson:
     invitation = None
     sent = False
     held = grants.held_by((await credentials.everyone(call.redis)).values(), person.name)
-    if call.actor.role == "admin" and not any(each.use in ("token", "session") for each in held):
+    if call.actor.role == "admin" and not any(
+        credential.use in ("token", "session") for credential in held
+    ):
         base = call.service.public_url or ""
         by = call.actor.name
         invitation = base + await sign_ins.invitation(call.redis, person.name, person.role, by)
-        if sent := bool(base and call.settings.email_of(person.name)):
+        sent = bool(base and call.settings.email_of(person.name))
+        if sent:
             await sign_in_mail.owe(call.redis, person, invited=True)
     return {**person_json(call.settings, person), "invitation": invitation, "invitation_sent": sent}
 
@@ -95,7 +98,7 @@ async def put(call: ApiCall, name: str, given: PersonFields) -> InvitedJson:
 async def set_cover(call: ApiCall, name: str, cover: Cover | None) -> PersonJson:
     name = whom(call, name, "set cover")
     person = await people.set_cover(call.redis, call.settings, name, cover, by=call.actor.name)
-    await _read_people_again(call)
+    await _reload_roster(call)
     return person_json(call.settings, person)
 
 
@@ -105,26 +108,32 @@ async def remove(call: ApiCall, name: str, to: str) -> RemovedJson:
     team = call.team
     by = call.actor.name
     leaving = people.must_exist(team, name)
-    heir = people.must_be_able_to_answer(team, to)
-    if heir == leaving and heir.name != names.OWNER:
+    successor = people.must_be_able_to_answer(team, to)
+    if successor == leaving and successor.name != names.OWNER:
         raise BadInput(f"Name someone else to take {leaving.name}'s questions, with --to.")
-    person = await people.remove(call.redis, call.settings, name, by=by, to=heir.name)
-    await _read_people_again(call)
+    person = await people.remove(call.redis, call.settings, name, by=by, to=successor.name)
+    await _reload_roster(call)
     gateway = call.service.gateway
-    theirs = await offboarding.hand_on(call.redis, gateway, person.name, to=heir.name, by=by)
+    handed_over = await offboarding.hand_on(
+        call.redis, gateway, person.name, to=successor.name, by=by
+    )
     rules = await listing.listed(call.redis, call.team, call.visibility, None, ended=False)
     return {
         **person_json(call.settings, person),
         "questions": [
-            {"id": each.id, "question": each.question, "assignees": list(each.assignment.assignees)}
-            for each in theirs
+            {
+                "id": decision.id,
+                "question": decision.question,
+                "assignees": list(decision.assignment.assignees),
+            }
+            for decision in handed_over
         ],
-        "denials": [each for each in rules if each["deny"] and each["by"] == person.name],
+        "denials": [rule for rule in rules if rule["deny"] and rule["by"] == person.name],
     }
 
 
 async def open_project(call: ApiCall, name: str) -> str:
     call.actor.must_be_admin("open a private project")
     project = await people.open_project(call.redis, call.settings, name, by=call.actor.name)
-    await _read_people_again(call)
+    await _reload_roster(call)
     return project

@@ -11,8 +11,8 @@ from decide.store.decisions import reader
 from decide.store.queues import event_stream
 from decide.store.server.client import Redis
 
-_GATHER_FOR = 0.01
-"""Under load, a rest between reads makes them fewer and larger."""
+_PAUSE_BETWEEN_READS = 0.01
+"""Under load, this makes reads fewer and larger."""
 
 Waiter = tuple[Callable[[Decision], bool], "asyncio.Future[Decision | None]"]
 
@@ -27,15 +27,16 @@ class Watcher:
 
     async def step(self) -> None:
         """Reads the next events, and wakes the waiters of the decisions that they changed."""
-        batch = (
-            await event_stream.wait_after(self._client, self._position) if self._position else None
-        )
-        if batch is None:
+        batch = None
+        if self._position:
+            batch = await event_stream.wait_after(self._client, self._position)
+        if batch is None:  # The first read, or events were missed: check every awaited decision.
             position = await event_stream.latest_position(self._client)
             changed = set(self._waiters)
-        elif (position := batch.position) == self._position:
+        elif batch.position == self._position:
             return
         else:
+            position = batch.position
             # A decision's first event cannot end a wait, which began after it.
             changed = {event.decision_id for _, event in batch.events if event.number > 1}
         waited_on = list(filter(self._is_awaited, changed))
@@ -44,15 +45,15 @@ class Watcher:
             if name in decisions:
                 self.offer(decisions[name])
             else:
-                self._let_go(name)
-        # Only now: had Redis gone away above, the same events are read again.
+                self._release_waiters(name)
+        # The position advances last, so that if Redis fails above, the events are read again.
         self._position = position
         self._news.set()
         self._news = asyncio.Event()
-        await asyncio.sleep(_GATHER_FOR)
+        await asyncio.sleep(_PAUSE_BETWEEN_READS)
 
     def offer(self, decision: Decision) -> None:
-        """Wakes those who wait for this. A reply brings it sooner than the event stream does."""
+        """Wakes each waiter whose condition this decision meets. The gateway calls it too."""
         for done, future in self._waiters.get(decision.id, ()):
             if not future.done() and done(decision):
                 future.set_result(decision)
@@ -76,8 +77,8 @@ class Watcher:
             stored = await reader.get(self._client, decision_id)
             if stored is None or done(stored) or self.closing:
                 return stored
-            either: list[asyncio.Future[Any]] = [future, gone] if gone else [future]
-            await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            futures: list[asyncio.Future[Any]] = [future, gone] if gone else [future]
+            await asyncio.wait(futures, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             woken = future.result() if future.done() else None
             return woken or await reader.get(self._client, decision_id)
         finally:
@@ -87,7 +88,7 @@ class Watcher:
 
     @property
     def news(self) -> asyncio.Event:
-        """Is set at the next event."""
+        """An `asyncio.Event` that is set when the next event arrives."""
         return self._news
 
     async def news_after(self, position: str, seconds: float) -> str:
@@ -101,14 +102,14 @@ class Watcher:
         return await event_stream.latest_position(self._client)
 
     def close(self) -> None:
-        """Lets every waiter go, so that the server can stop. Clients call again elsewhere."""
+        """Ends every wait, so that the server can stop. Clients then retry elsewhere."""
         self.closing = True
         self._news.set()
         for name in self._waiters:
-            self._let_go(name)
+            self._release_waiters(name)
 
-    def _let_go(self, decision_id: str) -> None:
-        """Ends the waits for a decision. Each then reads it for itself, wherever it is."""
+    def _release_waiters(self, decision_id: str) -> None:
+        """Ends the waits for a decision. Each waiter then fetches the decision itself."""
         for _, future in self._waiters.get(decision_id, ()):
             if not future.done():
                 future.set_result(None)

@@ -24,7 +24,7 @@ def backup(file: Path, as_json: bool) -> None:
     try:
         if file.exists() and file.stat().st_size and not copying.is_a_backup(file):
             raise BadInput(f"{file} exists and is not a decide backup. Choose another name.")
-        # An earlier backup of that name is replaced only by a whole one.
+        # Written to a temporary file first, so that a failure leaves an earlier backup intact.
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / "draft"
             draft.touch(0o600)
@@ -35,8 +35,8 @@ def backup(file: Path, as_json: bool) -> None:
             draft.replace(file)
     except OSError as error:
         raise BadInput(f"Cannot write {file}: {error.strerror}.") from None
-    done = f"✓ Saved {counted(count, 'decision')} to {file}. It holds secrets: keep it private."
-    show({"file": str(file), "decisions": count}, as_json, lambda _: [done])
+    message = f"✓ Saved {counted(count, 'decision')} to {file}. It holds secrets: keep it private."
+    show({"file": str(file), "decisions": count}, as_json, lambda _: [message])
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Lets an operator's command use Redis itself, with no token. That is how the first one is made."""
+"""Runs an operator's command directly on Redis, with no token. The first token is made this way."""
 
 from __future__ import annotations
 

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 def run(as_json: bool) -> None:
     from decide.store.recovery import reconciling
 
-    mismatch, seen, findings = as_operator(
+    mismatch, archive_position, findings = as_operator(
         lambda redis: reconciling.recover(redis, once_a_second(note))
     )
-    archived_until = iso(seen / 1e6) if seen else None
+    archived_until = iso(archive_position / 1e6) if archive_position else None
     report = {
         "found": mismatch,
         "archived_until": archived_until,
@@ -60,5 +60,5 @@ def _losses(mismatch: str | None, archived_until: str | None, findings: Findings
 def _lines(report: dict[str, Any]) -> list[str]:
     if not report["found"]:
         return ["✓ Redis and the archive agreed. The indexes are rebuilt, and nothing is lost."]
-    losses = [f"  - {each}" for each in report["may_be_lost"]]
+    losses = [f"  - {loss}" for loss in report["may_be_lost"]]
     return ["✓ Recovered: Redis and the archive agree again.", "This may be lost:", *losses]

@@ -79,9 +79,9 @@ def run(port: int | None, welcome: Welcome | None = None) -> None:
     _handle_signals(_on_signal)
     try:
         with ExitStack() as cleanup:
-            look_after_it = _start(port, cleanup, welcome or _welcome)
+            supervise = _start(port, cleanup, welcome or _welcome)
             while True:
-                look_after_it()
+                supervise()
                 time.sleep(_TICK)
     except _Stop:
         pass
@@ -89,7 +89,7 @@ def run(port: int | None, welcome: Welcome | None = None) -> None:
 
 @contextmanager
 def any_service() -> Iterator[bool]:
-    """Runs the data folder's service meanwhile, unless one is named or up, and says if it does."""
+    """Starts a temporary service, unless one is configured or running. Yields whether it did."""
     if os.environ.get("DECIDE_URL") or home.read(home.LOGIN) or _is_running():
         yield False
         return
@@ -97,13 +97,13 @@ def any_service() -> Iterator[bool]:
     logs.configure("up", environment().log_level)
     os.umask(0o077)
     with ExitStack() as cleanup:
-        look_after_it = _start(None, cleanup, lambda *_: None)
+        supervise = _start(None, cleanup, lambda *_: None)
         busy = threading.Lock()
 
         def keep_running() -> None:
             while True:  # If this thread ended, Linux would kill the processes that it started.
                 with busy:
-                    look_after_it()
+                    supervise()
                 time.sleep(_TICK)
 
         threading.Thread(target=keep_running, daemon=True).start()
@@ -121,7 +121,7 @@ def _is_running() -> bool:
 
 
 def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[], None]:
-    """Starts everything, and returns what has to be called often to keep it running."""
+    """Starts every process. Returns a function to call regularly, which keeps them running."""
     folder = home.folder()
     variables = environment()
     _use_own_archive()
@@ -145,9 +145,9 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     cleanup.callback(supervisor.stop)
     timeout = _WAIT_FOR_OUTSIDE_REDIS if variables.redis_url else float("inf")
     if damage:
-        _once_ready(supervisor, redis_url, partial(_report, damage=damage), timeout)
+        _retry_until_ready(supervisor, redis_url, partial(_record_damage, damage=damage), timeout)
     try:
-        tokens = _once_ready(supervisor, redis_url, partial(_tokens, stored=stored), timeout)
+        tokens = _retry_until_ready(supervisor, redis_url, partial(_tokens, stored=stored), timeout)
     except Paused as error:
         raise Paused(f"{damage.what} {error}" if damage else str(error)) from None
     access.close()
@@ -166,19 +166,19 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
         inherited["DECIDE_REDIS_FOLDER"] = str(folder / "redis")
     # -P keeps a `decide` folder in the current directory from standing in for the package.
     program = [sys.executable, "-P", "-m", "decide.cli"]
-    handed = {LISTENER_VARIABLE: str(listener.fileno())}
+    listener_variable = {LISTENER_VARIABLE: str(listener.fileno())}
     descriptors = (listener.fileno(), serving_lock)
-    supervisor.start(Child("api", [*program, "serve"], inherited | handed, descriptors))
+    supervisor.start(Child("api", [*program, "serve"], inherited | listener_variable, descriptors))
 
     def start_workers() -> None:
-        started = {each.name for each in supervisor.children}
+        started = {child.name for child in supervisor.children}
         current = settings.current()
         is_needed = {"chat": current.platforms, "bridge": current.beads.roots}
         for role in WORKERS:
             if role not in started and is_needed.get(role, True):
                 supervisor.start(Child(role, [*program, "worker", role], inherited))
 
-    def look_after_it() -> None:
+    def supervise() -> None:
         start_workers()
         watchdog.look()
         supervisor.restart_the_dead()
@@ -186,23 +186,25 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
 
     watchdog = Watchdog(supervisor, redis_url)
     start_workers()
-    _once_ready(supervisor, redis_url, lambda client: _serving(client, supervisor, url), 120)
+    _retry_until_ready(
+        supervisor, redis_url, lambda client: _is_serving(client, supervisor, url), 120
+    )
     # A sign-in link in an agent's transcript would let it answer as the owner.
     inbox = "run `decide open` in your own terminal"
     if not runtime_mark():
-        offer = partial(_sign_in_link, token=tokens["person_token"])
-        inbox = url + _once_ready(supervisor, redis_url, offer, timeout)
+        make_link = partial(_sign_in_link, token=tokens["person_token"])
+        inbox = url + _retry_until_ready(supervisor, redis_url, make_link, timeout)
     with_people = settings.current().with_people(
-        _once_ready(supervisor, redis_url, roster.read, timeout)
+        _retry_until_ready(supervisor, redis_url, roster.read, timeout)
     )
     warnings = settings_warnings.warnings(with_people, public_url)
     welcome(url, inbox, [" ".join(damage), *warnings] if damage else warnings)
-    return look_after_it
+    return supervise
 
 
 @contextmanager
 def any_redis() -> Iterator[str]:
-    """Gives the URL of a running Redis. If none is named or up, it starts the data folder's."""
+    """Yields a Redis URL. It starts the data folder's Redis if none is configured or running."""
     with ExitStack() as cleanup:
         if url := environment().redis_url:
             yield url
@@ -218,9 +220,11 @@ def any_redis() -> Iterator[str]:
         damage = RedisLog(home.folder() / "redis").check()
         url = _start_redis(supervisor, home.folder() / "redis", cleanup)
         cleanup.callback(supervisor.stop)
-        _once_ready(supervisor, url, is_up, float("inf"))
+        _retry_until_ready(supervisor, url, is_up, float("inf"))
         if damage:
-            _once_ready(supervisor, url, partial(_report, damage=damage), float("inf"))
+            _retry_until_ready(
+                supervisor, url, partial(_record_damage, damage=damage), float("inf")
+            )
         yield url
 
 
@@ -229,7 +233,7 @@ def _use_own_archive() -> None:
     archive_url()  # This refuses `none`.
 
 
-async def _report(client: Redis, damage: Damage) -> bool:
+async def _record_damage(client: Redis, damage: Damage) -> bool:
     next_step = f"{damage.next_step} `decide status --retry` clears this."
     await faults.note(client, "damaged log", damage.what, next_step, None)
     return True
@@ -258,21 +262,21 @@ def _start_redis(supervisor: Supervisor, folder: Path, cleanup: ExitStack) -> st
     return f"unix://{quote(str(socket_path))}"
 
 
-def _once_ready(
+def _retry_until_ready(
     supervisor: Supervisor, url: str, attempt: Callable[[Redis], Awaitable[Any]], timeout: float
 ) -> Any:
-    """Repeats an attempt until it gives something.
+    """Repeats an attempt until it returns a truthy value, and returns that value.
 
-    A child that dies meanwhile is an error, unless it is the chat worker: deciding can do without.
+    A child process that dies meanwhile is an error, except for the chat worker, which is optional.
     """
 
     async def connected() -> Any:
         async with connect(url) as client:
             return await attempt(client)
 
-    give_up = time.monotonic() + timeout
+    deadline = time.monotonic() + timeout
     cause = "a process did not get ready"
-    while time.monotonic() < give_up:
+    while time.monotonic() < deadline:
         for child in supervisor.children:
             if child.exit_code is not None and child.name != "chat":
                 if child.name == "redis":
@@ -292,19 +296,19 @@ def _once_ready(
 async def _tokens(client: Redis, stored: dict[str, Any]) -> dict[str, str]:
     """The owner's token and the agents' token: those of the last run, if they still work."""
 
-    async def kept_or_new(key: str, name: str, role: Role, pattern: str | None) -> str:
+    async def reuse_or_create(key: str, name: str, role: Role, pattern: str | None) -> str:
         try:
             await credentials.look_up(client, stored.get(key, ""))
         except Unauthenticated:
-            made = await grants.create(client, name, role, pattern=pattern, add=True)
-            return made["token"]
+            created = await grants.create(client, name, role, pattern=pattern, add=True)
+            return created["token"]
         return str(stored[key])
 
     await consistency.enforce_after_a_restart(client)
     await startup.prepare(client, note)
     return {
-        "person_token": await kept_or_new("person_token", OWNER, "admin", None),
-        "agent_token": await kept_or_new("agent_token", "local/agents", "agent", "*"),
+        "person_token": await reuse_or_create("person_token", OWNER, "admin", None),
+        "agent_token": await reuse_or_create("agent_token", "local/agents", "agent", "*"),
     }
 
 
@@ -312,15 +316,15 @@ async def _sign_in_link(client: Redis, token: str) -> str:
     return await sign_ins.link(client, await credentials.look_up(client, token))
 
 
-async def _serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
+async def _is_serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
     """Whether every worker that runs has sent a heartbeat, and the API is up."""
-    beating = [each.name for each in await heartbeats.alive(client)]
-    running = (each for each in supervisor.children if each.exit_code is None)
-    pids = [each.process.pid for each in running if each.process and each.name in WORKERS]
-    if not all(is_among(pid, beating) for pid in pids):
+    alive_names = [heartbeat.name for heartbeat in await heartbeats.alive(client)]
+    running = (child for child in supervisor.children if child.exit_code is None)
+    pids = [child.process.pid for child in running if child.process and child.name in WORKERS]
+    if not all(is_among(pid, alive_names) for pid in pids):
         return False
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"{url}/healthz", timeout=1):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"{url}/healthz", timeout=1):
         return True
 
 

@@ -36,11 +36,11 @@ async def whoami(call: Caller) -> Response:
 async def create_token(call: Caller, new: NewToken) -> Response:
     """Makes a token. This is the only time that it is shown."""
     call.actor.must_be_admin("create tokens")
-    made = await grants.create(
+    token = await grants.create(
         call.redis, new.name, new.role, by=call.actor.name, pattern=new.pattern, add=new.add
     )
     call.service.callers.forget()
-    return reply(made, 201)
+    return reply(token, 201)
 
 
 @router.get("/tokens", response_model=list[TokenJson])
@@ -56,11 +56,13 @@ async def revoke_token(call: Caller, name: str, keep_newest: bool = False) -> Re
     call.actor.must_be_admin("revoke tokens")
     by = call.actor.name
     contacts = call.team.contacts
-    gone = await grants.revoke(call.redis, name, by=by, contacts=contacts, keep_newest=keep_newest)
+    revoked = await grants.revoke(
+        call.redis, name, by=by, contacts=contacts, keep_newest=keep_newest
+    )
     call.service.callers.forget()
     if not keep_newest and (person := call.team.person(name)):
         await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
-    return reply(gone)
+    return reply(revoked)
 
 
 @router.post("/login", status_code=201, response_model=TokenJson)
@@ -89,4 +91,5 @@ async def invite(call: Caller, new: Invitation) -> Response:
 
 def _link(call: ApiCall, path: str) -> Response:
     base = call.service.public_url
-    return reply({"path": path, "url": base and base + path}, 201)
+    url = base + path if base else base
+    return reply({"path": path, "url": url}, 201)

@@ -65,23 +65,27 @@ async def agenda(call: Caller) -> Response:
     name = call.actor.name
     now = time.time()
 
-    async def own(**filters: Any) -> list[Decision]:
+    async def own_decisions(**filters: Any) -> list[Decision]:
         query = queries.Query(requestor=name, limit=_AGENDA_ROWS, **filters)
         return (await queries.matching(call.redis, call.visibility, query))["items"]
 
-    latest = [*await own(status="all", routine=False), *await own(status="all")]
-    if len(latest) >= _AGENDA_ROWS and any(each.origin == "tracked" for each in latest):
+    latest = [*await own_decisions(status="all", routine=False), *await own_decisions(status="all")]
+    if len(latest) >= _AGENDA_ROWS and any(decision.origin == "tracked" for decision in latest):
         # One saved transcript can fill those pages, and must not push people's answers out.
         for authority in ("person", "link"):
-            latest += await own(authority=authority, routine=False)
-    settled = {each.id: each for each in latest if each.status != "pending"}
-    news = [each.id for each in settled.values() if _is_news(each, name, now)]
-    seen = await call.service.waiters.of_decisions([settled[each] for each in news], now)
-    unread = [each for each in news if name not in seen[each].collected]
+            latest += await own_decisions(authority=authority, routine=False)
+    settled = {decision.id: decision for decision in latest if decision.status != "pending"}
+    news = [decision.id for decision in settled.values() if _is_news(decision, name, now)]
+    attention = await call.service.waiters.of_decisions(
+        [settled[decision_id] for decision_id in news], now
+    )
+    unread = [decision_id for decision_id in news if name not in attention[decision_id].collected]
     body: AgendaJson = {
-        "open": [decision_json(each) for each in await own(status="pending")],
+        "open": [decision_json(decision) for decision in await own_decisions(status="pending")],
         "settled": [
-            decision_json(e) for e in settled.values() if e.id in unread or not e.is_routine
+            decision_json(decision)
+            for decision in settled.values()
+            if decision.id in unread or not decision.is_routine
         ],
         "unread": unread,
     }
@@ -89,10 +93,10 @@ async def agenda(call: Caller) -> Response:
 
 
 def _is_news(settled: Decision, asker: str, now: float) -> bool:
-    """Whether its asker should hear how it ended, unless it has fetched that already."""
-    told_at_once = settled.kind == "informational" or settled.ruled_at_once
+    """Whether the asker should be told how a decision ended, if it has not fetched that yet."""
+    answered_in_the_reply = settled.kind == "informational" or settled.ruled_at_once
     prompt_is_gone = settled.routine or (settled.while_waiting and settled.cancellation)
-    if told_at_once or prompt_is_gone or not settled.timing.opening_event:
+    if answered_in_the_reply or prompt_is_gone or not settled.timing.opening_event:
         return False
     return settled.ended_by != asker and now - settled.changed_at < limits.DAY
 
@@ -103,12 +107,12 @@ async def reach(call: Caller, project: str = "") -> Response:
     person = away.followed_by(call.credential)
     settings = call.settings
     # An asker's question goes the same way whether or not it may see the project's others.
-    told = recipients.preview(settings, events.Requested(), "medium", project or None)
+    contacts = recipients.preview(settings, events.Requested(), "medium", project or None)
     body: ReachJson = {
         "person": person,
         "away": await away.is_on(call.redis, person),
         "has_agents": await away.has_followers(call.redis, person),
-        "recipients": list(filter(settings.channel, told)),
+        "recipients": list(filter(settings.channel, contacts)),
         "inbox": call.service.public_url,
     }
     return reply(body)

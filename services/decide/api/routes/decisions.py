@@ -61,10 +61,10 @@ async def ask(
     question = template_files.question(body)
     await call.service.gateway.must_have_room(call.settings.max_backlog)
     if question.after:
-        whole = [
-            await short_ids.full_id(call.redis, call.visibility, each) for each in question.after
+        full_ids = [
+            await short_ids.full_id(call.redis, call.visibility, part) for part in question.after
         ]
-        question = question.model_copy(update={"after": whole})
+        question = question.model_copy(update={"after": full_ids})
     if idempotency_key:
         if question.key not in (None, idempotency_key):
             raise BadInput("`key` and the Idempotency-Key header differ. Send one of them.")
@@ -80,15 +80,14 @@ async def show(
     call: Caller, decision_id: str, wait: Wait = 0, comments: int = limits.COMMENTS
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
-    name = await short_ids.full_id(call.redis, call.visibility, decision_id)
-    if (
-        not wait or call.visibility.hidden
-    ):  # A hidden decision is refused at once, as a missing one is.
-        decision = await call.find(name)
+    full_id = await short_ids.full_id(call.redis, call.visibility, decision_id)
+    # A hidden decision is refused before any wait, just as a missing one is.
+    if not wait or call.visibility.hidden:
+        decision = await call.find(full_id)
     if wait:
-        waited_for = await _waited_for(call, name, min(wait, limits.LONGEST_WAIT), comments)
+        waited_for = await _long_poll(call, full_id, min(wait, limits.LONGEST_WAIT), comments)
         await call.renew()
-        decision = call.visibility.checked(waited_for, name)
+        decision = call.visibility.checked(waited_for, full_id)
     if wait and decision.lineage.superseded_by:
         decision = await related.current(call.redis, decision)
     if decision.status != "pending" and replication.needed():
@@ -98,34 +97,38 @@ async def show(
     return reply(decision_json(decision))
 
 
-async def _waited_for(call: ApiCall, name: str, seconds: float, comments: int) -> Decision | None:
+async def _long_poll(
+    call: ApiCall, decision_id: str, seconds: float, comments: int
+) -> Decision | None:
+    """Waits for an answer or a new comment. Meanwhile a calling agent is shown as waiting."""
+
     def done(decision: Decision) -> bool:
         return decision.status != "pending" or len(decision.comments) > comments
 
     def present_until(moment: float) -> None:
         if call.actor.role == "agent":
-            call.service.waiters.waits(name, call.actor.name, moment)
+            call.service.waiters.waits(decision_id, call.actor.name, moment)
 
     async def listen() -> None:
         while (await call.request.receive())["type"] != "http.disconnect":
             pass
         call.gone = True
 
-    gone: asyncio.Future[None] = asyncio.ensure_future(listen())
+    disconnected: asyncio.Future[None] = asyncio.ensure_future(listen())
     present_until(time.time() + seconds + _BETWEEN_POLLS)
     try:
-        with call.service.callers.ending_with(call.credential, gone):
-            return await call.service.watcher.until(name, done, seconds, gone)
+        with call.service.callers.ending_with(call.credential, disconnected):
+            return await call.service.watcher.until(decision_id, done, seconds, disconnected)
     finally:
         present_until(time.time() + _BETWEEN_POLLS)
-        gone.cancel()
+        disconnected.cancel()
 
 
 @router.post("/decisions/{decision_id}/resolve", response_model=DecisionJson, responses=MAY_QUEUE)
 async def resolve(call: Caller, decision_id: str, answer: Resolution) -> Response:
     """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
-    said = {"reply": answer.reply, "always": answer.always, "authority": call.authority}
-    return await call.change(Resolve, decision_id, **said)
+    fields = {"reply": answer.reply, "always": answer.always, "authority": call.authority}
+    return await call.change(Resolve, decision_id, **fields)
 
 
 @router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)
@@ -173,20 +176,20 @@ async def deliveries(
 ) -> Response:
     """The notices of the event that made a revision. Waits for a running notifier to plan them."""
     decision = await call.find(decision_id)
-    give_up = time.monotonic() + min(wait, limits.LONGEST_WAIT)
+    deadline = time.monotonic() + min(wait, limits.LONGEST_WAIT)
     pause = 0.002
     while True:
         planned, all_deliveries = await outbox.of_decision(call.redis, decision.id)
-        over = revision in planned or time.monotonic() >= give_up
-        if over or not await heartbeats.alive(call.redis, "notifier"):
+        is_done = revision in planned or time.monotonic() >= deadline
+        if is_done or not await heartbeats.alive(call.redis, "notifier"):
             await call.renew()
-            notices = [each for each in all_deliveries if each.number == revision]
-            shown: DeliveriesJson = {
+            notices = [delivery for delivery in all_deliveries if delivery.number == revision]
+            body: DeliveriesJson = {
                 "planned": revision in planned,
-                "deliveries": [as_json.delivery_json(each) for each in notices],
+                "deliveries": [as_json.delivery_json(notice) for notice in notices],
                 "unreached": recipients.unreached(call.team, notices),
             }
-            return reply(shown)
+            return reply(body)
         pause = min(pause * 1.5, 0.2)
         await asyncio.sleep(pause)
 

@@ -35,7 +35,7 @@ class NewCover(Input):
 async def list_people(call: Caller) -> Response:
     """Everyone who has or had access, and the contacts in the settings."""
     call.actor.must_be_admin("list people")
-    return reply([staff.person_json(call.settings, each) for each in call.team.everyone()])
+    return reply([staff.person_json(call.settings, person) for person in call.team.everyone()])
 
 
 @router.put("/people/{name:path}/cover", response_model=PersonJson)

@@ -45,9 +45,9 @@ async def break_tie(call: Caller, decision_id: str, answer: Reply) -> Response:
 async def answer_several(call: Caller, batch: batches.Batch) -> Response:
     """Gives one choice to several questions with the same options. Each gets its own result."""
     results = await batches.answer(
-        call.redis, call.service.gateway, call.visibility, batch, call.once
+        call.redis, call.service.gateway, call.visibility, batch, call.idempotency_key
     )
-    return reply([each.as_json() for each in results])
+    return reply([result.as_json() for result in results])
 
 
 @router.post("/decisions/{decision_id}/assign", **_CHANGE)
@@ -72,7 +72,7 @@ async def impact(call: Caller, decision_id: str) -> Response:
 async def chain(call: Caller, decision_id: str) -> Response:
     """The decision, and those that it replaced or that replaced it, oldest first."""
     decisions = await related.chain(call.redis, await call.find(decision_id))
-    return reply([as_json.answer_json(each) for each in decisions])
+    return reply([as_json.answer_json(decision) for decision in decisions])
 
 
 @router.get("/templates", response_model=list[dict[str, Any]])

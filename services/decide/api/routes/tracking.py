@@ -37,24 +37,24 @@ async def track_conversation(call: Caller, given: Conversation) -> Response:
     result: dict[str, Any] = {"decisions": decisions}
     if given.save:
         result["saved"] = {}
-        for at in range(0, len(decisions), limits.TRACKED_AT_ONCE):
-            part = decisions[at : at + limits.TRACKED_AT_ONCE]
+        for start in range(0, len(decisions), limits.TRACKED_AT_ONCE):
+            part = decisions[start : start + limits.TRACKED_AT_ONCE]
             batch = parse(
                 TrackedBatch, {"decisions": part, "source": given.source, "project": given.project}
             )
-            result["saved"] |= await _saved(call, batch)
+            result["saved"] |= await _save(call, batch)
     return reply(result)
 
 
 @router.post("/tracked", response_model=dict[str, dict[str, Any]], responses=MAY_QUEUE)
 async def save_tracked(call: Caller, batch: TrackedBatch) -> Response:
     """Stores decisions that were found elsewhere. Gives for each its `id` and `status` here."""
-    return reply(await _saved(call, batch))
+    return reply(await _save(call, batch))
 
 
-async def _saved(call: ApiCall, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
-    names = [*batch.taken_back, *(each.id for each in batch.decisions)]
-    keys = [tracked.key(batch.project, each) for each in names]
+async def _save(call: ApiCall, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
+    names = [*batch.taken_back, *(decision.id for decision in batch.decisions)]
+    keys = [tracked.key(batch.project, name) for name in names]
     before = await reader.by_pointer(call.redis, keys)
     await call.service.gateway.submit(call.actor, Save(batch=batch))
     stored = await reader.by_pointer(call.redis, keys)

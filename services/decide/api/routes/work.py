@@ -16,7 +16,7 @@ from decide.store.work import listing
 
 router = APIRouter(prefix="/v1", tags=["work"])
 
-_AT_ONCE = 50
+_BATCH_SIZE = 50
 
 
 class Import(Input):
@@ -53,7 +53,7 @@ async def import_graph(call: Caller, given: Import) -> Response:
     call.actor.must_be_person("import work")
     changed = await call.service.graph.update(given.beads)
     recounts = await call.service.graph.out_of_date() if given.last else []
-    for at in range(0, len(recounts), _AT_ONCE):
-        some = recounts[at : at + _AT_ONCE]
-        await asyncio.gather(*(call.service.gateway.submit(SERVICE, each) for each in some))
+    for start in range(0, len(recounts), _BATCH_SIZE):
+        batch = recounts[start : start + _BATCH_SIZE]
+        await asyncio.gather(*(call.service.gateway.submit(SERVICE, recount) for recount in batch))
     return reply({"changed": changed})
