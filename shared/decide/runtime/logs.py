@@ -11,14 +11,15 @@ from decide.domain.masking import masked
 from decide.domain.text import printable
 
 
-def _inert(_logger: Any, _level: str, entry: EventDict) -> EventDict:
+def _sanitize(_logger: Any, _level: str, entry: EventDict) -> EventDict:
+    """Masks secrets and escapes control characters in a log entry."""
     for name in entry.keys() & {"event", "error", "exception"}:  # These can quote users' text.
         entry[name] = masked(str(entry[name]))
     return {name: printable(v) if isinstance(v, str) else v for name, v in entry.items()}
 
 
 class _Stderr(structlog.WriteLogger):
-    """A log on a full disk loses lines, and stops no process."""
+    """Ignores write errors, so that a full disk loses log lines but stops no process."""
 
     def msg(self, message: str) -> None:
         with contextlib.suppress(OSError):
@@ -39,7 +40,7 @@ def configure(role: str, level: str) -> None:
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,
-            _inert,
+            _sanitize,
             renderer,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),

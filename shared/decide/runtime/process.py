@@ -1,4 +1,4 @@
-"""What every long-running process does: outlast Redis, send heartbeats, stop when told."""
+"""The main loop of a long-running process: retries in an outage, heartbeats and shutdown."""
 
 import asyncio
 import contextlib
@@ -20,12 +20,12 @@ Step = Callable[[], Awaitable[object]]
 _RETRY_AFTER = 0.25
 _REPORT_TIMEOUT = 2.0
 _FAILURE_SHOWN_FOR = 60.0
-"""So a worker that is started again and again, and fails each time, shows in the status."""
+"""Seconds for which a crash shows in the status, so that a crash loop is visible."""
 log = structlog.get_logger()
 
 
 async def with_retries(step: Step) -> None:
-    """Runs a step until it gets through, however long Redis or the archive is away."""
+    """Retries a step until it succeeds, however long Redis or the archive is unavailable."""
     warned = False
     while True:
         try:

@@ -27,8 +27,8 @@ async def answer_for(
 ) -> Outcome:
     """Sends the reply as the answer, vote or tie-break that the question takes.
 
-    Two calls with the same `once` and reply count as one, so a double tap is harmless.
-    It raises `Unconfirmed` if a second step is needed, and any refusal of the rules.
+    `once` is an idempotency key, which makes a double tap harmless. Raises `Unconfirmed` if a
+    destructive question needs confirming, and otherwise any refusal from the command's handler.
     """
     reply = reply.model_copy(update={"unless_destructive": not confirmed})
     command: Command

@@ -57,7 +57,7 @@ class Member:
 
 
 async def members(client: Redis, visibility: Visibility, ids: Sequence[str]) -> list[Member]:
-    """The questions that these IDs name, each once. One that no batch can hold is refused."""
+    """Looks up each distinct question. Any that cannot be answered in a batch gets a refusal."""
     limits.at_most(limits.ANSWERED_AT_ONCE, len(ids), "The batch", "questions")
     by_id: dict[str, Member] = {}
     for name in ids:
@@ -75,7 +75,7 @@ async def members(client: Redis, visibility: Visibility, ids: Sequence[str]) -> 
 
 
 def refuse_unanswerable(members: Sequence[Member], person: Actor) -> None:
-    """Refuses ahead of time what the rules would, for a page that previews the batch."""
+    """Marks the questions that this person could not answer, for a page that previews a batch."""
     for member in members:
         if member.decision and not member.refusal:
             try:
@@ -96,7 +96,7 @@ def refuse_unlike(members: Sequence[Member], first: Decision) -> None:
 
 
 def remaining(members: Sequence[Member]) -> list[Decision]:
-    return [each.decision for each in members if each.decision and not each.refusal]
+    return [member.decision for member in members if member.decision and not member.refusal]
 
 
 def _labels_chosen(members: Sequence[Member], choices: Sequence[int | str]) -> list[str]:
@@ -105,7 +105,7 @@ def _labels_chosen(members: Sequence[Member], choices: Sequence[int | str]) -> l
     for decision in remaining(members):
         labels = decision.option_labels
         try:
-            chosen = [labels[options.position(each, labels) - 1] for each in choices]
+            chosen = [labels[options.position(choice, labels) - 1] for choice in choices]
         except BadInput as error:
             errors.append(error)
             continue
@@ -121,18 +121,23 @@ async def answer(
 ) -> list[Member]:
     person = visibility.actor
     person.must_be_person("answer several questions at once")
-    said = {"rationale": batch.rationale, "release": batch.release}
-    choices = parse(Reply, said | {"choice": batch.choice}).choices
+    reply_fields = {"rationale": batch.rationale, "release": batch.release}
+    choices = parse(Reply, reply_fields | {"choice": batch.choice}).choices
     questions = await members(client, visibility, batch.ids)
-    by_label = [f"label:{each}" for each in _labels_chosen(questions, choices)]
+    by_label = [f"label:{label}" for label in _labels_chosen(questions, choices)]
 
     async def send(member: Member, decision: Decision) -> None:
         try:
             revision = batch.revisions.get(member.id)
-            reply = parse(Reply, said | {"choice": by_label, "revision": revision})
+            reply = parse(Reply, reply_fields | {"choice": by_label, "revision": revision})
             member.outcome = await answer_for(gateway, person, decision, reply, once=once)
         except DecideError as error:
             member.refusal = error
 
-    await asyncio.gather(*(send(e, e.decision) for e in questions if e.decision and not e.refusal))
+    sends = [
+        send(member, member.decision)
+        for member in questions
+        if member.decision and not member.refusal
+    ]
+    await asyncio.gather(*sends)
     return questions

@@ -13,20 +13,24 @@ from decide.store.queues.gateway import Gateway, in_batches
 from decide.store.server.client import Redis
 
 
-async def _theirs(client: Redis, name: str) -> list[Decision]:
-    """While the archive is down, held work is left out. Removing them again hands that on."""
-    theirs = {}
+async def _decisions_involving(client: Redis, name: str) -> list[Decision]:
+    """The unfinished decisions that involve a person.
+
+    While the archive is down, those that hold work are left out. Removing the person again hands
+    those over.
+    """
+    decisions = {}
     with contextlib.suppress(ArchiveDown):
-        async for each in queries.unfinished(client):
-            if departures.involves(each, name):
-                theirs[each.id] = each
-    return list(theirs.values())
+        async for decision in queries.unfinished(client):
+            if departures.involves(decision, name):
+                decisions[decision.id] = decision
+    return list(decisions.values())
 
 
 async def hand_on(
     client: Redis, gateway: Gateway, name: str, *, to: str | None, by: str
 ) -> list[Decision]:
-    """Drops their votes, and gives their seats to `to`. Returns the decisions that were theirs."""
+    """Drops a person's votes and reassigns their questions to `to`. Returns those decisions."""
 
     async def handed_on(decision: Decision) -> Decision:
         command = Depart(decision_id=decision.id, name=name, to=to, by=by)
@@ -34,12 +38,12 @@ async def hand_on(
             return (await gateway.submit(SERVICE, command)).decision or decision
         return decision
 
-    return await in_batches(handed_on, await _theirs(client, name))
+    return await in_batches(handed_on, await _decisions_involving(client, name))
 
 
 async def drop_votes(client: Redis, name: str, by: str) -> None:
-    """Queues the same with no hand-over, for an operator's command that waits for no worker."""
-    theirs = await _theirs(client, name)
+    """Like `hand_on` with no successor, but only queues the commands. For operators' commands."""
+    decisions = await _decisions_involving(client, name)
     await commands.send_as_service(
-        client, (Depart(decision_id=e.id, name=name, by=by) for e in theirs)
+        client, (Depart(decision_id=decision.id, name=name, by=by) for decision in decisions)
     )

@@ -41,7 +41,7 @@ async def redact(
     outcomes = [outcome, *await in_batches(submit, sorted(repeats - related.keys()))]
 
     await asyncio.sleep(_MAIL_IN_FLIGHT)
-    changed = {name for each in outcomes for name in each.receipt.related}
+    changed = {name for result in outcomes for name in result.receipt.related}
     await redacted_copies.scrub(client, await reader.by_id(client, changed), texts)
     record = outcome_json(outcome)
     if copies := own_files.damaged_copies():
@@ -66,15 +66,16 @@ async def _submit(gateway: Gateway, admin: Actor, secret: str | None, decision_i
 async def _answered_by_the_same_rules(
     client: Redis, decisions: Iterable[Decision], secret: str | None
 ) -> set[str]:
-    """The other calls that these decisions' rules were made with or answered, and that repeat them.
+    """The IDs of other calls that repeat the redacted text, found through these decisions' rules.
 
-    With a secret, those are the calls that hold it. With none, they are an exact rule's calls.
+    Each rule's source and uses are examined. With a secret, the calls that contain it count.
+    Without one, every call of a rule that matches exact arguments counts.
     """
 
     def repeats(other: Decision) -> bool:
         return not secret or redaction.contains(other, secret)
 
-    names = {name for each in decisions for name in redaction.rules_of(each)}
+    names = {name for decision in decisions for name in redaction.rules_of(decision)}
     repeating = set()
     for rule in await listing.stored(client, sorted(names)):
         if rule.scope.args is None and not secret:

@@ -1,4 +1,4 @@
-"""Has a caller's command applied, and then does whatever must follow it."""
+"""Submits a caller's command, and then runs its follow-up."""
 
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command, Outcome

@@ -18,7 +18,7 @@ from decide.store.rules import listing, new_rules, suggestions
 from decide.store.server.client import Redis
 
 _MAX_COUNTED = 500
-_LEFT_TO_ITS_MAKER = 2.0
+_GRACE_PERIOD = 2.0
 """Seconds for which the process that made a rule is expected to apply it."""
 
 
@@ -45,44 +45,47 @@ async def offers(
 ) -> Offers | None:
     if not may_accept_offers(visibility, decision):
         return None
-    ids = [each.id for each in decision.offers]
-    looked_at = 0
+    ids = [offer.id for offer in decision.offers]
+    scanned = 0
     covered = 0
     async for other in reader.pending(client, decision.place.project or ""):
-        covered += (
+        if (
             other.id != decision.id
             and may_accept_offers(visibility, other)
             and rule_uses.is_open_to_rules(other)
             and {scope.id for scope in other.offers} <= set(ids)
-        )
-        looked_at += 1
-        if looked_at == _MAX_COUNTED:
+        ):
+            covered += 1
+        scanned += 1
+        if scanned == _MAX_COUNTED:
             break
     suggested = await suggestions.hints(client, team, visibility, ids)
-    approvals = {each["id"]: each["approvals"] for each in suggested}
+    approvals = {suggestion["id"]: suggestion["approvals"] for suggestion in suggested}
     return Offers(
         effects.offers_json(decision),
         covered,
-        maybe_more=looked_at == _MAX_COUNTED,
-        approvals=[approvals.get(each, 0) for each in ids],
+        maybe_more=scanned == _MAX_COUNTED,
+        approvals=[approvals.get(offer_id, 0) for offer_id in ids],
     )
 
 
-async def _to_try(client: Redis, rule_ids: Sequence[str]) -> list[rule_uses.ApplyRules]:
+async def _commands_for(client: Redis, rule_ids: Sequence[str]) -> list[rule_uses.ApplyRules]:
     """A command for each waiting call that one of these rules could be about."""
-    rules = [each for each in await listing.stored(client, rule_ids) if each.revoked_at is None]
-    scope_keys = {each.key for each in rules}
-    projects = {None if e.scope.all_projects else e.scope.project or "" for e in rules}
+    rules = [rule for rule in await listing.stored(client, rule_ids) if rule.revoked_at is None]
+    scope_keys = {rule.key for rule in rules}
+    projects: set[str | None] = {rule.scope.project or "" for rule in rules}
+    if any(rule.scope.all_projects for rule in rules):
+        projects = {None}  # `reader.pending` then reads every project.
     return [
-        rule_uses.ApplyRules(decision_id=each.id)
-        for project in ([None] if None in projects else projects)
-        async for each in reader.pending(client, project)
-        if each.is_open and (call := each.call) and not scope_keys.isdisjoint(call.keys)
+        rule_uses.ApplyRules(decision_id=decision.id)
+        for project in projects
+        async for decision in reader.pending(client, project)
+        if decision.is_open and (call := decision.call) and not scope_keys.isdisjoint(call.keys)
     ]
 
 
 async def answer(gateway: Gateway, rule_ids: Sequence[str]) -> list[str]:
-    """Has new rules answer the calls that wait, and gives the IDs of those that they answered."""
+    """Applies new rules to the waiting calls, and returns the IDs of those that they answered."""
     answered: list[str] = []
 
     async def apply(command: rule_uses.ApplyRules) -> None:
@@ -91,13 +94,13 @@ async def answer(gateway: Gateway, rule_ids: Sequence[str]) -> list[str]:
             if outcome.decision and outcome.decision.answer:
                 answered.append(command.decision_id)
 
-    await in_batches(apply, await _to_try(gateway.client, rule_ids))
+    await in_batches(apply, await _commands_for(gateway.client, rule_ids))
     await new_rules.done(gateway.client, rule_ids)
     return answered
 
 
 async def answer_any_left_over(client: Redis, now: float) -> None:
-    """Does the same for each rule whose maker's process died, or got a 202, before it could."""
-    if rule_ids := await new_rules.made_before(client, now - _LEFT_TO_ITS_MAKER):
-        await commands.send_as_service(client, await _to_try(client, rule_ids))
+    """Applies the new rules that `answer` missed, after a crash or a 202 (still queued) reply."""
+    if rule_ids := await new_rules.made_before(client, now - _GRACE_PERIOD):
+        await commands.send_as_service(client, await _commands_for(client, rule_ids))
         await new_rules.done(client, rule_ids)

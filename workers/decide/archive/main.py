@@ -26,10 +26,10 @@ from decide.store.startup import open_store
 
 EVICT_EARLY_AT = 0.6
 MOVE_MAIL_AT = 0.65
-"""Shares of Redis's `maxmemory`."""
+"""Fractions of Redis's `maxmemory` at which decisions are evicted early, and mail is archived."""
 
-_YOUNGEST_DECISION = 5.0
-_YOUNGEST_MAIL = 30.0
+_MIN_DECISION_AGE = 5.0
+_MIN_MAIL_AGE = 30.0
 """Even when memory is short, so many seconds are left for an agent to collect its answer."""
 
 _SAVE_EVERY = 0.5
@@ -44,14 +44,15 @@ log = structlog.get_logger()
 
 
 class Every:
-    """Says yes at once, and then at most once in so many seconds."""
+    """A rate limiter: `is_due` is true at first, and then at most once in each interval."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._next = 0.0
 
     def is_due(self) -> bool:
-        if is_due := time.monotonic() >= self._next:
+        is_due = time.monotonic() >= self._next
+        if is_due:
             self._next = time.monotonic() + self._seconds
         return is_due
 
@@ -69,10 +70,10 @@ class ArchiveWorker:
         """When the archive was last found to work."""
         self._save_wanted = asyncio.Event()
         self._writing = asyncio.Lock()
-        self._trouble: WorkerProblem | None = None
+        self._problem: WorkerProblem | None = None
 
     def problem(self) -> WorkerProblem | None:
-        return self._trouble or self._settings.problem()
+        return self._problem or self._settings.problem()
 
     async def listen(self) -> None:
         """Cuts the wait between two saves short whenever a reader needs the latest changes."""
@@ -82,24 +83,24 @@ class ArchiveWorker:
     async def save(self) -> None:
         self._save_wanted.clear()
         try:
-            has_more = await self._save_some()
+            has_more = await self._save_batch()
         except ArchiveOvertaken:
             return
         except ArchiveDown as error:
-            trouble = WorkerProblem(f"Nothing is being archived. {error}", _NEXT_STEP)
-            if trouble != self._trouble:
-                log.error(trouble.what)
-            self._trouble = trouble
+            problem = WorkerProblem(f"Nothing is being archived. {error}", _NEXT_STEP)
+            if problem != self._problem:
+                log.error(problem.what)
+            self._problem = problem
             await asyncio.sleep(_SAVE_EVERY)
             return
-        self._trouble = None
+        self._problem = None
         if not has_more:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._save_wanted.wait(), _SAVE_EVERY)
 
-    async def _save_some(self) -> bool:
+    async def _save_batch(self) -> bool:
         last, saved = await changes.positions(self._client)
-        if last == saved and not (self._trouble or self._check.is_due()):
+        if last == saved and not (self._problem or self._check.is_due()):
             return False
         async with self._writing:
             state = await consistency.enforce(self._client)
@@ -110,21 +111,21 @@ class ArchiveWorker:
         """Takes out of Redis what has been saved for long enough."""
         await asyncio.sleep(_TIDY_EVERY)
         await pauses.must_not_be_paused(self._client)
-        if self._trouble or time.monotonic() - self._checked_at > 2 * _CHECK_EVERY:
+        if self._problem or time.monotonic() - self._checked_at > 2 * _CHECK_EVERY:
             return  # If the archive turns out to be lost, Redis has the only copy.
         settings = self._settings.current()
         moment = await now(self._client)
         memory = (await self._gauge.read()).memory
         age = settings.archive_after
         if memory >= EVICT_EARLY_AT:
-            age = min(age, _YOUNGEST_DECISION)
+            age = min(age, _MIN_DECISION_AGE)
         position: int | None = 0
         while position is not None:
             position = await eviction.sweep(self._client, position, moment - age)
         groups = [keys.NOTIFIER_GROUP, *([keys.BRIDGE_GROUP] if settings.beads.roots else [])]
-        with contextlib.suppress(ArchiveDown):  # Saving reports that.
+        with contextlib.suppress(ArchiveDown):  # `save` reports the outage.
             await trimming.trim_events(self._client, moment - age, groups)
-            while memory >= MOVE_MAIL_AT and await self._move_mail(moment - _YOUNGEST_MAIL):
+            while memory >= MOVE_MAIL_AT and await self._move_mail(moment - _MIN_MAIL_AGE):
                 memory = (await self._gauge.read()).memory
             if self._mail_expiry.is_due():
                 await trimming.expire_mail(self._client, moment)

@@ -1,4 +1,4 @@
-"""Reads a stream entry as a command, or as the reason why it is not one."""
+"""Parses a stream entry into a command, or into the reason why it is invalid."""
 
 import contextlib
 import secrets
@@ -22,7 +22,7 @@ from decide.store.server.commit import Entry
 
 @dataclass(frozen=True)
 class Unusable:
-    """An entry that holds no command, and whom to tell, as far as that could be read."""
+    """An entry that holds no valid command, with whatever could be read about its sender."""
 
     refusal: Refusal
     sender: str | None = None
@@ -32,7 +32,7 @@ class Unusable:
 
     @classmethod
     def of(cls, entry: Entry, refusal: Refusal) -> Self:
-        """For any entry. If a process waits for it, that can be told."""
+        """Wraps a refusal, with the command's ID and reply channel if the entry has them."""
         with contextlib.suppress(DecideError):
             body = _json_object(_payload(entry)) if entry.stream == keys.COMMANDS else {}
             if isinstance(body.get("id"), str) and isinstance(body.get("reply_to"), str):
@@ -41,7 +41,8 @@ class Unusable:
 
 
 def read(entry: Entry) -> Envelope | Unusable:
-    sender = key = None
+    sender = None
+    key = None
     try:
         payload = _payload(entry)
         if entry.stream == keys.COMMANDS:

@@ -65,29 +65,30 @@ def plan(
     outcome = dispatch.apply(ledger, job)
     snapshot.plan(ledger, commit)
     commit.expected.append((keys.ROSTER_VERSION, policy.team.version))
-    if any(isinstance(each.what, events.Requested) for each in ledger.events):
+    if any(isinstance(event.what, events.Requested) for event in ledger.events):
         policy.capacity.pending[job.actor.name] += 1
     if job.reply_to:
         commands.reply(commit, job.reply_to, outcome)
     planned = Plan(entry, commit, ledger.events, outcome)
-    _mail_what_no_reply_tells(planned, job, policy, now)
+    _mail_outcome(planned, job, policy, now)
     return planned
 
 
 def postponed(entry: Entry, why: str) -> Plan:
     """Leaves the entry queued, to be claimed again in a few seconds, and tells its sender why."""
-    return _told(entry, Refusal(code=Queued.code, message=why))
+    return _reply_only(entry, Refusal(code=Queued.code, message=why))
 
 
 def incomplete(entry: Entry, cause: str) -> Plan:
     """Tells the sender of a command that only some of its writes were made."""
-    said = (
+    message = (
         f"Redis rejected a write, so this was applied only in part ({cause}). See `decide status`."
     )
-    return _told(entry, Refusal(code=DecideError.code, message=said))
+    return _reply_only(entry, Refusal(code=DecideError.code, message=message))
 
 
-def _told(entry: Entry, refusal: Refusal) -> Plan:
+def _reply_only(entry: Entry, refusal: Refusal) -> Plan:
+    """A plan that sends the refusal to a waiting sender, and does not acknowledge the entry."""
     commit = Commit()
     sender = Unusable.of(entry, refusal)
     if sender.command_id and sender.reply_to:
@@ -95,8 +96,11 @@ def _told(entry: Entry, refusal: Refusal) -> Plan:
     return Plan(entry, commit, [])
 
 
-def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now: float) -> None:
-    """Mails a refusal or a repeat to a sender on the stream, or to one that has stopped waiting."""
+def _mail_outcome(planned: Plan, job: Envelope, policy: Policy, now: float) -> None:
+    """Mails a refusal or a repeat to a sender that gets no reply.
+
+    Such a sender wrote straight to the requests stream (`actor.claimed`), or has stopped waiting.
+    """
     assert planned.outcome
     commit = planned.commit
     entry = planned.entry
@@ -105,7 +109,7 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
     decision = planned.outcome.decision
     key = job.command.question.key if isinstance(job.command, Ask) else None
     if receipt.refusal and job.actor.claimed:
-        if receipt.refusal.code != Overloaded.code:  # Keeping it would use the room that is short.
+        if receipt.refusal.code != Overloaded.code:  # A dead letter would use scarce memory.
             dead_letters.add(commit, entry, receipt.refusal.message, now)
         _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, now)
     elif receipt.refusal and job.reply_to and now - entry.added_at > limits.SENDER_WAITS:
@@ -117,7 +121,7 @@ def _mail_what_no_reply_tells(planned: Plan, job: Envelope, policy: Policy, now:
 
 
 def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, now: float) -> None:
-    # The name is only a claim, which must not put words in a person's mailbox.
+    # The sender's name is unverified, so it must not be a way to write to a person's mailbox.
     if refused.sender and not policy.team.is_reserved(refused.sender):
         refusal = mail.of_a_refusal(refused.refusal, now, None, refused.key)
         mailboxes.post(commit, refused.sender, refusal, now)

@@ -34,14 +34,14 @@ _TICK = 1e-6
 """Commands in a batch get successive times, so that lists keep their order."""
 _SMALLEST_PART = 10
 """The fewest commits that are sent ahead while the rest of a batch is planned."""
-_MAX_REMEMBERED = 2000
+_MAX_CACHED_RECORDS = 2000
 
 log = structlog.get_logger()
 
 Job = tuple[Entry, Envelope | Unusable]
 
 
-def _counts_work(envelope: Envelope) -> bool:
+def _needs_the_graph(envelope: Envelope) -> bool:
     command = envelope.command
     return isinstance(command, Recount) or (
         isinstance(command, Ask) and bool(command.question.blockers)
@@ -69,12 +69,10 @@ class BeadWorker:
                     await self.process([entry])
                 return
             log.exception("an entry could not be applied", entry=entries[0].id)
-            said = (
-                str(error)
-                if isinstance(error, DecideError)
-                else f"Internal error: {type(error).__name__}."
-            )
-            refusal = Refusal(code=DecideError.code, message=said)
+            message = f"Internal error: {type(error).__name__}."
+            if isinstance(error, DecideError):
+                message = str(error)
+            refusal = Refusal(code=DecideError.code, message=message)
             await self._apply([(entries[0], Unusable.of(entries[0], refusal))])
 
     async def prefetch(self) -> None:
@@ -84,59 +82,63 @@ class BeadWorker:
 
     async def _apply(self, jobs: list[Job]) -> None:
         """Commits every job, trying again with fresh records for each that loses a race."""
-        # What the last batches saw and wrote is usually still so. It is kept only while it is.
+        # The snapshot is a cache across batches. It is dropped unless every commit succeeds.
         snapshot = self._snapshot
         self._snapshot = Snapshot()
         while jobs:
             results = await self._attempt(jobs, snapshot)
-            if set(results) == {"done"} and len(snapshot.known) < _MAX_REMEMBERED:
+            if set(results) == {"done"} and len(snapshot.known) < _MAX_CACHED_RECORDS:
                 self._snapshot = snapshot
             jobs = [job for job, result in zip(jobs, results, strict=True) if result == "stale"]
             snapshot = Snapshot()
 
     async def _attempt(self, jobs: list[Job], snapshot: Snapshot) -> list[str]:
         envelopes = [job for _, job in jobs if isinstance(job, Envelope)]
-        # In one round trip. Whatever only the archive has, each command then loads for itself.
-        likely = [ref for each in envelopes for ref in dispatch.likely_reads(each)]
+        # Prefetch from Redis in one round trip. A command loads archived records for itself.
+        likely = [ref for envelope in envelopes for ref in dispatch.likely_reads(envelope)]
         loading = snapshot.load(self._client, likely, from_archive=False)
         _, (policy, moment) = await asyncio.gather(loading, self._policy_and_time(envelopes))
         # Redis works on one part of a batch while the next is planned.
         results: list[str] = []
-        under_way: asyncio.Future[list[str]] | None = None
+        in_flight: asyncio.Future[list[str]] | None = None
         planned: list[Plan] = []
         try:
             for position, job in enumerate(jobs):
                 planned.append(await self._plan(snapshot, job, policy, moment + position * _TICK))
-                if under_way and not under_way.done():
+                if in_flight and not in_flight.done():
                     await asyncio.sleep(0)
                 elif len(planned) >= _SMALLEST_PART:
-                    if under_way:
-                        results += under_way.result()
-                    under_way = asyncio.ensure_future(self._commit(planned))
+                    if in_flight:
+                        results += in_flight.result()
+                    in_flight = asyncio.ensure_future(self._commit(planned))
                     planned = []
         except BaseException:
-            if under_way:
-                await asyncio.gather(under_way, return_exceptions=True)
+            if in_flight:
+                await asyncio.gather(in_flight, return_exceptions=True)
             raise
-        if under_way:
-            results += await under_way
+        if in_flight:
+            results += await in_flight
         return results + await self._commit(planned)
 
     async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
-        askers = {each.actor.name for each in envelopes if not isinstance(each.command, Change)}
+        askers = {
+            envelope.actor.name
+            for envelope in envelopes
+            if not isinstance(envelope.command, Change)
+        }
         context = await batch_context.read(self._client, list(askers))
         settings = await self._roster_cache.at(context.roster_version)
-        room = await self._gauge.read()
+        capacity = await self._gauge.read()
         limit = settings.max_pending_per_agent
         graph = self._graph.as_last_read
         # During a long import, only a command that counts work waits for the graph.
-        if any(_counts_work(each) for each in envelopes):
+        if any(_needs_the_graph(envelope) for envelope in envelopes):
             graph = await self._graph.at(context.graph_version)
         policy = Policy(
             never_auto=tuple(settings.never_auto),
             team=settings.team,
             callbacks=frozenset(settings.callbacks),
-            capacity=replace(room, pending=context.pending, pending_limit=limit),
+            capacity=replace(capacity, pending=context.pending, pending_limit=limit),
             bridged=bool(settings.beads.roots),
             graph=graph,
             data_folder=self._data_folder,
@@ -152,17 +154,17 @@ class BeadWorker:
             return plans.postponed(job[0], str(error))
 
     async def _commit(self, planned: list[Plan]) -> list[str]:
-        results = await commits.results_of(self._client, [e.commit for e in planned])
+        results = await commits.results_of(self._client, [plan.commit for plan in planned])
         failure_replies = []
-        for each, result in zip(planned, results, strict=True):
+        for plan, result in zip(planned, results, strict=True):
             cause = commits.cause_in(result)
             if result == "done":
-                each.log()
+                plan.log()
             elif result.startswith("refused"):
                 failure_replies.append(
-                    plans.postponed(each.entry, f"Redis rejects a write ({cause}).")
+                    plans.postponed(plan.entry, f"Redis rejects a write ({cause}).")
                 )
             elif result.startswith("broken"):
-                failure_replies.append(plans.incomplete(each.entry, cause))
-        await commits.results_of(self._client, [each.commit for each in failure_replies])
+                failure_replies.append(plans.incomplete(plan.entry, cause))
+        await commits.results_of(self._client, [reply.commit for reply in failure_replies])
         return results

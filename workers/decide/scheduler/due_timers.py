@@ -19,7 +19,7 @@ from decide.store.queues import commands
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
-_LOOK_AGAIN_AFTER = 1.0
+_RECHECK_AFTER = 1.0
 
 
 async def tick(client: Redis, settings: Settings) -> bool:
@@ -30,11 +30,11 @@ async def tick(client: Redis, settings: Settings) -> bool:
     claimed = await timers.claim(client, _due_up_to(settings, moment))
     has_more = any(len(ids) == timers.BATCH for ids in claimed.values())
     expired = claimed.pop(indexes.EXPIRING_RULES)
-    due: list[Command] = [ExpireRule(rule_id=each, seen_at=moment) for each in expired]
-    decisions = await reader.by_id(client, (each for ids in claimed.values() for each in ids))
+    due: list[Command] = [ExpireRule(rule_id=rule_id, seen_at=moment) for rule_id in expired]
+    decisions = await reader.by_id(client, (name for ids in claimed.values() for name in ids))
     for index, ids in claimed.items():
         for name in ids:
-            # Read after the claim, so another commit may have moved it on.
+            # The decision was read after the claim, so its timer may have changed since.
             decision = decisions.get(name)
             if decision is None:
                 await timers.discard(client, index, name)
@@ -69,13 +69,15 @@ async def _expiry(
     """The command that applies a deadline, or none if people must first get their chance."""
     planned, deliveries = await outbox.of_decision(client, decision.id)
     telegram = polling.Polling()
-    if "telegram" in settings.platforms and any(each.asked_in("telegram") for each in deliveries):
+    if "telegram" in settings.platforms and any(
+        notice.asked_in("telegram") for notice in deliveries
+    ):
         telegram = await polling.read(client)
     chance = deadlines.chance_to_answer(decision, planned, deliveries, telegram.told_at)
     if telegram.may_miss_a_press(moment):
         chance = deadlines.Chance(ends_at=None)
     if chance.ends_at is not None and chance.ends_at <= moment:
         return [deadlines.Expire(decision_id=decision.id, reached=chance.reached)]
-    later = chance.ends_at or moment + _LOOK_AGAIN_AFTER
+    later = chance.ends_at or moment + _RECHECK_AFTER
     await timers.postpone(client, indexes.DEADLINES, decision.id, later)
     return []

@@ -14,7 +14,7 @@ from decide.use_cases import waiting_calls
 
 _TICK_EVERY = 0.2
 _NOTICE_EVERY = 30
-"""A report notes when it first saw each problem, also while nobody is looking."""
+"""Seconds between status reports. Each records when a problem began, even if nobody is looking."""
 
 
 async def run(redis_url: str) -> None:
@@ -22,14 +22,14 @@ async def run(redis_url: str) -> None:
     name = heartbeats.process_name("scheduler")
     async with open_store(redis_url) as client:
         roster_cache = RosterCache(client, settings.current)
-        logged = None
+        logged_groups = None
 
         async def step() -> None:
-            nonlocal logged
+            nonlocal logged_groups
             current = await roster_cache.current()
-            if current.groups is not logged:  # The settings were read again.
+            if current.groups is not logged_groups:  # The settings were read again.
                 await access_log.note_groups(client, current.team)
-                logged = current.groups
+                logged_groups = current.groups
             await waiting_calls.answer_any_left_over(client, await now(client))
             if not await tick(client, current):
                 await asyncio.sleep(_TICK_EVERY)
