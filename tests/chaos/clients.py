@@ -85,13 +85,16 @@ async def live(story, agent, people):
             (record["answer"], record["resolved_by"])
         )
 
-    await asyncio.gather(wait(), *(answer(n, each) for n, each in enumerate(people, 1)))
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(wait())
+        for choice, person in enumerate(people, 1):
+            tasks.create_task(answer(choice, person))
 
 
 async def live_with_losses(story, agent, people):
     """The last second before a loss is gone, so a question may vanish or lose its answer."""
     try:
         await asyncio.wait_for(live(story, agent, people), 30)
-    except (AssertionError, KeyError, TimeoutError):
+    except* (AssertionError, KeyError, TimeoutError):
         for each in (agent, *people):
             each.close()

@@ -282,7 +282,9 @@ class Meddled(Client):
     def _play(self, kind, by, authority, reply, other):
         world, standing = self.world, self.world.fresh(self.asked.but(id=self._standing().id))
         target = (
-            world.fresh(standing.but(id=standing.reversals[-1])) if standing.reversals else standing
+            world.fresh(standing.but(id=standing.lineage.reversals[-1]))
+            if standing.lineage.reversals
+            else standing
         )
         authority = "agent" if authority == "person" and not by.is_person else authority
         shown, name = target.action.args, target.id

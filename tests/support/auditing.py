@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from unittest import mock
 
+from decide.domain.errors import ArchiveDown
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.model.team import EVERYTHING
@@ -90,6 +91,8 @@ async def _of_the_archive(client):
 def faults_of(stack):
     async def audit():
         async with connect(stack.stored["redis_url"]) as client:
+            with contextlib.suppress(ArchiveDown):  # `faults` then says that it is behind.
+                await access.catch_up(client)
             return await faults(client)
 
     archive = stack.env.get("DECIDE_ARCHIVE_URL", f"sqlite:///{stack.home}/archive.sqlite")

@@ -163,13 +163,12 @@ async def _owe_again(client: Redis, members: list[str], moment: float) -> list[s
         for key in records.values():
             pipe.getrange(key, 0, VERSION_LENGTH - 1)
         versions = dict(zip(records, await pipe.execute(), strict=True))
-    batch = {}
-    for delivery in await _load(client, members):
-        member = member_of(delivery)
-        commit = Commit(expected=[(records[member], versions[member])])
-        batch[member] = commit
+    batch = {member: Commit(expected=[(records[member], versions[member])]) for member in members}
+    for member, commit in batch.items():
         commit.write("ZREM", keys.OUTBOX_FAILED, member)
-        put(commit, delivery.but(state="owed", first_failed_at=None, refused=(), at=moment))
+    for delivery in await _load(client, members):
+        owed = delivery.but(state="owed", first_failed_at=None, refused=(), at=moment)
+        put(batch[member_of(delivery)], owed)
     results = await commits.apply(client, list(batch.values()))
     return [member for member, result in zip(batch, results, strict=True) if result == "stale"]
 
