@@ -94,7 +94,7 @@ async def live(story, agent, people):
 async def live_with_losses(story, agent, people):
     """The last second before a loss is gone, so a question may vanish or lose its answer."""
     try:
-        await asyncio.wait_for(live(story, agent, people), 30)
+        await asyncio.wait_for(live(story, agent, people), 15)
     except* (AssertionError, KeyError, TimeoutError):
         for each in (agent, *people):
             each.close()

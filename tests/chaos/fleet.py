@@ -15,6 +15,7 @@ from support.processes import free_port
 
 ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2 + ["chat"] * 2 + ["archive"]
 PAST_THE_CLAIM_TIME = 4.5
+FAULTS_FOR_EACH_LOSS = 15
 GARBAGE = ["{", "[]", '{"requested_by": "x"}', b"\xff\x00", json.dumps({"question": "x" * 3000})]
 
 # A commit that checks no versions: two workers can both believe that they were first.
@@ -61,12 +62,14 @@ class Fleet:
         """Goes through every kind of fault, in a new order each time, until cancelled."""
         kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
         kinds += [self.kill] * 3 + [self.fail_chat, self.kill_archive_worker, self.kill_database]
-        kinds += [self.lose_redis] * self.loses_redis
         while True:
             for fault in random.sample(kinds, len(kinds)):
                 await asyncio.sleep(random.uniform(0.5, 1.5) * pause)
                 self.faults[fault.__name__] += 1
                 await fault(random)
+                if self.loses_redis and self.faults.total() % FAULTS_FOR_EACH_LOSS == 3:
+                    self.faults["lose_redis"] += 1
+                    await self.lose_redis()
 
     async def kill(self, random):
         self._restart(random.randrange(len(self._running)))
@@ -94,7 +97,7 @@ class Fleet:
         self._server.kill()
         self._server.start()
 
-    async def lose_redis(self, _random):
+    async def lose_redis(self):
         """It blocks until it is over, so that the end of a run cannot cut the recovery short."""
         self._server.kill()
         shutil.rmtree(self._stack.folder / "redis/appendonlydir")

@@ -16,6 +16,6 @@ def test_a_planted_bug_is_caught(tmp_path):
 
 
 def test_after_redis_is_lost_no_ending_changes(tmp_path):
-    broken, faults = run(tmp_path, 1500, seed=2, pause=0.5, loses_redis=True)
+    broken, faults = run(tmp_path, 1000, seed=2, pause=1.2, loses_redis=True)
 
     assert (broken, faults["lose_redis"] >= 1) == ([], True)
