@@ -14,7 +14,7 @@ from decide.domain.errors import ArchiveDown
 from decide.domain.handlers.cancellations import Cancel
 from decide.domain.handlers.comments import AddComment
 from decide.domain.handlers.ids import candidate_ids
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.redaction import Redact
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
@@ -105,7 +105,7 @@ async def test_a_key_that_came_and_left_while_a_worker_was_frozen_is_not_asked_t
     [entry] = await store.bead_consumer("frozen").read(None)
     snapshot = Snapshot()
     plan = await snapshot.run(
-        store.redis, lambda: plans.plan(snapshot, entry, sent, Policy(), time.time())
+        store.redis, lambda: plans.plan(snapshot, entry, sent, Environment(), time.time())
     )
     await settled(store, key="k")
     await store.evict()

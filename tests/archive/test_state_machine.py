@@ -12,7 +12,7 @@ from decide.domain.errors import DecideError
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.cancellations import Cancel
 from decide.domain.handlers.comments import AddComment
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.redaction import Redact
 from decide.domain.handlers.releases import Release
 from decide.domain.handlers.reversals import Reverse
@@ -103,7 +103,7 @@ class Model:
         self.events = []
 
     def apply(self, sent, now):
-        outcome, events = dispatch.apply_in_memory(self.records, sent, now, Policy())
+        outcome, events = dispatch.apply_in_memory(self.records, sent, now, Environment())
         self.events += events
         return outcome.receipt
 

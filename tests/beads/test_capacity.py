@@ -80,7 +80,7 @@ def test_past_the_backlog_limit_questions_are_refused_and_answers_are_kept(stack
 def test_with_no_disk_left_questions_are_refused_and_answers_are_not():
     world = World()
     asked = world.ask()
-    world.policy = World(capacity=Capacity(disk_full=True)).policy
+    world.env = World(capacity=Capacity(disk_full=True)).env
 
     with pytest.raises(Overloaded, match="disk"):
         world.ask("Another?")

@@ -175,7 +175,7 @@ def arrived(ntfy, topic):
 
 
 def test_ntfy_gets_urgency_a_link_and_buttons(ntfy):
-    reader = Reader(BASE, None, World().policy.team.visibility(HUMAN), AnswerLinks("secret"), True)
+    reader = Reader(BASE, None, World().env.team.visibility(HUMAN), AnswerLinks("secret"), True)
 
     send(
         f"ntfy://{ntfy}/open1",

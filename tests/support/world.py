@@ -6,7 +6,7 @@ from dataclasses import replace
 from decide.domain import errors
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.answers import Resolve
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.requests import Ask
 from decide.domain.handlers.reversals import Reverse
 from decide.domain.handlers.rule_making import AddRule
@@ -51,25 +51,25 @@ def command(action, by):
 
 
 class World:
-    def __init__(self, people=(), groups=None, projects=None, **policy):
+    def __init__(self, people=(), groups=None, projects=None, **env):
         self.records, self.events, self.now = {}, [], 1_800_000_000.0
         team = Team(groups=groups or {}, projects=projects or {})
-        self.policy = Policy(team=team, **policy)
+        self.env = Environment(team=team, **env)
         for name in people:
             self.put(Person(name=name))
 
     def put(self, record):
         """Adds a person's record, or replaces it."""
-        team = self.policy.team
+        team = self.env.team
         people = {**team.people, record.key: record}
         team = replace(team, people=people, reserved=frozenset(people))
-        self.policy = replace(self.policy, team=team)
+        self.env = replace(self.env, team=team)
 
     def do(self, action, by=HUMAN):
         """The decision, or the refusal raised."""
         self.now += 1
         sent = command(action, by)
-        outcome, events = dispatch.apply_in_memory(self.records, sent, self.now, self.policy)
+        outcome, events = dispatch.apply_in_memory(self.records, sent, self.now, self.env)
         self.events += events
         self.receipt = outcome.receipt
         if refusal := outcome.receipt.refusal:

@@ -19,7 +19,7 @@ from decide.domain import errors
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.answers import Resolve
 from decide.domain.handlers.cancellations import Cancel as Cancellation
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.requests import Ask
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Reply
@@ -105,7 +105,7 @@ class _Service:
     def _apply(self, actor: Actor, command: Command) -> Stored:
         self._commands += 1
         envelope = dispatch.Envelope(id=str(self._commands), actor=actor, command=command)
-        outcome, _ = dispatch.apply_in_memory(self._records, envelope, time.time(), Policy())
+        outcome, _ = dispatch.apply_in_memory(self._records, envelope, time.time(), Environment())
         if refusal := outcome.receipt.refusal:
             raise errors.named(refusal.code)(refusal.message)
         assert outcome.decision

@@ -106,7 +106,7 @@ def a_person_comments(world):
 
 def the_operator_adds_a_pattern(world):
     asked = world.ask(context="On the blue host", **TIMED)
-    world.policy = replace(world.policy, never_auto=("blue host",))
+    world.env = replace(world.env, never_auto=("blue host",))
     return expire(world, asked)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from decide.domain.errors import NotAllowed
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.mirroring import UNKNOWN, MoveWork, NoteMirrors, Recount
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.parts import Mirror
@@ -90,8 +90,8 @@ def test_a_question_is_withdrawn_only_when_all_its_work_is_deleted(world):
 def test_a_recount_follows_the_graph_and_withdraws_a_question_whose_work_is_closed(world):
     recount = Recount(decision_id=world.ask(blockers=["w"]).id)
 
-    world.policy = Policy(graph=Graph([Node(id="w"), Node(id="next", blocked_by=("w",))]))
+    world.env = Environment(graph=Graph([Node(id="w"), Node(id="next", blocked_by=("w",))]))
     assert world.do(recount, SERVICE).holds_up == 2
 
-    world.policy = Policy(graph=Graph([Node(id="w", status="closed")]))
+    world.env = Environment(graph=Graph([Node(id="w", status="closed")]))
     assert world.do(recount, SERVICE).status == "cancelled"

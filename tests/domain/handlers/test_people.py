@@ -41,7 +41,7 @@ def hand_on(world, decision, name, to):
 
 
 def why_stranded(world, decision, agents=()):
-    return stranded.why(world.policy.team, world.fresh(decision), agents, world.now)
+    return stranded.why(world.env.team, world.fresh(decision), agents, world.now)
 
 
 @pytest.mark.parametrize("comes_back", [False, True])
@@ -218,7 +218,7 @@ def test_a_token_that_takes_the_askers_address_learns_no_id_from_its_key(world):
 def test_a_viewers_token_gains_no_project_when_its_person_becomes_an_admin(world):
     world.put(Person(name="cai", role="admin"))
 
-    assert world.policy.team.visibility(person("cai", "viewer")).hidden == {"payroll"}
+    assert world.env.team.visibility(person("cai", "viewer")).hidden == {"payroll"}
 
 
 def test_the_vote_of_a_persons_own_agent_ends_with_their_access(world):
@@ -259,8 +259,8 @@ def test_a_premise_is_hidden_at_its_next_change_once_its_project_is_private():
     world = World(people=("ana",))
     earlier = world.ask("Which band?", project="payroll")
     follower = world.ask(after=[earlier.id])
-    team = replace(world.policy.team, projects={"payroll": Project(members=["ana"])})
-    world.policy = replace(world.policy, team=team)
+    team = replace(world.env.team, projects={"payroll": Project(members=["ana"])})
+    world.env = replace(world.env, team=team)
 
     world.resolve(earlier, 1, ANA)
 

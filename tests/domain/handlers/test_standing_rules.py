@@ -132,7 +132,7 @@ def test_a_rule_that_has_ended_answers_nothing(world, ending):
 
     assert world.command("ls").status == "pending"
     shown = standing_rules.rule_json(
-        world.records[Rule, rule.id], world.policy.team, world.now, 0, None
+        world.records[Rule, rule.id], world.env.team, world.now, 0, None
     )
     assert shown["status"] == ending
     assert world.rule(prefix="ls", by=ana).id != rule.id
@@ -217,7 +217,7 @@ def test_a_rule_that_cannot_be_made_leaves_the_question_unanswered(world):
 def test_a_new_rule_answers_a_waiting_call_unless_something_has_changed(world):
     plain, discussed, matched = (world.command(f"ls {each}") for each in ("a", "b", "secret"))
     world.do(AddComment(decision_id=discussed.id, text="Wait"), BEN)
-    world.policy = replace(world.policy, never_auto=("secret",))
+    world.env = replace(world.env, never_auto=("secret",))
     world.rule(prefix="ls")
 
     after = [

@@ -174,7 +174,7 @@ def test_an_exact_rule_for_a_push_keeps_to_its_branch(world, run):
 
 
 def test_decides_own_data_folder_is_a_secret_wherever_it_lies(world, run):
-    world.policy = replace(world.policy, data_folder="/tmp/service/data")
+    world.env = replace(world.env, data_folder="/tmp/service/data")
     world.rule(preset="read")
 
     lines = ("cat /tmp/service/data/a", "cat /tmp/se*/*/a", "grep -r a /tmp/service", "cat /tmp/a")

@@ -20,7 +20,7 @@ from decide.domain.views import standing_rules
     ],
 )
 def test_a_rule_is_described_in_one_sentence(world, rule, said):
-    shown = standing_rules.rule_json(world.rule(**rule), world.policy.team, world.now, 0, None)
+    shown = standing_rules.rule_json(world.rule(**rule), world.env.team, world.now, 0, None)
 
     assert standing_rules.described(shown) == said
 

@@ -9,7 +9,7 @@ from decide.domain import limits
 from decide.domain.errors import DecideError, Overloaded, Queued
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.dispatch import Envelope
-from decide.domain.handlers.ledger import Ledger, Policy
+from decide.domain.handlers.ledger import Environment, Ledger
 from decide.domain.handlers.requests import Ask
 from decide.domain.model import events
 from decide.domain.model.commands import Outcome
@@ -51,26 +51,26 @@ class Plan:
 
 
 def plan(
-    snapshot: Snapshot, entry: Entry, job: Envelope | Unusable, policy: Policy, now: float
+    snapshot: Snapshot, entry: Entry, job: Envelope | Unusable, env: Environment, now: float
 ) -> Plan:
     commit = commands.commit_for(entry)
     if isinstance(job, Unusable):
         dead_letters.add(commit, entry, job.refusal.message, now)
-        _mail_refusal(commit, job, policy, now)
+        _mail_refusal(commit, job, env, now)
         if job.command_id and job.reply_to:
             commands.refuse(commit, job.command_id, job.reply_to, job.refusal)
         return Plan(entry, commit, [])
 
-    ledger = Ledger(snapshot.known, now, job.actor, job.id, policy, entry.added_at)
+    ledger = Ledger(snapshot.known, now, job.actor, job.id, env, entry.added_at)
     outcome = dispatch.apply(ledger, job)
     snapshot.plan(ledger, commit)
-    commit.expected.append((keys.ROSTER_VERSION, policy.team.version))
+    commit.expected.append((keys.ROSTER_VERSION, env.team.version))
     if any(isinstance(event.what, events.Requested) for event in ledger.events):
-        policy.capacity.pending[job.actor.name] += 1
+        env.capacity.pending[job.actor.name] += 1
     if job.reply_to:
         commands.reply(commit, job.reply_to, outcome)
     planned = Plan(entry, commit, ledger.events, outcome)
-    _mail_outcome(planned, job, policy, now)
+    _mail_outcome(planned, job, env, now)
     return planned
 
 
@@ -96,7 +96,7 @@ def _reply_only(entry: Entry, refusal: Refusal) -> Plan:
     return Plan(entry, commit, [])
 
 
-def _mail_outcome(planned: Plan, job: Envelope, policy: Policy, now: float) -> None:
+def _mail_outcome(planned: Plan, job: Envelope, env: Environment, now: float) -> None:
     """Mails a refusal or a repeat to a sender that gets no reply.
 
     Such a sender wrote straight to the requests stream (`actor.claimed`), or has stopped waiting.
@@ -111,7 +111,7 @@ def _mail_outcome(planned: Plan, job: Envelope, policy: Policy, now: float) -> N
     if receipt.refusal and job.actor.claimed:
         if receipt.refusal.code != Overloaded.code:  # A dead letter would use scarce memory.
             dead_letters.add(commit, entry, receipt.refusal.message, now)
-        _mail_refusal(commit, Unusable(receipt.refusal, sender, key), policy, now)
+        _mail_refusal(commit, Unusable(receipt.refusal, sender, key), env, now)
     elif receipt.refusal and job.reply_to and now - entry.added_at > limits.SENDER_WAITS:
         refusal = mail.of_a_refusal(receipt.refusal, now, receipt.decision_id, key)
         mailboxes.post(commit, sender, refusal, now)
@@ -120,9 +120,9 @@ def _mail_outcome(planned: Plan, job: Envelope, policy: Policy, now: float) -> N
         mailboxes.keep_in_redis(commit, sender)
 
 
-def _mail_refusal(commit: Commit, refused: Unusable, policy: Policy, now: float) -> None:
+def _mail_refusal(commit: Commit, refused: Unusable, env: Environment, now: float) -> None:
     # The sender's name is unverified, so it must not be a way to write to a person's mailbox.
-    if refused.sender and not policy.team.is_reserved(refused.sender):
+    if refused.sender and not env.team.is_reserved(refused.sender):
         refusal = mail.of_a_refusal(refused.refusal, now, None, refused.key)
         mailboxes.post(commit, refused.sender, refusal, now)
         mailboxes.keep_in_redis(commit, refused.sender)

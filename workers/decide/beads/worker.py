@@ -12,7 +12,7 @@ from decide.beads.plans import Plan
 from decide.domain.errors import ArchiveDown, DecideError
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.dispatch import Envelope
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.mirroring import Recount
 from decide.domain.handlers.requests import Ask
 from decide.domain.model.commands import Change
@@ -97,14 +97,14 @@ class BeadWorker:
         # Prefetch from Redis in one round trip. A command loads archived records for itself.
         likely = [ref for envelope in envelopes for ref in dispatch.likely_reads(envelope)]
         loading = snapshot.load(self._client, likely, from_archive=False)
-        _, (policy, moment) = await asyncio.gather(loading, self._policy_and_time(envelopes))
+        _, (env, moment) = await asyncio.gather(loading, self._environment_and_time(envelopes))
         # Redis works on one part of a batch while the next is planned.
         results: list[str] = []
         in_flight: asyncio.Future[list[str]] | None = None
         planned: list[Plan] = []
         try:
             for position, job in enumerate(jobs):
-                planned.append(await self._plan(snapshot, job, policy, moment + position * _TICK))
+                planned.append(await self._plan(snapshot, job, env, moment + position * _TICK))
                 if in_flight and not in_flight.done():
                     await asyncio.sleep(0)
                 elif len(planned) >= _SMALLEST_PART:
@@ -120,7 +120,7 @@ class BeadWorker:
             results += await in_flight
         return results + await self._commit(planned)
 
-    async def _policy_and_time(self, envelopes: list[Envelope]) -> tuple[Policy, float]:
+    async def _environment_and_time(self, envelopes: list[Envelope]) -> tuple[Environment, float]:
         askers = {
             envelope.actor.name
             for envelope in envelopes
@@ -134,7 +134,7 @@ class BeadWorker:
         # During a long import, only a command that counts work waits for the graph.
         if any(_needs_the_graph(envelope) for envelope in envelopes):
             graph = await self._graph.at(context.graph_version)
-        policy = Policy(
+        env = Environment(
             never_auto=tuple(settings.never_auto),
             team=settings.team,
             callbacks=frozenset(settings.callbacks),
@@ -143,13 +143,11 @@ class BeadWorker:
             graph=graph,
             data_folder=self._data_folder,
         )
-        return policy, context.now
+        return env, context.now
 
-    async def _plan(self, snapshot: Snapshot, job: Job, policy: Policy, moment: float) -> Plan:
+    async def _plan(self, snapshot: Snapshot, job: Job, env: Environment, moment: float) -> Plan:
         try:
-            return await snapshot.run(
-                self._client, lambda: plans.plan(snapshot, *job, policy, moment)
-            )
+            return await snapshot.run(self._client, lambda: plans.plan(snapshot, *job, env, moment))
         except ArchiveDown as error:
             return plans.postponed(job[0], str(error))
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from decide.api.context import ApiCall, Caller, reply
 from decide.api.problems import MAY_QUEUE
-from decide.domain.handlers.ledger import Policy
+from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
 from decide.domain.model.rule_bodies import CallToTest, NewRule, RuleToTest
 from decide.domain.views.schemas import (
@@ -79,18 +79,18 @@ async def dismiss_suggestion(call: Caller, suggestion_id: str) -> Response:
     return reply({"dismissed": suggestion_id})
 
 
-def _policy(call: ApiCall) -> Policy:
+def _environment(call: ApiCall) -> Environment:
     patterns = tuple(call.settings.never_auto)
-    return Policy(never_auto=patterns, team=call.team, data_folder=str(home.folder()))
+    return Environment(never_auto=patterns, team=call.team, data_folder=str(home.folder()))
 
 
 @router.post("/rule-tests/call", response_model=VerdictJson)
 async def test_call(call: Caller, given: CallToTest) -> Response:
     """Says what a call does, and what the rules would make of it. It asks nothing."""
-    return reply(await trials.of_a_call(call.redis, _policy(call), call.visibility, given))
+    return reply(await trials.of_a_call(call.redis, _environment(call), call.visibility, given))
 
 
 @router.post("/rule-tests/rule", response_model=ReplayJson)
 async def test_rule(call: Caller, given: RuleToTest) -> Response:
     """Lists the past calls that a rule would have decided otherwise. It makes no rule."""
-    return reply(await trials.of_a_rule(call.redis, _policy(call), call.visibility, given))
+    return reply(await trials.of_a_rule(call.redis, _environment(call), call.visibility, given))

@@ -52,7 +52,7 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
         )
     answer = read_reply(ledger, decision, command.reply, command.authority)
     if command.always:
-        edited = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+        edited = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
         rules = rule_making.from_answer(ledger, edited, answer, command.always)
         decision = decision.but(made_rules=tuple(each.id for each in rules))
     return settle(ledger, decision, answer)
@@ -74,7 +74,7 @@ def settle(
     if not denied_by_a_rule:
         permissions.must_have_authority(decision, answer.authority)
     unblocked_before = len(ledger.unblocked)
-    decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+    decision = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
     decision = decision.but(status="resolved", answer=answer)
     if answer.args is not None:
         decision = decision.judged_again()
@@ -162,7 +162,7 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
     answer = Answer(
         chosen=tuple(chosen),
         text=reply.answer.strip() if reply.answer and value is None else None,
-        args=values.read_edit(decision, reply, chosen, ledger.policy.never_auto),
+        args=values.read_edit(decision, reply, chosen, ledger.env.never_auto),
         value=value,
         rationale=reply.rationale,
         by=ledger.actor.name,

@@ -30,7 +30,7 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
     permissions.must_be_pending(decision)
     if not decision.admits(actor):
         actor.must_be_admin("hand over someone else's question")
-    team = ledger.policy.team
+    team = ledger.env.team
     for name in command.assignees:
         _refuse_mistaken_name(team, name)
     named = _expand_assignees(team, decision, command.assignees)

@@ -22,8 +22,8 @@ def block(ledger: Ledger, decision: Decision, work_ids: Collection[str]) -> Deci
             blockers = (*work.blocked_by, decision.id)
             ledger.put(Work(id=work_id, blocked_by=blockers, changed_at=ledger.now))
     decision = _with_block_state(decision, work_ids, "blocking")
-    graph = ledger.policy.graph
-    if ledger.policy.bridged:
+    graph = ledger.env.graph
+    if ledger.env.bridged:
         decision = decision.but(
             in_beads=decision.in_beads.but(
                 mirrors=dict.fromkeys(work_ids, Mirror()) | decision.in_beads.mirrors

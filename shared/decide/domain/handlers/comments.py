@@ -27,7 +27,7 @@ def comment(ledger: Ledger, command: AddComment) -> Decision:
     ):
         raise NotAllowed("An agent may comment only on what it asked or is assigned.")
     if not actor.is_person:
-        ledger.policy.capacity.must_not_be_short()
+        ledger.env.capacity.must_not_be_short()
     if len(decision.comments) >= limits.COMMENTS:
         raise BadInput(f"{decision.id} has {limits.COMMENTS} comments, which is the limit.")
     said = Comment(

@@ -69,8 +69,8 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
         raise Conflict("The deadline has not passed.")
     # A refused predecessor lifts the deadline. Reload them, as format 1 did not store refusals.
     decision = predecessors.with_fresh_premises(ledger, decision)
-    decision = drafts.checked_again(decision, ledger.policy.never_auto)
-    decision = assignees.with_project_terms(ledger.policy.team, decision)
+    decision = drafts.checked_again(decision, ledger.env.never_auto)
+    decision = assignees.with_project_terms(ledger.env.team, decision)
     if reason := safety.why_a_person(decision, "auto"):
         return lifted_deadlines.lift(ledger, decision, reason)
     how = events.Resolved(authority="auto", deadline=True, unreached=not command.reached)

@@ -37,7 +37,7 @@ class Depart(Change, frozen=True):
 @handles(Depart, by=THE_SERVICE, to="hand on a person's questions")
 def depart(ledger: Ledger, command: Depart) -> Decision:
     decision = ledger.decision(command.decision_id)
-    team = ledger.policy.team
+    team = ledger.env.team
     if not involves(decision, command.name):
         return decision
 

@@ -33,7 +33,7 @@ from decide.domain.handlers import (  # noqa: F401
     tracked,
     votes,
 )
-from decide.domain.handlers.ledger import Ledger, Policy, Ref, Unloaded
+from decide.domain.handlers.ledger import Environment, Ledger, Ref, Unloaded
 from decide.domain.handlers.permissions import HANDLERS
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
@@ -121,7 +121,7 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
         ledger.put(receipt)
     decision = ledger.get(Decision, receipt.decision_id) if receipt.decision_id else None
     if decision and not (
-        ledger.visibility.sees(decision) and ledger.policy.team.has_access(ledger.actor)
+        ledger.visibility.sees(decision) and ledger.env.team.has_access(ledger.actor)
     ):
         decision = None  # Otherwise the error would reveal the decision.
     return Outcome(receipt=receipt, decision=decision)
@@ -133,11 +133,11 @@ def _was_overloaded(receipt: Receipt) -> bool:
 
 
 def apply_in_memory(
-    records: dict[Ref, Record | None], envelope: Envelope, now: float, policy: Policy
+    records: dict[Ref, Record | None], envelope: Envelope, now: float, env: Environment
 ) -> tuple[Outcome, list[Event]]:
     """Applies a command to a dictionary that stands in for the store, and gives its events too."""
     while True:
-        ledger = Ledger(records, now, envelope.actor, envelope.id, policy, now)
+        ledger = Ledger(records, now, envelope.actor, envelope.id, env, now)
         try:
             outcome = apply(ledger, envelope)
         except Unloaded as unloaded:
@@ -160,7 +160,7 @@ def _check_outsider_command(command: Change, decision: Decision) -> None:
 def _run_handler(ledger: Ledger, envelope: Envelope) -> Receipt:
     command = envelope.command
     try:
-        ledger.actor = ledger.policy.team.current(ledger.actor, ledger.now)
+        ledger.actor = ledger.env.team.current(ledger.actor, ledger.now)
         must_have_the_role(ledger.actor, type(command))
         if isinstance(command, Change):
             named = ledger.visible(command.decision_id)

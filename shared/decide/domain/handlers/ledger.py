@@ -30,7 +30,7 @@ class Unloaded(Exception):
 
 
 @dataclass(frozen=True)
-class Policy:
+class Environment:
     """What handlers need to know of the settings, the people and the work graph."""
 
     never_auto: tuple[str, ...] = ()
@@ -53,7 +53,7 @@ class Ledger:
     actor: Actor
     seed: str
     """A string that is unique to the command, from which new IDs are derived."""
-    policy: Policy = field(default_factory=Policy)
+    env: Environment = field(default_factory=Environment)
     sent_at: float = 0
     """When the command entered its stream, which may be long before `now`."""
     read: set[Ref] = field(default_factory=set)
@@ -89,7 +89,7 @@ class Ledger:
     @property
     def visibility(self) -> Visibility:
         """What the command's sender may see."""
-        return self.policy.team.visibility(self.actor)
+        return self.env.team.visibility(self.actor)
 
     def visible(self, decision_id: str) -> Decision:
         """Gets a decision, and raises `NotFound` if it is missing or hidden from the sender."""

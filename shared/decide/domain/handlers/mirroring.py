@@ -109,7 +109,7 @@ class Recount(Change, frozen=True):
 @handles(Recount, by=THE_SERVICE, to="count a decision's work")
 def recount(ledger: Ledger, command: Recount) -> Decision:
     decision = ledger.decision(command.decision_id)
-    graph = ledger.policy.graph
+    graph = ledger.env.graph
     if decision.status == "pending" and graph.all_closed(decision.blocks):
         return cancellations.withdraw(ledger, decision, "All the work that it blocked was closed.")
     decision = decision.but(

@@ -70,7 +70,7 @@ def _would_leak(ledger: Ledger, earlier: Decision, follower: Decision) -> bool:
     """Whether the earlier decision is in a private project, and the follower is outside it."""
     project = earlier.place.project
     elsewhere = folded(project or "") != folded(follower.place.project or "")
-    return elsewhere and ledger.policy.team.is_private(project)
+    return elsewhere and ledger.env.team.is_private(project)
 
 
 def start(decision: Decision, now: float) -> Decision:

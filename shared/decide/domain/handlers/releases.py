@@ -30,7 +30,7 @@ def release(ledger: Ledger, command: Release) -> Decision:
         raise NotAllowed(
             f"It takes {decision.quorum} of its assignees themselves, and not a cover."
         )
-    still_here = (each for each in decision.releasers if not ledger.policy.team.has_left(each))
+    still_here = (each for each in decision.releasers if not ledger.env.team.has_left(each))
     decision = decision.but(releasers=tuple(dict.fromkeys([*still_here, ledger.actor.name])))
     # Releasing needs the same quorum as approving, or one person could override the vote.
     if len(decision.releasers) < (decision.quorum or 1):

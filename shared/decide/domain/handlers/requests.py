@@ -41,7 +41,7 @@ class Ask(Command, frozen=True):
 @handles(Ask, by=AGENTS_AND_PEOPLE, to="ask")
 def ask(ledger: Ledger, command: Ask) -> Decision:
     question = command.question.must_offer_a_choice()
-    if ledger.actor.claimed and ledger.policy.team.is_reserved(ledger.actor.name):
+    if ledger.actor.claimed and ledger.env.team.is_reserved(ledger.actor.name):
         raise NotAllowed(f"{ledger.actor.name!r} is a person's name. Send an agent's own address.")
     if question.while_waiting and (ledger.actor.claimed or ledger.actor.is_person):
         raise BadInput("while_waiting is for an agent that asks and waits over HTTP. Leave it out.")
@@ -49,11 +49,11 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         return _replay_request(ledger, earlier, question)
 
     # Load the rules early, since each read of an unloaded record reruns the handler.
-    call = call_of(question, ledger.policy.data_folder)
+    call = call_of(question, ledger.env.data_folder)
     rules = rule_uses.rules_for(ledger, call)
     values.must_be_askable(question)
     _must_know_the_callback(ledger, question.callback)
-    team = ledger.policy.team
+    team = ledger.env.team
     draft = assignees.with_project_terms(team, new_draft(ledger, question))
     draft = deadlines.with_deadline(ledger, draft, question.deadline)
     draft = assignees.with_barred(team, draft)
@@ -85,9 +85,9 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
 
 
 def _must_know_the_callback(ledger: Ledger, name: str | None) -> None:
-    if name and name not in ledger.policy.callbacks:
+    if name and name not in ledger.env.callbacks:
         raise BadInput(
-            f"callback: {unknown('callback', name, sorted(ledger.policy.callbacks))}. "
+            f"callback: {unknown('callback', name, sorted(ledger.env.callbacks))}. "
             "An admin registers one under `callbacks` in the settings."
         )
 
@@ -138,9 +138,9 @@ def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> De
 
 def new_draft(ledger: Ledger, question: Question) -> Decision:
     """A new decision for the question, not yet recorded. It is refused if there is no room."""
-    ledger.policy.capacity.must_have_room(ledger.actor.name)
+    ledger.env.capacity.must_have_room(ledger.actor.name)
     name = ids.new_id(ledger, ledger.seed)
-    draft = drafts.drafted(question, name, ledger.actor, ledger.now, ledger.policy.never_auto)
+    draft = drafts.drafted(question, name, ledger.actor, ledger.now, ledger.env.never_auto)
     return draft.but(fingerprint=_fingerprint(ledger.actor, question))
 
 

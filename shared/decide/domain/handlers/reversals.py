@@ -70,7 +70,7 @@ def _build_reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision
         lineage=Lineage(reverses=old.id, standing_answer=old.answer),
         **fields.inherited(old),
     )
-    team = ledger.policy.team
+    team = ledger.env.team
     if any(map(team.has_left, new.assignment.assignees)):
         staying = [each for each in new.assignment.assignees if not team.has_left(each)]
         new = assignees.with_assignees(team, new, tuple(dict.fromkeys([*staying, OWNER])))

@@ -62,9 +62,9 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
         chosen = _select_offers(decision, always.offers)
     else:
         args = decision.action.args if answer.args is None else answer.args
-        call = decision.place.call(decision.action.tool, args, ledger.policy.data_folder)
+        call = decision.place.call(decision.action.tool, args, ledger.env.data_folder)
         chosen = [_scope_for_call(call, always.prefix, allows=allows)]
-    agent = agent_for(ledger.policy.team, decision)
+    agent = agent_for(ledger.env.team, decision)
     return [
         _store_rule(
             ledger, each, agent=agent, deny=not allows, duration=always.duration, source=decision.id
@@ -166,7 +166,7 @@ def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
     for listed in lists:
         for rule in filter(None, (ledger.get(Rule, name) for name in listed.rules)):
             _mark_if_expired(ledger, rule, ledger.now)
-            if rule.stands_at(ledger.now) and ledger.policy.team.upholds(rule):
+            if rule.stands_at(ledger.now) and ledger.env.team.upholds(rule):
                 applying[listed.id].append(rule)
     return applying
 

@@ -90,7 +90,7 @@ def judged(
     """Adds the call's analysis and offers to a new decision, and returns any answer by rules."""
     if call is None:
         return draft, None
-    team = ledger.policy.team
+    team = ledger.env.team
     covered = coverage(team, draft, call, rules)
     judgement = judgement_of(call, covered.uncovered)
     if covered.uncovered and not (covered.is_denied or draft.fresh):
@@ -144,12 +144,10 @@ def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
     permissions.must_be_open(decision)
     if decision.action is None:
         return decision
-    call = decision.place.call(
-        decision.action.tool, decision.action.args, ledger.policy.data_folder
-    )
+    call = decision.place.call(decision.action.tool, decision.action.args, ledger.env.data_folder)
     rules = rules_for(ledger, call)
-    checked = drafts.checked_again(decision, ledger.policy.never_auto)
-    covered = coverage(ledger.policy.team, checked, call, rules)
+    checked = drafts.checked_again(decision, ledger.env.never_auto)
+    covered = coverage(ledger.env.team, checked, call, rules)
     if decision.judgement:
         decision = decision.but(
             judgement=decision.judgement.with_effects_of(call, covered.uncovered)

@@ -35,7 +35,7 @@ class Save(Command, frozen=True):
 @handles(Save, by=AGENTS_AND_PEOPLE, to="save decisions")
 def save(ledger: Ledger, command: Save) -> None:
     """Stores new decisions, and withdraws those taken back. What a person has marked stays."""
-    ledger.policy.capacity.must_have_room(ledger.actor.name)
+    ledger.env.capacity.must_have_room(ledger.actor.name)
     batch = command.batch
     named = (name for each in batch.decisions for name in (each.id, each.supersedes) if name)
     keys = [key(batch.project, name) for name in (*named, *batch.taken_back)]

@@ -81,7 +81,7 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
 
 def without_lapsed(ledger: Ledger, decision: Decision, by: str) -> Decision:
     """Drops each vote whose voter, or whose seat's holder, has had their access revoked."""
-    team = ledger.policy.team
+    team = ledger.env.team
     for vote in decision.voting.votes:
         if vote.authority == "agent":
             has_lapsed = vote.owner is not None and team.has_left(vote.owner)
@@ -120,7 +120,7 @@ def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
     tally = Counter(each.stance for each in decision.voting.votes)
     panel = {*decision.assignment.assignees, *decision.assignment.stand_ins}
     if not decision.assignment.assignees:
-        team = ledger.policy.team
+        team = ledger.env.team
         able = (each.name for each in team.people.values() if each.may_answer)
         panel = {name for name in able if team.belongs(name, decision)}
     still_to_vote = max(len(panel) - len(decision.voting.votes), 0)
@@ -147,7 +147,7 @@ def break_tie(ledger: Ledger, command: BreakTie) -> Decision:
     if not decision.voting.deadlocked:
         raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
     answer = answers.read_reply(ledger, decision, command.reply, "person")
-    decision = values.with_kind_of_edit(decision, answer.args, ledger.policy.never_auto)
+    decision = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
     if decision.kind == "destructive":
         refuses = answer.chosen and decision.meaning(answer.chosen[0]) == "refuses"
         if not refuses or safety.effect(decision, safety.ending_of(answer)).releases:

@@ -7,7 +7,7 @@ from typing import Literal
 from decide.domain import limits
 from decide.domain.errors import NotAllowed
 from decide.domain.handlers import requests, rule_uses
-from decide.domain.handlers.ledger import Ledger, Policy
+from decide.domain.handlers.ledger import Environment, Ledger
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
@@ -29,7 +29,7 @@ _CALL_CHARS = 200
 
 
 async def of_a_call(
-    client: Redis, policy: Policy, visibility: Visibility, given: CallToTest
+    client: Redis, env: Environment, visibility: Visibility, given: CallToTest
 ) -> VerdictJson:
     """Asks the call as a worker would, and commits nothing."""
     if not visibility.sees_project(given.project):
@@ -40,7 +40,7 @@ async def of_a_call(
         asker = Actor(name=names.checked(given.agent, "The agent"), role="agent", credential="test")
     place = given.model_dump(exclude={"tool", "args", "agent"})
     question = parse(Question, place | {"action": {"tool": given.tool, "args": given.args}})
-    decision = await _asked(client, policy, asker, question)
+    decision = await _asked(client, env, asker, question)
     rules = decision.answer.rules if decision.answer else ()
     verdict: Verdict = "allow" if decision.approved else "deny"
     return {
@@ -48,25 +48,25 @@ async def of_a_call(
         "effects": effects.effects_json(decision),
         "effects_in_words": effects.words_json(decision),
         "destructive": decision.never_auto,
-        "by": await listing.by_id(client, policy.team, visibility, rules),
+        "by": await listing.by_id(client, env.team, visibility, rules),
         "offers": effects.offers_json(decision),
     }
 
 
-async def _asked(client: Redis, policy: Policy, asker: Actor, question: Question) -> Decision:
+async def _asked(client: Redis, env: Environment, asker: Actor, question: Question) -> Decision:
     snapshot = Snapshot()
     moment = await now(client)
     seed = secrets.token_hex(8)
 
     def ask() -> Decision:
-        ledger = Ledger(snapshot.known, moment, asker, seed, policy)
+        ledger = Ledger(snapshot.known, moment, asker, seed, env)
         return requests.ask(ledger, requests.Ask(question=question))
 
     return await snapshot.run(client, ask)
 
 
 async def of_a_rule(
-    client: Redis, policy: Policy, visibility: Visibility, given: RuleToTest
+    client: Redis, env: Environment, visibility: Visibility, given: RuleToTest
 ) -> ReplayJson:
     """The past calls for which today's rules, with this one added, give another verdict."""
     new = given.rule
@@ -83,7 +83,7 @@ async def of_a_rule(
         for decision in page["items"]:
             if decision.action and not decision.lineage.reverses:
                 result["calls"] += 1
-                result["changed"] += await _changed(client, policy, decision, rule)
+                result["changed"] += await _changed(client, env, decision, rule)
                 await asyncio.sleep(0)  # So that other requests are not kept waiting.
         if not page["next_cursor"] or result["calls"] >= limits.CALLS_REPLAYED:
             result["more"] = bool(page["next_cursor"])
@@ -92,20 +92,20 @@ async def of_a_rule(
 
 
 async def _changed(
-    client: Redis, policy: Policy, decision: Decision, rule: Rule
+    client: Redis, env: Environment, decision: Decision, rule: Rule
 ) -> list[ChangedCallJson]:
     action = decision.action
     assert action
     was_allowed_by_a_rule = decision.answer and decision.answer.rules and decision.approved
     if (was_allowed_by_a_rule and not rule.deny) or decision.needs_several_people:
         return []
-    call = decision.place.call(action.tool, action.args, policy.data_folder)
+    call = decision.place.call(action.tool, action.args, env.data_folder)
     if rule.key not in call.keys:
         return []
-    others = await listing.in_force(client, policy.team, call.keys)
+    others = await listing.in_force(client, env.team, call.keys)
 
     def verdict(rules: list[Rule]) -> Verdict:
-        answering = rule_uses.coverage(policy.team, decision, call, rules).answering
+        answering = rule_uses.coverage(env.team, decision, call, rules).answering
         if not answering:
             return "ask"
         return "deny" if answering[0].deny else "allow"
