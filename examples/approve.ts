@@ -12,10 +12,14 @@ type Decision = {
 
 /** Calls the service, and tries again while it is restarting or busy. */
 async function call(path: string, body?: unknown): Promise<Decision> {
+  const requestId = crypto.randomUUID(); // So that a retry is not taken for a second use.
   for (let tries = 0; tries < 60; tries++) {
     const reply = await fetch(process.env.DECIDE_URL + path, {
       method: body ? "POST" : "GET",
-      headers: { Authorization: `Bearer ${process.env.DECIDE_TOKEN}` },
+      headers: {
+        Authorization: `Bearer ${process.env.DECIDE_TOKEN}`,
+        "Decide-Request-Id": requestId,
+      },
       body: JSON.stringify(body),
     }).catch(() => null);
     if (reply && [200, 201].includes(reply.status)) return reply.json();
@@ -25,19 +29,25 @@ async function call(path: string, body?: unknown): Promise<Decision> {
   throw new Error("The decide service cannot be reached.");
 }
 
-/** The arguments to run the tool with, or why it must not run. A repeat with the key asks nothing twice. */
-async function approve(tool: string, args: Args, key: string) {
-  let record = await call("/v1/decisions", { action: { tool, args }, key });
+/** Runs the tool once, with the arguments that were approved. A repeat with the key asks nothing twice. */
+async function runIfApproved(tool: string, args: Args, key: string, run: (args: Args) => string) {
+  let record = await call("/v1/decisions?wait=25", { action: { tool, args }, key });
   while (record.status === "pending") record = await call(`/v1/decisions/${record.id}?wait=25`);
-  if (record.args) return { args: record.args };
-  return { reason: record.rationale || record.cancel_reason || "It was not approved." };
+  if (!record.args) return record.rationale || record.cancel_reason || "It was not approved.";
+  const path = `/v1/decisions/${record.id}`;
+  await call(`${path}/use`, {}); // This throws if the approval was used before.
+  let ok = false;
+  try {
+    const result = run(record.args);
+    ok = true;
+    return result;
+  } finally {
+    await call(`${path}/outcome`, { ok });
+  }
 }
 
-const { args, reason } = await approve(
-  "refund",
-  { order: "TS-17", amount: 5000 },
-  crypto.randomUUID(),
-);
-console.log(args ? `Refunding ${args.amount}` : reason);
+const refund = (args: Args) => `Refunding ${args.amount}`;
+const args = { order: "TS-17", amount: 5000 };
+console.log(await runIfApproved("refund", args, crypto.randomUUID(), refund));
 
 export {};

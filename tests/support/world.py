@@ -15,6 +15,7 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Reply, Resolution
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Person
+from decide.domain.model.policies import Policy, PolicySet
 from decide.domain.model.question import Question
 from decide.domain.model.rule_bodies import NewRule
 from decide.domain.model.team import Team
@@ -64,6 +65,11 @@ class World:
         people = {**team.people, record.key: record}
         team = replace(team, people=people, reserved=frozenset(people))
         self.env = replace(self.env, team=team)
+
+    def set_policies(self, *policies):
+        team = self.env.team
+        in_force = PolicySet.of([parse(Policy, each) for each in policies], team.groups)
+        self.env = replace(self.env, team=replace(team, policies=in_force))
 
     def do(self, action, by=HUMAN):
         """The decision, or the refusal raised."""

@@ -11,14 +11,16 @@ from pydantic_core import to_json
 from decide.api.callers import Callers
 from decide.api.watcher import Watcher
 from decide.domain import json_values
-from decide.domain.errors import Unauthenticated
+from decide.domain.errors import NotAllowed, Unauthenticated
 from decide.domain.handlers import dispatch
 from decide.domain.handlers.requests import Ask
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Change, Command, Outcome
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority
+from decide.domain.model.question import Question
 from decide.domain.model.team import Team, Visibility
+from decide.domain.text import folded
 from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
@@ -117,6 +119,19 @@ class ApiCall:
             decision = await self.find(command.decision_id)
             dispatch.must_pass_decision_check(self.actor, command, decision)
         return reply(outcome_json(await self.submit(command)))
+
+    def in_its_project(self, question: Question) -> Question:
+        """The question in the project that the caller's token is bound to, if it is bound."""
+        own = self.credential.project
+        if own is None:
+            return question
+        is_named = question.project and not question.project_inferred
+        if is_named and folded(question.project or "") != folded(own):
+            raise NotAllowed(
+                f"The token {self.credential.name!r} asks only in the project {own}. "
+                "Leave the project out."
+            )
+        return question.model_copy(update={"project": own})
 
     def must_have_the_role(self, kind: type[Command]) -> None:
         """Applies the command's own rule on roles, before any other work is done for the call."""

@@ -174,6 +174,7 @@ _FILTERS = (
     click.option("--resolver", metavar="NAME", help="Answered by this person, or auto."),
     click.option("--authority", type=click.Choice(AUTHORITIES, False), help="Answered this way."),
     click.option("--rule", metavar="ID", help="Answered by this rule."),
+    click.option("--policy", metavar="NAME", help="Under this policy."),
     click.option("--project"),
     click.option("--blocking", is_flag=True, help="Only those that block or hold work."),
     click.option("--held", is_flag=True, help="Only those whose answer keeps work held."),

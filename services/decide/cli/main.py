@@ -43,7 +43,10 @@ SECTIONS = {
         "cli.commands.people": ["people"],
         "local.connect": ["connect"],
     },
-    "Connect agents": {"agents.commands": ["mcp", "setup", "hook"]},
+    "Connect agents": {
+        "agents.commands": ["mcp", "setup", "hook"],
+        "agents.proxy.command": ["proxy"],
+    },
     "Run": {
         "local.commands": ["up", "demo", "serve", "worker"],
         "local.status": ["status"],

@@ -3,17 +3,19 @@
 It handles both forms of interrupt: one for each call, or one for a batch of calls.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, Interrupt
 
 from decide.client import Approval, AsyncClient, Cancelled, Client
 from decide.client.approvals import ToolCall
+from decide.client.for_models import refusal_message
 from decide.client.steps import Duration
 from decide.domain import json_values
-from decide.integrations.asking import Asker, forbid_extra_arguments, refusal_message
+from decide.integrations.asking import Asker, forbid_extra_arguments
 
 Json = dict[str, Any]
 
@@ -41,6 +43,8 @@ class _StoppedCall(NamedTuple):
     call: ToolCall
     allowed: Sequence[str]
     """The kinds of decision that the middleware takes for it."""
+    id: str | None
+    """The model's ID for it, by which its result is found."""
 
 
 def _parse_interrupt(interrupt: Interrupt) -> list[tuple[Json, Sequence[str]]]:
@@ -60,6 +64,8 @@ def _find_stopped_calls(agent: Any, result: Any) -> list[_StoppedCall]:
     interrupts = result.get("__interrupt__", ()) if isinstance(result, dict) else result.interrupts
     stopped = []
     schemas = _tool_schemas(agent) if interrupts else {}
+    turns = (each for each in reversed(_messages(result)) if isinstance(each, AIMessage))
+    unmatched = next((list(turn.tool_calls) for turn in turns), [])
     for interrupt in interrupts:
         for index, (request, allowed) in enumerate(_parse_interrupt(interrupt)):
             name = request["name"]
@@ -75,8 +81,26 @@ def _find_stopped_calls(agent: Any, result: Any) -> list[_StoppedCall]:
                 key=f"{interrupt.id}-{index}",
                 context="" if repeats_the_call else text,
             )
-            stopped.append(_StoppedCall(interrupt, call, allowed))
+            made = next((e for e in unmatched if (e["name"], e["args"]) == (name, args)), None)
+            if made:
+                unmatched.remove(made)
+            stopped.append(_StoppedCall(interrupt, call, allowed, made["id"] if made else None))
     return stopped
+
+
+def _messages(result: Any) -> list[Any]:
+    state = result if isinstance(result, dict) else result.value
+    return list(state.get("messages", ())) if isinstance(state, dict) else []
+
+
+def _outcomes(
+    stopped: Sequence[_StoppedCall], approvals: list[Approval], result: Any
+) -> Iterator[tuple[Approval, str | None]]:
+    """Yields each approval whose call has a result, with a note if that is an error."""
+    statuses = {e.tool_call_id: e.status for e in _messages(result) if isinstance(e, ToolMessage)}
+    for each, approval in zip(stopped, approvals, strict=True):
+        if approval and each.id in statuses:
+            yield approval, "The tool reported an error." if statuses[each.id] == "error" else None
 
 
 def _to_middleware_decision(stopped: _StoppedCall, approval: Approval) -> Json:
@@ -128,6 +152,8 @@ def invoke(
     while stopped := _find_stopped_calls(agent, result):
         approvals = asker.ask([each.call for each in stopped])
         result = agent.invoke(_build_resume_command(stopped, approvals), config, **options)
+        for approval, failure in _outcomes(stopped, approvals, result):
+            asker.report(approval, failure)
     return result
 
 
@@ -147,4 +173,6 @@ async def ainvoke(
     while stopped := _find_stopped_calls(agent, result):
         approvals = await asker.ask_async([each.call for each in stopped])
         result = await agent.ainvoke(_build_resume_command(stopped, approvals), config, **options)
+        for approval, failure in _outcomes(stopped, approvals, result):
+            await asker.report_async(approval, failure)
     return result

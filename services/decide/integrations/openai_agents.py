@@ -10,17 +10,24 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from agents.tool import ToolOutputFileContent, ToolOutputImage, ToolOutputText
+from agents.tool import (
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+    resolve_function_tool_failure_error_function,
+    set_function_tool_failure_error_function,
+)
 from agents.tool_context import ToolContext
 
 from agents import Agent, FunctionTool, Runner, RunResult, ToolApprovalItem
 from decide.client import Approval, AsyncClient, Client
 from decide.client.approvals import ToolCall
+from decide.client.for_models import edit_note, refusal_message
 from decide.client.steps import Duration
 from decide.domain import json_values
 from decide.domain.errors import BadValue
 from decide.domain.stored import digest
-from decide.integrations.asking import Asker, edit_note, forbid_extra_arguments, refusal_message
+from decide.integrations.asking import Asker, forbid_extra_arguments
 
 
 def _parse_arguments(arguments: str | None) -> dict[str, Any]:
@@ -36,6 +43,21 @@ def _prepend_note(result: Any, note: str) -> Any:
     if parts and all(isinstance(each, kinds) for each in parts):
         return [ToolOutputText(text=note), *parts]
     return f"{note}\n\n{result}"
+
+
+def _noting_errors(
+    tool: FunctionTool, context: ToolContext[Any], errors: list[Exception]
+) -> FunctionTool:
+    """A copy of the tool that adds to `errors` each exception that the SDK turns into a result."""
+    describe = resolve_function_tool_failure_error_function(tool, context)
+    if describe is None:
+        return tool
+
+    def note(run_context: Any, error: Exception) -> Any:
+        errors.append(error)
+        return describe(run_context, error)
+
+    return set_function_tool_failure_error_function(copy.copy(tool), note)
 
 
 def with_approval(
@@ -64,7 +86,15 @@ def with_approval(
         if not approval:
             return refusal_message(approval)
         context.tool_arguments = json.dumps(approval.args)
-        result = await tool.on_invoke_tool(context, context.tool_arguments)
+        errors: list[Exception] = []
+        try:
+            result = await _noting_errors(tool, context, errors).on_invoke_tool(
+                context, context.tool_arguments
+            )
+        except Exception as error:
+            await asker.report_async(approval, error)
+            raise
+        await asker.report_async(approval, next(iter(errors), None))
         note = edit_note(call, approval)
         # A tool with an output schema must return nothing else.
         return _prepend_note(result, note) if note and not tool.output_json_schema else result

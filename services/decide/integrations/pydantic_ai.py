@@ -12,11 +12,12 @@ from pydantic_ai import (
 from pydantic_ai.capabilities import HandleDeferredToolCalls
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
-from decide.client import AsyncClient, Client
+from decide.client import Approval, AsyncClient, Client
 from decide.client.approvals import ToolCall
+from decide.client.for_models import edit_note, refusal_message
 from decide.client.steps import Duration
 from decide.domain.stored import digest
-from decide.integrations.asking import Asker, edit_note, refusal_message
+from decide.integrations.asking import Asker
 
 
 def _to_tool_call(context: RunContext[Any], part: ToolCallPart) -> ToolCall:
@@ -38,6 +39,8 @@ def approvals(
     `more` is as for `Client.request`, such as `assignees`.
     """
     asker = Asker(client, timeout, more)
+    about_to_run: dict[tuple[str | None, str], Approval] = {}
+    """By the IDs of the run and of the call."""
 
     async def handle(
         context: RunContext[Any], requests: DeferredToolRequests
@@ -50,11 +53,28 @@ def approvals(
         for (call_id, call), approval in zip(calls.items(), answers, strict=True):
             if not approval:
                 results[call_id] = ToolDenied(refusal_message(approval))
-            elif note := edit_note(call, approval):
+                continue
+            about_to_run[context.run_id, call_id] = approval
+            if note := edit_note(call, approval):
                 results[call_id] = ToolApproved(override_args=approval.args)
                 context.enqueue(note)
             else:
                 results[call_id] = ToolApproved()
         return requests.build_results(approvals=results)
 
-    return HandleDeferredToolCalls(handler=handle)
+    class Approvals(HandleDeferredToolCalls[Any]):
+        async def wrap_tool_execute(
+            self, ctx: RunContext[Any], *, call: ToolCallPart, args: Any, handler: Any, **_: Any
+        ) -> Any:
+            approval = about_to_run.pop((ctx.run_id, call.tool_call_id), None)
+            if approval is None:
+                return await handler(args)
+            try:
+                result = await handler(args)
+            except Exception as error:
+                await asker.report_async(approval, error)
+                raise
+            await asker.report_async(approval, None)
+            return result
+
+    return Approvals(handler=handle)

@@ -11,7 +11,7 @@ import click
 
 from decide.cli import flags
 from decide.cli.common import show
-from decide.domain.errors import Unreachable
+from decide.domain.errors import BadSettings, Unreachable
 from decide.domain.model.kinds import URGENCIES
 from decide.local import recovery
 from decide.local.direct import on_redis
@@ -40,7 +40,7 @@ def doctor(send: bool, recover: bool, as_json: bool) -> int:
     from decide.domain.model.people import Roster
     from decide.local import settings_warnings
     from decide.runtime import logs
-    from decide.settings import home, loader
+    from decide.settings import home, loader, policies
     from decide.settings.environment import environment
     from decide.store.access import roster
     from decide.store.notices import outbox
@@ -51,9 +51,11 @@ def doctor(send: bool, recover: bool, as_json: bool) -> int:
     logs.configure("doctor", "error")
     folder = home.settings_folder()
     texts = loader.read(folder)
-    settings = loader.parse(folder, texts, with_secrets=True).with_people(
-        _run_if_redis_reachable(roster.read) or Roster()
-    )
+    people = _run_if_redis_reachable(roster.read)
+    settings = loader.parse(folder, texts, with_secrets=True).with_people(people or Roster())
+    if mistakes := policies.mistakes(settings):
+        unread = "" if people else " No service is running, so people's own records were not read."
+        raise BadSettings(f"{folder / loader.DECISIONS}: {'; '.join(mistakes)}.{unread}")
     public_url = environment().public_url or home.read(home.SERVICE).get("public_url")
     examples: dict[str, events.Happening] = {
         "requested": events.Requested(),

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from decide.delivery import recipients
 from decide.domain.model.events import Requested
 from decide.domain.model.kinds import URGENCIES
-from decide.settings import home
+from decide.settings import home, policies
 from decide.settings.model import Settings
 from decide.store.operations.problems import missing_project
 
@@ -22,6 +22,7 @@ def _is_local_url(url: str) -> bool:
 def warnings(settings: Settings, public_url: str | None) -> list[str]:
     missing = map(missing_project, settings.team.missing_projects)
     messages = [f"{each.what} {each.next_step}" for each in missing]
+    messages += [f"{each.what} {each.next_step}" for each in policies.problems(settings)]
     unrouted_urgencies = [
         urgency
         for urgency in URGENCIES

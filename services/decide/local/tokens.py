@@ -10,6 +10,7 @@ from decide.cli import flags
 from decide.cli.common import client, note, show
 from decide.client.steps import segment
 from decide.domain.model.names import ROLES
+from decide.domain.text import one_line
 from decide.domain.times import to_the_second
 from decide.local.direct import goes_to_redis, on_redis, with_people
 
@@ -30,6 +31,7 @@ def token() -> None:
     "--pattern",
     help="Whom an agent's token speaks for, like 'shop/*'. [default: NAME, NAME/*]",
 )
+@click.option("--project", help="The only project in which an agent's token asks.")
 @click.option("--add", is_flag=True, help="Give NAME a further token, as when rotating.")
 @flags.as_json
 def create_token(as_json: bool, **new: Any) -> None:
@@ -94,5 +96,6 @@ def _token_lines(rows: list[TokenJson]) -> list[str]:
     return [
         f"{each['name']:24} {each['role']:7} {each['use']:10} {to_the_second(each['created_at'])}"
         + (f"  speaks for {each['pattern']}" if each["pattern"] else "")
+        + (f"  asks only in {one_line(each['project'])}" if each["project"] else "")
         for each in rows
     ]

@@ -19,7 +19,7 @@ router = page_router()
 
 _FILTERS = (
     *("search", "status", "project", "requestor", "resolver", "authority", "rule", "label"),
-    *("since", "until", "assignee", "urgency"),
+    *("since", "until", "assignee", "urgency", "policy"),
 )
 
 

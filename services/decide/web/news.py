@@ -9,6 +9,8 @@ from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.text import counted, shorten
+from decide.domain.views import policies
+from decide.domain.views.record import decision_json
 
 _WIDTH = 60
 _SETTLING_EVENTS = (events.Resolved, events.Cancelled, events.Superseded)
@@ -25,7 +27,8 @@ def _describe_outcome(decision: Decision) -> str:
 
 def _describe_vote(decision: Decision, person: Actor) -> str:
     if not (own := decision.vote_of(person.name)):
-        return "Proposed. It waits for those who decided it."
+        handed_on = not decision.lineage.reverses and policies.handed_on(decision_json(decision))
+        return handed_on or "Proposed. It waits for those who decided it."
     tally = Counter(each.stance for each in decision.voting.votes)
     label = shorten(decision.vote_text(own), _WIDTH)
     return f"You voted {label}: {tally[own.stance]} of the {decision.quorum} votes that it needs"
@@ -83,6 +86,12 @@ def _describe_event(decision: Decision, event: Event, person: Actor) -> str | No
         case events.Commented() if event.actor != person.name:
             comment = decision.comment_of(event.number)
             return f"{who} wrote: {shorten(comment.text, 200)}" if comment else None
+        case events.Assigned(edited=True):
+            return f"Edited by {who}, so it now needs {shorten(', '.join(what.to), _WIDTH)}"
+        case events.Used():
+            return "Its agent has used the approval"
+        case events.Finished():
+            return "The call ran" if what.ok else "The call failed"
         case events.Assigned():
             return f"Handed to {shorten(', '.join(what.to), _WIDTH)} by {who}"
         case events.Deadlocked():

@@ -18,7 +18,8 @@ from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import previews
-from decide.domain.views import calls, effects, markup, standing_rules
+from decide.domain.views import calls, markup, policies, standing_rules
+from decide.domain.views.record import decision_json
 from decide.store.access.answer_links import LinkExpired
 from decide.web import assets, forms
 
@@ -72,7 +73,8 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "previews": previews,
     "calls": calls,
-    "call_effects": effects,
+    "policies": policies,
+    "as_record": decision_json,
     "standing_rules": standing_rules,
     "fields_of": forms.fields_of,
     "static": assets.ROOT,

@@ -5,7 +5,7 @@ from fastapi import Response
 from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
 from decide.domain.model.rule_bodies import NewRule
 from decide.domain.validation import parse
-from decide.store.rules import listing, suggestions
+from decide.store.rules import listing, policies, suggestions
 from decide.use_cases.submitting import submit
 from decide.web import forms
 from decide.web.pages import page_router, redirect
@@ -24,6 +24,7 @@ async def rules(call: Visitor, changed: str = "") -> Response:
         active=[each for each in listed if each["status"] == "active"],
         ended=[each for each in listed if each["status"] != "active"],
         changed=next((each for each in listed if each["id"] == changed), None),
+        operators_policies=await policies.listed(call.redis, call.team, call.visibility),
         suggested=await suggestions.hints(call.redis, call.team, call.visibility),
     )
 

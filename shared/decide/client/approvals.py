@@ -1,6 +1,7 @@
 """Client operations that ask for approval of tool calls and wait for the outcome.
 
-A call counts as approved only if a person approved it, or a standing rule that a person made.
+A call counts as approved only if a person approved it, or a rule or policy that a person made. An
+approval is for one run, so it is used up before it is returned.
 """
 
 import contextlib
@@ -11,11 +12,25 @@ from typing import Any
 
 from decide.client import operations as ops
 from decide.client.results import Approval, Decision
-from decide.client.steps import Duration, Steps, is_interruption, seconds
-from decide.domain.errors import BadSchema, BadValue, Cancelled, Conflict, NoAnswer, Queued
-from decide.domain.times import epoch
+from decide.client.steps import Duration, Steps, decision_path, is_interruption, seconds
+from decide.client.transport import Call, new_request_id
+from decide.domain import limits
+from decide.domain.errors import (
+    BadSchema,
+    BadValue,
+    Cancelled,
+    Conflict,
+    DecideError,
+    NoAnswer,
+    Queued,
+)
+from decide.domain.text import well_formed
+from decide.domain.times import epoch, to_the_second
 
 _NO_ANSWER = "Nobody answered in time."
+_USE_TIMEOUT = 30.0
+"""Seconds for which a use waits for a worker, as during a restart."""
+_REPORT_TIMEOUT = 3.0
 
 
 class TimeLimit:
@@ -52,14 +67,15 @@ def approve(
 ) -> Steps[Approval]:
     """Waits for a person to approve a call. Run the tool with the result's `args`, not your own.
 
-    A rejection, a cancellation and the timeout give a result that is not approved. With no service
+    Then say how that went with `report_outcome`. A rejection, a cancellation, the timeout and an
+    approval that was already used give a result that is not approved. With no service
     this raises `Unreachable`. At the timeout or an interruption the question is withdrawn, unless
     it has a `key`: then the same call picks it up again. `more` is as for `request`.
     """
     limit = TimeLimit(timeout)
     asked = yield from _ask(ToolCall(tool, args, schema, editable, key), limit, more)
     try:
-        return (yield from _wait_for_approval(asked.id, limit, withdraw=not key))
+        return (yield from use_up((yield from wait_for_approval(asked, limit, withdraw=not key))))
     except BaseException as error:
         yield from _withdraw_if_interrupted(error, [asked])
         raise
@@ -75,6 +91,10 @@ class ToolCall:
     editable: bool = True
     key: str | None = None
     context: str = ""
+    description: str = ""
+    """What the tool's maker says that it does."""
+    read_only: bool | None = None
+    """Whether its maker says that it changes nothing."""
 
 
 def approve_all(
@@ -90,13 +110,16 @@ def approve_all(
     try:
         for call in calls:
             try:
-                asked.append((yield from _ask_with_schema_fallback(call, limit, more)))
+                asked.append((yield from ask_with_schema_fallback(call, limit, more)))
             except BadValue as error:
                 asked.append(error)
         # The first pass waits for every answer.
         yield from _wait_for_approvals(asked, limit)
         # The second rereads them, since an early answer may have been reversed during the wait.
-        return (yield from _wait_for_approvals(asked, limit))
+        used = []
+        for approval in (yield from _wait_for_approvals(asked, limit)):
+            used.append((yield from use_up(approval)))
+        return used
     except BaseException as error:
         records = [each for each in asked if not isinstance(each, BadValue)]
         yield from _withdraw_if_interrupted(error, records)
@@ -120,13 +143,17 @@ def _wait_for_approvals(
     outcomes = []
     for each in asked:
         if isinstance(each, BadValue):
-            outcomes.append(Approval(False, None, f"The arguments are not valid. {each}", None))
+            outcomes.append(invalid(each))
         else:
-            outcomes.append((yield from _wait_for_approval(each.id, limit, withdraw=True)))
+            outcomes.append((yield from wait_for_approval(each, limit, withdraw=True)))
     return outcomes
 
 
-def _ask_with_schema_fallback(
+def invalid(error: BadValue) -> Approval:
+    return Approval(False, None, f"The arguments are not valid. {error}", None)
+
+
+def ask_with_schema_fallback(
     call: ToolCall, limit: TimeLimit, more: Mapping[str, Any]
 ) -> Steps[Decision]:
     """Asks, and retries without the schema if the service rejects it.
@@ -141,9 +168,12 @@ def _ask_with_schema_fallback(
 
 def _ask(call: ToolCall, limit: TimeLimit, more: Mapping[str, Any]) -> Steps[Decision]:
     fields = {"context": call.context, **more}
+    claims = {"description": call.description, "read_only": call.read_only}
+    action = ops.action(call.tool, call.args, call.schema, call.editable)
+    action |= {name: value for name, value in claims.items() if value not in ("", None)}
     return (
         yield from ops.request(
-            action=ops.action(call.tool, call.args, call.schema, call.editable),
+            action=action,
             key=call.key,
             queue_timeout=limit.remaining,
             **fields,
@@ -165,12 +195,15 @@ def answer_or_withdraw(decision_id: str, limit: TimeLimit) -> Steps[Decision]:
     raise NoAnswer(f"Nobody answered in time, so {pending.id} is withdrawn.", pending)
 
 
-def _wait_for_approval(decision_id: str, limit: TimeLimit, *, withdraw: bool) -> Steps[Approval]:
+def wait_for_approval(asked: Decision, limit: TimeLimit, *, withdraw: bool) -> Steps[Approval]:
+    """Waits for the answer, and leaves an approval unused. `withdraw` cancels at the timeout."""
     try:
-        if withdraw:
-            record = yield from answer_or_withdraw(decision_id, limit)
+        if asked.status == "resolved" and not asked.replayed:
+            record = asked  # A rule or a policy has answered at once.
+        elif withdraw:
+            record = yield from answer_or_withdraw(asked.id, limit)
         else:
-            record = yield from ops.wait(decision_id, limit.remaining)
+            record = yield from ops.wait(asked.id, limit.remaining)
     except NoAnswer as error:
         return Approval(False, None, _NO_ANSWER, error.decision)
     except Cancelled as error:
@@ -183,12 +216,50 @@ def _wait_for_approval(decision_id: str, limit: TimeLimit, *, withdraw: bool) ->
     return Approval(True, record.args, record.rationale or "", record)
 
 
+def use(decision_id: str) -> Steps[Decision]:
+    """Uses an approval, just before its call runs. `approve` does this for you.
+
+    Raises `Conflict` if it was used already, has lapsed or no longer stands.
+    """
+    call = Call("POST", decision_path(decision_id, "use"), request_id=new_request_id())
+    return (yield from ops.send_change(call, _USE_TIMEOUT))
+
+
+def use_up(approval: Approval) -> Steps[Approval]:
+    """Uses an approval. If that is refused, the result is not approved, and says why."""
+    if not (approval and approval.decision):
+        return approval
+    try:
+        record = yield from use(approval.decision.id)
+    except Conflict as error:
+        return Approval(False, None, str(error), error.decision or approval.decision)
+    return replace(approval, args=record.args, decision=record)
+
+
+def report_outcome(decision_id: str, ok: bool, summary: str = "") -> Steps[Decision]:
+    """Says what came of running an approved call. A long summary is cut."""
+    body = {"ok": ok, "summary": well_formed(summary)[: limits.QUESTION_CHARS]}
+    call = Call("POST", decision_path(decision_id, "outcome"), body=body, timeout=_REPORT_TIMEOUT)
+    return (yield from ops.send_change(call))
+
+
+def report_if_possible(decision_id: str, ok: bool, summary: str = "") -> Steps[None]:
+    """Reports an outcome, and never fails: the tool has run, and its result must not be lost."""
+    with contextlib.suppress(DecideError):
+        yield from report_outcome(decision_id, ok, summary)
+
+
 def why_it_may_not_run(record: Decision) -> str | None:
     """Why an answered action must not be run, or None if it may be run with the record's `args`."""
     if not record.approved:
         said = "\n".join(filter(None, (record.free_text, record.rationale)))
         if record.authority == "auto":
             return "Nobody answered before its deadline."
+        if record.authority == "policy":
+            why = ", since its conditions cannot be evaluated for these arguments"
+            return (
+                f"The policy “{record.policy}” denies it{why if record.policy_is_fallback else ''}."
+            )
         if record.rule:
             return f"{record.resolved_by} has a standing rule that denies it ({record.rule})."
         return said or f"{record.resolved_by} rejected it."
@@ -197,4 +268,8 @@ def why_it_may_not_run(record: Decision) -> str | None:
     # Old releases (storage format 2) let a deadline approve a call, and their records may remain.
     if record.authority == "auto":
         return "A deadline approved it, and no person."
+    if record.used_at:
+        return f"Its approval was already used at {to_the_second(record.used_at)}."
+    if record.valid_until and epoch(record.valid_until) < time.time():
+        return f"Its approval lapsed at {to_the_second(record.valid_until)}."
     return None

@@ -89,6 +89,8 @@ class Client:
 
     request = _sync_method(ops.request)
     approve = _sync_method(approvals.approve)
+    use = _sync_method(approvals.use)
+    report_outcome = _sync_method(approvals.report_outcome)
     get = _sync_method(queries.get)
     wait = _sync_method(ops.wait)
     resolve = _sync_method(answers.resolve)
@@ -113,6 +115,8 @@ class Client:
     dismiss_suggestion = _sync_method(rules.dismiss_suggestion)
     test_call = _sync_method(rules.test_call)
     test_rule = _sync_method(rules.test_rule)
+    test_settings = _sync_method(rules.test_settings)
+    list_policies = _sync_method(rules.list_policies)
     call = _sync_method(ops.call)
     decide = _sync_method(decide_call.decide)
 
@@ -176,6 +180,8 @@ class AsyncClient:
 
     request = _async_method(ops.request)
     approve = _async_method(approvals.approve)
+    use = _async_method(approvals.use)
+    report_outcome = _async_method(approvals.report_outcome)
     get = _async_method(queries.get)
     wait = _async_method(ops.wait)
     resolve = _async_method(answers.resolve)
@@ -200,6 +206,8 @@ class AsyncClient:
     dismiss_suggestion = _async_method(rules.dismiss_suggestion)
     test_call = _async_method(rules.test_call)
     test_rule = _async_method(rules.test_rule)
+    test_settings = _async_method(rules.test_settings)
+    list_policies = _async_method(rules.list_policies)
     call = _async_method(ops.call)
     decide = _async_method(decide_call.decide)
 

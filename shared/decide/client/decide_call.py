@@ -100,7 +100,9 @@ def _parse_question(fields: dict[str, Any], default: str | None) -> "Question":
     from decide.domain.model.question import Question
     from decide.domain.validation import parse
 
-    asked = parse(Question, fields | place.here()).must_offer_a_choice()
+    asked = parse(
+        Question, fields | place.here() | {"project_inferred": True}
+    ).must_offer_a_choice()
     if default is None:
         return asked
     labels = [option.label for option in asked.options]

@@ -24,6 +24,7 @@ from decide.client.steps import (
     seconds,
 )
 from decide.client.transport import Accepted, Call, new_request_id
+from decide.domain import limits
 from decide.domain.errors import Cancelled, DecideError, NoAnswer, Unreachable
 
 if TYPE_CHECKING:
@@ -71,8 +72,9 @@ def request(
     routine: bool = False,
     while_waiting: bool = False,
     queue_timeout: Duration | None = 0,
+    wait: Duration = 0,
 ) -> Steps[Decision]:
-    """Asks, and returns once the question is on record.
+    """Asks, and returns once the question is on record, or has waited `wait` for its answer.
 
     An option is `"Label"`, `"Label: Description"` or a mapping. An `action` is a tool call,
     `{"tool", "args", "schema"}`, and an `input` is the schema of a value to ask for. While no
@@ -94,6 +96,7 @@ def request(
         "template": template,
         "variables": variables,
         "project": project,
+        "project_inferred": not project,
         "session": session,
         "key": key,
         "not_by": as_list(not_by),
@@ -107,7 +110,13 @@ def request(
     body |= {"recommend": recommend, "deadline": deadline, "quorum": quorum}
     body |= {"action": action, "input": input, "metadata": metadata}
     body |= {name: value for name, value in given.items() if value}
-    asking = Call("POST", "/v1/decisions", body=body, request_id=new_request_id())
+    asking = Call(
+        "POST",
+        "/v1/decisions",
+        body=body,
+        wait=min(seconds(wait), limits.LONGEST_WAIT),
+        request_id=new_request_id(),
+    )
     try:
         return (yield from send_change(asking, queue_timeout))
     except BaseException as error:
@@ -115,7 +124,7 @@ def request(
             # The request may have been stored, and without a key nobody could find its answer.
             # Resend it under the same request ID to learn the decision's ID, and withdraw it.
             with contextlib.suppress(DecideError):
-                asked = yield from send_change(asking._replace(timeout=_CLEAN_UP_TIMEOUT))
+                asked = yield from send_change(asking._replace(wait=0, timeout=_CLEAN_UP_TIMEOUT))
                 yield from withdraw_interrupted(asked.id)
         raise
 

@@ -11,7 +11,13 @@ from decide.client.transport import Call
 from decide.domain.text import folded
 
 if TYPE_CHECKING:
-    from decide.domain.views.schemas import ReplayJson, RuleJson, SuggestionJson, VerdictJson
+    from decide.domain.views.schemas import (
+        PolicyJson,
+        ReplayJson,
+        RuleJson,
+        SuggestionJson,
+        VerdictJson,
+    )
 
 
 def add_rule(
@@ -74,12 +80,25 @@ def test_call(
 
 def test_rule(since: Duration = "7d", **rule: Any) -> Steps[ReplayJson]:
     """The past calls that a rule would have decided otherwise. It takes `add_rule`'s arguments."""
-    body = {
-        "since": since if isinstance(since, str) else f"{seconds(since)}s",
-        "rule": _scope_to_checkout(rule),
-    }
+    body = {"since": _as_text(since), "rule": _scope_to_checkout(rule)}
     replay: ReplayJson = yield Call("POST", "/v1/rule-tests/rule", body=body)
     return replay
+
+
+def test_settings(settings: str, since: Duration = "7d") -> Steps[ReplayJson]:
+    """The past calls that the policies in a settings file's text would have decided otherwise."""
+    body = {"since": _as_text(since), "settings": settings}
+    replay: ReplayJson = yield Call("POST", "/v1/rule-tests/settings", body=body, timeout=300)
+    return replay
+
+
+def _as_text(since: Duration) -> str:
+    return since if isinstance(since, str) else f"{seconds(since)}s"
+
+
+def list_policies() -> Steps[list[PolicyJson]]:
+    """The operator's policies in their order, with their uses and what is left of each budget."""
+    return list((yield Call("GET", "/v1/policies")))
 
 
 def list_rules(*, project: str | None = None, ended: bool = False) -> Steps[list[RuleJson]]:

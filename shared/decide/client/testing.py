@@ -21,6 +21,7 @@ from decide.domain.handlers.answers import Resolve
 from decide.domain.handlers.cancellations import Cancel as Cancellation
 from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.requests import Ask
+from decide.domain.handlers.runs import ReportOutcome, Use
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Reply
 from decide.domain.model.commands import Command
@@ -136,6 +137,11 @@ class _Service:
             case "POST", ["decisions", name, "cancel"]:
                 cancellation = Cancellation(decision_id=name, reason=call.body["reason"])
                 return decision_json(self._apply(_AGENT, cancellation))
+            case "POST", ["decisions", name, "use"]:
+                return decision_json(self._apply(_AGENT, Use(decision_id=name)))
+            case "POST", ["decisions", name, "outcome"]:
+                outcome = ReportOutcome(decision_id=name, **call.body)
+                return decision_json(self._apply(_AGENT, outcome))
             case "GET", ["decisions", name]:
                 if (record := self.record(name)).status == "pending" and call.wait:
                     raise errors.NoAnswer("No answer yet: the script says so.", record)

@@ -163,7 +163,7 @@ def _choose_recipients(settings: Settings, decision: Decision, event: Event) -> 
             return []
         case events.Tracked() | events.Marked() | events.Unlinked() | events.VoteLapsed():
             return []
-        case events.WorkMoved():
+        case events.WorkMoved() | events.Used() | events.Finished():
             return []
         case _:
             assert_never(what)
@@ -188,7 +188,7 @@ def _request_recipients(
 def _outcome_recipients(settings: Settings, decision: Decision) -> list[str]:
     if decision.precedent:
         return _asker_mailboxes(decision)
-    if decision.answer and decision.answer.authority == "rule":
+    if decision.answer and decision.answer.in_advance:
         # An agent that asked over HTTP and was answered at once has the answer in its reply.
         already_knows = decision.ruled_at_once and not decision.requestors[0].claimed
         return [] if already_knows else _asker_mailboxes(decision)

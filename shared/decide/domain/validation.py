@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
+from decide.domain import times
 from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.text import shorten
 
@@ -20,6 +21,20 @@ def lowered(value: Any) -> Any:
 
 AnyCase = BeforeValidator(lowered)
 """Lets a fixed word such as `high` be written in any case."""
+
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets a list of one text be written as that text."""
+
+
+def _parse_seconds(value: Any) -> float:
+    try:
+        return times.duration(value if isinstance(value, str) else repr(value))
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+
+
+Seconds = Annotated[float, BeforeValidator(_parse_seconds)]
+"""A duration, written like `90` or `"2h"`."""
 
 
 class Input(BaseModel):

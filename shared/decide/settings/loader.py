@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -14,9 +15,10 @@ from pydantic import ValidationError
 from decide.domain.errors import BadInput, BadSettings, DecideError
 from decide.domain.model import names
 from decide.domain.model.chat_accounts import PLATFORMS, is_conversation
-from decide.domain.model.people import is_email
+from decide.domain.model.people import Roster, is_email
+from decide.domain.model.policies import PolicySet
 from decide.domain.validation import Input, explain, unknown
-from decide.settings import escalation, home, text_files
+from decide.settings import escalation, home, policies, text_files
 from decide.settings.model import (
     EVERY_CHANNEL,
     Actions,
@@ -103,6 +105,7 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
         settings = Settings.model_validate(decoded(texts.get(DECISIONS, "{}")))
     settings = _with_chat_tokens(folder, settings, texts, with_secrets=with_secrets)
     with blaming(folder / DECISIONS):
+        policies.must_compile(settings.policies or [])
         _must_have_smtp(settings)
         _must_have_bots(settings)
         contacts = settings.contacts
@@ -151,6 +154,25 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
             _check_actions("routes.decision", route, contacts, settings)
         request_routes = route.model_copy(update=request_routes.model_dump(exclude_none=True))
     return settings.model_copy(update={"contacts": contacts, "notify_on_request": request_routes})
+
+
+def on_trial(text: str, current: Settings) -> Settings:
+    """The current settings with a new file's policies in force, and its groups and patterns."""
+    with blaming(Path("The new settings")):
+        if len(text) > _LARGEST_FILE:
+            raise BadInput(f"it is larger than the limit of {_LARGEST_FILE // 1024} KiB")
+        new = Settings.model_validate(decoded(text))
+        if new.policies is None:
+            raise BadInput('there are no `policies`. To try having none, write "policies": []')
+        policies.must_compile(new.policies)
+        given = new.model_fields_set & {"policies", "groups", "never_auto"}
+        merged = current.model_copy(update={name: getattr(new, name) for name in given})
+        roster = {each.name: getattr(current.team, each.name) for each in fields(Roster)}
+        roster["policies"] = PolicySet.of(new.policies, merged.groups)
+        merged = merged.with_people(Roster(**roster))
+        if mistakes := policies.mistakes(merged):
+            raise BadInput("; ".join(mistakes))
+    return merged
 
 
 def never_auto_here() -> list[str]:

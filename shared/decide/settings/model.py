@@ -17,26 +17,24 @@ from zoneinfo import ZoneInfo
 import regex
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     SkipValidation,
     field_validator,
     model_validator,
 )
 
-from decide.domain import times
-from decide.domain.errors import BadInput
 from decide.domain.limits import DAY
 from decide.domain.model import names, team
 from decide.domain.model.chat_accounts import PLATFORMS, Platform, is_conversation
 from decide.domain.model.deliveries import CALLBACK
 from decide.domain.model.kinds import URGENCIES, Urgency
 from decide.domain.model.people import Person, QuietHours, Roster
+from decide.domain.model.policies import Policy, must_have_distinct_names
 from decide.domain.model.question import checked_assignees
 from decide.domain.model.team import Team
 from decide.domain.stored import digest
 from decide.domain.text import folded
-from decide.domain.validation import Input
+from decide.domain.validation import ONE_OR_MORE, Input, Seconds
 from decide.settings import home
 
 T = TypeVar("T")
@@ -48,13 +46,6 @@ STALE_AFTER: dict[Urgency, float] = {"high": DAY, "medium": 2 * DAY, "low": 7 * 
 REACH_THE_OVERSEER = ["mail:human", f"{EVERY_CHANNEL}:human"]
 # Gas Town's one-word actions. `bead` (file an issue) is accepted, and does nothing here.
 _SHORT_ACTIONS = {"bead": "bead:-", "log": "log:service", "slack": "slack:town"}
-
-
-def _parse_seconds(value: Any) -> float:
-    try:
-        return times.duration(value if isinstance(value, str) else repr(value))
-    except BadInput as error:
-        raise ValueError(str(error)) from None
 
 
 def _parse_action(text: str) -> str:
@@ -93,9 +84,7 @@ def _check_contact_name(name: str) -> str:
 
 
 WebAddress = Annotated[str, AfterValidator(_check_web_address)]
-Seconds = Annotated[float, BeforeValidator(_parse_seconds)]
-_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Actions = Annotated[list[Annotated[str, AfterValidator(_parse_action)]], _ONE_OR_MORE]
+Actions = Annotated[list[Annotated[str, AfterValidator(_parse_action)]], ONE_OR_MORE]
 
 
 class ByUrgency(Input, Generic[T]):
@@ -165,10 +154,10 @@ class Contact(Input):
         return {"channels": channels, "quiet_hours": value.get("quiet_hours")}
 
 
-People = Annotated[list[str], _ONE_OR_MORE, Field(min_length=1), AfterValidator(checked_assignees)]
+People = Annotated[list[str], ONE_OR_MORE, Field(min_length=1), AfterValidator(checked_assignees)]
 
 
-Names = Annotated[list[str], _ONE_OR_MORE, AfterValidator(checked_assignees)]
+Names = Annotated[list[str], ONE_OR_MORE, AfterValidator(checked_assignees)]
 
 
 class Project(Input):
@@ -209,7 +198,7 @@ class Telegram(Input):
 
 
 class Beads(Input):
-    root: Annotated[list[str], _ONE_OR_MORE] = []
+    root: Annotated[list[str], ONE_OR_MORE] = []
     bd: str = "bd"
     timeout: Annotated[Seconds, Field(gt=0)] = 30.0
     survey_every: Annotated[Seconds, Field(gt=0)] = 3.0
@@ -256,6 +245,14 @@ class Settings(Input):
     callbacks: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Callback] = {}
     beads: Beads = Field(default_factory=Beads)
     never_auto: list[Annotated[str, Field(min_length=1), AfterValidator(_check_pattern)]] = []
+    policies: list[Policy] | None = None
+    """None if the file does not mention them, which leaves the stored ones in force."""
+
+    @field_validator("policies")
+    @classmethod
+    def _check_policy_names(cls, policies: list[Policy]) -> list[Policy]:
+        must_have_distinct_names(policies)
+        return policies
 
     @field_validator("projects")
     @classmethod

@@ -19,6 +19,8 @@ ROSTER_VERSION = "decide:roster-version"
 ACCESS_LOG = "decide:access-log"
 MEMBERSHIP = "decide:membership"
 PRIVATE_PROJECTS = "decide:private-projects"
+POLICIES = "decide:policies"
+POLICY_USES = "decide:policy-uses"
 AWAY = "decide:away"
 RULE_USES = "decide:rule-uses"
 RULES_LAST_USED = "decide:rules-last-used"
@@ -70,13 +72,13 @@ NOT_BACKED_UP = (
 """Keys that start with these are derived, or belong to running processes."""
 
 REGISTRY_HASHES = (CREDENTIALS, ROSTER, PRIVATE_PROJECTS, AWAY)
-REGISTRY_PREFIXES = ("decide:rule:", "decide:rule-list:", "decide:topic:")
-"""The registry is what Redis keeps for ever and the archive copies: people, tokens and rules."""
+REGISTRY_PREFIXES = ("decide:rule:", "decide:rule-list:", "decide:topic:", "decide:spending:")
+"""The registry is what Redis keeps for ever and the archive copies: people, rules and so on."""
 
 DECISION_PARTS = ("history", "deliveries", "attention", "pointers")
 """The kinds of key that lie beside a decision's record, and leave Redis with it."""
 
-_SAVED_KEYS = frozenset((*REGISTRY_HASHES, PEOPLE, MEMBERSHIP))
+_SAVED_KEYS = frozenset((*REGISTRY_HASHES, PEOPLE, MEMBERSHIP, POLICIES))
 _SAVED_PREFIXES = ("decide:decision:", "decide:work:", "decide:pointer:", *REGISTRY_PREFIXES)
 _PART_PREFIXES = tuple(f"decide:{part}:{ID_PREFIX}" for part in DECISION_PARTS)
 

@@ -20,6 +20,8 @@ from decide.domain.model.decision import Decision
 from decide.domain.stored import digest
 from decide.domain.text import counted, shorten
 from decide.domain.validation import parse
+from decide.domain.views import policies
+from decide.domain.views.record import decision_json
 from decide.settings.model import Settings
 from decide.store.chat.drafts import Drafts
 from decide.store.queues.gateway import Gateway
@@ -196,5 +198,12 @@ class Answering:
             lasts = "for a day" if always and always.duration else "until it is revoked"
             also = f" It also answered {counted(len(others), 'other call')}." if others else ""
             return Response(f"Approved, and allowed {lasts}, by {rules}.{also}")
+        after = outcome.decision
+        if (
+            after
+            and not after.vote_of(self.person.name)
+            and (handed_on := policies.handed_on(decision_json(after)))
+        ):
+            return Response(handed_on)
         answer = outcome.decision and outcome.decision.with_credentials_masked().answer_text
         return Response(f"Answered: {shorten(answer, 100)}" if answer else "Your vote is counted.")

@@ -1,8 +1,10 @@
 """Files through which the permission hook and the hook after the tool call communicate.
 
-An `allowed` note holds the approver's remarks. No runtime passes those to the model, so the later
-hook does. A `waiting` note exists while the permission hook waits. Claude Code does not tell that
-hook when its prompt is answered at the keyboard, so the later hook signals it by deleting the note.
+An `allowed` note holds the decision's ID, on its first line, and the approver's remarks. No runtime
+passes those to the model, so the later hook does.
+
+A `waiting` note exists while the permission hook waits. Claude Code does not tell that hook when
+its prompt is answered at the keyboard, so the later hook signals it by deleting the note.
 """
 
 import contextlib
@@ -11,12 +13,18 @@ import secrets
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from decide.agents.hooks.session import Json, Session
 from decide.domain import json_values
 from decide.domain.limits import DAY
 from decide.domain.tool_calls import agent_tools
 from decide.settings import home
+
+
+class Allowed(NamedTuple):
+    decision_id: str
+    remarks: str
 
 
 def _folder() -> Path:
@@ -46,7 +54,7 @@ def leave(session: Session, args: Json, state: str, text: str = "") -> Path:
     return _folder() / name
 
 
-def _read_and_delete(notes: Iterable[Path], limit: int | None = None) -> list[str]:
+def _read_and_delete(notes: Iterable[Path], limit: int | None = None) -> list[Allowed]:
     taken: list[str] = []
     for note in sorted(notes):
         with contextlib.suppress(FileNotFoundError):  # The hook of a parallel call has taken it.
@@ -55,23 +63,23 @@ def _read_and_delete(notes: Iterable[Path], limit: int | None = None) -> list[st
             taken.append(text)
         if len(taken) == limit:
             break
-    return list(filter(None, taken))
+    return [Allowed(*text.partition("\n")[::2]) for text in taken if text]
 
 
-def take(session: Session) -> list[str]:
-    """Takes one note of the call that has just run, and gives what it has to say to the model.
+def take(session: Session) -> Allowed | None:
+    """Takes one note of the call that has just run, and returns it if it is an `allowed` one.
 
     Of identical calls, an `allowed` one comes before a `waiting` one, and then the oldest.
     """
-    return _read_and_delete(
-        _folder().glob(f"{_call_prefix(session, session.event['tool_input'])}-*"), 1
-    )
+    notes = _folder().glob(f"{_call_prefix(session, session.event['tool_input'])}-*")
+    return next(iter(_read_and_delete(notes, 1)), None)
 
 
 def take_all(session: Session) -> list[str]:
-    """Takes this agent's remaining notes at the end of a turn, and deletes any over 30 days old."""
+    """Takes this agent's remarks at the end of a turn, and deletes notes over 30 days old."""
     for note in _folder().glob("*"):
         with contextlib.suppress(FileNotFoundError):
             if note.stat().st_mtime < time.time() - 30 * DAY:
                 note.unlink()
-    return _read_and_delete(_folder().glob(f"{_agent_prefix(session)}-*"))
+    notes = _read_and_delete(_folder().glob(f"{_agent_prefix(session)}-*"))
+    return [note.remarks for note in notes if note.remarks]

@@ -44,12 +44,10 @@ def _handle(session: Session, chosen: Choices) -> Json | None:
             return questions.forward(session, chosen.defer)
         case "PostToolUse" if is_question_tool:
             questions.record_answers(session)
-        case "PermissionRequest" if (
-            chosen.permissions and not is_question_tool and session.person_is_away()
-        ):
+        case "PermissionRequest" if chosen.permissions and not is_question_tool:
             return permissions.forward(session)
         case "PostToolUse" | "PostToolUseFailure":
-            return permissions.deliver_remarks(session)
+            return permissions.after_the_call(session)
         case "PreCompact" if chosen.track:
             tracking.start(session)
         case "Stop":

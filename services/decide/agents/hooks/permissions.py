@@ -1,13 +1,14 @@
-"""Forwards an agent's permission prompt to decide, for a person or a standing rule to approve."""
+"""Forwards an agent's permission prompt to decide, for a person, rule or policy to approve."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from decide.agents.hooks import call_notes, waiting
 from decide.agents.hooks.session import Json, Session, make_encodable, summarize
 from decide.agents.hooks.waiting import PromptGone
-from decide.client import Decision, claude_sessions, real_paths
-from decide.client.approvals import why_it_may_not_run
+from decide.client import Conflict, Decision, NotAllowed, claude_sessions, real_paths
+from decide.client.approvals import report_if_possible, why_it_may_not_run
 from decide.client.operations import action, unanswered_comments
 from decide.domain.text import indented, shorten, visible
 from decide.domain.tool_calls import agent_tools
@@ -17,18 +18,25 @@ _MAX_SURPRISES = 5
 _SURPRISE_CHARS = 400
 
 
-def forward(session: Session) -> Json:
+def forward(session: Session) -> Json | None:
     """Asks whether to allow the tool call, and denies it unless it is approved in time.
 
-    A call that is too large to be shown whole is refused by the service, which leaves it to the
+    While its person is at the keyboard, only a call that is under a policy is asked. A call
+    that is too large to be shown whole is refused by the service, which leaves it to the
     runtime's own prompt.
     """
+    state = session.look_up("/v1/away")
+    if not (state["away"] or state["has_policies"]):
+        return None
     tool = session.event["tool_name"]
     args = session.event["tool_input"]
     editable = session.runtime == "claude-code"  # Codex refuses a hook that changes a call.
     where = session.place_of_a_call
     body = where | {"action": action(tool, args, None, editable), "routine": True}
-    body |= _check_on_this_machine(session, where, tool, args)
+    tested = _dry_run(session, where, tool, args)
+    if not (state["away"] or tested["policy"]):
+        return None
+    body |= _check_on_this_machine(tested["effects"], where)
     prompt = _Prompt(call_notes.leave(session, args, "waiting"), "agent_id" in session.event)
     try:
         [asked] = waiting.ask_and_wait(session, [body], prompt.must_be_open)
@@ -45,17 +53,27 @@ def forward(session: Session) -> Json:
         return _deny(session, summarize(asked if asked.status == "pending" else record))
     if why_not := why_it_may_not_run(record):
         return _deny(session, f"{record.id}: {why_not} Do not try it again in another way.")
-    return _allow(session, record)
+    try:
+        return _allow(session, session.client.use(record.id))
+    except Conflict as error:
+        return _deny(session, str(error))
 
 
-def _check_on_this_machine(session: Session, where: Json, tool: str, args: Json) -> Json:
+def _dry_run(session: Session, where: Json, tool: str, args: Json) -> Json:
+    """What the call would do, and which policy it would be under."""
+    place = {name: where.get(name) for name in ("project", "folder", "root", "home", "branch")}
+    body = make_encodable({"tool": tool, "args": args, **place})
+    try:
+        return dict(session.client.call("POST", "/v1/rule-tests/call", body))
+    except NotAllowed:  # An agent may ask in a private project whose rules it may not try.
+        return dict(session.client.call("POST", "/v1/rule-tests/call", body | {"project": None}))
+
+
+def _check_on_this_machine(effects: list[Any], where: Json) -> Json:
     """Returns extra request fields if the call does more than its text shows, as through a symlink.
 
     `fresh` stops standing rules from answering, and `context` tells the person why.
     """
-    place = {name: where.get(name) for name in ("folder", "root", "home", "branch")}
-    body = make_encodable({"tool": tool, "args": args, **place})
-    effects = session.client.call("POST", "/v1/rule-tests/call", body)["effects"]
     if not (surprises := real_paths.find_surprises(effects, where)):
         return {}
     lines = (shorten(visible(each), _SURPRISE_CHARS) for each in surprises[:_MAX_SURPRISES])
@@ -96,7 +114,7 @@ def _allow(session: Session, record: Decision) -> Json:
     remarks += [f"They add: {shorten(record.rationale, 4000)}"] if record.rationale else []
     if remarks:
         remarks.insert(0, f"{record.resolved_by} allowed {record.id} ({record.question})")
-    call_notes.leave(session, args, "allowed", "\n".join(remarks))
+    call_notes.leave(session, args, "allowed", "\n".join([record.id, *remarks]))
     decision: Json = {"behavior": "allow"}
     # Claude Code leaves a plan's dialog open unless the input comes back.
     if edit or session.event["tool_name"] == agent_tools.PLAN:
@@ -104,6 +122,12 @@ def _allow(session: Session, record: Decision) -> Json:
     return session.output(decision=decision)
 
 
-def deliver_remarks(session: Session) -> Json | None:
-    remarks = call_notes.take(session)
-    return session.output(additionalContext=remarks[0]) if remarks else None
+def after_the_call(session: Session) -> Json | None:
+    """Reports the outcome of a call that decide allowed, and gives the model any remarks."""
+    if (note := call_notes.take(session)) is None:
+        return None
+    # Codex sends the same event after a command that failed.
+    summary = "Codex does not say whether it succeeded." if session.runtime == "codex" else ""
+    has_failed = session.event["hook_event_name"] == "PostToolUseFailure"
+    session.client.run(report_if_possible(note.decision_id, not has_failed, summary))
+    return session.output(additionalContext=note.remarks) if note.remarks else None

@@ -76,7 +76,9 @@ def _ask(session: Session, body: Json) -> Decision:
     def send(fields: Json) -> Decision:
         return session.client.run(send_change(Call("POST", "/v1/decisions", body=fields)))
 
-    return send_skipping_withdrawn(send, make_encodable(body | {"while_waiting": True}))
+    return send_skipping_withdrawn(
+        send, make_encodable(body | {"while_waiting": True, "project_inferred": True})
+    )
 
 
 def _worth_waiting_for(records: list[Decision]) -> bool:
@@ -89,7 +91,7 @@ def _poll_pending(session: Session, bodies: list[Json], records: list[Decision])
 
     Polling also keeps the questions open: the service withdraws those that nobody waits for.
     """
-    if not session.person_is_away():
+    if not (any(each.policy for each in records) or session.person_is_away()):
         raise PromptGone("Away was switched off, so it is asked at the agent's own prompt.")
     pending = [index for index, each in enumerate(records) if each.status == "pending"]
     for index in pending:

@@ -18,6 +18,7 @@ class NewToken(Input):
     name: str
     role: Annotated[Role, AnyCase]
     pattern: str | None = None
+    project: str | None = None
     add: bool = False
 
 
@@ -36,9 +37,7 @@ async def whoami(call: Caller) -> Response:
 async def create_token(call: Caller, new: NewToken) -> Response:
     """Makes a token. This is the only time that it is shown."""
     call.actor.must_be_admin("create tokens")
-    token = await grants.create(
-        call.redis, new.name, new.role, by=call.actor.name, pattern=new.pattern, add=new.add
-    )
+    token = await grants.create(call.redis, by=call.actor.name, **dict(new))
     call.service.callers.forget()
     return reply(token, 201)
 

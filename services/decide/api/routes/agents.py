@@ -40,7 +40,7 @@ class Switch(Input):
 @router.post("/reports", response_model=DecisionJson, responses=MAY_QUEUE)
 async def report(call: Caller, local: LocalAnswer) -> Response:
     """Records what an agent's own prompt or default settled. Nobody is asked."""
-    command = Report(question=local.question, reply=local.reply)
+    command = Report(question=call.in_its_project(local.question), reply=local.reply)
     return reply(outcome_json(await call.submit(command)))
 
 
@@ -118,10 +118,11 @@ async def reach(call: Caller, project: str = "") -> Response:
     return reply(body)
 
 
-@router.get("/away", response_model=Switch)
+@router.get("/away", response_model=dict[str, bool])
 async def show_away(call: Caller) -> Response:
     """Whether hooks send an agent's prompts here, for the caller or the person behind it."""
-    return reply({"away": await away.is_on(call.redis, away.followed_by(call.credential))})
+    is_away = await away.is_on(call.redis, away.followed_by(call.credential))
+    return reply({"away": is_away, "has_policies": bool(call.team.policies.policies)})
 
 
 @router.put("/away", response_model=Switch)

@@ -17,7 +17,8 @@ from decide.domain.handlers.cancellations import Cancel
 from decide.domain.handlers.comments import AddComment
 from decide.domain.handlers.releases import Release
 from decide.domain.handlers.requests import Ask
-from decide.domain.model.bodies import CancelReason, NewComment, Resolution
+from decide.domain.handlers.runs import ReportOutcome, Use
+from decide.domain.model.bodies import CancelReason, NewComment, NewOutcome, Resolution
 from decide.domain.model.decision import Decision
 from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson, decision_json
@@ -54,11 +55,17 @@ _ASKED = {"anyOf": [{"$ref": "#/components/schemas/Question"}, _FROM_TEMPLATE, *
     openapi_extra={"requestBody": {"content": {"application/json": {"schema": _ASKED}}}},
 )
 async def ask(
-    call: Caller, body: dict[str, Any], idempotency_key: Annotated[str | None, Header()] = None
+    call: Caller,
+    body: dict[str, Any],
+    idempotency_key: Annotated[str | None, Header()] = None,
+    wait: Wait = 0,
 ) -> Response:
-    """Asks a question. Repeating it with its key gives the same decision, settled or not."""
+    """Asks a question, and with `wait` waits that long for its answer.
+
+    Repeating it with its key gives the same decision, settled or not.
+    """
     call.must_have_the_role(Ask)
-    question = template_files.question(body)
+    question = call.in_its_project(template_files.question(body))
     await call.service.gateway.must_have_room(call.settings.max_backlog)
     if question.after:
         full_ids = [
@@ -71,6 +78,9 @@ async def ask(
         limits.at_most(limits.NAME_CHARS, len(idempotency_key), "The key", "characters")
         question = question.model_copy(update={"key": idempotency_key})
     record = outcome_json(await call.submit(Ask(question=question)))
+    if wait and (record.status == "pending" or record.replayed):
+        latest = await _latest(call, record.id, wait, limits.COMMENTS)
+        record = DecisionJson.from_json(decision_json(latest) | {"replayed": record.replayed})
     location = {"Location": f"/v1/decisions/{record.id}"}
     return reply(record, 200 if record.replayed else 201, location)
 
@@ -81,6 +91,10 @@ async def show(
 ) -> Response:
     """The record, once it is settled, has more than `comments` comments, or `wait` is up."""
     full_id = await short_ids.full_id(call.redis, call.visibility, decision_id)
+    return reply(decision_json(await _latest(call, full_id, wait, comments)))
+
+
+async def _latest(call: ApiCall, full_id: str, wait: float, comments: int) -> Decision:
     # A hidden decision is refused before any wait, just as a missing one is.
     if not wait or call.visibility.hidden:
         decision = await call.find(full_id)
@@ -94,7 +108,7 @@ async def show(
         decision = await reader.get_safely(call.redis, decision.id) or decision
     if decision.status != "pending" and call.actor.role == "agent" and not call.gone:
         call.service.waiters.collected(decision.id, call.actor.name)
-    return reply(decision_json(decision))
+    return decision
 
 
 async def _long_poll(
@@ -129,6 +143,18 @@ async def resolve(call: Caller, decision_id: str, answer: Resolution) -> Respons
     """Answers. The first answer wins; a later one gets 409 with the winner in `decision`."""
     fields = {"reply": answer.reply, "always": answer.always, "authority": call.authority}
     return await call.change(Resolve, decision_id, **fields)
+
+
+@router.post("/decisions/{decision_id}/use", response_model=DecisionJson, responses=MAY_QUEUE)
+async def use(call: Caller, decision_id: str) -> Response:
+    """Uses an approval, just before its call runs. 409 if it is used, lapsed or does not stand."""
+    return await call.change(Use, decision_id)
+
+
+@router.post("/decisions/{decision_id}/outcome", response_model=DecisionJson, responses=MAY_QUEUE)
+async def report_outcome(call: Caller, decision_id: str, outcome: NewOutcome) -> Response:
+    """Says what came of the run for which the approval was used."""
+    return await call.change(ReportOutcome, decision_id, **dict(outcome))
 
 
 @router.post("/decisions/{decision_id}/cancel", response_model=DecisionJson, responses=MAY_QUEUE)

@@ -1,4 +1,7 @@
-"""Routes for standing rules."""
+"""Routes for standing rules and policies."""
+
+import asyncio
+from dataclasses import replace
 
 from fastapi import APIRouter, Response
 
@@ -6,16 +9,17 @@ from decide.api.context import ApiCall, Caller, reply
 from decide.api.problems import MAY_QUEUE
 from decide.domain.handlers.ledger import Environment
 from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
-from decide.domain.model.rule_bodies import CallToTest, NewRule, RuleToTest
+from decide.domain.model.rule_bodies import CallToTest, NewRule, RuleToTest, SettingsToTest
 from decide.domain.views.schemas import (
     DismissedJson,
+    PolicyJson,
     ReplayJson,
     RuleJson,
     SuggestionJson,
     VerdictJson,
 )
-from decide.settings import home
-from decide.store.rules import listing, suggestions, trials
+from decide.settings import home, loader
+from decide.store.rules import listing, policies, suggestions, trials
 
 router = APIRouter(prefix="/v1", tags=["rules"])
 
@@ -79,6 +83,12 @@ async def dismiss_suggestion(call: Caller, suggestion_id: str) -> Response:
     return reply({"dismissed": suggestion_id})
 
 
+@router.get("/policies", response_model=list[PolicyJson])
+async def list_policies(call: Caller) -> Response:
+    """The policies in force, in their order, with their uses and what is left of each budget."""
+    return reply(await policies.listed(call.redis, call.team, call.visibility))
+
+
 def _environment(call: ApiCall) -> Environment:
     patterns = tuple(call.settings.never_auto)
     return Environment(never_auto=patterns, team=call.team, data_folder=str(home.folder()))
@@ -86,7 +96,8 @@ def _environment(call: ApiCall) -> Environment:
 
 @router.post("/rule-tests/call", response_model=VerdictJson)
 async def test_call(call: Caller, given: CallToTest) -> Response:
-    """Says what a call does, and what the rules would make of it. It asks nothing."""
+    """Says what a call does, and what policies and rules would make of it. It asks nothing."""
+    given = given.model_copy(update={"project": call.credential.project or given.project})
     return reply(await trials.of_a_call(call.redis, _environment(call), call.visibility, given))
 
 
@@ -94,3 +105,12 @@ async def test_call(call: Caller, given: CallToTest) -> Response:
 async def test_rule(call: Caller, given: RuleToTest) -> Response:
     """Lists the past calls that a rule would have decided otherwise. It makes no rule."""
     return reply(await trials.of_a_rule(call.redis, _environment(call), call.visibility, given))
+
+
+@router.post("/rule-tests/settings", response_model=ReplayJson)
+async def test_settings(call: Caller, given: SettingsToTest) -> Response:
+    """Lists the past calls that a file's policies would have decided otherwise."""
+    call.actor.must_be_person("try policies")
+    new = await asyncio.to_thread(loader.on_trial, given.settings, call.settings)
+    env = replace(_environment(call), never_auto=tuple(new.never_auto), team=new.team)
+    return reply(await policies.trial(call.redis, env, call.visibility, given.since))

@@ -53,6 +53,7 @@ async def save_tracked(call: Caller, batch: TrackedBatch) -> Response:
 
 
 async def _save(call: ApiCall, batch: TrackedBatch) -> dict[str, dict[str, Any]]:
+    batch = batch.model_copy(update={"project": call.credential.project or batch.project})
     names = [*batch.taken_back, *(decision.id for decision in batch.decisions)]
     keys = [tracked.key(batch.project, name) for name in names]
     before = await reader.by_pointer(call.redis, keys)

@@ -20,7 +20,7 @@ def list_decisions(everything: bool, status: str | None, as_json: bool, **filter
     status = status or ("all" if everything else None)
     rows = client().list(status=status, **filters)
     filter_spans_statuses = any(
-        map(filters.get, ("search", "resolver", "authority", "rule", "held"))
+        map(filters.get, ("search", "resolver", "authority", "rule", "policy", "held"))
     )
     may_include_settled = status not in (None, "pending") or filter_spans_statuses
     only_pending = not may_include_settled and all(row.status == "pending" for row in rows)

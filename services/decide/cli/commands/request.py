@@ -8,7 +8,7 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, must_be_runnable, note, say, say_json
 from decide.cli.output import changes, layouts
-from decide.client import BadInput, Cancelled, Decision, NoAnswer
+from decide.client import BadInput, Cancelled, Conflict, Decision, NoAnswer
 from decide.client.identity import runtime_mark
 from decide.client.operations import stop_waiting
 from decide.client.steps import seconds
@@ -16,6 +16,7 @@ from decide.domain.model.kinds import KINDS
 from decide.domain.model.names import OWNER
 
 _TYPES = {"text": "string", "number": "number", "boolean": "boolean"}
+_use = click.option("--use", is_flag=True, help="Use up a call's approval, so that it runs once.")
 
 
 @click.command(
@@ -70,6 +71,7 @@ Examples:
 @flags.project
 @flags.key
 @click.option("--wait", "waiting", is_flag=True, help="Then wait for the answer.")
+@_use
 @flags.timeout
 @flags.as_json
 def request(
@@ -78,6 +80,7 @@ def request(
     context: str | None,
     context_file: IO[bytes] | None,
     waiting: bool,
+    use: bool,
     timeout: str | None,
     as_json: bool,
     **fields: Any,
@@ -85,6 +88,8 @@ def request(
     """Ask a question, and block the work that depends on it."""
     if timeout and not waiting:
         raise BadInput("--timeout limits --wait. Add --wait, or leave --timeout out.")
+    if use and not waiting:
+        raise BadInput("--use goes with --wait.")
     fields |= _pop_action_and_input(fields)
     if fields["question"] is None and not (fields["template"] or fields["action"]):
         raise BadInput("Give --question, or --template, or --tool.")
@@ -114,7 +119,7 @@ def request(
             say("", *layouts.settled(record), *layouts.held_lines(record))
     if as_json:
         say_json(record)
-    return _exit_code(record, as_json) if waiting else 0
+    return _exit_code(record, as_json, use) if waiting else 0
 
 
 def _pop_action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
@@ -141,9 +146,14 @@ def _pop_action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _exit_code(record: Decision, as_json: bool) -> int:
+def _exit_code(record: Decision, as_json: bool, use: bool) -> int:
     """Makes a refusal a failure, so that `decide wait ID && ./deploy` does not deploy."""
     must_be_runnable(record, reads_args=as_json)
+    if use and record.approved is not False:
+        try:
+            client().use(record.id)
+        except Conflict as error:
+            raise Cancelled(str(error)) from None
     return Cancelled.exit_code if record.approved is False else 0
 
 
@@ -193,8 +203,11 @@ def _wait_for_answer(
     type=click.Choice(["print", "exit"]),
     help="Print it and wait on, or exit 7. [default: exit under an agent's runtime]",
 )
+@_use
 @flags.as_json
-def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json: bool) -> int:
+def wait(
+    decision_id: str, timeout: str | None, on_comment: str | None, use: bool, as_json: bool
+) -> int:
     """Wait for the answer and print it.
 
     The answer alone goes to stdout; who gave it and why go to stderr. The wait outlives restarts
@@ -207,10 +220,14 @@ def wait(decision_id: str, timeout: str | None, on_comment: str | None, as_json:
     else:
         say(record.answer or "")
         details = layouts.format_fields(
-            {"Resolved by": record.resolved_by, "Rationale": record.rationale}
+            {
+                "Resolved by": record.resolved_by,
+                "Policy": record.policy,
+                "Rationale": record.rationale,
+            }
         )
         note(*details, *layouts.edit_lines(record), *layouts.held_lines(record))
-    return _exit_code(record, as_json)
+    return _exit_code(record, as_json, use)
 
 
 @click.command()

@@ -1,16 +1,18 @@
 """`decide rules`: manages standing rules, which allow or deny tool calls in advance."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from decide.cli import flags
-from decide.cli.common import client, note, show
+from decide.cli.common import client, note, read_text, show
 from decide.cli.output import standing_rules
 from decide.client import BadInput, place, real_paths
 from decide.domain.text import visible
 from decide.domain.views.standing_rules import PRESETS
+
+_SETTINGS_BYTES = 256 * 1024
 
 
 @click.group()
@@ -86,18 +88,29 @@ def add_rule(as_json: bool, **rule: Any) -> None:
     epilog="""\b
 Examples:
   decide rules test --tool Bash --args '{"command": "npm test 2>&1 | tail"}'
-  decide rules test --since 7d --preset build""",
+  decide rules test --since 7d --preset build
+  decide rules test --since 30d --settings new-decisions.json""",
 )
 @click.option("--since", metavar="TIME", help="Try a rule on the calls since then, like 7d.")
+@click.option(
+    "--settings", type=click.File("rb"), metavar="FILE", help="Try this file's policies instead."
+)
 @_add_rule_options
 @flags.as_json
-def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
+def test_rules(since: str | None, settings: IO[bytes] | None, as_json: bool, **rule: Any) -> None:
     """Explain a call, or try a rule on past calls. It changes nothing.
 
     With --tool and --args, it says what that call would do here, and what the rules would answer.
     With --since and the flags of `rules add`, it lists the calls that the rule would have decided
-    otherwise.
+    otherwise. With --settings, it does that for the policies in a settings file.
     """
+    if settings is not None:
+        if any(rule.values()):
+            raise BadInput("--settings is tried on past calls, so it goes only with --since.")
+        text = read_text(settings, "The settings file", _SETTINGS_BYTES)
+        replayed = client().test_settings(text, since or "7d")
+        show(replayed, as_json, lambda _: standing_rules.replay(replayed, "These settings"))
+        return
     if since is not None:
         show(client().test_rule(since, **rule), as_json, standing_rules.replay)
         return
@@ -115,9 +128,13 @@ def test_rules(since: str | None, as_json: bool, **rule: Any) -> None:
 @rules.command("list")
 @click.option("--project", help="Only those that hold in this project.")
 @click.option("--all", "ended", is_flag=True, help="The last 200 that have ended too.")
+@click.option("--policies", "only_policies", is_flag=True, help="The operator's policies instead.")
 @flags.as_json
-def list_rules(project: str | None, ended: bool, as_json: bool) -> None:
+def list_rules(project: str | None, ended: bool, only_policies: bool, as_json: bool) -> None:
     """List the rules in force, newest first."""
+    if only_policies:
+        show(client().list_policies(), as_json, standing_rules.policy_listing)
+        return
     show(client().list_rules(project=project, ended=ended), as_json, standing_rules.listing)
 
 

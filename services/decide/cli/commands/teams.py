@@ -32,7 +32,7 @@ def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
         ballot["release"] = release_or_ask(record, [ballot["choice"]], None, ballot["release"])
     send = partial(client().vote, record.id, revision=record.revision, **ballot)
     record = send_confirming_edit(send)
-    if record.status == "pending":
+    if record.status == "pending" and record.votes:
         show(record, as_json, lambda _: [f"✓ Voted on {record.id}", *layouts.votes(record)])
     else:
         changes.print_change(record, as_json)

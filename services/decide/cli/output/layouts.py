@@ -18,7 +18,7 @@ from decide.domain.model.kinds import GATE_KINDS
 from decide.domain.model.names import OWNER
 from decide.domain.text import hanging, indented, one_line, shorten, yes_or_no
 from decide.domain.times import age, epoch, to_the_second
-from decide.domain.views import calls, effects, standing_rules
+from decide.domain.views import calls, policies, standing_rules
 from decide.domain.views.record import preview_from_json
 
 if TYPE_CHECKING:
@@ -163,6 +163,8 @@ def describe_call(record: Decision) -> str | None:
 
 
 def describe_resolver(record: Decision) -> str | None:
+    if record.authority == "policy":
+        return f"the policy “{record.policy}”"
     if record.rule:
         return f"{record.rule} of {record.resolved_by}"
     for_whom = f" for {record.on_behalf_of}" if record.on_behalf_of else ""
@@ -183,6 +185,7 @@ def requested(record: Decision) -> list[str]:
         "Options": option_labels(record),
         **blocking_fields(record),
         "Kind": _describe_kind(record),
+        "Policy": record.policy,
         "Assigned to": ", ".join(record.assignees),
         "Not by": ", ".join(record.not_by),
         "Votes needed": record.quorum,
@@ -198,8 +201,11 @@ def requested(record: Decision) -> list[str]:
 def settled(record: Decision) -> list[str]:
     if record.status == "cancelled":
         return [f"✗ Cancelled {record.id}", *format_fields({"Reason": record.cancel_reason}, 2)]
+    if handed_on := policies.handed_on(record):
+        return [f"→ {record.id}: {handed_on}"]
+    is_in_advance = record.authority in ("rule", "policy")
     headline = f"✓ Resolved {record.id}: {hanging(record.answer or '', 4)}"
-    why = {"Rationale": record.rationale, "By": record.rule and describe_resolver(record)}
+    why = {"Rationale": record.rationale, "By": is_in_advance and describe_resolver(record)}
     return [headline, *edit_lines(record, 2), *format_fields(why, 2)]
 
 
@@ -208,7 +214,7 @@ def result(answered: schemas.ResultJson) -> list[str]:
     record = answered["decision"]
     if answered["error"] or not record:
         return [f"✗ {one_line(answered['id'])}: {one_line(answered['error'] or '')}"]
-    if record.status == "pending":
+    if record.status == "pending" and record.votes:
         return [f"✓ Voted on {record.id}. It takes {record.quorum} votes for one option."]
     return [settled(record)[0], *(f"  {line}" for line in consequences(record))]
 
@@ -264,7 +270,7 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
         lines += [
             "",
             *calls.lines_of(record),
-            *format_fields(effects.facts(record.effects_in_words)),
+            *format_fields(policies.call_facts(record)),
         ]
         lines += standing_rules.offer_lines(record.offers)
     if record.context.strip():
@@ -343,7 +349,7 @@ def _settlement_lines(record: Decision) -> list[str]:
     if not ended_at:
         return []
     resolved_by = describe_resolver(record)
-    if resolved_by and record.authority not in ("person", "auto", "rule"):
+    if resolved_by and record.authority not in ("person", "auto", "rule", "policy"):
         resolved_by += f" ({record.authority})"
     return format_fields(
         {
@@ -352,6 +358,10 @@ def _settlement_lines(record: Decision) -> list[str]:
             "Rationale": record.rationale,
             "Approved": yes_or_no(record.approved),
             "Resolved by": resolved_by,
+            "Valid until": not record.used_at
+            and record.valid_until
+            and to_the_second(record.valid_until),
+            "Run": policies.run_of(record),
             "Made rule": ", ".join(record.made_rules),
             "Reason": record.cancel_reason,
             "Cancelled by": record.cancelled_by,

@@ -63,6 +63,7 @@ def _format_entry(record: Decision) -> list[str]:
         "Answer": record.answer
         and f"{shorten(record.answer, _MAX_LINE_CHARS)} (by {describe_resolver(record)})",
         "Edited": shorten(calls.edit_in(record), _MAX_LINE_CHARS),
+        "Run": record.run_state,
         "Cancelled by": record.cancelled_by,
         "Holding": work_ids(record, "held"),
     }

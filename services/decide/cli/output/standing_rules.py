@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING
 
 from decide.cli.output.layouts import age_since, describe_outcome, format_fields
 from decide.domain.text import counted, one_line, visible
 from decide.domain.times import to_the_second
-from decide.domain.views import effects
+from decide.domain.views import effects, policies
 from decide.domain.views.standing_rules import calls_in, described, offer_lines, place_of
 
 if TYPE_CHECKING:
     from decide.domain.views.schemas import (
         GroupJson,
+        PolicyJson,
         ReplayJson,
         RuleJson,
         SuggestionJson,
@@ -43,6 +45,19 @@ def listing(rules: list[RuleJson]) -> list[str]:
     return lines
 
 
+def policy_listing(in_force: list[PolicyJson]) -> list[str]:
+    lines = [f"📋 Policies ({len(in_force):,}). The first that matches a call decides."]
+    for policy in in_force:
+        figures = [counted(policy["uses"], "use")]
+        figures += [policies.budget_left(policy["budget"])] if policy["budget"] else []
+        lines += [
+            "",
+            f"  {policy['name']}: {policies.described(policy)}",
+            f"    {' · '.join(figures)}",
+        ]
+    return lines
+
+
 def suggestions(suggested: list[SuggestionJson]) -> list[str]:
     if not suggested:
         return ["No rule is suggested. It takes five approvals of like calls, and no rejection."]
@@ -59,38 +74,49 @@ def suggestions(suggested: list[SuggestionJson]) -> list[str]:
     return lines
 
 
+def _describe_cause(cause: RuleJson | PolicyJson) -> str:
+    if "id" in cause:
+        return f"{cause['id']} {described(cause)}"
+    return f"The policy “{cause['name']}”: {policies.described(cause)}"
+
+
 def verdict(tested: VerdictJson) -> list[str]:
-    meaning = {"allow": "rules approve it", "deny": "a rule rejects it", "ask": "a person is asked"}
+    meaning = {"allow": "it is approved", "deny": "it is rejected", "ask": "a person is asked"}
     lines = [f"Verdict: {tested['verdict']} ({meaning[tested['verdict']]})"]
+    people = {"Assigned to": ", ".join(tested["assignees"]), "Votes needed": tested["quorum"]}
+    lines += format_fields(people)
     lines += format_fields(effects.facts(tested["effects_in_words"]))
     if tested["destructive"]:
         lines.append(f"Destructive: {tested['destructive']}")
     lines += ["", "Effects:"]
     lines += [f"  {e['kind']:<8} {visible(one_line(e['target']))}" for e in tested["effects"]]
     if tested["by"]:
-        lines += ["", "By:", *(f"  {each['id']} {described(each)}" for each in tested["by"])]
+        lines += ["", "By:", *(f"  {_describe_cause(each)}" for each in tested["by"])]
     return [*lines, "", *offer_lines(tested["offers"])] if tested["offers"] else lines
 
 
-def replay(replayed: ReplayJson) -> list[str]:
+def replay(replayed: ReplayJson, subject: str = "This rule") -> list[str]:
     changed = replayed["changed"]
     looked_at = (
         f"the last {replayed['calls']:,} calls"
         if replayed["more"]
         else counted(replayed["calls"], "call")
     )
-    lines = [f"This rule would change the verdict on {len(changed):,} of {looked_at}."]
+    lines = [f"{subject} would change the verdict on {len(changed):,} of {looked_at}."]
     if rejected := sum(e["was"] == "rejected" and e["verdict"] == "allow" for e in changed):
         lines.append(f"⚠ It would have allowed {rejected:,} that a person rejected.")
-    outcomes = {"allow": "be allowed", "deny": "be denied", "ask": "go to a person"}
     for each in changed:
-        change = f"was {each['was']}, and would {outcomes[each['verdict']]}"
+        people = ", ".join(each.get("assignees", ())) or "a person"
+        votes = f" for {each['quorum']} votes" if each.get("quorum") else ""
+        outcomes = {"allow": "be allowed", "deny": "be denied", "ask": f"go to {people}{votes}"}
+        by = f" by the policy “{each['policy']}”" if each.get("policy") else ""
+        change = f"was {each['was']}, and would {outcomes[each['verdict']]}{by}"
         lines.append(f"  {each['decision_id']} {each['call']}: {change}")
     return lines
 
 
 def format_automatic_answers(groups: list[GroupJson]) -> list[str]:
-    """Groups answers by what gave them: a rule, a precedent (an earlier answer) or a deadline."""
+    """Groups answers by what gave them: a rule, a policy, an earlier answer or a deadline."""
     lines = [f"Decided without you (7 days): {sum(each['count'] for each in groups):,}"]
     for group in groups:
         if rule := group["rule"]:
@@ -101,6 +127,9 @@ def format_automatic_answers(groups: list[GroupJson]) -> list[str]:
                 if is_active
                 else _describe_status(rule)
             )
+        elif group["policy"]:
+            lines.append(f"  {group['count']:,} by the policy “{group['policy']}”")
+            step = f"To see them: decide list --policy {shlex.quote(group['policy'])}"
         elif group["precedent"]:
             lines.append(f"  {group['count']:,} by the precedent {group['precedent']}")
             step = f"To change them all: decide reverse {group['precedent']}"

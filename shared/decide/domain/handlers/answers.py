@@ -8,6 +8,7 @@ from decide.domain.errors import BadInput, Conflict, NotAllowed
 from decide.domain.handlers import (
     blocking,
     permissions,
+    policy_checks,
     predecessors,
     rule_making,
     safety,
@@ -51,6 +52,10 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
             f"Cast yours: decide vote {decision.id} --choice N"
         )
     answer = read_reply(ledger, decision, command.reply, command.authority)
+    decision, counting = policy_checks.matched_again(ledger, decision, answer)
+    if counting is None or decision.needs_several_people:
+        return decision
+    answer = counting
     if command.always:
         edited = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
         rules = rule_making.from_answer(ledger, edited, answer, command.always)
@@ -70,10 +75,12 @@ def settle(
 
     `how` is the event to record, if there is more to say than who answered.
     """
-    denied_by_a_rule = answer.authority == "rule" and not decision.approves(answer.chosen)
-    if not denied_by_a_rule:
+    is_denied_in_advance = answer.in_advance and not decision.approves(answer.chosen)
+    if not is_denied_in_advance:
         permissions.must_have_authority(decision, answer.authority)
     unblocked_before = len(ledger.unblocked)
+    answer = policy_checks.answer_as_asked(decision, answer)
+    decision = policy_checks.as_asked(decision)
     decision = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
     decision = decision.but(status="resolved", answer=answer)
     if answer.args is not None:
@@ -140,6 +147,8 @@ def must_have_read_it(decision: Decision, revision: int | None) -> None:
     """Refuses an answer to an outdated `revision`, if text was since added or erased."""
     if revision is None or revision >= decision.must_read or not decision.is_open:
         return
+    if decision.edit:
+        raise Conflict(f"{decision.edit.by} edited {decision.id} since you read it. Look again.")
     if decision.action:
         raise Conflict(f"Text was erased from {decision.id} since you read it. Look again.")
     raise Conflict(

@@ -7,7 +7,7 @@ people who may not approve. The overseer is the first person, named `human`.
 from collections.abc import Sequence
 
 from decide.domain import limits
-from decide.domain.errors import BadInput
+from decide.domain.errors import BadInput, NotAllowed
 from decide.domain.handlers import lifted_deadlines, permissions, votes
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.handlers.permissions import PEOPLE, handles
@@ -41,6 +41,7 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
             named = tuple(dict.fromkeys([*others, *named]))
         else:
             actor.must_be_admin("change a panel, other than by handing over their own seat")
+    decision = _with_guests(ledger, decision, named)
     if any(each.seat not in named for each in decision.voting.votes):
         # A vote against the default is about to be dropped, and must still stop the deadline.
         decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
@@ -49,6 +50,31 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
     decision = decision.but(assignment=decision.assignment.but(stand_ins=()))
     decision = ledger.record(assigned(team, decision, named), events.Assigned(to=named))
     return votes.note_any_deadlock(ledger, decision)
+
+
+def _with_guests(ledger: Ledger, decision: Decision, named: Sequence[str]) -> Decision:
+    """Notes who gets a seat from outside the policy's assignees, and refuses if they may not."""
+    terms = decision.policy
+    if not (terms and terms.assignees):
+        return decision
+    team = ledger.env.team
+    actor = ledger.actor
+    members = team.approvers(terms.but(guests=()), decision.place.project)
+    guests = tuple(name for name in named if name not in members)
+    own_cover = team.cover_for(actor.name, ledger.now) if actor.name in members else None
+    for name in guests:
+        if (
+            name != own_cover
+            and name not in decision.assignment.assignees
+            and actor.role != "admin"
+        ):
+            raise NotAllowed(
+                f"The policy “{terms.name}” puts this call to {', '.join(terms.assignees)}. You "
+                f"may hand it to one of them or to your cover. Only an admin may hand it to {name}."
+            )
+    # Someone who has left the group, and merely keeps their seat, does not become a guest.
+    newcomers = (e for e in guests if e not in decision.assignment.assignees or e in terms.guests)
+    return decision.but(policy=terms.but(guests=tuple(newcomers)))
 
 
 def _refuse_mistaken_name(team: Team, name: str) -> None:
@@ -60,7 +86,18 @@ def _refuse_mistaken_name(team: Team, name: str) -> None:
         raise BadInput(f"Nobody is called {name!r}. Did you mean {' or '.join(similar)}?")
 
 
-def as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
+def for_a_new_question(team: Team, draft: Decision, named: Sequence[str]) -> Decision:
+    """Assigns it to those whom its policy names, or else to those whom its asker does."""
+    terms = draft.policy
+    if not (terms and terms.assignees):
+        return assigned(team, draft, _as_asked(team, draft, named))
+    approvers = team.approvers(terms, draft.place.project)
+    if len(approvers) < terms.quorum:  # It is not the asker's fault, so it waits for an admin.
+        return with_assignees(team, draft, approvers)
+    return assigned(team, draft, approvers)
+
+
+def _as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
     """The assignees of a new question: those named, or else its project's.
 
     Removed people are skipped, and so are project assignees who are now viewers, since the asker
@@ -140,8 +177,4 @@ def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision
 
 
 def with_assignees(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
-    return decision.but(
-        assignment=decision.assignment.but(
-            assignees=named, unknown_assignees=tuple(e for e in named if not team.person(e))
-        )
-    )
+    return decision.but(assignment=team.assignment_to(decision.assignment, named))

@@ -1,7 +1,7 @@
 """Cancels a question: checks who may do so, and releases or holds the work that it blocked."""
 
 from decide.domain.errors import BadInput, NotAllowed
-from decide.domain.handlers import answers, permissions, predecessors, topics
+from decide.domain.handlers import answers, permissions, policy_checks, predecessors, topics
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, handles
 from decide.domain.handlers.safety import Ending
@@ -52,7 +52,7 @@ def withdraw(
 ) -> Decision:
     """Cancels without checking permissions. `release` is --release (True) or --hold (False)."""
     cancellation = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
-    decision = decision.but(status="cancelled", cancellation=cancellation)
+    decision = policy_checks.as_asked(decision).but(status="cancelled", cancellation=cancellation)
     ending = Ending(by_person=ledger.actor.is_person, release=release)
     decision = answers.close(ledger, decision, ending)
     held = tuple(decision.work("held"))

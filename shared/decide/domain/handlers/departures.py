@@ -55,9 +55,14 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
     )
     others = without_them(decision.assignment.assignees)
     if command.to and others != decision.assignment.assignees:
-        named = tuple(
-            dict.fromkeys([*others, _choose_successor(team, decision, others, command.to)])
-        )
+        successor = _choose_successor(team, decision, others, command.to)
+        named = tuple(dict.fromkeys([*others, successor]))
+        if (terms := decision.policy) and terms.assignees:
+            # The overseer is the successor when nobody was named, and a policy does not want them.
+            guests = terms.guests if successor == OWNER else (*terms.guests, successor)
+            terms = terms.but(guests=guests)
+            decision = decision.but(policy=terms)
+            named = team.approvers(terms, decision.place.project)
         decision = assignees.with_assignees(team, decision, named)
         decision = ledger.record(decision, events.Assigned(to=named), by=command.by)
     if pending:

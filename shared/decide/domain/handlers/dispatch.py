@@ -30,6 +30,7 @@ from decide.domain.handlers import (  # noqa: F401
     reversals,
     rule_making,
     rule_uses,
+    runs,
     tracked,
     votes,
 )
@@ -152,7 +153,7 @@ def _check_outsider_command(command: Change, decision: Decision) -> None:
     match command:
         case comments.AddComment() | abandonment.Keep() | answers.Resolve(authority="reported"):
             return
-        case cancellations.Cancel(release=None | False):
+        case cancellations.Cancel(release=None | False) | runs.Use() | runs.ReportOutcome():
             return
     raise NotAllowed(f"Only a member of the private project {decision.place.project} may do that.")
 

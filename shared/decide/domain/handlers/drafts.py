@@ -75,6 +75,16 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     return never_auto.match(asked, [*background, *texts], patterns) or call.analysis.danger
 
 
+def matches_the_operators(decision: Decision, patterns: Sequence[str]) -> bool:
+    """Whether one of the settings' own patterns matches a new tool call, or its question."""
+    call = decision.call
+    assert decision.action and call
+    texts = [decision.question, decision.context, *decision.action.passages()]
+    texts += [f"{option.label} {option.description}" for option in decision.options]
+    texts += map(" ".join, call.analysis.commands)
+    return never_auto.operators_match(texts, patterns) is not None
+
+
 def _is_only_conversation(question: Question, draft: Decision) -> bool:
     """Whether it only asks for a person's next message, which approves and releases nothing.
 

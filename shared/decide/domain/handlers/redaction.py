@@ -125,7 +125,7 @@ def _erased_from_json(value: Any, secret: str | None) -> Any:
 
 def _all_call_args(decision: Decision) -> str:
     """The call's arguments as asked, answered and voted on, as one string for comparison."""
-    holders = (decision.action, decision.answer, *decision.voting.votes)
+    holders = (decision.action, decision.edit, decision.answer, *decision.voting.votes)
     return json_values.canonical([each.args for each in holders if each])
 
 

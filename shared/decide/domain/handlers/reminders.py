@@ -27,7 +27,8 @@ def remind(ledger: Ledger, command: Remind) -> Decision:
     permissions.must_be_open(decision)
     if command.reminder != decision.timing.reminders + 1:
         raise Conflict("Another scheduler sent this reminder.")
-    stand_ins = tuple(dict.fromkeys([*decision.assignment.stand_ins, *command.stand_ins]))
+    reached = () if decision.has_policy_assignees else command.stand_ins
+    stand_ins = tuple(dict.fromkeys([*decision.assignment.stand_ins, *reached]))
     decision = decision.but(
         timing=decision.timing.but(reminders=command.reminder, noticed_at=ledger.now),
         assignment=decision.assignment.but(stand_ins=stand_ins),

@@ -1,7 +1,7 @@
 """Handles a new question: deduplicates it, stores it, and answers it at once if possible.
 
-A standing rule can answer a tool call, and a precedent (a person's earlier answer) can answer a
-question on the same topic. A request's key is its idempotency key.
+A policy or a standing rule can answer a tool call, and a precedent (a person's earlier answer) can
+answer a question on the same topic. A request's key is its idempotency key.
 """
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
@@ -13,6 +13,7 @@ from decide.domain.handlers import (
     drafts,
     ids,
     lifted_deadlines,
+    policy_uses,
     precedent,
     predecessors,
     rule_uses,
@@ -25,7 +26,6 @@ from decide.domain.model import events
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
-from decide.domain.model.names import AUTO
 from decide.domain.model.question import Question
 from decide.domain.stored import PendingRequest, Pointer, UsedId, Work, digest
 from decide.domain.tool_calls.calls import Call
@@ -57,9 +57,12 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     draft = assignees.with_project_terms(team, new_draft(ledger, question))
     draft = deadlines.with_deadline(ledger, draft, question.deadline)
     draft = assignees.with_barred(team, draft)
-    draft = assignees.assigned(team, draft, assignees.as_asked(team, draft, question.assignees))
     draft = predecessors.follow(ledger, draft, question.after)
+    names_people = bool(question.assignees)
+    draft, by_policy = policy_uses.applied(ledger, draft, call, rules, names_people=names_people)
+    draft = assignees.for_a_new_question(team, draft, question.assignees)
     draft, by_rule = rule_uses.judged(ledger, draft, call, rules, question.prefixes)
+    in_advance = by_policy or by_rule
     # A non-member may ask in a private project, but may not join or reuse its decisions.
     if draft.topic and ledger.visibility.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
@@ -72,12 +75,12 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         ledger.put(PendingRequest(id=draft.fingerprint, decision_id=draft.id))
     source = precedent.standing(ledger, draft)
     decision = blocking.block(ledger, draft, question.blockers)
-    quiet = bool(source or by_rule or decision.waiting_for)
+    quiet = bool(source or in_advance or decision.waiting_for)
     decision = ledger.record(decision, events.Requested(claimed=ledger.actor.claimed, quiet=quiet))
     if source:
         return precedent.apply(ledger, decision, source)
-    if by_rule:
-        return answers.settle(ledger, decision, by_rule)
+    if in_advance:
+        return answers.settle(ledger, decision, in_advance)
     if decision.kind == "informational":
         return answers.settle(ledger, decision, answers.default_answer(ledger, decision))
     topics.note_asked(ledger, decision)
@@ -127,7 +130,11 @@ def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> De
     if not question.key:
         return precedent.unmark_unless(ledger, earlier, question.is_marked)
     standing = predecessors.current(ledger, earlier)
-    if standing.approved_args is not None and standing.ended_by == AUTO:
+    if (
+        standing.approved_args is not None
+        and standing.answer
+        and standing.answer.authority == "auto"
+    ):
         # Old records can hold such an approval, and it must not run a call.
         raise Conflict(
             f"The key {question.key!r} belongs to {standing.id}, which a deadline approved, and no "

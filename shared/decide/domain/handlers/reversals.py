@@ -40,10 +40,13 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     old = old.but(lineage=old.lineage.but(reversals=(*old.lineage.reversals, new.id)))
     ledger.record(old, events.ReversalProposed(reversal=new.id))
     new = ledger.record(predecessors.start(new, ledger.now), events.Requested(quiet=at_once))
+    reply = command.reply
     if at_once:
-        return answers.settle(ledger, new, proposed)
+        return answers.resolve(
+            ledger, answers.Resolve(decision_id=new.id, reply=reply, authority="person")
+        )
     if entitled:
-        first_vote = votes.CastVote(decision_id=new.id, reply=command.reply, authority="person")
+        first_vote = votes.CastVote(decision_id=new.id, reply=reply, authority="person")
         return votes.vote(ledger, first_vote)
     proposed_json = proposed.value if proposed.args is None else proposed.args
     proposal = (

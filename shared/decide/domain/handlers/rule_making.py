@@ -56,6 +56,11 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
         raise BadInput(
             f"{decision.id} is destructive, so no rule can allow it. Approve it this once."
         )
+    if allows and decision.policy:
+        raise BadInput(
+            f"The policy “{decision.policy.name}” puts such calls to people, so no rule can allow "
+            "them. Approve it this once."
+        )
     if always.offers:
         if not allows or answer.args is not None:
             raise BadInput("An offer goes with the approval of the call as it was asked.")

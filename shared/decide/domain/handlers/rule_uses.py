@@ -9,11 +9,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from decide.domain.errors import BadInput
-from decide.domain.handlers import answers, drafts, permissions, rule_making, safety
+from decide.domain.handlers import answers, drafts, permissions, policy_checks, rule_making, safety
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.handlers.permissions import THE_SERVICE, handles
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import Verdict
 from decide.domain.model.parts import Answer
 from decide.domain.model.team import Team
 from decide.domain.tool_calls import offers, scopes
@@ -31,6 +32,12 @@ class Coverage(NamedTuple):
     uncovered: list[Finding]
     is_denied: bool = False
     """Whether a deny rule might match, which is enough to stop any rule from allowing it."""
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.answering:
+            return "ask"
+        return "deny" if self.answering[0].deny else "allow"
 
 
 def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) -> Coverage:
@@ -91,12 +98,21 @@ def judged(
     if call is None:
         return draft, None
     team = ledger.env.team
+    if draft.policy:  # A rule can still deny the call, but none can allow it.
+        denials = [rule for rule in rules if rule.deny]
+        guarded = [finding for finding in call.analysis.findings if finding.guard]
+        draft = draft.but(judgement=judgement_of(call, guarded))
+        answering = coverage(team, draft, call, denials).answering if denials else []
+        return draft, _answer_by_rules(ledger, draft, answering)
     covered = coverage(team, draft, call, rules)
     judgement = judgement_of(call, covered.uncovered)
     if covered.uncovered and not (covered.is_denied or draft.fresh):
         offered = offers.for_effects(
             call, covered.uncovered, _parse_valid_prefixes(proposed_prefixes)
         )
+        if draft.action and draft.action.read_only is not None:
+            is_read_only = draft.action.read_only
+            offered = offers.for_a_described_tool(call, offered, is_read_only=is_read_only)
         judgement = _with_offers(judgement, offered, rule_making.agent_for(team, draft))
     return draft.but(judgement=judgement), _answer_by_rules(ledger, draft, covered.answering)
 
@@ -147,8 +163,9 @@ def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
     call = decision.place.call(decision.action.tool, decision.action.args, ledger.env.data_folder)
     rules = rules_for(ledger, call)
     checked = drafts.checked_again(decision, ledger.env.never_auto)
+    checked = checked.but(policy=policy_checks.demanded(ledger, decision))
     covered = coverage(ledger.env.team, checked, call, rules)
-    if decision.judgement:
+    if decision.judgement and not checked.policy:
         decision = decision.but(
             judgement=decision.judgement.with_effects_of(call, covered.uncovered)
         )

@@ -27,7 +27,9 @@ def why_a_person(decision: Decision, authority: Authority) -> Reason | None:
         return _why_no_default(decision)
     if decision.kind == "destructive":
         return "destructive"
-    if authority == "rule":
+    if authority == "rule" and decision.policy:
+        return "policy"
+    if authority in ("rule", "policy"):
         return _why_no_rule_allows(decision)
     if decision.action:
         return "action"

@@ -8,7 +8,7 @@ from collections import Counter
 
 from decide.domain import limits
 from decide.domain.errors import BadInput, Conflict, NotAllowed
-from decide.domain.handlers import answers, permissions, safety, values
+from decide.domain.handlers import answers, permissions, policy_checks, safety, values
 from decide.domain.handlers.ledger import Ledger
 from decide.domain.handlers.permissions import ADMINS, AGENTS_AND_PEOPLE, handles
 from decide.domain.model import events, names
@@ -41,7 +41,10 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         raise BadInput(f"{decision.id} takes no votes. Answer it: decide resolve {decision.id}")
     if decision.input is None and (len(reply.choices) != 1 or reply.answer is not None):
         raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
-    given = answers.read_reply(ledger, decision, reply, command.authority)
+    read = answers.read_reply(ledger, decision, reply, command.authority)
+    decision, given = policy_checks.matched_again(ledger, decision, read)
+    if given is None:
+        return decision
     cast = Vote(
         by=actor.name,
         at=ledger.now,
@@ -68,7 +71,7 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
     own = {names.key(actor.name), names.key(cast.seat)}
     others = [e for e in decision.voting.votes if not own & {names.key(e.by), names.key(e.seat)}]
     backers = [each for each in (*others, cast) if each.stance == cast.stance]
-    has_quorum = len(backers) >= decision.quorum
+    has_quorum = len(backers) >= (decision.quorum or 1)
     decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
     if not has_quorum:
         return note_any_deadlock(ledger, decision)
@@ -147,6 +150,12 @@ def break_tie(ledger: Ledger, command: BreakTie) -> Decision:
     if not decision.voting.deadlocked:
         raise Conflict(f"{decision.id} has no tie to break: its quorum can still be reached.")
     answer = answers.read_reply(ledger, decision, command.reply, "person")
+    terms = policy_checks.demanded(ledger, decision, answer.args)
+    if terms and decision.approves(answer.chosen):
+        raise NotAllowed(
+            f"The policy “{terms.name}” says who approves this call, so a tie is never broken into "
+            "approval. Reject it, or give it more voters with `decide assign`."
+        )
     decision = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
     if decision.kind == "destructive":
         refuses = answer.chosen and decision.meaning(answer.chosen[0]) == "refuses"

@@ -21,12 +21,19 @@ class Action(BaseModel, frozen=True, extra="forbid", serialize_by_alias=True, st
     args_schema: Data[Annotated[dict[str, Any] | None, Field(alias="schema")]] = None
     editable: bool = True
     """False if the asker could not run the call with other arguments."""
+    description: str = ""
+    """What the tool's maker says that it does. It is shown as a claim, and decides nothing."""
+    read_only: bool | None = None
+    """Whether its maker says that it changes nothing. That only shapes the rule that is offered."""
 
     def must_fit(self) -> None:
         """Refuses an oversized action. Not a validator, as redaction can lengthen a stored one."""
         if not self.tool.strip() or "\n" in self.tool:
             raise BadInput("action.tool: give the tool's name, on one line.")
         limits.at_most(limits.NAME_CHARS, len(self.tool), "The tool's name", "characters")
+        limits.at_most(
+            limits.QUESTION_CHARS, len(self.description), "Its description", "characters"
+        )
         json_values.must_fit(self.args, "args", limits.ARGS_BYTES)
         try:
             json_values.must_fit(self.args_schema, "schema", limits.SCHEMA_BYTES)

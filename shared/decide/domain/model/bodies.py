@@ -12,6 +12,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    StrictBool,
     StrictFloat,
     StrictInt,
     ValidationInfo,
@@ -120,6 +121,13 @@ class CancelReason(Input):
     def _fits(cls, text: str) -> str:
         limits.at_most_bytes(limits.RATIONALE_BYTES, text, "The reason")
         return text
+
+
+class NewOutcome(Input):
+    """What came of running an approved call."""
+
+    ok: StrictBool
+    summary: Annotated[str, Field(max_length=limits.QUESTION_CHARS)] = ""
 
 
 class NewComment(Input):

@@ -22,14 +22,17 @@ from decide.domain.model.gates import Meaning
 from decide.domain.model.kinds import GATE_KINDS, Kind, Status
 from decide.domain.model.parts import (
     Answer,
+    AppliedPolicy,
     BlockState,
     Cancellation,
     Comment,
+    Edit,
     Moment,
     Option,
     Place,
     Premise,
     Requestor,
+    Run,
     Source,
     Vote,
     Wording,
@@ -56,6 +59,7 @@ REASONS: dict[Reason, str] = {
     "premise": "an earlier decision was refused, cancelled, reversed or answered in own words",
     "quorum": "it has a quorum, so only votes approve it",
     "project": "its project has assignees, so only a person approves it",
+    "policy": "a policy puts it to people",
     "joined": "another agent joined the question, and did not accept its default",
 }
 
@@ -85,12 +89,16 @@ class Decision(Terms, Record, frozen=True):
     """Whether text was erased from its action, or from an edit of it."""
     judgement: Inherited[Judgement | None] = None
     """What its action does, and the rules that would cover it."""
+    policy: Inherited[AppliedPolicy | None] = None
+    edit: Edit | None = None
+    """While the decision is pending, its `action` has this edit's arguments."""
 
     # How it stands.
     status: Status = "pending"
     answer: Answer | None = None
     cancellation: Cancellation | None = None
     approved: bool | None = None
+    run: Run | None = None
     comments: tuple[Comment, ...] = ()
     events: int = 0
     """How many events it has had. Users see this as its revision."""
@@ -144,6 +152,8 @@ class Decision(Terms, Record, frozen=True):
             raise ValueError("a pending decision has no answer, and is not approved or refused")
         if (status == "cancelled") != (self.cancellation is not None):
             raise ValueError("a decision has a cancellation if and only if it is cancelled")
+        if self.run and answer is None:
+            raise ValueError("only an answered call has a run")
         if self.lineage.superseded_by and status != "superseded":
             raise ValueError("a decision that another has replaced is superseded")
         if answer and not all(1 <= each <= len(self.options) for each in answer.chosen):
@@ -199,6 +209,18 @@ class Decision(Terms, Record, frozen=True):
         args = self.action.args if self.answer.args is None else self.answer.args
         return None if self.has_gaps(args) else args
 
+    @property
+    def valid_until(self) -> float | None:
+        """When its approval lapses, if its policy sets a limit."""
+        if not (self.policy and self.policy.valid_for and self.answer and self.approved):
+            return None
+        return self.answer.at + self.policy.valid_for
+
+    @property
+    def has_policy_assignees(self) -> bool:
+        """Whether a policy, and not its asker, says who answers it."""
+        return bool(self.policy and self.policy.assignees)
+
     def has_gaps(self, args: dict[str, Any]) -> bool:
         """Whether a redaction has erased part of these arguments."""
         return self.args_redacted and REDACTED in json_values.canonical(args)
@@ -228,6 +250,7 @@ class Decision(Terms, Record, frozen=True):
             not (judgement and call)
             or self.kind == "destructive"
             or self.quorum
+            or self.policy
             or self.lineage.reverses
         ):
             return []
@@ -246,6 +269,7 @@ class Decision(Terms, Record, frozen=True):
             or self.after
             or self.lineage.reverses
             or self.timing.deadline
+            or self.edit
         )
         if not (self.action and self.is_open) or needs_own_review:
             return None
@@ -256,8 +280,8 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def ruled_at_once(self) -> bool:
-        """Whether a standing rule answered it as it was asked, so that nobody ever saw it open."""
-        return bool(self.answer and self.answer.rules and self.answer.at == self.created_at)
+        """Whether a rule or a policy answered it as it was asked, so nobody ever saw it open."""
+        return bool(self.answer and self.answer.in_advance and self.answer.at == self.created_at)
 
     @property
     def is_routine(self) -> bool:
@@ -266,11 +290,12 @@ class Decision(Terms, Record, frozen=True):
         if self.routine or answer is None or self.lineage.reverses:
             return self.routine
         has_edit_or_rationale = answer.args is not None or answer.rationale
-        is_high_stakes = self.kind == "destructive" or self.quorum or self.blocks or self.not_by
+        terms = (self.quorum, self.blocks, self.not_by, self.policy)
+        is_high_stakes = self.kind == "destructive" or any(terms)
         bare_yes = (
             self.approved and not (has_edit_or_rationale or is_high_stakes) and self.has_only_a_call
         )
-        return answer.authority == "rule" or bool(bare_yes)
+        return answer.in_advance or bool(bare_yes)
 
     @property
     def session(self) -> str:

@@ -17,7 +17,7 @@ EventName = Literal[
     "requested", "joined", "opened", "assigned", "reminded", "commented", "voted", "deadlocked",
     "deadline_lapsed", "resolved", "cancelled", "release_asked", "released", "reversal_proposed",
     "superseded", "premise_reversed", "mirrored", "restored", "redacted", "tracked", "marked",
-    "unlinked", "vote_lapsed", "work_moved",
+    "unlinked", "vote_lapsed", "work_moved", "used", "outcome",
 ]  # fmt: skip
 
 
@@ -59,6 +59,10 @@ class Assigned(_EventData, frozen=True):
 
     name = "assigned"
     to: tuple[str, ...] = ()
+    policy: str | None = None
+    """The name of the policy that needs these people, if that is the reason."""
+    edited: bool = False
+    """The policy needs them because of an edit."""
 
 
 class Reminded(_EventData, frozen=True):
@@ -116,6 +120,19 @@ class Resolved(_EventData, frozen=True):
     """It was settled at the agent's own prompt, or by the agent's default."""
     quorum: bool = False
     tie_broken: bool = False
+
+
+class Used(_EventData, frozen=True):
+    """Its asker used the approval, and was about to run the call."""
+
+    name = "used"
+
+
+class Finished(_EventData, frozen=True):
+    """Its asker reported the outcome of the run."""
+
+    name = "outcome"
+    ok: bool
 
 
 class Cancelled(_EventData, frozen=True):
@@ -216,7 +233,7 @@ Happening = (
     Requested | Joined | Opened | Assigned | Reminded | Commented | Voted | Deadlocked
     | DeadlineLapsed | Resolved | Cancelled | ReleaseAsked | Released | ReversalProposed
     | Superseded | PremiseReversed | Mirrored | Restored | Redacted | Tracked | Marked | Unlinked
-    | VoteLapsed | WorkMoved
+    | VoteLapsed | WorkMoved | Used | Finished
 )  # fmt: skip
 _BY_NAME: dict[EventName, type[Happening]] = {kind.name: kind for kind in get_args(Happening)}
 

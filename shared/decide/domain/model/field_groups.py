@@ -13,7 +13,7 @@ from decide.domain.model.parts import Answer, Mirror, Vote
 
 Reason = Literal[
     "destructive", "action", "not_by", "unmarked", "comment", "vote", "premise", "joined", "erased",
-    "fresh", "quorum", "project",
+    "fresh", "quorum", "project", "policy",
 ]  # fmt: skip
 """Why a question needs a person."""
 

@@ -3,12 +3,16 @@
 from typing import Literal, get_args
 
 Kind = Literal["destructive", "confirmation", "configuration", "informational"]
-Authority = Literal["person", "link", "agent", "auto", "precedent", "rule", "reported"]
+Authority = Literal["person", "link", "agent", "auto", "precedent", "rule", "policy", "reported"]
 """What gave an answer. `link` is a person using a signed link, and `auto` the default option.
 
-`precedent` is an earlier answer on the same topic, `rule` a standing rule, and `reported` an
-agent's unverified report of what a person told it.
+`precedent` is an earlier answer on the same topic, `rule` a standing rule, `policy` one of the
+operator's policies, and `reported` an agent's unverified report of what a person told it.
 """
+Verdict = Literal["allow", "deny", "ask"]
+"""What rules or a policy make of a tool call."""
+RunState = Literal["ran", "failed", "outcome unknown"]
+"""What came of a tool call whose approval was used."""
 Channel = Literal["api", "inbox", "link", "slack", "telegram"]
 """The way by which a person or an agent reached the service. The CLI uses the API."""
 Urgency = Literal["high", "medium", "low"]

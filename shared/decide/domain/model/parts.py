@@ -11,7 +11,7 @@ from decide.domain import json_values
 from decide.domain.fields import Data, Identifier, Location
 from decide.domain.immutable import Immutable
 from decide.domain.model.actors import Actor
-from decide.domain.model.kinds import Authority, Channel, Status
+from decide.domain.model.kinds import Authority, Channel, RunState, Status, Verdict
 from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.paths import Workspace
 
@@ -82,10 +82,66 @@ class Answer(Immutable, frozen=True):
     def by_person(self) -> bool:
         return self.authority in ("person", "link")
 
+    @property
+    def in_advance(self) -> bool:
+        """Whether a standing rule or a policy gave it."""
+        return self.authority in ("rule", "policy")
+
     def means_the_same_as(self, other: "Answer") -> bool:
         mine = [self.chosen, self.text, self.args, self.value]
         theirs = [other.chosen, other.text, other.args, other.value]
         return json_values.same(mine, theirs)
+
+
+class AppliedPolicy(Immutable, frozen=True):
+    """The terms of the policy that a tool call is under, as they were when it matched."""
+
+    name: Identifier
+    then: Verdict
+    assignees: tuple[Identifier, ...] = ()
+    """People and groups, as the policy names them."""
+    quorum: int = 1
+    valid_for: float | None = None
+    is_fallback: bool = False
+    """Whether it applies because an expression could not be evaluated for the call."""
+    asked_quorum: int | None = None
+    """The quorum in the request, which may be higher than the policy's."""
+    guests: tuple[Identifier, ...] = ()
+    """Others who were handed a seat: by an admin, or as an assignee's cover."""
+
+    @property
+    def quorum_needed(self) -> int | None:
+        """The decision's quorum. None if one answer settles it."""
+        return max(self.quorum, self.asked_quorum or 1) if self.quorum > 1 else self.asked_quorum
+
+
+class Edit(Immutable, frozen=True):
+    """An edit of a tool call that a policy sent on to other approvers."""
+
+    by: Identifier
+    at: float
+    args: Data[dict[str, Any]]
+    asked_args: Data[dict[str, Any]]
+    rationale: str = ""
+
+
+class RunOutcome(Immutable, frozen=True):
+    ok: bool
+    summary: str = ""
+    at: float
+
+
+class Run(Immutable, frozen=True):
+    """The one run of an approved tool call, as its asker has reported it."""
+
+    used_at: float
+    outcome: RunOutcome | None = None
+
+    @property
+    def state(self) -> RunState:
+        if self.outcome is None:
+            return "outcome unknown"
+        return "ran" if self.outcome.ok else "failed"
 
 
 class Premise(Immutable, frozen=True):

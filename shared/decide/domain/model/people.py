@@ -13,6 +13,7 @@ from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.names import PERSON_ROLES, Role
+from decide.domain.model.policies import NO_POLICIES, PolicySet
 from decide.domain.stored import Versioned
 from decide.domain.text import shorten
 from decide.domain.validation import Input
@@ -117,7 +118,7 @@ class PrivateProject(Versioned, frozen=True):
 
 @dataclass(frozen=True)
 class Roster:
-    """What the store holds on people."""
+    """What the store holds on people, and on who may see and approve what."""
 
     people: Mapping[str, Person] = field(default_factory=dict)
     """By `names.key` of their name. It includes people who were removed."""
@@ -127,6 +128,7 @@ class Roster:
     """The names of agents' tokens."""
     private_projects: Mapping[str, PrivateProject] = field(default_factory=dict)
     """By project name, normalised with `text.folded`."""
+    policies: PolicySet = field(default_factory=lambda: NO_POLICIES)
     version: str = ""
     """Changes with the people. Each commit checks it, so nobody acts after their removal."""
 
@@ -134,7 +136,7 @@ class Roster:
 ChangeType = Literal[
     "person_added", "person_changed", "person_removed", "cover_set", "cover_ended", "invited",
     "token_created", "token_revoked", "members_changed", "rule_added", "rule_changed",
-    "rule_revoked",
+    "rule_revoked", "policy_added", "policy_changed", "policy_removed",
 ]  # fmt: skip
 
 

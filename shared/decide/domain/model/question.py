@@ -137,6 +137,8 @@ class Question(Terms, Input, frozen=True):
     )
     """For an action that runs a command: longer prefixes to offer in place of the usual ones."""
     project: str | None = None
+    project_inferred: bool = False
+    """Whether `project` is only the name of the checkout, so that a token's project replaces it."""
     branch: str | None = None
     commit: str | None = None
     host: str | None = None
@@ -320,7 +322,7 @@ class Question(Terms, Input, frozen=True):
         """A digest that a request shares with its repeat, even from another checkout or host."""
         # Defaults are left out, so that a field added later changes no stored fingerprint.
         may_differ = {"branch", "commit", "host", "folder", "session", "session_name"}
-        may_differ |= {"root", "home", "repository", "key", "deadline"}
+        may_differ |= {"root", "home", "repository", "key", "deadline", "project_inferred"}
         if self.kind == "configuration":
             may_differ.add("kind")  # It is stored the same as no kind.
         return digest(self.model_dump(exclude=may_differ, exclude_defaults=True))

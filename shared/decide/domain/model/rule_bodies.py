@@ -115,6 +115,12 @@ class CallToTest(Input):
     home: str | None = None
 
 
+class SettingsToTest(Input):
+    settings: str
+    """The text of a settings file, of which `policies`, `groups` and `never_auto` count."""
+    since: str = "7d"
+
+
 class RuleToTest(Input):
     rule: NewRule
     since: str = "7d"

@@ -15,7 +15,9 @@ from decide.domain.model import names
 from decide.domain.model.actors import SERVICE, Actor
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.decision import Decision
+from decide.domain.model.field_groups import Assignment
 from decide.domain.model.names import OWNER
+from decide.domain.model.parts import AppliedPolicy
 from decide.domain.model.people import Person, PrivateProject, Roster
 from decide.domain.text import folded, shorten
 from decide.domain.tool_calls.rules import Rule
@@ -42,9 +44,9 @@ class Visibility:
         return not self.hidden or folded(project or "") not in self.hidden
 
     def sees(self, decision: Decision) -> bool:
-        return self.sees_project(decision.place.project) or self._is_asker_of(decision)
+        return self.sees_project(decision.place.project) or self.is_asker_of(decision)
 
-    def _is_asker_of(self, decision: Decision) -> bool:
+    def is_asker_of(self, decision: Decision) -> bool:
         # An agent token from `decide login` can use any name, so its owner or ID must match too.
         me = self.actor
         return any(
@@ -146,6 +148,31 @@ class Team(Roster):
             self._groups.get(names.key(name)) or [self.canonical_name(name)] for name in named
         )
         return tuple(dict.fromkeys(member for members in expanded for member in members))
+
+    def able_among(self, named: Iterable[str]) -> tuple[str, ...]:
+        """The members of these groups and people, without viewers and those who have left."""
+        people = ((name, self.person(name)) for name in self.members(named))
+        return tuple(name for name, person in people if person is None or person.may_answer)
+
+    def approvers(self, terms: AppliedPolicy, project: str | None) -> tuple[str, ...]:
+        """Those who may approve a call under a policy. Empty if the policy names nobody."""
+        if not terms.assignees:
+            return ()
+        named = [each for name in (*terms.assignees, *terms.guests) for each in self._or_lost(name)]
+        able = (e for e in self.able_among(named) if self.visibility_of(e).sees_project(project))
+        # With no assignees anyone could answer, so it then keeps the names that reach nobody.
+        return tuple(able) or terms.assignees
+
+    def _or_lost(self, name: str) -> tuple[str, ...]:
+        """The name. For a group that the settings have lost, the members that it last had there."""
+        last_members = self.policies.groups.get(names.key(name))
+        if last_members is None or names.key(name) in map(names.key, self.groups):
+            return (name,)
+        return (*last_members, name) if self.is_group(name) else last_members
+
+    def assignment_to(self, assignment: Assignment, named: tuple[str, ...]) -> Assignment:
+        unknown = tuple(name for name in named if not self.person(name))
+        return assignment.but(assignees=named, unknown_assignees=unknown)
 
     def cover_for(self, name: str, now: float) -> str | None:
         """Who covers for a person at this moment."""

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from decide.domain import limits
-from decide.domain.tool_calls import agent_tools, paths
+from decide.domain.tool_calls import agent_tools, danger, paths
 from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.findings import Finding, Words
 from decide.domain.tool_calls.scopes import Scope
@@ -31,6 +31,19 @@ def for_effects(call: Call, uncovered: Sequence[Finding], narrower: Sequence[Wor
             return _offer_exact_call(call)
         offered.append(scope)
     return offered if len(offered) <= limits.OFFERS else _offer_exact_call(call)
+
+
+def for_a_described_tool(call: Call, offered: list[Scope], *, is_read_only: bool) -> list[Scope]:
+    """Widens the offer of one call to its whole tool, for a tool that its server has described.
+
+    A tool that seems to destroy things or to run commands is widened only if it is said to be
+    read-only.
+    """
+    has_one_effect = len(call.analysis.findings) == 1 and not call.analysis.commands
+    is_mild = is_read_only or danger.intent(call.tool.rpartition("__")[2]) == "publishes"
+    if offered and has_one_effect and is_mild:
+        return [call.scope(tool=call.tool, any_args=True)]
+    return offered
 
 
 def _offer_exact_call(call: Call) -> list[Scope]:

@@ -32,12 +32,13 @@ def answer_json(decision: Decision) -> AnswerJson:
 
 
 def group_json(latest: Sequence[Decision], count: int, rule: RuleJson | None) -> GroupJson:
-    """Summarises the answers of one rule, precedent or default. `latest` is newest first."""
+    """Sums up the answers of one rule, policy, precedent or default. `latest` is newest first."""
     last = latest[0]
     assert last.answer
     return {
         "authority": last.answer.authority,
         "rule": rule,
+        "policy": last.policy.name if last.policy and last.answer.authority == "policy" else None,
         "precedent": last.precedent,
         "project": last.place.project,
         "count": count,

@@ -16,7 +16,7 @@ from decide.domain.views.record import DecisionJson
 COLUMNS = (
     *("decision_id", "project", "question", "requested_by", "requested_at", "type", "by"),
     *("on_behalf_of", "at", "authority", "channel", "rule", "answer", "rationale", "approved"),
-    *("status", "tool", "args_asked", "args_approved"),
+    *("status", "tool", "args_asked", "args_approved", "policy"),
 )
 _CELL_CHARS = 16_000
 """Excel splits a cell past 32,767 UTF-16 units over several rows, and a character may take two."""
@@ -38,6 +38,7 @@ def header() -> str:
 
 def lines(record: DecisionJson) -> Iterator[str]:
     """Yields a CSV line for each vote, and one for the answer unless the votes produced it."""
+    asked_args = record.action and record.action["args"]
     about = {
         "decision_id": record.id,
         "project": record.project,
@@ -47,7 +48,8 @@ def lines(record: DecisionJson) -> Iterator[str]:
         "approved": record.approved,
         "status": record.status,
         "tool": record.action and record.action["tool"],
-        "args_asked": record.action and record.action["args"],
+        "args_asked": record.edit["asked_args"] if record.edit else asked_args,
+        "policy": record.policy,
     }
     rows = [_vote_row(record, each, "vote") for each in record.votes]
     counting = [_without_time(each) for each in record.votes]

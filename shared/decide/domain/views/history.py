@@ -48,7 +48,15 @@ def _describe_event(decision: Decision, event: Event) -> Sequence[str | None]:
                 said.append("this request did not accept the default, so the deadline is lifted")
             return said
         case events.Assigned():
-            return [_captioned_list("to", what.to)]
+            return [
+                _captioned_list("to", what.to),
+                *_describe_policys_reason(decision, event, what),
+            ]
+        case events.Used():
+            return ["the approval was used"]
+        case events.Finished():
+            outcome = decision.run and decision.run.outcome
+            return ["ran" if what.ok else "failed", outcome.summary if outcome else None]
         case events.Reminded():
             return [f"reminder {what.reminder}"]
         case events.Voted():
@@ -111,10 +119,21 @@ def _captioned_list(caption: str, names: Sequence[str]) -> str | None:
     return f"{caption}: {', '.join(names)}" if names else None
 
 
+def _describe_policys_reason(decision: Decision, event: Event, what: events.Assigned) -> list[str]:
+    if what.policy is None:
+        return []
+    reason = [f"the policy “{what.policy}” needs them" + (" for an edit" if what.edited else "")]
+    edit = decision.edit
+    if edit is None or edit.at != event.at:
+        return reason
+    return [*reason, *calls.change_lines(edit.asked_args, edit.args), edit.rationale]
+
+
 def _describe_request(decision: Decision, what: events.Requested) -> list[str]:
     parts = [decision.question]
     if decision.action:
-        parts.append(calls.summary(decision.action.tool, decision.action.args, 300))
+        args = decision.edit.asked_args if decision.edit else decision.action.args
+        parts.append(calls.summary(decision.action.tool, args, 300))
     if what.claimed:
         parts.append("sent on the requests stream, where the sender's name is a claim")
     if decision.never_auto:
@@ -136,6 +155,7 @@ def _describe_answer(decision: Decision, what: events.Resolved) -> list[str | No
         "not approved": decision.approved is False,
         f"precedent: {decision.precedent}": decision.precedent,
         _captioned_list("by rule", rules): what.authority == "rule",
+        f"policy: {decision.policy and decision.policy.name}": decision.policy,
         f"made {', '.join(decision.made_rules)}": decision.made_rules,
         f"reverses {decision.lineage.supersedes}": decision.lineage.supersedes,
         "reported by the agent; nobody's sign-in vouches for it": what.authority == "reported",

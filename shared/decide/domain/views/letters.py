@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
 from decide.domain.text import auto_line, hanging, indented, one_line, shorten
-from decide.domain.views import calls, effects, notices
+from decide.domain.views import calls, notices, policies
 from decide.domain.views.plain_text import without_markdown
+from decide.domain.views.record import decision_json
 
 _MAX_CHARS_KEPT = 70_000
 """The upper bound when truncating. Only e-mail allows more, and it is never truncated."""
@@ -66,7 +67,7 @@ def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list
         if whole:
             call = calls.lines(action.tool, action.args, action.args_schema)
         blocks.append(Passage("\n".join(call), style="code"))
-        said = effects.facts(effects.words_json(decision))
+        said = policies.call_facts(decision_json(decision))
         blocks.append(Passage("\n".join(f"{name}: {text}" for name, text in said.items())))
     if whole:
         blocks.append(Passage(indented(without_markdown(decision.context), 2), "Context"))

@@ -63,6 +63,8 @@ def question_lines(decision: Decision) -> list[str]:
     lines = [f"Question: {hanging(decision.question, 2)}", *reversal_lines(decision)]
     if decision.action:
         lines.append(call_line(decision.action))
+    if decision.policy:
+        lines.append(f"Policy: {decision.policy.name}")
     lines += premise_lines(decision)
     lines.append("Options:" if decision.input is None else calls.wanted(decision.input))
     due = to_the_second(iso(decision.timing.deadline)) if decision.timing.deadline else ""
@@ -163,6 +165,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         "Covering for": answer and not decision.quorum and answer.on_behalf_of,
         "Precedent": decision.precedent,
         "By rule": answer and ", ".join(answer.rules),
+        "Policy": decision.policy and decision.policy.name,
         "Made the rule": ", ".join(decision.made_rules),
         "Reverses": decision.lineage.supersedes,
         "Since reversed by": decision.lineage.superseded_by,
@@ -218,7 +221,7 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
             return []  # The notice is the ending.
         case "voted" | "reversal_proposed" | "superseded" | "redacted":
             return []  # Nobody is told.
-        case "tracked" | "marked" | "unlinked" | "vote_lapsed" | "work_moved":
+        case "tracked" | "marked" | "unlinked" | "vote_lapsed" | "work_moved" | "used" | "outcome":
             return []
         case _:
             assert_never(event)

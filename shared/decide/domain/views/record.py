@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, get_t
 from decide.domain.masking import masked
 from decide.domain.model import previews
 from decide.domain.model.gates import Meaning
-from decide.domain.model.kinds import PRIORITY, Authority, Channel, Kind, Status, Urgency
+from decide.domain.model.kinds import PRIORITY, Authority, Channel, Kind, RunState, Status, Urgency
 from decide.domain.text import shorten
 from decide.domain.times import iso
 from decide.domain.views import effects
@@ -20,7 +20,7 @@ from decide.domain.views import effects
 if TYPE_CHECKING:
     from decide.domain.model.actions import Action
     from decide.domain.model.decision import Decision
-    from decide.domain.model.parts import Source, Vote
+    from decide.domain.model.parts import Edit, RunOutcome, Source, Vote
     from decide.domain.stored import Receipt
     from decide.domain.views import record_parts
 
@@ -81,6 +81,16 @@ class DecisionJson(_KeysAsAttributes):
     effects_in_words: record_parts.EffectsInWordsJson | None
     offers: list[record_parts.OfferJson]
     """For a pending tool call: proposed standing rules that together would allow it."""
+    policy: str | None
+    """The name of the operator's policy that its action is under."""
+    policy_is_fallback: bool
+    """Whether that policy applies because a condition could not be evaluated."""
+    edit: record_parts.EditJson | None
+    """An edit that a policy sent on to other people. While that is pending, `action` has it."""
+    valid_until: str | None
+    used_at: str | None
+    outcome: record_parts.OutcomeJson | None
+    run_state: RunState | None
     input: dict[str, Any] | None
     value: Any
     chosen_index: int
@@ -174,6 +184,7 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
     answer = decision.answer
     cancellation = decision.cancellation
     place = decision.place
+    run = decision.run
     return DecisionJson(
         id=decision.id,
         type="decision",
@@ -194,6 +205,13 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         effects=effects.effects_json(decision),
         effects_in_words=effects.words_json(decision),
         offers=effects.offers_json(decision),
+        policy=decision.policy.name if decision.policy else None,
+        policy_is_fallback=bool(decision.policy and decision.policy.is_fallback),
+        edit=_edit_json(decision.edit) if decision.edit else None,
+        valid_until=iso(decision.valid_until) if decision.valid_until else None,
+        used_at=iso(run.used_at) if run else None,
+        outcome=_outcome_json(run.outcome) if run and run.outcome else None,
+        run_state=run.state if run else None,
         input=decision.input,
         value=answer.value if answer else None,
         chosen_index=decision.chosen_index,
@@ -335,13 +353,30 @@ def _vote_json(vote: Vote) -> record_parts.VoteJson:
 
 
 def _action_json(action: Action) -> record_parts.ActionJson:
-    """The action as it was asked."""
     shown: record_parts.ActionJson = {"tool": action.tool, "args": action.args}
     if action.args_schema is not None:
         shown["schema"] = action.args_schema
     if not action.editable:
         shown["editable"] = False
+    if action.description:
+        shown["description"] = action.description
+    if action.read_only is not None:
+        shown["read_only"] = action.read_only
     return shown
+
+
+def _edit_json(edit: Edit) -> record_parts.EditJson:
+    return {
+        "by": edit.by,
+        "at": iso(edit.at),
+        "args": edit.args,
+        "asked_args": edit.asked_args,
+        "rationale": edit.rationale,
+    }
+
+
+def _outcome_json(outcome: RunOutcome) -> record_parts.OutcomeJson:
+    return {"ok": outcome.ok, "summary": outcome.summary, "at": iso(outcome.at)}
 
 
 def _block_json(decision: Decision, work: str) -> record_parts.BlockJson:

@@ -36,6 +36,22 @@ class ActionJson(TypedDict):
     args: dict[str, Any]
     schema: NotRequired[dict[str, Any]]
     editable: NotRequired[bool]
+    description: NotRequired[str]
+    read_only: NotRequired[bool]
+
+
+class EditJson(TypedDict):
+    by: str
+    at: str
+    args: dict[str, Any]
+    asked_args: dict[str, Any]
+    rationale: str
+
+
+class OutcomeJson(TypedDict):
+    ok: bool
+    summary: str
+    at: str
 
 
 class EffectJson(TypedDict):

@@ -3,11 +3,11 @@
 The largest, a decision's record, is in `record.py`.
 """
 
-from typing import Any, Generic, Literal, NotRequired, TypeVar
+from typing import Any, Generic, Literal, NotRequired, TypeVar, final
 
 from typing_extensions import TypedDict
 
-from decide.domain.model.kinds import Authority, Status, Urgency
+from decide.domain.model.kinds import Authority, Status, Urgency, Verdict
 from decide.domain.model.names import Role
 from decide.domain.tool_calls.findings import Preset
 from decide.domain.views.record import DecisionJson
@@ -107,9 +107,6 @@ class Page(TypedDict, Generic[Row]):
     total: int | None
 
 
-Verdict = Literal["allow", "deny", "ask"]
-
-
 class ScopeJson(TypedDict):
     tool: str | None
     project: str | None
@@ -124,6 +121,7 @@ class ScopeJson(TypedDict):
     branch: str | None
 
 
+@final
 class RuleJson(ScopeJson):
     id: str
     agent: str | None
@@ -138,6 +136,30 @@ class RuleJson(ScopeJson):
     revoked_at: str | None
     uses: int
     last_used_at: str | None
+
+
+class BudgetJson(TypedDict):
+    sum: str | None
+    max: float
+    per: float
+    """The length of its sliding window, in seconds."""
+    left: float
+
+
+@final
+class PolicyJson(TypedDict):
+    name: str
+    tool: list[str]
+    agents: list[str]
+    project: list[str]
+    when: str | None
+    then: Verdict
+    assignees: list[str]
+    quorum: int
+    valid_for: float | None
+    budget: BudgetJson | None
+    uses: int
+    """How many calls have been asked under it."""
 
 
 class EvidenceJson(TypedDict):
@@ -166,7 +188,10 @@ class VerdictJson(TypedDict):
     effects_in_words: EffectsInWordsJson | None
     destructive: str | None
     """What makes it destructive, if anything does."""
-    by: list[RuleJson]
+    by: list[RuleJson | PolicyJson]
+    policy: str | None
+    assignees: list[str]
+    quorum: int | None
     offers: list[OfferJson]
 
 
@@ -176,10 +201,14 @@ class ChangedCallJson(TypedDict):
     at: str
     was: Literal["approved", "rejected", "unanswered"]
     verdict: Verdict
+    policy: NotRequired[str | None]
+    """In a trial of policies: the one that would apply, and the people whom it would ask."""
+    assignees: NotRequired[list[str]]
+    quorum: NotRequired[int | None]
 
 
 class ReplayJson(TypedDict):
-    """What a rule would have changed about past calls."""
+    """What a rule, or new policies, would have changed about past calls."""
 
     calls: int
     """How many were looked at, the latest first."""
@@ -189,10 +218,11 @@ class ReplayJson(TypedDict):
 
 
 class GroupJson(TypedDict):
-    """Decisions that one rule, one precedent or one project's deadlines answered."""
+    """Decisions that one rule, one policy, one precedent or one project's deadlines answered."""
 
     authority: Authority
     rule: RuleJson | None
+    policy: str | None
     precedent: str | None
     project: str | None
     count: int
@@ -305,6 +335,7 @@ class TokenJson(TypedDict):
     role: Role
     use: str
     pattern: str | None
+    project: str | None
     created_at: str
     token: NotRequired[str]
 

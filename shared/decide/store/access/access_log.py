@@ -1,8 +1,9 @@
-"""The audit log of changes to people, tokens, membership and rules. It is kept for ever."""
+"""The audit log of changes to people, tokens, membership, rules and policies, kept for ever."""
 
 import json
 
 from decide.domain.model.people import AccessChange, ChangeType, PrivateProject
+from decide.domain.model.policies import PolicySet
 from decide.domain.model.team import Team
 from decide.domain.times import iso
 from decide.domain.tool_calls.rules import Rule
@@ -48,6 +49,27 @@ def note_privacy(
         agents = ", ".join(project.agents) or "none"
         detail = f"private project: members {members}; agents {agents}"
     note(commit, "members_changed", at, actor, name, detail)
+
+
+def note_policies(commit: Commit, at: float, before: PolicySet, after: PolicySet) -> None:
+    """Logs each policy that is new, changed or gone, and any change of their order."""
+    old = {policy.name: policy for policy in before.policies}
+    new = {policy.name: policy for policy in after.policies}
+    for name, policy in new.items():
+        if policy != old.get(name):
+            terms = policy.model_dump_json(exclude={"name"}, exclude_defaults=True)
+            note(
+                commit,
+                "policy_changed" if name in old else "policy_added",
+                at,
+                OPERATOR,
+                name,
+                terms,
+            )
+    for name in sorted(old.keys() - new.keys()):
+        note(commit, "policy_removed", at, OPERATOR, name)
+    if [name for name in old if name in new] != [name for name in new if name in old]:
+        note(commit, "policy_changed", at, OPERATOR, "policies", f"new order: {', '.join(new)}")
 
 
 async def note_groups(client: Redis, team: Team) -> None:

@@ -32,6 +32,8 @@ class Credential(Versioned, frozen=True):
     created_at: float
     pattern: str | None = None
     """For an agent: the addresses that it speaks for."""
+    project: str | None = None
+    """For an agent: the only project in which it asks."""
     owner: str | None = None
     """The person whose `decide login` made it. It is revoked with them."""
     use: Use = "token"
@@ -55,6 +57,7 @@ class Credential(Versioned, frozen=True):
             "role": self.role,
             "use": self.use,
             "pattern": self.pattern,
+            "project": self.project,
             "created_at": iso(self.created_at),
         }
 

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Collection, Iterable
 
+from decide.domain import limits
 from decide.domain.errors import BadInput, Conflict, NotFound
 from decide.domain.model import names
 from decide.domain.model.names import PERSON_ROLES, Role
@@ -31,14 +32,17 @@ async def create(
     *,
     by: str = access_log.OPERATOR,
     pattern: str | None = None,
+    project: str | None = None,
     add: bool = False,
     use: Use = "token",
     lasts: int | None = None,
 ) -> TokenJson:
     """Makes a token or an invitation. A person who has no record, or was removed, gets access."""
     name = checked_name(name, role)
-    if pattern is not None and role != "agent":
-        raise BadInput("Only an agent's token takes a pattern.")
+    if (pattern, project) != (None, None) and role != "agent":
+        raise BadInput("Only an agent's token takes a pattern or a project.")
+    if project is not None and not 0 < len(project.strip()) <= limits.NAME_CHARS:
+        raise BadInput(f"Give the project's name, in at most {limits.NAME_CHARS} characters.")
     pattern = None if pattern is None else names.checked(pattern, "The pattern")
 
     async def change(people: Roster, commit: Commit) -> TokenJson:
@@ -55,10 +59,17 @@ async def create(
             holder = granted.name
         if use != "link":
             detail = f"role {role}" + (f", speaks for {pattern}" if pattern else "")
+            detail += f", asks only in {project}" if project else ""
             kind: ChangeType = "invited" if use == "invitation" else "token_created"
             access_log.note(commit, kind, moment, by, holder, detail)
         fields = Credential(
-            id="", name=holder, role=role, created_at=moment, pattern=pattern, use=use
+            id="",
+            name=holder,
+            role=role,
+            created_at=moment,
+            pattern=pattern,
+            project=project and project.strip(),
+            use=use,
         )
         return _issue(commit, fields, lasts)
 

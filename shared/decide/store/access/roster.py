@@ -1,4 +1,4 @@
-"""The roster: the records of people and private projects, which share one version."""
+"""The roster: people, private projects and policies, which share one version."""
 
 import contextlib
 from collections.abc import Awaitable, Callable
@@ -7,6 +7,8 @@ from typing import TypeVar
 from decide.domain.model import names
 from decide.domain.model.names import PERSON_ROLES
 from decide.domain.model.people import Person, PrivateProject, Roster
+from decide.domain.model.policies import NO_POLICIES, PolicySet
+from decide.settings import policies as policy_settings
 from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.access import access_log, credentials
@@ -23,14 +25,15 @@ T = TypeVar("T")
 async def read(client: Redis) -> Roster:
     async with client.pipeline() as pipe:
         pipe.get(keys.ROSTER_VERSION).hgetall(keys.ROSTER).smembers(keys.PEOPLE)
-        pipe.hgetall(keys.PRIVATE_PROJECTS)
-        version, people, reserved, private = await pipe.execute()
+        pipe.hgetall(keys.PRIVATE_PROJECTS).get(keys.POLICIES)
+        version, people, reserved, private, policies = await pipe.execute()
     tokens = (await credentials.everyone(client)).values()
     return Roster(
         people={key: Person.model_validate_json(stored) for key, stored in people.items()},
         reserved=frozenset(reserved),
         agent_tokens=frozenset(token.name for token in tokens if token.role == "agent"),
         private_projects={k: PrivateProject.model_validate_json(v) for k, v in private.items()},
+        policies=PolicySet.model_validate_json(policies) if policies else NO_POLICIES,
         version=version or "",
     )
 
@@ -79,6 +82,20 @@ async def store_privacy(client: Redis, settings: Settings) -> None:
     await changing(client, change)
 
 
+async def store_policies(client: Redis, settings: Settings) -> bool:
+    """Puts the settings' policies in force. Returns False if they have to wait for a mistake."""
+
+    async def change(roster: Roster, commit: Commit) -> bool:
+        wanted = policy_settings.to_store(settings.with_people(roster))
+        if wanted is not None and wanted != roster.policies:
+            commit.write("SET", keys.POLICIES, wanted.stored())
+            access_log.note_policies(commit, await now(client), roster.policies, wanted)
+            announce(commit)
+        return wanted is not None
+
+    return await changing(client, change)
+
+
 async def adopt_token_holders(client: Redis) -> None:
     """Creates a record for each person that format 1 knew only by their credentials.
 
@@ -110,6 +127,8 @@ class RosterCache:
         """The last settings and roster, and the result of combining them."""
         self._privacy_stored_for: Settings | None = None
         """The settings whose private projects this process has last copied to the store."""
+        self._policies_stored: Settings | None = None
+        self._policies_tried: Settings | None = None
 
     async def current(self) -> Settings:
         """The settings with the latest roster. Raises `Paused` while the store is paused."""
@@ -125,7 +144,19 @@ class RosterCache:
                 self._privacy_stored_for = settings
         if (version or "") != self._roster.version:
             self._roster = await read(self._client)
+        if settings.policies is not None and settings is not self._policies_stored:
+            await self._store_policies(settings)
         return self.as_last_read()
+
+    async def _store_policies(self, settings: Settings) -> None:
+        """After a mistake it tries again whenever the people change, which may have mended it."""
+        if self.as_last_read() is self._policies_tried:
+            return
+        with contextlib.suppress(*OUTAGES):
+            if await store_policies(self._client, settings):
+                self._policies_stored = settings
+            self._roster = await read(self._client)
+            self._policies_tried = self.as_last_read()
 
     def as_last_read(self) -> Settings:
         settings = self._settings()

@@ -33,6 +33,7 @@ class Filter:
     holds_work: bool | None = None
     blocker: str | None = None
     rule: str | None = None
+    policy: str | None = None
     labels: Sequence[str] = ()
     assignee: str | None = None
     words: Sequence[str] = ()

@@ -1,11 +1,11 @@
-"""Reads and writes the registry in Redis: people, tokens, private projects, rules and topics."""
+"""Reads and writes the registry in Redis: people, tokens, policies, rules and the like."""
 
 from collections.abc import Sequence
 
 from decide.store import keys
 from decide.store.server.client import Fields, Pipeline, Redis
 
-_FIXED_KEYS = (*keys.REGISTRY_HASHES, keys.PEOPLE, keys.MEMBERSHIP)
+_FIXED_KEYS = (*keys.REGISTRY_HASHES, keys.PEOPLE, keys.MEMBERSHIP, keys.POLICIES)
 
 
 async def all_keys(client: Redis) -> list[str]:

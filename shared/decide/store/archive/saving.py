@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 
 from decide.domain.model.decision import Decision
+from decide.domain.model.policies import Spending
 from decide.domain.stored import Pointer, Topic, Work
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.store import keys
@@ -97,7 +98,7 @@ async def read_batch(
             _add_decision(batch, copy, read_row)
     batch.work = await _read_intact(client, batch, Work, by_table.pop(Work.table, []))
     batch.pointers = await _read_intact(client, batch, Pointer, by_table.pop(Pointer.table, []))
-    for table in (Rule, RuleList, Topic):
+    for table in (Rule, RuleList, Topic, Spending):
         await _read_intact(client, batch, table, by_table[table.table])
     others = [name for group in by_table.values() for name in group if name not in batch.damaged]
     batch.registry = await registry.read(client, others)

@@ -19,6 +19,7 @@ BUCKETS = (10, 60, 300, 1800, 3600, 4 * 3600, DAY, 7 * DAY)
 """Upper bounds, in seconds, of the time to answer. One more bucket holds the rest."""
 HOURS_SHOWN = 24
 _HOUR = 3600
+_WITHOUT_A_PERSON = ("auto", "precedent", "rule", "policy")
 
 
 def _counts(event: Event, decision: Decision) -> Iterator[tuple[str, int]]:
@@ -43,6 +44,8 @@ def count(commit: Commit, event: Event, decision: Decision) -> None:
         commit.write("HINCRBY", keys.activity("total"), name, str(amount))
     if isinstance(event.what, events.Resolved) and decision.answer:
         listing.count_use(commit, decision.answer)
+    if isinstance(event.what, events.Requested) and decision.policy:
+        commit.write("HINCRBY", keys.POLICY_USES, decision.policy.name, "1")
 
 
 async def totals(client: Redis) -> Counter[str]:
@@ -66,9 +69,7 @@ async def recent(client: Redis, now: float) -> ActivityJson:
             for number, bound in enumerate((*BUCKETS, None))
         ],
         "answered": sum(n for name, n in total.items() if name.startswith("answered:")),
-        "automatically": sum(
-            total[f"answered:{authority}"] for authority in ("auto", "precedent", "rule")
-        ),
+        "automatically": sum(total[f"answered:{authority}"] for authority in _WITHOUT_A_PERSON),
         "with_recommendation": total["followed"] + total["overruled"],
         "as_recommended": total["followed"],
     }

@@ -40,6 +40,7 @@ class Query(Paging):
     resolver: str | None = None
     authority: Annotated[Authority, AnyCase] | None = None
     rule: str | None = None
+    policy: str | None = None
     routine: bool = True
     """False leaves out routine approvals."""
     project: str | None = None
@@ -57,8 +58,8 @@ class Query(Paging):
     def scope(self) -> str:
         """The status to list: pending, unless the query names one or could only mean others."""
         by_ending = any(label.startswith(_SETTLED_LABELS) for label in self.label)
-        wider = (self.search, self.resolver, self.authority, self.rule, self.held, by_ending)
-        return self.status or ("all" if any(wider) else "pending")
+        wider = (self.search, self.resolver, self.authority, self.rule, self.policy, self.held)
+        return self.status or ("all" if any(wider) or by_ending else "pending")
 
     def with_canonical_names(self, team: Team, caller: str) -> "Query":
         """The query with `me` as the caller, and each person's name as their record has it."""
@@ -83,6 +84,7 @@ class Query(Paging):
             holds_work=self.held or None,
             blocker=self.blocker or None,
             rule=self.rule or None,
+            policy=self.policy or None,
             labels=[*self.label, *derived],
             assignee=address(self.assignee) if self.assignee else None,
             words=folded(self.search or "").split(),

@@ -1,4 +1,4 @@
-"""The dashboard's "decided without you": recent answers by rules, deadlines and precedents."""
+"""The dashboard's "decided without you": recent answers that no person gave."""
 
 from collections import defaultdict
 
@@ -21,9 +21,10 @@ _SHOWN = 3
 
 
 async def groups(client: Redis, team: Team, visibility: Visibility) -> list[GroupJson]:
-    """A group for each rule, each precedent and each project's deadlines, the latest first."""
+    """A group for each rule, policy and precedent, and each project's deadlines, latest first."""
     start = await now(client) - DAYS * DAY
     rules = await listing.used_since(client, team, visibility, start, _RULES)
+    in_advance = [policy.name for policy in team.policies.policies if policy.then != "ask"]
 
     def read(sql: "access.Session") -> list[GroupJson]:
         listed = []
@@ -32,6 +33,11 @@ async def groups(client: Redis, team: Team, visibility: Visibility) -> list[Grou
             if latest := sql.history.first(visibility, uses, _SHOWN, newest=True):
                 count = sql.history.count_uses(visibility, rule["id"], start)
                 listed.append(as_json.group_json(latest, count, rule))
+        for policy in in_advance:
+            uses = Filter(policy=policy, authority="policy", since=start)
+            if latest := sql.history.first(visibility, uses, _SHOWN, newest=True):
+                count = sql.history.count(visibility, uses)
+                listed.append(as_json.group_json(latest, count, None))
         alike: defaultdict[tuple[str | None, ...], list[Decision]] = defaultdict(list)
         defaulted = Filter(is_defaulted=True, since=start)
         for decision in sql.history.first(visibility, defaulted, _DEFAULTS, newest=True):

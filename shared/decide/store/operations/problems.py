@@ -12,6 +12,7 @@ from decide.domain.text import counted
 from decide.domain.times import age, epoch, iso
 from decide.domain.views import notices
 from decide.domain.views.schemas import ContactStatusJson, ProblemDetailJson, StatusJson
+from decide.settings import policies
 from decide.settings.model import GAS_TOWN, Settings
 from decide.store import keys
 from decide.store.operations import heartbeats
@@ -174,6 +175,7 @@ def _people_problems(
         problems.append(Problem(row["decision_ids"][0], what, next_step))
     for project in filter(visibility.sees_project, settings.team.missing_projects):
         problems.append(missing_project(project))
+    problems += [Problem(each.what, *each) for each in policies.problems(settings)]
     if settings.team.has_left(OWNER):
         what = "The overseer's access is revoked, so a question with no assignee reaches nobody."
         problems.append(Problem("overseer", what, f"Run `decide people add {OWNER}`."))

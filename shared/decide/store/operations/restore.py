@@ -34,6 +34,7 @@ _IN_AN_EMPTY_STORE = (
     keys.ROSTER_VERSION,
     keys.ACCESS_LOG,
     keys.MEMBERSHIP,
+    keys.POLICIES,
     keys.TELEGRAM_POLLING,
 )
 

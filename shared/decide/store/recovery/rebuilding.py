@@ -25,7 +25,7 @@ _REBUILT = (
     keys.record((PendingRequest, "")),
     *(keys.history(""), keys.deliveries("hq-"), keys.pointers(""), keys.attention("")),
     *(keys.index(""), keys.outbox(""), keys.OUTBOX_FAILED, keys.RULE_USES, keys.RULES_LAST_USED),
-    *(keys.EVICTED, keys.CHANGES, keys.LAST_CHANGED, keys.DAMAGED),
+    *(keys.POLICY_USES, keys.EVICTED, keys.CHANGES, keys.LAST_CHANGED, keys.DAMAGED),
     *(f"decide:archive:{name}" for name in ("state", "markers", "sizes", "in-both", "adopting")),
 )
 """Keys that start with these are deleted first. The last line has those of format 2."""
@@ -72,7 +72,8 @@ async def _clear(client: Redis, progress: Progress) -> None:
 
 async def _load_registry(client: Redis) -> None:
     saved = await access.read_unchecked(lambda sql: sql.registry.everything())
-    uses = await access.read_unchecked(lambda sql: sql.history.rule_uses())
+    uses = await access.read_unchecked(lambda sql: sql.history.uses("rule"))
+    policy_uses = await access.read_unchecked(lambda sql: sql.history.uses("policy"))
     names = {*saved, *await registry.all_keys(client)}
     async with client.pipeline(transaction=False) as pipe:
         for name in names:
@@ -80,6 +81,8 @@ async def _load_registry(client: Redis) -> None:
         for rule_id, (count, last_used) in uses.items():
             pipe.hset(keys.RULE_USES, rule_id, count)
             pipe.zadd(keys.RULES_LAST_USED, {rule_id: last_used})
+        for policy_name, (count, _) in policy_uses.items():
+            pipe.hset(keys.POLICY_USES, policy_name, count)
         await pipe.execute()
     commit = Commit()
     async for rule in records.every(client, Rule):

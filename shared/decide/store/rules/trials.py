@@ -2,26 +2,29 @@
 
 import asyncio
 import secrets
-from typing import Literal
 
-from decide.domain import limits
 from decide.domain.errors import NotAllowed
 from decide.domain.handlers import requests, rule_uses
 from decide.domain.handlers.ledger import Environment, Ledger
 from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
+from decide.domain.model.kinds import Verdict
 from decide.domain.model.question import Question
 from decide.domain.model.rule_bodies import CallToTest, RuleToTest
 from decide.domain.model.team import Visibility
-from decide.domain.times import iso
 from decide.domain.tool_calls.rules import Rule
 from decide.domain.validation import parse
-from decide.domain.views import calls, effects
-from decide.domain.views.schemas import ChangedCallJson, ReplayJson, Verdict, VerdictJson
-from decide.store.decisions import queries
+from decide.domain.views import effects
+from decide.domain.views.schemas import (
+    ChangedCallJson,
+    PolicyJson,
+    ReplayJson,
+    RuleJson,
+    VerdictJson,
+)
 from decide.store.decisions.snapshot import Snapshot
-from decide.store.rules import listing
+from decide.store.rules import listing, past_calls, policies
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
@@ -43,12 +46,21 @@ async def of_a_call(
     decision = await _asked(client, env, asker, question)
     rules = decision.answer.rules if decision.answer else ()
     verdict: Verdict = "allow" if decision.approved else "deny"
+    policy = decision.policy.name if decision.policy else None
+    by: list[RuleJson | PolicyJson] = [*await listing.by_id(client, env.team, visibility, rules)]
+    if policy and not rules:
+        by += [
+            e for e in await policies.listed(client, env.team, visibility) if e["name"] == policy
+        ]
     return {
-        "verdict": verdict if rules else "ask",
+        "verdict": verdict if decision.answer else "ask",
+        "policy": policy,
+        "assignees": [] if decision.answer else list(decision.assignment.assignees),
+        "quorum": decision.quorum,
         "effects": effects.effects_json(decision),
         "effects_in_words": effects.words_json(decision),
         "destructive": decision.never_auto,
-        "by": await listing.by_id(client, env.team, visibility, rules),
+        "by": by,
         "offers": effects.offers_json(decision),
     }
 
@@ -74,21 +86,12 @@ async def of_a_rule(
     maker.must_be_person("try a rule")
     terms = {"agent": new.agent, "deny": new.deny, "generation": maker.generation}
     rule = Rule(id="", scope=new.scope(), by=maker.name, created_at=0, **terms)
-    result: ReplayJson = {"calls": 0, "more": False, "changed": []}
-    query = queries.Query(
-        status="all", project=new.project or None, since=given.since, limit=limits.PAGE_ROWS
-    )
-    while True:
-        page = await queries.matching(client, visibility, query)
-        for decision in page["items"]:
-            if decision.action and not decision.lineage.reverses:
-                result["calls"] += 1
-                result["changed"] += await _changed(client, env, decision, rule)
-                await asyncio.sleep(0)  # So that other requests are not kept waiting.
-        if not page["next_cursor"] or result["calls"] >= limits.CALLS_REPLAYED:
-            result["more"] = bool(page["next_cursor"])
-            return result
-        query = query.model_copy(update={"cursor": page["next_cursor"]})
+    past = await past_calls.latest(client, visibility, given.since, new.project or None)
+    changed = []
+    for decision in past.decisions:
+        changed += await _changed(client, env, decision, rule)
+        await asyncio.sleep(0)  # So that other requests are not kept waiting.
+    return {"calls": len(past.decisions), "more": past.has_more, "changed": changed}
 
 
 async def _changed(
@@ -103,28 +106,7 @@ async def _changed(
     if rule.key not in call.keys:
         return []
     others = await listing.in_force(client, env.team, call.keys)
-
-    def verdict(rules: list[Rule]) -> Verdict:
-        answering = rule_uses.coverage(env.team, decision, call, rules).answering
-        if not answering:
-            return "ask"
-        return "deny" if answering[0].deny else "allow"
-
-    new_verdict = verdict([*others, rule])
-    if new_verdict == verdict(others):
+    verdict = rule_uses.coverage(env.team, decision, call, [*others, rule]).verdict
+    if verdict == rule_uses.coverage(env.team, decision, call, others).verdict:
         return []
-    return [
-        {
-            "decision_id": decision.id,
-            "call": calls.summary(action.tool, action.args, _CALL_CHARS),
-            "at": iso(decision.created_at),
-            "was": _ending(decision),
-            "verdict": new_verdict,
-        }
-    ]
-
-
-def _ending(decision: Decision) -> Literal["approved", "rejected", "unanswered"]:
-    if decision.answer is None:
-        return "unanswered"
-    return "approved" if decision.approved else "rejected"
+    return [past_calls.changed_json(decision, verdict)]

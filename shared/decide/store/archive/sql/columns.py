@@ -9,7 +9,7 @@ from decide.domain.model.kinds import STATUSES, URGENCIES
 from decide.domain.text import folded
 from decide.store.archive.sql.bulk import indexable, storable
 
-TagKind = Literal["label", "assignee", "rule", "work", "blocks", "asker"]
+TagKind = Literal["label", "assignee", "rule", "policy", "work", "blocks", "asker"]
 """`work` is all work that the decision names, and `blocks` what it still blocks or holds."""
 
 LABELS_IN_COLUMNS: dict[str, dict[str, str]] = {
@@ -85,6 +85,7 @@ def tags_of(decision: Decision) -> set[tuple[TagKind, str]]:
         "label": [label for label in decision.all_labels if label not in LABELS_IN_COLUMNS],
         "assignee": [names.key(name) for name in decision.assignment.assignees],
         "rule": list(decision.answer.rules) if decision.answer else [],
+        "policy": [decision.policy.name] if decision.policy else [],
         "work": list(decision.blocks),
         "blocks": decision.work("blocking", "held"),
         "asker": [asker_tag(asker.name, asker.owner or asker.credential) for asker in askers],
@@ -114,6 +115,7 @@ def words_of(decision: Decision) -> str:
     texts += [comment.by for comment in decision.comments]
     texts += [comment.text for comment in decision.comments]
     texts += [f"{wording.question}\n{wording.context}" for wording in decision.wordings]
+    texts += [decision.policy.name] if decision.policy else []
     texts += decision.action.passages() if decision.action else []
     if decision.answer:
         values = (decision.answer.args, decision.answer.value)

@@ -85,6 +85,7 @@ def _column_conditions(wanted: Filter) -> list[Condition]:
 def _tags_wanted(wanted: Filter) -> list[tuple[TagKind, str]]:
     """The tags that a match must have. Those that fewer decisions tend to have come first."""
     pairs: list[tuple[TagKind, str | None]] = [("work", wanted.blocker), ("rule", wanted.rule)]
+    pairs.append(("policy", wanted.policy))
     pairs += [("label", label) for label in wanted.labels if label not in LABELS_IN_COLUMNS]
     pairs.append(("assignee", wanted.assignee and names.key(wanted.assignee)))
     return [(kind, value) for kind, value in pairs if value is not None]
@@ -220,8 +221,8 @@ class History:
         query = select(func.count()).where(*is_a_use, tags.c.sort_key >= first_sort_key(since))
         return self._connection.execute(query).scalar_one()
 
-    def rule_uses(self) -> dict[str, tuple[int, float]]:
-        """For each rule, how many calls it has answered and when it last did."""
+    def uses(self, kind: TagKind) -> dict[str, tuple[int, float]]:
+        """For each rule or policy, how many calls it has applied to and when it last did."""
         uses = select(tags.c.value, func.count(), func.max(tags.c.sort_key))
-        rows = self._connection.execute(uses.where(tags.c.kind == "rule").group_by(tags.c.value))
-        return {rule_id: (count, last // SLOTS / 1e6) for rule_id, count, last in rows}
+        rows = self._connection.execute(uses.where(tags.c.kind == kind).group_by(tags.c.value))
+        return {name: (count, last // SLOTS / 1e6) for name, count, last in rows}
