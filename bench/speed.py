@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import history
+import policies
 import scale
 import stalls
 import throughput
@@ -24,6 +25,8 @@ PARTS = {
     "stream": throughput.stream,
     "wake-up": throughput.wake_up,
     "rules": throughput.rules,
+    "policies": policies.allowed_calls,
+    "proxy": policies.proxy,
     "cli": throughput.cli,
     "waiters": throughput.waiters,
     "timers": scale.timers,

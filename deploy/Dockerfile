@@ -7,7 +7,7 @@ COPY services services
 COPY workers workers
 # bd, which the bridge runs, calls git.
 RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
-RUN pip install --no-cache-dir -c constraints.txt '.[postgres]' \
+RUN pip install --no-cache-dir -c constraints.txt '.[postgres,policies]' \
     && useradd --system --uid 10001 --no-create-home decide
 
 USER 10001

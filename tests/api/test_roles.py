@@ -22,13 +22,14 @@ LEAST_ROLE = {
             for each in ("templates", "policy", "agenda", "away", "whoami", "status", "reach")
         ),
         *("GET /v1/rules", "GET /v1/rules/{rule_id}", "GET /v1/rule-suggestions"),
-        "POST /v1/rule-tests/call",
+        *("POST /v1/rule-tests/call", "GET /v1/policies"),
         "GET /v1/export",
         *("GET /metrics", "GET /v1/work/{work_id}", "GET /v1/commands/{command_id}"),
     ],
     "agent": [
         *(f"POST /v1/{each}" for each in ("decisions", "reports", "track", "tracked")),
         *("GET /v1/mail", f"POST {D}/cancel", f"POST {D}/comments"),
+        *(f"POST {D}/use", f"POST {D}/outcome"),
     ],
     "human": [
         *(
@@ -38,7 +39,7 @@ LEAST_ROLE = {
         *("POST /v1/answers", "POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
         *("GET /v1/chat/{platform}", "POST /v1/chat/{platform}/codes"),
         *("POST /v1/rules", "DELETE /v1/rules/{rule_id}", "POST /v1/rule-tests/rule"),
-        "POST /v1/rule-suggestions/{suggestion_id}/accept",
+        *("POST /v1/rule-suggestions/{suggestion_id}/accept", "POST /v1/rule-tests/settings"),
         "DELETE /v1/rule-suggestions/{suggestion_id}",
     ],
     "admin": [

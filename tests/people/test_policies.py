@@ -30,7 +30,7 @@ def shop(company):
     policies = tiers()
     company.small = policies[0]["name"] = unique("small")
     company.settings(groups=GROUPS, policies=policies)
-    eventually(lambda: in_force(company)[0], equals=company.small)
+    eventually(lambda: company.small in in_force(company))
     return company
 
 
