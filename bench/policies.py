@@ -65,7 +65,7 @@ async def allowed_calls(stack, _seconds):
 
 
 async def proxy(stack, _seconds):
-    """A round trip of 1 KB to a server that only echoes, so that the proxy's share is all there is."""
+    """A round trip of 1 KB to a server that only echoes, so the difference is the proxy's."""
     server_port, proxy_port = free_port(), free_port()
     url = f"http://127.0.0.1:{server_port}/mcp"
     line = json.dumps(PING) + "\n"

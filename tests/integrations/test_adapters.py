@@ -1,3 +1,4 @@
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -6,6 +7,7 @@ import pytest
 from decide.client import Cancelled, Client
 from decide.client.testing import Approve, Reject, ScriptedClient, Silence
 from support import frameworks
+from support.policies import GROUPS, tiers
 from support.processes import eventually, free_port
 from support.refunds import REFUND, SMALLER
 from support.stack import unique
@@ -135,3 +137,38 @@ def test_a_frameworks_schema_that_the_service_cannot_use_is_left_out():
     [found] = client.run(approve_all([ToolCall("t", REFUND, {"pattern": "(?=a)"})], None, {}))
 
     assert (found.args, "schema" in client.asked[0].action) == (SMALLER, False)
+
+
+@each_of(EDITING)
+def test_an_approval_is_used_and_its_outcome_reported(run):
+    client = ScriptedClient(Approve(), Approve(SMALLER), Reject())
+
+    run(client, [REFUND] * 3)
+
+    assert [each.run_state for each in client.asked] == ["ran", "ran", None]
+
+
+@pytest.mark.parametrize("name", ["openai", "pydantic"])
+def test_a_tool_that_raises_has_failed(name):
+    client = ScriptedClient(Approve())
+
+    with contextlib.suppress(LookupError):
+        EDITING[name](client, [REFUND | {"order": "missing"}])
+
+    [asked] = client.asked
+    assert (asked.run_state, asked.outcome["summary"]) == ("failed", "LookupError")
+
+
+def test_a_framework_is_under_the_three_tiers_with_no_glue(stack):
+    stack.settings(groups=GROUPS, policies=tiers("refund")).up()
+    lea, fay, fin = map(stack.colleague, ("lea", "fay", "fin"))
+    calls = [REFUND | {"amount": amount} for amount in (20, 900, 5000)]
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(frameworks.pydantic_ai, stack.agent, calls, timeout=60)
+        medium, large = eventually(stack.person.list, 60, until=lambda rows: len(rows) == 2)
+        lea.resolve(medium.id, "Approve")
+        fay.vote(large.id, "Approve")
+        fin.vote(large.id, "Approve")
+
+    assert sorted(each["amount"] for each in running.result()[0]) == [20, 900, 5000]

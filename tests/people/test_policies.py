@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from decide.client import NotAllowed
+from support.policies import GROUPS, tiers
 from support.processes import eventually
-from support.refunds import GROUPS, tiers
 from support.stack import Stack, unique
 
 

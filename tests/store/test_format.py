@@ -6,6 +6,7 @@ from pathlib import Path
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.people import Person, PrivateProject
+from decide.domain.model.policies import PolicySet, Spending
 from decide.domain.stored import FORMAT, Pointer, Topic, Work
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.store.access.credentials import Credential
@@ -22,6 +23,8 @@ MODELS = (
     Rule,
     RuleList,
     Credential,
+    PolicySet,
+    Spending,
 )
 
 

@@ -11,6 +11,8 @@ from support.refunds import REFUND
 def _tool(ran):
     def refund(order: str, amount: int) -> dict:
         """Pays money back."""
+        if order == "missing":
+            raise LookupError("The key sk-secret has no such order.")
         ran.append({"order": order, "amount": amount})
         return {"refunded": True}
 

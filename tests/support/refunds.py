@@ -1,15 +1,22 @@
-"""Three tiers of refunds: under 50 alone, up to 1,000 a lead, and above that two from finance."""
+"""The call that most tests of actions ask about, and random arguments."""
 
-GROUPS = {"leads": ["lea", "leo"], "finance": ["fay", "fin", "flo"]}
+from hypothesis import strategies as st
 
+REFUND = {"order": "A-17", "amount": 5000}
+SMALLER = REFUND | {"amount": 50}
+SCHEMA = {
+    "type": "object",
+    "properties": {"order": {"type": "string"}, "amount": {"type": "integer", "minimum": 1}},
+    "required": ["order", "amount"],
+    "additionalProperties": False,
+}
 
-def tiers(tool="issue_refund", others="*refund*", amount="args.amount"):
-    budget = {"sum": amount, "max": 100, "per": "1d"}
-    small = {"when": f"{amount} > 0 && {amount} < 50", "then": "allow", "budget": budget}
-    medium = {"when": f"{amount} <= 1000", "then": "ask", "assignees": ["leads"]}
-    large = {"then": "ask", "assignees": ["finance"], "quorum": 2, "valid_for": "1h"}
-    return [
-        {"name": "small refunds", "tool": tool, **small},
-        {"name": "refunds", "tool": others, **medium},
-        {"name": "large refunds", "tool": others, **large},
-    ]
+_SCALARS = st.none() | st.booleans() | st.integers() | st.text(max_size=6)
+_VALUES = st.recursive(
+    _SCALARS | st.floats(allow_nan=False, allow_infinity=False),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+JSON_OBJECTS = st.dictionaries(st.text(max_size=4), _VALUES, max_size=4)

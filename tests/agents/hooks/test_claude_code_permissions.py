@@ -27,7 +27,7 @@ def test_a_command_is_corrected_from_afar_and_the_agent_hears_why(service, claud
     service.person.resolve(
         asked.id, "Approve", args={"command": "touch right"}, rationale="but add a test"
     )
-    service.person.resolve(claude.asks().id, "Approve", rationale="it will fail")
+    failing = service.person.resolve(claude.asks().id, "Approve", rationale="it will fail")
     service.person.resolve(claude.asks().id, "Reject", rationale="Not that one")
 
     assert (asked.kind, claude.asks().kind) == ("confirmation", "destructive")
@@ -36,6 +36,7 @@ def test_a_command_is_corrected_from_afar_and_the_agent_hears_why(service, claud
         "touch wrong → touch right.*but add a test.*it will fail.*Not that one"
     )
     assert {each.name for each in claude.folder.glob("[!.]*")} == {"right", "b"}
+    assert [service.person.get(each.id).run_state for each in (asked, failing)] == ["ran", "failed"]
 
 
 def test_a_plan_and_then_an_edit_are_approved_from_afar(service, claude):

@@ -148,6 +148,23 @@ def test_a_call_that_has_run_withdraws_its_own_prompt_and_no_other(service, clau
     assert service.person.get(left.id).status == "cancelled"
 
 
+def test_a_policy_applies_to_a_prompt_even_while_its_person_is_at_the_keyboard(stack):
+    pushes = {"name": "pushes", "when": "args.command.contains('push')", "then": "deny"}
+    deploys = {"name": "deploys", "when": "args.command == 'make deploy'", "then": "ask"}
+    claude = Claude(stack.settings(policies=[pushes, deploys]).up())
+    stack.run("away", "off")
+
+    def prompt(command):
+        event = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return claude.start("PermissionRequest", "--permissions", **event)
+
+    assert output(prompt("make")) is None
+    assert "The policy “pushes” denies it" in output(prompt("git push"))["decision"]["message"]
+    hook = prompt("make deploy")
+    stack.person.resolve(claude.pending()[0].id, "Approve")
+    assert output(hook)["decision"] == {"behavior": "allow"}
+
+
 def test_a_hook_that_was_frozen_asks_again_and_one_outlasts_a_restart(stack):
     claude = Claude(stack.up())
     hook = claude.start("PreToolUse", **ONE)

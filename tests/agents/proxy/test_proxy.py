@@ -13,8 +13,8 @@ from mcp import Client, StdioServerParameters
 
 from decide.agents.proxy import messages
 from decide.agents.proxy.command import default_name
+from support.policies import GROUPS, tiers
 from support.processes import eventually, free_port
-from support.refunds import GROUPS, tiers
 from support.stack import DECIDE, Stack, unique
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]

@@ -38,6 +38,7 @@ FIELDS = {
     "low_risk": [True],
     "deadline": ["1s", 0.5, "2030-01-01T00:00Z"],
     "urgency": ["high"],
+    "project_inferred": [True],
     "labels": [["permission"]],
     "blockers": [["w"]],
     "assignees": [["crew/b"], ["ana", "ben"], ["crew/b", "ana"]],

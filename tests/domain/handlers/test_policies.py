@@ -25,7 +25,7 @@ from decide.domain.model.policies import Policy
 from decide.domain.validation import parse
 from decide.domain.views import history, letters, policies
 from decide.domain.views.record import decision_json
-from support.refunds import GROUPS, tiers
+from support.policies import GROUPS, tiers
 from support.world import AGENT, World, agent, person
 
 LEA, LEO, FAY, FIN, FLO, MAL = map(person, ("lea", "leo", "fay", "fin", "flo", "mal"))
