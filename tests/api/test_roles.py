@@ -77,6 +77,8 @@ BODIES = {
     "rules": {"tool": "t", "project": "p", "args": {}},
     "call": {"tool": "t"},
     "rule": {"rule": {"preset": "read", "project": "p"}},
+    "settings": {"settings": '{"policies": []}'},
+    "outcome": {"ok": True},
     "cover": {"by": "x", "until": "1d"},
     "away": {"away": True},
     "tokens": {"name": "x", "role": "viewer"},

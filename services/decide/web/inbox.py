@@ -1,12 +1,13 @@
 """The inbox page: a ranked list of decisions, beside a pane that shows one of them in full."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import Response
 
 from decide.api.context import ApiCall
 from decide.domain import limits
+from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.store.decisions import inbox_views, reader, related
 from decide.store.decisions.inbox_views import Listing, View
@@ -17,11 +18,25 @@ from decide.use_cases import waiting_calls
 from decide.web import news, rows
 from decide.web.forms import Draft
 from decide.web.pages import page, page_router
+from decide.web.second_step import Step
 from decide.web.sessions import Visitor, csrf_token, full_page
 
 router = page_router()
 
-_PANE_DEFAULTS = {"draft": Draft(), "step": None, "problem": "", "result": "", "comment": ""}
+
+class FormState(NamedTuple):
+    """What the pane shows after one of its forms was sent."""
+
+    draft: Draft = Draft()
+    """The answer that was typed, to fill the form in again."""
+    comment: str = ""
+    """The comment that was typed."""
+    step: Step | None = None
+    """A confirmation that the answer still needs."""
+    problem: str = ""
+    """Why the form was refused."""
+    result: str = ""
+    """What the form did."""
 
 
 def wants_only_the_pane(call: ApiCall) -> bool:
@@ -36,58 +51,61 @@ async def list_navigation(call: ApiCall, view: View, listing: Listing) -> dict[s
 
 
 async def _load_pane_values(call: ApiCall, decision: Decision) -> dict[str, Any]:
-    chain = await related.chain(call.redis, decision)
-    happened = await related.happened(call.redis, decision)
-    events = await related.timeline(call.redis, decision, happened)
-    rules = [
-        *(decision.answer.rules if decision.answer else ()),
-        *decision.made_rules,
-    ]
+    """The variables of `pane.html`, in which `d` is the decision."""
+    redis = call.redis
+    visibility = call.visibility
+    with_its_reversals = await related.chain(redis, decision)
+    stored_events = await related.happened(redis, decision)
+    timeline = await related.timeline(redis, decision, stored_events)
+    rule_ids = [*(decision.answer.rules if decision.answer else ()), *decision.made_rules]
+    similar = await related.similar(redis, visibility, decision) if decision.is_open else []
     return {
         "d": decision,
-        "is_outsider": not call.visibility.sees_project(decision.place.project),
-        "offers": await waiting_calls.offers(call.redis, call.team, call.visibility, decision),
-        "identical": await inbox_views.identical(call.redis, decision, limits.ANSWERED_AT_ONCE),
-        "rules": await rule_listing.by_id(call.redis, call.team, call.visibility, rules),
-        "reversing": "reverse" in call.request.query_params,
-        "standing": chain[-1],
-        "chain": chain,
-        "beads": (await call.service.graph.current()).nodes,
-        "impact": await related.impact(call.redis, call.visibility, decision),
-        "similar": await related.similar(call.redis, call.visibility, decision)
-        if decision.is_open
-        else [],
-        "events": [each for each in events if each["actor"] != "notifier"],
-        "deliveries": [each for each in events if each["actor"] == "notifier"],
-        "news": news.latest_news(decision, happened, call.actor),
+        "is_outsider": not visibility.sees_project(decision.place.project),
+        "offers": await waiting_calls.offers(redis, call.team, visibility, decision),
+        "identical": await inbox_views.identical(redis, decision, limits.ANSWERED_AT_ONCE),
+        "rules": await rule_listing.by_id(redis, call.team, visibility, rule_ids),
+        "shows_reversal_form": "reverse" in call.request.query_params,
+        "in_force": with_its_reversals[-1],
+        "chain": with_its_reversals,
+        "work_by_id": (await call.service.graph.current()).nodes,
+        "impact": await related.impact(redis, visibility, decision),
+        "similar": similar,
+        "events": [row for row in timeline if row["actor"] != "notifier"],
+        "deliveries": [row for row in timeline if row["actor"] == "notifier"],
+        "news": news.latest_news(decision, stored_events, call.actor),
     }
 
 
+def _first_to_show(decisions: list[Decision], person: Actor) -> Decision | None:
+    """The first decision that awaits this person, or else the first of all."""
+    awaiting = [decision for decision in decisions if decision.awaits(person)]
+    return next(iter(awaiting or decisions), None)
+
+
 async def render(
-    call: ApiCall, chosen: Decision | None, status: int = 200, **pane: Any
+    call: ApiCall, chosen: Decision | None, form: FormState | None = None, status: int = 200
 ) -> Response:
-    """The inbox, with the chosen decision open, or else the first that awaits this person."""
+    """The inbox, with the chosen decision in its pane."""
     view = rows.parse_view(call)
-    values = _PANE_DEFAULTS | pane | {"view": view, "query": rows.view_query_string(view)}
+    values = (form or FormState())._asdict() | {"view": view, "query": rows.view_query_string(view)}
     if chosen and wants_only_the_pane(call):
         values |= await _load_pane_values(call, chosen)
         csrf = await csrf_token(call.request)
         return await page("pane.html", status, me=call.actor, csrf=csrf, **values)
-    values["opened_at"] = await now(call.redis)
+    values["rendered_at"] = await now(call.redis)
     listing = await inbox_views.listing(call.redis, view, call.visibility)
-    found = await reader.by_id(call.redis, listing.ids)
-    listed = await rows.rank_rows(call, [*found.values(), *filter(None, [chosen])])
-    decisions = [row.decision for row in listed]
-    candidates = [each for each in decisions if each.awaits(call.actor)] or decisions
-    decision = chosen or next(iter(candidates), None)
-    values |= await _load_pane_values(call, decision) if decision else {"d": None}
+    by_id = await reader.by_id(call.redis, listing.ids)
+    ranked = await rows.rank_rows(call, [*by_id.values(), *filter(None, [chosen])])
+    shown = chosen or _first_to_show([row.decision for row in ranked], call.actor)
+    values |= await _load_pane_values(call, shown) if shown else {"d": None}
     values |= await list_navigation(call, view, listing)
-    values["suggested"] = (
-        await suggestions.hints(call.redis, call.team, call.visibility)
-        if call.actor.is_person
-        else []
+    values["suggested"] = []
+    if call.actor.is_person:
+        values["suggested"] = await suggestions.hints(call.redis, call.team, call.visibility)
+    return await full_page(
+        call, "inbox.html", status, rows=ranked, has_chosen=bool(chosen), **values
     )
-    return await full_page(call, "inbox.html", status, rows=listed, opened=bool(chosen), **values)
 
 
 @router.get("/")

@@ -22,6 +22,7 @@ from decide.domain.validation import parse
 from decide.use_cases.answering import answer_for
 from decide.web import forms, inbox, news, rows, second_step
 from decide.web.forms import Draft
+from decide.web.inbox import FormState
 from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor
 
@@ -88,19 +89,19 @@ async def act(call: Visitor, decision_id: str, verb: str) -> Response:
         if step := await asyncio.to_thread(
             second_step.required_step, decision, verb, draft, break_tie, patterns
         ):
-            return await inbox.render(call, decision, draft=draft, step=step)
+            return await inbox.render(call, decision, FormState(draft, step=step))
         outcome = await _submit_form(call, decision, verb, draft, given)
     except (BadInput, Conflict, NotAllowed) as error:
         decision = await call.find(decision.id)
-        typed = {"draft": draft, "comment": given.get("text", "")}
-        return await inbox.render(call, decision, error.status, problem=str(error), **typed)
+        typed = FormState(draft, comment=given.get("text", ""), problem=str(error))
+        return await inbox.render(call, decision, typed, error.status)
     if outcome.decision and inbox.wants_only_the_pane(call):
         result = news.describe_result(outcome.decision, verb, call.actor)
         if outcome.receipt.rule_id:
             made = counted(len(outcome.decision.made_rules), "rule")
             others = counted(len(outcome.also_answered), "other call")
             result += f" · {made} made, and {others} answered"
-        return await inbox.render(call, outcome.decision, result=result)
+        return await inbox.render(call, outcome.decision, FormState(result=result))
     return redirect(
         f"/d/{outcome.receipt.decision_id}{rows.view_query_string(rows.parse_view(call))}"
     )

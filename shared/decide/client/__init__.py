@@ -1,4 +1,4 @@
-"""The Python client. It imports little, because the CLI starts through it."""
+"""The Python client. Keep its imports light, since the CLI loads it at every start."""
 
 from decide.client.clients import AsyncClient, Client, decide, decide_async
 from decide.client.results import Approval, Decision, Rows

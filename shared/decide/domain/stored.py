@@ -44,6 +44,7 @@ class Versioned(Immutable, frozen=True):
     def stored(self) -> str:
         """The JSON to store. It omits default values, so a field's default must never change."""
         fields = self.model_dump_json(exclude_defaults=True, exclude={"format"})
+        # `exclude_defaults` would drop the format. Every model has a required field to follow it.
         return f'{{"format":{FORMAT},{fields[1:]}'
 
 
@@ -84,7 +85,7 @@ class PendingRequest(Record, frozen=True):
 
 
 class UsedId(Record, frozen=True):
-    """Marks a decision ID as possibly taken, so that making an ID needs no archive query."""
+    """Says that a decision ID may be taken. A Bloom filter tells, so no SQL query is needed."""
 
     table: ClassVar[str] = "used-id"
 
@@ -97,7 +98,7 @@ class Topic(Record, frozen=True):
     open: tuple[str, ...] = ()
     """The IDs of its pending decisions."""
     standing: str | None = None
-    """The ID of the precedent: the decision whose answer, a person's, later requests reuse."""
+    """The ID of the precedent: a decision that a person answered, whose answer is reused."""
 
 
 class Refusal(BaseModel, frozen=True):
@@ -114,6 +115,7 @@ class Receipt(Record, frozen=True):
     rule_id: str | None = None
     """The standing rule that the command made or revoked."""
     replayed: bool = False
+    """Whether the command only repeated an earlier request."""
     refusal: Refusal | None = None
     unblocked: tuple[str, ...] = ()
     """Work that this command left with no blocker."""

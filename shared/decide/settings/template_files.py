@@ -1,4 +1,4 @@
-"""Loads question templates. One in the settings folder overrides a built-in one of its name."""
+"""Loads question templates. One in the settings folder replaces the built-in one of that name."""
 
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,10 @@ def _read(path: Path) -> dict[str, Any]:
 
 def listed() -> list[dict[str, Any]]:
     by_name = {name: _read(path) for name, path in sorted(_paths_by_name().items())}
-    return [{**e, "name": name, "variables": templates.variables(e)} for name, e in by_name.items()]
+    return [
+        {**template, "name": name, "variables": templates.variables(template)}
+        for name, template in by_name.items()
+    ]
 
 
 def question(request: dict[str, Any]) -> Question:
@@ -33,6 +36,8 @@ def question(request: dict[str, Any]) -> Question:
     fields = {key: value for key, value in request.items() if key != "template"}
     if (name := request.get("template")) is None:
         return parse(Question, fields).must_offer_a_choice()
-    if (path := (files := _paths_by_name()).get(str(name))) is None:
+    files = _paths_by_name()
+    path = files.get(str(name))
+    if path is None:
         raise BadInput(f"There is an {unknown('template', str(name), files)}.")
     return templates.expand(path.stem, _read(path), fields).must_offer_a_choice()

@@ -1,59 +1,78 @@
-"""The name of every key. docs/internals/storage.md describes what each holds."""
+"""The names of the keys in Redis, and which of them are copied elsewhere.
+
+There are two kinds of copy. A backup has every key that is not in `NOT_BACKED_UP`. The archive (the
+SQL database) has only those that `saved_as` accepts, so add a key there if it has to survive the
+loss of Redis.
+"""
 
 from decide.domain.handlers.ledger import Ref
 from decide.domain.model.decision import ID_PREFIX
 
 PREFIX = "decide:"
+SCRATCH = "decide:scratch:"
+"""The prefix of short-lived keys."""
 
-FORMAT = "decide:format"
+# Streams.
 COMMANDS = "decide:commands"
 REQUESTS = "decide:requests"
 EVENTS = "decide:events"
 DEAD_LETTERS = "decide:dead-letters"
-WORKERS = "decide:workers"
-CREDENTIALS = "decide:credentials"
-SECRET = "decide:secret"
-PEOPLE = "decide:people"
-ROSTER = "decide:roster"
-ROSTER_VERSION = "decide:roster-version"
 ACCESS_LOG = "decide:access-log"
-MEMBERSHIP = "decide:membership"
+
+# People and access.
+CREDENTIALS = "decide:credentials"
+SECRET = "decide:secret"  # Signs links.
+ROSTER = "decide:roster"  # Each person's record.
+ROSTER_VERSION = "decide:roster-version"
+PEOPLE = "decide:people"  # Every name that has ever been a person's.
+MEMBERSHIP = "decide:membership"  # The settings' groups, as they were last logged.
 PRIVATE_PROJECTS = "decide:private-projects"
+AWAY = "decide:away"  # Each person's Away switch.
+
+# Policies and rules.
 POLICIES = "decide:policies"
 POLICY_USES = "decide:policy-uses"
-AWAY = "decide:away"
 RULE_USES = "decide:rule-uses"
 RULES_LAST_USED = "decide:rules-last-used"
-NEW_RULES = "decide:new-rules"
+NEW_RULES = "decide:new-rules"  # Those that have yet to be applied to waiting calls.
+
+# Which work depends on which.
 GRAPH = "decide:graph"
 GRAPH_VERSION = "decide:graph-version"
 GRAPH_CHANGES = "decide:graph-changes"
-BRIDGE_HEALTH = "decide:bridge-health"
-TELEGRAM_POLLING = "decide:telegram-polling"
+
+# Notices to send.
 OUTBOX_CONTACTS = "decide:outbox-contacts"
 OUTBOX_FAILED = "decide:outbox-failed"
 OUTBOX_HEALTH = "decide:outbox-health"
+TELEGRAM_POLLING = "decide:telegram-polling"
 
+# What `decide status` reports.
+WORKERS = "decide:workers"
+LAST_SEEN = "decide:workers-last-seen"
+BRIDGE_HEALTH = "decide:bridge-health"
 FAULTS = "decide:faults"
 PROBLEMS_NOTICED = "decide:problems-noticed"
-LAST_SEEN = "decide:workers-last-seen"
 
-STORE_ID = "decide:archive:store-id"
-CHECKED_RUN = "decide:archive:checked-run"
-CHANGES = "decide:archive:changes"
-POSITIONS = "decide:archive:positions"
-LAST_CHANGED = "decide:archive:last-changed"
-EVICTED = "decide:archive:evicted"
-DAMAGED = "decide:archive:damaged"
-LOST_ENDINGS = "decide:archive:lost-endings"
-SAVE_WANTED = "decide:archive:save-wanted"
+# Keeping the archive up to date. A position is a place in the change log.
+STORE_ID = "decide:archive:store-id"  # The same in the archive that belongs to this Redis.
+CHECKED_RUN = "decide:archive:checked-run"  # The Redis run_id last compared with the archive.
+CHANGES = "decide:archive:changes"  # The change log.
+POSITIONS = "decide:archive:positions"  # The last that was written, saved and evicted.
+LAST_CHANGED = "decide:archive:last-changed"  # The position of each key's last change.
+EVICTED = "decide:archive:evicted"  # A Bloom filter of the keys that have left Redis.
+DAMAGED = "decide:archive:damaged"  # Keys whose records cannot be parsed.
+LOST_ENDINGS = "decide:archive:lost-endings"  # Questions that a recovery has yet to cancel.
+SAVE_WANTED = "decide:archive:save-wanted"  # A channel on which readers hurry the archive worker.
+ARCHIVED_STREAMS = "decide:archived-streams"  # For each stream, the last entry that has left Redis.
+
+# Upgrades, backups and recoveries.
+FORMAT = "decide:format"
+UPGRADING_FROM = "decide:upgrading-from"
+PAUSED = "decide:paused"  # Why nothing is answered.
 BACKUP_LEASE = "decide:archive:backup-lease"
 MAINTENANCE_LEASE = "decide:archive:maintenance-lease"
-ARCHIVED_STREAMS = "decide:archived-streams"
-FENCE = "decide:fence"
-PAUSED = "decide:paused"
-UPGRADING_FROM = "decide:upgrading-from"
-SCRATCH = "decide:scratch:"
+FENCE = "decide:fence"  # Is written only so that there is a write to wait for on the replicas.
 
 NOT_BACKED_UP = (
     WORKERS,
@@ -71,24 +90,26 @@ NOT_BACKED_UP = (
 )
 """Keys that start with these are derived, or belong to running processes."""
 
+# The registry: the keys that are archived and also stay in Redis for ever.
 REGISTRY_HASHES = (CREDENTIALS, ROSTER, PRIVATE_PROJECTS, AWAY)
+REGISTRY_KEYS = (*REGISTRY_HASHES, PEOPLE, MEMBERSHIP, POLICIES)
 REGISTRY_PREFIXES = ("decide:rule:", "decide:rule-list:", "decide:topic:", "decide:spending:")
-"""The registry is what Redis keeps for ever and the archive copies: people, rules and so on."""
 
 DECISION_PARTS = ("history", "deliveries", "attention", "pointers")
-"""The kinds of key that lie beside a decision's record, and leave Redis with it."""
+"""Keys named `decide:PART:ID`, which are archived with their decision and leave Redis with it."""
 
-_SAVED_KEYS = frozenset((*REGISTRY_HASHES, PEOPLE, MEMBERSHIP, POLICIES))
 _SAVED_PREFIXES = ("decide:decision:", "decide:work:", "decide:pointer:", *REGISTRY_PREFIXES)
 _PART_PREFIXES = tuple(f"decide:{part}:{ID_PREFIX}" for part in DECISION_PARTS)
 
+# The streams' consumer groups.
 BEADS_GROUP = "beads"
 NOTIFIER_GROUP = "notifier"
 BRIDGE_GROUP = "bridge"
 
 
 def record(ref: Ref) -> str:
-    return f"decide:{ref[0].table}:{ref[1]}"
+    record_type, record_id = ref
+    return f"decide:{record_type.table}:{record_id}"
 
 
 def id_in(record_key: str) -> str:
@@ -99,7 +120,7 @@ def saved_as(key: str) -> str | None:
     """The key that the archive must save again after a write to this one, if there is any."""
     if key.startswith(_PART_PREFIXES):
         return f"decide:decision:{id_in(key)}"
-    return key if key.startswith(_SAVED_PREFIXES) or key in _SAVED_KEYS else None
+    return key if key.startswith(_SAVED_PREFIXES) or key in REGISTRY_KEYS else None
 
 
 def index(name: str) -> str:
@@ -115,6 +136,7 @@ def deliveries(decision_id: str) -> str:
 
 
 def pointers(decision_id: str) -> str:
+    """The idempotency keys that lead to the decision."""
     return f"decide:pointers:{decision_id}"
 
 
@@ -123,10 +145,12 @@ def activity(day: int | str) -> str:
 
 
 def attention(decision_id: str) -> str:
+    """Which agents wait for the decision, and which have fetched its answer."""
     return f"decide:attention:{decision_id}"
 
 
 def reads_mail_directly(address: str) -> str:
+    """Set for an agent that reads its mailbox's stream itself."""
     return f"decide:reads-mail-directly:{address}"
 
 
@@ -139,10 +163,12 @@ def outbox(contact: str) -> str:
 
 
 def outbox_gate(contact: str) -> str:
+    """The lease of whoever is sending to the contact, and the pause after it."""
     return f"decide:outbox-gate:{contact}"
 
 
 def told(contact: str) -> str:
+    """Which questions the contact has been sent."""
     return f"decide:told:{contact}"
 
 
@@ -179,10 +205,12 @@ def chat_drafts(platform: str, decision_id: str) -> str:
 
 
 def chat_stale(platform: str) -> str:
+    """The decisions whose chat messages have to be drawn again."""
     return f"decide:chat-stale:{platform}"
 
 
 def bridge_owed(database: str) -> str:
+    """The decisions that have yet to be copied to this Beads database."""
     return f"decide:bridge-owed:{database}"
 
 

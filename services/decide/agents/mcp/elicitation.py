@@ -1,5 +1,6 @@
 """Shows a question in the MCP client's own prompt (an elicitation), and reports the choice.
 
+A tool calls `ask_once`, then `round_trip_prompt`, and then `pass_on_answer`.
 Declining or dismissing the prompt leaves the question pending.
 """
 

@@ -53,7 +53,7 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
         )
     answer = read_reply(ledger, decision, command.reply, command.authority)
     decision, counting = policy_checks.matched_again(ledger, decision, answer)
-    if counting is None or decision.needs_several_people:
+    if counting is None or decision.needs_several_people:  # A policy has sent the call on.
         return decision
     answer = counting
     if command.always:

@@ -41,9 +41,9 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         raise BadInput(f"{decision.id} takes no votes. Answer it: decide resolve {decision.id}")
     if decision.input is None and (len(reply.choices) != 1 or reply.answer is not None):
         raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
-    read = answers.read_reply(ledger, decision, reply, command.authority)
-    decision, given = policy_checks.matched_again(ledger, decision, read)
-    if given is None:
+    proposed = answers.read_reply(ledger, decision, reply, command.authority)
+    decision, given = policy_checks.matched_again(ledger, decision, proposed)
+    if given is None:  # A policy has sent the call on to other people, so this is no vote.
         return decision
     cast = Vote(
         by=actor.name,
@@ -103,7 +103,7 @@ def _joint_answer(backers: list[Vote]) -> Answer:
     if False in wishes:
         release = False  # One voter can hold the work.
     elif wishes == {True}:
-        release = True  # Overriding the option with --release takes every winning voter.
+        release = True  # Work that the option holds is released only if all of them say so.
     return Answer(
         chosen=(backers[-1].choice,) if backers[-1].choice else (),
         args=backers[-1].args,
@@ -119,7 +119,7 @@ def _joint_answer(backers: list[Vote]) -> Answer:
 
 
 def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
-    """Records a deadlock if no option could reach the quorum even with all the missing votes."""
+    """Sets or clears `deadlocked`: no option could reach the quorum even with the missing votes."""
     tally = Counter(each.stance for each in decision.voting.votes)
     panel = {*decision.assignment.assignees, *decision.assignment.stand_ins}
     if not decision.assignment.assignees:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from decide.store import keys
 from decide.store.server.client import Fields, Pipeline, Redis
 
-_FIXED_KEYS = (*keys.REGISTRY_HASHES, keys.PEOPLE, keys.MEMBERSHIP, keys.POLICIES)
-
 
 async def all_keys(client: Redis) -> list[str]:
-    names = set(_FIXED_KEYS)
+    names = set(keys.REGISTRY_KEYS)
     for prefix in keys.REGISTRY_PREFIXES:
         names |= {name async for name in client.scan_iter(f"{prefix}*", 5000)}
     return sorted(names)

@@ -1,4 +1,4 @@
-"""Each address has a stream of mail."""
+"""The built-in mailboxes: one Redis stream of notifications for each agent and person."""
 
 import json
 
@@ -18,7 +18,7 @@ from decide.store.server.commit import Commit
 
 
 def _project_digest(project: str | None) -> str:
-    """Stands for a project in a mail entry. The name itself could be redacted later."""
+    """A hash of the project's name, so that redacting the name leaves no copy in the mail."""
     return digest(folded(project or ""))[:8]
 
 
@@ -43,12 +43,12 @@ def keep_in_redis(commit: Commit, address: str) -> None:
 async def page(
     client: Redis, visibility: Visibility, limit: int, cursor: str | None
 ) -> Page[MailJson]:
-    """One page of the caller's mail, newest first, without any on what they may no longer see."""
+    """One page of the caller's mail, newest first, except about decisions now hidden from them."""
     hidden_projects = set(map(_project_digest, visibility.hidden))
     maybe_hidden = []
 
     def read(entry_id: str, fields: dict[str, str]) -> MailJson:
-        # Only these decisions are fetched, since most others have left Redis.
+        # Only these decisions are checked below. Checking all would mean reading the archive.
         if "project" not in fields or fields["project"] in hidden_projects:
             maybe_hidden.append(fields["decision_id"])
         mail: MailJson = json.loads(fields["json"]) | {"id": entry_id}

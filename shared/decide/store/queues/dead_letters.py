@@ -1,4 +1,4 @@
-"""Entries that could not be applied, each with its reason."""
+"""Dead letters: stream entries that could not be applied, each with the reason."""
 
 from decide.domain import limits
 from decide.domain.errors import Conflict, NotFound
@@ -10,7 +10,7 @@ from decide.store.server.client import Redis
 from decide.store.server.commit import Commit, Entry, entry_time
 
 
-def _as_text(raw: str) -> str:
+def _escape_invalid_utf8(raw: str) -> str:
     return raw.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
@@ -22,8 +22,8 @@ def add(commit: Commit, entry: Entry, reason: str, now: float) -> None:
     fields = {
         "stream": entry.stream,
         "entry": entry.id,
-        "reason": _as_text(reason),
-        "json": _as_text(payload[: limits.BODY_BYTES]),
+        "reason": _escape_invalid_utf8(reason),
+        "json": _escape_invalid_utf8(payload[: limits.BODY_BYTES]),
     }
     pairs = (part for pair in fields.items() for part in pair)
     commit.write("XADD", keys.DEAD_LETTERS, "MAXLEN", str(limits.DEAD_LETTERS_KEPT), "*", *pairs)
@@ -56,7 +56,9 @@ async def remove(client: Redis, letter_id: str, *, retry: bool) -> DeadLetterJso
     """Deletes a dead letter. With `retry` it goes back onto its stream first."""
     letter = await get(client, letter_id)
     if retry and letter["stream"] == keys.EVENTS:
-        raise Conflict("This is not an event of a stored decision. It can only be discarded.")
+        raise Conflict(
+            "This is an unreadable entry of the events stream. It can only be discarded."
+        )
     # Sent before it is deleted: a crash between the two repeats it, and does not lose it.
     if retry:
         await client.xadd(letter["stream"], {"json": letter["json"]})
