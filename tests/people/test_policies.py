@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from decide.client import NotAllowed
+from decide.client import Conflict, NotAllowed
 from support.policies import GROUPS, tiers
 from support.processes import eventually
 from support.stack import Stack, unique
@@ -139,7 +139,7 @@ def test_a_mistake_is_named_and_the_last_good_policies_stay(shop):
 
 
 def test_policies_and_budgets_outlive_their_file_and_redis(shop):
-    ask(shop, 40)
+    unused = ask(shop, 40)
     (shop.home / "settings/decisions.json").unlink()
     until_status_says(shop, "no longer have `policies`")
     shop.person.list(status="all")  # This waits until the archive has everything.
@@ -150,6 +150,10 @@ def test_policies_and_budgets_outlive_their_file_and_redis(shop):
     assert ask(shop, 5000).assignees == GROUPS["finance"]
     small = shop.person.list_policies()[0]
     assert (small["uses"], small["budget"]["left"]) == (1, 60)
+
+    with pytest.raises(Conflict, match="may have been used"):
+        shop.agent.use(unused.id)
+    assert shop.agent.approve("issue_refund", {"amount": 1})
 
     shop.settings(policies=[])
     eventually(lambda: ask(shop, 5000).policy, equals=None)

@@ -7,7 +7,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.people import Person, PrivateProject
 from decide.domain.model.policies import PolicySet, Spending
-from decide.domain.stored import FORMAT, Pointer, Topic, Work
+from decide.domain.stored import FORMAT, Pointer, Restoration, Topic, Work
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.store.access.credentials import Credential
 from decide.store.archive.sql import tables
@@ -25,6 +25,7 @@ MODELS = (
     Credential,
     PolicySet,
     Spending,
+    Restoration,
 )
 
 

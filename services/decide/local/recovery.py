@@ -47,6 +47,8 @@ def _losses(mismatch: str | None, archived_until: str | None, findings: Findings
             if archived_until
             else "Every decision that had left Redis, with its key and any work that it held."
         )
+    if mismatch:
+        losses.append("Which approvals were used. Any that looks unused has to be asked for again.")
     if findings.overruled:
         losses.append(f"Second answers, where the first stands: {', '.join(findings.overruled)}")
     if findings.cancelled:

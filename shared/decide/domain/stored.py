@@ -101,6 +101,14 @@ class Topic(Record, frozen=True):
     """The ID of the precedent: a decision that a person answered, whose answer is reused."""
 
 
+class Restoration(Record, frozen=True):
+    """When the store was last restored, or recovered with a loss. Its ID is always `last`."""
+
+    table: ClassVar[str] = "restoration"
+
+    at: float
+
+
 class Refusal(BaseModel, frozen=True):
     code: str
     message: str

@@ -58,18 +58,18 @@ PROBLEMS_NOTICED = "decide:problems-noticed"
 STORE_ID = "decide:archive:store-id"  # The same in the archive that belongs to this Redis.
 CHECKED_RUN = "decide:archive:checked-run"  # The Redis run_id last compared with the archive.
 CHANGES = "decide:archive:changes"  # The change log.
-POSITIONS = "decide:archive:positions"  # The last that was written, saved and evicted.
+POSITIONS = "decide:archive:positions"  # Of the last change written, saved and evicted.
 LAST_CHANGED = "decide:archive:last-changed"  # The position of each key's last change.
 EVICTED = "decide:archive:evicted"  # A Bloom filter of the keys that have left Redis.
 DAMAGED = "decide:archive:damaged"  # Keys whose records cannot be parsed.
-LOST_ENDINGS = "decide:archive:lost-endings"  # Questions that a recovery has yet to cancel.
+LOST_ENDINGS = "decide:archive:lost-endings"  # Questions to cancel, as their answer was lost.
 SAVE_WANTED = "decide:archive:save-wanted"  # A channel on which readers hurry the archive worker.
 ARCHIVED_STREAMS = "decide:archived-streams"  # For each stream, the last entry that has left Redis.
 
 # Upgrades, backups and recoveries.
 FORMAT = "decide:format"
 UPGRADING_FROM = "decide:upgrading-from"
-PAUSED = "decide:paused"  # Why nothing is answered.
+PAUSED = "decide:paused"  # Set while the service is paused. Its value is the reason.
 BACKUP_LEASE = "decide:archive:backup-lease"
 MAINTENANCE_LEASE = "decide:archive:maintenance-lease"
 FENCE = "decide:fence"  # Is written only so that there is a write to wait for on the replicas.
@@ -93,7 +93,13 @@ NOT_BACKED_UP = (
 # The registry: the keys that are archived and also stay in Redis for ever.
 REGISTRY_HASHES = (CREDENTIALS, ROSTER, PRIVATE_PROJECTS, AWAY)
 REGISTRY_KEYS = (*REGISTRY_HASHES, PEOPLE, MEMBERSHIP, POLICIES)
-REGISTRY_PREFIXES = ("decide:rule:", "decide:rule-list:", "decide:topic:", "decide:spending:")
+REGISTRY_PREFIXES = (
+    "decide:rule:",
+    "decide:rule-list:",
+    "decide:topic:",
+    "decide:spending:",
+    "decide:restoration:",
+)
 
 DECISION_PARTS = ("history", "deliveries", "attention", "pointers")
 """Keys named `decide:PART:ID`, which are archived with their decision and leave Redis with it."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import anyio
 import httpx
 import pytest
+from anyio.abc import SocketAttribute
 from mcp import Client, StdioServerParameters
 
 from decide.agents.proxy import messages
@@ -169,6 +170,29 @@ async def test_with_decide_unreachable_nothing_runs(shop):
         result = await client.call_tool("issue_refund", {"amount": 20})
 
     assert "was not run" in text(result) and shop.ran.read_text() == ""
+
+
+async def test_a_call_whose_reply_was_lost_has_an_unknown_outcome(shop):
+    async def hang_up(connection):
+        async with connection:
+            await connection.receive()
+
+    agent = unique("agent")
+    call = json.loads(CALL) | {"params": {"name": "issue_refund", "arguments": {"amount": 1}}}
+    server = await anyio.create_tcp_listener(local_host="127.0.0.1")
+    async with server, anyio.create_task_group() as tasks:
+        tasks.start_soon(server.serve, hang_up)
+        url = f"http://127.0.0.1:{server.extra(SocketAttribute.local_port)}"
+        proxy = shop.spawn(
+            "proxy", "--name", "shop", "--url", url, agent=agent, stdin=subprocess.PIPE
+        )
+        print(json.dumps(call), file=proxy.stdin, flush=True)
+        reply = await anyio.to_thread.run_sync(proxy.stdout.readline)
+        tasks.cancel_scope.cancel()
+    proxy.communicate()
+
+    assert "may have been carried out" in reply
+    assert shop.person.list(requestor=agent, status="all")[0].run_state == "outcome unknown"
 
 
 def test_other_messages_pass_byte_for_byte(shop):

@@ -1,6 +1,7 @@
 """The operator's policies decide who approves a tool call, and an approval is for one run."""
 
 import contextlib
+import csv
 import random
 from decimal import Decimal
 
@@ -22,8 +23,9 @@ from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Cover, Person
 from decide.domain.model.policies import Policy
+from decide.domain.model.team import Project
 from decide.domain.validation import parse
-from decide.domain.views import history, letters, policies
+from decide.domain.views import audit, history, letters, policies
 from decide.domain.views.record import decision_json
 from support.policies import GROUPS, tiers
 from support.world import AGENT, World, agent, person
@@ -107,6 +109,15 @@ def test_a_condition_that_cannot_be_evaluated_goes_to_the_strictest(world, args)
     assert world.action(args, "issue_refund", project="shop").status == "pending"
 
 
+def test_odd_arguments_cannot_choose_between_two_groups():
+    large = tiers()[2] | {"when": "args.amount > 1000", "quorum": 1}
+    world = company(large, tiers()[1] | {"when": None})
+
+    assert refund(world, "9000").approved is False
+    headers = {"Accept": "a", "accept": "b"}
+    assert terms(world.action({"amount": 900, "headers": headers})) == TO_LEADS
+
+
 def test_a_loop_over_too_long_a_list_allows_nothing():
     world = company({"name": "p", "when": "args.items.all(x, x < 5)", "then": "allow"})
 
@@ -174,6 +185,16 @@ def test_a_claimed_address_gains_nothing(trust):
     assert terms(world.action({}, by=ON_THE_STREAM)) == TO_FINANCE
 
 
+def test_no_address_or_spelling_dodges_a_denial():
+    world = company(
+        {"name": "no", "agents": "intern/*", "then": "deny"}, {"name": "p", "then": "allow"}
+    )
+
+    assert world.action({}).approved
+    assert world.action({}, by=agent("Intern/a")).approved is False
+    assert world.action({}, by=ON_THE_STREAM).status == "pending"
+
+
 def test_no_rule_lowers_a_policy_and_a_denial_raises_it(world):
     world.set_policies()
     earlier = refund(world, 900, project="shop")
@@ -225,6 +246,35 @@ def test_after_an_edit_no_earlier_vote_counts(world):
     assert (settled.approved_args, settled.answer.args) == ({"amount": 5000}, None)
 
 
+def test_the_audit_says_which_arguments_each_person_approved(world):
+    asked = refund(world, 5000)
+    world.vote(asked, 1, FAY)
+    moved = world.vote(asked, 1, FIN, args={"amount": 900})
+
+    for decision in (moved, world.resolve(asked, 2, LEA)):
+        rows = list(csv.DictReader(audit.lines(decision_json(decision)), audit.COLUMNS))
+        assert [(e["by"], e["args_asked"], e["args_approved"]) for e in rows[:2]] == [
+            ("fay", '{"amount": 5000}', '{"amount": 5000}'),
+            ("fin", '{"amount": 5000}', '{"amount": 900}'),
+        ]
+
+
+def test_a_policy_that_names_nobody_keeps_an_edit_with_the_projects_people():
+    nobody = [each | {"assignees": []} for each in tiers()[1:]]
+    world = company(*nobody, projects={"shop": Project(assignees=["finance"])})
+
+    moved = world.resolve(refund(world, 900, project="shop"), 1, FAY, args={"amount": 9000})
+
+    assert terms(moved) == TO_FINANCE
+
+
+def test_a_secret_that_only_the_call_as_asked_held_is_never_run_erased(world):
+    asked = world.action({"amount": 900, "pin": "hunter2222"})
+    world.resolve(asked, 1, LEA, args={"amount": 9000})
+
+    assert world.do(Redact(decision_id=asked.id, text="hunter2222"), ADMIN).args_redacted
+
+
 def test_an_edit_that_needs_nobody_else_is_approved(world):
     for amount in (20, 950):
         edited = world.resolve(refund(world, 900), 1, LEA, args={"amount": amount})
@@ -273,6 +323,12 @@ def test_a_seat_moves_only_within_the_policy_or_to_a_cover_or_by_an_admin(world)
     assert hand_over(world, asked, FAY, "leo").assignment.assignees == ("fin", "flo", "leo")
     with pytest.raises(NotAllowed):
         hand_over(world, asked, LEO, "mal")
+
+    with pytest.raises(NotAllowed, match="leo has the seat of fay"):
+        hand_over(world, asked, FIN, "fay")
+    world.put(Person(name="flo", removed=True))
+    after = world.do(Depart(decision_id=asked.id, name="flo", to="human", by="human"), SERVICE)
+    assert after.assignment.assignees == ("fin", "leo")
 
     hand_over(world, asked, ADMIN, "leo", "mal")
     world.vote(asked, 1, LEO)

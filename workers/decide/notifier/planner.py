@@ -29,7 +29,7 @@ async def plan(client: Redis, entries: list[Entry], settings: Settings) -> bool:
     events = [event_stream.parsed(entry.fields) for entry in entries]
     # Consumers reorder events, so each notice describes the decision as it stands now.
     decisions = await reader.by_id(client, (each.decision_id for each in events if each))
-    await replication.read(client)  # If a failover has undone an event, its commit is refused.
+    await replication.wait(client)  # If a failover has undone an event, its commit is refused.
     batch = []
     any_queued = False
     for entry, event in zip(entries, events, strict=True):

@@ -34,7 +34,7 @@ def forward(session: Session) -> Json | None:
     where = session.place_of_a_call
     body = where | {"action": action(tool, args, None, editable), "routine": True}
     tested = _dry_run(session, where, tool, args)
-    if not (state["away"] or tested["policy"]):
+    if not (state["away"] or tested["policy"] or tested.get("is_private")):
         return None
     body |= _check_on_this_machine(tested["effects"], where)
     prompt = _Prompt(call_notes.leave(session, args, "waiting"), "agent_id" in session.event)
@@ -66,7 +66,8 @@ def _dry_run(session: Session, where: Json, tool: str, args: Json) -> Json:
     try:
         return dict(session.client.call("POST", "/v1/rule-tests/call", body))
     except NotAllowed:  # An agent may ask in a private project whose rules it may not try.
-        return dict(session.client.call("POST", "/v1/rule-tests/call", body | {"project": None}))
+        tested = session.client.call("POST", "/v1/rule-tests/call", body | {"project": None})
+        return {**tested, "is_private": True}
 
 
 def _check_on_this_machine(effects: list[Any], where: Json) -> Json:

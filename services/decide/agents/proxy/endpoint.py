@@ -7,6 +7,7 @@ import aiohttp
 from mcp.shared import inbound
 from multidict import CIMultiDict
 
+from decide.agents.proxy import messages
 from decide.agents.proxy.messages import TOOLS_CALL, Message
 from decide.agents.proxy.tools import Tools
 
@@ -39,9 +40,13 @@ class Endpoint:
         await self._http.close()
 
 
-def unreachable(error: Exception) -> str:
-    """Why a request failed, without the URL, which may hold a credential."""
-    return f"The MCP server cannot be reached ({type(error).__name__})."
+def failure_reply(request_id: object, error: Exception) -> bytes:
+    """The reply to a request that failed. It leaves out the URL, which may hold a credential."""
+    cause = type(error).__name__
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        why = f"The MCP server cannot be reached ({cause})."
+        return messages.error_reply(request_id, messages.INTERNAL_ERROR, why)
+    return messages.lost_reply(request_id, f"The connection to the MCP server broke ({cause}).")
 
 
 def with_routing_headers(

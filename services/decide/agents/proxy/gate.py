@@ -9,16 +9,18 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from decide.client import Approval, AsyncClient, DecideError, approvals, operations
+from decide.client import Approval, AsyncClient, DecideError, approvals, operations, queries
 from decide.client.approvals import TimeLimit, ToolCall
 from decide.client.for_models import refusal_message
 from decide.client.steps import Steps, is_interruption
 from decide.domain.errors import BadValue
+from decide.domain.limits import DAY
 from decide.domain.stored import digest
 
 WITHDRAW = "withdraw"
 """The message with which a held call's task is cancelled when its client has cancelled it."""
 
+_KEPT_FOR_A_REPEAT = DAY
 _KEPT_AFTER_A_HANG_UP = 10.0
 """Seconds. A client whose connection broke sends its call again."""
 
@@ -49,7 +51,9 @@ class Gate:
         `caller` tells apart clients that the server knows as different users.
         """
         key = digest(caller, call.tool, call.args)
-        question = self._claim(key) or self._ask(call)
+        question = self._claim(key)
+        if question is None or question.answer.done():  # An answer may have been reversed since.
+            question = self._ask(call, question.id if question else "")
         try:
             await asyncio.wait([question.answer], timeout=self._hold)
         except asyncio.CancelledError as error:
@@ -59,7 +63,7 @@ class Gate:
                 self._set_aside(key, question, _KEPT_AFTER_A_HANG_UP)
             raise
         if not question.answer.done():
-            self._set_aside(key, question, None)
+            self._set_aside(key, question, _KEPT_FOR_A_REPEAT)
             raise NotRun(
                 f"This call has not run yet. It waits for a person's approval ({question.id}). "
                 "Repeat it with exactly the same arguments to go on waiting. It runs only then."
@@ -74,8 +78,8 @@ class Gate:
             raise NotRun(refusal_message(approval))
         return approval
 
-    def _ask(self, call: ToolCall) -> _Question:
-        question = _Question()
+    def _ask(self, call: ToolCall, asked_as: str) -> _Question:
+        question = _Question(id=asked_as)
         question.answer = _start(self._client.run(_answer(call, question)), self._answers)
         return question
 
@@ -93,16 +97,15 @@ class Gate:
         if not self._unclaimed[key]:
             del self._unclaimed[key]
 
-    def _set_aside(self, key: str, question: _Question, seconds: float | None) -> None:
-        """Keeps the question for a repeat of its call, for this long or until the proxy ends."""
+    def _set_aside(self, key: str, question: _Question, seconds: float) -> None:
+        """Keeps the question for a repeat of its call, and withdraws it if none comes in time."""
 
         def withdraw() -> None:
             self._remove(key, question)
             question.answer.cancel()
 
         self._unclaimed.setdefault(key, []).append(question)
-        if seconds:
-            question.expiry = asyncio.get_running_loop().call_later(seconds, withdraw)
+        question.expiry = asyncio.get_running_loop().call_later(seconds, withdraw)
 
     def report(self, approval: Approval, failure: str | None) -> None:
         """Reports the outcome in the background, so that the result is not kept waiting."""
@@ -125,10 +128,14 @@ def _start(work: Coroutine[Any, Any, Any], tasks: set[asyncio.Task[Any]]) -> asy
 
 
 def _answer(call: ToolCall, question: _Question) -> Steps[Approval]:
-    """Asks, and waits without end. If the proxy is killed, the service withdraws the question."""
+    """Asks unless that is done, and waits. If the proxy is killed, the service withdraws it."""
     limit = TimeLimit(None)
     try:
-        asked = yield from approvals.ask_with_schema_fallback(call, limit, {"while_waiting": True})
+        if question.id:
+            asked = yield from queries.get(question.id)
+        else:
+            more = {"while_waiting": True}
+            asked = yield from approvals.ask_with_schema_fallback(call, limit, more)
     except BadValue as error:
         return approvals.invalid(error)
     question.id = asked.id

@@ -63,18 +63,21 @@ class HttpServer:
     async def _request(self, request: Message) -> None:
         """Delivers a reply whatever happens, so that the client does not wait in vain."""
         stream = _Stream(request)
+        request_id = request.fields["id"]
+        status = None
         try:
             status = await self._post(request, stream)
             why = f"The MCP server answered HTTP {status}, with no reply."
+            failure = messages.lost_reply(request_id, why)
+            if 300 <= status < 500:
+                failure = messages.error_reply(request_id, messages.INTERNAL_ERROR, why)
         except FAILURES as error:
-            status = None
-            why = endpoint.unreachable(error)
+            failure = endpoint.failure_reply(request_id, error)
         if stream.last_event and not stream.is_answered:
             await asyncio.sleep(stream.retry_after)
             await self._listen(stream)
         if not stream.is_answered:
-            request_id = request.fields["id"]
-            await self._deliver(messages.error_reply(request_id, messages.INTERNAL_ERROR, why))
+            await self._deliver(failure)
         if status == 404 and SESSION in self._headers:
             self._session_is_over.set()
 
@@ -104,8 +107,12 @@ class HttpServer:
     async def _read(self, response: ClientResponse, stream: _Stream) -> None:
         if not sse.is_stream(response):
             body = await response.read()
-            if response.ok or "error" in self._as_reply(body, stream):
+            if response.ok:
                 await self._pass_on(body if response.content_type.endswith("json") else b"", stream)
+            elif stream.request and "jsonrpc" in (refusal := messages.reply_in(body) or {}):
+                # Over HTTP an error need not name its request, but over stdio it has to.
+                named = refusal | {"id": stream.request.fields["id"]}
+                await self._pass_on(messages.encoded(named), stream)
             return
         async for event in sse.events(response):
             stream.last_event = sse.field(event, b"id").decode("latin-1") or stream.last_event

@@ -94,11 +94,12 @@ class Listener:
     async def _handle(self, request: web.Request) -> web.StreamResponse:
         if (refusal := self._turned_away(request)) is not None:
             return refusal
-        session = request.headers.get(SESSION, "")
-        stream = session or secrets.token_hex(8)
+        # Without sessions, clients are told apart by their credentials, as far as that goes.
+        session = request.headers.get(SESSION) or request.headers.get("Authorization", "")
+        stream = request.headers.get(SESSION) or secrets.token_hex(8)
         headers = _passed_on(request.headers)
         if request.method != "POST":
-            if request.method == "DELETE" and session:
+            if request.method == "DELETE" and stream == session:
                 self._relay.withdraw(session)
                 self._relay.forget(session)
             return await self._forward(request, headers, None, stream)
@@ -107,7 +108,7 @@ class Listener:
         except Refused as refused:
             return _json_response(refused.reply, 400)
         finally:
-            if not session:
+            if stream != session:
                 self._relay.forget(stream)
 
     async def _post(
@@ -166,11 +167,9 @@ class Listener:
                         event if relayed is data else sse.with_data(event, relayed)
                     )
         except FAILURES as error:
-            why = endpoint.unreachable(error)
             if response is None:
                 request_id = message.fields.get("id") if message else None
-                return _json_response(
-                    messages.error_reply(request_id, messages.INTERNAL_ERROR, why), 502
-                )
+                reply = self._relay.from_server(endpoint.failure_reply(request_id, error), stream)
+                return _json_response(reply, 502)
         assert response is not None
         return response

@@ -20,6 +20,7 @@ INVALID_REQUEST = -32600
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 
+_MAY_HAVE_RUN = "The request may have been carried out, so check before you repeat it."
 _KEYS_THAT_DECIDE = ("method", "params", "name", "arguments")
 
 
@@ -130,6 +131,16 @@ def reply_in(raw: bytes) -> Json | None:
 
 def error_reply(request_id: object, code: int, why: str) -> bytes:
     return encoded({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": why}})
+
+
+def lost_reply(request_id: object, why: str) -> bytes:
+    """Stands in for a reply that never came, although the server may have had the request."""
+    return error_reply(request_id, INTERNAL_ERROR, f"{why} {_MAY_HAVE_RUN}")
+
+
+def is_lost(reply: Json) -> bool:
+    error = reply.get("error")
+    return isinstance(error, dict) and str(error.get("message")).endswith(_MAY_HAVE_RUN)
 
 
 def not_run_reply(call: Message, why: str) -> bytes:

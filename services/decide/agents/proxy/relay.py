@@ -1,7 +1,7 @@
 """The proxy's part in a conversation, whatever the transport: which messages it holds or changes.
 
-A `session` is the server's ID for a client, or empty if it gives none. A `stream` names where a
-reply will come back: the session, or else the one HTTP request.
+A `session` tells clients apart. A `stream` names where a reply will come back: the server's
+session, or else the one HTTP request. Over stdio both are empty.
 """
 
 import asyncio
@@ -17,6 +17,8 @@ from decide.client import Approval
 from decide.client.approvals import ToolCall
 from decide.client.for_models import edit_note
 from decide.domain.stored import digest
+
+_INTERRUPTED_KEPT = 1000
 
 OnReply = Callable[[Json], Json | None]
 """Is shown a reply on its way to the client. It returns another to send instead, or None."""
@@ -85,10 +87,13 @@ class Relay:
         # An outcome holds none of the server's words, since an error may quote its credentials.
         result = reply.get("result")
         if not isinstance(result, dict):
-            self._gate.report(approval, "The request to the server failed.")
+            if not messages.is_lost(reply):
+                self._gate.report(approval, "The request to the server failed.")
             return None
         if result.get("resultType") == "input_required":
             self._interrupted[_run_key(caller, asked, result.get("requestState"))] = approval
+            if len(self._interrupted) > _INTERRUPTED_KEPT:
+                del self._interrupted[next(iter(self._interrupted))]
             return None
         if not isinstance(result.get("content"), list):  # A task goes on, out of the proxy's sight.
             return None

@@ -33,7 +33,7 @@ def vote(decision_id: str, as_json: bool, **ballot: Any) -> None:
     send = partial(client().vote, record.id, revision=record.revision, **ballot)
     record = send_confirming_edit(send)
     if record.status == "pending" and record.votes:
-        show(record, as_json, lambda _: [f"✓ Voted on {record.id}", *layouts.votes(record)])
+        show(record, as_json, layouts.voted)
     else:
         changes.print_change(record, as_json)
 

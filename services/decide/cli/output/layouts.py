@@ -142,6 +142,12 @@ def votes(record: Decision) -> list[str]:
     return lines
 
 
+def voted(record: Decision) -> list[str]:
+    """What a voter is told. It repeats a call that someone else's edit has changed."""
+    edited = {f"As {record.edit['by']} edited it": describe_call(record)} if record.edit else {}
+    return [f"✓ Voted on {record.id}", *format_fields(edited), *votes(record)]
+
+
 def chain(rows: list[schemas.AnswerJson]) -> list[str]:
     links = [f"{shorten(each['answer'] or '', 60)} ({each['decision_id']})" for each in rows]
     return ["", f"Chain: {' → '.join(links)}"]

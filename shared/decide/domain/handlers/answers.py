@@ -79,8 +79,8 @@ def settle(
     if not is_denied_in_advance:
         permissions.must_have_authority(decision, answer.authority)
     unblocked_before = len(ledger.unblocked)
-    answer = policy_checks.answer_as_asked(decision, answer)
-    decision = policy_checks.as_asked(decision)
+    answer = policy_checks.with_edit_named(decision, answer)
+    decision = policy_checks.with_asked_args(decision)
     decision = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
     decision = decision.but(status="resolved", answer=answer)
     if answer.args is not None:
@@ -96,7 +96,7 @@ def settle(
     predecessors.tell_followers(ledger, decision)
     if decision.lineage.supersedes:
         _reverse_reordered_copies(ledger, decision)
-    elif topics.carries_over(decision) and not decision.lineage.reverses:
+    elif topics.is_reusable(decision) and not decision.lineage.reverses:
         _settle_duplicates(ledger, decision)
     return ledger.decision(decision.id)
 

@@ -59,22 +59,25 @@ def _with_guests(ledger: Ledger, decision: Decision, named: Sequence[str]) -> De
         return decision
     team = ledger.env.team
     actor = ledger.actor
-    members = team.approvers(terms.but(guests=()), decision.place.project)
-    guests = tuple(name for name in named if name not in members)
+    members = team.approvers(terms.but(guests={}), decision.place.project)
+    guests = {guest: holder for guest, holder in terms.guests.items() if guest in named}
     own_cover = team.cover_for(actor.name, ledger.now) if actor.name in members else None
-    for name in guests:
-        if (
-            name != own_cover
-            and name not in decision.assignment.assignees
-            and actor.role != "admin"
-        ):
+    for name in named:
+        if name in (*members, *guests, *decision.assignment.assignees):
+            continue
+        if actor.role == "admin":
+            guests[name] = None
+        elif name == own_cover and actor.name not in guests.values():
+            guests[name] = actor.name
+        else:
             raise NotAllowed(
                 f"The policy “{terms.name}” puts this call to {', '.join(terms.assignees)}. You "
                 f"may hand it to one of them or to your cover. Only an admin may hand it to {name}."
             )
-    # Someone who has left the group, and merely keeps their seat, does not become a guest.
-    newcomers = (e for e in guests if e not in decision.assignment.assignees or e in terms.guests)
-    return decision.but(policy=terms.but(guests=tuple(newcomers)))
+    for guest, holder in guests.items():
+        if holder in named:
+            raise NotAllowed(f"{guest} has the seat of {holder}, so they cannot both be assigned.")
+    return decision.but(policy=terms.but(guests=guests))
 
 
 def _refuse_mistaken_name(team: Team, name: str) -> None:
@@ -90,14 +93,14 @@ def for_a_new_question(team: Team, draft: Decision, named: Sequence[str]) -> Dec
     """Assigns it to those whom its policy names, or else to those whom its asker does."""
     terms = draft.policy
     if not (terms and terms.assignees):
-        return assigned(team, draft, _as_asked(team, draft, named))
+        return assigned(team, draft, _requested(team, draft, named))
     approvers = team.approvers(terms, draft.place.project)
     if len(approvers) < terms.quorum:  # It is not the asker's fault, so it waits for an admin.
         return with_assignees(team, draft, approvers)
     return assigned(team, draft, approvers)
 
 
-def _as_asked(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
+def _requested(team: Team, decision: Decision, named: Sequence[str]) -> tuple[str, ...]:
     """The assignees of a new question: those named, or else its project's.
 
     Removed people are skipped, and so are project assignees who are now viewers, since the asker

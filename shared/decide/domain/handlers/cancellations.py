@@ -52,7 +52,9 @@ def withdraw(
 ) -> Decision:
     """Cancels without checking permissions. `release` is --release (True) or --hold (False)."""
     cancellation = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
-    decision = policy_checks.as_asked(decision).but(status="cancelled", cancellation=cancellation)
+    decision = policy_checks.with_asked_args(decision).but(
+        status="cancelled", cancellation=cancellation
+    )
     ending = Ending(by_person=ledger.actor.is_person, release=release)
     decision = answers.close(ledger, decision, ending)
     held = tuple(decision.work("held"))

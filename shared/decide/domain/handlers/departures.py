@@ -59,7 +59,7 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
         named = tuple(dict.fromkeys([*others, successor]))
         if (terms := decision.policy) and terms.assignees:
             # The overseer is the successor when nobody was named, and a policy does not want them.
-            guests = terms.guests if successor == OWNER else (*terms.guests, successor)
+            guests = terms.guests if successor == OWNER else terms.guests | {successor: None}
             terms = terms.but(guests=guests)
             decision = decision.but(policy=terms)
             named = team.approvers(terms, decision.place.project)

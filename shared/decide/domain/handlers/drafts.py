@@ -40,7 +40,7 @@ def drafted(
         pattern = None
     elif _is_only_conversation(question, draft):
         pattern = matching_pattern(draft.but(context=""), patterns)
-        pattern = pattern or never_auto.operators_match([draft.context], patterns)
+        pattern = pattern or never_auto.match_operator_patterns([draft.context], patterns)
     else:
         pattern = matching_pattern(draft, patterns)
     return as_destructive(draft, pattern) if pattern else with_meanings(draft)
@@ -67,7 +67,7 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     texts = [*action.passages(), *map(" ".join, call.analysis.commands)]
     if action.tool in agent_tools.KNOWN:
         # Known tools are judged by what they do, so "delete" in a commit message is harmless.
-        pattern = call.analysis.danger or never_auto.operators_match(texts, patterns)
+        pattern = call.analysis.danger or never_auto.match_operator_patterns(texts, patterns)
         is_bare = decision.has_only_a_call and not any(background) and asked[1:] == list(OPTIONS)
         return pattern if pattern or is_bare else never_auto.match(asked, background, patterns)
     if decision.low_risk:
@@ -82,7 +82,7 @@ def matches_the_operators(decision: Decision, patterns: Sequence[str]) -> bool:
     texts = [decision.question, decision.context, *decision.action.passages()]
     texts += [f"{option.label} {option.description}" for option in decision.options]
     texts += map(" ".join, call.analysis.commands)
-    return never_auto.operators_match(texts, patterns) is not None
+    return never_auto.match_operator_patterns(texts, patterns) is not None
 
 
 def _is_only_conversation(question: Question, draft: Decision) -> bool:

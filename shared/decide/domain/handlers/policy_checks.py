@@ -24,10 +24,10 @@ def demanded(
 ) -> AppliedPolicy | None:
     """The policy that would ask about the call now, or deny it. None if there is none."""
     earlier = decision.policy
-    standing = earlier if earlier and earlier.then == "ask" else None
+    current_terms = earlier if earlier and earlier.then == "ask" else None
     policies = ledger.env.team.policies
     if not (decision.action and policies.policies):
-        return standing
+        return current_terms
     args = decision.action.args if edit is None else edit
     call = decision.place.call(decision.action.tool, args, ledger.env.data_folder)
     original = decision
@@ -39,10 +39,10 @@ def demanded(
         policies,
         call,
         original.requestors[0],
-        lambda policy, cost: bool(standing) and policy_uses.has_room(ledger, policy, cost),
+        lambda policy, cost: bool(current_terms) and policy_uses.has_room(ledger, policy, cost),
     )
     if match is None or match.policy.then == "allow":
-        return standing
+        return current_terms
     terms = match.applied(earlier.asked_quorum if earlier else decision.quorum)
     if earlier and earlier.assignees == terms.assignees:
         return terms.but(guests=earlier.guests)
@@ -61,15 +61,25 @@ def matched_again(
     if terms.then == "deny":
         what = "this call" if answer.args is None else "the call with these arguments"
         raise NotAllowed(f"The policy “{terms.name}” denies {what}, so nobody can approve it.")
-    decision = decision.but(policy=terms)
     entitled = ledger.env.team.approvers(terms, decision.place.project)
+    people = entitled or _usual_assignees(ledger, decision, terms)
+    decision = decision.but(policy=terms)
     seated = {*decision.assignment.assignees, *decision.assignment.stand_ins}
     has_its_people = not terms.assignees or (
         decision.assignment.assignees and seated <= {*entitled}
     )
     if has_its_people and (decision.quorum or 1) >= terms.quorum:
         return decision, answer
-    return _handed_on(ledger, decision, answer, entitled)
+    return _handed_on(ledger, decision, answer, people)
+
+
+def _usual_assignees(ledger: Ledger, decision: Decision, terms: AppliedPolicy) -> tuple[str, ...]:
+    """For a policy that names nobody: those whom the request named, or else the project's."""
+    present = decision.assignment.assignees
+    if len(present) >= terms.quorum and not decision.has_policy_assignees:
+        return present
+    team = ledger.env.team
+    return team.able_among(team.project(decision.place.project).assignees)
 
 
 def _handed_on(
@@ -95,7 +105,7 @@ def _handed_on(
 
 
 def _with_proposed_edit(ledger: Ledger, decision: Decision, answer: Answer) -> Decision:
-    decision = as_asked(decision)
+    decision = with_asked_args(decision)
     assert decision.action and answer.args is not None
     edit = Edit(
         by=answer.by,
@@ -115,7 +125,7 @@ def _with_args(decision: Decision, args: dict[str, Any]) -> Decision:
     return decision.but(action=action, question=question).judged_again()
 
 
-def as_asked(decision: Decision) -> Decision:
+def with_asked_args(decision: Decision) -> Decision:
     """Puts back the arguments as asked. Each approval of a proposed edit then names that edit."""
     edit = decision.edit
     if edit is None:
@@ -132,7 +142,7 @@ def as_asked(decision: Decision) -> Decision:
     return _with_args(decision, edit.asked_args).but(voting=voting)
 
 
-def answer_as_asked(decision: Decision, answer: Answer) -> Answer:
+def with_edit_named(decision: Decision, answer: Answer) -> Answer:
     """The answer, with its arguments given as an edit of those that were asked for."""
     if decision.edit is None or not decision.approves(answer.chosen) or answer.release is False:
         return answer

@@ -37,28 +37,36 @@ class Match(NamedTuple):
 def first_match(policies: PolicySet, call: Call, asker: Actor, may_allow: MayAllow) -> Match | None:
     """The policy that decides the call, or None if none does.
 
-    A sender on the stream only claims its address. So a policy that depends on the address never
-    allows its call, and asks only if no stricter one would apply to any other address.
+    A sender on the stream only claims its address, and must gain nothing by that. So nothing allows
+    its call that depends on the address, or comes after an `ask` or `deny` that does. And an `ask`
+    that depends on the address gives way to a stricter policy further on.
     """
-    for_the_tool = policies.for_tool(call.tool)
-    candidates = [each for each in for_the_tool if each.is_for_asker(asker.name, call.project)]
+    for_the_tool = [
+        each for each in policies.for_tool(call.tool) if each.is_for_project(call.project)
+    ]
+    candidates = [each for each in for_the_tool if each.is_for_agent(asker.name)]
     evaluator = Evaluator(call, asker.name)
     matches = []
-    for policy in candidates:
+    may_have_dodged_a_policy = False
+    for policy in for_the_tool if asker.claimed else candidates:
         rests_on_a_claim = asker.claimed and policy.depends_on_the_agent
-        if rests_on_a_claim and policy.then == "allow":
+        if policy.then != "allow":
+            may_have_dodged_a_policy |= rests_on_a_claim
+        elif rests_on_a_claim or may_have_dodged_a_policy:
+            continue
+        if asker.claimed and not policy.is_for_agent(asker.name):
             continue
         try:
             if policy.when and not evaluator.is_true(policy.when):
                 continue
             cost = _cost(policy, evaluator)
         except CannotEvaluate:
-            return _fallback(policy, candidates)
+            return Match(_fallback(policy, candidates), is_fallback=True)
         if policy.then != "allow" or may_allow(policy, cost):
             matches.append(Match(policy, cost))
             if not rests_on_a_claim:
                 break
-    return _strictest(matches) if matches else None
+    return max(reversed(matches), key=lambda match: _strictness(match.policy), default=None)
 
 
 def _cost(policy: Policy, evaluator: Evaluator) -> Decimal:
@@ -67,19 +75,17 @@ def _cost(policy: Policy, evaluator: Evaluator) -> Decimal:
     return max(evaluator.number(policy.budget.sum), Decimal(0))  # No amount refills a budget.
 
 
-def _fallback(failed: Policy, candidates: Sequence[Policy]) -> Match:
-    """What applies when an expression has no value. It never allows."""
-    strictest = _strictest([Match(each) for each in candidates]).policy
+def _strictness(policy: Policy) -> tuple[int, int, bool]:
+    return ("allow", "ask", "deny").index(policy.then), policy.quorum, bool(policy.assignees)
+
+
+def _fallback(failed: Policy, candidates: Sequence[Policy]) -> Policy:
+    """The strictest candidate, for when an expression of `failed` has no value. Never `allow`."""
+    strictest = max(candidates, key=_strictness)
     if strictest.then == "allow":
-        strictest = failed.model_copy(update={"then": "ask", "budget": None})
-    return Match(strictest, is_fallback=True)
-
-
-def _strictest(matches: Sequence[Match]) -> Match:
-    """A denial, or else the highest quorum. Of equals it takes the last, as tiers tend to rise."""
-
-    def strictness(match: Match) -> tuple[int, int, bool]:
-        policy = match.policy
-        return ("allow", "ask", "deny").index(policy.then), policy.quorum, bool(policy.assignees)
-
-    return max(reversed(matches), key=strictness)
+        return failed.model_copy(update={"then": "ask", "budget": None})
+    equals = [each for each in candidates if _strictness(each) == _strictness(strictest)]
+    if len({frozenset(each.assignees) for each in equals}) > 1:
+        # Whichever of them were chosen, an asker could reach those people with odd arguments.
+        return failed.model_copy(update={"then": "deny", "assignees": (), "quorum": 1})
+    return strictest

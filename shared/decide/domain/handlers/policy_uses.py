@@ -63,11 +63,11 @@ def _needs_no_person(env: Environment, draft: Decision, call: Call, policy: Poli
         and draft.never_auto
         and not drafts.matches_the_operators(draft, env.never_auto)
     ):
-        draft = _as_it_was_asked(draft)
+        draft = _without_the_patterns_kind(draft)
     return draft.meanings.count("approves") == 1 and not safety.why_a_person(draft, "policy")
 
 
-def _as_it_was_asked(draft: Decision) -> Decision:
+def _without_the_patterns_kind(draft: Decision) -> Decision:
     """The call without the kind that a danger pattern gave it."""
     return draft.but(kind="confirmation", never_auto=None) if draft.never_auto else draft
 
@@ -100,4 +100,6 @@ def applied(
         return draft, answer.but(chosen=(draft.meanings.index("refuses") + 1,))
     if policy.budget:
         ledger.put(spending_of(ledger, policy).plus(match.cost, policy.budget, ledger.now))
-    return _as_it_was_asked(draft), answer.but(chosen=(draft.meanings.index("approves") + 1,))
+    return _without_the_patterns_kind(draft), answer.but(
+        chosen=(draft.meanings.index("approves") + 1,)
+    )

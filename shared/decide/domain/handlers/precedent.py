@@ -23,8 +23,8 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None
         wordings = _merge_wordings(shared, draft)
         new_work = [each for each in question.blockers if each not in shared.blocks]
         if asker in shared.requestors and not new_work and wordings == shared.wordings:
-            ledger.replayed = True
-            return unmark_unless(ledger, shared, draft.low_risk)
+            ledger.replayed = True  # The same agent has repeated itself, so nothing is added.
+            return shared if draft.low_risk else clear_low_risk(ledger, shared)
         has_room = (
             len(shared.requestors) < limits.JOINED_REQUESTS
             and len(shared.blocks) + len(new_work) <= limits.JOINED_REQUESTS
@@ -32,6 +32,7 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None
         )
         if has_room:
             if wordings != shared.wordings and not draft.low_risk:
+                # An answer is refused unless its sender has seen the `Joined` event, which is next.
                 shared = shared.but(must_read=shared.events + 1)
             return _merge_request(ledger, shared.but(wordings=wordings), draft, new_work)
     return None
@@ -64,31 +65,33 @@ def _merge_request(
         low_risk=shared.low_risk and draft.low_risk,
     )
     shared = ledger.record(shared, events.Joined(urgent=urgent))
-    # One agent's default must not release the work of another that did not accept it.
+    # A deadline chooses the recommended option. It is removed unless the joining agent asked for
+    # the same, since its work must not go ahead on another agent's default.
+    has_deadline = shared.timing.window is not None
     accepts_default = draft.timing.window is not None and draft.recommended == shared.recommended
-    if shared.timing.window is not None and not accepts_default:
+    if has_deadline and not accepts_default:
         return lifted_deadlines.lift(ledger, shared, "joined")
     return shared
 
 
-def unmark_unless(ledger: Ledger, pending: Decision, low_risk: bool) -> Decision:
-    """Clears a pending decision's `low_risk` flag, unless the repeated request is low-risk too."""
-    if low_risk or not pending.low_risk:
+def clear_low_risk(ledger: Ledger, pending: Decision) -> Decision:
+    """Makes a pending decision wait for a person, as its repeated request was not low-risk."""
+    if not pending.low_risk:
         return pending
     pending = pending.but(low_risk=False)
     ledger.put(pending)
     return lifted_deadlines.lift_if_unsafe(ledger, pending)
 
 
-def standing(ledger: Ledger, draft: Decision) -> Decision | None:
+def find(ledger: Ledger, draft: Decision) -> Decision | None:
     """Finds the precedent that may answer the draft. None if there is no usable one."""
     if draft.fresh or safety.why_a_person(draft, "precedent"):
         return None
-    source = topics.standing(ledger, draft)
+    source = topics.last_answered(ledger, draft)
     # Each reuse is recorded, so that it can be reversed. When that list is full, ask a person.
     if not source or len(source.dependents) >= limits.DEPENDENTS:
         return None
-    return source if topics.carries_over(source) else None
+    return source if topics.is_reusable(source) else None
 
 
 def apply(ledger: Ledger, decision: Decision, source: Decision) -> Decision:

@@ -126,7 +126,8 @@ def _erased_from_json(value: Any, secret: str | None) -> Any:
 def _all_call_args(decision: Decision) -> str:
     """The call's arguments as asked, answered and voted on, as one string for comparison."""
     holders = (decision.action, decision.edit, decision.answer, *decision.voting.votes)
-    return json_values.canonical([each.args for each in holders if each])
+    before_an_edit = decision.edit and decision.edit.asked_args
+    return json_values.canonical([before_an_edit, *(each.args for each in holders if each)])
 
 
 def passages(decision: Decision) -> set[str]:

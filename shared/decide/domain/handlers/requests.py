@@ -73,7 +73,7 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     remember_key(ledger, draft, draft.id)
     if not draft.action and not ledger.get(PendingRequest, draft.fingerprint):
         ledger.put(PendingRequest(id=draft.fingerprint, decision_id=draft.id))
-    source = precedent.standing(ledger, draft)
+    source = precedent.find(ledger, draft)
     decision = blocking.block(ledger, draft, question.blockers)
     quiet = bool(source or in_advance or decision.waiting_for)
     decision = ledger.record(decision, events.Requested(claimed=ledger.actor.claimed, quiet=quiet))
@@ -128,7 +128,7 @@ def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> De
         )
     ledger.replayed = True
     if not question.key:
-        return precedent.unmark_unless(ledger, earlier, question.is_marked)
+        return earlier if question.is_marked else precedent.clear_low_risk(ledger, earlier)
     standing = predecessors.current(ledger, earlier)
     if (
         standing.approved_args is not None

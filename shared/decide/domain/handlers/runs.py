@@ -7,6 +7,7 @@ from decide.domain.model import events
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Run, RunOutcome
+from decide.domain.stored import Restoration
 from decide.domain.times import iso, to_the_second
 
 
@@ -17,22 +18,32 @@ class Use(Change, frozen=True):
 @handles(Use, by=AGENTS_AND_PEOPLE, to="use an approval")
 def use(ledger: Ledger, command: Use) -> Decision:
     decision = _own_call(ledger, command.decision_id)
-    if why_not := _why_unusable(decision, ledger.now):
+    if why_not := _why_unusable(ledger, decision):
         raise Conflict(f"The approval of {decision.id} {why_not}.")
     return ledger.record(decision.but(run=Run(used_at=ledger.now)), events.Used())
 
 
-def _why_unusable(decision: Decision, now: float) -> str | None:
-    if decision.run:
-        used_at = to_the_second(iso(decision.run.used_at))
+def _run_of(ledger: Ledger, decision: Decision) -> Run | None:
+    """The call's run, under this answer or under any that it has reversed."""
+    while not decision.run and decision.lineage.supersedes:
+        decision = ledger.decision(decision.lineage.supersedes)
+    return decision.run
+
+
+def _why_unusable(ledger: Ledger, decision: Decision) -> str | None:
+    if run := _run_of(ledger, decision):
+        used_at = to_the_second(iso(run.used_at))
         return f"was already used at {used_at}. One approval is for one run"
     if decision.lineage.superseded_by or decision.is_failed_reversal:
         current = decision.lineage.superseded_by or decision.lineage.reverses
         return f"does not stand. See {current}"
     if decision.approved_args is None or (decision.answer and decision.answer.authority == "auto"):
         return "has not been given, so the call may not run"
-    if decision.valid_until is not None and now > decision.valid_until:
+    if decision.valid_until is not None and ledger.now > decision.valid_until:
         return f"lapsed at {to_the_second(iso(decision.valid_until))}. Ask again"
+    restoration = ledger.get(Restoration, "last")
+    if restoration and decision.changed_at < restoration.at:
+        return "is from before the store was restored, so it may have been used. Ask again"
     return None
 
 

@@ -45,7 +45,6 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
         requestors=tuple(dict.fromkeys(askers)),
         dependents=tuple(dict.fromkeys([*new.dependents, *followers])),
         lineage=new.lineage.but(supersedes=old.id),
-        run=old.run,  # A call that has run does not run again for a new answer.
     )
 
 

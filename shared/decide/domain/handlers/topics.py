@@ -91,7 +91,7 @@ def pending(ledger: Ledger, decision: Decision) -> list[Decision]:
     return list(ledger.decisions(topic.open if topic else ()))
 
 
-def standing(ledger: Ledger, decision: Decision) -> Decision | None:
+def last_answered(ledger: Ledger, decision: Decision) -> Decision | None:
     """The precedent: the decision with the same topic key that a person answered last."""
     topic = _load_topic(ledger, decision)
     source = ledger.get(Decision, topic.standing) if topic and topic.standing else None
@@ -126,7 +126,7 @@ def _has_a_persons_own_answer(decision: Decision) -> bool:
     return bool(decision.answer and decision.answer.by_person and not decision.precedent)
 
 
-def carries_over(source: Decision) -> bool:
+def is_reusable(source: Decision) -> bool:
     """Whether its answer may serve other requests on its topic."""
     if not (source.answer and _has_a_persons_own_answer(source) and source.status == "resolved"):
         return False

@@ -42,6 +42,7 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
     if decision.input is None and (len(reply.choices) != 1 or reply.answer is not None):
         raise BadInput("A vote is for one of the options. Put other thoughts in a comment.")
     proposed = answers.read_reply(ledger, decision, reply, command.authority)
+    terms_as_asked = decision.policy
     decision, given = policy_checks.matched_again(ledger, decision, proposed)
     if given is None:  # A policy has sent the call on to other people, so this is no vote.
         return decision
@@ -74,6 +75,8 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
     has_quorum = len(backers) >= (decision.quorum or 1)
     decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
     if not has_quorum:
+        if cast.args is not None:  # An edit's policy becomes the call's only if that edit wins.
+            decision = decision.but(policy=terms_as_asked)
         return note_any_deadlock(ledger, decision)
     answer = _joint_answer(backers)
     how = events.Resolved(authority=answer.authority, quorum=True)

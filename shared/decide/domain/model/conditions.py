@@ -6,7 +6,8 @@ The library is large and optional, so it is imported only once there is an expre
 import contextlib
 import re
 import threading
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -77,20 +78,31 @@ def reads_the_agent(expression: str) -> bool:
     return False
 
 
-def _could_be_misread(value: Any) -> bool:
-    """Whether an expression might see something other than what the tool will get.
-
-    The library cuts text at a NUL, and has only 64-bit integers. Some JSON parsers, such as Go's,
-    take `Amount` for `amount`.
-    """
+def _is_beyond_the_library(value: Any) -> bool:
+    """Whether the library would misread it. It cuts text at a NUL, and has 64-bit integers."""
     if isinstance(value, dict):
-        has_twin_keys = len(set(map(str.casefold, value))) < len(value)
-        return has_twin_keys or any(map(_could_be_misread, (*value, *value.values())))
+        return any(map(_is_beyond_the_library, (*value, *value.values())))
     if isinstance(value, list):
-        return any(map(_could_be_misread, value))
+        return any(map(_is_beyond_the_library, value))
     if isinstance(value, int):
         return not -(2**63) <= value < 2**63
     return isinstance(value, str) and "\0" in value
+
+
+def _twin_keys(value: Any) -> Iterator[str]:
+    """The keys that an object has in two cases. Go's JSON parser takes `Amount` for `amount`."""
+    if isinstance(value, dict):
+        counts = Counter(map(str.casefold, value))
+        yield from (key for key, count in counts.items() if count > 1)
+        value = list(value.values())
+    for child in value if isinstance(value, list) else ():
+        yield from _twin_keys(child)
+
+
+def _words_in(expression: str) -> list[str]:
+    """The names in an expression, and the texts that it has in quotation marks."""
+    folded = expression.casefold()
+    return re.findall(r"\w+", folded) + re.findall(r"""['"]([^'"]*)['"]""", folded)
 
 
 def _within_the_timeout(evaluate: Callable[[], Any]) -> Any:
@@ -126,12 +138,18 @@ class Evaluator:
             "project": call.project or "",
             "effects": [{"kind": e.kind, "target": e.target} for e in call.analysis.findings],
         }
-        if _could_be_misread(values):
+        if _is_beyond_the_library(values):
             raise CannotEvaluate
         return _environment(VARIABLES).Activation(data=values)
 
+    @cached_property
+    def _ambiguous_keys(self) -> frozenset[str]:
+        return frozenset(_twin_keys(self._call.args))
+
     def _value(self, expression: str) -> Any:
         """The expression's value. For most errors, the library gives their message as text."""
+        if self._ambiguous_keys and not self._ambiguous_keys.isdisjoint(_words_in(expression)):
+            raise CannotEvaluate
         try:
             program = _compiled(expression)
             activation = self._activation

@@ -131,7 +131,7 @@ def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str])
     return _first_operator_match(everything, extra)
 
 
-def operators_match(texts: Sequence[str], extra: Sequence[str]) -> str | None:
+def match_operator_patterns(texts: Sequence[str], extra: Sequence[str]) -> str | None:
     """The first of the operator's own patterns that matches any of these texts."""
     return _first_operator_match("\n".join(map(undisguised, texts)), extra) if extra else None
 

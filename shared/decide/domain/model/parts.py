@@ -7,6 +7,8 @@ a question that asks for a value.
 
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from decide.domain import json_values
 from decide.domain.fields import Data, Identifier, Location
 from decide.domain.immutable import Immutable
@@ -106,8 +108,8 @@ class AppliedPolicy(Immutable, frozen=True):
     """Whether it applies because an expression could not be evaluated for the call."""
     asked_quorum: int | None = None
     """The quorum in the request, which may be higher than the policy's."""
-    guests: tuple[Identifier, ...] = ()
-    """Others who were handed a seat: by an admin, or as an assignee's cover."""
+    guests: dict[Identifier, Identifier | None] = Field(default_factory=dict)
+    """Others who were handed a seat. Each has its holder, or None if an admin added it."""
 
     @property
     def quorum_needed(self) -> int | None:

@@ -61,15 +61,21 @@ class Policy(Input):
             raise ValueError('a budget goes with "then": "allow"')
         return self
 
-    def is_for_tool(self, tool: str) -> bool:
-        """Whether a pattern fits. `ask` and `deny` ignore case, so no spelling evades them."""
+    def _fits(self, name: str, patterns: tuple[str, ...]) -> bool:
+        """`ask` and `deny` ignore case, so that no spelling evades them."""
+        if patterns == _ANY:
+            return True
         if self.then == "allow":
-            return any(fnmatchcase(tool, pattern) for pattern in self.tool)
-        return any(fnmatchcase(folded(tool), folded(pattern)) for pattern in self.tool)
+            return any(fnmatchcase(name, pattern) for pattern in patterns)
+        return any(fnmatchcase(folded(name), folded(pattern)) for pattern in patterns)
 
-    def is_for_asker(self, agent: str, project: str | None) -> bool:
-        if self.agents != _ANY and not any(fnmatchcase(agent, each) for each in self.agents):
-            return False
+    def is_for_tool(self, tool: str) -> bool:
+        return self._fits(tool, self.tool)
+
+    def is_for_agent(self, address: str) -> bool:
+        return self._fits(address, self.agents)
+
+    def is_for_project(self, project: str | None) -> bool:
         return self.project == _ANY or any(
             fnmatchcase(folded(project or ""), folded(pattern)) for pattern in self.project
         )

@@ -158,7 +158,9 @@ class Team(Roster):
         """Those who may approve a call under a policy. Empty if the policy names nobody."""
         if not terms.assignees:
             return ()
-        named = [each for name in (*terms.assignees, *terms.guests) for each in self._or_lost(name)]
+        members = self.able_among(each for name in terms.assignees for each in self._or_lost(name))
+        guests = [guest for guest, holder in terms.guests.items() if holder in (None, *members)]
+        named = [*(name for name in members if name not in terms.guests.values()), *guests]
         able = (e for e in self.able_among(named) if self.visibility_of(e).sees_project(project))
         # With no assignees anyone could answer, so it then keeps the names that reach nobody.
         return tuple(able) or terms.assignees

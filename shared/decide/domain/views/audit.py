@@ -38,7 +38,6 @@ def header() -> str:
 
 def lines(record: DecisionJson) -> Iterator[str]:
     """Yields a CSV line for each vote, and one for the answer unless the votes produced it."""
-    asked_args = record.action and record.action["args"]
     about = {
         "decision_id": record.id,
         "project": record.project,
@@ -48,13 +47,15 @@ def lines(record: DecisionJson) -> Iterator[str]:
         "approved": record.approved,
         "status": record.status,
         "tool": record.action and record.action["tool"],
-        "args_asked": record.edit["asked_args"] if record.edit else asked_args,
+        "args_asked": _args_at(record, record.created_at),
         "policy": record.policy,
     }
     rows = [_vote_row(record, each, "vote") for each in record.votes]
     counting = [_without_time(each) for each in record.votes]
     withdrawn = (each for each in record.earlier_votes if _without_time(each) not in counting)
     rows += [_vote_row(record, each, "withdrawn vote") for each in withdrawn]
+    if edit := record.edit:
+        rows.append({**edit, "type": "edit", "args_approved": edit["args"]})
     last = (record.resolved_by, record.resolved_at)
     if record.resolved_at and all(last != (each["by"], each["at"]) for each in record.votes):
         rows.append(_answer_row(record))
@@ -81,8 +82,15 @@ def _vote_row(record: DecisionJson, vote: Mapping[str, Any], kind: str) -> Row:
     answer = record.options[vote["choice"] - 1]["label"] if vote["choice"] else vote["value"]
     args = None
     if record.action and vote["choice"] in record.approve:
-        args = record.action["args"] if vote["args"] is None else vote["args"]
+        args = _args_at(record, vote["at"]) if vote["args"] is None else vote["args"]
     return {**vote, "type": kind, "answer": answer, "args_approved": args}
+
+
+def _args_at(record: DecisionJson, moment: str) -> dict[str, Any] | None:
+    """What a plain approval at that moment was for. A pending call may have been edited since."""
+    if record.edit and moment <= record.edit["at"]:
+        return record.edit["asked_args"]
+    return record.action["args"] if record.action else None
 
 
 def _format_cell(value: Any) -> str:

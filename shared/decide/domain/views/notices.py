@@ -119,6 +119,9 @@ def reversal_lines(decision: Decision) -> list[str]:
     if standing := decision.lineage.standing_answer:
         text = hanging(decision.text_of(standing), 2)
         lines.append(f"The answer that stands: {text} (by {standing.by})")
+        if standing.args is not None and not decision.edit:
+            changes = "\n".join(edits(decision, standing.args))
+            lines.append(f"That answer edited the call below: {hanging(changes, 2)}")
     wish = "it"
     if decision.recommended:
         wish = f"it to {one_line(decision.option_labels[decision.recommended - 1])}"

@@ -56,7 +56,7 @@ async def save(client: Redis, state: State) -> bool:
     # The records were read after the log, so they may hold later changes too.
     seen = (await changes.positions(client)).last
     if changed_keys or batch.entries:
-        await replication.read(client)  # Nothing is saved that a failover could undo.
+        await replication.wait(client)  # Nothing is saved that a failover could undo.
 
         def write(sql: "access.Session") -> None:
             sql.put(batch)

@@ -16,22 +16,22 @@ _MAIL_AT_ONCE = 3000
 
 
 async def trim_events(client: Redis, before: float, groups: Sequence[str]) -> None:
-    """Trims the old events that are saved, and that these groups have dealt with.
+    """Deletes the events that are older than `before`, archived, and read by each of these groups.
 
-    The last saved event stays, so that the stream keeps its position.
+    The last archived event stays too, so that the stream is never empty and its IDs go on.
     """
     if not await client.xrange(keys.EVENTS, "-", str(max(int(before * 1000), 0)), 1):
         return
-    ends = [f"{int(before * 1000)}-0"]
-    ends.append(await access.read_saved(client, lambda sql: sql.streams.last_id(keys.EVENTS)))
+    last_archived = await access.read_saved(client, lambda sql: sql.streams.last_id(keys.EVENTS))
+    must_stay = [f"{int(before * 1000)}-0", last_archived]
     for group in groups:
         if unread := await consumer.oldest_unread(client, keys.EVENTS, group):
-            ends.append(unread)
-    end = min(ends, key=position)
-    if end != "0-0":
-        last = await client.xrevrange(keys.EVENTS, f"({end}", "-", 1)
-        if last:
-            await _trim(client, {keys.EVENTS: last[0][0]})
+            must_stay.append(unread)
+    keep_from = min(must_stay, key=position)
+    if keep_from != "0-0":
+        # In a range, "(" leaves that ID itself out.
+        for last_to_delete, _ in await client.xrevrange(keys.EVENTS, f"({keep_from}", "-", 1):
+            await _trim(client, {keys.EVENTS: last_to_delete})
 
 
 def trim_stream(commit: Commit, stream: str, last_id: str) -> None:
@@ -42,7 +42,9 @@ def trim_stream(commit: Commit, stream: str, last_id: str) -> None:
 
 
 async def _trim(client: Redis, last_ids: dict[str, str]) -> None:
-    commit = Commit(expected=[(keys.BACKUP_LEASE, "")]).even_when_full()
+    """Trims each stream up to its ID. While a backup runs this does nothing, until a later call."""
+    no_backup_is_running = (keys.BACKUP_LEASE, "")
+    commit = Commit(expected=[no_backup_is_running]).even_when_full()
     for stream, last_id in last_ids.items():
         trim_stream(commit, stream, last_id)
     await commits.apply(client, [commit])
@@ -55,7 +57,8 @@ async def mailboxes(client: Redis) -> list[str]:
 async def move_mail(client: Redis, state: State, names: Sequence[str], before: float) -> bool:
     """Moves old mail from these mailboxes to the archive, and returns whether more may be due.
 
-    `state` must have been read before, so that this cannot undo a redaction that came between.
+    Read `state` before calling this. The write fails if the archive has changed since then, so mail
+    that was redacted meanwhile is not saved with its old text.
     """
     due: dict[str, list[StreamEntry]] = {}
     remaining = _MAIL_AT_ONCE
@@ -66,7 +69,7 @@ async def move_mail(client: Redis, state: State, names: Sequence[str], before: f
             due[name] = entries
             remaining -= len(entries)
     if due and not await client.exists(keys.BACKUP_LEASE):
-        await replication.read(client)
+        await replication.wait(client)
         await access.write(lambda sql: sql.put(Batch(entries=due)), state.writes)
         await _trim(client, {name: entries[-1][0] for name, entries in due.items()})
     return not remaining

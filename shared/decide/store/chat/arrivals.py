@@ -21,7 +21,7 @@ async def keep(client: Redis, platform: Platform, incoming: Incoming) -> None:
     commit.write("XADD", keys.chat_incoming(platform), "*", "json", incoming.stored())
     commit.write("SET", seen, "1", "EX", str(_DEDUPLICATE_FOR))
     await commits.apply(client, [commit])
-    await replication.read(client)
+    await replication.wait(client)
 
 
 async def after(client: Redis, platform: Platform, position: str) -> list[tuple[str, Incoming]]:

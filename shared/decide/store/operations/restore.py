@@ -121,6 +121,7 @@ async def _load(client: Redis, path: Path, progress: Progress) -> None:
         if await client.exists(keys.SCRATCH + name):
             await client.rename(keys.SCRATCH + name, name)
     await reconciling.reconcile(client, None, progress, queue_prefix=keys.SCRATCH)
+    await reconciling.void_unused_approvals(client)
     await roster.adopt_token_holders(client)
     for name in _INTAKE:
         # Added, and not put in place: questions may have arrived meanwhile.

@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from decide.domain.errors import BadSettings
-from decide.domain.stored import FORMAT
+from decide.domain.stored import FORMAT, Restoration
 from decide.store import keys
 from decide.store.archive import access, consistency
 from decide.store.archive.consistency import Mismatch
+from decide.store.decisions import records
 from decide.store.progress import Progress
 from decide.store.recovery import merging, older_archive, older_redis, rebuilding
 from decide.store.recovery.merging import Findings
@@ -15,6 +16,7 @@ from decide.store.server import commit as commits
 from decide.store.server import pauses
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
+from decide.store.server.connection import now
 from decide.store.server.leases import Lease
 from decide.store.upgrades import formats, from_format_1, from_format_2, old_archive
 
@@ -86,6 +88,13 @@ async def reconcile(
     return findings
 
 
+async def void_unused_approvals(client: Redis) -> None:
+    """After a loss, an approval that looks unused may have had its run, so none can be used."""
+    restoration = Restoration(id="last", at=await now(client))
+    key = keys.record((Restoration, restoration.id))
+    await commits.write(client, "SET", key, records.encode(restoration))
+
+
 async def recover(client: Redis, progress: Progress) -> tuple[Mismatch | None, int, Findings]:
     """Makes the stores agree. Returns the mismatch, the archive's last position and findings."""
     async with alone(client):
@@ -97,4 +106,6 @@ async def recover(client: Redis, progress: Progress) -> tuple[Mismatch | None, i
             raise BadSettings(consistency.REASONS[mismatch])
         async with paused(client, "recovery"):
             findings = await reconcile(client, mismatch, progress)
+            if mismatch:
+                await void_unused_approvals(client)
     return mismatch, state.seen if state else 0, findings

@@ -28,13 +28,11 @@ from decide.store.rules import listing, past_calls, policies
 from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
-_CALL_CHARS = 200
-
 
 async def of_a_call(
     client: Redis, env: Environment, visibility: Visibility, given: CallToTest
 ) -> VerdictJson:
-    """Asks the call as a worker would, and commits nothing."""
+    """Runs a request for the call through the real handler, and commits nothing."""
     if not visibility.sees_project(given.project):
         raise NotAllowed(f"{given.project} is a private project. Only its members try its rules.")
     asker = visibility.actor
@@ -97,6 +95,7 @@ async def of_a_rule(
 async def _changed(
     client: Redis, env: Environment, decision: Decision, rule: Rule
 ) -> list[ChangedCallJson]:
+    """The call's row if the rule changes its verdict, and else no row."""
     action = decision.action
     assert action
     was_allowed_by_a_rule = decision.answer and decision.answer.rules and decision.approved

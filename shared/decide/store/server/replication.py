@@ -18,6 +18,11 @@ def needed() -> int:
     return environment().replicas()
 
 
+async def wait(client: Redis) -> None:
+    """Waits until all writes so far are on enough replicas that a failover cannot undo them."""
+    await read(client)
+
+
 async def read(client: Redis, names: Sequence[str] = ()) -> list[str | None]:
     """Reads these keys, and waits until they and all earlier writes are on enough replicas."""
     async with client.pipeline(transaction=False) as pipe:

@@ -19,12 +19,12 @@ def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def storable(text: str) -> str:
-    """The text without the characters that a database refuses: NUL, and lone surrogates."""
+    """Replaces the characters that a database refuses: NUL, and lone surrogates."""
     return text.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
 
 
 def indexable(text: str) -> str:
-    """The text as an indexed column holds it. PostgreSQL refuses a long one, so that is hashed."""
+    """The text as an indexed column holds it: hashed, if it is too long for PostgreSQL's index."""
     text = storable(text)
     encoded = text.encode()
     return text if len(encoded) <= _MAX_INDEXED_BYTES else hashlib.sha256(encoded).hexdigest()
