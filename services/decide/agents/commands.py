@@ -45,7 +45,7 @@ def mcp() -> None:
 @click.option("--permissions", is_flag=True, help=_PERMISSIONS)
 @click.option("--track", is_flag=True, help=_TRACK)
 @click.option("--next", "next_step", is_flag=True, help=_NEXT)
-def hook(runtime: "Runtime", timeout: str, **chosen: bool) -> int:
+def hook(runtime: "Runtime", timeout: str, **hook_flags: bool) -> int:
     """Handle one hook event, read as JSON from stdin."""
     from decide.agents.hooks import events
 
@@ -55,7 +55,7 @@ def hook(runtime: "Runtime", timeout: str, **chosen: bool) -> int:
     # Exit 2 would block the agent's action. Whatever goes wrong, the built-in prompt takes over.
     try:
         event = json.load(sys.stdin.buffer)
-        output = events.handle(runtime, event, seconds(timeout), events.Choices(**chosen))
+        output = events.handle(runtime, event, seconds(timeout), events.HookFlags(**hook_flags))
     except (DecideError, OSError) as error:
         note(f"decide: {error}")
         return 0

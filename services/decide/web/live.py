@@ -25,8 +25,9 @@ _POLL_INTERVAL = 2.0
 _MIN_PAUSE = 0.2
 """The fewest seconds between two updates, however many events there are."""
 _PAUSE_PER_SECOND_OF_WORK = 20
-"""Makes pages update less often while the service is busy, so that agents come first."""
+"""Seconds of pause for each second that an update took, so that agents come first under load."""
 _MAX_ROWS = 200
+"""The most rows that a page may report, and the count above which old ones stop being updated."""
 
 
 @dataclass
@@ -36,10 +37,12 @@ class _PageList:
     call: ApiCall
     view: View
     opened_at: float
+    """When the page was loaded. Only urgent decisions since then are announced."""
     versions: dict[str, str]
-    """The version of each row that the page has."""
+    """The version of each row that the page has, by decision ID, oldest row first."""
     decisions: dict[str, Decision] = field(default_factory=dict)
-    listed: list[str] = field(default_factory=list)
+    listed_ids: list[str] = field(default_factory=list)
+    """The decisions in the view now. The page also keeps rows that have since left it."""
     navigation: dict[str, Any] = field(default_factory=dict)
 
     async def read(self) -> None:
@@ -47,23 +50,24 @@ class _PageList:
         client = self.call.redis
         visibility = self.call.visibility
         listing = await inbox_views.listing(client, self.view, visibility)
+        # The visitor's own urgent decisions are announced whichever view is open.
         mine = listing
         if self.view != View("mine"):
             mine = await inbox_views.listing(client, View("mine"), visibility)
         revisions = await reader.revisions(client, [*self.versions, *listing.ids, *mine.ids])
         # Keep the cached decisions that are current. A decision's revision is its count of events.
         self.decisions = {
-            decision_id: each
-            for decision_id, each in self.decisions.items()
-            if revisions.get(decision_id) == each.events
+            decision_id: decision
+            for decision_id, decision in self.decisions.items()
+            if revisions.get(decision_id) == decision.events
         }
         self.decisions |= await reader.by_id(client, revisions.keys() - self.decisions.keys())
-        self.listed = listing.ids
+        self.listed_ids = listing.ids
         self.navigation = await inbox.list_navigation(self.call, self.view, listing)
         self.navigation["urgent"] = [
-            each
+            decision
             for decision_id in mine.ids
-            if (each := self.decisions.get(decision_id)) and self._is_urgent(each)
+            if (decision := self.decisions.get(decision_id)) and self._is_urgent(decision)
         ]
 
     def _is_urgent(self, decision: Decision) -> bool:
@@ -72,40 +76,49 @@ class _PageList:
     async def changed_rows(self) -> list[rows.Row]:
         """The rows that the page lacks, or has in an older version."""
         self._forget_the_oldest()
-        shown = (self.decisions.get(name) for name in (*self.versions, *self.listed))
-        ranked = await rows.rank_rows(self.call, filter(None, shown))
+        decision_ids = (*self.versions, *self.listed_ids)
+        decisions = filter(None, map(self.decisions.get, decision_ids))
+        ranked = await rows.rank_rows(self.call, decisions)
         changed = [row for row in ranked if self.versions.get(row.decision.id) != row.version]
         self.versions |= {row.decision.id: row.version for row in changed}
         return changed
 
     def _forget_the_oldest(self) -> None:
         """Above `_MAX_ROWS`, stops updating rows that have left the view, settled ones first."""
-        pending = {name for name, each in self.decisions.items() if each.status == "pending"}
-        left = [name for name in self.versions if name not in self.listed]
+        pending_ids = {
+            decision.id for decision in self.decisions.values() if decision.status == "pending"
+        }
+        unlisted_ids = [
+            decision_id for decision_id in self.versions if decision_id not in self.listed_ids
+        ]
+        unlisted_ids.sort(key=lambda decision_id: decision_id in pending_ids)
         too_many = max(len(self.versions) - _MAX_ROWS, 0)
-        for name in sorted(left, key=lambda name: name in pending)[:too_many]:
-            del self.versions[name]
+        for decision_id in unlisted_ids[:too_many]:
+            del self.versions[decision_id]
 
 
-async def _stream_updates(call: ApiCall, shown: _PageList | None) -> AsyncIterator[dict[str, str]]:
+async def _stream_updates(
+    call: ApiCall, page_list: _PageList | None
+) -> AsyncIterator[dict[str, str]]:
     """Yields a message after each event or poll. A message with no change is a keep-alive."""
-    position = ""
+    position = ""  # In the event stream.
     visibility = call.visibility
     previous_state = None
     try:
         while not call.service.watcher.closing:
             latest = await call.service.watcher.news_after(position, _POLL_INTERVAL)
             started = time.monotonic()
-            await call.renew()
-            if shown and (latest, call.visibility) != (position, visibility):
-                await shown.read()
+            await call.renew()  # The visitor's access may have ended or changed meanwhile.
+            if page_list and (latest, call.visibility) != (position, visibility):
+                await page_list.read()
             position = latest
             visibility = call.visibility
-            state = await sessions.top_bar_values(call) | (shown.navigation if shown else {})
+            navigation = page_list.navigation if page_list else {}
+            state = await sessions.top_bar_values(call) | navigation
             values: dict[str, Any] = {"rows": [], "same": state == previous_state}
-            if shown:
-                values["rows"] = await shown.changed_rows()
-                values |= {"view": shown.view, "query": rows.view_query_string(shown.view)}
+            if page_list:
+                values["rows"] = await page_list.changed_rows()
+                values |= {"view": page_list.view, "query": rows.view_query_string(page_list.view)}
             previous_state = state
             yield {"data": await render_template("changes.html", **state | values)}
             pause = (time.monotonic() - started) * _PAUSE_PER_SECOND_OF_WORK
@@ -116,14 +129,17 @@ async def _stream_updates(call: ApiCall, shown: _PageList | None) -> AsyncIterat
 
 @router.get("/live")
 async def live(request: Request, shown: str | None = None, since: float = 0) -> Response:
-    """`shown` lists the page's rows, each as `ID:VERSION`. A page with no list leaves it out."""
+    """`shown` lists the page's rows, each as `ID:VERSION`. A page with no list leaves it out.
+
+    `since` is when the page was loaded, in seconds since the epoch.
+    """
     try:
         call = await sessions.signed_in(request)
     except Unauthenticated:
         return Response("event: signed-out\ndata: -\n\n", media_type="text/event-stream")
     if shown is None:
         return EventSourceResponse(_stream_updates(call, None))
-    pairs = (each.partition(":") for each in shown.split(",")[:_MAX_ROWS] if each)
-    versions = {name: version for name, _, version in pairs}
+    pairs = (entry.partition(":") for entry in shown.split(",")[:_MAX_ROWS] if entry)
+    versions = {decision_id: version for decision_id, _, version in pairs}
     page_list = _PageList(call, rows.parse_view(call), since or time.time(), versions)
     return EventSourceResponse(_stream_updates(call, page_list))

@@ -1,6 +1,7 @@
 """Cancels a question that was asked with `while_waiting`, once its agent stops waiting.
 
-The agent can prevent that with `Keep`, which turns it into an ordinary question.
+Any work that it blocked stays held. The agent can prevent all this with `Keep`, which turns it into
+an ordinary question.
 """
 
 from decide.domain.errors import Conflict, NotAllowed

@@ -1,7 +1,8 @@
 """Validates an answer, records it, and updates the work and decisions that wait for it.
 
 A reversal is a new decision that replaces an earlier answer. Questions on one topic can share an
-answer, which is then called a precedent.
+answer, which is then called a precedent. An authority is what gave an answer: a person, a rule, the
+default and so on. Held work stays blocked after its question ends, until a person releases it.
 """
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
@@ -52,14 +53,16 @@ def resolve(ledger: Ledger, command: Resolve) -> Decision:
             f"Cast yours: decide vote {decision.id} --choice N"
         )
     answer = read_reply(ledger, decision, command.reply, command.authority)
-    decision, counting = policy_checks.matched_again(ledger, decision, answer)
-    if counting is None or decision.needs_several_people:  # A policy has sent the call on.
+    decision, accepted = policy_checks.matched_again(ledger, decision, answer)
+    # A policy has sent the call on to other people, or now wants a vote. It stays pending.
+    if accepted is None or decision.needs_several_people:
         return decision
-    answer = counting
+    answer = accepted
     if command.always:
+        # An edit can make the call destructive, and then no rule may allow it.
         edited = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
         rules = rule_making.from_answer(ledger, edited, answer, command.always)
-        decision = decision.but(made_rules=tuple(each.id for each in rules))
+        decision = decision.but(made_rules=tuple(rule.id for rule in rules))
     return settle(ledger, decision, answer)
 
 
@@ -75,16 +78,20 @@ def settle(
 
     `how` is the event to record, if there is more to say than who answered.
     """
+    # A rule or a policy may reject any call, even one that only a person could approve.
     is_denied_in_advance = answer.in_advance and not decision.approves(answer.chosen)
     if not is_denied_in_advance:
         permissions.must_have_authority(decision, answer.authority)
+    # One command can settle several decisions, and each event lists only its own work.
     unblocked_before = len(ledger.unblocked)
+    # Move a proposed edit from the call to the answer, so that the record keeps what was asked.
     answer = policy_checks.with_edit_named(decision, answer)
     decision = policy_checks.with_asked_args(decision)
     decision = values.with_kind_of_edit(decision, answer.args, ledger.env.never_auto)
     decision = decision.but(status="resolved", answer=answer)
     if answer.args is not None:
         decision = decision.judged_again()
+    # Before `close`, which releases or holds the work that the reversal takes over here.
     if decision.lineage.reverses:
         decision = supersession.take_over(ledger, decision)
     decision = close(ledger, decision, safety.ending_of(answer))
@@ -117,7 +124,7 @@ def close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
 def _reverse_reordered_copies(ledger: Ledger, decision: Decision) -> None:
     """Extends a reversal to decisions that reused the old answer with reordered options."""
     for reversal in supersession.reversals_in_their_own_order(ledger, decision):
-        # Only a started decision gets a bead, which it needs if it holds the work again.
+        # Only a started decision gets an issue in Beads, which it needs to hold the work again.
         reversal = predecessors.start(reversal, ledger.now)
         reversal = ledger.record(reversal, events.Requested(quiet=True))
         same_answer = topics.answer_by_label(decision, reversal)
@@ -134,6 +141,8 @@ def _settle_duplicates(ledger: Ledger, decision: Decision) -> None:
         discussed = duplicate.has_a_persons_comment or duplicate.voting.votes
         if discussed or not same_people or not topics.one_answer_fits(decision, duplicate):
             continue
+        # If the person has read all of its text, the answer counts as their own. Otherwise it is
+        # only a precedent, which not every question accepts.
         if topics.shows_every_word(decision, duplicate):
             answer = topics.answer_by_label(decision, duplicate)
         elif not safety.why_a_person(duplicate, "precedent"):
@@ -144,7 +153,11 @@ def _settle_duplicates(ledger: Ledger, decision: Decision) -> None:
 
 
 def must_have_read_it(decision: Decision, revision: int | None) -> None:
-    """Refuses an answer to an outdated `revision`, if text was since added or erased."""
+    """Refuses an answer to an outdated `revision`, if text was since added or erased.
+
+    `revision` is the count of events that the sender saw, or None if they did not say. `must_read`
+    is the revision that last changed the text in a way that they have to see.
+    """
     if revision is None or revision >= decision.must_read or not decision.is_open:
         return
     if decision.edit:
@@ -182,9 +195,10 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
         channel=ledger.actor.channel,
     )
     releases, approved = safety.effect(decision, safety.ending_of(answer))
-    if approved is not False:
+    if approved is not False:  # None is a plain choice, which is checked like an approval.
         permissions.must_be_able_to_approve(ledger.actor, decision)
     elif decision.kind == "destructive":
+        # Even a refusal is not taken from a script that uses a person's stored credential.
         ledger.actor.must_be_present(f"answer the destructive question {decision.id}")
     if reply.release and not releases:
         if not answer.by_person:

@@ -1,7 +1,10 @@
 """Works out who is assigned a question, and handles its reassignment.
 
 With a quorum, the assignees form a panel in which each has a seat, meaning one vote. `not_by` lists
-people who may not approve. The overseer is the first person, named `human`.
+people who are barred from approving. The overseer (`OWNER`) is the first person, named `human`.
+
+A cover answers for a colleague who is away. A stand-in may answer because a reminder reached them.
+With no assignees, any person may answer.
 """
 
 from collections.abc import Sequence
@@ -37,15 +40,15 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
     if decision.needs_several_people:
         # Only an admin may replace the panel, or a voter could drop those who disagree.
         if len(named) == 1 and actor.name in decision.assignment.assignees:
-            others = (each for each in decision.assignment.assignees if each != actor.name)
+            others = (name for name in decision.assignment.assignees if name != actor.name)
             named = tuple(dict.fromkeys([*others, *named]))
         else:
             actor.must_be_admin("change a panel, other than by handing over their own seat")
     decision = _with_guests(ledger, decision, named)
-    if any(each.seat not in named for each in decision.voting.votes):
+    if any(vote.seat not in named for vote in decision.voting.votes):
         # A vote against the default is about to be dropped, and must still stop the deadline.
         decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
-    still_counting = tuple(each for each in decision.voting.votes if each.seat in named)
+    still_counting = tuple(vote for vote in decision.voting.votes if vote.seat in named)
     decision = decision.with_votes(still_counting)
     decision = decision.but(assignment=decision.assignment.but(stand_ins=()))
     decision = ledger.record(assigned(team, decision, named), events.Assigned(to=named))
@@ -53,7 +56,10 @@ def assign(ledger: Ledger, command: Assign) -> Decision:
 
 
 def _with_guests(ledger: Ledger, decision: Decision, named: Sequence[str]) -> Decision:
-    """Notes who gets a seat from outside the policy's assignees, and refuses if they may not."""
+    """Notes who gets a seat from outside the policy's assignees, and refuses if they may not.
+
+    `guests` maps each to the assignee whose seat they took, or to None if an admin added them.
+    """
     terms = decision.policy
     if not (terms and terms.assignees):
         return decision
@@ -85,6 +91,7 @@ def _refuse_mistaken_name(team: Team, name: str) -> None:
     if team.has_left(name):
         raise BadInput(f"{team.canonical_name(name)} no longer has access. Name someone else.")
     is_known = team.person(name) or team.is_group(name) or name in team.agent_tokens
+    # A name with a slash is an agent's address, such as `shop/backend`.
     if not is_known and "/" not in name and (similar := team.similar_names(name)):
         raise BadInput(f"Nobody is called {name!r}. Did you mean {' or '.join(similar)}?")
 
@@ -112,7 +119,7 @@ def _requested(team: Team, decision: Decision, named: Sequence[str]) -> tuple[st
         return person is not None and (person.removed if named else not person.may_answer)
 
     wanted = named or team.project(decision.place.project).assignees
-    present = [each for each in wanted if not is_gone(each)]
+    present = [name for name in wanted if not is_gone(name)]
     if not any(map(is_gone, team.members(wanted))):
         return _expand_assignees(team, decision, present)
     able = _expand_assignees(team, decision, present, may_be_nobody=True)
@@ -155,7 +162,7 @@ def with_barred(team: Team, decision: Decision) -> Decision:
         return decision
     barred = team.members(decision.not_by)
     limits.at_most(limits.ASSIGNEES, len(barred), "The list not_by", "entries")
-    unknown = tuple(each for each in barred if not team.person(each))
+    unknown = tuple(name for name in barred if not team.person(name))
     return decision.but(
         not_by=list(barred), assignment=decision.assignment.but(unknown_not_by=unknown)
     )
@@ -170,7 +177,7 @@ def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision
             f"A quorum of {decision.quorum} needs at least that many assignees; "
             f"this has {len(named)}."
         )
-    may_approve = [each for each in named if not decision.bars(each)]
+    may_approve = [name for name in named if not decision.bars(name)]
     if len(may_approve) < (decision.quorum or 1):
         raise BadInput(
             f"It could never be approved: without those in not_by, {len(may_approve)} of its "
@@ -180,4 +187,5 @@ def assigned(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision
 
 
 def with_assignees(team: Team, decision: Decision, named: tuple[str, ...]) -> Decision:
+    """Sets the assignees without the checks of `assigned`."""
     return decision.but(assignment=team.assignment_to(decision.assignment, named))

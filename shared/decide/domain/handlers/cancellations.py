@@ -15,6 +15,7 @@ class Cancel(Change, frozen=True):
     verb = "cancel"
     reason: str = ""
     release: bool | None = None
+    """True for --release, False for --hold. With None, `safety.effect` decides."""
 
 
 @handles(Cancel, by=AGENTS_AND_PEOPLE, to="cancel")
@@ -31,7 +32,7 @@ def cancel(ledger: Ledger, command: Cancel) -> Decision:
         raise NotAllowed(f"Other agents have joined {decision.id}, so only a person may cancel it.")
     if not (asked_alone or actor.role == "admin"):
         permissions.must_be_assignee(actor, decision)
-    if command.release:
+    if command.release:  # That lets the work go ahead, so it is checked like an approval.
         actor.must_be_person("say that the work goes ahead")
         permissions.must_be_assignee(actor, decision)
         permissions.must_be_able_to_approve(actor, decision)
@@ -52,6 +53,7 @@ def withdraw(
 ) -> Decision:
     """Cancels without checking permissions. `release` is --release (True) or --hold (False)."""
     cancellation = Cancellation(by=ledger.actor.name, at=ledger.now, reason=reason)
+    # Undo any proposed edit of a tool call, so that the record keeps what was asked.
     decision = policy_checks.with_asked_args(decision).but(
         status="cancelled", cancellation=cancellation
     )

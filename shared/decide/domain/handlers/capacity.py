@@ -21,6 +21,7 @@ class Capacity:
     pending: Counter[str] = field(default_factory=Counter)
     """How many questions are pending for each of the agents that are asking now."""
     pending_limit: int | None = None
+    """The most pending questions that one agent may have, however much memory is free."""
 
     @property
     def is_tight(self) -> bool:

@@ -1,6 +1,10 @@
 """Deadlines: which questions may have one, and how its default is applied.
 
 The scheduler sends `Expire` when one is due. `lifted_deadlines.py` takes one away before then.
+
+`timing.window` is the seconds that people get to answer, and `timing.deadline` is when they end. A
+duration becomes a time only once the question opens, in `predecessors.start`. The authority `auto`
+is the default option. A notice is a message that tells someone of the question.
 """
 
 from collections.abc import Collection, Sequence
@@ -67,7 +71,8 @@ def expire(ledger: Ledger, command: Expire) -> Decision:
     permissions.must_be_open(decision)
     if decision.timing.deadline is None or ledger.now < decision.timing.deadline:
         raise Conflict("The deadline has not passed.")
-    # A refused predecessor lifts the deadline. Reload them, as format 1 did not store refusals.
+    # Bring up to date all that can rule out the default: the decisions that it follows (storage
+    # format 1 did not keep their refusals), the danger patterns and the project's assignees.
     decision = predecessors.with_fresh_premises(ledger, decision)
     decision = drafts.checked_again(decision, ledger.env.never_auto)
     decision = assignees.with_project_terms(ledger.env.team, decision)
@@ -87,7 +92,7 @@ class Chance(NamedTuple):
 
 def _is_receipt(decision: Decision, delivery: Delivery) -> bool:
     """Whether the notice only tells an asking agent that its question is on record."""
-    return any(each.name == delivery.to and not each.is_person for each in decision.requestors)
+    return any(asker.name == delivery.to and not asker.is_person for asker in decision.requestors)
 
 
 def chance_to_answer(
@@ -104,15 +109,23 @@ def chance_to_answer(
     assert decision.timing.deadline is not None and decision.timing.window is not None
     if decision.timing.opening_event not in planned:
         return Chance(None)
-    asking = [each for each in deliveries if each.asks and not _is_receipt(decision, each)]
-    sent = [each.at for each in asking if each.outside and each.state == "sent"]
-    opening_notices = [each for each in asking if each.number == decision.timing.opening_event]
+    asking = [notice for notice in deliveries if notice.asks and not _is_receipt(decision, notice)]
+    # `outside` is an external channel such as e-mail or Slack, and not the mailbox or the log.
+    sent = [notice.at for notice in asking if notice.outside and notice.state == "sent"]
+    opening_notices = [
+        notice for notice in asking if notice.number == decision.timing.opening_event
+    ]
     if sent:
         told_at = min(sent)
-    elif any(each.state == "owed" and not (each.attempts or each.held) for each in opening_notices):
-        return Chance(None)
-    else:
-        told_at = max((each.first_failed_at or each.owed_at for each in opening_notices), default=0)
+    elif any(
+        notice.state == "owed" and not (notice.attempts or notice.held)
+        for notice in opening_notices
+    ):
+        return Chance(None)  # One is queued and untried, and not held back by quiet hours.
+    else:  # Nobody was reached. Count from when delivery first failed, or else was queued.
+        told_at = max(
+            (notice.first_failed_at or notice.owed_at for notice in opening_notices), default=0
+        )
     # A notice that went out late still leaves some time to act on it.
     late = told_at > decision.timing.deadline
     grace = min(decision.timing.window, LONGEST_GRACE)

@@ -1,4 +1,9 @@
-"""Handles a person's removal: drops their votes, and may reassign their questions."""
+"""Handles a person's removal: drops their votes, and may reassign their questions.
+
+A releaser has asked to release held work. A stand-in may answer because a reminder reached them. A
+guest may approve a call although its policy does not name them. `OWNER`, the overseer, is the first
+person.
+"""
 
 from decide.domain.handlers import assignees, lifted_deadlines, votes
 from decide.domain.handlers.ledger import Ledger
@@ -12,8 +17,12 @@ from decide.domain.model.team import Team
 
 def involves(decision: Decision, name: str) -> bool:
     """Whether the person is an assignee, voter or releaser of a pending or holding decision."""
+    # A vote involves its voter, the assignee for whom it was cast, and a voting agent's owner.
     voters = (
-        each for vote in decision.voting.votes for each in (vote.by, vote.seat, vote.owner) if each
+        voter
+        for vote in decision.voting.votes
+        for voter in (vote.by, vote.seat, vote.owner)
+        if voter
     )
     involved = (
         *decision.assignment.assignees,
@@ -42,10 +51,10 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
         return decision
 
     def without_them(listed: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(each for each in listed if names.key(each) != names.key(command.name))
+        return tuple(name for name in listed if names.key(name) != names.key(command.name))
 
-    pending = decision.status == "pending"
-    if pending:
+    is_pending = decision.status == "pending"
+    if is_pending:
         # A vote against the default is about to be dropped, and must still stop the deadline.
         decision = lifted_deadlines.lift_if_unsafe(ledger, decision)
         decision = votes.without_lapsed(ledger, decision, by=command.by)
@@ -65,7 +74,7 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
             named = team.approvers(terms, decision.place.project)
         decision = assignees.with_assignees(team, decision, named)
         decision = ledger.record(decision, events.Assigned(to=named), by=command.by)
-    if pending:
+    if is_pending:
         return votes.note_any_deadlock(ledger, decision)
     ledger.put(decision)
     return decision

@@ -1,7 +1,7 @@
 """Applies one command to the stored state, which gives new state and events, or a refusal.
 
 A `Ledger` collects the command's reads and writes. A `Receipt` is its stored result, which makes a
-retry idempotent.
+retry idempotent. A `Change` is a command about one existing decision.
 """
 
 from typing import Any
@@ -102,8 +102,8 @@ def likely_reads(envelope: Envelope) -> list[Ref]:
     match envelope.command:
         case requests.Ask(question=question):
             refs += requests.likely_reads(envelope.actor, question, envelope.id)
-        case Change(decision_id=name):
-            refs.append((Decision, name))
+        case Change(decision_id=decision_id):
+            refs.append((Decision, decision_id))
     return refs
 
 
@@ -117,6 +117,7 @@ def apply(ledger: Ledger, envelope: Envelope) -> Outcome:
         receipt = earlier
     else:
         receipt = _run_handler(ledger, envelope)
+        # With no key and a prompt reply, the sender has no cause to retry much later.
         if not envelope.is_keyed and ledger.now - ledger.sent_at < limits.SENDER_WAITS:
             receipt = receipt.but(retention=limits.BRIEF_RECEIPT_RETENTION)
         ledger.put(receipt)
@@ -164,11 +165,12 @@ def _run_handler(ledger: Ledger, envelope: Envelope) -> Receipt:
         ledger.actor = ledger.env.team.current(ledger.actor, ledger.now)
         must_have_the_role(ledger.actor, type(command))
         if isinstance(command, Change):
-            named = ledger.visible(command.decision_id)
-            if not ledger.visibility.sees_project(named.place.project):
-                _check_outsider_command(command, named)
-            must_pass_decision_check(ledger.actor, command, named)
+            target = ledger.visible(command.decision_id)
+            if not ledger.visibility.sees_project(target.place.project):
+                _check_outsider_command(command, target)
+            must_pass_decision_check(ledger.actor, command, target)
         decision = HANDLERS[command.verb].run(ledger, command)
+        # A repeated request can lead to a private decision of another sender with this name.
         if decision and not ledger.visibility.sees(decision):
             raise NotAllowed("That was asked with another token. Ask it with a key of your own.")
     except DecideError as error:

@@ -2,6 +2,9 @@
 
 The `never_auto` patterns match dangerous wording. A match overrides the kind that the asker gave,
 so that only a person can answer. `patterns` are the extra ones from the settings.
+
+An action is a tool call. A gate is a question that can be refused. `wordings` are the texts of
+other requests that joined the decision.
 """
 
 from collections.abc import Sequence
@@ -24,7 +27,7 @@ def drafted(
     terms = {name: getattr(question, name) for name in Terms.model_fields}
     draft = Decision(
         id=decision_id,
-        **terms | {"low_risk": question.is_marked},
+        **terms | {"low_risk": question.is_marked_low_risk},
         options=tuple(
             Option(label=option.label, description=option.description, recommended=n == recommended)
             for n, option in enumerate(question.options, 1)
@@ -36,7 +39,7 @@ def drafted(
         created_at=now,
     )
     is_notice = draft.kind == "informational" and len(draft.options) == 1 and not question.blockers
-    if is_notice:
+    if is_notice:  # It offers no choice and blocks nothing, so its wording can do no harm.
         pattern = None
     elif _is_only_conversation(question, draft):
         pattern = matching_pattern(draft.but(context=""), patterns)
@@ -51,12 +54,12 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     if decision.kind == "destructive":
         return None
     asked = [decision.question, *decision.option_labels]
-    asked += [each.question for each in decision.wordings]
+    asked += [wording.question for wording in decision.wordings]
     background = [
-        f"{each.label} {each.description}" for each in decision.options if each.description
+        f"{option.label} {option.description}" for option in decision.options if option.description
     ]
-    background += [decision.context, *(each.context for each in decision.wordings)]
-    background += [each.text for each in decision.comments]
+    background += [decision.context, *(wording.context for wording in decision.wordings)]
+    background += [comment.text for comment in decision.comments]
     action = decision.action
     call = decision.call
     if not (action and call):
@@ -68,6 +71,7 @@ def matching_pattern(decision: Decision, patterns: Sequence[str]) -> str | None:
     if action.tool in agent_tools.KNOWN:
         # Known tools are judged by what they do, so "delete" in a commit message is harmless.
         pattern = call.analysis.danger or never_auto.match_operator_patterns(texts, patterns)
+        # A bare call has no text of its asker's own, so there is nothing more to search.
         is_bare = decision.has_only_a_call and not any(background) and asked[1:] == list(OPTIONS)
         return pattern if pattern or is_bare else never_auto.match(asked, background, patterns)
     if decision.low_risk:
@@ -93,6 +97,7 @@ def _is_only_conversation(question: Question, draft: Decision) -> bool:
     """
     terms = (question.blockers, question.assignees, question.quorum, question.topic, draft.low_risk)
     is_plain = question.input is None and not with_meanings(draft).is_gate
+    # `routine` and `while_waiting` mark a prompt that matters only while its agent waits.
     return question.routine and question.while_waiting and is_plain and not any(terms)
 
 

@@ -10,6 +10,7 @@ from decide.domain.stored import UsedId
 from decide.domain.tool_calls.rules import RULE_PREFIX, Rule
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+"""Crockford's base 32, which leaves out letters that are easily misread."""
 
 
 def candidate_ids(seed: str, prefix: str = ID_PREFIX) -> Iterator[str]:
@@ -20,7 +21,8 @@ def candidate_ids(seed: str, prefix: str = ID_PREFIX) -> Iterator[str]:
 
 
 def new_id(ledger: Ledger, seed: str) -> str:
-    unused = (each for each in candidate_ids(seed) if not ledger.get(UsedId, each))
+    """The first free decision ID. `UsedId` also rules out those of archived decisions."""
+    unused = (candidate for candidate in candidate_ids(seed) if not ledger.get(UsedId, candidate))
     return next(free for free in unused if not ledger.get(Decision, free))
 
 

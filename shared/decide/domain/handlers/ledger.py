@@ -20,6 +20,7 @@ from decide.domain.stored import Record
 
 R = TypeVar("R", bound=Record)
 Ref = tuple[type[Record], str]
+"""A record's type and ID."""
 
 
 class Unloaded(Exception):
@@ -37,6 +38,7 @@ class Environment:
     """The operator's patterns for questions that only a person may answer."""
     team: Team = field(default_factory=Team)
     callbacks: frozenset[str] = frozenset()
+    """The names of the callbacks that the settings register."""
     capacity: Capacity = field(default_factory=Capacity)
     bridged: bool = False
     """Whether blocks on work are copied into the Beads issue tracker."""
@@ -58,6 +60,7 @@ class Ledger:
     """When the command entered its stream, which may be long before `now`."""
     read: set[Ref] = field(default_factory=set)
     written: dict[Ref, Record | None] = field(default_factory=dict)
+    """What the commit will store. None deletes the record."""
     events: list[Event] = field(default_factory=list)
     unblocked: list[str] = field(default_factory=list)
     """The work that this command has left with no blocker."""
@@ -82,6 +85,10 @@ class Ledger:
         return cast(R | None, self.known[ref])
 
     def decision(self, decision_id: str) -> Decision:
+        """Gets a decision even if it is hidden from the sender. `dispatch` checks a command's own.
+
+        For any other ID that the sender supplies, use `visible`.
+        """
         if (stored := self.get(Decision, decision_id)) is None:
             raise no_such_decision(decision_id)
         return stored
@@ -97,8 +104,8 @@ class Ledger:
 
     def decisions(self, ids: Sequence[str]) -> Iterator[Decision]:
         """Yields those that exist. Each is read lazily, so it reflects writes made in the loop."""
-        self.need((Decision, each) for each in ids)
-        return filter(None, (self.get(Decision, each) for each in ids))
+        self.need((Decision, decision_id) for decision_id in ids)
+        return filter(None, (self.get(Decision, decision_id) for decision_id in ids))
 
     def put(self, record: Record) -> None:
         self.get(type(record), record.id)  # Reading it first subjects it to the version check.

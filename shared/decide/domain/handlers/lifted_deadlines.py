@@ -1,4 +1,8 @@
-"""Removes ("lifts") a deadline once its default must not apply, as after a person's comment."""
+"""Removes ("lifts") a deadline once its default must not apply, as after a person's comment.
+
+`timing.window` is the seconds that people get to answer. It shows whether there is a deadline, as
+`timing.deadline` may be unset while the question waits for another. `auto` is the default option.
+"""
 
 from decide.domain.handlers import safety
 from decide.domain.handlers.ledger import Ledger

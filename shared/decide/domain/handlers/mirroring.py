@@ -1,6 +1,7 @@
 """Updates a decision with news from the Beads issue tracker about the work that it blocks.
 
-The bridge is the worker that mirrors each decision as a bead (an issue), and reports back here.
+The bridge is the worker that mirrors each decision as a bead (an issue), and reports back here. A
+`Mirror` says how far one block on work has been copied: `owed`, `confirmed` or `failed`.
 """
 
 from decide.domain.handlers import blocking, cancellations
@@ -62,7 +63,11 @@ def _with_report(decision: Decision, report: NoteMirrors) -> Decision:
 
 
 def _merge_report(known: Mirror, reported: Mirror, database: str, rivals: int) -> Mirror:
-    """Adds one database's finding. A block fails only once every database lacks the work."""
+    """Adds one database's finding. A block fails only once every database lacks the work.
+
+    `known.database` is the one where the work was found, if any. `rivals` counts the databases,
+    other than this one, that might hold it.
+    """
     if reported.error != UNKNOWN:
         return reported.but(database=database)
     if known.database not in (None, database):
@@ -84,7 +89,7 @@ class MoveWork(Change, frozen=True):
 @handles(MoveWork, by=THE_SERVICE, to="report for the bridge")
 def move_work(ledger: Ledger, command: MoveWork) -> Decision:
     decision = ledger.decision(command.decision_id)
-    gone = tuple(each for each in command.gone if each in decision.work("blocking", "held"))
+    gone = tuple(work for work in command.gone if work in decision.work("blocking", "held"))
     if not gone:
         return decision
     # Withdrawn while it still has its work, so that the bridge closes its bead in that database.

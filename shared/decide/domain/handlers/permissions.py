@@ -1,7 +1,8 @@
 """Declares a command's handler together with who may send it, and holds the shared checks.
 
 An authority is the way in which an answer is given: by a person, a signed link, an agent, a rule
-and so on.
+and so on. `reported` is an agent's unverified word that its question was answered elsewhere. A
+reversal is a new decision that replaces an answer. A cover answers for a colleague who is away.
 """
 
 from collections.abc import Callable
@@ -95,8 +96,8 @@ def must_be_entitled(actor: Actor, decision: Decision, authority: Authority) -> 
 
 def must_be_assignee(actor: Actor, decision: Decision) -> None:
     if not decision.admits(actor):
-        if voted := next(filter(decision.vote_of, actor.covers), None):
-            raise NotAllowed(f"{voted} has voted on {decision.id}, so their cover does not.")
+        if voter := next(filter(decision.vote_of, actor.covers), None):
+            raise NotAllowed(f"{voter} has voted on {decision.id}, so their cover does not.")
         raise NotAllowed(
             f"{decision.id} is assigned to {', '.join(decision.assignment.assignees)}. "
             "They or an admin can hand it over with `decide assign`."
@@ -110,7 +111,7 @@ def must_be_able_to_approve(actor: Actor, decision: Decision) -> None:
             f"{actor.name} may not approve {decision.id}, since it was asked with --not-by. "
             "Someone else has to."
         )
-    if decision.kind in GATE_KINDS:
+    if decision.kind in GATE_KINDS:  # Destructive, or a confirmation.
         actor.must_be_present(f"approve {decision.id}")
 
 

@@ -2,6 +2,9 @@
 
 A new request (the draft) joins a pending decision on its topic, or takes the precedent: the answer
 that a person last gave on that topic.
+
+A wording is a joining request's text, kept where it differs from the first request's. `low_risk`
+means that the asker marked the question as safe to answer without a person.
 """
 
 from decide.domain import limits
@@ -21,18 +24,20 @@ def join(ledger: Ledger, draft: Decision, question: Question) -> Decision | None
             continue
         asker = draft.requestors[0]
         wordings = _merge_wordings(shared, draft)
-        new_work = [each for each in question.blockers if each not in shared.blocks]
+        new_work = [work for work in question.blockers if work not in shared.blocks]
         if asker in shared.requestors and not new_work and wordings == shared.wordings:
             ledger.replayed = True  # The same agent has repeated itself, so nothing is added.
             return shared if draft.low_risk else clear_low_risk(ledger, shared)
+        wording_chars = sum(len(wording.question) + len(wording.context) for wording in wordings)
         has_room = (
             len(shared.requestors) < limits.JOINED_REQUESTS
             and len(shared.blocks) + len(new_work) <= limits.JOINED_REQUESTS
-            and sum(len(e.question) + len(e.context) for e in wordings) <= limits.WORDINGS_CHARS
+            and wording_chars <= limits.WORDINGS_CHARS
         )
         if has_room:
             if wordings != shared.wordings and not draft.low_risk:
-                # An answer is refused unless its sender has seen the `Joined` event, which is next.
+                # The new text has to be read. `must_read` refuses an answer to any revision before
+                # the `Joined` event, which is recorded next.
                 shared = shared.but(must_read=shared.events + 1)
             return _merge_request(ledger, shared.but(wordings=wordings), draft, new_work)
     return None
@@ -47,7 +52,10 @@ def _merge_wordings(shared: Decision, draft: Decision) -> tuple[Wording, ...]:
     ]
     context = "" if draft.context == shared.context else draft.context
     context = "\n".join(filter(None, [context, *notes]))
-    known = {(shared.question, ""), *((each.question, each.context) for each in shared.wordings)}
+    known = {
+        (shared.question, ""),
+        *((wording.question, wording.context) for wording in shared.wordings),
+    }
     if (draft.question, context) in known:
         return shared.wordings
     wording = Wording(by=draft.requestors[0].name, question=draft.question, context=context)
@@ -67,7 +75,7 @@ def _merge_request(
     shared = ledger.record(shared, events.Joined(urgent=urgent))
     # A deadline chooses the recommended option. It is removed unless the joining agent asked for
     # the same, since its work must not go ahead on another agent's default.
-    has_deadline = shared.timing.window is not None
+    has_deadline = shared.timing.window is not None  # The window is the deadline's length.
     accepts_default = draft.timing.window is not None and draft.recommended == shared.recommended
     if has_deadline and not accepts_default:
         return lifted_deadlines.lift(ledger, shared, "joined")
@@ -85,6 +93,7 @@ def clear_low_risk(ledger: Ledger, pending: Decision) -> Decision:
 
 def find(ledger: Ledger, draft: Decision) -> Decision | None:
     """Finds the precedent that may answer the draft. None if there is no usable one."""
+    # `fresh` means that the asker wants a person's answer, and not an earlier one.
     if draft.fresh or safety.why_a_person(draft, "precedent"):
         return None
     source = topics.last_answered(ledger, draft)

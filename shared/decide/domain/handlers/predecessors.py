@@ -1,7 +1,8 @@
 """Handles `--after`: a question (the follower) waits until its predecessors are settled.
 
 A follower stores a summary of each predecessor, called a premise. A reversal is a new decision that
-replaces an earlier answer.
+replaces an earlier answer. A decision's `dependents` are its followers, and the decisions that
+reused its answer.
 
 Predecessors are fixed when a question is asked, and must exist by then. So every edge points to an
 older decision, and no order of commits can make a cycle.
@@ -27,7 +28,7 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
         # Mask first, since a truncated credential is no longer recognised.
         return text and shorten(masked(text), width)
 
-    now = current(ledger, decision)
+    latest = current(ledger, decision)
     edited = decision.answer is not None and decision.answer.args is not None
     return Premise(
         id=decision.id,
@@ -36,7 +37,7 @@ def premise(ledger: Ledger, decision: Decision) -> Premise:
         answer=summary(f"{decision.answer_text} (edited)" if edited else decision.answer_text, 300),
         approved=decision.approved,
         own_words=edited or bool(decision.answer and decision.answer.text),
-        reversed_to=summary(now.answer_text, 300) if decision.lineage.superseded_by else None,
+        reversed_to=summary(latest.answer_text, 300) if decision.lineage.superseded_by else None,
     )
 
 
@@ -49,20 +50,26 @@ def current(ledger: Ledger, decision: Decision) -> Decision:
 
 def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> Decision:
     """Links a new decision to those that it follows, and starts it if none is pending."""
-    ledger.need((Decision, each) for each in earlier_ids)
-    standing = (current(ledger, ledger.visible(each)) for each in earlier_ids)
-    earlier = {each.id: each for each in standing}.values()
-    for each in earlier:
-        if each.origin == "tracked":
-            raise BadInput(f"{each.id} was tracked in a conversation, so nothing can wait for it.")
-        if _would_leak(ledger, each, decision):
+    ledger.need((Decision, earlier_id) for earlier_id in earlier_ids)
+    in_force = (current(ledger, ledger.visible(earlier_id)) for earlier_id in earlier_ids)
+    earlier = {predecessor.id: predecessor for predecessor in in_force}.values()
+    for predecessor in earlier:
+        if predecessor.origin == "tracked":
             raise BadInput(
-                f"{each.id} is in a private project, so only a question there may follow it."
+                f"{predecessor.id} was tracked in a conversation, so nothing can wait for it."
             )
-        limits.at_most(limits.DEPENDENTS, len(each.dependents) + 1, each.id, "followers")
-        ledger.put(each.but(dependents=(*each.dependents, decision.id)))
+        if _would_leak(ledger, predecessor, decision):
+            raise BadInput(
+                f"{predecessor.id} is in a private project, so only a question there may follow it."
+            )
+        limits.at_most(
+            limits.DEPENDENTS, len(predecessor.dependents) + 1, predecessor.id, "followers"
+        )
+        ledger.put(predecessor.but(dependents=(*predecessor.dependents, decision.id)))
     if earlier:
-        decision = decision.but(after=tuple(premise(ledger, each) for each in earlier))
+        decision = decision.but(
+            after=tuple(premise(ledger, predecessor) for predecessor in earlier)
+        )
     return start(decision, ledger.now)
 
 
@@ -77,6 +84,7 @@ def start(decision: Decision, now: float) -> Decision:
     """Starts the deadline and the reminders, unless the decision still waits for another."""
     if decision.waiting_for:
         return decision
+    # A deadline given as a duration (the `window`, in seconds) counts from now.
     deadline = decision.timing.deadline
     if deadline is None and decision.timing.window is not None:
         deadline = now + decision.timing.window
@@ -89,7 +97,7 @@ def start(decision: Decision, now: float) -> Decision:
 
 def with_fresh_premises(ledger: Ledger, follower: Decision) -> Decision:
     """Renews a follower's premises. A pending one follows reversals; a settled one does not."""
-    ledger.need((Decision, each.id) for each in follower.after)
+    ledger.need((Decision, old.id) for old in follower.after)
     premises = []
     for old in follower.after:
         earlier = ledger.get(Decision, old.id)
@@ -109,7 +117,7 @@ def tell_followers(ledger: Ledger, settled: Decision) -> None:
     """
     # Load them all at once, since each read of an unloaded record reruns the handler.
     followers = ledger.decisions(settled.dependents)
-    ledger.need((Decision, each.id) for follower in followers for each in follower.after)
+    ledger.need((Decision, old.id) for follower in followers for old in follower.after)
     for follower in ledger.decisions(settled.dependents):
         waited = settled.id in follower.waiting_for
         follower = with_fresh_premises(ledger, follower)
@@ -134,17 +142,20 @@ def _record_reversed_premise(ledger: Ledger, follower: Decision, reversal: Decis
 
 
 def must_know_the_premises(ledger: Ledger, decision: Decision, revision: int | None) -> None:
-    """Refuses an answer that was written before a predecessor was reversed."""
+    """Refuses an answer that was written before a predecessor was reversed.
+
+    `revision` is the count of events that its sender saw, or None if they did not say.
+    """
     changed = decision.premise_changed
     if not changed or decision.status != "pending":
         return
     # `sent_at` is truncated to the millisecond. A change dated in the future is a clock error.
     sent_before = ledger.sent_at + 0.001 < changed.at <= ledger.now
     if sent_before or (revision is not None and revision < changed.event):
-        now = "; ".join(
-            f"{each.question} → {each.answer or each.status}" for each in decision.after
+        outcomes = "; ".join(
+            f"{earlier.question} → {earlier.answer or earlier.status}" for earlier in decision.after
         )
         raise Conflict(
             f"A decision that {decision.id} follows was reversed since you read it. "
-            f"Now: {now}. Look again, and then answer."
+            f"Now: {outcomes}. Look again, and then answer."
         )

@@ -1,4 +1,8 @@
-"""Redaction: an admin erases a secret, or all text, from a decision and from its copies."""
+"""Redaction: an admin erases a secret, or all text, from a decision and from its copies.
+
+Text is copied into reversals, into decisions that reused an answer (their precedent), and into
+standing rules. A follower, asked with `--after`, keeps a summary of the decision called a premise.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -30,8 +34,8 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
     target = ledger.decision(command.decision_id)
     secret = command.text
     target_texts = passages(target)
-    for name in target.made_rules:  # Their words were taken from its call.
-        if made := ledger.get(Rule, name):
+    for rule_id in target.made_rules:  # Their words were taken from its call.
+        if made := ledger.get(Rule, rule_id):
             target_texts |= {*made.scope.prefix, made.scope.path or "", made.scope.domain or ""}
 
     def erased(text: str) -> str:
@@ -48,37 +52,38 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         return fields.with_text_edited(record, erased, in_json, locations=bool(secret))
 
     affected = list(_find_copies(ledger, target, secret))
-    for each in affected:
-        cleaned = clean(each)
-        if secret and each.has_only_a_call and cleaned.action:
+    for decision in affected:
+        cleaned = clean(decision)
+        if secret and decision.has_only_a_call and cleaned.action:
             # The question was generated from the arguments, and may quote part of the secret.
             cleaned = cleaned.but(question=question_for(cleaned.action.tool, cleaned.action.args))
-        if _all_call_args(cleaned) != _all_call_args(each):
-            cleaned = cleaned.but(args_redacted=True, must_read=each.events + 1)
+        if _all_call_args(cleaned) != _all_call_args(decision):
+            # `must_read` refuses an answer to any revision before the `Redacted` event below.
+            cleaned = cleaned.but(args_redacted=True, must_read=decision.events + 1)
             # The call's analysis may hold the secret in another form, such as unquoted.
             cleaned = cleaned.but(judgement=judgement_of(cleaned.call) if cleaned.call else None)
-        if cleaned != each:
+        if cleaned != decision:
             ledger.record(cleaned, events.Redacted())
-    for name in (name for each in affected for name in rules_of(each)):
-        rule = ledger.get(Rule, name)
+    for rule_id in (rule_id for decision in affected for rule_id in rules_of(decision)):
+        rule = ledger.get(Rule, rule_id)
         if rule and secret and secret.lower() in (domain := rule.scope.domain or ""):
             # A host's name is kept in lower case.
             scope = rule.scope.but(domain=domain.replace(secret.lower(), secret))
             rule = rule.but(original_key=rule.key, scope=scope)
         if rule and clean(rule) != rule:
             # A redacted rule cannot be reviewed. So one that allows is revoked; one that denies
-            # stays.
+            # stays, and calls still find it under `original_key`, its key before the redaction.
             rule = rule.but(original_key=rule.key)
             ledger.put(clean(rule if rule.deny else rule_making.revoke(ledger, rule)))
     if secret and not ledger.events:
         # Allow a retry: an earlier run may have cleaned the records and failed before the mail.
-        tried_before = any(REDACTED in text for each in affected for text in passages(each))
+        tried_before = any(REDACTED in text for decision in affected for text in passages(decision))
         if not tried_before:
             raise NotFound(
                 f"That text is not in {target.id}. Without --text, all its text is erased."
             )
-    followers = {name for each in affected for name in each.dependents}
-    ledger.related += sorted(followers | {each.id for each in affected})
+    followers = {dependent_id for decision in affected for dependent_id in decision.dependents}
+    ledger.related += sorted(followers | {decision.id for decision in affected})
     for follower in ledger.decisions(sorted(followers)):
         refreshed = predecessors.with_fresh_premises(ledger, follower)
         if refreshed != follower:
@@ -92,7 +97,7 @@ def _erase_truncated_secret(text: str, secret: str) -> str:
     flat = one_line(secret)
     for position, part in enumerate(cut):
         lengths = range(min(len(flat), len(part)), limits.SHORTEST_SECRET - 1, -1)
-        if length := next((each for each in lengths if part.endswith(flat[:each])), 0):
+        if length := next((size for size in lengths if part.endswith(flat[:size])), 0):
             cut[position] = part[:-length] + REDACTED
     return "…".join([*cut, rest])
 
@@ -152,25 +157,24 @@ def _find_copies(ledger: Ledger, decision: Decision, secret: str | None) -> Iter
     seen = {decision.id}
     queue = [decision]
     while queue:
-        each = queue.pop()
-        yield each
+        copy = queue.pop()
+        yield copy
         links = {
-            each.lineage.supersedes,
-            each.lineage.superseded_by,
-            each.lineage.reverses,
-            each.precedent,
+            copy.lineage.supersedes,
+            copy.lineage.superseded_by,
+            copy.lineage.reverses,
+            copy.precedent,
         }
         if secret:
-            links |= {premise.id for premise in each.after if secret in _premise_text(premise)}
-        names = {
-            name for name in (*links, *each.lineage.reversals, *each.dependents) if name
-        } - seen
-        for other in ledger.decisions(sorted(names)):
+            links |= {premise.id for premise in copy.after if secret in _premise_text(premise)}
+        linked = (*links, *copy.lineage.reversals, *copy.dependents)
+        unseen_ids = set(filter(None, linked)) - seen
+        for other in ledger.decisions(sorted(unseen_ids)):
             # A follower holds only a summary, which is made again afterwards.
-            is_follower = other.id in each.dependents and not other.precedent
+            is_follower = other.id in copy.dependents and not other.precedent
             if not is_follower:
                 queue.append(other)
-        seen |= names
+        seen |= unseen_ids
 
 
 def _premise_text(premise: Premise) -> str:

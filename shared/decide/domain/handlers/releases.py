@@ -26,11 +26,12 @@ def release(ledger: Ledger, command: Release) -> Decision:
         )
     if not decision.work("held"):
         raise Conflict(f"{decision.id} holds no work, so there is nothing to release.")
+    # A cover, who answers for an absent assignee, passes `must_be_assignee` but not `is_for`.
     if decision.needs_several_people and not decision.is_for(ledger.actor.name):
         raise NotAllowed(
             f"It takes {decision.quorum} of its assignees themselves, and not a cover."
         )
-    still_here = (each for each in decision.releasers if not ledger.env.team.has_left(each))
+    still_here = (name for name in decision.releasers if not ledger.env.team.has_left(name))
     decision = decision.but(releasers=tuple(dict.fromkeys([*still_here, ledger.actor.name])))
     # Releasing needs the same quorum as approving, or one person could override the vote.
     if len(decision.releasers) < (decision.quorum or 1):

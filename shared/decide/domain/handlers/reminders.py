@@ -17,6 +17,7 @@ def gap(threshold: float, sent: int) -> float:
 class Remind(Change, frozen=True):
     verb = "remind"
     reminder: int
+    """Which reminder this is, counted from 1."""
     stand_ins: tuple[str, ...] = ()
     """The colleagues whom this reminder reaches, and who may answer from then on."""
 
@@ -27,6 +28,7 @@ def remind(ledger: Ledger, command: Remind) -> Decision:
     permissions.must_be_open(decision)
     if command.reminder != decision.timing.reminders + 1:
         raise Conflict("Another scheduler sent this reminder.")
+    # Where a policy names the approvers, a reminder must not add to them.
     reached = () if decision.has_policy_assignees else command.stand_ins
     stand_ins = tuple(dict.fromkeys([*decision.assignment.stand_ins, *reached]))
     decision = decision.but(

@@ -1,6 +1,8 @@
 """Records a question that an agent reports as settled outside the service.
 
-Either a person answered in the agent's own interface, or the agent applied its default.
+Either a person answered in the agent's own interface, or the agent applied its default. Nothing
+verifies a report, so it may not settle anything that work or other people depend on. On an event,
+`local` says that the question was settled outside the service.
 """
 
 from decide.domain.errors import BadInput, NotAllowed

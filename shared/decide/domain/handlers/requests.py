@@ -1,7 +1,10 @@
 """Handles a new question: deduplicates it, stores it, and answers it at once if possible.
 
-A policy or a standing rule can answer a tool call, and a precedent (a person's earlier answer) can
-answer a question on the same topic. A request's key is its idempotency key.
+A draft is a decision that is not recorded yet. A policy or a standing rule can answer a tool call
+(an action), and a precedent (a person's earlier answer) can answer a question on the same topic.
+
+A request's key is its idempotency key, and its fingerprint is a hash of its content and sender. An
+actor is `claimed` if its name is unverified: the request came on the Redis stream, with no token.
 """
 
 from decide.domain.errors import BadInput, Conflict, NotAllowed
@@ -26,6 +29,7 @@ from decide.domain.model import events
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
+from decide.domain.model.parts import Answer
 from decide.domain.model.question import Question
 from decide.domain.stored import PendingRequest, Pointer, UsedId, Work, digest
 from decide.domain.tool_calls.calls import Call
@@ -48,6 +52,17 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     if earlier := asked_before(ledger, question):
         return _replay_request(ledger, earlier, question)
 
+    draft, advance_answer = _build_draft(ledger, question)
+    if shared := _join_duplicate(ledger, draft, question):
+        return shared
+    return _record_and_answer(ledger, draft, question, advance_answer)
+
+
+def _build_draft(ledger: Ledger, question: Question) -> tuple[Decision, Answer | None]:
+    """The complete draft, and the answer that a policy or a standing rule gives it, if any.
+
+    The order matters: each comment names what its step needs from those before it.
+    """
     # Load the rules early, since each read of an unloaded record reruns the handler.
     call = call_of(question, ledger.env.data_folder)
     rules = rule_uses.rules_for(ledger, call)
@@ -55,35 +70,56 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
     _must_know_the_callback(ledger, question.callback)
     team = ledger.env.team
     draft = assignees.with_project_terms(team, new_draft(ledger, question))
+    # Needs the project's terms: in a project with assignees, a deadline may not approve.
     draft = deadlines.with_deadline(ledger, draft, question.deadline)
     draft = assignees.with_barred(team, draft)
+    # Needs the deadline, whose clock it starts unless the draft waits for another decision.
     draft = predecessors.follow(ledger, draft, question.after)
+    # Needs the predecessors: no policy allows a call that still waits for one.
     names_people = bool(question.assignees)
     draft, by_policy = policy_uses.applied(ledger, draft, call, rules, names_people=names_people)
+    # Needs the policy, which can set the assignees and quorum, and those barred from approving.
     draft = assignees.for_a_new_question(team, draft, question.assignees)
+    # Needs the policy and the assignees: a rule answers only where its maker could.
     draft, by_rule = rule_uses.judged(ledger, draft, call, rules, question.prefixes)
-    in_advance = by_policy or by_rule
-    # A non-member may ask in a private project, but may not join or reuse its decisions.
+    # Needs the assignees and predecessors. With no topic key, a draft shares no answer: a
+    # non-member may ask in a private project, but may not join or reuse its decisions.
     if draft.topic and ledger.visibility.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
-    if shared := precedent.join(ledger, draft, question):
-        remember_key(ledger, draft, shared.id)
-        return shared
+    return draft, by_policy or by_rule
 
+
+def _join_duplicate(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
+    """Adds the request to a pending decision on its topic, if one fits. The draft is then dropped.
+
+    `_build_draft` writes to the ledger only for tool calls and `--after`, and those never join.
+    """
+    shared = precedent.join(ledger, draft, question)
+    if shared:
+        remember_key(ledger, draft, shared.id)
+    return shared
+
+
+def _record_and_answer(
+    ledger: Ledger, draft: Decision, question: Question, advance_answer: Answer | None
+) -> Decision:
+    """Stores the draft and blocks its work. Then answers it, if that needs nobody."""
     remember_key(ledger, draft, draft.id)
     if not draft.action and not ledger.get(PendingRequest, draft.fingerprint):
         ledger.put(PendingRequest(id=draft.fingerprint, decision_id=draft.id))
-    source = precedent.find(ledger, draft)
+    precedent_decision = precedent.find(ledger, draft)
     decision = blocking.block(ledger, draft, question.blockers)
-    quiet = bool(source or in_advance or decision.waiting_for)
+    # A quiet event asks nobody for an answer, as the question is answered below or cannot be yet.
+    quiet = bool(precedent_decision or advance_answer or decision.waiting_for)
     decision = ledger.record(decision, events.Requested(claimed=ledger.actor.claimed, quiet=quiet))
-    if source:
-        return precedent.apply(ledger, decision, source)
-    if in_advance:
-        return answers.settle(ledger, decision, in_advance)
+    if precedent_decision:
+        return precedent.apply(ledger, decision, precedent_decision)
+    if advance_answer:
+        return answers.settle(ledger, decision, advance_answer)
     if decision.kind == "informational":
         return answers.settle(ledger, decision, answers.default_answer(ledger, decision))
     topics.note_asked(ledger, decision)
+    # A decision that it follows may already have been refused, which rules out a default.
     return lifted_deadlines.lift_if_unsafe(ledger, decision)
 
 
@@ -121,6 +157,9 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
 
 
 def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
+    """Replies to a repeated request with the decision that it got before, or with its reversal."""
+    # A report is an agent's unverified word that a question was settled elsewhere (`reports.py`).
+    # It is never opened to people, and must not pass for their answer to a destructive question.
     was_only_reported = not earlier.timing.opened_at and not earlier.after
     if was_only_reported and earlier.kind == "destructive":
         raise Conflict(
@@ -128,34 +167,31 @@ def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> De
         )
     ledger.replayed = True
     if not question.key:
-        return earlier if question.is_marked else precedent.clear_low_risk(ledger, earlier)
-    standing = predecessors.current(ledger, earlier)
-    if (
-        standing.approved_args is not None
-        and standing.answer
-        and standing.answer.authority == "auto"
-    ):
-        # Old records can hold such an approval, and it must not run a call.
+        # A repeat can lack the low-risk mark and still match, and the stricter request wins.
+        return earlier if question.is_marked_low_risk else precedent.clear_low_risk(ledger, earlier)
+    current = predecessors.current(ledger, earlier)
+    if current.approved_args is not None and current.answer and current.answer.authority == "auto":
+        # A deadline can no longer approve a call. An old record where one did must not run it.
         raise Conflict(
-            f"The key {question.key!r} belongs to {standing.id}, which a deadline approved, and no "
+            f"The key {question.key!r} belongs to {current.id}, which a deadline approved, and no "
             "person. Ask again with a new key."
         )
-    return standing
+    return current
 
 
 def new_draft(ledger: Ledger, question: Question) -> Decision:
     """A new decision for the question, not yet recorded. It is refused if there is no room."""
     ledger.env.capacity.must_have_room(ledger.actor.name)
-    name = ids.new_id(ledger, ledger.seed)
-    draft = drafts.drafted(question, name, ledger.actor, ledger.now, ledger.env.never_auto)
+    decision_id = ids.new_id(ledger, ledger.seed)
+    draft = drafts.drafted(question, decision_id, ledger.actor, ledger.now, ledger.env.never_auto)
     return draft.but(fingerprint=_fingerprint(ledger.actor, question))
 
 
 def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
     """Makes the request's key, if it has one, lead to this decision for ever."""
     if key := draft.requestors[0].key:
-        name = _pointer_id(ledger.actor, key)
-        ledger.put(Pointer(id=name, decision_id=decision_id, fingerprint=draft.fingerprint))
+        pointer_id = _pointer_id(ledger.actor, key)
+        ledger.put(Pointer(id=pointer_id, decision_id=decision_id, fingerprint=draft.fingerprint))
 
 
 def call_of(question: Question, data_folder: str | None = None) -> Call | None:
@@ -168,15 +204,16 @@ def likely_reads(actor: Actor, question: Question, seed: str) -> list[Ref]:
     first_id = next(ids.candidate_ids(seed))
     refs: list[Ref] = [(UsedId, first_id), (Decision, first_id)]
     refs.append((PendingRequest, _fingerprint(actor, question)))
-    refs += [(Work, each) for each in question.blockers]
+    refs += [(Work, work_id) for work_id in question.blockers]
     if call := call_of(question):
-        refs += [(RuleList, each) for each in call.keys]
+        refs += [(RuleList, scope_key) for scope_key in call.keys]
     if question.key:
         refs.append((Pointer, _pointer_id(actor, question.key)))
     return refs
 
 
 def _pointer_id(actor: Actor, key: str) -> str:
+    """Includes `claimed`, so that an unverified sender cannot reach a verified one's keys."""
     return digest((actor.name, actor.claimed), key)
 
 

@@ -1,7 +1,8 @@
 """Handles `decide reverse`, which opens a new decision to replace an earlier answer.
 
 The reversal has the same assignees and quorum as the original. It takes effect at once if its
-proposer could have answered alone, and otherwise waits for an answer or for votes.
+proposer could have answered alone, and otherwise waits for an answer or for votes. A failed
+reversal is one that ended with the old answer, and so changed nothing.
 """
 
 from decide.domain import fields, json_values
@@ -39,6 +40,7 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     at_once = entitled and not new.needs_several_people
     old = old.but(lineage=old.lineage.but(reversals=(*old.lineage.reversals, new.id)))
     ledger.record(old, events.ReversalProposed(reversal=new.id))
+    # A quiet event asks nobody for an answer.
     new = ledger.record(predecessors.start(new, ledger.now), events.Requested(quiet=at_once))
     reply = command.reply
     if at_once:
@@ -48,6 +50,7 @@ def reverse(ledger: Ledger, command: Reverse) -> Decision:
     if entitled:
         first_vote = votes.CastVote(decision_id=new.id, reply=reply, authority="person")
         return votes.vote(ledger, first_vote)
+    # The proposer may not answer it. What the recommended option cannot show goes in a comment.
     proposed_json = proposed.value if proposed.args is None else proposed.args
     proposal = (
         proposed.text
@@ -75,7 +78,7 @@ def _build_reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision
     )
     team = ledger.env.team
     if any(map(team.has_left, new.assignment.assignees)):
-        staying = [each for each in new.assignment.assignees if not team.has_left(each)]
+        staying = [name for name in new.assignment.assignees if not team.has_left(name)]
         new = assignees.with_assignees(team, new, tuple(dict.fromkeys([*staying, OWNER])))
     if old.precedent:
         # `old` only reused its topic's answer, so reversing it must not change that for others.
@@ -87,15 +90,13 @@ def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
     if old.origin == "tracked":
         raise Conflict(f"{old.id} was tracked, not asked. To correct it: decide mark")
     if old.lineage.superseded_by:
-        now = predecessors.current(ledger, old).id
-        raise Conflict(f"{old.id} was already reversed. The current decision is {now}.")
+        current_id = predecessors.current(ledger, old).id
+        raise Conflict(f"{old.id} was already reversed. The current decision is {current_id}.")
     if old.status != "resolved":
         raise Conflict(f"{old.id} is {old.status}, so it has no answer to reverse.")
     if old.lineage.reverses and old.is_failed_reversal:
-        now = predecessors.current(ledger, ledger.decision(old.lineage.reverses)).id
-        raise Conflict(f"{old.id} reversed nothing. The decision that stands is {now}.")
-    if (
-        old.lineage.reversals
-        and ledger.decision(last := old.lineage.reversals[-1]).status == "pending"
-    ):
-        raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {last}.")
+        current_id = predecessors.current(ledger, ledger.decision(old.lineage.reverses)).id
+        raise Conflict(f"{old.id} reversed nothing. The decision that stands is {current_id}.")
+    last_id = old.lineage.reversals[-1] if old.lineage.reversals else None
+    if last_id and ledger.decision(last_id).status == "pending":
+        raise Conflict(f"A reversal of {old.id} is already open. Answer or cancel {last_id}.")

@@ -1,7 +1,10 @@
 """Creates, expires and revokes standing rules, which allow or deny tool calls in advance.
 
 A rule's scope is the set of calls that it matches. An offer is a scope that the service proposes to
-the person who approves a call.
+the person who approves a call. A `RuleList` indexes the rules whose scopes share a lookup key.
+
+`must_be_present` refuses a person's stored credential that is used with no terminal (`unattended`),
+as an agent could use it. It guards each change that lets more calls through.
 """
 
 import math
@@ -72,9 +75,14 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
     agent = agent_for(ledger.env.team, decision)
     return [
         _store_rule(
-            ledger, each, agent=agent, deny=not allows, duration=always.duration, source=decision.id
+            ledger,
+            scope,
+            agent=agent,
+            deny=not allows,
+            duration=always.duration,
+            source=decision.id,
         )
-        for each in chosen
+        for scope in chosen
     ]
 
 
@@ -84,9 +92,9 @@ def _select_offers(decision: Decision, numbers: Literal["all"] | list[int]) -> l
         raise BadInput(f"No rule is offered for {decision.id}. Approve it this once.")
     if numbers == "all":
         return offers
-    if missing := [each for each in numbers if not 1 <= each <= len(offers)]:
+    if missing := [number for number in numbers if not 1 <= number <= len(offers)]:
         raise BadInput(f"There is no offer {missing[0]}. See them with: decide show {decision.id}")
-    return [offers[each - 1] for each in dict.fromkeys(numbers)]
+    return [offers[number - 1] for number in dict.fromkeys(numbers)]
 
 
 def _scope_for_call(call: Call, prefix: str | None, *, allows: bool) -> Scope:
@@ -96,7 +104,8 @@ def _scope_for_call(call: Call, prefix: str | None, *, allows: bool) -> Scope:
         if not call.starts_with(words):
             raise BadInput(f"No command in this call starts with {shorten(prefix, 60)!r}.")
         return call.scope(tool=call.tool, prefix=words)
-    guarded = [each for each in call.analysis.findings if each.guard]
+    # A finding is one effect of the call. One with a `guard` is too risky for this kind of rule.
+    guarded = [finding for finding in call.analysis.findings if finding.guard]
     if allows and guarded:
         raise BadInput(
             f"This call {judgements.in_words(guarded, call)}. That always needs a person, so "
@@ -130,23 +139,25 @@ def _store_rule(
     if not deny:
         ledger.actor.must_be_present("make a rule that allows calls")
     maker = ledger.actor.name
-    standing = in_force(ledger, [scope.key]).get(scope.key, [])
+    existing = in_force(ledger, [scope.key]).get(scope.key, [])
     expires_at = None if duration is None else ledger.now + times.duration(duration)
-    own = (e for e in standing if e.scope.id == scope.id and _is_by_the_sender(ledger, e))
-    rule = next((each for each in own if (each.agent, each.deny) == (agent, deny)), None)
+    same_scope = (rule for rule in existing if rule.scope.id == scope.id)
+    own = (rule for rule in same_scope if _is_by_the_sender(ledger, rule))
+    rule = next((rule for rule in own if (rule.agent, rule.deny) == (agent, deny)), None)
+    # This can refuse only a deny rule, since an allow rule has passed the same check above.
     if rule and (expires_at or math.inf) < (rule.expires_at or math.inf):
         ledger.actor.must_be_present(f"shorten the denial {rule.id}")
     if rule is None:
-        if len(standing) >= limits.RULES_FOR_A_SCOPE:
+        if len(existing) >= limits.RULES_FOR_A_SCOPE:
             raise BadInput(
                 f"There are already {limits.RULES_FOR_A_SCOPE} rules like this one, which is the "
                 "limit. Revoke some, or make a wider one."
             )
-        name = ids.new_rule_id(ledger)
+        rule_id = ids.new_rule_id(ledger)
         terms = {"agent": agent, "deny": deny, "source": source, "created_at": ledger.now}
-        rule = Rule(id=name, scope=scope, by=maker, generation=ledger.actor.generation, **terms)
+        rule = Rule(id=rule_id, scope=scope, by=maker, generation=ledger.actor.generation, **terms)
         listed = ledger.get(RuleList, scope.key) or RuleList(id=scope.key)
-        ledger.put(listed.but(rules=(*(each.id for each in standing), name)))
+        ledger.put(listed.but(rules=(*(other.id for other in existing), rule_id)))
     rule = rule.but(expires_at=expires_at)
     ledger.put(rule)
     ledger.rule_id = rule.id
@@ -165,18 +176,20 @@ def in_force(ledger: Ledger, keys: list[str]) -> dict[str, list[Rule]]:
     """
     ledger.need((RuleList, key) for key in keys)
     lists = [rule_list for key in keys if (rule_list := ledger.get(RuleList, key))]
-    ledger.need((Rule, name) for each in lists for name in each.rules)
+    ledger.need((Rule, rule_id) for listed in lists for rule_id in listed.rules)
 
-    applying: dict[str, list[Rule]] = {each.id: [] for each in lists}
+    applying: dict[str, list[Rule]] = {listed.id: [] for listed in lists}
     for listed in lists:
-        for rule in filter(None, (ledger.get(Rule, name) for name in listed.rules)):
+        for rule in filter(None, (ledger.get(Rule, rule_id) for rule_id in listed.rules)):
             _mark_if_expired(ledger, rule, ledger.now)
+            # `upholds` drops an allow rule once its maker's access has been revoked.
             if rule.stands_at(ledger.now) and ledger.env.team.upholds(rule):
                 applying[listed.id].append(rule)
     return applying
 
 
 def _mark_if_expired(ledger: Ledger, rule: Rule, moment: float) -> None:
+    """Marks an allow rule that has expired, so that a clock set back cannot revive it."""
     if rule.awaits_expiry and not rule.stands_at(moment):
         ledger.put(rule.but(expired=True))
 
@@ -238,7 +251,7 @@ def revoke(ledger: Ledger, rule: Rule) -> Rule:
     if rule.revoked_at is not None:
         return rule
     if listed := ledger.get(RuleList, rule.key):
-        others = tuple(each for each in listed.rules if each != rule.id)
+        others = tuple(rule_id for rule_id in listed.rules if rule_id != rule.id)
         ledger.put(listed.but(rules=others, revoked_at=ledger.now))
     rule = rule.but(revoked_by=ledger.actor.name, revoked_at=ledger.now)
     ledger.put(rule)

@@ -1,7 +1,11 @@
 """Applies standing rules to a tool call (an action), when it is asked or while it is pending.
 
 A finding is one thing that the call does, such as writing a file. The call is allowed when rules
-cover every finding. An offer is a rule proposed to the approver, to cover the rest.
+cover every finding. A finding with a `guard`, such as reading a secret, needs a person. Only a rule
+for its path can ever cover it.
+
+An offer is a rule proposed to the approver, to cover the rest. The judgement is the stored summary
+of the findings and offers, which the approver is shown.
 """
 
 import contextlib
@@ -30,7 +34,7 @@ class Coverage(NamedTuple):
     answering: list[Rule]
     """One rule that denies the call, or those that together allow it. Empty if a person decides."""
     uncovered: list[Finding]
-    is_denied: bool = False
+    may_be_denied: bool = False
     """Whether a deny rule might match, which is enough to stop any rule from allowing it."""
 
     @property
@@ -41,38 +45,44 @@ class Coverage(NamedTuple):
 
 
 def coverage(team: Team, decision: Decision, call: Call, rules: Iterable[Rule]) -> Coverage:
-    """Matches the call against `rules`, the active rules that are indexed under `call.keys`."""
+    """Matches the call against `rules`, the active rules that are indexed under `call.keys`.
+
+    They must come from an `in_force`, which drops the allow rules of makers who have left.
+    """
     asker = decision.requestors[0]
     is_insider = team.visibility(asker).sees_project(call.project)
 
     def could_answer(rule: Rule) -> bool:
         """Whether the rule's maker could give its answer alone, and one option says it."""
-        has_left = not team.is_current(rule.by, rule.generation)  # Then it is a deny rule.
-        has_standing = has_left or (decision.is_for(rule.by) and team.belongs(rule.by, decision))
+        # Of a departed maker's rules only the deny rules get here, and those go on applying.
+        outlives_its_maker = not team.is_current(rule.by, rule.generation)
+        maker_may_answer = decision.is_for(rule.by) and team.belongs(rule.by, decision)
         # In a private project, a rule allows nothing to an outsider that it does not name.
         may_allow = not decision.bars(rule.by) and (is_insider or rule.agent is not None)
         return (
-            has_standing
+            (outlives_its_maker or maker_may_answer)
             and (rule.deny or may_allow)
             and decision.meanings.count(_option_meaning(rule)) == 1
         )
 
-    for_the_asker = [each for each in rules if each.is_for(asker)]
-    allowing = [each for each in for_the_asker if not each.deny and could_answer(each)]
+    for_the_asker = [rule for rule in rules if rule.is_for(asker)]
+    allowing = [rule for rule in for_the_asker if not rule.deny and could_answer(rule)]
     used: dict[str, Rule] = {}
     uncovered = []
     for finding in call.analysis.findings:
         if not finding.needs_a_rule:
             continue
-        candidates = (*used.values(), *allowing)
-        if rule := next((e for e in candidates if call.is_allowed_by(e.scope, finding)), None):
-            used[rule.id] = rule
+        candidates = (*used.values(), *allowing)  # Prefer a rule that is already used.
+        covering = (rule for rule in candidates if call.is_allowed_by(rule.scope, finding))
+        if first := next(covering, None):
+            used[first.id] = first
         else:
             uncovered.append(finding)
-    denials = [e for e in for_the_asker if e.deny and call.may_be_denied_by(e.scope)]
+    denials = [rule for rule in for_the_asker if rule.deny and call.may_be_denied_by(rule.scope)]
     if denials:
-        answering = [e for e in denials if call.is_denied_by(e.scope) and could_answer(e)][:1]
-        return Coverage(answering, uncovered, is_denied=True)
+        # Only a certain match rejects the call. A possible one leaves it to a person.
+        certain = [rule for rule in denials if call.is_denied_by(rule.scope) and could_answer(rule)]
+        return Coverage(certain[:1], uncovered, may_be_denied=True)
     if uncovered or safety.why_a_person(decision, "rule"):
         return Coverage([], uncovered)
     return Coverage(list(used.values()), [])
@@ -106,7 +116,9 @@ def judged(
         return draft, _answer_by_rules(ledger, draft, answering)
     covered = coverage(team, draft, call, rules)
     judgement = judgement_of(call, covered.uncovered)
-    if covered.uncovered and not (covered.is_denied or draft.fresh):
+    # Offer no rule that could not have allowed this call. `fresh` means that its asker wants a
+    # person's approval, whatever the rules say.
+    if covered.uncovered and not (covered.may_be_denied or draft.fresh):
         offered = offers.for_effects(
             call, covered.uncovered, _parse_valid_prefixes(proposed_prefixes)
         )
@@ -126,12 +138,14 @@ def _parse_valid_prefixes(prefixes: Sequence[str]) -> list[Words]:
 
 
 def _with_offers(judgement: Judgement, offered: list[scopes.Scope], agent: str | None) -> Judgement:
-    is_exact = any(each.args is not None for each in offered)
+    """Stores the offers. One for the exact call is only a flag, so as not to copy its arguments."""
+    is_exact = any(scope.args is not None for scope in offered)
     stored = () if is_exact else tuple(offered)
     return judgement.but(offers=stored, offers_the_call=is_exact, offers_agent=agent)
 
 
 def is_open_to_rules(decision: Decision) -> bool:
+    """Whether a rule may answer: no person has taken it up, and one answer would settle it."""
     person_is_involved = (
         decision.has_a_persons_comment or decision.voting.votes or decision.lineage.reverses
     )
@@ -146,7 +160,7 @@ def _answer_by_rules(ledger: Ledger, decision: Decision, rules: Sequence[Rule]) 
         by=rules[0].by,
         at=ledger.now,
         authority="rule",
-        rules=tuple(each.id for each in rules),
+        rules=tuple(rule.id for rule in rules),
     )
 
 
@@ -156,19 +170,24 @@ class ApplyRules(Change, frozen=True):
 
 @handles(ApplyRules, by=THE_SERVICE, to="apply a rule")
 def apply_rules(ledger: Ledger, command: ApplyRules) -> Decision:
+    """Tries the rules again on a pending call, since one may have been made after it was asked."""
     decision = ledger.decision(command.decision_id)
     permissions.must_be_open(decision)
     if decision.action is None:
         return decision
     call = decision.place.call(decision.action.tool, decision.action.args, ledger.env.data_folder)
     rules = rules_for(ledger, call)
+    # Decide under today's danger patterns and policies, so that no rule allows what they now put
+    # to a person. That copy is not stored: a new policy may also need other assignees, and
+    # `policy_checks.matched_again` sets both together when a person approves.
     checked = drafts.checked_again(decision, ledger.env.never_auto)
     checked = checked.but(policy=policy_checks.demanded(ledger, decision))
     covered = coverage(ledger.env.team, checked, call, rules)
+    # Show the approver what is still uncovered. Under a policy, rules cover nothing.
     if decision.judgement and not checked.policy:
         decision = decision.but(
             judgement=decision.judgement.with_effects_of(call, covered.uncovered)
         )
         ledger.put(decision)
-    given = _answer_by_rules(ledger, checked, covered.answering)
-    return answers.settle(ledger, decision, given) if given else decision
+    answer = _answer_by_rules(ledger, checked, covered.answering)
+    return answers.settle(ledger, decision, answer) if answer else decision

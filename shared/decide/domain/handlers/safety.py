@@ -3,6 +3,8 @@
 Every path that answers, cancels or reverses a question calls `why_a_person` and `effect`. The
 latter is defined in the model, where previews can use it too. An authority is the source of an
 answer: `auto` is the default option, and `link` a signed link. An action is a tool call.
+
+`REASONS`, in `model/decision.py`, puts each reason that is returned here into words.
 """
 
 from decide.domain.model.decision import REASONS, Decision
@@ -65,6 +67,7 @@ def _why_no_default(decision: Decision) -> Reason | None:
 
 
 def _why_no_rule_allows(decision: Decision) -> Reason | None:
+    """`fresh` means that the asker wants a person's answer, and not one given in advance."""
     return "fresh" if decision.fresh else _what_has_changed(decision)
 
 
@@ -72,7 +75,9 @@ def _what_has_changed(decision: Decision) -> Reason | None:
     """Whether a redaction or an earlier decision's outcome has voided any default or rule."""
     if decision.args_redacted:
         return "erased"
-    if decision.premise_changed or any(each.went_against for each in decision.after):
+    # A premise is a decision that this one follows. It `went_against` if it was refused,
+    # cancelled or answered in a person's own words, and it changed if it was reversed.
+    if decision.premise_changed or any(premise.went_against for premise in decision.after):
         return "premise"
     return None
 

@@ -25,11 +25,11 @@ def why(team: Team, decision: Decision, agents: Collection[str], now: float) -> 
     # A seat is one assignee's vote. While they are away, a colleague (their cover) may cast it.
     def who_fills(seat: str) -> str | None:
         cover = None if decision.bars(seat) else team.cover_for(seat, now)
-        return next((each for each in (seat, cover) if each and can_answer(each)), None)
+        return next((name for name in (seat, cover) if name and can_answer(name)), None)
 
-    seats = [*decision.assignment.assignees, *decision.assignment.stand_ins] or [
-        e.name for e in team.everyone()
-    ]
+    # Stand-ins may answer because a reminder reached them. With nobody assigned, anyone may.
+    assigned = [*decision.assignment.assignees, *decision.assignment.stand_ins]
+    seats = assigned or [person.name for person in team.everyone()]
     able = set(filter(None, map(who_fills, seats)))
     needed = decision.quorum or 1
     if len(able) >= needed:

@@ -1,7 +1,8 @@
 """Applies a reversal, which is a new decision that replaces an earlier decision's answer.
 
 The reversal takes over the old decision's work, askers and followers. It also supersedes the
-copies: decisions on the same topic that reused the old answer as their precedent.
+copies: decisions on the same topic that reused the old answer as their precedent. A decision's
+`dependents` are its copies and its followers, which were asked with `--after`.
 """
 
 from decide.domain import fields
@@ -19,31 +20,35 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
     old = ledger.decision(new.lineage.reverses)
     if old.lineage.superseded_by or (old.answer and new.answer.means_the_same_as(old.answer)):
         return new
-    for name in old.made_rules:  # They would go on giving the answer that was taken back.
-        rule = ledger.get(Rule, name)
+    for rule_id in old.made_rules:  # They would go on giving the answer that was taken back.
+        rule = ledger.get(Rule, rule_id)
         if rule and rule_making.may_revoke(ledger, rule):
             rule_making.revoke(ledger, rule)
     dependents = list(ledger.decisions(old.dependents))
+    attempts = ledger.decisions([other for other in old.lineage.reversals if other != new.id])
+    # `old` and its copies, except those that `reversals_in_their_own_order` deals with.
+    replaced = [copy for copy in old.with_copies(dependents) if not topics.reordered(copy, old)]
     # An earlier reversal that failed repeated the old answer, so it is superseded too.
-    attempts = ledger.decisions([each for each in old.lineage.reversals if each != new.id])
-    replaced = [each for each in old.with_copies(dependents) if not topics.reordered(each, old)]
-    replaced += [each for each in attempts if each.is_failed_reversal]
-    work = list(dict.fromkeys(each for decision in replaced for each in decision.blocks))
+    replaced += [attempt for attempt in attempts if attempt.is_failed_reversal]
+    work = list(dict.fromkeys(work_id for decision in replaced for work_id in decision.blocks))
     # Work that the new answer does not approve is held again, before the old holds are lifted.
     if safety.effect(new, safety.ending_of(new.answer)).releases:
         new = new.but(blocks=dict.fromkeys(work, "released"))
     else:
         new = blocking.block(ledger, new, work)
-    for each in replaced:
-        each = blocking.unblock(ledger, each)
-        each = each.but(status="superseded", lineage=each.lineage.but(superseded_by=new.id))
-        ledger.record(each, events.Superseded())
-    copies = {each.id for each in dependents if each.precedent}
-    followers = (name for each in replaced for name in each.dependents if name not in copies)
-    askers = (asker for each in (new, *replaced) for asker in each.requestors)
+    for decision in replaced:
+        decision = blocking.unblock(ledger, decision)
+        decision = decision.but(
+            status="superseded", lineage=decision.lineage.but(superseded_by=new.id)
+        )
+        ledger.record(decision, events.Superseded())
+    copy_ids = {dependent.id for dependent in dependents if dependent.precedent}
+    dependent_ids = (dependent_id for decision in replaced for dependent_id in decision.dependents)
+    follower_ids = (dependent_id for dependent_id in dependent_ids if dependent_id not in copy_ids)
+    askers = (asker for decision in (new, *replaced) for asker in decision.requestors)
     return new.but(
         requestors=tuple(dict.fromkeys(askers)),
-        dependents=tuple(dict.fromkeys([*new.dependents, *followers])),
+        dependents=tuple(dict.fromkeys([*new.dependents, *follower_ids])),
         lineage=new.lineage.but(supersedes=old.id),
     )
 

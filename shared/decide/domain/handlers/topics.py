@@ -1,7 +1,10 @@
 """Decides which requests on a topic are the same question, and keeps the `Topic` records.
 
 A topic lets many agents share one answer. The last answer that a person gave is its precedent. A
-gate is a question that can be refused.
+gate is a question that can be refused. A reversal is a new decision that replaces an answer.
+
+`Topic.open` holds the IDs of the pending decisions, and `Topic.standing` that of the precedent. A
+decision's own `precedent` is the ID of the decision whose answer it reused.
 """
 
 from decide.domain import limits
@@ -15,7 +18,10 @@ from decide.domain.text import folded
 
 
 def key(decision: Decision) -> str | None:
-    """A key that two questions share if one answer, from the same people, could serve both."""
+    """A key that two questions share if one answer, from the same people, could serve both.
+
+    None if the question may not share an answer.
+    """
     if not decision.topic or decision.after or decision.kind in ("destructive", "informational"):
         return None
     per_request_fields = (decision.action, decision.not_by, decision.callback, decision.metadata)
@@ -54,8 +60,10 @@ def _same_labels(one: Decision, other: Decision) -> bool:
 
 def _all_texts(decision: Decision) -> set[str]:
     texts = [decision.question, decision.context]
-    texts += [f"{each.label}: {each.description}" for each in decision.options if each.description]
-    texts += [text for each in decision.wordings for text in (each.question, each.context)]
+    texts += [
+        f"{option.label}: {option.description}" for option in decision.options if option.description
+    ]
+    texts += [text for wording in decision.wordings for text in (wording.question, wording.context)]
     return set(map(folded, texts)) - {""}
 
 
@@ -119,7 +127,7 @@ def note_ended(ledger: Ledger, decision: Decision) -> None:
         and not decision.is_failed_reversal
     ):
         topic = topic.but(standing=decision.id)
-    ledger.put(topic.but(open=tuple(each for each in topic.open if each != decision.id)))
+    ledger.put(topic.but(open=tuple(open_id for open_id in topic.open if open_id != decision.id)))
 
 
 def _has_a_persons_own_answer(decision: Decision) -> bool:

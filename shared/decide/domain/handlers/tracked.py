@@ -1,7 +1,11 @@
 """Saves and corrects tracked decisions, which `decide track` finds in conversation transcripts.
 
-They can supersede only each other. One is "marked" once a person has corrected it, and "taken back"
-if the conversation was rewound to before its message.
+Each arrives as a row with an ID of its own, which a `Pointer` maps to the stored decision's ID. A
+guess is a row that may not be a decision at all (`certain` is false). A row is taken back when the
+conversation is rewound to before its message.
+
+A person corrects a tracked decision with `decide mark`, which sets `marked_by`. No later scan
+overwrites that. A tracked decision can supersede another tracked one, but never one that was asked.
 """
 
 from decide.domain.errors import BadInput, Conflict
@@ -19,12 +23,12 @@ from decide.domain.stored import Pointer, digest
 from decide.domain.text import one_line
 
 _TICK = 1e-6
-"""The decisions of one batch get successive times, so that lists keep their order."""
+"""Seconds between the times given to a batch's decisions, so that lists keep their order."""
 
 
-def key(project: str | None, found_id: str) -> str:
+def key(project: str | None, row_id: str) -> str:
     """The ID of the `Pointer` that maps a row's ID in a transcript to its stored decision."""
-    return digest("tracked", project, found_id)
+    return digest("tracked", project, row_id)
 
 
 class Save(Command, frozen=True):
@@ -37,20 +41,16 @@ def save(ledger: Ledger, command: Save) -> None:
     """Stores new decisions, and withdraws those taken back. What a person has marked stays."""
     ledger.env.capacity.must_have_room(ledger.actor.name)
     batch = command.batch
-    named = (name for each in batch.decisions for name in (each.id, each.supersedes) if name)
-    keys = [key(batch.project, name) for name in (*named, *batch.taken_back)]
-    ledger.need((Pointer, each) for each in keys)
-    known = [pointer.decision_id for each in keys if (pointer := ledger.get(Pointer, each))]
-    ledger.need((Decision, each) for each in (*known, *(next(ids.candidate_ids(k)) for k in keys)))
+    _prefetch(ledger, batch)
 
-    def stored(found_id: str | None) -> Decision | None:
-        pointer = ledger.get(Pointer, key(batch.project, found_id)) if found_id else None
-        if not (pointer and found_id):
+    def stored(row_id: str | None) -> Decision | None:
+        pointer = ledger.get(Pointer, key(batch.project, row_id)) if row_id else None
+        if not (pointer and row_id):
             return None
-        return ledger.visibility.checked(ledger.get(Decision, pointer.decision_id), found_id)
+        return ledger.visibility.checked(ledger.get(Decision, pointer.decision_id), row_id)
 
-    for name in batch.taken_back:
-        gone = stored(name)
+    for row_id in batch.taken_back:
+        gone = stored(row_id)
         if gone and not gone.marked_by and gone.status != "cancelled":
             gone = _cancel_and_unlink(ledger, gone, "A rewind took its message back.")
             ledger.record(gone, events.Tracked(taken_back=True))
@@ -73,6 +73,18 @@ def save(ledger: Ledger, command: Save) -> None:
             ledger.record(decision.but(status="superseded"), events.Superseded())
 
 
+def _prefetch(ledger: Ledger, batch: TrackedBatch) -> None:
+    """Loads the batch's records together, since each read of an unloaded one reruns the handler."""
+    row_ids = [row_id for row in batch.decisions for row_id in (row.id, row.supersedes) if row_id]
+    pointer_ids = [key(batch.project, row_id) for row_id in (*row_ids, *batch.taken_back)]
+    ledger.need((Pointer, pointer_id) for pointer_id in pointer_ids)
+    pointers = (ledger.get(Pointer, pointer_id) for pointer_id in pointer_ids)
+    saved_ids = [pointer.decision_id for pointer in pointers if pointer]
+    # The ID that each row would get if it is new. `ids.new_id` reads it to see that it is free.
+    new_ids = [next(ids.candidate_ids(pointer_id)) for pointer_id in pointer_ids]
+    ledger.need((Decision, decision_id) for decision_id in (*saved_ids, *new_ids))
+
+
 def _should_overwrite(stored: Decision, row: TrackedRow) -> bool:
     """Whether the row confirms a stored guess, or revives a cancelled or superseded decision."""
     if stored.marked_by or stored.lineage.superseded_by:
@@ -83,20 +95,22 @@ def _should_overwrite(stored: Decision, row: TrackedRow) -> bool:
 
 
 def _may_supersede(ledger: Ledger, new: Decision, old: Decision) -> bool:
+    """Whether a scan may link the two. It never changes a link, or what a person has marked."""
     if new.is_a_guess or new.marked_by or new.lineage.supersedes:
         return False
     if old.marked_by or old.lineage.superseded_by or old.status == "cancelled":
         return False
-    while new.lineage.superseded_by:
-        new = ledger.decision(new.lineage.superseded_by)
-    return new.id != old.id  # Otherwise the chain would be a circle.
+    newest = new
+    while newest.lineage.superseded_by:
+        newest = ledger.decision(newest.lineage.superseded_by)
+    return newest.id != old.id  # Otherwise the chain would be a circle.
 
 
 def _save_row(
     ledger: Ledger, batch: TrackedBatch, row: TrackedRow, earlier: Decision | None, moment: float
 ) -> Decision:
     """Stores a row as a new decision, or in place of the earlier one with its ID."""
-    name = key(batch.project, row.id)
+    pointer_id = key(batch.project, row.id)
     content = masked(row.content)
     source = Source(
         name=batch.source,
@@ -117,7 +131,7 @@ def _save_row(
         )
         return ledger.record(decision, events.Tracked())
     decision = Decision(
-        id=ids.new_id(ledger, name),
+        id=ids.new_id(ledger, pointer_id),
         origin="tracked",
         status="resolved",
         question=content,
@@ -127,7 +141,7 @@ def _save_row(
         created_at=moment,
         answer=answer,
     )
-    ledger.put(Pointer(id=name, decision_id=decision.id, fingerprint=""))
+    ledger.put(Pointer(id=pointer_id, decision_id=decision.id, fingerprint=""))
     return ledger.record(decision, events.Tracked())
 
 
@@ -148,7 +162,7 @@ def mark(ledger: Ledger, command: Mark) -> Decision:
         raise BadInput("The decision's wording is empty. To drop it, mark it as not a decision.")
     rationale = before.answer.rationale if command.rationale is None else command.rationale.strip()
     source = before.source
-    if content != before.question:
+    if content != before.question:  # Keep the wording that the scan first found.
         source = source.but(found_as=source.found_as or before.question)
     if command.state != "not-a-decision":
         source = source.but(certain=True)

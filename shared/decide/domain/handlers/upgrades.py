@@ -34,16 +34,19 @@ def decision_fields(old: Json) -> Json:
     if unknown := new.pop("strangers", None):
         new["unknown_assignees"] = unknown
     for name, group in _GROUPS.items():
-        new[name] = {each: new.pop(each) for each in group.model_fields if each in new}
+        new[name] = {field: new.pop(field) for field in group.model_fields if field in new}
     return new
 
 
 def decision(old: Decision) -> Decision:
     """Upgrades a format 1 decision, by inferring the fields that it did not record."""
-    marked = old.low_risk or old.kind == "informational" or old.timing.window is not None
+    # `timing.window` is set if the question has a deadline.
+    is_marked_low_risk = (
+        old.low_risk or old.kind == "informational" or old.timing.window is not None
+    )
     automatic = old.answer is not None and old.answer.authority in ("auto", "precedent")
-    new = drafts.with_meanings(old.but(format=FORMAT, low_risk=marked or automatic))
-    if "permission" in old.labels and any(each.startswith("session:") for each in old.labels):
+    new = drafts.with_meanings(old.but(format=FORMAT, low_risk=is_marked_low_risk or automatic))
+    if "permission" in old.labels and any(label.startswith("session:") for label in old.labels):
         new = new.but(routine=True)  # That is how the hook labelled a permission prompt.
     if new.topic_key:
         new = new.but(topic_key=topics.key(new))
@@ -56,7 +59,10 @@ def decision(old: Decision) -> Decision:
 
 
 def _infer_approval(gate: Decision) -> bool:
-    """Whether the answer approved. Released work proves nothing: format 1 released after a no."""
+    """Whether the answer to a gate (a question that can be refused) approved.
+
+    Released work proves nothing: format 1 released after a no.
+    """
     if gate.answer is None:
         return False
     if safety.effect(gate, safety.ending_of(gate.answer)).releases:
@@ -69,7 +75,7 @@ def _infer_approval(gate: Decision) -> bool:
 
 def command(old: Json) -> Json:
     """Upgrades a queued command. Format 1 wrote a kind into it even if the sender named none."""
-    action = dict(old["action"])
+    action = dict(old["action"])  # The stored key of the command itself. It is not a tool call.
     if asked := action.get("question"):
         if asked.get("kind") == "configuration" and action["verb"] == "ask":
             asked = asked | {"kind": None}
@@ -85,7 +91,9 @@ def request(old: Json) -> Json:
     if old.get("deadline") is not None and not (old.get("kind") or old.get("template")):
         new["kind"] = "configuration"
     options = old.get("options") or ()
-    labels = [split(each)[0] if isinstance(each, str) else each["label"] for each in options]
+    labels = [
+        split(option)[0] if isinstance(option, str) else option["label"] for option in options
+    ]
     if any(label.isdecimal() for label in labels):
         new |= {name: _positions(old[name]) for name in ("recommend", "approve") if name in old}
     return new

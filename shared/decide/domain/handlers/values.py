@@ -1,7 +1,8 @@
 """Validates the JSON in questions and answers.
 
 That is the arguments of an action (a tool call), a person's edit of them, and the value that
-answers an input (a question that has a JSON Schema in place of options).
+answers an input (a question that has a JSON Schema in place of options). `patterns` are the
+operator's extra danger patterns, from the settings.
 """
 
 from collections.abc import Sequence
@@ -79,6 +80,7 @@ def read_edit(
         raise BadInput("args: its asker can run this call only as it is. Approve or reject it.")
     must_fit_the_tool(action, reply.args)
     edited = with_kind_of_edit(decision, reply.args, patterns)
+    # The sender has asked to confirm first if their edit makes the call destructive.
     if reply.unless_destructive and edited.kind != decision.kind:
         raise Unconfirmed(
             f"This edit is destructive: it mentions {edited.never_auto}. "

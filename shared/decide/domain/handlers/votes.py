@@ -2,6 +2,8 @@
 
 A vote's seat is the assignee for whom it counts: the voter, or an absent person whom the voter
 covers for. Votes with the same stance (option, arguments and value) are tallied together.
+
+A question with an `input` asks for a value and has no options, so its votes have the choice 0.
 """
 
 from collections import Counter
@@ -20,6 +22,7 @@ from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer, Vote
 
 _WEAKEST_FIRST: tuple[Authority, ...] = ("agent", "link", "person")
+"""How a vote can be cast. An answer has only the authority of its weakest winning vote."""
 
 
 class CastVote(Change, frozen=True):
@@ -60,6 +63,7 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         generation=actor.generation,
         owner=actor.owner,
     )
+    # A replaced vote with a rationale, an edit or a value is always kept, so those are limited.
     if (
         cast.says_more_than_its_option
         and len(decision.voting.earlier_votes) >= limits.CHANGED_VOTES
@@ -70,8 +74,12 @@ def vote(ledger: Ledger, command: CastVote) -> Decision:
         )
     # A person's own vote takes the place of one that their cover has cast for them.
     own = {names.key(actor.name), names.key(cast.seat)}
-    others = [e for e in decision.voting.votes if not own & {names.key(e.by), names.key(e.seat)}]
-    backers = [each for each in (*others, cast) if each.stance == cast.stance]
+    others = [
+        other
+        for other in decision.voting.votes
+        if not own & {names.key(other.by), names.key(other.seat)}
+    ]
+    backers = [other for other in (*others, cast) if other.stance == cast.stance]
     has_quorum = len(backers) >= (decision.quorum or 1)
     decision = ledger.record(decision.with_votes((*others, cast)), events.Voted(choice=cast.choice))
     if not has_quorum:
@@ -94,14 +102,14 @@ def without_lapsed(ledger: Ledger, decision: Decision, by: str) -> Decision:
         else:
             has_lapsed = team.has_left(vote.seat) or not team.is_current(vote.by, vote.generation)
         if has_lapsed:
-            others = tuple(each for each in decision.voting.votes if each != vote)
+            others = tuple(other for other in decision.voting.votes if other != vote)
             decision = ledger.record(decision.with_votes(others), events.VoteLapsed(of=vote.by), by)
     return decision
 
 
 def _joint_answer(backers: list[Vote]) -> Answer:
     """The answer that the winning votes add up to. It is credited to the last of them."""
-    wishes = {each.release for each in backers}
+    wishes = {backer.release for backer in backers}
     release = None
     if False in wishes:
         release = False  # One voter can hold the work.
@@ -111,10 +119,12 @@ def _joint_answer(backers: list[Vote]) -> Answer:
         chosen=(backers[-1].choice,) if backers[-1].choice else (),
         args=backers[-1].args,
         value=backers[-1].value,
-        rationale="\n".join(f"{each.by}: {each.rationale}" for each in backers if each.rationale),
+        rationale="\n".join(
+            f"{backer.by}: {backer.rationale}" for backer in backers if backer.rationale
+        ),
         by=backers[-1].by,
         at=backers[-1].at,
-        authority=min((each.authority for each in backers), key=_WEAKEST_FIRST.index),
+        authority=min((backer.authority for backer in backers), key=_WEAKEST_FIRST.index),
         release=release,
         on_behalf_of=backers[-1].on_behalf_of,
         channel=backers[-1].channel,
@@ -123,11 +133,11 @@ def _joint_answer(backers: list[Vote]) -> Answer:
 
 def note_any_deadlock(ledger: Ledger, decision: Decision) -> Decision:
     """Sets or clears `deadlocked`: no option could reach the quorum even with the missing votes."""
-    tally = Counter(each.stance for each in decision.voting.votes)
+    tally = Counter(vote.stance for vote in decision.voting.votes)
     panel = {*decision.assignment.assignees, *decision.assignment.stand_ins}
-    if not decision.assignment.assignees:
+    if not decision.assignment.assignees:  # Then anyone who sees its project may vote.
         team = ledger.env.team
-        able = (each.name for each in team.people.values() if each.may_answer)
+        able = (person.name for person in team.people.values() if person.may_answer)
         panel = {name for name in able if team.belongs(name, decision)}
     still_to_vote = max(len(panel) - len(decision.voting.votes), 0)
     best_case = max(tally.values(), default=0) + still_to_vote

@@ -290,7 +290,7 @@ class Question(Terms, Input, frozen=True):
         return self
 
     @property
-    def is_marked(self) -> bool:
+    def is_marked_low_risk(self) -> bool:
         """Whether its sender said that it may be answered without a person."""
         return self.low_risk or self.kind in ("configuration", "informational")
 

@@ -99,7 +99,8 @@ def _laxness(question: Question) -> int:
 def _must_not_weaken(name: str, own: Question, asked: Question) -> None:
     needs_people = own.assignees or own.quorum
     weakened = {
-        "kind": _laxness(asked) > _laxness(own) or (asked.is_marked and not own.is_marked),
+        "kind": _laxness(asked) > _laxness(own)
+        or (asked.is_marked_low_risk and not own.is_marked_low_risk),
         "assignees": own.assignees and set(asked.assignees) != set(own.assignees),
         "quorum": (asked.quorum or 0) < (own.quorum or 0),
         # Changing either would let the asker's default answer in place of the required people.

@@ -85,7 +85,7 @@ async def _is_still_wanted(client: Redis, team: Team, scope: Scope, decision: De
     rules = await listing.in_force(client, team, call.keys)
     covered = rule_uses.coverage(team, decision, call, rules)
     would_help = any(call.is_allowed_by(scope, part) for part in covered.uncovered)
-    return would_help and not covered.is_denied
+    return would_help and not covered.may_be_denied
 
 
 async def named(client: Redis, team: Team, visibility: Visibility, suggestion_id: str) -> NewRule:

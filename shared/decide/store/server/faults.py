@@ -9,32 +9,42 @@ from decide.store import keys
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES, now
 
-_LIMIT = 100
+_MAX_FAULTS = 100
+"""The most faults that are stored. Further ones are only logged."""
 log = structlog.get_logger()
 
 
 class Fault(BaseModel, frozen=True):
     what: str
     next_step: str
+    """What the operator should do about it."""
     since: float
+    """When it first happened. Times are seconds since the epoch, by Redis's clock."""
     until: float | None
-    """When it counts as over unless it has happened again. With None, an admin has to clear it."""
+    """When it expires. Each repeat moves this on. With None, it stays until an admin clears it."""
 
 
-async def note(client: Redis, name: str, what: str, next_step: str, lasts: float | None) -> None:
-    """Logs a fault, and stores it if Redis allows. A repeat keeps the original start time."""
+async def note(
+    client: Redis, name: str, what: str, next_step: str, ttl_seconds: float | None
+) -> None:
+    """Logs a fault, and stores it if Redis allows.
+
+    A fault with the same `name` is a repeat, and keeps the original start time. It expires
+    `ttl_seconds` from now, or never if that is None.
+    """
     log.error(what)
     with contextlib.suppress(*OUTAGES):
         moment = await now(client)
         known = await current(client)
-        if name in known or len(known) < _LIMIT:
+        if name in known or len(known) < _MAX_FAULTS:
             since = known[name].since if name in known else moment
-            until = None if lasts is None else moment + lasts
+            until = None if ttl_seconds is None else moment + ttl_seconds
             fault = Fault(what=what, next_step=next_step, since=since, until=until)
             await client.hset(keys.FAULTS, name, fault.model_dump_json())
 
 
 async def current(client: Redis) -> dict[str, Fault]:
+    """The faults that have not expired, by name. It deletes the others."""
     moment = await now(client)
     stored = await client.hgetall(keys.FAULTS)
     faults = {name: Fault.model_validate_json(value) for name, value in stored.items()}
