@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 
-_LENGTH = re.compile(rb"content-length: (\d+)")
+_LENGTH = re.compile(rb"(?i)content-length: (\d+)")
 
 
 class Wire:
