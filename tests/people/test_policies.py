@@ -59,7 +59,7 @@ def test_three_tiers_through_the_client(shop):
         shop.people["fay"].vote(asked.id, 1)
         shop.people["fin"].vote(asked.id, 1)
 
-    assert "Not approved yet. The policy “large refunds” needs 2 votes" in said
+    assert "Not approved yet: it needs 2 votes from fay, fin, flo" in said
     assert approving.result().args == {"amount": 9000}
     repeat = shop.agent.approve("issue_refund", {"amount": 900}, key=key)
     assert not repeat and "already used at" in repeat.reason
@@ -181,8 +181,19 @@ def test_a_change_is_tried_on_past_calls_first(shop):
         ("ask", GROUPS["finance"]),
         None,
     ]
+    (shop.folder / "same.json").write_text((shop.home / "settings/decisions.json").read_text())
+    assert shop.json("rules", "test", "--settings", "same.json")["changed"] == []
     verdict = shop.run("rules", "test", "--tool", tool, "--args", '{"amount": 5000}').stdout
     assert "The policy “large refunds”: Ask 2 of finance about *refund*" in verdict
+
+
+def test_doctor_warns_of_a_policy_that_is_never_reached_and_of_a_misspelt_member(stack):
+    stack.settings(groups=GROUPS, policies=[tiers()[1] | {"when": None}, tiers()[2]])
+
+    warnings = " ".join(stack.json("doctor")["warnings"])
+
+    assert "policies.1 ('large refunds') is never reached, since 'refunds'" in warnings
+    assert "The policies name people who are nobody yet: lea, leo, fay, fin, flo." in warnings
 
 
 def test_a_token_asks_only_in_its_project(shop):

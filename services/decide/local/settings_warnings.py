@@ -23,6 +23,7 @@ def warnings(settings: Settings, public_url: str | None) -> list[str]:
     missing = map(missing_project, settings.team.missing_projects)
     messages = [f"{each.what} {each.next_step}" for each in missing]
     messages += [f"{each.what} {each.next_step}" for each in policies.problems(settings)]
+    messages += policies.warnings(settings)
     unrouted_urgencies = [
         urgency
         for urgency in URGENCIES

@@ -73,3 +73,28 @@ def problems(settings: Settings) -> list[WorkerProblem]:
         WorkerProblem(f"decisions.json: {mistake}.{effect}", "Mend that policy, or its group.")
         for mistake in mistakes(settings)
     ]
+
+
+def warnings(settings: Settings) -> list[str]:
+    """What is valid in the policies, and probably wrong."""
+    policies = settings.policies or []
+    messages = []
+    for position, policy in enumerate(policies):
+        if earlier := next((each for each in policies[:position] if _hides(each, policy)), None):
+            place = place_of(position, policy)
+            messages.append(f"{place} is never reached, since {earlier.name!r} has no `when`.")
+    members = settings.team.members(name for policy in policies for name in policy.assignees)
+    if unknown := [name for name in members if not settings.team.person(name)]:
+        messages.append(f"The policies name people who are nobody yet: {', '.join(unknown)}.")
+    return messages
+
+
+def _hides(earlier: Policy, later: Policy) -> bool:
+    """Whether the earlier policy takes every call that the later one could."""
+    if earlier.when or earlier.then == "allow":  # An `allow` is sometimes passed over.
+        return False
+    return (
+        all(map(earlier.is_for_tool, later.tool))
+        and all(map(earlier.is_for_agent, later.agents))
+        and all(map(earlier.is_for_project, later.project))
+    )

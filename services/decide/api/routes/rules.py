@@ -112,5 +112,6 @@ async def test_settings(call: Caller, given: SettingsToTest) -> Response:
     """Lists the past calls that a file's policies would have decided otherwise."""
     call.actor.must_be_person("try policies")
     new = await asyncio.to_thread(loader.on_trial, given.settings, call.settings)
-    env = replace(_environment(call), never_auto=tuple(new.never_auto), team=new.team)
-    return reply(await policies.trial(call.redis, env, call.visibility, given.since))
+    current = _environment(call)
+    env = replace(current, never_auto=tuple(new.never_auto), team=new.team)
+    return reply(await policies.trial(call.redis, current, env, call.visibility, given.since))

@@ -117,9 +117,11 @@ def request(
         record = _wait_for_answer(record.id, give_up - time.monotonic(), as_json)
         if was_pending and not as_json:
             say("", *layouts.settled(record), *layouts.held_lines(record))
+    if waiting:
+        return _finish(record, as_json, use)
     if as_json:
         say_json(record)
-    return _exit_code(record, as_json, use) if waiting else 0
+    return 0
 
 
 def _pop_action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
@@ -146,14 +148,17 @@ def _pop_action_and_input(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _exit_code(record: Decision, as_json: bool, use: bool) -> int:
-    """Makes a refusal a failure, so that `decide wait ID && ./deploy` does not deploy."""
-    must_be_runnable(record, reads_args=as_json)
-    if use and record.approved is not False:
-        try:
-            client().use(record.id)
-        except Conflict as error:
-            raise Cancelled(str(error)) from None
+def _finish(record: Decision, as_json: bool, use: bool) -> int:
+    """Ends a wait. A refusal is a failure, so that `decide wait ID && ./deploy` does not deploy."""
+    try:
+        must_be_runnable(record, reads_args=as_json)
+        if use and record.approved is not False:
+            record = client().use(record.id)
+    except Conflict as error:
+        raise Cancelled(str(error)) from None
+    finally:
+        if as_json:
+            say_json(record)
     return Cancelled.exit_code if record.approved is False else 0
 
 
@@ -215,9 +220,7 @@ def wait(
     was approved with edited arguments exits 0 only with --json, which prints them.
     """
     record = _wait_for_answer(decision_id, seconds(timeout), as_json, on_comment)
-    if as_json:
-        say_json(record)
-    else:
+    if not as_json:
         say(record.answer or "")
         details = layouts.format_fields(
             {
@@ -227,7 +230,7 @@ def wait(
             }
         )
         note(*details, *layouts.edit_lines(record), *layouts.held_lines(record))
-    return _exit_code(record, as_json, use)
+    return _finish(record, as_json, use)
 
 
 @click.command()

@@ -85,6 +85,11 @@ def verdict(tested: VerdictJson) -> list[str]:
     lines = [f"Verdict: {tested['verdict']} ({meaning[tested['verdict']]})"]
     people = {"Assigned to": ", ".join(tested["assignees"]), "Votes needed": tested["quorum"]}
     lines += format_fields(people)
+    if tested["policy_is_fallback"]:
+        lines.append(
+            "⚠ A `when` or `sum` cannot be evaluated for this call, so the strictest applies."
+        )
+        lines.append("  Check the names and types of the arguments that the policies use.")
     lines += format_fields(effects.facts(tested["effects_in_words"]))
     if tested["destructive"]:
         lines.append(f"Destructive: {tested['destructive']}")

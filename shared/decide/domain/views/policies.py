@@ -42,7 +42,7 @@ def handed_on(record: DecisionJson) -> str | None:
         return None
     people = shorten(", ".join(record.assignees), 200) or "anyone"
     need = f"{record.quorum} votes from {people}" if (record.quorum or 1) > 1 else people
-    return f"Not approved yet. The policy “{record.policy}” needs {need} for this call."
+    return f"Not approved yet: it needs {need}, by the policy “{record.policy}”."
 
 
 def run_of(record: DecisionJson) -> str | None:

@@ -190,6 +190,7 @@ class VerdictJson(TypedDict):
     """What makes it destructive, if anything does."""
     by: list[RuleJson | PolicyJson]
     policy: str | None
+    policy_is_fallback: bool
     assignees: list[str]
     quorum: int | None
     offers: list[OfferJson]

@@ -1,16 +1,20 @@
 """Lists the policies in force, and tries new ones on past calls."""
 
 import asyncio
-from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
+from typing import NamedTuple
 
 from decide.domain.handlers import policy_uses, rule_uses
 from decide.domain.handlers.ledger import Environment
 from decide.domain.model.decision import Decision
+from decide.domain.model.field_groups import Assignment
 from decide.domain.model.kinds import Verdict
 from decide.domain.model.policies import Policy, Spending
 from decide.domain.model.team import Team, Visibility
-from decide.domain.views.schemas import BudgetJson, ChangedCallJson, PolicyJson, ReplayJson
+from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.rules import Rule
+from decide.domain.views.schemas import BudgetJson, PolicyJson, ReplayJson
 from decide.store import keys
 from decide.store.decisions import records
 from decide.store.rules import listing, past_calls
@@ -55,80 +59,92 @@ def _policy_json(policy: Policy, uses: int, spending: Spending, moment: float) -
     }
 
 
-async def trial(client: Redis, env: Environment, visibility: Visibility, since: str) -> ReplayJson:
-    """The past calls that the policies in `env` would decide otherwise. Budgets start full."""
+async def trial(
+    client: Redis, current: Environment, new: Environment, visibility: Visibility, since: str
+) -> ReplayJson:
+    """The past calls on which the new policies and the current ones disagree."""
     past = await past_calls.latest(client, visibility, since)
-    replay = _Replay(client, env)
+    before = _Replay(current)
+    after = _Replay(new)
     changed = []
     for decision in sorted(past.decisions, key=lambda decision: decision.created_at):
-        changed += await replay.changed(decision)
+        draft = _as_a_draft(decision)
+        assert draft.action
+        call = draft.place.call(draft.action.tool, draft.action.args, current.data_folder)
+        if current.team.policies.for_tool(call.tool) or new.team.policies.for_tool(call.tool):
+            rules = await listing.in_force(client, current.team, call.keys)
+            old_result = before.result(draft, call, rules)
+            new_result = after.result(draft, call, rules)
+            if new_result.demand != old_result.demand:
+                row = past_calls.changed_json(decision, new_result.verdict)
+                row["policy"] = new_result.policy
+                row["assignees"] = list(new_result.people)
+                row["quorum"] = new_result.quorum
+                changed.append(row)
         await asyncio.sleep(0)  # So that other requests are not kept waiting.
     return {"calls": len(past.decisions), "more": past.has_more, "changed": changed[::-1]}
 
 
-class _Replay:
-    """Asks past calls again in memory, oldest first, and keeps count of the budgets."""
+def _as_a_draft(decision: Decision) -> Decision:
+    """The call as it was asked, before any policy gave it people or a quorum."""
+    if decision.policy is None:
+        return decision
+    assignment = Assignment() if decision.has_policy_assignees else decision.assignment
+    action = decision.action
+    if action and decision.edit:
+        action = action.model_copy(update={"args": decision.edit.asked_args})
+    quorum = decision.policy.asked_quorum
+    return decision.but(action=action, policy=None, quorum=quorum, assignment=assignment)
 
-    def __init__(self, client: Redis, env: Environment) -> None:
-        self._client = client
+
+class _Result(NamedTuple):
+    verdict: Verdict
+    policy: str | None
+    people: tuple[str, ...] = ()
+    quorum: int | None = None
+
+    @property
+    def demand(self) -> object:
+        return self.verdict, frozenset(self.people), self.quorum
+
+
+class _Replay:
+    """Decides past calls again in memory, oldest first. Each budget starts full."""
+
+    def __init__(self, env: Environment) -> None:
         self._env = env
         self._spent: dict[str, Spending] = {}
 
-    async def changed(self, decision: Decision) -> list[ChangedCallJson]:
+    def result(self, draft: Decision, call: Call, rules: list[Rule]) -> _Result:
         team = self._env.team
-        draft = _as_a_draft(decision)
-        assert draft.action
-        call = draft.place.call(draft.action.tool, draft.action.args, self._env.data_folder)
-        if not (decision.policy or team.policies.for_tool(call.tool)):
-            return []
-        rules = await listing.in_force(self._client, team, call.keys)
-        moment = decision.created_at
-
-        def within_budget(policy: Policy, cost: Decimal) -> bool:
-            spending = self._spent.get(policy.name, Spending(id=""))
-            if policy.budget and cost > spending.left(policy.budget, moment):
-                return False
-            if policy.budget:
-                self._spent[policy.name] = spending.plus(cost, policy.budget, moment)
-            return True
-
-        assignment = decision.assignment
-        were_set = decision.has_policy_assignees or assignment.project_has_assignees
-        names_people = bool(assignment.assignees) and not were_set
+        named = draft.assignment.assignees
         match = policy_uses.match_for(
-            self._env, draft, call, rules, names_people=names_people, within_budget=within_budget
+            self._env,
+            draft,
+            call,
+            rules,
+            names_people=bool(named) and not draft.assignment.project_has_assignees,
+            within_budget=partial(self._spend, draft.created_at),
         )
-        people: Sequence[str] = () if decision.has_policy_assignees else assignment.assignees
-        quorum = draft.quorum
-        if match:
-            verdict = match.policy.then
-            terms = match.applied(draft.quorum)
-            people = team.approvers(terms, draft.place.project) or people
-            quorum = terms.quorum_needed
-        elif decision.policy:
+        if match is None:
             verdict = rule_uses.coverage(team, draft, call, rules).verdict
-        else:
-            return []
-        has_same_people = set(people) == set(assignment.assignees) and quorum == decision.quorum
-        if verdict == _verdict_on(decision) and (verdict != "ask" or has_same_people):
-            return []
-        row = past_calls.changed_json(decision, verdict)
-        row["policy"] = match.policy.name if match else None
-        row["assignees"] = list(people) if verdict == "ask" else []
-        row["quorum"] = quorum if verdict == "ask" else None
-        return [row]
+            return (
+                _Result("ask", None, named, draft.quorum)
+                if verdict == "ask"
+                else _Result(verdict, None)
+            )
+        terms = match.applied(draft.quorum)
+        if terms.then != "ask":
+            return _Result(terms.then, terms.name)
+        people = team.approvers(terms, draft.place.project) or named
+        return _Result("ask", terms.name, people, terms.quorum_needed)
 
-
-def _as_a_draft(decision: Decision) -> Decision:
-    """The call before any policy applied. An edit that went to other people counts as asked."""
-    action = decision.action
-    if action and decision.edit:
-        action = action.model_copy(update={"args": decision.edit.args})
-    quorum = decision.policy.asked_quorum if decision.policy else decision.quorum
-    return decision.but(action=action, policy=None, quorum=quorum)
-
-
-def _verdict_on(decision: Decision) -> Verdict:
-    if not decision.ruled_at_once:
-        return "ask"
-    return "allow" if decision.approved else "deny"
+    def _spend(self, moment: float, policy: Policy, cost: Decimal) -> bool:
+        """Takes the cost from the policy's budget, and returns False if it does not fit."""
+        if policy.budget is None:
+            return True
+        spending = self._spent.get(policy.name, Spending(id=policy.name))
+        if cost > spending.left(policy.budget, moment):
+            return False
+        self._spent[policy.name] = spending.plus(cost, policy.budget, moment)
+        return True

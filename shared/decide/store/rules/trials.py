@@ -53,6 +53,7 @@ async def of_a_call(
     return {
         "verdict": verdict if decision.answer else "ask",
         "policy": policy,
+        "policy_is_fallback": bool(decision.policy and decision.policy.is_fallback),
         "assignees": [] if decision.answer else list(decision.assignment.assignees),
         "quorum": decision.quorum,
         "effects": effects.effects_json(decision),
