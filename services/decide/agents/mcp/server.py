@@ -59,7 +59,7 @@ class Action(BaseModel):
     editable: bool = True
 
 
-Seconds = Annotated[float, Field(ge=0, description="Seconds to wait; 45 at most count.")]
+Seconds = Annotated[float, Field(ge=0, description="Seconds to wait, capped at 45.")]
 
 
 @cache

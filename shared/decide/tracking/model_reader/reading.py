@@ -191,7 +191,9 @@ class _Conversation:
         self.position += len(window)
         self._history_digest = hashlib.sha256(ascii((key, reply)).encode())
 
-    def _find_replaced(self, find: replies.Find, earlier: Mapping[str, Entry]) -> Entry | None:
+    def _find_replaced(
+        self, find: replies.VerifiedClaim, earlier: Mapping[str, Entry]
+    ) -> Entry | None:
         if not find.supersedes:
             return None
         if (old := earlier.get(find.supersedes)) and old.stands:

@@ -1,6 +1,10 @@
 """Parses a model's reply, and checks each decision in it against the message that it cites.
 
-A "claim" is a decision as the model reported it. A "find" is a claim that passed the check.
+A claim is a decision as the model reported it. It is verified if that message has its quotation. A
+window is the part of the conversation that the model was shown, as passages.
+
+A decision's anchor is the text from which its ID is hashed. It is taken from the message, and not
+from the model's wording, so that reading the conversation again gives the same ID.
 """
 
 import json
@@ -33,14 +37,14 @@ MALFORMED = "lacked a message number, a statement or a quotation"
 NOT_QUOTED = "did not quote the message named"
 
 
-class Find(NamedTuple):
-    """A find that has passed the check."""
-
+class VerifiedClaim(NamedTuple):
     position: int
     """Which of the window's passages holds its quotation."""
     finding: Finding
     label: str | None
+    """The model's name for it."""
     supersedes: str | None
+    """The label of the decision that it replaces."""
 
 
 def parse_claims(reply: str) -> list[Any]:
@@ -74,12 +78,12 @@ def parse_claims(reply: str) -> list[Any]:
 
 def check_claims(
     claims: Sequence[Any], window: Sequence[Passage], earlier: Sequence[Passage], shift: int
-) -> tuple[list[Find], Counter[str]]:
-    """The finds that count, in the conversation's order, and how many were dropped for each cause.
+) -> tuple[list[VerifiedClaim], Counter[str]]:
+    """The verified claims, in the conversation's order, and how many were dropped for each cause.
 
     `shift` is how far the window's messages have moved in their file since the reply was given.
     """
-    finds = dict[tuple[int, str], Find]()
+    verified = dict[tuple[int, str], VerifiedClaim]()
     dropped = Counter[str]()
     for claim in claims:
         match claim:
@@ -90,35 +94,39 @@ def check_claims(
             case _:
                 dropped[MALFORMED] += 1
                 continue
-        if find := _locate_claim(claim, number, window):
-            finds.setdefault((find.position, find.finding.content), find)
+        if located := _locate_claim(claim, number, window):
+            verified.setdefault((located.position, located.finding.content), located)
         elif not _locate_claim(claim, number, earlier):  # Ignore repeats from earlier windows.
             dropped[NOT_QUOTED] += 1
     all_malformed = claims and dropped[MALFORMED] == len(claims)
-    if all_malformed or (not finds and dropped.total() >= _DROPS_TO_FAIL):
+    if all_malformed or (not verified and dropped.total() >= _DROPS_TO_FAIL):
         causes = ", and ".join(f"{count} {cause}" for cause, count in dropped.items())
         raise ReaderFailed(f"every one of its finds had to be dropped: {causes}")
-    return _disambiguate_anchors(sorted(finds.values(), key=lambda each: each.position)), dropped
+    return _disambiguate_anchors(sorted(verified.values(), key=lambda each: each.position)), dropped
 
 
-def _disambiguate_anchors(finds: list[Find]) -> list[Find]:
-    """Adds keywords to the anchors that finds share, so that IDs do not depend on their order."""
-    sharing = Counter((each.position, each.finding.anchor) for each in finds)
-    for each in finds:
+def _disambiguate_anchors(verified: list[VerifiedClaim]) -> list[VerifiedClaim]:
+    """Adds keywords to the anchors that claims share, so that IDs do not depend on their order."""
+    sharing = Counter((each.position, each.finding.anchor) for each in verified)
+    for each in verified:
         if sharing[each.position, each.finding.anchor] > 1:
             each.finding.anchor += f" {sorted(prose.keywords(each.finding.content))}"
-    return finds
+    return verified
 
 
-def _locate_claim(claim: dict[str, Any], number: int, passages: Sequence[Passage]) -> Find | None:
-    """Returns the claim as a find, if message `number` contains its quotation."""
+def _locate_claim(
+    claim: dict[str, Any], number: int, passages: Sequence[Passage]
+) -> VerifiedClaim | None:
+    """Verifies the claim, if message `number` contains its quotation."""
     first = bisect_left(passages, number, key=lambda each: each.place.number)
     for position in range(first, len(passages)):
         passage = passages[position]
         if passage.place.number != number:
             break
+        # An answer to an agent's multiple-choice question is recorded without the model.
         if not passage.answer and (quoted := _find_quotation(claim["quote"], passage.text)):
             sentence, lead_in = _sentence_at(passage.text, quoted.start())
+            # One sentence can hold several decisions. The clauses before each tell them apart.
             earlier_clauses = sorted(prose.keywords(" ".join(_BETWEEN_CLAUSES.split(lead_in)[:-1])))
             finding = Finding(
                 prose.format_statement(_tidy(claim["content"])),
@@ -129,7 +137,7 @@ def _locate_claim(claim: dict[str, Any], number: int, passages: Sequence[Passage
             )
             label = _clean_label(claim.get("id"))
             supersedes = _clean_label(claim.get("supersedes"))
-            return Find(position, finding, label, supersedes)
+            return VerifiedClaim(position, finding, label, supersedes)
     return None
 
 
@@ -149,14 +157,18 @@ def _find_quotation(quote: str, text: str) -> re.Match[str] | None:
 
 
 def _sentence_at(text: str, position: int) -> tuple[str, str]:
-    """The sentence at a position, as the offline reader quotes it, and its words up to there."""
+    """The sentence that contains `position`, and the part of it before `position`.
+
+    The reader that needs no model also anchors by `prose.sentences`, so both give the same IDs.
+    That function tidies the text, so the part before is cut from the text as it was written.
+    """
     start = text.rfind("\n", 0, position) + 1
     end = text.find("\n", position)
     line = text[start:] if end < 0 else text[start:end]
     sentences = prose.sentences(line) or [line]
-    reached = len(prose.sentences(text[start : position + 1]))
+    sentence_number = len(prose.sentences(text[start : position + 1]))
     lead_in = _BETWEEN_SENTENCES.split(text[start:position])[-1][-_LEAD_IN_CHARS:]
-    return sentences[min(max(reached, 1), len(sentences)) - 1], lead_in
+    return sentences[min(max(sentence_number, 1), len(sentences)) - 1], lead_in
 
 
 def _tidy(text: str) -> str:

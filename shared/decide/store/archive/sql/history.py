@@ -56,11 +56,13 @@ def visible(visibility: Visibility) -> list[Condition]:
         return []
     actor = visibility.actor
     if actor.owner is None:
+        # A person, or an agent whose token an admin made. Its name can be trusted.
         asked = _has_tag("label", f"requested_by:{actor.name}")
     else:
-        # The token from a person's `decide login` speaks for any address, so a name is not enough.
-        vouchers = (actor.owner, actor.credential)
-        asked = _has_tag("asker", *(columns.asker_tag(actor.name, by) for by in vouchers))
+        # An agent with a token from a person's `decide login` can take any name. So the asker must
+        # also have had the same owner, or the same token.
+        proofs = (actor.owner, actor.credential)
+        asked = _has_tag("asker", *(columns.asker_tag(actor.name, proof) for proof in proofs))
     hidden = [columns.project_name(project) for project in visibility.hidden]
     return [or_(decisions.c.project.not_in(hidden), asked)]
 
@@ -99,10 +101,16 @@ class History:
     def _matching(
         self, visibility: Visibility, wanted: Filter
     ) -> tuple[Select[Any], ColumnElement[int]]:
-        """A query of the matches, and the copy of their sort key by which it is quick to sort.
+        """A query of the matches, and the column to order it by.
 
-        A tag or the trigrams are joined, since their index is in the right order and leads straight
-        to the matches. Pending decisions are so few that it is quicker to test each.
+        The query starts from whatever leads to the fewest rows, in this order:
+
+        1. With a blocker, from that piece of work's tag.
+        2. For pending decisions, which are few, from the decisions themselves.
+        3. With words, from the text index.
+        4. With tags, from the first that `_tags_wanted` gives.
+
+        Each of those tables has its own copy of the sort key, and its index is in that order.
         """
         query = select(decisions.c.sort_key, decisions.c.id)
         query = query.where(*visible(visibility), *_column_conditions(wanted))
@@ -182,12 +190,15 @@ class History:
             statuses = [wanted.status] if wanted.status else STATUSES
             counts = [totals[project] for project in projects if project in totals]
             return sum(count[status] for count in counts for status in statuses)
-        conditions = len(_column_conditions(replace(wanted, is_guess=None)) + _tags_wanted(wanted))
-        needs_one_index = conditions <= 1 and not (wanted.words or visibility.hidden)
-        if needs_one_index and wanted.status != "pending":
-            count = self.count(visibility, wanted, _MAX_COUNTED + 1)
-            return count if count <= _MAX_COUNTED else None
-        return self.count(visibility, wanted) if wanted.status == "pending" else None
+        if wanted.status == "pending":
+            return self.count(visibility, wanted)
+        # With several conditions, a count could read many rows to find few. `is_guess` is not one
+        # of those: nearly every query has it, and nearly every row passes it.
+        conditions = _column_conditions(replace(wanted, is_guess=None))
+        if len(conditions) + len(_tags_wanted(wanted)) > 1 or wanted.words or visibility.hidden:
+            return None
+        count = self.count(visibility, wanted, _MAX_COUNTED + 1)
+        return count if count <= _MAX_COUNTED else None
 
     def ids_like(
         self, visibility: Visibility, part: str, limit: int, *, or_suffix: bool
@@ -200,7 +211,11 @@ class History:
         return sorted(self._connection.scalars(query))
 
     def approvals_since(self, moment: float, limit: int) -> list[Approval]:
-        """The latest approvals, newest first, for the rules that no refusal speaks against."""
+        """The evidence for suggesting rules: calls that were approved while a rule was offered.
+
+        It takes the latest `limit`, newest first. It then drops those whose offered rule (named by
+        `scope_id`) was ever offered with a call that a person refused.
+        """
         other = offers.alias()
         was_refused = exists().where(other.c.scope_id == offers.c.scope_id, ~other.c.approved)
         query = (
