@@ -1,4 +1,8 @@
-"""Routes each button press and reply from chat, and refuses accounts not linked to a person."""
+"""Routes each button press and reply from chat, and refuses accounts not linked to a person.
+
+A post is the stored record of a message that the bot sent. An answer can take several steps, such
+as typing a rationale and then confirming. A draft holds it meanwhile, and each step is a new post.
+"""
 
 import time
 from typing import NamedTuple
@@ -43,8 +47,10 @@ class Reaction(NamedTuple):
     """What the bot does in return."""
 
     text: str = ""
+    """A short note to the person."""
     is_refusal: bool = False
     post: Post | None = None
+    """A new message to send."""
 
 
 class Reception:
@@ -71,14 +77,12 @@ class Reception:
     async def _take(self, incoming: Incoming, settings: Settings) -> Reaction:
         client = self._client
         platform = self._platform
-        if (
-            incoming.is_direct
-            and not incoming.message
-            and (code := link_codes.code_in(incoming.text))
-        ):
+        target_message_id = incoming.message or ""  # The message that was pressed or replied to.
+        is_unprompted = incoming.is_direct and not target_message_id
+        if is_unprompted and (code := link_codes.code_in(incoming.text)):
             linked = await link_codes.redeem(client, settings, platform, code, incoming.account)
             return Reaction(f"✓ This account now answers as {linked.name}.")
-        post = await posts.get(client, platform, incoming.conversation, incoming.message or "")
+        post = await posts.get(client, platform, incoming.conversation, target_message_id)
         asks_for_the_id = incoming.text.partition("@")[0].strip() == "/id"
         if not (incoming.is_direct or incoming.button or post or asks_for_the_id):
             return Reaction()  # People are talking to each other.
@@ -97,8 +101,10 @@ class Reception:
             settings, person, post.subjects[0].decision_id, post
         )
         answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
-        draft = await answering.handle_text(under_the_question=post.subjects[0].asks)
-        await posts.redraw_in(client, platform, decision.id, 0)  # An earlier step may be over now.
+        shows_the_question = post.subjects[0].asks
+        draft = await answering.handle_text(under_the_question=shows_the_question)
+        # The new draft replaces any earlier one, whose post then has to lose its buttons.
+        await posts.redraw_in(client, platform, decision.id, 0)
         return Reaction(post=_follow_up_post(post, decision, draft.id))
 
     def _authenticate(self, settings: Settings, incoming: Incoming) -> Actor:
@@ -129,7 +135,7 @@ class Reception:
             return Reaction(post=_follow_up_post(source, decision, None))
         decision = await self._get_open_decision(settings, person, press.decision_id, source)
         answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
-        if post is None:
+        if post is None:  # Stored, so that it is redrawn after the answer. OPEN changes nothing.
             await self._board.store_and_redraw(source)
         try:
             text, draft = await answering.handle_press(press)
@@ -148,7 +154,7 @@ class Reception:
     async def _get_open_decision(
         self, settings: Settings, person: Actor, decision_id: str, post: Post
     ) -> Decision:
-        """Returns the decision if the person may act on it. If it has ended, the error says how."""
+        """Returns the decision if it is open. Otherwise redraws the post, and says how it ended."""
         decision = await self._get_visible_decision(settings, person, decision_id)
         if not decision.is_open:
             await self._board.store_and_redraw(post)

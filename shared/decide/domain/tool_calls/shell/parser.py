@@ -39,6 +39,8 @@ _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _TESTS = ("test_command", "unary_expression", "binary_expression")
 _BLANKS = re.compile(r"(?:[ \t](?:\\\n)?)+")
 """What may stand between two words. A line may be continued only after a blank."""
+_SIMPLE_SUBSTITUTION = re.compile(r"\$\([^(]|`[\w ./=-]+`$")
+"""`$(…)` but not `$((…))`, or backticks around plain words. Backticks have quoting of their own."""
 _BETWEEN_STATEMENTS = re.compile(r"(?:[ \t\n](?:\\\n)?)*")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -120,9 +122,12 @@ class _TreeReader:
             if after.type == "comment" or before.type in _NEED_A_BLANK:
                 is_separate = bool(gap_between)
             else:
-                is_separate = "\n" in gap_between.replace("\\\n", "")
-                is_separate |= not (before.is_named and after.is_named)
-                is_separate |= after.type in ("do_group", "elif_clause", "else_clause")
+                has_newline = "\n" in gap_between.replace("\\\n", "")
+                # Operators and keywords are the grammar's unnamed nodes, like the `;` in `a;b`.
+                one_is_punctuation = not (before.is_named and after.is_named)
+                # These begin with their own keyword, as in `while a; do b; done`.
+                starts_a_clause = after.type in ("do_group", "elif_clause", "else_clause")
+                is_separate = has_newline or one_is_punctuation or starts_a_clause
             if not is_separate:
                 raise Unreadable
 
@@ -160,8 +165,10 @@ class _TreeReader:
                     None, (), self.read_script(children[:-1]) + self.read_body(children[-1])
                 )
             case "for_statement", "for" if values := node.children_by_field_name("value"):
-                self.must_be_on_one_line([*children[:3], *values])
-                self.must_be_separate(children[2 + len(values) :])
+                for_name_in = children[:3]
+                from_the_last_value = children[2 + len(values) :]
+                self.must_be_on_one_line([*for_name_in, *values])
+                self.must_be_separate(from_the_last_value)
                 words = tuple(map(self.read_word, values))
                 return Loop(self.text_of(children[1]), words, self.read_body(children[-1]))
             case "test_command", _:
@@ -198,7 +205,7 @@ class _TreeReader:
                 words.append(self.read_word(leaf))
             else:
                 return self.read_unsupported(node)
-        return Command((), tuple(words[:-1]))
+        return Command((), tuple(words[:-1]))  # Without the closing bracket.
 
     def read_unsupported(self, node: Node) -> Unsupported:
         steps: list[Step] = []
@@ -256,7 +263,8 @@ class _TreeReader:
         if node.type == "heredoc_redirect":
             self.add_here_document(steps, operator, rest)
             return
-        # The grammar takes the words after a file's name for more names.
+        # In `cmd > out arg`, the grammar treats `arg` as a second file, and bash as an argument.
+        # A here-string (`<<<`) gives a command its input just as a here-document does.
         self.must_be_on_one_line(rest)
         _append_redirect(steps, operator.type.replace("<<<", "<<"), self.read_word(rest[0]))
         self.add_arguments(steps, rest[1:])
@@ -276,7 +284,7 @@ class _TreeReader:
         # The rest of the line, as in `cat <<EOF > file && ls`, is inside this node.
         is_an_argument = [e.type in _REDIRECTS or e.type == "word" for e in same_line]
         count = [*is_an_argument, False].index(False)  # How many arguments come first.
-        self.must_be_on_one_line([start, *same_line[: count + 1]])
+        self.must_be_on_one_line([start, *same_line[: count + 1]])  # And any operator after them.
         self.add_arguments(steps, same_line[:count])
         self.add_steps(steps, same_line[count:], ";")
 
@@ -304,7 +312,7 @@ class _TreeReader:
                 return (Variable(match[1] or match[2], quoted),)
             case "expansion" if match := quoting.EDITED_VARIABLE.fullmatch(source):
                 return (Variable(match[1], quoted, edited_as=source),)
-            case "command_substitution" if re.match(r"\$\([^(]|`[\w ./=-]+`$", source):
+            case "command_substitution" if _SIMPLE_SUBSTITUTION.match(source):
                 return (Substitution(self.read_script(node.children), source, quoted),)
             case "process_substitution" if source.startswith("<("):
                 return (
