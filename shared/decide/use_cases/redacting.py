@@ -27,9 +27,14 @@ _MAIL_IN_FLIGHT = 0.3
 async def redact(
     gateway: Gateway, admin: Actor, decision: Decision, secret: str | None
 ) -> DecisionJson:
-    """Erases the secret, or else all text. It raises `Conflict` if a copy is out of its reach."""
+    """Erases the secret, or else all text. It raises `Conflict` if a copy is out of its reach.
+
+    The `Redact` command covers the decision, its reversals, and the decisions that follow it or
+    reuse its answer. Its receipt lists all of those as `related`. This then redacts the tool calls
+    that share a standing rule with them, and last the copies in mail and other queues.
+    """
     client = gateway.client
-    if not await heartbeats.alive(client, "beads"):
+    if not await heartbeats.alive(client, "beads"):  # The worker that applies commands.
         raise Unreachable(
             "No worker is applying commands, and the secret should not wait in a queue."
         )
@@ -66,10 +71,11 @@ async def _submit(gateway: Gateway, admin: Actor, secret: str | None, decision_i
 async def _answered_by_the_same_rules(
     client: Redis, decisions: Iterable[Decision], secret: str | None
 ) -> set[str]:
-    """The IDs of other calls that repeat the redacted text, found through these decisions' rules.
+    """The IDs of other tool calls that repeat the redacted text.
 
-    Each rule's source and uses are examined. With a secret, the calls that contain it count.
-    Without one, every call of a rule that matches exact arguments counts.
+    It looks at the standing rules that answered these decisions or were made from them, and then at
+    every decision that those rules answered or were made from. With a secret, those that contain it
+    count. Without one, all do whose rule is for exactly these arguments.
     """
 
     def repeats(other: Decision) -> bool:

@@ -66,7 +66,12 @@ def _key_prefix(session: Session) -> str:
 
 
 def forward(session: Session, defer: bool) -> Json:
-    """Sends the tool's questions to the service, and hands the answers back as its input."""
+    """Sends the tool's questions to the service, and waits.
+
+    If all are answered, the call is allowed with the answers as its input. Otherwise `defer` has
+    Claude Code pause the call until its session is resumed. Without that it is denied, with
+    instructions for the model.
+    """
     tool_input = session.event["tool_input"]
     bodies = [_build_request(session, *each) for each in enumerate(tool_input["questions"])]
     records = waiting.keep_open(session, waiting.ask_and_wait(session, bodies))
@@ -74,6 +79,7 @@ def forward(session: Session, defer: bool) -> Json:
         pairs = zip(tool_input["questions"], records, strict=True)
         answers = {asked["question"]: _format_answer(asked, record) for asked, record in pairs}
         output = {"permissionDecision": "allow", "updatedInput": tool_input | {"answers": answers}}
+        # An option's label alone would hide a rationale, or a person's "yes, but hold the work".
         if any(record.rationale or held_despite_a_yes(record) for record in records):
             output["additionalContext"] = "\n".join(map(summarize, records))
         return session.output(**output)
@@ -81,6 +87,7 @@ def forward(session: Session, defer: bool) -> Json:
     # After a comment, the model has to reply before anyone answers.
     if defer and pending and not any(map(unanswered_comments, pending)):
         return session.output(permissionDecision="defer")
+    # `keep_open` clears `while_waiting`. Where it failed, the service will withdraw the question.
     if any(each.while_waiting for each in pending):
         lost = "decide could not keep the question open. Assume no answer, and ask again later."
         return session.output(permissionDecision="deny", permissionDecisionReason=lost)
@@ -104,11 +111,10 @@ def record_answers(session: Session) -> None:
             choice = _parse_reply(asked, said.text)
             reply = choice | {"rationale": said.notes}
             stored = _report(session, question, reply)
-            if (
-                stored.answer
-                and _parse_reply(asked, _format_answer(asked, stored).strip()) != choice
-            ):
-                # It was answered in the inbox first, but the agent goes by this answer.
+            on_record = _format_answer(asked, stored).strip()
+            if stored.answer and _parse_reply(asked, on_record) != choice:
+                # The inbox gave another answer first. The agent goes by this one, so it is recorded
+                # as a new decision.
                 _report(session, waiting.with_next_key(question, stored), reply)
 
 

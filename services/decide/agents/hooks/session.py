@@ -40,12 +40,16 @@ class Session:
     def place(self) -> Json:
         """The fields of a request that say where it is asked."""
         folder = well_formed(str(self.event.get("cwd", "")))[: limits.QUESTION_CHARS]
-        return place.here() | {"session": self.id, "folder": folder or None}
+        return place.here() | {
+            "session": self.id,
+            "folder": folder or None,
+            "project_inferred": True,
+        }
 
     @property
     def place_of_a_call(self) -> Json:
         """`place` for a tool call. Outside git, the project root is where the agent started."""
-        where = place.for_tool_call() | {"session": self.id}
+        where: Json = place.for_tool_call() | {"session": self.id, "project_inferred": True}
         if "root" not in where:
             start = self._start_directory()
             is_a_project = start is not None and not Path.home().resolve().is_relative_to(start)

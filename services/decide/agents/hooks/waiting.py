@@ -76,9 +76,7 @@ def _ask(session: Session, body: Json) -> Decision:
     def send(fields: Json) -> Decision:
         return session.client.run(send_change(Call("POST", "/v1/decisions", body=fields)))
 
-    return send_skipping_withdrawn(
-        send, make_encodable(body | {"while_waiting": True, "project_inferred": True})
-    )
+    return send_skipping_withdrawn(send, make_encodable(body | {"while_waiting": True}))
 
 
 def _worth_waiting_for(records: list[Decision]) -> bool:

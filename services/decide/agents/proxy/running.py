@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from decide.agents.proxy.gate import Gate
-from decide.agents.proxy.process_server import ProcessServer
+from decide.agents.proxy.process_upstream import ProcessUpstream
 from decide.agents.proxy.relay import Relay
 from decide.agents.proxy.stdio import StdioProxy
 from decide.agents.proxy.tools import Tools
@@ -45,16 +45,16 @@ async def _serve(options: Options) -> int:
         stack.push_async_callback(gate.close)
         relay = Relay(gate, Tools(options.name))
         if options.url is None:
-            return await StdioProxy(relay, ProcessServer(options.command)).run()
+            return await StdioProxy(relay, ProcessUpstream(options.command)).run()
 
         # These take most of a second to import.
         from decide.agents.proxy.endpoint import Endpoint
-        from decide.agents.proxy.http_server import HttpServer
+        from decide.agents.proxy.http_upstream import HttpUpstream
         from decide.agents.proxy.listener import Listener
 
         server = Endpoint(options.url, options.headers)
         stack.push_async_callback(server.close)
         if options.listen is None:
-            return await StdioProxy(relay, HttpServer(server, relay.tools)).run()
+            return await StdioProxy(relay, HttpUpstream(server, relay.tools)).run()
         host, port = options.listen
         return await Listener(relay, server, host, options.origins).run(port)

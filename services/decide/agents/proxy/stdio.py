@@ -17,7 +17,7 @@ LONGEST_MESSAGE = 1 << 30
 Deliver = Callable[[bytes], Awaitable[None]]
 
 
-class Server(Protocol):
+class Upstream(Protocol):
     """The MCP server behind the proxy."""
 
     async def start(self, deliver: Deliver) -> None:
@@ -53,7 +53,7 @@ async def _open_stdio() -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
 
 
 class StdioProxy:
-    def __init__(self, relay: Relay, server: Server) -> None:
+    def __init__(self, relay: Relay, server: Upstream) -> None:
         self._relay = relay
         self._server = server
         self._own_requests: dict[str, asyncio.Future[Json]] = {}

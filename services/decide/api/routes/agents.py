@@ -1,4 +1,4 @@
-"""Routes for DECIDE, the MCP server and hooks."""
+"""Routes that agents' hooks and tools call: local answers, an agent's agenda, the Away switch."""
 
 import time
 from typing import Any
@@ -69,9 +69,11 @@ async def agenda(call: Caller) -> Response:
         query = queries.Query(requestor=name, limit=_AGENDA_ROWS, **filters)
         return (await queries.matching(call.redis, call.visibility, query))["items"]
 
-    latest = [*await own_decisions(status="all", routine=False), *await own_decisions(status="all")]
+    # Two pages, so that routine approvals cannot crowd out the rest.
+    latest = await own_decisions(status="all", routine=False)
+    latest += await own_decisions(status="all")
     if len(latest) >= _AGENDA_ROWS and any(decision.origin == "tracked" for decision in latest):
-        # One saved transcript can fill those pages, and must not push people's answers out.
+        # So can the decisions from one saved transcript. Add those that a person answered.
         for authority in ("person", "link"):
             latest += await own_decisions(authority=authority, routine=False)
     settled = {decision.id: decision for decision in latest if decision.status != "pending"}
@@ -94,10 +96,13 @@ async def agenda(call: Caller) -> Response:
 
 def _is_news(settled: Decision, asker: str, now: float) -> bool:
     """Whether the asker should be told how a decision ended, if it has not fetched that yet."""
-    answered_in_the_reply = settled.kind == "informational" or settled.ruled_at_once
-    prompt_is_gone = settled.routine or (settled.while_waiting and settled.cancellation)
-    if answered_in_the_reply or prompt_is_gone or not settled.timing.opening_event:
-        return False
+    if settled.kind == "informational" or settled.ruled_at_once:
+        return False  # The reply to its request had the answer.
+    # `routine` is the asker's own mark on a permission prompt, and is narrower than `is_routine`.
+    if settled.routine or (settled.while_waiting and settled.cancellation):
+        return False  # The prompt is over, so the agent has no use for its answer.
+    if not settled.timing.opening_event:
+        return False  # It was never put to people: it was only reported, or tracked.
     return settled.ended_by != asker and now - settled.changed_at < limits.DAY
 
 
@@ -106,7 +111,7 @@ async def reach(call: Caller, project: str = "") -> Response:
     """Whose Away switch the caller follows, and who would hear of a question in this project."""
     person = away.followed_by(call.credential)
     settings = call.settings
-    # An asker's question goes the same way whether or not it may see the project's others.
+    # No visibility check: an agent may ask in a private project that it cannot read.
     contacts = recipients.preview(settings, events.Requested(), "medium", project or None)
     body: ReachJson = {
         "person": person,

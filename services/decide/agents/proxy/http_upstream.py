@@ -1,4 +1,4 @@
-"""An MCP server at a URL, for a client that talks to the proxy over stdio."""
+"""Relays a stdio client's messages to an MCP server at a URL, over Streamable HTTP."""
 
 import asyncio
 import contextlib
@@ -27,7 +27,7 @@ class _Stream:
     retry_after: float = 1.0
 
 
-class HttpServer:
+class HttpUpstream:
     def __init__(self, server: Endpoint, tools: Tools) -> None:
         self._endpoint = server
         self._tools = tools
@@ -46,7 +46,8 @@ class HttpServer:
             return
         is_cancellation = message.method == "notifications/cancelled"
         cancelled_id = id_key(message.params.get("requestId")) if is_cancellation else None
-        # From protocol 2026-07-28 on, a request is cancelled by closing its stream.
+        # From protocol 2026-07-28 on, a request is cancelled by closing its stream. Only the
+        # older protocols begin with `initialize`, which sets this header.
         if not is_cancellation or "MCP-Protocol-Version" in self._headers:
             with contextlib.suppress(*FAILURES):
                 await self._post(message, _Stream())
@@ -69,7 +70,7 @@ class HttpServer:
             status = await self._post(request, stream)
             why = f"The MCP server answered HTTP {status}, with no reply."
             failure = messages.lost_reply(request_id, why)
-            if 300 <= status < 500:
+            if 300 <= status < 500:  # It was turned away, so it has not run.
                 failure = messages.error_reply(request_id, messages.INTERNAL_ERROR, why)
         except FAILURES as error:
             failure = endpoint.failure_reply(request_id, error)
@@ -139,7 +140,7 @@ class HttpServer:
         await self._deliver(raw)
 
     async def ended(self) -> int:
-        """A new session needs a new `initialize`, which the client sends to a new proxy."""
+        """Waits until the server drops the session. The client then has to start a new proxy."""
         await self._session_is_over.wait()
         return 1
 

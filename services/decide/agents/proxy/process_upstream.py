@@ -13,7 +13,7 @@ _TIME_TO_END = 1.5
 """Seconds for each step of ending it. Clients give the proxy itself only a few."""
 
 
-class ProcessServer:
+class ProcessUpstream:
     def __init__(self, command: Sequence[str]) -> None:
         self._command = command
 
