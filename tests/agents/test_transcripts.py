@@ -59,7 +59,8 @@ def test_codex_with_two_rewinds(codex):
         codex.enter(wrong)
         codex.rests_after(reply)
         codex.press("Escape", until=lambda: "↵ rewind" in codex.screen, within=0.4)
-        codex.press("Enter", until=lambda reply=reply: reply not in codex.screen)
+        # A second Enter would send the old message again, so the first gets time to act.
+        codex.press("Enter", until=lambda reply=reply: reply not in codex.screen, within=10)
         codex.shows(wrong)
         clear_the_prompt(codex, wrong)
         codex.enter(right)

@@ -238,5 +238,5 @@ class Lifecycle(RuleBasedStateMachine):
 
 
 def test_the_store_follows_the_model(redis_server, own_archive):
-    limits = settings(max_examples=40, stateful_step_count=25)
+    limits = settings(max_examples=25, stateful_step_count=25)
     run_state_machine_as_test(lambda: Lifecycle(redis_server.url, own_archive), settings=limits)

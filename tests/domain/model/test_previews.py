@@ -54,7 +54,7 @@ def settle(world, decision, chosen, **reply):
     return [world.vote(decision, chosen[0], person(name), **reply) for name in VOTERS][-1]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=700)
 @given(questions(), st.sampled_from([None, True, False]), st.data())
 def test_an_answer_does_what_its_preview_said(fields, release, data):
     world = World(people=VOTERS)

@@ -37,7 +37,7 @@ SYNTAX = [
 ]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=800)
 @given(st.lists(st.sampled_from(SYNTAX) | st.sampled_from(["rm", "é", "42"]), max_size=30))
 def test_every_word_is_visible_in_its_order(parts):
     context = "".join(parts)

@@ -25,8 +25,8 @@ def forward(session: Session) -> Json | None:
     that is too large to be shown whole is refused by the service, which leaves it to the
     runtime's own prompt.
     """
-    state = session.look_up("/v1/away")
-    if not (state["away"] or state["has_policies"]):
+    state = session.look_up("/v1/away?policies=true")
+    if not (state["away"] or state.get("has_policies")):
         return None
     tool = session.event["tool_name"]
     args = session.event["tool_input"]

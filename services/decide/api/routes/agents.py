@@ -124,10 +124,11 @@ async def reach(call: Caller, project: str = "") -> Response:
 
 
 @router.get("/away", response_model=dict[str, bool])
-async def show_away(call: Caller) -> Response:
+async def show_away(call: Caller, policies: bool = False) -> Response:
     """Whether hooks send an agent's prompts here, for the caller or the person behind it."""
     is_away = await away.is_on(call.redis, away.followed_by(call.credential))
-    return reply({"away": is_away, "has_policies": bool(call.team.policies.policies)})
+    more = {"has_policies": bool(call.team.policies.policies)} if policies else {}
+    return reply({"away": is_away, **more})
 
 
 @router.put("/away", response_model=Switch)
