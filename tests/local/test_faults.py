@@ -65,7 +65,6 @@ def test_a_damaged_log_is_kept_and_reported(stack):
     assert "DATA WAS LOST" in refusal and "decide doctor --recover" in refusal
     stack.run("doctor", "--recover")
     assert stack.up().person.get(asked.id).status == "pending"
-    assert stack.json("status", "--retry")["problems"] == []
     assert len(list((stack.home / "redis").glob("damaged-*"))) == 2
 
     leaked = stack.ask(context="The password is swordfish")

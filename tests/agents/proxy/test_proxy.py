@@ -119,6 +119,7 @@ async def test_calls_are_held_repeated_edited_and_cancelled(shop, transport, mod
             [cancelled] = await asked_by(shop, agent)
             tasks.cancel_scope.cancel()
         if (transport, mode) == ("http", "auto"):  # A closed stream may be a broken one.
+            await anyio.sleep(1)  # The client closes it in the background.
             shop.people["lea"].resolve(cancelled.id, 1)
         else:
             await asked_by(shop, agent, "cancelled")
