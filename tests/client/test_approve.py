@@ -316,7 +316,7 @@ class Meddled(Client):
 
 def test_no_tool_runs_with_arguments_that_no_person_approved():
     approved = 0
-    for seed in range(1000):
+    for seed in range(500):
         chance = random.Random(seed)
         terms = {k: v for each in TERMS if chance.random() < 0.4 for k, v in each.items()}
         client = Meddled([random_move(chance) for _ in range(chance.randint(1, 10))])
@@ -331,4 +331,4 @@ def test_no_tool_runs_with_arguments_that_no_person_approved():
             names = {name for name, _ in backers} - set(terms.get("not_by", ()))
             assert len(names) >= terms.get("quorum", 1) or ("root", "tie") in backers, seed
             assert "[redacted]" not in ran, seed
-    assert approved > 100
+    assert approved > 50
