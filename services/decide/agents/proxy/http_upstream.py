@@ -11,10 +11,8 @@ from aiohttp import ClientResponse
 from decide.agents.proxy import endpoint, messages, sse
 from decide.agents.proxy.endpoint import FAILURES, SESSION, Endpoint
 from decide.agents.proxy.messages import Message, id_key
-from decide.agents.proxy.stdio import Deliver
+from decide.agents.proxy.stdio import TIME_TO_END, Deliver
 from decide.agents.proxy.tools import Tools
-
-_TIME_TO_END = 1.5
 
 
 @dataclass
@@ -146,13 +144,13 @@ class HttpUpstream:
 
     async def close(self) -> None:
         if self._requests:
-            await asyncio.wait(self._requests, timeout=_TIME_TO_END)
+            await asyncio.wait(self._requests, timeout=TIME_TO_END)
         for task in filter(None, [self._listening, *self._requests]):
             task.cancel()
         if SESSION in self._headers:
             with contextlib.suppress(*FAILURES):
                 async with (
-                    asyncio.timeout(_TIME_TO_END),
+                    asyncio.timeout(TIME_TO_END),
                     self._endpoint.request("DELETE", self._headers),
                 ):
                     pass

@@ -14,12 +14,11 @@ from multidict import CIMultiDict
 from decide.agents.proxy import endpoint, messages, sse
 from decide.agents.proxy.endpoint import FAILURES, SESSION, Endpoint
 from decide.agents.proxy.gate import WITHDRAW, NotRun
-from decide.agents.proxy.messages import Json, Message, Refused
+from decide.agents.proxy.messages import LONGEST_MESSAGE, Json, Message, Refused
 from decide.agents.proxy.relay import Relay
 from decide.cli.common import note
 from decide.domain.errors import BadInput
 
-_LONGEST_MESSAGE = 1 << 30
 _FOR_ONE_HOP = frozenset(
     {"host", "connection", "keep-alive", "transfer-encoding", "te", "upgrade", "expect"}
     | {"content-length", "content-encoding", "accept-encoding", "proxy-authorization"}
@@ -62,7 +61,7 @@ class Listener:
 
     async def run(self, port: int) -> int:
         """Serves until it is cancelled."""
-        app = web.Application(client_max_size=_LONGEST_MESSAGE)
+        app = web.Application(client_max_size=LONGEST_MESSAGE)
         app.router.add_route("*", "/{path:.*}", self._handle)
         runner = web.AppRunner(
             app, handler_cancellation=True, shutdown_timeout=0.5, access_log=None

@@ -12,6 +12,8 @@ from decide.domain.errors import BadValue
 
 Json = dict[str, Any]
 
+LONGEST_MESSAGE = 1 << 30
+"""In bytes."""
 TOOLS_CALL = "tools/call"
 VERSION_IN_META = "io.modelcontextprotocol/protocolVersion"
 """From protocol 2026-07-28 on, each request names its version under this key of `_meta`."""
@@ -71,8 +73,9 @@ def encoded(fields: Json) -> bytes:
 
 def id_key(request_id: object) -> str:
     """A request's ID in a form that can be looked up. To JavaScript, 1.0 is 1."""
-    is_whole = isinstance(request_id, float) and request_id.is_integer()
-    return json.dumps(int(request_id) if isinstance(request_id, float) and is_whole else request_id)
+    if isinstance(request_id, float) and request_id.is_integer():
+        request_id = int(request_id)
+    return json.dumps(request_id)
 
 
 def read(raw: bytes) -> Message:
@@ -95,9 +98,8 @@ def read(raw: bytes) -> Message:
     message = Message(raw, parsed if isinstance(parsed, dict) else {})
     if tool_calls and tool_calls[-1] is parsed:
         _must_be_a_plain_call(message, text)
-    elif not isinstance(
-        message.method, str | None
-    ):  # JavaScript takes ["tools/call"] for its text.
+    elif not isinstance(message.method, str | None):
+        # JavaScript takes ["tools/call"] for its text.
         raise Refused(message.fields.get("id"), INVALID_REQUEST, "A method is named by text.")
     return message
 

@@ -5,12 +5,9 @@ import contextlib
 import os
 from collections.abc import Sequence
 
-from decide.agents.proxy.messages import Message
-from decide.agents.proxy.stdio import LONGEST_MESSAGE, Deliver, as_line
+from decide.agents.proxy.messages import LONGEST_MESSAGE, Message
+from decide.agents.proxy.stdio import TIME_TO_END, Deliver, as_line
 from decide.domain.errors import BadInput
-
-_TIME_TO_END = 1.5
-"""Seconds for each step of ending it. Clients give the proxy itself only a few."""
 
 
 class ProcessUpstream:
@@ -49,5 +46,5 @@ class ProcessUpstream:
         for step in (self._process.stdin.close, self._process.terminate, self._process.kill):
             with contextlib.suppress(ProcessLookupError, TimeoutError):
                 step()
-                await asyncio.wait_for(self.ended(), _TIME_TO_END)
+                await asyncio.wait_for(self.ended(), TIME_TO_END)
                 return

@@ -8,11 +8,12 @@ from typing import Any, Protocol
 
 from decide.agents.proxy import messages
 from decide.agents.proxy.gate import NotRun
-from decide.agents.proxy.messages import Json, Message, Refused, id_key
+from decide.agents.proxy.messages import LONGEST_MESSAGE, Json, Message, Refused, id_key
 from decide.agents.proxy.relay import Relay
 from decide.domain.errors import BadInput
 
-LONGEST_MESSAGE = 1 << 30
+TIME_TO_END = 1.5
+"""Seconds for each step of closing an `Upstream`. Clients give the proxy itself only a few."""
 
 Deliver = Callable[[bytes], Awaitable[None]]
 

@@ -53,7 +53,7 @@ def matched_again(
     ledger: Ledger, decision: Decision, answer: Answer
 ) -> tuple[Decision, Answer | None]:
     """Returns the decision under its policy, and the answer unless that no longer counts."""
-    if not decision.approves(answer.chosen) or answer.release is False:
+    if not _lets_it_run(decision, answer):
         return decision, answer
     terms = demanded(ledger, decision, answer.args)
     if terms is None:
@@ -62,15 +62,18 @@ def matched_again(
         what = "this call" if answer.args is None else "the call with these arguments"
         raise NotAllowed(f"The policy “{terms.name}” denies {what}, so nobody can approve it.")
     entitled = ledger.env.team.approvers(terms, decision.place.project)
-    people = entitled or _usual_assignees(ledger, decision, terms)
-    decision = decision.but(policy=terms)
     seated = {*decision.assignment.assignees, *decision.assignment.stand_ins}
     has_its_people = not terms.assignees or (
         decision.assignment.assignees and seated <= {*entitled}
     )
     if has_its_people and (decision.quorum or 1) >= terms.quorum:
-        return decision, answer
-    return _handed_on(ledger, decision, answer, people)
+        return decision.but(policy=terms), answer
+    people = entitled or _usual_assignees(ledger, decision, terms)
+    return _handed_on(ledger, decision.but(policy=terms), answer, people)
+
+
+def _lets_it_run(decision: Decision, answer: Answer) -> bool:
+    return decision.approves(answer.chosen) and answer.release is not False
 
 
 def _usual_assignees(ledger: Ledger, decision: Decision, terms: AppliedPolicy) -> tuple[str, ...]:
@@ -144,7 +147,7 @@ def with_asked_args(decision: Decision) -> Decision:
 
 def with_edit_named(decision: Decision, answer: Answer) -> Answer:
     """The answer, with its arguments given as an edit of those that were asked for."""
-    if decision.edit is None or not decision.approves(answer.chosen) or answer.release is False:
+    if decision.edit is None or not _lets_it_run(decision, answer):
         return answer
     return answer.but(args=_edit_meant(decision.edit, answer.args))
 

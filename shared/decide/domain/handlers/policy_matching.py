@@ -44,23 +44,23 @@ def first_match(policies: PolicySet, call: Call, asker: Actor, may_allow: MayAll
     for_the_tool = [
         each for each in policies.for_tool(call.tool) if each.is_for_project(call.project)
     ]
-    candidates = [each for each in for_the_tool if each.is_for_agent(asker.name)]
     evaluator = Evaluator(call, asker.name)
     matches = []
     may_have_dodged_a_policy = False
-    for policy in for_the_tool if asker.claimed else candidates:
+    for policy in for_the_tool:
         rests_on_a_claim = asker.claimed and policy.depends_on_the_agent
         if policy.then != "allow":
             may_have_dodged_a_policy |= rests_on_a_claim
         elif rests_on_a_claim or may_have_dodged_a_policy:
             continue
-        if asker.claimed and not policy.is_for_agent(asker.name):
+        if not policy.is_for_agent(asker.name):
             continue
         try:
             if policy.when and not evaluator.is_true(policy.when):
                 continue
             cost = _cost(policy, evaluator)
         except CannotEvaluate:
+            candidates = [each for each in for_the_tool if each.is_for_agent(asker.name)]
             return Match(_fallback(policy, candidates), is_fallback=True)
         if policy.then != "allow" or may_allow(policy, cost):
             matches.append(Match(policy, cost))

@@ -3,12 +3,12 @@
 A request can add to what a policy demands, such as a higher quorum, but never lower it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from decimal import Decimal
 
 from decide.domain.handlers import drafts, policy_matching, safety
 from decide.domain.handlers.ledger import Environment, Ledger
-from decide.domain.handlers.policy_matching import Match
+from decide.domain.handlers.policy_matching import Match, MayAllow
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer
@@ -38,7 +38,7 @@ def match_for(
     rules: Iterable[Rule],
     *,
     names_people: bool,
-    within_budget: Callable[[Policy, Decimal], bool],
+    within_budget: MayAllow,
 ) -> Match | None:
     """The policy for a new call. `names_people` is whether its request has assignees."""
     asker = draft.requestors[0]
@@ -100,6 +100,5 @@ def applied(
         return draft, answer.but(chosen=(draft.meanings.index("refuses") + 1,))
     if policy.budget:
         ledger.put(spending_of(ledger, policy).plus(match.cost, policy.budget, ledger.now))
-    return _without_the_patterns_kind(draft), answer.but(
-        chosen=(draft.meanings.index("approves") + 1,)
-    )
+    approval = answer.but(chosen=(draft.meanings.index("approves") + 1,))
+    return _without_the_patterns_kind(draft), approval
