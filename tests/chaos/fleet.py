@@ -1,6 +1,7 @@
 """The processes, and what is done to them."""
 
 import asyncio
+import contextlib
 import json
 import shutil
 import signal
@@ -58,13 +59,18 @@ class Fleet:
             process.kill()
             process.wait()
 
-    async def trouble(self, random, pause):
-        """Goes through every kind of fault, in a new order each time, until cancelled."""
+    async def trouble(self, random, pause, over):
+        """Goes through every kind of fault, in a new order each time, until `over` is set.
+
+        A fault that has begun is finished, so that nothing is left switched off.
+        """
         kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
         kinds += [self.kill] * 3 + [self.fail_chat, self.kill_archive_worker, self.kill_database]
         while True:
             for fault in random.sample(kinds, len(kinds)):
-                await asyncio.sleep(random.uniform(0.5, 1.5) * pause)
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(over.wait(), random.uniform(0.5, 1.5) * pause)
+                    return
                 self.faults[fault.__name__] += 1
                 await fault(random)
                 if self.loses_redis and self.faults.total() % FAULTS_FOR_EACH_LOSS == 3:
@@ -98,7 +104,6 @@ class Fleet:
         self._server.start()
 
     async def lose_redis(self):
-        """It blocks until it is over, so that the end of a run cannot cut the recovery short."""
         self._server.kill()
         shutil.rmtree(self._stack.folder / "redis/appendonlydir")
         with ThreadPoolExecutor() as pool:

@@ -98,15 +98,14 @@ async def _play(fleet, url, receiver, decisions, dice, pause):
 
         while len((await status.report(client, Settings()))["workers"]) < len(ROLES):  # noqa: ASYNC110
             await asyncio.sleep(0.2)
-        trouble = asyncio.ensure_future(fleet.trouble(random.Random(dice.random()), pause))
+        trouble = asyncio.ensure_future(fleet.trouble(random.Random(dice.random()), pause, over))
         # The planted bug can double a notice, which leaves a chatter with no button to press.
         chatting = asyncio.gather(
             *map(chat, () if fleet.planted or fleet.loses_redis else chatters.PEOPLE)
         )
         await asyncio.gather(*map(act, range(AGENTS)))
         over.set()
-        if not trouble.cancel():
-            trouble.result()
+        await trouble
         await chatting
     async with connect(url) as client:
         await _come_to_rest(client, [] if fleet.planted else in_chat)

@@ -37,10 +37,19 @@ class PostgresServer:
         return self.url(name)
 
     def start(self):
+        self._launch()
+        eventually(self._connect, 120, (psycopg.Error,), equals=None)
+        return self
+
+    def _launch(self):
         settings = [f"port={self.port}", "unix_socket_directories=", *self._settings]
         self.process = self._spawn("postgres", *(f"--{each}" for each in settings))
-        eventually(lambda: psycopg.connect(self.url()).close(), 120, (psycopg.Error,), equals=None)
-        return self
+
+    def _connect(self):
+        # It exits at once while a child of the killed server lives, or a client holds its port.
+        if self.process.poll() is not None:
+            self._launch()
+        psycopg.connect(self.url(), connect_timeout=5).close()
 
     def kill(self):
         server = psutil.Process(self.process.pid)
