@@ -28,11 +28,21 @@ class Message:
         return eventually(lambda: [data for e, data in self.buttons.items() if label in e])[0]
 
 
+@dataclass
+class File:
+    conversation: str
+    id: str
+    name: str
+    content: bytes
+    is_photo: bool = False
+
+
 class Platform:
     """`violations` has each call that broke a documented limit. `limited` has each 429."""
 
     def __init__(self, routes):
         self.messages, self.told = [], defaultdict(list)
+        self.files, self.refuses_files = [], False
         self.violations, self.limited, self.unreachable = [], [], False
         self._numbers, self._paused_until, self._last_post = itertools.count(100_001), {}, {}
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -46,7 +56,7 @@ class Platform:
         return self
 
     async def _start(self):
-        app = web.Application()
+        app = web.Application(client_max_size=50 * 2**20)
         app.add_routes(self._routes)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
@@ -92,6 +102,9 @@ class Platform:
     def wait_for(self, conversation, text=""):
         """The latest message there that holds the text."""
         return eventually(lambda: self.shown_in(conversation, text))[-1]
+
+    def files_in(self, conversation):
+        return [e for e in self.files if e.conversation == self.conversation_of(conversation)]
 
     def wait_until_told(self, account, text):
         """Waits for something that only this account sees."""

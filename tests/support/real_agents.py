@@ -129,11 +129,11 @@ class RealAgent:
         return max(self.home.glob(self.transcripts), key=lambda each: each.stat().st_mtime)
 
     def hook_processes(self):
-        """The hooks that are running now."""
+        """The hooks that are running now, but for the one that waits to wake it."""
         found = []
         for child in self.process.children(recursive=True):
             with contextlib.suppress(psutil.Error):
-                if "hook" in child.cmdline():
+                if "hook" in child.cmdline() and "--wake" not in child.cmdline():
                     found.append(child)
         return found
 

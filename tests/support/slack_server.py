@@ -8,7 +8,7 @@ import time
 
 from aiohttp import web
 
-from support.chat_platform import Message, Platform
+from support.chat_platform import File, Message, Platform
 from support.processes import eventually
 
 BOT_TOKEN, APP_TOKEN = "xoxb-0-loopback-token-of-no-real-bot", "xapp-1-loopback-token-of-no-app"
@@ -32,7 +32,9 @@ class Slack(Platform):
     name = "slack"
 
     def __init__(self):
-        super().__init__([web.post("/api/{method}", self._serve), web.get("/link", self._socket)])
+        routes = [web.post("/api/{method}", self._serve), web.post("/upload/{id}", self._upload)]
+        super().__init__([*routes, web.get("/link", self._socket)])
+        self._uploads = {}
         self.settings = {"bot_token": BOT_TOKEN, "app_token": APP_TOKEN}
         self.settings["api_url"] = f"{self.url}/api/"
         self.sockets, self.unacknowledged, self.blocked_by = [], [], set()
@@ -51,7 +53,7 @@ class Slack(Platform):
         if self.unreachable:
             return web.Response(status=502, text="Bad Gateway")
         method = request.match_info["method"]
-        given = await request.json() if "json" in request.content_type else {}
+        given = await request.json() if "json" in request.content_type else dict(request.query)
         wanted = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
         if method == "chat.postMessage" and (
             seconds := self.wait_asked_for(self.conversation_of(given["channel"]))
@@ -112,6 +114,30 @@ class Slack(Platform):
 
     def chat_postEphemeral(self, given):
         self.told[given["user"]].append(self._content(given)[0])
+        return {}
+
+    def files_getUploadURLExternal(self, given):
+        if self.refuses_files:
+            raise Refusal("missing_scope")
+        name = f"F{self.number()}"
+        self._uploads[name] = File("", name, given["filename"], b"")
+        return {"file_id": name, "upload_url": f"{self.url}/upload/{name}"}
+
+    async def _upload(self, request):
+        self._uploads[request.match_info["id"]].content = await request.read()
+        return web.Response(text="OK")
+
+    def files_completeUploadExternal(self, given):
+        if given["channel_id"][0] not in "CDG":
+            raise Refusal("invalid_arguments")
+        [named] = json.loads(given["files"])
+        file = self._uploads.pop(named["id"])
+        file.conversation = given["channel_id"]
+        self.files.append(file)
+        return {"files": [named]}
+
+    def files_delete(self, given):
+        self.files[:] = [each for each in self.files if each.id != given["file"]]
         return {}
 
     def views_open(self, given):

@@ -8,7 +8,7 @@ import time
 from aiohttp import web
 
 from decide.domain.text import utf16_length
-from support.chat_platform import Message, Platform
+from support.chat_platform import File, Message, Platform
 
 TOKEN = "123456789:AAHloopback-token-of-no-real-bot-00"
 KEPT_FOR = {"callback_query": 150, "message": 86_400}
@@ -135,6 +135,30 @@ class Telegram(Platform):
             raise Refusal(400, "Bad Request: message is not modified")
         message.text, message.buttons, message.payload = text, buttons, payload
         return self._json(message)
+
+    def _store_file(self, given, field):
+        with given[field].file as upload:
+            content = upload.read()
+        if self.refuses_files:
+            raise Refusal(400, "Bad Request: not enough rights to send documents to the chat")
+        if seconds := self.wait_asked_for(given["chat_id"]):
+            raise Refusal(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds)
+        is_photo = field == "photo"
+        if is_photo and not content.startswith((b"\x89PNG", b"\xff\xd8")):
+            raise Refusal(400, "Bad Request: IMAGE_PROCESS_FAILED")
+        file = File(given["chat_id"], str(self.number()), given[field].filename, content, is_photo)
+        self.files.append(file)
+        return self._json(Message(file.conversation, file.id))
+
+    async def sendDocument(self, given):
+        return self._store_file(given, "document")
+
+    async def sendPhoto(self, given):
+        return self._store_file(given, "photo")
+
+    async def deleteMessage(self, given):
+        self.files[:] = [each for each in self.files if each.id != given["message_id"]]
+        return True
 
     async def answerCallbackQuery(self, given):
         if utf16_length(given.get("text", "")) > 200:

@@ -13,7 +13,7 @@ from decide.client import DecideError
 from decide.client.steps import seconds
 
 if TYPE_CHECKING:
-    from decide.agents.hooks.session import Runtime
+    from decide.agents.hooks.hook_run import Runtime
 
 _runtime = click.argument("runtime", type=click.Choice(["claude-code", "codex"]))
 _PERMISSIONS = "Forward permission prompts too, while you are away."
@@ -45,9 +45,10 @@ def mcp() -> None:
 @click.option("--permissions", is_flag=True, help=_PERMISSIONS)
 @click.option("--track", is_flag=True, help=_TRACK)
 @click.option("--next", "next_step", is_flag=True, help=_NEXT)
-def hook(runtime: "Runtime", timeout: str, **hook_flags: bool) -> int:
+@click.option("--wake", is_flag=True, help="Only wait, to wake an idle agent for an instruction.")
+def hook(runtime: "Runtime", timeout: str, wake: bool, **hook_flags: bool) -> int:
     """Handle one hook event, read as JSON from stdin."""
-    from decide.agents.hooks import events
+    from decide.agents.hooks import events, session_files
 
     # Treat these signals as Ctrl-C, so that the hook withdraws its open questions.
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -55,6 +56,11 @@ def hook(runtime: "Runtime", timeout: str, **hook_flags: bool) -> int:
     # Exit 2 would block the agent's action. Whatever goes wrong, the built-in prompt takes over.
     try:
         event = json.load(sys.stdin.buffer)
+        if wake:
+            if events.wakes_the_agent(event):
+                note(session_files.WAKE_UP)
+                return 2  # For a background hook, this gives the model a turn.
+            return 0
         output = events.handle(runtime, event, seconds(timeout), events.HookFlags(**hook_flags))
     except (DecideError, OSError) as error:
         note(f"decide: {error}")

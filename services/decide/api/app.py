@@ -7,19 +7,21 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from decide.api import abandoned, problems
+from decide.api import abandoned, lost_sessions, problems
 from decide.api.bodies import Bodies
 from decide.api.callers import Callers
 from decide.api.context import Service
 from decide.api.routes import (
     access,
     agents,
+    attachments,
     chat,
     decisions,
     operations,
     overview,
     people,
     rules,
+    sessions,
     teams,
     tracking,
     work,
@@ -51,7 +53,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     problems.install(app)
     decision_routes = (decisions, overview, teams, rules, work, agents, tracking)
-    for module in (*decision_routes, people, chat, access, operations):
+    for module in (*decision_routes, attachments, sessions, people, chat, access, operations):
         app.include_router(module.router)
     site.install(app)
     return app
@@ -103,6 +105,7 @@ async def run(
                 forever(service.watcher.step),
                 forever(service.waiters.flush, waiters.FLUSH_EVERY),
                 forever(abandoned.Abandoned(client, service.waiters).step, abandoned.LOOK_EVERY),
+                forever(lost_sessions.LostSessions(client).step, lost_sessions.LOOK_EVERY),
             )
 
         # If either ends, so does the process: a service that cannot wake waiters must not linger.

@@ -1,4 +1,4 @@
-"""Middleware that limits a request body's size, and treats every API body as JSON."""
+"""Middleware that limits a request body's size, and treats API bodies but uploads as JSON."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -13,6 +13,7 @@ class Bodies:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._limited = RequestBodyLimitMiddleware(app, limits.BODY_BYTES)
+        self._limited_upload = RequestBodyLimitMiddleware(app, limits.ATTACHMENT_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
@@ -21,7 +22,13 @@ class Bodies:
         headers = MutableHeaders(scope=scope)
         # Starlette's limit works for a streamed body. But if Content-Length is too large, it
         # replies in plain text, and only after the route has run. So that is checked here.
-        if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
+        size = int(headers.get("content-length", 0))
+        if scope["path"] == "/v1/attachments":
+            too_large = problem(TooLarge(limits.ATTACHMENT_TOO_LARGE))
+            app = too_large if size > limits.ATTACHMENT_BYTES else self._limited_upload
+            await app(scope, receive, send)
+            return
+        if size > limits.BODY_BYTES:
             await problem(TooLarge(BODY_TOO_LARGE))(scope, receive, send)
             return
         if scope["path"].startswith("/v1/"):

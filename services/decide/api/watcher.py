@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
+from decide.domain.model import events
 from decide.domain.model.decision import Decision
 from decide.store.decisions import reader
 from decide.store.queues import event_stream
@@ -23,6 +25,7 @@ class Watcher:
         self._waiters: defaultdict[str, set[Waiter]] = defaultdict(set)
         self._position: str | None = None
         self._news = asyncio.Event()
+        self._instructions: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self.closing = False
 
     async def step(self) -> None:
@@ -39,6 +42,9 @@ class Watcher:
             position = batch.position
             # A decision's first event cannot end a wait, which began after it.
             changed = {event.decision_id for _, event in batch.events if event.number > 1}
+            for _, event in batch.events:
+                if isinstance(event.what, events.Instructed):
+                    self._wake_session(event.what.session_key)
         waited_on = list(filter(self._is_awaited, changed))
         decisions = await reader.in_redis(self._client, waited_on)
         for name in waited_on:
@@ -86,6 +92,14 @@ class Watcher:
             if not self._waiters[decision_id]:
                 del self._waiters[decision_id]
 
+    def next_instruction(self, session_key: str) -> asyncio.Event:
+        """An `asyncio.Event` that is set when this session is next told something."""
+        return self._instructions.setdefault(session_key, asyncio.Event())
+
+    def _wake_session(self, session_key: str) -> None:
+        if instructed := self._instructions.pop(session_key, None):
+            instructed.set()
+
     @property
     def news(self) -> asyncio.Event:
         """An `asyncio.Event` that is set when the next event arrives."""
@@ -107,6 +121,8 @@ class Watcher:
         self._news.set()
         for name in self._waiters:
             self._release_waiters(name)
+        for session_key in list(self._instructions):
+            self._wake_session(session_key)
 
     def _release_waiters(self, decision_id: str) -> None:
         """Ends the waits for a decision. Each waiter then fetches the decision itself."""

@@ -23,6 +23,7 @@ SECTIONS = {
         "cli.commands.resolve": ["resolve", "comment", "release"],
         "cli.commands.rules": ["rules"],
     },
+    "Steer": {"cli.commands.agents": ["agents"]},
     "Decide together": {"cli.commands.teams": ["vote", "assign", "reverse", "templates"]},
     "Look": {
         "cli.commands.queries": [

@@ -9,6 +9,7 @@ import time
 from fastapi import Request, Response
 
 from decide.api.context import Service, service_of
+from decide.api.routes.attachments import file_response
 from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
 from decide.domain.handlers import permissions, safety
 from decide.domain.handlers.comments import AddComment
@@ -49,6 +50,13 @@ async def _verify_link(service: Service, token: str) -> tuple[Decision, Actor]:
     )
     actor = team.current(actor, time.time())
     return await short_ids.find(service.redis, team.visibility(actor), link.decision_id), actor
+
+
+@router.get("/a/{token}/files/{attachment_id}")
+async def attachment(request: Request, token: str, attachment_id: str) -> Response:
+    decision, _ = await _verify_link(service_of(request), token)
+    permissions.must_have_authority(decision, "link")
+    return await file_response(decision, attachment_id)
 
 
 @router.get("/a/{token}")

@@ -58,6 +58,8 @@ class Draft:
     """The choices beside which the person ticked that the work goes ahead anyway."""
     hold: tuple[str, ...] = ()
     """The choices beside which the person ticked that the work stays held anyway."""
+    stop: bool = False
+    """Whether the person ticked that a rejection also stops the agent."""
     fields: dict[int, str] = field(default_factory=dict)
     """The text of each field of `fields_of`, by its index."""
     edit: str | None = None
@@ -91,6 +93,7 @@ class Draft:
             given.get("rationale", ""),
             release=tuple(each for each in choices if each in form.getlist("release")),
             hold=tuple(each for each in choices if each in form.getlist("hold")),
+            stop="stop" in given and choices == (str(decision.rejecting_option),),
             fields=texts,
             edit=given.get("edit"),
             offers=offers,
@@ -116,6 +119,7 @@ class Draft:
                 "rationale": self.rationale,
                 "release": ending.release,
                 "revision": self.revision,
+                "stop": self.stop,
             },
         )
 

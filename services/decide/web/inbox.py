@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from fastapi import Response
 
 from decide.api.context import ApiCall
+from decide.api.routes.attachments import file_response
 from decide.domain import limits
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
@@ -111,6 +112,11 @@ async def render(
 @router.get("/")
 async def inbox(call: Visitor) -> Response:
     return await render(call, None)
+
+
+@router.get("/d/{decision_id}/files/{attachment_id}")
+async def attachment(call: Visitor, decision_id: str, attachment_id: str) -> Response:
+    return await file_response(await call.find(decision_id), attachment_id)
 
 
 @router.get("/d/{decision_id}")

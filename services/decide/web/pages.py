@@ -18,10 +18,10 @@ from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
 from decide.domain.model import previews
-from decide.domain.views import calls, markup, policies, standing_rules
+from decide.domain.views import calls, markup, policies, sessions, standing_rules
 from decide.domain.views.record import decision_json
 from decide.store.access.answer_links import LinkExpired
-from decide.web import assets, forms
+from decide.web import assets, diff_view, forms
 
 log = structlog.get_logger()
 
@@ -61,6 +61,9 @@ _TEMPLATES.filters |= {
     "diff": markup.diff,
     "marked": markup.marked,
     "visible": text.visible,
+    "revealed": text.revealed,
+    "isolated": markup.with_code_isolated,
+    "last_part": text.last_part,
     "json": json_values.written,
     "iso": times.iso,
     "epoch": times.epoch,
@@ -73,6 +76,8 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "previews": previews,
     "calls": calls,
+    "lay_out_diff": diff_view.lay_out,
+    "state_in_words": sessions.state_in_words,
     "policies": policies,
     "as_record": decision_json,
     "standing_rules": standing_rules,

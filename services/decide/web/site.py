@@ -5,6 +5,7 @@ from fastapi import FastAPI, Request, Response
 from decide.api import problems
 from decide.domain.errors import NotFound
 from decide.web import (
+    agents,
     answer_links,
     asking,
     assets,
@@ -36,6 +37,7 @@ def install(app: FastAPI) -> None:
         live,
         pane_forms,
         batch,
+        agents,
         asking,
         rules,
         history,

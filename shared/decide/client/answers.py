@@ -26,6 +26,7 @@ def resolve(
     value: Any = None,
     unless_destructive: bool = False,
     break_tie: bool = False,
+    stop: bool = False,
     revision: int | None = None,
     always: bool = False,
     prefix: str | None = None,
@@ -34,7 +35,8 @@ def resolve(
 ) -> Steps[Decision]:
     """Answers with a position, a label or free text. A late answer is a `Conflict`.
 
-    `args` edit an action that is approved, and `value` answers an input.
+    `args` edit an action that is approved, and `value` answers an input. `stop`, with the
+    rejection of an action, also ends its agent's turn.
     `release` says whether the work goes ahead. With the `revision` that was read, the answer is
     refused if the wording or a predecessor's answer has changed since. `always` also
     makes a standing rule for exactly this call, or for `prefix`, that lasts for `duration`.
@@ -43,6 +45,8 @@ def resolve(
     reply = {"choice": choice, "answer": answer, "rationale": rationale, "release": release}
     body = {**reply, "args": args, "value": value, "unless_destructive": unless_destructive}
     body["revision"] = revision
+    if stop:
+        body["stop"] = True
     if always and offers:
         raise BadInput("Accept offers (--offer) or make a rule for the call (--always), not both.")
     if always or offers:

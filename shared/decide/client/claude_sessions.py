@@ -14,10 +14,12 @@ def current() -> dict[str, Any]:
     if not os.environ.get("CLAUDECODE"):
         return {}
     # An MCP server is a direct child of Claude Code. Hooks and commands get CLAUDE_PID instead.
+    return of_process(os.getppid()) or of_process(os.environ.get("CLAUDE_PID", ""))
+
+
+def of_process(pid: int | str) -> dict[str, Any]:
     folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "sessions"
-    for pid in (os.getppid(), os.environ.get("CLAUDE_PID")):
-        try:
-            return dict(json.loads((folder / f"{pid}.json").read_bytes()))
-        except (OSError, ValueError, TypeError):
-            continue
-    return {}
+    try:
+        return dict(json.loads((folder / f"{pid}.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

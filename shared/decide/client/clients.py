@@ -9,7 +9,16 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from decide.client import answers, approvals, decide_call, queries, rules, transport
+from decide.client import (
+    answers,
+    approvals,
+    attachments,
+    decide_call,
+    queries,
+    rules,
+    sessions,
+    transport,
+)
 from decide.client import operations as ops
 from decide.client.identity import Identity
 from decide.client.steps import Step, Steps
@@ -117,6 +126,14 @@ class Client:
     test_rule = _sync_method(rules.test_rule)
     test_settings = _sync_method(rules.test_settings)
     list_policies = _sync_method(rules.list_policies)
+    list_sessions = _sync_method(sessions.list_sessions)
+    get_session = _sync_method(sessions.get_session)
+    timeline = _sync_method(sessions.timeline)
+    tell = _sync_method(sessions.tell)
+    stop = _sync_method(sessions.stop)
+    report_session = _sync_method(sessions.report_session)
+    upload = _sync_method(attachments.upload)
+    download = _sync_method(attachments.download)
     call = _sync_method(ops.call)
     decide = _sync_method(decide_call.decide)
 
@@ -208,6 +225,14 @@ class AsyncClient:
     test_rule = _async_method(rules.test_rule)
     test_settings = _async_method(rules.test_settings)
     list_policies = _async_method(rules.list_policies)
+    list_sessions = _async_method(sessions.list_sessions)
+    get_session = _async_method(sessions.get_session)
+    timeline = _async_method(sessions.timeline)
+    tell = _async_method(sessions.tell)
+    stop = _async_method(sessions.stop)
+    report_session = _async_method(sessions.report_session)
+    upload = _async_method(attachments.upload)
+    download = _async_method(attachments.download)
     call = _async_method(ops.call)
     decide = _async_method(decide_call.decide)
 

@@ -10,9 +10,11 @@ import contextlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from decide.client import place
+from decide.client.attachments import FileName, upload
 from decide.client.results import Decision
 from decide.client.steps import (
     Duration,
@@ -44,6 +46,9 @@ def request(
     options: Sequence[OptionLike] = (),
     *,
     context: str = "",
+    task: str = "",
+    attach: Sequence[FileName] | FileName = (),
+    attachments: Sequence[str] = (),
     recommend: int | str | None = None,
     blockers: Sequence[str] = (),
     urgency: str | None = None,
@@ -79,9 +84,13 @@ def request(
     An option is `"Label"`, `"Label: Description"` or a mapping. An `action` is a tool call,
     `{"tool", "args", "schema"}`, and an `input` is the schema of a value to ask for. While no
     worker runs to record it, this waits `queue_timeout` for one, and then raises `Queued`.
+    `attach` names files to send with it, and `attachments` the IDs of any already uploaded.
     """
+    uploads = yield from upload([attach] if isinstance(attach, str | PathLike) else attach)
     given = {
         "context": context,
+        "task": task,
+        "attachments": [*attachments, *(each["id"] for each in uploads)],
         "blockers": as_list(blockers),
         "urgency": urgency,
         "labels": as_list(labels),

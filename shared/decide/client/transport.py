@@ -28,12 +28,15 @@ class Call(NamedTuple):
     path: str
     query: dict[str, Any] | None = None
     body: Any = None
+    """A JSON value, or the bytes of a file."""
     wait: float = 0
     """Seconds for which the service may hold the request open (long polling)."""
     timeout: float = 30.0
     """Seconds to wait for the response, in addition to `wait`."""
     request_id: str | None = None
     """Sending a change again with the same ID gives its first reply, and changes nothing."""
+    wants_bytes: bool = False
+    """Whether a successful reply is a file, and not JSON."""
 
 
 def new_request_id() -> str:
@@ -74,6 +77,8 @@ def _encode_request(call: Call, target: Target) -> tuple[str, bytes | None, dict
         path += "?" + urlencode(query, doseq=True, errors="replace")
     if call.method == "GET":
         return path, None, target.headers
+    if isinstance(call.body, bytes):
+        return path, call.body, target.headers | {"Content-Type": "application/octet-stream"}
     try:
         body = json.dumps(call.body or {}, ensure_ascii=False).encode()
     except UnicodeEncodeError:
@@ -88,7 +93,9 @@ def _encode_request(call: Call, target: Target) -> tuple[str, bytes | None, dict
     return path, body, target.headers | extra
 
 
-def _decode_response(url: str, status: int, body: bytes) -> Any:
+def _decode_response(call: Call, url: str, status: int, body: bytes) -> Any:
+    if call.wants_bytes and status == 200:
+        return body
     try:
         content = json.loads(body)
     except ValueError:
@@ -138,7 +145,7 @@ class Blocking(_Transport):
                     raise self._unreachable(target.url, error) from None
         if connection.sock:
             self._idle.append((owner, connection))
-        return _decode_response(target.url, status, content)
+        return _decode_response(call, target.url, status, content)
 
     def _take_idle(self, owner: _Owner | None) -> http.client.HTTPConnection | None:
         """Pops a pooled connection for this URL and process, closing others until it finds one."""
@@ -189,7 +196,7 @@ class Awaitable(_Transport):
             except httpx.TransportError as error:
                 if last_try or isinstance(error, httpx.TimeoutException):
                     raise self._unreachable(target.url, error) from None
-        return _decode_response(target.url, response.status_code, response.content)
+        return _decode_response(call, target.url, response.status_code, response.content)
 
     async def close(self) -> None:
         if self._http:

@@ -163,7 +163,12 @@ def _choose_recipients(settings: Settings, decision: Decision, event: Event) -> 
             return []
         case events.Tracked() | events.Marked() | events.Unlinked() | events.VoteLapsed():
             return []
-        case events.WorkMoved() | events.Used() | events.Finished():
+        case events.Announced():  # Only the session's person, and not the project's channel.
+            actions = _expand_actions(settings, decision, REACH_THE_OVERSEER)
+            return [e for e in actions if _who(e) in decision.assignment.assignees]
+        case events.Instructed():
+            return _asker_mailboxes(decision)
+        case events.WorkMoved() | events.Used() | events.Finished() | events.Delivered():
             return []
         case _:
             assert_never(what)
@@ -186,7 +191,7 @@ def _request_recipients(
 
 
 def _outcome_recipients(settings: Settings, decision: Decision) -> list[str]:
-    if decision.precedent:
+    if decision.precedent or decision.is_a_rejected_repeat:
         return _asker_mailboxes(decision)
     if decision.answer and decision.answer.in_advance:
         # An agent that asked over HTTP and was answered at once has the answer in its reply.

@@ -12,6 +12,13 @@ OPTION_LABEL_CHARS = 200
 OPTION_DESCRIPTION_CHARS = 4_000
 RATIONALE_BYTES = 16 * KIB
 ARGS_BYTES = 128 * KIB
+DIFF_BYTES = 256 * KIB
+TASK_CHARS = 2_000
+LAST_WORDS_CHARS = 4_000
+ATTACHMENTS = 10
+ATTACHMENT_BYTES = 10 * KIB * KIB
+ATTACHMENT_TOO_LARGE = "An attachment may have at most 10 MiB."
+UNREAD_INSTRUCTIONS = 20
 SCHEMA_BYTES = 32 * KIB
 SCHEMA_OBJECTS = 300
 METADATA_BYTES = VALUE_BYTES = 16 * KIB
@@ -64,6 +71,8 @@ LONGEST_WAIT = 300.0
 
 DAY = 86_400
 MAIL_RETENTION = 30 * DAY
+SESSION_RETENTION = 3 * DAY
+"""Seconds after its last report for which a session is kept. Its decisions stay."""
 RECEIPT_RETENTION = DAY
 """Seconds for which a command's result is kept, so that a retry gets the same reply."""
 BRIEF_RECEIPT_RETENTION = 120

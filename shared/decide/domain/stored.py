@@ -52,6 +52,8 @@ class Record(Versioned, frozen=True):
     """A row that is written with optimistic locking: a commit fails if it changed meanwhile."""
 
     table: ClassVar[str]
+    lifetime: ClassVar[int | None] = None
+    """If set, it is kept only in Redis, for this many seconds after its last change."""
     id: Identifier
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 from decide.domain.masking import masked
 
@@ -38,6 +39,39 @@ def visible(text: str) -> str:
     return HIDDEN.sub(named, text)
 
 
+_LONG_GAP = re.compile(r"[ \t]{64,}|\n{16,}")
+_WORD = re.compile(r"(?<![\\%\w])[^\W_]+|(?<=_)[^\W_]+")
+"""A run of letters and digits. One after a backslash or `%` starts with an escape, and is left."""
+_LOOKALIKE_SCRIPTS = ("LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE")
+
+
+def revealed(text: str) -> str:
+    """Like `visible`, but also names long gaps, and letters that mimic another script's.
+
+    So `pаypal.com` is shown as `p⟨U+0430 Cyrillic а⟩ypal.com`.
+    """
+
+    def named_gap(match: re.Match[str]) -> str:
+        if match[0][0] == "\n":
+            return f"\n⟨{len(match[0]) - 1:,} empty lines⟩\n"
+        return f"⟨{len(match[0]):,} spaces⟩"
+
+    text = visible(_LONG_GAP.sub(named_gap, text))
+    return text if text.isascii() else _WORD.sub(_name_odd_letters, text)
+
+
+def _name_odd_letters(word: re.Match[str]) -> str:
+    if word[0].isascii():
+        return word[0]
+    scripts = [unicodedata.name(letter, "").partition(" ")[0] for letter in word[0]]
+    counts = Counter(script for script in scripts if script in _LOOKALIKE_SCRIPTS)
+    odd = [script for script, _ in counts.most_common()[1:]]
+    return "".join(
+        f"⟨U+{ord(letter):04X} {script.title()} {letter}⟩" if script in odd else letter
+        for letter, script in zip(word[0], scripts, strict=True)
+    )
+
+
 def well_formed(text: str) -> str:
     """The text with each lone surrogate replaced. JavaScript leaves one when it cuts an emoji."""
     if text.isascii():
@@ -53,6 +87,11 @@ def shorten(text: str, width: int) -> str:
     """One line of at most `width` characters, visibly cut."""
     line = one_line(text)
     return line if len(line) <= width else line[: max(width - 1, 0)].rstrip() + "…"
+
+
+def last_part(text: str, width: int) -> str:
+    """At most `width` characters from the end of a text, visibly cut."""
+    return text if len(text) <= width else "…" + text[1 - width :]
 
 
 def indented(text: str, spaces: int) -> str:

@@ -29,6 +29,10 @@ MEMBERSHIP = "decide:membership"  # The settings' groups, as they were last logg
 PRIVATE_PROJECTS = "decide:private-projects"
 AWAY = "decide:away"  # Each person's Away switch.
 
+# Agents' sessions.
+SESSIONS = "decide:session-list"  # Each one's key and ID, scored by its last change.
+HEARTBEATS = "decide:session-heartbeats"  # Each watched session's key, scored by its last one.
+
 # Policies and rules.
 POLICIES = "decide:policies"
 POLICY_USES = "decide:policy-uses"
@@ -85,10 +89,12 @@ NOT_BACKED_UP = (
     GRAPH_CHANGES,
     "decide:archive:",
     "decide:index:",
+    "decide:session",
+    "decide:rejections:",
     "decide:outbox-gate:",
     "decide:bridge-lease:",
 )
-"""Keys that start with these are derived, or belong to running processes."""
+"""Keys that start with these are derived, short-lived, or belong to running processes."""
 
 # The registry: the keys that are archived and also stay in Redis for ever.
 REGISTRY_HASHES = (CREDENTIALS, ROSTER, PRIVATE_PROJECTS, AWAY)

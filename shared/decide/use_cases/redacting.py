@@ -13,6 +13,8 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.team import EVERYTHING
 from decide.domain.text import REDACTED
 from decide.domain.views.record import DecisionJson
+from decide.store.archive import attachments
+from decide.store.archive.filters import Filter
 from decide.store.decisions import queries, reader
 from decide.store.operations import heartbeats, redacted_copies
 from decide.store.queues.gateway import Gateway, in_batches, outcome_json
@@ -31,7 +33,7 @@ async def redact(
 
     The `Redact` command covers the decision, its reversals, and the decisions that follow it or
     reuse its answer. Its receipt lists all of those as `related`. This then redacts the tool calls
-    that share a standing rule with them, and last the copies in mail and other queues.
+    that share a standing rule or an agent with them, and last the copies in mail and other queues.
     """
     client = gateway.client
     if not await heartbeats.alive(client, "beads"):  # The worker that applies commands.
@@ -40,9 +42,11 @@ async def redact(
         )
     texts = {secret} if secret else redaction.passages(decision) - {REDACTED}
     submit = partial(_submit, gateway, admin, secret)
-    outcome = await submit(decision.id)
+    erased_files = await attachments.erase(decision, secret)
+    outcome = await submit(decision.id, erased_files)
     related = await reader.by_id(client, outcome.receipt.related)
     repeats = await _answered_by_the_same_rules(client, related.values(), secret)
+    repeats |= await _asked_by_the_same_agent(client, decision, secret)
     outcomes = [outcome, *await in_batches(submit, sorted(repeats - related.keys()))]
 
     await asyncio.sleep(_MAIL_IN_FLIGHT)
@@ -58,14 +62,41 @@ async def redact(
     return record
 
 
-async def _submit(gateway: Gateway, admin: Actor, secret: str | None, decision_id: str) -> Outcome:
-    command = Redact(decision_id=decision_id, text=secret)
+async def _submit(
+    gateway: Gateway,
+    admin: Actor,
+    secret: str | None,
+    decision_id: str,
+    files: tuple[str, ...] = (),
+) -> Outcome:
+    command = Redact(decision_id=decision_id, text=secret, attachments=files)
     try:
         return await gateway.submit(admin, command)
     except Queued:
         raise Unreachable(
             "The workers are behind, so mail is not yet clean. Run it again."
         ) from None
+
+
+async def _asked_by_the_same_agent(
+    client: Redis, decision: Decision, secret: str | None
+) -> set[str]:
+    """The IDs of the call's rejected repeats, and with a secret, of its session's other decisions.
+
+    A repeat quotes the earlier rejections, and a session's decisions all quote its task.
+    """
+    filters = []
+    if decision.repeat_key:
+        filters.append(Filter(repeat_key=decision.repeat_key))
+    if decision.session_key and secret:
+        filters.append(Filter(session=decision.session_key, is_unlisted=None))
+    return {
+        other.id
+        for wanted in filters
+        async for page in queries.every_page(client, EVERYTHING, wanted)
+        for other in page
+        if not secret or redaction.contains(other, secret)
+    }
 
 
 async def _answered_by_the_same_rules(

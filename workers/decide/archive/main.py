@@ -16,7 +16,15 @@ from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
 from decide.store import keys
-from decide.store.archive import changes, consistency, eviction, saving, trimming
+from decide.store.archive import (
+    access,
+    attachments,
+    changes,
+    consistency,
+    eviction,
+    saving,
+    trimming,
+)
 from decide.store.operations import heartbeats
 from decide.store.server import pauses
 from decide.store.server.client import Redis
@@ -129,6 +137,8 @@ class ArchiveWorker:
                 memory = (await self._gauge.read()).memory
             if self._mail_expiry.is_due():
                 await trimming.expire_mail(self._client, moment)
+                await access.catch_up(self._client)  # So that every question that has one is there.
+                await attachments.delete_unused(moment)
 
     async def _move_mail(self, before: float) -> bool:
         if self._mailbox_listing.is_due():

@@ -15,7 +15,7 @@ from decide.domain.handlers.comments import AddComment
 from decide.domain.model import options, previews
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import Always, NewComment, Reply
-from decide.domain.model.chat_messages import Draft, Incoming
+from decide.domain.model.chat_messages import Draft, Incoming, Post
 from decide.domain.model.decision import Decision
 from decide.domain.stored import digest
 from decide.domain.text import counted, shorten
@@ -44,6 +44,8 @@ class Answering:
     incoming: Incoming
     person: Actor
     decision: Decision
+    post: Post
+    """The message that was pressed or replied to."""
 
     @property
     def _drafts(self) -> Drafts:
@@ -75,7 +77,11 @@ class Answering:
     async def handle_press(self, press: Press) -> Response:
         if press.draft:
             return await self._handle_draft_press(press)
-        self._must_be_able_to_answer()
+        permissions.must_be_entitled(self.person, self.decision, "person")
+        if press.action == Action.REJECT_AND_STOP:
+            return await self._answer(
+                press.revision, choice=self.decision.rejecting_option, stop=True
+            )
         if press.action == Action.ALWAYS:
             visibility = self.settings.team.visibility(self.person)
             if not waiting_calls.may_accept_offers(visibility, self.decision):
@@ -135,6 +141,9 @@ class Answering:
                 | Action.ALWAYS
                 | Action.OPEN
                 | Action.PAGE
+                | Action.REJECT_AND_STOP
+                | Action.SESSION
+                | Action.STOP
             ):
                 raise BadInput("That button does not belong to this step.")
             case _:
@@ -143,9 +152,14 @@ class Answering:
     def _validate_option(self, number: int) -> int:
         return options.position(number, self.decision.option_labels)
 
-    def _must_be_able_to_answer(self) -> None:
-        permissions.must_be_entitled(self.person, self.decision, "person")
-        if not cards.fits_in_full(self.decision.with_credentials_masked(), self.board.canvas):
+    def _must_be_able_to_send(self, reply: Reply) -> None:
+        decision = self.decision
+        permissions.must_be_entitled(self.person, decision, "person")
+        meanings = {decision.meaning(self._validate_option(int(each))) for each in reply.choices}
+        shown = decision.with_credentials_masked()
+        if meanings != {"refuses"} and not cards.is_shown_whole(
+            shown, self.post, self.board.canvas
+        ):
             raise NotAllowed("It is too long to show here in full, so answer it in the inbox.")
 
     async def _start_draft(self, step: str, revision: int, **fields: Any) -> Draft:
@@ -181,7 +195,7 @@ class Answering:
     async def _send(
         self, reply: Reply, always: Always | None = None, *, confirmed: bool = False
     ) -> Response:
-        self._must_be_able_to_answer()
+        self._must_be_able_to_send(reply)
         outcome = await answer_for(
             self.gateway,
             self.person,
@@ -206,4 +220,6 @@ class Answering:
         ):
             return Response(handed_on)
         answer = outcome.decision and outcome.decision.with_credentials_masked().answer_text
+        if reply.stop:
+            return Response("Rejected, and the agent is told to stop.")
         return Response(f"Answered: {shorten(answer, 100)}" if answer else "Your vote is counted.")

@@ -26,6 +26,12 @@ class Card(NamedTuple):
     """Whether the card invites a typed reply."""
 
 
+class File(NamedTuple):
+    name: str
+    content: bytes
+    is_image: bool = False
+
+
 class ChatError(Exception):
     """The platform could not be reached, or refused. The cause holds no token."""
 
@@ -67,6 +73,11 @@ class Bot(Protocol):
         """Sends a card, and gives the conversation and the ID by which it can be updated."""
 
     async def update(self, conversation: str, message: str, card: Card) -> None: ...
+
+    async def send_file(self, conversation: str, file: File, under: str) -> str:
+        """Sends a file in reply to a message, and gives the ID by which it can be deleted."""
+
+    async def delete_file(self, conversation: str, file_id: str) -> None: ...
 
     async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
         """Responds privately to a press or a reply. Empty text only acknowledges a press."""

@@ -18,6 +18,10 @@ class Action(StrEnum):
     CHOOSE = "choose"
     BOOLEAN = "boolean"
     ALWAYS = "always"
+    REJECT_AND_STOP = "reject-stop"
+    # On a session. The press has the session's key in place of a decision's ID.
+    SESSION = "session"
+    STOP = "stop"
     # On a digest.
     OPEN = "open"
     PAGE = "page"
@@ -44,6 +48,10 @@ class Press(NamedTuple):
     """
     revision: int = 0
     draft: str = ""
+
+    @property
+    def session_key(self) -> str:
+        return self.decision_id.removeprefix(ID_PREFIX)
 
     def button(self, label: str) -> Button:
         short = self.decision_id.removeprefix(ID_PREFIX)

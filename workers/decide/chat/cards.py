@@ -6,9 +6,10 @@ Callers pass decisions whose credentials are already masked.
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from decide.chat import files
 from decide.chat.bot import Button, Card
 from decide.chat.buttons import Action, Press, option_label
-from decide.domain.model.chat_messages import Subject
+from decide.domain.model.chat_messages import Post, Subject
 from decide.domain.model.decision import Decision
 from decide.domain.text import shorten, utf16_length
 from decide.domain.views import calls, effects, letters, notices, standing_rules
@@ -55,19 +56,26 @@ def fits_in_full(decision: Decision, canvas: Canvas) -> bool:
     return utf16_length(letters.as_text(whole)) <= canvas.capacity - _RESERVED_CHARS
 
 
-def question(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
-    title = notices.headline(decision, subject.event)
-    whole = fits_in_full(decision, canvas)
-    too_long = "It is too long to show in full, so it has no buttons. Answer it in the inbox:"
-    blocks: list[Block] = [
-        letters.question(decision),
-        canvas.link("In the inbox:" if whole else too_long, decision),
-    ]
-    blocks += letters.particulars(decision, canvas.zone, whole=whole)
-    if whole and (offers := effects.offers_json(decision)):
+def is_shown_whole(decision: Decision, post: Post, canvas: Canvas) -> bool:
+    """Whether the person has all of the question: in the post's card, or in a file after it."""
+    return post.files_digest == files.digest_of(decision) or fits_in_full(decision, canvas)
+
+
+def question(decision: Decision, post: Post, canvas: Canvas) -> Card:
+    title = notices.headline(decision, post.subjects[0].event)
+    fits = fits_in_full(decision, canvas)
+    is_whole = is_shown_whole(decision, post, canvas)
+    link = "In the inbox:"
+    if not fits and is_whole:
+        link = "It is too long for a message, so all of it follows as a file. In the inbox:"
+    elif not fits:
+        link = "It is too long to show in full here. Read it in the inbox:"
+    blocks: list[Block] = [letters.question(decision), canvas.link(link, decision)]
+    blocks += letters.particulars(decision, canvas.zone, whole=fits)
+    if is_whole and (offers := effects.offers_json(decision)):
         blocks.append(Passage("\n".join(standing_rules.offer_lines(offers))))
     blocks += _discussion(decision)
-    return Card(title, canvas.truncate(title, blocks), _buttons(decision) if whole else [], True)
+    return Card(title, canvas.truncate(title, blocks), _buttons(decision, is_whole), True)
 
 
 def _discussion(decision: Decision) -> list[Block]:
@@ -78,15 +86,24 @@ def _discussion(decision: Decision) -> list[Block]:
     return [Passage("\n".join(lines), caption) for caption, lines in parts.items() if lines]
 
 
-def _buttons(decision: Decision) -> list[list[Button]]:
+def _buttons(decision: Decision, is_whole: bool) -> list[list[Button]]:
+    """A question that is not shown whole can only be refused."""
+
     def button(action: Action, number: int, label: str) -> Button:
         return Press(action, decision.id, number, required_revision(decision)).button(label)
 
-    if decision.input and decision.input.get("type") == "boolean":
+    if is_whole and decision.input and decision.input.get("type") == "boolean":
         return [[button(Action.BOOLEAN, 1, "Yes"), button(Action.BOOLEAN, 0, "No")]]
-    numbers = range(1, len(decision.options) + 1)
-    rows = [[button(Action.CHOOSE, each, option_label(decision, each))] for each in numbers]
-    if decision.offers:
+    rows = [
+        [button(Action.CHOOSE, number, option_label(decision, number))]
+        for number in range(1, len(decision.options) + 1)
+        if is_whole or (decision.meaning(number) == "refuses" and not decision.multiple)
+    ]
+    if decision.session_key and decision.can_stop_its_agent:
+        rows.append([button(Action.REJECT_AND_STOP, 0, "Reject and stop")])
+    if not is_whole:
+        rows.append([button(Action.OPEN, 0, "Send it as a file")])
+    elif decision.offers:
         rows.append([button(Action.ALWAYS, 0, "Always allow…")])
     return rows
 
@@ -94,21 +111,23 @@ def _buttons(decision: Decision) -> list[list[Button]]:
 def outcome(decision: Decision, reversal: Decision | None, canvas: Canvas) -> Card:
     refused = decision.approved is False or decision.answer is None
     title = f"{'✗' if refused else '✓'} {notices.headline(decision, 'resolved')}"
-    blocks: list[Block] = [Passage(shorten(decision.question, 500), style="question")]
+    blocks: list[Block] = [Passage(shorten(calls.question_of(decision), 500), style="question")]
     if reversal:
         title = "↩ This answer was reversed"
         by = ", ".join(reversal.decided_by)
         blocks.append(Passage(f"Reversed to: {shorten(letters.outcome(reversal), 500)} (by {by})"))
     ending = letters.ending(decision)._replace(caption="The earlier answer" if reversal else "")
     blocks += [ending, canvas.link("In the inbox:", decision)]
-    if action := decision.action:
-        blocks.append(Passage("\n".join(calls.lines(action.tool, action.args)), style="code"))
+    if decision.session:
+        blocks.append(Passage(f"Session: {decision.session}"))
+    if decision.action:
+        blocks.append(Passage("\n".join(calls.of_decision(decision).lines()), style="code"))
     return Card(title, canvas.truncate(title, blocks), [])
 
 
 def news(decision: Decision, subject: Subject, canvas: Canvas) -> Card:
     title = notices.headline(decision, subject.event)
-    blocks: list[Block] = [Passage(letters.title_of(decision, 300), style="question")]
+    blocks: list[Block] = [Passage(calls.title_of(decision, 300), style="question")]
     blocks.append(canvas.link("In the inbox:", decision))
     blocks.append(letters.news(decision, subject.event, subject.number))
     if decision.status in ("resolved", "cancelled"):

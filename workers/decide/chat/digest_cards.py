@@ -8,7 +8,7 @@ from decide.chat.cards import Canvas
 from decide.domain.model.chat_messages import Post, Subject
 from decide.domain.model.decision import Decision
 from decide.domain.text import shorten
-from decide.domain.views import letters
+from decide.domain.views import calls, letters
 from decide.domain.views.letters import Block, Passage
 
 _ROWS = 8
@@ -29,8 +29,11 @@ def digest(post: Post, decisions: Mapping[str, Decision], canvas: Canvas) -> Car
     for number, subject in enumerate(subjects_on_page(post), post.page * _ROWS + 1):
         decision = decisions.get(subject.decision_id)
         blocks.append(Passage(f"{number}. {_row(decision, subject)}"))
-        if decision and decision.is_open:
-            label = f"Open {number}: {letters.title_of(decision, 40)}"
+        if decision and decision.origin == "notice":
+            label = f"Open {number}: {shorten(decision.session, 40)}"
+            rows.append([Press(Action.SESSION, decision.session_key or "").button(label)])
+        elif decision and decision.is_open:
+            label = f"Open {number}: {calls.title_of(decision, 40)}"
             rows.append([Press(Action.OPEN, decision.id, number).button(label)])
     title = post.digest
     if last_page(post):
@@ -48,7 +51,7 @@ def _row(decision: Decision | None, subject: Subject) -> str:
         return letters.row(decision)
     outcome = shorten(letters.outcome(decision), 60)
     by = shorten(decision.ended_by or "", 40)
-    return f"Done: {letters.title_of(decision, 100)} → {outcome} (by {by})"
+    return f"Done: {calls.title_of(decision, 100)} → {outcome} (by {by})"
 
 
 def _page_buttons(post: Post) -> list[Button]:

@@ -5,14 +5,14 @@ The card asks them to compose the answer, to confirm it, or to choose an "always
 
 from decide.chat.bot import Button, Card
 from decide.chat.buttons import Action, Press, option_label
-from decide.chat.cards import Canvas
+from decide.chat.cards import Canvas, fits_in_full
 from decide.domain.masking import masked
 from decide.domain.model import previews
 from decide.domain.model.bodies import Reply
 from decide.domain.model.chat_messages import Draft
 from decide.domain.model.decision import Decision
 from decide.domain.text import indented, shorten
-from decide.domain.views import effects, letters, notices, standing_rules
+from decide.domain.views import calls, effects, letters, notices, standing_rules
 from decide.domain.views.letters import Block, Passage, Remark
 
 Rows = list[list[Button]]
@@ -21,14 +21,14 @@ _RUNS_AS_ASKED = Remark("An approved call runs exactly as it was asked, whatever
 
 
 def closed(decision: Decision) -> Card:
-    said = letters.title_of(decision, 200)
+    said = calls.title_of(decision, 200)
     if decision.status in ("resolved", "cancelled"):
         said += f" → {shorten(letters.outcome(decision), 200)} (by {decision.ended_by})"
     return Card("This step is over", [Passage(said)], [])
 
 
 def step(decision: Decision, draft: Draft, canvas: Canvas, *, may_answer: bool) -> Card:
-    """Draws the draft's step. Without `may_answer`, its text can only be sent as a comment."""
+    """Draws the draft's step. Without `may_answer`, it offers no approval."""
     if draft.reply:
         title = "Confirm: this is destructive"
         blocks, rows = _draw_confirmation(decision, draft, draft.reply)
@@ -39,12 +39,12 @@ def step(decision: Decision, draft: Draft, canvas: Canvas, *, may_answer: bool) 
         title = "Not sent yet: choose what it is" if draft.text else "Pick any number, then send"
         blocks, rows = _draw_composer(decision, draft, may_answer=may_answer)
     about = Passage(
-        f"{letters.title_of(decision, 300)}\nOnly {draft.person} can finish this step",
+        f"{calls.title_of(decision, 300)}\nOnly {draft.person} can finish this step",
         style="question",
     )
     rows.append([_button(decision, draft, Action.DROP, "Never mind")])
     start: list[Block] = [about]
-    if draft.repeats_the_question and may_answer:
+    if draft.repeats_the_question and fits_in_full(decision, canvas):
         start = [
             letters.question(decision),
             *letters.particulars(decision, canvas.zone, whole=True),
@@ -72,7 +72,7 @@ def _draw_confirmation(decision: Decision, draft: Draft, reply: Reply) -> tuple[
         _quote(", ".join(said), "Your vote" if decision.quorum else "Your answer"),
     ]
     if decision.action:
-        blocks.append(Passage(notices.call_line(decision.action), style="code"))
+        blocks.append(Passage(notices.call_line(decision), style="code"))
     if reply.rationale:
         blocks.append(_quote(reply.rationale, "Rationale"))
     if reply.rationale and decision.action and draft.goes_ahead:
@@ -99,6 +99,9 @@ def _draw_composer(
     decision: Decision, draft: Draft, *, may_answer: bool
 ) -> tuple[list[Block], Rows]:
     buttons = _answer_buttons(decision, draft) if may_answer else []
+    if not may_answer and (number := decision.rejecting_option):
+        label = option_label(decision, number)
+        buttons.append(_button(decision, draft, Action.WITH_RATIONALE, label, number))
     if draft.text:
         denies = decision.routine and decision.action
         label = "Deny it, with this as a comment" if denies else "Send as a comment"
@@ -139,8 +142,10 @@ def _free_text_buttons(decision: Decision, draft: Draft) -> list[Button]:
     affected = previews.of_own_words(decision).affects
     if not affected:
         return [_button(decision, draft, Action.OWN_WORDS, "Send as my answer")]
-    what = f"the {affected}"
+    holds, releases = ("the work is held", "the work goes ahead")
+    if affected == "agent":
+        holds, releases = ("it does not approve", "it approves")
     return [
-        _button(decision, draft, Action.OWN_WORDS, f"Send as my answer; {what} is held"),
-        _button(decision, draft, Action.OWN_WORDS, f"Send as my answer; {what} goes ahead", 1),
+        _button(decision, draft, Action.OWN_WORDS, f"Send as my answer; {holds}"),
+        _button(decision, draft, Action.OWN_WORDS, f"Send as my answer; {releases}", 1),
     ]

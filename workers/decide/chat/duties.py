@@ -10,7 +10,7 @@ from functools import partial
 import structlog
 
 from decide.chat.board import Board
-from decide.chat.bot import ChatError
+from decide.chat.bot import Card, ChatError
 from decide.chat.reception import Reaction, Reception
 from decide.delivery import digests, pacing, turns
 from decide.delivery.pacing import Failure, Notice
@@ -103,10 +103,18 @@ class Duties:
         if reaction.post:
             to = incoming.conversation
             under = incoming.reply_under
-            await _send_with_backoff(partial(self._board.publish, reaction.post, to, under))
+            await _send_with_backoff(
+                partial(self._publish, reaction.post, reaction.card, to, under)
+            )
         self._responding -= Counter([account])
         done = partial(arrivals.forget, self._client, self._platform, position)
         await with_retries(partial(done, incoming if reaction.is_refusal else None))
+
+    async def _publish(self, post: Post, card: Card | None, to: str, under: str | None) -> None:
+        if card:
+            await self._board.publish_card(card, post, to, under)
+        else:
+            await self._board.publish(post, to, under)
 
     async def _serve_outboxes(self) -> None:
         settings = await self._board.roster_cache.current()

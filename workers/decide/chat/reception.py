@@ -12,7 +12,9 @@ import structlog
 from decide.chat import digest_cards
 from decide.chat.answers import Answering
 from decide.chat.board import Board
+from decide.chat.bot import Card
 from decide.chat.buttons import Action, Press
+from decide.chat.fleet import COMMANDS, Fleet
 from decide.delivery.pacing import GIVE_UP_AFTER
 from decide.domain.errors import (
     ArchiveDown,
@@ -36,7 +38,8 @@ from decide.store.queues.gateway import Gateway
 from decide.store.server.connection import OUTAGES
 
 _NOT_A_REPLY = (
-    "That answered nothing. Press a button on a question, or reply to the question's own message."
+    "That answered nothing. Press a button on a question, or reply to the question's own message. "
+    "For more, send: help"
 )
 
 
@@ -51,6 +54,8 @@ class Reaction(NamedTuple):
     is_refusal: bool = False
     post: Post | None = None
     """A new message to send."""
+    card: Card | None = None
+    """That message's content, if it is drawn once and not kept up to date."""
 
 
 class Reception:
@@ -95,17 +100,34 @@ class Reception:
             # Telegram refuses a bot's messages until the user sends /start, so retry those now.
             await outbox.retry(client, time.time() - GIVE_UP_AFTER, f"{platform}:{person.name}")
             return Reaction(f"This account answers as {person.name}.")
-        if post is None or post.digest:
+        fleet = Fleet(self._board, self._gateway, settings, person)
+        # Slack keeps a message that starts with a slash for itself, so the slash is optional.
+        command = incoming.text.partition("@")[0].strip().removeprefix("/").lower()
+        is_a_command = is_unprompted or incoming.text.startswith("/")
+        if incoming.is_direct and is_a_command and command in COMMANDS:
+            return _card_reaction(fleet, incoming, await fleet.reply_to(command))
+        if post and (session_key := await self._session_shown_by(post)):
+            return Reaction(await fleet.instruct(session_key, incoming.text, incoming.id))
+        if post is None or post.digest or not post.subjects:
             raise BadInput(_NOT_A_REPLY)
         decision = await self._get_open_decision(
             settings, person, post.subjects[0].decision_id, post
         )
-        answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
+        answering = Answering(
+            self._board, self._gateway, settings, incoming, person, decision, post
+        )
         shows_the_question = post.subjects[0].asks
         draft = await answering.handle_text(under_the_question=shows_the_question)
         # The new draft replaces any earlier one, whose post then has to lose its buttons.
         await posts.redraw_in(client, platform, decision.id, 0)
         return Reaction(post=_follow_up_post(post, decision, draft.id))
+
+    async def _session_shown_by(self, post: Post) -> str | None:
+        """The key of the session that a reply to this post is meant for."""
+        if post.digest or not post.subjects or post.subjects[0].event != "announced":
+            return post.session
+        notice = await reader.get(self._client, post.subjects[0].decision_id)
+        return notice.session_key if notice else None
 
     def _authenticate(self, settings: Settings, incoming: Incoming) -> Actor:
         team = settings.team
@@ -129,12 +151,22 @@ class Reception:
                 post.but(page=min(press.number, digest_cards.last_page(post)))
             )
             return Reaction()
+        fleet = Fleet(self._board, self._gateway, settings, person)
+        if press.action == Action.STOP:
+            return Reaction(await fleet.instruct(press.session_key, None, incoming.id))
+        if press.action == Action.SESSION:
+            if not incoming.is_direct:
+                raise NotAllowed("Agents are shown only in a direct message. Send me: agents")
+            card = await fleet.show(press.session_key)
+            return _card_reaction(fleet, incoming, card, press.session_key)
         source = post or self._reconstruct_post(settings, incoming, person, press)
         if press.action == Action.OPEN:
             decision = await self._get_visible_decision(settings, person, press.decision_id)
             return Reaction(post=_follow_up_post(source, decision, None))
         decision = await self._get_open_decision(settings, person, press.decision_id, source)
-        answering = Answering(self._board, self._gateway, settings, incoming, person, decision)
+        answering = Answering(
+            self._board, self._gateway, settings, incoming, person, decision, source
+        )
         if post is None:  # Stored, so that it is redrawn after the answer. OPEN changes nothing.
             await self._board.store_and_redraw(source)
         try:
@@ -182,6 +214,13 @@ class Reception:
         )
 
 
+def _card_reaction(
+    fleet: Fleet, incoming: Incoming, card: Card, session_key: str | None = None
+) -> Reaction:
+    post = Post(contact=fleet.contact, sent_to=incoming.account, subjects=(), session=session_key)
+    return Reaction(post=post, card=card)
+
+
 def _follow_up_post(source: Post, decision: Decision, draft: str | None) -> Post:
     """A new post in the same conversation: the question, or a further step on it."""
     return Post(
@@ -189,4 +228,5 @@ def _follow_up_post(source: Post, decision: Decision, draft: str | None) -> Post
         sent_to=source.sent_to,
         subjects=(Subject(decision.id),),
         draft=draft,
+        files_digest=source.files_digest if draft else "",
     )

@@ -15,7 +15,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
 from decide.chat import slack_blocks
-from decide.chat.bot import Card, ChatError, Connected, unreachable
+from decide.chat.bot import Card, ChatError, Connected, File, unreachable
 from decide.chat.rate_limits import Rate, RateLimits
 from decide.chat.slack_blocks import WRITE, Json
 from decide.domain.model.chat_messages import Incoming
@@ -28,6 +28,7 @@ _POSTS = Rate(1, 1)
 _UPDATES = Rate(10, 12)
 _EPHEMERALS = Rate(20, 12)
 """One post a second in a channel; and in the whole workspace, 50 and 100 a minute."""
+_FILES = Rate(10, 12)
 _TRANSIENT_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _HINTS = {
     "not_in_channel": ". Invite the bot to the channel",
@@ -155,6 +156,24 @@ class SlackBot:
     async def update(self, conversation: str, message: str, card: Card) -> None:
         fields = {"channel": conversation, "ts": message, **slack_blocks.message(card)}
         await self._call("chat.update", "", _UPDATES, fields)
+
+    async def send_file(self, conversation: str, file: File, under: str) -> str:
+        async def attempt() -> str:
+            # Not in the message's thread, where nobody would see it.
+            with _translate_errors():
+                sent = await self._api.files_upload_v2(
+                    channel=conversation, filename=file.name, file=file.content
+                )
+            return str(sent["files"][0]["id"])
+
+        return await self._limits.call_when_allowed("files", [_FILES], attempt)
+
+    async def delete_file(self, conversation: str, file_id: str) -> None:
+        async def attempt() -> None:
+            with _translate_errors():
+                await self._api.files_delete(file=file_id)
+
+        await self._limits.call_when_allowed("files", [_FILES], attempt)
 
     async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
         if text:

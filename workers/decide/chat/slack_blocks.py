@@ -19,7 +19,7 @@ MANIFEST: Json = {
         "bot_user": {"display_name": "decide"},
         "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
     },
-    "oauth_config": {"scopes": {"bot": ["chat:write", "im:history"]}},
+    "oauth_config": {"scopes": {"bot": ["chat:write", "files:write", "im:history"]}},
     "settings": {
         "socket_mode_enabled": True,
         "interactivity": {"is_enabled": True},
@@ -90,11 +90,11 @@ def write_dialog(conversation: str, message_id: str) -> Json:
         "multiline": True,
         "max_length": _DIALOG_CHARS,
     }
-    label = _plain("A comment, a rationale or an answer. Next, you choose which.")
+    label = _plain("Your words for the agent")
     return {
         "type": "modal",
         "title": _plain("Write"),
-        "submit": _plain("Next"),
+        "submit": _plain("Done"),
         "private_metadata": f"{conversation} {message_id}",
         "blocks": [{"type": "input", "block_id": WRITE, "label": label, "element": field}],
     }

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx
@@ -14,7 +15,7 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, 
 from telegram.constants import CallbackQueryLimit, MessageLimit
 from telegram.request import HTTPXRequest
 
-from decide.chat.bot import Card, ChatError, Connected, unreachable
+from decide.chat.bot import Card, ChatError, Connected, File, unreachable
 from decide.chat.rate_limits import Rate, RateLimits
 from decide.domain.model.chat_messages import Incoming
 from decide.domain.text import shorten, utf16_length
@@ -30,9 +31,10 @@ logging.getLogger("telegram").setLevel(logging.CRITICAL)
 
 _LONG_POLL = 20
 _TIMEOUT = 15
+_UPLOAD_TIMEOUT = 60
 _IN_ANY_CHAT = Rate(1, 1)
 _IN_A_GROUP = Rate(20, 60)
-_HOW_TO_WRITE = Remark("Reply to this message to write a comment, a rationale or an answer.")
+_HOW_TO_WRITE = Remark("To write something, reply to this message.")
 # Telegram makes a link of any @name, #tag, $TICKER, /command or address that is not marked as code.
 _MIGHT_BE_LINKED = re.compile(r"[@#$/]|\.[^\s.]|[^\W\d]:\S")
 
@@ -91,6 +93,10 @@ def _message_fields(card: Card) -> dict[str, Any]:
         "reply_markup": InlineKeyboardMarkup(rows) if rows else None,
         "link_preview_options": telegram.LinkPreviewOptions(is_disabled=True),
     }
+
+
+def _in_reply_to(message: str) -> telegram.ReplyParameters:
+    return telegram.ReplyParameters(int(message), allow_sending_without_reply=True)
 
 
 def _as_typed(message: telegram.Message) -> str:
@@ -169,9 +175,7 @@ class TelegramBot:
     async def post(self, conversation: str, card: Card, under: str | None) -> tuple[str, str]:
         content = _message_fields(card)
         if under:
-            content["reply_parameters"] = telegram.ReplyParameters(
-                int(under), allow_sending_without_reply=True
-            )
+            content["reply_parameters"] = _in_reply_to(under)
         sent = await self._call_rate_limited(
             conversation, lambda: self._api.send_message(int(conversation), **content)
         )
@@ -182,6 +186,24 @@ class TelegramBot:
         await self._call_rate_limited(
             conversation, lambda: self._api.edit_message_text(**address, **_message_fields(card))
         )
+
+    async def send_file(self, conversation: str, file: File, under: str) -> str:
+        fields: dict[str, Any] = {"filename": file.name, "write_timeout": _UPLOAD_TIMEOUT}
+        fields["reply_parameters"] = _in_reply_to(under)
+
+        async def send(method: Callable[..., Awaitable[telegram.Message]]) -> str:
+            call = partial(method, int(conversation), file.content, **fields)
+            return str((await self._call_rate_limited(conversation, call)).message_id)
+
+        if file.is_image:
+            # Telegram refuses a photo that is very long or wide, and takes it as a document.
+            with contextlib.suppress(ChatError):
+                return await send(self._api.send_photo)
+        return await send(self._api.send_document)
+
+    async def delete_file(self, conversation: str, file_id: str) -> None:
+        call = partial(self._api.delete_message, int(conversation), int(file_id))
+        await self._call_rate_limited(conversation, call)
 
     async def tell(self, incoming: Incoming, text: str, *, is_refusal: bool) -> None:
         if incoming.button:

@@ -7,7 +7,7 @@ from decide.delivery.pacing import Notice
 from decide.domain.limits import DAY
 from decide.domain.model.decision import ID_PREFIX
 from decide.domain.text import one_line
-from decide.domain.views import letters
+from decide.domain.views import calls, letters
 from decide.notifier.links import Reader
 
 _LABEL_CHARS = 20
@@ -43,7 +43,7 @@ def _question(notice: Notice) -> str:
     if decision.lineage.reverses:
         prefix += "Reversal proposed: "
     options = f" ({' / '.join(decision.option_labels)})" if decision.options else ""
-    return f"{prefix}{decision.question}{options}"
+    return f"{prefix}{calls.question_of(decision)}{options}"
 
 
 def _describe_default(notice: Notice, recipient: Reader) -> str:
@@ -60,6 +60,8 @@ def _describe_default(notice: Notice, recipient: Reader) -> str:
 
 def _news(notice: Notice) -> str:
     decision = notice.decision
+    if decision.origin == "notice":
+        return letters.news_row(decision, notice.delivery.number)
     outcome = _truncate(letters.outcome(decision, notice.delivery.number), _OUTCOME_CHARS)
     prefix = "[auto] " if digests.heading(notice) == digests.AUTOMATIC else ""
     return f"{prefix}{decision.id.removeprefix(ID_PREFIX)} {outcome}: {decision.question}"

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from decide.agents.hooks.session import Json, Session
+from decide.agents.hooks.hook_run import HookRun, Json
 from decide.domain import json_values
 from decide.domain.limits import DAY
 from decide.domain.tool_calls import agent_tools
@@ -35,21 +35,22 @@ def _short_hash(*parts: object) -> str:
     return hashlib.sha256(json_values.canonical(parts).encode()).hexdigest()[:16]
 
 
-def _agent_prefix(session: Session) -> str:
-    return _short_hash(session.id, session.event.get("agent_id"))
+def _agent_prefix(hook: HookRun) -> str:
+    return _short_hash(hook.session_id, hook.event.get("agent_id"))
 
 
-def _call_prefix(session: Session, args: Json) -> str:
-    tool = session.event["tool_name"]
+def _call_prefix(hook: HookRun, args: Json) -> str:
+    tool = hook.event["tool_name"]
     # Both hooks must compute the same prefix. A plan's arguments change on approval, so they are
     # ignored, which is safe because a session has one plan at a time.
-    stable_args = {} if tool == agent_tools.PLAN else agent_tools.without_remarks(tool, args)
-    return f"{_agent_prefix(session)}-{_short_hash(tool, stable_args)}"
+    is_ignored = tool == agent_tools.PLAN or not isinstance(args, dict)
+    stable_args = {} if is_ignored else agent_tools.without_remarks(tool, args)
+    return f"{_agent_prefix(hook)}-{_short_hash(tool, stable_args)}"
 
 
-def leave(session: Session, args: Json, state: str, text: str = "") -> Path:
+def leave(hook: HookRun, args: Json, state: str, text: str = "") -> Path:
     """Writes a note, and returns its path. `state` is `waiting` or `allowed`."""
-    name = f"{_call_prefix(session, args)}-{state}-{time.time_ns()}-{secrets.token_hex(4)}"
+    name = f"{_call_prefix(hook, args)}-{state}-{time.time_ns()}-{secrets.token_hex(4)}"
     home.write_privately(_folder() / name, text)
     return _folder() / name
 
@@ -66,20 +67,20 @@ def _read_and_delete(notes: Iterable[Path], limit: int | None = None) -> list[Al
     return [Allowed(*text.partition("\n")[::2]) for text in taken if text]
 
 
-def take(session: Session) -> Allowed | None:
+def take(hook: HookRun) -> Allowed | None:
     """Takes one note of the call that has just run, and returns it if it is an `allowed` one.
 
     Of identical calls, an `allowed` one comes before a `waiting` one, and then the oldest.
     """
-    notes = _folder().glob(f"{_call_prefix(session, session.event['tool_input'])}-*")
+    notes = _folder().glob(f"{_call_prefix(hook, hook.event['tool_input'])}-*")
     return next(iter(_read_and_delete(notes, 1)), None)
 
 
-def take_all(session: Session) -> list[str]:
+def take_all(hook: HookRun) -> list[str]:
     """Takes this agent's remarks at the end of a turn, and deletes notes over 30 days old."""
     for note in _folder().glob("*"):
         with contextlib.suppress(FileNotFoundError):
             if note.stat().st_mtime < time.time() - 30 * DAY:
                 note.unlink()
-    notes = _read_and_delete(_folder().glob(f"{_agent_prefix(session)}-*"))
+    notes = _read_and_delete(_folder().glob(f"{_agent_prefix(hook)}-*"))
     return [note.remarks for note in notes if note.remarks]

@@ -13,19 +13,19 @@ import tempfile
 from pathlib import Path
 
 from decide.agents.hooks import questions
-from decide.agents.hooks.session import TIMEOUT, Session
+from decide.agents.hooks.hook_run import TIMEOUT, HookRun
 from decide.client import Client, DecideError
 from decide.client.identity import Identity
 from decide.domain.masking import masked
 from decide.settings import home
 
 
-def start(session: Session) -> None:
+def start(hook: HookRun) -> None:
     from decide.tracking.model_reader import readers
 
-    path = Path(session.event["transcript_path"]).expanduser()
+    path = Path(hook.event["transcript_path"]).expanduser()
     with tempfile.TemporaryFile() as job:
-        job.write(json.dumps([session.runtime, session.event, str(path)]).encode())
+        job.write(json.dumps([hook.runtime, hook.event, str(path)]).encode())
         job.seek(0)
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],  # -P keeps the project's own modules out.
@@ -55,7 +55,7 @@ def _note_path() -> Path:
     return home.folder() / "tracking-notes" / hashlib.sha256(bytes(Path.cwd())).hexdigest()[:16]
 
 
-def _save(session: Session, path: Path) -> list[str]:
+def _save(hook: HookRun, path: Path) -> list[str]:
     """Saves the transcript's decisions, and returns any warnings about the model's replies."""
     from filelock import FileLock
 
@@ -66,7 +66,7 @@ def _save(session: Session, path: Path) -> list[str]:
     from decide.tracking.model_reader.reading import Reading
     from decide.tracking.transcripts.files import Transcript
 
-    recorded = tuple(map(masked, questions.recorded_quote_prefixes(session)))
+    recorded = tuple(map(masked, questions.recorded_quote_prefixes(hook)))
     reader = readers.chosen() or readers.OFFLINE
     transcript = Transcript(path.name, path)
     if reader == readers.OFFLINE:
@@ -84,7 +84,7 @@ def _save(session: Session, path: Path) -> list[str]:
         remarks = reading.remarks()
     # Skip the answers that the AskUserQuestion hook has already recorded.
     decisions = [each for each in decisions if not each["quote"].startswith(recorded)]
-    tracked.save(session.client, decisions, transcript, session.place.get("project"))
+    tracked.save(hook.client, decisions, transcript, hook.place.get("project"))
     return remarks
 
 
@@ -92,7 +92,7 @@ def _main() -> None:
     runtime, event, path = json.load(sys.stdin.buffer)
     client = Client(identity=Identity(runtime=runtime, always_agent=True))
     try:
-        remarks = _save(Session(runtime, client, event, give_up=0), Path(path))
+        remarks = _save(HookRun(runtime, client, event, give_up=0), Path(path))
     except Exception as error:
         cause = (
             str(error) if isinstance(error, DecideError) else f"{type(error).__name__}: {error}."

@@ -5,14 +5,17 @@ import select
 import sys
 import time
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
-from decide.agents.hooks.session import TIMEOUT, Json, Session, make_encodable
-from decide.client import Conflict, DecideError, Decision, Unreachable
+from decide.agents.hooks.hook_run import TIMEOUT, HookRun, Json, make_encodable
+from decide.client import Conflict, DecideError, Decision, Unreachable, last_away
 from decide.client.operations import send_change, unanswered_comments
 from decide.client.steps import decision_path
 from decide.client.transport import Call
 from decide.domain import limits
 from decide.domain.model.names import AUTO
+
+T = TypeVar("T")
 
 POLL_INTERVAL = 1.0
 _RETRY_EVERY = 0.25
@@ -28,6 +31,21 @@ def raise_if_agent_exited() -> None:
     output.register(sys.stdout, select.POLLHUP | select.POLLERR)
     if output.poll(0):
         raise PromptGone("Its agent has exited.")
+
+
+def once_the_service_is_up(
+    hook: HookRun, look: Callable[[], T], check_the_prompt: Callable[[], None] = lambda: None
+) -> T:
+    """Runs `look`. While the service is down and the person was last away, it keeps trying."""
+    while True:
+        try:
+            return look()
+        except Unreachable:
+            if not (hook.time_left and last_away.was_on()):
+                raise
+        raise_if_agent_exited()
+        check_the_prompt()
+        time.sleep(min(POLL_INTERVAL, hook.time_left))
 
 
 def send_skipping_withdrawn(send: Callable[[Json], Decision], body: Json) -> Decision:
@@ -47,7 +65,10 @@ def with_next_key(body: Json, earlier: Decision) -> Json:
 
 
 def ask_and_wait(
-    session: Session, bodies: list[Json], check_the_prompt: Callable[[], None] = lambda: None
+    hook: HookRun,
+    bodies: list[Json],
+    check_the_prompt: Callable[[], None] = lambda: None,
+    on_waiting: Callable[[Decision], None] = lambda _: None,
 ) -> list[Decision]:
     """Asks, and returns the records once all are settled, one has a comment, or time is up.
 
@@ -57,24 +78,26 @@ def ask_and_wait(
     records: list[Decision] = []
     try:
         for body in bodies:
-            records.append(_ask(session, body))
-        while _worth_waiting_for(records) and session.time_left:
+            records.append(_ask(hook, body))
+        if _worth_waiting_for(records):
+            on_waiting(records[0])
+        while _worth_waiting_for(records) and hook.time_left:
             raise_if_agent_exited()
             check_the_prompt()
             try:
-                _poll_pending(session, bodies, records)
+                _poll_pending(hook, bodies, records)
             except Unreachable:
                 time.sleep(_RETRY_EVERY)
     except BaseException as error:
         why = str(error) if isinstance(error, PromptGone) else "Its prompt was closed."
-        withdraw(session, records, why)
+        withdraw(hook, records, why)
         raise
     return records
 
 
-def _ask(session: Session, body: Json) -> Decision:
+def _ask(hook: HookRun, body: Json) -> Decision:
     def send(fields: Json) -> Decision:
-        return session.client.run(send_change(Call("POST", "/v1/decisions", body=fields)))
+        return hook.client.run(send_change(Call("POST", "/v1/decisions", body=fields)))
 
     return send_skipping_withdrawn(send, make_encodable(body | {"while_waiting": True}))
 
@@ -84,40 +107,40 @@ def _worth_waiting_for(records: list[Decision]) -> bool:
     return bool(pending) and not any(map(unanswered_comments, pending))
 
 
-def _poll_pending(session: Session, bodies: list[Json], records: list[Decision]) -> None:
+def _poll_pending(hook: HookRun, bodies: list[Json], records: list[Decision]) -> None:
     """Long-polls each pending question, and updates `records` in place.
 
     Polling also keeps the questions open: the service withdraws those that nobody waits for.
     """
-    if not (any(each.policy for each in records) or session.person_is_away()):
+    if not (any(each.policy for each in records) or hook.person_is_away()):
         raise PromptGone("Away was switched off, so it is asked at the agent's own prompt.")
     pending = [index for index, each in enumerate(records) if each.status == "pending"]
     for index in pending:
-        seconds = max(min(POLL_INTERVAL, session.time_left) / len(pending), 0.01)
+        seconds = max(min(POLL_INTERVAL, hook.time_left) / len(pending), 0.01)
         call = Call("GET", decision_path(records[index].id), wait=seconds, timeout=TIMEOUT)
-        record = Decision.from_json(session.client.transport.send(call))
+        record = Decision.from_json(hook.client.transport.send(call))
         if record.cancelled_by == AUTO:  # This machine slept, or lost its network.
-            record = _ask(session, bodies[index])
+            record = _ask(hook, bodies[index])
         records[index] = record
 
 
-def _post_if_pending(session: Session, record: Decision, action: str, body: Json) -> Decision:
+def _post_if_pending(hook: HookRun, record: Decision, action: str, body: Json) -> Decision:
     """Posts `cancel` or `keep` for a pending question, and returns the latest known record."""
     if record.status != "pending":
         return record
     with contextlib.suppress(DecideError):
         try:
             call = Call("POST", decision_path(record.id, action), body=body, timeout=TIMEOUT)
-            return session.client.run(send_change(call))
+            return hook.client.run(send_change(call))
         except Conflict:
-            return session.client.get(record.id)
+            return hook.client.get(record.id)
     return record
 
 
-def withdraw(session: Session, records: Iterable[Decision], why: str) -> list[Decision]:
-    return [_post_if_pending(session, each, "cancel", {"reason": why}) for each in records]
+def withdraw(hook: HookRun, records: Iterable[Decision], why: str) -> list[Decision]:
+    return [_post_if_pending(hook, each, "cancel", {"reason": why}) for each in records]
 
 
-def keep_open(session: Session, records: Iterable[Decision]) -> list[Decision]:
+def keep_open(hook: HookRun, records: Iterable[Decision]) -> list[Decision]:
     """Leaves the pending questions open after the hook, for an agent that is told of them."""
-    return [_post_if_pending(session, each, "keep", {}) for each in records]
+    return [_post_if_pending(hook, each, "keep", {}) for each in records]

@@ -83,6 +83,8 @@ def _to_tool_result(record: Decision) -> dict[str, Any]:
         shown["next"] = "Reply with comment_on_decision, then call await_decision again."
     elif record.status == "pending":
         shown["next"] = "Not answered. Go on with other work, or call await_decision with this id."
+    elif record.stop:
+        shown["next"] = "Not approved, and the person wants you to stop. End your turn now."
     elif record.approved is False:
         shown["next"] = "Not approved. Do not go ahead, and do not ask again in other words."
     elif record.action:
@@ -107,6 +109,7 @@ async def _asked(
     action: Action | None,
     input: dict[str, Any] | None,
     context: str,
+    attachments: list[str],
     recommend: int | None,
     kind: Kind | None,
     low_risk: bool,
@@ -143,6 +146,7 @@ async def request_decision(
         dict[str, Any] | None, Field(description="The JSON Schema of a value to ask for.")
     ] = None,
     context: Annotated[str, Field(description="Markdown. They have not seen your work.")] = "",
+    attachments: Annotated[list[str], Field(description="IDs from attach_file.")] = [],  # noqa: B006
     recommend: Annotated[int | None, Field(description="Your choice, counted from 1.")] = None,
     kind: Kind | None = None,
     low_risk: Annotated[bool, Field(description="See above. If in doubt, false.")] = False,
@@ -184,6 +188,16 @@ async def request_decision(
     with _as_tool_errors():
         await elicitation.pass_on_answer(_client(), ctx, asked, prompted, LONGEST_WAIT)
         return _to_tool_result(await _wait_for_record(asked.record.id, give_up - time.monotonic()))
+
+
+# It reads any file, so it is a tool of its own, which the runtime asks its person to allow.
+@server.tool(annotations=ToolAnnotations(destructive_hint=False, open_world_hint=True))
+async def attach_file(path: str) -> dict[str, Any]:
+    """Upload a screenshot, log or other file of up to 10 MB. Then pass its id to request_decision
+    in attachments, and the person sees it with your question."""
+    with _as_tool_errors():
+        [upload] = await _client().upload([path])
+    return dict(upload)
 
 
 @server.tool(annotations=_READ_ONLY)

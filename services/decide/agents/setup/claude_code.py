@@ -21,7 +21,7 @@ _PERMISSIONS = {
     # These flags would send a file that the agent may not be allowed to read.
     "ask": [
         f"Bash(decide request *{each}*)"
-        for each in ("--context-file", "--args*@", "--schema*@", "--metadata*@")
+        for each in ("--attach", "--context-file", "--args*@", "--schema*@", "--metadata*@")
     ],
 }
 _STOP_HOOK_CAP = ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1000")

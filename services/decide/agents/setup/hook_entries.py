@@ -10,13 +10,18 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from decide.agents.hooks import questions
-from decide.agents.hooks.session import Runtime
+from decide.agents.hooks.hook_run import Runtime
 from decide.agents.setup import program
 from decide.agents.setup.files import Json, drop_if_empty
+from decide.domain import limits
 
 _LONG_TIMEOUT = 600
 _SHORT_TIMEOUT = 30
 """Seconds until the runtime kills a hook and carries on. So `decide hook` waits only 9 minutes."""
+_EXIT_TIMEOUT = 3
+"""The most that Codex allows a hook as it exits or is interrupted."""
+_WAKER = "UserPromptSubmit --wake"
+"""A second hook for each prompt. It waits in the background, to wake the agent once it is idle."""
 _MESSAGE_PREFIX = "decide: "
 # Matches `decide hook codex` or `'/my venv/decide' hook claude-code`. Group 1 is the program.
 _OUR_COMMAND = re.compile(
@@ -41,29 +46,37 @@ class _Entry(NamedTuple):
 
 
 def _wanted_entries(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
-    entries = {}
-    if runtime == "claude-code":  # Codex has no tool with which its model asks.
-        entries["PreToolUse"] = _Entry(
-            _LONG_TIMEOUT, questions.TOOL, "Claude has a question for you"
-        )
-        entries["PostToolUse"] = _Entry(_SHORT_TIMEOUT, questions.TOOL)
+    """The hooks by their slots. A slot is an event's name, or `_WAKER`."""
     open_now = (
         "an open question or the next instruction" if "next" in opted_in else "an open question"
     )
-    entries["Stop"] = _Entry(
-        _LONG_TIMEOUT, waits_for=f"the agent may be waiting for you, on {open_now}"
-    )
-    entries["SessionStart"] = _Entry(_SHORT_TIMEOUT)
+    entries = {
+        "SessionStart": _Entry(_SHORT_TIMEOUT),
+        "UserPromptSubmit": _Entry(_SHORT_TIMEOUT),
+        "PostToolUse": _Entry(_SHORT_TIMEOUT),
+        "Stop": _Entry(_LONG_TIMEOUT, waits_for=f"the agent may be waiting for you, on {open_now}"),
+        "SessionEnd": _Entry(_EXIT_TIMEOUT),
+    }
+    if runtime == "claude-code":
+        has_a_question = "Claude has a question for you"
+        entries["PreToolUse"] = _Entry(_LONG_TIMEOUT, questions.TOOL, has_a_question)
+        entries["PostToolUseFailure"] = _Entry(_SHORT_TIMEOUT)
+        entries[_WAKER] = _Entry(limits.DAY)
+    else:
+        # For every tool, and not only for its questions: no other hook can stop a call of Codex's.
+        entries["PreToolUse"] = _Entry(_LONG_TIMEOUT)
+        entries["Interrupt"] = _Entry(_EXIT_TIMEOUT)
     if "permissions" in opted_in:
         entries["PermissionRequest"] = _Entry(
             _LONG_TIMEOUT, waits_for="a tool call needs your approval"
         )
-        entries["PostToolUse"] = _Entry(_SHORT_TIMEOUT)
-        if runtime == "claude-code":
-            entries["PostToolUseFailure"] = _Entry(_SHORT_TIMEOUT)
     if "track" in opted_in:
         entries["PreCompact"] = _Entry(_LONG_TIMEOUT)
     return entries
+
+
+def _slot(event: str, hook: Json) -> str:
+    return f"{event} --wake" if "--wake" in hook["command"].split() else event
 
 
 def _find_our_hooks(content: Json) -> Iterator[tuple[str, Json, Json]]:
@@ -94,19 +107,19 @@ def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
     wanted = _wanted_entries(runtime, chosen) if wishes else {}
     present: dict[str, Json] = {}
     for event, group, hook in _find_our_hooks(content):
-        present.setdefault(event, hook)
+        slot = _slot(event, hook)
+        present.setdefault(slot, hook)
         stays = (
-            event in wanted and present[event] is hook and _has_usable_matcher(group, wanted[event])
+            slot in wanted and present[slot] is hook and _has_usable_matcher(group, wanted[slot])
         )
         if not stays:
             _remove(content, event, group, hook)
-    in_place = {event for event, _, _ in _find_our_hooks(content)}
-    for event, entry in wanted.items():
-        new = {
-            "type": "command",
-            "command": f"{shlex.quote(program.command_name())} hook {runtime}",
-        }
-        hook = present.get(event, new)
+    in_place = {_slot(event, hook) for event, _, hook in _find_our_hooks(content)}
+    for slot, entry in wanted.items():
+        event, *flags = slot.split()
+        command = shlex.join([program.command_name(), "hook", runtime, *flags])
+        new = {"type": "command", "command": command}
+        hook = present.get(slot, new | {"asyncRewake": True} if slot == _WAKER else new)
         hook["command"] = _update_command(hook["command"], _FLAGS.get(event), chosen)
         hook.setdefault("timeout", entry.timeout)
         if entry.waits_for and hook.get("statusMessage", _MESSAGE_PREFIX).startswith(
@@ -115,7 +128,7 @@ def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
             hook["statusMessage"] = _status_message(
                 entry.waits_for, wishes.inbox if wishes else None
             )
-        if event not in in_place:
+        if slot not in in_place:
             matcher = {"matcher": entry.matcher} if entry.matcher else {}
             content.setdefault("hooks", {}).setdefault(event, []).append(
                 {**matcher, "hooks": [hook]}

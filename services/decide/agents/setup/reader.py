@@ -7,7 +7,7 @@ import shutil
 
 import click
 
-from decide.agents.hooks.session import Runtime
+from decide.agents.hooks.hook_run import Runtime
 from decide.client.identity import runtime_mark
 from decide.client.prompts import person_at_terminal
 from decide.tracking.model_reader import readers

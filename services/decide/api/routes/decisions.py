@@ -24,6 +24,7 @@ from decide.domain.views import as_json
 from decide.domain.views.record import DecisionJson, decision_json
 from decide.domain.views.schemas import DeliveriesJson, EventJson, Page, RuleJson
 from decide.settings import template_files
+from decide.store.archive import attachments
 from decide.store.decisions import queries, reader, related, short_ids
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats
@@ -77,7 +78,8 @@ async def ask(
             raise BadInput("`key` and the Idempotency-Key header differ. Send one of them.")
         limits.at_most(limits.NAME_CHARS, len(idempotency_key), "The key", "characters")
         question = question.model_copy(update={"key": idempotency_key})
-    record = outcome_json(await call.submit(Ask(question=question)))
+    files = await attachments.uploaded_by(call.actor, question.attachments)
+    record = outcome_json(await call.submit(Ask(question=question, attachments=files)))
     if wait and (record.status == "pending" or record.replayed):
         latest = await _latest(call, record.id, wait, limits.COMMENTS)
         record = DecisionJson.from_json(decision_json(latest) | {"replayed": record.replayed})
@@ -235,7 +237,11 @@ async def blocks(call: Caller, decision_id: str, wait: Wait = 0) -> Response:
     return reply(decision_json(decision))
 
 
-@router.get("/commands/{command_id}", response_model=DecisionJson | RuleJson, responses=MAY_QUEUE)
+@router.get(
+    "/commands/{command_id}",
+    response_model=DecisionJson | RuleJson | list[DecisionJson],
+    responses=MAY_QUEUE,
+)
 async def queued(
     call: Caller, command_id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 ) -> Response:
@@ -244,7 +250,10 @@ async def queued(
         raise StillQueued(command_id)
     if outcome.decision and not call.visibility.sees(outcome.decision):
         raise StillQueued(command_id)
-    if accepted(outcome).decision is None and outcome.receipt.rule_id:
+    if accepted(outcome).decision is None and not outcome.receipt.rule_id:  # A session's report.
+        taken = await reader.by_id(call.redis, outcome.receipt.related)
+        return reply([decision_json(each) for each in taken.values() if call.visibility.sees(each)])
+    if outcome.decision is None and outcome.receipt.rule_id:
         return reply(
             await listing.get(call.redis, call.team, call.visibility, outcome.receipt.rule_id)
         )

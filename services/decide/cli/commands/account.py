@@ -8,7 +8,7 @@ import click
 from decide.cli import flags
 from decide.cli.common import client, note, say, show
 from decide.cli.terminal import at_terminal
-from decide.client import BadInput, Client, NotAllowed
+from decide.client import BadInput, Client, NotAllowed, Unreachable, last_away
 from decide.client.identity import agent_mark, checked_url
 from decide.settings import home
 
@@ -69,7 +69,14 @@ def whoami(as_json: bool) -> None:
 def away(state: str | None, as_json: bool) -> None:
     """Say whether agents' own prompts come to you here."""
     method, body = ("PUT", {"away": state == "on"}) if state else ("GET", None)
-    switch = client().call(method, "/v1/away", body)
+    try:
+        switch = client().call(method, "/v1/away", body)
+    except Unreachable:
+        if state == "off" and not agent_mark():
+            last_away.remember(False)
+            note("Until the service is back, agents on this machine use their own prompts.")
+        raise
+    last_away.remember(switch["away"])
     on = "on: agents' questions come to you through decide"
     off = "off: agents use their own prompts, and your answers are recorded"
     show(switch, as_json, lambda _: [f"Away is {on if switch['away'] else off}"])

@@ -33,6 +33,11 @@ Examples:
 @flags.options
 @flags.context
 @flags.context_file
+@click.option("--task", help="What you were told to do.")
+@click.option("--attach", multiple=True, metavar="FILE", help="A screenshot or other file to show.")
+@click.option(
+    "--session", metavar="ID", help="Lists you under `decide agents`. [default: the runtime's]"
+)
 @click.option("--recommend", metavar="N", help="The option that you would choose, from 1.")
 @click.option("--blocker", "blockers", multiple=True, metavar="ID", help="Work that must wait.")
 @flags.urgency

@@ -53,6 +53,7 @@ Examples:
 @click.option("--always", is_flag=True, help="Also make a rule for exactly this call.")
 @click.option("--prefix", metavar="WORDS", help="Make that rule for commands that start like this.")
 @flags.duration
+@click.option("--stop", is_flag=True, help="With the rejection of a call: end the agent's turn.")
 @click.option("--break-tie", is_flag=True, help="As an admin, settle a deadlocked vote.")
 @flags.as_json
 def resolve(decision_ids: tuple[str, ...], as_json: bool, **reply: Any) -> None:
@@ -97,6 +98,7 @@ def _resolve_several(decision_ids: tuple[str, ...], as_json: bool, reply: dict[s
     if (
         has_other_flags
         or reply["break_tie"]
+        or reply["stop"]
         or reply["always"]
         or reply["offers"]
         or not reply["choice"]

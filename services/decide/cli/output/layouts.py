@@ -164,13 +164,18 @@ def impact(record: Decision, affected: schemas.ImpactJson) -> list[str]:
 
 def describe_call(record: Decision) -> str | None:
     """The record's action on one line, as it was asked."""
-    action = record.action
-    return calls.summary(action["tool"], action["args"], 200) if action else None
+    return calls.of_record(record).title(200) if record.action else None
+
+
+def describe_session(record: Decision) -> str:
+    return names.session(record.session, record.session_name, record.branch, record.task)
 
 
 def describe_resolver(record: Decision) -> str | None:
     if record.authority == "policy":
         return f"the policy “{record.policy}”"
+    if record.rejections and record.authority == "precedent":
+        return "auto, since this call was rejected twice just before"
     if record.rule:
         return f"{record.rule} of {record.resolved_by}"
     for_whom = f" for {record.on_behalf_of}" if record.on_behalf_of else ""
@@ -244,7 +249,7 @@ def held_lines(record: Decision) -> list[str]:
         how = f": decide release {record.id}" if _may_show_how_to_answer(record) else "."
         return [f"→ Still held: {ids}. A person can let it go ahead{how}"]
     if record.approved is False and not record.blocks:
-        return ["→ Not approved"]
+        return ["→ Not approved, and the agent is to stop" if record.stop else "→ Not approved"]
     return []
 
 
@@ -271,16 +276,23 @@ def details(record: Decision, hint: bool = True, release: bool | None = None) ->
     if record.source:
         return _tracked_details(record, record.source)
     lines = [f"📋 Decision: {record.id} [{record.status.upper()}]", ""]
-    lines += format_fields({"Question": record.question})
+    lines += format_fields(
+        {"Question": record.question, "Task": record.task, "The agent says": record.last_words}
+    )
+    for rejection in record.rejections:
+        reason = f": {shorten(rejection['rationale'], 200)}" if rejection["rationale"] else ""
+        lines.append(f"Rejected {age_since(rejection['at'])} ago by {rejection['by']}{reason}")
     if record.action:
         lines += [
             "",
-            *calls.lines_of(record),
+            *calls.of_record(record).lines(),
             *format_fields(policies.call_facts(record)),
         ]
         lines += standing_rules.offer_lines(record.offers)
-    if record.context.strip():
-        lines += ["", "Context:", indented(record.context.strip("\n"), 2)]
+    if (context := record.context.removeprefix(record.last_words)).strip():
+        lines += ["", "Context:", indented(context.strip("\n"), 2)]
+    for file in record.attachments:
+        lines.append(f"Attached: {one_line(file['name'])} ({file['size']:,} bytes) {file['url']}")
     for wording in record.wordings:
         lines += ["", *format_fields({f"Also asked by {wording['by']}": wording["question"]})]
         if wording["context"]:
@@ -310,8 +322,9 @@ def _option_lines(record: Decision, release: bool | None) -> list[str]:
         line = f"  {number}. {one_line(option['label'])}"
         if option["recommended"]:
             line += " (Recommended)"
-        if record.meanings:
-            line += f" ({describe_effect(record, number, release)})"
+        preview = preview_from_json(record.previews["options"][number - 1]).given(release)
+        if record.meanings and (effect := preview.beside(option["label"])):
+            line += f" ({effect})"
         if number in record.chosen:
             line += " ✓ CHOSEN"
         lines.append(line)
@@ -327,7 +340,7 @@ def _metadata_lines(record: Decision) -> list[str]:
     return format_fields(
         {
             "Requested by": f"{askers} (claimed)" if record.requested_by_claimed else askers,
-            "Session": names.session(record.session, record.session_name),
+            "Session": describe_session(record),
             "Folder": record.folder,
             "Requested at": to_the_second(record.created_at),
             "Urgency": record.urgency,
@@ -355,7 +368,11 @@ def _settlement_lines(record: Decision) -> list[str]:
     if not ended_at:
         return []
     resolved_by = describe_resolver(record)
-    if resolved_by and record.authority not in ("person", "auto", "rule", "policy"):
+    if (
+        resolved_by
+        and record.authority not in ("person", "auto", "rule", "policy")
+        and not record.rejections
+    ):
         resolved_by += f" ({record.authority})"
     return format_fields(
         {
@@ -363,6 +380,7 @@ def _settlement_lines(record: Decision) -> list[str]:
             "Edited": calls.edit_in(record),
             "Rationale": record.rationale,
             "Approved": yes_or_no(record.approved),
+            "The agent is to stop": record.stop and "yes",
             "Resolved by": resolved_by,
             "Valid until": not record.used_at
             and record.valid_until

@@ -13,13 +13,13 @@ from decide.cli.output.layouts import (
     describe_deadline,
     describe_outcome,
     describe_resolver,
+    describe_session,
     describe_source,
     format_fields,
     option_labels,
     work_ids,
 )
 from decide.client import Decision, Rows
-from decide.domain.model import names
 from decide.domain.text import counted, hanging, indented, one_line, shorten
 from decide.domain.times import epoch, to_the_second
 from decide.domain.views import calls
@@ -54,7 +54,7 @@ def _format_entry(record: Decision) -> list[str]:
     unsettled = [each["id"] for each in record.predecessors if each["status"] == "pending"]
     named = {
         "Requested by": f"{record.requested_by} · Age: {age_since(record.created_at)}",
-        "Session": names.session(record.session, record.session_name),
+        "Session": describe_session(record),
         "Call": describe_call(record),
         "Options": option_labels(record, "*"),
         **blocking_fields(record),

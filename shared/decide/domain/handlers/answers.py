@@ -11,8 +11,10 @@ from decide.domain.handlers import (
     permissions,
     policy_checks,
     predecessors,
+    repeats,
     rule_making,
     safety,
+    session_activity,
     supersession,
     topics,
     values,
@@ -78,8 +80,9 @@ def settle(
 
     `how` is the event to record, if there is more to say than who answered.
     """
-    # A rule or a policy may reject any call, even one that only a person could approve.
-    is_denied_in_advance = answer.in_advance and not decision.approves(answer.chosen)
+    # A rule, a policy or earlier rejections may reject a call that only a person could approve.
+    is_automatic = answer.in_advance or (decision.rejections and answer.authority == "precedent")
+    is_denied_in_advance = is_automatic and not decision.approves(answer.chosen)
     if not is_denied_in_advance:
         permissions.must_have_authority(decision, answer.authority)
     # One command can settle several decisions, and each event lists only its own work.
@@ -100,6 +103,7 @@ def settle(
     )
     decision = ledger.record(decision, resolved, by=answer.by)
     topics.note_ended(ledger, decision)
+    repeats.note_answered(ledger, decision)
     predecessors.tell_followers(ledger, decision)
     if decision.lineage.supersedes:
         _reverse_reordered_copies(ledger, decision)
@@ -114,6 +118,7 @@ def close(ledger: Ledger, decision: Decision, ending: Ending) -> Decision:
     pending = ledger.get(PendingRequest, decision.fingerprint)
     if pending and pending.decision_id == decision.id:
         ledger.delete(pending)
+    session_activity.note_settled(ledger, decision)
     effect = safety.effect(decision, ending)
     decision = decision.but(approved=effect.approved)
     return (
@@ -193,8 +198,11 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
         release=reply.release,
         on_behalf_of=decision.covered_by(ledger.actor),
         channel=ledger.actor.channel,
+        stop=reply.stop,
     )
     releases, approved = safety.effect(decision, safety.ending_of(answer))
+    if reply.stop:
+        _must_be_able_to_stop(ledger.actor, decision, approved)
     if approved is not False:  # None is a plain choice, which is checked like an approval.
         permissions.must_be_able_to_approve(ledger.actor, decision)
     elif decision.kind == "destructive":
@@ -208,3 +216,13 @@ def read_reply(ledger: Ledger, decision: Decision, reply: Reply, authority: Auth
             f"Answer first; then, if the work should go ahead: decide release {decision.id}"
         )
     return answer
+
+
+def _must_be_able_to_stop(actor: Actor, decision: Decision, approved: bool | None) -> None:
+    if approved or not decision.can_stop_its_agent:
+        raise BadInput(
+            "--stop goes with one person's rejection of a tool call. Otherwise: decide agents stop"
+        )
+    person = decision.requestors[0].person
+    if not actor.may_steer(person):
+        raise NotAllowed(f"Only {person} or an admin may stop that agent. Reject without a stop.")

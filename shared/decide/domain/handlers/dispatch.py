@@ -31,6 +31,7 @@ from decide.domain.handlers import (  # noqa: F401
     rule_making,
     rule_uses,
     runs,
+    sessions,
     tracked,
     votes,
 )

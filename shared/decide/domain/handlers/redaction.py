@@ -13,11 +13,14 @@ from decide.domain.errors import NotFound
 from decide.domain.handlers import predecessors, rule_making
 from decide.domain.handlers.ledger import Ledger, R
 from decide.domain.handlers.permissions import ADMINS, handles
+from decide.domain.handlers.repeats import Rejections
 from decide.domain.model import events
 from decide.domain.model.actions import question_for
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Premise
+from decide.domain.model.sessions import Session
+from decide.domain.stored import Record
 from decide.domain.text import REDACTED, one_line
 from decide.domain.tool_calls.judgements import judgement_of
 from decide.domain.tool_calls.rules import Rule
@@ -27,6 +30,8 @@ class Redact(Change, frozen=True):
     verb = "redact"
     text: str | None
     """The secret to erase. None erases all of the decision's text."""
+    attachments: tuple[str, ...] = ()
+    """The IDs of the attachments whose content has been deleted."""
 
 
 @handles(Redact, by=ADMINS, to="redact")
@@ -53,7 +58,18 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
 
     affected = list(_find_copies(ledger, target, secret))
     for decision in affected:
-        cleaned = clean(decision)
+        kept = tuple(each for each in decision.attachments if each.id not in command.attachments)
+        cleaned = clean(decision.but(attachments=kept))
+        if decision.diff and (cleaned != decision or _is_in_the_diff(secret, decision)):
+            cleaned = cleaned.but(
+                diff=""
+            )  # The marks at the start of its lines can split a secret.
+        copies: list[Record | None] = [
+            ledger.get(Session, decision.session_key) if decision.session_key else None,
+            ledger.get(Rejections, decision.repeat_key) if decision.repeat_key else None,
+        ]
+        for copy in filter(None, copies):
+            ledger.put(clean(copy))
         if secret and decision.has_only_a_call and cleaned.action:
             # The question was generated from the arguments, and may quote part of the secret.
             cleaned = cleaned.but(question=question_for(cleaned.action.tool, cleaned.action.args))
@@ -89,6 +105,11 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         if refreshed != follower:
             ledger.record(refreshed, events.Redacted())
     return ledger.decision(target.id)
+
+
+def _is_in_the_diff(secret: str | None, decision: Decision) -> bool:
+    lines = (secret or "").splitlines()
+    return any(lines) and all(line in decision.diff for line in lines)
 
 
 def _erase_truncated_secret(text: str, secret: str) -> str:

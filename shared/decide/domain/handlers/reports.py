@@ -30,6 +30,8 @@ def report(ledger: Ledger, command: Report) -> Decision:
         raise NotAllowed("What was settled elsewhere waits for nobody, and blocks nothing.")
     if asked.action or asked.input is not None or asked.not_by or asked.callback:
         raise NotAllowed("A report takes no action, input, not_by or callback. Ask the question.")
+    if asked.attachments:
+        raise BadInput("A report takes no attachments. Leave them out.")
     if asked.key and (earlier := requests.asked_before(ledger, asked)):
         return _settle_existing(ledger, earlier, command.reply)
     decision = requests.new_draft(ledger, asked)

@@ -19,7 +19,9 @@ from decide.domain.handlers import (
     policy_uses,
     precedent,
     predecessors,
+    repeats,
     rule_uses,
+    session_activity,
     topics,
     values,
 )
@@ -29,8 +31,9 @@ from decide.domain.model import events
 from decide.domain.model.actors import Actor
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
-from decide.domain.model.parts import Answer
+from decide.domain.model.parts import Answer, Attachment
 from decide.domain.model.question import Question
+from decide.domain.model.sessions import Session, session_key
 from decide.domain.stored import PendingRequest, Pointer, UsedId, Work, digest
 from decide.domain.tool_calls.calls import Call
 from decide.domain.tool_calls.rules import RuleList
@@ -40,6 +43,8 @@ from decide.domain.validation import unknown
 class Ask(Command, frozen=True):
     verb = "ask"
     question: Question
+    attachments: tuple[Attachment, ...] = ()
+    """The uploads that the question names, as the API found them in the archive."""
 
 
 @handles(Ask, by=AGENTS_AND_PEOPLE, to="ask")
@@ -49,27 +54,33 @@ def ask(ledger: Ledger, command: Ask) -> Decision:
         raise NotAllowed(f"{ledger.actor.name!r} is a person's name. Send an agent's own address.")
     if question.while_waiting and (ledger.actor.claimed or ledger.actor.is_person):
         raise BadInput("while_waiting is for an agent that asks and waits over HTTP. Leave it out.")
+    if question.attachments and not command.attachments:
+        raise BadInput("Attachments are for a question that is asked over HTTP. Leave them out.")
     if earlier := asked_before(ledger, question):
         return _replay_request(ledger, earlier, question)
 
-    draft, advance_answer = _build_draft(ledger, question)
-    if shared := _join_duplicate(ledger, draft, question):
-        return shared
-    return _record_and_answer(ledger, draft, question, advance_answer)
+    draft, advance_answer = _build_draft(ledger, command)
+    shared = _join_duplicate(ledger, draft, question)
+    decision = shared or _record_and_answer(ledger, draft, question, advance_answer)
+    session_activity.note_asked(ledger, draft, decision)
+    return decision
 
 
-def _build_draft(ledger: Ledger, question: Question) -> tuple[Decision, Answer | None]:
-    """The complete draft, and the answer that a policy or a standing rule gives it, if any.
+def _build_draft(ledger: Ledger, command: Ask) -> tuple[Decision, Answer | None]:
+    """The complete draft, and any answer that a policy, a rule or earlier rejections give it.
 
     The order matters: each comment names what its step needs from those before it.
     """
+    question = command.question
     # Load the rules early, since each read of an unloaded record reruns the handler.
     call = call_of(question, ledger.env.data_folder)
     rules = rule_uses.rules_for(ledger, call)
     values.must_be_askable(question)
     _must_know_the_callback(ledger, question.callback)
     team = ledger.env.team
-    draft = assignees.with_project_terms(team, new_draft(ledger, question))
+    draft = new_draft(ledger, question).but(attachments=command.attachments)
+    draft = repeats.with_rejections(ledger, draft, question)
+    draft = assignees.with_project_terms(team, draft)
     # Needs the project's terms: in a project with assignees, a deadline may not approve.
     draft = deadlines.with_deadline(ledger, draft, question.deadline)
     draft = assignees.with_barred(team, draft)
@@ -86,7 +97,7 @@ def _build_draft(ledger: Ledger, question: Question) -> tuple[Decision, Answer |
     # non-member may ask in a private project, but may not join or reuse its decisions.
     if draft.topic and ledger.visibility.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
-    return draft, by_policy or by_rule
+    return draft, by_policy or by_rule or repeats.answer_for(ledger, draft)
 
 
 def _join_duplicate(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
@@ -184,7 +195,13 @@ def new_draft(ledger: Ledger, question: Question) -> Decision:
     ledger.env.capacity.must_have_room(ledger.actor.name)
     decision_id = ids.new_id(ledger, ledger.seed)
     draft = drafts.drafted(question, decision_id, ledger.actor, ledger.now, ledger.env.never_auto)
-    return draft.but(fingerprint=_fingerprint(ledger.actor, question))
+    fingerprint = _fingerprint(ledger.actor, question)
+    return draft.but(fingerprint=fingerprint, session_key=_session_key(ledger.actor, question))
+
+
+def _session_key(asker: Actor, question: Question) -> str | None:
+    is_a_session = question.session and not asker.is_person
+    return session_key(asker, question.session or "") if is_a_session else None
 
 
 def remember_key(ledger: Ledger, draft: Decision, decision_id: str) -> None:
@@ -207,6 +224,10 @@ def likely_reads(actor: Actor, question: Question, seed: str) -> list[Ref]:
     refs += [(Work, work_id) for work_id in question.blockers]
     if call := call_of(question):
         refs += [(RuleList, scope_key) for scope_key in call.keys]
+    if repeat_key := repeats.key(actor, question):
+        refs.append((repeats.Rejections, repeat_key))
+    if key := _session_key(actor, question):
+        refs.append((Session, key))
     if question.key:
         refs.append((Pointer, _pointer_id(actor, question.key)))
     return refs

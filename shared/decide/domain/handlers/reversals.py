@@ -89,6 +89,8 @@ def _build_reversal(ledger: Ledger, old: Decision, proposed: Answer) -> Decision
 def _must_be_reversible(ledger: Ledger, old: Decision) -> None:
     if old.origin == "tracked":
         raise Conflict(f"{old.id} was tracked, not asked. To correct it: decide mark")
+    if old.origin != "requested":
+        raise Conflict(f"{old.id} answered no question. To correct it: decide agents tell")
     if old.lineage.superseded_by:
         current_id = predecessors.current(ledger, old).id
         raise Conflict(f"{old.id} was already reversed. The current decision is {current_id}.")

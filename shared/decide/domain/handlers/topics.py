@@ -25,6 +25,8 @@ def key(decision: Decision) -> str | None:
     if not decision.topic or decision.after or decision.kind in ("destructive", "informational"):
         return None
     per_request_fields = (decision.action, decision.not_by, decision.callback, decision.metadata)
+    if decision.attachments:
+        return None  # Whoever answered another request has not seen these files.
     if any(per_request_fields) or decision.input is not None or decision.while_waiting:
         return None  # Each of these belongs to one request, and a shared answer would lose it.
     labels = _labels(decision)

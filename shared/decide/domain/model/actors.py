@@ -7,7 +7,7 @@ from decide.domain.errors import NotAllowed
 from decide.domain.fields import Identifier
 from decide.domain.immutable import Immutable
 from decide.domain.model.kinds import Channel
-from decide.domain.model.names import AUTO, PERSON_ROLES, Role
+from decide.domain.model.names import AUTO, OWNER, PERSON_ROLES, Role
 
 
 class Actor(Immutable, frozen=True):
@@ -33,6 +33,15 @@ class Actor(Immutable, frozen=True):
     def claimed(self) -> bool:
         """Whether the name is unverified, because no credential came with it."""
         return self.credential is None
+
+    @property
+    def person(self) -> str:
+        """For an agent: the person whom it works for. One with no owner is the overseer's."""
+        return self.owner or OWNER
+
+    def may_steer(self, person: str) -> bool:
+        """Whether it may instruct or stop the agents that work for this person."""
+        return self.role == "admin" or (self.is_person and self.name == person)
 
     def must_be_person(self, to: str) -> None:
         if not self.is_person:

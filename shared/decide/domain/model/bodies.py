@@ -46,6 +46,8 @@ class Reply(Input):
     """Whether the work goes ahead, if that should differ from what the answer implies."""
     revision: Annotated[StrictInt, Field(ge=0, lt=2**31)] | None = None
     """The decision's `revision` when the sender read it, to detect an outdated answer."""
+    stop: bool = False
+    """With the rejection of a tool call: also end the agent's turn."""
 
     @field_validator("answer", "rationale")
     @classmethod

@@ -56,6 +56,12 @@ class Post(Versioned, frozen=True):
     """The ID of the `Draft` that the post shows, if it follows up on the question's own post."""
     shown: str = ""
     """A hash of the contents, so that an unchanged post is not edited."""
+    session: str | None = None
+    """For a post that has no subjects: the key of the session that it shows."""
+    files: tuple[str, ...] = ()
+    """The IDs of the files that were sent with it."""
+    files_digest: str = ""
+    """A hash of the question that they were made from. Empty if they could not be sent."""
 
 
 class Draft(Versioned, frozen=True):

@@ -19,10 +19,11 @@ from decide.domain.model.actions import question_for
 from decide.domain.model.actors import Actor
 from decide.domain.model.field_groups import Assignment, InBeads, Lineage, Reason, Timing, Voting
 from decide.domain.model.gates import Meaning
-from decide.domain.model.kinds import GATE_KINDS, Kind, Status
+from decide.domain.model.kinds import GATE_KINDS, Kind, Origin, Status
 from decide.domain.model.parts import (
     Answer,
     AppliedPolicy,
+    Attachment,
     BlockState,
     Cancellation,
     Comment,
@@ -31,6 +32,7 @@ from decide.domain.model.parts import (
     Option,
     Place,
     Premise,
+    Rejection,
     Requestor,
     Run,
     Source,
@@ -70,7 +72,8 @@ class Decision(Terms, Record, frozen=True):
     table: ClassVar[str] = "decision"
 
     # What was asked, and by whom.
-    origin: Literal["requested", "tracked"] = "requested"
+    origin: Origin = "requested"
+    attachments: Inherited[tuple[Attachment, ...]] = ()
     options: tuple[Option, ...] = ()
     kind: Inherited[Kind] = "configuration"
     never_auto: Inherited[Identifier | None] = None
@@ -80,6 +83,8 @@ class Decision(Terms, Record, frozen=True):
     meanings: Inherited[tuple[Meaning, ...]] = ()
     """For a gate, whether each option approves or refuses."""
     place: Inherited[Place] = Place()
+    session_key: Inherited[Identifier | None] = None
+    """The ID of the `Session` record that it belongs to."""
     requestors: tuple[Requestor, ...]
     created_at: float
     fingerprint: Identifier = ""
@@ -129,6 +134,10 @@ class Decision(Terms, Record, frozen=True):
     made_rules: tuple[Identifier, ...] = ()
     """The standing rules that were made with its answer."""
     lineage: Lineage = Lineage()
+    repeat_key: Inherited[Identifier | None] = None
+    """The same for identical tool calls from one asker."""
+    rejections: tuple[Rejection, ...] = ()
+    """The latest rejections of that call before this one was asked, oldest first."""
 
     # Only for a decision that was tracked in a conversation.
     source: Source | None = None
@@ -165,6 +174,21 @@ class Decision(Terms, Record, frozen=True):
         return self.source is not None and not self.source.certain
 
     @property
+    def is_unlisted(self) -> bool:
+        """Whether lists and counts leave it out."""
+        return self.is_a_guess or self.origin == "notice"
+
+    @property
+    def is_a_rejected_repeat(self) -> bool:
+        """Whether it was rejected at once, as people had just rejected the same call."""
+        return bool(self.rejections and self.answer and self.answer.authority == "precedent")
+
+    @property
+    def current_diff(self) -> str:
+        """Its `diff`, unless an edit has since replaced the arguments that it was made for."""
+        return "" if self.edit and self.status == "pending" else self.diff
+
+    @property
     def option_labels(self) -> list[str]:
         return [option.label for option in self.options]
 
@@ -175,9 +199,13 @@ class Decision(Terms, Record, frozen=True):
     @property
     def default_option(self) -> int | None:
         """The option that a deadline takes: the recommended one, or else a tool call's refusal."""
-        if self.action and not self.recommended and "refuses" in self.meanings:
-            return self.meanings.index("refuses") + 1
-        return self.recommended
+        return self.recommended or self.rejecting_option
+
+    @property
+    def rejecting_option(self) -> int | None:
+        """For a tool call: the first option that rejects it."""
+        can_be_rejected = self.action and "refuses" in self.meanings
+        return self.meanings.index("refuses") + 1 if can_be_rejected else None
 
     @property
     def default_label(self) -> str | None:
@@ -270,12 +298,13 @@ class Decision(Terms, Record, frozen=True):
             or self.lineage.reverses
             or self.timing.deadline
             or self.edit
+            or self.attachments
         )
         if not (self.action and self.is_open) or needs_own_review:
             return None
         call = exact_key(folded(self.place.project or ""), self.action.tool, self.action.args)
         who = (self.assignment.assignees, self.assignment.stand_ins, self.not_by)
-        what = (self.question, self.context, self.option_labels, sorted(self.blocks))
+        what = (self.question, self.context, self.diff, self.option_labels, sorted(self.blocks))
         return digest(call, self.place.folder, what, who, self.kind, self.urgency)[:16]
 
     @property
@@ -300,7 +329,19 @@ class Decision(Terms, Record, frozen=True):
     @property
     def session(self) -> str:
         """Its asker's session, as people are shown it. Empty if it has none."""
-        return names.session(self.place.session, self.place.session_name)
+        place = self.place
+        return names.session(place.session, place.session_name, place.branch, self.task)
+
+    @property
+    def can_stop_its_agent(self) -> bool:
+        """Whether one person's rejection of it could also end its agent's turn."""
+        is_simple = self.status == "pending" and not (self.quorum or self.lineage.reverses)
+        return bool(is_simple and self.rejecting_option)
+
+    def offers_a_stop(self, actor: Actor) -> bool:
+        """Whether to offer this person "Reject and stop"."""
+        is_theirs = actor.may_steer(self.requestors[0].person)
+        return bool(self.can_stop_its_agent and self.session_key and is_theirs)
 
     def vote_text(self, vote: Vote) -> str:
         """What a vote is for: an option, perhaps with an edit, or a value."""
@@ -520,4 +561,4 @@ class Decision(Terms, Record, frozen=True):
     def with_text_withheld(self) -> Self:
         """A copy for readers outside its private project. It keeps only its state and its names."""
         withheld = fields.with_text_edited(self, lambda _: PRIVATE, lambda _: {}, locations=True)
-        return withheld.but(labels=[], comments=(), judgement=None)
+        return withheld.but(labels=[], comments=(), judgement=None, attachments=())

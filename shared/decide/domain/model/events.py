@@ -17,7 +17,8 @@ EventName = Literal[
     "requested", "joined", "opened", "assigned", "reminded", "commented", "voted", "deadlocked",
     "deadline_lapsed", "resolved", "cancelled", "release_asked", "released", "reversal_proposed",
     "superseded", "premise_reversed", "mirrored", "restored", "redacted", "tracked", "marked",
-    "unlinked", "vote_lapsed", "work_moved", "used", "outcome",
+    "unlinked", "vote_lapsed", "work_moved", "used", "outcome", "instructed", "delivered",
+    "announced",
 ]  # fmt: skip
 
 
@@ -229,11 +230,30 @@ class Unlinked(_EventData, frozen=True):
     name = "unlinked"
 
 
+class Instructed(_EventData, frozen=True):
+    """A person told a session something, or to stop."""
+
+    name = "instructed"
+    session_key: str
+
+
+class Delivered(_EventData, frozen=True):
+    """The session took the instruction, to give it to its model."""
+
+    name = "delivered"
+
+
+class Announced(_EventData, frozen=True):
+    """A session finished or was lost while its person was away."""
+
+    name = "announced"
+
+
 Happening = (
     Requested | Joined | Opened | Assigned | Reminded | Commented | Voted | Deadlocked
     | DeadlineLapsed | Resolved | Cancelled | ReleaseAsked | Released | ReversalProposed
     | Superseded | PremiseReversed | Mirrored | Restored | Redacted | Tracked | Marked | Unlinked
-    | VoteLapsed | WorkMoved | Used | Finished
+    | VoteLapsed | WorkMoved | Used | Finished | Instructed | Delivered | Announced
 )  # fmt: skip
 _BY_NAME: dict[EventName, type[Happening]] = {kind.name: kind for kind in get_args(Happening)}
 

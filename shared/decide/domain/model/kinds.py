@@ -17,6 +17,12 @@ Channel = Literal["api", "inbox", "link", "slack", "telegram"]
 """The way by which a person or an agent reached the service. The CLI uses the API."""
 Urgency = Literal["high", "medium", "low"]
 Status = Literal["pending", "resolved", "cancelled", "superseded"]
+Origin = Literal["requested", "tracked", "instruction", "notice"]
+"""How a decision came about: it was asked, or was found in a transcript.
+
+An `instruction` is what a person told a session. A `notice` tells a person that one has finished.
+"""
+SessionState = Literal["working", "waiting", "idle", "ended", "lost"]
 MarkState = Literal["current", "superseded", "not-a-decision"]
 """The states that a person can give to a decision that was found in a transcript."""
 

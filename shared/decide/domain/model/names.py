@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from decide.domain import limits
 from decide.domain.errors import BadInput
+from decide.domain.masking import masked
 from decide.domain.text import CONTROLS, shorten
 
 Role = Literal["viewer", "agent", "human", "admin"]
@@ -49,12 +50,21 @@ def as_pattern(name: str) -> str:
     return re.sub(r"[*?\[]", r"[\g<0>]", name)
 
 
-def session(session_id: str | None, title: str | None) -> str:
-    """A session's title and short ID. Both ends are kept, as Codex's IDs start with the time."""
-    short = session_id or ""
-    if len(short) > _SESSION_CHARS:
-        short = f"{short[:4]}…{short[-4:]}"
-    return shorten(f"{shorten(title or '', 40)} {short}", 60)
+def short_session_id(session_id: str) -> str:
+    """Both ends are kept, as Codex's IDs start with the time."""
+    is_long = len(session_id) > _SESSION_CHARS
+    return f"{session_id[:4]}…{session_id[-4:]}" if is_long else session_id
+
+
+def session(session_id: str | None, title: str | None, branch: str | None, task: str) -> str:
+    """A session's name: its title or branch, and the first words of its task or its short ID."""
+    if not session_id:
+        return ""
+    start = shorten(title or branch or "", 40)
+    if not task:
+        return shorten(f"{start} {short_session_id(session_id)}", 60)
+    words = shorten(masked(task), 40)
+    return f"{start}: {words}" if start else words
 
 
 def token_role(token: str) -> str:

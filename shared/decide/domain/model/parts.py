@@ -79,6 +79,8 @@ class Answer(Immutable, frozen=True):
     on_behalf_of: Identifier | None = None
     """The absent assignee in whose place it was given."""
     channel: Channel | None = None
+    stop: bool = False
+    """Whether the agent is to end its turn."""
 
     @property
     def by_person(self) -> bool:
@@ -93,6 +95,29 @@ class Answer(Immutable, frozen=True):
         mine = [self.chosen, self.text, self.args, self.value]
         theirs = [other.chosen, other.text, other.args, other.value]
         return json_values.same(mine, theirs)
+
+
+class Rejection(Immutable, frozen=True):
+    """A person's rejection of an earlier, identical call from the same asker."""
+
+    id: Identifier
+    by: Identifier
+    at: float
+    rationale: str = ""
+
+
+class Attachment(Immutable, frozen=True):
+    """A file that comes with a question. Its content is in the archive, under its ID."""
+
+    id: Identifier
+    name: str
+    type: Identifier
+    size: int
+
+    @property
+    def is_image(self) -> bool:
+        """Whether it may be shown in a page. SVG may not, since it can hold scripts."""
+        return self.type in ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 class AppliedPolicy(Immutable, frozen=True):

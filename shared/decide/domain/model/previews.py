@@ -21,12 +21,6 @@ Verdict = Literal["releases", "holds", "unclear"]
 Affected = Literal["work", "agent"]
 """What waits for the approval: blocked work, or else the agent that asked for a yes or no."""
 
-_FOR_THE_AGENT: dict[Verdict, str] = {
-    "releases": "approves",
-    "holds": "refuses",
-    "unclear": "does not approve",
-}
-
 
 class Preview(NamedTuple):
     verdict: Verdict
@@ -44,7 +38,14 @@ class Preview(NamedTuple):
         """A phrase such as "keeps the work held". It is empty if the answer affects nothing."""
         if self.affects == "work":
             return "lets the work go ahead" if self.releases else "keeps the work held"
-        return _FOR_THE_AGENT[self.verdict] if self.affects else ""
+        if self.affects == "agent":
+            return "approves" if self.releases else "does not approve"
+        return ""
+
+    def beside(self, label: str) -> str:
+        """`in_words` for an option, or nothing if its label already says as much."""
+        is_plain = label == ("Approve" if self.releases else "Reject")
+        return "" if is_plain and self.affects == "agent" else self.in_words
 
     def given(self, release: bool | None) -> Preview:
         """The preview of the same answer, sent with --release (True) or --hold (False)."""

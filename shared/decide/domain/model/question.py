@@ -97,6 +97,12 @@ class Terms(BaseModel, frozen=True):
 
     question: Inherited[str]
     context: Inherited[str] = ""
+    task: Inherited[str] = ""
+    """What the agent was told to do."""
+    last_words: Inherited[str] = ""
+    """What the agent had just said. Like `task`, it is not searched for danger."""
+    diff: Inherited[str] = ""
+    """What its action changes in the files on the agent's machine. See `tool_calls/diffs.py`."""
     multiple: Inherited[bool] = False
     urgency: Inherited[Urgency] = "medium"
     labels: Inherited[list[str]] = Field(default_factory=list)
@@ -123,6 +129,10 @@ class Question(Terms, Input, frozen=True):
     """A request's body. Its own fields are those that the rules turn into something else."""
 
     options: list[_WrittenOption]
+    attachments: list[Annotated[str, Field(max_length=limits.NAME_CHARS)]] = Field(
+        default_factory=list, max_length=limits.ATTACHMENTS
+    )
+    """The IDs of files that were uploaded."""
     recommend: Choice | None = None
     blockers: list[str] = Field(default_factory=list)
     kind: Annotated[Kind, AnyCase] | None = None
@@ -183,6 +193,19 @@ class Question(Terms, Input, frozen=True):
     @classmethod
     def _context(cls, text: str) -> str:
         limits.at_most_bytes(limits.CONTEXT_BYTES, text, "The context")
+        return text
+
+    @checks("task", "last_words")
+    @classmethod
+    def _check_agents_words(cls, text: str, info: Any) -> str:
+        limit = limits.TASK_CHARS if info.field_name == "task" else limits.LAST_WORDS_CHARS
+        limits.at_most(limit, len(text), f"`{info.field_name}`", "characters")
+        return text
+
+    @checks("diff")
+    @classmethod
+    def _diff(cls, text: str) -> str:
+        limits.at_most_bytes(limits.DIFF_BYTES, text, "The diff")
         return text
 
     @checks("blockers")
@@ -323,6 +346,7 @@ class Question(Terms, Input, frozen=True):
         # Defaults are left out, so that a field added later changes no stored fingerprint.
         may_differ = {"branch", "commit", "host", "folder", "session", "session_name"}
         may_differ |= {"root", "home", "repository", "key", "deadline", "project_inferred"}
+        may_differ |= {"task", "last_words", "diff"}
         if self.kind == "configuration":
             may_differ.add("kind")  # It is stored the same as no kind.
         return digest(self.model_dump(exclude=may_differ, exclude_defaults=True))

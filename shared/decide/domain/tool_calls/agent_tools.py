@@ -31,15 +31,20 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (\w+ File: .*)", re.MULTILINE)
 _WIDTH = 200
 
 
-def question(tool: str, args: Mapping[str, Any]) -> str | None:
-    """A question that names what a known tool would act on, such as "Allow Bash: npm test?"."""
+def subject_of(tool: str, args: Mapping[str, Any]) -> str | None:
+    """What a known tool would act on: its command, file or address, or a plan's heading."""
     subject = args.get(_SUBJECTS[tool]) if tool in _SUBJECTS else None
     if not isinstance(subject, str):
         return None
     if tool == PATCH:
-        subject = ", ".join(_PATCHED_FILE.findall(subject))
-    elif tool == PLAN:
-        subject = subject.strip("# \n").partition("\n")[0]
+        return ", ".join(_PATCHED_FILE.findall(subject))
+    return subject.strip("# \n").partition("\n")[0] if tool == PLAN else subject
+
+
+def question(tool: str, args: Mapping[str, Any]) -> str | None:
+    """A question that names what a known tool would act on, such as "Allow Bash: npm test?"."""
+    if (subject := subject_of(tool, args)) is None:
+        return None
     # Masked first, since a credential that is cut short is no longer recognised.
     return f"Allow {tool}: {shorten(masked(subject), _WIDTH)}?"
 

@@ -37,7 +37,7 @@ def inert(text: str) -> str:
 
 def call(record: DecisionJson) -> str:
     """The record's action as a Markdown code block, which keeps its characters and its layout."""
-    lines = calls.lines_of(record)
+    lines = calls.of_record(record).lines() if record.action else []
     return "\n" + indented("\n".join(lines), 4) if lines else ""
 
 

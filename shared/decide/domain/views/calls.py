@@ -4,17 +4,21 @@ Every argument is shown whole, and no character in it is left invisible. A recor
 JSON, and its action is the call. The CLI imports this file as it starts, so it imports no pydantic.
 """
 
-import difflib
 import shlex
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from decide.domain import json_values
 from decide.domain.errors import BadValue
 from decide.domain.json_values import Path
-from decide.domain.masking import masked_json
-from decide.domain.text import indented, one_line, shorten, visible
+from decide.domain.masking import masked, masked_json
+from decide.domain.text import indented, one_line, revealed, shorten, visible
+from decide.domain.tool_calls import agent_tools, diffs, edits
+from decide.domain.tool_calls.diffs import FileDiff
 from decide.domain.views.record import DecisionJson
+
+if TYPE_CHECKING:
+    from decide.domain.model.decision import Decision
 
 Args = Mapping[str, Any]
 
@@ -25,8 +29,8 @@ _NEW_KEY_BY_OLD_KEY = {
     f"old{end}": f"new{end}" for end in ("", "_string", "_str", "_text", "Text", "_content")
 }
 """Pairs of arguments that are shown as one diff, such as `old_string` and `new_string`."""
-_MAX_LINES_COMPARED = 120
-"""difflib's time grows faster than the square of the lines. More are shown as all replaced."""
+CONTEXT_LINES = 3
+"""The unchanged lines that are shown on each side of a change."""
 _MAX_PARTS = 500
 _LONGEST_NAME = 200
 
@@ -47,32 +51,14 @@ def _format_value(value: Any) -> str:
     try:
         json_values.parse(value[:100], "")
     except BadValue:
-        return visible(value)
+        return revealed(value)
     return json_values.written(value)
 
 
 def _diff(old: str, new: str) -> str:
     """Every line of both texts, each marked as kept, removed or added."""
-    before = visible(old).split("\n")
-    after = visible(new).split("\n")
-    start = _lines_in_common(before, after)
-    end = _lines_in_common(before[start:][::-1], after[start:][::-1])
-    old_lines = before[start : len(before) - end]
-    new_lines = after[start : len(after) - end]
-    steps = [("replace", 0, len(old_lines), 0, len(new_lines))]
-    if len(old_lines) + len(new_lines) <= _MAX_LINES_COMPARED:
-        steps = list(difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes())
-    marked = [f" {line}" for line in before[:start]]
-    for step, first, last, new_first, new_last in steps:
-        marked += [f"{' ' if step == 'equal' else '-'}{line}" for line in old_lines[first:last]]
-        marked += [f"+{line}" for line in new_lines[new_first:new_last] if step != "equal"]
-    return "\n".join([*marked, *(f" {line}" for line in before[len(before) - end :])])
-
-
-def _lines_in_common(one: list[str], other: list[str]) -> int:
-    """How many lines at the start of both are the same."""
-    differing = (n for n, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(one), len(other)))
+    file = diffs.between("Update", "", old, new)
+    return revealed("\n".join([*file.notes, *(line.mark + line.text for line in file.lines)]))
 
 
 def _flatten_args(*calls: Args) -> list[dict[Path, Any]]:
@@ -89,13 +75,14 @@ def _format_argument(path: Path, value: Any) -> Part:
     key = path[-1]
     is_argv = isinstance(value, list) and value and all(isinstance(e, str) for e in value)
     if isinstance(value, str) and value.startswith(_CODEX_PATCH):
-        return Part(name, "diff", visible(value))
+        return Part(name, "diff", revealed(value))
     if path == ("plan",) and isinstance(value, str) and "\n" in value:
-        return Part(name, "markdown", visible(value))
+        return Part(name, "markdown", revealed(value))
     if key in _COMMANDS and (is_argv or isinstance(value, str)):
-        return Part(name, "command", visible(shlex.join(value) if is_argv else value))
+        return Part(name, "command", revealed(shlex.join(value) if is_argv else value))
     if isinstance(value, str) and "\n" in value:
-        return Part(name, "diff" if key in _PATCHES else "text", visible(value))
+        name += " (its lines end in CRLF)" if diffs.has_crlf(value) else ""
+        return Part(name, "diff" if key in _PATCHES else "text", revealed(diffs.with_lf(value)))
     return Part(name, "value", _format_value(value))
 
 
@@ -155,16 +142,81 @@ def _as_lines(parts: list[Part]) -> list[str]:
     ]
 
 
-def lines(tool: str, args: Args, schema: Args | None = None) -> list[str]:
-    """The whole call in plain text."""
-    shown = _as_lines(parts(args, schema))
-    return [f"Call: {visible(tool)}", *(indented(each, 2) for each in shown)]
+class ShownCall(NamedTuple):
+    """A tool call, with what is needed to show it. Make one with `of_decision` or `of_record`."""
+
+    tool: str
+    args: Args
+    schema: Args | None = None
+    diff: str = ""
+    """What its hook found that it changes in the files."""
+    root: str | None = None
+
+    def files(self) -> list[FileDiff]:
+        """What it changes in each file. Empty if it is no edit."""
+        files = edits.shown(self.tool, self.args, self.diff)
+        return [file._replace(path=self._relative(file.path)) for file in files]
+
+    def _relative(self, path: str) -> str:
+        return path.removeprefix(f"{self.root}/") if self.root else path
+
+    def title(self, width: int) -> str:
+        """The call in a few words: `Edit src/pricing.py +3 −3`, or `Bash npm test`."""
+        size = ""
+        if files := self.files():
+            subject = ", ".join(file.path for file in files)
+            size = f" {size_of(files)}"
+        elif (subject := agent_tools.subject_of(self.tool, self.args) or "") == "":
+            return summary(self.tool, self.args, width)
+        elif self.tool != agent_tools.SHELL:
+            subject = self._relative(subject)
+        return shorten(revealed(masked(f"{self.tool} {subject}")), width - len(size)) + size
+
+    def lines(self) -> list[str]:
+        """The whole call in plain text."""
+        if files := self.files():
+            shown = [revealed(diffs.written(files, CONTEXT_LINES))]
+        else:
+            shown = _as_lines(parts(self.args, self.schema))
+        return [f"Call: {revealed(self.tool)}", *(indented(each, 2) for each in shown)]
 
 
-def lines_of(record: DecisionJson) -> list[str]:
-    """A record's action in plain text, if it has one."""
+def of_decision(decision: "Decision", args: Args | None = None) -> ShownCall:
+    """A decision's action, as it stands or with other arguments."""
+    action = decision.action
+    assert action
+    is_as_it_stands = args is None or args == action.args
+    diff = decision.current_diff if is_as_it_stands else ""
+    shown_args = action.args if args is None else args
+    return ShownCall(action.tool, shown_args, action.args_schema, diff, decision.place.root)
+
+
+def of_record(record: DecisionJson) -> ShownCall:
     action = record.action
-    return lines(action["tool"], action["args"], action.get("schema")) if action else []
+    assert action
+    return ShownCall(action["tool"], action["args"], action.get("schema"), record.diff, record.root)
+
+
+def size_of(files: list[FileDiff]) -> str:
+    """How many lines are added and removed: `+3 −3`."""
+    added = sum(file.lines_marked(diffs.ADDED) for file in files)
+    removed = sum(file.lines_marked(diffs.REMOVED) for file in files)
+    is_known = all(file.verb != "Write" for file in files)
+    return f"+{added:,} −{removed:,}" if is_known else f"+{added:,}"
+
+
+def title_of(decision: "Decision", width: int) -> str:
+    """A decision on one line: its call's title if its asker wrote no question."""
+    if decision.has_only_a_call:
+        return of_decision(decision, decision.approved_args).title(width)
+    return shorten(decision.question, width)
+
+
+def question_of(decision: "Decision") -> str:
+    """The question in full. For a bare edit it has the edit's title, and not a long path."""
+    if decision.has_only_a_call and (call := of_decision(decision)).files():
+        return f"Allow {call.title(_LONGEST_NAME)}?"
+    return decision.question
 
 
 def change_lines(asked: Args, edited: Args | None) -> list[str]:
@@ -187,7 +239,7 @@ def of_vote(record: DecisionJson, vote: Mapping[str, Any]) -> str:
 def summary(tool: str, args: Args, width: int) -> str:
     """The call on one line. It is masked first, as a truncated credential is not recognised."""
     named = (f"{name}: {json_values.as_text(each)}" for name, each in masked_json(args).items())
-    return shorten(visible(f"{tool}({', '.join(named)})"[: width * 2]), width)
+    return shorten(revealed(f"{tool}({', '.join(named)})"[: width * 2]), width)
 
 
 def wanted(schema: Mapping[str, Any]) -> str:

@@ -109,6 +109,12 @@ def _describe_event(decision: Decision, event: Event) -> Sequence[str | None]:
             return [f"from {source.name}, message {source.message_index}"]
         case events.Marked():
             return [what.state, "reworded" if what.reworded else ""]
+        case events.Instructed():
+            return [decision.answer_text]
+        case events.Delivered():
+            return ["the agent was given it"]
+        case events.Announced():
+            return [decision.question]
         case events.Opened() | events.Redacted() | events.Unlinked():
             return []
         case _:
@@ -132,8 +138,8 @@ def _describe_policys_reason(decision: Decision, event: Event, what: events.Assi
 def _describe_request(decision: Decision, what: events.Requested) -> list[str]:
     parts = [decision.question]
     if decision.action:
-        args = decision.edit.asked_args if decision.edit else decision.action.args
-        parts.append(calls.summary(decision.action.tool, args, 300))
+        args = decision.edit.asked_args if decision.edit else None
+        parts.append(calls.of_decision(decision, args).title(300))
     if what.claimed:
         parts.append("sent on the requests stream, where the sender's name is a claim")
     if decision.never_auto:
@@ -153,6 +159,8 @@ def _describe_answer(decision: Decision, what: events.Resolved) -> list[str | No
     notes = {
         f"for {covered}": covered and not what.quorum,
         "not approved": decision.approved is False,
+        "the agent is to stop": decision.answer and decision.answer.stop,
+        "it was rejected twice just before": decision.is_a_rejected_repeat,
         f"precedent: {decision.precedent}": decision.precedent,
         _captioned_list("by rule", rules): what.authority == "rule",
         f"policy: {decision.policy and decision.policy.name}": decision.policy,

@@ -10,13 +10,15 @@ from typing import Literal, NamedTuple
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
-from decide.domain.text import auto_line, hanging, indented, one_line, shorten
+from decide.domain.text import auto_line, hanging, indented, last_part, one_line, shorten
 from decide.domain.views import calls, notices, policies
 from decide.domain.views.plain_text import without_markdown
 from decide.domain.views.record import decision_json
 
 _MAX_CHARS_KEPT = 70_000
 """The upper bound when truncating. Only e-mail allows more, and it is never truncated."""
+_TASK_CHARS = 300
+_LAST_WORDS_CHARS = 500
 
 
 class Passage(NamedTuple):
@@ -56,16 +58,19 @@ def clock(moment: float, zone: tzinfo | None) -> str:
 
 
 def question(decision: Decision) -> Passage:
-    return Passage(hanging(decision.question, 2), style="question")
+    return Passage(hanging(notices.topic(decision), 2), style="question")
 
 
 def particulars(decision: Decision, zone: tzinfo | None, *, whole: bool) -> list[Block]:
     """The details below an open question. `whole` adds the context, descriptions and full call."""
     blocks = [Passage("\n".join(notices.reversal_lines(decision)))]
-    if action := decision.action:
-        call = [notices.call_line(action)]
-        if whole:
-            call = calls.lines(action.tool, action.args, action.args_schema)
+    blocks.append(Passage("\n".join(notices.rejection_lines(decision))))
+    if decision.task:
+        blocks.append(Passage(f"Task: {shorten(decision.task, _TASK_CHARS)}"))
+    last_words = without_markdown(last_part(decision.last_words, _LAST_WORDS_CHARS))
+    blocks.append(Passage(indented(last_words, 2), "The agent says"))
+    if decision.action:
+        call = calls.of_decision(decision).lines() if whole else [notices.call_line(decision)]
         blocks.append(Passage("\n".join(call), style="code"))
         said = policies.call_facts(decision_json(decision))
         blocks.append(Passage("\n".join(f"{name}: {text}" for name, text in said.items())))
@@ -103,13 +108,6 @@ def ending(decision: Decision) -> Passage:
     return Passage("\n".join(notices.ending_lines(decision, decision.work("released"), "Released")))
 
 
-def title_of(decision: Decision, width: int) -> str:
-    """The question on one line, or a summary of the tool call if the asker wrote no question."""
-    if decision.action and decision.has_only_a_call:
-        return calls.summary(decision.action.tool, decision.action.args, width)
-    return shorten(decision.question, width)
-
-
 def row(decision: Decision) -> str:
     """An open question as one line of a digest."""
     marks = "[HIGH] " if decision.urgency == "high" else ""
@@ -117,7 +115,9 @@ def row(decision: Decision) -> str:
         marks += "[DESTRUCTIVE] "
     if decision.lineage.reverses:
         marks += "[REVERSAL] "
-    return f"{marks}{title_of(decision, 100)} (from {shorten(decision.requestors[0].name, 60)})"
+    asker = shorten(decision.requestors[0].name, 60)
+    where = f", on {shorten(decision.place.branch, 40)}" if decision.place.branch else ""
+    return f"{marks}{calls.title_of(decision, 100)} (from {asker}{where})"
 
 
 def outcome(decision: Decision, number: int = 0) -> str:
@@ -129,7 +129,9 @@ def outcome(decision: Decision, number: int = 0) -> str:
 
 def news_row(decision: Decision, number: int) -> str:
     """News as one line of a digest."""
-    title = title_of(decision, 200)
+    if decision.origin == "notice":
+        return f"{decision.session}: {decision.question}"
+    title = calls.title_of(decision, 200)
     said = shorten(outcome(decision, number), 100)
     if decision.answer and decision.answer.authority == "auto":
         return auto_line(title, said)

@@ -9,13 +9,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from decide.domain.text import printable
+from decide.domain.text import printable, shorten
 
 _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
 _HEADINGS_START_AT = 3
@@ -26,11 +27,20 @@ _DEEPEST_NESTING = 12
 _NOT_A_WORD = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W\d_]+")
 _EMPHASIS = ("em", "strong", "s")
+_MAX_COLUMNS_ON_A_PHONE = 3
+NAMED = re.compile(r"⟨(?:U\+[0-9A-F]{4,6}(?: \w+ \w)?|[\d,]+ (?:spaces|empty lines))⟩")
+"""What `text.revealed` puts in place of something that would go unseen."""
 
 
 def marked(text: str) -> Markup:
     """The text with each name of an invisible character, such as ⟨U+202E⟩, made to stand out."""
-    return Markup(re.sub(r"⟨U\+[0-9A-F]{4,6}⟩", r"<mark>\g<0></mark>", str(escape(text))))
+    return Markup(NAMED.sub(r"<mark>\g<0></mark>", str(escape(text))))
+
+
+def with_code_isolated(text: str) -> Markup:
+    """Plain text in which `code` keeps its left-to-right order, even in Hebrew or Arabic."""
+    escaped = str(escape(printable(text)))
+    return Markup(re.sub(r"`[^`\n]+`", r'<bdi dir="ltr">\g<0></bdi>', escaped))
 
 
 def diff(text: str) -> Markup:
@@ -110,10 +120,26 @@ def _render_block(block: list[Token], source: list[str]) -> Markup:
         return _render_verbatim(source)
     if not all(map(str.isascii, source)):
         _set_directions(block)
+    _label_wide_tables(block)
     html = Markup(_MARKDOWN.renderer.render(block, _MARKDOWN.options, {}))
     if any(token.type == "table_open" for token in block):
         return Markup('<div class="scrolls" tabindex="0">{}</div>').format(html)
     return html
+
+
+def _label_wide_tables(block: list[Token]) -> None:
+    """Gives each cell of a wide table its column's heading, so that a phone can stack the cells."""
+    headings: list[str] = []
+    cells = 0
+    for token, following in pairwise(block):
+        if token.type == "table_open":
+            headings = []
+            cells = 0
+        elif token.type == "th_open":
+            headings.append(shorten(following.content, 40))
+        elif token.type == "td_open" and len(headings) > _MAX_COLUMNS_ON_A_PHONE:
+            token.attrSet("data-label", headings[cells % len(headings)])
+            cells += 1
 
 
 def direction(text: str) -> str:

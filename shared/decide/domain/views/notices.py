@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from typing import Any, assert_never
 
 from decide.domain.model import previews
-from decide.domain.model.actions import Action
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import EventName
 from decide.domain.model.parts import Premise
-from decide.domain.text import hanging, indented, one_line, shorten, visible, yes_or_no
-from decide.domain.times import iso, to_the_second
+from decide.domain.text import hanging, indented, last_part, one_line, shorten, visible, yes_or_no
+from decide.domain.times import age, iso, to_the_second
 from decide.domain.views import calls
 
 SUBJECT_CHARS = 120
 _MAX_NAMES_LISTED = 20
 _CALL_CHARS = 300
+_REASON_CHARS = 100
 _NEWS_HEADLINES: dict[EventName, str] = {
     "commented": "New comment",
     "restored": "Decision's bead restored",
@@ -34,6 +34,10 @@ def some(items: Sequence[str]) -> str:
 
 
 def headline(decision: Decision, event: EventName) -> str:
+    if decision.origin == "notice":
+        return decision.question.removesuffix(".")
+    if decision.origin == "instruction":
+        return "Instruction"
     if event in _NEWS_HEADLINES:
         return _NEWS_HEADLINES[event]
     if decision.cancellation and event != "released":
@@ -55,14 +59,20 @@ def headline(decision: Decision, event: EventName) -> str:
 
 def subject(decision: Decision, event: EventName) -> str:
     answer = f" → {shorten(decision.answer_text, 60)}" if decision.answer_text else ""
-    return f"{headline(decision, event)}: {shorten(decision.question, SUBJECT_CHARS)}{answer}"
+    return f"{headline(decision, event)}: {shorten(topic(decision), SUBJECT_CHARS)}{answer}"
+
+
+def topic(decision: Decision) -> str:
+    """What a notice is about: the question, or the session that has finished."""
+    return decision.session if decision.origin == "notice" else calls.question_of(decision)
 
 
 def question_lines(decision: Decision) -> list[str]:
     """The question and its options in brief, for the built-in mailbox."""
     lines = [f"Question: {hanging(decision.question, 2)}", *reversal_lines(decision)]
     if decision.action:
-        lines.append(call_line(decision.action))
+        lines.append(call_line(decision))
+    lines += rejection_lines(decision)
     if decision.policy:
         lines.append(f"Policy: {decision.policy.name}")
     lines += premise_lines(decision)
@@ -78,7 +88,7 @@ def option_lines(decision: Decision, *, whole: bool) -> list[str]:
         line = f"  {number}. {one_line(option.label)}"
         if option.recommended:
             line += " (Proposed)" if decision.lineage.reverses else " (Recommended)"
-        if effect := previews.of_option(decision, number).in_words:
+        if effect := previews.of_option(decision, number).beside(option.label):
             line += f" ({effect})"
         lines.append(line)
         if whole and option.description:
@@ -91,6 +101,7 @@ def fact_lines(decision: Decision, due: str) -> list[str]:
     default = decision.default_label or ""
     facts = {
         "Deadline": due and f"{due}, when {one_line(default)} is chosen automatically",
+        "Attached": some([one_line(each.name) for each in decision.attachments]),
         "Requested by": some([asker.name for asker in decision.requestors]),
         "Session": decision.session,
         "Project": one_line(decision.place.project or ""),
@@ -132,8 +143,17 @@ def reversal_lines(decision: Decision) -> list[str]:
     return lines + [f"Why: {hanging(each, 2)}" for each in reasons[:1] if each]
 
 
-def call_line(action: Action) -> str:
-    return f"Call: {calls.summary(action.tool, action.args, _CALL_CHARS)}"
+def call_line(decision: Decision) -> str:
+    return f"Call: {calls.of_decision(decision).title(_CALL_CHARS)}"
+
+
+def rejection_lines(decision: Decision) -> list[str]:
+    """A line for each earlier rejection of the same call."""
+    return [
+        f"Rejected {age(decision.created_at - each.at)} earlier by {each.by}"
+        + (f": {shorten(each.rationale, _REASON_CHARS)}" if each.rationale else "")
+        for each in decision.rejections
+    ]
 
 
 def premise_lines(decision: Decision) -> list[str]:
@@ -163,6 +183,7 @@ def ending_lines(decision: Decision, work: Sequence[str], caption: str) -> list[
         ),
         "Rationale": answer and answer.rationale,
         "Approved": yes_or_no(decision.approved),
+        "The agent is to stop": answer and answer.stop and "yes",
         "Resolved by": ", ".join(decision.decided_by),
         "Why": by_deadline and "its deadline passed",
         "Covering for": answer and not decision.quorum and answer.on_behalf_of,
@@ -218,11 +239,17 @@ def aside_lines(decision: Decision, event: EventName, number: int) -> list[str]:
                 for work, each in decision.in_beads.mirrors.items()
                 if each.error
             ]
+        case "announced":
+            facts = {"Agent": decision.requestors[0].name, "Task": shorten(decision.task, 300)}
+            facts["It said"] = hanging(last_part(decision.last_words, 1500), 2)
+            return [f"{name}: {value}" for name, value in facts.items() if value]
+        case "instructed":
+            return [f"{decision.ended_by}: {hanging(decision.answer_text or '', 2)}"]
         case "requested" | "joined" | "opened" | "assigned" | "reminded":
             return []  # The notice is the question.
         case "resolved" | "cancelled" | "released":
             return []  # The notice is the ending.
-        case "voted" | "reversal_proposed" | "superseded" | "redacted":
+        case "voted" | "reversal_proposed" | "superseded" | "redacted" | "delivered":
             return []  # Nobody is told.
         case "tracked" | "marked" | "unlinked" | "vote_lapsed" | "work_moved" | "used" | "outcome":
             return []

@@ -15,6 +15,7 @@ class _TextExtractor(HTMLParser):
         self.lines = [""]
         self._open_tags: list[str] = []
         self._after_a_bullet = False
+        self._is_right_to_left = False
 
     def _new_line(self) -> None:
         if self.lines[-1] and not self._after_a_bullet:
@@ -36,11 +37,19 @@ class _TextExtractor(HTMLParser):
             self.lines[-1] += " | "
         elif tag == "s":
             self.lines[-1] += "~~"  # Plain text has no other way to say that words are struck out.
+        self._is_right_to_left |= ("dir", "rtl") in attrs
+        self._isolate_code(tag)
         if tag not in ("br", "hr"):
             self._open_tags.append(tag)
 
+    def _isolate_code(self, tag: str) -> None:
+        """Keeps `./deploy.sh` in its order among words that run from right to left."""
+        if tag == "code" and self._is_right_to_left and "pre" not in self._open_tags:
+            self.lines[-1] += "\N{LEFT-TO-RIGHT MARK}"
+
     def handle_endtag(self, tag: str) -> None:
         self._open_tags.pop()
+        self._isolate_code(tag)
         if tag == "s":
             self.lines[-1] += "~~"
         elif tag == "li":

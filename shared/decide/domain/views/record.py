@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, get_t
 from decide.domain.masking import masked
 from decide.domain.model import previews
 from decide.domain.model.gates import Meaning
-from decide.domain.model.kinds import PRIORITY, Authority, Channel, Kind, RunState, Status, Urgency
+from decide.domain.model.kinds import (
+    PRIORITY,
+    Authority,
+    Channel,
+    Kind,
+    Origin,
+    RunState,
+    Status,
+    Urgency,
+)
 from decide.domain.text import shorten
 from decide.domain.times import iso
 from decide.domain.views import effects
@@ -66,11 +75,18 @@ class DecisionJson(_KeysAsAttributes):
     """Typed as `str`, but None in what `decide()` returns when it runs without a service."""
     type: Literal["decision"]
     format: int
-    origin: Literal["requested", "tracked"]
+    origin: Origin
     status: Status
     title: str
     question: str
     context: str
+    """It starts with `last_words`, if there are any."""
+    task: str
+    last_words: str
+    diff: str
+    attachments: list[record_parts.AttachmentJson]
+    rejections: list[record_parts.RejectionJson]
+    """Earlier rejections of the same call from the same asker."""
     options: list[record_parts.OptionJson]
     multiple: bool
     action: record_parts.ActionJson | None
@@ -99,6 +115,8 @@ class DecisionJson(_KeysAsAttributes):
     answer: str | None
     free_text: str | None
     rationale: str | None
+    stop: bool
+    """Whether its agent is to end its turn."""
     urgency: Urgency
     priority: int
     kind: Kind
@@ -193,7 +211,15 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         status=decision.status,
         title=_title(decision),
         question=decision.question,
-        context=decision.context,
+        context="\n\n".join(filter(None, (decision.last_words, decision.context))),
+        task=decision.task,
+        last_words=decision.last_words,
+        diff=decision.current_diff,
+        attachments=_attachments_json(decision),
+        rejections=[
+            {"id": each.id, "by": each.by, "at": iso(each.at), "rationale": each.rationale}
+            for each in decision.rejections
+        ],
         options=[
             {"label": each.label, "description": each.description, "recommended": each.recommended}
             for each in decision.options
@@ -219,6 +245,7 @@ def decision_json(decision: Decision, receipt: Receipt | None = None) -> Decisio
         answer=decision.answer_text,
         free_text=answer.text if answer else None,
         rationale=answer.rationale if answer else None,
+        stop=bool(answer and answer.stop),
         urgency=decision.urgency,
         priority=PRIORITY[decision.urgency],
         kind=decision.kind,
@@ -311,9 +338,17 @@ def _title(decision: Decision) -> str:
     question = _shorten_for_title(decision.question)
     if decision.origin == "tracked":
         return f"{question} [TRACKED]"
-    if decision.answer_text is not None:
+    if decision.answer_text is not None and decision.origin != "notice":
         return f"{question} [RESOLVED: {_shorten_for_title(decision.answer_text)}]"
     return f"{question} [CANCELLED]" if decision.cancellation else question
+
+
+def _attachments_json(decision: Decision) -> list[record_parts.AttachmentJson]:
+    folder = f"/v1/decisions/{decision.id}/attachments"
+    return [
+        {"name": each.name, "type": each.type, "size": each.size, "url": f"{folder}/{each.id}"}
+        for each in decision.attachments
+    ]
 
 
 def _previews_json(decision: Decision) -> record_parts.PreviewsJson:

@@ -54,6 +54,21 @@ class OutcomeJson(TypedDict):
     at: str
 
 
+class AttachmentJson(TypedDict):
+    name: str
+    type: str
+    size: int
+    url: str
+    """The path from which it is downloaded, with a token."""
+
+
+class RejectionJson(TypedDict):
+    id: str
+    by: str
+    at: str
+    rationale: str
+
+
 class EffectJson(TypedDict):
     kind: EffectKind
     target: str

@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, NotRequired, TypeVar, final
 
 from typing_extensions import TypedDict
 
-from decide.domain.model.kinds import Authority, Status, Urgency, Verdict
+from decide.domain.model.kinds import Authority, SessionState, Status, Urgency, Verdict
 from decide.domain.model.names import Role
 from decide.domain.tool_calls.findings import Preset
 from decide.domain.views.record import DecisionJson
@@ -257,6 +257,50 @@ class AgendaJson(TypedDict):
     open: list[DecisionJson]
     settled: list[DecisionJson]
     unread: list[str]
+
+
+class OpenQuestionJson(TypedDict):
+    id: str
+    title: str
+
+
+class SessionJson(TypedDict):
+    id: str
+    key: str
+    """Names it uniquely, even if another person's agent uses the same `id`."""
+    name: str
+    agent: str
+    person: str
+    project: str | None
+    branch: str | None
+    host: str | None
+    task: str
+    last_words: str
+    state: SessionState
+    since: str
+    questions: list[OpenQuestionJson]
+    takes_instructions: bool
+    """Whether it reports, as an agent with hooks does. Others get instructions only as mail."""
+    unread: int
+    """How many instructions it has yet to take."""
+    unreachable: str | None
+    """Why it cannot be told anything now."""
+
+
+class HeartbeatJson(TypedDict):
+    state: SessionState | None
+    """The state that it last reported, or `lost`. None if the service has no record of it."""
+    has_questions: bool
+    last_unread: str | None
+    """The ID of the latest instruction that it has yet to take."""
+    away: bool
+
+
+class UploadJson(TypedDict):
+    id: str
+    name: str
+    type: str
+    size: int
 
 
 class CoverJson(TypedDict):

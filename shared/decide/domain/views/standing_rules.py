@@ -85,7 +85,7 @@ def suggestion_json(scope: Scope, approvals: int, latest: Sequence[Decision]) ->
         "evidence": [
             {
                 "decision_id": each.id,
-                "call": calls.summary(each.action.tool, each.action.args, _WIDTH),
+                "call": calls.of_decision(each).title(_WIDTH),
                 "by": each.answer.by,
                 "at": iso(each.answer.at),
             }

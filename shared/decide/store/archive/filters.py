@@ -22,7 +22,7 @@ class Filter:
     urgency: str | None = None
     origin: str | None = None
     authority: str | None = None
-    is_guess: bool | None = False
+    is_unlisted: bool | None = False
     is_open: bool | None = None
     is_routine: bool | None = None
     is_defaulted: bool | None = None
@@ -34,6 +34,10 @@ class Filter:
     blocker: str | None = None
     rule: str | None = None
     policy: str | None = None
+    session: str | None = None
+    """The key of a session."""
+    repeat_key: str | None = None
+    """Matches only the calls with this key that were rejected, or followed a rejection."""
     labels: Sequence[str] = ()
     assignee: str | None = None
     words: Sequence[str] = ()

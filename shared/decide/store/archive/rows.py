@@ -82,3 +82,14 @@ class Batch:
     """Consecutive entries of each stream."""
     damaged: dict[str, DecideError] = field(default_factory=dict)
     """The keys that could not be read, and so are left out, each with its error."""
+
+
+class Upload(NamedTuple):
+    """A file in the archive."""
+
+    id: str
+    uploader: str
+    uploaded_at: float
+    name: str
+    type: str
+    content: bytes

@@ -23,7 +23,7 @@ async def put(client: Redis, platform: Platform, post: Post, showing: Iterable[s
     commit = Commit()
     moment = await now(client)
     key = keys.chat_post(platform, post.conversation, post.message)
-    expiry = ("EX", str(limits.MAIL_RETENTION)) if post.digest else ()
+    expiry = ("EX", str(limits.MAIL_RETENTION)) if post.digest or not post.subjects else ()
     commit.write("SET", key, post.stored(), *expiry)
     for name in showing:
         commit.write("SADD", keys.chat_posts(platform, name), f"{post.conversation} {post.message}")

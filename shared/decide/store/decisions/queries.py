@@ -145,7 +145,13 @@ async def every_match(
     client: Redis, visibility: Visibility, query: Query
 ) -> AsyncIterator[list[Decision]]:
     """Every page of a query, oldest first. A decision that changes meanwhile may come twice."""
-    wanted = query.as_filter(await now(client))
+    async for page in every_page(client, visibility, query.as_filter(await now(client))):
+        yield page
+
+
+async def every_page(
+    client: Redis, visibility: Visibility, wanted: Filter
+) -> AsyncIterator[list[Decision]]:
     await access.catch_up(client)
     after = None
 

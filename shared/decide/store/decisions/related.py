@@ -23,8 +23,8 @@ _SHOWN = 3
 _MIN_SCORE = 66
 """The least score, out of 100, at which two questions count as similar."""
 
-_keyword_cache: dict[str, str] = {}
-"""The keywords of answered decisions, so that a page reads only those that are new."""
+_keyword_cache: dict[str, tuple[str | None, str]] = {}
+"""The tool and keywords of answered decisions, so that a page reads only those that are new."""
 
 
 async def _follow(
@@ -66,12 +66,14 @@ async def timeline(client: Redis, decision: Decision, events: list[Event]) -> li
     return history.timeline(decision, events, deliveries)
 
 
-def _keywords(decision: Decision) -> str:
-    return " ".join(keywords(" ".join([decision.question[:300], *decision.option_labels[:5]])))
+def _keywords(decision: Decision) -> tuple[str | None, str]:
+    """The tool that it calls, if any, and the words by which it is compared."""
+    words = keywords(" ".join([decision.question[:300], *decision.option_labels[:5]]))
+    return decision.action.tool if decision.action else None, " ".join(words)
 
 
 async def similar(client: Redis, visibility: Visibility, decision: Decision) -> list[Decision]:
-    """The few answered decisions, among the latest, whose words are most like this one's."""
+    """The few answered decisions, among the latest for the same tool, that are most like it."""
     read = partial(_similar, visibility, decision)
     try:
         return await access.read(client, read, access.SHORT_TIMEOUT)
@@ -88,8 +90,8 @@ def _similar(visibility: Visibility, decision: Decision, sql: "access.Session") 
     if len(_keyword_cache) > 10 * _COMPARED:
         _keyword_cache.clear()
     _keyword_cache.update({match.id: words for match, words in by_match.items()})
-    in_order = {match: by_match[match] for match in latest}
-    wanted = _keywords(decision)
+    tool, wanted = _keywords(decision)
+    in_order = {match: by_match[match][1] for match in latest if by_match[match][0] == tool}
     best = process.extract(
         wanted, in_order, scorer=fuzz.token_set_ratio, score_cutoff=_MIN_SCORE, limit=_SHOWN
     )

@@ -24,6 +24,6 @@ async def page(
 ) -> Page[Decision]:
     """One page of a project's tracked decisions, the newest first."""
     needs_review = None if reviewed_too else True
-    wanted = Filter(project=project, origin="tracked", is_guess=None, needs_review=needs_review)
+    wanted = Filter(project=project, origin="tracked", is_unlisted=None, needs_review=needs_review)
     read = queries.page_reader(visibility, wanted, _ROWS, cursor, newest=True)
     return await access.read(client, read)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from decide.domain.handlers.ledger import Ledger, Ref, Unloaded
 from decide.domain.model.decision import Decision
+from decide.domain.model.sessions import Session
 from decide.domain.stored import Pointer, Receipt, Record, UsedId
 from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
@@ -16,6 +17,7 @@ from decide.store.decisions.records import VERSION_LENGTH, decode, new_version
 from decide.store.rules import new_rules
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
+from decide.store.sessions import session_list
 
 T = TypeVar("T")
 
@@ -93,8 +95,11 @@ class Snapshot:
             value = version + record.stored()
             commit.confirm("SET", keys.record(ref), value, "EX", str(record.retention))
         else:
-            commit.write("SET", keys.record(ref), version + record.stored())
+            expiry = ("EX", str(record.lifetime)) if record.lifetime else ()
+            commit.write("SET", keys.record(ref), version + record.stored(), *expiry)
         indexes.update(commit, before, record)
+        if isinstance(record, Session):
+            session_list.note(commit, record, ledger.now)
         if isinstance(record, Pointer):
             commit.write("SADD", keys.pointers(record.decision_id), record.id)
         if isinstance(record, Rule) and record != before:

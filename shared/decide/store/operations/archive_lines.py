@@ -1,12 +1,13 @@
 """The archive's part of a backup, as lines that either kind of database can load."""
 
+import base64
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
 from decide.domain.stored import Pointer, Work
 from decide.store.archive import access
-from decide.store.archive.rows import Batch
+from decide.store.archive.rows import Batch, Upload
 from decide.store.archive.streams import END, START, Position, position
 from decide.store.decisions import records
 from decide.store.server.client import StreamEntry
@@ -40,6 +41,12 @@ async def lines() -> AsyncIterator[Line]:
             start = position(entries[-1][0])
 
 
+async def attachment_lines() -> AsyncIterator[Line]:
+    async for [upload] in access.pages(lambda sql, after: sql.attachments.after(after)):
+        encoded = upload._asdict() | {"content": base64.b64encode(upload.content).decode()}
+        yield {"type": "archived attachments", "value": [encoded]}
+
+
 def _collected(ids: list[str], sql: "access.Session") -> list[tuple[str, str]]:
     return sql.decisions.collected(ids)
 
@@ -60,5 +67,8 @@ def load(line: Line, sql: "access.Session") -> None:
             sql.put(Batch(work=[records.parse(Work, stored) for stored in value]))
         case "entries":
             sql.put(Batch(entries={line["key"]: value}))
+        case "attachments":
+            for row in value:
+                sql.attachments.put(Upload(**row | {"content": base64.b64decode(row["content"])}))
         case "rows":
             sql.put(old_archive.batch_of(value))

@@ -152,6 +152,9 @@ async def write(client: Redis, target: IO[bytes], progress: Progress) -> int:
                     f"Redis refused a command of the backup ({error}). Its user must be allowed "
                     "CLIENT ID, CLIENT TRACKING, CLIENT PAUSE and CLIENT UNPAUSE."
                 ) from None
+            if state:  # Last, so that every question that was copied has its files.
+                async for line in archive_lines.attachment_lines():
+                    copier.write(**line)
             if not await lease.is_held():
                 raise Unreachable("Decisions may have left Redis during the backup. Try again.")
             copier.write(end=True)

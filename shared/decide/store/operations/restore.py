@@ -104,7 +104,7 @@ async def load(client: Redis, path: Path, progress: Progress) -> int:
                 await client.delete(keys.PAUSED)
                 raise
             await _load(client, path, progress)
-    everything = Filter(is_guess=None)
+    everything = Filter(is_unlisted=None)
     return await access.read_unchecked(lambda sql: sql.history.count(EVERYTHING, everything))
 
 

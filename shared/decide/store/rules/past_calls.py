@@ -39,7 +39,7 @@ def changed_json(decision: Decision, verdict: Verdict) -> ChangedCallJson:
     assert decision.action
     return {
         "decision_id": decision.id,
-        "call": calls.summary(decision.action.tool, decision.action.args, _CALL_CHARS),
+        "call": calls.of_decision(decision).title(_CALL_CHARS),
         "at": iso(decision.created_at),
         "was": _ending(decision),
         "verdict": verdict,

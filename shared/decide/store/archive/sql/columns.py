@@ -9,7 +9,18 @@ from decide.domain.model.kinds import STATUSES, URGENCIES
 from decide.domain.text import folded
 from decide.store.archive.sql.bulk import indexable, storable
 
-TagKind = Literal["label", "assignee", "rule", "policy", "work", "blocks", "asker"]
+TagKind = Literal[
+    "label",
+    "assignee",
+    "rule",
+    "policy",
+    "work",
+    "blocks",
+    "asker",
+    "session",
+    "repeat",
+    "attachment",
+]
 """`work` is all work that the decision names, and `blocks` what it still blocks or holds."""
 
 LABELS_IN_COLUMNS: dict[str, dict[str, str]] = {
@@ -35,7 +46,7 @@ class Columns(NamedTuple):
     urgency: str
     origin: str
     authority: str | None
-    is_guess: bool
+    is_unlisted: bool
     is_open: bool
     is_routine: bool
     is_defaulted: bool
@@ -52,6 +63,7 @@ def of(decision: Decision, sort_key: int, digest: str) -> Columns:
     authority = decision.answer.authority if decision.answer else None
     is_resolved = decision.status == "resolved"
     by_deadline = authority == "auto" and decision.timing.deadline is not None
+    reuses_an_answer = authority == "precedent" and not decision.is_a_rejected_repeat
     return Columns(
         sort_key=sort_key,
         id=decision.id,
@@ -64,10 +76,10 @@ def of(decision: Decision, sort_key: int, digest: str) -> Columns:
         urgency=decision.urgency,
         origin=decision.origin,
         authority=authority,
-        is_guess=decision.is_a_guess,
+        is_unlisted=decision.is_unlisted,
         is_open=decision.is_open,
         is_routine=decision.is_routine,
-        is_defaulted=is_resolved and (by_deadline or authority == "precedent"),
+        is_defaulted=is_resolved and bool(by_deadline or reuses_an_answer),
         needs_review=is_resolved and decision.origin == "tracked" and not decision.marked_by,
         blocks_work=bool(decision.work("blocking", "held")),
         holds_work=bool(decision.work("held")),
@@ -81,11 +93,15 @@ def asker_tag(name: str, vouched_for_by: str | None) -> str:
 
 def tags_of(decision: Decision) -> set[tuple[TagKind, str]]:
     askers = decision.requestors
+    is_repeated = decision.rejections or decision.approved is False
     values: dict[TagKind, list[str]] = {
         "label": [label for label in decision.all_labels if label not in LABELS_IN_COLUMNS],
         "assignee": [names.key(name) for name in decision.assignment.assignees],
         "rule": list(decision.answer.rules) if decision.answer else [],
         "policy": [decision.policy.name] if decision.policy else [],
+        "session": [decision.session_key] if decision.session_key else [],
+        "repeat": [decision.repeat_key] if decision.repeat_key and is_repeated else [],
+        "attachment": [each.id for each in decision.attachments],
         "work": list(decision.blocks),
         "blocks": decision.work("blocking", "held"),
         "asker": [asker_tag(asker.name, asker.owner or asker.credential) for asker in askers],
@@ -109,7 +125,8 @@ def words_of(decision: Decision) -> str:
     texts += [decision.source.name, decision.source.quote] if decision.source else []
     texts += [decision.place.project or "", decision.place.branch or "", decision.topic or ""]
     texts += [*(asker.name for asker in decision.requestors), decision.session]
-    texts.append(decision.place.session or "")
+    texts += [decision.place.session or "", decision.task, decision.last_words]
+    texts += [each.name for each in decision.attachments]
     texts += [*decision.assignment.assignees, decision.ended_by or ""]
     texts += [vote.by for vote in decision.voting.votes]
     texts += [comment.by for comment in decision.comments]

@@ -18,7 +18,7 @@ Totals = Counter[tuple[str, str]]
 def of_decision(row: Any) -> Iterator[tuple[str, str]]:
     """The totals in which a row of `tables.decisions` counts."""
     counts_in = {
-        row.status: not row.is_guess,
+        row.status: not row.is_unlisted,
         "held": row.holds_work,
         "tracked": row.origin == "tracked",
         "needs_review": row.needs_review,
@@ -61,7 +61,7 @@ class Counts:
             self._connection.execute(statement, rows)
 
     def count_again(self) -> None:
-        names = ("project", "status", "origin", "is_guess", "holds_work", "needs_review")
+        names = ("project", "status", "origin", "is_unlisted", "holds_work", "needs_review")
         columns = [tables.decisions.c[name] for name in names]
         totals: Totals = Counter()
         groups = select(*columns, func.count().label("size")).group_by(*columns)

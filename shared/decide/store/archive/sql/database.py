@@ -18,6 +18,7 @@ from decide.domain.stored import FORMAT, Versioned
 from decide.domain.text import shorten
 from decide.store.archive.rows import Batch, State
 from decide.store.archive.sql import tables, trigrams
+from decide.store.archive.sql.attachment_rows import AttachmentRows
 from decide.store.archive.sql.counts import Counts
 from decide.store.archive.sql.decision_rows import DecisionRows
 from decide.store.archive.sql.format_2_tables import Format2Tables
@@ -57,6 +58,7 @@ class Session:
         self.work = WorkRows(connection)
         self.registry = RegistryRows(connection)
         self.streams = StreamEntries(connection)
+        self.attachments = AttachmentRows(connection)
         self.format_2 = Format2Tables(connection)
 
     def put(self, batch: Batch) -> None:

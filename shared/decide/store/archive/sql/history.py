@@ -24,7 +24,7 @@ Condition = ColumnElement[bool]
 _MAX_COUNTED = 2000
 _TEXT_COLUMNS = ("status", "urgency", "origin", "authority")
 _FLAG_COLUMNS = (
-    "is_guess",
+    "is_unlisted",
     "is_open",
     "is_routine",
     "is_defaulted",
@@ -87,7 +87,7 @@ def _column_conditions(wanted: Filter) -> list[Condition]:
 def _tags_wanted(wanted: Filter) -> list[tuple[TagKind, str]]:
     """The tags that a match must have. Those that fewer decisions tend to have come first."""
     pairs: list[tuple[TagKind, str | None]] = [("work", wanted.blocker), ("rule", wanted.rule)]
-    pairs.append(("policy", wanted.policy))
+    pairs += [("repeat", wanted.repeat_key), ("session", wanted.session), ("policy", wanted.policy)]
     pairs += [("label", label) for label in wanted.labels if label not in LABELS_IN_COLUMNS]
     pairs.append(("assignee", wanted.assignee and names.key(wanted.assignee)))
     return [(kind, value) for kind, value in pairs if value is not None]
@@ -192,9 +192,9 @@ class History:
             return sum(count[status] for count in counts for status in statuses)
         if wanted.status == "pending":
             return self.count(visibility, wanted)
-        # With several conditions, a count could read many rows to find few. `is_guess` is not one
-        # of those: nearly every query has it, and nearly every row passes it.
-        conditions = _column_conditions(replace(wanted, is_guess=None))
+        # With several conditions, a count could read many rows to find few. `is_unlisted` is not
+        # one of those: nearly every query has it, and nearly every row passes it.
+        conditions = _column_conditions(replace(wanted, is_unlisted=None))
         if len(conditions) + len(_tags_wanted(wanted)) > 1 or wanted.words or visibility.hidden:
             return None
         count = self.count(visibility, wanted, _MAX_COUNTED + 1)

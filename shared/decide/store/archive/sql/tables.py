@@ -5,7 +5,18 @@ Any change here needs a new `FORMAT`, and a step in `store/upgrades/`.
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -53,7 +64,7 @@ decisions = Table(
     _column("urgency"),
     _column("origin"),
     Column("authority", _Name),
-    _column("is_guess", Boolean),
+    _column("is_unlisted", Boolean),
     _column("is_open", Boolean),
     _column("is_routine", Boolean),
     _column("is_defaulted", Boolean),
@@ -170,6 +181,21 @@ stream_entries = Table(
 """Events, the log of access, and any mail that Redis had no room for."""
 
 _index("mail_about", stream_entries.c.mail_about, where=stream_entries.c.mail_about.is_not(None))
+
+attachments = Table(
+    "decide_attachments",
+    metadata,
+    _key("id"),
+    _column("uploader"),
+    _column("uploaded_at", Double),
+    _column("name", Text),
+    _column("type"),
+    _column("size", Integer),
+    _column("content", LargeBinary),
+)
+"""Uploaded files. A decision that has one has its ID as a tag."""
+
+_index("attachments_by_uploader", attachments.c.uploader, attachments.c.uploaded_at)
 
 SQLITE_STATISTICS = [
     (decisions.name, "decide_by_status", "1000000 400000 1"),

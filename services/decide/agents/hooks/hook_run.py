@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from decide.client import Client, Decision, place
+from decide.agents.hooks.session_files import SessionFiles
+from decide.client import Client, Decision, last_away, place
 from decide.client.operations import unanswered_comments
 from decide.client.transport import Call
 from decide.domain import limits
@@ -20,12 +21,12 @@ Runtime = Literal["claude-code", "codex"]
 
 TIMEOUT = 3.0
 """Seconds to wait for a reply, so that a hung service cannot stall the agent."""
-_CONTEXT_AT_STOP_SINCE = (2, 1, 358)
-"""The first Claude Code that is known to take `additionalContext` from a Stop hook."""
+_RECENT_CLAUDE_CODE = (2, 1, 358)
+"""The first that is known to take `additionalContext` from a Stop hook, and `asyncRewake`."""
 
 
 @dataclass(frozen=True)
-class Session:
+class HookRun:
     runtime: Runtime
     client: Client
     event: Json
@@ -33,15 +34,23 @@ class Session:
     """When the hook must stop waiting, as a `time.monotonic()` value."""
 
     @property
-    def id(self) -> str:
+    def session_id(self) -> str:
         return shorten(well_formed(str(self.event.get("session_id", "unknown"))), 100)
+
+    @property
+    def files(self) -> SessionFiles:
+        return SessionFiles(self.session_id)
+
+    @property
+    def is_subagent(self) -> bool:
+        return "agent_id" in self.event
 
     @property
     def place(self) -> Json:
         """The fields of a request that say where it is asked."""
         folder = well_formed(str(self.event.get("cwd", "")))[: limits.QUESTION_CHARS]
         return place.here() | {
-            "session": self.id,
+            "session": self.session_id,
             "folder": folder or None,
             "project_inferred": True,
         }
@@ -49,7 +58,7 @@ class Session:
     @property
     def place_of_a_call(self) -> Json:
         """`place` for a tool call. Outside git, the project root is where the agent started."""
-        where: Json = place.for_tool_call() | {"session": self.id, "project_inferred": True}
+        where: Json = place.for_tool_call() | {"session": self.session_id, "project_inferred": True}
         if "root" not in where:
             start = self._start_directory()
             is_a_project = start is not None and not Path.home().resolve().is_relative_to(start)
@@ -78,19 +87,24 @@ class Session:
 
     def person_is_away(self) -> bool:
         """Whether the person's Away switch is on, which sends the agent's prompts to decide."""
-        return bool(self.look_up("/v1/away")["away"])
+        is_away = bool(self.look_up("/v1/away")["away"])
+        last_away.remember(is_away)
+        return is_away
 
     def output(self, **fields: Any) -> Json:
         return {"hookSpecificOutput": {"hookEventName": self.event["hook_event_name"], **fields}}
 
     def go_on(self, text: str) -> Json:
         """The Stop hook's output that gives the model this text, and another turn."""
-        # AI_AGENT starts like "claude-code_2-1-358".
-        version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
-        is_recent = version and tuple(map(int, version.groups())) >= _CONTEXT_AT_STOP_SINCE
-        if self.runtime == "claude-code" and is_recent:
+        if self.runtime == "claude-code" and is_a_recent_claude_code():
             return self.output(additionalContext=text)
         return {"decision": "block", "reason": text}  # Claude Code shows this as a problem.
+
+
+def is_a_recent_claude_code() -> bool:
+    # AI_AGENT starts like "claude-code_2-1-358".
+    version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", os.environ.get("AI_AGENT", ""))
+    return bool(version and tuple(map(int, version.groups())) >= _RECENT_CLAUDE_CODE)
 
 
 def make_encodable(value: Json) -> Json:
@@ -121,6 +135,8 @@ def summarize(record: Decision) -> str:
         vouching = f"and {kept_by} confirmed it" if kept_by else "so nobody vouches for it"
         return f"{line} (tracked in conversation, {vouching}){why}"
     by = f"{record.resolved_by}, {record.authority}"
+    if record.rejections and record.authority == "precedent":
+        by = "at once, since a person has just rejected this very call twice"
     refused = " NOT APPROVED: do not go ahead." if record.approved is False else ""
     edit = f" EDITED: use the args in `decide show {record.id} --json`." if edit_in(record) else ""
     return f"{line} -> {shorten(record.answer or '', 600)} ({by}){why}{refused}{edit}"

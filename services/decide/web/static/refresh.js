@@ -1,4 +1,4 @@
-// Keeps the Ops page's figures up to date, and says so when it cannot. Most change with no event.
+// Keeps the Ops and Agents pages up to date, and says so when it cannot. Most changes have no event.
 import { all, find, get, parse, patch } from "./dom.js";
 
 const EVERY = 3000;

@@ -1,0 +1,1 @@
+"""Agents' sessions: the list of them, and their heartbeats."""
