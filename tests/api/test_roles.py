@@ -9,6 +9,7 @@ from support.stack import unique
 
 RANKS = [None, "viewer", "agent", "human", "admin"]
 D = "/v1/decisions/{decision_id}"
+S = "/v1/sessions/{session_id}"
 LEAST_ROLE = {
     None: ["GET /healthz", "GET /readyz"],
     "viewer": [
@@ -23,13 +24,14 @@ LEAST_ROLE = {
         ),
         *("GET /v1/rules", "GET /v1/rules/{rule_id}", "GET /v1/rule-suggestions"),
         *("POST /v1/rule-tests/call", "GET /v1/policies"),
-        "GET /v1/export",
+        *("GET /v1/export", f"GET {D}/attachments/{{attachment_id}}"),
+        *("GET /v1/sessions", f"GET {S}", f"GET {S}/timeline"),
         *("GET /metrics", "GET /v1/work/{work_id}", "GET /v1/commands/{command_id}"),
     ],
     "agent": [
         *(f"POST /v1/{each}" for each in ("decisions", "reports", "track", "tracked")),
         *("GET /v1/mail", f"POST {D}/cancel", f"POST {D}/comments"),
-        *(f"POST {D}/use", f"POST {D}/outcome"),
+        *(f"POST {D}/use", f"POST {D}/outcome", "POST /v1/attachments"),
     ],
     "human": [
         *(
@@ -37,6 +39,7 @@ LEAST_ROLE = {
             for each in ("resolve", "release", "votes", "assign", "reverse", "mark")
         ),
         *("POST /v1/answers", "POST /v1/graph", "PUT /v1/away", "POST /v1/login"),
+        *(f"POST {S}/tell", f"POST {S}/stop"),
         *("GET /v1/chat/{platform}", "POST /v1/chat/{platform}/codes"),
         *("POST /v1/rules", "DELETE /v1/rules/{rule_id}", "POST /v1/rule-tests/rule"),
         *("POST /v1/rule-suggestions/{suggestion_id}/accept", "POST /v1/rule-tests/settings"),
@@ -61,7 +64,7 @@ ALLOWED = {
     route: RANKS[RANKS.index(role) :] for role, routes in LEAST_ROLE.items() for route in routes
 }
 ALLOWED |= {"POST /v1/sign-ins": ["viewer", "human", "admin"], f"POST {D}/report": ["agent"]}
-ALLOWED[f"POST {D}/keep"] = ["agent"]
+ALLOWED |= {f"POST {each}": ["agent"] for each in (f"{D}/keep", "/v1/sessions", f"{S}/heartbeat")}
 QUESTION = {"question": "Q", "options": ["A", "B"], "recommend": 1}
 BODIES = {
     **{name: {"choice": 1} for name in ("resolve", "votes", "reverse", "break-tie", "report")},
@@ -71,6 +74,8 @@ BODIES = {
     "track": {"transcript": "User: Hi"},
     "tracked": {"decisions": [], "source": "x"},
     "comments": {"text": "Hi"},
+    "tell": {"text": "Hi"},
+    "sessions": {"session": "s"},
     "assign": {"assignees": ["x"]},
     "mark": {"state": "current"},
     "graph": {"beads": []},
@@ -102,8 +107,9 @@ def test_every_route_admits_exactly_its_roles(stack):
             path = path.replace("{decision_id}", asker.request(unique("Q"), ["A", "B"]).id)
         path = path.replace("{platform}", "slack")
         path = re.sub(r"{\w+}", "0" * 32 if "command" in path else "1-1", path)
+        query = {"name": "a.txt"} if path == "/v1/attachments" else None
         body = None if verb == "GET" else BODIES.get(path.rpartition("/")[2], {})
-        with clients[role].stream(verb, path, json=body) as response:
+        with clients[role].stream(verb, path, params=query, json=body) as response:
             assert response.status_code < 500
             return response.status_code not in (401, 403)
 
@@ -112,6 +118,7 @@ def test_every_route_admits_exactly_its_roles(stack):
 
 def test_schemathesis_finds_no_crash_and_no_undescribed_reply(stack):
     stack.up().ask()
+    (stack.folder / "schemathesis.toml").write_text("parameters.wait = 0")
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance,ignored_auth"
     command = [Path(sys.executable).with_name("st"), "run", f"{stack.url}/openapi.json"]
     command += ["--checks", checks, "--max-examples", "6", "--seed", "1", "--phases", "fuzzing"]

@@ -21,11 +21,14 @@ _NO_KEY = "the-scripted-model-needs-no-key"
 
 
 class RealAgent:
-    """An agent in a new git repository. Its terminal is a window of a private tmux server."""
+    """An agent in a new git repository. Its terminal is a window of a private tmux server.
+
+    With `repository`, it is in a new worktree of that, on a branch with its folder's name.
+    """
 
     runtime = installed_at = transcripts = ""
 
-    def __init__(self, service, folder):
+    def __init__(self, service, folder, repository=None):
         found = next(_INSTALLED.glob(self.installed_at), None)
         self.program = found or pytest.skip(f"{self.runtime} is not installed: make agents")
         self.service, self.project = service, unique("shop")
@@ -39,8 +42,13 @@ class RealAgent:
         self.env |= {"HTTPS_PROXY": self.model.url, "HTTP_PROXY": self.model.url}
         self.env |= {"NO_PROXY": "127.0.0.1", "SHELL": program("bash")}
         self.env["PATH"] = f"{self.program.parent}:{self.env['PATH']}"
-        self.home.mkdir()
-        subprocess.run(["git", "init", "-q", self.folder], check=True)
+        self.repository = repository or self.folder
+        self.home.mkdir(parents=True)
+        subprocess.run(["git", "init", "-q", self.repository], check=True)
+        if repository:
+            git = ["git", "-C", repository, "-c", "user.name=a", "-c", "user.email=a@example.com"]
+            subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+            subprocess.run([*git, "worktree", "add", "-qb", folder.name, self.folder], check=True)
 
     def decide(self, *args):
         """Runs a command of decide's as the person, in the agent's folder, and gives its output."""
@@ -103,7 +111,8 @@ class RealAgent:
         """Types an instruction or a slash command, and sends it."""
 
         def typed():
-            return text in [each for each in self.screen.splitlines() if re.match("[❯›]", each)][-1]
+            prompts = [each for each in self.screen.splitlines() if re.match("[❯›]", each)]
+            return text in "".join(prompts[-1:])
 
         self._tmux("send-keys", "-l", text)
         eventually(lambda: text in self.screen)
@@ -140,6 +149,11 @@ class RealAgent:
     def questions(self, status="pending"):
         return self.service.person.list(project=self.project, status=status, limit=0)
 
+    def session(self):
+        """Its session as the service lists it, if it does."""
+        sessions = self.service.person.list_sessions()
+        return next((each for each in sessions if each["project"] == self.project), None)
+
     def asks(self):
         """The one question of this agent's that is pending, once there is one."""
         __tracebackhide__ = True
@@ -168,8 +182,8 @@ class ClaudeCode(RealAgent):
     runtime, installed_at = "claude-code", "@anthropic-ai/claude-code-*/claude"
     transcripts = ".claude/projects/*/*.jsonl"
 
-    def __init__(self, service, folder):
-        super().__init__(service, folder)
+    def __init__(self, *args):
+        super().__init__(*args)
         self.env |= {
             "ANTHROPIC_BASE_URL": self.model.url,
             "ANTHROPIC_API_KEY": _NO_KEY,
@@ -181,7 +195,7 @@ class ClaudeCode(RealAgent):
             "hasCompletedOnboarding": True,
             "theme": "dark",
             "customApiKeyResponses": {"approved": [_NO_KEY[-20:]]},
-            "projects": {str(self.folder): {"hasTrustDialogAccepted": True}},
+            "projects": {str(self.repository): {"hasTrustDialogAccepted": True}},
         }
         (self.home / ".claude.json").write_text(json.dumps(first_run_dialogs))
         (self.folder / ".claude").mkdir()
@@ -200,8 +214,8 @@ class Codex(RealAgent):
     runtime, installed_at = "codex", "@openai/codex-*/vendor/*/bin/codex"
     transcripts = ".codex/sessions/*/*/*/*.jsonl"
 
-    def __init__(self, service, folder):
-        super().__init__(service, folder)
+    def __init__(self, *args):
+        super().__init__(*args)
         self.config = self.home / ".codex/config.toml"
         self.config.parent.mkdir()
         self.config.write_text(
@@ -217,7 +231,7 @@ name = "scripted"
 base_url = "{self.model.url}/v1"
 wire_api = "responses"
 
-[projects."{self.folder}"]
+[projects."{self.repository}"]
 trust_level = "trusted"
 """
         )

@@ -88,6 +88,8 @@ class ScriptedModel:
 
     def __init__(self):
         self.steps, self.requests = [], []
+        self.subagent_steps = []
+        """Played in place of `steps` for a subagent of Claude Code's."""
         self.reads, self.readings = [], []
         """The steps and the requests of decide's reader. The last step is repeated."""
         self._released = threading.Event()
@@ -144,8 +146,10 @@ class ScriptedModel:
         if SUBAGENTS_TASK in json.dumps(body.get("messages", [])[:1]):
             time.sleep(3)
             return ["The subagent has finished."]
+        is_subagent = "cc_is_subagent=true" in json.dumps(body.get("system"))
+        steps = self.subagent_steps if is_subagent else self.steps
         self.requests.append(body)
-        step = self.steps.pop(0) if self.steps else LAST_WORDS
+        step = steps.pop(0) if steps else LAST_WORDS
         return step if isinstance(step, list) else [step]
 
     def stop_hanging(self):

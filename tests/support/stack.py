@@ -13,7 +13,7 @@ import pexpect
 import psutil
 import redis
 
-from decide.client import Client
+from decide.client import Client, Decision
 from support import in_process
 from support.processes import eventually
 
@@ -95,6 +95,10 @@ class Stack:
 
     def ask(self, question=None, options=("JWT", "Sessions"), **fields):
         return self.agent.request(question or unique("Which one"), options, **fields)
+
+    def post(self, **body):
+        """Asks with any of a request's fields, even those that `Client.request` fills in itself."""
+        return Decision.from_json(self.agent.call("POST", "/v1/decisions", body))
 
     def events(self, decision_id):
         return [each["type"] for each in self.person.history(decision_id)]

@@ -5,9 +5,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from support import ROOT
 from support.inbox import PHONE, answer_link, button, heading, read
 from support.stack import unique
 
+CODE = "def f():\n    return 1  # One\n" + "pass\n" * 20
 SMALL_TARGETS = """() =>
   [...document.querySelectorAll("a, button, summary, input, select, textarea")]
   .filter((each) => each.checkVisibility() && !each.closest(".context"))
@@ -56,6 +58,12 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     ruled, offering = run("y" * 200), run("make all > log")
     chat = f"User: We chose MySQL\nUser: Switching to {'z' * 150}\nUser: Never cache signed links"
     site.agent.call("POST", "/v1/track", {"transcript": chat, "save": True, "project": project})
+    edit = {"file_path": "/" + "p" * 99 + ".py", "old_string": CODE, "new_string": CODE + "x" * 99}
+    edit["new_string"] = edit["new_string"].replace("1", "'one'")
+    told = {"session": unique("s"), "task": "t" * 300, "last_words": "Next:\n\n- `x`"}
+    [picture] = site.agent.upload([ROOT / "docs/guides/inbox.png"])
+    editing = site.post(action={"tool": "Edit", "args": edit}, attachments=[picture["id"]], **told)
+    site.person.tell(told["session"], "w" * 300)
     admin = site.colleague(unique("a" * 42), "admin")
     page = signed_in(person=admin, color_scheme=scheme, **screen)
 
@@ -70,6 +78,9 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     paths += [
         "/rules",
         f"/tracked?project={project}&view=all",
+        "/agents",
+        f"/agents/{told['session']}",
+        f"/d/{editing.id}",
         "/people",
         "/person?name=human",
         f"/d/{ruled.id}",

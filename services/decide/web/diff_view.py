@@ -19,7 +19,11 @@ _LEXERS = {
     **{name: name for name in ("py", "js", "jsx", "ts", "tsx", "go", "rs", "java", "c", "cpp")},
     **{name: name for name in ("cs", "rb", "php", "swift", "sh", "sql", "css", "html", "xml")},
     **{name: name for name in ("json", "yaml", "toml", "ini", "tf", "lua")},
-    "kt": "kotlin", "h": "c", "mjs": "js", "yml": "yaml", "pyi": "py",
+    "kt": "kotlin",
+    "h": "c",
+    "mjs": "js",
+    "yml": "yaml",
+    "pyi": "py",
 }
 """By a file's extension. Only common languages are listed, as some lexers are slow on odd text."""
 _COLOURS = {

@@ -38,6 +38,14 @@ def _repository_directory(checkout: dict[str, str]) -> Path:
     return common.parent if common.name.startswith(".") else common
 
 
+def in_the_main_checkout() -> Path:
+    """The working directory, or in a linked worktree the same folder of the main checkout."""
+    checkout = _read_checkout()
+    if "root" not in checkout or Path(checkout["common"]).name != ".git":
+        return Path.cwd()
+    return _repository_directory(checkout) / Path.cwd().relative_to(checkout["root"])
+
+
 def _common_fields(checkout: dict[str, str]) -> dict[str, str]:
     basics = {name: checkout.get(name, "") for name in ("commit", "branch")} | _session_fields()
     if checkout:

@@ -95,9 +95,9 @@ def test_away_off_brings_the_question_to_the_keyboard_and_its_answer_is_recorded
 def test_after_the_timeout_the_question_stays_and_its_answer_arrives_at_the_stop(service, claude):
     claude.setup()
     settings = claude.folder / ".claude/settings.json"
-    settings.write_text(
-        settings.read_text().replace("hook claude-code", "hook claude-code --timeout 1s", 1)
-    )
+    content = json.loads(settings.read_text())
+    content["hooks"]["PreToolUse"][0]["hooks"][0]["command"] += " --timeout 1s"
+    settings.write_text(json.dumps(content))
     claude.model.will(ASK)
     claude.start()
     claude.model.hears("or wait: decide wait hq-dec-")
@@ -154,16 +154,18 @@ def test_a_question_over_mcp_opens_no_dialog_and_its_answer_frees_the_agent(serv
 def test_headless_it_may_ask_and_wait_with_no_prompt_but_not_answer(service, claude):
     (claude.folder / "secret").write_text("x")
     ask = "decide request --question 'Which cache?' --options Redis,None"
+    refused = [
+        "decide resolve x --choice 1",
+        f"{ask} --context-file secret",
+        f"{ask} --attach secret",
+    ]
     claude.setup()
     claude.model.will(
         LOAD,
         Use("mcp__decide__request_decision", QUEUE | {"wait_seconds": 40}),
         Use("Bash", {"command": f"{ask} --wait"}),
         Use("Bash", {"command": "decide wait --help"}),
-        *(
-            Use("Bash", {"command": e})
-            for e in ("decide resolve x --choice 1", f"{ask} --context-file secret")
-        ),
+        *(Use("Bash", {"command": e}) for e in refused),
     )
 
     with claude.in_background(claude.headless, "Go", "--permission-mode=default") as result:
@@ -172,7 +174,7 @@ def test_headless_it_may_ask_and_wait_with_no_prompt_but_not_answer(service, cla
 
     assert claude.model.heard(r'"answer\W+NATS.*Redis')
     denied = [each["tool_input"]["command"] for each in result.result()["permission_denials"]]
-    assert denied == ["decide resolve x --choice 1", f"{ask} --context-file secret"]
+    assert denied == refused
     assert {each.session for each in claude.questions("all")} == {result.result()["session_id"]}
 
 

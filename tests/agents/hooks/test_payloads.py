@@ -281,3 +281,41 @@ def test_the_next_instruction_is_no_gate_whatever_the_agent_last_said(service, c
 
     assert (answered.kind, answered.approved) == ("configuration", None)
     assert "Add a test" in output(hook)["reason"]
+
+
+@pytest.mark.parametrize("name", [".env", "link.txt"])
+def test_a_secrets_file_is_never_read_for_a_diff(claude, tmp_path, name):
+    (tmp_path / ".env").write_text("NAME=hunter2\n")
+    (tmp_path / "link.txt").symlink_to(".env")
+    write = {"tool_name": "Write", "tool_input": {"file_path": name, "content": "new\n"}}
+
+    claude.start("PermissionRequest", "--permissions", cwd=str(tmp_path), **write)
+
+    [asked] = claude.pending()
+    assert (asked.diff.endswith("+new"), "hunter2" in json.dumps(asked)) == (True, False)
+
+
+def test_the_agents_words_come_from_the_ends_of_a_transcript_and_not_with_a_covered_call(
+    service, claude, tmp_path
+):
+    def line(role, text):
+        return json.dumps({"type": role, "message": {"role": role, "content": text}}) + "\n"
+
+    with (transcript := tmp_path / "long.jsonl").open("w") as file:
+        file.write(line("user", "Make the build green"))
+        file.seek(2**36)  # A hole, which takes no disk and would take minutes to read.
+        file.write("\n" + line("assistant", "One test is left."))
+    call = {"tool_name": "Bash", "tool_input": {"command": "make test"}, "cwd": str(tmp_path)}
+    event = ("PermissionRequest", "--permissions")
+
+    hook = claude.start(*event, transcript_path=str(transcript), **call)
+    [asked] = claude.pending()
+    service.person.resolve(asked.id, "Approve", always=True)
+    output(hook)
+    claude.fire(*event, transcript_path=str(transcript), **call)
+
+    rows = service.person.list(requestor=claude.name, status="all")
+    assert {each.authority: (each.task, each.context) for each in rows} == {
+        "person": ("Make the build green", "One test is left."),
+        "rule": ("", ""),
+    }

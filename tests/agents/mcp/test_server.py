@@ -29,10 +29,12 @@ def asking(**fields):
     return {"question": unique("Q"), "options": ["A: one", {"label": "B"}], **fields}
 
 
-async def test_an_agent_asks_waits_lists_and_records(service, mode):
+async def test_an_agent_asks_waits_lists_and_records(service, mode, tmp_path):
+    (log := tmp_path / "build.log").write_text("It failed")
     async with connected(service, mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        asked = await call(client, "request_decision", **asking(recommend=2))
+        ids = [(await call(client, "attach_file", path=str(log)))["id"]]
+        asked = await call(client, "request_decision", **asking(recommend=2, attachments=ids))
         early = await call(client, "await_decision", id=asked["id"], timeout=0.2)
         listed = await call(client, "list_decisions", search=asked["question"])
         noted = await call(client, "record_decision", question=asked["question"], answer="A")
@@ -41,6 +43,7 @@ async def test_an_agent_asks_waits_lists_and_records(service, mode):
         done = await call(client, "await_decision", id=asked["id"])
         refused = await client.call_tool("request_decision", asking(options=["A"]))
 
+    assert service.person.download(still.attachments[0]) == b"It failed"
     assert "destructive" in tools["request_decision"].description
     assert {"question", "options", "action"} <= {
         *tools["request_decision"].input_schema["properties"]

@@ -58,7 +58,8 @@ FIELDS = {
     "template": ["deploy-approval"],
     "variables": [{"service": "shop", "version": "2"}],
     **{name: ["shop"] for name in ("project", "branch", "commit", "host", "folder")},
-    **{name: ["one"] for name in ("session", "session_name")},
+    **{name: ["one"] for name in ("session", "session_name", "task", "last_words", "diff")},
+    "attachments": [[]],
 }
 ACTIONS = [
     {"tool": "note", "args": {"n": 1}},

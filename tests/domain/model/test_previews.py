@@ -79,19 +79,16 @@ def test_an_answer_does_what_its_preview_said(fields, release, data):
 
 
 @pytest.mark.parametrize(
-    ("fields", "verdicts", "words"),
-    [
-        ({}, ["releases", "holds", "unclear"], ["approves", "refuses", "does not approve"]),
-        ({"approve": [1]}, ["releases", "holds", "holds"], ["approves", "refuses", "refuses"]),
-    ],
+    ("fields", "verdicts"),
+    [({}, ["releases", "holds", "unclear"]), ({"approve": [1]}, ["releases", "holds", "holds"])],
 )
-def test_the_record_previews_each_option_and_own_words(world, fields, verdicts, words):
+def test_the_record_previews_each_option_and_own_words(world, fields, verdicts):
     record = decision_json(world.ask("Ship it?", ["Yes", "No", "Ask me tomorrow"], **fields))
 
     shown = [preview_from_json(each) for each in record.previews["options"]]
 
     assert [each.verdict for each in shown] == verdicts
-    assert [each.in_words for each in shown] == words
+    assert [each.in_words for each in shown] == ["approves", *["does not approve"] * 2]
     assert record.previews["own_words"]["verdict"] == "unclear"
 
 

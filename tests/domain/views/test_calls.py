@@ -45,7 +45,7 @@ def test_a_long_edit_is_shown_whole():
 
 @given(JSON_OBJECTS, JSON_OBJECTS)
 def test_no_change_and_no_character_is_hidden(asked, edited):
-    shown = "\n".join([*calls.lines("t", asked), *calls.change_lines(asked, edited)])
+    shown = "\n".join([*calls.ShownCall("t", asked).lines(), *calls.change_lines(asked, edited)])
 
     assert visible(shown) == shown
     assert bool(calls.changes(asked, edited)) != json_values.same(asked, edited)
@@ -120,7 +120,7 @@ def test_a_credential_is_masked_whatever_its_shape(args):
 
 
 def test_a_long_name_is_not_repeated_for_each_of_its_parts():
-    shown = calls.lines("t", {"k" * 30_000: [[]] * 3000})
+    shown = calls.ShownCall("t", {"k" * 30_000: [[]] * 3000}).lines()
 
     assert 42_000 < len("".join(shown)) < 43_000
 
@@ -137,7 +137,26 @@ def test_a_small_change_in_a_long_text_is_shown_as_that():
 def test_a_default_that_the_tool_will_use_is_shown():
     schema = {"properties": {"path": {"default": "."}, "recursive": {"default": True}}}
 
-    assert calls.lines("wipe", {"path": "/d"}, schema)[1:] == [
+    assert calls.ShownCall("wipe", {"path": "/d"}, schema).lines()[1:] == [
         "  path: /d",
         "  recursive: true (by default)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("curl p\u0430ypal.com", "curl p⟨U+0430 Cyrillic \u0430⟩ypal.com"),
+        ("echo привет αβγ café 日本語abc", "echo привет αβγ café 日本語abc"),
+        ("ls" + " " * 3000 + "; rm x", "ls⟨3,000 spaces⟩; rm x"),
+        ("ls" + "\n" * 300 + "rm x", "ls\n⟨299 empty lines⟩\nrm x"),
+    ],
+)
+def test_lookalike_letters_and_long_gaps_are_named(command, shown):
+    assert calls.parts({"command": command})[0].text == shown
+
+
+def test_crlf_in_any_argument_is_said_once():
+    [part] = calls.parts({"body": "a\r\nb\r\n"})
+
+    assert (part.name, part.text) == ("body (its lines end in CRLF)", "a\nb\n")

@@ -45,15 +45,11 @@ def start(session_id: str, files: SessionFiles) -> None:
     """Starts the session's watcher, unless it has one."""
     if (lock := files.lock_for_a_watcher()) is None:
         return
+    # -P keeps the project's own modules from being imported.
+    command = [sys.executable, "-P", "-m", __name__, session_id]
     with lock:
         subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                __name__,
-                session_id,
-            ],  # -P keeps the project's modules out.
+            command,
             stdin=lock,  # The watcher holds the lock from here on.
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -50,6 +50,7 @@ async def heartbeat(
 
     It waits up to 10 seconds for an instruction that is newer than `last_unread`.
     """
+    call.must_have_the_role(ReportSession)
     key = session_key(call.actor, session_id)
     instructed = call.service.watcher.next_instruction(key)
     session = await session_list.get(call.redis, key)

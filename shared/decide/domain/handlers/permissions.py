@@ -34,7 +34,13 @@ def _must_be_the_service(actor: Actor, to: str) -> None:
         raise NotAllowed(f"Only the service itself may {to}.")
 
 
+def _must_be_an_agent(actor: Actor, action: str) -> None:
+    if actor.role != "agent":
+        raise NotAllowed(f"Only an agent may {action}. Use an agent's token.")
+
+
 THE_SERVICE: RoleCheck = _must_be_the_service
+AGENTS: RoleCheck = _must_be_an_agent
 
 
 @dataclass(frozen=True)

@@ -61,9 +61,8 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
         kept = tuple(each for each in decision.attachments if each.id not in command.attachments)
         cleaned = clean(decision.but(attachments=kept))
         if decision.diff and (cleaned != decision or _is_in_the_diff(secret, decision)):
-            cleaned = cleaned.but(
-                diff=""
-            )  # The marks at the start of its lines can split a secret.
+            # All of it goes, since the marks at the start of its lines can split a secret.
+            cleaned = cleaned.but(diff="")
         copies: list[Record | None] = [
             ledger.get(Session, decision.session_key) if decision.session_key else None,
             ledger.get(Rejections, decision.repeat_key) if decision.repeat_key else None,

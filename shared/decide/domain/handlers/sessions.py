@@ -8,7 +8,7 @@ from decide.domain import limits
 from decide.domain.errors import Conflict, NotAllowed, NotFound
 from decide.domain.handlers import cancellations, ids, session_activity
 from decide.domain.handlers.ledger import Ledger
-from decide.domain.handlers.permissions import AGENTS_AND_PEOPLE, PEOPLE, THE_SERVICE, handles
+from decide.domain.handlers.permissions import AGENTS, PEOPLE, THE_SERVICE, handles
 from decide.domain.model import events
 from decide.domain.model.commands import Command
 from decide.domain.model.decision import Decision
@@ -24,12 +24,10 @@ class ReportSession(Command, frozen=True):
     person_is_away: bool
 
 
-@handles(ReportSession, by=AGENTS_AND_PEOPLE, to="report a session")
+@handles(ReportSession, by=AGENTS, to="report a session")
 def report_session(ledger: Ledger, command: ReportSession) -> None:
     """The receipt's `related` has the instructions that the session takes."""
     report = command.report
-    if ledger.actor.is_person:
-        raise NotAllowed("Only an agent reports its session. Use an agent's token.")
     key = session_key(ledger.actor, report.session)
     before = ledger.get(Session, key)
     if before is None:
@@ -124,8 +122,10 @@ def instruct(ledger: Ledger, command: Instruct) -> Decision:
     draft = session.draft(ids.new_id(ledger, ledger.seed), question, ledger.now)
     instruction = draft.but(origin="instruction", status="resolved", answer=answer)
     instruction = ledger.record(instruction, events.Instructed(session_key=session.id))
-    unread = (*session.unread, Unread(decision_id=instruction.id, stop=is_a_stop))
-    ledger.put(session.but(unread=unread[-limits.UNREAD_INSTRUCTIONS :]))
+    # One stop is enough. Only a session with no hooks, which has its mailbox, can exceed the limit.
+    earlier = [each for each in session.unread if not (each.stop and is_a_stop)]
+    new = Unread(decision_id=instruction.id, stop=is_a_stop)
+    ledger.put(session.but(unread=(*earlier[-limits.UNREAD_INSTRUCTIONS :], new)))
     if is_a_stop:  # An agent that waits at a prompt takes no step until the prompt has ended.
         for prompt in ledger.decisions(session.questions):
             if prompt.while_waiting and prompt.status == "pending":

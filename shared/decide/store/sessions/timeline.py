@@ -13,6 +13,6 @@ async def page(
     client: Redis, visibility: Visibility, session_key: str, paging: queries.Paging
 ) -> Page[Decision]:
     """Its decisions, newest first."""
-    wanted = Filter(session=session_key)
+    wanted = Filter(session=session_key, is_unlisted=None)
     read = queries.page_reader(visibility, wanted, paging.limit, paging.cursor, newest=True)
     return await access.read(client, read)
