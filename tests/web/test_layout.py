@@ -79,7 +79,7 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
         "/rules",
         f"/tracked?project={project}&view=all",
         "/agents",
-        f"/agents/{told['session']}",
+        f"/agents/{site.person.get_session(told['session'])['key']}",
         f"/d/{editing.id}",
         "/people",
         "/person?name=human",
@@ -90,7 +90,7 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     ]
     paths += [answer_link(site, asked), *(f"/d/{each.id}" for each in (asked, old, wanted, call))]
     for path in paths:
-        page.goto(site.url + path)
+        assert page.goto(site.url + path).ok or path == "/nothing"
         check()
     page.get_by_text("Edit the arguments").click()
     check()

@@ -17,7 +17,7 @@ from markupsafe import Markup
 from decide.api.problems import EXPECTED, as_refusal
 from decide.domain import json_values, text, times
 from decide.domain.errors import DecideError, Unauthenticated
-from decide.domain.model import previews
+from decide.domain.model import names, previews
 from decide.domain.views import calls, markup, policies, sessions, standing_rules
 from decide.domain.views.record import decision_json
 from decide.store.access.answer_links import LinkExpired
@@ -77,6 +77,7 @@ _TEMPLATES.globals |= {
     "previews": previews,
     "calls": calls,
     "lay_out_diff": diff_view.lay_out,
+    "session_name": names.session,
     "state_in_words": sessions.state_in_words,
     "policies": policies,
     "as_record": decision_json,

@@ -49,8 +49,11 @@ def details(session: SessionJson, timeline: list[Decision]) -> list[str]:
 
 def _timeline_line(record: Decision) -> str:
     what = describe_call(record) or shorten(record.question, _LINE_CHARS)
+    start = f"{to_the_second(record.created_at)}  {record.id}  {what}"
+    if record.origin == "notice":
+        return start
     ending: str = record.status
     if record.answer:
         ending = f"{shorten(record.answer, 60)} (by {describe_resolver(record)})"
     ran = f", {record.run_state}" if record.run_state else ""
-    return f"{to_the_second(record.created_at)}  {record.id}  {what} → {ending}{ran}"
+    return f"{start} → {ending}{ran}"

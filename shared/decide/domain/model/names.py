@@ -56,14 +56,16 @@ def short_session_id(session_id: str) -> str:
     return f"{session_id[:4]}…{session_id[-4:]}" if is_long else session_id
 
 
-def session(session_id: str | None, title: str | None, branch: str | None, task: str) -> str:
+def session(
+    session_id: str | None, title: str | None, branch: str | None, task: str, task_chars: int = 40
+) -> str:
     """A session's name: its title or branch, and the first words of its task or its short ID."""
     if not session_id:
         return ""
     start = shorten(title or branch or "", 40)
     if not task:
         return shorten(f"{start} {short_session_id(session_id)}", 60)
-    words = shorten(masked(task), 40)
+    words = shorten(masked(task), task_chars)
     return f"{start}: {words}" if start else words
 
 

@@ -274,6 +274,7 @@ class SessionJson(TypedDict):
     project: str | None
     branch: str | None
     host: str | None
+    session_name: str | None
     task: str
     last_words: str
     state: SessionState

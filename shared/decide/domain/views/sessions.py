@@ -31,6 +31,7 @@ def session_json(session: Session, questions: Sequence[Decision]) -> SessionJson
         "project": place.project,
         "branch": place.branch,
         "host": place.host,
+        "session_name": place.session_name,
         "task": session.task,
         "last_words": session.last_words,
         "state": session.state,
