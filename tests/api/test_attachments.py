@@ -35,7 +35,7 @@ def test_a_file_of_the_largest_size_comes_back_whole_and_is_never_in_redis(servi
     [
         (["big"], 10 * 2**20 + 1, "at most 10 MiB"),
         (list("abcdefghijk"), 1, "10 attachments at most"),
-        (["empty"], 0, "may not be empty"),
+        (["empty"], 0, "it is empty"),
         ([".env"], 1, "hold credentials"),
     ],
 )

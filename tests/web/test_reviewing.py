@@ -98,9 +98,10 @@ def test_a_session_is_listed_told_and_stopped_and_has_a_timeline(site, signed_in
     page.get_by_label("Tell it something").fill("Use <b>ninja</b>")
     button(page, "Send").click()
     expect(page.locator("#session-timeline")).to_contain_text("Use <b>ninja</b>")
+    assert [each.answer for each in site.agent.report_session(name)] == ["Use <b>ninja</b>"]
     button(page, "Stop the agent").click()
     expect(page.get_by_text("It stops at its next step")).to_be_visible()
 
-    taken = site.agent.report_session(name, take="all", state="ended")
-    assert [(e.answer, e.stop) for e in taken] == [("Use <b>ninja</b>", False), ("Stop", True)]
+    assert [each.stop for each in site.agent.report_session(name)] == [True]
+    site.agent.report_session(name, state="ended")
     expect(page.get_by_text("It has ended")).to_be_visible()

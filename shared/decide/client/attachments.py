@@ -35,6 +35,8 @@ def _checked(name: FileName) -> Path:
     path = Path(name).expanduser()
     if not os.access(path, os.R_OK) or not path.is_file():
         raise BadInput(f"{name} cannot be attached: it is not a file that you can read.")
+    if not path.stat().st_size:
+        raise BadInput(f"{name} cannot be attached: it is empty.")
     if path.stat().st_size > limits.ATTACHMENT_BYTES:
         raise BadInput(f"{name} is too large. {limits.ATTACHMENT_TOO_LARGE}")
     if is_a_secret(path, place.for_tool_call().get("root")):

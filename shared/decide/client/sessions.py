@@ -48,7 +48,10 @@ def stop(session: str) -> Steps[Decision]:
 
 
 def report_session(session: str, *, timeout: float = 30, **fields: Any) -> Steps[list[Decision]]:
-    """For an agent: reports its `state` or `task`. With `take="all"`, returns its instructions."""
+    """For an agent: reports its `state` or `task`, and returns the instructions that it has.
+
+    Each is returned again until a report names its ID in `read`.
+    """
     body = {"session": session, **fields}
-    taken = yield Call("POST", "/v1/sessions", body=body, timeout=timeout)
-    return [Decision.from_json(each) for each in taken]
+    unread = yield Call("POST", "/v1/sessions", body=body, timeout=timeout)
+    return [Decision.from_json(each) for each in unread]

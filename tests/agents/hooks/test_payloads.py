@@ -319,3 +319,31 @@ def test_the_agents_words_come_from_the_ends_of_a_transcript_and_not_with_a_cove
         "person": ("Make the build green", "One test is left."),
         "rule": ("", ""),
     }
+
+
+def test_an_edit_to_part_of_a_line_sends_no_credential_from_the_rest_of_it(claude, tmp_path):
+    (tmp_path / "db.py").write_text('connect("postgres://app:hunter2@db", timeout=5)\n')
+    edit = {"file_path": "db.py", "old_string": "timeout=5", "new_string": "timeout=9"}
+    call = {"tool_name": "Edit", "tool_input": edit, "cwd": str(tmp_path)}
+
+    claude.start("PermissionRequest", "--permissions", **call)
+
+    assert "hunter2" not in json.dumps(claude.pending())
+
+
+def test_a_stop_outlasts_a_frozen_worker_and_words_after_it_wait_until_it_has_stopped(stack):
+    claude = Claude(stack.up())
+    step = {"tool_name": "Read", "tool_input": {}}
+    claude.fire("UserPromptSubmit", prompt="Tidy the tables")
+    stack.person.stop(claude.session)
+    stack.person.tell(claude.session, "Keep the old ones")
+
+    [worker] = stack.children("beads")
+    worker.suspend()
+    assert claude.fire("PostToolUse", **step) is None
+    worker.resume()
+
+    stopped = claude.fire("PostToolUse", **step)["additionalContext"]
+    assert ("has stopped you" in stopped, "old ones" in stopped) == (True, False)
+    assert "Keep the old ones" in claude.fire("UserPromptSubmit", prompt="Go")["additionalContext"]
+    assert claude.fire("PostToolUse", **step) is None

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 
 from support.processes import eventually
 from support.real_agents import ClaudeCode, Codex
@@ -117,6 +118,22 @@ def test_claude_says_why_it_asks_and_is_stopped_at_a_prompt_and_at_work(service,
     assert is_in_state(claude, "idle")["task"] == asked.task
     assert len(claude.model.requests) == 3
 
+    service.run("redact", asked.id, "--text", "digits")
+    claude.model.will(write, "Too far.")
+    claude.enter("Again")
+    assert "digits" not in claude.asks().task
+    service.person.stop(claude.session()["id"])
+    is_in_state(claude, "idle")
+    time.sleep(1)  # Long enough for a wake-up that should not come.
+    assert len(claude.model.requests) == 4
+
+    before = claude.session()["id"]
+    claude.enter("/clear")
+    fresh = eventually(claude.session, until=lambda e: e["id"] != before and not e["unreachable"])
+    service.person.tell(fresh["id"], "Start on the docs")
+    claude.model.hears("Start on the docs")
+
+    claude.shows("Too far.")
     claude.process.terminate()
     ended = is_in_state(claude, "ended")
     too_late = service.run(

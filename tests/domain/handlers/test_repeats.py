@@ -2,6 +2,7 @@
 
 import pytest
 
+from decide.domain.handlers.sessions import Instruct
 from decide.domain.views.record import decision_json
 from support.world import agent
 
@@ -60,3 +61,12 @@ def test_a_rule_that_is_made_afterwards_allows_it(world):
     world.rule(prefix="make deploy")
 
     assert world.command("make deploy").approved
+
+
+def test_after_an_instruction_a_person_is_asked_again(world):
+    reject(world, "No", session="s1")
+    rejected = reject(world, "No", session="s1")
+
+    world.do(Instruct(key=rejected.session_key, text="Now you may"))
+
+    assert world.command("make deploy", session="s1").status == "pending"

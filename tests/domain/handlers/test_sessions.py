@@ -112,15 +112,27 @@ def test_a_silence_that_stops_no_work_or_that_its_person_can_see_is_not_announce
     assert notices(world) == []
 
 
-def test_each_instruction_is_on_record_and_is_handed_over_once(world):
+def test_an_instruction_is_kept_until_it_is_read_and_a_stop_replaces_earlier_ones(world):
     report(world, state="working")
-    words = tell(world, "Use Redis")
+    tell(world, "Drop the old tables")
     stop = tell(world, None)
+    words = tell(world, "Use Redis")
 
-    assert [each.id for each in report(world, take="stop")] == [stop.id]
-    assert [each.id for each in report(world, take="all")] == [words.id]
-    assert report(world, take="all") == []
+    assert report(world) == report(world) == [stop, words]
+    assert report(world, read=[stop.id, "unknown"]) == [words]
+    assert report(world, read=[words.id]) == []
     assert (words.answer.by, words.answer.stop, stop.answer.stop) == ("human", False, True)
+    with pytest.raises(BadInput, match="not a question"):
+        world.ask(after=[words.id])
+
+
+def test_a_question_takes_its_sessions_task_unless_a_rule_answers_it(world):
+    report(world, state="working", task="Add sign-in")
+    world.rule(prefix="make test")
+
+    tasks = [world.command(line, session="s1").task for line in ("make", "make test")]
+
+    assert tasks == ["Add sign-in", ""]
 
 
 def test_a_stop_withdraws_prompts_but_not_questions_and_does_not_reach_the_next_turn(world):
@@ -131,9 +143,9 @@ def test_a_stop_withdraws_prompts_but_not_questions_and_does_not_reach_the_next_
     tell(world, None)
 
     assert [world.fresh(each).status for each in (prompt, question)] == ["cancelled", "pending"]
-    world.resolve(question, 1)
-    report(world, state="idle")
-    assert report(world, state="working", take="all") == []
+    assert report(world, state="idle") == []
+    with pytest.raises(Conflict, match="It is idle"):
+        tell(world, None)
 
 
 @pytest.mark.parametrize(
@@ -158,10 +170,8 @@ def test_unread_instructions_are_refused_past_a_limit_and_none_is_dropped(world)
 
     with pytest.raises(Conflict, match="yet to read 20"):
         tell(world, "One more")
-    for _ in range(2):
-        stop = tell(world, None)
 
-    assert [each.id for each in report(world, take="all")] == [*told, stop.id]
+    assert [each.id for each in report(world)] == told
 
 
 @pytest.mark.parametrize("by", [person("ana"), agent("crew/b"), AGENT])
@@ -208,6 +218,8 @@ def test_a_private_projects_words_stay_in_that_project():
 
     stored = session(world)
     assert (stored.place.project, stored.task, stored.last_words) == ("vault", "Vault task", "")
+    elsewhere = world.ask(session="s1", project="shop", task="Vault task", last_words="Secret")
+    assert (elsewhere.task, elsewhere.last_words) == ("", "")
     sees = {e: stored.is_visible(world.env.team.visibility(person(e))) for e in ("ana", "ben")}
     assert sees == {"ana": True, "ben": False}
     with pytest.raises(NotFound):
@@ -242,11 +254,15 @@ def test_what_the_agent_said_raises_no_alarm(world):
         ("working", True, "stops at its next step"),
         ("working", False, "reads this at its next step"),
         ("waiting", False, "once it has its answer"),
+        ("at its terminal", True, "after an answer there"),
         ("idle", False, "woken"),
         (None, False, "mailbox"),
     ],
 )
 def test_a_person_is_told_when_it_will_be_read(state, is_a_stop, words):
-    shown = {"state": state, "takes_instructions": state is not None}
+    shown = {"state": state, "takes_instructions": bool(state), "can_be_stopped": state != "idle"}
+    shown |= (
+        {"state": "waiting", "questions": []} if state == "at its terminal" else {"questions": [1]}
+    )
 
     assert words in views.what_happens_next(shown, is_a_stop=is_a_stop)

@@ -9,6 +9,7 @@ from decide.domain.views.calls import ShownCall
 
 PRICES = "".join(f"price_{n} = {n}\n" for n in range(1, 151))
 RAISED = PRICES.replace("= 10\n", "= 11\n").replace("= 75\n", "= 7\n").replace("= 140\n", "= 0\n")
+REPLACES = "*** This replaces whatever {} holds now, which is not shown."
 
 
 def shown(tool, args, files=None, context=0):
@@ -47,8 +48,8 @@ def test_its_title_has_the_path_in_the_project_and_the_size_even_with_no_hook():
     [
         ("a\nb\n", ["*** Update File: a", "@@ -2 +2 @@", "-b", "+c"]),
         ("", ["*** Add File: a", "@@ -1 +1 @@", "+a", "+c"]),
-        (None, ["*** Write File: a", "@@ -1 +1 @@", "+a", "+c"]),
-        ("a\nc", ["*** Update File: a", "@@ -3 +3 @@", "+"]),
+        (None, ["*** Write File: a", REPLACES.format("the file"), "@@ -1 +1 @@", "+a", "+c"]),
+        ("a\nc", ["*** Update File: a", "*** The line break at its end is added."]),
         ("a\r\nc\r\n", ["*** Update File: a", "*** Its line breaks change from CRLF to LF."]),
     ],
 )
@@ -87,11 +88,24 @@ def test_a_patch_is_compared_with_each_of_its_files():
         "*** Delete File: d",
     )
 
-    assert shown("apply_patch", args, {"a": "one\nx\ntwo\nx\n", "c": "old\n", "d": "bye\n"}) == [
+    assert shown(
+        "apply_patch", args, {"a": "one\nx\ntwo\nx\n", "b": "", "c": "old\n", "d": "bye\n"}
+    ) == [
         *("*** Update File: a", "*** Move to: b", "@@ -4 +4 @@", "-x", "+y"),
         *("*** Update File: c", "@@ -1 +1 @@", "-old", "+new"),
         *("*** Delete File: d", "@@ -1 +1 @@", "-bye"),
     ]
+
+
+def test_what_a_move_or_a_deletion_destroys_is_named():
+    move = patch("*** Update File: a", "*** Move to: b", "-x", "+y")
+    diff = "\n".join(shown("apply_patch", move, {"a": "x\n", "b": "1\n2\n"}))
+
+    assert (
+        ShownCall("apply_patch", move, diff=diff).title(60) == "apply_patch a → b, delete b +1 −3"
+    )
+    assert REPLACES.format("b") in shown("apply_patch", move)
+    assert ShownCall("apply_patch", patch("*** Delete File: c")).title(60) == "apply_patch delete c"
 
 
 @pytest.mark.parametrize("files", [{}, {"a": "something else\n"}])
@@ -119,10 +133,11 @@ def test_a_call_that_a_diff_would_not_account_for_gets_none(tool, args):
     assert edits.of_call(tool, args) == []
 
 
-def test_only_an_editing_tool_can_be_shown_as_its_askers_diff():
+def test_an_askers_diff_is_shown_only_for_an_edit_of_those_files():
     harmless = "*** Update File: a\n+x"
 
     assert ShownCall("Bash", {"command": "rm -rf a"}, diff=harmless).files() == []
+    assert ShownCall("Edit", edit("b", "c"), diff=harmless).title(60) == "Edit a.py +1 −1"
 
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "@@", "*** Add File: x", "+c", "\u2028"]))

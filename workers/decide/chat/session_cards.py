@@ -8,6 +8,7 @@ from decide.chat.buttons import Action, Press
 from decide.chat.cards import Canvas
 from decide.domain.masking import masked
 from decide.domain.model.decision import Decision
+from decide.domain.model.sessions import LOST
 from decide.domain.text import counted, hanging, last_part, shorten
 from decide.domain.views import calls, letters, notices
 from decide.domain.views.letters import Block, Passage, Remark
@@ -69,7 +70,7 @@ def one(session: SessionJson, canvas: Canvas, *, may_steer: bool) -> Card:
     said["It said"] = hanging(last_part(masked(session["last_words"]), 1500), 2)
     blocks += [Passage(text, caption) for caption, text in said.items() if text]
     rows = [_open_button(each["id"], masked(each["title"])) for each in session["questions"][:3]]
-    if may_steer and session["state"] in ("working", "waiting"):
+    if may_steer and session["can_be_stopped"]:
         rows.append([Press(Action.STOP, session["key"]).button("Stop it")])
     takes_words = may_steer and not session["unreachable"]
     if may_steer:
@@ -83,6 +84,8 @@ def notice(decision: Decision, canvas: Canvas) -> Card:
     """Says that a session has finished or was lost. The decision is already masked."""
     title = notices.headline(decision, "announced")
     blocks: list[Block] = [letters.question(decision), letters.news(decision, "announced", 0)]
-    blocks.append(Remark("What you write goes straight to the agent, if it can still be reached."))
+    takes_words = decision.question != LOST
+    if takes_words:
+        blocks.append(Remark("What you write goes straight to the agent, if it can be woken."))
     rows = [[Press(Action.SESSION, decision.session_key or "").button("Show the agent")]]
-    return Card(title, canvas.truncate(title, blocks), rows, takes_words=True)
+    return Card(title, canvas.truncate(title, blocks), rows, takes_words)

@@ -1,5 +1,6 @@
 """Compares an edit with the files on the agent's machine, for the person who reviews it."""
 
+import json
 from functools import partial
 from pathlib import Path
 
@@ -26,8 +27,18 @@ def request_fields(tool: str, args: Json, where: Json) -> Json:
     for context in _CONTEXT_LINES:
         text = well_formed(diffs.written(files, context))
         if len(text.encode()) <= limits.DIFF_BYTES * 0.9:  # Masks can make it longer.
-            return {"diff": diffs.written(list(map(_masked, diffs.parse(text))), context)}
+            shown = diffs.parse(text)
+            if _would_add_a_secret(shown, args):
+                break
+            return {"diff": diffs.written(list(map(_masked, shown)), context)}
     return {}
+
+
+def _would_add_a_secret(files: list[FileDiff], args: Json) -> bool:
+    """Whether an edit to part of a line would bring a credential from the rest of that line."""
+    given = json.dumps(args)
+    added = (line.text for file in files for line in file.lines if line.mark == ADDED)
+    return any(masked(text) != text and json.dumps(text)[1:-1] not in given for text in added)
 
 
 def _masked(file: FileDiff) -> FileDiff:
@@ -45,7 +56,7 @@ def _read(where: Json, name: str) -> str | None:
             return ""
         if not path.is_file() or path.stat().st_size > _MAX_FILE_BYTES:
             return None
-        text = path.read_bytes().decode()
+        text = path.read_bytes().decode("utf-8-sig")
     except (OSError, ValueError):
         return None
     return None if "PRIVATE KEY" in text or "\0" in text else text

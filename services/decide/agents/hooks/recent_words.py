@@ -27,14 +27,14 @@ def as_last_words(message: str) -> str:
     return last_part(whole.strip(), limits.LAST_WORDS_CHARS)
 
 
-def task_in(prompt: str, earlier_task: str) -> str:
-    """The task after a prompt: the prompt, unless it is the runtime's own or a short reply."""
+def task_in(prompt: str, *, has_task: bool) -> str:
+    """The new task that a prompt sets. Empty if it is the runtime's own, or a short reply."""
     from decide.tracking.transcripts.messages import spoken
 
     typed = "".join(message.text for message in spoken("user", prompt))
     is_a_reply = len(typed.split(maxsplit=_FEWEST_WORDS)) < _FEWEST_WORDS and len(typed) < 20
-    if typed in ("", WAKE_UP) or (is_a_reply and earlier_task):
-        return earlier_task
+    if typed == WAKE_UP or (is_a_reply and has_task):
+        return ""
     task = masked(typed[:_MAX_CHARS_MASKED])
     return task if len(task) <= limits.TASK_CHARS else task[: limits.TASK_CHARS - 1] + "…"
 
@@ -49,15 +49,19 @@ def request_fields(hook: HookRun) -> Json:
     last_words = ""
     for by_person, text in _messages(records):
         last_words = "" if by_person else text
-    # The hook that fires for each prompt has kept the task, however far back that lies.
-    task = hook.files.known().get("task") or _last_task(_read(path, -_WINDOW))
-    return {"task": task or _last_task(_read(path, 0)), "last_words": as_last_words(last_words)}
+    known = hook.files.known()
+    if known.get("has_task"):  # Once the service has the task, it adds it to each question.
+        task = known.get("task", "")
+    else:
+        task = _last_task(_read(path, -_WINDOW)) or _last_task(_read(path, 0))
+    return {"task": task, "last_words": as_last_words(last_words)}
 
 
 def _last_task(records: list[Json]) -> str:
     task = ""
     for by_person, text in _messages(record for record in records if not record.get("isSidechain")):
-        task = task_in(text, task) if by_person else task
+        if by_person:
+            task = task_in(text, has_task=bool(task)) or task
     return task
 
 

@@ -11,28 +11,50 @@ from decide.settings import home
 
 WAKE_UP = "decide: your user has sent you an instruction."
 """The prompt that wakes an idle agent. The hook that fires for it adds the instruction."""
+LOCAL_FIELDS = ("pid", "runtime", "has_task", "is_interrupted")
+"""What is known of a session, and is not reported."""
 
 
 class SessionFiles:
     def __init__(self, session_id: str) -> None:
-        name = hashlib.sha256(session_id.encode()).hexdigest()[:16]
-        self.folder = home.folder() / "sessions" / name
+        self.folder = home.folder() / "sessions" / _hashed(session_id)
         self._known = self.folder / "known.json"
         self._lock = self.folder / "watcher.lock"
-        self._woken_for = self.folder / "woken-for"
+        self.woken = self.folder / "woken"
+        """Exists from a wake-up until the turn that it starts."""
         self.unread = self.folder / "unread"
-        """Has the ID of the last instruction, while the service holds any for the session."""
+        """Exists while the service has instructions. Unless the last is a stop, it has its ID."""
         self.stop = self.folder / "stop"
         """Has the words of a stop that was taken, until the turn has ended."""
         self.waker = self.folder / "waker"
         """Has the ID of the process that wakes Claude Code."""
 
     def known(self) -> dict[str, Any]:
-        """The agent's `pid` and `runtime`, and the fields of its latest reports."""
+        """The `LOCAL_FIELDS`, and the fields of the agent's latest reports."""
         return dict(json.loads(read(self._known) or "{}"))
 
     def remember(self, **fields: Any) -> None:
         home.write_privately(self._known, json.dumps(self.known() | fields))
+
+    def forget_task(self, sent: str | None) -> None:
+        """Drops the copy of a task that the service now has, where a redaction can reach it."""
+        if sent and self.known().get("task") == sent:
+            self.remember(task="")
+
+    def note_unread(self, instruction_id: str, *, is_a_stop: bool) -> None:
+        home.write_privately(self.unread, "" if is_a_stop else instruction_id)
+
+    def _claim_of(self, instruction_id: str) -> Path:
+        return self.folder / f"claimed-{_hashed(instruction_id)}"
+
+    def claim(self, instruction_id: str) -> bool:
+        """True once for each instruction, even if several hooks run at the same time."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self._claim_of(instruction_id).touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
 
     def lock_for_a_watcher(self) -> IO[bytes] | None:
         """The locked file, which stays locked while it is open. None if a watcher has it."""
@@ -52,8 +74,9 @@ class SessionFiles:
         return lock is None
 
     def can_be_woken(self) -> bool:
-        if self.known().get("runtime") == "codex":
-            return self.is_watched()
+        known = self.known()
+        if known.get("runtime") == "codex":  # After Esc, it leaves queued messages unread.
+            return self.is_watched() and not known.get("is_interrupted")
         try:
             os.kill(int(read(self.waker)), 0)
         except (ValueError, OSError):
@@ -61,12 +84,18 @@ class SessionFiles:
         return True
 
     def claim_a_wake_up(self) -> bool:
-        """Whether the agent is idle with an unread instruction. It is true once for each."""
-        instruction = read(self.unread)
-        if instruction in ("", read(self._woken_for)) or self.known().get("state") != "idle":
+        """Whether the agent is idle with words to read. It is true once between two turns."""
+        instruction_id = read(self.unread)
+        if not instruction_id or self._claim_of(instruction_id).exists() or self.woken.exists():
             return False
-        self._woken_for.write_text(instruction, encoding="utf-8")
+        if self.known().get("state") != "idle" or not self.can_be_woken():
+            return False
+        self.woken.touch()
         return True
+
+
+def _hashed(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 def read(path: Path) -> str:

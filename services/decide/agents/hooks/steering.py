@@ -24,9 +24,11 @@ def raise_if_instructed(hook: HookRun) -> None:
 
 
 def _send(hook: HookRun, **fields: Any) -> list[Decision]:
-    """A report that fails is dropped, so that the agent goes on. The watcher sends it later."""
+    """Returns the unread instructions. A report that fails is left to the watcher."""
     with contextlib.suppress(DecideError):
-        return hook.client.report_session(hook.session_id, timeout=TIMEOUT, **fields)
+        unread = hook.client.report_session(hook.session_id, timeout=TIMEOUT, **fields)
+        hook.files.forget_task(fields.get("task"))
+        return unread
     return []
 
 
@@ -38,30 +40,36 @@ def report(hook: HookRun, state: SessionState, task: str = "", **more: Any) -> l
     files = hook.files
     pid = watcher.agent_pid(hook.runtime)
     if pid:
-        files.remember(pid=pid, runtime=hook.runtime, **fields)
-    taken = _send(hook, can_be_woken=files.can_be_woken(), **fields, **more)
+        has_task = bool(task or files.known().get("has_task"))
+        is_interrupted = hook.event["hook_event_name"] == "Interrupt"
+        local = {"pid": pid, "runtime": hook.runtime, "is_interrupted": is_interrupted}
+        files.remember(has_task=has_task, **local, **fields)
+    unread = _send(hook, can_be_woken=files.can_be_woken(), **fields, **more)
     if pid:
         watcher.start(hook.session_id, files)
-    return taken
+    return unread
 
 
 def start_turn(hook: HookRun) -> Json | None:
     """Notes the task in a new prompt, and adds any instructions that came while it was idle."""
     files = hook.files
     files.stop.unlink(missing_ok=True)
-    files.unread.unlink(missing_ok=True)
-    task = recent_words.task_in(str(hook.event.get("prompt", "")), files.known().get("task", ""))
-    taken = report(hook, "working", task, take="all")
+    prompt = str(hook.event.get("prompt", ""))
+    task = recent_words.task_in(prompt, has_task=bool(files.known().get("has_task")))
+    unread = report(hook, "working", task)
+    files.woken.unlink(missing_ok=True)
     # A stop that is still unread was meant for the turn before.
-    if words := _in_words([each for each in taken if not each.stop]):
+    if words := _in_words([each for each in _claim(hook, unread) if not each.stop]):
         return hook.output(additionalContext=words) | {"systemMessage": words}
     return None
 
 
 def end_turn(hook: HookRun, *, tell_its_person: bool) -> None:
-    hook.files.stop.unlink(missing_ok=True)
+    files = hook.files
+    files.stop.unlink(missing_ok=True)
     last_words = recent_words.as_last_words(hook.event.get("last_assistant_message") or "")
-    report(hook, "idle", last_words=last_words, finished=tell_its_person)
+    if unread := report(hook, "idle", last_words=last_words, finished=tell_its_person):
+        files.note_unread(unread[-1].id, is_a_stop=False)
 
 
 def note_a_step(hook: HookRun) -> None:
@@ -73,8 +81,9 @@ def note_a_step(hook: HookRun) -> None:
 def take(hook: HookRun, *, only_a_stop: bool = False, ask: bool = False) -> str:
     """Takes the unread instructions, and returns them in words for the model.
 
-    A stop is kept for `pending_stop`. The service is asked only if the watcher has seen an
-    instruction, if there is no watcher, or with `ask`.
+    A stop is kept for `pending_stop`. Words that follow it stay unread, and wake the agent once it
+    has stopped. The service is asked only if the watcher has seen an instruction, if there is no
+    watcher, or with `ask`.
     """
     files = hook.files
     if not (ask or files.unread.exists() or not files.is_watched()):
@@ -82,10 +91,20 @@ def take(hook: HookRun, *, only_a_stop: bool = False, ask: bool = False) -> str:
     only_a_stop |= hook.is_subagent  # Words are for the main agent.
     if not only_a_stop:
         files.unread.unlink(missing_ok=True)
-    taken = _send(hook, take="stop" if only_a_stop else "all")
-    if taken and taken[-1].stop:  # Words that follow a stop say what to do in its place.
-        note_a_stop(hook, taken.pop())
-    return _in_words(taken)
+    unread = _send(hook)
+    for stop in _claim(hook, [each for each in unread if each.stop]):
+        note_a_stop(hook, stop)
+    if only_a_stop or files.stop.exists():
+        return ""
+    return _in_words(_claim(hook, [each for each in unread if not each.stop]))
+
+
+def _claim(hook: HookRun, unread: list[Decision]) -> list[Decision]:
+    """Those that no other hook has had. The service keeps each until it is told of this."""
+    claimed = [each for each in unread if hook.files.claim(each.id)]
+    if unread:
+        _send(hook, read=[each.id for each in unread])
+    return claimed
 
 
 def _in_words(instructions: list[Decision]) -> str:

@@ -14,7 +14,7 @@ import time
 from typing import Any
 
 from decide.agents.hooks.hook_run import TIMEOUT, Runtime
-from decide.agents.hooks.session_files import WAKE_UP, SessionFiles, read
+from decide.agents.hooks.session_files import LOCAL_FIELDS, WAKE_UP, SessionFiles, read
 from decide.client import Client, DecideError, claude_sessions, last_away
 from decide.client.identity import Identity
 from decide.client.sessions import session_path
@@ -104,8 +104,9 @@ class _Watcher:
 
     def _report(self, **fields: Any) -> None:
         known = self._files.known()
-        stored = {name: value for name, value in known.items() if name not in ("pid", "runtime")}
+        stored = {name: value for name, value in known.items() if name not in LOCAL_FIELDS}
         self._client.report_session(self._session_id, timeout=TIMEOUT, **stored | fields)
+        self._files.forget_task(known.get("task"))
         self._reported_at = time.monotonic()
 
     def _step(self) -> None:
@@ -117,7 +118,7 @@ class _Watcher:
         last_away.remember(beat["away"])
         self._last_unread = beat["last_unread"]
         if self._last_unread:
-            home.write_privately(files.unread, self._last_unread)
+            files.note_unread(self._last_unread, is_a_stop=beat["is_a_stop"])
         else:
             files.unread.unlink(missing_ok=True)
         known = files.known()
@@ -128,7 +129,7 @@ class _Watcher:
         can_be_woken = files.can_be_woken()
         is_due = time.monotonic() - self._reported_at > _REPORT_AGAIN_AFTER
         on_record = (beat["state"], self._could_be_woken)
-        if is_due or on_record != (files.known()["state"], can_be_woken):
+        if is_due or known.get("task") or on_record != (files.known()["state"], can_be_woken):
             self._report(can_be_woken=can_be_woken)
             self._could_be_woken = can_be_woken
 

@@ -20,8 +20,8 @@ _SHORT_TIMEOUT = 30
 """Seconds until the runtime kills a hook and carries on. So `decide hook` waits only 9 minutes."""
 _EXIT_TIMEOUT = 3
 """The most that Codex allows a hook as it exits or is interrupted."""
-_WAKER = "UserPromptSubmit --wake"
-"""A second hook for each prompt. It waits in the background, to wake the agent once it is idle."""
+_WAKERS = ("SessionStart --wake", "UserPromptSubmit --wake")
+"""A second hook for these events. It waits in the background, to wake the agent when it is idle."""
 _MESSAGE_PREFIX = "decide: "
 # Matches `decide hook codex` or `'/my venv/decide' hook claude-code`. Group 1 is the program.
 _OUR_COMMAND = re.compile(
@@ -46,7 +46,7 @@ class _Entry(NamedTuple):
 
 
 def _wanted_entries(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
-    """The hooks by their slots. A slot is an event's name, or `_WAKER`."""
+    """The hooks by their slots. A slot is an event's name, or one of `_WAKERS`."""
     open_now = (
         "an open question or the next instruction" if "next" in opted_in else "an open question"
     )
@@ -61,7 +61,7 @@ def _wanted_entries(runtime: Runtime, opted_in: set[str]) -> dict[str, _Entry]:
         has_a_question = "Claude has a question for you"
         entries["PreToolUse"] = _Entry(_LONG_TIMEOUT, questions.TOOL, has_a_question)
         entries["PostToolUseFailure"] = _Entry(_SHORT_TIMEOUT)
-        entries[_WAKER] = _Entry(limits.DAY)
+        entries |= dict.fromkeys(_WAKERS, _Entry(limits.DAY))
     else:
         # For every tool, and not only for its questions: no other hook can stop a call of Codex's.
         entries["PreToolUse"] = _Entry(_LONG_TIMEOUT)
@@ -119,7 +119,7 @@ def set_hooks(content: Json, runtime: Runtime, wishes: Wishes | None) -> None:
         event, *flags = slot.split()
         command = shlex.join([program.command_name(), "hook", runtime, *flags])
         new = {"type": "command", "command": command}
-        hook = present.get(slot, new | {"asyncRewake": True} if slot == _WAKER else new)
+        hook = present.get(slot, new | {"asyncRewake": True} if slot in _WAKERS else new)
         hook["command"] = _update_command(hook["command"], _FLAGS.get(event), chosen)
         hook.setdefault("timeout", entry.timeout)
         if entry.waits_for and hook.get("statusMessage", _MESSAGE_PREFIX).startswith(

@@ -34,12 +34,12 @@ async def list_sessions(call: Caller) -> Response:
 
 @router.post("", response_model=list[DecisionJson], responses=MAY_QUEUE)
 async def report_session(call: Caller, report: SessionReport) -> Response:
-    """An agent reports on its session. The reply has the instructions that it asked to `take`."""
+    """An agent reports on its session. The reply has the instructions that it has yet to read."""
     report = report.model_copy(update={"project": call.credential.project or report.project})
     is_away = await away.is_on(call.redis, call.actor.person)
     outcome = await call.submit(ReportSession(report=report, person_is_away=is_away))
-    taken = await reader.by_id(call.redis, outcome.receipt.related)
-    return reply([decision_json(each) for each in taken.values()])
+    unread = await reader.by_id(call.redis, outcome.receipt.related)
+    return reply([decision_json(each) for each in unread.values()])
 
 
 @router.post("/{session_id}/heartbeat", response_model=HeartbeatJson)
@@ -64,6 +64,7 @@ async def heartbeat(
         "state": session.reported if session else None,
         "has_questions": bool(session and session.questions),
         "last_unread": _last_unread(session) if session else None,
+        "is_a_stop": bool(session and session.unread and session.unread[-1].stop),
         "away": await away.is_on(call.redis, call.actor.person),
     }
     return reply(body)

@@ -58,6 +58,8 @@ def follow(ledger: Ledger, decision: Decision, earlier_ids: Sequence[str]) -> De
             raise BadInput(
                 f"{predecessor.id} was tracked in a conversation, so nothing can wait for it."
             )
+        if predecessor.origin != "requested":
+            raise BadInput(f"{predecessor.id} is not a question, so nothing can wait for it.")
         if _would_leak(ledger, predecessor, decision):
             raise BadInput(
                 f"{predecessor.id} is in a private project, so only a question there may follow it."

@@ -9,6 +9,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer, Rejection
 from decide.domain.model.question import Question
+from decide.domain.model.sessions import Session
 from decide.domain.stored import Record, digest
 from decide.domain.tool_calls import agent_tools
 
@@ -45,7 +46,10 @@ def with_rejections(ledger: Ledger, draft: Decision, question: Question) -> Deci
 
 def answer_for(ledger: Ledger, draft: Decision) -> Answer | None:
     """The rejection that a repeated call gets at once, with the last reason that was given."""
-    recent = [each for each in draft.rejections if ledger.now - each.at <= _WINDOW]
+    # An instruction may have told it to try again.
+    session = ledger.get(Session, draft.session_key) if draft.session_key else None
+    since = max(ledger.now - _WINDOW, session.instructed_at if session else 0)
+    recent = [each for each in draft.rejections if each.at >= since]
     if len(recent) < _ENOUGH or draft.rejecting_option is None or draft.waiting_for:
         return None
     reasons = [each.rationale for each in recent if each.rationale]

@@ -97,7 +97,9 @@ def _build_draft(ledger: Ledger, command: Ask) -> tuple[Decision, Answer | None]
     # non-member may ask in a private project, but may not join or reuse its decisions.
     if draft.topic and ledger.visibility.sees_project(question.project):
         draft = draft.but(topic_key=topics.key(draft))
-    return draft, by_policy or by_rule or repeats.answer_for(ledger, draft)
+    if answer := by_policy or by_rule:  # Nobody reads it, so it does not take its session's task.
+        return (draft if question.task else draft.but(task="")), answer
+    return draft, repeats.answer_for(ledger, draft)
 
 
 def _join_duplicate(ledger: Ledger, draft: Decision, question: Question) -> Decision | None:
@@ -196,7 +198,8 @@ def new_draft(ledger: Ledger, question: Question) -> Decision:
     decision_id = ids.new_id(ledger, ledger.seed)
     draft = drafts.drafted(question, decision_id, ledger.actor, ledger.now, ledger.env.never_auto)
     fingerprint = _fingerprint(ledger.actor, question)
-    return draft.but(fingerprint=fingerprint, session_key=_session_key(ledger.actor, question))
+    draft = draft.but(fingerprint=fingerprint, session_key=_session_key(ledger.actor, question))
+    return session_activity.with_task(ledger, draft)
 
 
 def _session_key(asker: Actor, question: Question) -> str | None:

@@ -33,6 +33,20 @@ def is_in(session: Session, project: str | None) -> bool:
     return folded(session.place.project or "") == folded(project or "")
 
 
+def with_task(ledger: Ledger, draft: Decision) -> Decision:
+    """The draft, with its session's task if it names none.
+
+    A session in a private project gives neither its task nor its words to any other project.
+    """
+    session = ledger.get(Session, draft.session_key) if draft.session_key else None
+    if session is None:
+        return draft
+    is_private = ledger.env.team.is_private(session.place.project)
+    if is_private and not is_in(session, draft.place.project):
+        return draft.but(task="", last_words="")
+    return draft.but(task=draft.task or session.task)
+
+
 def save(ledger: Ledger, session: Session) -> None:
     if session != ledger.get(Session, session.id):
         ledger.put(session)

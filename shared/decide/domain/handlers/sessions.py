@@ -15,7 +15,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.field_groups import Assignment
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer
-from decide.domain.model.sessions import Session, SessionReport, Unread, session_key
+from decide.domain.model.sessions import FINISHED, LOST, Session, SessionReport, Unread, session_key
 
 
 class ReportSession(Command, frozen=True):
@@ -26,7 +26,7 @@ class ReportSession(Command, frozen=True):
 
 @handles(ReportSession, by=AGENTS, to="report a session")
 def report_session(ledger: Ledger, command: ReportSession) -> None:
-    """The receipt's `related` has the instructions that the session takes."""
+    """The receipt's `related` has the instructions that the session has yet to read."""
     report = command.report
     key = session_key(ledger.actor, report.session)
     before = ledger.get(Session, key)
@@ -35,8 +35,7 @@ def report_session(ledger: Ledger, command: ReportSession) -> None:
     session = session_activity.seen(ledger, key, report.place, report.task).but(reports=True)
     if report.can_be_woken is not None:
         session = session.but(can_be_woken=report.can_be_woken)
-    if report.take:
-        session = _hand_over(ledger, session, only_a_stop=report.take == "stop")
+    session = _mark_as_read(ledger, session, report.read)
     if report.state:
         session = session.changed(ledger.now, reported=report.state)
     if session.reported == "working":
@@ -51,14 +50,14 @@ def report_session(ledger: Ledger, command: ReportSession) -> None:
     if command.person_is_away and (is_newly_lost or has_just_finished):
         session = _announce(ledger, session)
     session_activity.save(ledger, session)
+    ledger.related.extend(each.decision_id for each in session.unread)
 
 
-def _hand_over(ledger: Ledger, session: Session, *, only_a_stop: bool) -> Session:
-    taken = [each for each in session.unread if each.stop or not only_a_stop]
-    for instruction in ledger.decisions([each.decision_id for each in taken]):
+def _mark_as_read(ledger: Ledger, session: Session, read: list[str]) -> Session:
+    newly_read = [each.decision_id for each in session.unread if each.decision_id in read]
+    for instruction in ledger.decisions(newly_read):
         ledger.record(instruction, events.Delivered())
-        ledger.related.append(instruction.id)
-    return session.but(unread=tuple(each for each in session.unread if each not in taken))
+    return session.but(unread=tuple(e for e in session.unread if e.decision_id not in read))
 
 
 class LoseSession(Command, frozen=True):
@@ -82,8 +81,8 @@ def lose_session(ledger: Ledger, command: LoseSession) -> None:
 
 
 def _announce(ledger: Ledger, session: Session) -> Session:
-    what = "was lost" if session.reported == "lost" else "has finished"
-    draft = session.draft(ids.new_id(ledger, ledger.seed), f"The agent {what}.", ledger.now)
+    what = LOST if session.reported == "lost" else FINISHED
+    draft = session.draft(ids.new_id(ledger, ledger.seed), what, ledger.now)
     notice = draft.but(
         origin="notice",
         last_words=session.last_words,
@@ -122,10 +121,12 @@ def instruct(ledger: Ledger, command: Instruct) -> Decision:
     draft = session.draft(ids.new_id(ledger, ledger.seed), question, ledger.now)
     instruction = draft.but(origin="instruction", status="resolved", answer=answer)
     instruction = ledger.record(instruction, events.Instructed(session_key=session.id))
-    # One stop is enough. Only a session with no hooks, which has its mailbox, can exceed the limit.
-    earlier = [each for each in session.unread if not (each.stop and is_a_stop)]
-    new = Unread(decision_id=instruction.id, stop=is_a_stop)
-    ledger.put(session.but(unread=(*earlier[-limits.UNREAD_INSTRUCTIONS :], new)))
+    # A stop takes the place of unread words, which would otherwise wake the agent again.
+    earlier = () if is_a_stop else session.unread
+    unread = (*earlier, Unread(decision_id=instruction.id, stop=is_a_stop))
+    # Only a session that reads its instructions from its mailbox can be over the limit.
+    session = session.but(unread=unread[-limits.UNREAD_INSTRUCTIONS :])
+    ledger.put(session if is_a_stop else session.but(instructed_at=ledger.now))
     if is_a_stop:  # An agent that waits at a prompt takes no step until the prompt has ended.
         for prompt in ledger.decisions(session.questions):
             if prompt.while_waiting and prompt.status == "pending":
@@ -141,7 +142,7 @@ def _must_be_steerable(ledger: Ledger, session: Session, *, is_a_stop: bool) -> 
         raise NotAllowed(f"Only a member of {session.place.project} may steer an agent there.")
     if is_a_stop:
         if not session.can_be_stopped:
-            raise Conflict(f"It is {session.state}, so there is nothing to stop.")
+            raise Conflict(f"It is {session.reported}, so there is nothing to stop.")
         return
     # The agent takes the words for its person's, so another agent must not be able to send them.
     actor.must_be_present("instruct an agent")

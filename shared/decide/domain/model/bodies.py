@@ -139,7 +139,7 @@ class NewComment(Input):
     @classmethod
     def _fits(cls, text: str) -> str:
         if not text.strip():
-            raise BadInput("The comment is empty.")
+            raise BadInput("The text is empty.")
         limits.at_most_bytes(limits.RATIONALE_BYTES, text, "The comment")
         return text
 

@@ -1,6 +1,6 @@
 """A session is one run of an agent. Its hooks report its state, and its questions add to that."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -19,6 +19,9 @@ from decide.domain.validation import Input
 
 SILENCE = 600
 """Seconds after its last question at which a session that reports nothing counts as idle."""
+FINISHED = "The agent has finished."
+LOST = "The agent was lost."
+"""What the notices about a session say."""
 
 
 def session_key(agent: Actor, session_id: str) -> str:
@@ -36,8 +39,8 @@ class SessionReport(Input):
     finished: bool = False
     """Whether it has just ended its turn, which a person who is away is told."""
     can_be_woken: bool | None = None
-    take: Literal["all", "stop"] | None = None
-    """Which of its unread instructions to hand over. Each is handed over once."""
+    read: Annotated[list[Name], Field(max_length=limits.UNREAD_INSTRUCTIONS)] = []
+    """The IDs of instructions that it has received. Until then, each report's reply has them."""
     project: Name | None = None
     branch: Name | None = None
     host: Name | None = None
@@ -49,7 +52,7 @@ class SessionReport(Input):
 
 
 class Unread(Immutable, frozen=True):
-    """An instruction that a session has yet to take."""
+    """An instruction that a session has yet to read."""
 
     decision_id: Identifier
     stop: bool
@@ -71,6 +74,8 @@ class Session(Record, frozen=True):
     questions: tuple[Identifier, ...] = ()
     """The IDs of its pending decisions."""
     unread: tuple[Unread, ...] = ()
+    instructed_at: float = 0
+    """When its person last told it something."""
     reports: bool = False
     """Whether it reports its state and takes instructions, as an agent with hooks does."""
     can_be_woken: bool = False
@@ -112,13 +117,14 @@ class Session(Record, frozen=True):
             return "It has ended, so it can no longer be reached."
         if self.reported == "lost":
             return "It was lost, so it cannot be reached unless it comes back."
-        if self.reports and self.state == "idle" and not self.can_be_woken:
+        if self.reports and self.reported == "idle" and not self.can_be_woken:
             return "Its turn is over, and it can no longer be woken from here. Use its terminal."
         return None
 
     @property
     def can_be_stopped(self) -> bool:
-        return self.state in ("working", "waiting")
+        """Whether it is in a turn. One whose turn is over may still wait for an answer."""
+        return self.reported in ("working", "waiting")
 
     def draft(self, decision_id: str, question: str, now: float) -> Decision:
         """A decision about the session, such as an instruction. It is not yet answered."""

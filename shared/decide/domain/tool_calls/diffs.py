@@ -18,6 +18,7 @@ from typing import NamedTuple
 _MAX_PAIRS_COMPARED = 400_000_000
 """The comparison takes one bit for each pair of lines. More are shown as all replaced."""
 _HEADING = re.compile(r"\*\*\* (Add|Update|Delete|Write) File: (.+)")
+_MOVE = "Move to: "
 _POSITION = re.compile(r"@@ -(\d{1,9}) \+(\d{1,9}) @@")
 
 KEPT = " "
@@ -41,6 +42,10 @@ class FileDiff(NamedTuple):
     path: str
     notes: list[str]
     lines: list[Line]
+
+    @property
+    def moved_to(self) -> str | None:
+        return next((e.removeprefix(_MOVE) for e in self.notes if e.startswith(_MOVE)), None)
 
     def lines_marked(self, mark: str) -> int:
         return sum(line.mark == mark for line in self.lines)
@@ -93,9 +98,9 @@ def between(verb: str, path: str, before: str, after: str) -> FileDiff:
     elif "CRLF" in endings:
         notes.append("Its lines end in CRLF.")
     sides = [with_lf(text).split("\n") for text in (before, after)]
-    # A line break at the very end counts as one more, empty line only if it comes or goes.
-    if not (before and after) or sides[0][-1] == sides[1][-1] == "":
-        sides = [side if side[-1] else side[:-1] for side in sides]
+    if before and after and before.endswith("\n") != after.endswith("\n"):
+        notes.append(f"The line break at its end is {'removed' if sides[1][-1] else 'added'}.")
+    sides = [side if side[-1] else side[:-1] for side in sides]
     return FileDiff(verb, path, notes, compare(*sides))
 
 

@@ -18,6 +18,7 @@ _MAX_CHARS = 4_000_000
 _PATCH_START = "*** Begin Patch\n"
 _PATCH_END = "\n*** End Patch"
 _AT_THE_END = "End of File"
+_REPLACES = "This replaces whatever {} holds now, which is not shown."
 
 
 class _Replacement(NamedTuple):
@@ -27,10 +28,11 @@ class _Replacement(NamedTuple):
 
 
 def shown(tool: str, args: Mapping[str, Any], from_the_hook: str) -> list[FileDiff]:
-    """The diffs to show for a call: its hook's if there are any, or else its arguments'."""
-    if tool not in agent_tools.EDITORS:
-        return []
-    return diffs.parse(from_the_hook) or of_call(tool, args)
+    """The diffs to show for a call: its hook's if they are of its files, or else its arguments'."""
+    own = of_call(tool, args)
+    hooks = diffs.parse(from_the_hook)
+    names_its_files = {file.path for file in own} <= {file.path for file in hooks}
+    return hooks if own and names_its_files else own
 
 
 def of_call(tool: str, args: Mapping[str, Any], read: Reader = lambda _: None) -> list[FileDiff]:
@@ -43,13 +45,14 @@ def of_call(tool: str, args: Mapping[str, Any], read: Reader = lambda _: None) -
         case "MultiEdit", {"file_path": str(path), "edits": list(edits), **rest} if not rest:
             return _of_replacements(path, edits, read)
         case agent_tools.PATCH, {"command": str(patch), **rest} if not rest:
-            return [_of_patched_file(file, read) for file in _parse_patch(patch)]
+            return [diff for file in _parse_patch(patch) for diff in _with_its_move(file, read)]
     return []
 
 
 def _of_write(path: str, before: str | None, after: str) -> FileDiff:
     if before is None:
-        return diffs.between("Write", path, "", after)
+        file = diffs.between("Write", path, "", after)
+        return file._replace(notes=[_REPLACES.format("the file"), *file.notes])
     return diffs.between("Update" if before else "Add", path, before, after)
 
 
@@ -111,14 +114,25 @@ def _parse_patch(patch: str) -> list[FileDiff]:
     return files
 
 
+def _with_its_move(file: FileDiff, read: Reader) -> list[FileDiff]:
+    """A patched file's diff, and that of any file which is lost when it is moved there."""
+    patched = _of_patched_file(file, read)
+    target = file.moved_to
+    if target is None or (lost := read(target)) == "":
+        return [patched]
+    if lost is None:
+        return [patched._replace(notes=[*patched.notes, _REPLACES.format(target)])]
+    return [patched, diffs.between("Delete", target, lost, "")]
+
+
 def _of_patched_file(file: FileDiff, read: Reader) -> FileDiff:
     before = read(file.path)
+    if file.verb == "Add":
+        return _of_write(file.path, before, "".join(f"{line.text}\n" for line in file.lines))
     if before is None:
         return file
     if file.verb == "Delete":
         return diffs.between("Delete", file.path, before, "")
-    if file.verb == "Add":
-        return _of_write(file.path, before, "".join(f"{line.text}\n" for line in file.lines))
     if _AT_THE_END in file.notes or (after := _patched(before, file.lines)) is None:
         return file
     against_the_file = diffs.between("Update", file.path, before, after)

@@ -1,6 +1,6 @@
 """Formats a tool call for a person: commands as shell, edits as diffs, the rest as name: value.
 
-Every argument is shown whole, and no character in it is left invisible. A record is a decision's
+All that a call changes is shown, and no character in it is left invisible. A record is a decision's
 JSON, and its action is the call. The CLI imports this file as it starts, so it imports no pydantic.
 """
 
@@ -160,12 +160,17 @@ class ShownCall(NamedTuple):
     def _relative(self, path: str) -> str:
         return path.removeprefix(f"{self.root}/") if self.root else path
 
+    def _describe(self, file: FileDiff) -> str:
+        if file.moved_to:
+            return f"{file.path} → {self._relative(file.moved_to)}"
+        return f"delete {file.path}" if file.verb == "Delete" else file.path
+
     def title(self, width: int) -> str:
         """The call in a few words: `Edit src/pricing.py +3 −3`, or `Bash npm test`."""
         size = ""
         if files := self.files():
-            subject = ", ".join(file.path for file in files)
-            size = f" {size_of(files)}"
+            subject = ", ".join(map(self._describe, files))
+            size = f" {size_of(files)}".rstrip()
         elif (subject := agent_tools.subject_of(self.tool, self.args) or "") == "":
             return summary(self.tool, self.args, width)
         elif self.tool != agent_tools.SHELL:
@@ -201,8 +206,9 @@ def size_of(files: list[FileDiff]) -> str:
     """How many lines are added and removed: `+3 −3`."""
     added = sum(file.lines_marked(diffs.ADDED) for file in files)
     removed = sum(file.lines_marked(diffs.REMOVED) for file in files)
-    is_known = all(file.verb != "Write" for file in files)
-    return f"+{added:,} −{removed:,}" if is_known else f"+{added:,}"
+    if any(file.verb == "Write" or (file.verb == "Delete" and not file.lines) for file in files):
+        return f"+{added:,}" if added else ""  # What is removed is not known.
+    return f"+{added:,} −{removed:,}"
 
 
 def title_of(decision: "Decision", width: int) -> str:

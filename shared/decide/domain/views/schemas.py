@@ -282,8 +282,9 @@ class SessionJson(TypedDict):
     questions: list[OpenQuestionJson]
     takes_instructions: bool
     """Whether it reports, as an agent with hooks does. Others get instructions only as mail."""
+    can_be_stopped: bool
     unread: int
-    """How many instructions it has yet to take."""
+    """How many instructions it has yet to read."""
     unreachable: str | None
     """Why it cannot be told anything now."""
 
@@ -293,7 +294,9 @@ class HeartbeatJson(TypedDict):
     """The state that it last reported, or `lost`. None if the service has no record of it."""
     has_questions: bool
     last_unread: str | None
-    """The ID of the latest instruction that it has yet to take."""
+    """The ID of the latest instruction that it has yet to read."""
+    is_a_stop: bool
+    """Whether that is a stop."""
     away: bool
 
 

@@ -38,6 +38,7 @@ def session_json(session: Session, questions: Sequence[Decision]) -> SessionJson
         "since": iso(session.since),
         "questions": [{"id": e.id, "title": calls.title_of(e, _TITLE_CHARS)} for e in questions],
         "takes_instructions": session.reports,
+        "can_be_stopped": session.can_be_stopped,
         "unread": len(session.unread),
         "unreachable": session.why_unreachable(),
     }
@@ -57,10 +58,12 @@ def what_happens_next(session: SessionJson, *, is_a_stop: bool) -> str:
     """What a person is told once their instruction is on record."""
     if not session["takes_instructions"]:
         return "It has no hooks, so this goes to its mailbox, which it may not read."
+    if session["state"] == "waiting" and not session["questions"]:
+        return "It waits at its own terminal, so this reaches it only after an answer there."
     if is_a_stop:
         return "It stops at its next step."
-    if session["state"] == "waiting":
-        return "It reads this once it has its answer."
-    if session["state"] == "idle":
+    if not session["can_be_stopped"]:
         return "It is woken to read this."
+    if session["state"] == "waiting":
+        return "It reads this at its next step, which may be only once it has its answer."
     return "It reads this at its next step."
