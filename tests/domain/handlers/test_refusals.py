@@ -20,7 +20,7 @@ from support.world import AGENT, HUMAN, World, agent, command, person
         (Reply, {}, "Give a choice"),
         (Reply, {"answer": " "}, "answer is empty"),
         (CancelReason, {"reason": "x" * 16_385}, "16 KiB"),
-        (NewComment, {"text": "\n"}, "comment is empty"),
+        (NewComment, {"text": "\n"}, "text is empty"),
         (NewComment, {"text": "x" * 16_385}, "16 KiB"),
     ],
 )
