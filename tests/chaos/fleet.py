@@ -104,6 +104,9 @@ class Fleet:
         self._server.start()
 
     async def lose_redis(self):
+        # A loss proves nothing until the archive has an ending that could change.
+        while not await asyncio.to_thread(asyncio.run, checks.endings()):  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
         self._server.kill()
         shutil.rmtree(self._stack.folder / "redis/appendonlydir")
         with ThreadPoolExecutor() as pool:

@@ -216,7 +216,7 @@ def test_rules_test_explains_a_call_and_tries_a_rule_on_the_past_and_changes_not
         "This rule would change the verdict on 2 of 4 calls.",
         "⚠ It would have allowed 1 that a person rejected.",
         f"  {rejected.id} Bash pytest: was rejected, and would be allowed",
-        f"  {approved.id} Bash(command: npm test): was approved, and would be allowed",
+        f"  {approved.id} Bash npm test: was approved, and would be allowed",
     ]
     found = [verdict(each) for each in ("cat a", "make", "npm test")]
     assert [(each["verdict"], [rule["id"] for rule in each["by"]]) for each in found] == [

@@ -76,6 +76,9 @@ def cluster(tmp_path):
         ]
         for each in replicas:
             eventually(lambda each=each: each.client.info()["master_link_status"], equals="up")
+        # The test pauses this one first, so it can lack a write that the other has acknowledged.
+        # Sentinel cannot compare paused replicas, and might otherwise promote it.
+        replicas[0].client.config_set("replica-priority", 0)
         (config := tmp_path / "sentinel.conf").write_text(
             f'port {port}\nbind 127.0.0.1\nlogfile "{tmp_path}/log"\n'
             f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"

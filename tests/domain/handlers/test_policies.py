@@ -22,7 +22,7 @@ from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import Reply
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Cover, Person
-from decide.domain.model.policies import Policy
+from decide.domain.model.policies import Policy, must_have_distinct_names
 from decide.domain.model.team import Project
 from decide.domain.validation import parse
 from decide.domain.views import audit, history, letters, policies
@@ -520,3 +520,30 @@ def test_no_run_has_fewer_or_other_approvers_than_its_policy_demands(world, seed
             assert by_a_lead if is_a_number and amount <= 1000 else by_finance
     assert 0 < spent <= 100
     assert {run.policy.name for run in runs} == {each["name"] for each in tiers()}
+
+
+def test_a_call_says_what_its_server_claims_and_a_read_only_tool_is_offered_whole(world):
+    action = {"tool": "mcp__shop__find_order", "args": {"id": 7}}
+    action |= {"description": "Finds an order", "read_only": True}
+
+    record = decision_json(world.ask(None, (), action=action, project="shop"))
+
+    facts = policies.call_facts(record)
+    assert facts["Its server claims"] == "Finds an order"
+    assert "has not checked" in facts["Its server marks it"]
+    assert [offer["any_args"] for offer in record.offers] == [True]
+    assert policies.call_facts(decision_json(world.ask())) == {}
+
+
+def test_a_policy_is_described_with_its_agents_and_projects():
+    policy = {"then": "deny", "tool": ["*"], "agents": ["shop/*"], "project": ["shop"]}
+    policy |= {"assignees": [], "quorum": 1, "when": None, "valid_for": None}
+
+    assert policies.described(policy) == "Deny every tool from shop/* in shop"
+
+
+def test_two_policies_may_not_share_a_name():
+    first, second, *_ = (parse(Policy, each) for each in tiers())
+
+    with pytest.raises(ValueError, match="two are named"):
+        must_have_distinct_names([first, second, first])

@@ -266,3 +266,19 @@ def test_a_person_is_told_when_it_will_be_read(state, is_a_stop, words):
     )
 
     assert words in views.what_happens_next(shown, is_a_stop=is_a_stop)
+
+
+def test_a_stop_is_offered_only_to_those_who_may_send_it(world):
+    call = world.command("make", session="s1")
+
+    assert [call.offers_a_stop(each) for each in (HUMAN, ADMIN, person("ana"))] == [
+        True,
+        True,
+        False,
+    ]
+    assert not world.command("make").offers_a_stop(HUMAN)
+
+
+def test_a_question_may_not_name_an_attachment_that_the_api_has_not_found(world):
+    with pytest.raises(BadInput, match="asked over HTTP"):
+        world.ask(attachments=["someone-elses"])

@@ -160,3 +160,9 @@ def test_crlf_in_any_argument_is_said_once():
     [part] = calls.parts({"body": "a\r\nb\r\n"})
 
     assert (part.name, part.text) == ("body (its lines end in CRLF)", "a\nb\n")
+
+
+def test_a_patch_and_a_plan_keep_their_own_form():
+    shown = calls.parts({"input": "*** Begin Patch\n+x", "plan": "# Title\nSteps"})
+
+    assert [each.style for each in shown] == ["diff", "markdown"]

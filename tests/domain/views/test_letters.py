@@ -4,9 +4,10 @@ from decide.domain.handlers.comments import AddComment
 from decide.domain.handlers.deadlines import Expire
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.decision import Decision
-from decide.domain.views import letters
+from decide.domain.views import letters, notices
 from decide.domain.views.letters import Passage, Remark
 from decide.domain.views.plain_text import without_markdown
+from support.world import World, person
 
 
 @pytest.mark.parametrize(
@@ -57,3 +58,19 @@ def test_a_digest_marks_what_is_destructive_and_what_was_answered_without_a_pers
 
     assert letters.row(risky) == "[DESTRUCTIVE] Drop it? (from crew/a)"
     assert letters.news_row(defaulted, defaulted.events) == "[auto] Which colour? -> Red"
+
+
+def test_a_proposed_reversal_shows_the_answer_that_stands_and_its_edit():
+    world = World(people=["ana", "ben"])
+    call = world.action({"amount": 9}, assignees=["ana", "ben"], quorum=2)
+    for name in ("ana", "ben"):
+        world.vote(call, 1, person(name), args={"amount": 5})
+
+    proposal = world.reverse(call, "Reject", by=person("ana"), rationale="Fraud")
+
+    assert letters.row(proposal).count("[REVERSAL]") == 1
+    assert notices.reversal_lines(proposal)[1:] == [
+        "That answer edited the call below: amount: 9 → 5",
+        "ana wants to change it to Reject.",
+        "Why: Fraud",
+    ]
