@@ -36,7 +36,11 @@ def test_near_the_memory_limit_a_runaway_is_refused_first_and_answers_still_comm
     def fill(ask):
         with pytest.raises(Overloaded) as refused:
             for number in range(1000):
-                ask(number).request(f"Q{number}", ["A", "B"], context="x" * 60_000)
+                asked = ask(number).request(f"Q{number}", ["A", "B"], context="x" * 60_000)
+                # These wait for the notifier and the archive. If either fell behind, its catching
+                # up would briefly take megabytes, and the memory would skip from ample to full.
+                stack.person.call("GET", f"/v1/decisions/{asked.id}/deliveries?revision=1&wait=10")
+                stack.person.list(status="resolved")
         return str(refused.value)
 
     assert "pending questions" in fill(lambda _: stack.agent)

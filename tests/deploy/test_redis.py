@@ -12,6 +12,7 @@ import pytest
 import redis
 
 from decide.client import Conflict, DecideError
+from decide.domain.errors import ArchiveDown
 from support import ROOT
 from support.processes import RedisServer, certificate, eventually, free_port, program
 from support.stack import unique
@@ -76,9 +77,6 @@ def cluster(tmp_path):
         ]
         for each in replicas:
             eventually(lambda each=each: each.client.info()["master_link_status"], equals="up")
-        # The test pauses this one first, so it can lack a write that the other has acknowledged.
-        # Sentinel cannot compare paused replicas, and might otherwise promote it.
-        replicas[0].client.config_set("replica-priority", 0)
         (config := tmp_path / "sentinel.conf").write_text(
             f'port {port}\nbind 127.0.0.1\nlogfile "{tmp_path}/log"\n'
             f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
@@ -90,11 +88,11 @@ def cluster(tmp_path):
         eventually(
             lambda: len(watching.sentinel_slaves("main")), errors=(redis.RedisError,), equals=2
         )
-        yield f"redis+sentinel://127.0.0.1:{port}/main", primary, replicas
+        yield f"redis+sentinel://127.0.0.1:{port}/main", primary
 
 
 def test_a_failover_under_load_loses_nothing_acknowledged(stack, cluster, smtp):
-    stack.env["DECIDE_REDIS_URL"], primary, replicas = cluster
+    stack.env["DECIDE_REDIS_URL"], primary = cluster
     stack.settings(group_wait="1s", contacts={"human": {"email": smtp.url()}}).up()
     asked, answered, stop = [], {}, threading.Event()
 
@@ -110,8 +108,9 @@ def test_a_failover_under_load_loses_nothing_acknowledged(stack, cluster, smtp):
                 pool.submit(work)
             eventually(lambda: len(answered), until=lambda count: count > 100)
             # The primary runs ahead of its replicas, and what only it has dies with it.
-            for each in replicas:
-                each.client.client_pause(3000)
+            # They are locked out, and not paused: a paused replica forgets how far it had got, so
+            # Sentinel could promote the one that is behind.
+            primary.client.execute_command("ACL", "SETUSER", "default", "-psync", "-sync")
             primary.client.client_kill_filter(_type="replica")
             ahead = primary.client.xlen("decide:events")
             with contextlib.suppress(AssertionError):
@@ -126,7 +125,9 @@ def test_a_failover_under_load_loses_nothing_acknowledged(stack, cluster, smtp):
         finally:
             stop.set()
 
-    stored = {each.id: each.resolved_at for each in stack.person.list(status="all", limit=0)}
+    # The archive worker may reconnect later than the others, and until then a list is refused.
+    rows = eventually(lambda: stack.person.list(status="all", limit=0), errors=(ArchiveDown,))
+    stored = {each.id: each.resolved_at for each in rows}
     assert set(asked) <= set(stored)
     assert {name: stored[name] for name in answered} == answered
     with pytest.raises(Conflict):
