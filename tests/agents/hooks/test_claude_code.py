@@ -213,3 +213,13 @@ def test_with_next_a_turn_that_only_awaits_a_subagent_asks_nothing(service, clau
     claude.asks()
 
     assert claude.model.heard("The subagent has finished")
+
+
+def test_attaching_a_file_over_mcp_is_not_allowed_in_advance(claude):
+    tool = "mcp__decide__attach_file"
+    claude.setup()
+    claude.model.will(Use("ToolSearch", {"query": f"select:{tool}"}), Use(tool, {"path": "a.txt"}))
+
+    result = claude.headless("Go", "--permission-mode=default")
+
+    assert [each["tool_name"] for each in result["permission_denials"]] == [tool]

@@ -88,3 +88,12 @@ def test_it_hears_a_late_answer_then_the_next_instruction_and_is_briefed(service
     )
     codex.enter("Go on")
     codex.model.hears("Decisions that stand.*Which cache")
+
+
+def test_attaching_a_file_is_not_allowed_in_advance(codex):
+    codex.setup()
+    codex.model.will(Use("attach_file", {"path": str(codex.config)}, "mcp__decide"))
+
+    codex.headless("Go")
+
+    assert codex.model.heard("interactive approval is unavailable")

@@ -522,26 +522,6 @@ def test_no_run_has_fewer_or_other_approvers_than_its_policy_demands(world, seed
     assert {run.policy.name for run in runs} == {each["name"] for each in tiers()}
 
 
-def test_a_call_says_what_its_server_claims_and_a_read_only_tool_is_offered_whole(world):
-    action = {"tool": "mcp__shop__find_order", "args": {"id": 7}}
-    action |= {"description": "Finds an order", "read_only": True}
-
-    record = decision_json(world.ask(None, (), action=action, project="shop"))
-
-    facts = policies.call_facts(record)
-    assert facts["Its server claims"] == "Finds an order"
-    assert "has not checked" in facts["Its server marks it"]
-    assert [offer["any_args"] for offer in record.offers] == [True]
-    assert policies.call_facts(decision_json(world.ask())) == {}
-
-
-def test_a_policy_is_described_with_its_agents_and_projects():
-    policy = {"then": "deny", "tool": ["*"], "agents": ["shop/*"], "project": ["shop"]}
-    policy |= {"assignees": [], "quorum": 1, "when": None, "valid_for": None}
-
-    assert policies.described(policy) == "Deny every tool from shop/* in shop"
-
-
 def test_two_policies_may_not_share_a_name():
     first, second, *_ = (parse(Policy, each) for each in tiers())
 

@@ -8,7 +8,6 @@ its prompt is answered at the keyboard, so the later hook signals it by deleting
 """
 
 import contextlib
-import hashlib
 import secrets
 import time
 from collections.abc import Iterable
@@ -16,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decide.agents.hooks.hook_run import HookRun, Json
-from decide.domain import json_values
+from decide.agents.hooks.session_files import short_hash
 from decide.domain.limits import DAY
 from decide.domain.tool_calls import agent_tools
 from decide.settings import home
@@ -31,12 +30,8 @@ def _folder() -> Path:
     return home.folder() / "prompts"
 
 
-def _short_hash(*parts: object) -> str:
-    return hashlib.sha256(json_values.canonical(parts).encode()).hexdigest()[:16]
-
-
 def _agent_prefix(hook: HookRun) -> str:
-    return _short_hash(hook.session_id, hook.event.get("agent_id"))
+    return short_hash(hook.session_id, hook.event.get("agent_id"))
 
 
 def _call_prefix(hook: HookRun, args: Json) -> str:
@@ -45,7 +40,7 @@ def _call_prefix(hook: HookRun, args: Json) -> str:
     # ignored, which is safe because a session has one plan at a time.
     is_ignored = tool == agent_tools.PLAN or not isinstance(args, dict)
     stable_args = {} if is_ignored else agent_tools.without_remarks(tool, args)
-    return f"{_agent_prefix(hook)}-{_short_hash(tool, stable_args)}"
+    return f"{_agent_prefix(hook)}-{short_hash(tool, stable_args)}"
 
 
 def leave(hook: HookRun, args: Json, state: str, text: str = "") -> Path:

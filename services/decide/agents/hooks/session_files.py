@@ -7,23 +7,27 @@ import os
 from pathlib import Path
 from typing import IO, Any
 
+from decide.domain import json_values
 from decide.settings import home
 
 WAKE_UP = "decide: your user has sent you an instruction."
 """The prompt that wakes an idle agent. The hook that fires for it adds the instruction."""
 LOCAL_FIELDS = ("pid", "runtime", "has_task", "is_interrupted")
-"""What is known of a session, and is not reported."""
+"""The fields of `SessionFiles.known` that are never sent to the service."""
 
 
 class SessionFiles:
     def __init__(self, session_id: str) -> None:
-        self.folder = home.folder() / "sessions" / _hashed(session_id)
+        self.folder = home.folder() / "sessions" / short_hash(session_id)
         self._known = self.folder / "known.json"
         self._lock = self.folder / "watcher.lock"
         self.woken = self.folder / "woken"
         """Exists from a wake-up until the turn that it starts."""
         self.unread = self.folder / "unread"
-        """Exists while the service has instructions. Unless the last is a stop, it has its ID."""
+        """Exists while the service has unread instructions for the session.
+
+        It holds the last one's ID. For a stop it is empty, since a stop must wake no agent.
+        """
         self.stop = self.folder / "stop"
         """Has the words of a stop that was taken, until the turn has ended."""
         self.waker = self.folder / "waker"
@@ -37,7 +41,7 @@ class SessionFiles:
         home.write_privately(self._known, json.dumps(self.known() | fields))
 
     def forget_task(self, sent: str | None) -> None:
-        """Drops the copy of a task that the service now has, where a redaction can reach it."""
+        """Drops this copy of a task once it is sent, since a redaction could not reach it here."""
         if sent and self.known().get("task") == sent:
             self.remember(task="")
 
@@ -45,7 +49,7 @@ class SessionFiles:
         home.write_privately(self.unread, "" if is_a_stop else instruction_id)
 
     def _claim_of(self, instruction_id: str) -> Path:
-        return self.folder / f"claimed-{_hashed(instruction_id)}"
+        return self.folder / f"claimed-{short_hash(instruction_id)}"
 
     def claim(self, instruction_id: str) -> bool:
         """True once for each instruction, even if several hooks run at the same time."""
@@ -94,8 +98,9 @@ class SessionFiles:
         return True
 
 
-def _hashed(name: str) -> str:
-    return hashlib.sha256(name.encode()).hexdigest()[:16]
+def short_hash(*parts: object) -> str:
+    """Stands for any values in a file's name."""
+    return hashlib.sha256(json_values.canonical(parts).encode()).hexdigest()[:16]
 
 
 def read(path: Path) -> str:

@@ -24,7 +24,7 @@ def raise_if_instructed(hook: HookRun) -> None:
 
 
 def _send(hook: HookRun, **fields: Any) -> list[Decision]:
-    """Returns the unread instructions. A report that fails is left to the watcher."""
+    """Sends a report, and returns the unread instructions. A failure is left to the watcher."""
     with contextlib.suppress(DecideError):
         unread = hook.client.report_session(hook.session_id, timeout=TIMEOUT, **fields)
         hook.files.forget_task(fields.get("task"))
@@ -100,7 +100,7 @@ def take(hook: HookRun, *, only_a_stop: bool = False, ask: bool = False) -> str:
 
 
 def _claim(hook: HookRun, unread: list[Decision]) -> list[Decision]:
-    """Those that no other hook has had. The service keeps each until it is told of this."""
+    """Marks the instructions as read, and returns those that no other hook has delivered."""
     claimed = [each for each in unread if hook.files.claim(each.id)]
     if unread:
         _send(hook, read=[each.id for each in unread])

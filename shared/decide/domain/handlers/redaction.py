@@ -14,12 +14,12 @@ from decide.domain.handlers import predecessors, rule_making
 from decide.domain.handlers.ledger import Ledger, R
 from decide.domain.handlers.permissions import ADMINS, handles
 from decide.domain.handlers.repeats import Rejections
+from decide.domain.handlers.session_activity import session_of
 from decide.domain.model import events
 from decide.domain.model.actions import question_for
 from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.parts import Premise
-from decide.domain.model.sessions import Session
 from decide.domain.stored import Record
 from decide.domain.text import REDACTED, one_line
 from decide.domain.tool_calls.judgements import judgement_of
@@ -64,7 +64,7 @@ def redact(ledger: Ledger, command: Redact) -> Decision:
             # All of it goes, since the marks at the start of its lines can split a secret.
             cleaned = cleaned.but(diff="")
         copies: list[Record | None] = [
-            ledger.get(Session, decision.session_key) if decision.session_key else None,
+            session_of(ledger, decision),
             ledger.get(Rejections, decision.repeat_key) if decision.repeat_key else None,
         ]
         for copy in filter(None, copies):

@@ -4,12 +4,12 @@ from typing import ClassVar
 
 from decide.domain import limits
 from decide.domain.handlers.ledger import Ledger
+from decide.domain.handlers.session_activity import session_of
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer, Rejection
 from decide.domain.model.question import Question
-from decide.domain.model.sessions import Session
 from decide.domain.stored import Record, digest
 from decide.domain.tool_calls import agent_tools
 
@@ -47,7 +47,7 @@ def with_rejections(ledger: Ledger, draft: Decision, question: Question) -> Deci
 def answer_for(ledger: Ledger, draft: Decision) -> Answer | None:
     """The rejection that a repeated call gets at once, with the last reason that was given."""
     # An instruction may have told it to try again.
-    session = ledger.get(Session, draft.session_key) if draft.session_key else None
+    session = session_of(ledger, draft)
     since = max(ledger.now - _WINDOW, session.instructed_at if session else 0)
     recent = [each for each in draft.rejections if each.at >= since]
     if len(recent) < _ENOUGH or draft.rejecting_option is None or draft.waiting_for:

@@ -29,6 +29,11 @@ def seen(ledger: Ledger, key: str, place: Place, task: str) -> Session:
     return session.but(place=session.place.but(**labels), task=task or session.task)
 
 
+def session_of(ledger: Ledger, decision: Decision) -> Session | None:
+    """The session in which a decision was asked. None if it names none, or that has expired."""
+    return ledger.get(Session, decision.session_key) if decision.session_key else None
+
+
 def is_in(session: Session, project: str | None) -> bool:
     return folded(session.place.project or "") == folded(project or "")
 
@@ -38,7 +43,7 @@ def with_task(ledger: Ledger, draft: Decision) -> Decision:
 
     A session in a private project gives neither its task nor its words to any other project.
     """
-    session = ledger.get(Session, draft.session_key) if draft.session_key else None
+    session = session_of(ledger, draft)
     if session is None:
         return draft
     is_private = ledger.env.team.is_private(session.place.project)
@@ -66,7 +71,7 @@ def note_asked(ledger: Ledger, draft: Decision, decision: Decision) -> None:
 
 
 def note_settled(ledger: Ledger, decision: Decision) -> None:
-    session = ledger.get(Session, decision.session_key) if decision.session_key else None
+    session = session_of(ledger, decision)
     if session and decision.id in session.questions:
         others = tuple(each for each in session.questions if each != decision.id)
         ledger.put(session.changed(ledger.now, questions=others, seen_at=ledger.now))
