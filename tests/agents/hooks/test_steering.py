@@ -86,6 +86,7 @@ def test_a_person_with_only_telegram_runs_five_agents_in_worktrees(stack, tmp_pa
         phone.press(me, phone.wait_for(me, "touch shipped?"), "Reject and stop")
         deploy.model.hears("human has stopped you")
         docs.process.kill()
+        (docs.folder / "go").touch()  # Its command outlives it, and would otherwise never end.
         lost = eventually(lambda: phone.shown_in(me, "was lost"), 60)
 
         assert ["docs: Work on the docs" in each.text for each in lost] == [True]
