@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -158,6 +159,7 @@ class Stack:
         return found
 
     def kill_everything(self):
+        self.process.send_signal(signal.SIGSTOP)  # So that it starts no other child meanwhile.
         children = self.children()
         self.process.kill()
         self.process.wait()
@@ -174,8 +176,10 @@ class Stack:
 
 
 def running(process):
+    """Linux shows a zombie once the main thread ends. Its other threads still hold its ports."""
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        has_ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        return process.is_running() and not has_ended
     except psutil.Error:
         return False
 
