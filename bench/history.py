@@ -1,14 +1,17 @@
 """What years of history cost: the archive's pace, Redis's memory, and reads among a million."""
 
 import asyncio
+import contextlib
 import itertools
 import os
 import random
 import statistics
+import subprocess
 import time
 from functools import partial
 from unittest import mock
 
+import psutil
 import psycopg
 import scale
 import throughput
@@ -16,8 +19,9 @@ import throughput
 from decide.domain.handlers.ids import candidate_ids
 from decide.domain.stored import Work
 from decide.store import keys
-from decide.store.archive import access
+from decide.store.archive import access, chain
 from decide.store.archive.rows import Batch
+from decide.store.server.connection import connect
 from support import ROOT, auditing
 from support.postgresql import PostgresServer
 from support.processes import eventually
@@ -101,13 +105,13 @@ def put(rows, sql):
     sql.put(Batch(rows, work=work))
 
 
-async def fill(url):
+async def fill(url, home, client):
     """Writes straight to the archive, since asking a million questions would take an hour."""
-    with mock.patch.dict(os.environ, DECIDE_ARCHIVE_URL=url):
+    with mock.patch.dict(os.environ, DECIDE_ARCHIVE_URL=url, DECIDE_HOME=str(home)):
         rows = [each async for each in auditing.archived_rows() if each.decision.answer]
         made = copies(rows, FEW, MANY)
         while batch := list(itertools.islice(made, AT_ONCE)):
-            await access.write(partial(put, batch))
+            await chain.write(client, partial(put, batch))
         access.close()
 
 
@@ -128,6 +132,20 @@ def export(stack):
     return (sum(api.cpu_times()[:2]) - before) / rows * 1000
 
 
+def verification(stack):
+    """How long `doctor --verify-history` takes, and its memory after a tenth and at most."""
+    started = time.monotonic()
+    process = stack.spawn("doctor", "--verify-history", stderr=subprocess.DEVNULL)
+    samples = []
+    with contextlib.suppress(psutil.Error):
+        while process.poll() is None:
+            samples.append(psutil.Process(process.pid).memory_info().rss / 2**20)
+            time.sleep(0.5)
+    assert process.wait() == 0, process.stdout.read()
+    memory = f"{samples[len(samples) // 10]:.0f} MB after a tenth, {max(samples):.0f} MB at most"
+    return f"{time.monotonic() - started:.0f} s; {memory}"
+
+
 async def among_a_million(stack, url, database):
     # An admin, and someone who is a member of one of ten private projects.
     projects = {f"p{n}": {"members": ["human", *(["ana"] if n == 3 else [])]} for n in range(10)}
@@ -138,11 +156,13 @@ async def among_a_million(stack, url, database):
     wait_until_evicted(stack, pending=1000)
     rows = [(f"{database}: a row of the CSV", f"{export(stack):.2f} ms of processor time")]
     small = {name: timings(each) for name, each in browsers.items()}
-    await fill(url)
+    async with connect(stack.stored["redis_url"]) as client:
+        await fill(url, stack.home, client)
     assert stack.person.call("GET", "/v1/status")["archive"]["decisions"] == MANY
     if database == "PostgreSQL":
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute("VACUUM ANALYZE")  # As its autovacuum would have, over the years.
+    rows.append((f"{database}: verifying the history", verification(stack)))
     for whose, browser in browsers.items():
         for name, large in timings(browser).items():
             before = small[whose][name]

@@ -1,5 +1,6 @@
 """The rules, run against a dictionary."""
 
+import csv
 import secrets
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from decide.domain.model.team import Team
 from decide.domain.stored import Work
 from decide.domain.tool_calls.rules import Rule
 from decide.domain.validation import parse
+from decide.domain.views import audit, audit_csv
 
 
 def person(name="human", role="human", **more):
@@ -114,6 +116,15 @@ class World:
 
     def fresh(self, decision):
         return self.records[Decision, decision.id]
+
+    def audit(self, decision):
+        happened = [event for event in self.events if event.decision_id == decision.id]
+        return audit.entries(self.fresh(decision), happened)
+
+    def audit_rows(self, decision):
+        """Its rows in the CSV."""
+        lines = audit_csv.lines(self.fresh(decision), self.audit(decision), "")
+        return list(csv.DictReader(lines, audit_csv.COLUMNS))
 
     def blockers(self, work):
         found = self.records.get((Work, work))

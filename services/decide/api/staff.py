@@ -1,16 +1,20 @@
 """Onboarding, offboarding and cover, as the API and the People page both do them."""
 
+import dataclasses
 import time
+from typing import NamedTuple
 
 from decide.api.context import ApiCall
 from decide.domain.errors import BadInput
 from decide.domain.model import names
 from decide.domain.model.bodies import PersonFields
-from decide.domain.model.people import Cover, Person
+from decide.domain.model.decision import Decision
+from decide.domain.model.people import Cover, Person, Roster
+from decide.domain.model.team import Team
 from decide.domain.times import iso
-from decide.domain.views.schemas import InvitedJson, PersonJson, RemovedJson
+from decide.domain.views.schemas import HandedOnJson, InvitedJson, PersonJson, RemovedJson
 from decide.settings.model import Settings
-from decide.store.access import credentials, grants, people, sign_ins
+from decide.store.access import people, sign_ins
 from decide.store.notices import sign_in_mail
 from decide.store.rules import listing
 from decide.use_cases import offboarding
@@ -39,7 +43,12 @@ def person_json(settings: Settings, person: Person) -> PersonJson:
         clock = {"start": f"{hours.start:%H:%M}", "end": f"{hours.end:%H:%M}"}
         result["quiet_hours"] = clock | {"timezone": str(hours.timezone)}
     if cover and team.cover_for(person.name, time.time()):
-        result["cover"] = {"by": cover.by, "until": iso(cover.until)}
+        uncovered = team.projects_closed_to(cover.by, open_to=person.name)
+        result["cover"] = {
+            "by": cover.by,
+            "until": iso(cover.until),
+            "uncovered_projects": uncovered,
+        }
     return result
 
 
@@ -58,48 +67,145 @@ def whom(call: ApiCall, name: str, action: str) -> str:
     return name
 
 
-async def change(call: ApiCall, name: str, given: PersonFields) -> Person:
-    """Sets the fields that are given. Only an admin may name someone who has no access yet."""
+class Consequences(NamedTuple):
+    """What follows from a change of a person's record."""
+
+    change: people.Change
+    invites: bool
+    """Whether they get an invitation, since they have no way to sign in."""
+    invitation_goes_to: str | None
+    """The address to which it is mailed, if it can be."""
+    lost_projects: list[str]
+    gained_projects: list[str]
+    questions: list[Decision]
+    """Those that would be stranded, and so are handed on."""
+    invitation: str | None = None
+    """Its link. A dry run has none."""
+
+
+async def change(
+    call: ApiCall,
+    name: str,
+    given: PersonFields,
+    *,
+    successor: str = names.OWNER,
+    invite_again: bool = False,
+    dry_run: bool = False,
+) -> Consequences:
+    """Sets the fields that are given, and does what follows. A dry run only works that out.
+
+    Only an admin may name someone who has no access yet. `invite_again` also invites a person whom
+    this change does not shut out, if they have never signed in.
+    """
     name = whom(call, name, "add or change a record")
     by = call.actor.name
+    is_admin = call.actor.role == "admin"
     if given.role is not None or given.groups is not None:
         call.actor.must_be_admin("set a role or groups")
     if given.slack or given.telegram:
         call.actor.must_be_admin("name an account (link your own with `decide connect`)")
-    before = call.team.person(name)
-    may_add = call.actor.role == "admin"
-    person = await people.put(
-        call.redis, call.settings, name, given, by=by, may_add=may_add, keep=call.credential.id
+    before = call.team
+    if successor != names.OWNER:
+        successor = people.must_be_able_to_answer(before, successor).name
+    if names.key(name) not in before.people:
+        await people.must_not_be_an_agents_address(call.redis, before, name)
+    made = await people.put(
+        call.redis,
+        call.settings,
+        name,
+        given,
+        by=by,
+        may_add=is_admin,
+        keep=call.credential.id,
+        dry_run=dry_run,
     )
+    planned = await _consequences(call, before, made, invite_again)
+    if dry_run:
+        return planned
     await _reload_roster(call)
-    if before and before.may_answer and not person.may_answer:
-        await offboarding.hand_on(call.redis, call.service.gateway, person.name, to=None, by=by)
-    return person
+    person = made.new
+    gateway = call.service.gateway
+    questions = await offboarding.reassign(
+        gateway, planned.questions, person.name, to=successor, by=by
+    )
+    if made.old and made.old.may_answer and not person.may_answer:
+        await offboarding.hand_on(call.redis, gateway, person.name, to=None, by=by)
+    invitation = await invite(call, person) if planned.invites else None
+    return planned._replace(questions=questions, invitation=invitation)
+
+
+async def _consequences(
+    call: ApiCall, before: Team, made: people.Change, invite_again: bool
+) -> Consequences:
+    person = made.new
+    settings = call.settings.with_people(_roster_with(before, person))
+    can_sign_in = any(credential.use in ("token", "session") for credential in made.kept)
+    has_new_address = made.old is None or made.old.email.lower() != person.email.lower()
+    has_a_reason = invite_again or has_new_address or made.ends_links
+    invites = call.actor.role == "admin" and has_a_reason and not can_sign_in
+    hidden_before = before.visibility_of(person.name).hidden
+    hidden_after = settings.team.visibility_of(person.name).hidden
+    questions = []
+    if made.old and (made.old.role, made.old.groups) != (person.role, person.groups):
+        questions = await offboarding.stranded_by(call.redis, before, settings.team, person.name)
+    return Consequences(
+        made,
+        invites,
+        settings.email_of(person.name) if invites and call.service.public_url else None,
+        lost_projects=sorted(hidden_after - hidden_before),
+        gained_projects=sorted(hidden_before - hidden_after),
+        questions=questions,
+    )
+
+
+def _roster_with(team: Team, person: Person) -> Roster:
+    stored = {each.name: getattr(team, each.name) for each in dataclasses.fields(Roster)}
+    return dataclasses.replace(Roster(**stored), people={**team.people, person.key: person})
+
+
+async def invite(call: ApiCall, person: Person) -> str:
+    """Makes a link that signs a person in. Another is mailed to them, if that is possible."""
+    call.actor.must_be_admin("invite people")
+    base = call.service.public_url or ""
+    path = await sign_ins.invitation(call.redis, person.name, person.role, call.actor.name)
+    if base and call.settings.email_of(person.name):
+        await sign_in_mail.owe(call.redis, person, invited=True)
+    return base + path
 
 
 async def put(call: ApiCall, name: str, given: PersonFields) -> InvitedJson:
     """Adds or changes a person, and invites them if they have no way to sign in."""
-    person = await change(call, name, given)
-    invitation = None
-    sent = False
-    held = grants.held_by((await credentials.everyone(call.redis)).values(), person.name)
-    if call.actor.role == "admin" and not any(
-        credential.use in ("token", "session") for credential in held
-    ):
-        base = call.service.public_url or ""
-        by = call.actor.name
-        invitation = base + await sign_ins.invitation(call.redis, person.name, person.role, by)
-        sent = bool(base and call.settings.email_of(person.name))
-        if sent:
-            await sign_in_mail.owe(call.redis, person, invited=True)
-    return {**person_json(call.settings, person), "invitation": invitation, "invitation_sent": sent}
+    done = await change(call, name, given, invite_again=True)
+    return {
+        **person_json(call.settings, done.change.new),
+        "invitation": done.invitation,
+        "invitation_sent": done.invitation_goes_to is not None,
+        "questions": list(map(_handed_on_json, done.questions)),
+    }
 
 
-async def set_cover(call: ApiCall, name: str, cover: Cover | None) -> PersonJson:
+def _handed_on_json(decision: Decision) -> HandedOnJson:
+    assignees = list(decision.assignment.assignees)
+    return {"id": decision.id, "question": decision.question, "assignees": assignees}
+
+
+async def set_cover(
+    call: ApiCall, name: str, cover: Cover | None, *, dry_run: bool = False
+) -> tuple[Person, list[Decision]]:
+    """Starts or ends a cover. Returns the person, and the waiting questions that the cover gets."""
     name = whom(call, name, "set cover")
-    person = await people.set_cover(call.redis, call.settings, name, cover, by=call.actor.name)
-    await _reload_roster(call)
-    return person_json(call.settings, person)
+    by = call.actor.name
+    earlier_cover = call.team.cover_for(name, time.time())
+    person = await people.set_cover(call.redis, call.settings, name, cover, by=by, dry_run=dry_run)
+    questions = []
+    if person.cover and person.cover.by != earlier_cover:
+        questions = await offboarding.waiting_for_cover(
+            call.redis, call.team, person.name, person.cover.by
+        )
+    if not dry_run:
+        await _reload_roster(call)
+        await offboarding.tell_cover(call.service.gateway, questions, person.name, by)
+    return person, questions
 
 
 async def remove(call: ApiCall, name: str, to: str) -> RemovedJson:
@@ -110,7 +216,7 @@ async def remove(call: ApiCall, name: str, to: str) -> RemovedJson:
     leaving = people.must_exist(team, name)
     successor = people.must_be_able_to_answer(team, to)
     if successor == leaving and successor.name != names.OWNER:
-        raise BadInput(f"Name someone else to take {leaving.name}'s questions, with --to.")
+        raise BadInput(f"Name someone else to take {leaving.name}'s questions.")
     person = await people.remove(call.redis, call.settings, name, by=by, to=successor.name)
     await _reload_roster(call)
     gateway = call.service.gateway
@@ -120,14 +226,7 @@ async def remove(call: ApiCall, name: str, to: str) -> RemovedJson:
     rules = await listing.listed(call.redis, call.team, call.visibility, None, ended=False)
     return {
         **person_json(call.settings, person),
-        "questions": [
-            {
-                "id": decision.id,
-                "question": decision.question,
-                "assignees": list(decision.assignment.assignees),
-            }
-            for decision in handed_over
-        ],
+        "questions": list(map(_handed_on_json, handed_over)),
         "denials": [rule for rule in rules if rule["deny"] and rule["by"] == person.name],
     }
 

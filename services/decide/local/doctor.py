@@ -11,9 +11,9 @@ import click
 
 from decide.cli import flags
 from decide.cli.common import show
-from decide.domain.errors import BadSettings, Unreachable
+from decide.domain.errors import BadInput, BadSettings, Unreachable
 from decide.domain.model.kinds import URGENCIES
-from decide.local import recovery
+from decide.local import recovery, verification
 from decide.local.direct import on_redis
 
 if TYPE_CHECKING:
@@ -32,8 +32,12 @@ _TEST_SUBJECT = "decide: a test"
     is_flag=True,
     help="Make Redis and the archive agree, after one was lost or is older.",
 )
+@click.option(
+    "--verify-history", is_flag=True, help="Exit 1 if a stored decision was altered or removed."
+)
+@click.option("--head", metavar="HEAD", help="Also require this head, from an earlier `status`.")
 @flags.as_json
-def doctor(send: bool, recover: bool, as_json: bool) -> int:
+def doctor(send: bool, recover: bool, verify_history: bool, head: str | None, as_json: bool) -> int:
     """Check the settings, and show where each event would go."""
     from decide.delivery import recipients
     from decide.domain.model import events
@@ -45,6 +49,12 @@ def doctor(send: bool, recover: bool, as_json: bool) -> int:
     from decide.store.access import roster
     from decide.store.notices import outbox
 
+    if send + recover + verify_history > 1 or (head is not None and not verify_history):
+        raise BadInput(
+            "Pass one of --send, --recover and --verify-history. --head is for the last."
+        )
+    if verify_history:
+        return verification.run(head, as_json)
     if recover:
         recovery.run(as_json)
         return 0

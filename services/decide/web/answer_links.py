@@ -13,6 +13,7 @@ from decide.api.routes.attachments import file_response
 from decide.domain.errors import BadInput, Conflict, DecideError, NotAllowed
 from decide.domain.handlers import permissions, safety
 from decide.domain.handlers.comments import AddComment
+from decide.domain.masking import masked_json
 from decide.domain.model.actors import Actor
 from decide.domain.model.bodies import NewComment
 from decide.domain.model.decision import Decision
@@ -20,6 +21,7 @@ from decide.domain.validation import parse
 from decide.store.access import answer_links
 from decide.store.decisions import related, short_ids
 from decide.use_cases.answering import answer_for
+from decide.web import inbox
 from decide.web.forms import Draft, parse_number, read_fields
 from decide.web.pages import page, page_router, redirect
 
@@ -74,23 +76,36 @@ async def show(request: Request, token: str) -> Response:
 @router.post("/a/{token}")
 async def answer(request: Request, token: str) -> Response:
     given = await read_fields(request)
-    if "comment" in given:
-        return await _submit_comment(request, token, given) or redirect(f"/a/{token}#comments")
-    return await _submit_answer(request, token, None) or redirect(f"/a/{token}")
+    if "send" in given or ("comment" in given and "revision" not in given):
+        return await _submit_comment(request, token, given)
+    if refused := await _submit_answer(request, token, None):
+        return refused
+    if not given.get("comment", "").strip():
+        return redirect(f"/a/{token}")
+    service = service_of(request)  # A redirect would lose the comment, which was not sent.
+    decision, actor = await _verify_link(service, token)
+    return await _render_page(service, decision, actor, token, Draft(), comment=given["comment"])
 
 
-async def _submit_comment(request: Request, token: str, given: dict[str, str]) -> Response | None:
-    """Submits the form's comment. Returns None on success, or else the page with the error."""
+async def _submit_comment(request: Request, token: str, given: dict[str, str]) -> Response:
+    """Submits the form's comment, and keeps any answer that was entered beside it."""
     service = service_of(request)
     decision, actor = await _verify_link(service, token)
+    draft = await Draft.posted(request, decision)
+    comment = given.get("comment", "")
     try:
         permissions.must_have_authority(decision, "link")
-        text = parse(NewComment, {"text": given["comment"]}).text
-        command = AddComment(decision_id=decision.id, text=text)
-        await service.gateway.submit(actor, command, given.get("once"))
+        command = AddComment(
+            decision_id=decision.id, text=parse(NewComment, {"text": comment}).text
+        )
+        await service.gateway.submit(actor, command, draft.once and f"comment {draft.once}")
     except BadInput as error:
-        return await _render_page(service, decision, actor, token, Draft(), error, given["comment"])
-    return None
+        return await _render_page(service, decision, actor, token, draft, error, comment)
+    if not (draft.choices or draft.rationale or draft.answer or draft.has_changes(decision)):
+        return redirect(f"/a/{token}#comments")
+    # A reload sends the form again, and its `once` makes that harmless.
+    decision, actor = await _verify_link(service, token)
+    return await _render_page(service, decision, actor, token, draft)
 
 
 @router.post("/a/{token}/{choice}")
@@ -118,7 +133,8 @@ async def _submit_answer(request: Request, token: str, by_button: Draft | None) 
         await answer_for(service.gateway, actor, decision, reply, authority="link", once=once)
     except (BadInput, Conflict, NotAllowed) as error:
         decision, actor = await _verify_link(service, token)
-        return await _render_page(service, decision, actor, token, draft, error)
+        comment = (await read_fields(request)).get("comment", "")
+        return await _render_page(service, decision, actor, token, draft, error, comment)
     return None
 
 
@@ -132,12 +148,16 @@ async def _render_page(
     comment: str = "",
 ) -> Response:
     standing = await related.current(service.redis, decision)
+    visibility = (await service.callers.roster_cache.current()).team.visibility(actor)
+    reversal = await inbox.reversal_values(service.redis, visibility, decision)
     return await page(
         "link.html",
         problem.status if problem else 200,
         # Mail scanners read this page too.
         d=decision.with_credentials_masked(),
         standing=standing.with_credentials_masked(),
+        last_reversal=reversal["last_reversal"],
+        impact=masked_json(reversal["impact"]),
         reader=actor,
         token=token,
         draft=draft,

@@ -9,7 +9,7 @@ from decide.domain.errors import BadInput, NotFound, Overloaded
 from decide.domain.handlers.requests import Ask
 from decide.domain.model import options
 from decide.settings import template_files
-from decide.web import forms
+from decide.web import forms, picking
 from decide.web.pages import page_router, redirect
 from decide.web.sessions import Visitor, full_page
 
@@ -21,7 +21,8 @@ _VARIABLE_PREFIX = "variable:"
 @router.get("/ask")
 async def choose_a_template(call: Visitor) -> Response:
     call.must_have_the_role(Ask)
-    return await full_page(call, "templates.html", templates=template_files.listed())
+    broken = list(template_files.mistakes())
+    return await full_page(call, "templates.html", templates=template_files.listed(), broken=broken)
 
 
 async def _render_form(
@@ -29,10 +30,14 @@ async def _render_form(
 ) -> Response:
     call.must_have_the_role(Ask)
     template = next((each for each in template_files.listed() if each["name"] == name), None)
+    if mistake := template_files.mistakes().get(name):
+        raise BadInput(f"This template cannot be used until an admin mends it. {mistake}")
     if template is None:
         raise NotFound("There is no such template. The Ask page lists them.")
     offered = [options.as_fields(each) for each in template.get("options", ())]
     values = {"template": template, "options": offered, "given": given, "problem": problem}
+    values["colleagues"] = picking.choices(call.team, None)
+    values["picked"] = await forms.read_list(call.request, "assignees")
     return await full_page(call, "ask.html", status, **values)
 
 
@@ -41,7 +46,7 @@ async def fill_in(call: Visitor, name: str) -> Response:
     return await _render_form(call, name, {})
 
 
-def _build_request(name: str, given: dict[str, str]) -> dict[str, Any]:
+def _build_request(name: str, given: dict[str, str], assignees: list[str]) -> dict[str, Any]:
     """The request that the form stands for. A field that is left empty is left out."""
     filled = {field: text.strip() for field, text in given.items() if text.strip()}
     variables = {
@@ -51,9 +56,10 @@ def _build_request(name: str, given: dict[str, str]) -> dict[str, Any]:
     }
     body: dict[str, Any] = {"template": name, "variables": variables}
     body |= {field: filled[field] for field in ("context", "project") if field in filled}
-    for field in ("assignees", "blockers"):
-        if field in filled:
-            body[field] = filled[field].replace(",", " ").split()
+    if "blockers" in filled:
+        body["blockers"] = filled["blockers"].replace(",", " ").split()
+    if assignees:
+        body["assignees"] = assignees
     return body
 
 
@@ -62,7 +68,8 @@ async def ask(call: Visitor, name: str) -> Response:
     given = await forms.read_fields(call.request)
     gateway = call.service.gateway
     try:
-        question = template_files.question(_build_request(name, given))
+        assignees = picking.checked(call.team, await forms.read_list(call.request, "assignees"))
+        question = template_files.question(_build_request(name, given, assignees))
         await gateway.must_have_room(call.settings.max_backlog)
         outcome = await gateway.submit(call.actor, Ask(question=question), given.get("once"))
     except (BadInput, Overloaded) as error:

@@ -27,6 +27,12 @@ async def read_fields(request: Request) -> dict[str, str]:
     return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
 
 
+async def read_list(request: Request, name: str) -> list[str]:
+    """The values, other than empty ones, of a field that the posted form may repeat."""
+    form = await request.form()
+    return [str(value).replace("\r\n", "\n") for value in form.getlist(name) if value]
+
+
 def parse_number(text: str) -> int:
     """Parses a revision or a position from a form or a link. Invalid text gives 0."""
     return int(text) if re.fullmatch(r"\d{1,9}", text) else 0
@@ -82,7 +88,12 @@ class Draft:
         offers = tuple(map(str, form.getlist("offer"))) if ALWAYS in choices else ()
         if "edit" in given or ALWAYS in choices:  # Both are ways to approve.
             choices = tuple(map(str, decision.approve[:1]))
-        texts = {int(m[1]): text for name, text in given.items() if (m := _FIELD.fullmatch(name))}
+        # A field with several ticks is sent once for each, after an empty one.
+        texts = {
+            int(match[1]): "\n".join(await read_list(request, name))
+            for name in given
+            if (match := _FIELD.fullmatch(name))
+        }
         revision = parse_number(given.get("revision", ""))
         if decision.action and revision < decision.must_read:
             texts = {}  # The form is out of date, and may hold text that was since redacted.
@@ -127,7 +138,8 @@ class Draft:
         if not self.offers:
             return None
         numbers = [parse_number(each) for each in self.offers]
-        return parse(Always, {"offers": numbers, "duration": parse_duration(self.duration)})
+        terms = {"offers": numbers, "for_edit": self.reviewed is not None}
+        return parse(Always, terms | {"duration": parse_duration(self.duration)})
 
     def has_changes(self, decision: Decision) -> bool:
         shown = fields_of(decision) if self.fields else []

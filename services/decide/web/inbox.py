@@ -10,13 +10,15 @@ from decide.api.routes.attachments import file_response
 from decide.domain import limits
 from decide.domain.model.actors import Actor
 from decide.domain.model.decision import Decision
+from decide.domain.model.team import Visibility
 from decide.store.decisions import inbox_views, reader, related
 from decide.store.decisions.inbox_views import Listing, View
 from decide.store.rules import listing as rule_listing
 from decide.store.rules import suggestions
+from decide.store.server.client import Redis
 from decide.store.server.connection import now
 from decide.use_cases import waiting_calls
-from decide.web import news, rows
+from decide.web import news, picking, rows
 from decide.web.forms import Draft
 from decide.web.pages import page, page_router
 from decide.web.second_step import Step
@@ -51,6 +53,19 @@ async def list_navigation(call: ApiCall, view: View, listing: Listing) -> dict[s
     return {"counts": await inbox_views.counts(call.redis, call.visibility), "next_page": next_page}
 
 
+async def reversal_values(
+    redis: Redis, visibility: Visibility, decision: Decision
+) -> dict[str, Any]:
+    """The decision's last reversal, and what a reversal touches: of it, or the one that it is."""
+    attempts = decision.lineage.reversals
+    reverses = decision.lineage.reverses if decision.status == "pending" else None
+    reversed_decision = await reader.get(redis, reverses) if reverses else None
+    return {
+        "last_reversal": await reader.get(redis, attempts[-1]) if attempts else None,
+        "impact": await related.impact(redis, visibility, reversed_decision or decision),
+    }
+
+
 async def _load_pane_values(call: ApiCall, decision: Decision) -> dict[str, Any]:
     """The variables of `pane.html`, in which `d` is the decision."""
     redis = call.redis
@@ -70,7 +85,8 @@ async def _load_pane_values(call: ApiCall, decision: Decision) -> dict[str, Any]
         "in_force": with_its_reversals[-1],
         "chain": with_its_reversals,
         "work_by_id": (await call.service.graph.current()).nodes,
-        "impact": await related.impact(redis, visibility, decision),
+        "colleagues": picking.choices(call.team, decision.place.project),
+        **await reversal_values(redis, visibility, decision),
         "similar": similar,
         "events": [row for row in timeline if row["actor"] != "notifier"],
         "deliveries": [row for row in timeline if row["actor"] == "notifier"],

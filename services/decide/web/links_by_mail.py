@@ -1,5 +1,7 @@
 """Lets someone who is signed out ask for a sign-in link at their own address."""
 
+import re
+
 from decide.api.context import Service
 from decide.domain import limits
 from decide.domain.errors import BadInput, Overloaded
@@ -8,6 +10,7 @@ from decide.settings.model import Settings
 from decide.store.notices import sign_in_mail
 from decide.store.server.client import Redis
 
+_PLAIN_PATH = re.compile(r"(/[a-z0-9-]{1,40}){1,2}")  # Like /d/hq-dec-abc123.
 _HOURLY_LIMIT_PER_PERSON = 5
 _HOURLY_LIMIT_PER_MACHINE = 100
 """How many links may be asked for in an hour. Behind a proxy, all callers are one machine."""
@@ -38,10 +41,13 @@ def _find_person(settings: Settings, who: str) -> Person | None:
     return None
 
 
-async def send(service: Service, who: str) -> None:
-    """Queues a sign-in e-mail, if `who` is a known person."""
+async def send(service: Service, who: str, then: str) -> None:
+    """Queues a sign-in e-mail, if `who` is a known person. Its link opens the page `then`."""
+    then = then.partition("?")[0]
+    if not _PLAIN_PATH.fullmatch(then):  # Anyone can ask, so nobody may put words in the e-mail.
+        then = ""
     person = _find_person(await service.callers.roster_cache.current(), who)
     if person and await sign_in_mail.within_limit(
         service.redis, person.key, _HOURLY_LIMIT_PER_PERSON
     ):
-        await sign_in_mail.owe(service.redis, person, invited=False)
+        await sign_in_mail.owe(service.redis, person, invited=False, then=then)

@@ -12,6 +12,7 @@ from sse_starlette import EventSourceResponse
 from decide.api.context import ApiCall
 from decide.domain.errors import Unauthenticated
 from decide.domain.model.decision import Decision
+from decide.domain.model.team import Visibility
 from decide.store.decisions import inbox_views, reader
 from decide.store.decisions.inbox_views import View
 from decide.store.server.connection import OUTAGES
@@ -83,6 +84,14 @@ class _PageList:
         self.versions |= {row.decision.id: row.version for row in changed}
         return changed
 
+    def gone(self) -> list[str]:
+        """Forgets the rows whose decisions the visitor may no longer see, and returns their IDs."""
+        decisions = ((name, self.decisions.get(name)) for name in self.versions)
+        ids = [name for name, each in decisions if not (each and self.call.visibility.sees(each))]
+        for decision_id in ids:
+            del self.versions[decision_id]
+        return ids
+
     def _forget_the_oldest(self) -> None:
         """Above `_MAX_ROWS`, stops updating rows that have left the view, settled ones first."""
         pending_ids = {
@@ -102,7 +111,7 @@ async def _stream_updates(
 ) -> AsyncIterator[dict[str, str]]:
     """Yields a message after each event or poll. A message with no change is a keep-alive."""
     position = ""  # In the event stream.
-    visibility = call.visibility
+    visibility: Visibility | None = None  # As it was when the list was last read.
     previous_state = None
     try:
         while not call.service.watcher.closing:
@@ -115,8 +124,9 @@ async def _stream_updates(
             visibility = call.visibility
             navigation = page_list.navigation if page_list else {}
             state = await sessions.top_bar_values(call) | navigation
-            values: dict[str, Any] = {"rows": [], "same": state == previous_state}
+            values: dict[str, Any] = {"rows": [], "gone": [], "same": state == previous_state}
             if page_list:
+                values["gone"] = page_list.gone()
                 values["rows"] = await page_list.changed_rows()
                 values |= {"view": page_list.view, "query": rows.view_query_string(page_list.view)}
             previous_state = state

@@ -86,6 +86,8 @@ def _describe_event(decision: Decision, event: Event, person: Actor) -> str | No
         case events.Commented() if event.actor != person.name:
             comment = decision.comment_of(event.number)
             return f"{who} wrote: {shorten(comment.text, 200)}" if comment else None
+        case events.Assigned(cover_for=str()):
+            return f"{shorten(what.to[0], 30)} now covers for {shorten(what.cover_for or '', 30)}"
         case events.Assigned(edited=True):
             return f"Edited by {who}, so it now needs {shorten(', '.join(what.to), _WIDTH)}"
         case events.Used():

@@ -3,11 +3,12 @@
 from fastapi import Response
 
 from decide.domain.errors import NotFound
+from decide.domain.text import counted
 from decide.domain.views.room import room_lines
 from decide.store.operations import status
 from decide.store.queues import dead_letters
-from decide.web.pages import page_router, redirect
-from decide.web.sessions import Visitor, full_page
+from decide.web.pages import page_router
+from decide.web.sessions import Visitor, full_page, redirect_with
 
 router = page_router()
 
@@ -25,14 +26,16 @@ async def ops(call: Visitor, cursor: str | None = None) -> Response:
         report=report,
         room=room_lines(report),
         letters=letters,
+        can_retry=any("--retry" in each["next_step"] for each in report["problem_details"]),
     )
 
 
 @router.post("/ops/retry")
 async def retry_deliveries(call: Visitor) -> Response:
     call.actor.must_be_admin("retry deliveries")
-    await status.retry(call.redis)
-    return redirect("/ops")
+    failed = counted(await status.retry(call.redis), "failed notice")
+    done = f"Trying again: {failed}, and all that wait for a retry."
+    return await redirect_with(call, "/ops", lines=[done])
 
 
 @router.post("/ops/dead-letters/{letter_id}/{verb}")
@@ -41,4 +44,5 @@ async def handle_dead_letter(call: Visitor, letter_id: str, verb: str) -> Respon
     if verb not in ("retry", "discard"):
         raise NotFound("There is no such action.")
     await dead_letters.remove(call.redis, letter_id, retry=verb == "retry")
-    return redirect("/ops")
+    done = "It is queued again." if verb == "retry" else "It is discarded."
+    return await redirect_with(call, "/ops", lines=[done])

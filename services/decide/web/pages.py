@@ -21,7 +21,7 @@ from decide.domain.model import names, previews
 from decide.domain.views import calls, markup, policies, sessions, standing_rules
 from decide.domain.views.record import decision_json
 from decide.store.access.answer_links import LinkExpired
-from decide.web import assets, diff_view, forms
+from decide.web import advice, assets, diff_view, forms, value_fields
 
 log = structlog.get_logger()
 
@@ -56,6 +56,8 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= {
+    "advice": advice.for_a_page,
+    "dated": lambda moment: times.iso(moment)[:16].replace("T", " ") + " UTC",
     "markdown": markup.markdown,
     "direction": markup.direction,
     "diff": markup.diff,
@@ -83,6 +85,7 @@ _TEMPLATES.globals |= {
     "as_record": decision_json,
     "standing_rules": standing_rules,
     "fields_of": forms.fields_of,
+    "native_attributes": value_fields.native_attributes,
     "static": assets.ROOT,
     "once": lambda: secrets.token_hex(16),  # A form's idempotency key.
 }

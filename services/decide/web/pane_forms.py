@@ -20,7 +20,7 @@ from decide.domain.model.question import checked_assignees
 from decide.domain.text import counted
 from decide.domain.validation import parse
 from decide.use_cases.answering import answer_for
-from decide.web import forms, inbox, news, rows, second_step
+from decide.web import forms, inbox, news, picking, rows, second_step
 from decide.web.forms import Draft
 from decide.web.inbox import FormState
 from decide.web.pages import page_router, redirect
@@ -34,12 +34,6 @@ Fields = dict[str, str]
 def _reverse(decision: Decision, draft: Draft, _given: Fields) -> Command:
     reply = draft.reply(decision).model_copy(update={"unless_destructive": not draft.confirmed})
     return Reverse(decision_id=decision.id, reply=reply)
-
-
-def _assign(decision: Decision, _draft: Draft, given: Fields) -> Command:
-    if not (names := checked_assignees(given.get("names", "").replace(",", " ").split())):
-        raise BadInput("Name someone to hand it to.")
-    return Assign(decision_id=decision.id, assignees=tuple(names))
 
 
 def _comment(decision: Decision, _draft: Draft, given: Fields) -> Command:
@@ -60,8 +54,9 @@ def _release(decision: Decision, _draft: Draft, _given: Fields) -> Command:
     return Release(decision_id=decision.id)
 
 
-def _mark(decision: Decision, _draft: Draft, given: Fields) -> Command:
-    return parse(Mark, {"decision_id": decision.id, "state": given.get("state")})
+def _mark(decision: Decision, draft: Draft, given: Fields) -> Command:
+    fields = {"decision_id": decision.id, "state": given.get("state"), "revision": draft.revision}
+    return parse(Mark, fields)
 
 
 _COMMANDS: dict[str, Callable[[Decision, Draft, Fields], Command]] = {
@@ -70,13 +65,12 @@ _COMMANDS: dict[str, Callable[[Decision, Draft, Fields], Command]] = {
     "release": _release,
     "mark": _mark,
     "reverse": _reverse,
-    "assign": _assign,
 }
 
 
 @router.post("/d/{decision_id}/{verb}")
 async def act(call: Visitor, decision_id: str, verb: str) -> Response:
-    if verb != "answer" and verb not in _COMMANDS:
+    if verb not in ("answer", "assign") and verb not in _COMMANDS:
         raise NotFound("There is no such form.")
     decision = await call.find(decision_id)
     draft = await Draft.posted(call.request, decision)
@@ -122,5 +116,11 @@ async def _submit_form(
             always=draft.rules(),
             once=draft.once,
         )
+    if form_name == "assign":
+        picked = picking.checked(call.team, await forms.read_list(call.request, "names"))
+        if not picked:
+            raise BadInput("Pick someone to hand it to.")
+        assign = Assign(decision_id=decision.id, assignees=tuple(checked_assignees(picked)))
+        return await gateway.submit(call.actor, assign, draft.once)
     command = _COMMANDS[form_name](decision, draft, given)
     return await gateway.submit(call.actor, command, draft.once)

@@ -3,12 +3,15 @@
 A person's cover is a colleague who gets their questions during an absence.
 """
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
+from urllib.parse import urlencode
 from zoneinfo import available_timezones
 
+import ua_parser
 from fastapi import Response
 
 from decide.api import chat_accounts, staff
@@ -17,13 +20,16 @@ from decide.domain import times
 from decide.domain.errors import BadInput, Conflict, NotFound, Unreachable
 from decide.domain.model.bodies import PersonFields
 from decide.domain.model.chat_accounts import PLATFORMS
+from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
 from decide.domain.model.people import Cover, Person, QuietHours
+from decide.domain.text import counted
 from decide.domain.validation import parse
-from decide.store.access import access_log, people, sign_ins
-from decide.web import forms
+from decide.store.access import access_log, people, sign_ins, visits
+from decide.store.notices import outbox, sign_in_mail
+from decide.web import consequences, forms
 from decide.web.pages import page_router, redirect
-from decide.web.sessions import Visitor, full_page
+from decide.web.sessions import Visitor, full_page, redirect_with
 
 router = page_router()
 
@@ -51,7 +57,8 @@ async def _render_people_page(call: ApiCall, status: int = 200, **shown: Any) ->
         status,
         people=[staff.person_json(call.settings, each) for each in call.team.everyone()],
         log=await access_log.page(call.redis, _CHANGES_SHOWN, cursor),
-        **{"problem": "", "given": {}, "invited": None, "removed": None} | shown,
+        groups=call.team.group_names,
+        **{"problem": "", "given": {}} | shown,
     )
 
 
@@ -81,10 +88,11 @@ async def add(call: Visitor) -> Response:
             "groups": _parse_groups(given),
         }
         filled = {field: value for field, value in fields.items() if value}
-        invited = await staff.put(call, name, parse(PersonFields, filled))
+        done = await staff.change(call, name, parse(PersonFields, filled))
     except (BadInput, Conflict) as error:
         return await _render_people_page(call, error.status, problem=str(error), given=given)
-    return await _render_people_page(call, invited=invited)
+    lines = [f"{done.change.new.name} has access.", *consequences.after_a_change(done)]
+    return await redirect_with(call, "/people", lines=lines, invitation=done.invitation)
 
 
 def _requested_person(call: ApiCall) -> Person:
@@ -95,21 +103,40 @@ def _requested_person(call: ApiCall) -> Person:
     return people.must_exist(call.team, name)
 
 
+def _device(user_agent: str) -> str:
+    """Such as "Firefox on Android"."""
+    parts = (ua_parser.parse_user_agent(user_agent), ua_parser.parse_os(user_agent))
+    return " on ".join(part.family for part in parts if part) or "An unknown device"
+
+
+async def _sign_ins(call: ApiCall, person: Person) -> list[dict[str, Any]]:
+    rows = []
+    for sign_in in await sign_ins.of_person(call.redis, person.name):
+        use = await visits.last_use(call.redis, sign_in)
+        device = await asyncio.to_thread(_device, use.user_agent if use else "")
+        rows.append({"credential": sign_in, "device": device, "used_at": use and use.at})
+    return rows
+
+
 async def _render_person_page(call: ApiCall, status: int = 200, **shown: Any) -> Response:
     person = _requested_person(call)
+    health = await outbox.health_of(call.redis, f"email:{person.name}")
     return await full_page(
         call,
         "person.html",
         status,
         person=staff.person_json(call.settings, person),
         own_groups=person.groups,
-        sign_ins=await sign_ins.of_person(call.redis, person.name),
+        groups=call.team.group_names,
+        sign_ins=await _sign_ins(call, person),
         this_sign_in=call.credential.id,
         colleagues=_colleagues(call, person),
         time_zones=_time_zones(),
         platforms=call.settings.platforms,
-        can_mail=bool(call.settings.smtp),
-        **{"problem": "", "done": "", "given": {}, "code": None} | shown,
+        sign_in_mail=await sign_in_mail.latest(call.redis, person),
+        mail_error=health.error,
+        may_be_removed=people.may_be_removed(call.team, person),
+        **{"problem": "", "given": {}} | shown,
     )
 
 
@@ -118,7 +145,31 @@ async def one(call: Visitor) -> Response:
     return await _render_person_page(call)
 
 
-async def _save(call: ApiCall, name: str, given: Fields) -> str:
+def _address_of(name: str) -> str:
+    return f"/person?{urlencode({'name': name})}"
+
+
+async def _done(call: ApiCall, name: str, *lines: str, invitation: str | None = None) -> Response:
+    return await redirect_with(call, _address_of(name), lines=lines, invitation=invitation)
+
+
+async def _ask_first(
+    call: ApiCall, name: str, given: Fields, lines: list[str], questions: list[Decision]
+) -> Response:
+    """Shows what a form would do. Its button sends the same form again, confirmed."""
+    return await full_page(
+        call,
+        "confirm_person.html",
+        name=name,
+        address=_address_of(name),
+        given={field: value for field, value in given.items() if field != "csrf"},
+        lines=lines,
+        questions=questions,
+        colleagues=_colleagues(call, people.must_exist(call.team, name)),
+    )
+
+
+async def _save(call: ApiCall, name: str, given: Fields) -> Response:
     hours = {field: given.get(field, "").strip() for field in ("start", "end", "timezone")}
     fields: dict[str, Any] = {"email": given.get("email", ""), "quiet_hours": False}
     fields["timezone"] = hours["timezone"] or None
@@ -126,39 +177,81 @@ async def _save(call: ApiCall, name: str, given: Fields) -> str:
         fields["quiet_hours"] = parse(QuietHours, hours)
     if "role" in given:
         fields |= {"role": given["role"], "groups": _parse_groups(given)}
-    await staff.change(call, name, parse(PersonFields, fields))
-    return "Saved."
+    change = partial(
+        staff.change, call, name, parse(PersonFields, fields), successor=given.get("to", OWNER)
+    )
+    if "confirmed" not in given:
+        planned = await change(dry_run=True)
+        if lines := consequences.before_a_change(planned):
+            return await _ask_first(call, name, given, lines, planned.questions)
+    done = await change()
+    return await _done(
+        call, name, "Saved.", *consequences.after_a_change(done), invitation=done.invitation
+    )
 
 
-async def _set_cover(call: ApiCall, name: str, given: Fields) -> str:
+async def _set_cover(call: ApiCall, name: str, given: Fields) -> Response:
     if not given.get("until"):
         raise BadInput("Choose the last day of the cover.")
     cover = Cover(by=given.get("by", ""), until=times.until(given["until"], time.time()))
-    await staff.set_cover(call, name, cover)
-    return "The cover is in force."
+    is_confirmed = "confirmed" in given
+    person, questions = await staff.set_cover(call, name, cover, dry_run=not is_confirmed)
+    if is_confirmed:
+        passed = counted(len(questions), "waiting question")
+        return await _done(call, name, f"The cover is in force, and {cover.by} is sent {passed}.")
+    lines = consequences.before_a_cover(call.team, person, questions)
+    return await _ask_first(call, name, given, lines, questions)
 
 
-async def _end_cover(call: ApiCall, name: str, _given: Fields) -> str:
+async def _end_cover(call: ApiCall, name: str, _given: Fields) -> Response:
     await staff.set_cover(call, name, None)
-    return "The cover has ended."
+    return await _done(call, name, "The cover has ended.")
 
 
-async def _end_sign_in(call: ApiCall, name: str, given: Fields) -> str:
+async def _end_sign_in(call: ApiCall, name: str, given: Fields) -> Response:
     await people.sign_out_device(call.redis, name, given.get("id", ""), by=call.actor.name)
-    return "That device is signed out. The links in earlier messages no longer work."
+    done = "That device is signed out. The links in earlier messages no longer work."
+    return await _done(call, name, done)
 
 
-async def _unlink(call: ApiCall, name: str, given: Fields) -> str:
+async def _invite(call: ApiCall, name: str, _given: Fields) -> Response:
+    person = people.must_exist(call.team, name)
+    if person.removed or person.key not in call.team.people:
+        raise BadInput(f"{name} has no access. Add them on the People page.")
+    invitation = await staff.invite(call, person)
+    address = call.settings.email_of(name) if call.service.public_url else None
+    return await _done(call, name, consequences.invited(address), invitation=invitation)
+
+
+async def _link(call: ApiCall, name: str, given: Fields) -> Response:
+    platform = next((each for each in PLATFORMS if each == given.get("platform")), None)
+    if platform is None:
+        raise NotFound("There is no such chat.")
+    code = await chat_accounts.new_code(call, platform, name)
+    return await redirect_with(call, _address_of(name), code=code)
+
+
+async def _unlink(call: ApiCall, name: str, given: Fields) -> Response:
     await staff.change(call, name, parse(PersonFields, {given.get("platform", ""): ""}))
-    return "That account is unlinked."
+    return await _done(call, name, "That account is unlinked.")
 
 
-_FORMS: dict[str, Callable[[ApiCall, str, Fields], Awaitable[str]]] = {
+async def _remove(call: ApiCall, name: str, given: Fields) -> Response:
+    removed = await staff.remove(call, name, given.get("to", OWNER))
+    if name == call.actor.name:
+        return redirect("/signin")
+    return await redirect_with(call, "/people", lines=consequences.after_a_removal(removed))
+
+
+_FORMS: dict[str, Callable[[ApiCall, str, Fields], Awaitable[Response]]] = {
     "save": _save,
     "cover": _set_cover,
     "end-cover": _end_cover,
-    "unlink": _unlink,
     "end-sign-in": _end_sign_in,
+    "invite": _invite,
+    "link": _link,
+    "unlink": _unlink,
+    "remove": _remove,
 }
 
 
@@ -166,25 +259,9 @@ _FORMS: dict[str, Callable[[ApiCall, str, Fields], Awaitable[str]]] = {
 async def change(call: Visitor) -> Response:
     name = _requested_person(call).name
     given = await forms.read_fields(call.request)
+    if not (form := _FORMS.get(given.get("do", ""))):
+        raise NotFound("There is no such form.")
     try:
-        if given.get("do") == "remove":
-            return await _remove(call, name, given)
-        if platform := next((e for e in PLATFORMS if given.get("do") == f"link-{e}"), None):
-            return await _render_person_page(
-                call, code=await chat_accounts.new_code(call, platform, name)
-            )
-        if not (form := _FORMS.get(given.get("do", ""))):
-            raise NotFound("There is no such form.")
-        done = await form(call, name, given)
+        return await form(call, name, given)
     except (BadInput, Conflict, Unreachable) as error:
         return await _render_person_page(call, error.status, problem=str(error), given=given)
-    return await _render_person_page(call, done=done)
-
-
-async def _remove(call: ApiCall, name: str, given: Fields) -> Response:
-    removed = await staff.remove(call, name, given.get("to", OWNER))
-    return (
-        redirect("/signin")
-        if name == call.actor.name
-        else await _render_people_page(call, removed=removed)
-    )

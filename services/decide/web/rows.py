@@ -80,7 +80,11 @@ class Row:
         phrases = []
         if decision.holds_up:
             phrases.append(f"holds up {counted(decision.holds_up, 'task')}")
-        if decision.quorum:
+        if decision.lineage.reverses:
+            phrases.append("would reverse an answer")
+        if decision.voting.deadlocked:
+            phrases.append("the vote is tied")
+        elif decision.quorum:
             phrases.append(f"{len(decision.voting.votes)} voted, {decision.quorum} needed")
         if len(decision.requestors) > 1:
             phrases.append(f"asked by {len(decision.requestors)} agents")

@@ -2,9 +2,11 @@
 
 from fastapi import Response
 
+from decide.domain.errors import BadInput
 from decide.domain.handlers.rule_making import AddRule, DismissSuggestion, RevokeRule
 from decide.domain.model.rule_bodies import NewRule
 from decide.domain.validation import parse
+from decide.domain.views import effects
 from decide.store.rules import listing, policies, suggestions
 from decide.use_cases.submitting import submit
 from decide.web import forms
@@ -33,9 +35,14 @@ async def rules(call: Visitor, changed: str = "") -> Response:
 async def answer_suggestion(call: Visitor) -> Response:
     given = await forms.read_fields(call.request)
     call.must_have_the_role(AddRule)
-    rule = await suggestions.named(
-        call.redis, call.team, call.visibility, given.get("suggestion", "")
-    )
+    if "decision" in given:  # An offer on the History page.
+        offer = effects.first_offer_json(await call.find(given["decision"]))
+        if offer is None:
+            raise BadInput("No rule is offered for that call.")
+        rule = parse(NewRule, offer)
+    else:
+        suggestion_id = given.get("suggestion", "")
+        rule = await suggestions.named(call.redis, call.team, call.visibility, suggestion_id)
     if "dismiss" in given:
         await call.service.gateway.submit(call.actor, DismissSuggestion(rule=rule))
         return redirect("/rules")

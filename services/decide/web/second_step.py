@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from decide.domain.handlers import answers, values
+from decide.domain.handlers import answers, rule_making, values
 from decide.domain.model.decision import Decision
 from decide.domain.model.previews import Preview
+from decide.domain.views import effects
+from decide.domain.views.record_parts import OfferJson
+from decide.settings import home
 from decide.web.forms import Draft
 
 
@@ -23,6 +26,8 @@ class Step:
     """The edited arguments, or the input's value. The step sends back exactly what it shows."""
     mentions: str | None = None
     """The danger pattern that the edited arguments match, if that made the call destructive."""
+    offers: Sequence[OfferJson] = ()
+    """If the person chose "always allow", the rules for the call as it is now."""
 
 
 def required_step(
@@ -43,6 +48,7 @@ def required_step(
     unconfirmed = edited.kind == "destructive" and not draft.confirmed
     if not (unreviewed or unconfirmed):
         return None
+    offers = rule_making.offers_for(edited, args, str(home.folder())) if draft.offers else []
     return Step(
         form_name,
         destructive=edited.kind == "destructive",
@@ -50,4 +56,5 @@ def required_step(
         preview=draft.preview(decision),
         given=value if decision.action is None else reply.args,
         mentions=None if destructive else edited.never_auto,
+        offers=[effects.offer_json(scope) for scope in offers],
     )

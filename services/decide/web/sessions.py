@@ -11,9 +11,9 @@ from starlette.background import BackgroundTask
 from decide.api.context import ApiCall, service_of
 from decide.domain.errors import BadInput, DecideError, NotAllowed, Overloaded, Unauthenticated
 from decide.domain.limits import DAY
-from decide.store.access import answer_links, away, credentials, sign_ins
+from decide.store.access import answer_links, away, credentials, sign_ins, visits
 from decide.store.decisions import inbox_views
-from decide.web import forms, links_by_mail
+from decide.web import flash, forms, links_by_mail
 from decide.web.pages import page, page_router, redirect
 
 router = page_router()
@@ -41,7 +41,9 @@ async def signed_in(request: Request) -> ApiCall:
     try:
         credential = await credentials.look_up(service.redis, session, ("session",))
     except Unauthenticated:
-        raise Unauthenticated("You are not signed in. Run `decide open`.") from None
+        raise Unauthenticated(
+            "You are no longer signed in. Load the page again to sign in."
+        ) from None
     if request.method == "POST":
         _must_be_same_origin(request)
         sent = (await forms.read_fields(request)).get("csrf", "")
@@ -51,6 +53,7 @@ async def signed_in(request: Request) -> ApiCall:
     if not settings.still_reaches(credential.name, credential.channel_fingerprint):
         raise Unauthenticated("The address to which your link was sent has changed. Sign in again.")
     actor = credentials.identify(settings.team, credential, None, None, "inbox")
+    await visits.note_use(service.redis, credential, request.headers.get("user-agent", ""))
     return ApiCall(service, request, credential, actor)
 
 
@@ -70,9 +73,26 @@ async def full_page(call: ApiCall, template: str, status: int = 200, /, **values
     """Renders a page for a signed-in visitor, with the top bar and a CSRF token."""
     csrf = await csrf_token(call.request)
     path = call.request.url.path
-    return await page(
-        template, status, csrf=csrf, path=path, **await top_bar_values(call), **values
+    flashed = flash.read(call.request, csrf)
+    response = await page(
+        template,
+        status,
+        csrf=csrf,
+        path=path,
+        flashed=flashed,
+        **await top_bar_values(call),
+        **values,
     )
+    if flashed:
+        flash.clear(response, path)
+    return response
+
+
+async def redirect_with(call: ApiCall, address: str, **shown: Any) -> Response:
+    """Redirects after a form, so that a reload repeats nothing. The page gets `shown`, once."""
+    response = redirect(address)
+    flash.attach(response, urlsplit(address).path, await csrf_token(call.request), shown)
+    return response
 
 
 def _safe_redirect_path(path: str) -> str:
@@ -152,21 +172,21 @@ async def ask_for_a_link(request: Request) -> Response:
         return await _sign_in_page(request, then, error)
     response = await _sign_in_page(request, then, sent=True)
     # Send after responding, so that the response time does not reveal whether the person exists.
-    response.background = BackgroundTask(links_by_mail.send, service, who)
+    response.background = BackgroundTask(links_by_mail.send, service, who, then)
     return response
 
 
 @router.get("/signin/{code}")
-async def open_link(request: Request, code: str) -> Response:
+async def open_link(request: Request, code: str, next: str = "") -> Response:
     client = service_of(request).redis
     settings = await service_of(request).callers.roster_cache.current()
     link = await sign_ins.offered(client, settings, code)
     # Mail and chat scanners follow links, so an invitation is used up only by this page's POST.
     if link.use == "invitation":
         destination = unquote(request.cookies.get(await _destination_cookie(request), "/"))
-        return await page("signin.html", invited=link.name, next=destination)
+        return await page("signin.html", invited=link.name, next=next or destination)
     return await _set_session_and_redirect(
-        request, await sign_ins.start_by_link(client, settings, code, None)
+        request, await sign_ins.start_by_link(client, settings, code, None), next
     )
 
 

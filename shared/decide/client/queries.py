@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from decide.client.results import Decision, Rows
 from decide.client.steps import Steps, as_list, decision_path, fetch_pages, segment
@@ -70,6 +70,20 @@ def list_decisions(
     if not limit and any(row.status != "pending" for row in rows):
         rows.reverse()  # Settled decisions are listed newest first.
     return rows
+
+
+def export(
+    format: Literal["csv", "jsonl", "adr"] = "csv",
+    *,
+    labels: Sequence[str] = (),
+    until: str | None = None,
+    **filters: Any,
+) -> Steps[bytes]:
+    """The audit of the decisions that match, as a file's content. It takes `list`'s filters."""
+    query = filters | {"label": as_list(labels), "until": until and times.through(until)}
+    return bytes(
+        (yield Call("GET", "/v1/export", query=query | {"format": format}, wants_bytes=True))
+    )
 
 
 def history(decision_id: str) -> Steps[list[schemas.EventJson]]:

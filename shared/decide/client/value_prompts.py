@@ -12,8 +12,8 @@ from decide.domain.text import one_line, printable
 
 
 def _prompt_for_field(field: Field, start: str) -> str | None:
-    several_lines = field.kind == "lines" or "\n" in start
-    hints = [field.description, " or ".join(field.choices)]
+    several_lines = field.kind in ("lines", "choices") or "\n" in start
+    hints = [field.description, " or ".join(field.choices), *field.constraints]
     if several_lines:
         hints.append("Esc, then Enter, ends it")
     hint = "; ".join(filter(None, hints))

@@ -118,6 +118,9 @@ def _choose_recipients(settings: Settings, decision: Decision, event: Event) -> 
     match what:
         case events.Requested() | events.Joined():
             return _request_recipients(settings, decision, event.actor, what)
+        case events.Assigned(cover_for=str()):
+            actions = [f"{channel}:{what.to[0]}" for channel in (MAILBOX, EVERY_CHANNEL)]
+            return [e for e in _expand_actions(settings, decision, actions) if _who(e) in what.to]
         case events.Opened() | events.Assigned():
             return [] if decision.waiting_for else _answerer_recipients(settings, decision)
         case events.Reminded():

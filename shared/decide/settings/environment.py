@@ -21,6 +21,8 @@ class Environment(BaseModel):
     redis_maxmemory: ByteSize | None = None
     """For the Redis that `decide up` runs."""
     public_url: str | None = None
+    history_key: str | None = None
+    """Signs the history. Earlier keys may follow it, after spaces."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @field_validator("log_level", mode="before")
@@ -34,6 +36,13 @@ class Environment(BaseModel):
         if url and not url.startswith(("http://", "https://")):
             raise ValueError("it must start with https:// or http://")
         return url and url.rstrip("/")
+
+    @field_validator("history_key")
+    @classmethod
+    def _check_history_key(cls, text: str) -> str:
+        if min(map(len, text.split()), default=0) < 32:
+            raise ValueError("a key has at least 32 characters. Make one: openssl rand -hex 32")
+        return text
 
     def replicas(self) -> int:
         """How many replicas must have a write before it is acknowledged: 1 with Sentinel, else 0.

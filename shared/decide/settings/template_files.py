@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from decide.domain.errors import BadInput
+from decide.domain.errors import BadInput, BadSettings
 from decide.domain.model import templates
 from decide.domain.model.question import Question
 from decide.domain.validation import parse, unknown
@@ -20,15 +20,30 @@ def _read(path: Path) -> dict[str, Any]:
         content = loader.decoded(loader.read_file(path))
         if not isinstance(content, dict) or not isinstance(content.get("variables", {}), dict):
             raise BadInput("a template is a JSON object, and so are its variables")
+        if not isinstance(content.get("options", []), list | str):
+            raise BadInput("a template's options are a list")
         return content
 
 
+def _read_all() -> tuple[list[dict[str, Any]], dict[str, str]]:
+    """The templates that can be read, and for each of the others, by name, why it cannot."""
+    readable = []
+    mistakes = {}
+    for name, path in sorted(_paths_by_name().items()):
+        try:
+            template = _read(path)
+            readable.append({**template, "name": name, "variables": templates.variables(template)})
+        except BadSettings as error:
+            mistakes[name] = str(error)
+    return readable, mistakes
+
+
 def listed() -> list[dict[str, Any]]:
-    by_name = {name: _read(path) for name, path in sorted(_paths_by_name().items())}
-    return [
-        {**template, "name": name, "variables": templates.variables(template)}
-        for name, template in by_name.items()
-    ]
+    return _read_all()[0]
+
+
+def mistakes() -> dict[str, str]:
+    return _read_all()[1]
 
 
 def question(request: dict[str, Any]) -> Question:

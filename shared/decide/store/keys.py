@@ -68,6 +68,8 @@ EVICTED = "decide:archive:evicted"  # A Bloom filter of the keys that have left 
 DAMAGED = "decide:archive:damaged"  # Keys whose records cannot be parsed.
 LOST_ENDINGS = "decide:archive:lost-endings"  # Questions to cancel, as their answer was lost.
 SAVE_WANTED = "decide:archive:save-wanted"  # A channel on which readers hurry the archive worker.
+CHAIN_HEAD = "decide:archive:chain-head"  # The last link of the history's hash chain.
+HISTORY_KEYS = "decide:history-keys"  # They sign the links.
 ARCHIVED_STREAMS = "decide:archived-streams"  # For each stream, the last entry that has left Redis.
 
 # Upgrades, backups and recoveries.
@@ -232,6 +234,14 @@ def bridge_lease(database: str) -> str:
 
 def upgraded(entry_id: str) -> str:
     return f"{SCRATCH}upgraded:{entry_id}"
+
+
+def last_use(sign_in_id: str) -> str:
+    return f"{SCRATCH}last-use:{sign_in_id}"
+
+
+def history_visit(person_key: str) -> str:
+    return f"{SCRATCH}history-visit:{person_key}"
 
 
 def link_claim(link_id: str) -> str:

@@ -5,6 +5,7 @@ as if it were answered alone, and gets its own result.
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -85,13 +86,23 @@ def refuse_unanswerable(members: Sequence[Member], person: Actor) -> None:
                 member.refusal = error
 
 
+def _option_set(decision: Decision) -> frozenset[str]:
+    return frozenset(map(folded, decision.option_labels))
+
+
+def most_typical(decisions: Sequence[Decision]) -> Decision:
+    """The first question of the largest group that has the same options."""
+    sizes = Counter(map(_option_set, decisions))
+    return max(decisions, key=lambda decision: sizes[_option_set(decision)])
+
+
 def refuse_unlike(members: Sequence[Member], first: Decision) -> None:
     """Refuses each question whose options are not those of the first, in any order."""
-    wanted = set(map(folded, first.option_labels))
+    wanted = _option_set(first)
     for member in members:
         if not member.decision or member.refusal:
             continue
-        if set(map(folded, member.decision.option_labels)) != wanted:
+        if _option_set(member.decision) != wanted:
             member.refusal = BadInput(f"Its options differ from those of {first.id}.")
 
 

@@ -1,13 +1,18 @@
-"""What becomes of a person's open questions and votes once their access has ended."""
+"""What becomes of a person's open questions when they leave, lose a right, or get a cover."""
 
 import contextlib
+import time
 
 from decide.domain.errors import ArchiveDown, Queued
-from decide.domain.handlers import departures
+from decide.domain.handlers import covers, departures, stranded
+from decide.domain.handlers.covers import TellCover
 from decide.domain.handlers.departures import Depart
 from decide.domain.model.actors import SERVICE
+from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
-from decide.store.decisions import queries
+from decide.domain.model.names import OWNER
+from decide.domain.model.team import Team
+from decide.store.decisions import queries, reader
 from decide.store.queues import commands
 from decide.store.queues.gateway import Gateway, in_batches
 from decide.store.server.client import Redis
@@ -34,11 +39,54 @@ async def hand_on(
 
     async def handed_on(decision: Decision) -> Decision:
         command = Depart(decision_id=decision.id, name=name, to=to, by=by)
-        with contextlib.suppress(Queued):  # A worker applies it when one runs.
-            return (await gateway.submit(SERVICE, command)).decision or decision
-        return decision
+        return await _submit(gateway, decision, command)
 
     return await in_batches(handed_on, await _decisions_involving(client, name))
+
+
+async def _submit(gateway: Gateway, decision: Decision, command: Change) -> Decision:
+    with contextlib.suppress(Queued):  # A worker applies it when one runs.
+        return (await gateway.submit(SERVICE, command)).decision or decision
+    return decision
+
+
+async def stranded_by(client: Redis, before: Team, after: Team, name: str) -> list[Decision]:
+    """The questions that need someone else once this person's role or groups have changed."""
+    moment = time.time()
+    return [
+        decision
+        async for decision in reader.pending(client)
+        if stranded.by_a_change(before, after, name, decision, moment)
+    ]
+
+
+async def reassign(
+    gateway: Gateway, questions: list[Decision], name: str, *, to: str, by: str
+) -> list[Decision]:
+    """Gives a person's seat in these questions to `to`, or to whom the question's policy names."""
+
+    async def reassigned(decision: Decision) -> Decision:
+        successor = OWNER if decision.has_policy_assignees else to
+        command = Depart(decision_id=decision.id, name=name, to=successor, by=by)
+        return await _submit(gateway, decision, command)
+
+    return await in_batches(reassigned, questions)
+
+
+async def waiting_for_cover(client: Redis, team: Team, absent: str, cover: str) -> list[Decision]:
+    return [
+        decision
+        async for decision in reader.pending(client)
+        if covers.passes_to(team, decision, absent, cover)
+    ]
+
+
+async def tell_cover(gateway: Gateway, questions: list[Decision], absent: str, by: str) -> None:
+    async def tell(decision: Decision) -> Decision:
+        command = TellCover(decision_id=decision.id, absent=absent, by=by)
+        return await _submit(gateway, decision, command)
+
+    await in_batches(tell, questions)
 
 
 async def drop_votes(client: Redis, name: str, by: str) -> None:

@@ -73,7 +73,7 @@ def test_every_view_of_an_edited_action_says_what_was_changed(world):
     texts = [
         bead.description(record),
         bead.comment(record),
-        adr.markdown(record, {}),
+        adr.markdown(record, [], {}),
         entry["body"],
     ]
     texts += [each["detail"] for each in history.timeline(done, world.events, [])[1:]]
@@ -89,7 +89,7 @@ def test_an_input_says_what_it_takes_and_its_votes_say_their_values(world):
 
     assert "Asks for: text that matches ^v" in notices.question_lines(asked)
     assert calls.wanted({"enum": [1]}) == 'Asks for a value that fits: {"enum": [1]}'
-    assert "- ana: v2" in adr.markdown(decision_json(done), {})
+    assert "- ana: v2" in adr.markdown(decision_json(done), [], {})
     assert mail.of_an_event(done, world.events[-1], "crew/a")[0]["value"] == "v2"
 
 

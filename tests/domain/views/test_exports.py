@@ -52,7 +52,7 @@ def test_a_markdown_record_links_to_the_one_that_it_replaced(world):
     new = decision_json(world.reverse(old, 2, rationale="# Not yet"))
     name = adr.file_name(decision_json(old))
 
-    text = adr.markdown(new, {old.id: name})
+    text = adr.markdown(new, [], {old.id: name})
 
     assert name == f"2027-01-15-ship-it-{old.id}.md"
     assert f"- Supersedes: [{old.id}]({name})" in text

@@ -1,5 +1,7 @@
 """Mails a person a link that signs them in: an invitation, or one that they asked for."""
 
+from urllib.parse import urlencode
+
 from decide.delivery.pacing import Failure
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.people import Person
@@ -42,7 +44,8 @@ async def send(
         return Failure("their access was revoked, or their address has changed")
     title = "You are invited to decide" if delivery.invites else "Your sign-in link for decide"
     text = Passage(f"Hello {person.name},\n\n{_INVITATION if delivery.invites else _ASKED_FOR}")
-    link = Remark("Sign in:", base + sign_ins.path_of(made))
+    query = f"?{urlencode({'next': delivery.then})}" if delivery.then else ""
+    link = Remark("Sign in:", base + sign_ins.path_of(made) + query)
     outlet = Outlet("email", channel.url)
     if failure := await threads.run(lambda: outlet.say(title, text, link)):
         await sign_ins.end(client, credentials.hashed(made["token"]))

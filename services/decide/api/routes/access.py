@@ -8,7 +8,7 @@ from decide.api.context import ApiCall, Caller, reply
 from decide.domain.model.names import Role
 from decide.domain.validation import AnyCase, Input
 from decide.domain.views.schemas import IdentityJson, TokenJson
-from decide.store.access import credentials, grants, sign_ins
+from decide.store.access import credentials, grants, people, sign_ins
 from decide.use_cases import offboarding
 
 router = APIRouter(prefix="/v1", tags=["access"])
@@ -37,6 +37,8 @@ async def whoami(call: Caller) -> Response:
 async def create_token(call: Caller, new: NewToken) -> Response:
     """Makes a token. This is the only time that it is shown."""
     call.actor.must_be_admin("create tokens")
+    if new.role != "agent":
+        await people.must_not_be_an_agents_address(call.redis, call.team, new.name)
     token = await grants.create(call.redis, by=call.actor.name, **dict(new))
     call.service.callers.forget()
     return reply(token, 201)

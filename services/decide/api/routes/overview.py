@@ -13,7 +13,7 @@ from decide.store.notices import mailboxes
 
 router = APIRouter(prefix="/v1", tags=["overview"])
 
-_FILES: dict[str, Any] = {"text/csv": {}, "application/zip": {}}
+_FILES: dict[str, Any] = {"text/csv": {}, "application/jsonl": {}, "application/zip": {}}
 
 
 @router.get("/dashboard", response_model=DashboardJson)
@@ -30,7 +30,7 @@ class Export(queries.Query):
 
 @router.get("/export", response_class=Response, responses={200: {"content": _FILES}})
 async def export(call: Caller, query: Annotated[Export, Query()]) -> Response:
-    """Every answer and vote of the decisions that match, as CSV, or their ADRs in a ZIP file."""
+    """The audit of the decisions that match, as CSV or JSON lines, or their ADRs in a ZIP file."""
     query = query.model_copy(update={"status": query.status or "all", "cursor": None})
     return await downloads.response(call, query, query.format)
 

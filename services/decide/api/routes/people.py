@@ -42,13 +42,15 @@ async def list_people(call: Caller) -> Response:
 async def set_cover(call: Caller, name: str, cover: NewCover) -> Response:
     """Has a colleague get a person's questions too, and answer them, until a time."""
     until = times.until(cover.until, time.time())
-    return reply(await staff.set_cover(call, name, Cover(by=cover.by, until=until)))
+    person, _ = await staff.set_cover(call, name, Cover(by=cover.by, until=until))
+    return reply(staff.person_json(call.settings, person))
 
 
 @router.delete("/people/{name:path}/cover", response_model=PersonJson)
 async def end_cover(call: Caller, name: str) -> Response:
     """Ends a person's cover now."""
-    return reply(await staff.set_cover(call, name, None))
+    person, _ = await staff.set_cover(call, name, None)
+    return reply(staff.person_json(call.settings, person))
 
 
 @router.put("/people/{name:path}", response_model=InvitedJson)

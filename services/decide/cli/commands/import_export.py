@@ -14,7 +14,7 @@ from decide.cli.common import client, json_line, say_json, show
 from decide.client import BadInput, Decision
 from decide.domain.masking import masked_json
 from decide.domain.text import counted
-from decide.domain.views import adr, audit, bead
+from decide.domain.views import adr, bead
 
 _BATCH_BYTES = 100_000
 """Batches are small because the API blocks other requests while it parses one."""
@@ -89,7 +89,7 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
     """Write decisions for an auditor, a repository or the Beads tracker.
 
     \b
-    --format csv      prints a row for each answer and vote
+    --format csv      prints the audit: who did what to each, and when
     --format adr DIR  writes a Markdown file for each decision
     --format beads    prints the JSONL that `bd import` reads
     """
@@ -98,19 +98,18 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
     if layout == "csv" and as_json:
         raise BadInput("Pass either --format csv or --json.")
     filters["status"] = filters["status"] or "all"
-    decisions = client().list(**filters, routine=folder is None, limit=0)
     if layout == "csv":
-        # As bytes, so that no platform turns the line ends into others.
-        sys.stdout.buffer.write(audit.header().encode())
-        for record in sorted(decisions, key=lambda each: each.resolved_at or each.created_at):
-            sys.stdout.buffer.writelines(line.encode() for line in audit.lines(record))
+        sys.stdout.buffer.write(client().export("csv", **filters))
         return
-    records = [masked_json(each) for each in decisions]
-    records.sort(key=lambda each: each.created_at)
     if folder:
-        names = _write_adr_files(records, folder)
+        lines = map(json.loads, client().export("jsonl", **filters, routine=False).splitlines())
+        audited = [(Decision.from_json(line["decision"]), line["audit"]) for line in lines]
+        audited.sort(key=lambda pair: pair[0].created_at)
+        names = _write_adr_files(audited, folder)
         show(names, as_json, lambda _: [f"✓ {counted(len(names), 'record')} in {folder}"])
         return
+    records = [masked_json(each) for each in client().list(**filters, limit=0)]
+    records.sort(key=lambda each: each.created_at)
     beads = [bead.as_bead(each, bead.local_id(each["id"], prefix.rstrip("-"))) for each in records]
     if as_json:
         say_json(beads)
@@ -118,9 +117,9 @@ def export(folder: Path | None, layout: str, prefix: str, as_json: bool, **filte
         sys.stdout.writelines(f"{json_line(each)}\n" for each in beads)
 
 
-def _write_adr_files(records: list[Decision], folder: Path) -> list[str]:
+def _write_adr_files(records: list[adr.Audited], folder: Path) -> list[str]:
     files = adr.files(records)
-    exported = {each.id for each in records}
+    exported = {record.id for record, _ in records}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path in folder.glob("????-??-??-*hq-dec-*.md"):

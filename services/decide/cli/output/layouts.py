@@ -156,10 +156,14 @@ def chain(rows: list[schemas.AnswerJson]) -> list[str]:
 def impact(record: Decision, affected: schemas.ImpactJson) -> list[str]:
     later = {each["decision_id"]: describe_outcome(each) for each in affected["decisions"]}
     named = {"Work": ", ".join(affected["work"]), "Agents": ", ".join(affected["agents"]), **later}
-    return [
-        f"Relied on {record.id} ({describe_outcome(record)}):",
-        *(format_fields(named, 2) or ["  nothing"]),
-    ]
+    named["Rules"] = ", ".join(affected["rules"])
+    further = {"Work": ", ".join(affected["further_work"])}
+    further |= {e["decision_id"]: describe_outcome(e) for e in affected["further_decisions"]}
+    lines = [f"Relied on {record.id} ({describe_outcome(record)}):"]
+    lines += format_fields(named, 2) or ["  nothing"]
+    if further_lines := format_fields(further, 2):
+        lines += ["Built on those, and left as it is by a reversal:", *further_lines]
+    return lines
 
 
 def describe_call(record: Decision) -> str | None:

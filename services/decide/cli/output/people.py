@@ -9,7 +9,13 @@ from decide.domain.times import to_the_second
 from decide.domain.views import standing_rules
 
 if TYPE_CHECKING:
-    from decide.domain.views.schemas import AccessChangeJson, InvitedJson, PersonJson, RemovedJson
+    from decide.domain.views.schemas import (
+        AccessChangeJson,
+        HandedOnJson,
+        InvitedJson,
+        PersonJson,
+        RemovedJson,
+    )
 
 
 def _describe_person(person: PersonJson) -> str:
@@ -33,9 +39,16 @@ def listing(people: list[PersonJson]) -> list[str]:
     return lines
 
 
+def _describe_hand_over(handed_on: HandedOnJson) -> str:
+    question = shorten(one_line(handed_on["question"]), 60)
+    return f"  {handed_on['id']}  {question} → {', '.join(handed_on['assignees']) or 'anyone'}"
+
+
 def added(person: InvitedJson) -> list[str]:
     name = person["name"]
     lines = [f"✓ {name} ({person['role']}): {_describe_person(person)}"]
+    if person["questions"]:
+        lines += ["Handed on:", *map(_describe_hand_over, person["questions"])]
     if person["invitation_sent"]:
         lines.append(f"→ Queued an invitation by email for {name}")
     if person["invitation"]:
@@ -59,10 +72,7 @@ def added(person: InvitedJson) -> list[str]:
 def removed(person: RemovedJson) -> list[str]:
     questions = person["questions"]
     lines = [f"✓ Removed {person['name']}, who had {counted(len(questions), 'open question')}"]
-    for each in questions:
-        question = shorten(one_line(each["question"]), 60)
-        new_assignees = ", ".join(each["assignees"])
-        lines.append(f"  {each['id']}  {question} → {new_assignees or 'anyone'}")
+    lines += map(_describe_hand_over, questions)
     if person["denials"]:
         lines.append("Their denials stay in force until an admin runs `decide rules revoke ID`:")
     for rule in person["denials"]:
@@ -73,7 +83,10 @@ def removed(person: RemovedJson) -> list[str]:
 def covered(person: PersonJson) -> list[str]:
     if not (cover := person["cover"]):
         return [f"✓ Nobody covers for {person['name']}"]
-    return [f"✓ {cover['by']} covers for {person['name']} until {to_the_second(cover['until'])}"]
+    lines = [f"✓ {cover['by']} covers for {person['name']} until {to_the_second(cover['until'])}"]
+    if uncovered := ", ".join(cover["uncovered_projects"]):
+        lines.append(f"⚠ Not covered, since {cover['by']} is no member: {one_line(uncovered)}")
+    return lines
 
 
 def changes(rows: list[AccessChangeJson]) -> list[str]:

@@ -140,7 +140,7 @@ def format_automatic_answers(groups: list[GroupJson]) -> list[str]:
             step = f"To change them all: decide reverse {group['precedent']}"
         else:
             where = f" in {one_line(group['project'])}" if group["project"] else ""
-            lines.append(f"  {group['count']:,} by a deadline{where}")
+            lines.append(f"  {group['count']:,} by {group['agent'] or 'a deadline'}{where}")
             step = "To change one: decide reverse ID"
         lines += [
             f"    {e['decision_id']}: {describe_outcome(e | {'args': None})}"

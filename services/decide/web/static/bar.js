@@ -1,5 +1,6 @@
 // What every signed-in page does: the count in its title, clocks, search, help and the Away switch.
 import { all, find, get, patch, takesText, targetOf } from "./dom.js";
+import "./scrolling.js";
 
 /** @param {KeyboardEvent} event */
 export function isShortcut(event) {

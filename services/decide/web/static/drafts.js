@@ -7,15 +7,12 @@ const KEPT_MS = 30 * 24 * 3600 * 1000;
 /** @typedef {{ savedAt: number, values: Record<string, string | boolean> }} Draft */
 
 /**
- * A tick that confirms, breaks a tie or makes a rule has to be made afresh, so it is not among these.
+ * A tick that confirms or breaks a tie has to be made afresh, so it is not among these.
  * @param {HTMLFormElement} form
  */
 const controls = (form) =>
   /** @type {HTMLInputElement[]} */ (
-    all(
-      "textarea, select, input:not([type=hidden], [name=confirmed], [name=tie], [value=always], [name=offer])",
-      form,
-    )
+    all("textarea, select, input:not([type=hidden], [name=confirmed], [name=tie])", form)
   );
 
 /** @param {HTMLInputElement} control */
@@ -45,8 +42,10 @@ function isEdited(field) {
   if (field instanceof HTMLSelectElement) {
     return field.value !== (find("[selected]", field)?.getAttribute("value") ?? "");
   }
-  const { value, defaultValue } = /** @type {HTMLInputElement} */ (field);
-  return value !== defaultValue;
+  const input = /** @type {HTMLInputElement} */ (field);
+  return isTick(input)
+    ? input.checked !== input.defaultChecked
+    : input.value !== input.defaultValue;
 }
 
 /** @param {HTMLFormElement} form */
@@ -55,12 +54,25 @@ export const hasEdits = (form) => all("[data-field]", form).some(isEdited);
 /** @param {HTMLFormElement} form */
 export const hasAnswer = (form) => Boolean(find("[name=choice]:checked", form)) || hasEdits(form);
 
-/** @param {HTMLFormElement} form */
-export function save(form) {
+/**
+ * Whether the person has changed a call's arguments, and not sent that.
+ * @param {string} person
+ * @param {string} id
+ */
+export const holdsAnEdit = (person, id) =>
+  Object.keys(read(`${PREFIX}${person} ${id} answer`).values).some((e) => e.startsWith("field:"));
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {boolean} isSent The choice to make rules is kept only once the person has sent it.
+ */
+export function save(form, isSent = false) {
   const { values } = read(keyOf(form));
   for (const each of controls(form)) {
     // A call's arguments may hold secrets, so only what the person changed is stored.
-    if ("field" in each.dataset && !isEdited(each)) delete values[nameOf(each)];
+    const isUnchanged = "field" in each.dataset && !isEdited(each);
+    const makesRules = each.matches("[value=always], [name=offer]");
+    if (isUnchanged || (makesRules && !isSent)) delete values[nameOf(each)];
     else values[nameOf(each)] = isTick(each) ? each.checked : each.value;
   }
   localStorage.setItem(keyOf(form), JSON.stringify({ savedAt: Date.now(), values }));

@@ -1,6 +1,6 @@
 // Starts the inbox. Every form and link also works without these scripts.
 import * as bar from "./bar.js";
-import { all, get, takesText, targetOf } from "./dom.js";
+import { all, find, get, takesText, targetOf } from "./dom.js";
 import * as drafts from "./drafts.js";
 import * as guard from "./guard.js";
 import { pressed } from "./keys.js";
@@ -8,7 +8,7 @@ import * as live from "./live.js";
 import * as pane from "./pane.js";
 import * as panes from "./panes.js";
 import * as rows from "./rows.js";
-import { resume, send } from "./sending.js";
+import { resume, send, sendAgain } from "./sending.js";
 import * as strip from "./strip.js";
 
 addEventListener("keydown", pressed);
@@ -21,7 +21,14 @@ get("#pane").addEventListener("submit", (event) => {
   if (recordsAtOnce && pane.holdsAnUnseenDraft(form, event.submitter)) {
     return strip.toast("Not sent. This shows what you chose earlier: choose again to send it.");
   }
+  if (pane.holdsAnUntouchedValue(form, event.submitter)) {
+    return strip.toast("Not sent. Look at the value first: press e, or click on it.");
+  }
   send(form, event.submitter);
+});
+
+get("#pane").addEventListener("focusin", (event) => {
+  if (targetOf(event).matches("[data-value] :is([data-field], textarea)")) pane.touch();
 });
 
 // A tap on a form that is dimmed reaches nothing, and the taps that follow it closely do not either.
@@ -37,12 +44,15 @@ get("#pane").addEventListener("input", (event) => {
     /** @type {HTMLInputElement} */ (tick).checked = false;
   }
   pane.attend();
+  if ("value" in form.dataset) pane.touch();
+  strip.keepFromBeingSentAgain(pane.shownId());
   drafts.save(form);
 });
 
 addEventListener("click", (event) => {
   const target = targetOf(event);
   if (target.closest("#pane form label")) pane.attend();
+  if (target.matches("#send-again")) return sendAgain();
   const id = /** @type {HTMLElement | null} */ (target.closest("[data-open]"))?.dataset.open;
   if (id && target.closest("#failures")) setTimeout(() => strip.clearFailure(id));
   // Where the list hides the pane, a row is an ordinary link, and Back leads to the list.
@@ -58,10 +68,22 @@ function whatIsShown() {
   return query.toString();
 }
 
+/**
+ * Takes away the decisions that the person may no longer see.
+ * @param {DocumentFragment} changes
+ */
+function removeGone(changes) {
+  const gone = all("[data-gone]", changes).map((each) => each.dataset.gone ?? "");
+  for (const id of gone) rows.rowOf(id)?.remove();
+  if (gone.includes(pane.shownId())) location.replace(`/${panes.query}`);
+}
+
+find("#views [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 pane.start();
 strip.showFailures();
 resume();
 live.listen(whatIsShown, (changes) => {
+  removeGone(changes);
   bar.update(changes);
   rows.update(changes);
   pane.fillIfEmpty();

@@ -4,6 +4,7 @@ import { find, get, targetOf } from "./dom.js";
 import * as guard from "./guard.js";
 import * as pane from "./pane.js";
 import * as rows from "./rows.js";
+import { letKeysScroll } from "./scrolling.js";
 import * as strip from "./strip.js";
 
 /**
@@ -28,6 +29,7 @@ function write(box) {
 }
 
 function edit() {
+  letKeysScroll(false);
   visible("[data-main] .editor")?.setAttribute("open", "");
   return write(visible("[data-main] [data-field]"));
 }
@@ -40,6 +42,7 @@ function choose(option) {
   if (!again) option.click();
   pane.attend();
   option.focus();
+  letKeysScroll(true);
   if (option.matches("[value=other]:checked")) write(visible("[data-main] [name=answer]"));
 }
 
@@ -74,10 +77,23 @@ function navigate(key) {
 const usesEnter = (target) =>
   target.matches("a, button, summary, .list *, form:not([data-main]) *");
 
+/**
+ * Whether Enter here sends the form. A text of one line is a textarea, so that lines can be pasted.
+ * @param {KeyboardEvent} event
+ */
+function endsAField(event) {
+  const target = targetOf(event);
+  const isOneLine = target instanceof HTMLTextAreaElement && !target.value.includes("\n");
+  const isTyping = event.shiftKey || event.isComposing;
+  return (
+    target.matches(".editor input") || (target.matches("[data-line]") && isOneLine && !isTyping)
+  );
+}
+
 /** @param {KeyboardEvent} event */
 export function pressed(event) {
   const [key, target] = [event.key, targetOf(event)];
-  const sends = event.ctrlKey || event.metaKey || target.matches(".editor input");
+  const sends = event.ctrlKey || event.metaKey || endsAField(event);
   if (key === "Enter" && sends && target.closest("#pane form")) {
     event.preventDefault();
     const editor = target.closest(".editor");

@@ -17,14 +17,33 @@ export const sending = new Set();
 
 /** Whether the person opened this decision, or has entered something in it since it appeared. */
 let attended = false;
+/** Whether they have been in one of its fields. */
+let touched = false;
+/** Whether it came without their asking for it. */
+let unasked = false;
 let appearedAt = 0;
 
 export function attend() {
   attended = true;
 }
 
+export function touch() {
+  touched = true;
+}
+
+/**
+ * Whether the form asks for a value, and a stray key or tap could be sending its defaults.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ */
+export function holdsAnUntouchedValue(form, button) {
+  const tookAMoment = !unasked || performance.now() > appearedAt + LOOKING_MS;
+  return "value" in form.dataset && !touched && !(button && tookAMoment);
+}
+
 function appeared() {
   attended = false;
+  unasked = true;
   appearedAt = performance.now();
   guard.somethingAppeared();
 }
@@ -84,6 +103,8 @@ function display(id) {
   const article = panes.copyOf(id) ?? placeholder(id);
   get("#pane").replaceChildren(article);
   get("#pane").scrollTop = 0;
+  touched = false;
+  unasked = false;
   restoreForms();
   rows.markCurrent(id);
   strip.news(id);
@@ -181,6 +202,10 @@ export function refresh() {
     panes.fetchIfNeeded(each, rows.revisionOf(each)).then((came) => came && refresh());
   }
 }
+
+/** The open calls that are identical to the one in the pane. Only the first of them has a row. */
+export const identicalIds = () =>
+  find("#pane [data-identical]")?.dataset.identical?.split(" ") ?? [];
 
 /** Fills an empty pane with the first row's decision. The focus stays where it is. */
 export function fillIfEmpty() {

@@ -40,7 +40,29 @@ export function beside(id, places) {
 export function awaitingAfter(id) {
   const at = rows().map(idOf).indexOf(id);
   const others = [...rows().slice(at + 1), ...rows().slice(0, Math.max(at, 0))];
-  return others.filter((row) => row.matches(".mine:not([data-sending])")).map(idOf);
+  return others
+    .filter((row) => row.matches(".mine"))
+    .map(idOf)
+    .filter(mayAwait);
+}
+
+/** @type {Set<string>} The questions whose answers this page has sent. */
+const answered = new Set();
+
+/**
+ * Whether a question may still need an answer, as far as the page knows. It may have no row yet.
+ * @param {string} id
+ */
+export const mayAwait = (id) => !answered.has(id) && !rowOf(id)?.matches(".settled");
+
+/**
+ * @param {string} id
+ * @param {boolean} isSent
+ */
+export function markSent(id, isSent) {
+  if (isSent) answered.add(id);
+  else answered.delete(id);
+  rowOf(id)?.toggleAttribute("data-sending", isSent);
 }
 
 /** @param {string} id */

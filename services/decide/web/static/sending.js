@@ -10,7 +10,7 @@ import { keptInTab } from "./tab.js";
 const MOST_KEPT_ALIVE = 16000; // Browsers finish a request after its tab closes only if it is small.
 const SENT_AGAIN_WITHIN_MS = 30000;
 const LEAVING_MS = 2000;
-const NO_REPLY = "the service did not reply. What you entered is kept.";
+const NO_REPLY = "The service did not reply. What you entered is kept.";
 
 /**
  * A form as it was when the person sent it.
@@ -46,8 +46,10 @@ export function send(form, button) {
   const body = new URLSearchParams([...entered].map(([name, value]) => [name, String(value)]));
   const question = `“${pane.shown()?.ariaLabel}”`;
   // An edit comes back to be reviewed, so the page stays with it.
-  const movesOn = "movesOn" in form.dataset && !entered.has("edit") && !drafts.hasEdits(form);
+  const isAnEdit = entered.has("edit") || (drafts.hasEdits(form) && !("value" in form.dataset));
+  const movesOn = "movesOn" in form.dataset && !isAnEdit;
 
+  if (entered.getAll("choice").includes("always") && !isAnEdit) drafts.save(form, true);
   pane.putInAddress(id);
   if (movesOn) moveOn(id);
   deliver({ id, key, url: form.action, body: body.toString(), question, at: Date.now() });
@@ -59,14 +61,19 @@ export function resume() {
     unanswered.delete(sent.key);
     // A form that is sent twice counts once, and gets the same reply.
     if (Date.now() - sent.at < SENT_AGAIN_WITHIN_MS) deliver(sent);
-    else strip.failure(sent.id, `Not confirmed: you left before the reply. ${sent.question}`);
+    else strip.failure(sent.id, `Not confirmed: ${sent.question} You left before the reply.`);
   }
+}
+
+/** Sends each form that got no reply again, as it was. One that did arrive counts once. */
+export function sendAgain() {
+  for (const sent of strip.unconfirmed()) deliver(sent);
 }
 
 /** @param {string} id */
 function moveOn(id) {
-  rows.rowOf(id)?.setAttribute("data-sending", "");
-  const [next] = rows.awaitingAfter(id);
+  rows.markSent(id, true);
+  const next = rows.awaitingAfter(id)[0] ?? pane.identicalIds().find(rows.mayAwait);
   if (next) pane.open(next, { chosen: false });
 }
 
@@ -91,17 +98,17 @@ async function deliver(sent) {
   pane.sending.delete(key);
   pane.markBusyForms();
   if (article && !problem && !("step" in article.dataset)) return succeeded(sent, article);
-  rows.rowOf(id)?.removeAttribute("data-sending");
+  rows.markSent(id, false);
   strip.toast("");
   if (!article) {
     // Nobody knows whether it was applied. Sending it again is harmless.
-    strip.failure(id, `Not confirmed: ${problem ?? NO_REPLY} ${question}`);
+    strip.failure(id, `Not confirmed: ${question} ${problem ?? NO_REPLY}`, sent);
   } else if (problem) {
-    refused(id, article, `Not recorded: ${problem} ${question}`);
+    refused(id, article, `Not recorded: ${question} ${problem}`);
   } else if (pane.shownId() === id) {
     showSecondStep(article, focused);
   } else {
-    strip.failure(id, `Not sent: it needs a second step. ${question}`);
+    strip.failure(id, `Not sent: ${question} It needs a second step.`);
   }
 }
 

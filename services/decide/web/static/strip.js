@@ -37,20 +37,53 @@ export function news(id, text = "") {
   get("#news").replaceChildren(text ? link(id, text) : "");
 }
 
-/** @type {import("./tab.js").Kept<{ id: string, text: string }>} */
+/** @typedef {import("./sending.js").Sent} Sent */
+
+/** @type {import("./tab.js").Kept<{ id: string, text: string, sent?: Sent }>} */
 const failures = keptInTab("failures");
 
+/** The forms that got no reply, and can be sent again. */
+export const unconfirmed = () => failures.values().flatMap(({ sent }) => sent ?? []);
+
+/**
+ * Once the person changes a form, what they sent before is no longer what they mean.
+ * @param {string} id
+ */
+export function keepFromBeingSentAgain(id) {
+  const failed = failures.values().find((each) => each.id === id && each.sent);
+  if (failed) failure(id, failed.text);
+}
+
+/**
+ * @param {string} tag
+ * @param {(Node | string)[]} children
+ */
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+/** One failure is a link. Several are folded under their count, so that they cover nothing. */
 export function showFailures() {
-  get("#failures").replaceChildren(...failures.values().map(({ id, text }) => link(id, text)));
+  const links = failures.values().map(({ id, text }) => link(id, text));
+  if (links.length < 2) return get("#failures").replaceChildren(...links);
+  const list = element("div", ...links);
+  if (unconfirmed().length > 0) {
+    list.append(Object.assign(element("button", "Send again"), { id: "send-again" }));
+  }
+  const summary = element("summary", `${links.length} answers did not go through`);
+  get("#failures").replaceChildren(element("details", summary, list));
 }
 
 /**
  * Says that something which the person sent has failed. It stays until they follow it up.
  * @param {string} id
  * @param {string} text
+ * @param {Sent} [sent] The form, if nobody knows whether it arrived.
  */
-export function failure(id, text) {
-  failures.set(id, { id, text });
+export function failure(id, text, sent) {
+  failures.set(id, { id, text, sent });
   showFailures();
 }
 

@@ -90,6 +90,9 @@ def _refuse_mistaken_name(team: Team, name: str) -> None:
     """Refuses someone who has left, and a name that is nearly a person's or a group's."""
     if team.has_left(name):
         raise BadInput(f"{team.canonical_name(name)} no longer has access. Name someone else.")
+    owners = (person.name for person in team.everyone() if person.email.lower() == name.lower())
+    if not team.person(name) and (owner := next(owners, None)):
+        raise BadInput(f"That is an e-mail address. Did you mean {owner}?")
     is_known = team.person(name) or team.is_group(name) or name in team.agent_tokens
     # A name with a slash is an agent's address, such as `shop/backend`.
     if not is_known and "/" not in name and (similar := team.similar_names(name)):

@@ -72,6 +72,11 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
             terms = terms.but(guests=guests)
             decision = decision.but(policy=terms)
             named = team.approvers(terms, decision.place.project)
+        if is_pending:  # Someone who only loses this seat still has access, so no vote has lapsed.
+            seats = without_them(tuple(vote.seat for vote in decision.voting.votes))
+            decision = decision.with_votes(
+                tuple(e for e in decision.voting.votes if e.seat in seats)
+            )
         decision = assignees.with_assignees(team, decision, named)
         decision = ledger.record(decision, events.Assigned(to=named), by=command.by)
     if is_pending:

@@ -19,6 +19,7 @@ from decide.domain.handlers import (  # noqa: F401
     assignees,
     cancellations,
     comments,
+    covers,
     deadlines,
     departures,
     mirroring,

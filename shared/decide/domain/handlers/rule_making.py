@@ -8,7 +8,7 @@ as an agent could use it. It guards each change that lets more calls through.
 """
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from decide.domain import limits, times
 from decide.domain.errors import BadInput, NotAllowed, NotFound
@@ -25,6 +25,7 @@ from decide.domain.model.team import Team
 from decide.domain.text import shorten
 from decide.domain.tool_calls import judgements, scopes
 from decide.domain.tool_calls.calls import Call
+from decide.domain.tool_calls.offers import for_effects
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.domain.tool_calls.scopes import Scope
 
@@ -65,9 +66,10 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
             "them. Approve it this once."
         )
     if always.offers:
-        if not allows or answer.args is not None:
+        if not allows or (answer.args is not None and not always.for_edit):
             raise BadInput("An offer goes with the approval of the call as it was asked.")
-        chosen = _select_offers(decision, always.offers)
+        offered = offers_for(decision, answer.args, ledger.env.data_folder)
+        chosen = _select_offers(decision, offered, always.offers)
     else:
         args = decision.action.args if answer.args is None else answer.args
         call = decision.place.call(decision.action.tool, args, ledger.env.data_folder)
@@ -86,8 +88,21 @@ def from_answer(ledger: Ledger, decision: Decision, answer: Answer, always: Alwa
     ]
 
 
-def _select_offers(decision: Decision, numbers: Literal["all"] | list[int]) -> list[Scope]:
-    offers = decision.offers
+def offers_for(
+    decision: Decision, edited_args: dict[str, Any] | None, data_folder: str | None
+) -> list[Scope]:
+    """The rules to propose with an approval. After an edit, they are for the edited call."""
+    if edited_args is None or not (decision.action and decision.offers):
+        return decision.offers
+    if all(offer.any_args for offer in decision.offers):
+        return decision.offers
+    call = decision.place.call(decision.action.tool, edited_args, data_folder)
+    return for_effects(call, [each for each in call.analysis.findings if each.needs_a_rule], ())
+
+
+def _select_offers(
+    decision: Decision, offers: list[Scope], numbers: Literal["all"] | list[int]
+) -> list[Scope]:
     if not offers:
         raise BadInput(f"No rule is offered for {decision.id}. Approve it this once.")
     if numbers == "all":

@@ -7,6 +7,17 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.team import Team
 
 
+def by_a_change(before: Team, after: Team, name: str, decision: Decision, now: float) -> bool:
+    """Whether a change to this assignee's role or groups leaves the question needing others."""
+    if name not in decision.assignment.assignees:
+        return False
+    if (terms := decision.policy) and terms.assignees:
+        project = decision.place.project
+        return name in set(before.approvers(terms, project)) - set(after.approvers(terms, project))
+    agents = decision.assignment.unknown_assignees
+    return bool(why(after, decision, agents, now)) and not why(before, decision, agents, now)
+
+
 def why(team: Team, decision: Decision, agents: Collection[str], now: float) -> str | None:
     """Why a pending question cannot get its answer, or None if it can.
 

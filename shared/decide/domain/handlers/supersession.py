@@ -6,9 +6,9 @@ copies: decisions on the same topic that reused the old answer as their preceden
 """
 
 from decide.domain import fields
-from decide.domain.handlers import blocking, ids, rule_making, safety, topics
+from decide.domain.handlers import blocking, ids, rule_making, safety
 from decide.domain.handlers.ledger import Ledger
-from decide.domain.model import events
+from decide.domain.model import events, reach
 from decide.domain.model.decision import Decision
 from decide.domain.model.field_groups import Lineage
 from decide.domain.tool_calls.rules import Rule
@@ -24,12 +24,8 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
         rule = ledger.get(Rule, rule_id)
         if rule and rule_making.may_revoke(ledger, rule):
             rule_making.revoke(ledger, rule)
-    dependents = list(ledger.decisions(old.dependents))
-    attempts = ledger.decisions([other for other in old.lineage.reversals if other != new.id])
-    # `old` and its copies, except those that `reversals_in_their_own_order` deals with.
-    replaced = [copy for copy in old.with_copies(dependents) if not topics.reordered(copy, old)]
-    # An earlier reversal that failed repeated the old answer, so it is superseded too.
-    replaced += [attempt for attempt in attempts if attempt.is_failed_reversal]
+    # Its copies with reordered options are left to `reversals_in_their_own_order`.
+    replaced = reach.of_reversal(old, ledger.decisions).replaced
     work = list(dict.fromkeys(work_id for decision in replaced for work_id in decision.blocks))
     # Work that the new answer does not approve is held again, before the old holds are lifted.
     if safety.effect(new, safety.ending_of(new.answer)).releases:
@@ -42,9 +38,7 @@ def take_over(ledger: Ledger, new: Decision) -> Decision:
             status="superseded", lineage=decision.lineage.but(superseded_by=new.id)
         )
         ledger.record(decision, events.Superseded())
-    copy_ids = {dependent.id for dependent in dependents if dependent.precedent}
-    dependent_ids = (dependent_id for decision in replaced for dependent_id in decision.dependents)
-    follower_ids = (dependent_id for dependent_id in dependent_ids if dependent_id not in copy_ids)
+    follower_ids = [follower.id for follower in reach.followers_of(replaced, ledger.decisions)]
     askers = (asker for decision in (new, *replaced) for asker in decision.requestors)
     return new.but(
         requestors=tuple(dict.fromkeys(askers)),
@@ -59,7 +53,6 @@ def reversals_in_their_own_order(ledger: Ledger, new: Decision) -> list[Decision
     An agent may read its answer by position, so it cannot be redirected to `new` itself.
     """
     old = ledger.decision(new.lineage.supersedes or "")
-    copies = old.with_copies(ledger.decisions(old.dependents))
     return [
         Decision(
             id=ids.new_id(ledger, f"{ledger.seed}:{copy.id}"),
@@ -69,6 +62,5 @@ def reversals_in_their_own_order(ledger: Ledger, new: Decision) -> list[Decision
             requestors=copy.requestors,
             **fields.inherited(copy),
         ).but(topic_key=None)
-        for copy in copies
-        if topics.reordered(copy, old)
+        for copy in reach.reordered_copies(old, ledger.decisions)
     ]

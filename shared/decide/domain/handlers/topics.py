@@ -10,6 +10,7 @@ decision's own `precedent` is the ID of the decision whose answer it reused.
 from decide.domain import limits
 from decide.domain.handlers import safety
 from decide.domain.handlers.ledger import Ledger
+from decide.domain.model import options
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import AUTO
 from decide.domain.model.parts import Answer
@@ -55,9 +56,7 @@ def _labels(decision: Decision) -> list[str]:
 
 
 def _same_labels(one: Decision, other: Decision) -> bool:
-    """Whether both have the same distinct labels, in any order. A redaction can break that."""
-    labels = _labels(one)
-    return sorted(labels) == sorted(_labels(other)) and len(set(labels)) == len(labels)
+    return options.are_the_same(one.option_labels, other.option_labels)
 
 
 def _all_texts(decision: Decision) -> set[str]:
@@ -76,10 +75,6 @@ def shows_every_word(shown: Decision, other: Decision) -> bool:
 
 def same_order(one: Decision, other: Decision) -> bool:
     return _labels(one) == _labels(other)
-
-
-def reordered(one: Decision, other: Decision) -> bool:
-    return _same_labels(one, other) and not same_order(one, other)
 
 
 def one_answer_fits(one: Decision, other: Decision) -> bool:

@@ -20,7 +20,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import MarkState
 from decide.domain.model.parts import Answer, Cancellation, Place, Requestor, Source
 from decide.domain.stored import Pointer, digest
-from decide.domain.text import one_line
+from decide.domain.text import one_line, shorten
 
 _TICK = 1e-6
 """Seconds between the times given to a batch's decisions, so that lists keep their order."""
@@ -150,6 +150,7 @@ class Mark(Change, frozen=True):
     state: MarkState
     content: str | None = None
     rationale: str | None = None
+    revision: int | None = None
 
 
 @handles(Mark, by=PEOPLE, to="correct a tracked decision")
@@ -157,6 +158,13 @@ def mark(ledger: Ledger, command: Mark) -> Decision:
     before = ledger.decision(command.decision_id)
     if not (before.source and before.answer):
         raise Conflict(f"{before.id} was asked, not tracked. To change it: decide reverse")
+    is_outdated = command.revision is not None and command.revision < before.must_read
+    if is_outdated and before.marked_by != ledger.actor.name:
+        now = "dismissed" if before.cancellation else f"“{shorten(before.question, 200)}”"
+        raise Conflict(
+            f"{before.marked_by} has marked it since you read it, and it is now {now}. "
+            "Load it again before you change it."
+        )
     content = before.question if command.content is None else one_line(command.content)
     if not content:
         raise BadInput("The decision's wording is empty. To drop it, mark it as not a decision.")
@@ -168,6 +176,7 @@ def mark(ledger: Ledger, command: Mark) -> Decision:
         source = source.but(certain=True)
     decision = before.but(
         marked_by=ledger.actor.name,
+        must_read=before.events + 1,
         question=content,
         source=source,
         answer=before.answer.but(text=content, rationale=rationale),

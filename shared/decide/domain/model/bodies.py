@@ -95,6 +95,8 @@ class Always(Input):
     prefix: str | None = None
     offers: Literal["all"] | Annotated[list[StrictInt], Field(max_length=limits.OFFERS)] = []
     """Which of the rules that were proposed for the call to make, by their positions from 1."""
+    for_edit: bool = False
+    """Whether those positions are among the offers for the edited call."""
     duration: Duration | None = None
 
     @model_validator(mode="after")
@@ -209,3 +211,5 @@ class Correction(Input):
     state: MarkState
     content: Passage | None = None
     rationale: Passage | None = None
+    revision: int | None = Field(None, ge=0)
+    """The record's `revision` when the sender read it."""

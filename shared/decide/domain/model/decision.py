@@ -6,7 +6,7 @@ reversal is a new decision that replaces an answer. The bridge copies blocks int
 tracker.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -358,14 +358,17 @@ class Decision(Terms, Record, frozen=True):
 
     @property
     def ended_by(self) -> str | None:
-        ending = self.answer or self.cancellation
+        # Only a tracked decision that was dismissed has both.
+        ending = self.cancellation or self.answer
         return ending.by if ending else None
 
     @property
     def decided_by(self) -> list[str]:
         """Who gave its answer. After a vote, that is everyone who voted for it."""
-        if (answer := self.answer) is None:
+        if (answer := self.answer) is None or self.cancellation:
             return []
+        if self.marked_by:
+            return [self.marked_by]
         last = self.vote_of(answer.by)
         if not last or last.at != answer.at:
             return [answer.by]
@@ -534,11 +537,6 @@ class Decision(Terms, Record, frozen=True):
             derived.append("decision:tracked")
         derived += [f"requested_by:{asker.name}" for asker in self.requestors]
         return list(dict.fromkeys([*derived, f"urgency:{self.urgency}", *self.labels]))
-
-    def with_copies(self, dependents: Iterable["Decision"]) -> list["Decision"]:
-        """This decision, and the dependents that took its answer as precedent and still have it."""
-        copies = (each for each in dependents if each.precedent == self.id)
-        return [self, *(each for each in copies if each.status == "resolved")]
 
     def with_credentials_masked(self) -> Self:
         """A copy that may leave the service."""

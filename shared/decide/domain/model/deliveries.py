@@ -46,6 +46,8 @@ class Delivery(Versioned, frozen=True):
     """A hash of each address that the server has rejected permanently."""
     invites: bool = False
     """For a sign-in e-mail: whether it is an admin's invitation, and not the person's request."""
+    then: str = ""
+    """For a sign-in e-mail: the path of the page that its link opens."""
 
     @property
     def contact(self) -> str:

@@ -64,6 +64,8 @@ class Assigned(_EventData, frozen=True):
     """The name of the policy that needs these people, if that is the reason."""
     edited: bool = False
     """The policy needs them because of an edit."""
+    cover_for: str | None = None
+    """If set, the assignees stay, and `to` has only begun to cover for this one of them."""
 
 
 class Reminded(_EventData, frozen=True):

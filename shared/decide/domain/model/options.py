@@ -60,3 +60,9 @@ def _check_range(number: int, labels: Sequence[str], what: str) -> int:
 
 def _menu(labels: Sequence[str]) -> str:
     return ", ".join(f"{n} ({shorten(label, 40)})" for n, label in enumerate(labels, 1))
+
+
+def are_the_same(labels: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether both have the same distinct labels, in any order. A redaction can break that."""
+    own = sorted(map(folded, labels))
+    return own == sorted(map(folded, others)) and len(set(own)) == len(own)

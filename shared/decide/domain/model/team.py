@@ -134,6 +134,10 @@ class Team(Roster):
                 groups.setdefault(names.key(group), []).append(person.name)
         return groups
 
+    @property
+    def group_names(self) -> list[str]:
+        return sorted(self._groups)
+
     def is_group(self, name: str) -> bool:
         return names.key(name) in self._groups
 
@@ -261,6 +265,10 @@ class Team(Roster):
             return False
         is_admin = person is not None and person.role == "admin"
         return is_admin or names.key(name) in self._members_by_project[project]
+
+    def projects_closed_to(self, name: str, *, open_to: str) -> list[str]:
+        """The private projects that the second of these people sees, and the first does not."""
+        return sorted(self.visibility_of(name).hidden - self.visibility_of(open_to).hidden)
 
     def belongs(self, name: str, decision: Decision) -> bool:
         """Whether this person or agent may see the decision's whole project."""

@@ -7,7 +7,7 @@ that asks for a value. A field whose text is unchanged keeps its value exactly.
 import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ from decide.domain.json_values import Path
 from decide.domain.text import shorten, visible
 
 Schema = dict[str, Any]
-Kind = Literal["text", "lines", "number", "boolean", "choice", "json"]
+Kind = Literal["text", "lines", "number", "boolean", "choice", "choices", "json"]
 
 ABSENT: Any = object()
 """Stands for a value that is not there, which differs from null."""
@@ -26,16 +26,40 @@ _MAX_DEPTH = 4
 _LONGEST_NAME = 200
 _BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
+_LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d")
+_BOUNDS = {
+    "minimum": "at least {}",
+    "exclusiveMinimum": "more than {}",
+    "maximum": "at most {}",
+    "exclusiveMaximum": "less than {}",
+    "multipleOf": "in steps of {}",
+    "minLength": "at least {} characters",
+    "maxLength": "at most {} characters",
+    "minItems": "at least {}",
+    "maxItems": "at most {}",
+}
+_FORMATS = {
+    "date": "a date, like 2030-01-31",
+    "date-time": "a date and time, in UTC unless it has a zone",
+    "email": "an e-mail address",
+    "uri": "a web address",
+}
+
+
+def _choice_text(value: Any) -> str:
+    return "" if value is None else visible(json_values.as_text(value))
 
 
 @dataclass(frozen=True)
 class Field:
     path: Path
     kind: Kind
-    """`lines` is a list of texts, one on each line."""
+    """`lines` is a list of texts, and `choices` a list of picks. Each has one on each line."""
     value: Any
     schema: Schema
     required: bool
+    is_in_a_missing_object: bool = False
+    """Whether it belongs to an optional object, which is only added if a field is filled in."""
 
     @property
     def name(self) -> str:
@@ -52,7 +76,27 @@ class Field:
     def choices(self) -> dict[str, Any]:
         """For a field that is picked from a list: each text on offer, with its value."""
         values = [True, False] if self.kind == "boolean" else self.schema.get("enum", [])
-        return {self._text_of(each): each for each in values}
+        return {_choice_text(each): each for each in values}
+
+    @property
+    def captions(self) -> dict[str, str]:
+        """Each text on offer, with its title if the schema gives one."""
+        titles = self.schema.get("enum_titles", {})
+        return {text: titles.get(text) or text for text in self.choices}
+
+    @property
+    def constraints(self) -> list[str]:
+        """What the schema allows, in words."""
+        words = [
+            phrase.format(self.schema[name])
+            for name, phrase in _BOUNDS.items()
+            if json_values.type_of(self.schema.get(name)) == "number"
+        ]
+        if isinstance(format_ := self.schema.get("format"), str):
+            words.append(_FORMATS.get(format_) or shorten(format_, 30))
+        if isinstance(pattern := self.schema.get("pattern"), str):
+            words.append(f"must match {shorten(pattern, 200)}")
+        return words
 
     @property
     def text(self) -> str:
@@ -66,14 +110,23 @@ class Field:
             return ""
         if self.kind == "lines":
             return "\n".join(value)
+        if self.kind == "choices":
+            picked = set(map(_choice_text, value))
+            return "\n".join(text for text in self.choices if text in picked)
         return visible(json_values.as_text(value))
 
     def read(self, text: str) -> Any:
         """The value that a person means by this text. An emptied field is null or absent."""
+        if self.kind == "choices" and (
+            text != self.text or (self.value is ABSENT and self.required)
+        ):
+            return [self._read_choice(line) for line in text.split("\n") if line.strip()]
         if text == self.text:
             return self.value
         if not text.strip() and (self.kind not in ("text", "lines") or self.schema.get("nullable")):
             return None if self.schema.get("nullable") else ABSENT
+        if self.schema.get("format") == "date-time" and _LOCAL_TIME.fullmatch(text):
+            return f"{text}:00Z"  # What a browser's picker gives.
         if self.kind == "text":
             return text
         if self.kind == "lines":
@@ -82,6 +135,9 @@ class Field:
             return self._read_json(text)
         if self.kind == "number":
             return self._read_number(text.strip())
+        return self._read_choice(text)
+
+    def _read_choice(self, text: str) -> Any:
         offered = _BOOLEANS if self.kind == "boolean" else self.choices
         for wanted in (text, text.strip(), text.strip().lower()):
             if wanted in offered:
@@ -121,7 +177,11 @@ def _simplify_schema(part: Any, root: Schema) -> Schema:
     plain = dict(part) if isinstance(part, dict) else {}
     either = plain.get("anyOf") or plain.get("oneOf") or []
     others = [each for each in either if each != {"type": "null"}]
-    if len(others) == 1 and isinstance(others[0], dict):
+    if others and all(isinstance(each, dict) and "const" in each for each in others):
+        titles = {_choice_text(each["const"]): str(each.get("title", "")) for each in others}
+        plain |= {"enum": [each["const"] for each in others], "enum_titles": titles}
+        plain["nullable"] = len(either) > len(others)
+    elif len(others) == 1 and isinstance(others[0], dict):
         plain |= others[0] | {"nullable": len(either) > 1}
     elif either:
         plain["type"] = "any"
@@ -134,6 +194,21 @@ def _simplify_schema(part: Any, root: Schema) -> Schema:
         others = [each for each in types if each != "null"]
         plain |= {"type": others[0] if len(others) == 1 else "any", "nullable": "null" in types}
     return plain
+
+
+def _with_item_choices(schema: Schema, value: Any, root: Schema) -> Schema | None:
+    """For a list whose items are picked from an enum, the schema with that enum. Else None."""
+    items = _simplify_schema(schema.get("items"), root)
+    if schema.get("type") != "array" or "enum" in schema or "enum" not in items:
+        return None
+    if not (value is ABSENT or value is None or isinstance(value, list)):
+        return None
+    texts = list(map(_choice_text, items["enum"]))
+    picked = list(map(_choice_text, value)) if isinstance(value, list) else []
+    # Ticks cannot show the same pick twice.
+    if not all(map(_is_a_line, texts)) or len(picked) != len(set(picked) & set(texts)):
+        return None
+    return schema | {"enum": items["enum"], "enum_titles": items.get("enum_titles", {})}
 
 
 def _choose_kind(schema: Schema, value: Any, root: Schema) -> Kind:
@@ -176,17 +251,22 @@ def _walk_fields(
         max_depth = len(path)
     inner: dict[Any, tuple[Any, Any]] = {}
     properties = schema.get("properties", {})
-    if isinstance(value, dict) or (value is ABSENT and required):
-        present = {} if value is ABSENT else value
+    is_missing = value is None or (value is ABSENT and not required)
+    if isinstance(value, dict) or value is ABSENT or value is None:
+        present = value if isinstance(value, dict) else {}
         inner = {k: (properties.get(k), present.get(k, ABSENT)) for k in (*present, *properties)}
     elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
         inner = {n: (schema.get("items"), each) for n, each in enumerate(value)}
     if not inner or len(path) == max_depth or len(str(path)) > _LONGEST_NAME:
-        yield Field(path, _choose_kind(schema, value, root), value, schema, required)
+        if with_choices := _with_item_choices(schema, value, root):
+            yield Field(path, "choices", value, with_choices, required)
+        else:
+            yield Field(path, _choose_kind(schema, value, root), value, schema, required)
         return
     for step, (its_schema, its_value) in inner.items():
-        needed = isinstance(step, int) or step in schema.get("required", ())
-        yield from _walk_fields(its_schema, its_value, root, (*path, step), needed, max_depth)
+        needed = not is_missing and (isinstance(step, int) or step in schema.get("required", ()))
+        for field in _walk_fields(its_schema, its_value, root, (*path, step), needed, max_depth):
+            yield replace(field, is_in_a_missing_object=True) if is_missing else field
 
 
 def fields_of(schema: Schema | None, value: Any = ABSENT) -> list[Field]:
@@ -207,10 +287,14 @@ def filled_in(fields: Sequence[Field], texts: Mapping[int, str], value: Any = AB
         read = field.read(texts.get(place, field.text))
         if read is ABSENT and field.required:
             raise BadValue(f"{field.name}: this is required.")
+        if read is ABSENT and field.is_in_a_missing_object:
+            continue
         *parent_path, last = ("whole", *field.path)
         parent: Any = holder
         for step in parent_path:
-            parent = parent[step] if isinstance(step, int) else parent.setdefault(step, {})
+            if isinstance(step, str) and parent.get(step) is None:
+                parent[step] = {}
+            parent = parent[step]
         if read is ABSENT:
             parent.pop(last, None)
         else:

@@ -1,12 +1,22 @@
 """Renders a decision as an architecture decision record (ADR), a deterministic Markdown file."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from decide.domain.text import one_line, yes_or_no
+from decide.domain.times import to_the_second
 from decide.domain.views import calls, checkpoints
 from decide.domain.views.bead import call, inert
 from decide.domain.views.record import DecisionJson
+
+if TYPE_CHECKING:
+    from decide.domain.views.schemas import AuditEntryJson
+
+Audited = tuple[DecisionJson, Sequence["AuditEntryJson"]]
+"""A decision's record, and the entries of its audit."""
 
 
 def file_name(record: DecisionJson) -> str:
@@ -14,14 +24,22 @@ def file_name(record: DecisionJson) -> str:
     return "-".join(filter(None, (record.created_at[:10], slug, record.id))) + ".md"
 
 
-def files(records: Iterable[DecisionJson]) -> dict[str, str]:
+def files(records: Iterable[Audited]) -> dict[str, str]:
     """Maps file names to contents, for those of the records that settled a real question."""
-    decided = list(filter(checkpoints.decided_something, records))
-    names = {each.id: file_name(each) for each in decided}
-    return {names[each.id]: markdown(each, names) for each in decided}
+    decided = [pair for pair in records if checkpoints.decided_something(pair[0])]
+    names = {record.id: file_name(record) for record, _ in decided}
+    return {names[record.id]: markdown(record, audit, names) for record, audit in decided}
 
 
-def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
+def _history_line(entry: AuditEntryJson) -> str:
+    line = f"{to_the_second(entry['at'])}: {entry['type']} by {entry['by']}"
+    what = entry.get("detail") or entry.get("answer")
+    return f"- {inert(one_line(f'{line} ({what})' if what else line))}"
+
+
+def markdown(
+    record: DecisionJson, audit: Sequence[AuditEntryJson], files: Mapping[str, str]
+) -> str:
     """The text of a decision's file. `files` names the files beside it, by ID, for links."""
 
     def links(*ids: str | None) -> str:
@@ -58,6 +76,7 @@ def markdown(record: DecisionJson, files: Mapping[str, str]) -> str:
         "Decision": "\n\n".join(inert(e) for e in decided if e),
         "Votes": "\n".join(votes),
         "Affected work": inert(", ".join(record.blockers)),
+        "History": "\n".join(map(_history_line, audit)) if len(audit) > 1 else "",
     }
     parts = [f"# {inert(one_line(record.question))}"]
     parts += ["\n".join(f"- {name}: {value}" for name, value in facts.items() if value)]

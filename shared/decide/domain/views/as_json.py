@@ -1,10 +1,11 @@
 """Converts answers, events, deliveries and the impact of reversing an answer to the API's JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
 from decide.domain.model.events import Event
+from decide.domain.model.reach import Reach
 from decide.domain.times import iso
 from decide.domain.views.schemas import (
     AnswerJson,
@@ -32,11 +33,12 @@ def answer_json(decision: Decision) -> AnswerJson:
 
 
 def group_json(latest: Sequence[Decision], count: int, rule: RuleJson | None) -> GroupJson:
-    """Sums up the answers of one rule, policy, precedent or default. `latest` is newest first."""
+    """Sums up answers that one rule, agent or the like gave. `latest` is newest first."""
     last = latest[0]
     assert last.answer
     return {
         "authority": last.answer.authority,
+        "agent": last.answer.by if last.answer.authority == "agent" else None,
         "rule": rule,
         "policy": last.policy.name if last.policy and last.answer.authority == "policy" else None,
         "precedent": last.precedent,
@@ -72,12 +74,22 @@ def delivery_json(delivery: Delivery) -> DeliveryJson:
     }
 
 
-def impact_json(decision: Decision, dependents: Sequence[Decision]) -> ImpactJson:
-    """The work, later decisions and agents that relied on a decision's answer."""
-    work = (name for each in decision.with_copies(dependents) for name in each.blocks)
-    askers = (asker for each in (decision, *dependents) for asker in each.requestors)
+def impact_json(
+    reach: Reach, further: Sequence[Decision], sees: Callable[[Decision], bool]
+) -> ImpactJson:
+    """What a reversal would touch, as far as the caller sees it. `further` follow its followers."""
+    old = reach.replaced[0]
+    copies = list(filter(sees, [*reach.replaced[1:], *reach.reordered]))
+    followers = list(filter(sees, reach.followers))
+    further = list(filter(sees, further))
+    work = list(dict.fromkeys(name for each in (old, *copies) for name in each.blocks))
+    further_work = dict.fromkeys(name for each in (*followers, *further) for name in each.blocks)
+    askers = (asker for each in (old, *copies, *followers) for asker in each.requestors)
     return {
-        "work": list(dict.fromkeys(work)),
-        "decisions": [answer_json(each) for each in dependents],
+        "work": work,
+        "decisions": [answer_json(each) for each in (*copies, *followers)],
         "agents": list(dict.fromkeys(each.name for each in askers if not each.is_person)),
+        "rules": list(old.made_rules),
+        "further_work": [name for name in further_work if name not in work],
+        "further_decisions": [answer_json(each) for each in further],
     }

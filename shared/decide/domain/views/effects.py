@@ -39,6 +39,13 @@ def offers_json(decision: Decision) -> list[OfferJson]:
     return [offer_json(each, decision.judgement.offers_agent) for each in decision.offers]
 
 
+def first_offer_json(decision: Decision) -> OfferJson | None:
+    """The first rule that was offered with a call, even if that is settled by now."""
+    if not (decision.judgement and decision.offers):
+        return None
+    return offer_json(decision.offers[0], decision.judgement.offers_agent)
+
+
 def offer_json(scope: Scope, agent: str | None = None) -> OfferJson:
     terms = {"prefix": scope.written_prefix, "agent": agent}
     fields = scope.model_dump(exclude={"args", "branch", "project"}) | terms

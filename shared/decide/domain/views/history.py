@@ -50,6 +50,7 @@ def _describe_event(decision: Decision, event: Event) -> Sequence[str | None]:
         case events.Assigned():
             return [
                 _captioned_list("to", what.to),
+                what.cover_for and f"as cover for {what.cover_for}",
                 *_describe_policys_reason(decision, event, what),
             ]
         case events.Used():

@@ -19,6 +19,7 @@ def room_lines(report: StatusJson) -> list[str]:
         used += f" of {memory['limit_bytes'] / 2**20:,.0f} MB, with room for about {room}"
     else:
         used += ", with no limit. Set `maxmemory`, so that it refuses questions before it is killed"
-    if archive["decisions"] is None:
-        return [used, "Archive: cannot be read just now"]
-    return [used, f"Archive: {counted(archive['decisions'], 'decision')}"]
+    lines = [used, "Archive: cannot be read just now"]
+    if archive["decisions"] is not None:
+        lines = [used, f"Archive: {counted(archive['decisions'], 'decision')}"]
+    return [*lines, f"History's head: {archive['head']}"] if archive["head"] else lines

@@ -49,9 +49,40 @@ class ResultJson(TypedDict):
 
 
 class ImpactJson(TypedDict):
+    """What a reversal of an answer would touch."""
+
     work: list[str]
+    """The work that the new answer releases or holds."""
     decisions: list[AnswerJson]
+    """Those that reused the answer, and those that follow it or one of them."""
     agents: list[str]
+    rules: list[str]
+    """The standing rules that were made with the answer, and would be revoked."""
+    further_work: list[str]
+    """The work of the decisions that follow it. A reversal leaves that as it is."""
+    further_decisions: list[AnswerJson]
+    """Those that follow its followers. A reversal leaves them as they are."""
+
+
+AuditType = Literal[
+    "pending", "vote", "withdrawn vote", "edit", "hand-over", "answer", "tie-break", "cancellation",
+    "release request", "release", "use", "outcome", "correction", "redaction",
+]  # fmt: skip
+
+
+class AuditEntryJson(TypedDict):
+    type: AuditType
+    by: str
+    at: str
+    on_behalf_of: NotRequired[str]
+    authority: NotRequired[Authority]
+    channel: NotRequired[str]
+    rule: NotRequired[str]
+    answer: NotRequired[str]
+    rationale: NotRequired[str]
+    args_approved: NotRequired[dict[str, Any]]
+    detail: NotRequired[str]
+    """To whom it was handed, which work was released, or how a call or a correction came out."""
 
 
 class WorkJson(TypedDict):
@@ -219,9 +250,10 @@ class ReplayJson(TypedDict):
 
 
 class GroupJson(TypedDict):
-    """Decisions that one rule, one policy, one precedent or one project's deadlines answered."""
+    """Decisions that one rule, one policy, one precedent, one agent or deadlines answered."""
 
     authority: Authority
+    agent: str | None
     rule: RuleJson | None
     policy: str | None
     precedent: str | None
@@ -310,6 +342,8 @@ class UploadJson(TypedDict):
 class CoverJson(TypedDict):
     by: str
     until: str
+    uncovered_projects: list[str]
+    """The person's private projects that the cover cannot see."""
 
 
 class PersonJson(TypedDict):
@@ -347,16 +381,18 @@ class ChatCodeJson(TypedDict):
     bot: str
 
 
-class InvitedJson(PersonJson):
-    invitation: str | None
-    """A link that signs them in, if they have no way in yet. With no public URL, only its path."""
-    invitation_sent: bool
-
-
 class HandedOnJson(TypedDict):
     id: str
     question: str
     assignees: list[str]
+
+
+class InvitedJson(PersonJson):
+    invitation: str | None
+    """A link that signs them in, if they have no way in yet. With no public URL, only its path."""
+    invitation_sent: bool
+    questions: list[HandedOnJson]
+    """Those that the change would have stranded, and that were handed on."""
 
 
 class RemovedJson(PersonJson):
@@ -479,6 +515,8 @@ class ArchiveJson(TypedDict):
     decisions: int | None
     """How many settled decisions it holds. None while it cannot be read."""
     seconds_behind: float
+    head: str | None
+    """The last link of the history's hash chain. None until a decision has been saved."""
 
 
 class MemoryJson(TypedDict):

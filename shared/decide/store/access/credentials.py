@@ -16,7 +16,7 @@ from decide.domain.stored import Versioned
 from decide.domain.times import iso
 from decide.domain.views.schemas import TokenJson
 from decide.store import keys
-from decide.store.server.client import Redis
+from decide.store.server.client import Fields, Redis
 
 _SHORT_ID = 16
 
@@ -73,6 +73,18 @@ async def everyone(client: Redis) -> dict[str, Credential]:
     if expired := [key for key, credential in by_hash.items() if credential.expired]:
         await client.hdel(keys.CREDENTIALS, *expired)
     return {key: credential for key, credential in by_hash.items() if key not in expired}
+
+
+def unexpired(stored: Fields) -> Fields:
+    """The stored credentials that are not known to have expired."""
+
+    def has_expired(value: str) -> bool:
+        try:
+            return Credential.model_validate_json(value).expired
+        except ValueError:
+            return False
+
+    return {key: value for key, value in stored.items() if not has_expired(value)}
 
 
 async def oldest_first(client: Redis) -> list[Credential]:

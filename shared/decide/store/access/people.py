@@ -1,17 +1,23 @@
 """Adds, changes and removes people, and sets their cover."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from decide.domain.errors import BadInput, Conflict, NotFound
+from decide.domain.errors import ArchiveDown, BadInput, Conflict, NotFound
+from decide.domain.limits import DAY
 from decide.domain.model import names
 from decide.domain.model.bodies import OwnFields
 from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.people import ChangeType, Cover, Person, Roster
-from decide.domain.model.team import Team
+from decide.domain.model.team import EVERYTHING, Team
 from decide.domain.text import folded, shorten
 from decide.domain.times import iso
 from decide.settings.model import Settings
 from decide.store.access import access_log, credentials, grants, roster
+from decide.store.access.credentials import Credential
+from decide.store.archive import access
+from decide.store.archive.filters import Filter
+from decide.store.decisions import reader
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
@@ -35,6 +41,15 @@ def must_be_able_to_answer(team: Team, name: str) -> Person:
     return person
 
 
+def may_be_removed(team: Team, person: Person) -> bool:
+    try:
+        _must_not_be_the_overseer(person)
+        _must_leave_an_admin(team, person)
+    except Conflict:
+        return False
+    return not person.removed
+
+
 def _must_not_be_the_overseer(person: Person) -> None:
     if person.name == names.OWNER:
         raise Conflict(
@@ -50,6 +65,18 @@ def _must_leave_an_admin(team: Team, leaving: Person) -> None:
         raise Conflict(f"{leaving.name} is the only admin. Make someone else one first.")
 
 
+class Change(NamedTuple):
+    """What setting some of a person's fields does."""
+
+    old: Person | None
+    """None if they had no access."""
+    new: Person
+    ends_links: bool
+    """Whether the links that were sent to them stop working."""
+    revoked: list[Credential]
+    kept: list[Credential]
+
+
 async def put(
     client: Redis,
     settings: Settings,
@@ -60,47 +87,69 @@ async def put(
     may_add: bool,
     generation: int | None = None,
     keep: str | None = None,
-) -> Person:
+    dry_run: bool = False,
+) -> Change:
     """Sets the fields that are given, on a person's record or on a new one.
 
     With a `generation`, it refuses a person whose access has been revoked since then. A new
     address ends all that was mailed to the old one, except for the sign-in whose ID is `keep`.
     """
 
-    async def change(people: Roster, commit: Commit) -> Person:
+    async def change(people: Roster, commit: Commit) -> Change:
         team = settings.with_people(people).team
         held = (await credentials.everyone(client)).values()
         known = team.person(name)
         is_new = known is None or known.removed or known.key not in people.people
-        revoked = generation is not None and not team.is_current(name, generation)
-        if revoked or (is_new and not may_add):
+        is_revoked = generation is not None and not team.is_current(name, generation)
+        if is_revoked or (is_new and not may_add):
             raise NotFound(f"{name} has no access.")
         old = known or Person(name=name)
         reinstated = old.but(role="human" if old.removed else old.role, removed=False)
         new = reinstated.but(**given.changes())
         new = new.but(name=grants.checked_name(new.name, new.role))
-        has_agent_token = any(token.role == "agent" for token in grants.held_by(held, name))
-        _must_be_distinct(team, new, has_agent_token)
+        own = grants.held_by(held, name)
+        _must_be_distinct(team, new, any(token.role == "agent" for token in own))
         if new.role != "admin":
             _must_leave_an_admin(team, old)
         moment = await now(client)
+        revoked: list[Credential] = []
         if old.may_answer and not new.may_answer and not is_new:
             _must_not_be_the_overseer(old)
-            new, _ = grants.end_access(commit, new.but(cover=None), held)
+            new, revoked = grants.end_access(commit, new.but(cover=None), held)
             access_log.note(commit, "token_revoked", moment, by, new.name, "all access")
         elif new.email.lower() != old.email.lower() and (old.email or settings.email_of(name)):
             # The old address may be a stranger's.
             new = grants.end_links(commit, new, held)
-            mailed = (token for token in grants.held_by(held, new.name) if token.was_mailed)
-            grants.delete(commit, [credential for credential in mailed if credential.id != keep])
+            revoked = [token for token in own if token.was_mailed and token.id != keep]
+            grants.delete(commit, revoked)
         if new != old or is_new:
             roster.put(commit, new)
             kind: ChangeType = "person_added" if is_new else "person_changed"
             detail = _differences(None if is_new else old, new)
             access_log.note(commit, kind, moment, by, new.name, detail)
-        return new
+        ends_links = (new.generation, new.link_generation) != (old.generation, old.link_generation)
+        kept = [token for token in own if token not in revoked]
+        return Change(None if is_new else old, new, ends_links, revoked, kept)
 
-    return await roster.changing(client, change)
+    return await roster.changing(client, change, dry_run=dry_run)
+
+
+async def must_not_be_an_agents_address(client: Redis, team: Team, name: str) -> None:
+    """Refuses a new person's name if an agent works under it, and would be shut out."""
+    if team.is_reserved(name):
+        return
+    asked = Filter(requestors=[name], is_unlisted=None, since=await now(client) - 30 * DAY)
+    try:
+        latest = await access.read(
+            client, lambda sql: sql.history.first(EVERYTHING, asked, 20, newest=True)
+        )
+    except ArchiveDown:  # People must still be added then. Redis has the open questions.
+        latest = [decision async for decision in reader.pending(client)]
+    askers = (asker for decision in latest for asker in decision.requestors)
+    if any(e.role == "agent" and names.key(e.name) == names.key(name) for e in askers):
+        raise Conflict(
+            f"An agent has been asking as {name}, and would be shut out. Choose another name."
+        )
 
 
 def _must_be_distinct(team: Team, person: Person, has_agent_token: bool) -> None:
@@ -139,7 +188,7 @@ def _differences(old: Person | None, new: Person) -> str:
 
 
 async def set_cover(
-    client: Redis, settings: Settings, name: str, cover: Cover | None, *, by: str
+    client: Redis, settings: Settings, name: str, cover: Cover | None, *, by: str, dry_run: bool
 ) -> Person:
     async def change(people: Roster, commit: Commit) -> Person:
         team = settings.with_people(people).team
@@ -166,7 +215,7 @@ async def set_cover(
         access_log.note(commit, "cover_set", moment, by, person.name, detail)
         return person
 
-    return await roster.changing(client, change)
+    return await roster.changing(client, change, dry_run=dry_run)
 
 
 async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: str) -> Person:

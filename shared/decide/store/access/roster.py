@@ -38,13 +38,15 @@ async def read(client: Redis) -> Roster:
     )
 
 
-async def changing(client: Redis, change: Callable[[Roster, Commit], Awaitable[T]]) -> T:
+async def changing(
+    client: Redis, change: Callable[[Roster, Commit], Awaitable[T]], *, dry_run: bool = False
+) -> T:
     """Commits what `change` adds to the commit. It runs again if the roster changes meanwhile."""
     while True:
         roster = await read(client)
         commit = Commit(expected=[(keys.ROSTER_VERSION, roster.version)])
         result = await change(roster, commit)
-        if not commit.writes or await commits.apply(client, [commit]) == ["done"]:
+        if dry_run or not commit.writes or await commits.apply(client, [commit]) == ["done"]:
             return result
 
 

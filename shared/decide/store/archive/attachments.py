@@ -26,6 +26,10 @@ def _uploader(actor: Actor) -> str:
     return digest(actor.name, actor.owner or actor.credential)
 
 
+def id_of(uploader: str, name: str, content: bytes) -> str:
+    return digest(uploader, name, hashlib.sha256(content).hexdigest())
+
+
 async def upload(actor: Actor, name: str, content: bytes) -> Attachment:
     """Stores a file. The same file from the same sender gets the same ID, so a retry is safe."""
     name = visible(one_line(name.rpartition("/")[2]))
@@ -35,7 +39,7 @@ async def upload(actor: Actor, name: str, content: bytes) -> Attachment:
     uploader = _uploader(actor)
     media_type, compression = mimetypes.guess_type(f"/{name}")
     media_type = media_type if media_type and not compression else _UNKNOWN_TYPE
-    attachment_id = digest(uploader, name, hashlib.sha256(content).hexdigest())
+    attachment_id = id_of(uploader, name, content)
 
     def put(sql: "access.Session") -> None:
         if sql.attachments.unused_bytes(uploader) + len(content) > _MAX_UNUSED_BYTES:

@@ -39,7 +39,10 @@ class Filter:
     repeat_key: str | None = None
     """Matches only the calls with this key that were rejected, or followed a rejection."""
     labels: Sequence[str] = ()
-    assignee: str | None = None
+    requestors: Sequence[str] = ()
+    """Here and in the next two, any one of the names will do, in any case."""
+    resolvers: Sequence[str] = ()
+    assignees: Sequence[str] = ()
     words: Sequence[str] = ()
     """Folded words, each of which must be somewhere in its text."""
     since: float | None = None

@@ -67,6 +67,20 @@ class Approval(NamedTuple):
     at: float
 
 
+class CallRow(NamedTuple):
+    """Some columns of a tool call. `sql/columns.py` describes them."""
+
+    id: str
+    tool: str
+    status: str
+    authority: str | None
+    interrupted: bool
+    first_offer: str | None
+    approved: bool | None
+    ended_by: str | None
+    seconds_to_answer: float | None
+
+
 @dataclass
 class Batch:
     """What one transaction saves."""

@@ -8,7 +8,7 @@ from decide.domain.model.policies import Spending
 from decide.domain.stored import Pointer, Topic, Work
 from decide.domain.tool_calls.rules import Rule, RuleList
 from decide.store import keys
-from decide.store.archive import access, changes, redis_copies, registry
+from decide.store.archive import access, chain, changes, redis_copies, registry
 from decide.store.archive.redis_copies import RedisCopy
 from decide.store.archive.rows import Batch, DecisionRow, State
 from decide.store.decisions import records
@@ -62,7 +62,7 @@ async def save(client: Redis, state: State) -> bool:
             sql.put(batch)
             sql.set_state(saved=saved, seen=seen)
 
-        await access.write(write, state.writes)
+        await chain.write(client, write, state.writes)
     if mended := known_damaged.difference(batch.damaged):
         await client.srem(keys.DAMAGED, *mended)
     if saved > (await changes.positions(client)).saved:

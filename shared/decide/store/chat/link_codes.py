@@ -46,8 +46,8 @@ async def redeem(
         )
     name, generation = json.loads(stored)
     given = OwnFields.model_validate({platform: account})
-    person = await people.put(
+    change = await people.put(
         client, settings, name, given, by=name, may_add=False, generation=generation
     )
     await client.delete(_key(platform, code))
-    return person
+    return change.new

@@ -5,13 +5,13 @@ import re
 from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from decide.domain import limits, times
 from decide.domain.errors import ArchiveDown, BadInput
 from decide.domain.model.decision import Decision
 from decide.domain.model.kinds import Authority, Status, Urgency
-from decide.domain.model.names import address
+from decide.domain.model.names import address, key
 from decide.domain.model.team import EVERYTHING, Team, Visibility
 from decide.domain.text import folded
 from decide.domain.validation import AnyCase, Input
@@ -53,6 +53,8 @@ class Query(Paging):
     until: str | None = None
     search: str | None = Field(None, max_length=limits.QUESTION_CHARS)
     order: Literal["oldest", "newest"] | None = None
+    _members: dict[str, tuple[str, ...]] = PrivateAttr(default_factory=dict)
+    """Whom each name in the query stands for."""
 
     @property
     def scope(self) -> str:
@@ -62,18 +64,24 @@ class Query(Paging):
         return self.status or ("all" if any(wider) or by_ending else "pending")
 
     def with_canonical_names(self, team: Team, caller: str) -> "Query":
-        """The query with `me` as the caller, and each person's name as their record has it."""
-        named = {"requestor": self.requestor, "resolver": self.resolver, "assignee": self.assignee}
-        canonical = {
-            key: caller if name == "me" else team.canonical_name(name)
-            for key, name in named.items()
-            if name
+        """The query with `me` as the caller, and with a group standing for all of its members."""
+        query = self.model_copy()
+        query._members = {
+            name: (caller,) if name == "me" else (address(name), *team.members([name]))
+            for name in filter(None, (self.requestor, self.resolver, self.assignee))
         }
-        return self.model_copy(update=canonical)
+        return query
+
+    def _names(self, name: str | None) -> list[str]:
+        if not name:
+            return []
+        return list({key(each): each for each in self._members.get(name, [address(name)])}.values())
 
     def as_filter(self, now: float) -> Filter:
-        by_name = {"requested_by": self.requestor, "resolved_by": self.resolver}
-        derived = [f"{label}:{address(name)}" for label, name in by_name.items() if name]
+        since = times.since(self.since, now) if self.since else None
+        until = times.since(self.until, now) if self.until else None
+        if since is not None and until is not None and since >= until:
+            raise BadInput("The period starts after it ends. Swap its two dates.")
         return Filter(
             status=None if self.scope == "all" else self.scope,
             project=self.project or None,
@@ -85,11 +93,13 @@ class Query(Paging):
             blocker=self.blocker or None,
             rule=self.rule or None,
             policy=self.policy or None,
-            labels=[*self.label, *derived],
-            assignee=address(self.assignee) if self.assignee else None,
+            labels=self.label,
+            requestors=self._names(self.requestor),
+            resolvers=self._names(self.resolver),
+            assignees=self._names(self.assignee),
             words=folded(self.search or "").split(),
-            since=times.since(self.since, now) if self.since else None,
-            until=times.since(self.until, now) if self.until else None,
+            since=since,
+            until=until,
         )
 
 

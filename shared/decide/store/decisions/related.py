@@ -1,11 +1,12 @@
 """What is related to a decision: its reversals, its dependents, and similar decisions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from rapidfuzz import fuzz, process
 
 from decide.domain.errors import ArchiveDown
+from decide.domain.model import reach
 from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.model.team import Visibility
@@ -18,6 +19,7 @@ from decide.store.notices import outbox
 from decide.store.server.client import Redis
 from decide.tracking.language.prose import keywords
 
+_MAX_DESCENDANTS = 5000
 _COMPARED = 1000
 _SHOWN = 3
 _MIN_SCORE = 66
@@ -51,8 +53,25 @@ async def chain(client: Redis, decision: Decision) -> list[Decision]:
 
 
 async def impact(client: Redis, visibility: Visibility, decision: Decision) -> ImpactJson:
-    dependents = await reader.by_id(client, decision.dependents)
-    return as_json.impact_json(decision, list(filter(visibility.sees, dependents.values())))
+    """What a reversal of the decision would touch, and what was built on that in turn."""
+    known: dict[str, Decision] = {}
+    wanted = {*decision.dependents, *decision.lineage.reversals}
+    while wanted and len(known) < _MAX_DESCENDANTS:
+        loaded = await reader.by_id(client, wanted)
+        known |= loaded
+        wanted = {name for each in loaded.values() for name in each.dependents} - known.keys()
+
+    def load(ids: Sequence[str]) -> list[Decision]:
+        return [known[name] for name in ids if name in known]
+
+    touched = reach.of_reversal(decision, load)
+    seen = {follower.id for follower in touched.followers}
+    further: list[Decision] = []
+    generation = touched.followers
+    while generation := [e for e in reach.followers_of(generation, load) if e.id not in seen]:
+        seen.update(follower.id for follower in generation)
+        further += generation
+    return as_json.impact_json(touched, further, visibility.sees)
 
 
 async def happened(client: Redis, decision: Decision) -> list[Event]:

@@ -1,7 +1,7 @@
 """The dashboard's "decided without you": recent answers that no person gave.
 
-They came from a standing rule, a policy, a deadline, or a precedent: a person's earlier answer on
-the same topic.
+They came from a standing rule, a policy, a deadline, an agent, or a precedent: a person's earlier
+answer on the same topic.
 """
 
 from collections import defaultdict
@@ -22,13 +22,13 @@ DAYS = 7
 _MAX_RULES = 20
 """The most rules that get a group. Those used last are taken."""
 _MAX_DEFAULTED = 200
-"""The most answers by a deadline or a precedent that are read, and so counted."""
+"""The most answers by a deadline or a precedent, and by agents, that are read and counted."""
 _EXAMPLES_PER_GROUP = 3
 """The most decisions that a group names."""
 
 
 async def groups(client: Redis, team: Team, visibility: Visibility) -> list[GroupJson]:
-    """A group for each rule, policy and precedent, and each project's deadlines, latest first."""
+    """A group for each rule, policy, precedent, agent and project's deadlines, latest first."""
     start = await now(client) - DAYS * DAY
     rules = await listing.used_since(client, team, visibility, start, _MAX_RULES)
     # Only a policy that allows or denies gives an answer itself.
@@ -51,6 +51,9 @@ async def groups(client: Redis, team: Team, visibility: Visibility) -> list[Grou
         defaulted = Filter(is_defaulted=True, since=start)
         for decision in sql.history.first(visibility, defaulted, _MAX_DEFAULTED, newest=True):
             alike[decision.precedent, decision.place.project].append(decision)
+        by_agents = Filter(authority="agent", status="resolved", since=start)
+        for decision in sql.history.first(visibility, by_agents, _MAX_DEFAULTED, newest=True):
+            alike["agent", decision.ended_by, decision.place.project].append(decision)
         listed += [
             as_json.group_json(group[:_EXAMPLES_PER_GROUP], len(group), None)
             for group in alike.values()

@@ -13,7 +13,7 @@ from decide.store.server.connection import now
 _HOUR = 3600
 
 
-async def owe(client: Redis, person: Person, *, invited: bool) -> None:
+async def owe(client: Redis, person: Person, *, invited: bool, then: str = "") -> None:
     moment = await now(client)
     commit = Commit()
     delivery = Delivery(
@@ -21,6 +21,7 @@ async def owe(client: Redis, person: Person, *, invited: bool) -> None:
         number=person.generation,
         event="requested",
         invites=invited,
+        then=then,
         channel=SIGN_IN,
         to=person.name,
         owed_at=moment,
@@ -28,6 +29,13 @@ async def owe(client: Redis, person: Person, *, invited: bool) -> None:
     )
     outbox.put(commit, delivery)
     await commits.apply(client, [commit])
+
+
+async def latest(client: Redis, person: Person) -> Delivery | None:
+    """What became of the last sign-in e-mail to this person."""
+    field = f"{person.generation} {SIGN_IN}:{person.name}"
+    stored = await client.hget(keys.deliveries(SIGN_IN), field)
+    return Delivery.model_validate_json(stored) if stored else None
 
 
 async def within_limit(client: Redis, asker: str, max_per_hour: int) -> bool:

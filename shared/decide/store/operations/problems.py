@@ -12,7 +12,7 @@ from decide.domain.text import counted
 from decide.domain.times import age, epoch, iso
 from decide.domain.views import notices
 from decide.domain.views.schemas import ContactStatusJson, ProblemDetailJson, StatusJson
-from decide.settings import policies
+from decide.settings import policies, template_files
 from decide.settings.model import GAS_TOWN, Settings
 from decide.store import keys
 from decide.store.operations import heartbeats
@@ -67,6 +67,7 @@ async def current(
         *await _permanent_failures(client, status),
         *_people_problems(status, settings, visibility),
         *_capacity_problems(capacity),
+        *_template_problems(),
     ]
     noticed = await client.hgetall(keys.PROBLEMS_NOTICED)
     undated = {problem.name for problem in problems if not problem.since}
@@ -176,10 +177,27 @@ def _people_problems(
     for project in filter(visibility.sees_project, settings.team.missing_projects):
         problems.append(missing_project(project))
     problems += [Problem(each.what, *each) for each in policies.problems(settings)]
+    with_addresses = (person for person in settings.team.everyone() if person.email)
+    if unreached := [each.name for each in with_addresses if not settings.email_of(each.name)]:
+        what = f"No e-mail reaches {notices.some(unreached)}, since there is no mail account."
+        problems.append(
+            Problem("smtp", what, "Add `smtp` to the settings, or take the address out.")
+        )
     if settings.team.has_left(OWNER):
         what = "The overseer's access is revoked, so a question with no assignee reaches nobody."
         problems.append(Problem("overseer", what, f"Run `decide people add {OWNER}`."))
     return problems
+
+
+def _template_problems() -> list[Problem]:
+    return [
+        Problem(
+            f"template {name}",
+            f"The template {name} cannot be used: {why.rstrip('.')}.",
+            "Mend that file.",
+        )
+        for name, why in template_files.mistakes().items()
+    ]
 
 
 def missing_project(name: str) -> Problem:

@@ -4,7 +4,6 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from decide.domain.errors import BadInput, Conflict
@@ -24,7 +23,7 @@ from decide.store.server import pauses
 from decide.store.server.client import Pipeline, Redis
 
 _PAGE_SIZE = 500
-_MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER, keys.PRIVATE_PROJECTS)
+_MERGED = (keys.CREDENTIALS, keys.PEOPLE, keys.ROSTER, keys.PRIVATE_PROJECTS, keys.HISTORY_KEYS)
 """Keys that are added to and not replaced, so that a new service's owner stays signed in."""
 _IN_AN_EMPTY_STORE = (
     *_MERGED,
@@ -109,10 +108,11 @@ async def load(client: Redis, path: Path, progress: Progress) -> int:
 
 
 async def _load(client: Redis, path: Path, progress: Progress) -> None:
+    await client.delete(keys.CHAIN_HEAD)
     await access.write(_start_afresh)
     count = 0
     for line in _lines(path, of_the_archive=True):
-        await access.write(partial(archive_lines.load, line))
+        await archive_lines.load(client, line)
         count += len(line["value"])
         progress("Loading the archive", count)
     streams = await _load_keys(client, path, progress)
@@ -133,7 +133,10 @@ async def _load(client: Redis, path: Path, progress: Progress) -> None:
 
 
 def _start_afresh(sql: "access.Session") -> None:
-    """Drops what a running service has saved of its own first tokens. Redis still has them."""
+    """Drops what an earlier try has loaded, and a running service's copy of its first tokens."""
+    while loaded := sql.decisions.ids_after("", _PAGE_SIZE):
+        sql.decisions.delete([match.id for match in loaded])
+    sql.chain.delete_all()
     sql.streams.delete_up_to([keys.ACCESS_LOG], END)
     sql.registry.put({key: {} for key in sql.registry.everything()})
     sql.set_state(is_rebuilding=False)

@@ -15,7 +15,7 @@ from decide.domain.views.schemas import (
 )
 from decide.settings.model import Settings
 from decide.store import keys
-from decide.store.archive import changes
+from decide.store.archive import chain, changes
 from decide.store.decisions import activity, indexes, reader, stranded, totals
 from decide.store.notices import outbox
 from decide.store.operations import heartbeats, problems
@@ -113,6 +113,7 @@ async def report(
     moment = await now(client)
     workers = await heartbeats.alive(client)
     databases = await _databases(client)
+    head = await chain.head(client)
     gauge = CapacityGauge(client)
     queues = list(_QUEUES)
     capacity = await gauge.read()
@@ -143,6 +144,7 @@ async def report(
         "archive": {
             "decisions": None if archived is None else sum(settled.values()),
             "seconds_behind": round(max(await changes.seconds_behind(client, moment), 0), 1),
+            "head": str(head) if head else None,
         },
         "memory": _memory(gauge),
     }

@@ -7,7 +7,7 @@ from functools import partial
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Record
 from decide.store import keys
-from decide.store.archive import access, evicted, registry, saving
+from decide.store.archive import access, chain, evicted, registry, saving
 from decide.store.archive.rows import Batch
 from decide.store.decisions import records
 from decide.store.decisions.records import DamagedRecord
@@ -48,7 +48,7 @@ async def merge(
             batch.pointers = old_records.keys_among(batch.pointers)
             await _must_have_good_copies(batch)
             put = partial(_put_newer, findings) if is_redis_older else _put
-            await access.write(partial(put, batch))
+            await chain.write(client, partial(put, batch))
             count += len(names)
             progress("Saving what Redis holds", count)
     while entries := await saving.new_entries(client):

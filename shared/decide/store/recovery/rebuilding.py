@@ -9,7 +9,7 @@ from decide.domain.stored import PendingRequest, Pointer, Work
 from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.access import roster
-from decide.store.archive import access, changes, evicted, registry
+from decide.store.archive import access, chain, changes, evicted, registry
 from decide.store.archive.rows import DecisionRow, State
 from decide.store.decisions import indexes, records, snapshot
 from decide.store.notices import delivery_fields, outbox
@@ -53,6 +53,7 @@ async def rebuild(client: Redis, state: State, progress: Progress, *, notify_aga
 
     await client.set(keys.STORE_ID, state.store_id)
     await client.zadd(keys.POSITIONS, {"evicted": last}, gt=True)
+    await chain.adopt_head(client)
     await access.write(finish)
     await changes.mark_saved(client, last)
 

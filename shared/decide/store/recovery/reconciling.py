@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from decide.domain.errors import BadSettings
 from decide.domain.stored import FORMAT, Restoration
 from decide.store import keys
-from decide.store.archive import access, consistency
+from decide.store.archive import access, chain, consistency
 from decide.store.archive.consistency import Mismatch
 from decide.store.decisions import records
 from decide.store.progress import Progress
@@ -59,7 +59,9 @@ async def reconcile(
     old_format = await formats.stored_format(client)
     state = await access.run(lambda database: database.create(), timeout=None)
     if not state.is_rebuilding:
-        await old_archive.copy(state, progress)
+        if mismatch == "archive is behind":
+            await chain.note_recovery(client)
+        await old_archive.copy(client, state, progress)
         if mismatch == "archive is behind":
             await older_archive.note_lost_endings(client)
         await merging.merge(client, findings, progress, is_redis_older=is_redis_older)

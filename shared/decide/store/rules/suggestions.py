@@ -73,12 +73,12 @@ async def _suggestion(
     approvals = sum(approval.at > listed.revoked_at for approval in evidence)
     if approvals < APPROVALS_NEEDED or scope_id in listed.dismissed:
         return None
-    if not await _is_still_wanted(client, team, scope, latest[0]):
+    if not await is_still_wanted(client, team, scope, latest[0]):
         return None
     return suggestion_json(scope, approvals, latest)
 
 
-async def _is_still_wanted(client: Redis, team: Team, scope: Scope, decision: Decision) -> bool:
+async def is_still_wanted(client: Redis, team: Team, scope: Scope, decision: Decision) -> bool:
     """Whether the scope would cover something in that call which the rules in force do not."""
     call = decision.call
     assert call

@@ -6,7 +6,7 @@ from functools import partial
 
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer, Work
-from decide.store.archive import access
+from decide.store.archive import access, chain
 from decide.store.archive.consistency import Mismatch
 from decide.store.archive.rows import Batch, State
 from decide.store.decisions import records
@@ -61,7 +61,7 @@ async def mismatch(client: Redis) -> Mismatch | None:
     return "redis is behind" if writes > int(expected["writes"]) + 1 else None
 
 
-async def copy(state: State, progress: Progress) -> None:
+async def copy(client: Redis, state: State, progress: Progress) -> None:
     """Copies the old tables, if there are any, going on from where an earlier try stopped."""
     if not await access.run(lambda database: database.has_format_2_tables()):
         return
@@ -70,7 +70,7 @@ async def copy(state: State, progress: Progress) -> None:
     if writes_then != str(writes):  # The old release has run since.
         last_key = ""
     count = 0
-    while copied := await access.write(partial(_copy_batch, writes, last_key)):
+    while copied := await chain.write(client, partial(_copy_batch, writes, last_key)):
         last_key = copied[-1]
         count += len(copied)
         progress("Upgrading the archive", count)

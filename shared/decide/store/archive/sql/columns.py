@@ -17,6 +17,7 @@ TagKind = Literal[
     "work",
     "blocks",
     "asker",
+    "requestor",
     "session",
     "repeat",
     "attachment",
@@ -53,6 +54,16 @@ class Columns(NamedTuple):
     needs_review: bool
     blocks_work: bool
     holds_work: bool
+    tool: str | None
+    """The tool that it asks to call."""
+    interrupted: bool
+    """Whether it was put to people, and not answered as it was asked."""
+    first_offer: str | None
+    """The ID of the first rule that was offered with it."""
+    approved: bool | None
+    ended_by: str | None
+    seconds_to_answer: float | None
+    """How long it took a person to answer it."""
 
 
 def project_name(project: str | None) -> str:
@@ -64,6 +75,12 @@ def of(decision: Decision, sort_key: int, digest: str) -> Columns:
     is_resolved = decision.status == "resolved"
     by_deadline = authority == "auto" and decision.timing.deadline is not None
     reuses_an_answer = authority == "precedent" and not decision.is_a_rejected_repeat
+    answer = decision.answer
+    opened_at = decision.timing.opened_at or decision.created_at
+    is_answered_at_once = bool(answer and answer.at == decision.created_at)
+    # A reversal repeats a call that is already counted.
+    action = None if decision.lineage.reverses else decision.action
+    offers = decision.offers if action and not is_answered_at_once else []
     return Columns(
         sort_key=sort_key,
         id=decision.id,
@@ -83,7 +100,18 @@ def of(decision: Decision, sort_key: int, digest: str) -> Columns:
         needs_review=is_resolved and decision.origin == "tracked" and not decision.marked_by,
         blocks_work=bool(decision.work("blocking", "held")),
         holds_work=bool(decision.work("held")),
+        tool=indexable(action.tool) if action else None,
+        interrupted=not is_answered_at_once,
+        first_offer=offers[0].id if offers else None,
+        approved=decision.approved,
+        ended_by=decision.ended_by and indexable(decision.ended_by),
+        seconds_to_answer=answer.at - opened_at if answer and answer.by_person else None,
     )
+
+
+def label_tag(label: str) -> str:
+    """A label as its tag has it. Who answered is matched in any case."""
+    return label.casefold() if label.startswith("resolved_by:") else label
 
 
 def asker_tag(name: str, vouched_for_by: str | None) -> str:
@@ -93,9 +121,11 @@ def asker_tag(name: str, vouched_for_by: str | None) -> str:
 
 def tags_of(decision: Decision) -> set[tuple[TagKind, str]]:
     askers = decision.requestors
+    labels = decision.all_labels
     is_repeated = decision.rejections or decision.approved is False
     values: dict[TagKind, list[str]] = {
-        "label": [label for label in decision.all_labels if label not in LABELS_IN_COLUMNS],
+        "label": [label_tag(label) for label in labels if label not in LABELS_IN_COLUMNS],
+        "requestor": [names.key(asker.name) for asker in askers],
         "assignee": [names.key(name) for name in decision.assignment.assignees],
         "rule": list(decision.answer.rules) if decision.answer else [],
         "policy": [decision.policy.name] if decision.policy else [],

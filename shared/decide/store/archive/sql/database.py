@@ -19,10 +19,13 @@ from decide.domain.text import shorten
 from decide.store.archive.rows import Batch, State
 from decide.store.archive.sql import tables, trigrams
 from decide.store.archive.sql.attachment_rows import AttachmentRows
+from decide.store.archive.sql.call_statistics import CallStatistics
+from decide.store.archive.sql.chain_rows import ChainRows
 from decide.store.archive.sql.counts import Counts
 from decide.store.archive.sql.decision_rows import DecisionRows
 from decide.store.archive.sql.format_2_tables import Format2Tables
 from decide.store.archive.sql.history import History
+from decide.store.archive.sql.inspection import Inspection
 from decide.store.archive.sql.registry_rows import RegistryRows
 from decide.store.archive.sql.stream_entries import StreamEntries
 from decide.store.archive.sql.work_rows import WorkRows
@@ -52,7 +55,10 @@ class Session:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self.decisions = DecisionRows(connection)
+        self.chain = ChainRows(connection)
+        self.decisions = DecisionRows(connection, self.chain)
+        self.inspection = Inspection(connection, self.chain)
+        self.calls = CallStatistics(connection)
         self.history = History(connection)
         self.counts = Counts(connection)
         self.work = WorkRows(connection)

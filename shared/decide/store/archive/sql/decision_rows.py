@@ -13,9 +13,11 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, upd
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer
 from decide.store.archive.filters import SLOTS, first_sort_key
+from decide.store.archive.links import Action
 from decide.store.archive.rows import DecisionRow, has_notices_due
 from decide.store.archive.sql import columns, counts, tables, trigrams
 from decide.store.archive.sql.bulk import chunks, insert_many, insert_missing
+from decide.store.archive.sql.chain_rows import ChainRows, Entry
 from decide.store.archive.sql.history import Match
 from decide.store.archive.sql.tables import collected, decisions, pointers, records
 from decide.store.decisions.records import parse
@@ -23,6 +25,8 @@ from decide.store.decisions.records import parse
 WITH_RECORDS = decisions.join(records, records.c.sort_key == decisions.c.sort_key)
 
 _BY_SORT_KEY = (decisions, records, tables.tags, tables.offers, tables.texts)
+_REDACTION = json.dumps('"type":"redacted"')[1:-1]
+"""What stands in a stored history once for each redaction. Events hold no text of users."""
 
 
 def _digest(row: DecisionRow) -> str:
@@ -39,8 +43,9 @@ def _notice_columns(row: DecisionRow) -> tuple[bool, str]:
 
 
 class DecisionRows:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, chain: ChainRows) -> None:
         self._connection = connection
+        self._chain = chain
 
     def _rows(
         self, *conditions: ColumnElement[bool], limit: int | None = None
@@ -55,6 +60,13 @@ class DecisionRows:
     def by_id(self, ids: Sequence[str]) -> dict[str, DecisionRow]:
         rows = (row for chunk in chunks(ids) for row in self._rows(decisions.c.id.in_(chunk)))
         return {row.decision.id: row for row in rows}
+
+    def histories(self, ids: Sequence[str]) -> dict[str, list[str]]:
+        """The JSON of each decision's events."""
+        query = select(decisions.c.id, records.c.history).select_from(WITH_RECORDS)
+        queries = (query.where(decisions.c.id.in_(chunk)) for chunk in chunks(ids))
+        rows = (row for query in queries for row in self._connection.execute(query).all())
+        return {decision_id: json.loads(history) for decision_id, history in rows}
 
     def after(self, decision_id: str, limit: int) -> list[DecisionRow]:
         """A page of all decisions, in the order of their IDs."""
@@ -87,8 +99,40 @@ class DecisionRows:
                 else:
                     changed.append(row)
             self._update_deliveries(unchanged)
+            histories = {row.id: json.dumps(row.history) for row in changed}
+            self._link(changed, histories)
             self._delete(list(old.values()))
-            self._insert(changed)
+            self._insert(changed, histories)
+
+    def _link(self, rows: list[DecisionRow], histories: dict[str, str]) -> None:
+        """Adds a link for each row, after checking the one that it replaces.
+
+        A command reads a settled decision from here. Without the check, any later change would
+        give a valid link to what an intruder had written.
+        """
+        if not (self._chain.signer and rows):
+            return
+        keyring = self._chain.signer.keyring
+        ids = [row.id for row in rows]
+        links = self._chain.latest_of(ids)
+        query = select(decisions.c.id, records.c.record, records.c.history)
+        query = query.select_from(WITH_RECORDS).where(decisions.c.id.in_(ids))
+        replaced = {name: content for name, *content in self._connection.execute(query).all()}
+        entries: list[Entry] = []
+        for row in rows:
+            link = links.get(row.id)
+            record, history = replaced.get(row.id, ("", ""))
+            if keyring.contradicts(link, record, history) if link else record:
+                entries.append(("found altered", row.id, record, history))
+            is_redacted = histories[row.id].count(_REDACTION) > history.count(_REDACTION)
+            action: Action = "redacted" if is_redacted else "saved"
+            entries.append((action, row.id, row.stored, histories[row.id]))
+        self._chain.append(entries)
+
+    def delete(self, ids: Sequence[str]) -> None:
+        for chunk in chunks(ids):
+            stored = self._connection.execute(select(decisions).where(decisions.c.id.in_(chunk)))
+            self._delete(list(stored))
 
     def _update_deliveries(self, rows: list[tuple[int, DecisionRow]]) -> None:
         values = []
@@ -110,7 +154,7 @@ class DecisionRows:
         totals.subtract(total for row in old for total in counts.of_decision(row))
         counts.Counts(self._connection).add(totals)
 
-    def _insert(self, rows: list[DecisionRow]) -> None:
+    def _insert(self, rows: list[DecisionRow], histories: dict[str, str]) -> None:
         column_rows = []
         record_rows = []
         tags = []
@@ -120,7 +164,7 @@ class DecisionRows:
             decision = row.decision
             is_due, deliveries = _notice_columns(row)
             column_rows.append(columns.of(decision, sort_key, _digest(row)))
-            record_rows.append((sort_key, is_due, row.stored, json.dumps(row.history), deliveries))
+            record_rows.append((sort_key, is_due, row.stored, histories[row.id], deliveries))
             tags += [(kind, value, sort_key) for kind, value in columns.tags_of(decision)]
             offers += [(sort_key, *offer) for offer in columns.offers_of(decision).items()]
             texts.append((sort_key, columns.words_of(decision)))

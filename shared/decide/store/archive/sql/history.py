@@ -84,13 +84,21 @@ def _column_conditions(wanted: Filter) -> list[Condition]:
     return conditions
 
 
-def _tags_wanted(wanted: Filter) -> list[tuple[TagKind, str]]:
-    """The tags that a match must have. Those that fewer decisions tend to have come first."""
-    pairs: list[tuple[TagKind, str | None]] = [("work", wanted.blocker), ("rule", wanted.rule)]
-    pairs += [("repeat", wanted.repeat_key), ("session", wanted.session), ("policy", wanted.policy)]
-    pairs += [("label", label) for label in wanted.labels if label not in LABELS_IN_COLUMNS]
-    pairs.append(("assignee", wanted.assignee and names.key(wanted.assignee)))
-    return [(kind, value) for kind, value in pairs if value is not None]
+def _tags_wanted(wanted: Filter) -> list[tuple[TagKind, list[str]]]:
+    """The tags of which a match must have one each. Those that fewer tend to have come first."""
+    single: list[tuple[TagKind, str | None]] = [("work", wanted.blocker), ("rule", wanted.rule)]
+    single += [
+        ("repeat", wanted.repeat_key),
+        ("session", wanted.session),
+        ("policy", wanted.policy),
+    ]
+    labels = (label for label in wanted.labels if label not in LABELS_IN_COLUMNS)
+    single += [("label", columns.label_tag(label)) for label in labels]
+    pairs = [(kind, [value]) for kind, value in single if value is not None]
+    pairs.append(("requestor", [names.key(name) for name in wanted.requestors]))
+    pairs.append(("label", [columns.label_tag(f"resolved_by:{name}") for name in wanted.resolvers]))
+    pairs.append(("assignee", [names.key(name) for name in wanted.assignees]))
+    return [(kind, values) for kind, values in pairs if values]
 
 
 class History:
@@ -108,7 +116,7 @@ class History:
         1. With a blocker, from that piece of work's tag.
         2. For pending decisions, which are few, from the decisions themselves.
         3. With words, from the text index.
-        4. With tags, from the first that `_tags_wanted` gives.
+        4. With tags, from the first that `_tags_wanted` gives, if that has a single value.
 
         Each of those tables has its own copy of the sort key, and its index is in that order.
         """
@@ -131,12 +139,12 @@ class History:
             if words:
                 is_its_text = texts.c.sort_key == decisions.c.sort_key
                 query = query.where(exists().where(is_its_text, *self._containing(words)))
-            if needed and (wanted.blocker or not is_pending):
-                kind, value = needed.pop(0)
+            if needed and len(needed[0][1]) == 1 and (wanted.blocker or not is_pending):
+                kind, [value] = needed.pop(0)
                 query = query.join(tags, tags.c.sort_key == decisions.c.sort_key)
                 query = query.where(tags.c.kind == kind, tags.c.value == indexable(value))
                 order = tags.c.sort_key
-        query = query.where(*(_has_tag(kind, value) for kind, value in needed))
+        query = query.where(*(_has_tag(kind, *values) for kind, values in needed))
         if wanted.since is not None:
             query = query.where(order >= first_sort_key(wanted.since))
         if wanted.until is not None:

@@ -71,6 +71,12 @@ decisions = Table(
     _column("needs_review", Boolean),
     _column("blocks_work", Boolean),
     _column("holds_work", Boolean),
+    Column("tool", _Name),
+    _column("interrupted", Boolean),
+    Column("first_offer", _Name),
+    Column("approved", Boolean),
+    Column("ended_by", _Name),
+    Column("seconds_to_answer", Double),
 )
 """What queries filter by. The records lie apart, so that a scan of this table reads little."""
 
@@ -86,6 +92,7 @@ _index("pending", _d.urgency, _d.sort_key, where=_d.status == "pending")
 _index("not_routine", _d.sort_key, where=~_d.is_routine)
 _index("defaulted", _d.sort_key, where=_d.is_defaulted == True)  # noqa: E712
 _index("blocking", _d.sort_key, where=_d.blocks_work == True)  # noqa: E712
+_index("calls", _d.sort_key, where=_d.tool.is_not(None))
 _index("tracked", _d.project, _d.sort_key, where=_d.origin == "tracked")
 
 records = Table(
@@ -100,6 +107,21 @@ records = Table(
 """Each decision whole, as JSON. Every other column about a decision is derived from this."""
 
 _index("notices_due", records.c.sort_key, where=records.c.has_notices_due == True)  # noqa: E712
+
+chain = Table(
+    "decide_chain",
+    metadata,
+    _key("number", _RowId),
+    _column("at", BigInteger),
+    _column("action"),
+    _column("decision_id"),
+    _column("key_id"),
+    _column("digest"),
+    _column("signature"),
+)
+"""The history's hash chain: see `links.py`."""
+
+_index("links_of", chain.c.decision_id)
 
 tags = Table(
     "decide_tags",
@@ -207,6 +229,7 @@ SQLITE_STATISTICS = [
     (decisions.name, "decide_not_routine", "100000 1"),
     (decisions.name, "decide_defaulted", "10000 1"),
     (decisions.name, "decide_blocking", "10000 1"),
+    (decisions.name, "decide_calls", "900000 1"),
     (decisions.name, "decide_tracked", "10000 1000 1"),
     (tags.name, tags.name, "5000000 1000000 100 1"),
 ]
