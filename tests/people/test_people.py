@@ -224,13 +224,15 @@ def test_the_audit_has_a_row_for_each_answer_and_vote(team):
     assert [(e["type"], e["by"], e["authority"], e["channel"]) for e in rows] == [
         ("vote", ana.name, "person", "api"),
         ("vote", ben.name, "person", "api"),
+        ("answer", f"{ana.name}, {ben.name}", "person", "api"),
         ("answer", ana.name, "person", "api"),
+        ("pending", "gastown/crew/db_lead", "", ""),
     ]
     assert (rows[0]["question"], rows[0]["rationale"]) == (
         f"'{vote.question}",
         "'@SUM(A1)\nsecond line",
     )
-    assert (rows[2]["args_asked"], rows[2]["args_approved"]) == ('{"n": 9}', '{"n": 5}')
+    assert (rows[3]["args_asked"], rows[3]["args_approved"]) == ('{"n": 9}', '{"n": 5}')
     assert {e["id"] for e in stack.json("list", "--resolver", ana.name)} == {vote.id, refund.id}
     assert f"answered by {ana.name}, {ben.name}" in browser.get(f"/history?project={project}").text
     assert len(stack.run("export", "--format=csv", "--until=2001-01-01").stdout.splitlines()) == 1

@@ -15,6 +15,7 @@ from decide.domain.tool_calls.rules import Rule
 from decide.store import keys
 from decide.store.archive import access, changes, evicted, registry
 from decide.store.decisions import indexes, records
+from decide.store.operations import verifying
 from decide.store.server.connection import connect
 
 
@@ -28,7 +29,9 @@ async def faults(client):
     last, saved = await changes.positions(client)
     if saved < last:
         return ["the archive is behind"]
-    return await _of_the_indexes(client) + await _of_the_archive(client)
+    verified = await verifying.verify(client, None, lambda _step, _count: None)
+    of_the_chain = [fault.what for fault in verified.faults]
+    return await _of_the_indexes(client) + await _of_the_archive(client) + of_the_chain
 
 
 async def _of_the_indexes(client):

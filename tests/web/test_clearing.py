@@ -1,6 +1,7 @@
 """Whole inboxes, cleared by keyboard."""
 
 import contextlib
+import json
 import random
 import re
 
@@ -43,61 +44,137 @@ def test_twenty_mixed_questions_are_cleared_by_keyboard_in_ranked_order(site, si
     expect(page).to_have_title(re.compile(r"^[^(]"))
 
 
-# It runs before the page's own handler, and so sees the screen as the person did.
-WITNESS = """() => {
-  window.seen = [];
-  addEventListener("keydown", ({ key }) => {
-    const ticked = [...document.querySelectorAll("#pane [data-main] [name=choice]:checked")];
-    if (key !== "Enter" || !ticked.length) return;
-    const own = ticked.some((each) => each.value === "other");
-    const text = (name) => document.querySelector(`#pane [data-main] [name=${name}]`).value;
-    window.seen.push([
-      document.querySelector("#pane h1").textContent,
-      ticked.filter((each) => each.value !== "other").map((each) => Number(each.value)),
-      own ? text("answer").trim() : null,
-      text("rationale"),
-    ]);
-  }, { capture: true });
-}"""
-WEIGHTS = [8, 3, 5, 2, 1, 1]
-KEYS = [*"1231212jkr0vc", "Escape", "Escape", "Escape", "Enter", "Enter", "Enter", "Control+Enter"]
+# It runs before the page's own handlers, and so sees the screen as the person did. A choice counts
+# as theirs only if their last key that chose anything left it so, which rules out scrolling keys.
+WITNESS = """
+const all = (selector) => [...document.querySelectorAll(selector)];
+const chosen = () => all("[data-main] [name=choice]:checked, #together [name=choice]:checked");
+const note = (entry) => {
+  sessionStorage.seen = JSON.stringify([...JSON.parse(sessionStorage.seen ?? "[]"), entry]);
+};
+const touched = new Set();
+addEventListener("focusin", ({ target }) => {
+  if (target.matches("[data-value] :is(input, textarea)")) touched.add(target.form.action);
+});
+addEventListener("keydown", ({ key }) => {
+  const before = chosen().map((each) => each.value).join();
+  if (/^(Arrow| )/.test(key)) {
+    const form = document.querySelector("[data-main], #together");
+    setTimeout(() => {
+      const isSame = form === document.querySelector("[data-main], #together");
+      if (isSame && chosen().map((each) => each.value).join() !== before) note(["changed by", key]);
+    });
+  }
+  const form = document.querySelector("[data-main]");
+  if (key !== "Enter" || !form) return;
+  const text = (name) => form.querySelector(`[name="${name}"]`)?.value ?? "";
+  const values = form.querySelector(".second-step") ? ["1"] : chosen().map((each) => each.value);
+  if (!values.length && !touched.has(form.action)) return;
+  const reviewed = JSON.parse(text("reviewed") || "{}");
+  note([
+    form.closest("article").dataset.id,
+    values.filter((each) => each !== "other").map(Number),
+    values.includes("other") ? text("answer").trim() : null,
+    text("rationale"),
+    reviewed.note ?? (values[0] === "2" ? "" : text("field:0")),
+  ]);
+}, { capture: true });
+addEventListener("submit", ({ target }) => {
+  if (!target.matches("#together")) return;
+  for (const { value: id } of all("#together [name=id]")) {
+    const draft = localStorage.getItem(`draft human ${id} answer`) ?? "";
+    const numbers = chosen().map((each) => Number(each.value.split(":")[1]));
+    const isCall = target.textContent.includes("Approve") && numbers[0] === 1;
+    if (!draft.includes("field:")) note([id, numbers, null, "", isCall ? "as asked" : ""]);
+  }
+}, { capture: true });
+"""
+STEPS = {"key": 8, "answer": 4, "pause": 5, "arrive": 2, "outside": 0.5, "delay": 1}
+STEPS |= {"edit": 1.5, "batch": 0.7}
+KEYS = [*"1231212jkr0vce", "Escape", "Escape", "Escape", "Enter", "Enter", "Enter", "Control+Enter"]
+SCROLLING_KEYS = ["ArrowUp", "ArrowDown", "ArrowLeft", "Space", "Shift"]
+
+
+def ask_anything(site, chance):
+    urgency = chance.choice(["high", "low"])
+    match chance.choice(["one", "one", "several", "call", "call", "value"]):
+        case "call":
+            action = {"tool": unique("tool"), "args": {"note": "as asked"}}
+            return site.agent.request(action=action, urgency=urgency)
+        case "value":
+            return site.agent.request(unique("Which"), input={"type": "string", "default": "v1"})
+        case kind:
+            return site.ask(options=list("ABC"), multiple=kind == "several", urgency=urgency)
+
+
+def go_to_a_batch(page, chance, meanwhile):
+    """Ticks some rows, and then either answers them or goes back."""
+    boxes = page.locator(".mine .select input")
+    if boxes.count() < 2:
+        return
+    ids = chance.sample(boxes.evaluate_all("boxes => boxes.map((box) => box.value)"), 2)
+    page.evaluate(
+        "ids => ids.forEach((id) => document.querySelector(`[value=${id}]`)?.click())", ids
+    )
+    page.evaluate("document.querySelector('#batch').requestSubmit()")
+    expect(page.get_by_role("heading", name="together")).to_be_visible()
+    page.wait_for_load_state()
+    meanwhile()
+    if chance.random() < 0.6 and page.locator("#together").count():
+        page.locator("#together [name=choice]").nth(chance.choice([0, 1])).click()
+        press(page, chance.choice(SCROLLING_KEYS))
+        page.locator("#together button").click()
+        page.get_by_role("link", name="Back to the inbox").click()
+    else:
+        page.go_back()
+    expect(page.locator("#rows")).to_be_attached()
+    page.wait_for_load_state()
+    assert page.locator(".select :checked").count() == 0
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_random_keys_record_only_what_was_on_the_screen(site, signed_in, proxy, seed):
     chance, outsider = random.Random(seed), site.colleague(unique("ben"))
-    asked = [site.ask(options=list("ABC"), multiple=n % 3 == 0) for n in range(8)]
+    asked = [ask_anything(site, chance) for _ in range(10)]
     page = signed_in()
-    page.evaluate(WITNESS)
+    page.add_init_script(f"{{{WITNESS}}}")
+    page.reload()
 
     for _ in range(150):
-        match chance.choices(["key", "answer", "pause", "arrive", "outside", "delay"], WEIGHTS)[0]:
+        match chance.choices(list(STEPS), list(STEPS.values()))[0]:
             case "key":
                 press(page, chance.choice(KEYS))
             case "answer":
-                press(page, "Escape", chance.choice("123"), "Enter", chance.choice(KEYS))
+                press(page, "Escape", chance.choice("123"), chance.choice(SCROLLING_KEYS))
+                page.wait_for_timeout(20)  # For the witness to see what that key did.
+                press(page, "Enter", chance.choice(KEYS))
+            case "edit":
+                press(page, "Escape", "e", "End", "z", chance.choice(["Enter", "Escape"]))
+            case "batch":
+                go_to_a_batch(page, chance, lambda: asked.append(ask_anything(site, chance)))
             case "pause":
                 page.wait_for_timeout(chance.choice([100, 450, 450]))
             case "arrive":
-                asked.append(site.ask(options=list("ABC"), urgency=chance.choice(["high", "low"])))
+                asked.append(ask_anything(site, chance))
             case "outside":
                 with contextlib.suppress(Conflict):
-                    outsider.resolve(chance.choice(asked).id, 3)
+                    outsider.resolve(chance.choice([each for each in asked if each.options]).id, 2)
             case "delay":
                 proxy.round_trip = chance.choice([0, 0.05, 0.3, 0.6])
     page.wait_for_timeout(1500)  # For what is still on its way.
 
     records = [site.agent.get(each.id) for each in asked]
     recorded = [
-        [each.question, each.chosen, own_words(each), each.rationale or ""]
+        [each.id, each.chosen, each.free_text, each.rationale or "", entered(each)]
         for each in records
         if each.resolved_by == "human"
     ]
-    on_screen = page.evaluate("window.seen")
+    on_screen = json.loads(page.evaluate("sessionStorage.seen"))
     assert len(recorded) >= 3
     assert [each for each in recorded if each not in on_screen] == []
+    assert [each for each in on_screen if each[0] == "changed by"] == []
 
 
-def own_words(record):
-    labels = ", ".join(record.options[number - 1]["label"] for number in record.chosen)
-    return record.answer.removeprefix(labels).removeprefix(", ") or None
+def entered(record):
+    """The value that was given, or the argument with which the call was approved."""
+    return record.value or (record.args or {}).get("note", "")

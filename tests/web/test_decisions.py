@@ -137,7 +137,7 @@ def test_votes_reversals_chains_and_similar_decisions_work_from_the_page(site, s
     expect(page.locator("#pane")).to_contain_text("Agents: gastown/crew/db_lead")
     page.get_by_label("Kafka").check()
     page.get_by_role("button", name="Reverse").click()
-    expect(page.locator("#pane")).to_contain_text("would reverse")
+    expect(page.locator("#pane")).to_contain_text("proposes to reverse")
     ben.vote(site.person.list()[0].id, 1)
 
     page.reload()

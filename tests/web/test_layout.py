@@ -10,6 +10,11 @@ from support.inbox import PHONE, answer_link, button, heading, read
 from support.stack import unique
 
 CODE = "def f():\n    return 1  # One\n" + "pass\n" * 20
+FIELDS = {
+    "version": {"type": "string", "pattern": "^v"},
+    "regions": {"type": "array", "items": {"enum": ["eu", "us"]}},
+    "start": {"type": "string", "format": "date"},
+}
 SMALL_TARGETS = """() =>
   [...document.querySelectorAll("a, button, summary, input, select, textarea")]
   .filter((each) => each.checkVisibility() && !each.closest(".context"))
@@ -35,6 +40,9 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     risky = site.ask(kind="destructive", project="shop", blockers=["w"], approve=[1])
     old = site.person.resolve(site.ask().id, 1)
     site.person.reverse(old.id, 2)
+    contested = site.ask(assignees=[unique("b" * 40)])
+    contested = site.colleague(contested.assignees[0]).resolve(contested.id, 1)
+    reversal = site.person.reverse(contested.id, 2)
     args = {
         "command": "x" * 200 + "\u202e",
         "old": "a",
@@ -45,7 +53,7 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     }
     call = site.agent.request(action={"tool": "Bash", "args": args}, quorum=2, key=unique("k"))
     site.person.vote(call.id, 1, args=args | {"n": 2})
-    wanted = site.agent.request(unique("Which"), input={"type": "string", "pattern": "^v"})
+    wanted = site.agent.request(unique("Which"), input={"properties": FIELDS})
     project = unique("shop")
 
     def run(command):
@@ -77,6 +85,8 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
     paths = ["/", "/?view=held", "/?project=none", "/history", "/ops", "/signin", "/nothing"]
     paths += [
         "/rules",
+        f"/d/{contested.id}",
+        f"/d/{reversal.id}",
         f"/tracked?project={project}&view=all",
         "/agents",
         f"/agents/{site.person.get_session(told['session'])['key']}",
@@ -93,6 +103,11 @@ def test_every_page_fits_its_screen_and_passes_axe(site, signed_in, scheme, scre
         assert page.goto(site.url + path).ok or path == "/nothing"
         check()
     page.get_by_text("Edit the arguments").click()
+    check()
+    page.goto(f"{site.url}/person")
+    page.get_by_label("Last day").fill("2099-01-31")
+    button(page, "Start the cover").click()
+    expect(button(page, "Confirm")).to_be_visible()
     check()
     page.goto(f"{site.url}/d/{offering.id}")
     page.get_by_text("and always allow").click()

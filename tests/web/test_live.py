@@ -59,7 +59,7 @@ def test_a_tie_and_a_reversal_are_announced(site, signed_in, latency):
 
     ana.vote(asked.id, 1)
     ben.vote(asked.id, 2)
-    page.get_by_role("link", name="The vote is tied").click()
+    page.get_by_role("link", name="The vote is tied", exact=True).click()
     expect(page.get_by_label("Break the tie")).to_be_visible()
     ben.vote(asked.id, 1)
     page.get_by_role("link", name="Answered by").click()

@@ -40,6 +40,7 @@ def test_a_person_sets_their_particulars_and_signs_a_device_out(site, signed_in,
     expect(page.get_by_role("status")).to_have_text("Saved.")
     page.get_by_label("Last day").fill("2099-01-31")
     button(page, "Start the cover").click()
+    button(page, "Confirm").click()
     expect(page.get_by_role("status")).to_contain_text("in force")
     button(page, "Sign it out").click()
 

@@ -77,7 +77,7 @@ def test_two_taps_accept_the_offers_that_are_ticked_and_only_with_a_plain_approv
 
     asked, page = choosing_the_offers("ls a")
     page.get_by_text("Edit the arguments").tap()
-    page.locator("[data-field]").fill("ls b")
+    page.locator("[data-field]").fill("cat .env")
     button(page, "Review changes…").tap()
     expect(page.locator(".second-step")).to_contain_text("No rule is made")
     button(page, "Confirm").tap()

@@ -13,7 +13,7 @@ def test_a_link_signs_in_once_with_a_guarded_cookie(site, visit):
 
     page = visit(url)
 
-    expect(page.locator(".empty")).to_contain_text("decide request")
+    expect(page.locator(".empty")).to_contain_text("Nothing is waiting")
     [cookie] = page.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
     expect(visit(url).get_by_role("alert")).to_contain_text("has been used")

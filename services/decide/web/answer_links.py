@@ -76,15 +76,22 @@ async def show(request: Request, token: str) -> Response:
 @router.post("/a/{token}")
 async def answer(request: Request, token: str) -> Response:
     given = await read_fields(request)
-    if "send" in given or ("comment" in given and "revision" not in given):
+    comment = given.get("comment", "")
+    service = service_of(request)
+    if given.get("send") == "nothing":
+        decision, actor = await _verify_link(service, token)
+        draft = await Draft.posted(request, decision)
+        unsent = BadInput("Nothing was sent. Check your answer, and press its button.")
+        return await _render_page(service, decision, actor, token, draft, unsent, comment)
+    # Only the page's own form has a revision. Without one, a comment is all that was sent.
+    if "send" in given or (comment and "revision" not in given):
         return await _submit_comment(request, token, given)
     if refused := await _submit_answer(request, token, None):
         return refused
-    if not given.get("comment", "").strip():
+    if not comment.strip():
         return redirect(f"/a/{token}")
-    service = service_of(request)  # A redirect would lose the comment, which was not sent.
-    decision, actor = await _verify_link(service, token)
-    return await _render_page(service, decision, actor, token, Draft(), comment=given["comment"])
+    decision, actor = await _verify_link(service, token)  # A redirect would lose the comment.
+    return await _render_page(service, decision, actor, token, Draft(), comment=comment)
 
 
 async def _submit_comment(request: Request, token: str, given: dict[str, str]) -> Response:

@@ -1,7 +1,6 @@
 """The operator's policies decide who approves a tool call, and an approval is for one run."""
 
 import contextlib
-import csv
 import random
 from decimal import Decimal
 
@@ -25,7 +24,7 @@ from decide.domain.model.people import Cover, Person
 from decide.domain.model.policies import Policy, must_have_distinct_names
 from decide.domain.model.team import Project
 from decide.domain.validation import parse
-from decide.domain.views import audit, history, letters, policies
+from decide.domain.views import history, letters, policies
 from decide.domain.views.record import decision_json
 from support.policies import GROUPS, tiers
 from support.world import AGENT, World, agent, person
@@ -251,8 +250,9 @@ def test_the_audit_says_which_arguments_each_person_approved(world):
     world.vote(asked, 1, FAY)
     moved = world.vote(asked, 1, FIN, args={"amount": 900})
 
-    for decision in (moved, world.resolve(asked, 2, LEA)):
-        rows = list(csv.DictReader(audit.lines(decision_json(decision)), audit.COLUMNS))
+    while_pending = world.audit_rows(moved)[1:]
+
+    for rows in (while_pending, world.audit_rows(world.resolve(asked, 2, LEA))):
         assert [(e["by"], e["args_asked"], e["args_approved"]) for e in rows[:2]] == [
             ("fay", '{"amount": 5000}', '{"amount": 5000}'),
             ("fin", '{"amount": 5000}', '{"amount": 900}'),

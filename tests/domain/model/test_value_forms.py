@@ -110,3 +110,46 @@ def test_a_null_takes_plain_text_and_a_number_needs_no_leading_zero():
     found = edited({"cc": None, "rate": 1}, cc="bob@example.com", rate=".5")
 
     assert found == {"cc": "bob@example.com", "rate": 0.5}
+
+
+def test_constants_and_lists_of_enums_are_picked_and_bounds_are_said():
+    plan = {"anyOf": [{"const": 1, "title": "Basic"}, {"const": 2}, {"type": "null"}]}
+    regions = {"type": "array", "items": {"enum": ["eu", "us"]}, "maxItems": 2}
+    start = {"type": "string", "format": "date-time", "pattern": "^2"}
+    schema = {"properties": {"plan": plan, "regions": regions, "start": start}}
+
+    fields = value_forms.fields_of(schema | {"required": ["regions"]})
+
+    assert [field.kind for field in fields] == ["choice", "choices", "text"]
+    assert fields[0].captions == {"1": "Basic", "2": "2"}
+    assert [len(field.constraints) for field in fields] == [0, 1, 2]
+    assert value_forms.filled_in(fields, {}) == {"regions": []}
+    typed = {0: "2", 1: "eu\nus", 2: "2030-01-31T09:30"}
+    assert value_forms.filled_in(fields, typed) == {
+        "plan": 2,
+        "regions": ["eu", "us"],
+        "start": "2030-01-31T09:30:00Z",
+    }
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [(["us", "eu"], "choices"), (["eu", "eu"], "lines"), (["mars"], "lines"), ("eu", "json")],
+)
+def test_a_list_is_shown_as_ticks_only_if_they_can_hold_it_unchanged(value, kind):
+    schema = {"properties": {"in": {"type": "array", "items": {"enum": ["eu", "us"]}}}}
+
+    fields = value_forms.fields_of(schema, {"in": value})
+
+    assert fields[0].kind == kind
+    assert value_forms.filled_in(fields, {}, {"in": value}) == {"in": value}
+
+
+@pytest.mark.parametrize("start", [{}, {"address": None}])
+def test_an_optional_object_has_fields_and_is_added_only_if_one_is_filled(start):
+    address = {"properties": {"city": {"type": "string"}}, "required": ["city"]}
+    fields = value_forms.fields_of({"properties": {"address": address}}, start)
+
+    assert [field.name for field in fields] == ["address.city"]
+    assert value_forms.filled_in(fields, {}, start) == start
+    assert value_forms.filled_in(fields, {0: "Oslo"}, start) == {"address": {"city": "Oslo"}}

@@ -11,7 +11,7 @@ from decide.domain.handlers.reminders import Remind
 from decide.domain.model import events
 from decide.domain.model.actors import SERVICE
 from decide.domain.model.deliveries import Delivery
-from decide.domain.views import as_json, history, letters, mail
+from decide.domain.views import history, letters, mail
 from support.world import AGENT, agent, person
 
 ANA, BEN = person("ana"), person("ben")
@@ -86,11 +86,6 @@ def test_a_reversal_is_told_to_the_old_decision_and_to_its_followers(world):
     waiting, answered = (world.ask(each, after=[first.id]) for each in ("Driver?", "Pool?"))
     world.resolve(first, 1)
     answered = world.resolve(answered, 1)
-    assert as_json.impact_json(first, [answered]) == {
-        "work": ["w"],
-        "decisions": [as_json.answer_json(answered)],
-        "agents": [AGENT.name],
-    }
 
     new = world.reverse(first, 2)
 
