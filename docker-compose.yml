@@ -1,5 +1,6 @@
 # docs/guides/deploying.md explains each step.
 #   echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env
+#   echo "HISTORY_KEY=$(openssl rand -hex 32)" >> .env
 #   docker compose up -d --build
 #   docker compose exec api decide token create human --role admin
 name: decide
@@ -17,6 +18,7 @@ x-decide: &decide
     DECIDE_REDIS_URL: redis://:${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}@redis:6379
     DECIDE_ARCHIVE_URL: postgresql://decide:${POSTGRES_PASSWORD:-${REDIS_PASSWORD}}@postgres:5432/decide
     DECIDE_PUBLIC_URL: ${DECIDE_PUBLIC_URL:-http://127.0.0.1:7420}
+    DECIDE_HISTORY_KEY: ${HISTORY_KEY:-}
     DECIDE_SETTINGS: /settings
   volumes:
     - ./settings:/settings:ro
