@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: up phone test test-fast agents lint check-pins bench chaos constraints
+.PHONY: up phone test test-fast agents lint check-pins bench chaos constraints dist
 
 up: .venv/installed
 	@exec $(BIN)/decide up $(if $(PORT),--port $(PORT))
@@ -49,6 +49,10 @@ bench: .venv/installed-dev .tools/peers/installed
 
 chaos: .venv/installed-dev
 	PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)
+
+# Both wheels: the whole product, and the small client.
+dist: .venv/installed-dev
+	for project in . client; do $(BIN)/python -m build --wheel --no-isolation --outdir dist $$project || exit 1; done
 
 # The peers get an environment of their own. Temporal's server comes from conda-forge.
 .tools/peers/installed: bench/peers.txt

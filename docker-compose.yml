@@ -71,6 +71,10 @@ services:
   api:
     <<: *decide
     command: [decide, serve, --host, 0.0.0.0, --port, "7420"]
+    # Only the API, the notifier and the chat worker need the secrets that the settings name as ${VAR}.
+    env_file: &secrets
+      - path: secrets.env
+        required: false
     ports:
       - 127.0.0.1:7420:7420
     healthcheck:
@@ -87,10 +91,7 @@ services:
   notifier:
     <<: *decide
     command: [decide, worker, notifier]
-    # Only the notifier and the chat worker need the secrets that the settings name as ${VAR}.
-    env_file: &secrets
-      - path: secrets.env
-        required: false
+    env_file: *secrets
     healthcheck:
       <<: *checked
       test: [CMD, decide, status, --worker, notifier]

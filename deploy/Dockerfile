@@ -1,4 +1,5 @@
-FROM python:3.11-slim
+ARG BASE=python:3.11-slim
+FROM $BASE
 
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
@@ -7,7 +8,7 @@ COPY services services
 COPY workers workers
 # bd, which the bridge runs, calls git.
 RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
-RUN pip install --no-cache-dir -c constraints.txt '.[postgres,policies]' \
+RUN pip install --no-cache-dir -c constraints.txt '.[postgres,policies,otel]' \
     && useradd --system --uid 10001 --no-create-home decide
 
 USER 10001

@@ -63,8 +63,8 @@ def plain_browser(site):
     return browser, re.search(r'name="csrf" value="(\w+)"', inbox.text)[1]
 
 
-def answer_link(site, asked, age=0):
-    """The path of the link that the owner's e-mail would hold, if it was sent this long ago."""
+def answer_link(site, asked, name="human", age=0):
+    """The path of the link that a person's e-mail would hold, if it was sent this long ago."""
     plain_browser(site)  # The key that signs links is made on first use.
     with mock.patch("itsdangerous.TimestampSigner.get_timestamp", lambda _: int(time.time() - age)):
-        return "/a/" + AnswerLinks(site.redis.get("decide:secret")).sign(Link(asked.id, "human"))
+        return "/a/" + AnswerLinks(site.redis.get("decide:secret")).sign(Link(asked.id, name))

@@ -21,6 +21,7 @@ from decide.domain.model.kinds import Authority
 from decide.domain.model.question import Question
 from decide.domain.model.team import Team, Visibility
 from decide.domain.text import folded
+from decide.runtime import tracing
 from decide.settings.model import Settings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
@@ -101,12 +102,16 @@ class ApiCall:
         """Submits a command as this caller, under the idempotency key in the headers."""
         gateway = self.service.gateway
         headers = self.request.headers
+        request_id = headers.get("decide-request-id")
         # An `Ask` carries its own key, which never expires and which its handler checks.
-        if not isinstance(command, Ask) and (key := headers.get("idempotency-key")):
+        if isinstance(command, Ask):
+            with tracing.asking(headers.get("traceparent")) as traceparent:
+                return await gateway.submit(
+                    self.actor, command, request_id, brief=True, traceparent=traceparent
+                )
+        if key := headers.get("idempotency-key"):
             return await submitting.submit(gateway, self.actor, command, key)
-        return await submitting.submit(
-            gateway, self.actor, command, headers.get("decide-request-id"), brief=True
-        )
+        return await submitting.submit(gateway, self.actor, command, request_id, brief=True)
 
     async def change(self, kind: type[Change], decision_id: str, **fields: Any) -> Response:
         """Acts on the decision that an ID or part of one names, and replies with its record."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from decide.api.context import ApiCall
@@ -77,7 +78,7 @@ class Consequences(NamedTuple):
     """The address to which it is mailed, if it can be."""
     lost_projects: list[str]
     gained_projects: list[str]
-    questions: list[Decision]
+    questions: Sequence[Decision] = ()
     """Those that would be stranded, and so are handed on."""
     invitation: str | None = None
     """Its link. A dry run has none."""
@@ -119,42 +120,36 @@ async def change(
         keep=call.credential.id,
         dry_run=dry_run,
     )
-    planned = await _consequences(call, before, made, invite_again)
+    settings = call.settings.with_people(_roster_with(before, made.new))
+    planned = _consequences(call, before, settings, made, invite_again)
     if dry_run:
-        return planned
+        stranded = await offboarding.stranded_by(call.redis, before, settings.team, made)
+        return planned._replace(questions=stranded)
     await _reload_roster(call)
-    person = made.new
-    gateway = call.service.gateway
-    questions = await offboarding.reassign(
-        gateway, planned.questions, person.name, to=successor, by=by
+    questions = await offboarding.after_a_change(
+        call.service.gateway, before, settings.team, made, to=successor, by=by
     )
-    if made.old and made.old.may_answer and not person.may_answer:
-        await offboarding.hand_on(call.redis, gateway, person.name, to=None, by=by)
-    invitation = await invite(call, person) if planned.invites else None
+    invitation = await invite(call, made.new) if planned.invites else None
     return planned._replace(questions=questions, invitation=invitation)
 
 
-async def _consequences(
-    call: ApiCall, before: Team, made: people.Change, invite_again: bool
+def _consequences(
+    call: ApiCall, before: Team, settings: Settings, made: people.Change, invite_again: bool
 ) -> Consequences:
+    """`settings` has the people as they are after the change."""
     person = made.new
-    settings = call.settings.with_people(_roster_with(before, person))
     can_sign_in = any(credential.use in ("token", "session") for credential in made.kept)
     has_new_address = made.old is None or made.old.email.lower() != person.email.lower()
     has_a_reason = invite_again or has_new_address or made.ends_links
-    invites = call.actor.role == "admin" and has_a_reason and not can_sign_in
+    invites = call.actor.role == "admin" and has_a_reason and not (can_sign_in or settings.oidc)
     hidden_before = before.visibility_of(person.name).hidden
     hidden_after = settings.team.visibility_of(person.name).hidden
-    questions = []
-    if made.old and (made.old.role, made.old.groups) != (person.role, person.groups):
-        questions = await offboarding.stranded_by(call.redis, before, settings.team, person.name)
     return Consequences(
         made,
         invites,
         settings.email_of(person.name) if invites and call.service.public_url else None,
         lost_projects=sorted(hidden_after - hidden_before),
         gained_projects=sorted(hidden_before - hidden_after),
-        questions=questions,
     )
 
 
@@ -167,7 +162,9 @@ async def invite(call: ApiCall, person: Person) -> str:
     """Makes a link that signs a person in. Another is mailed to them, if that is possible."""
     call.actor.must_be_admin("invite people")
     base = call.service.public_url or ""
-    path = await sign_ins.invitation(call.redis, person.name, person.role, call.actor.name)
+    path = await sign_ins.invitation(
+        call.redis, call.settings, person.name, person.role, call.actor.name
+    )
     if base and call.settings.email_of(person.name):
         await sign_in_mail.owe(call.redis, person, invited=True)
     return base + path

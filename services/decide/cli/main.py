@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from decide.client import installation
 from decide.domain.errors import DecideError
 from decide.domain.text import hanging
 
@@ -84,10 +85,21 @@ class _InSections(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
-            names = [name for names in section.values() for name in names]
+            # The client's package lacks the commands that run the service.
+            has_all = not installation.is_only_the_client()
+            present = (
+                section[each] for each in section if has_all or not each.startswith("local.")
+            )
+            names = [name for names in present for name in names]
             rows = [(f"{name:12}", self.commands[name].get_short_help_str(64)) for name in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
+
+
+def _show_version(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        click.echo(f"decide, version {installation.version()}")
+        context.exit()
 
 
 @click.group(
@@ -98,7 +110,14 @@ class _InSections(click.Group):
 Exit codes: 0 done, 1 failed, 2 bad input or settings, 3 not found, 4 not allowed,
 5 conflict, 6 service unreachable, 7 no answer yet, 8 cancelled or refused.""",
 )
-@click.version_option(package_name="decision-beads", prog_name="decide")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 def cli() -> None:
     """Put a question to a person, hold back the work that depends on it, get one answer.
 
@@ -112,7 +131,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        sys.exit(cli(prog_name="decide", standalone_mode=False))
+        with installation.missing_modules_explained("all"):
+            sys.exit(cli(prog_name="decide", standalone_mode=False))
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

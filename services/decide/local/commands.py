@@ -19,11 +19,12 @@ _port = click.IntRange(0, 65535)
 def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
     import uvloop
 
-    from decide.runtime import logs
+    from decide.runtime import logs, tracing
     from decide.settings.environment import environment
 
     variables = environment()
     logs.configure(role, variables.log_level)
+    tracing.configure(role)
     # Exempt imported objects from garbage collection, which runs many times a second under load.
     gc.freeze()
     gc.set_threshold(20_000)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from decide.cli import flags
-from decide.cli.common import show
+from decide.cli.common import note, show
 from decide.domain.errors import BadInput, BadSettings, Unreachable
 from decide.domain.model.kinds import URGENCIES
 from decide.local import recovery, verification
-from decide.local.direct import on_redis
+from decide.local.direct import as_operator, on_redis
 
 if TYPE_CHECKING:
     from decide.settings.model import Settings
@@ -35,24 +35,31 @@ _TEST_SUBJECT = "decide: a test"
 @click.option(
     "--verify-history", is_flag=True, help="Exit 1 if a stored decision was altered or removed."
 )
+@click.option("--migrate", is_flag=True, help="Check the stores, and bring them to this format.")
 @click.option("--head", metavar="HEAD", help="Also require this head, from an earlier `status`.")
 @flags.as_json
-def doctor(send: bool, recover: bool, verify_history: bool, head: str | None, as_json: bool) -> int:
+def doctor(
+    send: bool, recover: bool, verify_history: bool, migrate: bool, head: str | None, as_json: bool
+) -> int:
     """Check the settings, and show where each event would go."""
     from decide.delivery import recipients
     from decide.domain.model import events
     from decide.domain.model.people import Roster
+    from decide.domain.stored import FORMAT
     from decide.local import settings_warnings
     from decide.runtime import logs
     from decide.settings import home, loader, policies
     from decide.settings.environment import environment
+    from decide.store import startup
     from decide.store.access import roster
     from decide.store.notices import outbox
 
-    if send + recover + verify_history > 1 or (head is not None and not verify_history):
-        raise BadInput(
-            "Pass one of --send, --recover and --verify-history. --head is for the last."
-        )
+    if send + recover + verify_history + migrate > 1 or (head is not None and not verify_history):
+        raise BadInput("Pass one flag at a time. Only --verify-history takes --head too.")
+    if migrate:
+        as_operator(lambda redis: startup.prepare(redis, note))
+        show({"format": FORMAT}, as_json, lambda _: [f"✓ The store is in format {FORMAT}"])
+        return 0
     if verify_history:
         return verification.run(head, as_json)
     if recover:

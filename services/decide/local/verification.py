@@ -22,6 +22,10 @@ def run(kept_head: str | None, as_json: bool) -> int:
         "decisions": found.decisions,
         "head": str(found.head) if found.head.number else None,
         "redactions": found.redactions,
+        "erased_by_day": found.erased_by_day,
+        "last_erased": [
+            {"decision_id": link.decision_id, "at": iso(link.at)} for link in found.last_erased
+        ],
         "recovered_at": [iso(moment) for moment in found.recovered_at],
         "fault_count": found.fault_count,
         "faults": [
@@ -43,6 +47,13 @@ def _lines(report: dict[str, Any]) -> list[str]:
         lines.append(f"  … and {unnamed:,} more")
     if report["redactions"]:
         lines.append(f"  On record: {counted(report['redactions'], 'redaction')}")
+    if erased := sum(report["erased_by_day"].values()):
+        since = min(report["erased_by_day"])
+        lines.append(f"  Erased under `keep_for` since {since}: {erased:,}. The latest:")
+        lines += [
+            f"    {each['decision_id']} at {to_the_second(each['at'])}"
+            for each in report["last_erased"][-5:]
+        ]
     return lines + [
         f"⚠ At {to_the_second(moment)}, `doctor --recover` accepted an older or empty archive."
         for moment in report["recovered_at"]

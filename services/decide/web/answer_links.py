@@ -37,6 +37,7 @@ async def _verify_link(service: Service, token: str) -> tuple[Decision, Actor]:
     # A link records the person's generation counters. Raising one revokes their earlier links.
     if not (person and person.may_answer and person.generation == link.generation):
         raise NotAllowed("This link no longer works: its recipient's access was withdrawn.")
+    team.must_not_have_lapsed(person.name, time.time())
     is_current = person.link_generation == link.link_generation
     if not (is_current and settings.still_reaches(person.name, link.channel_fingerprint)):
         raise NotAllowed(

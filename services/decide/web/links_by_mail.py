@@ -17,7 +17,9 @@ _HOURLY_LIMIT_PER_MACHINE = 100
 
 
 def is_possible(settings: Settings, public_url: str | None) -> bool:
-    return bool(public_url) and any(map(settings.email_of, settings.team.people))
+    return (
+        bool(public_url) and not settings.oidc and any(map(settings.email_of, settings.team.people))
+    )
 
 
 async def enforce_rate_limit(client: Redis, who: str, machine: str | None) -> None:
@@ -46,7 +48,8 @@ async def send(service: Service, who: str, then: str) -> None:
     then = then.partition("?")[0]
     if not _PLAIN_PATH.fullmatch(then):  # Anyone can ask, so nobody may put words in the e-mail.
         then = ""
-    person = _find_person(await service.callers.roster_cache.current(), who)
+    settings = await service.callers.roster_cache.current()
+    person = None if settings.oidc else _find_person(settings, who)
     if person and await sign_in_mail.within_limit(
         service.redis, person.key, _HOURLY_LIMIT_PER_PERSON
     ):

@@ -5,7 +5,7 @@ A person's cover is a colleague who gets their questions during an absence.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache, partial
 from typing import Any
 from urllib.parse import urlencode
@@ -134,6 +134,7 @@ async def _render_person_page(call: ApiCall, status: int = 200, **shown: Any) ->
         time_zones=_time_zones(),
         platforms=call.settings.platforms,
         sign_in_mail=await sign_in_mail.latest(call.redis, person),
+        has_sso=call.team.has_sso,
         mail_error=health.error,
         may_be_removed=people.may_be_removed(call.team, person),
         **{"problem": "", "given": {}} | shown,
@@ -154,7 +155,7 @@ async def _done(call: ApiCall, name: str, *lines: str, invitation: str | None = 
 
 
 async def _ask_first(
-    call: ApiCall, name: str, given: Fields, lines: list[str], questions: list[Decision]
+    call: ApiCall, name: str, given: Fields, lines: list[str], questions: Sequence[Decision]
 ) -> Response:
     """Shows what a form would do. Its button sends the same form again, confirmed."""
     return await full_page(

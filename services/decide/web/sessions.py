@@ -19,14 +19,14 @@ from decide.web.pages import page, page_router, redirect
 router = page_router()
 
 
-async def _cookie_name(request: Request) -> str:
+async def cookie_name(request: Request) -> str:
     # Browsers share cookies between ports, so two services on one host need two names.
     secret = await answer_links.secret(service_of(request).redis)
     return f"decide-{hashlib.sha256(secret.encode()).hexdigest()[:8]}"
 
 
 async def csrf_token(request: Request) -> str:
-    session = request.cookies.get(await _cookie_name(request), "")
+    session = request.cookies.get(await cookie_name(request), "")
     return hmac.new(session.encode(), b"csrf", "sha256").hexdigest()
 
 
@@ -37,7 +37,7 @@ def _must_be_same_origin(request: Request) -> None:
 
 async def signed_in(request: Request) -> ApiCall:
     service = service_of(request)
-    session = request.cookies.get(await _cookie_name(request), "")
+    session = request.cookies.get(await cookie_name(request), "")
     try:
         credential = await credentials.look_up(service.redis, session, ("session",))
     except Unauthenticated:
@@ -103,10 +103,10 @@ def _safe_redirect_path(path: str) -> str:
 
 async def _destination_cookie(request: Request) -> str:
     """The name of the cookie that remembers which page to open after signing in by link."""
-    return f"{await _cookie_name(request)}-next"
+    return f"{await cookie_name(request)}-next"
 
 
-async def _set_session_and_redirect(
+async def set_session_and_redirect(
     request: Request, session: tuple[str, int], then: str | None = None
 ) -> Response:
     """Sets the cookie from `session` (its value and lifetime), and redirects to the wanted page."""
@@ -116,27 +116,27 @@ async def _set_session_and_redirect(
     behind_https_proxy = public.scheme == "https" and public.hostname == request.url.hostname
     secure = request.url.scheme == "https" or behind_https_proxy
     # Lax, so that a link in an e-mail opens signed in.
-    name = await _cookie_name(request)
+    name = await cookie_name(request)
     response.set_cookie(name, *session, secure=secure, httponly=True, samesite="lax")
     if destination in request.cookies:
         response.delete_cookie(destination)
     return response
 
 
-async def _sign_in_page(
+async def sign_in_page(
     request: Request, then: str, problem: DecideError | None = None, *, sent: bool = False
 ) -> Response:
     service = service_of(request)
-    can_mail = links_by_mail.is_possible(
-        await service.callers.roster_cache.current(), service.public_url
-    )
-    values = {"next": then, "problem": str(problem or ""), "can_mail": can_mail, "sent": sent}
+    settings = await service.callers.roster_cache.current()
+    can_mail = links_by_mail.is_possible(settings, service.public_url)
+    values = {"next": then, "problem": str(problem or ""), "can_mail": can_mail}
+    values |= {"sent": sent and not settings.oidc, "has_sso": settings.team.has_sso}
     return await page("signin.html", problem.status if problem else 200, invited=None, **values)
 
 
 @router.get("/signin")
 async def how_to_sign_in(request: Request, next: str = "/") -> Response:
-    response = await _sign_in_page(request, next)
+    response = await sign_in_page(request, next)
     if next != "/":
         name = await _destination_cookie(request)
         response.set_cookie(name, quote(next), DAY, httponly=True, samesite="lax")
@@ -148,13 +148,14 @@ async def sign_in_with_token(request: Request) -> Response:
     _must_be_same_origin(request)
     given = await forms.read_fields(request)
     client = service_of(request).redis
+    settings = await service_of(request).callers.roster_cache.current()
     try:
         proof = await credentials.look_up(client, given.get("token", "").strip())
-        return await _set_session_and_redirect(
-            request, await sign_ins.start(client, proof), given.get("next")
+        return await set_session_and_redirect(
+            request, await sign_ins.start(client, settings, proof), given.get("next")
         )
     except NotAllowed as error:
-        return await _sign_in_page(request, given.get("next", "/"), error)
+        return await sign_in_page(request, given.get("next", "/"), error)
 
 
 @router.post("/signin-by-mail")
@@ -169,8 +170,8 @@ async def ask_for_a_link(request: Request) -> Response:
             service.redis, who, request.client and request.client.host
         )
     except (BadInput, Overloaded) as error:
-        return await _sign_in_page(request, then, error)
-    response = await _sign_in_page(request, then, sent=True)
+        return await sign_in_page(request, then, error)
+    response = await sign_in_page(request, then, sent=True)
     # Send after responding, so that the response time does not reveal whether the person exists.
     response.background = BackgroundTask(links_by_mail.send, service, who, then)
     return response
@@ -185,7 +186,7 @@ async def open_link(request: Request, code: str, next: str = "") -> Response:
     if link.use == "invitation":
         destination = unquote(request.cookies.get(await _destination_cookie(request), "/"))
         return await page("signin.html", invited=link.name, next=next or destination)
-    return await _set_session_and_redirect(
+    return await set_session_and_redirect(
         request, await sign_ins.start_by_link(client, settings, code, None), next
     )
 
@@ -197,14 +198,14 @@ async def accept_invitation(request: Request, code: str) -> Response:
     service = service_of(request)
     settings = await service.callers.roster_cache.current()
     session = await sign_ins.start_by_link(service.redis, settings, code, given.get("once"))
-    return await _set_session_and_redirect(request, session, given.get("next"))
+    return await set_session_and_redirect(request, session, given.get("next"))
 
 
 @router.post("/signout")
 async def sign_out(call: Visitor) -> Response:
     await sign_ins.end(call.redis, call.credential.id)
     response = redirect("/signin")
-    response.delete_cookie(await _cookie_name(call.request))
+    response.delete_cookie(await cookie_name(call.request))
     return response
 
 

@@ -19,6 +19,7 @@ from decide.web import (
     people,
     rules,
     sessions,
+    sso,
     tracked,
 )
 
@@ -33,6 +34,7 @@ async def _no_such_page(request: Request, error: Exception) -> Response:
 def install(app: FastAPI) -> None:
     for module in (
         sessions,
+        sso,
         inbox,
         live,
         pane_forms,

@@ -10,8 +10,8 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from decide.client import installation, place, prompts
 from decide.client import operations as ops
-from decide.client import place, prompts
 from decide.client.identity import NoService
 from decide.client.results import Decision
 from decide.client.steps import Duration, OptionLike, Steps, as_list, seconds
@@ -53,7 +53,8 @@ def decide(
     What needs a person never returns the default: it raises `Unreachable` with no service,
     `NoAnswer` at the timeout, or `Cancelled`.
     """
-    from decide.domain.handlers import safety
+    with installation.missing_modules_explained("testing"):
+        from decide.domain.handlers import safety
 
     deadline = time.monotonic() + seconds(timeout)
     fields = {"question": question, "options": as_list(options), "context": context, "key": key}

@@ -11,24 +11,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from decide.client import installation
 from decide.client.clients import AsyncClient, Client
 from decide.client.results import Decision
 from decide.client.steps import Step
 from decide.client.transport import Call
 from decide.domain import errors
-from decide.domain.handlers import dispatch
-from decide.domain.handlers.answers import Resolve
-from decide.domain.handlers.cancellations import Cancel as Cancellation
-from decide.domain.handlers.ledger import Environment
-from decide.domain.handlers.requests import Ask
-from decide.domain.handlers.runs import ReportOutcome, Use
-from decide.domain.model.actors import Actor
-from decide.domain.model.bodies import Reply
-from decide.domain.model.commands import Command
-from decide.domain.model.decision import Decision as Stored
-from decide.domain.validation import parse
-from decide.domain.views.record import decision_json
-from decide.settings import template_files
+
+with installation.missing_modules_explained("testing"):
+    from decide.domain.handlers import dispatch
+    from decide.domain.handlers.answers import Resolve
+    from decide.domain.handlers.cancellations import Cancel as Cancellation
+    from decide.domain.handlers.ledger import Environment
+    from decide.domain.handlers.requests import Ask
+    from decide.domain.handlers.runs import ReportOutcome, Use
+    from decide.domain.model.actors import Actor
+    from decide.domain.model.bodies import Reply
+    from decide.domain.model.commands import Command
+    from decide.domain.model.decision import Decision as Stored
+    from decide.domain.validation import parse
+    from decide.domain.views.record import decision_json
+    from decide.settings import template_files
 
 _AGENT = Actor(name="test/agent", role="agent", credential="agent")
 _PERSON = Actor(name="human", role="admin", credential="person")

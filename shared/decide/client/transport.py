@@ -4,6 +4,8 @@ import contextlib
 import http.client
 import json
 import os
+import re
+import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
@@ -90,7 +92,18 @@ def _encode_request(call: Call, target: Target) -> tuple[str, bytes | None, dict
     # The service deduplicates by this ID, so a retry after a lost response is safe.
     request_id = call.request_id or new_request_id()
     extra = {"Content-Type": "application/json", "Decide-Request-Id": request_id}
-    return path, body, target.headers | extra
+    return path, body, target.headers | extra | _trace_header()
+
+
+def _trace_header() -> dict[str, str]:
+    """The caller's current span, if it uses OpenTelemetry, or else the one in TRACEPARENT."""
+    carrier: dict[str, str] = {}
+    if "opentelemetry.trace" in sys.modules:
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        TraceContextTextMapPropagator().inject(carrier)
+    traceparent = carrier.get("traceparent") or os.environ.get("TRACEPARENT", "")
+    return {"traceparent": traceparent} if re.fullmatch(r"[0-9a-f-]{55}", traceparent) else {}
 
 
 def _decode_response(call: Call, url: str, status: int, body: bytes) -> Any:

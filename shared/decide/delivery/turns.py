@@ -13,6 +13,7 @@ from decide.delivery import pacing, recipients
 from decide.delivery.pacing import Failure, Notice
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import Delivery
+from decide.runtime import tracing
 from decide.settings.model import Channel, Settings
 from decide.store.decisions import reader
 from decide.store.notices import outbox, told
@@ -103,6 +104,10 @@ async def record(
     health = await outbox.health_of(client, contact)
     commit = Commit()
     about = {"decision_id": sent[0].decision_id, "notices": len(sent), "contact": contact}
+    about |= tracing.log_fields(sent[0].traceparent)
+    for each in sent:
+        ids = {"decision_id": each.decision_id, "event": each.event, "channel": each.channel}
+        tracing.record("notice", each.traceparent, each.owed_at, bool(failure), **ids)
     if failure:
         log.warning("delivery failed", **about, error=failure.cause)
         since = health.failing_since or moment

@@ -123,7 +123,7 @@ def parse(folder: Path, texts: Texts, *, with_secrets: bool) -> Settings:
         as_written = repr(sorted(fields.items()))
         if with_secrets:
             fields = {
-                name: _expand_variables(text, f"contacts.{name}") for name, text in fields.items()
+                name: expand_variables(text, f"contacts.{name}") for name, text in fields.items()
             }
         else:
             fields = {name: _stub_variable(name, text) for name, text in fields.items()}
@@ -193,7 +193,7 @@ def _stub_variable(name: str, text: str) -> str:
     return "587" if name == "smtp_port" else "https://unfilled.invalid"
 
 
-def _expand_variables(text: str, key_path: str, *, in_url: bool = False) -> str:
+def expand_variables(text: str, key_path: str, *, in_url: bool = False) -> str:
     """Replaces each `${VAR}` with its value. `in_url` escapes values that do not start the URL."""
 
     def value(match: re.Match[str]) -> str:
@@ -228,7 +228,7 @@ def _with_chat_tokens(
             written = settings.bot(platform).model_dump(exclude_defaults=True)
             for name, text in written.items():
                 written[name] = (
-                    _expand_variables(text, f"{platform}.{name}") if with_secrets else text
+                    expand_variables(text, f"{platform}.{name}") if with_secrets else text
                 ).strip()
             settings = settings.model_copy(update={platform: bot.model_copy(update=written)})
     return settings
@@ -249,7 +249,7 @@ def _must_have_bots(settings: Settings) -> None:
 def _resolve_smtp(written: str) -> str:
     import apprise
 
-    url = _expand_variables(written.strip(), "smtp", in_url=True)
+    url = expand_variables(written.strip(), "smtp", in_url=True)
     plugin: Any = apprise.Apprise.instantiate(
         mail_url(url, "a@example.com"), suppress_exceptions=True
     )
@@ -266,7 +266,7 @@ def _resolve_contacts(contacts: dict[str, Contact], smtp: str | None) -> dict[st
             return channel
         import apprise  # Imported late, because it takes half a second.
 
-        url = _expand_variables(channel.url.strip(), place, in_url=True)
+        url = expand_variables(channel.url.strip(), place, in_url=True)
         if smtp and is_email(url):
             url = mail_url(smtp, url)
         plugin = apprise.Apprise.instantiate(url, suppress_exceptions=True)
@@ -295,8 +295,8 @@ def _resolve_contacts(contacts: dict[str, Contact], smtp: str | None) -> dict[st
 
 def _resolve_callback(name: str, callback: Callback) -> Callback:
     # Neither value is ever shown: a URL may hold a secret too.
-    url = _expand_variables(callback.url.strip(), f"callbacks.{name}.url", in_url=True)
-    secret = _expand_variables(callback.secret.strip(), f"callbacks.{name}.secret")
+    url = expand_variables(callback.url.strip(), f"callbacks.{name}.url", in_url=True)
+    secret = expand_variables(callback.secret.strip(), f"callbacks.{name}.secret")
     # http(s)://[USER@]HOST[:PORT][/PATH], where HOST may be an IPv6 address in brackets.
     if not re.fullmatch(
         r"https?://(?:[^/\s@]*@)?(?:[\w.-]+|\[[\w:]+\])(?::\d{1,5})?(?:[/?]\S*)?", url

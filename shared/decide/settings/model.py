@@ -5,6 +5,7 @@ actions. The overseer is the first person, named `human`. Gas Town is an orchest
 Beads is its issue tracker.
 """
 
+import math
 import os
 import re
 import shutil
@@ -160,7 +161,12 @@ People = Annotated[list[str], ONE_OR_MORE, Field(min_length=1), AfterValidator(c
 Names = Annotated[list[str], ONE_OR_MORE, AfterValidator(checked_assignees)]
 
 
+KeepFor = Annotated[Seconds, Field(ge=1)] | Literal["forever"] | None
+"""How long a settled decision is kept. None is for ever, or for a project the general setting."""
+
+
 class Project(Input):
+    keep_for: KeepFor = None
     assignees: Names = []
     members: Names | None = None
     agents: Names = []
@@ -195,6 +201,24 @@ class Telegram(Input):
     @property
     def has_tokens(self) -> bool:
         return bool(self.token)
+
+
+class Oidc(Input):
+    issuer: str
+    client_id: str = Field(min_length=1)
+    client_secret: str = Field("", repr=False)
+    groups_claim: str = "groups"
+    roles: dict[str, Literal["viewer", "human", "admin"]] = Field(min_length=1)
+    """The role that each of the provider's groups gives. Nobody else may sign in."""
+
+    @field_validator("issuer")
+    @classmethod
+    def _check_issuer(cls, url: str) -> str:
+        if not re.fullmatch(
+            r"(https://[^\s/]+|http://(localhost|127\.0\.0\.1)(:\d+)?)(/\S*)?", url
+        ):
+            raise ValueError("it should read like https://HOST")
+        return url
 
 
 class Beads(Input):
@@ -234,12 +258,14 @@ class Settings(Input):
     max_reminders: int = Field(3, ge=0, le=MAX_REMINDERS)
     group_wait: Seconds = 10.0
     archive_after: Annotated[Seconds, Field(ge=1)] = 15 * 60
+    keep_for: KeepFor = None
     max_pending_per_agent: int = Field(20_000, ge=1)
     max_backlog: int = Field(10_000, ge=1)
     contacts: dict[Annotated[str, AfterValidator(_check_contact_name)], Contact] = {}
     smtp: str | None = Field(None, repr=False)
     slack: Slack = Slack()
     telegram: Telegram = Telegram()
+    oidc: Oidc | None = None
     groups: dict[str, People] = {}
     projects: dict[str, Project] = {}
     callbacks: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], Callback] = {}
@@ -276,9 +302,21 @@ class Settings(Input):
             name: team.Project(each.assignees, each.members, each.agents)
             for name, each in self.projects.items()
         }
+        # A group of the provider's exists before its first member has signed in.
+        provided = map(names.of_group, self.oidc.roles if self.oidc else ())
         return Team(
-            **vars(roster), contacts=list(self.contacts), groups=self.groups, projects=projects
+            **vars(roster),
+            contacts=list(self.contacts),
+            groups={group: [] for group in provided} | self.groups,
+            projects=projects,
+            has_sso=self.oidc is not None,
         )
+
+    def kept_for(self, project: str | None) -> float:
+        """Seconds for which a project's settled decisions are kept. It may be infinite."""
+        own = self.projects.get(folded(project or ""))
+        setting = (own.keep_for if own else None) or self.keep_for
+        return math.inf if setting is None or isinstance(setting, str) else setting
 
     def own_routes(self, urgency: Urgency, project: str | None) -> list[str] | None:
         """The actions that a project has for its new questions, if it has any."""

@@ -21,6 +21,9 @@ from decide.store.upgrades import formats, old_archive
 
 log = structlog.get_logger()
 
+_FIRST_FORMAT_TO_PAUSE = 4
+"""From this format on, the old release's workers stop writing while the store is paused."""
+
 
 def open_store(url: str, kind: type[redis.asyncio.Redis] = redis.asyncio.Redis) -> Redis:
     """A client for the service's own processes. No command reaches an unchecked Redis."""
@@ -54,7 +57,8 @@ async def upgrade(client: Redis, progress: Progress) -> None:
             mismatch = mismatch or await old_archive.mismatch(client)
         if mismatch:
             raise Paused(consistency.REASONS[mismatch])
-        await _until_old_workers_have_stopped(client)
+        if await formats.stored_format(client) < _FIRST_FORMAT_TO_PAUSE:
+            await _until_old_workers_have_stopped(client)
         log.info("upgrading the store", to_format=FORMAT)
         async with reconciling.paused(client, "upgrade"):
             await reconciling.reconcile(client, None, progress)

@@ -12,6 +12,7 @@ from decide.domain.model.commands import Change
 from decide.domain.model.decision import Decision
 from decide.domain.model.names import OWNER
 from decide.domain.model.team import Team
+from decide.store.access import people
 from decide.store.decisions import queries, reader
 from decide.store.queues import commands
 from decide.store.queues.gateway import Gateway, in_batches
@@ -50,27 +51,39 @@ async def _submit(gateway: Gateway, decision: Decision, command: Change) -> Deci
     return decision
 
 
-async def stranded_by(client: Redis, before: Team, after: Team, name: str) -> list[Decision]:
-    """The questions that need someone else once this person's role or groups have changed."""
+async def stranded_by(
+    client: Redis, before: Team, after: Team, change: people.Change
+) -> list[Decision]:
+    """The questions that need someone else once a person's role or groups have changed."""
+    old = change.old
+    new = change.new
+    if old is None or (old.role, old.groups) == (new.role, new.groups):
+        return []
     moment = time.time()
     return [
         decision
         async for decision in reader.pending(client)
-        if stranded.by_a_change(before, after, name, decision, moment)
+        if stranded.by_a_change(before, after, new.name, decision, moment)
     ]
 
 
-async def reassign(
-    gateway: Gateway, questions: list[Decision], name: str, *, to: str, by: str
+async def after_a_change(
+    gateway: Gateway, before: Team, after: Team, change: people.Change, *, to: str, by: str
 ) -> list[Decision]:
-    """Gives a person's seat in these questions to `to`, or to whom the question's policy names."""
+    """Hands on the stranded questions, and returns them. A policy's go to those whom it names."""
+    name = change.new.name
 
-    async def reassigned(decision: Decision) -> Decision:
+    async def handed_on(decision: Decision) -> Decision:
         successor = OWNER if decision.has_policy_assignees else to
         command = Depart(decision_id=decision.id, name=name, to=successor, by=by)
         return await _submit(gateway, decision, command)
 
-    return await in_batches(reassigned, questions)
+    questions = await in_batches(
+        handed_on, await stranded_by(gateway.client, before, after, change)
+    )
+    if change.old and change.old.may_answer and not change.new.may_answer:
+        await hand_on(gateway.client, gateway, name, to=None, by=by)  # Their votes end too.
+    return questions
 
 
 async def waiting_for_cover(client: Redis, team: Team, absent: str, cover: str) -> list[Decision]:

@@ -1,8 +1,10 @@
 """What is shown before a reversal, a cover or a change of role is what then happens."""
 
+import contextlib
+
 import pytest
 
-from decide.domain.errors import BadInput, Conflict
+from decide.domain.errors import BadInput, Conflict, Unauthenticated
 from decide.domain.handlers import covers, rule_making, stranded
 from decide.domain.handlers.assignees import Assign
 from decide.domain.handlers.covers import TellCover
@@ -13,7 +15,7 @@ from decide.domain.model.actors import SERVICE
 from decide.domain.model.bodies import TrackedBatch
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Cover, Person
-from decide.domain.model.team import Project
+from decide.domain.model.team import Project, Team
 from decide.domain.views import as_json, history
 from support.world import AGENT, World, agent, person
 
@@ -134,3 +136,35 @@ def test_a_correction_that_has_not_seen_someone_elses_is_a_conflict(world, first
 
     again = world.do(Mark(decision_id=seen.id, state="superseded", revision=marked.events), BEN)
     assert again.marked_by == "ben"
+
+
+@pytest.mark.parametrize(
+    ("record", "has_sso", "lapses"),
+    [
+        (Person(name="ana"), False, False),
+        (Person(name="ana"), True, True),
+        (Person(name="ana", sso_until=2000), True, False),
+        (Person(name="ana", sso_until=500), False, True),
+        (Person(name="ana", role="viewer", email="ana@example.com"), True, True),
+        (Person(name="prometheus", role="viewer"), True, False),
+        (Person(name="human", sso_until=500), True, False),
+    ],
+)
+def test_access_lapses_without_a_recent_single_sign_on(record, has_sso, lapses):
+    team = Team(people={record.key: record}, has_sso=has_sso)
+
+    with pytest.raises(Unauthenticated) if lapses else contextlib.nullcontext():
+        team.must_not_have_lapsed(record.name, now=1000)
+
+
+def test_what_was_erased_is_neither_asked_nor_tracked_again(world):
+    batch = TrackedBatch(decisions=[{"id": "1", "content": "Use Rust"}], source="chat.txt")
+    world.do(Save(batch=batch), AGENT)
+    world.resolve(world.ask(key="k"), 1)
+    world.records = {ref: each for ref, each in world.records.items() if ref[0] is not Decision}
+
+    world.do(Save(batch=batch), AGENT)
+    with pytest.raises(Conflict, match="has been erased"):
+        world.ask(key="k")
+
+    assert not [each for each in world.records.values() if isinstance(each, Decision)]

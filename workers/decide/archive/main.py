@@ -1,6 +1,6 @@
 """`decide worker archive`: saves every change to the archive, and evicts old records from Redis.
 
-Any number may run.
+It also erases what is older than `keep_for`. Any number may run.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from decide.domain.errors import ArchiveDown, ArchiveOvertaken, WorkerProblem
 from decide.runtime.process import run_worker
 from decide.settings import live
 from decide.settings.live import LiveSettings
+from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.archive import (
     access,
@@ -22,9 +23,11 @@ from decide.store.archive import (
     changes,
     consistency,
     eviction,
+    retention,
     saving,
     trimming,
 )
+from decide.store.archive.filters import Filter
 from decide.store.operations import heartbeats
 from decide.store.server import pauses
 from decide.store.server.client import Redis
@@ -46,6 +49,8 @@ _CHECK_EVERY = 2.0
 _TIDY_EVERY = 1.0
 _LIST_MAILBOXES_EVERY = 30.0
 _EXPIRE_MAIL_EVERY = 3600.0
+_ERASE_EVERY = 3600.0
+_SCRUB_EVERY = 24 * 3600.0
 _NEXT_STEP = "Mend the database or its URL. If it is lost, see docs/guides/archive.md."
 
 log = structlog.get_logger()
@@ -73,6 +78,10 @@ class ArchiveWorker:
         self._check = Every(_CHECK_EVERY)
         self._mail_expiry = Every(_EXPIRE_MAIL_EVERY)
         self._mailbox_listing = Every(_LIST_MAILBOXES_EVERY)
+        self._erased_at = -math.inf
+        self._has_erased = False
+        """Whether erased text may still lie in the database's files."""
+        self._scrub = Every(_SCRUB_EVERY)
         self._mailboxes: list[str] = []
         self._checked_at = -math.inf
         """When the archive was last found to work."""
@@ -124,7 +133,7 @@ class ArchiveWorker:
         settings = self._settings.current()
         moment = await now(self._client)
         memory = (await self._gauge.read()).memory
-        age = settings.archive_after
+        age = min(settings.archive_after, retention.shortest(settings))
         if memory >= EVICT_EARLY_AT:
             age = min(age, _MIN_DECISION_AGE)
         position: int | None = 0
@@ -140,6 +149,40 @@ class ArchiveWorker:
                 await access.catch_up(self._client)  # So that every question that has one is there.
                 await attachments.delete_unused(moment)
 
+    async def erase(self) -> None:
+        """Makes one pass over the decisions that are older than `keep_for`."""
+        await asyncio.sleep(_TIDY_EVERY)
+        settings = self._settings.current()
+        shortest = retention.shortest(settings)
+        is_due = time.monotonic() - self._erased_at > min(shortest / 10, _ERASE_EVERY)
+        # While the settings file is broken, it may be on its way to a longer `keep_for`.
+        if math.isinf(shortest) or not is_due or self.problem():
+            return
+        moment = await now(self._client)
+        with contextlib.suppress(ArchiveDown):  # `save` reports the outage.
+            for wanted in retention.filters(settings, moment):
+                await self._erase_all(settings, wanted, moment)
+            if self._has_erased and self._scrub.is_due():
+                await access.run(lambda database: database.drop_deleted_text(), timeout=None)
+                self._has_erased = False
+        self._erased_at = time.monotonic()
+
+    async def _erase_all(self, settings: Settings, wanted: Filter, moment: float) -> None:
+        after = None
+        while self._settings.current() is settings:
+            started = time.monotonic()
+            async with self._writing:
+                await consistency.enforce(self._client)
+                after, count = await retention.erase_some(
+                    self._client, settings, wanted, after, moment
+                )
+            if count:
+                log.info("erased, as `keep_for` says", decisions=count)
+                self._has_erased = True
+            if after is None:
+                return
+            await asyncio.sleep(time.monotonic() - started)  # Saves get half of the time at least.
+
     async def _move_mail(self, before: float) -> bool:
         if self._mailbox_listing.is_due():
             self._mailboxes = await trimming.mailboxes(self._client)
@@ -154,5 +197,5 @@ async def run(redis_url: str) -> None:
     name = heartbeats.process_name("archive")
     async with open_store(redis_url) as client:
         worker = ArchiveWorker(client, settings)
-        steps = [worker.listen, worker.save, worker.tidy]
+        steps = [worker.listen, worker.save, worker.tidy, worker.erase]
         await run_worker(client, "archive", name, steps, worker.problem)

@@ -15,6 +15,7 @@ from decide.domain.model import names
 from decide.domain.model.actors import Actor
 from decide.domain.stored import NewerFormat, Refusal
 from decide.domain.validation import parse
+from decide.runtime import tracing
 from decide.settings import template_files
 from decide.store import keys
 from decide.store.server.commit import Entry
@@ -53,9 +54,10 @@ def read(entry: Entry) -> Envelope | Unusable:
             key = body["key"][: limits.NAME_CHARS]
         json_values.must_read_exactly(payload, "The `json` field")
         command = Ask(question=template_files.question(body))
-        return Envelope(
-            id=secrets.token_hex(16), actor=Actor(name=sender, role="agent"), command=command
-        )
+        actor = Actor(name=sender, role="agent")
+        with tracing.asking(entry.fields.get("traceparent")) as traceparent:
+            command_id = secrets.token_hex(16)
+            return Envelope(id=command_id, actor=actor, command=command, traceparent=traceparent)
     except NewerFormat:
         raise  # Left for a worker of that release.
     except DecideError as error:

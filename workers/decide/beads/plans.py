@@ -1,6 +1,6 @@
 """Turns one stream entry into the commit that applies it and tells its sender."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import structlog
 
@@ -13,10 +13,12 @@ from decide.domain.handlers.ledger import Environment, Ledger
 from decide.domain.handlers.requests import Ask
 from decide.domain.model import events
 from decide.domain.model.commands import Outcome
+from decide.domain.model.decision import Decision
 from decide.domain.model.events import Event
 from decide.domain.stored import Refusal
 from decide.domain.text import auto_line
 from decide.domain.views import mail
+from decide.runtime import tracing
 from decide.store import keys
 from decide.store.decisions.snapshot import Snapshot
 from decide.store.notices import mailboxes
@@ -33,6 +35,8 @@ class Plan:
     events: list[Event]
     outcome: Outcome | None = None
     """None for an entry that holds no command."""
+    traceparents: dict[str, str | None] = field(default_factory=dict)
+    """Of each decision that it changes."""
 
     def log(self) -> None:
         """Logs what the commit did, once it is done."""
@@ -42,12 +46,18 @@ class Plan:
             return
         decision = self.outcome.decision
         for event in self.events:
+            traceparent = self.traceparents.get(event.decision_id)
+            # The span starts as the command entered its stream, so it shows any wait there.
+            tracing.record(
+                event.name, traceparent, self.entry.added_at, decision_id=event.decision_id
+            )
+            about = {"decision_id": event.decision_id, **tracing.log_fields(traceparent)}
             by_default = isinstance(event.what, events.Resolved) and event.what.authority == "auto"
             if decision and by_default and decision.kind != "informational":
                 line = auto_line(decision.question, decision.answer_text or "")
-                log.info(line, decision_id=event.decision_id)
+                log.info(line, **about)
             else:
-                log.info(event.name, decision_id=event.decision_id, actor=event.actor)
+                log.info(event.name, **about, actor=event.actor)
 
 
 def plan(
@@ -61,7 +71,7 @@ def plan(
             commands.refuse(commit, job.command_id, job.reply_to, job.refusal)
         return Plan(entry, commit, [])
 
-    ledger = Ledger(snapshot.known, now, job.actor, job.id, env, entry.added_at)
+    ledger = Ledger(snapshot.known, now, job.actor, job.id, env, entry.added_at, job.traceparent)
     outcome = dispatch.apply(ledger, job)
     snapshot.plan(ledger, commit)
     commit.expected.append((keys.ROSTER_VERSION, env.team.version))
@@ -69,7 +79,9 @@ def plan(
         env.capacity.pending[job.actor.name] += 1
     if job.reply_to:
         commands.reply(commit, job.reply_to, outcome)
-    planned = Plan(entry, commit, ledger.events, outcome)
+    changed = (record for record in ledger.written.values() if isinstance(record, Decision))
+    traceparents = {decision.id: decision.traceparent for decision in changed}
+    planned = Plan(entry, commit, ledger.events, outcome, traceparents)
     _mail_outcome(planned, job, env, now)
     return planned
 

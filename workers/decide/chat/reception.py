@@ -137,6 +137,7 @@ class Reception:
                 f"Nothing was changed: your account ({incoming.account}) is not linked to anyone "
                 f"with access. To link it, send the code that `decide connect {platform}` prints."
             )
+        team.must_not_have_lapsed(holder.name, time.time())
         how = {"credential": platform, "channel": platform, "generation": holder.generation}
         return team.current(Actor(name=holder.name, role=holder.role, **how), time.time())
 

@@ -7,6 +7,7 @@ from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import LOG, MAILBOX, Delivery
 from decide.domain.model.events import Event
 from decide.domain.views import mail, notices
+from decide.runtime import tracing
 from decide.settings.model import Settings
 from decide.store.chat import posts
 from decide.store.decisions import reader
@@ -73,7 +74,11 @@ def _add_notices(
             state="sent" if channel in (MAILBOX, LOG) else "owed",
             owed_at=now,
             at=now,
+            traceparent=None if channel in (MAILBOX, LOG) else decision.traceparent,
         )
+        if channel == MAILBOX:
+            ids = {"decision_id": decision.id, "event": event.name, "channel": channel}
+            tracing.record("notice", decision.traceparent, event.at, False, **ids)
         outbox.put(commit, delivery)
         queued |= delivery.state == "owed"
     return queued

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import version
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, Elicit, ElicitationResult, MCPServer, Resolve
@@ -14,7 +13,15 @@ from pydantic import BaseModel, Field
 
 from decide.agents.mcp import elicitation
 from decide.agents.mcp.elicitation import Asked
-from decide.client import AsyncClient, Cancelled, DecideError, Decision, NoAnswer, place
+from decide.client import (
+    AsyncClient,
+    Cancelled,
+    DecideError,
+    Decision,
+    NoAnswer,
+    installation,
+    place,
+)
 from decide.client.approvals import why_it_may_not_run
 from decide.client.identity import Identity
 from decide.client.operations import attached_record, stop_waiting, unanswered_comments
@@ -37,7 +44,7 @@ _NON_DESTRUCTIVE = ToolAnnotations(destructive_hint=False, open_world_hint=False
 
 server = MCPServer(
     "decide",
-    version=version("decision-beads"),
+    version=installation.version(),
     log_level="WARNING",
     instructions=(
         "Puts questions to a person, wherever they are, and keeps the answers. Ask when a choice "

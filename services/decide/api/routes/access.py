@@ -85,7 +85,7 @@ async def invite(call: Caller, new: Invitation) -> Response:
     call.actor.must_be_admin("invite people")
     known = call.team.person(new.name)
     role = new.role or (known.role if known and not known.removed else "human")
-    path = await sign_ins.invitation(call.redis, new.name, role, call.actor.name)
+    path = await sign_ins.invitation(call.redis, call.settings, new.name, role, call.actor.name)
     call.service.callers.forget()
     return _link(call, path)
 

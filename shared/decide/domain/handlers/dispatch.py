@@ -56,6 +56,7 @@ class Envelope(Versioned, frozen=True, validate_by_name=True, serialize_by_alias
     """The process that waits for its outcome, if any."""
     is_keyed: bool = True
     """Whether its sender may repeat it hours later, and expect the same reply."""
+    traceparent: str | None = None
 
     @field_validator("command", mode="before")
     @classmethod

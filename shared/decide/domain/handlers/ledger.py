@@ -58,6 +58,8 @@ class Ledger:
     env: Environment = field(default_factory=Environment)
     sent_at: float = 0
     """When the command entered its stream, which may be long before `now`."""
+    traceparent: str | None = None
+    """The span in which the command was sent."""
     read: set[Ref] = field(default_factory=set)
     written: dict[Ref, Record | None] = field(default_factory=dict)
     """What the commit will store. None deletes the record."""

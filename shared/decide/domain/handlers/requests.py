@@ -165,8 +165,13 @@ def asked_before(ledger: Ledger, question: Question) -> Decision | None:
             f"The key {question.key!r} belongs to another question{which}. "
             "Repeat that request exactly, or use a new key."
         )
-    # A missing decision is an error, since asking anew could give the key a second answer.
-    return ledger.decision(pointer.decision_id)
+    if earlier := ledger.get(Decision, pointer.decision_id):
+        return earlier
+    # Asking anew could give the key a second answer.
+    raise Conflict(
+        f"The key {question.key!r} belongs to {pointer.decision_id}, which has been erased, so its "
+        "answer is not known. If this is a new question, use a new key."
+    )
 
 
 def _replay_request(ledger: Ledger, earlier: Decision, question: Question) -> Decision:
@@ -198,7 +203,8 @@ def new_draft(ledger: Ledger, question: Question) -> Decision:
     decision_id = ids.new_id(ledger, ledger.seed)
     draft = drafts.drafted(question, decision_id, ledger.actor, ledger.now, ledger.env.never_auto)
     fingerprint = _fingerprint(ledger.actor, question)
-    draft = draft.but(fingerprint=fingerprint, session_key=_session_key(ledger.actor, question))
+    key = _session_key(ledger.actor, question)
+    draft = draft.but(fingerprint=fingerprint, session_key=key, traceparent=ledger.traceparent)
     return session_activity.with_task(ledger, draft)
 
 

@@ -47,7 +47,8 @@ def save(ledger: Ledger, command: Save) -> None:
         pointer = ledger.get(Pointer, key(batch.project, row_id)) if row_id else None
         if not (pointer and row_id):
             return None
-        return ledger.visibility.checked(ledger.get(Decision, pointer.decision_id), row_id)
+        decision = ledger.get(Decision, pointer.decision_id)  # None if it has been erased.
+        return decision and ledger.visibility.checked(decision, row_id)
 
     for row_id in batch.taken_back:
         gone = stored(row_id)
@@ -56,6 +57,8 @@ def save(ledger: Ledger, command: Save) -> None:
             ledger.record(gone, events.Tracked(taken_back=True))
     for position, row in enumerate(batch.decisions):
         decision = stored(row.id)
+        if decision is None and ledger.get(Pointer, key(batch.project, row.id)):
+            continue  # What was erased is not saved again.
         if decision is None or _should_overwrite(decision, row):
             decision = _save_row(ledger, batch, row, decision, ledger.now + position * _TICK)
         # Link existing rows too: a later scan may find that one saved decision replaces another.

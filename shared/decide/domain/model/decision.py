@@ -89,6 +89,8 @@ class Decision(Terms, Record, frozen=True):
     created_at: float
     fingerprint: Identifier = ""
     """A hash of the request and its sender, to recognise a retry."""
+    traceparent: Inherited[Identifier | None] = None
+    """The span in which it was asked, in the form of that W3C header."""
 
     args_redacted: Inherited[bool] = False
     """Whether text was erased from its action, or from an edit of it."""

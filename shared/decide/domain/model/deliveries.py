@@ -48,6 +48,8 @@ class Delivery(Versioned, frozen=True):
     """For a sign-in e-mail: whether it is an admin's invitation, and not the person's request."""
     then: str = ""
     """For a sign-in e-mail: the path of the page that its link opens."""
+    traceparent: str | None = None
+    """Its decision's, while it is to be sent on an external channel."""
 
     @property
     def contact(self) -> str:

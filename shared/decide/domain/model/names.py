@@ -45,6 +45,11 @@ def key(name: str) -> str:
     return name.casefold().strip("/@")
 
 
+def of_group(provided: str) -> str:
+    """The name of an identity provider's group as one word: `Team Leads` gives `Team-Leads`."""
+    return "-".join(_WORD.findall(provided))[: limits.NAME_CHARS]
+
+
 def as_pattern(name: str) -> str:
     """Escapes a name, for use as a glob that matches only that name."""
     return re.sub(r"[*?\[]", r"[\g<0>]", name)

@@ -95,6 +95,14 @@ class Person(Versioned, frozen=True):
     cover: Cover | None = None
     link_generation: int = 0
     """Incremented to void their answer links, after a change of address or a lost device."""
+    sso_subject: str = ""
+    """Who they are to the identity provider: its issuer and their `sub`, hashed."""
+    sso_until: float | None = None
+    """When their access lapses, unless they use single sign-on again. None if they never have."""
+    chose_own_email: bool = False
+    """Whether they set their address themselves, so that nobody has vouched for it."""
+    former_email: str = ""
+    """A hash of the address that they had when they were removed."""
 
     @property
     def key(self) -> str:

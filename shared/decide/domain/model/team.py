@@ -79,6 +79,8 @@ class Team(Roster):
     """The groups in the settings. A person's record can put them in more."""
     projects: Mapping[str, Project] = field(default_factory=dict)
     """The projects in the settings, by their folded names."""
+    has_sso: bool = False
+    """Whether the settings turn single sign-on on."""
 
     @cached_property
     def _people_by_key(self) -> dict[str, Person]:
@@ -187,6 +189,25 @@ class Team(Roster):
             return None
         cover = self.person(person.cover.by)
         return cover.name if cover and cover.may_answer else None
+
+    def must_not_have_lapsed(self, name: str, now: float) -> None:
+        """Refuses a person who has not used single sign-on lately.
+
+        Someone who has used it lapses even if the setting goes missing. The overseer never does,
+        nor does a viewer with no address, such as a monitoring system.
+        """
+        person = self.person(name)
+        if person is None or person.name == OWNER:
+            return
+        is_a_machine = person.role == "viewer" and not person.email
+        has_never_used_it = person.sso_until is None
+        if has_never_used_it and (is_a_machine or not self.has_sso):
+            return
+        if (person.sso_until or 0) < now:
+            raise Unauthenticated(
+                f"The access of {person.name} has lapsed. To renew it, sign in to the inbox with "
+                "single sign-on."
+            )
 
     def has_access(self, actor: Actor) -> bool:
         return actor.role == "agent" or self.is_current(actor.name, actor.generation)

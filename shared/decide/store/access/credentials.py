@@ -128,6 +128,8 @@ def identify(
 ) -> Actor:
     """Who a caller is. `address` is an agent's own; `fallback` is a name made up for it."""
     origin = {"credential": credential.id[:_SHORT_ID], "channel": channel}
+    if holder := credential.owner if credential.role == "agent" else credential.name:
+        team.must_not_have_lapsed(holder, time.time())
     if credential.role == "agent":
         name = _agents_name(credential, address, fallback)
         if team.is_reserved(name):

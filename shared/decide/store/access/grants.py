@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable
 
 from decide.domain import limits
-from decide.domain.errors import BadInput, Conflict, NotFound
+from decide.domain.errors import BadInput, Conflict, NotAllowed, NotFound
 from decide.domain.model import names
 from decide.domain.model.names import PERSON_ROLES, Role
 from decide.domain.model.people import ChangeType, Person, Roster
@@ -54,8 +54,11 @@ async def create(
         if role != "agent":
             granted = (person or Person(name=name)).but(role=role, removed=False)
             if granted != person:
-                roster.put(commit, granted)
                 access_log.note(commit, "person_added", moment, by, granted.name, f"role {role}")
+            if use == "invitation":  # There are none while single sign-on is on, so it is over.
+                granted = granted.but(sso_until=None)
+            if granted != person:
+                roster.put(commit, granted)
             holder = granted.name
         if use != "link":
             detail = f"role {role}" + (f", speaks for {pattern}" if pattern else "")
@@ -113,6 +116,20 @@ async def derive(
             others = invitations_of((await credentials.everyone(client)).values(), proof.name)
             delete(commit, [other for other in others if other.id != proof.id])
         return _issue(commit, derived, lasts, secret)
+
+    return await roster.changing(client, change)
+
+
+async def session_for(client: Redis, person: Person, lasts: int) -> TokenJson:
+    """Signs in a person whom the identity provider has vouched for."""
+
+    async def change(people: Roster, commit: Commit) -> TokenJson:
+        if people.people[person.key].generation != person.generation:
+            raise NotAllowed("Your access was revoked just now.")
+        session = Credential(
+            id="", name=person.name, role=person.role, created_at=await now(client), use="session"
+        )
+        return _issue(commit, session, lasts)
 
     return await roster.changing(client, change)
 

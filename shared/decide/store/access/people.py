@@ -10,6 +10,7 @@ from decide.domain.model.bodies import OwnFields
 from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.people import ChangeType, Cover, Person, Roster
 from decide.domain.model.team import EVERYTHING, Team
+from decide.domain.stored import digest
 from decide.domain.text import folded, shorten
 from decide.domain.times import iso
 from decide.settings.model import Settings
@@ -107,6 +108,8 @@ async def put(
         reinstated = old.but(role="human" if old.removed else old.role, removed=False)
         new = reinstated.but(**given.changes())
         new = new.but(name=grants.checked_name(new.name, new.role))
+        if new.email != old.email:
+            new = new.but(chose_own_email=not may_add)
         own = grants.held_by(held, name)
         _must_be_distinct(team, new, any(token.role == "agent" for token in own))
         if new.role != "admin":
@@ -124,8 +127,8 @@ async def put(
             grants.delete(commit, revoked)
         if new != old or is_new:
             roster.put(commit, new)
+        if detail := _differences(None if is_new else old, new):
             kind: ChangeType = "person_added" if is_new else "person_changed"
-            detail = _differences(None if is_new else old, new)
             access_log.note(commit, kind, moment, by, new.name, detail)
         ends_links = (new.generation, new.link_generation) != (old.generation, old.link_generation)
         kept = [token for token in own if token not in revoked]
@@ -175,6 +178,7 @@ def _differences(old: Person | None, new: Person) -> str:
         "email": lambda person: person.email,
         "Slack": lambda person: person.slack,
         "Telegram": lambda person: person.telegram,
+        "single sign-on": lambda person: "linked" if person.sso_subject else "",
         "time zone": lambda person: str(person.timezone or ""),
         "groups": lambda person: ", ".join(person.groups),
         "quiet hours": lambda person: person.quiet_hours.written if person.quiet_hours else "",
@@ -231,7 +235,12 @@ async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: s
             name=person.name, role=person.role, removed=True, generation=ended.generation
         )
         former_groups = person.former_groups if person.removed else ()
-        removed = removed.but(former_groups=person.groups or former_groups)
+        # By these two, single sign-on knows not to let them back in as someone new.
+        removed = removed.but(
+            former_groups=person.groups or former_groups,
+            sso_subject=person.sso_subject,
+            former_email=digest(person.email.lower()) if person.email else person.former_email,
+        )
         roster.put(commit, removed)
         for other in people.people.values():
             if other.cover and names.key(other.cover.by) == person.key:

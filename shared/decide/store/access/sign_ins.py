@@ -4,7 +4,7 @@ import hmac
 import secrets
 import time
 
-from decide.domain.errors import NotAllowed, Unauthenticated
+from decide.domain.errors import Conflict, NotAllowed, Unauthenticated
 from decide.domain.limits import DAY
 from decide.domain.model.names import Role
 from decide.domain.stored import digest
@@ -18,6 +18,9 @@ from decide.store.server.client import Redis
 
 LINK_LASTS: dict[Use, int] = {"link": 15 * 60, "invitation": 7 * DAY}
 _SESSION_LASTS: dict[Use, int] = {"link": 30 * DAY, "invitation": 365 * DAY}
+WORKING_DAY = 10 * 3600
+"""How long any sign-in lasts while single sign-on is on."""
+_ONLY_BY_SSO = "Invitations and mailed links are off here. People sign in with single sign-on."
 _LINK_USED = "This link has been used or has expired. Ask for a new one on the sign-in page."
 
 
@@ -32,10 +35,12 @@ async def link(client: Redis, proof: Credential) -> str:
     return path_of(await grants.derive(client, proof, "link", LINK_LASTS["link"]))
 
 
-async def invitation(client: Redis, name: str, role: Role, by: str) -> str:
+async def invitation(client: Redis, settings: Settings, name: str, role: Role, by: str) -> str:
     """The path of a one-time link that gives a person access, and a lasting sign-in."""
     if role == "agent":
         raise NotAllowed("An agent does not sign in. Give it a token.")
+    if settings.oidc:
+        raise Conflict(_ONLY_BY_SSO)
     lasts = LINK_LASTS["invitation"]
     issued = await grants.create(client, name, role, by=by, add=True, use="invitation", lasts=lasts)
     return path_of(issued)
@@ -46,16 +51,22 @@ async def offered(client: Redis, settings: Settings, code: str) -> Credential:
         link = await credentials.look_up(client, code, tuple(LINK_LASTS))
     except Unauthenticated:
         raise NotAllowed(_LINK_USED) from None
+    if settings.oidc and link.use == "invitation":  # A mailed link is one too.
+        raise NotAllowed(_ONLY_BY_SSO)
     if not settings.still_reaches(link.name, link.channel_fingerprint):
         raise NotAllowed(_LINK_USED)
     return link
 
 
-async def start(client: Redis, proof: Credential, secret: str | None = None) -> tuple[str, int]:
+async def start(
+    client: Redis, settings: Settings, proof: Credential, secret: str | None = None
+) -> tuple[str, int]:
     """Starts a session, and returns its secret and its lifetime in seconds."""
     if proof.role == "agent":
         raise NotAllowed("That is an agent's token. The inbox is for people.")
     lasts = _SESSION_LASTS.get(proof.use, _SESSION_LASTS["link"])
+    lasts = WORKING_DAY if settings.oidc else lasts
+    settings.team.must_not_have_lapsed(proof.name, time.time())
     issued = await grants.derive(client, proof, "session", lasts, secret)
     return issued["token"], lasts
 
@@ -80,7 +91,7 @@ async def start_by_link(
     if await client.get(claim) != claimant:
         raise NotAllowed(_LINK_USED)
     try:
-        started = await start(client, link, secret)
+        started = await start(client, settings, link, secret)
     except Unauthenticated:  # The other half of a double tap has just used it up.
         return secret, await _time_left(client, secret)
     await end(client, link.id)

@@ -13,7 +13,7 @@ from decide.settings import home
 from decide.settings.environment import environment
 from decide.store import keys
 from decide.store.archive import access
-from decide.store.archive.links import Head, Keyring, Signer
+from decide.store.archive.links import Entry, Head, Keyring, Signer
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
@@ -95,4 +95,4 @@ async def adopt_head(client: Redis) -> None:
 async def note_recovery(client: Redis) -> None:
     """Accepts an archive that lacks its latest links, and puts that fact on the chain."""
     await client.delete(keys.CHAIN_HEAD)
-    await write(client, lambda sql: sql.chain.append([("recovered", "", "", "")]))
+    await write(client, lambda sql: sql.chain.append([Entry("recovered")]))

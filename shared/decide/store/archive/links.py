@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, Self
 
 from decide.domain.errors import BadInput
 
-Action = Literal["saved", "redacted", "found altered", "recovered"]
+Action = Literal["saved", "redacted", "erased", "found altered", "recovered"]
 """`found altered` says that the row which a save replaced did not match its own link."""
 
 
@@ -30,6 +30,15 @@ class Head(NamedTuple):
         if not (match := re.fullmatch(r"([0-9]{1,18}):([0-9a-f]{32})", text.strip().lower())):
             raise BadInput("A head is a number, a colon and 32 hex digits, as `status` shows it.")
         return cls(int(match[1]), match[2])
+
+
+class Entry(NamedTuple):
+    """What a new link is for."""
+
+    action: Action
+    decision_id: str = ""
+    record: str = ""
+    history: str = ""
 
 
 class Link(NamedTuple):
@@ -71,12 +80,10 @@ class Keyring:
     def _digest(self, key_id: str, record: str, history: str) -> str:
         return _mac(self._by_id[key_id], f"decision {len(record)} {record}{history}")
 
-    def new_link(
-        self, previous: Head, at: int, action: Action, decision_id: str, record: str, history: str
-    ) -> Link:
+    def new_link(self, previous: Head, at: int, entry: Entry) -> Link:
         key_id = next(iter(self._by_id))
-        digest = self._digest(key_id, record, history)
-        link = Link(previous.number + 1, at, action, decision_id, key_id, digest, signature="")
+        digest = self._digest(key_id, entry.record, entry.history)
+        link = Link(previous.number + 1, at, entry.action, entry.decision_id, key_id, digest, "")
         return link._replace(signature=_mac(self._by_id[key_id], _signed_text(previous, link)))
 
     def is_signed(self, previous: Head, link: Link) -> bool:

@@ -6,7 +6,7 @@ failover or a deletion by hand. Every function here leaves such a one out, and c
 
 from collections.abc import AsyncIterator, Iterable, Sequence
 
-from decide.domain.model.decision import Decision
+from decide.domain.model.decision import ID_PREFIX, Decision
 from decide.domain.model.events import Event
 from decide.domain.model.team import Visibility
 from decide.domain.stored import Pointer
@@ -90,8 +90,12 @@ async def hidden_among(
     client: Redis, visibility: Visibility, ids: Iterable[str | None]
 ) -> set[str]:
     """The IDs, among these, of the decisions that the caller may not see."""
-    decisions = await by_id(client, filter(None, ids)) if visibility.hidden else {}
-    return {decision.id for decision in decisions.values() if not visibility.sees(decision)}
+    if not visibility.hidden:
+        return set()
+    wanted = {name for name in ids if name and name.startswith(ID_PREFIX)}
+    # One that has been erased may have been private.
+    decisions = await by_id(client, wanted)
+    return wanted - {decision.id for decision in decisions.values() if visibility.sees(decision)}
 
 
 async def asked_while_waiting(client: Redis) -> list[str]:

@@ -1,10 +1,12 @@
 """Finds the decision that a person names by a part of its ID."""
 
+import contextlib
 import re
 
-from decide.domain.errors import ArchiveDown, BadInput
+from decide.domain.errors import ArchiveDown, BadInput, NotFound
 from decide.domain.model.decision import ID_LENGTH, ID_PREFIX, Decision
 from decide.domain.model.team import Visibility, no_such_decision
+from decide.domain.times import iso, to_the_second
 from decide.store.archive import access
 from decide.store.decisions import indexes, reader
 from decide.store.server.client import Redis
@@ -16,7 +18,22 @@ _AS_IN_BEADS = re.compile(r"^[\w-]+?-dec-(\w{6})(?:-\d)?(?:-epic)?$")
 
 async def find(client: Redis, visibility: Visibility, part: str) -> Decision:
     decision_id = await full_id(client, visibility, part)
-    return visibility.checked(await reader.get(client, decision_id), decision_id)
+    decision = await reader.get(client, decision_id)
+    if decision is None and not visibility.hidden:  # It could have been a private one.
+        await _must_not_be_erased(client, decision_id)
+    return visibility.checked(decision, decision_id)
+
+
+async def _must_not_be_erased(client: Redis, decision_id: str) -> None:
+    with contextlib.suppress(ArchiveDown):
+        links = await access.read_saved(
+            client, lambda sql: sql.chain.latest_of([decision_id]), access.SHORT_TIMEOUT
+        )
+        if (link := links.get(decision_id)) and link.action == "erased":
+            moment = to_the_second(iso(link.at))
+            raise NotFound(
+                f"{decision_id} was erased at {moment}, as it was older than `keep_for`."
+            )
 
 
 async def full_id(client: Redis, visibility: Visibility, part: str) -> str:

@@ -61,13 +61,15 @@ async def _chain_lines(first_head: Head) -> AsyncIterator[Line]:
     def read(after: int, sql: "access.Session") -> tuple[list[Link], Line]:
         links = sql.chain.after(after, 4 * _AT_ONCE)
         saved_since = {link.decision_id for link in links if link.number > first_head.number}
-        return links, _decisions_line(list(sql.decisions.by_id(list(saved_since)).values()), sql)
+        rows = sql.decisions.by_id(list(saved_since))
+        erased = sorted(saved_since - rows.keys())
+        return links, _decisions_line(list(rows.values()), sql) | {"erased": erased}
 
     after = 0
     while True:
         links, decisions_line = await access.read_unchecked(partial(read, after))
         yield {"type": "archived links", "value": links}
-        if decisions_line["value"]:
+        if decisions_line["value"] or decisions_line["erased"]:
             yield decisions_line
         if len(links) < 4 * _AT_ONCE:
             return
@@ -91,6 +93,7 @@ def _load(line: Line, sql: "access.Session") -> None:
         case "decisions":
             rows = [old_records.decision_row(*fields) for fields in value]
             sql.put(Batch(rows, collected=line["collected"]))
+            sql.decisions.delete(line.get("erased", []))
         case "keys":
             sql.put(Batch(pointers=[records.parse(Pointer, stored) for stored in value]))
         case "work":

@@ -1,11 +1,13 @@
 """Verifies the archive against its hash chain, in constant memory, while the service may run."""
 
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
 from decide.domain.errors import ArchiveDown
 from decide.domain.stored import FORMAT
+from decide.domain.times import iso
 from decide.store import keys
 from decide.store.access import credentials
 from decide.store.archive import access, attachments, chain, registry
@@ -17,7 +19,7 @@ from decide.store.progress import Progress
 from decide.store.server.client import Redis
 from decide.store.upgrades import formats
 
-_FAULTS_KEPT = 20
+_NAMED = 20
 _DECISIONS_AT_ONCE = 500
 _LINKS_AT_ONCE = 5000
 _BEFORE_ALL = -(2**63)
@@ -29,6 +31,8 @@ class Report:
     decisions: int = 0
     head: Head = field(default_factory=Head)
     redactions: int = 0
+    erased_by_day: Counter[str] = field(default_factory=Counter)
+    last_erased: deque[Link] = field(default_factory=lambda: deque(maxlen=_NAMED))
     recovered_at: list[int] = field(default_factory=list)
     """When an operator accepted an archive that lacked its latest changes."""
     faults: list[Fault] = field(default_factory=list)
@@ -38,7 +42,7 @@ class Report:
     def add(self, faults: Iterable[Fault]) -> None:
         new = list(faults)
         self.fault_count += len(new)
-        self.faults = sorted([*self.faults, *new], key=lambda fault: fault.link)[:_FAULTS_KEPT]
+        self.faults = sorted([*self.faults, *new], key=lambda fault: fault.link)[:_NAMED]
 
 
 async def verify(client: Redis, kept_head: Head | None, progress: Progress) -> Report:
@@ -93,6 +97,9 @@ async def _verify_links(report: Report, keyring: Keyring, progress: Progress) ->
             had_key = has_key
             report.head = link.head
             report.redactions += link.action == "redacted"
+            if link.action == "erased":
+                report.erased_by_day[iso(link.at)[:10]] += 1
+                report.last_erased.append(link)
             if link.action == "recovered":
                 report.recovered_at.append(link.at)
         report.add(faults)

@@ -58,7 +58,13 @@ class Gateway:
                         self._replied_at = time.monotonic()
 
     async def submit(
-        self, actor: Actor, command: Command, key: str | None = None, *, brief: bool = False
+        self,
+        actor: Actor,
+        command: Command,
+        key: str | None = None,
+        *,
+        brief: bool = False,
+        traceparent: str | None = None,
     ) -> Outcome:
         """Sends a command, waits for its outcome, and raises any refusal.
 
@@ -75,6 +81,7 @@ class Gateway:
             command=command,
             reply_to=self._name,
             is_keyed=bool(key) and not brief,
+            traceparent=traceparent,
         )
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._awaited.setdefault(command_id, set()).add(future)

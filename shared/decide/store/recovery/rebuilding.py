@@ -160,6 +160,8 @@ async def _load_keys(client: Redis, live: set[str], progress: Progress) -> None:
         lambda sql, after: sql.decisions.pointers_after(after, _KEYS_AT_ONCE)
     ):
         await evicted.note(client, [keys.record((Pointer, pointer.id)) for pointer in pointers])
+        # A key outlives an erased decision, whose ID must therefore never be given out again.
+        await evicted.note(client, [keys.record((Decision, e.decision_id)) for e in pointers])
         commit = Commit()
         for pointer in pointers:
             if pointer.decision_id in live:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, exists, func, select
 
 from decide.domain.model.parts import Attachment
 from decide.store.archive.rows import Upload
-from decide.store.archive.sql.bulk import upsert
+from decide.store.archive.sql.bulk import chunks, upsert
 from decide.store.archive.sql.tables import attachments, tags
 
 _IS_UNUSED = ~exists().where(tags.c.kind == "attachment", tags.c.value == attachments.c.id)
@@ -46,6 +46,11 @@ class AttachmentRows:
 
     def delete(self, ids: Sequence[str]) -> None:
         self._connection.execute(delete(attachments).where(attachments.c.id.in_(ids)))
+
+    def delete_if_unused(self, ids: Sequence[str]) -> None:
+        for chunk in chunks(ids):
+            is_wanted = attachments.c.id.in_(chunk)
+            self._connection.execute(delete(attachments).where(is_wanted, _IS_UNUSED))
 
     def delete_unused(self, before: float) -> None:
         is_old = attachments.c.uploaded_at < before

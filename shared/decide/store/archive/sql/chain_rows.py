@@ -5,12 +5,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, select
 
-from decide.store.archive.links import Action, Head, Link, Signer
+from decide.store.archive.links import Entry, Head, Link, Signer
 from decide.store.archive.sql.bulk import chunks, insert_many
 from decide.store.archive.sql.tables import chain
-
-Entry = tuple[Action, str, str, str]
-"""What a new link is for: the action, and a decision's ID, record and history."""
 
 
 class ChainRows:
@@ -33,7 +30,7 @@ class ChainRows:
         moment = int(time.time())
         links = []
         for entry in entries:
-            links.append(self.signer.keyring.new_link(previous, moment, *entry))
+            links.append(self.signer.keyring.new_link(previous, moment, entry))
             previous = links[-1].head
         self.put(links)
         self.appended = previous

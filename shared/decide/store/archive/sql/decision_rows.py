@@ -13,11 +13,11 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, upd
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer
 from decide.store.archive.filters import SLOTS, first_sort_key
-from decide.store.archive.links import Action
+from decide.store.archive.links import Entry
 from decide.store.archive.rows import DecisionRow, has_notices_due
 from decide.store.archive.sql import columns, counts, tables, trigrams
 from decide.store.archive.sql.bulk import chunks, insert_many, insert_missing
-from decide.store.archive.sql.chain_rows import ChainRows, Entry
+from decide.store.archive.sql.chain_rows import ChainRows
 from decide.store.archive.sql.history import Match
 from decide.store.archive.sql.tables import collected, decisions, pointers, records
 from decide.store.decisions.records import parse
@@ -100,34 +100,41 @@ class DecisionRows:
                     changed.append(row)
             self._update_deliveries(unchanged)
             histories = {row.id: json.dumps(row.history) for row in changed}
-            self._link(changed, histories)
+            self._link([Entry("saved", row.id, row.stored, histories[row.id]) for row in changed])
             self._delete(list(old.values()))
             self._insert(changed, histories)
 
-    def _link(self, rows: list[DecisionRow], histories: dict[str, str]) -> None:
-        """Adds a link for each row, after checking the one that it replaces.
+    def _link(self, changes: list[Entry]) -> None:
+        """Adds a link for each change, after checking the row that it replaces.
 
         A command reads a settled decision from here. Without the check, any later change would
         give a valid link to what an intruder had written.
         """
-        if not (self._chain.signer and rows):
+        if not (self._chain.signer and changes):
             return
         keyring = self._chain.signer.keyring
-        ids = [row.id for row in rows]
+        ids = [change.decision_id for change in changes]
         links = self._chain.latest_of(ids)
         query = select(decisions.c.id, records.c.record, records.c.history)
         query = query.select_from(WITH_RECORDS).where(decisions.c.id.in_(ids))
         replaced = {name: content for name, *content in self._connection.execute(query).all()}
-        entries: list[Entry] = []
-        for row in rows:
-            link = links.get(row.id)
-            record, history = replaced.get(row.id, ("", ""))
-            if keyring.contradicts(link, record, history) if link else record:
-                entries.append(("found altered", row.id, record, history))
-            is_redacted = histories[row.id].count(_REDACTION) > history.count(_REDACTION)
-            action: Action = "redacted" if is_redacted else "saved"
-            entries.append((action, row.id, row.stored, histories[row.id]))
+        entries = []
+        for change in changes:
+            link = links.get(change.decision_id)
+            record, history = replaced.get(change.decision_id, ("", ""))
+            is_altered = keyring.contradicts(link, record, history) if link else bool(record)
+            if is_altered:
+                entries.append(Entry("found altered", change.decision_id, record, history))
+            is_redacted = change.history.count(_REDACTION) > history.count(_REDACTION)
+            entries.append(change._replace(action="redacted") if is_redacted else change)
         self._chain.append(entries)
+
+    def erase(self, ids: Sequence[str]) -> None:
+        """Deletes decisions for good, and says so on the chain. Their idempotency keys stay."""
+        for chunk in chunks(ids):
+            self._link([Entry("erased", decision_id) for decision_id in chunk])
+            self._connection.execute(delete(collected).where(collected.c.decision_id.in_(chunk)))
+        self.delete(ids)
 
     def delete(self, ids: Sequence[str]) -> None:
         for chunk in chunks(ids):

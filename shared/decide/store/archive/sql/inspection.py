@@ -80,7 +80,7 @@ class Inspection:
         return [
             Fault(link.number, link.decision_id, f"{link.decision_id} was removed.")
             for link in links
-            if latest.get(link.decision_id) == link
+            if latest.get(link.decision_id) == link and link.action != "erased"
         ]
 
     def _missing(self, ids: Iterable[str]) -> list[str]:

@@ -1,16 +1,20 @@
 """The entries of the event stream, the log of access and the mailboxes, under their own IDs."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, tuple_, update
 
+from decide.domain.model.decision import ID_PREFIX
 from decide.store import keys
-from decide.store.archive.sql.bulk import insert_many
+from decide.store.archive.sql.bulk import chunks, insert_many
 from decide.store.archive.sql.tables import stream_entries as table
 from decide.store.archive.streams import END, START, Position, position
 from decide.store.server.client import Fields, StreamEntry
 
+_DECISION_ID = re.compile(rf"{ID_PREFIX}\w+")
+"""The first one in an event is its own decision's."""
 _POSITION = tuple_(table.c.milliseconds, table.c.number)
 
 
@@ -65,6 +69,25 @@ class StreamEntries:
     def delete_up_to(self, streams: Collection[str], up_to: Position) -> None:
         for stream in streams:
             self._connection.execute(delete(table).where(*_between(stream, START, up_to)))
+
+    def delete_mail_about(self, ids: Sequence[str]) -> None:
+        for chunk in chunks(ids):
+            self._connection.execute(delete(table).where(table.c.mail_about.in_(chunk)))
+
+    def delete_events_of(self, ids: Collection[str], periods: Iterable[tuple[int, int]]) -> None:
+        """Events have no index by decision, so it looks in these periods, in milliseconds."""
+        for start, end in periods:
+            is_then = (table.c.stream == keys.EVENTS, table.c.milliseconds.between(start, end))
+            rows = self._connection.execute(select(table).where(*is_then)).all()
+            theirs = [
+                {"ms": row.milliseconds, "n": row.number}
+                for row in rows
+                if any(name in ids for name in _DECISION_ID.findall(row.fields)[:1])
+            ]
+            if theirs:
+                is_it = (table.c.milliseconds == bindparam("ms"), table.c.number == bindparam("n"))
+                statement = delete(table).where(table.c.stream == keys.EVENTS, *is_it)
+                self._connection.execute(statement, theirs)
 
     def edit_mail(self, ids: Collection[str], edit: Callable[[Fields], Fields]) -> None:
         """Edits the mail about these decisions, and the refusals that are about none."""

@@ -229,7 +229,7 @@ SQLITE_STATISTICS = [
     (decisions.name, "decide_not_routine", "100000 1"),
     (decisions.name, "decide_defaulted", "10000 1"),
     (decisions.name, "decide_blocking", "10000 1"),
-    (decisions.name, "decide_calls", "900000 1"),
+    (decisions.name, "decide_calls", "100000 1"),
     (decisions.name, "decide_tracked", "10000 1000 1"),
     (tags.name, tags.name, "5000000 1000000 100 1"),
 ]

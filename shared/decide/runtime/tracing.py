@@ -1,0 +1,86 @@
+"""OpenTelemetry spans. They hold IDs and no text of a user's.
+
+A decision stores the W3C `traceparent` of the span in which it was asked. Each process records its
+own steps under that, so that the trace runs on across the streams and for as long as it takes.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import structlog
+
+_TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
+_ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+
+_tracer: Any = None
+
+
+def configure(role: str) -> None:
+    """Starts exporting, if an endpoint is set. OpenTelemetry reads its other variables itself."""
+    global _tracer
+    if not any(map(os.environ.get, _ENDPOINTS)):
+        return
+    try:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    except ImportError:
+        structlog.get_logger().warning("no traces are sent: install decide with its extra `otel`")
+        return
+    name = os.environ.get("OTEL_SERVICE_NAME") or "decide"
+    provider = TracerProvider(resource=Resource.create({"service.name": name, "decide.role": role}))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), schedule_delay_millis=1000))
+    _tracer = provider.get_tracer("decide")
+
+
+def log_fields(traceparent: str | None) -> dict[str, str]:
+    return {"trace_id": traceparent.split("-")[1]} if traceparent else {}
+
+
+def _start(name: str, parent: str | None, started_at: float | None = None) -> Any:
+    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+    context = TraceContextTextMapPropagator().extract({"traceparent": parent or ""})
+    start_time = started_at and int(started_at * 1e9)
+    return _tracer.start_span(name, context, start_time=start_time)
+
+
+@contextmanager
+def asking(sent: object) -> Iterator[str | None]:
+    """A span around a new question, under the sender's own if they sent a valid `traceparent`.
+
+    It yields the `traceparent` to store. With no exporter that is the sender's, for the logs.
+    """
+    parent = sent if isinstance(sent, str) and _TRACEPARENT.fullmatch(sent) else None
+    if _tracer is None:
+        yield parent
+        return
+    span = _start("decide ask", parent)
+    ids = span.get_span_context()
+    try:
+        yield (
+            f"00-{ids.trace_id:032x}-{ids.span_id:016x}-{ids.trace_flags:02x}"
+            if ids.is_valid
+            else parent
+        )
+    finally:
+        span.end()
+
+
+def record(
+    name: str, traceparent: str | None, started_at: float, failed: bool = False, **ids: str
+) -> None:
+    """Records a step that has just ended, in a decision's trace."""
+    if _tracer is None or traceparent is None:
+        return
+    from opentelemetry.trace import StatusCode
+
+    span = _start(f"decide {name}", traceparent, started_at)
+    span.set_attributes({f"decide.{key}": value for key, value in ids.items()})
+    if failed:
+        span.set_status(StatusCode.ERROR)
+    span.end()
