@@ -9,6 +9,7 @@ import zipfile
 import pytest
 import sqlalchemy
 
+from decide.domain.errors import ArchiveDown
 from decide.domain.handlers.comments import AddComment
 from decide.domain.handlers.redaction import Redact
 from decide.store import keys
@@ -95,12 +96,15 @@ async def test_links_that_are_removed_or_swapped_are_noticed(store, own_archive)
     assert "altered, or put out of order" in (await faults(store))[0]
 
 
-async def test_a_later_change_does_not_make_an_altered_decision_valid(store, own_archive):
+@pytest.mark.parametrize("column", ["key_id", "decision_id"])
+async def test_a_later_change_does_not_make_an_altered_decision_valid(store, own_archive, column):
     _, target, _ = await three_answers(store)
     await store.evict()
-    tamper(own_archive, ALTER_THE_APPROVER, id=target.id)
+    hide_its_links = f"UPDATE decide_chain SET {column} = '~' || {column} WHERE decision_id = :id"
+    tamper(own_archive, ALTER_THE_APPROVER, hide_its_links, id=target.id)
 
     await store.do(AddComment(decision_id=target.id, text="Fine"))
+    tamper(own_archive, f"UPDATE decide_chain SET {column} = ltrim({column}, '~')")
 
     assert await faults(store) == [
         f"{target.id} had been altered or removed when it was next saved."
@@ -149,10 +153,12 @@ async def test_the_key_outlives_either_of_its_copies_and_is_not_in_the_archive(
     await store.redis.delete(keys.HISTORY_KEYS)
     [fault] = await faults(store)
     assert "a key that is not here" in fault
+    with pytest.raises(ArchiveDown, match="Give it DECIDE_HISTORY_KEY"):
+        await store.ask("With no key?")
 
 
 async def test_with_the_operators_own_key_none_that_redis_holds_is_trusted(store, monkeypatch):
-    await three_answers(store)
+    first, _, _ = await three_answers(store)
     [generated] = await store.redis.smembers(keys.HISTORY_KEYS)
 
     monkeypatch.setenv("DECIDE_HISTORY_KEY", "k" * 32)
@@ -160,6 +166,7 @@ async def test_with_the_operators_own_key_none_that_redis_holds_is_trusted(store
     assert "a key that is not here" in (await faults(store))[0]
 
     monkeypatch.setenv("DECIDE_HISTORY_KEY", f"{'k' * 32} {generated}")
+    await store.do(AddComment(decision_id=first.id, text="Saved under each key"))
     assert await faults(store) == []
     assert await store.redis.smembers(keys.HISTORY_KEYS) == {generated}
 

@@ -84,7 +84,7 @@ def client_only(tmp_path_factory):
         run(*git, *step)
     pip = (sys.executable, "-m", "pip")
     offline = ("--quiet", "--no-deps", "--no-index")
-    source = f"decision-beads-client @ git+file://{copy}#subdirectory=client"
+    source = f"git+file://{copy}#subdirectory=client"
     run(*pip, "wheel", *offline, "--no-build-isolation", "--wheel-dir", folder, source)
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     run(*pip, "--python", venv / "bin/python", "install", *offline, *folder.glob("*.whl"))

@@ -110,6 +110,16 @@ def test_a_cover_gets_what_is_waiting_and_a_closed_project_is_named(team):
     assert f"hand-over,{ana.name},{ana.name}" in ana.export(search=waiting.question).decode()
 
 
+def test_the_preview_of_a_cover_names_no_question_of_a_project_that_was_lost(team):
+    ana, ben = (team.hire(name, groups=["keyholders"]) for name in ("ana", "ben"))
+    private = team.stack.ask(assignees=[ana.name, "human"], project="vault")
+    team.stack.person.call("PUT", f"/v1/people/{ana.name}", {"groups": []})
+
+    before = Browser(team, ana).post("/person", do="cover", by=ben.name, until="2099-01-31")
+
+    assert private.question not in before and "0 waiting questions" in before
+
+
 def test_a_mailed_sign_in_link_opens_the_question_in_any_browser(team):
     ana, asked = team.hire("ana"), team.stack.ask()
     team.stack.http().post("/signin-by-mail", data={"who": ana.name, "next": f"/d/{asked.id}"})

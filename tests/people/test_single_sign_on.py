@@ -156,7 +156,7 @@ def test_a_reply_to_another_request_is_refused(company, name, value):
 def test_a_reply_works_once_and_only_in_the_browser_that_set_out(company):
     browser = browser_of(company, "kim", ["finance"])
     callback = callback_for(browser)
-    thief = company.http(cookies=dict((each.name, each.value) for each in browser.cookies.jar))
+    thief = company.http(cookies={each.name: each.value for each in browser.cookies.jar})
 
     assert "from another browser" in signed_in_as(company.http().get(callback))
     assert browser.get(callback).url.path == "/"

@@ -147,7 +147,7 @@ def _consequences(
     return Consequences(
         made,
         invites,
-        settings.email_of(person.name) if invites and call.service.public_url else None,
+        mailing_address(call, settings, person.name) if invites else None,
         lost_projects=sorted(hidden_after - hidden_before),
         gained_projects=sorted(hidden_before - hidden_after),
     )
@@ -158,6 +158,11 @@ def _roster_with(team: Team, person: Person) -> Roster:
     return dataclasses.replace(Roster(**stored), people={**team.people, person.key: person})
 
 
+def mailing_address(call: ApiCall, settings: Settings, name: str) -> str | None:
+    """Where an invitation would be mailed. With no public URL, there is no link to mail."""
+    return settings.email_of(name) if call.service.public_url else None
+
+
 async def invite(call: ApiCall, person: Person) -> str:
     """Makes a link that signs a person in. Another is mailed to them, if that is possible."""
     call.actor.must_be_admin("invite people")
@@ -165,7 +170,7 @@ async def invite(call: ApiCall, person: Person) -> str:
     path = await sign_ins.invitation(
         call.redis, call.settings, person.name, person.role, call.actor.name
     )
-    if base and call.settings.email_of(person.name):
+    if mailing_address(call, call.settings, person.name):
         await sign_in_mail.owe(call.redis, person, invited=True)
     return base + path
 
@@ -202,7 +207,7 @@ async def set_cover(
     if not dry_run:
         await _reload_roster(call)
         await offboarding.tell_cover(call.service.gateway, questions, person.name, by)
-    return person, questions
+    return person, list(filter(call.visibility.sees, questions))
 
 
 async def remove(call: ApiCall, name: str, to: str) -> RemovedJson:

@@ -55,6 +55,6 @@ def _lines(report: dict[str, Any]) -> list[str]:
             for each in report["last_erased"][-5:]
         ]
     return lines + [
-        f"⚠ At {to_the_second(moment)}, `doctor --recover` accepted an older or empty archive."
+        f"⚠ At {to_the_second(moment)}, `doctor --recover` accepted the loss of a store."
         for moment in report["recovered_at"]
     ]

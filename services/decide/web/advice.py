@@ -33,7 +33,7 @@ _ADVICE = re.compile(
     rf"""
     (?P<run>\b[Rr]uns?:?\ )?
     (?: `decide\ (?P<quoted>{_COMMANDS})\b[^`]*`   # See `decide rules list`.
-      | (?<=:\ )decide\ (?P<last>{_COMMANDS})\b.*  # To change it: decide reverse
+      | (?<=:\ )decide\ (?P<last>{_COMMANDS})(\ \S+){{0,3}}$  # Or: decide cancel ID
     )""",
     re.VERBOSE,
 )

@@ -25,9 +25,13 @@ def before_a_change(planned: Consequences) -> list[str]:
     if old and old.role != new.role:
         lines.append(f"{new.name} gets the role {new.role}, and {_ROLES[new.role]}.")
     if old and old.generation != new.generation:
-        lines.append("Their tokens, chat accounts, pending votes and the rules that they made end.")
+        lines.append(
+            "They lose their tokens, chat accounts and pending votes. Their rules end too."
+        )
     if old and (left := [group for group in old.groups if group not in new.groups]):
-        lines.append(f"They leave {', '.join(left)}, and get no new questions that are put there.")
+        lines.append(
+            f"They leave {', '.join(left)}. They keep any open question that they can still answer."
+        )
     if old and (joined := [group for group in new.groups if group not in old.groups]):
         lines.append(f"They join {', '.join(joined)}, and get new questions that are put there.")
     if ends_links:

@@ -56,7 +56,7 @@ async def list_navigation(call: ApiCall, view: View, listing: Listing) -> dict[s
 async def reversal_values(
     redis: Redis, visibility: Visibility, decision: Decision
 ) -> dict[str, Any]:
-    """The decision's last reversal, and what a reversal touches: of it, or the one that it is."""
+    """Its last reversal, and the impact of reversing it or, if it is a proposal, its target."""
     attempts = decision.lineage.reversals
     reverses = decision.lineage.reverses if decision.status == "pending" else None
     reversed_decision = await reader.get(redis, reverses) if reverses else None

@@ -18,6 +18,7 @@ from decide.api import chat_accounts, staff
 from decide.api.context import ApiCall
 from decide.domain import times
 from decide.domain.errors import BadInput, Conflict, NotFound, Unreachable
+from decide.domain.handlers.departures import choose_successor
 from decide.domain.model.bodies import PersonFields
 from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.decision import Decision
@@ -166,7 +167,14 @@ async def _ask_first(
         given={field: value for field, value in given.items() if field != "csrf"},
         lines=lines,
         questions=questions,
-        colleagues=_colleagues(call, people.must_exist(call.team, name)),
+        successors=[
+            colleague
+            for colleague in _colleagues(call, people.must_exist(call.team, name))
+            if all(
+                choose_successor(call.team, each, name, colleague) == colleague
+                for each in questions
+            )
+        ],
     )
 
 
@@ -220,7 +228,7 @@ async def _invite(call: ApiCall, name: str, _given: Fields) -> Response:
     if person.removed or person.key not in call.team.people:
         raise BadInput(f"{name} has no access. Add them on the People page.")
     invitation = await staff.invite(call, person)
-    address = call.settings.email_of(name) if call.service.public_url else None
+    address = staff.mailing_address(call, call.settings, name)
     return await _done(call, name, consequences.invited(address), invitation=invitation)
 
 

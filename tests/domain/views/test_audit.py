@@ -72,6 +72,7 @@ def test_a_tie_break_is_marked_and_a_reversal_is_linked(world):
 
     assert who_did_what(world, tied)[2:] == [("answer", "human"), ("tie-break", "human")]
     assert (reversal["type"], reversal["supersedes"]) == ("answer", old.id)
+    assert world.audit_rows(old)[0]["superseded_by"] == reversal["decision_id"]
 
 
 def test_a_pending_question_and_a_cancellation_that_released_work_have_rows(world):

@@ -3,8 +3,12 @@
 import { find, targetOf } from "./dom.js";
 
 const LINE = 40;
+const PAGE = 10 * LINE;
 /** @type {Record<string, number>} */
-const DISTANCES = { ArrowUp: -LINE, ArrowDown: LINE, ArrowLeft: 0, ArrowRight: 0, " ": 10 * LINE };
+const DISTANCES = {
+  ...{ ArrowUp: -LINE, ArrowDown: LINE, ArrowLeft: 0, ArrowRight: 0 },
+  ...{ " ": PAGE, PageUp: -PAGE, PageDown: PAGE, Home: -1e6, End: 1e6 },
+};
 
 let keysScroll = false;
 
@@ -24,7 +28,8 @@ addEventListener("keydown", (event) => {
   const distance = DISTANCES[event.key];
   if (distance === undefined || event.altKey || event.metaKey || event.ctrlKey) return;
   const isAChoice = target.matches(":is(.options, .ticks, .durations) input, select[data-field]");
-  const isAnAmount = target.matches("[type=number]") && Math.abs(distance) === LINE;
+  // In these fields, Up and Down would step the value.
+  const isAnAmount = target.matches("[type=number], [type^=date]") && Math.abs(distance) === LINE;
   if (!((keysScroll && isAChoice) || isAnAmount)) return;
   event.preventDefault();
   const top = event.key === " " && event.shiftKey ? -distance : distance;

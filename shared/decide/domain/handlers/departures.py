@@ -64,7 +64,7 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
     )
     others = without_them(decision.assignment.assignees)
     if command.to and others != decision.assignment.assignees:
-        successor = _choose_successor(team, decision, others, command.to)
+        successor = choose_successor(team, decision, command.name, command.to)
         named = tuple(dict.fromkeys([*others, successor]))
         if (terms := decision.policy) and terms.assignees:
             # The overseer is the successor when nobody was named, and a policy does not want them.
@@ -85,8 +85,11 @@ def depart(ledger: Ledger, command: Depart) -> Decision:
     return decision
 
 
-def _choose_successor(team: Team, decision: Decision, others: tuple[str, ...], wanted: str) -> str:
+def choose_successor(team: Team, decision: Decision, leaving: str, wanted: str) -> str:
     """`wanted`, or `OWNER` if `wanted` may not approve or would leave too few for the quorum."""
+    others = [
+        name for name in decision.assignment.assignees if names.key(name) != names.key(leaving)
+    ]
     leaves_too_few = wanted in others and len(others) < (decision.quorum or 1)
     may_approve = team.belongs(wanted, decision) and not decision.bars(wanted)
     return wanted if may_approve and not leaves_too_few else OWNER

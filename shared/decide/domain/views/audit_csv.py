@@ -19,8 +19,8 @@ from decide.domain.views.schemas import AuditEntryJson
 COLUMNS = (
     *("decision_id", "project", "question", "requested_by", "requested_at", "type", "by"),
     *("on_behalf_of", "at", "authority", "channel", "rule", "answer", "rationale", "approved"),
-    *("status", "tool", "args_asked", "args_approved", "policy", "supersedes", "detail"),
-    "history_head",
+    *("status", "tool", "args_asked", "args_approved", "policy", "supersedes"),
+    *("superseded_by", "detail", "history_head"),
 )
 _CELL_CHARS = 16_000
 """Excel splits a cell past 32,767 UTF-16 units over several rows, and a character may take two."""
@@ -55,6 +55,7 @@ def lines(
     cells["decision_id"] = decision.id
     cells["requested_at"] = iso(decision.created_at)
     cells["supersedes"] = decision.lineage.supersedes or ""
+    cells["superseded_by"] = decision.lineage.superseded_by or ""
     cells["history_head"] = history_head
     for entry in entries:
         own = {name: _format_cell(value) for name, value in entry.items() if name != "at"}

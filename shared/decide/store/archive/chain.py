@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable
 from typing import TypeVar
 
+from decide.domain.errors import ArchiveDown
 from decide.settings import home
 from decide.settings.environment import environment
 from decide.store import keys
@@ -43,6 +44,10 @@ async def _keyring_for_signing(client: Redis) -> Keyring:
         return Keyring(own_keys.split())
     in_redis = await client.smembers(keys.HISTORY_KEYS)
     in_file = _keys_in_file()
+    if not (in_redis or in_file) and await head(client):
+        raise ArchiveDown(
+            "The history is signed with a key that this process lacks. Give it DECIDE_HISTORY_KEY."
+        )
     known = in_redis | in_file or {secrets.token_hex(32)}
     if known != in_redis:
         commit = Commit(writes=[("SADD", keys.HISTORY_KEYS, *known)])
@@ -92,7 +97,9 @@ async def adopt_head(client: Redis) -> None:
         await _store_head(client, latest)
 
 
-async def note_recovery(client: Redis) -> None:
-    """Accepts an archive that lacks its latest links, and puts that fact on the chain."""
-    await client.delete(keys.CHAIN_HEAD)
+async def note_recovery(client: Redis, *, is_archive_older: bool) -> None:
+    """Puts on the chain that an operator has accepted a loss. An older archive lacks some links."""
+    await _keyring_for_signing(client)  # While the head is there to show that a key is missing.
+    if is_archive_older:
+        await client.delete(keys.CHAIN_HEAD)
     await write(client, lambda sql: sql.chain.append([Entry("recovered")]))

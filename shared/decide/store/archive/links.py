@@ -12,8 +12,10 @@ from typing import Literal, NamedTuple, Self
 
 from decide.domain.errors import BadInput
 
-Action = Literal["saved", "redacted", "erased", "found altered", "recovered"]
-"""`found altered` says that the row which a save replaced did not match its own link."""
+Action = Literal["saved", "redacted", "erased", "recovered"]
+
+Content = tuple[str, str]
+"""A decision's record and its events, as they are stored."""
 
 
 class Head(NamedTuple):
@@ -37,8 +39,10 @@ class Entry(NamedTuple):
 
     action: Action
     decision_id: str = ""
-    record: str = ""
-    history: str = ""
+    content: Content | None = None
+    replaced: Content | None = None
+    replaced_key_id: str | None = None
+    """The key of the decision's last link, so that the two digests can be compared."""
 
 
 class Link(NamedTuple):
@@ -50,6 +54,12 @@ class Link(NamedTuple):
     action: Action
     decision_id: str
     key_id: str
+    replaced: str
+    """The digest of the row that was there before. It must be that of the decision's last link.
+
+    A command reads a settled decision from the archive. Without this, any later change would give
+    a valid link to what an intruder had written.
+    """
     digest: str
     """A hash of the decision and its events. It is keyed, so redacted text cannot be guessed."""
     signature: str
@@ -74,24 +84,36 @@ class Keyring:
         encoded = [key.encode(errors="replace") for key in keys]
         self._by_id = {hashlib.sha256(key).hexdigest()[:8]: key for key in encoded}
 
-    def has_key_of(self, link: Link) -> bool:
-        return link.key_id in self._by_id
+    def has_key(self, key_id: str) -> bool:
+        return key_id in self._by_id
 
-    def _digest(self, key_id: str, record: str, history: str) -> str:
+    def _digest(self, key_id: str, content: Content | None) -> str:
+        if content is None:
+            return ""
+        record, history = content
         return _mac(self._by_id[key_id], f"decision {len(record)} {record}{history}")
 
     def new_link(self, previous: Head, at: int, entry: Entry) -> Link:
         key_id = next(iter(self._by_id))
-        digest = self._digest(key_id, entry.record, entry.history)
-        link = Link(previous.number + 1, at, entry.action, entry.decision_id, key_id, digest, "")
+        earlier_key_id = entry.replaced_key_id if entry.replaced_key_id in self._by_id else key_id
+        link = Link(
+            number=previous.number + 1,
+            at=at,
+            action=entry.action,
+            decision_id=entry.decision_id,
+            key_id=key_id,
+            replaced=self._digest(earlier_key_id, entry.replaced),
+            digest=self._digest(key_id, entry.content),
+            signature="",
+        )
         return link._replace(signature=_mac(self._by_id[key_id], _signed_text(previous, link)))
 
     def is_signed(self, previous: Head, link: Link) -> bool:
         return link.signature == _mac(self._by_id[link.key_id], _signed_text(previous, link))
 
-    def contradicts(self, link: Link, record: str, history: str) -> bool:
+    def contradicts(self, link: Link, content: Content) -> bool:
         """Whether the link is for other content. Without its key, that cannot be told."""
-        return self.has_key_of(link) and link.digest != self._digest(link.key_id, record, history)
+        return self.has_key(link.key_id) and link.digest != self._digest(link.key_id, content)
 
 
 class Signer(NamedTuple):

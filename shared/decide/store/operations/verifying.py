@@ -34,7 +34,7 @@ class Report:
     erased_by_day: Counter[str] = field(default_factory=Counter)
     last_erased: deque[Link] = field(default_factory=lambda: deque(maxlen=_NAMED))
     recovered_at: list[int] = field(default_factory=list)
-    """When an operator accepted an archive that lacked its latest changes."""
+    """When an operator recovered from a store that was lost or older."""
     faults: list[Fault] = field(default_factory=list)
     """The first few, in the chain's order."""
     fault_count: int = 0
@@ -80,18 +80,18 @@ async def _verify_decisions(report: Report, keyring: Keyring, progress: Progress
         progress("Checking decisions", report.decisions)
 
 
-def _read_links(after: int, sql: Session) -> tuple[list[Link], list[Fault]]:
+def _read_links(keyring: Keyring, after: int, sql: Session) -> tuple[list[Link], list[Fault]]:
     links = sql.chain.after(after, _LINKS_AT_ONCE)
-    return links, sql.inspection.removed(links)
+    return links, sql.inspection.removed(links) + sql.inspection.replaced_unseen(keyring, links)
 
 
 async def _verify_links(report: Report, keyring: Keyring, progress: Progress) -> None:
     after = _BEFORE_ALL
     had_key = True
     while True:
-        links, faults = await access.read_unchecked(partial(_read_links, after))
+        links, faults = await access.read_unchecked(partial(_read_links, keyring, after))
         for link in links:
-            has_key = keyring.has_key_of(link)
+            has_key = keyring.has_key(link.key_id)
             if (has_key or had_key) and (what := _why_broken(keyring, report.head, link)):
                 faults.append(Fault(link.number, link.decision_id, what))
             had_key = has_key
@@ -113,15 +113,13 @@ def _why_broken(keyring: Keyring, previous: Head, link: Link) -> str:
     name = f"link {link.number:,}" + (f" ({link.decision_id})" if link.decision_id else "")
     if link.number != previous.number + 1:
         return f"What lay between link {previous.number:,} and {name} was removed."
-    if not keyring.has_key_of(link):
+    if not keyring.has_key(link.key_id):
         return (
             f"From {name} on, the chain is signed with a key that is not here. "
             f"Set DECIDE_HISTORY_KEY to it, or put back {chain.KEY_FILE}."
         )
     if not keyring.is_signed(previous, link):
         return f"The signature of {name} is wrong: it was altered, or put out of order."
-    if link.action == "found altered":
-        return f"{link.decision_id} had been altered or removed when it was next saved."
     return ""
 
 

@@ -59,8 +59,8 @@ async def reconcile(
     old_format = await formats.stored_format(client)
     state = await access.run(lambda database: database.create(), timeout=None)
     if not state.is_rebuilding:
-        if mismatch == "archive is behind":
-            await chain.note_recovery(client)
+        if mismatch:
+            await chain.note_recovery(client, is_archive_older=not is_redis_older)
         await old_archive.copy(client, state, progress)
         if mismatch == "archive is behind":
             await older_archive.note_lost_endings(client)

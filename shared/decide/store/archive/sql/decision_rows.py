@@ -10,10 +10,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
+from decide.domain.model import events
 from decide.domain.model.decision import Decision
 from decide.domain.stored import Pointer
 from decide.store.archive.filters import SLOTS, first_sort_key
-from decide.store.archive.links import Entry
+from decide.store.archive.links import Content, Entry
 from decide.store.archive.rows import DecisionRow, has_notices_due
 from decide.store.archive.sql import columns, counts, tables, trigrams
 from decide.store.archive.sql.bulk import chunks, insert_many, insert_missing
@@ -25,8 +26,11 @@ from decide.store.decisions.records import parse
 WITH_RECORDS = decisions.join(records, records.c.sort_key == decisions.c.sort_key)
 
 _BY_SORT_KEY = (decisions, records, tables.tags, tables.offers, tables.texts)
-_REDACTION = json.dumps('"type":"redacted"')[1:-1]
-"""What stands in a stored history once for each redaction. Events hold no text of users."""
+
+
+def _redactions_in(content: Content | None) -> int:
+    """Counts a decision's redactions by their name in its events, which hold no text of users."""
+    return content[1].count(f'"type\\":\\"{events.Redacted.name}\\"') if content else 0
 
 
 def _digest(row: DecisionRow) -> str:
@@ -100,33 +104,27 @@ class DecisionRows:
                     changed.append(row)
             self._update_deliveries(unchanged)
             histories = {row.id: json.dumps(row.history) for row in changed}
-            self._link([Entry("saved", row.id, row.stored, histories[row.id]) for row in changed])
+            self._link([Entry("saved", row.id, (row.stored, histories[row.id])) for row in changed])
             self._delete(list(old.values()))
             self._insert(changed, histories)
 
     def _link(self, changes: list[Entry]) -> None:
-        """Adds a link for each change, after checking the row that it replaces.
-
-        A command reads a settled decision from here. Without the check, any later change would
-        give a valid link to what an intruder had written.
-        """
+        """Adds a link for each change, which also says what the change replaces."""
         if not (self._chain.signer and changes):
             return
-        keyring = self._chain.signer.keyring
         ids = [change.decision_id for change in changes]
-        links = self._chain.latest_of(ids)
+        key_ids = {name: link.key_id for name, link in self._chain.latest_of(ids).items()}
         query = select(decisions.c.id, records.c.record, records.c.history)
         query = query.select_from(WITH_RECORDS).where(decisions.c.id.in_(ids))
-        replaced = {name: content for name, *content in self._connection.execute(query).all()}
+        rows = self._connection.execute(query).all()
+        stored = {name: (record, history) for name, record, history in rows}
         entries = []
         for change in changes:
-            link = links.get(change.decision_id)
-            record, history = replaced.get(change.decision_id, ("", ""))
-            is_altered = keyring.contradicts(link, record, history) if link else bool(record)
-            if is_altered:
-                entries.append(Entry("found altered", change.decision_id, record, history))
-            is_redacted = change.history.count(_REDACTION) > history.count(_REDACTION)
-            entries.append(change._replace(action="redacted") if is_redacted else change)
+            replaced = stored.get(change.decision_id)
+            if _redactions_in(change.content) > _redactions_in(replaced):
+                change = change._replace(action="redacted")
+            key_id = key_ids.get(change.decision_id)
+            entries.append(change._replace(replaced=replaced, replaced_key_id=key_id))
         self._chain.append(entries)
 
     def erase(self, ids: Sequence[str]) -> None:

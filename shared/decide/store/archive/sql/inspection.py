@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, ScalarSelect, func, select
 
 from decide.domain.errors import DecideError
 from decide.domain.model.decision import Decision
@@ -13,7 +13,7 @@ from decide.store.archive.links import Keyring, Link
 from decide.store.archive.sql import columns
 from decide.store.archive.sql.bulk import chunks
 from decide.store.archive.sql.chain_rows import ChainRows
-from decide.store.archive.sql.tables import decisions, records, tags
+from decide.store.archive.sql.tables import chain, decisions, records, tags
 from decide.store.decisions.records import parse
 
 
@@ -32,9 +32,9 @@ class InspectedPage(NamedTuple):
 
 
 class Inspection:
-    def __init__(self, connection: Connection, chain: ChainRows) -> None:
+    def __init__(self, connection: Connection, links: ChainRows) -> None:
         self._connection = connection
-        self._chain = chain
+        self._chain = links
 
     def page(self, keyring: Keyring, after: int, limit: int) -> InspectedPage | None:
         """Checks the decisions that follow a sort key. None if there are no more."""
@@ -58,7 +58,7 @@ class Inspection:
                 what = "has no link, so decide did not write it"
             elif record is None:
                 what = "was removed"
-            elif keyring.contradicts(link, record, history):
+            elif keyring.contradicts(link, (record, history)):
                 what = "was altered"
             else:
                 what = _why_misfiled(record, stored, tags_by_sort_key[stored.sort_key])
@@ -81,6 +81,32 @@ class Inspection:
             Fault(link.number, link.decision_id, f"{link.decision_id} was removed.")
             for link in links
             if latest.get(link.decision_id) == link and link.action != "erased"
+        ]
+
+    def replaced_unseen(self, keyring: Keyring, links: Sequence[Link]) -> list[Fault]:
+        """A fault for each of these links whose save found another row than the last one left."""
+        if not links:
+            return []
+        earlier = chain.alias()
+        is_earlier = (
+            earlier.c.decision_id == chain.c.decision_id,
+            earlier.c.number < chain.c.number,
+        )
+
+        def of_the_previous(column: ColumnElement[str]) -> ScalarSelect[str]:
+            previous = select(column).where(*is_earlier).order_by(earlier.c.number.desc())
+            return previous.limit(1).scalar_subquery()
+
+        query = select(
+            chain.c.number, chain.c.decision_id, of_the_previous(earlier.c.key_id)
+        ).where(
+            chain.c.number.between(links[0].number, links[-1].number),
+            chain.c.replaced != func.coalesce(of_the_previous(earlier.c.digest), ""),
+        )
+        return [
+            Fault(number, name, f"{name} had been altered or removed when it was next saved.")
+            for number, name, key_id in self._connection.execute(query).all()
+            if key_id is None or keyring.has_key(key_id)
         ]
 
     def _missing(self, ids: Iterable[str]) -> list[str]:

@@ -116,6 +116,7 @@ chain = Table(
     _column("action"),
     _column("decision_id"),
     _column("key_id"),
+    _column("replaced"),
     _column("digest"),
     _column("signature"),
 )
