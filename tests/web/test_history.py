@@ -96,6 +96,7 @@ def test_the_overview_counts_a_projects_calls_and_offers_a_rule(site, signed_in)
     most = page.get_by_label("What interrupts most").get_by_role("listitem")
     expect(most).to_contain_text(["3 calls (1 rejected)", "A rule now answers these"])
 
+    page.get_by_text("Make this rule…").click()
     button(page, "Make this rule").click()
 
     expect(page.get_by_role("status")).to_contain_text("mytool check")

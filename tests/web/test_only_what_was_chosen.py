@@ -248,3 +248,28 @@ def test_the_current_project_and_every_page_are_in_view_on_a_phone(site, signed_
     expect(page.locator("#views [aria-current]")).to_be_in_viewport(ratio=0.99)
     for link in page.get_by_label("Main").get_by_role("link").all():
         expect(link).to_be_in_viewport(ratio=0.99)
+
+
+def test_an_offer_that_was_unticked_stays_so_after_an_edit(site, signed_in):
+    asked = call(site, "Bash", unique("shop"), command="ls a > log")
+    page = signed_in()
+    press(page, "a")
+    page.get_by_label("edit (changing").uncheck()
+    press(page, "e", "End", "2", "Enter")
+
+    expect(page.locator(".second-step").get_by_label("edit (changing")).not_to_be_checked()
+    read(page)
+    button(page, "Confirm").click()
+
+    assert len(site.agent.wait(asked.id, 15).made_rules) == 1
+
+
+def test_a_reversal_that_would_drop_an_edit_is_reviewed_first(site, signed_in):
+    asked = site.person.resolve(call(site, amount=5000).id, "Approve", args={"amount": 50})
+    page = signed_in(f"/d/{asked.id}?reverse")
+    page.locator("#reverse-form [name=choice]").first.check()
+
+    button(page, "Reverse").click()
+
+    expect(page.locator(".second-step")).to_contain_text("approved an edit")
+    assert site.agent.get(asked.id).status == "resolved"

@@ -63,4 +63,8 @@ def _lines(report: dict[str, Any]) -> list[str]:
     if not report["found"]:
         return ["✓ Redis and the archive agreed. The indexes are rebuilt, and nothing is lost."]
     losses = [f"  - {loss}" for loss in report["may_be_lost"]]
+    if report["found"] == "redis is behind":
+        losses.append(
+            "People, tokens and rules came from the archive. If others can edit it, check them."
+        )
     return ["✓ Recovered: Redis and the archive agree again.", "This may be lost:", *losses]

@@ -18,10 +18,14 @@ _ROLES = {
 }
 
 
-def before_a_change(planned: Consequences) -> list[str]:
+def before_a_change(team: Team, planned: Consequences) -> list[str]:
     """Empty if the change only does what its form says, as new quiet hours do."""
     old, new, ends_links, revoked, _ = planned.change
     lines = []
+    if old and old.email and old.email.lower() != new.email.lower():
+        lines.append(f"The address changes from {old.email} to {new.email or 'none'}.")
+    if unknown := [group for group in new.groups if not team.is_group(group)]:
+        lines.append(f"There is no group {', '.join(unknown)} yet, so this starts a new one.")
     if old and old.role != new.role:
         lines.append(f"{new.name} gets the role {new.role}, and {_ROLES[new.role]}.")
     if old and old.generation != new.generation:
@@ -35,7 +39,7 @@ def before_a_change(planned: Consequences) -> list[str]:
     if old and (joined := [group for group in new.groups if group not in old.groups]):
         lines.append(f"They join {', '.join(joined)}, and get new questions that are put there.")
     if ends_links:
-        lines.append("The links in the messages that they were sent stop working.")
+        lines.append(f"The links in earlier messages to {new.name} stop working.")
     if devices := sum(credential.use == "session" for credential in revoked):
         lines.append(f"{counted(devices, 'device')} will be signed out.")
     if planned.lost_projects:

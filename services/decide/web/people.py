@@ -183,7 +183,7 @@ async def _save(call: ApiCall, name: str, given: Fields) -> Response:
     fields: dict[str, Any] = {"email": given.get("email", ""), "quiet_hours": False}
     fields["timezone"] = hours["timezone"] or None
     if hours["start"] or hours["end"]:
-        fields["quiet_hours"] = parse(QuietHours, hours)
+        fields["quiet_hours"] = parse(QuietHours, hours | {"timezone": hours["timezone"] or "UTC"})
     if "role" in given:
         fields |= {"role": given["role"], "groups": _parse_groups(given)}
     change = partial(
@@ -191,7 +191,7 @@ async def _save(call: ApiCall, name: str, given: Fields) -> Response:
     )
     if "confirmed" not in given:
         planned = await change(dry_run=True)
-        if lines := consequences.before_a_change(planned):
+        if lines := consequences.before_a_change(call.team, planned):
             return await _ask_first(call, name, given, lines, planned.questions)
     done = await change()
     return await _done(

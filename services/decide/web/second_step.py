@@ -26,8 +26,10 @@ class Step:
     """The edited arguments, or the input's value. The step sends back exactly what it shows."""
     mentions: str | None = None
     """The danger pattern that the edited arguments match, if that made the call destructive."""
-    offers: Sequence[OfferJson] = ()
-    """If the person chose "always allow", the rules for the call as it is now."""
+    offers: Sequence[tuple[OfferJson, bool]] = ()
+    """After "always allow", the rules for the call as it is now, and whether each is ticked."""
+    drops_an_edit: bool = False
+    """Whether it would approve other arguments than the edited ones that it reverses."""
 
 
 def required_step(
@@ -44,11 +46,16 @@ def required_step(
     value = values.read_value(decision, reply)
     args = values.read_edit(decision, reply, draft.chosen(decision), danger_patterns)
     edited = values.with_kind_of_edit(decision, args, danger_patterns)
-    unreviewed = draft.reviewed is None and (args is not None or draft.edit is not None)
+    was_edited = decision.answer is not None and decision.answer.args is not None
+    drops_an_edit = was_edited and decision.approves(draft.chosen(decision))
+    is_an_edit = args is not None or draft.edit is not None or drops_an_edit
+    unreviewed = draft.reviewed is None and is_an_edit
     unconfirmed = edited.kind == "destructive" and not draft.confirmed
     if not (unreviewed or unconfirmed):
         return None
     offers = rule_making.offers_for(edited, args, str(home.folder())) if draft.offers else []
+    # Someone who has unticked an offer gets no new one ticked for them.
+    ticked = [e for number, e in enumerate(decision.offers, 1) if str(number) in draft.offers]
     return Step(
         form_name,
         destructive=edited.kind == "destructive",
@@ -56,5 +63,6 @@ def required_step(
         preview=draft.preview(decision),
         given=value if decision.action is None else reply.args,
         mentions=None if destructive else edited.never_auto,
-        offers=[effects.offer_json(scope) for scope in offers],
+        offers=[(effects.offer_json(e), e in ticked or ticked == decision.offers) for e in offers],
+        drops_an_edit=drops_an_edit,
     )

@@ -33,6 +33,8 @@ def files(records: Iterable[Audited]) -> dict[str, str]:
 
 def _history_line(entry: AuditEntryJson) -> str:
     line = f"{to_the_second(entry['at'])}: {entry['type']} by {entry['by']}"
+    if absent := entry.get("on_behalf_of"):
+        line += f" for {absent}"
     what = entry.get("detail") or entry.get("answer")
     return f"- {inert(one_line(f'{line} ({what})' if what else line))}"
 
@@ -69,6 +71,7 @@ def markdown(
         for each in record.votes
     ]
     decided = (record.answer, calls.edit_in(record), record.rationale)
+    says_more = len(audit) > 1 or any({"on_behalf_of", "detail"} & each.keys() for each in audit)
     sections = {
         "Action": call(record).lstrip("\n"),
         "Context": inert(source["quote"] if source else record.context),
@@ -76,7 +79,7 @@ def markdown(
         "Decision": "\n\n".join(inert(e) for e in decided if e),
         "Votes": "\n".join(votes),
         "Affected work": inert(", ".join(record.blockers)),
-        "History": "\n".join(map(_history_line, audit)) if len(audit) > 1 else "",
+        "History": "\n".join(map(_history_line, audit)) if says_more else "",
     }
     parts = [f"# {inert(one_line(record.question))}"]
     parts += ["\n".join(f"- {name}: {value}" for name, value in facts.items() if value)]

@@ -81,6 +81,7 @@ def _ending(decision: Decision, happened: Sequence[Event]) -> Iterator[AuditEntr
             answer=decision.answer_text,
             args_approved=decision.approved_args,
             rule=", ".join(answer.rules),
+            detail=f"made {', '.join(decision.made_rules)}" if decision.made_rules else None,
             **how,
         )
 
@@ -107,11 +108,13 @@ def _of_event(decision: Decision, event: Event) -> Iterator[AuditEntryJson]:
         case events.Released():
             yield entry("release", detail=work)
         case events.Used():
-            yield entry("use")
+            yield entry("use", args_approved=decision.approved_args)
         case events.Finished():
             outcome = decision.run and decision.run.outcome
             summary = outcome.summary if outcome else None
-            yield entry("outcome", detail="ran" if what.ok else "failed", rationale=summary)
+            state = "ran" if what.ok else "failed"
+            args = decision.approved_args
+            yield entry("outcome", detail=state, rationale=summary, args_approved=args)
         case events.Marked():
             detail = _MARKS[what.state] + (", reworded" if what.reworded else "")
             yield entry("correction", detail=detail)

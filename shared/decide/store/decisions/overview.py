@@ -21,6 +21,7 @@ from decide.store.server.client import Redis
 MAX_CALLS = 20_000
 _PEOPLE_NAMED = 5
 _INTERRUPTIONS_NAMED = 5
+_BY_A_PERSON = ("person", "link")
 _DECIDERS = {
     "rule": "Rules",
     "policy": "Policies",
@@ -36,6 +37,8 @@ class Interruption(NamedTuple):
 
     count_of_calls: int
     rejected: int
+    """By a person."""
+    waiting: int
     latest: Decision
     offer: OfferJson | None
     is_covered: bool
@@ -85,7 +88,7 @@ def _deciders(calls: list[CallRow]) -> list[tuple[str, int]]:
     people = Counter[str]()
     others = Counter[str]()
     for call in calls:
-        if call.authority in ("person", "link"):
+        if call.authority in _BY_A_PERSON:
             people[call.ended_by or ""] += 1
         elif call.authority:
             others[_DECIDERS[call.authority]] += 1
@@ -117,9 +120,10 @@ def _largest_groups(calls: list[CallRow]) -> list[list[CallRow]]:
 async def _interruption(
     client: Redis, team: Team, group: list[CallRow], latest: Decision
 ) -> Interruption:
-    rejected = sum(call.approved is False and call.status != "cancelled" for call in group)
+    rejected = sum(call.approved is False and call.authority in _BY_A_PERSON for call in group)
+    waiting = sum(call.status == "pending" for call in group)
     offer = effects.first_offer_json(latest)
     is_wanted = not offer or await suggestions.is_still_wanted(
         client, team, latest.offers[0], latest
     )
-    return Interruption(len(group), rejected, latest, offer, is_covered=not is_wanted)
+    return Interruption(len(group), rejected, waiting, latest, offer, is_covered=not is_wanted)

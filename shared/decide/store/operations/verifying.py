@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from decide.domain.errors import ArchiveDown
+from decide.domain.errors import BadSettings
 from decide.domain.stored import FORMAT
 from decide.domain.times import iso
 from decide.store import keys
 from decide.store.access import credentials
-from decide.store.archive import access, attachments, chain, registry
+from decide.store.archive import access, attachments, chain, consistency, registry
 from decide.store.archive.links import Head, Keyring, Link
 from decide.store.archive.sql.database import Session
 from decide.store.archive.sql.inspection import Fault
@@ -49,11 +49,16 @@ async def verify(client: Redis, kept_head: Head | None, progress: Progress) -> R
     """`kept_head` is one that the operator noted earlier. It must still be on the chain."""
     if await formats.stored_format(client) < FORMAT:
         raise formats.needs_an_upgrade()
-    if await access.run(lambda database: database.state()) is None:
-        raise ArchiveDown("The archive is missing or empty, so there is nothing to verify.")
+    report = Report()
+    state, mismatch = await consistency.compare(client)
+    if mismatch:
+        report.add([Fault(0, "", consistency.REASONS[mismatch])])
+    if state is None:
+        if not mismatch:
+            raise BadSettings("There is no archive here, so there is nothing to verify.")
+        return report
     keyring = await chain.keyring(client)
     heads = {"that Redis has": await chain.head(client), "that you gave": kept_head}
-    report = Report()
     await _verify_decisions(report, keyring, progress)
     await _verify_links(report, keyring, progress)
     for whose, head in heads.items():
@@ -61,7 +66,8 @@ async def verify(client: Redis, kept_head: Head | None, progress: Progress) -> R
             what = f"The head {whose}, {head}, is not on the chain: it was cut short or replaced."
             report.add([Fault(head.number, "", what)])
     await _verify_attachments(report, progress)
-    report.add(await _differences_from_redis(client))
+    if not mismatch:
+        report.add(await _differences_from_redis(client))
     return report
 
 
