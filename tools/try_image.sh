@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
-trap '[ -z "${redis:-}" ] || kill "$redis"; rm -rf "$work"' EXIT
+trap '[ -z "${redis:-}" ] || { kill "$redis"; wait "$redis" || true; }; rm -rf "$work"' EXIT
 export BUILDAH_ISOLATION=chroot
 buildah() { command buildah --root "$work/images" --runroot "$work/run" --storage-driver vfs "$@"; }
 

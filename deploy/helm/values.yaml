@@ -1,5 +1,6 @@
 # The image that you built from deploy/Dockerfile.
 image: ""
+# Such as [{name: registry}].
 imagePullSecrets: []
 
 # The name of a Secret that you made. Each of its keys becomes a variable. It needs DECIDE_REDIS_URL,
@@ -12,7 +13,7 @@ publicUrl: ""
 # The content of decisions.json. A change takes effect within about a minute, with no restart.
 settings: {}
 
-# Further variables, such as OTEL_EXPORTER_OTLP_ENDPOINT.
+# Further variables, such as OTEL_EXPORTER_OTLP_ENDPOINT. Put numbers in quotes.
 env: {}
 
 # How many of each process run. One with 0 is left out.
@@ -23,7 +24,6 @@ replicas:
   notifier: 1
   scheduler: 1
   chat: 1
-  bridge: 0
 
 resources:
   requests:

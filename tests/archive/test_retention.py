@@ -64,3 +64,17 @@ def test_erased_text_leaves_the_database_file(stack, tmp_path):
 
     files = [stack.home / name for name in ("archive.sqlite", "archive.sqlite-wal")]
     eventually(lambda: any(WORD.encode() in each.read_bytes() for each in files), equals=False)
+
+
+def test_an_instruction_stays_until_its_agent_has_read_it(stack):
+    stack.settings(keep_for="1s").up()
+    stack.agent.call("POST", "/v1/sessions", {"session": "s1", "state": "working"})
+    told = stack.person.call("POST", "/v1/sessions/s1/tell", {"text": WORD})["decision_id"]
+    later = stack.person.resolve(stack.ask().id, 1)
+    eventually(lambda: later.id in ids_of(stack), equals=False)
+
+    [unread] = stack.agent.call("POST", "/v1/sessions", {"session": "s1"})
+    stack.agent.call("POST", "/v1/sessions", {"session": "s1", "read": [told]})
+
+    assert WORD in str(unread)
+    eventually(lambda: stack.json("doctor", "--verify-history")["last_erased"][1:])

@@ -1,6 +1,7 @@
 """docs/guides/company.md from end to end. The chart's commands run as processes."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -62,6 +63,21 @@ def test_the_chart_is_valid_and_holds_no_secret(tmp_path):
         assert (
             pod["securityContext"]["runAsNonRoot"] and pod["containers"][0]["resources"]["limits"]
         )
+
+
+@pytest.mark.parametrize("mistake", ["publicUrl=decide.example.com", "env.SIZE=20000000"])
+def test_values_that_would_not_work_are_refused_by_name(mistake):
+    command = [program("helm"), "template", CHART, "-f", "-", "--set", mistake]
+
+    done = subprocess.run(command, input=block("yaml"), capture_output=True, text=True)
+
+    assert done.returncode and re.split("[.=]", mistake)[0] in done.stderr
+
+
+def test_the_migration_job_stops_an_upgrade_to_bad_settings(stack):
+    stack.settings(kep_for="30d")
+
+    assert "kep_for" in stack.run("doctor", "--migrate", code=2).stderr
 
 
 def with_dependencies(requirements):
@@ -177,6 +193,7 @@ def test_the_guide_leads_to_a_traced_call_that_finance_approves(
         }
         secret = {"DECIDE_REDIS_URL": redis.url, "DECIDE_ARCHIVE_URL": postgresql.new_database()}
         secret |= {"DECIDE_HISTORY_KEY": "k" * 64, "OIDC_SECRET": CLIENT_SECRET}
+        secret["SMTP_URL"] = f"mailto://127.0.0.1:{free_port()}?from=decide@example.com"
         assert set(re.findall(r"--from-literal (\w+)", GUIDE)) == secret.keys()
         stack.env |= secret | {each["name"]: each["value"] for each in containers["api"]["env"]}
         stack.env["DECIDE_SETTINGS"] = str(stack.settings(**settings).home / "settings")
@@ -192,7 +209,12 @@ def test_the_guide_leads_to_a_traced_call_that_finance_approves(
         probe = containers["api"]["readinessProbe"]["httpGet"]["path"]
         eventually(lambda: stack.http().get(probe).is_success, 90, errors=(httpx.HTTPError,))
         probe = containers["archive"]["livenessProbe"]["exec"]["command"]
-        eventually(lambda: stack.run(*probe[1:]), 90)
+        on_the_path = stack.env | {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+        eventually(lambda: run(*probe, env=on_the_path), 90, contains="archive@")
+        assert subprocess.run(
+            [*probe[:2], probe[2].replace("archive", "bridge")], env=on_the_path
+        ).returncode
+        run(*probe, env=on_the_path | {"DECIDE_REDIS_URL": f"redis://127.0.0.1:{free_port()}"})
 
         finance = browser_of(stack, "fay", ["finance"], "fay@example.com")
         csrf = re.search(r'name="csrf" value="(\w+)"', finance.get("/signin-sso").text)[1]

@@ -10,7 +10,7 @@ from support.processes import eventually
 from support.sso import CLIENT_SECRET, Provider, browser_of
 from support.stack import Stack, unique
 
-ROLES = {"Platform Team": "admin", "finance": "human", "staff": "viewer"}
+ROLES = {"Platform Team": "admin", "finance": "human", "payroll": "human", "staff": "viewer"}
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +56,7 @@ def record_of(stack, name):
 
 def test_groups_set_the_role_at_each_sign_in_which_lasts_a_working_day(company):
     asked, address = company.ask(), f"{unique('fay')}@example.com"
+    unlisted = ["finance", "/platform-team", "cfo@example.com"]
     browser = browser_of(company, "fay", ["finance", "Platform Team"], address)
 
     reply = browser.get("/signin-sso", params={"next": f"/d/{asked.id}"})
@@ -63,7 +64,7 @@ def test_groups_set_the_role_at_each_sign_in_which_lasts_a_working_day(company):
     assert (signed_in_as(reply), reply.url.path) == (address, f"/d/{asked.id}")
     assert "Max-Age=36000" in reply.history[-1].headers["set-cookie"]
     assert record_of(company, address)["role"] == "admin"
-    assert sign_in(company, "fay", ["finance"], "renamed@example.com") == address
+    assert sign_in(company, "fay", unlisted, "renamed@example.com") == address
     record = record_of(company, address)
     assert (record["role"], record["groups"]) == ("human", ["finance"])
     assert browser.get("/people").status_code == 403
@@ -96,8 +97,9 @@ def test_a_verified_address_joins_its_record_and_renews_its_tokens(company):
     company.redis.hset("decide:roster", "ana", json.dumps(stored | {"sso_until": 1}))
     company.redis.set("decide:roster-version", "0" * 16)
     set_up(company, None)
-    with pytest.raises(NotAllowed, match="has lapsed"):
-        eventually(lambda: not ana.list())
+    for client in (ana, company.earlier["ben"]):
+        with pytest.raises(NotAllowed, match="has lapsed"):
+            eventually(lambda own=client: not own.list())
     set_up(company, company.oidc)
 
 
@@ -121,6 +123,45 @@ def test_someone_who_was_removed_stays_out_whether_or_not_they_had_signed_in(com
 
     assert "was removed" in sign_in(company, "hal", ["finance"])
     assert "was removed" in sign_in(company, "dee", ["finance"], "dee@example.com")
+    assert "was removed" in sign_in(company, "dee", ["finance"], "dee@example.com", False)
+    company.run("people", "add", name)
+    assert sign_in(company, "hal", ["finance"]) == name
+
+
+def test_a_removed_persons_name_can_go_to_someone_else(company):
+    company.run("people", "add", "max", "--email", "max@example.com")
+    assert sign_in(company, "max", ["finance"], "max@example.com") == "max"
+    company.run("people", "remove", "max")
+
+    company.run("people", "add", "max", "--email", "maxine@example.com")
+
+    assert "was removed" in sign_in(company, "max", ["finance"], "max@example.com")
+    assert sign_in(company, "maxine", ["finance"], "maxine@example.com") == "max"
+
+
+def test_the_overseers_record_is_only_an_admins_and_can_be_passed_on(company):
+    company.run("people", "add", "human", "--email", "ola@example.com")
+    browser = browser_of(company, "ola", ["Platform Team"], "ola@example.com")
+    assert signed_in_as(browser.get("/signin-sso")) == "human"
+
+    assert sign_in(company, "ola", ["staff"], "ola@example.com") == "ola@example.com"
+    assert browser.get("/").url.path == "/signin"
+
+    for name in ("pia", "quinn"):
+        company.run("people", "add", "human", "--email", f"{name}@example.com")
+        assert sign_in(company, name, ["Platform Team"], f"{name}@example.com") == "human"
+    assert sign_in(company, "pia", ["Platform Team"], "pia@example.com") == "pia@example.com"
+
+
+def test_a_call_that_waits_for_a_group_reaches_a_member_at_their_first_sign_in(company):
+    policy = {"name": "pay", "tool": "pay", "then": "ask", "assignees": ["payroll"]}
+    company.settings(oidc=company.oidc, policies=[policy])
+    eventually(lambda: "pay" in company.run("rules", "list", "--policies").stdout)
+    call = company.agent.request(action={"tool": "pay", "args": {}})
+
+    name = sign_in(company, "ray", ["payroll"], "ray@example.com")
+
+    assert company.agent.get(call.id).assignees == [name]
 
 
 def test_invitations_are_off_and_the_operator_still_gets_in(company):

@@ -1,6 +1,6 @@
 {{- define "decide.labels" -}}
 app.kubernetes.io/name: decide
-app.kubernetes.io/instance: {{ .Release.Name }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{/* What every pod has, besides its container and volumes. */}}
@@ -24,7 +24,7 @@ envFrom:
   - secretRef: {name: {{ .Values.existingSecret | quote }}}
 env:
   - {name: DECIDE_SETTINGS, value: /settings}
-  - {name: DECIDE_PUBLIC_URL, value: {{ required "Set `publicUrl`." .Values.publicUrl | quote }}}
+  - {name: DECIDE_PUBLIC_URL, value: {{ .Values.publicUrl | quote }}}
   {{- range $name, $value := .Values.env }}
   - {name: {{ $name | quote }}, value: {{ $value | quote }}}
   {{- end }}

@@ -38,11 +38,16 @@ spec:
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
+          # So that the ingress stops sending requests first.
+          lifecycle:
+            preStop:
+              exec: {command: [sleep, "5"]}
           {{- else }}
           command: [decide, worker, {{ $role }}]
+          # Exit 1 means no heartbeat. Other failures, such as Redis's, are waited out.
           livenessProbe:
             exec:
-              command: [decide, status, --worker, {{ $role }}]
+              command: [sh, -c, 'decide status --worker {{ $role }}; [ $? != 1 ]']
             initialDelaySeconds: 30
             periodSeconds: 60
             timeoutSeconds: 30

@@ -1,4 +1,18 @@
-# Checks Redis and the database, and brings them to this release's format, before any pod changes.
+# The new settings, for the job alone. The pods get them only if it succeeds.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-next-settings
+  labels:
+    {{- include "decide.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook-weight: "-1"
+    helm.sh/hook-delete-policy: before-hook-creation
+data:
+  decisions.json: {{ toRawJson .Values.settings | quote }}
+---
+# Checks the settings, and brings Redis and the database to this release's format.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -19,7 +33,10 @@ spec:
           {{- include "decide.container" . | nindent 10 }}
           command: [decide, doctor, --migrate]
           volumeMounts:
+            - {name: settings, mountPath: /settings, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       volumes:
+        - name: settings
+          configMap: {name: {{ .Release.Name }}-next-settings}
         - name: tmp
           emptyDir: {}

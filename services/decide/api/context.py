@@ -1,5 +1,6 @@
 """What a route needs: the service's parts, and who is calling."""
 
+import time
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -91,6 +92,8 @@ class ApiCall:
         if self.actor.role != "agent":
             channel = self.actor.channel or "api"
             self.actor = credentials.identify(self.team, self.credential, None, None, channel)
+        elif self.actor.owner:
+            self.team.must_not_have_lapsed(self.actor.owner, time.time())
 
     @property
     def idempotency_key(self) -> str | None:

@@ -35,7 +35,7 @@ _TEST_SUBJECT = "decide: a test"
 @click.option(
     "--verify-history", is_flag=True, help="Exit 1 if a stored decision was altered or removed."
 )
-@click.option("--migrate", is_flag=True, help="Check the stores, and bring them to this format.")
+@click.option("--migrate", is_flag=True, help="Check the settings, and upgrade the stores.")
 @click.option("--head", metavar="HEAD", help="Also require this head, from an earlier `status`.")
 @flags.as_json
 def doctor(
@@ -56,7 +56,9 @@ def doctor(
 
     if send + recover + verify_history + migrate > 1 or (head is not None and not verify_history):
         raise BadInput("Pass one flag at a time. Only --verify-history takes --head too.")
+    folder = home.settings_folder()
     if migrate:
+        loader.parse(folder, loader.read(folder), with_secrets=True)  # No upgrade to bad settings.
         as_operator(lambda redis: startup.prepare(redis, note))
         show({"format": FORMAT}, as_json, lambda _: [f"✓ The store is in format {FORMAT}"])
         return 0
@@ -66,7 +68,6 @@ def doctor(
         recovery.run(as_json)
         return 0
     logs.configure("doctor", "error")
-    folder = home.settings_folder()
     texts = loader.read(folder)
     people = _run_if_redis_reachable(roster.read)
     settings = loader.parse(folder, texts, with_secrets=True).with_people(people or Roster())

@@ -59,6 +59,7 @@ async def _render_people_page(call: ApiCall, status: int = 200, **shown: Any) ->
         people=[staff.person_json(call.settings, each) for each in call.team.everyone()],
         log=await access_log.page(call.redis, _CHANGES_SHOWN, cursor),
         groups=call.team.group_names,
+        has_sso=call.team.has_sso,
         **{"problem": "", "given": {}} | shown,
     )
 

@@ -52,7 +52,7 @@ async def _provider(oidc: Oidc) -> Any:
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _provider_errors() -> Iterator[None]:
     """Words whatever goes wrong between this service and the provider."""
     from authlib.common.errors import AuthlibBaseError
 
@@ -66,7 +66,7 @@ def _explained() -> Iterator[None]:
         if isinstance(error, AuthlibBaseError):
             raise NotAllowed(f"The provider's reply was refused ({cause}). Try again.") from None
         raise Unreachable(
-            f"The identity provider cannot be reached ({cause}). Try again."
+            f"The identity provider cannot be reached or understood ({cause}). Try again."
         ) from None
 
 
@@ -84,7 +84,7 @@ async def _attempt_cookie(request: Request) -> tuple[str, URLSafeTimedSerializer
 async def start(request: Request, next: str = "/") -> Response:
     oidc = await _settings(request)
     try:
-        with _explained():
+        with _provider_errors():
             provider = await _provider(oidc)
             # Some providers need this scope for the claim, and others refuse one they do not have.
             has_scope = oidc.groups_claim in provider.server_metadata.get("scopes_supported", ())
@@ -105,7 +105,7 @@ async def _claims(request: Request, oidc: Oidc, attempt: dict[str, str]) -> dict
     if "error" in sent:
         cause = shorten(sent.get("error_description") or sent["error"], 200)
         raise NotAllowed(f"The identity provider did not sign you in: {cause}")
-    with _explained():
+    with _provider_errors():
         provider = await _provider(oidc)
         token = await provider.fetch_access_token(
             _callback_url(request), code=sent.get("code"), code_verifier=attempt["code_verifier"]
@@ -113,8 +113,8 @@ async def _claims(request: Request, oidc: Oidc, attempt: dict[str, str]) -> dict
         token["userinfo"] = await provider.parse_id_token(token, attempt["nonce"])
         claims = dict(token["userinfo"])
         # The standard lets a provider keep these out of the ID token.
-        lacks_some = not {oidc.groups_claim, "email"} <= claims.keys()
-        if lacks_some and "userinfo_endpoint" in provider.server_metadata:
+        missing = {oidc.groups_claim, "email", "email_verified"} - claims.keys()
+        if missing and "userinfo_endpoint" in provider.server_metadata:
             more = dict(await provider.userinfo(token=token))
             if more.get("email", claims.get("email")) != claims.get("email"):
                 claims.pop("email_verified", None)  # That was said of another address.

@@ -4,6 +4,7 @@ A decision stores the W3C `traceparent` of the span in which it was asked. Each 
 own steps under that, so that the trace runs on across the streams and for as long as it takes.
 """
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -16,6 +17,13 @@ _TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 _tracer: Any = None
+
+
+class _ExporterLog(logging.Handler):
+    """Passes on OpenTelemetry's warnings as lines of this process's own log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        structlog.get_logger().warning("traces may be lost", error=record.getMessage())
 
 
 def configure(role: str) -> None:
@@ -31,6 +39,7 @@ def configure(role: str) -> None:
     except ImportError:
         structlog.get_logger().warning("no traces are sent: install decide with its extra `otel`")
         return
+    logging.getLogger("opentelemetry").addHandler(_ExporterLog())
     name = os.environ.get("OTEL_SERVICE_NAME") or "decide"
     provider = TracerProvider(resource=Resource.create({"service.name": name, "decide.role": role}))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), schedule_delay_millis=1000))

@@ -1,10 +1,11 @@
-"""What becomes of a person's open questions when they leave, lose a right, or get a cover."""
+"""What becomes of a person's open questions when they leave, change role or get a cover."""
 
 import contextlib
 import time
 
 from decide.domain.errors import ArchiveDown, Queued
-from decide.domain.handlers import covers, departures, stranded
+from decide.domain.handlers import arrivals, covers, departures, stranded
+from decide.domain.handlers.arrivals import Arrive
 from decide.domain.handlers.covers import TellCover
 from decide.domain.handlers.departures import Depart
 from decide.domain.model.actors import SERVICE
@@ -83,7 +84,25 @@ async def after_a_change(
     )
     if change.old and change.old.may_answer and not change.new.may_answer:
         await hand_on(gateway.client, gateway, name, to=None, by=by)  # Their votes end too.
+    await _add_to_waiting_calls(gateway, after, change, by)
     return questions
+
+
+async def _add_to_waiting_calls(
+    gateway: Gateway, team: Team, change: people.Change, by: str
+) -> None:
+    """Assigns to a person the pending calls whose policy has come to name them."""
+    old = change.old
+    new = change.new
+    if not team.policies.policies or (old and (old.role, old.groups) == (new.role, new.groups)):
+        return
+
+    async def add(decision: Decision) -> Decision:
+        command = Arrive(decision_id=decision.id, name=new.name, by=by)
+        return await _submit(gateway, decision, command)
+
+    pending = reader.pending(gateway.client)
+    await in_batches(add, [e async for e in pending if arrivals.is_missing_from(team, e, new.name)])
 
 
 async def waiting_for_cover(client: Redis, team: Team, absent: str, cover: str) -> list[Decision]:

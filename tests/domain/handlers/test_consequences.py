@@ -6,6 +6,7 @@ import pytest
 
 from decide.domain.errors import BadInput, Conflict, Unauthenticated
 from decide.domain.handlers import covers, rule_making, stranded
+from decide.domain.handlers.arrivals import Arrive
 from decide.domain.handlers.assignees import Assign
 from decide.domain.handlers.covers import TellCover
 from decide.domain.handlers.departures import Depart
@@ -16,6 +17,7 @@ from decide.domain.model.bodies import TrackedBatch
 from decide.domain.model.decision import Decision
 from decide.domain.model.people import Cover, Person
 from decide.domain.model.team import Project, Team
+from decide.domain.stored import digest
 from decide.domain.views import as_json, history
 from support.world import AGENT, World, agent, person
 
@@ -168,3 +170,29 @@ def test_what_was_erased_is_neither_asked_nor_tracked_again(world):
         world.ask(key="k")
 
     assert not [each for each in world.records.values() if isinstance(each, Decision)]
+
+
+def test_a_waiting_call_goes_to_those_who_join_its_policys_group():
+    world = World(("ana", "ben", "cy"), groups={"finance": []})
+    terms = {"then": "ask", "assignees": ["finance"]}
+    world.set_policies({"name": "pay", "tool": "pay", **terms})
+    call = world.action({}, "pay")
+    question = world.ask(assignees=["cy"])
+    for name in ("ana", "ben"):
+        world.put(Person(name=name, groups=("finance",)))
+
+    for name in ("ana", "ben", "ben", "cy"):
+        for each in (call, question):
+            world.do(Arrive(decision_id=each.id, name=name, by="human"), SERVICE)
+
+    assert world.fresh(call).assignment.assignees == ("ana", "ben")
+    assert world.fresh(question) == question
+    assert world.resolve(call, 1, by=BEN).status == "resolved"
+
+
+def test_single_sign_on_knows_a_person_by_hashes_that_outlast_their_address():
+    ana = Person(name="ana", email="Ana@example.com", sso_subject="s")
+    removed = Person(name="ana", sso_subject="s", former_email=ana.email_hash)
+
+    assert ana.identity_hashes == removed.identity_hashes == ("s", digest("ana@example.com"))
+    assert Person(name="ben").identity_hashes == ()

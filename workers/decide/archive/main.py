@@ -79,9 +79,9 @@ class ArchiveWorker:
         self._mail_expiry = Every(_EXPIRE_MAIL_EVERY)
         self._mailbox_listing = Every(_LIST_MAILBOXES_EVERY)
         self._erased_at = -math.inf
-        self._has_erased = False
-        """Whether erased text may still lie in the database's files."""
-        self._scrub = Every(_SCRUB_EVERY)
+        self._has_erased = True
+        """Whether erased text may still lie in the database's files, as it may after a restart."""
+        self._scrubbed_at = -math.inf
         self._mailboxes: list[str] = []
         self._checked_at = -math.inf
         """When the archive was last found to work."""
@@ -162,9 +162,11 @@ class ArchiveWorker:
         with contextlib.suppress(ArchiveDown):  # `save` reports the outage.
             for wanted in retention.filters(settings, moment):
                 await self._erase_all(settings, wanted, moment)
-            if self._has_erased and self._scrub.is_due():
+            since_scrub = time.monotonic() - self._scrubbed_at
+            if self._has_erased and since_scrub > min(shortest, _SCRUB_EVERY):
                 await access.run(lambda database: database.drop_deleted_text(), timeout=None)
                 self._has_erased = False
+                self._scrubbed_at = time.monotonic()
         self._erased_at = time.monotonic()
 
     async def _erase_all(self, settings: Settings, wanted: Filter, moment: float) -> None:

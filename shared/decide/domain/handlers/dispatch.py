@@ -16,6 +16,7 @@ from decide.domain.errors import DecideError, NotAllowed, Overloaded
 from decide.domain.handlers import (  # noqa: F401
     abandonment,
     answers,
+    arrivals,
     assignees,
     cancellations,
     comments,

@@ -14,7 +14,7 @@ from decide.domain.model import names
 from decide.domain.model.chat_accounts import Platform
 from decide.domain.model.names import PERSON_ROLES, Role
 from decide.domain.model.policies import NO_POLICIES, PolicySet
-from decide.domain.stored import Versioned
+from decide.domain.stored import Versioned, digest
 from decide.domain.text import shorten
 from decide.domain.validation import Input
 
@@ -98,11 +98,28 @@ class Person(Versioned, frozen=True):
     sso_subject: str = ""
     """Who they are to the identity provider: its issuer and their `sub`, hashed."""
     sso_until: float | None = None
-    """When their access lapses, unless they use single sign-on again. None if they never have."""
+    """When their access lapses, unless they use single sign-on. None if it has not applied yet."""
     chose_own_email: bool = False
     """Whether they set their address themselves, so that nobody has vouched for it."""
     former_email: str = ""
     """A hash of the address that they had when they were removed."""
+    barred: tuple[str, ...] = ()
+    """The `identity_hashes` of removed people whose name has since gone to someone else."""
+
+    @property
+    def email_hash(self) -> str:
+        """A hash of their present or last address. Empty if they have had none."""
+        return digest(self.email.lower()) if self.email else self.former_email
+
+    @property
+    def identity_hashes(self) -> tuple[str, ...]:
+        """What single sign-on knows them by."""
+        return tuple(filter(None, (self.sso_subject, self.email_hash)))
+
+    @property
+    def is_a_machine(self) -> bool:
+        """Whether it is a viewer with no address, such as a monitoring system."""
+        return self.role == "viewer" and not self.email
 
     @property
     def key(self) -> str:

@@ -193,15 +193,13 @@ class Team(Roster):
     def must_not_have_lapsed(self, name: str, now: float) -> None:
         """Refuses a person who has not used single sign-on lately.
 
-        Someone who has used it lapses even if the setting goes missing. The overseer never does,
-        nor does a viewer with no address, such as a monitoring system.
+        Once a person has an `sso_until`, that holds even if the setting goes missing. The overseer
+        never lapses, nor does a machine.
         """
         person = self.person(name)
         if person is None or person.name == OWNER:
             return
-        is_a_machine = person.role == "viewer" and not person.email
-        has_never_used_it = person.sso_until is None
-        if has_never_used_it and (is_a_machine or not self.has_sso):
+        if person.sso_until is None and (person.is_a_machine or not self.has_sso):
             return
         if (person.sso_until or 0) < now:
             raise Unauthenticated(

@@ -10,7 +10,6 @@ from decide.domain.model.bodies import OwnFields
 from decide.domain.model.chat_accounts import PLATFORMS
 from decide.domain.model.people import ChangeType, Cover, Person, Roster
 from decide.domain.model.team import EVERYTHING, Team
-from decide.domain.stored import digest
 from decide.domain.text import folded, shorten
 from decide.domain.times import iso
 from decide.settings.model import Settings
@@ -22,6 +21,9 @@ from decide.store.decisions import reader
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
 from decide.store.server.connection import now
+
+PROVIDER = "(single sign-on)"
+"""Who is credited with the changes that the identity provider's word brings about."""
 
 
 def must_exist(team: Team, name: str) -> Person:
@@ -110,9 +112,11 @@ async def put(
         new = new.but(name=grants.checked_name(new.name, new.role))
         if new.email != old.email:
             new = new.but(chose_own_email=not may_add)
+            if may_add and by != PROVIDER:
+                new = _unlinked_if_passed_on(old, new)
         own = grants.held_by(held, name)
         _must_be_distinct(team, new, any(token.role == "agent" for token in own))
-        if new.role != "admin":
+        if new.role != "admin" and by != PROVIDER:  # The operator can always get in.
             _must_leave_an_admin(team, old)
         moment = await now(client)
         revoked: list[Credential] = []
@@ -125,6 +129,10 @@ async def put(
             new = grants.end_links(commit, new, held)
             revoked = [token for token in own if token.was_mailed and token.id != keep]
             grants.delete(commit, revoked)
+        if new.sso_subject != old.sso_subject:
+            sessions = [e for e in own if e.use == "session" and e.id != keep and e not in revoked]
+            grants.delete(commit, sessions)
+            revoked += sessions
         if new != old or is_new:
             roster.put(commit, new)
         if detail := _differences(None if is_new else old, new):
@@ -135,6 +143,27 @@ async def put(
         return Change(None if is_new else old, new, ends_links, revoked, kept)
 
     return await roster.changing(client, change, dry_run=dry_run)
+
+
+def _unlinked_if_passed_on(old: Person, new: Person) -> Person:
+    """With another address, the overseer's record or a removed person's is now someone else's."""
+    has_another_address = old.email_hash and new.email and new.email_hash != old.email_hash
+    is_the_overseer = old.name == names.OWNER
+    if not (has_another_address and (old.removed or is_the_overseer)):
+        return new
+    barred = old.barred if is_the_overseer else (*old.barred, *old.identity_hashes)
+    return new.but(sso_subject="", sso_until=None, barred=barred)
+
+
+async def store_lapses(client: Redis) -> None:
+    """Marks those who have never used single sign-on, so that losing the settings revives none."""
+
+    async def change(people: Roster, commit: Commit) -> None:
+        for person in people.people.values():
+            if person.sso_until is None and not (person.removed or person.is_a_machine):
+                roster.put(commit, person.but(sso_until=0))
+
+    await roster.changing(client, change)
 
 
 async def must_not_be_an_agents_address(client: Redis, team: Team, name: str) -> None:
@@ -235,11 +264,12 @@ async def remove(client: Redis, settings: Settings, name: str, *, by: str, to: s
             name=person.name, role=person.role, removed=True, generation=ended.generation
         )
         former_groups = person.former_groups if person.removed else ()
-        # By these two, single sign-on knows not to let them back in as someone new.
+        # By these hashes, single sign-on knows not to let them back in as someone new.
         removed = removed.but(
             former_groups=person.groups or former_groups,
             sso_subject=person.sso_subject,
-            former_email=digest(person.email.lower()) if person.email else person.former_email,
+            former_email=person.email_hash,
+            barred=person.barred,
         )
         roster.put(commit, removed)
         for other in people.people.values():

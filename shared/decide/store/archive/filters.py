@@ -19,6 +19,7 @@ class Filter:
 
     status: str | None = None
     project: str | None = None
+    except_projects: Sequence[str] = ()
     urgency: str | None = None
     origin: str | None = None
     authority: str | None = None

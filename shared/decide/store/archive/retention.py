@@ -1,7 +1,8 @@
 """Erases the settled decisions that are older than `keep_for`, a small batch at a time.
 
 Only a decision that has left Redis is erased, so no open question still needs it. If a command
-brings one back at the same moment, it is saved again, and a later pass erases it.
+brings one back at the same moment, it is saved again without its attachments, and a later pass
+erases it.
 """
 
 from collections import defaultdict
@@ -11,6 +12,7 @@ from functools import partial
 from decide.domain.model.decision import Decision
 from decide.domain.model.deliveries import MAILBOX
 from decide.domain.model.events import Event
+from decide.domain.model.sessions import Session
 from decide.domain.model.team import EVERYTHING
 from decide.domain.stored import Topic
 from decide.settings.model import Settings
@@ -37,13 +39,11 @@ def shortest(settings: Settings) -> float:
 
 def filters(settings: Settings, now: float) -> list[Filter]:
     """Queries that between them find every decision that may be due."""
-    projects = [None, *(name for name, project in settings.projects.items() if project.keep_for)]
-    cutoffs = {project: now - settings.kept_for(project) for project in projects}
-    return [
-        Filter(project=project, until=cutoff, is_unlisted=None, blocks_work=False)
-        for project, cutoff in cutoffs.items()
-        if cutoff > 0
-    ]
+    with_their_own = [name for name, project in settings.projects.items() if project.keep_for]
+    settled = partial(Filter, is_unlisted=None, blocks_work=False)
+    wanted = [settled(project=name, until=now - settings.kept_for(name)) for name in with_their_own]
+    wanted.append(settled(except_projects=with_their_own, until=now - settings.kept_for(None)))
+    return [each for each in wanted if (each.until or 0) > 0]
 
 
 async def erase_some(
@@ -96,11 +96,14 @@ def _family(sql: "access.Session", row: DecisionRow) -> dict[str, DecisionRow]:
 
 
 async def _still_needed(client: Redis, decisions: Sequence[Decision]) -> set[str]:
-    """The IDs of those that are in Redis, or stand as their topic's precedent."""
+    """The IDs of those that are in Redis, stand as a precedent, or are unread instructions."""
     topic_keys = list({decision.topic_key for decision in decisions if decision.topic_key})
     topics = await records.get_many(client, Topic, topic_keys)
     in_redis = await reader.in_redis(client, (decision.id for decision in decisions))
-    return {*in_redis, *(topic.standing for topic in topics if topic.standing)}
+    session_keys = list({decision.session_key for decision in decisions if decision.session_key})
+    sessions = await records.get_many(client, Session, session_keys)
+    unread = (each.decision_id for session in sessions for each in session.unread)
+    return {*in_redis, *unread, *(topic.standing for topic in topics if topic.standing)}
 
 
 def _periods(moments: Iterable[float]) -> list[tuple[int, int]]:

@@ -81,6 +81,9 @@ def _column_conditions(wanted: Filter) -> list[Condition]:
         conditions.append(decisions.c.blocks_work)  # Implied, but this column has an index.
     if wanted.project is not None:
         conditions.append(decisions.c.project == columns.project_name(wanted.project))
+    if wanted.except_projects:
+        left_out = list(map(columns.project_name, wanted.except_projects))
+        conditions.append(decisions.c.project.not_in(left_out))
     return conditions
 
 
