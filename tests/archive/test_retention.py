@@ -69,7 +69,7 @@ def test_erased_text_leaves_the_database_file(stack, tmp_path):
 def test_an_instruction_stays_until_its_agent_has_read_it(stack):
     stack.settings(keep_for="1s").up()
     stack.agent.call("POST", "/v1/sessions", {"session": "s1", "state": "working"})
-    told = stack.person.call("POST", "/v1/sessions/s1/tell", {"text": WORD})["decision_id"]
+    told = stack.person.call("POST", "/v1/sessions/s1/tell", {"text": WORD})["id"]
     later = stack.person.resolve(stack.ask().id, 1)
     eventually(lambda: later.id in ids_of(stack), equals=False)
 

@@ -70,10 +70,15 @@ export function sendAgain() {
   for (const sent of strip.unconfirmed()) deliver(sent);
 }
 
+/** @type {string[]} Calls like those just answered. On a slow line, their row comes late. */
+let identical = [];
+
 /** @param {string} id */
 function moveOn(id) {
   rows.markSent(id, true);
-  const next = rows.awaitingAfter(id)[0] ?? pane.identicalIds().find(rows.mayAwait);
+  if (identical.some(rows.rowOf)) identical = [];
+  identical = [...pane.identicalIds(), ...identical].filter(rows.mayAwait);
+  const next = rows.awaitingAfter(id)[0] ?? identical[0];
   if (next) pane.open(next, { chosen: false });
 }
 
