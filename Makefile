@@ -15,9 +15,9 @@ phone: .venv/installed
 
 # Reports the branch coverage of all the source, and fails if the domain's is below 99%.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 3 --dist loadfile --cov $(ARGS)
+	$(BIN)/python -m pytest -n 3 --dist loadfile --cov --cov-report= $(ARGS)
 ifeq ($(filter --no-cov,$(ARGS)),)
-	$(BIN)/python -m coverage report --include='shared/decide/domain/*' --show-missing --fail-under=99
+	$(BIN)/python -m coverage report --show-missing --fail-under=99
 endif
 
 # Only the tests that start no service, browser or other program than Redis.
