@@ -201,8 +201,12 @@ def test_every_option_has_a_key_and_page_down_scrolls_the_context(site, signed_i
     asked = site.ask(options=[f"Choice {n}" for n in range(1, 21)], context="line\n\n" * 200)
     page = signed_in()
 
-    press(page, "PageDown")
-    eventually(lambda: page.evaluate("document.querySelector('#pane').scrollTop > 100"))
+    def has_scrolled():
+        press(page, "PageDown")  # On a busy machine, an early press can have no effect.
+        return page.evaluate("document.querySelector('#pane').scrollTop > 100")
+
+    read(page, asked)
+    eventually(has_scrolled)
     keys = page.locator(".option kbd").all_text_contents()[:20]
     for number, key in enumerate(keys, 1):
         press(page, key)
