@@ -56,15 +56,13 @@ async def stranded_by(
     client: Redis, before: Team, after: Team, change: people.Change
 ) -> list[Decision]:
     """The questions that need someone else once a person's role or groups have changed."""
-    old = change.old
-    new = change.new
-    if old is None or (old.role, old.groups) == (new.role, new.groups):
+    if change.old is None or not change.alters_rights:
         return []
     moment = time.time()
     return [
         decision
         async for decision in reader.pending(client)
-        if stranded.by_a_change(before, after, new.name, decision, moment)
+        if stranded.by_a_change(before, after, change.new.name, decision, moment)
     ]
 
 
@@ -92,17 +90,16 @@ async def _add_to_waiting_calls(
     gateway: Gateway, team: Team, change: people.Change, by: str
 ) -> None:
     """Assigns to a person the pending calls whose policy has come to name them."""
-    old = change.old
-    new = change.new
-    if not team.policies.policies or (old and (old.role, old.groups) == (new.role, new.groups)):
+    if not (team.policies.policies and change.alters_rights):
         return
+    name = change.new.name
 
     async def add(decision: Decision) -> Decision:
-        command = Arrive(decision_id=decision.id, name=new.name, by=by)
+        command = Arrive(decision_id=decision.id, name=name, by=by)
         return await _submit(gateway, decision, command)
 
     pending = reader.pending(gateway.client)
-    await in_batches(add, [e async for e in pending if arrivals.is_missing_from(team, e, new.name)])
+    await in_batches(add, [e async for e in pending if arrivals.is_missing_from(team, e, name)])
 
 
 async def waiting_for_cover(client: Redis, team: Team, absent: str, cover: str) -> list[Decision]:

@@ -55,7 +55,8 @@ async def create(
             granted = (person or Person(name=name)).but(role=role, removed=False)
             if granted != person:
                 access_log.note(commit, "person_added", moment, by, granted.name, f"role {role}")
-            if use == "invitation":  # There are none while single sign-on is on, so it is over.
+            # Nobody is invited while single sign-on is on, so their access no longer lapses.
+            if use == "invitation":
                 granted = granted.but(sso_until=None)
             if granted != person:
                 roster.put(commit, granted)

@@ -23,7 +23,7 @@ from decide.store.server.commit import Commit
 from decide.store.server.connection import now
 
 PROVIDER = "(single sign-on)"
-"""Who is credited with the changes that the identity provider's word brings about."""
+"""The name in the log of access for the changes that single sign-on makes."""
 
 
 def must_exist(team: Team, name: str) -> Person:
@@ -78,6 +78,12 @@ class Change(NamedTuple):
     """Whether the links that were sent to them stop working."""
     revoked: list[Credential]
     kept: list[Credential]
+
+    @property
+    def alters_rights(self) -> bool:
+        """Whether they are new, or their role or groups differ."""
+        old = self.old
+        return old is None or (old.role, old.groups) != (self.new.role, self.new.groups)
 
 
 async def put(
