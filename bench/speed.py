@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import history
+import laptop
 import policies
 import scale
 import stalls
@@ -28,6 +29,8 @@ PARTS = {
     "policies": policies.allowed_calls,
     "proxy": policies.proxy,
     "cli": throughput.cli,
+    "hooks": laptop.hooks,
+    "idle": laptop.idle,
     "waiters": throughput.waiters,
     "timers": scale.timers,
     "memory": history.memory_left,

@@ -49,6 +49,8 @@ def create_app(service: Service) -> FastAPI:
         # FastAPI's documentation pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
+        # FastAPI's own spans would hold paths, and so answer links. See `runtime/tracing.py`.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.service = service
     problems.install(app)

@@ -1,4 +1,4 @@
-"""The entry point. A command's module is imported only when that command runs."""
+"""The list of commands. A command's module is imported only when that command runs."""
 
 import gc
 import io

@@ -4,6 +4,8 @@ import gc
 import os
 import socket
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -24,11 +26,12 @@ def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
 
     variables = environment()
     logs.configure(role, variables.log_level)
-    tracing.configure(role)
     # Exempt imported objects from garbage collection, which runs many times a second under load.
     gc.freeze()
     gc.set_threshold(20_000)
-    uvloop.run(main(variables.redis()))
+    with ExitStack() as cleanup:
+        tracing.configure(role, cleanup)
+        uvloop.run(main(variables.redis()))
 
 
 @click.command()
@@ -70,7 +73,17 @@ def serve(host: str, port: int, certfile: str | None, keyfile: str | None) -> No
 
 
 @click.command()
-@click.argument("role", type=click.Choice(WORKERS))
-def worker(role: str) -> None:
-    """Run one worker, on the Redis at DECIDE_REDIS_URL. Run as many as you like."""
-    _run(role, import_module(f"decide.{role}.main").run)
+@click.argument("roles", metavar="ROLE...", type=click.Choice(WORKERS), nargs=-1, required=True)
+def worker(roles: tuple[str, ...]) -> None:
+    """Run workers, on the Redis at DECIDE_REDIS_URL.
+
+    Each ROLE is beads, notifier, scheduler, archive, chat or bridge. Those that are named together
+    share a process. Run as many of each as you like.
+    """
+    from decide.runtime.process import run_until_stopped
+
+    mains = {role: import_module(f"decide.{role}.main").run for role in roles}
+    _run(
+        "+".join(roles),
+        lambda url: run_until_stopped({role: partial(mains[role], url) for role in roles}),
+    )

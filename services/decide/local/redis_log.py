@@ -15,7 +15,7 @@ from typing import NamedTuple
 from decide.settings import home
 from decide.store.server.own_files import DAMAGED
 
-_NOTE_EVERY = 1.0
+_NOTE_EVERY = 5.0
 _PAGE_SIZE = 1 << 16
 
 

@@ -72,6 +72,7 @@ def command(program: str, folder: Path, socket_path: Path) -> list[str]:
         "appendonly": "yes",
         "appendfsync": "always",
         "save": "",
+        "hz": 2,  # Background tasks a second. The usual 10 are most of an idle server's work.
         "maxmemory": int(
             environment().redis_maxmemory or min(psutil.virtual_memory().total // 2, _MAX_MEMORY)
         ),

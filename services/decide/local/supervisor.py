@@ -1,16 +1,14 @@
 """Starts the child processes of `decide up`, restarts them with backoff, and stops them."""
 
 import contextlib
-import ctypes
 import signal
-import subprocess
-import sys
 import time
 from dataclasses import dataclass, field
 
 import psutil
 import structlog
 
+from decide.local.launching import launch
 from decide.settings import home
 
 _CHILDREN_FILE = "children.json"
@@ -18,14 +16,8 @@ _GRACE = 5.0  # Seconds between SIGTERM and SIGKILL.
 _MIN_BACKOFF = 0.1
 _MAX_BACKOFF = 5.0
 _STEADY_AFTER = 10.0  # A child that ran for this many seconds has its backoff reset.
-_PR_SET_PDEATHSIG = 1
 
 log = structlog.get_logger()
-
-
-def _die_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 @dataclass
@@ -34,14 +26,18 @@ class Child:
     command: list[str]
     environment: dict[str, str] | None = None
     descriptors: tuple[int, ...] = ()
-    process: psutil.Popen | None = field(default=None, init=False)
+    roles: tuple[str, ...] = ()
+    """The workers that it runs."""
+    process: psutil.Process | None = field(default=None, init=False)
     started_at: float = field(default=0.0, init=False)
     pause: float = field(default=_MIN_BACKOFF, init=False)
     restart_at: float | None = field(default=None, init=False)
 
     @property
     def exit_code(self) -> int | None:
-        return self.process.poll() if self.process else None
+        with contextlib.suppress(psutil.TimeoutExpired):
+            return self.process.wait(0) if self.process else None
+        return None
 
 
 class Supervisor:
@@ -49,15 +45,7 @@ class Supervisor:
         self.children: list[Child] = []
 
     def start(self, child: Child) -> None:
-        child.process = psutil.Popen(
-            child.command,
-            env=child.environment,
-            stdin=subprocess.DEVNULL,
-            pass_fds=child.descriptors,
-            # Ctrl-C reaches only the supervisor, which stops Redis last.
-            start_new_session=True,
-            preexec_fn=_die_with_parent,
-        )
+        child.process = launch(child.command, child.environment, child.descriptors)
         child.started_at = time.monotonic()
         child.restart_at = None
         if child not in self.children:
@@ -68,7 +56,11 @@ class Supervisor:
         with contextlib.suppress(OSError):  # A full disk must not stop children from starting.
             home.write(_CHILDREN_FILE, running)
 
-    def restart_the_dead(self) -> None:
+    def running(self) -> list[Child]:
+        return [child for child in self.children if child.exit_code is None]
+
+    def restart_the_dead(self) -> bool:
+        """Returns whether a child is still waiting for its restart."""
         now = time.monotonic()
         for child in self.children:
             if child.exit_code is None:
@@ -80,6 +72,7 @@ class Supervisor:
                 log.warning("a process died; restarting it", child=child.name, code=child.exit_code)
             elif now >= child.restart_at:
                 self.start(child)
+        return any(child.restart_at for child in self.children)
 
     def stop(self) -> None:
         """Ends every child. Redis goes last, so that the others can finish their writes."""

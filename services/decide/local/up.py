@@ -30,13 +30,14 @@ from decide.domain.errors import (
     Unauthenticated,
     Unreachable,
 )
-from decide.domain.model.kinds import WORKERS
 from decide.domain.model.names import OWNER, Role
 from decide.local import redis_server, settings_warnings
+from decide.local.launching import DECIDE, STOP_SIGNALS, prepare_to_fork
 from decide.local.listener import DEFAULT_PORT, LISTENER_VARIABLE, listen
 from decide.local.redis_log import Damage, RedisLog
 from decide.local.supervisor import Child, Supervisor, end_leftovers
-from decide.local.watchdog import Watchdog, is_among
+from decide.local.watchdog import Watchdog, is_beating
+from decide.local.workers import Workers
 from decide.runtime import logs
 from decide.settings import home
 from decide.settings.environment import ARCHIVE_VARIABLE, archive_url, environment, own_archive_url
@@ -52,6 +53,7 @@ from decide.store.server.health import is_up
 
 _LONGEST_SOCKET_PATH = 100
 _TICK = 0.05
+_CALM_TICK = 1.0
 _WAIT_FOR_OUTSIDE_REDIS = 5.0
 
 
@@ -65,7 +67,7 @@ def _on_signal(_number: int, _frame: object) -> None:
 
 
 def _handle_signals(handler: Any) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, handler)
 
 
@@ -74,6 +76,7 @@ Welcome = Callable[[str, str, list[str]], None]
 
 
 def run(port: int | None, welcome: Welcome | None = None) -> None:
+    prepare_to_fork()
     logs.configure("up", environment().log_level)
     os.umask(0o077)
     _handle_signals(_on_signal)
@@ -81,8 +84,7 @@ def run(port: int | None, welcome: Welcome | None = None) -> None:
         with ExitStack() as cleanup:
             supervise = _start(port, cleanup, welcome or _welcome)
             while True:
-                supervise()
-                time.sleep(_TICK)
+                time.sleep(supervise())
     except _Stop:
         pass
 
@@ -93,6 +95,7 @@ def any_service() -> Iterator[bool]:
     if os.environ.get("DECIDE_URL") or home.read(home.LOGIN) or _is_running():
         yield False
         return
+    prepare_to_fork()
     os.environ.setdefault("DECIDE_LOG_LEVEL", "error")
     logs.configure("up", environment().log_level)
     os.umask(0o077)
@@ -103,8 +106,8 @@ def any_service() -> Iterator[bool]:
         def keep_running() -> None:
             while True:  # If this thread ended, Linux would kill the processes that it started.
                 with busy:
-                    supervise()
-                time.sleep(_TICK)
+                    pause = supervise()
+                time.sleep(pause)
 
         threading.Thread(target=keep_running, daemon=True).start()
         cleanup.callback(busy.acquire)
@@ -120,8 +123,11 @@ def _is_running() -> bool:
     return False
 
 
-def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[], None]:
-    """Starts every process. Returns a function to call regularly, which keeps them running."""
+def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[], float]:
+    """Starts every process, and returns a function that keeps them running.
+
+    That function returns the seconds after which to call it again.
+    """
     folder = home.folder()
     variables = environment()
     _use_own_archive()
@@ -164,26 +170,22 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     }
     if not variables.redis_url:
         inherited["DECIDE_REDIS_FOLDER"] = str(folder / "redis")
-    # -P keeps a `decide` folder in the current directory from standing in for the package.
-    program = [sys.executable, "-P", "-m", "decide.cli"]
     listener_variable = {LISTENER_VARIABLE: str(listener.fileno())}
     descriptors = (listener.fileno(), serving_lock)
-    supervisor.start(Child("api", [*program, "serve"], inherited | listener_variable, descriptors))
+    supervisor.start(Child("api", [*DECIDE, "serve"], inherited | listener_variable, descriptors))
 
     def start_workers() -> None:
-        started = {child.name for child in supervisor.children}
         current = settings.current()
-        is_needed = {"chat": current.platforms, "bridge": current.beads.roots}
-        for role in WORKERS:
-            if role not in started and is_needed.get(role, True):
-                supervisor.start(Child(role, [*program, "worker", role], inherited))
+        optional = {"chat": current.platforms, "bridge": current.beads.roots}
+        workers.start(role for role, is_needed in optional.items() if is_needed)
 
-    def supervise() -> None:
-        start_workers()
+    def supervise() -> float:
         watchdog.look()
-        supervisor.restart_the_dead()
+        start_workers()
         redis_log.note_lengths()
+        return _TICK if supervisor.restart_the_dead() else _CALM_TICK
 
+    workers = Workers(supervisor, inherited)
     watchdog = Watchdog(supervisor, redis_url)
     start_workers()
     _retry_until_ready(
@@ -318,10 +320,8 @@ async def _sign_in_link(client: Redis, token: str) -> str:
 
 async def _is_serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
     """Whether every worker that runs has sent a heartbeat, and the API is up."""
-    alive_names = [heartbeat.name for heartbeat in await heartbeats.alive(client)]
-    running = (child for child in supervisor.children if child.exit_code is None)
-    pids = [child.process.pid for child in running if child.process and child.name in WORKERS]
-    if not all(is_among(pid, alive_names) for pid in pids):
+    alive = await heartbeats.alive(client)
+    if not all(is_beating(child, alive) for child in supervisor.running()):
         return False
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"{url}/healthz", timeout=1):

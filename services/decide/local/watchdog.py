@@ -7,21 +7,23 @@ import time
 import psutil
 import structlog
 
-from decide.domain.model.kinds import WORKERS
-from decide.local.supervisor import Supervisor
+from decide.local.supervisor import Child, Supervisor
 from decide.store.operations import heartbeats
+from decide.store.operations.heartbeats import Heartbeat
 from decide.store.server.connection import OUTAGES, connect
 
-_CHECK_INTERVAL = 2.0
+_CHECK_INTERVAL = 5.0
 _SILENCE_ALLOWED = 10.0
 _STARTUP_ALLOWED = 60.0
 """All in seconds. A heartbeat lasts 5, so a worker is killed about 15 after its last one."""
 log = structlog.get_logger()
 
 
-def is_among(pid: int, names: list[str]) -> bool:
-    """Whether one of the worker names, which contain ":PID:", belongs to this process."""
-    return any(f":{pid}:" in name for name in names)
+def is_beating(child: Child, alive: list[Heartbeat]) -> bool:
+    """Whether each worker that the child runs has one of these heartbeats."""
+    assert child.process
+    in_its_name = f":{child.process.pid}:"
+    return {beat.role for beat in alive if in_its_name in beat.name}.issuperset(child.roles)
 
 
 class Watchdog:
@@ -45,18 +47,18 @@ class Watchdog:
             return
         before = self._checks_left
         self._checks_left = {}
-        for child in self._supervisor.children:
-            if child.name in WORKERS and child.process and child.exit_code is None:
+        for child in self._supervisor.running():
+            if child.roles and child.process:
                 pid = child.process.pid
                 left = before.get(pid, _STARTUP_ALLOWED / _CHECK_INTERVAL) - 1
                 self._checks_left[pid] = (
-                    _SILENCE_ALLOWED / _CHECK_INTERVAL if is_among(pid, live_workers) else left
+                    _SILENCE_ALLOWED / _CHECK_INTERVAL if is_beating(child, live_workers) else left
                 )
                 if self._checks_left[pid] <= 0:
                     log.warning("a worker's heartbeat has stopped; killing it", child=child.name)
                     with contextlib.suppress(psutil.Error):
                         child.process.kill()
 
-    async def _fetch_live_workers(self) -> list[str]:
+    async def _fetch_live_workers(self) -> list[Heartbeat]:
         async with asyncio.timeout(1), connect(self._url) as client:
-            return [each.name for each in await heartbeats.alive(client)]
+            return await heartbeats.alive(client)

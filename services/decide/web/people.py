@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import urlencode
 from zoneinfo import available_timezones
 
-import ua_parser
 from fastapi import Response
 
 from decide.api import chat_accounts, staff
@@ -107,6 +106,8 @@ def _requested_person(call: ApiCall) -> Person:
 
 def _device(user_agent: str) -> str:
     """Such as "Firefox on Android"."""
+    import ua_parser
+
     parts = (ua_parser.parse_user_agent(user_agent), ua_parser.parse_os(user_agent))
     return " on ".join(part.family for part in parts if part) or "An unknown device"
 

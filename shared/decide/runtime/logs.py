@@ -5,10 +5,14 @@ import sys
 from typing import Any
 
 import structlog
+from structlog.contextvars import get_contextvars
 from structlog.typing import EventDict, Processor
 
 from decide.domain.masking import masked
 from decide.domain.text import printable
+
+_fields: dict[str, str] = {}
+"""Added to every line. A forked process changes them for the loggers that it has inherited."""
 
 
 def _sanitize(_logger: Any, _level: str, entry: EventDict) -> EventDict:
@@ -29,6 +33,7 @@ class _Stderr(structlog.WriteLogger):
 
 
 def configure(role: str, level: str) -> None:
+    _fields["role"] = role
     # Tracebacks are plain: the rich ones print local variables, and those hold secrets.
     renderer: Processor = structlog.processors.JSONRenderer(ensure_ascii=False)
     if sys.stderr.isatty():
@@ -36,7 +41,7 @@ def configure(role: str, level: str) -> None:
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=plain, pad_event_to=12)
     structlog.configure(
         processors=[
-            lambda _logger, _level, entry: {**entry, "role": role},
+            lambda _logger, _level, entry: entry | _fields | get_contextvars(),
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,

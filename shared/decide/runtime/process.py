@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import structlog
 
@@ -47,6 +47,20 @@ async def forever(step: Step, pause: float = 0) -> None:
         await asyncio.sleep(pause)
 
 
+async def run_until_stopped(workers: Mapping[str, Step]) -> None:
+    """Runs the workers of these roles side by side, until SIGTERM or SIGINT."""
+
+    async def run(role: str) -> None:
+        structlog.contextvars.bind_contextvars(role=role)
+        await workers[role]()
+
+    running = asyncio.gather(*map(run, workers))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+    with contextlib.suppress(asyncio.CancelledError):
+        await running
+
+
 async def run_worker(
     client: Redis,
     role: str,
@@ -54,23 +68,17 @@ async def run_worker(
     steps: Sequence[Step],
     problem: Callable[[], WorkerProblem | None],
 ) -> None:
-    """Repeats each step until SIGTERM or SIGINT. Work that is cut short is claimed by another."""
+    """Repeats each step until it is cancelled. Work that is cut short is claimed by another."""
 
     async def beat() -> None:
         with pauses.ignored():  # A worker that waits for a pause to end is alive.
             await heartbeats.beat(client, role, name, problem())
 
-    async def work() -> None:
-        await with_retries(lambda: startup.prepare(client))
-        log.info("worker started", worker=name)
-        await asyncio.gather(forever(beat, heartbeats.BEAT_EVERY), *map(forever, steps))
-
-    task = asyncio.ensure_future(work())
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     try:
         with contextlib.suppress(asyncio.CancelledError):
-            await task
+            await with_retries(lambda: startup.prepare(client))
+            log.info("worker started", worker=name)
+            await asyncio.gather(forever(beat, heartbeats.BEAT_EVERY), *map(forever, steps))
     except BadSettings:
         raise
     except Exception as error:

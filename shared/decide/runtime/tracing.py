@@ -8,7 +8,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import structlog
@@ -26,8 +26,8 @@ class _ExporterLog(logging.Handler):
         structlog.get_logger().warning("traces may be lost", error=record.getMessage())
 
 
-def configure(role: str) -> None:
-    """Starts exporting, if an endpoint is set. OpenTelemetry reads its other variables itself."""
+def configure(role: str, cleanup: ExitStack) -> None:
+    """Exports until `cleanup`, if an endpoint is set. OpenTelemetry reads its other variables."""
     global _tracer
     if not any(map(os.environ.get, _ENDPOINTS)):
         return
@@ -43,6 +43,7 @@ def configure(role: str) -> None:
     name = os.environ.get("OTEL_SERVICE_NAME") or "decide"
     provider = TracerProvider(resource=Resource.create({"service.name": name, "decide.role": role}))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), schedule_delay_millis=1000))
+    cleanup.callback(provider.shutdown)  # A forked process runs no exit handlers.
     _tracer = provider.get_tracer("decide")
 
 

@@ -1,15 +1,15 @@
-"""Locates the data folder, and reads and writes the credentials and service address in it."""
+"""Reads and writes the credentials and the service's address in the data folder."""
 
 import fcntl
 import json
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from decide.domain.errors import BadSettings
+from decide.settings import data_folder
 
 SERVICE = "service.json"
 """Written by `decide up`: its address, its Redis and its credentials."""
@@ -20,13 +20,7 @@ _SERVING = "serving.lock"
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("DECIDE_HOME"):
-        return Path(chosen).expanduser().absolute()
-    data_home = Path(os.environ.get("XDG_DATA_HOME", ""))
-    if not data_home.is_absolute():  # The XDG specification says to ignore a relative path.
-        default = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
-        data_home = Path.home() / default
-    return data_home / "decide"
+    return Path(data_folder.path())
 
 
 def settings_folder() -> Path:

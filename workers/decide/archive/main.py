@@ -45,7 +45,8 @@ _MIN_MAIL_AGE = 30.0
 
 _SAVE_EVERY = 0.5
 """A large batch costs less for each decision, and one that is asked and answered is saved once."""
-_CHECK_EVERY = 2.0
+_IDLE_CHECK_EVERY = 8.0
+"""While nothing changes, the archive is still checked, and Redis tidied, so often."""
 _TIDY_EVERY = 1.0
 _LIST_MAILBOXES_EVERY = 30.0
 _EXPIRE_MAIL_EVERY = 3600.0
@@ -75,7 +76,8 @@ class ArchiveWorker:
         self._client = client
         self._settings = settings
         self._gauge = CapacityGauge(client)
-        self._check = Every(_CHECK_EVERY)
+        self._memory = 0.0
+        """The fraction of Redis's memory that was last found in use."""
         self._mail_expiry = Every(_EXPIRE_MAIL_EVERY)
         self._mailbox_listing = Every(_LIST_MAILBOXES_EVERY)
         self._erased_at = -math.inf
@@ -83,8 +85,8 @@ class ArchiveWorker:
         """Whether erased text may still lie in the database's files, as it may after a restart."""
         self._scrubbed_at = -math.inf
         self._mailboxes: list[str] = []
-        self._checked_at = -math.inf
-        """When the archive was last found to work."""
+        self._checked = asyncio.Event()
+        """Set and cleared again each time that the archive is found to work."""
         self._save_wanted = asyncio.Event()
         self._writing = asyncio.Lock()
         self._problem: WorkerProblem | None = None
@@ -112,38 +114,47 @@ class ArchiveWorker:
             return
         self._problem = None
         if not has_more:
+            await self._wait_for_a_change()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._save_wanted.wait(), _SAVE_EVERY)
 
+    async def _wait_for_a_change(self) -> None:
+        saved = (await changes.positions(self._client)).saved
+        seconds = min(max(self._time_in_redis() / 2, _SAVE_EVERY), _IDLE_CHECK_EVERY)
+        await changes.wait_after(self._client, saved, seconds)
+
+    def _time_in_redis(self) -> float:
+        """For how many seconds a decision stays in Redis after its last change."""
+        settings = self._settings.current()
+        age = min(settings.archive_after, retention.shortest(settings))
+        return min(age, _MIN_DECISION_AGE) if self._memory >= EVICT_EARLY_AT else age
+
     async def _save_batch(self) -> bool:
-        last, saved = await changes.positions(self._client)
-        if last == saved and not (self._problem or self._check.is_due()):
-            return False
         async with self._writing:
             state = await consistency.enforce(self._client)
-            self._checked_at = time.monotonic()
+            self._checked.set()
+            self._checked.clear()
             return await saving.save(self._client, state)
 
     async def tidy(self) -> None:
         """Takes out of Redis what has been saved for long enough."""
         await asyncio.sleep(_TIDY_EVERY)
+        await self._checked.wait()  # If the archive turns out to be lost, Redis has the only copy.
         await pauses.must_not_be_paused(self._client)
-        if self._problem or time.monotonic() - self._checked_at > 2 * _CHECK_EVERY:
-            return  # If the archive turns out to be lost, Redis has the only copy.
+        if self._problem:
+            return
         settings = self._settings.current()
         moment = await now(self._client)
-        memory = (await self._gauge.read()).memory
-        age = min(settings.archive_after, retention.shortest(settings))
-        if memory >= EVICT_EARLY_AT:
-            age = min(age, _MIN_DECISION_AGE)
+        self._memory = (await self._gauge.read()).memory
+        age = self._time_in_redis()
         position: int | None = 0
         while position is not None:
             position = await eviction.sweep(self._client, position, moment - age)
         groups = [keys.NOTIFIER_GROUP, *([keys.BRIDGE_GROUP] if settings.beads.roots else [])]
         with contextlib.suppress(ArchiveDown):  # `save` reports the outage.
             await trimming.trim_events(self._client, moment - age, groups)
-            while memory >= MOVE_MAIL_AT and await self._move_mail(moment - _MIN_MAIL_AGE):
-                memory = (await self._gauge.read()).memory
+            while self._memory >= MOVE_MAIL_AT and await self._move_mail(moment - _MIN_MAIL_AGE):
+                self._memory = (await self._gauge.read()).memory
             if self._mail_expiry.is_due():
                 await trimming.expire_mail(self._client, moment)
                 await access.catch_up(self._client)  # So that every question that has one is there.
@@ -152,6 +163,7 @@ class ArchiveWorker:
     async def erase(self) -> None:
         """Makes one pass over the decisions that are older than `keep_for`."""
         await asyncio.sleep(_TIDY_EVERY)
+        await self._checked.wait()
         settings = self._settings.current()
         shortest = retention.shortest(settings)
         is_due = time.monotonic() - self._erased_at > min(shortest / 10, _ERASE_EVERY)

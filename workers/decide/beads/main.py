@@ -10,7 +10,7 @@ from decide.store.operations import heartbeats
 from decide.store.queues.consumer import Consumer
 from decide.store.startup import open_store
 
-_PREFETCH_EVERY = 0.25
+_PREFETCH_EVERY = 2.0
 
 
 async def run(redis_url: str) -> None:

@@ -1,12 +1,6 @@
-"""The RQ job that sends what is due in the outbox of one contact, such as `email:ana`.
-
-One run is called a turn. A job carries only the contact's name and a lease. The message and its
-links are made at sending time, so RQ stores neither them nor any secret.
-"""
+"""Sends what is due in the outbox of one contact, such as `email:ana`. One run is called a turn."""
 
 import asyncio
-from contextvars import ContextVar
-from typing import NamedTuple
 
 import structlog
 
@@ -27,34 +21,16 @@ from decide.store.notices import outbox
 from decide.store.server.client import Redis
 from decide.store.server.connection import OUTAGES, now
 
-TURN_TIMEOUT = 120
-
 _MAX_SENDS_PER_TURN = 50
 _MAX_SKIPS_PER_TURN = 500
 log = structlog.get_logger()
 
 
-class Resources(NamedTuple):
-    """What all jobs share with the notifier that runs them."""
-
-    loop: asyncio.AbstractEventLoop
-    client: Redis
-    settings: LiveSettings
-
-
-resources: ContextVar[Resources] = ContextVar("resources")
-"""Set in each worker's thread, since a job's arguments can only be JSON."""
-
-
-def deliver(contact: str, lease: str) -> None:
-    """Runs the turn in the notifier's event loop, and waits for it."""
-    loop, client, settings = resources.get()
-    asyncio.run_coroutine_threadsafe(_deliver(client, settings, contact, lease), loop).result()
-
-
-async def _deliver(client: Redis, live: LiveSettings, contact: str, lease: str) -> None:
+async def deliver(
+    client: Redis, live: LiveSettings, contact: str, lease: str, timeout: float
+) -> None:
     try:
-        async with asyncio.timeout(TURN_TIMEOUT):
+        async with asyncio.timeout(timeout):
             used = live.current()
             settings = used.with_people(await roster.read(client))
             await turns.holding_gate(

@@ -7,7 +7,7 @@ from rq import Queue
 from rq.serializers import JSONSerializer
 
 from decide.delivery.pacing import GIVE_UP_AFTER
-from decide.notifier import courier, threads
+from decide.notifier import jobs, threads
 from decide.notifier.worker_pool import WorkerPool
 from decide.settings.live import LiveSettings
 from decide.store.access.roster import RosterCache
@@ -18,7 +18,9 @@ from decide.store.server.connection import connect_for_rq, now
 QUEUE = "decide-deliveries"
 
 _POLL_INTERVAL = 0.25
-_JOB_TIMEOUT = courier.TURN_TIMEOUT + 10
+_IDLE_POLL_INTERVAL = 1.5
+"""While no notice waits. This process's planner cuts either interval short."""
+_JOB_TIMEOUT = jobs.TURN_TIMEOUT + 10
 """RQ's limit is a backstop: it cannot interrupt a thread that is waiting."""
 _STOP_TIMEOUT = 1.0
 
@@ -30,8 +32,8 @@ class Dispatcher:
         self._settings = settings
         self._roster_cache = RosterCache(client, settings.current)
         self._queue = Queue(QUEUE, connect_for_rq(redis_url), serializer=JSONSerializer)
-        shared = courier.Resources(asyncio.get_running_loop(), client, settings)
-        self._workers = WorkerPool(self._queue, name, lambda: courier.resources.set(shared))
+        shared = jobs.Resources(asyncio.get_running_loop(), client, settings)
+        self._workers = WorkerPool(self._queue, name, lambda: jobs.resources.set(shared))
         self._last_settings: object = None
         self.work_queued = asyncio.Event()
 
@@ -43,15 +45,20 @@ class Dispatcher:
             await outbox.retry(self._client, since=await now(self._client) - GIVE_UP_AFTER)
             self._last_settings = settings
         self.work_queued.clear()
+        is_idle = await outbox.is_empty(self._client)
+        if not is_idle:
+            await self._dispatch()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_IDLE_POLL_INTERVAL if is_idle else _POLL_INTERVAL):
+                await self.work_queued.wait()
+
+    async def _dispatch(self) -> None:
         with_people = await self._roster_cache.current()
         lease, contacts = await outbox.claim_contacts(
             self._client, lambda contact: not with_people.conversation(contact)
         )
         if contacts:
             await threads.run(lambda: self._enqueue(contacts, lease))
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_POLL_INTERVAL):
-                await self.work_queued.wait()
 
     async def stop(self) -> None:
         """Stops the workers. A delivery that is cut short stays in the outbox."""
@@ -61,9 +68,9 @@ class Dispatcher:
 
     def _enqueue(self, contacts: list[str], lease: str) -> None:
         # The outbox is the record: if a job is lost, its lease runs out and another is made.
-        jobs = [
+        prepared = [
             Queue.prepare_data(
-                courier.deliver,
+                jobs.deliver,
                 (contact, lease),
                 timeout=_JOB_TIMEOUT,
                 ttl=_JOB_TIMEOUT,
@@ -72,4 +79,4 @@ class Dispatcher:
             )
             for contact in contacts
         ]
-        self._queue.enqueue_many(jobs)
+        self._queue.enqueue_many(prepared)

@@ -140,3 +140,6 @@ class _ThreadWorker(SimpleWorker):
 
     def subscribe(self) -> None:
         """RQ's remote commands are not used, and their thread can stall a worker's exit."""
+
+    def procline(self, message: str) -> None:
+        """The process's title is not this thread's to change."""

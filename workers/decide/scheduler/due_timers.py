@@ -20,6 +20,17 @@ from decide.store.server.client import Redis
 from decide.store.server.connection import now
 
 _RECHECK_AFTER = 1.0
+_SHORTEST_PAUSE = 0.05
+_LONGEST_PAUSE = 1.0
+"""In seconds. A timer that is set during a pause is noticed only after it."""
+
+
+async def run_due(client: Redis, settings: Settings, moment: float) -> float:
+    """Sends the commands for any timers that are due. Returns the seconds until the next look."""
+    wait = await timers.seconds_until_next(client, _due_up_to(settings, moment), _LONGEST_PAUSE)
+    if wait > 0:
+        return wait
+    return 0 if await tick(client, settings) else _SHORTEST_PAUSE
 
 
 async def tick(client: Redis, settings: Settings) -> bool:

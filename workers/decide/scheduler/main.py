@@ -3,7 +3,7 @@
 import asyncio
 
 from decide.runtime.process import run_worker
-from decide.scheduler.due_timers import tick
+from decide.scheduler.due_timers import run_due
 from decide.settings import live
 from decide.store.access import access_log
 from decide.store.access.roster import RosterCache
@@ -12,7 +12,6 @@ from decide.store.server.connection import now
 from decide.store.startup import open_store
 from decide.use_cases import waiting_calls
 
-_TICK_EVERY = 0.2
 _NOTICE_EVERY = 30
 """Seconds between status reports. Each records when a problem began, even if nobody is looking."""
 
@@ -30,9 +29,9 @@ async def run(redis_url: str) -> None:
             if current.groups is not logged_groups:  # The settings were read again.
                 await access_log.note_groups(client, current.team)
                 logged_groups = current.groups
-            await waiting_calls.answer_any_left_over(client, await now(client))
-            if not await tick(client, current):
-                await asyncio.sleep(_TICK_EVERY)
+            moment = await now(client)
+            await waiting_calls.answer_any_left_over(client, moment)
+            await asyncio.sleep(await run_due(client, current, moment))
 
         async def notice_problems() -> None:
             await asyncio.sleep(_NOTICE_EVERY)

@@ -38,7 +38,8 @@ def report(hook: HookRun, state: SessionState, task: str = "", **more: Any) -> l
     fields = {name: place[name] for name in _PLACE_FIELDS if name in place} | {"state": state}
     fields |= {"task": task} if task else {}
     files = hook.files
-    pid = watcher.agent_pid(hook.runtime)
+    # In the session's server, the agent is not among this process's ancestors.
+    pid = watcher.agent_pid(hook.runtime) or files.known().get("pid")
     if pid:
         has_task = bool(task or files.known().get("has_task"))
         is_interrupted = hook.event["hook_event_name"] == "Interrupt"

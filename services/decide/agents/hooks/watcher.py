@@ -2,7 +2,7 @@
 
 It does what no hook can. It sends heartbeats, reports an agent that was killed, and wakes an idle
 Codex. It also leaves a file when an instruction arrives, so that the hook after each tool call need
-not ask the service. It exits with its agent.
+not ask the service, and starts the server in which those hooks run. It exits with its agent.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ import sys
 import time
 from typing import Any
 
+from decide.agents.hooks import server
 from decide.agents.hooks.hook_run import TIMEOUT, Runtime
 from decide.agents.hooks.session_files import LOCAL_FIELDS, WAKE_UP, SessionFiles, read
 from decide.client import Client, DecideError, claude_sessions, last_away
@@ -160,4 +161,5 @@ class _Watcher:
 
 
 if __name__ == "__main__":
-    _Watcher(sys.argv[1]).run()
+    with server.serving(sys.argv[1]):
+        _Watcher(sys.argv[1]).run()

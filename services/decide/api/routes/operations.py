@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
-from decide.api import metrics
 from decide.api.context import Caller, reply, service_of
 from decide.api.problems import MAY_QUEUE
 from decide.domain import limits
@@ -62,6 +61,8 @@ async def retry_deliveries(call: Caller) -> Response:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def show_metrics(call: Caller) -> Response:
     """The metrics, for Prometheus. A viewer's token is enough."""
+    from decide.api import metrics
+
     text = metrics.exposition(
         await status.report(call.redis, call.settings),
         await activity.totals(call.redis),

@@ -44,6 +44,9 @@ class _KeysAsAttributes(dict[str, Any]):
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         return cls(**fields)
 
+    __pydantic_config__ = {"defer_build": True}
+    """Only the OpenAPI document needs its schema, of which each route would otherwise hold a copy."""
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:

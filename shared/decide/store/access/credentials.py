@@ -108,7 +108,7 @@ async def changes(client: Redis) -> AsyncIterator[None]:
     async with client.pubsub() as subscription:
         await subscription.subscribe(keys.CREDENTIALS)
         while True:
-            if await subscription.get_message(timeout=1.0):
+            if await subscription.get_message(timeout=5.0):
                 yield
 
 

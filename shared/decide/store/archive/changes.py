@@ -36,6 +36,11 @@ async def after(client: Redis, position: int, limit: int) -> list[Change]:
     return [Change(int(name[:-2]), json.loads(fields["keys"])) for name, fields in entries]
 
 
+async def wait_after(client: Redis, position: int, seconds: float) -> None:
+    """Returns once there is a change after this position, or the time is up."""
+    await client.xread({keys.CHANGES: f"{position}-0"}, 1, int(seconds * 1000))
+
+
 async def contains(client: Redis, position: int) -> bool:
     return bool(await client.xrange(keys.CHANGES, f"{position}-0", f"{position}-0"))
 

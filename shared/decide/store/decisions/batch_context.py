@@ -8,6 +8,7 @@ from decide.store import keys
 from decide.store.decisions import indexes
 from decide.store.server import pauses
 from decide.store.server.client import Redis
+from decide.store.server.connection import as_seconds
 
 
 class BatchContext(NamedTuple):
@@ -24,7 +25,7 @@ async def read(client: Redis, askers: Sequence[str]) -> BatchContext:
         for name in askers:
             pipe.zcard(indexes.pending_from(name))
         pipe.mget(keys.ROSTER_VERSION, keys.GRAPH_VERSION, *pauses.KEYS).time()
-        *counts, (roster, graph, *pause), (seconds, microseconds) = await pipe.execute()
+        *counts, (roster, graph, *pause), time = await pipe.execute()
     pauses.check(*pause)
     pending = Counter(dict(zip(askers, counts, strict=True)))
-    return BatchContext(seconds + microseconds / 1e6, roster, pending, graph)
+    return BatchContext(as_seconds(time), roster, pending, graph)

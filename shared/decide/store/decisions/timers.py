@@ -20,6 +20,11 @@ async def claim(client: Redis, due_up_to: Mapping[str, float]) -> dict[str, list
     return dict(zip(due_up_to, claimed, strict=True))
 
 
+async def seconds_until_next(client: Redis, due_up_to: Mapping[str, float], most: float) -> float:
+    """How long it is until `claim` would find something, up to `most`. 0 or less means now."""
+    return float(await script(client, "next_timer")(list(due_up_to), [most, *due_up_to.values()]))
+
+
 async def postpone(client: Redis, index: str, decision_id: str, until: float) -> None:
     await client.zadd(index, {decision_id: until}, xx=True)
 

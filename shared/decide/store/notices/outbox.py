@@ -104,6 +104,10 @@ async def next_try(client: Redis, contact: str, decision_id: str | None) -> floa
     return None
 
 
+async def is_empty(client: Redis) -> bool:
+    return not await client.exists(keys.OUTBOX_CONTACTS)
+
+
 async def claim_contacts(client: Redis, serves: Callable[[str], bool]) -> tuple[str, list[str]]:
     """Closes the gate of each contact with a delivery due. Returns the lease and the contacts."""
     lease = secrets.token_hex(VERSION_LENGTH // 2)

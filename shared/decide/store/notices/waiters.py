@@ -3,6 +3,7 @@
 This is only a hint, so it is gathered in memory and written in batches.
 """
 
+import asyncio
 import contextlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -36,14 +37,22 @@ class Waiters:
     def __init__(self, client: Redis) -> None:
         self._client = client
         self._unwritten: dict[str, dict[str, str]] = {}
+        self._has_unwritten = asyncio.Event()
 
     def waits(self, decision_id: str, agent: str, until: float) -> None:
-        self._unwritten.setdefault(decision_id, {})[agent] = f"{until:.1f}"
+        self._mark(decision_id, agent, f"{until:.1f}")
 
     def collected(self, decision_id: str, agent: str) -> None:
-        self._unwritten.setdefault(decision_id, {})[agent] = _COLLECTED
+        self._mark(decision_id, agent, _COLLECTED)
+
+    def _mark(self, decision_id: str, agent: str, mark: str) -> None:
+        self._unwritten.setdefault(decision_id, {})[agent] = mark
+        self._has_unwritten.set()
 
     async def flush(self) -> None:
+        """Waits until there is something to write, and writes it."""
+        await self._has_unwritten.wait()
+        self._has_unwritten.clear()
         batch = self._unwritten
         self._unwritten = {}
         commit = Commit()

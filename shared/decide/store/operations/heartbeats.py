@@ -12,9 +12,9 @@ from decide.store import keys
 from decide.store.server import commit as commits
 from decide.store.server.client import Redis
 from decide.store.server.commit import Commit
-from decide.store.server.connection import now
+from decide.store.server.connection import as_seconds
 
-BEAT_EVERY = 1.0
+BEAT_EVERY = 2.0
 DEAD_AFTER = 5.0
 
 
@@ -36,8 +36,7 @@ def process_name(role: str) -> str:
 
 
 async def beat(client: Redis, role: str, name: str, problem: WorkerProblem | None = None) -> None:
-    moment = await now(client)
-    others = await _all(client)
+    moment, others = await _time_and_heartbeats(client)
     last = next((other for other in others if other.name == name), None)
     since = None
     if problem:
@@ -61,15 +60,17 @@ async def last_seen(client: Redis) -> dict[str, float]:
 
 
 async def alive(client: Redis, role: str | None = None) -> list[Heartbeat]:
-    moment = await now(client)
-    recent = [heartbeat for heartbeat in await _all(client) if heartbeat.is_recent(moment)]
+    moment, heartbeats = await _time_and_heartbeats(client)
+    recent = [heartbeat for heartbeat in heartbeats if heartbeat.is_recent(moment)]
     of_role = [heartbeat for heartbeat in recent if role in (None, heartbeat.role)]
     return sorted(of_role, key=lambda heartbeat: heartbeat.name)
 
 
-async def _all(client: Redis) -> list[Heartbeat]:
+async def _time_and_heartbeats(client: Redis) -> tuple[float, list[Heartbeat]]:
+    async with client.pipeline(transaction=False) as pipe:
+        time, by_name = await pipe.time().hgetall(keys.WORKERS).execute()
     heartbeats = []
-    for stored in await client.hvals(keys.WORKERS):
+    for stored in by_name.values():
         with contextlib.suppress(ValidationError):  # An earlier release left it behind.
             heartbeats.append(Heartbeat.model_validate_json(stored))
-    return heartbeats
+    return as_seconds(time), heartbeats

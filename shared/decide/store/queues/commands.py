@@ -62,7 +62,7 @@ async def replies_to(client: Redis, process: str) -> AsyncGenerator[Outcome, Non
     async with client.pubsub(ignore_subscribe_messages=True) as subscription:
         await subscription.subscribe(keys.replies(process))
         while True:
-            if message := await subscription.get_message(timeout=1.0):
+            if message := await subscription.get_message(timeout=5.0):
                 yield Outcome.model_validate_json(message["data"])
 
 

@@ -26,7 +26,7 @@ OUTAGES = (
 )
 """What is raised while a store is down, loading, demoted, full, out of disk or paused."""
 
-LONGEST_BLOCK_MS = 1000
+LONGEST_BLOCK_MS = 2000
 _TIMEOUT = 10.0
 _CONNECTIONS = 16
 # A URL can set these, and each would change the shape of replies.
@@ -131,7 +131,12 @@ def _rq_options(options: dict[str, Any]) -> dict[str, Any]:
 
 async def now(client: Redis) -> float:
     """The time by Redis's clock, which every process shares."""
-    seconds, microseconds = await client.time()
+    return as_seconds(await client.time())
+
+
+def as_seconds(time: tuple[int, int]) -> float:
+    """Converts the reply of Redis's TIME command."""
+    seconds, microseconds = time
     return seconds + microseconds / 1e6
 
 

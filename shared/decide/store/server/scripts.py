@@ -13,6 +13,7 @@ Name = Literal[
     "count_by_project",
     "evict",
     "load_records",
+    "next_timer",
     "note_evicted",
     "read_decisions",
     "remove_if_unchanged",

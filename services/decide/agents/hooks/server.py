@@ -1,0 +1,95 @@
+"""Runs the hooks around a session's tool calls, each in a fork of a process that is ready.
+
+Starting Python and importing decide would take several times as long as the hook's own work. The
+session's watcher starts this server, and `handover.py` is its client. A hook that finds no server
+runs by itself, with the same result.
+"""
+
+import contextlib
+import io
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from decide.agents.hooks import handover
+
+_PRELOADED = (
+    "decide.cli.main",
+    "decide.agents.commands",
+    "decide.agents.hooks.events",
+    "encodings.idna",
+    "pytimeparse2",
+    "tempfile",
+)
+
+
+@contextlib.contextmanager
+def serving(session_id: str) -> Iterator[None]:
+    """Runs the server in a child process, until the block or this process ends."""
+    path = Path(handover.socket_path(session_id))
+    path.unlink(missing_ok=True)
+    parent_has_ended, parent_is_alive = os.pipe()
+    if not os.fork():
+        try:
+            os.close(parent_is_alive)
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Stdin is the watcher's lock.
+            _serve(path, handover.setting(session_id), parent_has_ended)
+        finally:
+            os._exit(0)
+    try:
+        yield
+    finally:
+        path.unlink(missing_ok=True)
+        os.close(parent_is_alive)
+
+
+def _serve(path: Path, setting: list[object], parent_has_ended: int) -> None:
+    for name in _PRELOADED:
+        import_module(name)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Ended forks then need no collecting.
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(path))
+        path.chmod(0o600)
+        listener.listen()
+        while parent_has_ended not in select.select([listener, parent_has_ended], [], [])[0]:
+            hook, _ = listener.accept()
+            with hook:
+                if not os.fork():
+                    listener.close()
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    _run_for(hook, setting)
+                    return
+
+
+def _run_for(hook: socket.socket, setting: list[object]) -> None:
+    from decide.cli.main import main
+
+    arguments, folder, event, its_setting = json.loads(hook.makefile("rb").readline())
+    # The hook's variables are never adopted: PATH, for one, would let it choose what runs here.
+    if its_setting != setting or arguments[0] != "hook":
+        return
+    os.chdir(folder)
+    hook.sendall(handover.ACCEPTED)
+    _, (stdout, stderr), *_ = socket.recv_fds(hook, 1, 2)
+    sys.argv = ["decide", *arguments]
+    sys.stdin = io.TextIOWrapper(io.BytesIO(json.dumps(event).encode()))
+    threading.Thread(target=_stop_when_it_ends, args=(hook,), daemon=True).start()
+    try:
+        with os.fdopen(stdout, "w") as sys.stdout, os.fdopen(stderr, "w") as sys.stderr:
+            main()
+    except SystemExit as exiting:
+        hook.sendall(bytes([int(exiting.code or 0)]))
+
+
+def _stop_when_it_ends(hook: socket.socket) -> None:
+    """If the agent kills the hook's own process, this passes that on, so that it can clean up."""
+    with contextlib.suppress(OSError):
+        hook.recv(1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
