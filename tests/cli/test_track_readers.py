@@ -144,6 +144,60 @@ def test_setup_offers_the_runtimes_own_model_once_and_only_a_yes_chooses_it(stac
     assert "Have Claude" not in terminal.before
 
 
+def install(stack, name):
+    """Leaves on PATH only a stand-in for `claude` or `codex`, which finds one decision."""
+    text = reply(find(0, "belong in Redis", "Keep sessions in Redis"))
+    result = json.dumps({"type": "result", "is_error": False, "result": text})
+    stand_in = stack.folder / "bin" / name
+    stand_in.parent.mkdir()
+    stand_in.write_text(f"#!/bin/sh\nprintf %s {shlex.quote(result)}\n")
+    stand_in.chmod(0o755)
+    stack.env["PATH"] = str(stand_in.parent)
+    (stack.folder / "chat.json").write_text(CHAT)
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "answer", "reader", "result"),
+    [
+        ("claude", "Claude Code", "y", "claude", "Keep sessions in Redis"),
+        ("codex", "Codex", "", "offline", "*None*"),
+    ],
+)
+def test_track_offers_the_installed_program_once(stack, name, title, answer, reader, result):
+    install(stack, name)
+
+    first = stack.terminal("track", "chat.json")
+    first.expect(f"Have {title} read them?")
+    first.sendline(answer)
+    assert (exit_code(first), result in first.before) == (0, True)
+    second = stack.terminal("track", "chat.json")
+
+    assert (exit_code(second), result in second.before) == (0, True)
+    assert json.loads((stack.home / "reader.json").read_text()) == {"reader": reader}
+
+
+@pytest.mark.parametrize("case", ["an agent", "--json", "no terminal", "nothing installed"])
+def test_track_makes_no_offer(stack, case):
+    install(stack, "other" if case == "nothing installed" else "claude")
+    if case == "an agent":
+        stack.env["CLAUDECODE"] = "1"
+
+    if case == "no terminal":
+        said = stack.run("track", "chat.json", input="y\n").stderr
+    else:
+        terminal = stack.terminal("track", "chat.json", *(["--json"] if case == "--json" else []))
+        assert exit_code(terminal) == 0
+        said = terminal.before
+
+    assert ("read them?" in said, (stack.home / "reader.json").exists()) == (False, False)
+
+
+def test_naming_the_offline_reader_answers_the_offer(stack):
+    stack.run("track", "-", "--reader", "offline", input=CHAT)
+
+    assert json.loads((stack.home / "reader.json").read_text()) == {"reader": "offline"}
+
+
 def test_a_hook_that_a_readers_program_fires_does_nothing(stack):
     event = json.dumps({"hook_event_name": "SessionStart"})
     hook = f"echo '{event}' | decide hook claude-code > hook.log 2>&1"

@@ -4,6 +4,7 @@ A reader is a model, or the offline rules, which send nothing anywhere.
 """
 
 import shutil
+from functools import partial
 
 import click
 
@@ -13,19 +14,15 @@ from decide.client.prompts import person_at_terminal
 from decide.tracking.model_reader import readers
 from decide.tracking.model_reader.readers import Reader
 
-_RUNTIME_READERS = {"claude-code": ("claude", "Claude Code"), "codex": ("codex", "Codex")}
+_RUNTIME_READERS = {"claude-code": "claude", "codex": "codex"}
 
 
 def choose_reader(runtime: Runtime, named: Reader | None, may_ask: bool) -> list[str]:
     """Saves the reader that was named, or that the person agrees to. Returns the lines to print."""
-    name, title = _RUNTIME_READERS[runtime]
+    name = _RUNTIME_READERS[runtime]
+    title = readers.TITLES[name]
     if not (named or readers.chosen()) and may_ask and person_at_terminal():
-        offer = (
-            f"Offline, few decisions can be found for certain. {title}'s own model finds most.\n"
-            "It would be sent the prose of each transcript that is tracked on this machine, with "
-            f"credentials masked, under your sign-in.\nHave {title} read them?"
-        )
-        named = Reader(name) if click.confirm(offer, err=True) else readers.OFFLINE
+        named = readers.offer(name, partial(click.confirm, err=True))
     lines = [readers.remember(named, agent_mark=runtime_mark())] if named else []
     chosen = readers.chosen() or readers.OFFLINE
     if chosen == readers.OFFLINE:

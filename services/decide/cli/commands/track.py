@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from decide.cli import flags
 from decide.cli.common import client, note, say, say_json, show
 from decide.client import place
 from decide.client.identity import runtime_mark
+from decide.client.prompts import person_at_terminal
 from decide.client.steps import decision_path, seconds
 from decide.domain import limits
 from decide.domain.text import counted
@@ -64,7 +66,8 @@ def track(
 ) -> None:
     """Find the decisions in a transcript. A FILE of - is stdin.
 
-    With no reader, rules read it offline. A reader that you name is remembered.
+    With no reader, rules read it offline. At a terminal you are offered claude or codex, once.
+    A reader that you choose is remembered.
     """
     from decide.client import tracked
     from decide.tracking.finders import offline
@@ -72,7 +75,7 @@ def track(
     from decide.tracking.transcripts import files
 
     named = readers.named(reader, reader_command)
-    chosen = named or readers.chosen() or readers.OFFLINE
+    chosen = named or readers.chosen()
     timeout = seconds(reader_timeout) if reader_timeout else None
     name = Path(file.name).name.strip("<>")
     size = os.fstat(file.fileno()).st_size
@@ -80,6 +83,7 @@ def track(
         raise files.too_large(name)
     if save:
         client().transport.target()  # Fail before the slow read if no service is configured.
+    chosen = chosen or _offer_reader(may_ask=not as_json)
     transcript = files.Transcript(name, None if file.name == "<stdin>" else Path(file.name))
     messages = _read_with_progress(transcript, file, size)
     result: dict[str, Any] = {}
@@ -109,6 +113,20 @@ def track(
         say(*checkpoints.with_guesses(decisions, verbose=verbose, ids=save))
         if not decisions and result.get("dropped", {}).get("finds"):
             say("", "*The reader's finds failed the check. To have it read again: --afresh*")
+
+
+def _offer_reader(*, may_ask: bool) -> "Reader":
+    """Offers a person the program that is installed, and remembers the answer. Else offline."""
+    from decide.tracking.model_reader import readers
+
+    program = readers.installed_program()
+    if not (program and may_ask and person_at_terminal()):
+        return readers.OFFLINE
+    reader = readers.offer(program, partial(click.confirm, err=True))
+    _remember_reader(reader)
+    if reader == readers.OFFLINE:
+        note(f"To change that, pass --reader {program}.")
+    return reader
 
 
 def _read_with_progress(
@@ -156,7 +174,7 @@ def _read_with_model(
 def _remember_reader(named: "Reader | None") -> None:
     from decide.tracking.model_reader import readers
 
-    if named and named != (readers.remembered() or readers.OFFLINE):
+    if named and named != readers.remembered():
         note(readers.remember(named, agent_mark=runtime_mark()))
 
 

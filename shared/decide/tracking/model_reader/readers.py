@@ -1,6 +1,8 @@
 """Chooses and remembers the reader: the model, command or offline rules that find decisions."""
 
 import os
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from decide.tracking.model_reader import hosted, programs
 _TIMEOUT = "3m"
 _SAVED_READER_FILE = "reader.json"
 _PROGRAMS = {"claude": programs.ask_claude, "codex": programs.ask_codex}
+TITLES = {"claude": "Claude Code", "codex": "Codex"}
 
 
 class Reader(NamedTuple):
@@ -75,6 +78,22 @@ def remembered() -> Reader | None:
         case other if other:
             raise BadSettings(f"{home.folder() / _SAVED_READER_FILE} names no reader. Delete it.")
     return None
+
+
+def installed_program() -> str | None:
+    """`claude` if it is on PATH, or else `codex` if that is."""
+    return next(filter(shutil.which, _PROGRAMS), None)
+
+
+def offer(program: str, confirm: Callable[[str], bool]) -> Reader:
+    """Asks a person whether `claude` or `codex` may read. A no chooses the offline reader."""
+    title = TITLES[program]
+    question = (
+        f"Offline, few decisions can be found for certain. {title}'s own model finds most.\n"
+        "It would be sent the prose of each transcript that is tracked on this machine, with "
+        f"credentials masked, under your sign-in.\nHave {title} read them?"
+    )
+    return Reader(program) if confirm(question) else OFFLINE
 
 
 def remember(reader: Reader, agent_mark: str | None) -> str:
