@@ -75,37 +75,55 @@ def hook(runtime: "Runtime", timeout: str, wake: bool, **hook_flags: bool) -> in
 
 
 @click.command()
-@_runtime
+@click.argument("runtime", type=click.Choice(["claude-code", "codex"]), required=False)
 @click.option("--user", is_flag=True, help="For all your projects, and not only this folder.")
 @click.option("--permissions/--no-permissions", default=None, help=_PERMISSIONS)
 @click.option("--track/--no-track", default=None, help=_TRACK)
 @flags.reader
 @click.option("--next/--no-next", default=None, help=_NEXT)
-@click.option("--undo", is_flag=True, help="Take out what this command put in.")
+@click.option(
+    "--undo",
+    is_flag=True,
+    help="Take out what this command put in. With no agent named, everywhere.",
+)
 @flags.as_json
 def setup(
-    runtime: "Runtime", user: bool, reader: str | None, undo: bool, as_json: bool, **opt_ins: Any
+    runtime: "Runtime | None",
+    user: bool,
+    reader: str | None,
+    undo: bool,
+    as_json: bool,
+    **opt_ins: Any,
 ) -> None:
     """Add the hooks and the MCP server to Claude Code's or Codex's settings.
 
     Running it again keeps your edits, and each choice that you do not name.
     """
-    from decide.agents.setup import claude_code, codex, files, presets, report
+    from decide.agents.setup import claude_code, codex, installs, presets, removal, report
     from decide.agents.setup.hook_entries import Wishes
     from decide.agents.setup.reader import choose_reader
+    from decide.domain.errors import BadSettings
     from decide.tracking.model_reader import readers
 
+    if undo:
+        outcome = removal.undo(runtime, user=user)
+        if as_json or outcome.lines:
+            show(outcome.changes, as_json, lambda _: outcome.lines)
+        if outcome.errors:
+            raise BadSettings("\n".join([*outcome.errors, "Mend that, and run this again."]))
+        return
+    if not runtime:
+        raise click.UsageError("Name the agent: claude-code or codex.")
     named = readers.named(reader)
-    target = codex if runtime == "codex" else claude_code
-    reach = None if undo else report.fetch_reach()
+    reach = report.fetch_reach()
     inbox = reach["inbox"] if isinstance(reach, dict) else None
-    changes = files.apply(target.edits(user, None if undo else Wishes(opt_ins, inbox)))
+    changes = installs.set_up(runtime, Wishes(opt_ins, inbox), user=user)
     lines = [f"✓ {change['file']}: {change['result']}" for change in changes]
-    if (opt_ins["track"] or named) and not undo:
+    if opt_ins["track"] or named:
         lines += ["", *choose_reader(runtime, named, may_ask=not as_json)]
-    if opt_ins["permissions"] and not undo:
+    if opt_ins["permissions"]:
         offered = presets.offer(all_projects=user, may_ask=not as_json)
         lines += ["", *offered] if offered else []
-    if reach:
-        lines += ["", target.first_run(user), "", *report.format_reach(reach)]
+    target = codex if runtime == "codex" else claude_code
+    lines += ["", target.first_run(user), "", *report.format_reach(reach)]
     show(changes, as_json, lambda _: lines)

@@ -24,29 +24,37 @@ _PERMISSIONS = {
         for each in ("--attach", "--context-file", "--args*@", "--schema*@", "--metadata*@")
     ],
 }
+ALL_PERMISSIONS = [each for ours in _PERMISSIONS.values() for each in ours]
 _STOP_HOOK_CAP = ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1000")
 """Otherwise Claude Code drops the ninth instruction in a row that leads to no tool call."""
 
 
-def edits(user: bool, wishes: Wishes | None) -> dict[Path, Edit]:
-    """The edit for each settings file: the `user`'s, or the project's. `wishes=None` uninstalls."""
-    if user:
-        chosen = os.environ.get("CLAUDE_CONFIG_DIR")
-        settings = Path(chosen or Path.home() / ".claude") / "settings.json"
-        servers = Path(chosen or Path.home()) / ".claude.json"
-    else:
-        settings = Path(".claude/settings.json").absolute()
-        servers = Path(".mcp.json").absolute()
+def paths(user: bool) -> tuple[Path, Path]:
+    """The file for hooks and the file for MCP servers: the `user`'s, or the project's."""
+    if not user:
+        return Path(".claude/settings.json"), Path(".mcp.json")
+    chosen = os.environ.get("CLAUDE_CONFIG_DIR")
+    settings = Path(chosen or Path.home() / ".claude") / "settings.json"
+    return settings, Path(chosen or Path.home()) / ".claude.json"
+
+
+def edits(
+    settings: Path, servers: Path, wishes: Wishes | None, added_permissions: list[str]
+) -> dict[Path, Edit]:
+    """The edit for each file. `wishes=None` uninstalls, and removes the `added_permissions`."""
     server = {"env": {"CLAUDECODE": "1"}} if wishes else None
     return {
-        settings: partial(_edit_settings, wishes),
+        settings: partial(_edit_settings, wishes, added_permissions),
         servers: partial(program.set_server, table="mcpServers", ours=server),
     }
 
 
-def _edit_settings(wishes: Wishes | None, content: Json) -> None:
+def _edit_settings(wishes: Wishes | None, added_permissions: list[str], content: Json) -> None:
     hook_entries.set_hooks(content, "claude-code", wishes)
-    _set_permissions(content, wanted=wishes is not None)
+    if wishes:
+        _add_permissions(content)
+    else:
+        _remove_permissions(content, added_permissions)
     variable, value = _STOP_HOOK_CAP
     if "next" in hook_entries.opted_in(content):
         content.setdefault("env", {}).setdefault(variable, value)
@@ -55,15 +63,34 @@ def _edit_settings(wishes: Wishes | None, content: Json) -> None:
         drop_if_empty(content, "env")
 
 
-def _set_permissions(content: Json, *, wanted: bool) -> None:
-    """Adds or removes the permissions to ask and wait unprompted. None lets an agent answer."""
+def _listed(content: Json, name: str) -> list[str]:
+    listed: list[str] = content.get("permissions", {}).get(name, [])
+    return listed
+
+
+def missing_permissions(content: Json) -> list[str]:
+    return [
+        each
+        for name, ours in _PERMISSIONS.items()
+        for each in ours
+        if each not in _listed(content, name)
+    ]
+
+
+def _add_permissions(content: Json) -> None:
+    """Adds the permissions to ask and wait unprompted. None of them lets an agent answer."""
     for name, ours in _PERMISSIONS.items():
-        listed = content.get("permissions", {}).get(name, [])
-        if wanted:
-            missing = [each for each in ours if each not in listed]
-            content.setdefault("permissions", {})[name] = listed + missing
-        elif set(ours) & set(listed):
-            content["permissions"][name] = [each for each in listed if each not in ours]
+        listed = _listed(content, name)
+        missing = [each for each in ours if each not in listed]
+        content.setdefault("permissions", {})[name] = listed + missing
+
+
+def _remove_permissions(content: Json, added: list[str]) -> None:
+    for name, ours in _PERMISSIONS.items():
+        listed = _listed(content, name)
+        kept = [each for each in listed if not (each in ours and each in added)]
+        if kept != listed:
+            content["permissions"][name] = kept
             drop_if_empty(content["permissions"], name)
             drop_if_empty(content, "permissions")
 

@@ -27,17 +27,22 @@ _SERVER = {
 }
 
 
-def edits(user: bool, wishes: Wishes | None) -> dict[Path, Edit]:
-    """The edit for each settings file: the `user`'s, or the project's. `wishes=None` uninstalls."""
-    codex_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    folder = codex_home if user else Path(".codex").absolute()
+def paths(user: bool) -> tuple[Path, Path]:
+    """The file for hooks and the file for MCP servers: the `user`'s, or the project's."""
+    if user:
+        codex_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        return codex_home / "hooks.json", codex_home / "config.toml"
     # In a linked worktree, Codex ignores the hooks there and reads those of the main checkout.
-    hooks = (codex_home if user else place.in_the_main_checkout() / ".codex") / "hooks.json"
+    return place.in_the_main_checkout() / ".codex/hooks.json", Path(".codex/config.toml")
+
+
+def edits(hooks: Path, servers: Path, wishes: Wishes | None) -> dict[Path, Edit]:
+    """The edit for each settings file. `wishes=None` uninstalls."""
     server = _SERVER if wishes else None
     return {
         hooks: partial(hook_entries.set_hooks, runtime="codex", wishes=wishes),
         # An inline table fits however the other servers are written.
-        folder / "config.toml": partial(
+        servers: partial(
             program.set_server, table="mcp_servers", ours=server, new=tomlkit.inline_table
         ),
     }

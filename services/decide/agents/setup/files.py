@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomlkit
 
@@ -14,6 +15,7 @@ from decide.settings import home, text_files
 Json = dict[str, Any]
 Edit = Callable[[Json], None]
 """Changes a file's content in place."""
+_Answer = TypeVar("_Answer")
 
 
 def apply(edits: Mapping[Path, Edit]) -> list[dict[str, str]]:
@@ -21,17 +23,33 @@ def apply(edits: Mapping[Path, Edit]) -> list[dict[str, str]]:
     # All are worked out before any is written, so that a broken file changes nothing.
     texts = {}
     for path, edit in edits.items():
-        try:
-            old = text_files.as_text(path.read_bytes(), str(path)) if path.exists() else ""
+        with _errors_explained(path):
+            old = _read_text(path)
             texts[path] = old, (_edit_toml if path.suffix == ".toml" else _edit_json)(old, edit)
-        except (TypeError, AttributeError):
-            raise BadSettings(
-                f"{path} cannot be merged: its hooks, permissions or servers are not laid out as "
-                "the agent reads them. Nothing was changed."
-            ) from None
-        except (ValueError, OSError) as error:
-            raise BadSettings(f"{path} cannot be merged ({error}). Nothing was changed.") from None
     return [{"file": str(path), "result": _save(path, *pair)} for path, pair in texts.items()]
+
+
+def query(path: Path, question: Callable[[Json], _Answer]) -> _Answer:
+    """Asks a question of a JSON file's content. A missing file counts as empty."""
+    with _errors_explained(path):
+        return question(json.loads(_read_text(path).strip() or "{}"))
+
+
+def _read_text(path: Path) -> str:
+    return text_files.as_text(path.read_bytes(), str(path)) if path.exists() else ""
+
+
+@contextmanager
+def _errors_explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, AttributeError):
+        raise BadSettings(
+            f"{path} cannot be merged: its hooks, permissions or servers are not laid out as "
+            "the agent reads them. It was not changed."
+        ) from None
+    except (ValueError, OSError) as error:
+        raise BadSettings(f"{path} cannot be merged ({error}). It was not changed.") from None
 
 
 def _edit_json(text: str, edit: Edit) -> str:

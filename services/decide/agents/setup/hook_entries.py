@@ -88,6 +88,10 @@ def _find_our_hooks(content: Json) -> Iterator[tuple[str, Json, Json]]:
                     yield event, group, hook
 
 
+def has_ours(content: Json) -> bool:
+    return any(_find_our_hooks(content))
+
+
 def opted_in(content: Json) -> set[str]:
     """The optional flags (permissions, track, next) that the installed hooks have."""
     flagged = (
