@@ -13,7 +13,8 @@ def owed_notices(decisions, receiver):
     arrived = {
         name for each in receiver.at("/hook") for name in each.json["decision_ids"].split(",")
     }
-    return {each.id for each in decisions if each.answer} - arrived
+    # No notice is due for what a rule or a policy answers in the reply to its request.
+    return {each.id for each in decisions if each.answer and not each.ruled_at_once} - arrived
 
 
 async def broken_promises(client, stories, receiver):

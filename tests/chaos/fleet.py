@@ -12,6 +12,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from chaos import checks
+from chaos.mcp_proxy import McpProxy
 from support.processes import free_port
 
 ROLES = ["beads"] * 3 + ["notifier"] * 2 + ["scheduler"] * 2 + ["chat"] * 2 + ["archive"]
@@ -36,10 +37,13 @@ main()
 class Fleet:
     def __init__(self, stack, server, database, receiver, platforms, planted, loses_redis):
         self.loses_redis = loses_redis
+        self.has_tool_calls = not (planted or loses_redis)
+        """A lost vote or approval would leave a call waiting until its timeout."""
         self.saved_before_a_loss = {}
         self.platforms, self._database = platforms, database
         self._stack, self._server, self._receiver, self.planted = stack, server, receiver, planted
         self.ports, self.faults = [free_port(), free_port()], Counter()
+        self.proxy = McpProxy(stack, self.ports)
         commands = [("serve", "--port", str(e)) for e in self.ports] + [
             ("worker", e) for e in ROLES
         ]
@@ -52,7 +56,8 @@ class Fleet:
 
     def crashed(self):
         """Those that ended without being killed."""
-        return [command for command, process in self._running if process.poll() is not None]
+        ended = [command for command, process in self._running if process.poll() is not None]
+        return ended + ["the proxy"] * self.proxy.crashed
 
     def close(self):
         for _, process in self._running:
@@ -66,6 +71,7 @@ class Fleet:
         """
         kinds = [self.kill_redis, self.freeze, self.drop_replies, self.garbage, self.fail_channel]
         kinds += [self.kill] * 3 + [self.fail_chat, self.kill_archive_worker, self.kill_database]
+        kinds += [self.kill_proxy] if self.has_tool_calls else []
         while True:
             for fault in random.sample(kinds, len(kinds)):
                 with contextlib.suppress(TimeoutError):
@@ -82,6 +88,9 @@ class Fleet:
 
     async def kill_archive_worker(self, _random):
         self._restart(-1)
+
+    async def kill_proxy(self, _random):
+        await self.proxy.restart()
 
     async def kill_database(self, _random):
         self._database.kill()

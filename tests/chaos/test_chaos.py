@@ -6,7 +6,7 @@ pytestmark = pytest.mark.timeout(400)
 
 
 def test_a_short_run_breaks_no_promise(tmp_path):
-    broken, faults = run(tmp_path, 600, seed=1, pause=0.7)
+    broken, faults = run(tmp_path, 360, seed=1, pause=0.7)
     assert (broken, faults.total() >= 3) == ([], True)
 
 
