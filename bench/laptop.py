@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 
@@ -37,7 +38,7 @@ async def idle(stack, _seconds):
 async def hooks(stack, _seconds):
     """Claude Code's two hooks around a call that the preset `build` covers, in a git project."""
     project = stack.folder / "shop"
-    subprocess.run(["git", "init", "-q", project], check=True)
+    subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], project], check=True)
     stack.run("rules", "add", "--preset", "build", "--all-projects", env=stack.passing_the_token)
     env = stack.env | {"CLAUDECODE": "1", "CLAUDE_PID": str(os.getpid())}
 
@@ -63,5 +64,6 @@ async def hooks(stack, _seconds):
     times = [one_call(number) for number in range(CALLS)]
     hook("SessionEnd")
     before, after, bare = (statistics.median(each) * 1000 for each in zip(*times, strict=True))
-    said = f"{before:.0f} ms before and {after:.0f} after, {(before + after) / bare:.1f}× {bare:.0f} ms"
+    ratio = (before + after) / bare
+    said = f"{before:.0f} ms before and {after:.0f} after, {ratio:.1f}× {bare:.0f} ms"
     return [("The hooks around one covered call", said)]

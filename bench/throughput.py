@@ -6,6 +6,8 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 
 from support.processes import eventually
@@ -62,14 +64,84 @@ async def run_lifecycles(stack, seconds):
     return done
 
 
+class Answerer:
+    """A person who learns of each question from the event stream, and answers it."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self._idle = [wires(stack)[1] for _ in range(2 * CLIENTS)]
+
+    async def __aenter__(self):
+        self._events = wires(self._stack)[1]
+        await self._events.send("GET", "/v1/events")
+        await self._events.receive_head()
+        self._listening = asyncio.ensure_future(self._listen())
+
+    async def _listen(self):
+        async with asyncio.TaskGroup() as answers:
+            async for event in self._events.server_sent_events():
+                if event["type"] == "requested":
+                    answers.create_task(self._answer(event["decision_id"]))
+
+    async def _answer(self, decision_id):
+        person = self._idle.pop()
+        await person.call("POST", f"/v1/decisions/{decision_id}/resolve", {"choice": 1})
+        self._idle.append(person)
+
+    async def __aexit__(self, *_):
+        self._listening.cancel()
+        self._events.close()
+
+
+async def run_in_one_call(stack, seconds):
+    async def client(number, until):
+        agent, done = wires(stack, f"bench/{number}")[0], 0
+        while time.monotonic() < until:
+            _, record = await agent.call("POST", "/v1/decisions?wait=60", question())
+            assert record["answer"] == "SQLite"
+            done += 1
+        return done
+
+    return await _answered(stack, client, seconds)
+
+
+async def run_python_clients(stack, seconds):
+    def client(number, until):
+        agent, done = stack.as_agent(f"bench/{number}"), 0
+        while time.monotonic() < until:
+            assert agent.request(**question(), wait=60).answer == "SQLite"
+            done += 1
+        return done
+
+    with ThreadPoolExecutor(CLIENTS) as threads:
+        in_a_thread = partial(asyncio.get_running_loop().run_in_executor, threads, client)
+        return await _answered(stack, in_a_thread, seconds)
+
+
+async def _answered(stack, client, seconds):
+    async with Answerer(stack):
+        until = time.monotonic() + seconds
+        done = sum(await asyncio.gather(*(client(n, until) for n in range(CLIENTS))))
+    drained(stack)
+    return done
+
+
 async def lifecycles(stack, seconds):
     """Each decision leaves Redis a second after its answer, so all of its cost is in the rate."""
     stack.settings(archive_after="1s")
     await lifecycle(*wires(stack))
     time.sleep(3)
-    started = time.monotonic()
-    done = await run_lifecycles(stack, seconds)
-    return [("Lifecycles a second", f"{done / (time.monotonic() - started):.0f}")]
+    ways = {
+        "asking and waiting in one call": run_in_one_call,
+        "in two calls": run_lifecycles,
+        "from the Python client": run_python_clients,
+    }
+    rows = []
+    for way, run in ways.items():
+        started = time.monotonic()
+        done = await run(stack, seconds)
+        rows.append((f"Lifecycles a second, {way}", f"{done / (time.monotonic() - started):.0f}"))
+    return rows
 
 
 def publish(stack, bodies):

@@ -23,8 +23,16 @@ class Wire:
         )
         self._writer.write(head.encode() + data)
 
+    async def receive_head(self):
+        return await self._reader.readuntil(b"\r\n\r\n")
+
+    async def server_sent_events(self):
+        async for line in self._reader:
+            if line.startswith(b"data:"):
+                yield json.loads(line[5:])
+
     async def receive(self):
-        head = await self._reader.readuntil(b"\r\n\r\n")
+        head = await self.receive_head()
         body = await self._reader.readexactly(int(_LENGTH.search(head)[1]))
         return int(head[9:12]), json.loads(body)
 

@@ -50,7 +50,7 @@ SECTIONS = {
         "agents.proxy.command": ["proxy"],
     },
     "Run": {
-        "local.commands": ["up", "demo", "serve", "worker"],
+        "local.commands": ["up", "down", "demo", "serve", "worker"],
         "local.status": ["status"],
         "local.tokens": ["token"],
         "local.dead_letters": ["dead-letters"],

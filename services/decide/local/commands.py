@@ -38,14 +38,35 @@ def _run(role: str, main: Callable[[str], Coroutine[Any, Any, None]]) -> None:
 @click.option(
     "--port", type=_port, help=f"0 picks a free one. [default: the last, or {DEFAULT_PORT}]"
 )
-def up(port: int | None) -> None:
-    """Run Redis, the API and the workers in the foreground.
+@click.option("--at-login", is_flag=True, help="Run it in the background, now and at each login.")
+@click.option("--in-background", is_flag=True, hidden=True, help="As the system runs it.")
+def up(port: int | None, at_login: bool, in_background: bool) -> None:
+    """Run Redis, the API and the workers.
 
-    Data lives in DECIDE_HOME. With DECIDE_REDIS_URL, it uses that Redis. Ctrl-C stops it all.
+    Data lives in DECIDE_HOME. With DECIDE_REDIS_URL, it uses that Redis. Ctrl-C or `decide down`
+    stops it all. After an upgrade it restarts by itself.
     """
-    from decide.local.up import run
+    from decide.local import background, launching, up, welcome
+    from decide.local.installation_watch import restarting_after_an_upgrade
 
-    run(port)
+    launching.prepare_to_fork()
+    if at_login:
+        background.install(port)
+    elif in_background:
+        with restarting_after_an_upgrade("up", "--in-background"):
+            background.run()
+    else:
+        with restarting_after_an_upgrade("up"):
+            up.run(port, welcome.in_the_foreground)
+
+
+@click.command()
+@click.option("--forever", is_flag=True, help="Also stop it from starting at login.")
+def down(forever: bool) -> None:
+    """Stop what `decide up` runs. Its data stays."""
+    from decide.local import background
+
+    background.down(forever)
 
 
 @click.command()
@@ -53,7 +74,9 @@ def up(port: int | None) -> None:
 def demo(port: int) -> None:
     """Try it out: a throwaway service with simulated agents."""
     from decide.local import demo as simulation
+    from decide.local import launching
 
+    launching.prepare_to_fork()
     simulation.run(port)
 
 

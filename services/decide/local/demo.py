@@ -5,6 +5,7 @@ import random
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -13,6 +14,7 @@ import yaml
 from decide.cli.common import say
 from decide.client import Client, DecideError
 from decide.local import up
+from decide.local.installation_watch import Upgraded
 
 
 def run(port: int) -> None:
@@ -22,7 +24,8 @@ def run(port: int) -> None:
         del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="decide-demo-") as folder:
         os.environ |= {"DECIDE_HOME": folder, "DECIDE_LOG_LEVEL": "error"}
-        up.run(port, lambda url, inbox, _warnings: _start_agents(url, inbox, folder))
+        with suppress(Upgraded):
+            up.run(port, lambda started: _start_agents(started.url, started.inbox(), folder))
 
 
 def _start_agents(url: str, inbox: str, folder: str) -> None:

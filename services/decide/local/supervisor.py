@@ -12,6 +12,7 @@ from decide.local.launching import launch
 from decide.settings import home
 
 _CHILDREN_FILE = "children.json"
+_SUPERVISOR_FILE = "supervisor.json"
 _GRACE = 5.0  # Seconds between SIGTERM and SIGKILL.
 _MIN_BACKOFF = 0.1
 _MAX_BACKOFF = 5.0
@@ -96,13 +97,39 @@ def _terminate(processes: list[psutil.Process]) -> None:
         _, processes = psutil.wait_procs(processes, _GRACE)
 
 
-def end_leftovers() -> None:
-    """Stops the children of a supervisor that was killed, where the system did not."""
-    leftovers = []
-    for pid, created_at in home.read(_CHILDREN_FILE).items():
+def _still_running(file: str) -> list[psutil.Process]:
+    """Those of the processes that a file in the data folder names."""
+    running = []
+    for pid, created_at in home.read(file).items():
         with contextlib.suppress(psutil.Error):
-            # The creation time tells our child from a later process with the same ID.
+            # The creation time tells our process from a later one with the same ID.
             process = psutil.Process(int(pid))
             if _creation_time(process) == created_at and process.status() != psutil.STATUS_ZOMBIE:
-                leftovers.append(process)
-    _terminate(leftovers)
+                running.append(process)
+    return running
+
+
+def end_leftovers() -> None:
+    """Stops the children of a supervisor that was killed, where the system did not."""
+    _terminate(_still_running(_CHILDREN_FILE))
+
+
+def note_the_supervisor() -> None:
+    """Records this process, for `end_supervisor`."""
+    own = psutil.Process()
+    with contextlib.suppress(OSError):
+        home.write(_SUPERVISOR_FILE, {str(own.pid): _creation_time(own)})
+
+
+def end_supervisor() -> bool:
+    """Stops the data folder's `decide up` from another process. Returns whether one ran."""
+    running = _still_running(_SUPERVISOR_FILE)
+    for supervisor in running:
+        with contextlib.suppress(psutil.Error):
+            supervisor.terminate()
+    # It is not this process's child, so it can linger as a zombie, which `wait` takes for alive.
+    give_up = time.monotonic() + 5 * _GRACE
+    while (remaining := _still_running(_SUPERVISOR_FILE)) and time.monotonic() < give_up:
+        time.sleep(_MIN_BACKOFF)
+    _terminate(remaining)
+    return bool(running)

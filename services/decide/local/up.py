@@ -2,16 +2,13 @@
 
 import asyncio
 import os
-import shlex
-import shutil
 import signal
-import sys
 import tempfile
 import threading
 import time
 import urllib.request
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +16,7 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from decide.cli.common import note, say
-from decide.client.identity import runtime_mark
+from decide.cli.common import note
 from decide.domain.errors import (
     ArchiveDown,
     BadSettings,
@@ -31,12 +27,14 @@ from decide.domain.errors import (
     Unreachable,
 )
 from decide.domain.model.names import OWNER, Role
-from decide.local import redis_server, settings_warnings
+from decide.local import log_files, redis_server, settings_warnings
+from decide.local.installation_watch import InstallationWatch, Upgraded
 from decide.local.launching import DECIDE, STOP_SIGNALS, prepare_to_fork
 from decide.local.listener import DEFAULT_PORT, LISTENER_VARIABLE, listen
 from decide.local.redis_log import Damage, RedisLog
-from decide.local.supervisor import Child, Supervisor, end_leftovers
+from decide.local.supervisor import Child, Supervisor, end_leftovers, note_the_supervisor
 from decide.local.watchdog import Watchdog, is_beating
+from decide.local.welcome import Started
 from decide.local.workers import Workers
 from decide.runtime import logs
 from decide.settings import home
@@ -71,22 +69,26 @@ def _handle_signals(handler: Any) -> None:
         signal.signal(number, handler)
 
 
-Welcome = Callable[[str, str, list[str]], None]
-"""Prints that the service is up. It gets the address, the inbox's link and any warnings."""
+Welcome = Callable[[Started], None]
+"""Prints that the service is up."""
 
 
-def run(port: int | None, welcome: Welcome | None = None) -> None:
-    prepare_to_fork()
+def run(port: int | None, welcome: Welcome) -> None:
+    """Runs the service until a signal stops it, or until another release is installed."""
     logs.configure("up", environment().log_level)
     os.umask(0o077)
     _handle_signals(_on_signal)
-    try:
-        with ExitStack() as cleanup:
-            supervise = _start(port, cleanup, welcome or _welcome)
-            while True:
-                time.sleep(supervise())
-    except _Stop:
-        pass
+    installation = InstallationWatch()
+    with suppress(_Stop), ExitStack() as cleanup:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        supervise = _start(port, cleanup, welcome)
+        note_the_supervisor()
+        while not installation.has_changed():
+            time.sleep(supervise())
+            log_files.rotate()
+        # A request to stop now waits for the new release, which inherits it.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        raise Upgraded
 
 
 @contextmanager
@@ -100,7 +102,7 @@ def any_service() -> Iterator[bool]:
     logs.configure("up", environment().log_level)
     os.umask(0o077)
     with ExitStack() as cleanup:
-        supervise = _start(None, cleanup, lambda *_: None)
+        supervise = _start(None, cleanup, lambda _: None)
         busy = threading.Lock()
 
         def keep_running() -> None:
@@ -191,16 +193,16 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     _retry_until_ready(
         supervisor, redis_url, lambda client: _is_serving(client, supervisor, url), 120
     )
-    # A sign-in link in an agent's transcript would let it answer as the owner.
-    inbox = "run `decide open` in your own terminal"
-    if not runtime_mark():
-        make_link = partial(_sign_in_link, token=tokens["person_token"])
-        inbox = url + _retry_until_ready(supervisor, redis_url, make_link, timeout)
     with_people = settings.current().with_people(
         _retry_until_ready(supervisor, redis_url, roster.read, timeout)
     )
     warnings = settings_warnings.warnings(with_people, public_url)
-    welcome(url, inbox, [" ".join(damage), *warnings] if damage else warnings)
+
+    def new_sign_in_link() -> str:
+        make_link = partial(_sign_in_link, token=tokens["person_token"])
+        return url + str(_retry_until_ready(supervisor, redis_url, make_link, timeout))
+
+    welcome(Started(url, new_sign_in_link, [" ".join(damage), *warnings] if damage else warnings))
     return supervise
 
 
@@ -326,24 +328,3 @@ async def _is_serving(client: Redis, supervisor: Supervisor, url: str) -> bool:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"{url}/healthz", timeout=1):
         return True
-
-
-def _welcome(url: str, inbox: str, warnings: list[str]) -> None:
-    script = Path(sys.executable).with_name("decide")
-    program = (
-        "decide" if shutil.which("decide") or not script.exists() else shlex.quote(str(script))
-    )
-    lines = [f"decide is up at {url}", f"  Inbox:    {inbox}", f"  Data:     {home.folder()}"]
-    lines.append(f"  Settings: {home.settings_folder()}")
-    if warnings:
-        lines += ["", *(f"⚠ {warning}" for warning in warnings)]
-    if remote := home.read(home.LOGIN).get("url"):
-        lines += ["", f"Your commands still go to {remote}. To use this service: decide logout"]
-    say(
-        *lines,
-        "",
-        "Next, in another terminal:",
-        f'  {program} request --question "Which database?" --options SQLite,PostgreSQL --wait',
-        "",
-        "Ctrl-C stops everything.",
-    )

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from functools import lru_cache
 from pathlib import Path
 
 from decide.client import claude_sessions
@@ -11,10 +12,14 @@ from decide.domain.text import well_formed
 _REMOTES = r"^remote\..*\.url$"  # Git config keys such as remote.origin.url.
 
 
+def _nearest_dot_git() -> Path | None:
+    cwd = Path(os.curdir).absolute()
+    return next(filter(Path.exists, (each / ".git" for each in (cwd, *cwd.parents))), None)
+
+
 def git(*args: str) -> list[str]:
     """Runs git in the working directory, and returns its lines. Empty outside a repository."""
-    cwd = Path(os.curdir).absolute()
-    if not any((each / ".git").exists() for each in (cwd, *cwd.parents)):
+    if not _nearest_dot_git():
         return []
     import subprocess
 
@@ -26,7 +31,27 @@ def git(*args: str) -> list[str]:
 
 
 def _read_checkout() -> dict[str, str]:
-    """The shared git directory (`common`) and worktree `root`, and any `commit` and `branch`."""
+    """The shared git directory (`common`) and worktree `root`, and any `commit` and `branch`.
+
+    Running git takes longer than asking a question, so it runs again only once HEAD has moved.
+    """
+    if not (directory := _nearest_dot_git()):
+        return {}
+    try:
+        if directory.is_file():  # In a linked worktree, it reads "gitdir: PATH".
+            directory = directory.parent / os.fsdecode(directory.read_bytes()[8:].rstrip())
+        stats = [(directory / name).stat() for name in ("HEAD", "logs/HEAD")]
+    except OSError:  # Without a reflog, nothing shows a new commit.
+        return _ask_git()
+    return _ask_git_once(Path.cwd(), *((s.st_ino, s.st_mtime_ns, s.st_size) for s in stats))
+
+
+@lru_cache(maxsize=1)
+def _ask_git_once(*_cache_key: object) -> dict[str, str]:
+    return _ask_git()
+
+
+def _ask_git() -> dict[str, str]:
     asked = ["--git-common-dir", "--show-toplevel", "--revs-only", "HEAD", "--abbrev-ref", "HEAD"]
     lines = git("rev-parse", "--path-format=absolute", *asked)
     return dict(zip(("common", "root", "commit", "branch"), lines, strict=False))

@@ -91,6 +91,11 @@ def read(folder: Path) -> Texts:
     return {name: read_file(folder / name) for name in present}
 
 
+def variables_in(texts: Texts) -> set[str]:
+    """The names of the environment variables that the files use."""
+    return {name for text in texts.values() for name in _VARIABLE.findall(text)}
+
+
 def decoded(text: str) -> Any:
     """Parses JSON, allowing the comments and trailing commas that people leave in it."""
     try:

@@ -5,7 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from decide.agents.hooks import banner, call_notes, file_diffs, recent_words, steering, waiting
+from decide.agents.hooks import (
+    afterwards,
+    banner,
+    call_notes,
+    file_diffs,
+    recent_words,
+    steering,
+    waiting,
+)
 from decide.agents.hooks.hook_run import HookRun, Json, make_encodable, summarize
 from decide.agents.hooks.waiting import PromptGone
 from decide.client import Conflict, Decision, NotAllowed, claude_sessions, last_away, real_paths
@@ -162,5 +170,6 @@ def after_the_call(hook: HookRun) -> str:
     # Codex sends the same event after a command that failed.
     summary = "Codex does not say whether it succeeded." if hook.runtime == "codex" else ""
     has_failed = hook.event["hook_event_name"] == "PostToolUseFailure"
-    hook.client.run(report_if_possible(note.decision_id, not has_failed, summary))
+    report = report_if_possible(note.decision_id, not has_failed, summary)
+    afterwards.do(partial(hook.client.run, report))
     return note.remarks

@@ -6,6 +6,7 @@ runs by itself, with the same result.
 """
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -18,12 +19,14 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from decide.agents.hooks import handover
+from decide.agents.hooks import afterwards, handover
+from decide.client import place
 
 _PRELOADED = (
     "decide.cli.main",
     "decide.agents.commands",
     "decide.agents.hooks.events",
+    "atexit",
     "encodings.idna",
     "pytimeparse2",
     "tempfile",
@@ -53,6 +56,8 @@ def serving(session_id: str) -> Iterator[None]:
 def _serve(path: Path, setting: list[object], parent_has_ended: int) -> None:
     for name in _PRELOADED:
         import_module(name)
+    place.here()  # It remembers what git says.
+    gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Ended forks then need no collecting.
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(path))
@@ -64,7 +69,8 @@ def _serve(path: Path, setting: list[object], parent_has_ended: int) -> None:
                 if not os.fork():
                     listener.close()
                     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                    _run_for(hook, setting)
+                    with afterwards.postponing():
+                        _run_for(hook, setting)
                     return
 
 
@@ -85,6 +91,7 @@ def _run_for(hook: socket.socket, setting: list[object]) -> None:
         with os.fdopen(stdout, "w") as sys.stdout, os.fdopen(stderr, "w") as sys.stderr:
             main()
     except SystemExit as exiting:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # The hook's own process now ends normally.
         hook.sendall(bytes([int(exiting.code or 0)]))
 
 

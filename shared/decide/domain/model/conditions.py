@@ -34,7 +34,7 @@ def _environment(variables: tuple[str, ...]) -> Any:
         from cel_expr_python.ext import ext_strings
     except ImportError:
         raise BadInput(
-            "an expression needs the package cel-expr-python: pip install '.[policies]'. It has "
+            "an expression needs the package cel-expr-python, from the extra `policies`. It has "
             "builds for macOS and for Linux with glibc, and none for Alpine"
         ) from None
     text = cel.Type.STRING

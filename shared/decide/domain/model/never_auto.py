@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import regex
 
 from decide.domain.model.gates import wants_yes_or_no
+from decide.domain.prefilter import Prefilter
 from decide.domain.text import undisguised
 from decide.domain.tool_calls import danger
 
@@ -108,6 +109,7 @@ _ABOUT_TEXT = re.compile(
 _PATTERNS_ANYWHERE = {
     name: re.compile(rf"\b(?=\w)(?:{each})", re.MULTILINE) for name, each in _ANYWHERE.items()
 }
+_PREFILTER = Prefilter(rf"\b(?:{each})" for each in _ANYWHERE.values())
 _PATTERNS_IN_THE_QUESTION = {
     name: re.compile(each, re.MULTILINE) for name, each in _IN_THE_QUESTION.items()
 }
@@ -122,7 +124,8 @@ def match(asked: Sequence[str], background: Sequence[str], extra: Sequence[str])
     """
     question = "\n".join(map(undisguised, asked))
     everything = "\n".join([question, *map(undisguised, background)])
-    for patterns, text in ((_PATTERNS_ANYWHERE, everything), (_PATTERNS_IN_THE_QUESTION, question)):
+    anywhere = _PATTERNS_ANYWHERE if _PREFILTER.may_match(everything) else {}
+    for patterns, text in ((anywhere, everything), (_PATTERNS_IN_THE_QUESTION, question)):
         for name, pattern in patterns.items():
             if pattern.search(text):
                 return name

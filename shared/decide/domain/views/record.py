@@ -45,7 +45,7 @@ class _KeysAsAttributes(dict[str, Any]):
         return cls(**fields)
 
     __pydantic_config__ = {"defer_build": True}
-    """Only the OpenAPI document needs its schema, of which each route would otherwise hold a copy."""
+    """Only the OpenAPI document needs its schema. Each route would otherwise build a copy."""
 
     if not TYPE_CHECKING:
 

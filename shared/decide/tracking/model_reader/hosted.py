@@ -4,6 +4,7 @@ import os
 
 from decide.domain.errors import ReaderFailed
 from decide.domain.text import shorten
+from decide.settings import extras
 from decide.tracking.model_reader import running
 
 _OLLAMA = "http://localhost:11434/v1"
@@ -21,7 +22,7 @@ def ask(model: str, prompt: str, timeout: float) -> str:
     except ImportError as error:
         raise ReaderFailed(
             f"its library is missing ({shorten(str(error), 200)}). For OpenAI, Anthropic and "
-            "Ollama: pip install 'decision-beads[readers]'"
+            f"Ollama: {extras.install_command('readers')}"
         ) from None
     except ReaderFailed:
         raise

@@ -16,6 +16,7 @@ from decide.domain.errors import ArchiveDown, ArchiveOvertaken
 from decide.domain.masking import masked
 from decide.domain.stored import FORMAT, Versioned
 from decide.domain.text import shorten
+from decide.settings import extras
 from decide.store.archive.rows import Batch, State
 from decide.store.archive.sql import tables, trigrams
 from decide.store.archive.sql.attachment_rows import AttachmentRows
@@ -113,7 +114,8 @@ def _postgresql(url: sqlalchemy.URL) -> Engine:
             url, connect_args=options, pool_pre_ping=True, hide_parameters=True
         )
     except ImportError:
-        raise ArchiveDown("PostgreSQL needs decide's extra: pip install '.[postgres]'.") from None
+        command = extras.install_command("postgres")
+        raise ArchiveDown(f"PostgreSQL needs a driver. Run: {command}") from None
 
 
 class Database:
