@@ -154,7 +154,7 @@ def test_a_list_has_what_was_just_written_or_says_that_it_cannot(stack):
         listed = stack.person.list(status="resolved")
         assert (listed[0].id, listed.total) == (latest.id, count)
 
-    [worker] = stack.children("archive")
+    worker = stack.worker("archive")
     worker.suspend()
     settled(stack)
 

@@ -66,7 +66,7 @@ def test_one_agents_limit_holds_on_the_stream_too_and_leaves_others_alone(stack)
 
 def test_past_the_backlog_limit_questions_are_refused_and_answers_are_kept(stack):
     asked = stack.settings(max_backlog=2).up().ask()
-    [worker] = stack.children("beads")
+    worker = stack.worker("beads")
     worker.suspend()
     eventually(lambda: stack.http().get("/readyz").status_code, equals=503)
 

@@ -21,7 +21,7 @@ def problems(stack):
 
 def test_a_frozen_worker_is_reported_and_replaced_and_a_full_disk_is_outlived(stack):
     first = stack.up().ask()
-    [frozen] = stack.children("notifier")
+    frozen = stack.worker("notifier")
     eventually(lambda: stack.json("status")["workers"][0]["seen_seconds_ago"] < 5)
     frozen.suspend()
 

@@ -1,5 +1,6 @@
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,32 @@ def test_up_keeps_its_children_alive_and_leaves_none_behind(stack, stop):
     assert stack.process.wait(30) == 0
     assert not any(map(running, children))
     assert "Traceback" not in stack.log
+
+
+def test_workers_share_a_process_until_it_dies(stack):
+    asked = stack.up().ask()
+    [shared] = stack.children("worker")
+    assert len(stack.children()) == 3
+
+    shared.kill()
+
+    eventually(lambda: len(stack.children("worker")), equals=4)
+    assert stack.person.resolve(asked.id, 1).answer == "JWT"
+    assert '"role": "archive"' in stack.log
+
+
+def test_children_start_without_a_fork_too(stack):
+    """As on macOS. A second thread has the same effect."""
+    program = stack.folder / "threaded"
+    thread = "threading.Thread(target=threading.Event().wait, daemon=True).start()"
+    program.write_text(
+        f"#!{sys.executable}\nimport threading\n{thread}\nfrom decide.cli.entry import main\nmain()"
+    )
+    program.chmod(0o700)
+    stack.program = str(program)
+
+    assert stack.up().person.resolve(stack.ask().id, 1).answer == "JWT"
+    assert len(stack.children("decide.cli")) == 2
 
 
 def test_up_starts_again_after_it_alone_was_killed(stack):

@@ -73,7 +73,7 @@ def test_many_hanging_channels_hold_up_no_other_and_their_workers_go_afterwards(
 def test_sigterm_waits_for_no_hanging_channel_and_leaves_no_worker_listed(with_hanging_channels):
     stack = with_hanging_channels
     url = stack.stored["redis_url"]
-    [notifier] = stack.children("notifier")
+    notifier = stack.worker("notifier")
     before = set(workers(url))
 
     notifier.terminate()

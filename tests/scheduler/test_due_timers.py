@@ -87,7 +87,7 @@ def test_reminders_widen_climb_the_ladder_and_stop(stack, smtp, http):
 
 def test_after_downtime_one_reminder_goes_out_and_a_deadline_waits_for_its_notice(stack, smtp):
     stack.settings(contacts={"human": {"email": smtp.url()}}).up()
-    stack.children("notifier")[0].suspend()
+    stack.worker("notifier").suspend()
     timed, stale = stack.ask(recommend=1, low_risk=True, deadline="1s"), stack.ask(urgency="low")
     stack.kill_everything()
     two_reminders_due = epoch(stale.created_at) + 1 + 2

@@ -7,6 +7,7 @@ import secrets
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -150,11 +151,24 @@ class Stack:
         self._cleanup.callback(child.close)
         return child
 
+    def worker(self, role):
+        """The process that runs only this worker. If the workers share one, that is ended."""
+        for shared in set(self.children("beads")) & set(self.children("archive")):
+            shared.terminate()
+            eventually(partial(running, shared), equals=False)
+            eventually(self._workers_apart, until=lambda pids: len(pids) >= 4)
+        [process] = self.children(role)
+        return process
+
+    def _workers_apart(self):
+        workers = self.person.call("GET", "/v1/status")["workers"]
+        return {each["name"].split(":")[1] for each in workers if each["role"] != "chat"}
+
     def children(self, word=""):
         found = []
         for child in psutil.Process(self.process.pid).children():
             with contextlib.suppress(psutil.Error):
-                if not word or word in child.cmdline():
+                if not word or word in " ".join(child.cmdline()).split():
                     found.append(child)
         return found
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from decide.cli.common import say
-from decide.domain.errors import DecideError
+from decide.domain.errors import DecideError, Unreachable
 from decide.local import log_files, redis_server, service_managers, up, welcome
 from decide.local.listener import DEFAULT_PORT, listen
 from decide.local.supervisor import end_supervisor
@@ -37,10 +37,12 @@ def install(port: int | None) -> None:
         home.write_privately(manager.file, manager.definition(command))
         manager.start()
         logged = _wait_until_up(earlier_log)
-    except BaseException:
+    except (DecideError, OSError):
         _stop(manager)
         _remove(manager)
         raise
+    if logged is None:  # It may be upgrading a large store.
+        raise Unreachable(f"It is still starting. Its log is {log_files.path()}")
     warned = (line for line in logged.splitlines() if line.startswith(welcome.WARNING))
     warnings = [line.removeprefix(welcome.WARNING) for line in warned]
     welcome.in_the_background(home.read(home.SERVICE)["url"], warnings)
@@ -66,13 +68,15 @@ def _variables_to_save() -> dict[str, str]:
     return {name: value for name, value in saved.items() if name not in _FOR_CLIENTS}
 
 
-def _wait_until_up(earlier_log: str) -> str:
-    """Returns what the service has logged as it started."""
+def _wait_until_up(earlier_log: str) -> str | None:
+    """Returns what the service has logged as it started, or None if it takes too long."""
     give_up = time.monotonic() + _START_TIMEOUT
     while _READY not in (logged := log_files.read().removeprefix(earlier_log)):
+        if time.monotonic() > give_up:
+            return None
         # `main` starts its message for a failure in this way.
-        if "\ndecide: " in f"\n{logged}" or time.monotonic() > give_up:
-            last_lines = "\n".join(logged.splitlines()[-5:]) or "Nothing was logged."
+        if "\ndecide: " in f"\n{logged}":
+            last_lines = "\n".join(logged.splitlines()[-5:])
             raise DecideError(f"It did not start. From {log_files.path()}:\n{last_lines}")
         time.sleep(0.1)
     return logged

@@ -41,7 +41,7 @@ def configure(role: str, level: str) -> None:
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=plain, pad_event_to=12)
     structlog.configure(
         processors=[
-            lambda _logger, _level, entry: entry | _fields | get_contextvars(),
+            lambda _logger, _level, entry: {**entry, **_fields, **get_contextvars()},
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,

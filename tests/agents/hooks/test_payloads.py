@@ -338,7 +338,7 @@ def test_a_stop_outlasts_a_frozen_worker_and_words_after_it_wait_until_it_has_st
     stack.person.stop(claude.session)
     stack.person.tell(claude.session, "Keep the old ones")
 
-    [worker] = stack.children("beads")
+    worker = stack.worker("beads")
     worker.suspend()
     assert claude.fire("PostToolUse", **step) is None
     worker.resume()

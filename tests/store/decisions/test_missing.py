@@ -8,7 +8,7 @@ from support.processes import eventually
 
 def test_the_service_goes_on_when_a_decision_is_missing(stack):
     stack.settings(stale_threshold="0.2s").up()
-    notifier, scheduler = (stack.children(each)[0] for each in ("notifier", "scheduler"))
+    notifier, scheduler = (stack.worker(each) for each in ("notifier", "scheduler"))
     notifier.suspend()
     scheduler.suspend()
     timed = {"recommend": 1, "low_risk": True, "deadline": "0.1s"}

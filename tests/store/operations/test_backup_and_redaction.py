@@ -31,7 +31,7 @@ def test_a_live_backup_restores_everything_with_timers_and_outbox(
     settled = stack.settings(**settings).up().ask(blockers=["w"], key="k", question="Kept?")
     stack.person.resolve(settled.id, 2, rationale="é")
     token, file, busy = stack.token("ana", "human"), stack.folder / "backup", threading.Event()
-    stack.children("scheduler")[0].suspend()
+    stack.worker("scheduler").suspend()
     timed = stack.ask("Timed?", recommend=1, low_risk=True, deadline="1s", urgency="high")
 
     def churn():

@@ -63,7 +63,8 @@ def _serve(path: Path, setting: list[object], parent_has_ended: int) -> None:
         listener.bind(str(path))
         path.chmod(0o600)
         listener.listen()
-        while parent_has_ended not in select.select([listener, parent_has_ended], [], [])[0]:
+        watched = [listener.fileno(), parent_has_ended]
+        while parent_has_ended not in select.select(watched, [], [])[0]:
             hook, _ = listener.accept()
             with hook:
                 if not os.fork():
