@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import crowd
 import history
 import laptop
 import policies
@@ -36,6 +37,7 @@ PARTS = {
     "memory": history.memory_left,
     "million": history.in_sqlite,
     "million-postgresql": history.in_postgresql,
+    "crowd": crowd.slowest,
     "stalls": stalls.longest_asks,
 }
 

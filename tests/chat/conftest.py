@@ -27,11 +27,15 @@ class Office:
         self.stack.settings(**self.content)
 
         def reloaded():
-            # The API and the `beads` worker look at the settings only when they have work.
+            # The API looks at the settings only when it has work.
             self.stack.ask("Is anyone there?")
-            return set(re.findall(r'settings reloaded", "role": "(\w+)', self.stack.log[before:]))
+            roles = re.findall(r'settings reloaded", "role": "(\w+)', self.stack.log[before:])
+            # The workers that need no secrets share one copy of the settings.
+            return {"api", "notifier", "chat"} <= {*roles} and {"beads", "scheduler", "archive"} & {
+                *roles
+            }
 
-        eventually(lambda: reloaded() >= {"api", "beads", "notifier", "scheduler", "chat"})
+        eventually(reloaded)
 
 
 class Chat:

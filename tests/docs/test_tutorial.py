@@ -1,5 +1,6 @@
 """Runs the README's examples and the tutorial as they are written. `stack.up()` is `make up`."""
 
+import json
 import re
 import subprocess
 
@@ -24,7 +25,7 @@ def started(stack, *command):
 @pytest.mark.parametrize(("language", "program"), [("python", "python"), ("sh", "sh")])
 def test_the_readmes_examples_wake_with_the_answer(stack, language, program):
     script = next(
-        text for kind, text in blocks("README.md") if kind == language and "request" in text
+        text for kind, text in blocks("README.md") if kind == language and "shop-42" in text
     )
 
     with started(stack.up(), program, "-c", script) as agent:
@@ -34,6 +35,22 @@ def test_the_readmes_examples_wake_with_the_answer(stack, language, program):
 
     assert (agent.returncode, said.splitlines()[-1].endswith("Sessions")) == (0, True)
     assert [each["id"] for each in stack.person.ready()] == ["shop-42"]
+
+
+def test_the_readmes_policy_approves_one_call_and_puts_the_other_to_fay(stack):
+    [settings] = [text for kind, text in blocks("README.md") if kind == "json"]
+    [script] = [text for kind, text in blocks("README.md") if "people add" in text]
+    add_fay, small, large = script.splitlines()
+    stack.settings(**json.loads(settings)).up()
+
+    for command in (add_fay, small):
+        with started(stack, "sh", "-c", command) as shell:
+            assert shell.wait(30) == 0
+    with started(stack, "sh", "-c", large) as agent:
+        [asked] = eventually(stack.person.list)
+        stack.colleague("fay").resolve(asked.id, "Approve")
+
+        assert (asked.assignees, agent.wait(30)) == (["fay"], 0)
 
 
 def test_each_command_of_the_tutorial_prints_what_the_page_shows(stack):

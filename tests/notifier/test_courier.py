@@ -123,7 +123,7 @@ def test_a_delivery_lost_with_its_worker_goes_out_and_old_links_outlive_a_restar
 def test_an_edit_applies_at_once_and_a_broken_one_keeps_the_last_good_settings(stack, smtp):
     assert "Nobody has a contact" in stack.up().log
     stack.settings(group_wait=0, contacts={"human": {"email": smtp.url()}})
-    eventually(lambda: stack.log.count("settings reloaded"), until=lambda count: count >= 4)
+    eventually(lambda: 'settings reloaded", "role": "notifier' in stack.log)
 
     stack.settings(notify_on_requests=[])
 

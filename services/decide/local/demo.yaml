@@ -58,6 +58,13 @@
   multiple: true
   urgency: low
   options: [Quick start, Deployment, API reference]
+- agent: shop/claude-code
+  project: shop
+  task: Fix the rounding of discounts in the cart
+  action:
+    tool: Bash
+    args: {command: npm test -- cart && git push origin fix-discounts}
+  context: The fix is committed. I will run the cart's tests, and push the branch if they pass.
 - agent: shop/support
   project: shop
   action:
