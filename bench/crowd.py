@@ -6,7 +6,7 @@ import resource
 import subprocess
 import time
 
-from throughput import committed, drained, publish, wires
+from throughput import drained, wires
 
 from support.processes import eventually
 
@@ -14,15 +14,18 @@ PEOPLE, POLICIES, RULES, SESSIONS, ALLOWED, PENDING = 500, 200, 1000, 500, 30_00
 MEMORY_CAP = 2**30
 
 
-def tool_call(number, command):
-    project = f"p{number % 10}"
-    return {
-        "requested_by": f"{project}/agent{number % 50}",
-        "action": {"tool": "Bash", "args": {"command": command}},
-        "project": project,
-        "session": f"s{number % SESSIONS}",
-        **dict.fromkeys(("folder", "root"), f"/src/{project}"),
-    }
+async def run_session(stack, session):
+    project = f"p{session % 10}"
+    agent, _ = wires(stack, f"{project}/agent{session % 50}")
+    place = {"session": f"s{session}", "project": project}
+    await agent.call("POST", "/v1/sessions", place | {"state": "working"})
+    commands = [f"npm run task{n % RULES} -- {n}" for n in range(session, ALLOWED, SESSIONS)]
+    commands += [f"./scripts/job{n % 300}.sh {n}" for n in range(session, PENDING, SESSIONS)]
+    for command in commands:
+        body = place | dict.fromkeys(("folder", "root"), f"/src/{project}")
+        body["action"] = {"tool": "Bash", "args": {"command": command}}
+        assert (await agent.call("POST", "/v1/decisions", body))[0] == 201
+    agent.close()
 
 
 async def fill(stack):
@@ -40,14 +43,7 @@ async def fill(stack):
     for number in range(RULES):
         rule = {"tool": "Bash", "project": f"p{number % 10}", "prefix": f"npm run task{number}"}
         await person.call("POST", "/v1/rules", rule)
-    for number in range(SESSIONS):
-        agent, _ = wires(stack, f"p{number % 10}/agent{number % 50}")
-        report = {"session": f"s{number}", "state": "working", "project": f"p{number % 10}"}
-        await agent.call("POST", "/v1/sessions", report)
-        agent.close()
-    publish(stack, (tool_call(n, f"npm run task{n % RULES} -- {n}") for n in range(ALLOWED)))
-    publish(stack, (tool_call(n, f"./scripts/job{n % 300}.sh {n}") for n in range(PENDING)))
-    committed(stack)
+    await asyncio.gather(*(run_session(stack, number) for number in range(SESSIONS)))
     person.close()  # It has idled for so long that it must connect again.
     for record in stack.person.list(limit=PENDING // 3):
         await person.call("POST", f"/v1/decisions/{record.id}/resolve", {"choice": 1})
@@ -63,12 +59,12 @@ def jobs(stack):
     link = stack.person.call("POST", "/v1/sign-ins")["path"]
     browser.post(link, headers={"Origin": stack.url}).raise_for_status()
     pending = stack.person.list(limit=1)[0].id
-    session = stack.person.get_session("s499")["key"]
+    session = next(e["key"] for e in stack.person.list_sessions() if e["state"] != "ended")
     settings = stack.home / "settings" / "decisions.json"
     pages = ["/", f"/d/{pending}", "/agents", f"/agents/{session}", "/rules", "/people", "/ops"]
-    pages += ["/person?name=person7", "/history", "/history.csv", "/history.zip"]
+    pages += ["/person?name=person7", "/history", "/history.csv", "/history.zip?project=p3"]
     commands = [
-        *("agents", "agents show s499", "agents tell s499 Hurry", "agents stop s498"),
+        *("agents", f"agents show {session}", f"agents tell {session} Hurry"),
         *("rules list", "rules list --policies", "rules suggest", f"show {pending}"),
         f"rules test --tool pay199 --args {json.dumps({'amount': 9}, separators=',:')}",
         "rules test --since 7d --prefix ./scripts/job7.sh --project p7",

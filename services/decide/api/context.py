@@ -1,5 +1,6 @@
 """What a route needs: the service's parts, and who is calling."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -22,6 +23,7 @@ from decide.domain.model.kinds import Authority
 from decide.domain.model.question import Question
 from decide.domain.model.team import Team, Visibility
 from decide.domain.text import folded
+from decide.domain.views.schemas import Page
 from decide.runtime import tracing
 from decide.settings.model import Settings
 from decide.store.access import credentials
@@ -33,6 +35,7 @@ from decide.store.server.client import Redis
 from decide.store.work.graph import GraphCache
 from decide.use_cases import submitting
 
+_ROWS_AT_ONCE = 10
 _PATHS_READ_EXACTLY = ("/v1/decisions", "/v1/reports", "/v1/rules")
 """Routes whose bodies hold free-form JSON (arguments, values), which must parse without loss."""
 
@@ -177,3 +180,14 @@ Caller = Annotated[ApiCall, Depends(_Bearer(scheme_name="token"))]
 def reply(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     """A JSON response, without the second validation that FastAPI gives a returned value."""
     return Response(to_json(content), status, headers, "application/json")
+
+
+async def reply_with_page(page: Page[Any]) -> Response:
+    """Like `reply`, but other callers are served between its rows, which can be large."""
+    rows = []
+    for number, row in enumerate(page["items"], 1):
+        rows.append(to_json(row))
+        if number % _ROWS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    start, _, end = to_json({**page, "items": []}).partition(b"[]")
+    return Response(b"%b[%b]%b" % (start, b",".join(rows), end), media_type="application/json")

@@ -52,20 +52,24 @@ async def _stream(start: str, pages: Pages, render: Callable[[Audit], str]) -> A
         yield await asyncio.to_thread("".join, map(render, page))
 
 
-def _masked(audit: Audit) -> adr.Audited:
-    return masked_json(decision_json(audit.decision)), masked_json(audit.entries)
+def _as_json(audit: Audit) -> adr.Audited:
+    return decision_json(audit.decision), audit.entries
+
+
+def _masked(audited: adr.Audited) -> adr.Audited:
+    return masked_json(audited[0]), masked_json(audited[1])
 
 
 def _json_line(audit: Audit) -> str:
-    record, entries = _masked(audit)
+    record, entries = _masked(_as_json(audit))
     return to_json({"decision": record, "audit": entries}).decode() + "\n"
 
 
 async def _for_adrs(pages: Pages) -> list[adr.Audited]:
     records: list[adr.Audited] = []
     async for page in pages:
-        masked = await asyncio.to_thread(list, map(_masked, page))
-        records += [pair for pair in masked if checkpoints.decided_something(pair[0])]
+        as_json = await asyncio.to_thread(list, map(_as_json, page))
+        records += [pair for pair in as_json if checkpoints.decided_something(pair[0])]
         if len(records) > limits.ADRS_AT_ONCE:
             raise BadInput(
                 f"An archive holds at most {limits.ADRS_AT_ONCE:,} decisions. Narrow the filters. "
@@ -78,6 +82,6 @@ def _zip_of_adrs(records: list[adr.Audited], head: str) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
         files.comment = f"History's head: {head}".encode()
-        for name, text in adr.files(records).items():
+        for name, text in adr.files(map(_masked, records)).items():
             files.writestr(name, text)
     return archive.getvalue()

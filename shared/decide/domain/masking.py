@@ -5,11 +5,13 @@ hide a command.
 """
 
 import re
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 
 MASK = "[masked]"
+_SHORT_KEY = 30
 
 _LITERAL_DOLLAR = r"(?<=\w)\$(?![({])"
 """The `$` in `pa$word`, but not that in `$HOME`, `a$(cmd)` or `a${x}`."""
@@ -69,11 +71,19 @@ _PATTERNS = [
         r"(?=[\w.-]{0,200}[\dA-Z])[\w.-]{15,}\w|A[KS]IA[0-9A-Z]{16}|\d{8,10}:AA[\w-]{30,})",
     )
 ]
+_CLUE = re.compile(
+    r"pass|pwd|secret|token|credential|key|authorization|bearer|cookie|://|-u|mysql|login|redis-cli"
+    r"|sig|hooks|[sr]k[-_]|gh[pousr]_|github_pat|glpat|xox|xapp|npm_|hf_|pypi-|whsec|aiza|ya29|sg\."
+    r"|eyj|decide_|a[ks]ia|:aa"
+)
+"""Every match of those patterns has one of these in it. Most text has none, and is skipped."""
 _SECRET_KEY = re.compile(rf"(?:{_NAME}|authorization|cookie|^pass|^pwd)$", re.IGNORECASE)
 
 
 def masked(text: str) -> str:
     """The text, with each credential that it recognises replaced by a mask."""
+    if text.isascii() and not _CLUE.search(text.lower()):
+        return text
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{MASK}", text)
     return text
@@ -92,14 +102,23 @@ def masked_json(value: T) -> T:
             if joined.count(MASK) > " ".join(result).count(MASK):
                 result = joined.split(" ")
     elif isinstance(value, dict):
-        result = type(value)(
-            (masked(name), _mask_member(name, each)) for name, each in value.items()
-        )
+        result = type(value)(_mask_member(name, each) for name, each in value.items())
     return cast(T, result)
 
 
-def _mask_member(name: str, value: Any) -> Any:
+def _mask_member(name: str, value: Any) -> tuple[str, Any]:
+    read = _read_a_short_key if len(name) <= _SHORT_KEY else _read_a_key
+    masked_name, names_a_secret = read(name)
+    if value is None or type(value) is bool:
+        return masked_name, value
     is_a_schema = isinstance(value, dict) and value.keys() & {"type", "anyOf", "$ref"}
-    if _SECRET_KEY.search(name) and not (is_a_schema or value is None or type(value) is bool):
-        return MASK
-    return masked_json(value)
+    return masked_name, MASK if names_a_secret and not is_a_schema else masked_json(value)
+
+
+def _read_a_key(name: str) -> tuple[str, bool]:
+    """The key as it is shown, and whether its value is a secret."""
+    return masked(name), bool(_SECRET_KEY.search(name))
+
+
+_read_a_short_key = lru_cache(maxsize=1024)(_read_a_key)
+"""Every record has the same keys."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
-from decide.api.context import ApiCall, Caller, reply
+from decide.api.context import ApiCall, Caller, reply, reply_with_page
 from decide.api.problems import MAY_QUEUE
 from decide.delivery import recipients
 from decide.domain import limits
@@ -187,7 +187,7 @@ async def comment(call: Caller, decision_id: str, said: NewComment) -> Response:
 async def search(call: Caller, query: Annotated[queries.Query, Query()]) -> Response:
     """Pending decisions, oldest first; with `status` or `search`, others too, newest first."""
     query = query.with_canonical_names(call.team, call.actor.name)
-    return reply(await queries.decisions(call.redis, call.visibility, query))
+    return await reply_with_page(await queries.decisions(call.redis, call.visibility, query))
 
 
 @router.get("/decisions/{decision_id}/history", response_model=list[EventJson])

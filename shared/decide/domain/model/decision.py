@@ -114,7 +114,7 @@ class Decision(Terms, Record, frozen=True):
     blocks: dict[Identifier, BlockState] = Field(default_factory=dict)
     releasers: tuple[Identifier, ...] = ()
     """Those who have asked to release its held work."""
-    in_beads: InBeads = InBeads()
+    in_beads: InBeads = Field(default_factory=InBeads)  # A plain default would be deep-copied.
 
     # How it is put to people.
     timing: Timing = Timing()
