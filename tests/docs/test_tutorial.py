@@ -39,13 +39,14 @@ def test_the_readmes_examples_wake_with_the_answer(stack, language, program):
 
 def test_the_readmes_policy_approves_one_call_and_puts_the_other_to_fay(stack):
     [settings] = [text for kind, text in blocks("README.md") if kind == "json"]
-    [script] = [text for kind, text in blocks("README.md") if "people add" in text]
-    add_fay, small, large = script.splitlines()
-    stack.settings(**json.loads(settings)).up()
+    [script] = [text for kind, text in blocks("README.md") if "--tool refund" in text]
+    small, large = script.splitlines()
+    stack.up().run("people", "add", "fay")
+    stack.settings(**json.loads(settings))
+    eventually(stack.person.list_policies)
 
-    for command in (add_fay, small):
-        with started(stack, "sh", "-c", command) as shell:
-            assert shell.wait(30) == 0
+    with started(stack, "sh", "-c", small) as agent:
+        assert agent.wait(30) == 0
     with started(stack, "sh", "-c", large) as agent:
         [asked] = eventually(stack.person.list)
         stack.colleague("fay").resolve(asked.id, "Approve")

@@ -46,7 +46,7 @@ def units(laptop):
 
 def test_it_runs_in_the_background_restarts_after_an_upgrade_and_stops(laptop, monkeypatch):
     laptop.settings(callbacks={"ci": {"url": "http://127.0.0.1:9/", "secret": "${SIGNING}"}})
-    laptop.env |= {"SIGNING": "whsec_" + "s3cret00" * 4, "UNRELATED_KEY": "other"}
+    laptop.env |= {"SIGNING": "whsec_" + "s3cret00" * 4, "LANGSMITH_API_KEY": "other"}
     monkeypatch.setenv("DECIDE_HOME", str(laptop.home))
     log = laptop.home / "decide.log"
 
@@ -55,7 +55,7 @@ def test_it_runs_in_the_background_restarts_after_an_upgrade_and_stops(laptop, m
     assert str(log) in said and "Nobody has a contact" in said
     [unit] = units(laptop)
     assert "s3cret" not in unit.read_text()
-    assert "UNRELATED_KEY" not in (laptop.home / "at-login.json").read_text()
+    assert "LANGSMITH" not in (laptop.home / "at-login.json").read_text()
     with Client(actor="shop/backend") as agent:
         asked = agent.request("Which one?", ["A", "B"])
         shutil.copy(DECIDE, laptop.program)
@@ -65,7 +65,7 @@ def test_it_runs_in_the_background_restarts_after_an_upgrade_and_stops(laptop, m
 
     assert "at your next login" in laptop.run("down").stdout
     laptop.run("list", code=6)
-    assert "no longer starts" in laptop.run("down", "--forever").stdout
+    assert "does not start at login" in laptop.run("down", "--forever").stdout
     assert not (units(laptop) or (laptop.home / "at-login.json").exists())
 
 
@@ -76,6 +76,18 @@ def test_a_service_that_cannot_start_says_why_and_is_not_left_installed(laptop):
 
     assert "It did not start" in said and "DECIDE_ARCHIVE_URL" in said
     assert units(laptop) == []
+
+
+def test_a_running_service_is_not_stopped_for_one_that_could_not_start(laptop):
+    asked = laptop.up().ask()
+    (laptop.folder / "bin/systemctl").write_text("#!/bin/sh\necho No bus >&2; exit 1")
+
+    assert "No bus" in laptop.run("up", "--at-login", code=2).stderr
+    laptop.settings(misspelt=1)
+    shutil.copy(DECIDE, laptop.program)
+
+    eventually(lambda: "would not start" in laptop.log)
+    assert laptop.agent.get(asked.id).status == "pending"
 
 
 def test_down_stops_a_service_in_the_foreground(stack):

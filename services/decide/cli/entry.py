@@ -5,9 +5,9 @@ import sys
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
-        from decide.agents.hooks import handover
+        from decide.agents.hooks import server_client
 
-        if (code := handover.run_in_the_server(sys.argv[1:])) is not None:
+        if (code := server_client.run_in_the_server(sys.argv[1:])) is not None:
             sys.exit(code)
     from decide.cli import main as commands
 

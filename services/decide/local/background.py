@@ -1,21 +1,22 @@
 """`decide up --at-login` and `decide down`: the service in the background."""
 
 import os
-import sys
+import re
 import time
-from pathlib import Path
 
 from decide.cli.common import say
-from decide.domain.errors import DecideError, Unreachable
-from decide.local import log_files, redis_server, service_managers, up, welcome
+from decide.domain.errors import Conflict, DecideError, Unreachable
+from decide.local import log_files, preflight, service_managers, up, welcome
+from decide.local.launching import own_program
 from decide.local.listener import DEFAULT_PORT, listen
-from decide.local.supervisor import end_supervisor
+from decide.local.supervisor import end_leftovers, end_supervisor
 from decide.settings import home, loader
-from decide.settings.environment import environment
 
 _SAVED = "at-login.json"
 """The variables of the terminal in which `decide up --at-login` was run."""
-_SAVED_VARIABLES = ("DECIDE_", "OTEL_", "BEADS_", "SSL_CERT_", "GT_ROOT", "PATH", "LANG", "TZ")
+_SAVED_VARIABLES = re.compile(
+    r"(DECIDE|OTEL|BEADS|SSL_CERT)_\w+|GT_ROOT|PATH|LANG|TZ|(?i:\w+_proxy)"
+)
 _FOR_CLIENTS = ("DECIDE_URL", "DECIDE_TOKEN", "DECIDE_ACTOR", "DECIDE_HOME")
 _START_TIMEOUT = 120.0
 _READY = "decide is up at"
@@ -24,14 +25,18 @@ _READY = "decide is up at"
 def install(port: int | None) -> None:
     """Starts the service in the background, in place of one that runs, and at each login."""
     home.folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    _must_be_able_to_start()
+    preflight.check()
     manager = service_managers.of_this_system()
+    manager.must_be_available()
+    last_port = home.read(home.SERVICE).get("port", DEFAULT_PORT)
+    if port is not None and port != last_port:
+        _free_port(port)
     _stop(manager)
-    stored = home.read(home.SERVICE)
-    with listen("127.0.0.1", stored.get("port", DEFAULT_PORT) if port is None else port) as trial:
-        home.write(home.SERVICE, stored | {"port": trial.getsockname()[1]})
+    port = _free_port(last_port if port is None else port)
+    home.write(home.SERVICE, home.read(home.SERVICE) | {"port": port})
     home.write(_SAVED, _variables_to_save())
-    command = [str(Path(sys.argv[0]).absolute()), "up", "--in-background"]
+    was_installed = manager.file.exists()
+    command = [*own_program(), "up", "--in-background"]
     earlier_log = log_files.read()
     try:
         home.write_privately(manager.file, manager.definition(command))
@@ -39,7 +44,8 @@ def install(port: int | None) -> None:
         logged = _wait_until_up(earlier_log)
     except (DecideError, OSError):
         _stop(manager)
-        _remove(manager)
+        if not was_installed:
+            _remove(manager)
         raise
     if logged is None:  # It may be upgrading a large store.
         raise Unreachable(f"It is still starting. Its log is {log_files.path()}")
@@ -48,12 +54,10 @@ def install(port: int | None) -> None:
     welcome.in_the_background(home.read(home.SERVICE)["url"], warnings)
 
 
-def _must_be_able_to_start() -> None:
-    """Finds the usual faults before a service that runs is stopped."""
-    folder = home.settings_folder()
-    loader.parse(folder, loader.read(folder), with_secrets=True)
-    if not environment().redis_url:
-        redis_server.choose(home.folder() / "redis")
+def _free_port(port: int) -> int:
+    """Checks that nothing listens at the port. For 0, it picks one."""
+    with listen("127.0.0.1", port) as trial:
+        return int(trial.getsockname()[1])
 
 
 def _variables_to_save() -> dict[str, str]:
@@ -62,7 +66,7 @@ def _variables_to_save() -> dict[str, str]:
     saved = {
         name: value
         for name, value in os.environ.items()
-        if name in named or name.startswith(_SAVED_VARIABLES) or name.upper().endswith("_PROXY")
+        if name in named or _SAVED_VARIABLES.fullmatch(name)
     }
     saved["DECIDE_SETTINGS"] = str(home.settings_folder())  # It may be a relative path.
     return {name: value for name, value in saved.items() if name not in _FOR_CLIENTS}
@@ -97,9 +101,10 @@ def down(forever: bool) -> None:
     manager = service_managers.of_this_system()
     starts_at_login = manager.file.exists()
     say("decide has stopped." if _stop(manager) else "decide was not running.")
-    if starts_at_login and forever:
-        _remove(manager)
-        say(f"It no longer starts at login. Its data is still in {home.folder()}")
+    if forever:
+        if starts_at_login:
+            _remove(manager)
+        say(f"It does not start at login. Its data is still in {home.folder()}")
     elif starts_at_login:
         say("It starts again at your next login, or with `decide up --at-login`.")
 
@@ -109,7 +114,11 @@ def _stop(manager: service_managers.ServiceManager) -> bool:
     was_running = home.is_serving()
     if manager.file.exists():
         manager.stop()
-    return end_supervisor() or was_running
+    was_running |= end_supervisor()
+    if home.folder().exists() and up.is_running():
+        raise Conflict(f"Another command is using {home.folder()}. Stop it in its own terminal.")
+    end_leftovers()
+    return was_running
 
 
 def _remove(manager: service_managers.ServiceManager) -> None:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import psutil
 
@@ -21,6 +22,11 @@ DECIDE = [sys.executable, "-P", "-m", "decide.cli"]
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PR_SET_PDEATHSIG = 1
+
+
+def own_program() -> list[str]:
+    """The words by which this process was started, without decide's own arguments."""
+    return DECIDE if sys.argv[0].endswith("__main__.py") else [str(Path(sys.argv[0]).absolute())]
 
 
 def launch(
@@ -44,7 +50,7 @@ def prepare_to_fork() -> None:
     if _can_fork():
         import setproctitle
 
-        setproctitle.getproctitle()  # It finds the command line by where the environment lies.
+        setproctitle.getproctitle()  # It locates argv from the original environment block.
 
 
 def _can_fork() -> bool:

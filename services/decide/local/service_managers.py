@@ -30,6 +30,10 @@ class ServiceManager(ABC):
         """The text of `file`."""
 
     @abstractmethod
+    def must_be_available(self) -> None:
+        """Raises `BadSettings` where the user has no such manager, as in a container."""
+
+    @abstractmethod
     def start(self) -> None:
         """Starts the service now, and at each login."""
 
@@ -65,6 +69,9 @@ TimeoutStopSec={_STOP_TIMEOUT}
 [Install]
 WantedBy=default.target
 """
+
+    def must_be_available(self) -> None:
+        _run("systemctl", "--user", "show", "--property=Version")
 
     def start(self) -> None:
         _run("systemctl", "--user", "daemon-reload")
@@ -104,6 +111,9 @@ class Launchd(ServiceManager):
             "ProcessType": "Interactive",  # Agents wait for it, so it must not be throttled.
         }
         return plistlib.dumps(agent).decode()
+
+    def must_be_available(self) -> None:
+        _run("launchctl", "print", self._domain)
 
     def start(self) -> None:
         _run("launchctl", "bootstrap", self._domain, str(self.file))

@@ -98,7 +98,7 @@ def _terminate(processes: list[psutil.Process]) -> None:
 
 
 def _still_running(file: str) -> list[psutil.Process]:
-    """Those of the processes that a file in the data folder names."""
+    """The live processes among those whose IDs a file in the data folder records."""
     running = []
     for pid, created_at in home.read(file).items():
         with contextlib.suppress(psutil.Error):

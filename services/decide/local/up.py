@@ -51,7 +51,7 @@ from decide.store.server.health import is_up
 
 _LONGEST_SOCKET_PATH = 100
 _TICK = 0.05
-_CALM_TICK = 1.0
+_IDLE_TICK = 1.0
 _WAIT_FOR_OUTSIDE_REDIS = 5.0
 
 
@@ -82,7 +82,6 @@ def run(port: int | None, welcome: Welcome) -> None:
     with suppress(_Stop), ExitStack() as cleanup:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         supervise = _start(port, cleanup, welcome)
-        note_the_supervisor()
         while not installation.has_changed():
             time.sleep(supervise())
             log_files.rotate()
@@ -94,7 +93,7 @@ def run(port: int | None, welcome: Welcome) -> None:
 @contextmanager
 def any_service() -> Iterator[bool]:
     """Starts a temporary service, unless one is configured or running. Yields whether it did."""
-    if os.environ.get("DECIDE_URL") or home.read(home.LOGIN) or _is_running():
+    if os.environ.get("DECIDE_URL") or home.read(home.LOGIN) or is_running():
         yield False
         return
     prepare_to_fork()
@@ -116,7 +115,7 @@ def any_service() -> Iterator[bool]:
         yield True
 
 
-def _is_running() -> bool:
+def is_running() -> bool:
     with ExitStack() as cleanup:
         try:
             _lock(home.folder(), cleanup)
@@ -134,6 +133,7 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     variables = environment()
     _use_own_archive()
     _lock(folder, cleanup)
+    note_the_supervisor()
     end_leftovers()
     (folder / "settings").mkdir(exist_ok=True)
     last_good = folder / "last-good-settings.json"
@@ -179,13 +179,13 @@ def _start(port: int | None, cleanup: ExitStack, welcome: Welcome) -> Callable[[
     def start_workers() -> None:
         current = settings.current()
         optional = {"chat": current.platforms, "bridge": current.beads.roots}
-        workers.start(role for role, is_needed in optional.items() if is_needed)
+        workers.start_missing(role for role, is_needed in optional.items() if is_needed)
 
     def supervise() -> float:
         watchdog.look()
         start_workers()
         redis_log.note_lengths()
-        return _TICK if supervisor.restart_the_dead() else _CALM_TICK
+        return _TICK if supervisor.restart_the_dead() else _IDLE_TICK
 
     workers = Workers(supervisor, inherited)
     watchdog = Watchdog(supervisor, redis_url)

@@ -23,7 +23,7 @@ class Workers:
         self._environment = environment
         self._shared = self._start(*_ALWAYS_NEEDED)
 
-    def start(self, optional: Iterable[str]) -> None:
+    def start_missing(self, optional: Iterable[str]) -> None:
         """Starts a process for each needed role that has none."""
         children = self._supervisor.children
         if self._shared in children and (code := self._shared.exit_code) is not None:

@@ -43,7 +43,10 @@ def _read_checkout() -> dict[str, str]:
         stats = [(directory / name).stat() for name in ("HEAD", "logs/HEAD")]
     except OSError:  # Without a reflog, nothing shows a new commit.
         return _ask_git()
-    return _ask_git_once(Path.cwd(), *((s.st_ino, s.st_mtime_ns, s.st_size) for s in stats))
+    stamps = ((stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats)
+    if not (checkout := _ask_git_once(Path.cwd(), *stamps)):
+        _ask_git_once.cache_clear()  # Git has failed, and may not fail again.
+    return checkout
 
 
 @lru_cache(maxsize=1)

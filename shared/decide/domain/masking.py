@@ -71,7 +71,7 @@ _PATTERNS = [
         r"(?=[\w.-]{0,200}[\dA-Z])[\w.-]{15,}\w|A[KS]IA[0-9A-Z]{16}|\d{8,10}:AA[\w-]{30,})",
     )
 ]
-_CLUE = re.compile(
+_KEYWORDS = re.compile(
     r"pass|pwd|secret|token|credential|key|authorization|bearer|cookie|://|-u|mysql|login|redis-cli"
     r"|sig|hooks|[sr]k[-_]|gh[pousr]_|github_pat|glpat|xox|xapp|npm_|hf_|pypi-|whsec|aiza|ya29|sg\."
     r"|eyj|decide_|a[ks]ia|:aa"
@@ -82,7 +82,7 @@ _SECRET_KEY = re.compile(rf"(?:{_NAME}|authorization|cookie|^pass|^pwd)$", re.IG
 
 def masked(text: str) -> str:
     """The text, with each credential that it recognises replaced by a mask."""
-    if text.isascii() and not _CLUE.search(text.lower()):
+    if text.isascii() and not _KEYWORDS.search(text.lower()):
         return text
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{MASK}", text)

@@ -11,19 +11,24 @@ _IN_A_PATTERN = r"\\.|\[(?:\\.|[^\]])*\]"
 _LOOKAROUND = regex.compile(
     rf"(?:{_IN_A_PATTERN})(*SKIP)(*FAIL)|(?=\(\?<?[=!])(\((?:{_IN_A_PATTERN}|(?1)|[^()])*\))"
 )
+_POSSESSIVE = regex.compile(rf"(?:{_IN_A_PATTERN})(*SKIP)(*FAIL)|\+\+")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
-class Prefilter:
-    """The patterns in RE2, without the lookarounds that it lacks. So they match more, never less.
+def widened(pattern: str) -> str:
+    """The pattern without the lookarounds and possessives that RE2 lacks, so it matches more."""
+    return _POSSESSIVE.sub("+", _LOOKAROUND.sub("", pattern)).replace("{,", "{0,")
 
-    Patterns that have letters outside ASCII, or backreferences, cannot be used.
+
+class Prefilter:
+    """A group of patterns, widened and compiled by RE2.
+
+    They must have no backreferences, and no letters outside ASCII.
     """
 
     def __init__(self, patterns: Iterable[str]) -> None:
         joined = "|".join(f"(?:{pattern})" for pattern in patterns)
-        widened = _LOOKAROUND.sub("", joined).replace("++", "+")
-        self._pattern = re2.compile(f"(?m){widened}".encode())
+        self._pattern = re2.compile(f"(?m){widened(joined)}".encode())
 
     def may_match(self, text: str) -> bool:
         """False only if no pattern matches. The text's only whitespace is spaces and newlines."""

@@ -46,7 +46,7 @@ _MIN_MAIL_AGE = 30.0
 _SAVE_EVERY = 0.5
 """A large batch costs less for each decision, and one that is asked and answered is saved once."""
 _IDLE_CHECK_EVERY = 8.0
-"""While nothing changes, the archive is still checked, and Redis tidied, so often."""
+"""Seconds between checks of the archive while nothing changes. Redis's timeout is longer."""
 _TIDY_EVERY = 1.0
 _LIST_MAILBOXES_EVERY = 30.0
 _EXPIRE_MAIL_EVERY = 3600.0

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 _postponed: ContextVar[ExitStack] = ContextVar("postponed")
 
 
-def do(work: Callable[[], object]) -> None:
+def defer(work: Callable[[], object]) -> None:
     if postponed := _postponed.get(None):
         postponed.callback(work)
     else:
@@ -19,7 +19,7 @@ def do(work: Callable[[], object]) -> None:
 
 @contextmanager
 def postponing() -> Iterator[None]:
-    """Puts off whatever `do` is given, until the end of the block."""
+    """Puts off whatever `defer` is given, until the end of the block."""
     with ExitStack() as postponed:
         _postponed.set(postponed)
         yield

@@ -171,5 +171,5 @@ def after_the_call(hook: HookRun) -> str:
     summary = "Codex does not say whether it succeeded." if hook.runtime == "codex" else ""
     has_failed = hook.event["hook_event_name"] == "PostToolUseFailure"
     report = report_if_possible(note.decision_id, not has_failed, summary)
-    afterwards.do(partial(hook.client.run, report))
+    afterwards.defer(partial(hook.client.run, report))
     return note.remarks

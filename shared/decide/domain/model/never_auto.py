@@ -109,6 +109,7 @@ _ABOUT_TEXT = re.compile(
 _PATTERNS_ANYWHERE = {
     name: re.compile(rf"\b(?=\w)(?:{each})", re.MULTILINE) for name, each in _ANYWHERE.items()
 }
+# It needs text whose whitespace `undisguised` has normalised.
 _PREFILTER = Prefilter(rf"\b(?:{each})" for each in _ANYWHERE.values())
 _PATTERNS_IN_THE_QUESTION = {
     name: re.compile(each, re.MULTILINE) for name, each in _IN_THE_QUESTION.items()

@@ -2,7 +2,7 @@
 
 This runs around every tool call, so it imports as little as it can. The exchange is:
 
-1. The hook sends one line of JSON, with its arguments, working directory, event and `setting`.
+1. The hook sends one line of JSON, with its arguments, working directory, event and `fingerprint`.
 2. The server replies `ACCEPTED`, or hangs up.
 3. The hook sends its stdout and stderr, as file descriptors.
 4. The server replies with the exit code, in one byte.
@@ -20,7 +20,10 @@ from decide.settings import data_folder
 ACCEPTED = b"+"
 
 _ACCEPT_TIMEOUT = 2.0
-_VARIABLES = ("DECIDE_", "BD_", "GT_", "GIT_", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "TRACEPARENT")
+_VARIABLES = (
+    *("DECIDE_", "BD_", "GT_", "GIT_", "SSL_CERT_"),
+    *("CLAUDE_PID", "CLAUDE_PROJECT_DIR", "HOME", "TRACEPARENT"),
+)
 """The starts of the names of the variables that change what a hook does."""
 
 
@@ -29,7 +32,7 @@ def socket_path(session_id: str) -> str:
     return os.path.join(data_folder.path(), "sessions", f"{name:08x}.sock")
 
 
-def setting(session_id: str) -> list[object]:
+def fingerprint(session_id: str) -> list[object]:
     """What a hook and a server must have in common: session, installation and variables."""
     variables = {name: value for name, value in os.environ.items() if name.startswith(_VARIABLES)}
     return [session_id, __file__, os.stat(__file__).st_mtime_ns, variables]
@@ -49,7 +52,7 @@ def run_in_the_server(arguments: list[str]) -> int | None:
             session_id = str(event["session_id"])
             server.settimeout(_ACCEPT_TIMEOUT)
             server.connect(socket_path(session_id))
-            request = [arguments, os.getcwd(), event, setting(session_id)]
+            request = [arguments, os.getcwd(), event, fingerprint(session_id)]
             server.sendall(json.dumps(request).encode() + b"\n")
             if server.recv(1) != ACCEPTED:
                 return None
@@ -57,5 +60,7 @@ def run_in_the_server(arguments: list[str]) -> int | None:
         except (OSError, ValueError, LookupError, TypeError):
             return None
         server.settimeout(None)
-        # If the server is killed, no output leaves the call to the agent's own prompt.
-        return int.from_bytes(server.recv(1))
+        if code := server.recv(1):
+            return code[0]
+    print("decide: the hook was killed, so the agent's own prompt takes over.", file=sys.stderr)
+    return 0
