@@ -11,6 +11,7 @@ import pytest
 from decide.client import Client
 from decide.local import log_files, service_managers
 from decide.settings import extras
+from support import ROOT
 from support.processes import eventually
 from support.stack import DECIDE
 
@@ -64,7 +65,7 @@ def test_it_runs_in_the_background_restarts_after_an_upgrade_and_stops(laptop, m
     assert "sign-in" not in log.read_text()
 
     assert "at your next login" in laptop.run("down").stdout
-    laptop.run("list", code=6)
+    assert str(log) in laptop.run("list", code=6).stderr
     assert "does not start at login" in laptop.run("down", "--forever").stdout
     assert not (units(laptop) or (laptop.home / "at-login.json").exists())
 
@@ -124,12 +125,16 @@ def test_a_long_log_is_set_aside_while_its_writer_goes_on(tmp_path, monkeypatch)
     assert (tmp_path / "decide.log.1").read_bytes() == b"b" * 6 * 2**20
 
 
-def test_under_pipx_the_advice_for_a_missing_part_is_a_pipx_command(tmp_path, monkeypatch):
-    environment = tmp_path / "decision-beads"
-    environment.mkdir()
-    (environment / "pipx_metadata.json").touch()
-    monkeypatch.setattr(sys, "prefix", str(environment))
+@pytest.mark.parametrize(
+    ("receipt", "installer"),
+    [("pipx_metadata.json", "pipx install --force"), ("uv-receipt.toml", "uv tool install")],
+)
+def test_the_advice_for_a_missing_part_keeps_the_installer_source_and_other_parts(
+    tmp_path, monkeypatch, receipt, installer
+):
+    (tmp_path / receipt).touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
 
-    advice = extras.install_command("embedded")
+    advice = extras.install_command("otel")
 
-    assert advice == "pipx runpip decision-beads install 'decision-beads[embedded]'"
+    assert advice == f"{installer} '{ROOT}[embedded,otel,postgres,readers]'"

@@ -12,8 +12,6 @@ from decide.local.listener import DEFAULT_PORT, listen
 from decide.local.supervisor import end_leftovers, end_supervisor
 from decide.settings import home, loader
 
-_SAVED = "at-login.json"
-"""The variables of the terminal in which `decide up --at-login` was run."""
 _SAVED_VARIABLES = re.compile(
     r"(DECIDE|OTEL|BEADS|SSL_CERT)_\w+|GT_ROOT|PATH|LANG|TZ|(?i:\w+_proxy)"
 )
@@ -34,7 +32,7 @@ def install(port: int | None) -> None:
     _stop(manager)
     port = _free_port(last_port if port is None else port)
     home.write(home.SERVICE, home.read(home.SERVICE) | {"port": port})
-    home.write(_SAVED, _variables_to_save())
+    home.write(home.AT_LOGIN, _variables_to_save())
     was_installed = manager.file.exists()
     command = [*own_program(), "up", "--in-background"]
     earlier_log = log_files.read()
@@ -89,7 +87,7 @@ def _wait_until_up(earlier_log: str) -> str | None:
 def run() -> None:
     """Runs the service as the system starts it: with the saved variables, and a log file."""
     log_files.take_over_the_output()
-    os.environ.update(home.read(_SAVED))
+    os.environ.update(home.read(home.AT_LOGIN))
     up.run(None, _log_the_start)
 
 
@@ -123,4 +121,4 @@ def _stop(manager: service_managers.ServiceManager) -> bool:
 
 def _remove(manager: service_managers.ServiceManager) -> None:
     manager.remove()
-    (home.folder() / _SAVED).unlink(missing_ok=True)
+    (home.folder() / home.AT_LOGIN).unlink(missing_ok=True)

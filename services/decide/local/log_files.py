@@ -11,7 +11,7 @@ _MAX_BYTES = 5 * 2**20
 
 
 def path() -> Path:
-    return home.folder() / "decide.log"
+    return home.folder() / home.LOG
 
 
 def take_over_the_output() -> None:

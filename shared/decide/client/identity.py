@@ -99,11 +99,13 @@ class Identity(NamedTuple):
                 stored = _read_credentials(url, home.SERVICE)
                 is_local = bool(stored)
         if is_local and not home.is_serving():
-            raise NoService(f"The decide service at {stored['url']} has stopped. Run `decide up`.")
+            raise NoService(
+                f"The decide service at {stored['url']} has stopped. {home.how_to_start()}"
+            )
         if not (url := url or stored.get("url")):
             raise NoService(
-                "No decide service is running. Start one with `decide up`, or name one with "
-                "`decide login URL` or DECIDE_URL."
+                f"No decide service is running. {home.how_to_start()} To use one elsewhere, run "
+                "`decide login URL` or set DECIDE_URL."
             )
         use_person_token = not token and self.may_be_person and not mark
         token = token or stored.get("person_token" if use_person_token else "agent_token", "")

@@ -15,6 +15,9 @@ SERVICE = "service.json"
 """Written by `decide up`: its address, its Redis and its credentials."""
 LOGIN = "login.json"
 """Written by `decide login`: a remote service's address and credentials."""
+AT_LOGIN = "at-login.json"
+"""Written by `decide up --at-login`: the variables of its terminal, which the service gets."""
+LOG = "decide.log"
 _SERVING = "serving.lock"
 """Locked for as long as the port in `SERVICE` is the service's. A kill releases the lock too."""
 
@@ -39,6 +42,13 @@ def read(name: str) -> dict[str, Any]:
         return {}
     except (OSError, ValueError, TypeError) as error:
         raise BadSettings(f"{path} cannot be read ({error}). Mend it or delete it.") from None
+
+
+def how_to_start() -> str:
+    """Advice for when the data folder's service is not running."""
+    if (folder() / AT_LOGIN).exists():
+        return f"Run `decide up --at-login`. If it has failed, {folder() / LOG} says why."
+    return "Run `decide up`."
 
 
 def is_serving() -> bool:

@@ -170,3 +170,13 @@ def test_finding_nothing_is_said_and_writes_nothing(stack, setup, root):
 
 def test_only_an_undo_may_leave_out_the_agent(setup):
     assert "claude-code or codex" in setup("shop", code=2).stderr
+
+
+def test_claude_codes_note_that_the_server_was_accepted_goes_too(setup, root):
+    setup("shop", "claude-code")
+    local = root / "shop/.claude/settings.local.json"
+    local.write_text(json.dumps({"enabledMcpjsonServers": ["decide", "other"]}))
+
+    setup("shop", "--undo")
+
+    assert json.loads(local.read_text()) == {"enabledMcpjsonServers": ["other"]}

@@ -25,6 +25,7 @@ _PERMISSIONS = {
     ],
 }
 ALL_PERMISSIONS = [each for ours in _PERMISSIONS.values() for each in ours]
+_ACCEPTED_SERVERS = "enabledMcpjsonServers"
 _STOP_HOOK_CAP = ("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "1000")
 """Otherwise Claude Code drops the ninth instruction in a row that leads to no tool call."""
 
@@ -47,6 +48,13 @@ def edits(
         settings: partial(_edit_settings, wishes, added_permissions),
         servers: partial(program.set_server, table="mcpServers", ours=server),
     }
+
+
+def forget_the_server(content: Json) -> None:
+    """Removes Claude Code's own note that the person has accepted our MCP server."""
+    if "decide" in content.get(_ACCEPTED_SERVERS, []):
+        content[_ACCEPTED_SERVERS].remove("decide")
+        drop_if_empty(content, _ACCEPTED_SERVERS)
 
 
 def _edit_settings(wishes: Wishes | None, added_permissions: list[str], content: Json) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from decide.agents.hooks.hook_run import Runtime
-from decide.agents.setup import files
+from decide.agents.setup import claude_code, files
 from decide.agents.setup.installs import Install, Notes, locate
 from decide.domain.errors import DecideError
 
@@ -114,4 +114,8 @@ def _remove_hooks(install: Install, notes: Notes) -> str:
 
 def _remove_server(install: Install, _notes: Notes) -> str:
     [change] = files.apply({install.servers: install.edits(None, [])[install.servers]})
+    if install.runtime == "claude-code" and change["result"] != "unchanged":
+        local = install.hooks.with_name("settings.local.json")
+        with contextlib.suppress(DecideError):  # What it may leave there does nothing.
+            files.apply({local: claude_code.forget_the_server})
     return change["result"]
