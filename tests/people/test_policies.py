@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from decide.client import Conflict, NotAllowed
+from decide.settings import live
+from decide.store.access import roster
 from support.policies import GROUPS, tiers
 from support.processes import eventually
 from support.stack import Stack, unique
@@ -204,3 +206,22 @@ def test_a_token_asks_only_in_its_project(shop):
     assert bot.request("And now?", ["A", "B"], project="shop").project == "Shop"
     with pytest.raises(NotAllowed, match="asks only in the project Shop"):
         bot.request("Which?", ["A", "B"], project="other")
+
+
+@pytest.mark.anyio
+async def test_a_process_that_has_not_seen_an_edit_does_not_undo_it(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "_CHECK_EVERY", 3600)
+
+    def process_that_read(name):
+        policies = [{"name": name, "then": "deny"}]
+        (tmp_path / "decisions.json").write_text(json.dumps({"policies": policies}))
+        settings = live.LiveSettings(tmp_path, with_secrets=False)
+        return roster.RosterCache(store.redis, settings.current)
+
+    behind, ahead = process_that_read("old"), process_that_read("new")
+    await ahead.current()
+    monkeypatch.setattr(live, "_expired_at", 0)  # Each process has its own.
+
+    seen = await behind.current()
+
+    assert [policy.name for policy in seen.team.policies.policies] == ["new"]

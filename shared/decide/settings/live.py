@@ -18,7 +18,14 @@ LAST_GOOD_VARIABLE = "DECIDE_LAST_GOOD_SETTINGS"
 """Names a copy of the last valid settings, so that a worker can restart while they are invalid."""
 
 _CHECK_EVERY = 0.2
+_expired_at = 0.0
 log = structlog.get_logger()
+
+
+def expire_caches() -> None:
+    """Makes the next `current()` look at the files, however lately it has done so."""
+    global _expired_at
+    _expired_at = time.monotonic()
 
 
 class LiveSettings:
@@ -41,7 +48,7 @@ class LiveSettings:
 
     def current(self) -> Settings:
         with self._lock:
-            if time.monotonic() - self._checked_at >= _CHECK_EVERY:
+            if self._checked_at <= max(time.monotonic() - _CHECK_EVERY, _expired_at):
                 self._checked_at = time.monotonic()
                 self._reload_if_edited()
             return self._settings

@@ -8,6 +8,7 @@ from decide.domain.model import names
 from decide.domain.model.names import PERSON_ROLES
 from decide.domain.model.people import Person, PrivateProject, Roster
 from decide.domain.model.policies import NO_POLICIES, PolicySet
+from decide.settings import live
 from decide.settings import policies as policy_settings
 from decide.settings.model import Settings
 from decide.store import keys
@@ -73,22 +74,28 @@ def put_project(commit: Commit, name: str, project: PrivateProject | None) -> No
     announce(commit)
 
 
-async def store_privacy(client: Redis, settings: Settings) -> None:
+def _latest(settings: Callable[[], Settings]) -> Settings:
+    """The files as they are now. A cached copy could undo an edit that another process stored."""
+    live.expire_caches()
+    return settings()
+
+
+async def store_privacy(client: Redis, settings: Callable[[], Settings]) -> None:
     """Copies what the settings say of private projects, so that losing the file opens none."""
 
     async def change(roster: Roster, commit: Commit) -> None:
-        for name, project in settings.with_people(roster).team.privacy_to_store().items():
+        for name, project in _latest(settings).with_people(roster).team.privacy_to_store().items():
             put_project(commit, name, project)
             access_log.note_privacy(commit, await now(client), access_log.OPERATOR, name, project)
 
     await changing(client, change)
 
 
-async def store_policies(client: Redis, settings: Settings) -> bool:
+async def store_policies(client: Redis, settings: Callable[[], Settings]) -> bool:
     """Puts the settings' policies in force. Returns False if they have to wait for a mistake."""
 
     async def change(roster: Roster, commit: Commit) -> bool:
-        wanted = policy_settings.to_store(settings.with_people(roster))
+        wanted = policy_settings.to_store(_latest(settings).with_people(roster))
         if wanted is not None and wanted != roster.policies:
             commit.write("SET", keys.POLICIES, wanted.stored())
             access_log.note_policies(commit, await now(client), roster.policies, wanted)
@@ -142,7 +149,7 @@ class RosterCache:
         # Once for each edit, so that two hosts whose files differ do not overwrite each other.
         if (settings := self._settings()) is not self._privacy_stored_for and settings.projects:
             with contextlib.suppress(*OUTAGES):  # A full Redis can still be read.
-                await store_privacy(self._client, settings)
+                await store_privacy(self._client, self._settings)
                 self._privacy_stored_for = settings
         if (version or "") != self._roster.version:
             self._roster = await read(self._client)
@@ -155,7 +162,7 @@ class RosterCache:
         if self.as_last_read() is self._policies_tried:
             return
         with contextlib.suppress(*OUTAGES):
-            if await store_policies(self._client, settings):
+            if await store_policies(self._client, self._settings):
                 self._policies_stored = settings
             self._roster = await read(self._client)
             self._policies_tried = self.as_last_read()
