@@ -15,7 +15,7 @@ from decide.client.steps import seconds
 if TYPE_CHECKING:
     from decide.agents.hooks.hook_run import Runtime
 
-_runtime = click.argument("runtime", type=click.Choice(["claude-code", "codex"]))
+_RUNTIME = click.Choice(["claude-code", "codex"])
 _PERMISSIONS = "Forward permission prompts too, while you are away."
 _TRACK = "Before compaction, save the conversation's decisions."
 _NEXT = "When a turn ends while you are away, ask you for the next instruction."
@@ -30,7 +30,7 @@ def mcp() -> None:
 
 
 @click.command()
-@_runtime
+@click.argument("runtime", type=_RUNTIME)
 @click.option(
     "--timeout",
     default="9m",
@@ -75,7 +75,7 @@ def hook(runtime: "Runtime", timeout: str, wake: bool, **hook_flags: bool) -> in
 
 
 @click.command()
-@click.argument("runtime", type=click.Choice(["claude-code", "codex"]), required=False)
+@click.argument("runtime", type=_RUNTIME, required=False)
 @click.option("--user", is_flag=True, help="For all your projects, and not only this folder.")
 @click.option("--permissions/--no-permissions", default=None, help=_PERMISSIONS)
 @click.option("--track/--no-track", default=None, help=_TRACK)

@@ -51,11 +51,7 @@ class Supervisor:
         child.restart_at = None
         if child not in self.children:
             self.children.append(child)
-        running = {
-            str(e.process.pid): _creation_time(e.process) for e in self.children if e.process
-        }
-        with contextlib.suppress(OSError):  # A full disk must not stop children from starting.
-            home.write(_CHILDREN_FILE, running)
+        _record(_CHILDREN_FILE, [each.process for each in self.children if each.process])
 
     def running(self) -> list[Child]:
         return [child for child in self.children if child.exit_code is None]
@@ -97,6 +93,12 @@ def _terminate(processes: list[psutil.Process]) -> None:
         _, processes = psutil.wait_procs(processes, _GRACE)
 
 
+def _record(file: str, processes: list[psutil.Process]) -> None:
+    """Writes the processes' IDs to a file in the data folder, for `_still_running`."""
+    with contextlib.suppress(OSError):  # A full disk must not stop a process from starting.
+        home.write(file, {str(each.pid): _creation_time(each) for each in processes})
+
+
 def _still_running(file: str) -> list[psutil.Process]:
     """The live processes among those whose IDs a file in the data folder records."""
     running = []
@@ -116,9 +118,7 @@ def end_leftovers() -> None:
 
 def note_the_supervisor() -> None:
     """Records this process, for `end_supervisor`."""
-    own = psutil.Process()
-    with contextlib.suppress(OSError):
-        home.write(_SUPERVISOR_FILE, {str(own.pid): _creation_time(own)})
+    _record(_SUPERVISOR_FILE, [psutil.Process()])
 
 
 def end_supervisor() -> bool:

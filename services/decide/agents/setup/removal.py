@@ -4,13 +4,14 @@ import contextlib
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from decide.agents.hooks.hook_run import Runtime
 from decide.agents.setup import claude_code, files
 from decide.agents.setup.installs import Install, Notes, locate
 from decide.domain.errors import DecideError
 
-_RUNTIMES: tuple[Runtime, ...] = ("claude-code", "codex")
+_RUNTIMES: tuple[Runtime, ...] = get_args(Runtime)
 
 
 @dataclass
