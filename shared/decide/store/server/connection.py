@@ -12,6 +12,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from decide.domain.errors import ArchiveDown, BadSettings, Paused
+from decide.store.server import cancellation
 from decide.store.server.client import Redis
 
 OUTAGES = (
@@ -88,6 +89,7 @@ def connect(
             await connection.disconnect()
             raise
 
+    cancellation.patch_wait_for()
     options, sentinels, name = _parsed(url)
     for_sentinels = _for_sentinels(options)
     options |= {
