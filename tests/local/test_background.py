@@ -91,6 +91,20 @@ def test_a_running_service_is_not_stopped_for_one_that_could_not_start(laptop):
     assert laptop.agent.get(asked.id).status == "pending"
 
 
+def test_a_newer_redis_that_never_started_does_not_lock_the_older_one_out(laptop):
+    asked = laptop.up().ask()
+    newer = laptop.folder / "bin/redis-server"
+    newer.write_text("#!/bin/sh\necho Redis server v=99.0.0")
+    newer.chmod(0o700)
+    (laptop.folder / "bin/systemctl").write_text("#!/bin/sh\necho No bus >&2; exit 1")
+    assert "No bus" in laptop.run("up", "--at-login", code=2).stderr
+
+    newer.unlink()
+    laptop.run("down")
+
+    assert laptop.up().agent.get(asked.id).status == "pending"
+
+
 def test_down_stops_a_service_in_the_foreground(stack):
     assert "has stopped" in stack.up().run("down").stdout
     assert stack.process.wait(5) == 0
@@ -135,6 +149,6 @@ def test_the_advice_for_a_missing_part_keeps_the_installer_source_and_other_part
     (tmp_path / receipt).touch()
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
 
-    advice = extras.install_command("otel")
+    advice = extras.install_command("postgres")
 
-    assert advice == f"{installer} '{ROOT}[embedded,otel,postgres,readers]'"
+    assert advice == f"{installer} '{ROOT}[embedded,otel,policies,postgres,readers]'"

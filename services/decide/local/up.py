@@ -258,11 +258,12 @@ def _lock(folder: Path, cleanup: ExitStack) -> None:
 
 def _start_redis(supervisor: Supervisor, folder: Path, cleanup: ExitStack) -> str:
     folder.mkdir(mode=0o700, exist_ok=True)
-    program = redis_server.choose(folder)
+    server = redis_server.choose(folder)
     socket_path = folder / "redis.sock"
     if len(bytes(socket_path)) > _LONGEST_SOCKET_PATH:
         socket_path = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "redis.sock"
-    supervisor.start(Child("redis", redis_server.command(program, folder, socket_path)))
+    redis_server.record_writer(folder, server)
+    supervisor.start(Child("redis", redis_server.command(server.program, folder, socket_path)))
     return f"unix://{quote(str(socket_path))}"
 
 

@@ -13,6 +13,8 @@ from typing import Any
 
 import structlog
 
+from decide.settings import extras
+
 _TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
@@ -37,7 +39,8 @@ def configure(role: str, cleanup: ExitStack) -> None:
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError:
-        structlog.get_logger().warning("no traces are sent: install decide with its extra `otel`")
+        command = extras.install_command("otel")
+        structlog.get_logger().warning(f"no traces are sent until you run: {command}")
         return
     logging.getLogger("opentelemetry").addHandler(_ExporterLog())
     name = os.environ.get("OTEL_SERVICE_NAME") or "decide"
