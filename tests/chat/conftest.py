@@ -29,11 +29,10 @@ class Office:
         def reloaded():
             # The API looks at the settings only when it has work.
             self.stack.ask("Is anyone there?")
-            roles = re.findall(r'settings reloaded", "role": "(\w+)', self.stack.log[before:])
+            roles = set(re.findall(r'settings reloaded", "role": "(\w+)', self.stack.log[before:]))
             # The workers that need no secrets share one copy of the settings.
-            return {"api", "notifier", "chat"} <= {*roles} and {"beads", "scheduler", "archive"} & {
-                *roles
-            }
+            sharing = {"beads", "scheduler", "archive"}
+            return roles >= {"api", "notifier", "chat"} and roles & sharing
 
         eventually(reloaded)
 

@@ -216,11 +216,10 @@ async def test_a_process_that_has_not_seen_an_edit_does_not_undo_it(store, tmp_p
         policies = [{"name": name, "then": "deny"}]
         (tmp_path / "decisions.json").write_text(json.dumps({"policies": policies}))
         settings = live.LiveSettings(tmp_path, with_secrets=False)
-        return roster.RosterCache(store.redis, settings.current)
+        return roster.RosterCache(store.redis, settings)
 
     behind, ahead = process_that_read("old"), process_that_read("new")
     await ahead.current()
-    monkeypatch.setattr(live, "_expired_at", 0)  # Each process has its own.
 
     seen = await behind.current()
 

@@ -54,14 +54,9 @@ class RedisServer:
         folder.mkdir(exist_ok=True)
         self.port = free_port()
         self.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{self.port}"
+        binary = binary or redis_server.choose(folder).program
         self.command = [
-            *(
-                binary or redis_server.choose(folder).program,
-                "--dir",
-                folder,
-                "--bind",
-                "127.0.0.1",
-            ),
+            *(binary, "--dir", folder, "--bind", "127.0.0.1"),
             *("--port", str(self.port), "--save", "", "--logfile", folder / "log"),
             *("--appendonly", "yes", "--appendfsync", "always", *options),
             *(("--requirepass", password) if password else ()),

@@ -1,6 +1,7 @@
 """The workers' steps, run one at a time against a Redis."""
 
 import time
+from types import SimpleNamespace
 
 from decide.beads.worker import BeadWorker
 from decide.domain.model.team import Visibility
@@ -18,7 +19,7 @@ from support.world import AGENT, HUMAN, asking, command, person
 class Store:
     def __init__(self, client):
         self.redis, self.settings = client, Settings()
-        self.worker = BeadWorker(client, lambda: self.settings)
+        self.worker = BeadWorker(client, SimpleNamespace(current=lambda **_: self.settings))
         self.consumer = self.bead_consumer("one")
         self.events = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, "one")
 

@@ -76,7 +76,7 @@ async def run(
         watcher = Watcher(client)
         service = Service(
             client,
-            Callers(client, live.of_this_process(with_secrets=False).current),
+            Callers(client, live.of_this_process(with_secrets=False)),
             Gateway(client, watcher.offer),
             watcher,
             waiters.Waiters(client),

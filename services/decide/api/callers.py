@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from decide.domain.model.actors import Actor
-from decide.settings.model import Settings
+from decide.settings.live import LiveSettings
 from decide.store.access import credentials
 from decide.store.access.credentials import Credential
 from decide.store.access.roster import RosterCache
@@ -17,7 +17,7 @@ _CACHE_SECONDS = 1.0
 
 
 class Callers:
-    def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
+    def __init__(self, client: Redis, settings: LiveSettings) -> None:
         self._client = client
         self.roster_cache = RosterCache(client, settings)
         self._waits: dict[asyncio.Future[None], Credential] = {}

@@ -18,14 +18,7 @@ LAST_GOOD_VARIABLE = "DECIDE_LAST_GOOD_SETTINGS"
 """Names a copy of the last valid settings, so that a worker can restart while they are invalid."""
 
 _CHECK_EVERY = 0.2
-_expired_at = 0.0
 log = structlog.get_logger()
-
-
-def expire_caches() -> None:
-    """Makes the next `current()` look at the files, however lately it has done so."""
-    global _expired_at
-    _expired_at = time.monotonic()
 
 
 class LiveSettings:
@@ -46,9 +39,10 @@ class LiveSettings:
             self._settings = loader.parse(folder, texts, with_secrets=with_secrets)
             self._keep_last_good(error)
 
-    def current(self) -> Settings:
+    def current(self, *, fresh: bool = False) -> Settings:
+        """The settings, which may lag a moment behind their files unless `fresh` is set."""
         with self._lock:
-            if self._checked_at <= max(time.monotonic() - _CHECK_EVERY, _expired_at):
+            if fresh or time.monotonic() - self._checked_at >= _CHECK_EVERY:
                 self._checked_at = time.monotonic()
                 self._reload_if_edited()
             return self._settings

@@ -18,7 +18,7 @@ async def run(redis_url: str) -> None:
     name = heartbeats.process_name("beads")
     async with open_store(redis_url) as client:
         consumer = Consumer(client, (keys.COMMANDS, keys.REQUESTS), keys.BEADS_GROUP, name)
-        worker = BeadWorker(client, settings.current)
+        worker = BeadWorker(client, settings)
 
         async def step() -> None:
             await worker.process(await consumer.read())

@@ -1,7 +1,6 @@
 """Applies batches of commands: read what they need, run the rules, commit, reply."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import replace
 
 import structlog
@@ -18,7 +17,7 @@ from decide.domain.handlers.requests import Ask
 from decide.domain.model.commands import Change
 from decide.domain.stored import NewerFormat, Refusal
 from decide.settings import home
-from decide.settings.model import Settings
+from decide.settings.live import LiveSettings
 from decide.store.access.roster import RosterCache
 from decide.store.archive import access
 from decide.store.decisions import batch_context
@@ -49,7 +48,7 @@ def _needs_the_graph(envelope: Envelope) -> bool:
 
 
 class BeadWorker:
-    def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
+    def __init__(self, client: Redis, settings: LiveSettings) -> None:
         self._client = client
         self._roster_cache = RosterCache(client, settings)
         self._graph = GraphCache(client)

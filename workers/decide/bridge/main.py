@@ -44,7 +44,7 @@ class Bridge:
         self._client = client
         self._settings = settings
         self._cache = GraphCache(client)
-        self._roster_cache = RosterCache(client, settings.current)
+        self._roster_cache = RosterCache(client, settings)
         self._events = Consumer(client, [keys.EVENTS], keys.BRIDGE_GROUP, name)
         self._town = Town({}, {})
         self._beads = settings.current().beads

@@ -53,7 +53,7 @@ class Connection:
         self._settings = settings
         self._gateway = gateway
         self._platform = platform
-        self._roster_cache = RosterCache(client, settings.current)
+        self._roster_cache = RosterCache(client, settings)
         self.lease = Lease(client, keys.chat_lease(platform), _LEASE)
         self.state = BotState()
 

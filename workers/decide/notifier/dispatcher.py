@@ -30,7 +30,7 @@ class Dispatcher:
         """Must be called in the event loop that `client` uses. Deliveries share both."""
         self._client = client
         self._settings = settings
-        self._roster_cache = RosterCache(client, settings.current)
+        self._roster_cache = RosterCache(client, settings)
         self._queue = Queue(QUEUE, connect_for_rq(redis_url), serializer=JSONSerializer)
         shared = jobs.Resources(asyncio.get_running_loop(), client, settings)
         self._workers = WorkerPool(self._queue, name, lambda: jobs.resources.set(shared))

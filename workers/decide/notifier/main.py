@@ -22,7 +22,7 @@ async def run(redis_url: str) -> None:
     async with open_store(redis_url) as client:
         consumer = Consumer(client, [keys.EVENTS], keys.NOTIFIER_GROUP, name)
         dispatcher = Dispatcher(client, redis_url, settings, name)
-        roster_cache = RosterCache(client, settings.current)
+        roster_cache = RosterCache(client, settings)
 
         async def plan() -> None:
             entries = await consumer.read()

@@ -20,7 +20,7 @@ async def run(redis_url: str) -> None:
     settings = live.of_this_process(with_secrets=False)
     name = heartbeats.process_name("scheduler")
     async with open_store(redis_url) as client:
-        roster_cache = RosterCache(client, settings.current)
+        roster_cache = RosterCache(client, settings)
         logged_groups = None
 
         async def step() -> None:

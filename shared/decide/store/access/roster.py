@@ -8,8 +8,8 @@ from decide.domain.model import names
 from decide.domain.model.names import PERSON_ROLES
 from decide.domain.model.people import Person, PrivateProject, Roster
 from decide.domain.model.policies import NO_POLICIES, PolicySet
-from decide.settings import live
 from decide.settings import policies as policy_settings
+from decide.settings.live import LiveSettings
 from decide.settings.model import Settings
 from decide.store import keys
 from decide.store.access import access_log, credentials
@@ -74,28 +74,27 @@ def put_project(commit: Commit, name: str, project: PrivateProject | None) -> No
     announce(commit)
 
 
-def _latest(settings: Callable[[], Settings]) -> Settings:
+def _latest(settings: LiveSettings, roster: Roster) -> Settings:
     """The files as they are now. A cached copy could undo an edit that another process stored."""
-    live.expire_caches()
-    return settings()
+    return settings.current(fresh=True).with_people(roster)
 
 
-async def store_privacy(client: Redis, settings: Callable[[], Settings]) -> None:
+async def store_privacy(client: Redis, settings: LiveSettings) -> None:
     """Copies what the settings say of private projects, so that losing the file opens none."""
 
     async def change(roster: Roster, commit: Commit) -> None:
-        for name, project in _latest(settings).with_people(roster).team.privacy_to_store().items():
+        for name, project in _latest(settings, roster).team.privacy_to_store().items():
             put_project(commit, name, project)
             access_log.note_privacy(commit, await now(client), access_log.OPERATOR, name, project)
 
     await changing(client, change)
 
 
-async def store_policies(client: Redis, settings: Callable[[], Settings]) -> bool:
+async def store_policies(client: Redis, settings: LiveSettings) -> bool:
     """Puts the settings' policies in force. Returns False if they have to wait for a mistake."""
 
     async def change(roster: Roster, commit: Commit) -> bool:
-        wanted = policy_settings.to_store(_latest(settings).with_people(roster))
+        wanted = policy_settings.to_store(_latest(settings, roster))
         if wanted is not None and wanted != roster.policies:
             commit.write("SET", keys.POLICIES, wanted.stored())
             access_log.note_policies(commit, await now(client), roster.policies, wanted)
@@ -128,7 +127,7 @@ async def adopt_token_holders(client: Redis) -> None:
 class RosterCache:
     """The settings together with the people. The roster is read again only when it has changed."""
 
-    def __init__(self, client: Redis, settings: Callable[[], Settings]) -> None:
+    def __init__(self, client: Redis, settings: LiveSettings) -> None:
         self._client = client
         self._settings = settings
         self._roster = Roster()
@@ -146,8 +145,9 @@ class RosterCache:
         return await self.at(version)
 
     async def at(self, version: str | None) -> Settings:
+        settings = self._settings.current()
         # Once for each edit, so that two hosts whose files differ do not overwrite each other.
-        if (settings := self._settings()) is not self._privacy_stored_for and settings.projects:
+        if settings is not self._privacy_stored_for and settings.projects:
             with contextlib.suppress(*OUTAGES):  # A full Redis can still be read.
                 await store_privacy(self._client, self._settings)
                 self._privacy_stored_for = settings
@@ -168,7 +168,7 @@ class RosterCache:
             self._policies_tried = self.as_last_read()
 
     def as_last_read(self) -> Settings:
-        settings = self._settings()
+        settings = self._settings.current()
         roster = self._roster
         if not (self._cached and self._cached[0] is settings and self._cached[1] is roster):
             self._cached = settings, roster, settings.with_people(roster)
