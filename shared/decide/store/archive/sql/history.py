@@ -1,6 +1,7 @@
 """Every query of the decisions: lists, searches, counts and the evidence for suggestions."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from decide.store.archive.sql.tables import decisions, offers, records, tags, te
 from decide.store.decisions.records import parse
 
 Condition = ColumnElement[bool]
+Bound = tuple[Callable[[Any, int], Condition], int]
+"""A limit on the sort key, such as `(operator.lt, 5)`."""
 
 _MAX_COUNTED = 2000
 _TEXT_COLUMNS = ("status", "urgency", "origin", "authority")
@@ -39,10 +42,21 @@ class Match(NamedTuple):
     id: str
 
 
-def _has_tag(kind: TagKind, *values: str) -> Condition:
+def _time_bounds(wanted: Filter) -> list[Bound]:
+    moments = ((operator.ge, wanted.since), (operator.lt, wanted.until))
+    return [(compare, first_sort_key(moment)) for compare, moment in moments if moment is not None]
+
+
+def _within(sort_key: ColumnElement[int], bounds: Sequence[Bound]) -> list[Condition]:
+    return [compare(sort_key, limit) for compare, limit in bounds]
+
+
+def _has_tag(kind: TagKind, *values: str, bounds: Sequence[Bound] = ()) -> Condition:
     tag = tags.alias()
     is_wanted = tag.c.value.in_([indexable(value) for value in values])
-    return exists().where(tag.c.kind == kind, is_wanted, tag.c.sort_key == decisions.c.sort_key)
+    is_its_tag = tag.c.sort_key == decisions.c.sort_key
+    in_range = _within(tag.c.sort_key, bounds)
+    return exists().where(tag.c.kind == kind, is_wanted, is_its_tag, *in_range)
 
 
 def _starts_with(column: ColumnElement[str], start: str) -> Condition:
@@ -110,7 +124,7 @@ class History:
         self._is_sqlite = connection.dialect.name == "sqlite"
 
     def _matching(
-        self, visibility: Visibility, wanted: Filter
+        self, visibility: Visibility, wanted: Filter, cursor: Sequence[Bound] = ()
     ) -> tuple[Select[Any], ColumnElement[int]]:
         """A query of the matches, and the column to order it by.
 
@@ -147,12 +161,13 @@ class History:
                 query = query.join(tags, tags.c.sort_key == decisions.c.sort_key)
                 query = query.where(tags.c.kind == kind, tags.c.value == indexable(value))
                 order = tags.c.sort_key
-        query = query.where(*(_has_tag(kind, *values) for kind, values in needed))
-        if wanted.since is not None:
-            query = query.where(order >= first_sort_key(wanted.since))
-        if wanted.until is not None:
-            query = query.where(order < first_sort_key(wanted.until))
-        return query, order
+        bounds = [*_time_bounds(wanted), *cursor]
+        # PostgreSQL does not carry a bound across a join, and would scan the other table up to it.
+        repeated = [] if self._is_sqlite else bounds
+        query = query.where(*(_has_tag(kind, *values, bounds=repeated) for kind, values in needed))
+        if order is not decisions.c.sort_key:
+            query = query.where(*_within(decisions.c.sort_key, repeated))
+        return query.where(*_within(order, bounds)), order
 
     def _containing(self, words: Sequence[str]) -> list[Condition]:
         if self._is_sqlite:
@@ -169,9 +184,8 @@ class History:
         after: int | None = None,
     ) -> list[Match]:
         """The first matches in order of their last change. `after` is a sort key to go on from."""
-        query, order = self._matching(visibility, wanted)
-        if after is not None:
-            query = query.where(order < after if newest else order > after)
+        cursor = [] if after is None else [(operator.lt if newest else operator.gt, after)]
+        query, order = self._matching(visibility, wanted, cursor)
         query = query.order_by(order.desc() if newest else order).limit(limit)
         return [Match._make(row) for row in self._connection.execute(query)]
 

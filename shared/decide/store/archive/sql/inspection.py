@@ -38,8 +38,10 @@ class Inspection:
 
     def page(self, keyring: Keyring, after: int, limit: int) -> InspectedPage | None:
         """Checks the decisions that follow a sort key. None if there are no more."""
+        # Without its own bound, PostgreSQL would scan `records` from the start for every page.
+        is_its_record = (records.c.sort_key == decisions.c.sort_key) & (records.c.sort_key > after)
         query = select(records.c.record, records.c.history, decisions).select_from(
-            decisions.outerjoin(records, records.c.sort_key == decisions.c.sort_key)
+            decisions.outerjoin(records, is_its_record)
         )
         query = query.where(decisions.c.sort_key > after).order_by(decisions.c.sort_key)
         rows = [
