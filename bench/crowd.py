@@ -80,6 +80,9 @@ def jobs(stack):
         reply = browser.get(path).raise_for_status()
         assert "signin" not in reply.url.path
 
+    def refused_page(path):
+        assert browser.get(path).is_client_error
+
     def run(command):
         env = stack.env | stack.passing_the_token
         words = [stack.program, *command.split()]
@@ -87,6 +90,7 @@ def jobs(stack):
         assert done.returncode == 0, (command, done.stderr)
 
     yield from ((f"The page {path}", open_page, path) for path in pages)
+    yield "The page /history.zip, which is refused as too large", refused_page, "/history.zip"
     yield from ((f"`decide {command}`", run, command) for command in commands)
 
 
