@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 
-from chaos.call_kinds import APPROVE, KINDS, OUTSIDER
+from chaos.call_kinds import APPROVE, KINDS, OUTSIDER, REJECT
 from chaos.tool_calls import ROUTES, key_in
 from support import auditing
 
@@ -63,9 +63,16 @@ def _was_refused_wrongly(call, records):
     return call.kind.may_run and call.told[:1] == ["refused"] and not was_withdrawn
 
 
+def _is_a_third_rejection(call, record):
+    """An outage can make the proxy ask again. After two rejections, no person is asked."""
+    rejected = {e.decision_id for e in call.ballots if (e.choice, e.status) == (REJECT, 200)}
+    return record.is_a_rejected_repeat and not record.approved and len(rejected) >= 2
+
+
 def _of_its_answers(call, records):
     kind = call.kind
-    authorities = {each.answer.authority for each in records if each.answer}
+    answered = [each for each in records if each.answer and not _is_a_third_rejection(call, each)]
+    authorities = {each.answer.authority for each in answered}
     approved = [each for each in records if each.approved]
     accepted = {each.by for each in call.ballots if each.status == 200}
     policies = {each.policy and each.policy.name for each in records}

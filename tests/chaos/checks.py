@@ -13,8 +13,9 @@ def owed_notices(decisions, receiver):
     arrived = {
         name for each in receiver.at("/hook") for name in each.json["decision_ids"].split(",")
     }
-    # No notice is due for what a rule or a policy answers in the reply to its request.
-    return {each.id for each in decisions if each.answer and not each.ruled_at_once} - arrived
+    # No notice is due for what is answered in the reply to its request.
+    in_the_reply = {e.id for e in decisions if e.ruled_at_once or e.is_a_rejected_repeat}
+    return {each.id for each in decisions if each.answer} - in_the_reply - arrived
 
 
 async def broken_promises(client, stories, receiver):
