@@ -1,4 +1,4 @@
-"""In PostgreSQL, a page far into the history reads about as many rows as the first does."""
+"""In PostgreSQL, a page far into the history does not read the rows of the pages before it."""
 
 from urllib.parse import quote
 

@@ -149,6 +149,6 @@ def test_the_advice_for_a_missing_part_keeps_the_installer_source_and_other_part
     (tmp_path / receipt).touch()
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
 
-    advice = extras.install_command("postgres")
+    advice = extras.install_command("langchain")
 
-    assert advice == f"{installer} '{ROOT}[embedded,otel,policies,postgres,readers]'"
+    assert advice == f"{installer} '{ROOT}[embedded,langchain,otel,policies,postgres,readers]'"

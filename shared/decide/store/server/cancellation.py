@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def patch_wait_for() -> None:
-    """Gives this process the behaviour of Python 3.12."""
+    """On Python 3.11, replaces `asyncio.wait_for` in the whole process. 3.12 has the fix."""
     if sys.version_info < (3, 12):
         asyncio.wait_for = _wait_for  # type: ignore[assignment]
 
